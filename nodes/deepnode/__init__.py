@@ -1,0 +1,59 @@
+"""A Deep Agent node for no-code workflow canvases. What this module exports is the public API."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from deepnode.agent.declaration import SPEC as DEEP_AGENT
+    from deepnode.agent.node import DeepAgentNode, build_deep_agent
+    from deepnode.spec import events
+    from deepnode.spec.config import Hint, NodeConfig
+    from deepnode.spec.control import Control
+    from deepnode.spec.errors import ConfigError, DeepNodeError, InputError, Problem, StorageError
+    from deepnode.spec.expressions import render_setting
+    from deepnode.spec.node import BuildContext, Handle, Look, NodeSpec, Port
+    from deepnode.storage.storage import Storage
+
+__all__ = [
+    "DEEP_AGENT",
+    "BuildContext",
+    "ConfigError",
+    "Control",
+    "DeepAgentNode",
+    "DeepNodeError",
+    "Handle",
+    "Hint",
+    "InputError",
+    "Look",
+    "NodeConfig",
+    "NodeSpec",
+    "Port",
+    "Problem",
+    "Storage",
+    "StorageError",
+    "build_deep_agent",
+    "events",
+    "render_setting",
+]
+
+# Imported on first use: the agent's libraries take seconds to load, and the CLI often needs none.
+_HOMES = {
+    "agent.node": ("DeepAgentNode", "build_deep_agent"),
+    "spec.config": ("Hint", "NodeConfig"),
+    "spec.control": ("Control",),
+    "spec.errors": ("ConfigError", "DeepNodeError", "InputError", "Problem", "StorageError"),
+    "spec.expressions": ("render_setting",),
+    "spec.node": ("BuildContext", "Handle", "Look", "NodeSpec", "Port"),
+    "storage.storage": ("Storage",),
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name == "DEEP_AGENT":
+        return import_module("deepnode.agent.declaration").SPEC
+    if name == "events":
+        return import_module("deepnode.spec.events")
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"deepnode.{module}"), name)
+    raise AttributeError(f"module 'deepnode' has no attribute {name!r}")

@@ -1,0 +1,1 @@
+"""What a node is: its declaration, settings, events, errors and expressions."""

@@ -1,0 +1,49 @@
+"""The line between a running node and whoever runs it."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from concurrent.futures import Future, InvalidStateError
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+from deepnode.spec.approvals import Decision
+from deepnode.spec.events import Event
+
+STOPPED_BY_USER = "you stopped it"
+SUPERSEDED = "a newer message arrived while it waited for approval"
+ABANDONED = "it was cut off, and a newer message arrived before it was resumed"
+
+
+class StopSignal:
+    """Set once, from any thread; awaited on any event loop."""
+
+    def __init__(self) -> None:
+        self._reason: Future[str] = Future()
+        # A running future cannot be cancelled, so one waiter giving up does not end it for the rest.
+        self._reason.set_running_or_notify_cancel()
+
+    def set(self, reason: str = STOPPED_BY_USER) -> None:
+        with suppress(InvalidStateError):
+            self._reason.set_result(reason)
+
+    @property
+    def reason(self) -> str | None:
+        return self._reason.result() if self._reason.done() else None
+
+    async def wait(self) -> str:
+        return await asyncio.wrap_future(self._reason)
+
+
+@dataclass(frozen=True)
+class Control:
+    listener: Callable[[Event], None] | None = None
+    """Receives progress, on the node's event loop. Models stream only when there is one."""
+    stop: StopSignal = field(default_factory=StopSignal)
+    decisions: Sequence[Decision] = ()
+    save: Callable[[dict[str, Any]], Awaitable[None]] | None = None
+    """Stores the result. A node with recovery data calls it before deleting that data."""
+
+    def emit(self, event: Event) -> None:
+        if self.listener:
+            self.listener(event)

@@ -1,0 +1,61 @@
+"""Errors whose message is meant for the person who can fix them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from difflib import get_close_matches
+
+
+class DeepNodeError(Exception):
+    """A failure with a message that names its cause. Hosts show it without a traceback."""
+
+
+class InputError(DeepNodeError, ValueError):
+    """What was passed in cannot be used. Nothing was changed."""
+
+
+class StorageError(DeepNodeError):
+    """Stored data cannot be read or written."""
+
+
+@dataclass(frozen=True)
+class Problem:
+    """One mistake in a workflow or in a node's settings."""
+
+    message: str
+    setting: str | None = None
+    node: str | None = None
+
+    def at(self, node: str) -> "Problem":
+        return replace(self, node=self.node or node)
+
+    def __str__(self) -> str:
+        place = [f"node '{self.node}'"] if self.node else []
+        if self.setting:
+            place.append(f"setting '{self.setting}'" if self.node else self.setting)
+        return f"{', '.join(place)}: {self.message}" if place else self.message
+
+
+class ConfigError(InputError):
+    """Every problem found in a workflow or in a node's settings."""
+
+    def __init__(self, problems: Iterable[Problem]) -> None:
+        self.problems = list(problems)
+        super().__init__(self.problems)
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.problems))
+
+
+def setting_error(setting: str, message: str, node: str | None = None) -> ConfigError:
+    return ConfigError([Problem(message, setting, node)])
+
+
+def suggest(word: object, choices: Iterable[str]) -> str:
+    """A sentence that points from a wrong name to the nearest right one, or lists them all."""
+    names = {name.casefold(): name for name in choices}
+    if nearest := get_close_matches(str(word)[:100].casefold(), names, n=1):
+        return f"Did you mean '{names[nearest[0]]}'?"
+    if not names:
+        return "There are none to choose from."
+    listed = list(names.values())
+    return f"Choose from: {', '.join(listed[:20])}{', ...' if len(listed) > 20 else ''}."

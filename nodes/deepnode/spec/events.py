@@ -1,0 +1,148 @@
+"""Typed progress. Every channel is a view of this one stream."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from deepnode.spec.approvals import Approval
+from deepnode.spec.usage import Usage
+
+Outcome = Literal["completed", "waiting", "stopped", "failed"]
+
+
+class Todo(BaseModel):
+    content: str
+    status: Literal["pending", "in_progress", "completed"]
+
+
+class NodeEvent(BaseModel):
+    model_config = ConfigDict(frozen=True, json_schema_serialization_defaults_required=True)
+
+    node: str = ""
+
+
+class AgentEvent(NodeEvent):
+    agent: str = Field(default="", description="The subagent's name, or the node's id for the main agent.")
+    lane: str | None = Field(default=None, description="Tells delegations apart; null for the main agent.")
+
+
+class NodeStarted(NodeEvent):
+    """A workflow's node begins or resumes."""
+
+    type: Literal["node_started"] = "node_started"
+
+
+class NodeFinished(NodeEvent):
+    """A workflow's node ends or pauses."""
+
+    type: Literal["node_finished"] = "node_finished"
+    status: Outcome
+
+
+class Token(AgentEvent):
+    """The next piece of an agent's text. Never reasoning."""
+
+    type: Literal["token"] = "token"
+    text: str
+
+
+class TokensDiscarded(AgentEvent):
+    """The text streamed by the current model call is void: it was cut off, or was reasoning."""
+
+    type: Literal["tokens_discarded"] = "tokens_discarded"
+
+
+class ToolStarted(AgentEvent):
+    """A tool begins to run."""
+
+    type: Literal["tool_started"] = "tool_started"
+    call_id: str
+    tool: str
+    args: dict[str, Any]
+
+
+class ToolFinished(AgentEvent):
+    """A tool call has its result. A refused call has this event alone."""
+
+    type: Literal["tool_finished"] = "tool_finished"
+    call_id: str
+    tool: str
+    ok: bool
+    result: str = Field(description="The first 2,000 characters.")
+
+
+class PlanUpdated(AgentEvent):
+    """An agent wrote its todo list."""
+
+    type: Literal["plan"] = "plan"
+    todos: list[Todo]
+
+
+class FileChanged(AgentEvent):
+    """An agent wrote or deleted a file."""
+
+    type: Literal["file"] = "file"
+    path: str
+    size: int | None = Field(description="In bytes; null when deleted.")
+
+
+class SubagentStarted(AgentEvent):
+    """A subagent takes on a task, or goes back to it after a pause."""
+
+    type: Literal["subagent_started"] = "subagent_started"
+    task: str
+
+
+class SubagentFinished(AgentEvent):
+    """A subagent reported back, or failed."""
+
+    type: Literal["subagent_finished"] = "subagent_finished"
+    ok: bool
+
+
+class UsageUpdated(AgentEvent):
+    """A model call ended. Holds the node's running total."""
+
+    type: Literal["usage"] = "usage"
+    model: str
+    usage: Usage
+
+
+class ApprovalRequested(AgentEvent):
+    """A tool call waits for a person."""
+
+    type: Literal["approval"] = "approval"
+    approval: Approval
+
+
+class Notice(AgentEvent):
+    """Something that explains a delay: a retry, the fallback model, a summary or a queue."""
+
+    type: Literal["notice"] = "notice"
+    kind: Literal["retry", "fallback", "summary", "queued"]
+    text: str
+
+
+class Result(NodeEvent):
+    """The last item of `astream`: what `ainvoke` would have returned."""
+
+    type: Literal["result"] = "result"
+    result: dict[str, Any]
+
+
+Event = Annotated[
+    NodeStarted
+    | NodeFinished
+    | Token
+    | TokensDiscarded
+    | ToolStarted
+    | ToolFinished
+    | PlanUpdated
+    | FileChanged
+    | SubagentStarted
+    | SubagentFinished
+    | UsageUpdated
+    | ApprovalRequested
+    | Notice,
+    Field(discriminator="type"),
+]

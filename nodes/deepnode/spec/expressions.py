@@ -1,0 +1,109 @@
+"""Jinja2 expressions in settings: what they can see, how they are checked and rendered."""
+
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import Any
+
+from jinja2 import Template, TemplateSyntaxError, UndefinedError, meta, nodes
+from jinja2.exceptions import SecurityError
+
+from deepnode.spec.errors import Problem, setting_error
+from deepnode.spec.identity import Speaker
+from deepnode.spec.sandbox import Sandbox
+from deepnode.spec.text import clip, decode_text, well_formed
+
+BUILT_IN_NAMES = ("trigger", "user")
+
+_sandbox = Sandbox()
+
+
+class _User(dict[str, Any]):
+    """`{{ user }}` is the user's id, and `{{ user.chat_id }}` works too."""
+
+    def __str__(self) -> str:
+        return str(self["id"])
+
+
+def template_variables(state: Mapping[str, Any], text: str = "") -> dict[str, Any]:
+    """What templates see. `text` stands in for `trigger.text` when the host gave none."""
+    speaker = Speaker.of(state)
+    outputs = state.get("node_outputs") or {}
+    return {
+        **{node_id: _ports_as_text(ports) for node_id, ports in outputs.items()},
+        "trigger": {"text": text, "payload": {}, **(state.get("trigger") or {})},
+        "user": _User(
+            {"user_profile_id": speaker.user, **(state.get("user_context") or {})},
+            id=speaker.user,
+            chat_id=speaker.chat,
+        ),
+    }
+
+
+def _ports_as_text(ports: Any) -> Any:
+    if not isinstance(ports, Mapping) or not isinstance(ports.get("files"), Mapping):
+        return ports
+    files = {
+        path: (decode_text(content) or "") if isinstance(content, bytes) else content
+        for path, content in ports["files"].items()
+    }
+    return {**ports, "files": files}
+
+
+def _is_plain(source: str) -> bool:
+    return not any(opening in source for opening in ("{{", "{%", "{#"))
+
+
+@lru_cache(maxsize=512)
+def _compile(source: str) -> Template:
+    return _sandbox.compile_bounded(source)
+
+
+def syntax_problem(setting: str, source: str) -> Problem | None:
+    try:
+        if not _is_plain(source):
+            _compile(source)
+    except TemplateSyntaxError as error:
+        return Problem(
+            f"line {error.lineno} is not valid Jinja2: {str(error.message).rstrip('.')}. "
+            "To keep braces as plain text, put them between {% raw %} and {% endraw %}.",
+            setting,
+        )
+    except (RecursionError, SyntaxError, ValueError, MemoryError):
+        return Problem("the template is too large or too deeply nested. Simplify it.", setting)
+    return None
+
+
+def required_names(source: str) -> set[str]:
+    """The names that a valid template reads. A bare name with a default may be absent."""
+    if _is_plain(source):
+        return set()
+    tree = _sandbox.parse(source)
+    optional = {
+        guard.node.name
+        for guard in tree.find_all((nodes.Filter, nodes.Test))
+        if isinstance(guard, nodes.Filter | nodes.Test)
+        and guard.name in ("default", "d", "defined", "undefined")
+        and isinstance(guard.node, nodes.Name)
+    }
+    return meta.find_undeclared_variables(tree) - optional
+
+
+def render(source: str, variables: Mapping[str, Any], *, node: str, setting: str) -> str:
+    """Renders once: an inserted value is never read as a template."""
+    if _is_plain(source):
+        return source
+    try:
+        return str(well_formed(_sandbox.render_bounded(_compile(source), variables)))
+    except UndefinedError as error:
+        name = str(error).split(" has no attribute ")[-1].removesuffix(" is undefined")
+        message = f"{name} is undefined. Correct the name, or add a fallback such as | default('')."
+    except SecurityError as error:
+        message = f"the template was refused: {error}. Simplify it."
+    except Exception as error:
+        message = f"the template failed: {clip(str(error), 200)}. Correct the expression."
+    raise setting_error(setting, message, node)
+
+
+def render_setting(source: str, state: Mapping[str, Any], *, node: str, setting: str) -> str:
+    """Renders a step's template setting against its state. A mistake raises a ConfigError that names both."""
+    return render(source, template_variables(state), node=node, setting=setting)

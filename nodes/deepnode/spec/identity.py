@@ -1,0 +1,41 @@
+"""Who is speaking, and which conversation that makes it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from deepnode.spec.text import well_formed
+
+DEFAULT_USER = "local"
+
+
+def encode_id(part: str) -> str:
+    """Escapes the separators, so that different ids never make the same thread id."""
+    return part.replace("%", "%25").replace(":", "%3A").replace("#", "%23")
+
+
+def _first_given(*values: object) -> str | None:
+    return next((well_formed(str(value)) for value in values if value is not None and value != ""), None)
+
+
+@dataclass(frozen=True)
+class Speaker:
+    user: str = DEFAULT_USER
+    chat: str | None = None
+
+    @classmethod
+    def named(cls, user: object, *chats: object) -> "Speaker":
+        return cls(_first_given(user) or DEFAULT_USER, _first_given(*chats))
+
+    @classmethod
+    def of(cls, state: Mapping[str, Any]) -> "Speaker":
+        context = state.get("user_context") or {}
+        return cls.named(context.get("user_profile_id"), context.get("telegram_chat_id"), context.get("chat_id"))
+
+    def conversation_id(self, workflow_id: str) -> str:
+        parts = [self.user, workflow_id] if self.chat is None else [self.user, self.chat, workflow_id]
+        return ":".join(map(encode_id, parts))
+
+
+def node_thread_id(conversation_id: str, node_id: str) -> str:
+    return f"{conversation_id}#{encode_id(node_id)}"

@@ -1,0 +1,43 @@
+"""The size limits, and the check of an incoming message against them."""
+
+from collections.abc import Iterable, Mapping
+
+from deepnode.spec.errors import InputError
+
+MEGABYTE = 1024 * 1024
+
+WORKFLOW_BYTES = 5 * MEGABYTE
+WORKFLOW_NODES = 500
+WORKFLOW_DEPTH = 64
+SUBAGENTS = 50
+MESSAGE_CHARACTERS = 1_000_000
+ATTACHMENT_BYTES = 25 * MEGABYTE
+ATTACHMENTS = 20
+RENDERED_CHARACTERS = 2 * MEGABYTE
+QUEUED_MESSAGES = 100
+
+
+def check_text(text: str) -> None:
+    if len(text) > MESSAGE_CHARACTERS:
+        raise InputError(
+            f"The message has {len(text):,} characters; the limit is {MESSAGE_CHARACTERS:,}. "
+            "Send the long part as an attachment."
+        )
+
+
+def check_attachment_sizes(sizes: Iterable[tuple[str, int]]) -> None:
+    listed = list(sizes)
+    if len(listed) > ATTACHMENTS:
+        raise InputError(
+            f"The message has {len(listed)} attachments; the limit is {ATTACHMENTS}. Send them in several messages."
+        )
+    for name, size in listed:
+        if size > ATTACHMENT_BYTES:
+            raise InputError(
+                f"The attachment '{name}' has {size:,} bytes; the limit is "
+                f"{ATTACHMENT_BYTES // MEGABYTE} MB. Send a smaller file."
+            )
+
+
+def check_attachments(files: Mapping[str, bytes]) -> None:
+    check_attachment_sizes((name, len(content)) for name, content in files.items())

@@ -1,0 +1,109 @@
+"""The declaration of a node type, and what a node is given when it is checked, built and run."""
+
+from __future__ import annotations
+
+import builtins
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from deepnode.spec.config import NodeConfig
+from deepnode.spec.control import Control
+from deepnode.spec.errors import Problem
+
+if TYPE_CHECKING:
+    from deepnode.storage.storage import Storage
+
+Kind = Literal["trigger", "step", "model", "tool"]
+PortType = Literal["MESSAGES", "STRING", "ARRAY", "OBJECT", "FILES"]
+
+Step = Callable[[Mapping[str, Any], Control], Awaitable[dict[str, Any]]]
+"""A built trigger or step: from the state to its output ports."""
+
+
+@dataclass(frozen=True)
+class Port:
+    name: str
+    type: PortType
+    description: str
+    required: bool = False
+
+
+@dataclass(frozen=True)
+class Handle:
+    """Where sub-components, such as a model or tools, are wired in."""
+
+    label: str
+    title: str
+    accepts: Kind
+    color: str
+    required: bool = False
+    max_edges: int | None = None
+
+
+@dataclass(frozen=True)
+class Look:
+    color: str = "#64748b"
+    icon: str = "cube"
+    """A Font Awesome solid icon."""
+    width: int = 200
+
+
+@dataclass(frozen=True)
+class WiredNode:
+    """A sub-component as validation sees it, before anything is built."""
+
+    id: str
+    spec: NodeSpec
+    config: NodeConfig
+
+
+@dataclass(frozen=True)
+class BuildContext:
+    node_id: str
+    workflow_id: str
+    base_dir: Path
+    """Where relative paths in settings start."""
+    storage: Storage
+    wired: Mapping[str, Sequence[Any]] = field(default_factory=dict)
+    """What the sub-components built, by handle label, in edge order."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class NodeSpec:
+    """A node type. Register one under the `deepnode.nodes` entry point."""
+
+    type: str
+    kind: Kind
+    title: str
+    description: str
+    build: Callable[[Any, BuildContext], Any]
+    """From the settings to a chat model, a tool or list of tools, or a Step, as `kind` says."""
+    config: builtins.type[NodeConfig] = NodeConfig
+    version: int = 1
+    inputs: tuple[Port, ...] = ()
+    outputs: tuple[Port, ...] = ()
+    handles: tuple[Handle, ...] = ()
+    look: Look = Look()
+    check: Callable[[Any, Mapping[str, Sequence[WiredNode]]], Iterable[Problem]] | None = None
+    """Finds the problems that depend on what is wired, given by handle label."""
+    tool_names: Callable[[Any], Sequence[str]] | None = None
+    """For a tool node: the tools that it will build, so that validation can check names."""
+    has_price: Callable[[Any, str], bool] | None = None
+    """For a model node: whether the named model has a price. An empty name means the node's own."""
+
+    def declaration(self) -> dict[str, Any]:
+        """All that a canvas needs to draw the node and its settings, as JSON."""
+        return {
+            "type": self.type,
+            "kind": self.kind,
+            "version": self.version,
+            "title": self.title,
+            "description": self.description,
+            "look": asdict(self.look),
+            "inputs": [asdict(port) for port in self.inputs],
+            "outputs": [asdict(port) for port in self.outputs],
+            "handles": [asdict(handle) for handle in self.handles],
+            "config": self.config.model_json_schema(),
+        }

@@ -1,0 +1,17 @@
+"""Keeps the secrets that this process has used out of the text that it passes on."""
+
+# A shorter value would match ordinary words.
+_SHORTEST_SECRET = 8
+
+_known: set[str] = set()
+
+
+def remember_secret(secret: str) -> None:
+    if len(secret) >= _SHORTEST_SECRET:
+        _known.add(secret)
+
+
+def redact(text: str) -> str:
+    for secret in sorted(_known.copy(), key=len, reverse=True):
+        text = text.replace(secret, "[secret]")
+    return text
