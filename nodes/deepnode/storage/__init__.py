@@ -1,0 +1,1 @@
+"""Everything that is kept: checkpoints, files, locks, tables and credentials."""

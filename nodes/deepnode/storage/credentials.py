@@ -1,0 +1,101 @@
+"""Secrets, encrypted at rest and bound to the address that they were stored for."""
+
+import json
+import os
+import secrets
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+from cryptography.exceptions import InvalidTag
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+from cryptography.hazmat.primitives.kdf.scrypt import Scrypt
+from sqlalchemy import delete, select
+
+from deepnode.spec.errors import InputError, StorageError, suggest
+from deepnode.spec.secrets import remember_secret
+from deepnode.storage.database import Database, explaining_failures
+from deepnode.storage.locks import Locks
+from deepnode.storage.tables import credentials
+
+_FORMAT = b"\x01"
+_NONCE_BYTES = 12
+
+
+@dataclass(frozen=True)
+class Credential:
+    """All about a stored secret but the secret."""
+
+    name: str
+    provider: str
+    base_url: str = ""
+    """The only address that the secret goes to. Empty means the provider's own."""
+
+    def binding(self) -> bytes:
+        return json.dumps([self.name, self.provider, self.base_url]).encode()
+
+
+@lru_cache(maxsize=64)
+def _cipher(passphrase: str, salt: bytes) -> AESGCM:
+    return AESGCM(Scrypt(salt=salt, length=32, n=2**15, r=8, p=1).derive(os.fsencode(passphrase)))
+
+
+class Credentials:
+    def __init__(self, database: Database, locks: Locks, key_file: Path, passphrase: str | None) -> None:
+        self._database = database
+        self._locks = locks
+        self._key_file = key_file
+        self._given_passphrase = passphrase
+
+    def add(self, credential: Credential, secret: str, *, replace: bool = False) -> None:
+        salt, nonce = os.urandom(16), os.urandom(_NONCE_BYTES)
+        sealed = _cipher(self._passphrase(), salt).encrypt(nonce, secret.encode(), credential.binding())
+        row = {**vars(credential), "salt": salt, "sealed": _FORMAT + nonce + sealed}
+        if not self._database.put(credentials, row, replace=replace):
+            raise InputError(f"A credential named '{credential.name}' exists. Replace it, or choose another name.")
+
+    def all(self) -> list[Credential]:
+        query = select(credentials.c.name, credentials.c.provider, credentials.c.base_url).order_by("name")
+        return [Credential(*row) for row in self._database.rows(query)]
+
+    def version(self) -> bytes:
+        """Changes whenever a credential does, for caches of what was built with them."""
+        return b"".join(
+            row.salt for row in self._database.rows(select(credentials.c.salt).order_by(credentials.c.name))
+        )
+
+    def get(self, name: str) -> Credential:
+        stored = {credential.name: credential for credential in self.all()}
+        if name not in stored:
+            # The name is left out: people paste the key itself where its name belongs.
+            hint = f"{suggest(name, stored)} " if stored else ""
+            raise InputError(f"no credential has this name. {hint}Store one with: deepnode credentials add NAME")
+        return stored[name]
+
+    def secret(self, credential: Credential) -> str:
+        row = self._database.first(select(credentials).where(credentials.c.name == credential.name))
+        if row is None:
+            raise InputError(f"The credential '{credential.name}' was removed. Add it again.")
+        nonce, sealed = row.sealed[1 : 1 + _NONCE_BYTES], row.sealed[1 + _NONCE_BYTES :]
+        try:
+            secret = _cipher(self._passphrase(), row.salt).decrypt(nonce, sealed, credential.binding()).decode()
+        except InvalidTag:
+            raise StorageError(
+                f"The credential '{credential.name}' was stored under another key. Set DEEPNODE_SECRET_KEY "
+                "as it was then, or add the credential again with --replace."
+            ) from None
+        remember_secret(secret)
+        return secret
+
+    def remove(self, name: str) -> None:
+        if not self._database.change(delete(credentials).where(credentials.c.name == name)):
+            raise InputError(f"No credential is named '{name}'. {suggest(name, (c.name for c in self.all()))}")
+
+    def _passphrase(self) -> str:
+        if self._given_passphrase:
+            return self._given_passphrase
+        with explaining_failures(self._key_file), self._locks.take("secret-key"):
+            if not self._key_file.exists() or not self._key_file.stat().st_size:
+                self._key_file.touch(mode=0o600)
+                self._key_file.write_text(secrets.token_urlsafe(32))
+            return self._key_file.read_text().strip()

@@ -1,0 +1,93 @@
+"""Files on disk, confined to one root folder."""
+
+import errno
+import os
+import shutil
+import uuid
+from collections.abc import Iterator
+from pathlib import Path
+
+from deepnode.storage.files import Entry
+
+_LARGEST_READ = 100 * 1024 * 1024
+
+
+class DiskFiles:
+    """Follows symbolic links only while they stay inside the root. `hidden` is out of reach too."""
+
+    def __init__(self, root: Path, hidden: Path | None = None) -> None:
+        self._root = root.resolve()
+        hidden = hidden.resolve() if hidden else None
+        self._hidden = hidden if hidden and hidden.is_relative_to(self._root) else None
+
+    def _is_reachable(self, real: Path) -> bool:
+        return real.is_relative_to(self._root) and not (self._hidden and real.is_relative_to(self._hidden))
+
+    def _locate(self, path: str) -> Path:
+        real = Path(os.path.realpath(self._root / path.lstrip("/")))
+        if not self._is_reachable(real):
+            raise PermissionError(errno.EACCES, "it leads outside the root folder")
+        return real
+
+    def read(self, path: str) -> bytes | None:
+        file = self._locate(path)
+        if not file.is_file():
+            return None
+        if file.stat().st_size > _LARGEST_READ:
+            raise OSError(errno.EFBIG, "it is larger than 100 MB")
+        return file.read_bytes()
+
+    def write(self, path: str, content: bytes) -> None:
+        file = self._locate(path)
+        if file.is_dir() or file == self._root:
+            raise IsADirectoryError(errno.EISDIR, "it is a folder")
+        file.parent.mkdir(parents=True, exist_ok=True)
+        # Written aside and then moved, so that a crash or a full disk never leaves half a file.
+        draft = file.with_name(f".{uuid.uuid4().hex}.draft")
+        try:
+            draft.write_bytes(content)
+            if file.exists():
+                if not os.access(file, os.W_OK):
+                    raise PermissionError(errno.EACCES, "it is read-only")
+                shutil.copymode(file, draft)
+            draft.replace(file)
+        finally:
+            draft.unlink(missing_ok=True)
+
+    def delete(self, path: str) -> bool:
+        folder, _, name = path.rpartition("/")
+        link = self._locate(folder) / name
+        if name and link.is_symlink():
+            link.unlink()
+            return True
+        target = self._locate(path)
+        if target == self._root or (self._hidden and self._hidden.is_relative_to(target)):
+            raise PermissionError(errno.EACCES, "this folder cannot be deleted")
+        if not target.exists():
+            return False
+        if target.is_dir():
+            shutil.rmtree(target)
+        else:
+            target.unlink()
+        return True
+
+    def list(self, folder: str) -> Iterator[Entry]:
+        real = self._locate(folder)
+        if real.is_file():
+            yield Entry(folder, real.stat().st_size)
+        elif real.is_dir():
+            for child in sorted(real.iterdir()):
+                target = Path(os.path.realpath(child))
+                if self._is_reachable(target) and (target.is_dir() or target.is_file()):
+                    is_folder = target.is_dir()
+                    size = 0 if is_folder else target.stat().st_size
+                    yield Entry(f"{folder.rstrip('/')}/{child.name}", size, is_folder)
+
+    def walk(self, path: str) -> Iterator[Entry]:
+        for entry in self.list(path):
+            if not entry.is_folder:
+                yield entry
+                continue
+            folder = self._root / entry.path.lstrip("/")
+            if not folder.is_symlink() and os.access(folder, os.R_OK | os.X_OK):
+                yield from self.walk(entry.path)

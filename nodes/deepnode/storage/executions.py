@@ -1,0 +1,65 @@
+"""Executions that have not ended, each with a journal of what it has done."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from sqlalchemy import ColumnElement, delete, select
+
+from deepnode.storage.database import Database
+from deepnode.storage.encoding import pack, unpack
+from deepnode.storage.files import TableFiles
+from deepnode.storage.tables import executions, files, journal
+
+
+@dataclass
+class ExecutionRecord:
+    id: str
+    slot: str
+    """Executions of one slot run one at a time: the thread with memory on, else the execution alone."""
+    host_id: str
+    """The `execution_id` that the host knows it by."""
+    status: Literal["running", "waiting", "superseded"]
+    paused_at: float | None
+    data: dict[str, Any]
+
+
+class Executions:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def _where(self, condition: ColumnElement[bool]) -> list[ExecutionRecord]:
+        rows = self._database.rows(select(executions).where(condition))
+        return [ExecutionRecord(**{**row._asdict(), "data": unpack(row.data)}) for row in rows]
+
+    def in_slot(self, slot: str, host_id: str) -> list[ExecutionRecord]:
+        """The slot's unfinished execution, and any that the host knows by this id."""
+        wanted = (executions.c.status != "superseded") | (executions.c.host_id == host_id)
+        return self._where((executions.c.slot == slot) & wanted)
+
+    def with_entry(self, kind: str, key: str) -> ExecutionRecord | None:
+        owners = select(journal.c.execution_id).where(journal.c.kind == kind, journal.c.key == key)
+        return next(iter(self._where(executions.c.id.in_(owners))), None)
+
+    def save(self, record: ExecutionRecord) -> None:
+        self._database.put(executions, {**vars(record), "data": pack(record.data)})
+
+    def files(self, execution_id: str) -> TableFiles:
+        return TableFiles(self._database, _file_owner(execution_id))
+
+    def entries(self, execution_id: str) -> list[tuple[str, str, Any]]:
+        query = select(journal.c.kind, journal.c.key, journal.c.value)
+        return [tuple(row) for row in self._database.rows(query.where(journal.c.execution_id == execution_id))]
+
+    def note(self, execution_id: str, kind: str, key: str, value: Any) -> None:
+        self._database.put(journal, {"execution_id": execution_id, "kind": kind, "key": key, "value": value})
+
+    def delete(self, execution_id: str) -> None:
+        self._database.change(
+            delete(executions).where(executions.c.id == execution_id),
+            delete(journal).where(journal.c.execution_id == execution_id),
+            delete(files).where(files.c.owner == _file_owner(execution_id)),
+        )
+
+
+def _file_owner(execution_id: str) -> str:
+    return f"execution:{execution_id}"
