@@ -1,0 +1,1 @@
+"""The companion nodes, one module each."""

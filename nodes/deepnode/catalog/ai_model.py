@@ -1,0 +1,46 @@
+"""A model at one of the six providers."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from deepnode.providers.prices import Pricing
+from deepnode.providers.settings import ModelSettings, split_model_name
+from deepnode.spec.errors import Problem
+from deepnode.spec.node import BuildContext, Look, NodeSpec
+
+if TYPE_CHECKING:
+    from deepnode.providers.model import Model
+
+
+def _build(config: ModelSettings, context: BuildContext) -> Model:
+    from deepnode.providers.model import open_model
+
+    return open_model(config, context.storage.credentials)
+
+
+def _check(config: ModelSettings, _wired: object) -> Iterator[Problem]:
+    if config.provider == "openai_compatible" and not (config.base_url or config.credential):
+        yield Problem("this provider needs an address, such as http://localhost:8080/v1.", "base_url")
+    thinks = config.thinking not in ("default", "off")
+    if config.provider == "anthropic" and thinks and config.temperature not in (None, 1):
+        yield Problem("Anthropic takes no temperature while thinking is on. Clear one of them.", "temperature")
+
+
+def _has_price(config: ModelSettings, name: str) -> bool:
+    provider, plain = split_model_name(name) if name else (None, config.model)
+    return Pricing(provider or config.provider, config.prices).knows(plain)
+
+
+SPEC = NodeSpec(
+    type="ai_model",
+    kind="model",
+    title="AI Model",
+    description="A model from OpenAI, Anthropic, Google, Ollama, OpenRouter or any OpenAI-compatible server.",
+    config=ModelSettings,
+    build=_build,
+    check=_check,
+    has_price=_has_price,
+    look=Look(color="#3b82f6", icon="microchip"),
+)

@@ -1,0 +1,47 @@
+"""The date and time, as a tool: in the prompt they would defeat the provider's cache."""
+
+from __future__ import annotations
+
+from datetime import datetime
+from typing import TYPE_CHECKING
+from zoneinfo import ZoneInfo, available_timezones
+
+from deepnode.spec.config import NodeConfig
+from deepnode.spec.errors import suggest
+from deepnode.spec.node import BuildContext, Look, NodeSpec
+
+if TYPE_CHECKING:
+    from langchain_core.tools import BaseTool
+
+
+def tell_time(timezone: str = "UTC") -> str:
+    zones = {name.casefold(): name for name in sorted(available_timezones())}
+    wanted = timezone.strip().replace(" ", "_").casefold() or "utc"
+    by_city = (name for key, name in zones.items() if key.endswith(f"/{wanted}"))
+    zone = zones.get(wanted) or next(by_city, None)
+    if zone is None:
+        raise ValueError(f"'{timezone}' is not an IANA time zone. {suggest(timezone, zones.values())}")
+    now = datetime.now(ZoneInfo(zone))
+    return f"{now.isoformat(timespec='seconds')} ({now:%A}, {zone})"
+
+
+def _build(_config: NodeConfig, _context: BuildContext) -> BaseTool:
+    from langchain_core.tools import StructuredTool
+
+    return StructuredTool.from_function(
+        tell_time,
+        name="datetime",
+        description="Tells the current date and time in an IANA time zone, such as Europe/Berlin.",
+        metadata={"read_only": True},
+    )
+
+
+SPEC = NodeSpec(
+    type="datetime",
+    kind="tool",
+    title="Date and Time",
+    description="Gives the agent `datetime(timezone)`, the current date and time.",
+    build=_build,
+    tool_names=lambda _config: ["datetime"],
+    look=Look(color="#10b981", icon="clock"),
+)

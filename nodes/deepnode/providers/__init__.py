@@ -1,0 +1,1 @@
+"""Chat models: how to reach each provider, what its calls cost and how it fails."""

@@ -1,0 +1,34 @@
+"""Checks a provider's key, and what is said about it, before it is stored."""
+
+import re
+
+from deepnode.providers.settings import PROVIDERS, clean_url
+from deepnode.spec.errors import InputError, suggest
+from deepnode.storage.credentials import Credential
+
+
+def describe_credential(name: str, provider: str = "", base_url: str = "") -> Credential:
+    name, provider = name.strip(), provider.strip().lower()
+    if not re.fullmatch(r"\w[\w .-]{0,39}", name):
+        raise InputError("A credential's name has up to 40 letters, digits, spaces, '.', '_' and '-'.")
+    try:
+        base_url = clean_url(base_url.strip())
+    except ValueError as error:
+        raise InputError(f"The address cannot be used: {error}") from None
+    if not provider:
+        named = (known for known in reversed(PROVIDERS) if known in name.lower())
+        provider = next(named, "openai_compatible" if base_url else "")
+    if provider not in PROVIDERS:
+        raise InputError(f"Say whose key this is, with --provider. {suggest(provider, PROVIDERS)}")
+    if not base_url and not PROVIDERS[provider].url:
+        raise InputError(f"A key for {provider} needs the address that it is for. Add --base-url.")
+    return Credential(name, provider, base_url)
+
+
+def check_secret(given: str) -> str:
+    secret = given.strip()
+    if not secret:
+        raise InputError("The key is empty, so nothing was stored.")
+    if not re.fullmatch(r"[!-~]+", secret):
+        raise InputError("The key holds spaces, line breaks or unusual characters. Copy it again, by itself.")
+    return secret

@@ -1,0 +1,91 @@
+"""Decides where a model's requests go, and which key may go with them."""
+
+import os
+from dataclasses import dataclass, field
+from urllib.parse import urlsplit
+
+from deepnode.providers.settings import PROVIDERS, ModelSettings
+from deepnode.spec.errors import InputError, setting_error
+from deepnode.spec.secrets import remember_secret
+from deepnode.storage.credentials import Credentials
+
+# Clients that are given no key look for one in the environment, and would send it anywhere.
+PLACEHOLDER_KEY = "no-key"
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    url: str
+    key: str = field(repr=False)
+
+
+def _from_environment(names: tuple[str, ...]) -> str:
+    return next((value for name in names if (value := os.environ.get(name, "").strip())), "")
+
+
+def environment_key(provider: str) -> str:
+    return _from_environment(PROVIDERS[provider].key_variables)
+
+
+def environment_url(provider: str) -> str:
+    return _from_environment(PROVIDERS[provider].url_variables).rstrip("/")
+
+
+def _same_address(one: str, other: str) -> bool:
+    first, second = urlsplit(one), urlsplit(other)
+    return (first.scheme, first.netloc.lower(), first.path) == (
+        second.scheme,
+        second.netloc.lower(),
+        second.path,
+    )
+
+
+def find_endpoint(settings: ModelSettings, credentials: Credentials) -> Endpoint:
+    return _stored_endpoint(settings, credentials) if settings.credential else _environment_endpoint(settings)
+
+
+def _stored_endpoint(settings: ModelSettings, credentials: Credentials) -> Endpoint:
+    try:
+        credential = credentials.get(settings.credential)
+    except InputError as error:
+        raise setting_error("credential", str(error)) from None
+    if not credential.base_url and credential.provider != settings.provider:
+        raise setting_error(
+            "credential",
+            f"'{credential.name}' is a key for {credential.provider}, not for {settings.provider}. "
+            "Choose another credential or provider.",
+        )
+    url = credential.base_url or PROVIDERS[settings.provider].url
+    if settings.base_url and not _same_address(settings.base_url, url):
+        raise setting_error(
+            "base_url",
+            f"the credential '{credential.name}' was stored for {url}, and is sent nowhere else. "
+            f"Clear this setting, or store a credential with --base-url {settings.base_url}.",
+        )
+    return Endpoint(url, credentials.secret(credential))
+
+
+def _environment_endpoint(settings: ModelSettings) -> Endpoint:
+    provider = PROVIDERS[settings.provider]
+    trusted = [url for url in (environment_url(settings.provider), provider.url) if url]
+    if settings.base_url and not any(_same_address(settings.base_url, url) for url in trusted):
+        return Endpoint(settings.base_url, PLACEHOLDER_KEY)
+    if not trusted:
+        raise setting_error("base_url", "this provider needs an address, such as http://localhost:8080/v1.")
+    key = environment_key(settings.provider)
+    if not key and provider.needs_key and not environment_url(settings.provider):
+        raise setting_error(
+            "credential",
+            f"there is no key for {settings.provider}. Set {provider.key_variables[0]}, or run "
+            f"'deepnode credentials add NAME --provider {settings.provider}' and put NAME here.",
+        )
+    remember_secret(key)
+    return Endpoint(settings.base_url or trusted[0], key or PLACEHOLDER_KEY)
+
+
+def own_credential(provider: str, credentials: Credentials) -> str:
+    """The stored credential that `provider:name` uses; empty for the environment's key."""
+    stored = [credential.name for credential in credentials.all() if credential.provider == provider]
+    if provider in stored:
+        return provider
+    return stored[0] if len(stored) == 1 and not environment_key(provider) else ""

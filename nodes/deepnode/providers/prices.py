@@ -1,0 +1,105 @@
+"""What a model call costs: the model node's own prices first, then the bundled price list."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any
+
+from deepnode.providers.settings import Price
+from deepnode.spec.usage import Tally
+
+if TYPE_CHECKING:
+    from genai_prices.types import PriceCalculation
+
+_FREE_PROVIDERS = ("ollama", "scripted")
+
+
+@lru_cache(maxsize=256)
+def _listing(provider: str, name: str) -> PriceCalculation | None:
+    """The price list's entry, found by the model's name, wherever it is served."""
+    from genai_prices import Usage, calc_price
+
+    for provider_id, model in ((provider, name), (None, name), (None, name.rpartition("/")[2])):
+        try:
+            return calc_price(Usage(), model, provider_id=None if provider_id == "openai_compatible" else provider_id)
+        except LookupError:
+            continue
+    return None
+
+
+def listed_context_window(provider: str, name: str) -> int | None:
+    listing = _listing(provider, name)
+    return listing.model.context_window if listing else None
+
+
+@dataclass(frozen=True)
+class Pricing:
+    provider: str = ""
+    own: Mapping[str, Price] = field(default_factory=dict)
+
+    def knows(self, name: str) -> bool:
+        return self.provider in _FREE_PROVIDERS or name in self.own or bool(_listing(self.provider, name))
+
+    def tally(self, reported: Mapping[str, Any] | None, *names: str) -> Tally:
+        """Prices one finished call from LangChain's `usage_metadata`, by the first name with a price."""
+        own = next((self.own[name] for name in names if name in self.own), None)
+        is_free = own is None and self.provider in _FREE_PROVIDERS
+        if not reported or not (reported["input_tokens"] or reported["output_tokens"] or is_free):
+            unpriced = int(not is_free)
+            return Tally(llm_calls=1, unreported_calls=1, unpriced_calls=unpriced, cost_usd=0.0 if is_free else None)
+        tally, long_writes = _read_tokens(reported)
+        if own:
+            tally.cost_usd = _at_own_price(tally, own)
+        elif not is_free:
+            listing = next(filter(None, (_listing(self.provider, name) for name in names)), None)
+            tally.cost_usd = _at_list_price(tally, long_writes, listing) if listing else None
+        tally.unpriced_calls = int(tally.cost_usd is None)
+        return tally
+
+
+def _read_tokens(reported: Mapping[str, Any]) -> tuple[Tally, int]:
+    def detail(side: str, *endings: str) -> int:
+        # OpenAI's service tiers prefix these keys.
+        details = reported.get(f"{side}_token_details") or {}
+        return sum(count or 0 for key, count in details.items() if key.endswith(endings))
+
+    # When Anthropic splits cache writes by lifetime, `cache_creation` is 0 and the counts are here.
+    by_lifetime = detail("input", "ephemeral_5m_input_tokens", "ephemeral_1h_input_tokens")
+    tally = Tally(
+        llm_calls=1,
+        input_tokens=reported["input_tokens"],
+        output_tokens=reported["output_tokens"],
+        total_tokens=reported["input_tokens"] + reported["output_tokens"],
+        cache_read_tokens=detail("input", "cache_read"),
+        cache_write_tokens=max(by_lifetime, detail("input", "cache_creation")),
+        reasoning_tokens=detail("output", "reasoning"),
+    )
+    return tally, detail("input", "ephemeral_1h_input_tokens")
+
+
+def _at_own_price(tally: Tally, price: Price) -> float:
+    uncached = max(tally.input_tokens - tally.cache_read_tokens - tally.cache_write_tokens, 0)
+    return (
+        uncached * price.input
+        + tally.cache_read_tokens * (price.input if price.cache_read is None else price.cache_read)
+        + tally.cache_write_tokens * (price.input if price.cache_write is None else price.cache_write)
+        + tally.output_tokens * price.output
+    ) / 1_000_000
+
+
+def _at_list_price(tally: Tally, long_writes: int, listing: PriceCalculation) -> float | None:
+    from genai_prices import Usage
+
+    try:
+        usage = Usage(
+            input_tokens=tally.input_tokens,
+            output_tokens=tally.output_tokens,
+            cache_read_tokens=tally.cache_read_tokens,
+            cache_write_tokens=tally.cache_write_tokens,
+            cache_write_1h_tokens=long_writes,
+        )
+        return float(listing.model.calc_price(usage, listing.provider).total_price)
+    except ValueError:  # The provider's counts contradict each other.
+        return None

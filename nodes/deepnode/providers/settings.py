@@ -1,0 +1,102 @@
+"""The providers, and the settings that choose one of their models."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, Field
+
+from deepnode.spec.config import Hint, Name, NodeConfig, Trimmed
+
+ProviderName = Literal["openai", "anthropic", "google", "ollama", "openrouter", "openai_compatible"]
+
+
+@dataclass(frozen=True)
+class Provider:
+    url: str = ""
+    key_variables: tuple[str, ...] = ()
+    url_variables: tuple[str, ...] = ()
+    needs_key: bool = True
+
+
+PROVIDERS: dict[str, Provider] = {
+    "openai": Provider("https://api.openai.com/v1", ("OPENAI_API_KEY",), ("OPENAI_BASE_URL", "OPENAI_API_BASE")),
+    "anthropic": Provider(
+        "https://api.anthropic.com", ("ANTHROPIC_API_KEY",), ("ANTHROPIC_BASE_URL", "ANTHROPIC_API_URL")
+    ),
+    "google": Provider(
+        "https://generativelanguage.googleapis.com",
+        ("GOOGLE_API_KEY", "GEMINI_API_KEY"),
+        ("GOOGLE_GEMINI_BASE_URL",),
+    ),
+    "ollama": Provider("http://localhost:11434", ("OLLAMA_API_KEY",), ("OLLAMA_HOST",), needs_key=False),
+    "openrouter": Provider("https://openrouter.ai/api/v1", ("OPENROUTER_API_KEY",), ("OPENROUTER_BASE_URL",)),
+    "openai_compatible": Provider(needs_key=False),
+}
+
+
+def split_model_name(name: str) -> tuple[str | None, str]:
+    """`openai:gpt-4o` names a provider; `llama3:8b` does not."""
+    prefix, _, rest = name.partition(":")
+    provider = prefix.strip().casefold()
+    return (provider, rest.strip()) if rest.strip() and provider in PROVIDERS else (None, name)
+
+
+def clean_url(url: str) -> str:
+    if not url:
+        return url
+    try:
+        parts = urlsplit(url)
+        is_valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        is_valid = False
+    if not is_valid or " " in url or not url.isprintable():
+        raise ValueError("this is not a web address. It should look like http://localhost:8080/v1.")
+    if parts.username or parts.password or parts.query:
+        raise ValueError("the address must not hold a password or a query. Store the key as a credential.")
+    return url.rstrip("/")
+
+
+class Price(NodeConfig):
+    """US dollars per million tokens."""
+
+    input: float = Field(ge=0)
+    output: float = Field(ge=0)
+    cache_read: float | None = Field(None, ge=0, description="The input price when left out.")
+    cache_write: float | None = Field(None, ge=0, description="The input price when left out.")
+
+
+class ModelSettings(NodeConfig):
+    """A model at one of the providers."""
+
+    provider: ProviderName = Field("openai", title="Provider", description="Who serves the model.")
+    model: Annotated[Name, Hint("model")] = Field(title="Model", description="The provider's name for it.")
+    base_url: Annotated[Trimmed, AfterValidator(clean_url)] = Field(
+        "",
+        title="Address",
+        description="Empty means the credential's address, else the provider's own. It may be local.",
+    )
+    credential: Annotated[Trimmed, Hint("credential")] = Field(
+        "",
+        title="Credential",
+        description="The name of a stored key. Empty means the provider's usual environment variable.",
+    )
+    temperature: Annotated[float | None, Hint(advanced=True)] = Field(
+        None,
+        ge=0,
+        le=2,
+        title="Temperature",
+        description="Lower is more predictable. Empty leaves it to the model.",
+    )
+    max_tokens: Annotated[int | None, Hint(advanced=True)] = Field(
+        None, gt=0, title="Longest reply", description="Tokens per reply, reasoning included."
+    )
+    thinking: Annotated[Literal["default", "off", "low", "medium", "high"], Hint(advanced=True)] = Field(
+        "default", title="Thinking", description="How hard a reasoning model thinks before it answers."
+    )
+    prices: Annotated[dict[Name, Price], Hint("json", advanced=True)] = Field(
+        {},
+        title="Prices",
+        description="Model name to its `input` and `output` price, in US dollars per million tokens. "
+        "These come before the built-in price list.",
+    )
