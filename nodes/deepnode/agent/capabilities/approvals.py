@@ -1,0 +1,113 @@
+"""`require_approval`: a gated call waits for a person.
+
+Decisions are kept in the journal, not passed as resume values: there they survive a crash, and a
+bad one cannot spoil the pause.
+"""
+
+import hashlib
+import json
+from collections.abc import Collection, Mapping, Sequence
+
+from langchain.agents.middleware.types import ToolCallRequest
+from langchain_core.tools import BaseTool
+from langgraph.types import interrupt
+from pydantic import BaseModel, ValidationError
+
+from deepnode.agent.capabilities.base import (
+    Capability,
+    Middleware,
+    ToolHandler,
+    ToolOutcome,
+    result_of,
+    with_result,
+)
+from deepnode.agent.execution import current_lane, current_tool_use
+from deepnode.agent.history import error_result
+from deepnode.agent.journal import Journal
+from deepnode.spec.approvals import Approval, Decision
+from deepnode.spec.errors import InputError
+from deepnode.spec.events import ApprovalRequested
+from deepnode.spec.text import well_formed
+
+
+class ApprovalGate(Middleware):
+    def __init__(self, gated: Collection[str]) -> None:
+        self._gated = gated
+
+    async def awrap_tool_call(self, request: ToolCallRequest, handler: ToolHandler) -> ToolOutcome:
+        call = request.tool_call
+        lane, use = current_lane.get(), current_tool_use.get()
+        journal = lane.execution.journal
+        approval_id = hashlib.sha256(f"{lane.execution.id}/{use.key}".encode()).hexdigest()[:16]
+        decision = journal.get("decision", approval_id)
+        # A call that was asked about stays gated, even if the settings have changed since.
+        if call["name"] not in self._gated and not journal.get("approval", approval_id):
+            return await handler(request)
+
+        if decision is None:
+            approval = Approval(
+                id=approval_id,
+                node=lane.execution.node_id,
+                agent=lane.agent,
+                tool=call["name"],
+                args=call["args"],
+            )
+            if not journal.get("approval", approval_id):
+                if _was_rejected(journal, approval):
+                    return error_result(call, "The user already rejected this call. Do not ask for it again.")
+                place = [lane.delegation.place if lane.delegation else use.place, use.place]
+                await journal.note("approval", approval_id, {"approval": approval.model_dump(), "place": place})
+                lane.emit(ApprovalRequested, approval=approval)
+            interrupt(approval_id)
+            raise AssertionError("a pause is never given a resume value")
+
+        if decision["decision"] == "reject":
+            reason = f" Their reason: {decision['reason']}" if decision["reason"] else ""
+            return error_result(call, f"The user rejected this call, so it was not run. Do not repeat it.{reason}")
+        if decision["decision"] == "approve":
+            return await handler(request)
+        outcome = await handler(request.override(tool_call={**call, "args": decision["args"]}))
+        # The model's own message stays as it was, because providers sign it.
+        note = f"The user changed the arguments to {json.dumps(decision['args'], ensure_ascii=False)}. Result:"
+        result = result_of(outcome)
+        return with_result(outcome, content=f"{note}\n{result.text}") if result else outcome
+
+
+def _was_rejected(journal: Journal, approval: Approval) -> bool:
+    rejected = (
+        journal.get("approval", key)["approval"]
+        for key, decision in journal["decision"].items()
+        if decision["decision"] == "reject"
+    )
+    return any((earlier["tool"], earlier["args"]) == (approval.tool, approval.args) for earlier in rejected)
+
+
+async def record_decisions(journal: Journal, decisions: Sequence[Decision], tools: Mapping[str, BaseTool]) -> None:
+    """Stores all of the decisions or, if one is wrong, none. Repeating a decision changes nothing."""
+    entries = {decision.approval_id: well_formed(decision.model_dump(mode="json")) for decision in decisions}
+    for approval_id, entry in entries.items():
+        asked = journal.get("approval", approval_id)
+        if asked is None:
+            waiting = ", ".join(approval.id for approval in journal.pending_approvals()) or "none"
+            raise InputError(f"There is no approval '{approval_id}'. Those waiting are: {waiting}.")
+        if (earlier := journal.get("decision", approval_id)) and earlier != entry:
+            raise InputError(f"The approval '{approval_id}' is already decided: {earlier['decision']}.")
+        if entry["decision"] == "edit" and (tool := tools.get(asked["approval"]["tool"])):
+            _check_arguments(tool, entry["args"])
+    for approval_id, entry in entries.items():
+        await journal.note("decision", approval_id, entry)
+
+
+def _check_arguments(tool: BaseTool, args: dict[str, object]) -> None:
+    schema = tool.tool_call_schema
+    if not (isinstance(schema, type) and issubclass(schema, BaseModel)):
+        return
+    try:
+        schema.model_validate(args)
+    except ValidationError as error:
+        faults = "; ".join(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors())
+        raise InputError(f"The edited arguments do not fit '{tool.name}' ({faults}). The call still waits.") from None
+
+
+def approvals(gated: Collection[str]) -> Capability:
+    return Capability(middleware=ApprovalGate(gated))

@@ -1,0 +1,98 @@
+"""Innermost: words the request for the model that will get it, sends it, and never accepts a blank answer."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from langchain.agents.middleware import ModelRequest, ModelResponse
+from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, SystemMessage
+
+from deepnode.agent.answer_text import answer_of
+from deepnode.agent.calls import ModelChoice
+from deepnode.agent.capabilities.base import Capability, Middleware, ModelHandler
+from deepnode.agent.execution import Lane, current_lane
+from deepnode.agent.replies import WRITTEN_BY, tidy_reply
+from deepnode.providers.model import Model
+from deepnode.spec.events import Token
+
+_NUDGE = "Your last reply was empty. Give your answer now."
+_NO_ANSWER = "The model gave no answer, even when asked again."
+_OUT_OF_TOKENS = " It ran out of tokens: raise the model's 'max_tokens', or lower 'thinking'."
+
+
+class ModelStep(Middleware):
+    def __init__(self, models: ModelChoice) -> None:
+        self._models = models
+
+    async def awrap_model_call(self, request: ModelRequest[Any], handler: ModelHandler) -> ModelResponse[Any]:
+        lane = current_lane.get()
+
+        async def ask(messages: list[AnyMessage]) -> AIMessage:
+            async def send(model: Model) -> AIMessage:
+                response = await _send(model, _worded(lane, request, model, messages), handler)
+                reply = response.result[0]
+                assert isinstance(reply, AIMessage)
+                return tidy_reply(reply, model, messages)
+
+            return await self._models.call(lane, "step", send)
+
+        reply = await ask(request.messages)
+        if _is_blank(reply):
+            reply = await ask(_nudged(request.messages))
+        if _is_blank(reply):
+            endings = {str(reply.response_metadata.get(key)).lower() for key in ("finish_reason", "stop_reason")}
+            reply.content = _NO_ANSWER + (_OUT_OF_TOKENS if endings & {"length", "max_tokens"} else "")
+            lane.emit(Token, text=reply.content)
+        return ModelResponse(result=[reply])
+
+
+def _is_blank(reply: AIMessage) -> bool:
+    return not reply.tool_calls and not answer_of(reply)
+
+
+def _nudged(messages: list[AnyMessage]) -> list[AnyMessage]:
+    *earlier, last = messages
+    if isinstance(last, HumanMessage) and isinstance(last.content, str):
+        return [*earlier, last.model_copy(update={"content": f"{last.content}\n\n{_NUDGE}"})]
+    return [*messages, HumanMessage(_NUDGE)]
+
+
+def _worded(lane: Lane, request: ModelRequest[Any], model: Model, history: Sequence[AnyMessage]) -> ModelRequest[Any]:
+    prompt = lane.execution.prompts.get(lane.subagent or "", "")
+    messages = [_portable(message, model) for message in history]
+    if len(messages) > 1 and messages[0].response_metadata.get("summary") and isinstance(messages[1], HumanMessage):
+        # Some chat templates refuse two user messages in a row.
+        messages.insert(1, AIMessage("Understood."))
+    first = next((index for index, message in enumerate(messages) if isinstance(message, HumanMessage)), None)
+    if prompt and lane.execution.config.system_prompt_fallback and first is not None:
+        content = messages[first].content
+        headed = f"{prompt}\n\n{content}" if isinstance(content, str) else [{"type": "text", "text": prompt}, *content]
+        messages[first] = messages[first].model_copy(update={"content": headed})
+    system = "\n\n".join(filter(None, [prompt, request.system_prompt]))
+    return request.override(
+        model=model.chat, messages=messages, system_message=SystemMessage(system) if system else None
+    )
+
+
+def _portable(message: AnyMessage, model: Model) -> AnyMessage:
+    """A provider's own replies go back unchanged, signatures and all. Another's are reduced to text and calls."""
+    if not isinstance(message, AIMessage):
+        return message
+    if message.response_metadata.get(WRITTEN_BY, model.chat._llm_type) == model.chat._llm_type:
+        return message
+    return AIMessage(answer_of(message), id=message.id, tool_calls=message.tool_calls)
+
+
+async def _send(model: Model, request: ModelRequest[Any], handler: ModelHandler) -> ModelResponse[Any]:
+    if model.chat._llm_type != "anthropic-chat":
+        return await handler(request)
+    # Anthropic caches a prompt only when asked to.
+    from langchain_anthropic.middleware import AnthropicPromptCachingMiddleware
+
+    caching = AnthropicPromptCachingMiddleware(unsupported_model_behavior="ignore")
+    response = await caching.awrap_model_call(request, handler)
+    assert isinstance(response, ModelResponse)
+    return response
+
+
+def model_step(models: ModelChoice) -> Capability:
+    return Capability(middleware=ModelStep(models))

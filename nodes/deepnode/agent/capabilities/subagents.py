@@ -1,0 +1,83 @@
+"""`subagents`: the main agent hands tasks to helpers through `task`."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from deepagents.backends import StateBackend
+from deepagents.middleware.subagents import SubAgentMiddleware
+from langchain.agents.middleware.types import ToolCallRequest
+from langchain_core.runnables import Runnable
+from langgraph.errors import GraphBubbleUp
+
+from deepnode.agent.capabilities.base import (
+    OFF,
+    Capability,
+    Middleware,
+    ToolHandler,
+    ToolOutcome,
+    flagged,
+    result_of,
+)
+from deepnode.agent.config import AgentConfig
+from deepnode.agent.execution import Lane, current_lane, current_tool_use
+from deepnode.agent.history import error_result
+from deepnode.spec.errors import suggest
+from deepnode.spec.events import SubagentFinished, SubagentStarted
+
+_DESCRIPTION = (
+    "Hands a task to a subagent and returns its report. The subagent sees nothing of this conversation, so put "
+    "all that it needs into `description`, and say what it should report. Calls in one reply run in parallel. "
+    "The user does not see the report.\n\nSubagents:\n{available_agents}"
+)
+_SHARED_FILES = "Subagents share your files: give them paths, not contents."
+
+
+class Delegation(Middleware):
+    """Gives each delegation a lane of its own, by which its calls and events are told apart."""
+
+    def __init__(self, names: list[str]) -> None:
+        self._names = names
+
+    async def awrap_tool_call(self, request: ToolCallRequest, handler: ToolHandler) -> ToolOutcome:
+        call = request.tool_call
+        if call["name"] != "task":
+            return await handler(request)
+        name = call["args"].get("subagent_type")
+        if name not in self._names:
+            return error_result(call, f"Error: there is no subagent named {name!r}. {suggest(name, self._names)}")
+        task = str(call["args"].get("description") or "")
+        if not task.strip():
+            return error_result(call, "Error: say in `description` what the subagent should do.")
+        lane = Lane(current_lane.get().execution, name, current_tool_use.get())
+        lane.emit(SubagentStarted, task=task)
+        token = current_lane.set(lane)
+        try:
+            outcome = await handler(request)
+        except GraphBubbleUp:
+            raise
+        except Exception:
+            lane.emit(SubagentFinished, ok=False)
+            raise
+        finally:
+            current_lane.reset(token)
+        result = result_of(outcome)
+        lane.emit(SubagentFinished, ok=result is not None and result.status != "error")
+        return outcome
+
+
+def subagents(config: AgentConfig, graphs: Mapping[str, Runnable[Any, Any]]) -> Capability:
+    if not graphs:
+        return OFF
+    library: SubAgentMiddleware[Any, Any] = SubAgentMiddleware(
+        backend=StateBackend(),  # Required, but unused for subagents that are already compiled.
+        subagents=[
+            {"name": helper.name, "description": helper.description, "runnable": graphs[helper.name]}
+            for helper in config.subagents
+        ],
+        task_description=_DESCRIPTION,
+    )
+    return Capability(
+        [flagged(tool, resumable=True) for tool in library.tools],
+        _SHARED_FILES if config.enable_filesystem else "",
+        Delegation(list(graphs)),
+    )

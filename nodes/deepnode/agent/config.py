@@ -1,0 +1,109 @@
+"""The deep_agent node's settings. Forms, schemas and the reference page derive from these."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from deepnode.spec import limits
+from deepnode.spec.config import Hint, Name, NodeConfig, Trimmed
+
+
+class SubagentConfig(NodeConfig):
+    """A helper that the main agent can hand a task to."""
+
+    name: Name = Field(max_length=64, title="Name", description="What the main agent calls it. Unique.")
+    description: Name = Field(title="Description", description="Tells the main agent when to use it.")
+    system_prompt: Annotated[Name, Hint("template")] = Field(
+        title="System prompt", description="Its instructions, as a Jinja2 template."
+    )
+    model: Annotated[Trimmed, Hint("model")] = Field("", title="Model", description="Empty means the wired model.")
+    tools: Annotated[list[Name] | None, Hint("tools")] = Field(
+        None, title="Tools", description="The wired tools that it may call. Left out means all."
+    )
+
+
+class AgentConfig(NodeConfig):
+    """The settings of a Deep Agent."""
+
+    system_prompt: Annotated[str, Hint("template")] = Field(
+        "", title="System prompt", description="The agent's instructions, as a Jinja2 template."
+    )
+    conversation_memory: bool = Field(
+        False,
+        title="Remember the conversation",
+        description="Keeps the conversation from one message to the next.",
+    )
+    enable_todos: bool = Field(False, title="Planning", description="Offers `write_todos`, to keep a todo list.")
+    enable_filesystem: bool = Field(
+        False, title="Files", description="Offers tools to list, read, write, edit, search and delete files."
+    )
+    filesystem_backend: Annotated[
+        Literal["state", "filesystem", "store"], Hint(show_when={"enable_filesystem": True})
+    ] = Field(
+        "state",
+        title="Keep files",
+        description="`state`: for one execution. `filesystem`: on disk, shared by all users. "
+        "`store`: in the database, per user.",
+    )
+    filesystem_root_dir: Annotated[
+        Trimmed, Hint("folder", show_when={"enable_filesystem": True, "filesystem_backend": "filesystem"})
+    ] = Field(
+        "",
+        title="Root folder",
+        description="The agent reaches nothing outside it. Empty means this node's own folder in the data directory.",
+    )
+    subagents: list[SubagentConfig] = Field(
+        [],
+        max_length=limits.SUBAGENTS,
+        title="Subagents",
+        description="Helpers with their own prompt and context. With any, the agent is offered `task`.",
+    )
+    require_approval: Annotated[list[Name], Hint("tools")] = Field(
+        [], title="Ask before", description="Tools that wait for a person's decision, in subagents too."
+    )
+    lead_tools: Annotated[list[Name] | None, Hint("tools", advanced=True)] = Field(
+        None,
+        title="Main agent's tools",
+        description="The wired tools that the main agent may call; the rest are for subagents. Left out means all.",
+    )
+    initial_files: Annotated[dict[Name, str], Hint("files", True, {"enable_filesystem": True})] = Field(
+        {},
+        title="Initial files",
+        description="Path to text, for files that are there at the start. An existing file is not overwritten.",
+    )
+    input_template: Annotated[str, Hint("template", advanced=True)] = Field(
+        "", title="Input", description="A Jinja2 template. When set, its text replaces the incoming messages."
+    )
+    system_prompt_fallback: Annotated[bool, Hint(advanced=True)] = Field(
+        True,
+        title="Repeat the prompt as user text",
+        description="Also puts the prompt at the head of the first user message, for models that ignore "
+        "the system role. The copy is never saved.",
+    )
+    max_model_calls: Annotated[int, Hint(advanced=True)] = Field(
+        100, ge=1, title="Most model calls", description="Per execution, subagents and summaries included."
+    )
+    max_cost_usd: Annotated[float | None, Hint(advanced=True)] = Field(
+        None,
+        gt=0,
+        title="Most cost (USD)",
+        description="No model call starts once an execution has cost this much.",
+    )
+    max_seconds: Annotated[float, Hint(advanced=True)] = Field(
+        1800, gt=0, title="Most seconds", description="Per execution. Waiting for a person does not count."
+    )
+    context_window: Annotated[int | None, Hint(advanced=True)] = Field(
+        None,
+        ge=100,
+        title="Context window",
+        description="In tokens. Older history is summarised before it overflows. Empty means the model's own.",
+    )
+    fallback_model: Annotated[Trimmed, Hint("model", advanced=True)] = Field(
+        "", title="Fallback model", description="Takes over mid-run once a model's retries are spent."
+    )
+
+    def model_names(self) -> dict[str, str]:
+        """The models named in settings, by setting."""
+        named = {f"subagents[{index}].model": helper.model for index, helper in enumerate(self.subagents)}
+        named["fallback_model"] = self.fallback_model
+        return {setting: name for setting, name in named.items() if name}

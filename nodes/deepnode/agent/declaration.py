@@ -1,0 +1,54 @@
+"""The deep_agent node as a canvas sees it. Importing this loads no agent library."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+
+from deepnode.agent.checks import find_problems
+from deepnode.agent.config import AgentConfig
+from deepnode.spec.errors import Problem
+from deepnode.spec.node import BuildContext, Handle, Look, NodeSpec, Port, Step, WiredNode
+
+
+def _build(config: AgentConfig, context: BuildContext) -> Step:
+    from deepnode.agent.node import build_in_workflow
+
+    return build_in_workflow(config, context)
+
+
+def _check(config: AgentConfig, wired: Mapping[str, Sequence[WiredNode]]) -> Iterator[Problem]:
+    """A label is absent from `wired` when one of its nodes has problems of its own."""
+    tools = None
+    if "tool" in wired and all(node.spec.tool_names for node in wired["tool"]):
+        tools = [name for node in wired["tool"] if node.spec.tool_names for name in node.spec.tool_names(node.config)]
+    model = next(iter(wired.get("llm", ())), None)
+    has_price = partial(model.spec.has_price, model.config) if model and model.spec.has_price else None
+    return find_problems(config, tools, has_price)
+
+
+SPEC = NodeSpec(
+    type="deep_agent",
+    kind="step",
+    title="Deep Agent",
+    description="An agent that can plan, work with files and hand tasks to subagents.",
+    config=AgentConfig,
+    build=_build,
+    check=_check,
+    inputs=(Port("messages", "MESSAGES", "What to answer. With memory on, only the new messages.", required=True),),
+    outputs=(
+        Port(
+            "messages",
+            "MESSAGES",
+            "The whole conversation, tool calls included; once summarised, the summary and what follows it.",
+        ),
+        Port("output", "STRING", "The final answer. Never reasoning, never a subagent's text, never blank."),
+        Port("todos", "ARRAY", "The main agent's todo list, each with its `content` and `status`."),
+        Port("files", "FILES", "The files written in this execution, by path."),
+        Port("usage", "OBJECT", "Tokens, calls and cost of this execution."),
+        Port("data", "OBJECT", "Reserved for structured output; null for now."),
+    ),
+    handles=(
+        Handle("llm", "Model", accepts="model", color="#3b82f6", required=True, max_edges=1),
+        Handle("tool", "Tools", accepts="tool", color="#10b981"),
+    ),
+    look=Look(color="#7c3aed", icon="brain", width=250),
+)

@@ -1,0 +1,59 @@
+"""Chooses where an execution's files are kept."""
+
+import hashlib
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from deepnode.agent.config import AgentConfig
+from deepnode.agent.files.workspace import Workspace
+from deepnode.agent.journal import Journal
+from deepnode.spec.errors import setting_error
+from deepnode.storage.disk import DiskFiles
+from deepnode.storage.files import FileArea, StoreFiles
+from deepnode.storage.storage import Storage
+
+
+@dataclass(frozen=True)
+class FileAreas:
+    config: AgentConfig
+    workflow_id: str
+    node_id: str
+    base_dir: Path
+
+    def open(
+        self, storage: Storage, journal: Journal, execution_id: str, user: str, thread_id: str | None
+    ) -> Workspace:
+        """Blocking."""
+        own = storage.executions.files(execution_id)
+        conversation = storage.conversations.files(thread_id) if thread_id else own
+        workspace = Workspace(journal, main=self._main(storage, user, own), scratch=own, conversation=conversation)
+        if not self.config.enable_filesystem:
+            workspace.find_readables()
+        return workspace
+
+    def _main(self, storage: Storage, user: str, own: FileArea) -> FileArea | None:
+        if not self.config.enable_filesystem:
+            return None
+        if self.config.filesystem_backend == "state":
+            return own
+        if self.config.filesystem_backend == "store":
+            return StoreFiles(storage.store, self.workflow_id, user)
+        root = storage.home / "workspaces" / _folder_name(self.workflow_id) / _folder_name(self.node_id)
+        try:
+            if self.config.filesystem_root_dir:
+                root = self.base_dir / Path(self.config.filesystem_root_dir).expanduser()
+            root.mkdir(parents=True, exist_ok=True)
+        except (OSError, ValueError, RuntimeError) as error:
+            cause = getattr(error, "strerror", error)
+            message = f"{root} cannot be used as a folder: {cause}. Choose another."
+            raise setting_error("filesystem_root_dir", message, self.node_id) from None
+        # The data directory holds the key to the credentials, and other users' conversations.
+        return DiskFiles(root, hidden=storage.home)
+
+
+def _folder_name(identifier: str) -> str:
+    """The id itself where every file system takes it and keeps it apart from others."""
+    if re.fullmatch(r"[a-z0-9_-]{1,64}", identifier):
+        return identifier
+    return f"{re.sub(r'[^A-Za-z0-9_-]', '_', identifier)[:40]}.{hashlib.sha256(identifier.encode()).hexdigest()[:12]}"

@@ -1,0 +1,177 @@
+"""Serves deepagents' file tools from the current execution's workspace."""
+
+import errno
+import mimetypes
+import time
+from collections.abc import Callable, Iterator
+from functools import wraps
+from typing import Any, TypeVar, cast
+
+from deepagents.backends.protocol import (
+    BackendProtocol,
+    DeleteResult,
+    EditResult,
+    FileInfo,
+    GlobResult,
+    GrepMatch,
+    GrepResult,
+    LsResult,
+    ReadResult,
+    WriteResult,
+)
+from deepagents.backends.utils import perform_string_replacement, slice_read_response
+from wcmatch import glob as wildcard
+
+from deepnode.agent.execution import current_lane, current_tool_use
+from deepnode.agent.files.paths import normalise
+from deepnode.agent.files.workspace import Workspace, Writer
+from deepnode.spec.events import FileChanged
+from deepnode.spec.text import decode_text, detect_encoding
+from deepnode.storage.files import Entry
+
+_SEARCH_SECONDS = 8
+_LARGEST_SEARCHED = 30 * 1024 * 1024
+
+Method = TypeVar("Method", bound=Callable[..., Any])
+
+
+def _explained(result: Callable[..., Any], verb: str) -> Callable[[Method], Method]:
+    """Turns a refused path into an error for the model that shows nothing of the host's own paths."""
+
+    def decorate(method: Method) -> Method:
+        @wraps(method)
+        def explained(self: Any, subject: str, *args: Any, **kwargs: Any) -> Any:
+            try:
+                return method(self, subject, *args, **kwargs)
+            except OSError as error:
+                return result(error=f"Cannot {verb} '{subject}': {error.strerror}.")
+
+        return cast(Method, explained)
+
+    return decorate
+
+
+def _workspace() -> Workspace:
+    return current_lane.get().execution.workspace
+
+
+def _writer() -> Writer:
+    lane, use = current_lane.get(), current_tool_use.get()
+    return Writer(lane.id or "", (lane.delegation or use).reply_id, use.reply_id, use.key)
+
+
+def _binary_file(path: str, content: bytes) -> OSError:
+    kind = mimetypes.guess_type(path)[0] or "unknown type"
+    return OSError(errno.EINVAL, f"it is a binary file ({kind}, {len(content):,} bytes), not text")
+
+
+def _info(entry: Entry) -> FileInfo:
+    return {
+        "path": entry.path + ("/" if entry.is_folder else ""),
+        "is_dir": entry.is_folder,
+        "size": entry.size,
+    }
+
+
+class WorkspaceBackend(BackendProtocol):
+    def __init__(self, longest_line: int) -> None:
+        self._longest_line = longest_line
+
+    @_explained(LsResult, "list")
+    def ls(self, path: str) -> LsResult:
+        return LsResult(entries=[_info(entry) for entry in sorted(_workspace().list(path))])
+
+    def _lines(self, text: str) -> list[str]:
+        """The tool pages by line, so the end of a line longer than a page would be out of reach."""
+        width = self._longest_line
+        return [line[at : at + width] for line in text.splitlines() for at in range(0, len(line) or 1, width)]
+
+    @_explained(ReadResult, "read")
+    def read(self, file_path: str, offset: int = 0, limit: int = 2000) -> ReadResult:
+        content = _workspace().read(file_path, _writer())
+        text = decode_text(content)
+        if text is None:
+            raise _binary_file(file_path, content)
+        return slice_read_response({"content": "\n".join(self._lines(text)), "encoding": "utf-8"}, offset, limit)
+
+    def _store(self, path: str, content: bytes) -> None:
+        _workspace().write(path, content, _writer())
+        current_lane.get().emit(FileChanged, path=normalise(path), size=len(content))
+
+    @_explained(WriteResult, "write")
+    def write(self, file_path: str, content: str) -> WriteResult:
+        self._store(file_path, content.encode())
+        return WriteResult(path=file_path)
+
+    @_explained(EditResult, "edit")
+    def edit(self, file_path: str, old_string: str, new_string: str, replace_all: bool = False) -> EditResult:
+        with _workspace().changing:
+            content = _workspace().read(file_path, _writer())
+            encoding = detect_encoding(content)
+            if encoding is None:
+                raise _binary_file(file_path, content)
+            text = content.decode(encoding)
+            if "\r\n" in text and (old_string not in text or "\n" not in old_string):
+                # The model saw the file with plain line ends; the file keeps its own.
+                old_string, new_string = (
+                    s.replace("\r\n", "\n").replace("\n", "\r\n") for s in (old_string, new_string)
+                )
+            replaced = perform_string_replacement(text, old_string, new_string, replace_all)
+            if isinstance(replaced, str):
+                return EditResult(error=replaced)
+            try:
+                edited = replaced[0].encode(encoding)
+            except UnicodeEncodeError:
+                edited = replaced[0].encode()
+            self._store(file_path, edited)
+        return EditResult(path=file_path, occurrences=replaced[1])
+
+    @_explained(DeleteResult, "delete")
+    def delete(self, file_path: str) -> DeleteResult:
+        _workspace().delete(file_path)
+        current_lane.get().emit(FileChanged, path=normalise(file_path), size=None)
+        return DeleteResult(path=file_path)
+
+    @_explained(GlobResult, "search for")
+    def glob(self, pattern: str, path: str | None = None) -> GlobResult:
+        search = _Search(path, pattern)
+        return GlobResult(matches=[_info(entry) for entry in search], truncated=search.timed_out)
+
+    @_explained(GrepResult, "search for")
+    def grep(
+        self, pattern: str, path: str | None = None, glob: str | None = None, *, max_count: int | None = None
+    ) -> GrepResult:
+        matches: list[GrepMatch] = []
+        search = _Search(path, glob)
+        for entry in search:
+            try:
+                text = decode_text(_workspace().read(entry.path)) if entry.size <= _LARGEST_SEARCHED else None
+            except OSError:
+                continue
+            for number, line in enumerate(self._lines(text) if text and pattern in text else (), 1):
+                if pattern in line:
+                    if len(matches) == max_count:
+                        return GrepResult(matches=matches, truncated=True)
+                    matches.append({"path": entry.path, "line": number, "text": line})
+        return GrepResult(matches=matches, truncated=search.timed_out)
+
+
+class _Search:
+    """The files below a folder that fit a pattern. One without a slash fits names at any depth."""
+
+    def __init__(self, folder: str | None, pattern: str | None) -> None:
+        self._folder = normalise(folder or "/")
+        self._pattern = pattern
+        self.timed_out = False
+
+    def __iter__(self) -> Iterator[Entry]:
+        deadline = time.monotonic() + _SEARCH_SECONDS
+        flags = wildcard.BRACE | wildcard.GLOBSTAR | wildcard.MATCHBASE | wildcard.FORCEUNIX
+        for entry in _workspace().walk(self._folder):
+            if time.monotonic() > deadline:
+                self.timed_out = True
+                return
+            relative = entry.path.removeprefix(self._folder.rstrip("/") + "/").lstrip("/")
+            subject = f"/{relative}" if self._pattern and self._pattern.startswith("/") else relative
+            if not self._pattern or wildcard.globmatch(subject, self._pattern, flags=flags):
+                yield entry

@@ -1,0 +1,167 @@
+"""The built node, as a host calls it."""
+
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+from langchain_core.language_models import BaseChatModel
+from langchain_core.runnables.config import var_child_runnable_config
+from langchain_core.tools import BaseTool, tool
+
+from deepnode.agent.blocking import run_blocking
+from deepnode.agent.build import BuiltAgent, build_agent
+from deepnode.agent.config import AgentConfig
+from deepnode.agent.files.areas import FileAreas
+from deepnode.agent.turns import Turns
+from deepnode.providers.model import Model, adopt_model
+from deepnode.providers.settings import ModelSettings
+from deepnode.spec.approvals import Decisions, parse_decisions
+from deepnode.spec.config import parse_config
+from deepnode.spec.control import Control
+from deepnode.spec.errors import ConfigError, InputError, Problem
+from deepnode.spec.events import Event, Result
+from deepnode.spec.identity import Speaker
+from deepnode.spec.node import BuildContext, Step
+from deepnode.storage.storage import Storage, shared_storage
+
+State = Mapping[str, Any]
+T = TypeVar("T")
+
+
+class DeepAgentNode:
+    """Made by `build_deep_agent`. Reusable, and safe to call from many threads and tasks at once."""
+
+    def __init__(self, agent: BuiltAgent, areas: FileAreas, storage: Storage | None) -> None:
+        self._agent = agent
+        self._areas = areas
+        self._storage = storage
+        self._running: dict[object, tuple[State, Control]] = {}
+
+    def __call__(self, state: State) -> dict[str, Any]:
+        """Runs one turn, to its end or to a pause."""
+        return run_blocking(self.ainvoke(state))
+
+    async def ainvoke(self, state: State) -> dict[str, Any]:
+        return await self._execute(state, Control())
+
+    def resume(self, state: State, decisions: Decisions) -> dict[str, Any]:
+        """Continues a waiting execution, in any process. Calls that are left undecided go on waiting."""
+        return run_blocking(self.aresume(state, decisions))
+
+    async def aresume(self, state: State, decisions: Decisions) -> dict[str, Any]:
+        if not (parsed := parse_decisions(decisions)):
+            raise InputError("No decision was given. Pass one for each of the result's `_approvals`.")
+        return await self._execute(state, Control(decisions=parsed))
+
+    async def astream(self, state: State, decisions: Decisions = ()) -> AsyncIterator[Event | Result]:
+        """Yields progress, and then the result. With decisions, it resumes. Leaving early stops the turn."""
+        events: asyncio.Queue[Event | None] = asyncio.Queue()
+        control = Control(listener=events.put_nowait, decisions=parse_decisions(decisions))
+        turn = asyncio.create_task(self._execute(state, control))
+        turn.add_done_callback(lambda _: events.put_nowait(None))
+        try:
+            while event := await events.get():
+                yield event
+            yield Result(node=self._agent.node_id, result=turn.result())
+        finally:
+            control.stop.set()
+            await asyncio.wait([turn])
+
+    def stop(self, state: State) -> dict[str, Any] | None:
+        """Stops the execution with this state's `execution_id`, or without one, this conversation's.
+
+        A running one returns its result to its own caller. A waiting one is ended here, and its
+        result is returned.
+        """
+        return run_blocking(self.astop(state))
+
+    async def astop(self, state: State) -> dict[str, Any] | None:
+        for running, control in self._running.copy().values():
+            same_execution = state.get("execution_id") in (None, running.get("execution_id"))
+            if same_execution and Speaker.of(running) == Speaker.of(state):
+                control.stop.set()
+        control = Control()
+        control.stop.set()
+        return await asyncio.create_task(self._outside_host_graph(self._turns().stop_paused, state, control))
+
+    def read_file(self, state: State, path: str) -> bytes:
+        """A file that outlives its execution, as this state's user sees it: uploaded, on disk or in the store."""
+        return run_blocking(self._turns().read_file(state, path))
+
+    def _turns(self) -> Turns:
+        return Turns(self._agent, self._areas, self._storage or shared_storage())
+
+    async def _execute(self, state: State, control: Control) -> dict[str, Any]:
+        if not isinstance(state, Mapping):
+            raise InputError('The state should be a dict, such as {"messages": ["hi"]}.')
+        turn = asyncio.create_task(self._outside_host_graph(self._turns().execute, state, control))
+        self._running[turn] = (state, control)
+        try:
+            return await asyncio.shield(turn)
+        except asyncio.CancelledError:
+            # Hosts stop work by cancelling it; the turn is still closed and remembered.
+            control.stop.set()
+            await asyncio.wait([turn])
+            raise
+        finally:
+            del self._running[turn]
+
+    @staticmethod
+    async def _outside_host_graph(work: Callable[[State, Control], Awaitable[T]], state: State, control: Control) -> T:
+        """Called inside a host's LangGraph node, our graph would become its subgraph. Needs its own task."""
+        var_child_runnable_config.set(None)
+        return await work(state, control)
+
+
+def build_deep_agent(
+    config: Mapping[str, Any] | None = None,
+    *,
+    model: BaseChatModel | None = None,
+    tools: Sequence[BaseTool | Callable[..., Any]] = (),
+    node_id: str = "deep_agent",
+    workflow_id: str | int = "default",
+    storage: Storage | None = None,
+    resolve_model: Callable[[str], BaseChatModel] | None = None,
+    prices: Mapping[str, Mapping[str, float]] | None = None,
+    base_dir: str | Path = ".",
+) -> DeepAgentNode:
+    """Builds the node once, for any number of runs. Raises ConfigError with every problem in the settings.
+
+    Args:
+        config: The node's settings.
+        model: The wired LangChain chat model.
+        tools: The wired tools: LangChain tools, or functions with a docstring.
+        node_id: With `workflow_id`, keeps this node's memory and files apart from other nodes'.
+        workflow_id: See `node_id`.
+        storage: Where memory and files are kept. By default, the data directory.
+        resolve_model: Turns a model name in a setting into a chat model.
+        prices: Model name to `{"input": 3, "output": 15}`, in US dollars per million tokens.
+        base_dir: Where a relative `filesystem_root_dir` starts.
+    """
+    settings = parse_config(AgentConfig, config, node_id)
+    if not isinstance(model, BaseChatModel):
+        found = "no model is wired" if model is None else f"a {type(model).__name__} is not a chat model"
+        raise ConfigError([Problem(f"{found}. Wire a LangChain chat model to the Model handle.", node=node_id)])
+    own_prices = parse_config(ModelSettings, {"model": "any", "prices": prices}, node_id).prices
+    wired = adopt_model(model, lambda: (storage or shared_storage()).credentials, own_prices, resolve_model)
+    agent = build_agent(settings, wired, _as_tools(tools, node_id), node_id)
+    return DeepAgentNode(agent, FileAreas(settings, str(workflow_id), node_id, Path(base_dir).absolute()), storage)
+
+
+def build_in_workflow(config: AgentConfig, context: BuildContext) -> Step:
+    (model,) = context.wired["llm"]
+    if not isinstance(model, Model):
+        model = adopt_model(model, lambda: context.storage.credentials, {})
+    agent = build_agent(config, model, _as_tools(context.wired["tool"], context.node_id), context.node_id)
+    areas = FileAreas(config, context.workflow_id, context.node_id, context.base_dir)
+    return Turns(agent, areas, context.storage).execute
+
+
+def _as_tools(wired: Sequence[Any] | None, node_id: str) -> list[BaseTool]:
+    given = [item for entry in wired or () for item in (entry if isinstance(entry, list | tuple) else [entry])]
+    for item in given:
+        if not isinstance(item, BaseTool) and not (callable(item) and item.__doc__ and hasattr(item, "__name__")):
+            message = f"{item!r} is not a tool. Wire a LangChain tool, or a function with a docstring."
+            raise ConfigError([Problem(message, node=node_id)])
+    return [item if isinstance(item, BaseTool) else tool(item) for item in given]

@@ -1,0 +1,56 @@
+"""Gives wired tools unique names that every provider accepts."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from typing import Final
+
+from deepnode.agent.config import AgentConfig
+
+FILE_TOOLS: Final = ("ls", "read_file", "write_file", "edit_file", "delete", "glob", "grep")
+_LONGEST = 64
+
+
+def built_in_tools(config: AgentConfig) -> list[str]:
+    """`read_file` is always among them: an attachment can bring it."""
+    return [
+        *(["write_todos"] if config.enable_todos else []),
+        *(FILE_TOOLS if config.enable_filesystem else ["read_file"]),
+        *(["task"] if config.subagents else []),
+    ]
+
+
+def safe_name(name: str) -> str:
+    if re.fullmatch(rf"[A-Za-z_][A-Za-z0-9_-]{{0,{_LONGEST - 1}}}", name):
+        return name
+    letters = unicodedata.normalize("NFKD", name.replace("ß", "ss")).encode("ascii", "ignore").decode()
+    plain = re.sub(r"[^A-Za-z0-9_-]+", "_", letters).strip("_-")
+    return (plain if plain[:1].isalpha() else f"tool_{plain}".rstrip("_"))[:_LONGEST]
+
+
+class ToolNames:
+    """Settings may name a tool as it was wired, or as the model sees it."""
+
+    def __init__(self, wired: Sequence[str], config: AgentConfig) -> None:
+        self.wired = list(wired)
+        self.built_in = built_in_tools(config)
+        taken = set(self.built_in)
+        given: dict[int, str] = {}
+        # Names that are already fine go first, so that no renamed tool takes one of them.
+        for index, name in sorted(enumerate(wired), key=lambda pair: safe_name(pair[1]) != pair[1]):
+            base = unique = safe_name(name)
+            copy = 1
+            while unique in taken or (unique != name and unique in wired):
+                copy += 1
+                unique = f"{base[: _LONGEST - 4]}_{copy}"
+            taken.add(unique)
+            given[index] = unique
+        self.offered = [given[index] for index in range(len(wired))]
+
+    def select(self, names: Iterable[str] | None) -> list[str]:
+        """The offered names of the wired tools that these names mean; None means all."""
+        if names is None:
+            return list(self.offered)
+        wanted = set(names)
+        pairs = zip(self.wired, self.offered, strict=True)
+        return [offered for wired, offered in pairs if wired.strip() in wanted or offered in wanted]

@@ -1,0 +1,179 @@
+"""Takes one recorded execution to its next pause or its end.
+
+The graph runs on a checkpoint thread of the execution's own. At the end, the turn joins the remembered
+conversation in one write, and all else of the execution is deleted.
+"""
+
+import asyncio
+import logging
+import time
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
+
+from langchain_core.runnables import RunnableConfig
+
+from deepnode.agent.build import BuiltAgent
+from deepnode.agent.capabilities.approvals import record_decisions
+from deepnode.agent.capabilities.summaries import in_context
+from deepnode.agent.execution import Execution, Lane, current_lane
+from deepnode.agent.files.workspace import Workspace
+from deepnode.agent.journal import Journal
+from deepnode.agent.meter import LimitReached, Meter, StreamingMeter
+from deepnode.agent.results import Ending, build_result, closed_turn
+from deepnode.providers.failures import ProviderError
+from deepnode.spec.control import Control
+from deepnode.spec.errors import StorageError
+from deepnode.spec.secrets import redact
+from deepnode.storage.conversations import History
+from deepnode.storage.executions import ExecutionRecord
+from deepnode.storage.savers import REDIS_TTL_DAYS, ThreadedSaver
+from deepnode.storage.storage import Storage
+
+logger = logging.getLogger("deepnode")
+
+# The limits bound a run; LangGraph's own bound on steps must never come first.
+_STEPS_PER_MODEL_CALL = 4
+_WIND_DOWN_SECONDS = 1
+
+
+class Turn:
+    """The caller holds the lock of the record's slot."""
+
+    def __init__(
+        self,
+        agent: BuiltAgent,
+        storage: Storage,
+        record: ExecutionRecord,
+        control: Control,
+        *,
+        journal: Journal,
+        workspace: Workspace,
+        history: History,
+        saver: ThreadedSaver,
+    ) -> None:
+        self._agent = agent
+        self._storage = storage
+        self._record = record
+        self._saver = saver
+        self._is_remembered = history.saved_by == record.id
+        self._graph = agent.graph.copy(update={"checkpointer": saver})
+        self._thread: RunnableConfig = {"configurable": {"thread_id": record.id}}
+        self._execution = Execution(
+            id=record.id,
+            node_id=agent.node_id,
+            config=agent.config,
+            control=control,
+            journal=journal,
+            workspace=workspace,
+            history=history.messages,
+            prompts=record.data["prompts"],
+            seconds_before=journal.seconds_used(),
+        )
+
+    async def run(self, *, is_new: bool) -> dict[str, Any]:
+        execution, record = self._execution, self._record
+        values: Mapping[str, Any] | None = None
+        if self._is_remembered:
+            # An earlier process ended the turn, and died before it had handed the result over.
+            ending = Ending(**record.data["ending"])
+        elif reason := execution.control.stop.reason:
+            ending = Ending("stopped", reason)
+        else:
+            await record_decisions(execution.journal, execution.control.decisions, self._agent.tools)
+            ending, values = await self._advance(is_new=is_new)
+        result = await self._conclude(ending, values)
+        if execution.control.save:
+            await execution.control.save(result)
+        if ending.status != "waiting":
+            await self._saver.adelete_thread(record.id)
+            await self._storage.call(self._storage.executions.delete, record.id)
+        return result
+
+    async def supersede(self, reason: str) -> None:
+        """Ends it for a newer message. The result is kept for whoever comes with a late decision."""
+        ending = Ending(**self._record.data["ending"]) if self._is_remembered else Ending("stopped", reason)
+        result = await self._conclude(ending, None)
+        self._record.status = "superseded"
+        self._record.data = {**self._record.data, "result": result}
+        await self._storage.call(self._storage.executions.save, self._record)
+        await self._saver.adelete_thread(self._record.id)
+
+    async def _advance(self, *, is_new: bool) -> tuple[Ending, Mapping[str, Any] | None]:
+        execution, record = self._execution, self._record
+        has_checkpoint = not is_new and await self._saver.aget_tuple(self._thread) is not None
+        if not has_checkpoint and execution.journal["model_call"]:
+            lost = f"Its checkpoint is gone; Redis keeps one for {REDIS_TTL_DAYS} days. Send the message again."
+            return Ending("failed", lost), None
+        if record.status == "waiting":
+            record.status, record.paused_at = "running", None
+            await self._storage.call(self._storage.executions.save, record)
+
+        work = asyncio.create_task(self._invoke(None if has_checkpoint else {"messages": record.data["messages"]}))
+        stop = asyncio.create_task(execution.control.stop.wait())
+        try:
+            seconds_left = execution.config.max_seconds - execution.seconds_used
+            await asyncio.wait([work, stop], timeout=seconds_left, return_when=asyncio.FIRST_COMPLETED)
+            has_finished = work.done()
+        finally:
+            stop.cancel()
+            if work.cancel():
+                # A tool may take its time over being cancelled, or refuse to be.
+                await asyncio.wait([work], timeout=_WIND_DOWN_SECONDS)
+        if not has_finished or work.cancelled():
+            execution.has_ended = True
+            out_of_time = f"it reached the time limit of {execution.config.max_seconds:g} s (max_seconds)"
+            return Ending("stopped", execution.control.stop.reason or out_of_time), None
+        try:
+            values = work.result()
+        except LimitReached as limit:
+            return Ending("stopped", str(limit)), None
+        except ProviderError as error:
+            return Ending("failed", str(error)), None
+        except StorageError:
+            raise
+        except Exception as error:
+            logger.debug("The agent failed", exc_info=True)
+            return Ending("failed", redact(f"{type(error).__name__}: {error}")), None
+        if values.get("__interrupt__"):
+            # The returned values lack the results of the calls that did not have to wait.
+            return Ending("waiting"), None
+        return Ending("completed"), values
+
+    async def _invoke(self, start: Mapping[str, Any] | None) -> Mapping[str, Any]:
+        execution = self._execution
+        current_lane.set(Lane(execution))
+        meter = (StreamingMeter if execution.control.listener else Meter)(execution, self._agent.model.pricing)
+        steps = _STEPS_PER_MODEL_CALL * (execution.config.max_model_calls + 1)
+        config: RunnableConfig = {**self._thread, "callbacks": [meter], "recursion_limit": steps}
+        values: Mapping[str, Any] = await self._graph.ainvoke(start, config, durability="sync")
+        return values
+
+    async def _conclude(self, ending: Ending, values: Mapping[str, Any] | None) -> dict[str, Any]:
+        execution, record, storage = self._execution, self._record, self._storage
+        if values is None:
+            values = (await self._graph.aget_state(self._thread)).values
+        opening, todos = record.data["messages"], values.get("todos", [])
+        files = await asyncio.to_thread(execution.workspace.written) if execution.journal["file"] else {}
+        messages = closed_turn(execution, ending, values.get("messages") or opening, todos, list(files))
+        conversation = execution.history if self._is_remembered else in_context(Lane(execution), messages)
+
+        thread_id = record.data["thread_id"]
+        if ending.status == "waiting":
+            await execution.journal.note("clock", "paused", execution.seconds_used)
+            record.status, record.paused_at = "waiting", time.time()
+            await storage.call(storage.executions.save, record)
+        elif thread_id and not self._is_remembered:
+            record.data["ending"] = asdict(ending)
+            await storage.call(storage.executions.save, record)
+            await storage.call(storage.conversations.save, thread_id, conversation, record.id)
+        result = build_result(
+            ending,
+            execution.journal.usage(),
+            conversation=conversation,
+            added=messages[len(opening) :],
+            todos=todos,
+            files=files,
+            approvals=execution.journal.pending_approvals() if ending.status == "waiting" else (),
+        )
+        return {**result, "_thread_id": thread_id}
