@@ -1,0 +1,38 @@
+# Plans, writes code as files, and has a subagent review it. Save the files with --out DIR.
+format: 1
+id: code_writer
+name: Code writer
+nodes:
+  - id: chat
+    type: trigger_chat
+  - id: model
+    type: ai_model
+    config: {provider: openai, model: gpt-5-mini}
+  - id: agent
+    type: deep_agent
+    config:
+      system_prompt: |
+        You write small, complete programs as files, with their tests.
+        When they are written, have the reviewer read them, and fix each real fault that it finds.
+        You cannot run code, so never say that something was tested. End with how to run it.
+      enable_todos: true
+      enable_filesystem: true
+      filesystem_backend: state
+      max_cost_usd: 1
+      subagents:
+        - name: reviewer
+          description: Reviews code. Give it the paths of the files, and what they should do.
+          system_prompt: |
+            You review code, and change none of it. Read every file that you are given.
+            Report each fault with its file, its line and an input that shows it. If there is none, say so.
+  - id: reply
+    type: reply
+    config:
+      text: |
+        {{ agent.output }}
+
+        Files: {{ agent.files | join(', ') or 'none' }}
+edges:
+  - {source: chat, target: agent}
+  - {source: model, target: agent, label: llm}
+  - {source: agent, target: reply}

@@ -1,0 +1,3 @@
+from deepnode.cli import main
+
+main()

@@ -1,0 +1,159 @@
+"""The commands and their arguments. Each imports what it needs when it runs, so that --help is quick."""
+
+import sys
+from datetime import datetime
+from importlib.metadata import version
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from deepnode.cli import credentials
+from deepnode.cli.console import out, printable, say, show_warnings
+from deepnode.spec.errors import ConfigError, DeepNodeError, InputError
+from deepnode.spec.text import clip, counted
+
+app = typer.Typer(
+    help="Run Deep Agent workflows.",
+    epilog="Exit codes: 0 completed, 1 failed, 2 invalid input, 3 waiting, 4 stopped.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+app.add_typer(credentials.app, name="credentials")
+
+WorkflowFile = Annotated[Path, typer.Argument(metavar="FILE", help="A workflow, as JSON or YAML.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print the run object instead of the answer.")]
+OutFolder = Annotated[
+    Path | None, typer.Option("--out", metavar="DIR", help="Where to save the files that the agent wrote.")
+]
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        out.print(f"deepnode {version('deepnode')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    show_warnings()
+
+
+@app.command()
+def run(
+    file: WorkflowFile,
+    message: Annotated[
+        str | None,
+        typer.Option("--message", "-m", metavar="TEXT", help="The message; - reads it from stdin."),
+    ] = None,
+    user: Annotated[str, typer.Option(help="Who is speaking. Each user has their own memory.")] = "local",
+    chat: Annotated[str | None, typer.Option(help="Keeps this conversation apart from the user's others.")] = None,
+    attachments: Annotated[
+        list[Path] | None, typer.Option("--file", metavar="PATH", help="A file to attach. Can be repeated.")
+    ] = None,
+    as_json: AsJson = False,
+    folder: OutFolder = None,
+) -> None:
+    """Send one message to a workflow or, without -m, chat with it."""
+    from deepnode.cli.inputs import read_attachments, read_message
+    from deepnode.workflow.parsing import read_document
+    from deepnode.workflow.validation import validate
+
+    workflow = validate(read_document(file))
+    text = None if message is None else read_message(message)
+    files = read_attachments(attachments or [])
+
+    from deepnode.cli.chat import Chat
+    from deepnode.cli.terminal import EXIT_CODES, Terminal
+    from deepnode.spec.identity import Speaker
+    from deepnode.workflow.runner import Message
+
+    base_dir, speaker = file.absolute().parent, Speaker.named(user.strip(), chat and chat.strip())
+    with Terminal(as_json=as_json, folder=folder) as terminal:
+        terminal.prepare(workflow, base_dir)
+        if text is None:
+            Chat(terminal, workflow, base_dir, speaker, files).hold()
+            return
+        result = terminal.send(workflow, base_dir, Message(text, speaker, files))
+        terminal.report(result)
+    raise typer.Exit(EXIT_CODES[result.status])
+
+
+@app.command()
+def resume(
+    run_id: Annotated[str, typer.Argument(metavar="RUN_ID", help="As printed when the run paused.")],
+    approve: Annotated[bool, typer.Option("--approve", help="Run all of the waiting calls.")] = False,
+    reject: Annotated[bool, typer.Option("--reject", help="Run none of them.")] = False,
+    reason: Annotated[str, typer.Option(help="What the agent is told with --reject.")] = "",
+    as_json: AsJson = False,
+    folder: OutFolder = None,
+) -> None:
+    """Decide a waiting run's calls. With neither flag, continue a run that was cut off."""
+    if approve and reject:
+        raise InputError("Give --approve or --reject, not both.")
+
+    from deepnode.cli.terminal import EXIT_CODES, Terminal
+    from deepnode.spec.approvals import Decision
+
+    with Terminal(as_json=as_json, folder=folder) as terminal:
+        result = terminal.get(run_id.strip())
+        if result.status in ("completed", "failed"):
+            raise InputError(f"The run {result.run_id} has already {result.status}, so nothing waits for a decision.")
+        if result.status == "waiting" and not (approve or reject):
+            raise InputError(f"The run {result.run_id} waits for a decision. Add --approve or --reject.")
+        if result.status == "stopped":
+            say("Too late: this run has already been stopped, and nothing was run.", "yellow")
+        decisions = [
+            Decision(approval_id=approval.id, decision="approve" if approve else "reject", reason=reason)
+            for approval in result.approvals
+        ]
+        result = terminal.resume(result.run_id, decisions)
+        terminal.report(result)
+    raise typer.Exit(EXIT_CODES[result.status])
+
+
+@app.command()
+def runs(last: Annotated[int, typer.Option(min=1, help="How many to list.")] = 20) -> None:
+    """List the latest runs, to find one that waits or was cut off."""
+    from deepnode.runs.service import Runs
+    from deepnode.storage.storage import Storage
+
+    service = Runs(Storage())
+    listed = service.records.recent(last)
+    for each in listed:
+        status = "cut off" if service.was_cut_off(each) else each.status
+        when, text = datetime.fromtimestamp(each.created_at), clip(" ".join(each.text.split()), 40)
+        out.print(
+            printable(f"{each.id}  {when:%Y-%m-%d %H:%M}  {status:9}  {each.workflow_id}: {text}"), soft_wrap=True
+        )
+    if not listed:
+        out.print("There are no runs yet.")
+
+
+@app.command()
+def validate(file: WorkflowFile) -> None:
+    """List a workflow's problems."""
+    from deepnode.workflow import validation
+    from deepnode.workflow.parsing import read_document
+
+    workflow = validation.validate(read_document(file))
+    out.print(f"The workflow is valid: {counted(len(workflow.nodes), 'node')}, {counted(len(workflow.edges), 'edge')}.")
+
+
+def main() -> None:
+    for stream in (sys.stdin, sys.stdout, sys.stderr):
+        if reconfigure := getattr(stream, "reconfigure", None):
+            reconfigure(errors="replace")
+    try:
+        app(prog_name="deepnode")
+    except ConfigError as error:
+        say(f"The workflow has {counted(len(error.problems), 'problem')}:", "bold red")
+        for problem in error.problems:
+            say(f"  - {problem}")
+        sys.exit(2)
+    except DeepNodeError as error:
+        say(f"Error: {error}", "red")
+        sys.exit(2 if isinstance(error, InputError) else 1)

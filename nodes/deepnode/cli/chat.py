@@ -1,0 +1,100 @@
+"""A conversation in the terminal."""
+
+import json
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+from deepnode.cli.console import err, say
+from deepnode.cli.inputs import read_attachments
+from deepnode.cli.terminal import Terminal, show_approval
+from deepnode.runs.view import Run
+from deepnode.spec.approvals import Approval, Decision
+from deepnode.spec.errors import InputError
+from deepnode.spec.identity import Speaker
+from deepnode.workflow.runner import Message
+from deepnode.workflow.validation import ValidWorkflow
+
+_HELP = "/attach PATH adds a file · /new forgets the conversation · /exit leaves · Ctrl-C stops an answer"
+
+
+def _ask(prompt: str) -> str:
+    if sys.stdin.isatty() and sys.stdout.isatty():
+        return input(prompt)
+    err.print(prompt, end="")
+    line = input()
+    if not sys.stdin.isatty():
+        say(line)
+    return line
+
+
+class Chat:
+    def __init__(
+        self,
+        terminal: Terminal,
+        workflow: ValidWorkflow,
+        base_dir: Path,
+        speaker: Speaker,
+        files: dict[str, bytes],
+    ) -> None:
+        self._terminal = terminal
+        self._workflow = workflow
+        self._base_dir = base_dir
+        self._speaker = speaker
+        self._files = files
+
+    def hold(self) -> None:
+        with suppress(ImportError):
+            import readline  # noqa: F401  Gives input() line editing and history.
+        say(self._workflow.name, "bold magenta")
+        say(_HELP, "dim")
+        with suppress(EOFError, KeyboardInterrupt):
+            while (line := _ask("\nyou> ").strip()) not in ("/exit", "/quit"):
+                try:
+                    self._take(line)
+                except InputError as error:
+                    say(f"Error: {error}", "red")
+        say("")
+
+    def _take(self, line: str) -> None:
+        command, _, argument = line.partition(" ")
+        if line == "/help":
+            say(_HELP, "dim")
+        elif line == "/new":
+            self._terminal.forget(self._workflow, self._speaker)
+            say("The conversation is forgotten.", "dim")
+        elif command == "/attach":
+            if not argument.strip():
+                raise InputError("Name the file: /attach PATH")
+            self._files |= read_attachments([Path(argument.strip().strip("'\"")).expanduser()])
+            say(f"Your next message carries: {', '.join(self._files)}", "dim")
+        elif line:
+            files, self._files = self._files, {}
+            self._answer(self._terminal.send(self._workflow, self._base_dir, Message(line, self._speaker, files)))
+
+    def _answer(self, run: Run) -> None:
+        try:
+            while run.status == "waiting":
+                try:
+                    run = self._terminal.resume(run.run_id, [_decide(approval) for approval in run.approvals])
+                except InputError as error:
+                    say(f"Error: {error}", "red")
+                    run = self._terminal.get(run.run_id)
+        finally:
+            self._terminal.report(run)
+
+
+def _decide(approval: Approval) -> Decision:
+    show_approval(approval)
+    while True:
+        answer = _ask("Run it? [y]es, [n]o, [e]dit: ").strip().lower()
+        if answer in ("y", "yes"):
+            return Decision(approval_id=approval.id, decision="approve")
+        if answer in ("n", "no"):
+            return Decision(approval_id=approval.id, decision="reject")
+        if answer in ("e", "edit"):
+            try:
+                changes = json.loads(_ask('Arguments to change, as JSON, like {"name": "value"}: '))
+                return Decision(approval_id=approval.id, decision="edit", args={**approval.args, **changes})
+            except (ValueError, TypeError):
+                say("That is not a JSON object.", "red")

@@ -1,0 +1,43 @@
+"""Reads the message and its attachments, refusing what is past a limit before it is loaded."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from deepnode.spec import limits
+from deepnode.spec.errors import InputError
+from deepnode.spec.text import decode_text
+
+_MOST_BYTES_PER_CHARACTER = 4
+
+
+def read_message(argument: str) -> str:
+    if argument != "-":
+        return argument
+    most = (limits.MESSAGE_CHARACTERS + 1) * _MOST_BYTES_PER_CHARACTER
+    content = sys.stdin.buffer.read(most + 1)
+    if len(content) > most:
+        raise InputError(f"The message is past the limit of {limits.MESSAGE_CHARACTERS:,} characters. Attach it.")
+    text = decode_text(content)
+    if text is None:
+        raise InputError("What was piped in is not text. Attach it with --file.")
+    text = text.replace("\r\n", "\n").removesuffix("\n")
+    limits.check_text(text)
+    return text
+
+
+def read_attachments(paths: Sequence[Path]) -> dict[str, bytes]:
+    files: dict[str, bytes] = {}
+    try:
+        limits.check_attachment_sizes((path.name, path.stat().st_size) for path in paths)
+        for path in paths:
+            name, copy = path.name, 1
+            while name in files:
+                copy += 1
+                name = f"{path.stem}-{copy}{path.suffix}"
+            with path.open("rb") as file:  # A pipe has no size to check beforehand.
+                files[name] = file.read(limits.ATTACHMENT_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"Cannot attach {error.filename}: {error.strerror}.") from None
+    limits.check_attachments(files)
+    return files

@@ -1,0 +1,125 @@
+"""Runs workflows for a person at a terminal, and reports how each run ended."""
+
+import asyncio
+import json
+import signal
+from collections.abc import Awaitable, Callable, Sequence
+from pathlib import Path
+from types import TracebackType
+
+from deepnode.cli.console import markdown, out, say
+from deepnode.cli.progress import Progress
+from deepnode.runs.service import Runs
+from deepnode.runs.view import Run
+from deepnode.spec.approvals import Approval, Decision
+from deepnode.spec.control import Control
+from deepnode.spec.errors import InputError
+from deepnode.spec.identity import Speaker
+from deepnode.spec.text import counted
+from deepnode.storage.disk import DiskFiles
+from deepnode.storage.storage import Storage
+from deepnode.workflow.runner import Message
+from deepnode.workflow.validation import ValidWorkflow
+
+EXIT_CODES = {"completed": 0, "failed": 1, "waiting": 3, "stopped": 4}
+
+
+class Terminal:
+    def __init__(self, *, as_json: bool, folder: Path | None) -> None:
+        if folder and folder.exists() and not folder.is_dir():
+            raise InputError(f"--out needs a folder, and {folder} is a file.")
+        self._as_json = as_json
+        self._folder = folder
+        self._storage = Storage()
+        self._runs = Runs(self._storage)
+        # One loop for every turn: provider clients keep their connections on it.
+        self._loop = asyncio.Runner()
+
+    def __enter__(self) -> "Terminal":
+        return self
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        self._loop.close()
+        self._storage.close()
+
+    def prepare(self, workflow: ValidWorkflow, base_dir: Path) -> None:
+        """Finds a missing key before anything is typed."""
+        self._loop.run(self._runs.build(workflow, base_dir))
+        if any(node.spec.type == "scripted_model" for node in workflow.nodes.values()):
+            say("Scripted model: its replies are written in the workflow file, whatever you say.", "yellow")
+
+    def get(self, run_id: str) -> Run:
+        return self._loop.run(self._runs.get(run_id))
+
+    def send(self, workflow: ValidWorkflow, base_dir: Path, message: Message) -> Run:
+        return self._watch(lambda control: self._runs.send(workflow, base_dir, message, control))
+
+    def resume(self, run_id: str, decisions: Sequence[Decision]) -> Run:
+        return self._watch(lambda control: self._runs.resume(run_id, control), decisions)
+
+    def forget(self, workflow: ValidWorkflow, speaker: Speaker) -> None:
+        self._loop.run(self._runs.forget(workflow.id, speaker))
+
+    def _watch(self, work: Callable[[Control], Awaitable[Run]], decisions: Sequence[Decision] = ()) -> Run:
+        """Ctrl-C stops the run in good order, so what it has done is kept."""
+
+        async def watched() -> Run:
+            return await work(control)
+
+        with Progress() as progress:
+            control = Control(listener=progress, decisions=decisions)
+            stops = (signal.SIGINT, signal.SIGTERM)
+            before = [signal.signal(number, lambda *_: control.stop.set()) for number in stops]
+            try:
+                return self._loop.run(watched())
+            finally:
+                for number, handler in zip(stops, before, strict=True):
+                    signal.signal(number, handler)
+
+    def report(self, run: Run) -> None:
+        if self._as_json:
+            print(run.model_dump_json(), flush=True)
+        elif run.status == "failed":
+            say(f"Error: {run.error}", "red")
+        elif run.status != "waiting" and out.is_terminal:
+            out.print(markdown(run.output))
+        elif run.status != "waiting":
+            print(run.output, flush=True)
+        for approval in run.approvals:
+            show_approval(approval)
+        if run.status == "waiting":
+            say(f"Decide with: deepnode resume {run.run_id} --approve   (or --reject)", "bold")
+        else:
+            self._save_files(run)
+        scripted = " · scripted" if "scripted" in run.usage.by_model else ""
+        say(f"{run.usage.describe()}{scripted}", "dim")
+
+    def _save_files(self, run: Run) -> None:
+        writers = {node_id: node.files for node_id, node in run.nodes.items() if node.files}
+        folder = self._folder or self._storage.home / "outputs" / run.run_id
+        try:
+            for node_id, files in writers.items():
+                target = DiskFiles(folder / node_id if len(writers) > 1 else folder)
+                for path, content in self._runs.records.output_files(
+                    run.run_id, node_id, [f.path for f in files]
+                ).items():
+                    target.write(path, content)
+        except OSError as error:
+            say(f"The files cannot be saved in {folder}: {error.strerror}.", "red")
+            if self._folder:
+                self._folder = None
+                self._save_files(run)
+        else:
+            if writers:
+                say(f"Saved {counted(sum(map(len, writers.values())), 'file')} in {folder}", "green")
+
+
+def show_approval(approval: Approval) -> None:
+    say(f"{approval.agent} asks to call {approval.tool}", "bold yellow")
+    for name, value in approval.args.items():
+        if isinstance(value, str) and "\n" in value:
+            say("\n".join([f"  {name}:", *(f"    │ {line}" for line in value.splitlines())]))
+        else:
+            say(f"  {name}: {json.dumps(value, ensure_ascii=False)}")

@@ -1,0 +1,97 @@
+"""The run object, as `--json` prints it."""
+
+from collections.abc import Mapping
+from typing import Any, Literal
+
+from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
+from pydantic import BaseModel, ConfigDict, Field
+from pydantic_core import to_jsonable_python
+
+from deepnode.spec.approvals import Approval
+from deepnode.spec.events import Outcome, Todo
+from deepnode.spec.usage import Usage
+
+Status = Literal["queued", "running", "waiting", "completed", "stopped", "failed"]
+UNFINISHED: tuple[Status, ...] = ("queued", "running", "waiting")
+
+
+class _Output(BaseModel):
+    model_config = ConfigDict(json_schema_serialization_defaults_required=True)
+
+
+class RunToolCall(_Output):
+    id: str
+    name: str
+    args: dict[str, Any]
+
+
+class RunMessage(_Output):
+    """A message without its reasoning and its provider's details."""
+
+    role: Literal["user", "assistant", "tool"]
+    content: str
+    tool_calls: list[RunToolCall] = []
+    tool_call_id: str | None = None
+    name: str | None = Field(default=None, description="The tool that a result is from.")
+    is_error: bool = False
+
+    @classmethod
+    def of(cls, message: BaseMessage) -> "RunMessage":
+        text = str(message.text)
+        if isinstance(message, ToolMessage):
+            is_error = message.status == "error"
+            return cls(
+                role="tool",
+                content=text,
+                tool_call_id=message.tool_call_id,
+                name=message.name,
+                is_error=is_error,
+            )
+        if isinstance(message, AIMessage):
+            calls = [RunToolCall.model_validate(call) for call in message.tool_calls]
+            return cls(role="assistant", content=text, tool_calls=calls)
+        return cls(role="user", content=text)
+
+
+class RunFile(_Output):
+    path: str
+    size: int
+
+
+class RunNode(_Output):
+    """What one node did in a run."""
+
+    status: Outcome
+    output: str
+    thread_id: str | None = Field(description="The remembered conversation; null with memory off.")
+    messages: list[RunMessage] = Field(description="Those that this execution added.")
+    todos: list[Todo]
+    files: list[RunFile]
+    usage: Usage
+    data: Any
+
+    @classmethod
+    def of(cls, saved: Mapping[str, Any]) -> "RunNode":
+        return cls(
+            status=saved.get("_status", "completed"),
+            output=str(saved.get("output", "")),
+            thread_id=saved.get("_thread_id"),
+            messages=[RunMessage.of(message) for message in saved.get("_messages", ())],
+            todos=saved.get("todos", []),
+            files=[RunFile(path=path, size=size) for path, size in saved.get("files", {}).items()],
+            usage=saved.get("_token_usage") or Usage(),
+            data=to_jsonable_python(saved.get("data"), fallback=str),
+        )
+
+
+class Run(_Output):
+    """One message's way through a workflow."""
+
+    run_id: str
+    workflow_id: str
+    status: Status
+    output: str = Field(description="The reply, or why there is none.")
+    error: str | None
+    usage: Usage = Field(description="Summed over the nodes.")
+    nodes: dict[str, RunNode]
+    approvals: list[Approval] = Field(description="The calls that wait for a decision.")

@@ -1,0 +1,1 @@
+"""The workflow file: reading it, validating it and running it once."""

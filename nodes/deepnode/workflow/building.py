@@ -1,0 +1,51 @@
+"""Builds a valid workflow's steps, each with what is wired to it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from deepnode.spec.errors import ConfigError, DeepNodeError, Problem
+from deepnode.spec.node import BuildContext, Step
+from deepnode.spec.secrets import redact
+from deepnode.storage.storage import Storage
+from deepnode.workflow.validation import ValidWorkflow
+
+_UNBUILT = object()
+
+
+@dataclass(frozen=True)
+class BuiltWorkflow:
+    workflow: ValidWorkflow
+    steps: Mapping[str, Step]
+
+
+def build_workflow(workflow: ValidWorkflow, storage: Storage, base_dir: Path) -> BuiltWorkflow:
+    """Blocking. Raises a ConfigError for what only shows now, such as a missing key."""
+    built: dict[str, Any] = {}
+    problems: list[Problem] = []
+
+    def build(node_id: str) -> Any:
+        if node_id in built:
+            return built[node_id]
+        node, built[node_id] = workflow.nodes[node_id], _UNBUILT
+        wired = {
+            handle.label: [build(source) for source in workflow.sources(node_id, handle.label)]
+            for handle in node.spec.handles
+        }
+        if not any(part is _UNBUILT for parts in wired.values() for part in parts):
+            try:
+                built[node_id] = node.spec.build(
+                    node.config, BuildContext(node_id, workflow.id, base_dir, storage, wired)
+                )
+            except ConfigError as error:
+                problems.extend(problem.at(node_id) for problem in error.problems)
+            except Exception as error:
+                cause = str(error) if isinstance(error, DeepNodeError) else f"it cannot be built: {error}"
+                problems.append(Problem(redact(cause), node=node_id))
+        return built[node_id]
+
+    steps = {node.id: build(node.id) for node in workflow.nodes.values() if node.spec.kind in ("trigger", "step")}
+    if problems:
+        raise ConfigError(problems)
+    return BuiltWorkflow(workflow, steps)

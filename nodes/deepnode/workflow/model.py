@@ -1,0 +1,63 @@
+"""Workflow file, format 1."""
+
+import re
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, Field
+
+from deepnode.spec import limits
+from deepnode.spec.config import Name, NodeConfig, Trimmed
+
+FORMAT = 1
+
+
+def _node_id(value: str) -> str:
+    if not re.fullmatch(r"[\w-]{1,100}", value):
+        raise ValueError("an id has up to 100 letters, digits, '_' and '-'. Put free text in 'label'.")
+    return value
+
+
+def _known_format(value: int) -> int:
+    if value != FORMAT:
+        fix = "Upgrade deepnode." if value > FORMAT else f"Set it to {FORMAT}."
+        raise ValueError(f"the file has format {value}, and this deepnode reads format {FORMAT}. {fix}")
+    return value
+
+
+class Position(NodeConfig):
+    """Where a node is on the canvas."""
+
+    x: float
+    y: float
+
+
+class Node(NodeConfig):
+    """A node of a workflow."""
+
+    id: Annotated[Name, AfterValidator(_node_id)] = Field(description="Unique. Edges and templates use it.")
+    type: Annotated[Name, AfterValidator(str.lower)] = Field(description="The node type.")
+    config: dict[str, Any] = Field({}, description="Its settings.")
+    label: Trimmed = Field("", description="Its name on the canvas.")
+    position: Position | None = Field(None, description="Its `x` and `y` on the canvas.")
+    version: int = Field(1, ge=1, description="The version of the node type that it was saved with.")
+
+
+class Edge(NodeConfig):
+    """A connection between two nodes."""
+
+    source: Name = Field(description="The id of the node that it leaves.")
+    target: Name = Field(description="The id of the node that it enters.")
+    label: Annotated[Trimmed, AfterValidator(str.lower)] = Field(
+        "", description="`llm` wires a model and `tool` a tool. Without a label, messages flow along it."
+    )
+
+
+class Workflow(NodeConfig):
+    """A deepnode workflow."""
+
+    format: Annotated[int, AfterValidator(_known_format)] = Field(description="Always 1.")
+    id: Name = Field(max_length=200, description="Keeps its conversations and files apart from other workflows'.")
+    name: Trimmed = Field("", description="Its name for people.")
+    active: bool = Field(False, description="Whether a server should start its triggers. `deepnode run` ignores it.")
+    nodes: list[Node] = Field(max_length=limits.WORKFLOW_NODES, description="The nodes.")
+    edges: list[Edge] = Field([], description="The connections. Their order is the order of inputs and tools.")

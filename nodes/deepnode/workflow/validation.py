@@ -1,0 +1,238 @@
+"""Finds every problem of a workflow at once, without building anything."""
+
+import hashlib
+import json
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from graphlib import CycleError, TopologicalSorter
+from typing import Any, TypeVar
+
+from deepnode.spec import limits
+from deepnode.spec.config import NodeConfig, parse_config
+from deepnode.spec.errors import ConfigError, Problem, suggest
+from deepnode.spec.expressions import BUILT_IN_NAMES, required_names, syntax_problem
+from deepnode.spec.node import NodeSpec, WiredNode
+from deepnode.workflow.model import FORMAT, Edge, Node, Workflow
+from deepnode.workflow.registry import node_types
+
+T = TypeVar("T", bound=NodeConfig)
+
+
+@dataclass(frozen=True)
+class ValidWorkflow:
+    id: str
+    name: str
+    document: Mapping[str, Any] = field(repr=False)
+    nodes: Mapping[str, WiredNode]
+    edges: tuple[Edge, ...]
+
+    @property
+    def digest(self) -> str:
+        return hashlib.sha256(json.dumps(self.document).encode()).hexdigest()
+
+    def sources(self, node_id: str, label: str = "") -> list[str]:
+        return [edge.source for edge in self.edges if edge.target == node_id and edge.label == label]
+
+    def upstream(self, node_id: str) -> set[str]:
+        return _upstream(self.edges, node_id)
+
+
+def _upstream(edges: Iterable[Edge], node_id: str) -> set[str]:
+    found: set[str] = set()
+    sources: dict[str, list[str]] = {}
+    for edge in edges:
+        if not edge.label:
+            sources.setdefault(edge.target, []).append(edge.source)
+    pending = [node_id]
+    while pending:
+        new = set(sources.get(pending.pop(), ())) - found
+        found |= new
+        pending += new
+    return found
+
+
+def validate(document: Any) -> ValidWorkflow:
+    """Raises a ConfigError that lists every problem."""
+    if not isinstance(document, Mapping):
+        raise ConfigError([Problem("A workflow is an object with 'format', 'id', 'nodes' and 'edges'.")])
+    return _Validation(document).result()
+
+
+class _Validation:
+    """A part that cannot be read is left out of later checks, so that one mistake is one problem."""
+
+    def __init__(self, document: Mapping[str, Any]) -> None:
+        self._document = document
+        self._problems: list[Problem] = []
+        self._ids: list[str] = []
+        self._specs: dict[str, NodeSpec] = {}
+        self._configs: dict[str, NodeConfig] = {}
+        self._partial_configs: dict[str, NodeConfig] = {}
+        self._edges: list[Edge] = []
+        self._miswired: set[str] = set()
+        self._lacks_trigger = False
+
+    def result(self) -> ValidWorkflow:
+        # Editors find the JSON Schema through "$schema".
+        given = {str(key).strip(): value for key, value in self._document.items() if key != "$schema"}
+        lists = {key: given[key] for key in ("nodes", "edges") if isinstance(given.get(key), list)}
+        header = self._parse(Workflow, {**given, **{key: [] for key in lists}})
+        nodes, edges = lists.get("nodes", []), lists.get("edges", [])
+        if len(nodes) > limits.WORKFLOW_NODES:
+            self._report(f"there are {len(nodes)}; the limit is {limits.WORKFLOW_NODES}. Split the workflow.", "nodes")
+        elif "nodes" in lists and not (isinstance(given.get("format"), int) and given["format"] > FORMAT):
+            for index, node in enumerate(nodes):
+                self._read_node(index, node)
+            for index, edge in enumerate(edges):
+                self._read_edge(index, edge)
+            self._edges = list(dict.fromkeys(self._edges))
+            self._check_flow()
+            for node_id in self._specs:
+                self._problems += (problem.at(node_id) for problem in self._node_problems(node_id))
+        if self._problems or header is None:
+            raise ConfigError(self._problems)
+        wired = {node_id: self._wired(node_id) for node_id in self._ids}
+        return ValidWorkflow(header.id, header.name or header.id, self._document, wired, tuple(self._edges))
+
+    def _report(self, message: str, setting: str | None = None, node: str | None = None) -> None:
+        self._problems.append(Problem(message, setting, node))
+
+    def _parse(self, model: type[T], given: Any, node: str | None = None, within: str = "") -> T | None:
+        try:
+            return parse_config(model, given, node)
+        except ConfigError as error:
+            for problem in error.problems:
+                self._report(problem.message, ".".join(filter(None, [within, problem.setting])) or None, node)
+            return None
+
+    def _wired(self, node_id: str) -> WiredNode:
+        return WiredNode(node_id, self._specs[node_id], self._configs[node_id])
+
+    def _read_node(self, index: int, given: Any) -> None:
+        node_id = str(given.get("id") or "").strip()[:100] if isinstance(given, Mapping) else ""
+        node = self._parse(Node, given, node_id or None, "" if node_id else f"nodes[{index}]")
+        node_id = node.id if node else node_id
+        if node_id in self._ids:
+            self._report("two nodes have this id. Rename one.", node=node_id)
+            return
+        self._ids += [node_id] if node_id else []
+        if node is None:
+            return
+        spec = node_types().get(node.type)
+        if spec is None:
+            self._report(f"there is no node type '{node.type}'. {suggest(node.type, node_types())}", node=node.id)
+            return
+        if node.version > spec.version:
+            self._report(
+                f"it was saved with version {node.version} of '{spec.type}', and version {spec.version} is "
+                "installed. Upgrade the package that provides it.",
+                node=node.id,
+            )
+            return
+        if node.id in BUILT_IN_NAMES and spec.kind == "step":
+            self._report("templates use this name for something else. Give the node another id.", node=node.id)
+        self._specs[node.id] = spec
+        if (config := self._parse(spec.config, node.config, node.id)) is not None:
+            self._configs[node.id] = config
+            return
+        wrong = {re.split(r"[.\[]", problem.setting or "")[0] for problem in self._problems if problem.node == node.id}
+        with suppress(ConfigError):
+            rest = {key: value for key, value in node.config.items() if key.strip() not in wrong}
+            self._partial_configs[node.id] = parse_config(spec.config, rest)
+
+    def _read_edge(self, index: int, given: Any) -> None:
+        place = f"edges[{index}]"
+        edge = self._parse(Edge, given, within=place)
+        if edge is None:
+            self._miswired |= {str(given.get("target"))} if isinstance(given, Mapping) else set()
+            return
+        mistakes = [
+            f"there is no node '{end}'. {suggest(end, self._ids)}"
+            for end in dict.fromkeys([edge.source, edge.target])
+            if end not in self._ids
+        ] or list(self._edge_mistakes(edge))
+        for mistake in mistakes:
+            self._report(mistake, place)
+        if mistakes:
+            self._miswired.add(edge.target)
+        else:
+            self._edges.append(edge)
+
+    def _edge_mistakes(self, edge: Edge) -> Iterator[str]:
+        source, target = self._specs.get(edge.source), self._specs.get(edge.target)
+        if source is None or target is None:
+            return
+        fitting = next((handle.label for handle in target.handles if handle.accepts == source.kind), None)
+        if source.kind in ("trigger", "step") and fitting is None:
+            if not target.inputs:
+                yield f"'{edge.target}' takes no input from '{edge.source}'. Remove the edge, or turn it round."
+            elif edge.label:
+                yield f"'{edge.source}' sends messages to '{edge.target}', so the edge takes no label. Remove it."
+        elif fitting is None:
+            yield f"'{edge.source}' is a {source.kind}, and '{edge.target}' has no handle for one. Wire it to an agent."
+        elif not any(handle.label == edge.label and handle.accepts == source.kind for handle in target.handles):
+            yield f"'{edge.source}' is a {source.kind}, so its edge to '{edge.target}' needs the label '{fitting}'."
+
+    def _check_flow(self) -> None:
+        all_known = len(self._specs) == len(self._ids)
+        if all_known and not any(spec.kind == "trigger" for spec in self._specs.values()):
+            self._report("Nothing starts the workflow. Add a 'trigger_chat' node, with an edge to the first step.")
+            self._lacks_trigger = True
+        elif all_known and not any(spec.kind == "step" for spec in self._specs.values()):
+            self._report("Nothing answers the message. Add a 'deep_agent' node, with an edge from the trigger.")
+        order = TopologicalSorter[str]()
+        for edge in self._edges:
+            order.add(edge.target, edge.source)
+        try:
+            order.prepare()
+        except CycleError as error:
+            self._report(f"The flow runs in a cycle: {' → '.join(error.args[1])}. Remove one of these edges.")
+
+    def _node_problems(self, node_id: str) -> Iterator[Problem]:
+        spec, config = self._specs[node_id], self._configs.get(node_id)
+        incoming = [edge for edge in self._edges if edge.target == node_id]
+        counts = Counter(edge.label for edge in incoming)
+        is_miswired = node_id in self._miswired
+        if any(port.required for port in spec.inputs) and not (counts[""] or is_miswired or self._lacks_trigger):
+            yield Problem("no messages reach it. Add an edge to it from a trigger or an earlier node.")
+        wired: dict[str, list[WiredNode]] = {}
+        for handle in spec.handles:
+            if handle.required and not counts[handle.label] and not is_miswired:
+                yield Problem(
+                    f"no {handle.accepts} is wired. Add an edge to it from a {handle.accepts} node, "
+                    f"with the label '{handle.label}'."
+                )
+            if handle.max_edges is not None and counts[handle.label] > handle.max_edges:
+                yield Problem(
+                    f"{counts[handle.label]} nodes are wired to its {handle.title} handle ('{handle.label}'), "
+                    f"which takes {handle.max_edges}. Remove the others."
+                )
+            sources = [edge.source for edge in incoming if edge.label == handle.label]
+            if not is_miswired and all(source in self._configs for source in sources):
+                wired[handle.label] = [self._wired(source) for source in sources]
+        config = config or self._partial_configs.get(node_id)
+        if config is not None:
+            yield from self._template_problems(node_id, config)
+            yield from spec.check(config, wired) if spec.check else ()
+
+    def _template_problems(self, node_id: str, config: NodeConfig) -> Iterator[Problem]:
+        for setting, source in config.templates():
+            if problem := syntax_problem(setting, source):
+                yield problem
+                continue
+            names = required_names(source).difference(BUILT_IN_NAMES)
+            upstream = _upstream(self._edges, node_id) if names else set()
+            for other in self._ids:
+                if "-" in other and other in source and other.split("-")[0] in names:
+                    names -= set(other.split("-"))
+                    fix = f"Change the id to '{other.replace('-', '_')}'."
+                    yield Problem(f"a template reads the '-' in '{other}' as a minus. {fix}", setting)
+            for name in sorted(names - upstream):
+                if name not in self._ids:
+                    hint = suggest(name, [*sorted(upstream), *BUILT_IN_NAMES])
+                    yield Problem(f"the template uses '{name}', but there is no such node. {hint}", setting)
+                elif not self._miswired:
+                    yield Problem(f"'{name}' does not run before this node. Add an edge from it.", setting)
