@@ -1,0 +1,43 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/installed
+
+.PHONY: run setup test check test-servers generate format lock
+
+run: setup ## Chat with the sample workflow; it needs no key
+	@$(BIN)/deepnode run examples/tour.yaml
+
+setup: $(INSTALLED) ## Fill .venv
+
+test: check test-servers ## Run every check and test
+	$(BIN)/pytest -q -n auto --maxprocesses 4
+
+check: setup ## Lint, types, import direction, and drift of generated files
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo
+	$(BIN)/python scripts/generate.py --check
+
+test-servers: setup
+	@sh scripts/install-test-servers.sh
+
+generate: setup ## Rewrite schemas/ and the docs' tables
+	$(BIN)/python scripts/generate.py
+
+format: setup
+	$(BIN)/ruff check --fix .
+	$(BIN)/ruff format .
+
+lock: $(BIN)/uv ## Pin versions in constraints.txt; add UPGRADE=--upgrade for the newest
+	$(BIN)/uv pip compile -q pyproject.toml --all-extras --group dev --universal --python-version 3.11 \
+		--no-header --no-annotate $(UPGRADE) -o constraints.txt
+
+$(BIN)/uv:
+	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "deepnode needs Python 3.11 or newer. Name one, as in: make PYTHON=python3.12 run")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install -q -c constraints.txt uv
+
+$(INSTALLED): pyproject.toml constraints.txt | $(BIN)/uv
+	$(BIN)/uv pip install -q --compile-bytecode --python .venv -c constraints.txt -e . -r pyproject.toml --all-extras --group dev
+	@touch $@

@@ -1,0 +1,99 @@
+"""Writes schemas/ and the docs' tables from the declarations. With --check, fails if any is out of date."""
+
+import json
+import re
+import sys
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, TypeAdapter
+
+from deepnode.agent.config import SubagentConfig
+from deepnode.providers.script import ScriptStep
+from deepnode.runs.view import Run
+from deepnode.spec.approvals import Decision
+from deepnode.spec.events import Event
+from deepnode.spec.usage import Usage
+from deepnode.workflow.model import Edge, Node, Workflow
+from deepnode.workflow.registry import node_types
+
+ROOT = Path(__file__).parents[1]
+DIALECT = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
+MARKED = re.compile(r"(<!-- generated: (\w+) ?(\w*) -->\n).*?(<!-- end -->)", re.DOTALL)
+MODELS: dict[str, type[BaseModel]] = {
+    **{name: spec.config for name, spec in node_types().items()},
+    **{model.__name__: model for model in (SubagentConfig, ScriptStep, Usage, Workflow, Node, Edge, Decision)},
+}
+
+
+def workflow_schema() -> dict[str, Any]:
+    """With each node type's settings in place, so that an editor can complete them."""
+    schema = Workflow.model_json_schema()
+    cases = []
+    for name, spec in node_types().items():
+        config = spec.config.model_json_schema()
+        schema["$defs"] |= config.pop("$defs", {})
+        cases.append({"if": {"properties": {"type": {"const": name}}}, "then": {"properties": {"config": config}}})
+    schema["$defs"]["Node"]["allOf"] = cases
+    schema["properties"]["$schema"] = {"type": "string"}
+    return schema
+
+
+def schemas() -> dict[str, Any]:
+    plain = {
+        "workflow": workflow_schema(),
+        "run": Run.model_json_schema(mode="serialization"),
+        "event": TypeAdapter(Event).json_schema(mode="serialization"),
+        "decision": Decision.model_json_schema(),
+        **{f"nodes/{name}": spec.config.model_json_schema() for name, spec in node_types().items()},
+    }
+    declarations = [spec.declaration() for _, spec in sorted(node_types().items())]
+    return {**{name: DIALECT | schema for name, schema in plain.items()}, "node-types": declarations}
+
+
+def table(kind: str, subject: str) -> str:
+    rows: list[tuple[str, ...]]
+    if kind == "settings":
+        rows = [("Key", "Default", "Meaning")]
+        for name, field in MODELS[subject].model_fields.items():
+            default = "required" if field.is_required() else f"`{json.dumps(field.default)}`"
+            rows.append((f"`{name}`", default, field.description or ""))
+    elif kind == "fields":
+        rows = [("Key", "Meaning")]
+        rows += [(f"`{name}`", field.description or "") for name, field in MODELS[subject].model_fields.items()]
+    elif kind == "outputs":
+        rows = [("Port", "Type", "Holds")]
+        rows += [(f"`{port.name}`", port.type, port.description) for port in node_types()[subject].outputs]
+    else:
+        rows = [("`type`", "Class", "Own fields", "Meaning")]
+        for name, event in TypeAdapter(Event).json_schema()["$defs"].items():
+            if "type" in (fields := event["properties"]):
+                own = ", ".join(f"`{key}`" for key in fields if key not in ("type", "node", "agent", "lane"))
+                rows.append((f"`{fields['type']['const']}`", f"`{name}`", own, event["description"]))
+    lines = [f"| {' | '.join(row)} |" for row in rows]
+    return "\n".join([lines[0], "|" + "---|" * len(rows[0]), *lines[1:], ""])
+
+
+def generated_files() -> dict[Path, str]:
+    files = {ROOT / "schemas" / f"{name}.json": json.dumps(value, indent=2) + "\n" for name, value in schemas().items()}
+    for page in (ROOT / "docs").glob("*.md"):
+        files[page] = MARKED.sub(lambda m: m[1] + table(m[2], m[3]) + m[4], page.read_text(encoding="utf-8"))
+    return files
+
+
+def main() -> None:
+    files = generated_files()
+    stale = [path for path, text in files.items() if not path.exists() or path.read_text(encoding="utf-8") != text]
+    stale += set((ROOT / "schemas").rglob("*.json")) - set(files)
+    if "--check" in sys.argv and stale:
+        sys.exit(f"Out of date; run `make generate`: {', '.join(str(path.relative_to(ROOT)) for path in stale)}")
+    for path in stale:
+        if path in files:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(files[path], encoding="utf-8")
+        else:
+            path.unlink()
+
+
+if __name__ == "__main__":
+    main()
