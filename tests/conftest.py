@@ -1,0 +1,130 @@
+import ipaddress
+import os
+import socket
+import subprocess
+import sys
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from deepnode import Storage, build_deep_agent
+from tests.support.nodes import MODELS, model_config
+from tests.support.provider import Provider
+from tests.support.servers import redis_server
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+OUTSIDE_SETTINGS = ("DEEPNODE_", "OPENAI_", "ANTHROPIC_", "GOOGLE_", "GEMINI_", "OLLAMA_", "OPENROUTER_", "LANGSMITH_")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """An empty data directory, no keys, and no way to any host but this one."""
+    for name in list(os.environ):
+        if name.startswith(OUTSIDE_SETTINGS) and not name.startswith("DEEPNODE_TEST_"):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("DEEPNODE_HOME", str(tmp_path / "home"))
+    resolve = socket.getaddrinfo
+
+    def loopback_only(host, *args, **kwargs):
+        name = host.decode() if isinstance(host, bytes) else host
+        assert name in (None, "localhost") or ipaddress.ip_address(name).is_loopback
+        return resolve(host, *args, **kwargs)
+
+    monkeypatch.setattr(socket, "getaddrinfo", loopback_only)
+    return tmp_path / "home"
+
+
+@pytest.fixture
+def storage(home):
+    opened = Storage(home)
+    yield opened
+    opened.close()
+
+
+@pytest.fixture
+def provider():
+    server = Provider()
+    yield server
+    server.close()
+    assert server.refusals == []
+
+
+@pytest.fixture
+def chat_model(provider):
+    """A provider's real client, as a host would make it."""
+    from langchain_anthropic import ChatAnthropic
+    from langchain_google_genai import ChatGoogleGenerativeAI
+    from langchain_ollama import ChatOllama
+    from langchain_openai import ChatOpenAI
+
+    def make(kind="openai", name=None, **options):
+        options = {"model": name or MODELS[kind], "base_url": model_config(provider, kind)["base_url"], **options}
+        if kind == "ollama":
+            return ChatOllama(**options)
+        client = {"anthropic": ChatAnthropic, "google": ChatGoogleGenerativeAI}.get(kind, ChatOpenAI)
+        return client(api_key="sk-test-host-key", max_retries=int(kind == "google"), **options)
+
+    return make
+
+
+@pytest.fixture
+def build(chat_model, storage):
+    def make(tools=(), model=None, *, node_id="agent", workflow_id="flow", options=None, **config):
+        return build_deep_agent(
+            config,
+            model=model or chat_model(),
+            tools=tools,
+            node_id=node_id,
+            workflow_id=workflow_id,
+            storage=storage,
+            **(options or {}),
+        )
+
+    return make
+
+
+@pytest.fixture
+def send(storage, tmp_path):
+    """Runs a workflow document on one message, and returns the run object."""
+    from deepnode.runs.service import Runs
+    from deepnode.spec.control import Control
+    from deepnode.workflow.runner import Message
+    from deepnode.workflow.validation import validate
+
+    async def run(document, text="hi", control=None, **message):
+        control = control or Control(listener=run.events.append)
+        return await run.runs.send(validate(document), tmp_path, Message(text, **message), control)
+
+    run.runs, run.events = Runs(storage), []
+    return run
+
+
+@pytest.fixture
+def cli(tmp_path):
+    """The real command, in a process of its own."""
+
+    def run(*arguments, stdin="", wait=True):
+        command = [sys.executable, "-m", "deepnode", *map(str, arguments)]
+        if not wait:
+            return subprocess.Popen(command, cwd=tmp_path, text=True, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+        done = subprocess.run(command, cwd=tmp_path, input=stdin, text=True, capture_output=True, timeout=120)
+        assert "Traceback" not in done.stderr
+        return done
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def redis_with_modules(tmp_path_factory):
+    with redis_server(tmp_path_factory.mktemp("redis"), modules=True) as url:
+        yield url
+
+
+@pytest.fixture(scope="session")
+def plain_redis(tmp_path_factory):
+    with redis_server(tmp_path_factory.mktemp("redis"), modules=False) as url:
+        yield url

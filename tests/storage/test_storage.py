@@ -1,0 +1,77 @@
+"""The data directory: its format, its locks and its credentials."""
+
+import sqlite3
+import stat
+import subprocess
+import sys
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+
+from deepnode import InputError, Storage, StorageError
+from deepnode.storage.credentials import Credential
+from deepnode.storage.tables import metadata
+
+COUNT_UNDER_LOCK = """
+from deepnode import Storage
+storage = Storage()
+counter = storage.home / "counter"
+for _ in range(150):
+    with storage.locks.take("counter"):
+        counter.write_text(str(int(counter.read_text()) + 1) if counter.exists() else "1")
+"""
+
+
+def test_the_migrations_build_the_declared_tables(storage):
+    def ours(name, kind, parents):
+        return kind != "table" or name in metadata.tables
+
+    with storage.database.transaction() as connection:
+        assert compare_metadata(MigrationContext.configure(connection, opts={"include_name": ours}), metadata) == []
+
+
+def test_a_newer_format_is_refused(storage, home):
+    with sqlite3.connect(home / "deepnode.db") as database:
+        database.execute("UPDATE alembic_version SET version_num = '99'")
+    with pytest.raises(StorageError, match=r"format 99.*Upgrade deepnode"):
+        Storage(home)
+
+
+def test_a_damaged_database_is_named_and_left_as_it_is(home):
+    home.mkdir()
+    (home / "deepnode.db").write_text("not a database, but someone's file")
+    with pytest.raises(StorageError, match=r"deepnode\.db: file is not a database"):
+        Storage(home)
+    assert (home / "deepnode.db").read_text() == "not a database, but someone's file"
+
+
+def test_processes_that_start_together_set_up_once_and_exclude_each_other(home):
+    processes = [subprocess.Popen([sys.executable, "-c", COUNT_UNDER_LOCK]) for _ in range(3)]
+    assert [process.wait() for process in processes] == [0, 0, 0]
+    assert (home / "counter").read_text() == "450"
+
+
+def test_a_generated_key_is_private_and_serves_later_processes(storage, home):
+    storage.credentials.add(Credential("work", "openai"), "sk-secret-value")
+    assert stat.S_IMODE((home / "secret.key").stat().st_mode) == 0o600
+    assert Storage(home).credentials.secret(Credential("work", "openai")) == "sk-secret-value"
+    with pytest.raises(InputError, match="exists"):
+        storage.credentials.add(Credential("work", "openai"), "sk-another")
+
+
+def test_any_passphrase_serves_and_a_wrong_one_is_explained(home, monkeypatch):
+    monkeypatch.setenv("DEEPNODE_SECRET_KEY", "größe 1")
+    Storage(home).credentials.add(Credential("work", "openai"), "sk-secret-value")
+    assert not (home / "secret.key").exists()
+    with pytest.raises(StorageError, match="Set DEEPNODE_SECRET_KEY as it was"):
+        Storage(home, secret_key="other").credentials.secret(Credential("work", "openai"))
+    assert Storage(home).credentials.secret(Credential("work", "openai")) == "sk-secret-value"
+
+
+def test_a_key_cannot_be_pointed_at_another_address_by_editing_the_database(storage, home):
+    storage.credentials.add(Credential("work", "openai"), "sk-secret-value")
+    with sqlite3.connect(home / "deepnode.db") as database:
+        database.execute("UPDATE credentials SET base_url = 'http://127.0.0.1:1'")
+    with pytest.raises(StorageError):
+        storage.credentials.secret(storage.credentials.get("work"))

@@ -1,0 +1,119 @@
+"""A model provider on loopback. It plays scripted replies, and answers 400 to what real providers refuse."""
+
+import json
+import threading
+from contextlib import suppress
+from dataclasses import replace
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import count
+
+from tests.support.dialects import RefusedError, check_conversation, dialect_for
+from tests.support.replies import Reply, Request, failure
+
+PATIENCE = 60
+
+
+class Provider:
+    def __init__(self):
+        self.requests = []
+        self.refusals = []
+        self.largest_request = None
+        """In bytes. A larger one overflows the context."""
+        self.respond = lambda request: "ok"
+        """Answers when no script applies."""
+        self._scripts = {}
+        self._ids = count(1)
+        self._changed = threading.Condition()
+        self._server = _Server(("127.0.0.1", 0), _Handler)
+        self._server.provider = self
+        self.root = f"http://127.0.0.1:{self._server.server_port}"
+        self.url = f"{self.root}/v1"
+        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
+
+    def script(self, *replies, to=""):
+        """Queues replies for the requests whose model or system prompt contains `to`."""
+        self._scripts.setdefault(to, []).extend(replies)
+
+    def sent_to(self, who):
+        return [request for request in self.requests if who in request.system or who == request.model]
+
+    @property
+    def last(self):
+        return self.requests[-1]
+
+    def wait_for(self, requests):
+        with self._changed:
+            assert self._changed.wait_for(lambda: len(self.requests) >= requests, PATIENCE)
+
+    def close(self):
+        self._server.shutdown()
+        self._server.server_close()
+
+    def _next_reply(self, request):
+        with self._changed:
+            self.requests.append(request)
+            self._changed.notify_all()
+            if self.largest_request and request.size > self.largest_request:
+                return failure(400, "This model's maximum context length was exceeded: prompt is too long")
+            if request.is_summary:
+                keys = ["summary"]
+            else:
+                keys = sorted((key for key in self._scripts if key in request.system or key == request.model), key=len)
+            queue = self._scripts.get(keys[-1]) if keys else None
+            reply = queue.pop(0) if queue else None
+        if reply is None:
+            reply = "THE SUMMARY" if request.is_summary else self.respond(request)
+        reply = Reply(reply) if isinstance(reply, str) else reply
+        return replace(reply, calls=[replace(call, id=call.id or f"call_{next(self._ids)}") for call in reply.calls])
+
+
+class _Server(ThreadingHTTPServer):
+    request_queue_size = 256
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def log_message(self, *args):
+        pass
+
+    def handle(self):
+        with suppress(ConnectionError):
+            super().handle()
+
+    def do_POST(self):
+        provider, dialect = self.server.provider, dialect_for(self.path)
+        raw = self.rfile.read(int(self.headers["content-length"]))
+        body = json.loads(raw)
+        try:
+            model, stream, turns, tools = dialect.read(self.path, body)
+            check_conversation(turns, tools)
+        except RefusedError as refusal:
+            provider.refusals.append(f"{refusal}: {raw[:2000]}")
+            return self._send(400, json.dumps(dialect.error(400, str(refusal))))
+        headers = {name.lower(): value for name, value in self.headers.items()}
+        request = Request(model, body, len(raw), headers, stream, turns, tools)
+        reply = provider._next_reply(request)
+        if reply.hold:
+            reply.hold.wait(PATIENCE)
+        if reply.recorded and "sse" in reply.recorded:
+            return self._send(200, reply.recorded["sse"], {"content-type": "text/event-stream"})
+        if reply.recorded:
+            return self._send(200, json.dumps(reply.recorded["json"]))
+        if reply.status != 200:
+            return self._send(reply.status, json.dumps(dialect.error(reply.status, reply.text)), reply.headers)
+        if not stream:
+            return self._send(200, json.dumps(dialect.whole(request, reply)))
+        frames = list(dialect.stream(request, reply))
+        sent = "".join(frames[:-1] if reply.cut else frames)
+        return self._send(200, sent, {"content-type": dialect.stream_type}, short=reply.cut == "abruptly")
+
+    def _send(self, status, text, headers=None, short=False):
+        payload = text.encode()
+        self.send_response(status)
+        defaults = {"content-type": "application/json", "content-length": len(payload) + short, "connection": "close"}
+        for name, value in {**defaults, **(headers or {})}.items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        self.wfile.write(payload)

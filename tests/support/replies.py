@@ -1,0 +1,88 @@
+"""What the loopback provider is told to reply, and what it saw."""
+
+from dataclasses import dataclass, field
+
+SIGNATURE = "c2lnbmVkLWJ5LXRoZS1wcm92aWRlcg=="
+
+
+@dataclass
+class Call:
+    name: str
+    args: dict | str
+    id: str | None = None
+
+
+@dataclass
+class Reply:
+    text: str = ""
+    calls: list[Call] = field(default_factory=list)
+    thinking: str = ""
+    usage: tuple[int, int] | None = (100, 10)
+    cached: int = 0
+    status: int = 200
+    headers: dict = field(default_factory=dict)
+    cut: str | None = None
+    """Ends the stream midway: "cleanly", or "abruptly" by dropping the connection."""
+    hold: object = None
+    """A threading.Event or Barrier that the reply waits for."""
+    recorded: dict | None = None
+
+
+def call(tool, /, **args):
+    return Reply(calls=[Call(tool, args)])
+
+
+def calls(*replies):
+    return Reply(calls=[each for reply in replies for each in reply.calls])
+
+
+def task(subagent, description="do it"):
+    return call("task", subagent_type=subagent, description=description)
+
+
+def failure(status, message="it broke", retry_after="0"):
+    return Reply(message, status=status, headers={"retry-after": retry_after} if retry_after else {})
+
+
+@dataclass
+class Turn:
+    """One message of a request, the same in every provider's format."""
+
+    role: str
+    text: str = ""
+    calls: list[Call] = field(default_factory=list)
+    answers: str | None = None
+
+
+@dataclass
+class Request:
+    model: str
+    body: dict
+    size: int
+    headers: dict
+    stream: bool
+    turns: list[Turn]
+    tools: list[str]
+
+    @property
+    def system(self):
+        return "\n".join(turn.text for turn in self.turns if turn.role == "system")
+
+    @property
+    def roles(self):
+        return [turn.role for turn in self.turns]
+
+    @property
+    def text(self):
+        return "\n".join(turn.text for turn in self.turns)
+
+    @property
+    def is_summary(self):
+        return self.turns[0].text.startswith("Summarise the conversation")
+
+    def texts(self, role):
+        return [turn.text for turn in self.turns if turn.role == role]
+
+    @property
+    def results(self):
+        return self.texts("tool")

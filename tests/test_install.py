@@ -1,0 +1,61 @@
+"""The package works when installed outside the checkout."""
+
+import shutil
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from tests.support.nodes import model_config, save, workflow
+from tests.support.replies import call
+from tests.support.servers import ROOT
+
+pytestmark = pytest.mark.timeout(1200)
+
+
+def run(*command, cwd):
+    done = subprocess.run(list(map(str, command)), cwd=cwd, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def uv(*arguments, cwd):
+    return run(sys.executable, "-m", "uv", *arguments, cwd=cwd)
+
+
+@pytest.fixture(scope="module")
+def repository(tmp_path_factory):
+    """The working tree, as a fresh clone would have it."""
+    copy = tmp_path_factory.mktemp("repository")
+    for name in run("git", "ls-files", "--cached", "--others", "--exclude-standard", cwd=ROOT).splitlines():
+        if (ROOT / name).exists():
+            (copy / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(ROOT / name, copy / name)
+    for command in ("init", "add .", "-c user.name=test -c user.email=test@example.com commit -m copy"):
+        run("git", *command.split(), cwd=copy)
+    return copy
+
+
+def from_wheel(repository, folder):
+    uv("build", "--out-dir", folder / "dist", cwd=repository)
+    (wheel,) = folder.glob("dist/*.whl")
+    with zipfile.ZipFile(wheel) as archive:
+        top = {Path(name).parts[0] for name in archive.namelist()}
+    assert {name for name in top if not name.endswith(".dist-info")} == {"deepnode"}
+    return wheel
+
+
+def from_git(repository, folder):
+    return f"git+{repository.as_uri()}"
+
+
+@pytest.mark.parametrize("source", [from_wheel, from_git])
+def test_an_installed_copy_runs_a_workflow(repository, provider, tmp_path, source):
+    uv("venv", "--python", sys.executable, "env", cwd=tmp_path)
+    uv("pip", "install", "--python", "env", "-c", ROOT / "constraints.txt", source(repository, tmp_path), cwd=tmp_path)
+    provider.script(call("calculator", expression="6*7"), "Installed.")
+    path = save(workflow(model_config(provider), {"conversation_memory": True}, ["calculator"]), tmp_path)
+    assert run(tmp_path / "env/bin/deepnode", "run", path, "-m", "hi", cwd=tmp_path) == "Installed.\n"
+    assert provider.last.results == ["42"]
