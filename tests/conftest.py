@@ -10,6 +10,7 @@ from hypothesis import HealthCheck, settings
 from deepnode import Storage, build_deep_agent
 from tests.support.nodes import MODELS, model_config
 from tests.support.provider import Provider
+from tests.support.server import Server
 from tests.support.servers import redis_server
 
 settings.register_profile(
@@ -116,6 +117,13 @@ def cli(tmp_path):
         return done
 
     return run
+
+
+@pytest.fixture
+def server(tmp_path):
+    """`deepnode serve`, in a process of its own."""
+    with Server(tmp_path) as started:
+        yield started
 
 
 @pytest.fixture(scope="session")

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from langgraph.checkpoint.memory import InMemorySaver
-from langgraph.graph import START, StateGraph
+from langgraph.graph import START, MessagesState, StateGraph
 
 from deepnode.agent.answer_text import AnswerFilter, without_thinking
 from tests.support.nodes import helper, make_tool, of_type, say, stream, streamed_text
@@ -33,7 +33,7 @@ async def test_events_tell_the_whole_story_in_order(build, provider):
     provider.script(call("write_todos", todos=PLAN), task("writer", "write it"), "All done.")
     provider.script(call("write_file", file_path="/a.md", content="hello"), "Wrote it.", to="the writer")
     events, result = await stream(node, say())
-    assert [(e.type, e.agent) for e in events if e.type not in ("token", "usage")] == [
+    assert [(e.type, e.agent) for e in events if e.type not in ("model_started", "token", "usage")] == [
         ("tool_started", "agent"),
         ("plan", "agent"),
         ("tool_finished", "agent"),
@@ -94,6 +94,8 @@ async def test_thinking_blocks_stay_out_of_the_answer(build, chat_model, provide
         ("<think>Let me ponder.</think>\n\nParis.", "Paris."),
         ("\n<thinking>a `tick</thinking>Paris.", "Paris."),
         ("The template opened it.</think>Paris.", "Paris."),
+        ("Delete the stray </think> tag.", "Delete the stray </think> tag."),
+        ("<think>hm</think>End with\n</think>", "End with\n</think>"),
         ("One. <think>hm</think>Two.", "One. Two."),
         ("Write `<think>` and `</think>` around it.", "Write `<think>` and `</think>` around it."),
         ("```\n<think>a</think>\n```", "```\n<think>a</think>\n```"),
@@ -142,3 +144,26 @@ async def test_it_runs_as_a_node_of_a_hosts_own_graph(build, provider):
         final = await asyncio.to_thread(host.invoke, {"messages": [text]}, {"configurable": {"thread_id": "host"}})
     assert (final["output"], provider.last.texts("user")) == ("ok", ["one", "two"])
     assert list(host_saver.storage["host"]) == [""]
+
+
+async def test_a_hosts_message_graph_gets_no_message_twice(build, provider):
+    host = StateGraph(MessagesState).add_node("agent", build(conversation_memory=True)).add_edge(START, "agent")
+    graph = host.compile(checkpointer=InMemorySaver())
+    for text in ("one", "two"):
+        final = await asyncio.to_thread(graph.invoke, {"messages": [text]}, {"configurable": {"thread_id": "host"}})
+    assert [message.text for message in final["messages"]] == ["one", "ok", "two", "ok"]
+    assert provider.last.texts("user") == ["one", "two"]
+
+
+def test_an_answer_that_ran_out_of_tokens_is_flagged(build, provider):
+    provider.script(Reply("Half of", finish="length"))
+    result = build()(say())
+    assert (result["output"], "'max_tokens'" in result["_warnings"][0]) == ("Half of", True)
+
+
+def test_a_filtered_answer_is_named_and_not_asked_for_again(build, provider):
+    provider.script(Reply("", finish="content_filter"))
+    assert (build()(say())["output"], len(provider.requests)) == (
+        "The provider withheld the answer (content_filter).",
+        1,
+    )

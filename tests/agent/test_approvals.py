@@ -99,7 +99,7 @@ def test_built_in_tools_can_be_gated(build, provider, name):
         (lambda waiting: [], "No decision"),
         (lambda waiting: decide(waiting, "aprove"), "Did you mean 'approve'"),
         (lambda waiting: decide(waiting, "edit"), "needs 'args'"),
-        (lambda waiting: decide(waiting, "edit", args={"query": []}), "do not fit 'refund'"),
+        (lambda waiting: decide(waiting, "edit", args={"query": []}), "do not fit the tool"),
         (lambda waiting: {"nope": "approve"}, "No call waits"),
         (lambda waiting: [*decide(waiting), {"id": "nope", "decision": "approve"}], "no approval 'nope'"),
     ],
@@ -128,9 +128,10 @@ async def test_two_decisions_at_once_run_the_tool_once(gated, provider, ran):
     assert (ran, sorted(type(outcome).__name__ for outcome in outcomes)) == (["x"], ["InputError", "dict"])
 
 
-def test_a_waiting_execution_can_be_stopped(gated, provider, ran):
+@pytest.mark.parametrize("execution_id", ["e1", None])
+def test_a_waiting_execution_can_be_stopped(gated, provider, ran, execution_id):
     provider.script(call("refund"))
-    node, state = gated(), say(execution_id="e1")
+    node, state = gated(), say(execution_id=execution_id)
     node(state)
     assert (node.stop(state)["_status"], node.stop(state), ran) == ("stopped", None, [])
 
@@ -166,3 +167,18 @@ async def test_a_message_queued_before_the_pause_waits_behind_it(build, provider
     assert not second.done()
     await node.aresume(say(), decide(waiting))
     assert ((await second)["_status"], ran) == ("completed", ["x"])
+
+
+def test_a_waiting_execution_is_not_rendered_or_started_again(gated, provider):
+    provider.script(call("refund"))
+    node, state = gated(input_template="{{ range(100000) | random }}"), say(execution_id="e1")
+    assert (node(state)["_approvals"], len(provider.requests)) == (node(state)["_approvals"], 1)
+
+
+def test_forgetting_a_conversation_forgets_its_waiting_turn(gated, provider):
+    provider.script(call("refund"))
+    node = gated()
+    node(say("private"))
+    node.forget(say())
+    node(say("hi"))
+    assert provider.last.texts("user") == ["hi"]

@@ -196,3 +196,9 @@ def test_parallel_edits_of_one_file_all_apply(build, provider):
         write("/a", "one two three"), calls(edit("/a", "one", "1"), edit("/a", "two", "2"), edit("/a", "three", "3"))
     )
     assert build(enable_filesystem=True)(say())["files"] == {"/a": b"1 2 3"}
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+def test_a_file_and_a_folder_cannot_share_a_name(build, provider, backend):
+    provider.script(write("/a"), write("/a/b"), write("/c/d"), write("/c"))
+    assert list(build(enable_filesystem=True, filesystem_backend=backend)(say())["files"]) == ["/a", "/c/d"]

@@ -101,8 +101,10 @@ async def test_a_stop_during_a_slow_tool_pairs_every_call(build, provider, slow,
         await asyncio.to_thread(started.wait, 60)
         await (node.astop(state) if how == "stop" else asyncio.sleep(0, turn.cancel()))
         await asyncio.wait([turn])
-        assert turn.cancelled() or turn.result()["output"].startswith("Stopped because you stopped it.")
+        assert turn.cancelled() or turn.result()["output"].startswith("Stopped because you asked.")
     assert len(provider.requests) == 2
+    if how != "stop":
+        assert (await node.astop(state))["usage"]["llm_calls"] == 2
     await node.ainvoke(say("hi again"))
     assert provider.last.results[0] == "found it"
     assert provider.last.results[1].startswith("Outcome unknown")
@@ -143,3 +145,9 @@ async def test_a_tool_that_ignores_cancellation_cannot_hold_up_a_stop(build, pro
     release.set()
     await asyncio.sleep(0.2)
     assert len(provider.requests) == 1
+
+
+def test_model_calls_inside_a_tool_keep_to_the_limit(build, chat_model, provider):
+    provider.script(call("lookup"))
+    greedy = make_tool(result=lambda _: str([chat_model().invoke("more") for _ in range(8)]))
+    assert (build([greedy], max_model_calls=2)(say())["_status"], len(provider.requests)) == ("stopped", 2)

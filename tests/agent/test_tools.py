@@ -1,5 +1,6 @@
 """Wired tools: their names, who may call them, and calls that go wrong."""
 
+import asyncio
 import threading
 
 import pytest
@@ -166,3 +167,42 @@ def test_a_host_can_resolve_model_names_itself(build, chat_model, provider):
 def test_a_wrong_setting_fails_the_build_by_name(build, config, message):
     with pytest.raises(ConfigError, match=f"node 'agent'.*{message}"):
         build([make_tool()], **config)
+
+
+def raise_it(error):
+    raise error
+
+
+@pytest.mark.parametrize(("error", "told"), [(SystemExit(2), "exited with 2"), (asyncio.CancelledError(), "cancelled")])
+def test_a_tool_that_exits_or_cancels_itself_is_an_error_for_the_model(build, provider, error, told):
+    provider.script(call("lookup"))
+    assert build([make_tool(result=lambda _: raise_it(error))])(say())["_status"] == "completed"
+    assert told in provider.last.results[0]
+
+
+def test_an_image_or_an_odd_artifact_from_a_tool_does_not_break_the_conversation(build, provider):
+    blocks = [
+        {"type": "text", "text": "A chart."},
+        {"type": "image_url", "image_url": {"url": "data:image/png;base64,AA"}},
+    ]
+    node = build(
+        [make_tool(result=lambda _: (blocks, object()), response_format="content_and_artifact")],
+        conversation_memory=True,
+    )
+    provider.script(call("lookup"))
+    assert [node(say())["_status"] for _ in range(2)] == ["completed"] * 2
+    assert provider.last.results[0].startswith("A chart.\n[image_url content left out")
+
+
+def test_a_key_in_the_environment_is_kept_from_the_model(build, provider, monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "sk-ant-in-a-dotenv")
+    provider.script(call("lookup"))
+    build([make_tool(result="KEY=sk-ant-in-a-dotenv")])(say())
+    assert provider.last.results == ["KEY=[secret]"]
+
+
+def test_a_failed_subagents_side_effects_are_reported(build, provider):
+    provider.script(task("clerk"))
+    provider.script(call("pay", query="order 1"), failure(400), to="the clerk")
+    build([make_tool("pay")], subagents=[helper("clerk")])(say())
+    assert provider.last.results[0].endswith("had already called: pay {'query': 'order 1'}.")

@@ -89,3 +89,11 @@ async def test_usage_is_asked_for_and_its_absence_is_shown(build, provider):
 def test_a_cost_limit_needs_every_models_price(build, config):
     with pytest.raises(ConfigError, match=r"'max_cost_usd': the model 'my-own-model' has no known price.*'prices'"):
         build(max_cost_usd=1, **config)
+
+
+def test_a_node_called_by_a_tool_is_counted_by_its_caller_too(build, provider):
+    inner = build(node_id="inner", system_prompt="Inner.")
+    provider.script(call("lookup"))
+    provider.script(to="Inner.")
+    usage = build([make_tool(result=lambda _: inner(say())["output"])])(say())["usage"]
+    assert {name: part["llm_calls"] for name, part in usage["by_agent"].items()} == {"agent": 2, "inner": 1}

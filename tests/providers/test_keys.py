@@ -16,6 +16,8 @@ VARIABLES += ["OLLAMA_API_KEY", "OPENROUTER_API_KEY"]
 async def test_an_environment_key_never_goes_to_a_nodes_address(send, provider, monkeypatch, kind):
     for name in VARIABLES:
         monkeypatch.setenv(name, KEY)
+    for name in ("OPENAI_CUSTOM_HEADERS", "ANTHROPIC_CUSTOM_HEADERS"):
+        monkeypatch.setenv(name, f"X-Gateway-Key: {KEY}")
     await send(workflow(model_config(provider, kind)))
     assert KEY not in str(provider.last.headers)
     assert "no-key" in str(provider.last.headers)

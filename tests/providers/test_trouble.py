@@ -83,3 +83,21 @@ async def test_a_conversation_carries_on_at_another_provider(send, provider, fir
         ["2"],
         ["Let me see.", "Two."],
     )
+
+
+@pytest.mark.parametrize("quirk", [{"usage_in_every_chunk": True}, {"finish": None}])
+async def test_a_compatible_servers_way_of_streaming_is_counted_right(send, provider, quirk):
+    provider.script(Reply("A reply in several chunks.", **quirk))
+    run = await send(workflow(model_config(provider, "openai_compatible")))
+    assert (run.output, run.usage.total_tokens, len(provider.requests)) == ("A reply in several chunks.", 110, 1)
+
+
+async def test_a_server_that_cannot_stream_is_not_asked_to_again(send, provider):
+    provider.respond = lambda request: Reply("Whole.", ignores_streaming=True)
+    runs = [await send(workflow(model_config(provider, "openai_compatible"))) for _ in range(2)]
+    assert [(run.output, run.usage.interrupted_calls) for run in runs] == [("Whole.", 1), ("Whole.", 0)]
+
+
+async def test_an_address_that_serves_a_web_page_is_named(send, provider):
+    provider.respond = lambda request: Reply(recorded={"sse": "<html>Welcome</html>"})
+    assert "Check 'base_url'" in (await send(workflow(model_config(provider, "openai_compatible")))).error

@@ -9,7 +9,7 @@ import redis
 from deepnode import Storage, StorageError, build_deep_agent
 from tests.support.nodes import decide, helper, make_tool, model_config, save, say, workflow
 from tests.support.replies import call, task
-from tests.support.servers import free_port
+from tests.support.servers import free_port, redis_server
 
 
 def local_checkpoints(home):
@@ -107,3 +107,13 @@ def test_a_long_execution_resumes_whole_from_redis(gated, provider, redis_with_m
     waiting = gated(redis_with_modules, enable_filesystem=True)(say())
     done = gated(redis_with_modules, enable_filesystem=True).resume(say(), decide(waiting))
     assert (len(done["_messages"]), len(done["files"]), len(provider.last.results)) == (63, 30, 31)
+
+
+def test_a_redis_that_dies_is_named_and_later_executions_go_on_without_it(chat_model, provider, home, tmp_path):
+    with redis_server(tmp_path, modules=True) as url:
+        shut_down = make_tool(result=lambda _: redis.from_url(url).shutdown(nosave=True))
+        node = build_deep_agent({}, model=chat_model(), tools=[shut_down], storage=Storage(home, redis_url=url))
+        provider.script(call("lookup"))
+        with pytest.raises(StorageError, match="The Redis at DEEPNODE_REDIS_URL failed"):
+            node(say())
+    assert node(say())["_status"] == "completed"

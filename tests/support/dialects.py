@@ -102,12 +102,13 @@ class OpenAI:
         message = {"role": "assistant", "content": reply.text or None}
         if reply.calls:
             message["tool_calls"] = [self._tool_call(call, arguments(call)) for call in reply.calls]
-        choice = {"index": 0, "message": message, "finish_reason": "tool_calls" if reply.calls else "stop"}
+        choice = {"index": 0, "message": message, "finish_reason": "tool_calls" if reply.calls else reply.finish}
         return self._frame(request, reply, [choice], True)
 
     def stream(self, request, reply):
         def delta(content, finish=None):
-            return sse(self._frame(request, reply, [{"index": 0, "delta": content, "finish_reason": finish}], False))
+            choice = {"index": 0, "delta": content, "finish_reason": finish}
+            return sse(self._frame(request, reply, [choice], reply.usage_in_every_chunk))
 
         yield delta({"role": "assistant", "content": ""})
         yield from (delta({"reasoning_content": piece}) for piece in pieces(reply.thinking))
@@ -116,7 +117,7 @@ class OpenAI:
             yield delta({"tool_calls": [{"index": index, **self._tool_call(call, "")}]})
             for piece in re.findall(".{1,40}", arguments(call)):
                 yield delta({"tool_calls": [{"index": index, "function": {"arguments": piece}}]})
-        ending = delta({}, "tool_calls" if reply.calls else "stop")
+        ending = delta({}, "tool_calls" if reply.calls else reply.finish)
         if request.body.get("stream_options", {}).get("include_usage") and reply.usage:
             ending += sse(self._frame(request, reply, [], True))
         yield ending + "data: [DONE]\n\n"

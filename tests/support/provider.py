@@ -82,6 +82,15 @@ class _Handler(BaseHTTPRequestHandler):
         with suppress(ConnectionError):
             super().handle()
 
+    def do_GET(self):
+        """The list of models, in every provider's format at once."""
+        if "wrong" in str(self.headers):
+            return self._send(
+                401, json.dumps({"error": {"message": f"Incorrect API key: {self.headers['authorization']}"}})
+            )
+        names = [{"id": name, "name": name} for name in ("gpt-4o-mini", "gpt-4o", "text-embedding-3-small")]
+        return self._send(200, json.dumps({"data": names, "models": names}))
+
     def do_POST(self):
         provider, dialect = self.server.provider, dialect_for(self.path)
         raw = self.rfile.read(int(self.headers["content-length"]))
@@ -103,7 +112,7 @@ class _Handler(BaseHTTPRequestHandler):
             return self._send(200, json.dumps(reply.recorded["json"]))
         if reply.status != 200:
             return self._send(reply.status, json.dumps(dialect.error(reply.status, reply.text)), reply.headers)
-        if not stream:
+        if not stream or reply.ignores_streaming:
             return self._send(200, json.dumps(dialect.whole(request, reply)))
         frames = list(dialect.stream(request, reply))
         sent = "".join(frames[:-1] if reply.cut else frames)

@@ -19,6 +19,9 @@ class Reply:
     thinking: str = ""
     usage: tuple[int, int] | None = (100, 10)
     cached: int = 0
+    finish: str | None = "stop"
+    usage_in_every_chunk: bool = False
+    ignores_streaming: bool = False
     status: int = 200
     headers: dict = field(default_factory=dict)
     cut: str | None = None

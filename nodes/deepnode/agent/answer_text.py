@@ -11,8 +11,8 @@ _MARKS = re.compile("(" + "|".join([*_TAGS, "`+"]) + ")")
 class AnswerFilter:
     """Feed it a reply in pieces of any size; the pieces it returns add up to `text`.
 
-    A tag inside backticks is part of the answer. A closing tag alone means that the chat template
-    opened the reasoning, so all before it is void: `text` starts again and `restarts` goes up.
+    A tag inside backticks is part of the answer. A closing tag alone, unless it is a word of a sentence,
+    means that the chat template opened the reasoning: `text` starts again and `restarts` goes up.
     """
 
     def __init__(self) -> None:
@@ -57,7 +57,7 @@ class AnswerFilter:
                     self._thought = None
             elif is_tag and not closes:
                 self._thought, self._has_thought = [part], True
-            elif closes and not self._has_thought:
+            elif closes and not self._has_thought and not "".join(self._answer[-1:]).endswith(" "):
                 self._answer, known, self._has_thought = [], 0, True
                 self.restarts += 1
             else:
@@ -81,4 +81,5 @@ def without_thinking(text: str) -> str:
 
 
 def answer_of(message: BaseMessage) -> str:
-    return without_thinking(str(message.text)).strip()
+    """Of a reply that `tidy_reply` has been over."""
+    return str(message.text).strip()

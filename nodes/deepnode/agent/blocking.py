@@ -5,6 +5,7 @@ import os
 import threading
 from collections.abc import Coroutine
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -16,12 +17,19 @@ _loops: dict[int, asyncio.AbstractEventLoop] = {}
 _starting = threading.Lock()
 
 
+def _run_for_good(loop: asyncio.AbstractEventLoop) -> None:
+    while True:
+        # A task that calls sys.exit() ends run_forever, and every other caller would hang.
+        with suppress(SystemExit, KeyboardInterrupt):
+            loop.run_forever()
+
+
 def _shared_loop() -> asyncio.AbstractEventLoop:
     with _starting:
         if os.getpid() not in _loops:
             loop = _loops[os.getpid()] = asyncio.new_event_loop()
             loop.set_default_executor(ThreadPoolExecutor(_TOOL_THREADS, thread_name_prefix="deepnode-tool"))
-            threading.Thread(target=loop.run_forever, name="deepnode-loop", daemon=True).start()
+            threading.Thread(target=_run_for_good, args=[loop], name="deepnode-loop", daemon=True).start()
         return _loops[os.getpid()]
 
 

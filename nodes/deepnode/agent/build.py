@@ -18,10 +18,11 @@ from deepnode.agent.capabilities.offloading import offloading
 from deepnode.agent.capabilities.planning import planning
 from deepnode.agent.capabilities.subagents import subagents
 from deepnode.agent.capabilities.summaries import summaries
-from deepnode.agent.capabilities.tool_calls import tool_results, tool_runs
+from deepnode.agent.capabilities.tool_calls import as_offered, tool_results, tool_runs
 from deepnode.agent.checks import find_problems
 from deepnode.agent.config import AgentConfig
 from deepnode.agent.tool_names import ToolNames
+from deepnode.providers.endpoints import remember_environment_keys
 from deepnode.providers.model import Model
 from deepnode.spec.errors import ConfigError, Problem
 from deepnode.spec.expressions import syntax_problem
@@ -36,23 +37,17 @@ class BuiltAgent:
     config: AgentConfig
     model: Model
     graph: Graph
-    tools: Mapping[str, BaseTool]
-    """Those of every agent, by the name that the model sees."""
 
 
 def build_agent(config: AgentConfig, model: Model, wired: Sequence[BaseTool], node_id: str) -> BuiltAgent:
+    remember_environment_keys()
     names = ToolNames([tool.name for tool in wired], config)
     models = _checked_models(config, model, names, node_id)
-    # A tool that returns directly would end the turn without an answer.
-    offered = {
-        name: tool.model_copy(update={"name": name, "return_direct": False})
-        for name, tool in zip(names.offered, wired, strict=True)
-    }
+    offered = {name: as_offered(tool, name) for name, tool in zip(names.offered, wired, strict=True)}
     gated = {
         *names.select(config.require_approval),
         *set(config.require_approval).intersection(names.built_in),
     }
-    all_tools: dict[str, BaseTool] = {}
 
     def assemble(model_name: str, allowed: list[str] | None, helpers: Mapping[str, Graph]) -> Graph:
         choice = ModelChoice(models[model_name], models[config.fallback_model] if config.fallback_model else None)
@@ -71,7 +66,6 @@ def build_agent(config: AgentConfig, model: Model, wired: Sequence[BaseTool], no
             model_step(choice),
         ]
         tools = [tool for capability in capabilities for tool in capability.tools]
-        all_tools.update((tool.name, tool) for tool in tools)
         return create_agent(
             choice.first.chat,
             tools,
@@ -81,7 +75,7 @@ def build_agent(config: AgentConfig, model: Model, wired: Sequence[BaseTool], no
         )
 
     helpers = {helper.name: assemble(helper.model, helper.tools, {}) for helper in config.subagents}
-    return BuiltAgent(node_id, config, models[""], assemble("", config.lead_tools, helpers), all_tools)
+    return BuiltAgent(node_id, config, models[""], assemble("", config.lead_tools, helpers))
 
 
 def _checked_models(config: AgentConfig, wired: Model, names: ToolNames, node_id: str) -> dict[str, Model]:

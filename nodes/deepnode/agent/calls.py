@@ -1,14 +1,14 @@
 """Makes a model call, with retries and the fallback model."""
 
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from langchain_core.messages import AIMessage
 from tenacity import AsyncRetrying, RetryCallState, wait_exponential_jitter
 
 from deepnode.agent.execution import Lane
-from deepnode.agent.meter import LimitReached, check_limits
+from deepnode.agent.limits import LimitReached, check_limits
 from deepnode.providers.failures import ProviderError, read_failure
 from deepnode.providers.model import RETRIES, Model, ModelCall, current_call
 from deepnode.spec.errors import StorageError
@@ -53,7 +53,7 @@ async def _with_retries(lane: Lane, model: Model, purpose: Literal["step", "summ
         if error is None or (error.retry_after or 0) > _LONGEST_WAIT:
             return False
         # No client retries a stream that has begun, not even a host's.
-        allowed = {"cut": RETRIES, "busy": model.retries, "unreachable": model.retries}
+        allowed = {"cut": RETRIES, "unstreamed": RETRIES, "busy": model.retries, "unreachable": model.retries}
         return state.attempt_number <= allowed.get(error.kind, 0)
 
     def wait(state: RetryCallState) -> float:
@@ -68,11 +68,16 @@ async def _with_retries(lane: Lane, model: Model, purpose: Literal["step", "summ
         repeated = lane.execution.prompts.get(lane.subagent or "", "")
         token = current_call.set(ModelCall(model, lane.subagent, purpose, repeated))
         try:
+            if "cannot_stream" in model.quirks:
+                return await send(replace(model, chat=model.chat.model_copy(update={"disable_streaming": True})))
             return await send(model)
         except (LimitReached, StorageError):
             raise
         except Exception as error:
-            raise read_failure(model.name, error) from error
+            failed = read_failure(model.name, error)
+            if failed.kind == "unstreamed":
+                model.quirks.add("cannot_stream")
+            raise failed from error
         finally:
             current_call.reset(token)
 

@@ -7,12 +7,16 @@ from pydantic import Field
 from deepnode.spec import limits
 from deepnode.spec.config import Hint, Name, NodeConfig, Trimmed
 
+_BACKENDS = {"state": "For one message", "filesystem": "On disk, shared by all users", "store": "For each user"}
+
 
 class SubagentConfig(NodeConfig):
     """A helper that the main agent can hand a task to."""
 
     name: Name = Field(max_length=64, title="Name", description="What the main agent calls it. Unique.")
-    description: Name = Field(title="Description", description="Tells the main agent when to use it.")
+    description: Annotated[Name, Hint("text")] = Field(
+        title="Description", description="Tells the main agent when to use it."
+    )
     system_prompt: Annotated[Name, Hint("template")] = Field(
         title="System prompt", description="Its instructions, as a Jinja2 template."
     )
@@ -26,24 +30,23 @@ class AgentConfig(NodeConfig):
     """The settings of a Deep Agent."""
 
     system_prompt: Annotated[str, Hint("template")] = Field(
-        "", title="System prompt", description="The agent's instructions, as a Jinja2 template."
+        "", title="System prompt", description="The agent's instructions. It is a Jinja2 template."
     )
     conversation_memory: bool = Field(
         False,
-        title="Remember the conversation",
-        description="Keeps the conversation from one message to the next.",
+        title="Memory",
+        description="Remembers the conversation from one message to the next.",
     )
-    enable_todos: bool = Field(False, title="Planning", description="Offers `write_todos`, to keep a todo list.")
-    enable_filesystem: bool = Field(
-        False, title="Files", description="Offers tools to list, read, write, edit, search and delete files."
+    enable_todos: bool = Field(
+        False, title="Planning", description="Keeps a todo list for longer work, with `write_todos`."
     )
+    enable_filesystem: bool = Field(False, title="Files", description="Can read, write, edit, search and delete files.")
     filesystem_backend: Annotated[
-        Literal["state", "filesystem", "store"], Hint(show_when={"enable_filesystem": True})
+        Literal["state", "filesystem", "store"], Hint(show_when={"enable_filesystem": True}, labels=_BACKENDS)
     ] = Field(
         "state",
         title="Keep files",
-        description="`state`: for one execution. `filesystem`: on disk, shared by all users. "
-        "`store`: in the database, per user.",
+        description="Where files live, and so how long they last and who sees them.",
     )
     filesystem_root_dir: Annotated[
         Trimmed, Hint("folder", show_when={"enable_filesystem": True, "filesystem_backend": "filesystem"})
@@ -56,9 +59,9 @@ class AgentConfig(NodeConfig):
         [],
         max_length=limits.SUBAGENTS,
         title="Subagents",
-        description="Helpers with their own prompt and context. With any, the agent is offered `task`.",
+        description="Helpers with their own prompt and context, which the agent hands work to with `task`.",
     )
-    require_approval: Annotated[list[Name], Hint("tools")] = Field(
+    require_approval: Annotated[list[Name], Hint("all_tools")] = Field(
         [], title="Ask before", description="Tools that wait for a person's decision, in subagents too."
     )
     lead_tools: Annotated[list[Name] | None, Hint("tools", advanced=True)] = Field(

@@ -5,6 +5,7 @@ from functools import partial
 
 from deepnode.agent.checks import find_problems
 from deepnode.agent.config import AgentConfig
+from deepnode.agent.tool_names import built_in_tools
 from deepnode.spec.errors import Problem
 from deepnode.spec.node import BuildContext, Handle, Look, NodeSpec, Port, Step, WiredNode
 
@@ -33,6 +34,7 @@ SPEC = NodeSpec(
     config=AgentConfig,
     build=_build,
     check=_check,
+    tool_names=built_in_tools,
     inputs=(Port("messages", "MESSAGES", "What to answer. With memory on, only the new messages.", required=True),),
     outputs=(
         Port(

@@ -28,6 +28,10 @@ class Execution:
     prompts: dict[str, str]
     """Rendered system prompts by subagent name; the main agent's is under the empty name."""
     seconds_before: float
+    caller: "Execution | None" = field(
+        default_factory=lambda: lane.execution if (lane := current_lane.get(None)) else None
+    )
+    """The execution whose tool called this node. It counts these model calls too."""
     has_ended: bool = False
     """Set at a stop, for work that outlives its cancellation."""
     started: float = field(default_factory=time.monotonic)

@@ -46,6 +46,14 @@ def paired(
     return result
 
 
+def without_media(message: AnyMessage) -> AnyMessage:
+    if isinstance(message, AIMessage) or isinstance(message.content, str):
+        return message
+    kinds = [block.get("type") for block in message.content if isinstance(block, dict)]
+    notes = [f"[{kind} content left out: the model does not take it]" for kind in kinds if kind != "text"]
+    return message.model_copy(update={"content": "\n".join([str(message.text), *notes]).strip()}) if notes else message
+
+
 def text_tokens(text: str) -> int:
     """An estimate that needs no tokenizer. Counting bytes keeps it fair for other scripts than Latin."""
     return int((len(text) if text.isascii() else len(text.encode(errors="replace"))) / BYTES_PER_TOKEN)

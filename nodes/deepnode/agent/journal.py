@@ -7,7 +7,7 @@ from deepnode.spec.approvals import Approval
 from deepnode.spec.usage import Tally, Usage, group
 from deepnode.storage.storage import Storage
 
-Kind = Literal["model_call", "tool_call", "approval", "decision", "file", "summary", "fallback", "clock"]
+Kind = Literal["model_call", "tool_call", "approval", "decision", "file", "summary", "fallback", "clock", "warning"]
 
 
 class Journal:
@@ -39,6 +39,11 @@ class Journal:
     def pending_approvals(self) -> list[Approval]:
         waiting = [entry for key, entry in self["approval"].items() if not self.get("decision", key)]
         return [Approval(**entry["approval"]) for entry in sorted(waiting, key=lambda entry: entry["place"])]
+
+    def side_effects(self, lane: str) -> str:
+        """For the main agent, when a subagent did not report back: what it must not simply ask for again."""
+        calls = [call["shown"] for call in self["tool_call"].values() if call["lane"] == lane and call["shown"]]
+        return f" The subagent had already called: {'; '.join(calls)}." if calls else ""
 
     def usage(self, in_flight: frozenset[str] = frozenset()) -> Usage:
         """A model call that has no tally, and is not in flight, was cut off."""

@@ -1,4 +1,4 @@
-"""Sees every model call of an execution: admits it against the limits, streams it and counts it."""
+"""Sees every model call of an execution: streams it and counts it."""
 
 from collections.abc import AsyncIterator, Iterator
 from dataclasses import dataclass, field
@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 from uuid import UUID
 
 from langchain_core.callbacks import AsyncCallbackHandler
-from langchain_core.messages import AIMessage, AIMessageChunk
+from langchain_core.messages import AIMessage, AIMessageChunk, UsageMetadata
 from langchain_core.outputs import ChatGeneration, LLMResult
 
 from deepnode.agent.answer_text import AnswerFilter
@@ -15,31 +15,10 @@ from deepnode.agent.replies import mark_cut_arguments
 from deepnode.providers.failures import read_failure
 from deepnode.providers.model import current_call
 from deepnode.providers.prices import Pricing
-from deepnode.spec.events import Token, TokensDiscarded, UsageUpdated
-from deepnode.spec.text import counted, well_formed
-from deepnode.spec.usage import format_usd
+from deepnode.spec.events import ModelStarted, Token, TokensDiscarded, UsageUpdated
+from deepnode.spec.text import well_formed
 
 T = TypeVar("T")
-
-
-class LimitReached(Exception):  # noqa: N818
-    """No further model call may start. The message completes "Stopped because ..."."""
-
-
-def check_limits(execution: Execution) -> None:
-    config = execution.config
-    if execution.has_ended or execution.control.stop.reason:
-        raise LimitReached(execution.control.stop.reason or "the turn has ended")
-    calls = execution.journal["model_call"].values()
-    if len(calls) >= config.max_model_calls:
-        raise LimitReached(f"it reached the limit of {counted(config.max_model_calls, 'model call')} (max_model_calls)")
-    if config.max_cost_usd is None:
-        return
-    costs = [call["tally"].get("cost_usd", 0.0) for call in calls if "tally" in call]
-    if None in costs:
-        raise LimitReached("the cost of a model call is unknown, so the cost limit (max_cost_usd) cannot be kept")
-    if sum(costs) >= config.max_cost_usd:
-        raise LimitReached(f"it reached the cost limit of {format_usd(config.max_cost_usd)} (max_cost_usd)")
 
 
 @dataclass
@@ -50,6 +29,7 @@ class _Call:
     answer: AnswerFilter | None
     """None for calls whose text is not for the user, such as summaries."""
     has_streamed: bool = False
+    last_usage: UsageMetadata | None = None
     tool_chunks: list[AIMessageChunk] = field(default_factory=list)
 
 
@@ -74,12 +54,10 @@ class Meter(AsyncCallbackHandler):
         *,
         run_id: UUID,
         metadata: dict[str, Any] | None = None,
-        **_: Any,
+        **more: Any,
     ) -> None:
         lane = current_lane.get(None) or Lane(self._execution)
         if ours := current_call.get():
-            # Nothing is awaited between this check and the journal's entry, so parallel agents cannot overshoot.
-            check_limits(self._execution)
             call = _Call(lane, ours.model.name, ours.model.pricing, AnswerFilter() if ours.purpose == "step" else None)
         else:
             described = metadata or {}
@@ -87,12 +65,16 @@ class Meter(AsyncCallbackHandler):
             call = _Call(lane, described.get("ls_model_name") or "unknown", pricing, None)
         self._calls[str(run_id)] = call
         await self._record(run_id, call)
+        if keep_request := self._execution.control.keep_request:
+            keep_request(str(run_id), messages[0], (more.get("invocation_params") or {}).get("tools") or [])
+        lane.emit(ModelStarted, call_id=str(run_id), model=call.model, purpose=ours.purpose if ours else "tool")
 
     async def on_llm_new_token(self, token: Any, *, run_id: UUID, chunk: Any = None, **_: Any) -> None:
         call, message = self._calls.get(str(run_id)), getattr(chunk, "message", None)
         if call is None or not isinstance(message, AIMessageChunk):
             return
         call.has_streamed = True
+        call.last_usage = message.usage_metadata or call.last_usage
         if message.tool_call_chunks:
             call.tool_chunks.append(AIMessageChunk(content="", tool_call_chunks=message.tool_call_chunks))
         self._show(call, str(message.text))
@@ -107,11 +89,15 @@ class Meter(AsyncCallbackHandler):
             reply = AIMessage("")
         mark_cut_arguments(reply, call.tool_chunks)
         self._show(call, "" if call.has_streamed else str(reply.text), is_last=True)
+        if call.last_usage and reply.response_metadata.get("model_provider") == "openai":
+            # In this protocol each report is the total so far, and LangChain adds them up.
+            reply.usage_metadata = call.last_usage
         served_by = str(reply.response_metadata.get("model_name") or call.model)
         tally = call.pricing.tally(reply.usage_metadata, call.model, served_by)
         await self._record(run_id, call, tally=tally.model_dump(exclude_defaults=True))
         if self._execution.control.listener:
-            call.lane.emit(UsageUpdated, model=call.model, usage=self._execution.journal.usage(frozenset(self._calls)))
+            total = self._execution.journal.usage(frozenset(self._calls))
+            call.lane.emit(UsageUpdated, call_id=str(run_id), model=call.model, call=tally, usage=total)
 
     async def on_llm_error(self, error: BaseException, *, run_id: UUID, **_: Any) -> None:
         call = self._calls.pop(str(run_id), None)
@@ -119,13 +105,19 @@ class Meter(AsyncCallbackHandler):
             return
         if call.answer and call.answer.text:
             call.lane.emit(TokensDiscarded)
-        if not call.has_streamed and read_failure(call.model, error).kind != "cut":
+        if not call.has_streamed and read_failure(call.model, error).kind not in ("cut", "unstreamed"):
             # The provider turned the request down, so no model ran.
-            await self._execution.journal.note("model_call", str(run_id), None)
+            await self._note(run_id, None)
 
     async def _record(self, run_id: UUID, call: _Call, **outcome: Any) -> None:
         entry = {"agent": call.lane.agent, "model": call.model, "at": self._execution.seconds_used, **outcome}
-        await self._execution.journal.note("model_call", str(run_id), entry)
+        await self._note(run_id, entry)
+
+    async def _note(self, run_id: UUID, entry: dict[str, Any] | None) -> None:
+        execution: Execution | None = self._execution
+        while execution:
+            await execution.journal.note("model_call", str(run_id), entry)
+            execution = execution.caller
 
     def _show(self, call: _Call, piece: str, *, is_last: bool = False) -> None:
         if call.answer is None or self._execution.control.listener is None:

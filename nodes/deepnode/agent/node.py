@@ -1,7 +1,10 @@
 """The built node, as a host calls it."""
 
 import asyncio
+from collections import deque
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -29,6 +32,21 @@ State = Mapping[str, Any]
 T = TypeVar("T")
 
 
+_UNCLAIMED_RESULTS = 32
+
+
+@dataclass(eq=False)
+class _Caller:
+    speaker: Speaker
+    execution_id: object
+    control: Control
+    result: dict[str, Any] | None = None
+
+    def is_named_by(self, state: State) -> bool:
+        wanted = state.get("execution_id")
+        return self.speaker == Speaker.of(state) and (wanted in (None, "") or str(wanted) == str(self.execution_id))
+
+
 class DeepAgentNode:
     """Made by `build_deep_agent`. Reusable, and safe to call from many threads and tasks at once."""
 
@@ -36,11 +54,14 @@ class DeepAgentNode:
         self._agent = agent
         self._areas = areas
         self._storage = storage
-        self._running: dict[object, tuple[State, Control]] = {}
+        self._running: set[_Caller] = set()
+        self._gone: deque[_Caller] = deque(maxlen=_UNCLAIMED_RESULTS)
 
     def __call__(self, state: State) -> dict[str, Any]:
         """Runs one turn, to its end or to a pause."""
         return run_blocking(self.ainvoke(state))
+
+    invoke = __call__
 
     async def ainvoke(self, state: State) -> dict[str, Any]:
         return await self._execute(state, Control())
@@ -65,25 +86,32 @@ class DeepAgentNode:
                 yield event
             yield Result(node=self._agent.node_id, result=turn.result())
         finally:
-            control.stop.set()
+            turn.cancel()
             await asyncio.wait([turn])
 
     def stop(self, state: State) -> dict[str, Any] | None:
         """Stops the execution with this state's `execution_id`, or without one, this conversation's.
 
         A running one returns its result to its own caller. A waiting one is ended here, and its
-        result is returned.
+        result is returned, as is that of one whose caller was cancelled.
         """
         return run_blocking(self.astop(state))
 
     async def astop(self, state: State) -> dict[str, Any] | None:
-        for running, control in self._running.copy().values():
-            same_execution = state.get("execution_id") in (None, running.get("execution_id"))
-            if same_execution and Speaker.of(running) == Speaker.of(state):
-                control.stop.set()
+        for caller in self._running.copy():
+            if caller.is_named_by(state):
+                caller.control.stop.set()
         control = Control()
         control.stop.set()
-        return await asyncio.create_task(self._outside_host_graph(self._turns().stop_paused, state, control))
+        ended = await asyncio.create_task(_outside_host_graph(self._turns().stop_paused(state, control)))
+        gone = [caller for caller in self._gone.copy() if caller.is_named_by(state)]
+        for caller in gone:
+            self._gone.remove(caller)
+        return ended or (gone[-1].result if gone else None)
+
+    def forget(self, state: State) -> None:
+        """Clears the remembered conversation of this state's user and chat, with its attachments."""
+        run_blocking(self._turns().forget(state))
 
     def read_file(self, state: State, path: str) -> bytes:
         """A file that outlives its execution, as this state's user sees it: uploaded, on disk or in the store."""
@@ -95,23 +123,28 @@ class DeepAgentNode:
     async def _execute(self, state: State, control: Control) -> dict[str, Any]:
         if not isinstance(state, Mapping):
             raise InputError('The state should be a dict, such as {"messages": ["hi"]}.')
-        turn = asyncio.create_task(self._outside_host_graph(self._turns().execute, state, control))
-        self._running[turn] = (state, control)
+        caller = _Caller(Speaker.of(state), state.get("execution_id"), control)
+        located = partial(setattr, caller, "execution_id")
+        turn = asyncio.create_task(_outside_host_graph(self._turns().execute(state, control, located)))
+        self._running.add(caller)
         try:
             return await asyncio.shield(turn)
         except asyncio.CancelledError:
-            # Hosts stop work by cancelling it; the turn is still closed and remembered.
+            # Hosts stop work by cancelling it. The turn is still closed and remembered, and `stop` has its result.
             control.stop.set()
             await asyncio.wait([turn])
+            if not turn.cancelled() and not turn.exception():
+                caller.result = turn.result()
+                self._gone.append(caller)
             raise
         finally:
-            del self._running[turn]
+            self._running.remove(caller)
 
-    @staticmethod
-    async def _outside_host_graph(work: Callable[[State, Control], Awaitable[T]], state: State, control: Control) -> T:
-        """Called inside a host's LangGraph node, our graph would become its subgraph. Needs its own task."""
-        var_child_runnable_config.set(None)
-        return await work(state, control)
+
+async def _outside_host_graph(work: Awaitable[T]) -> T:
+    """Called inside a host's LangGraph node, our graph would become its subgraph. Needs a task of its own."""
+    var_child_runnable_config.set(None)
+    return await work
 
 
 def build_deep_agent(
@@ -141,8 +174,10 @@ def build_deep_agent(
     """
     settings = parse_config(AgentConfig, config, node_id)
     if not isinstance(model, BaseChatModel):
-        found = "no model is wired" if model is None else f"a {type(model).__name__} is not a chat model"
-        raise ConfigError([Problem(f"{found}. Wire a LangChain chat model to the Model handle.", node=node_id)])
+        message = "no model is wired. Pass a LangChain chat model as `model`."
+        if model is not None:
+            message = "`model` has to be a LangChain chat model itself, with no bind() or with_retry() around it."
+        raise ConfigError([Problem(message, node=node_id)])
     own_prices = parse_config(ModelSettings, {"model": "any", "prices": prices}, node_id).prices
     wired = adopt_model(model, lambda: (storage or shared_storage()).credentials, own_prices, resolve_model)
     agent = build_agent(settings, wired, _as_tools(tools, node_id), node_id)

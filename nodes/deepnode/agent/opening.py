@@ -1,7 +1,7 @@
 """Reads a host's state into the opening of a turn: checked messages, attachments and rendered prompts."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, cast
 
@@ -23,19 +23,16 @@ class Opening:
     messages: list[AnyMessage]
     attachments: dict[str, bytes]
     prompts: dict[str, str]
-
-    @property
-    def fingerprint(self) -> str:
-        """Tells a repeated call from a new message under the same execution id."""
-        digest = hashlib.sha256(repr([(message.type, message.content) for message in self.messages]).encode())
-        for content in self.attachments.values():
-            digest.update(content)
-        return digest.hexdigest()
+    fingerprint: str
+    """Of the input before any rendering. Tells a repeated call from a new message under the same execution id."""
 
 
 def read_opening(state: Mapping[str, Any], config: AgentConfig, node_id: str) -> Opening:
     attachments = _read_attachments(state.get("files") or {})
     incoming = _read_messages(state.get("messages") or [])
+    digest = hashlib.sha256(repr([(message.type, message.content) for message in incoming]).encode())
+    for content in attachments.values():
+        digest.update(content)
     asked = next((str(message.text) for message in reversed(incoming) if isinstance(message, HumanMessage)), "")
     variables = template_variables(state, asked)
     rendered = {
@@ -59,9 +56,12 @@ def read_opening(state: Mapping[str, Any], config: AgentConfig, node_id: str) ->
         messages.append(HumanMessage(""))
     if not messages:
         raise InputError("There is no message to answer. Send some text or a file.")
-    # Ids are the graph's keys, so they have to be there and be unique.
-    messages = [m.model_copy(update={"id": new_id(), "content": well_formed(m.content)}) for m in messages]
-    return Opening(messages, attachments, prompts)
+    # Ids are the graph's keys, so they have to be unique. The host's are kept: its own graph merges by them.
+    by_id: dict[str, AnyMessage] = {}
+    for message in messages:
+        key = message.id if message.id and message.id not in by_id else new_id()
+        by_id[key] = message.model_copy(update={"id": key, "content": well_formed(message.content)})
+    return Opening(list(by_id.values()), attachments, prompts, digest.hexdigest())
 
 
 def _has_content(message: AnyMessage) -> bool:
@@ -94,9 +94,13 @@ def _read_attachments(given: Any) -> dict[str, bytes]:
     return files
 
 
-def store_opening(opening: Opening, workspace: Workspace, window: int) -> list[AnyMessage]:
+def store_opening(
+    opening: Opening, history: Sequence[AnyMessage], workspace: Workspace, window: int
+) -> list[AnyMessage]:
     """Saves the attachments, and any message too long for the context. Returns what the model will see."""
-    messages = list(opening.messages)
+    # A host that sends the whole conversation each time should not have it remembered twice.
+    remembered = {message.id for message in history}
+    messages = paired([m for m in opening.messages[:-1] if m.id not in remembered] + opening.messages[-1:])
     for index, message in enumerate(messages):
         is_text = isinstance(message, HumanMessage) and isinstance(message.content, str)
         if is_text and text_tokens(message.text) > max(window // 2, 500):

@@ -57,7 +57,7 @@ def tidy_reply(reply: AIMessage, model: Model, earlier: Sequence[AnyMessage]) ->
         # Clients rebuild these blocks from `tool_calls`; the old ones would be calls without a result.
         content = [block for block in content if isinstance(block, str) or block.get("type") != "tool_use"]
     return AIMessage(
-        without_thinking(content) if isinstance(content, str) else content,
+        _without_think_tags(content),
         id=new_id(),
         tool_calls=calls,
         usage_metadata=reply.usage_metadata,
@@ -66,6 +66,17 @@ def tidy_reply(reply: AIMessage, model: Model, earlier: Sequence[AnyMessage]) ->
             {key: value for key, value in reply.additional_kwargs.items() if key != "tool_calls"}
         ),
     )
+
+
+def _without_think_tags(content: Any) -> Any:
+    if isinstance(content, str):
+        return without_thinking(content)
+    text = str(AIMessage(content).text)
+    if (answer := without_thinking(text)) == text:
+        return content
+    others = [block for block in content if isinstance(block, dict) and block.get("type") != "text"]
+    place = next((index for index, block in enumerate(others) if block.get("type") == "tool_use"), len(others))
+    return [*others[:place], *([{"type": "text", "text": answer}] if answer.strip() else []), *others[place:]]
 
 
 def _storable(value: Any) -> Any:

@@ -8,7 +8,7 @@ from langchain_core.messages import AIMessage, AnyMessage
 
 from deepnode.agent.answer_text import answer_of
 from deepnode.agent.execution import Execution, ToolUse
-from deepnode.agent.history import NOT_RUN, OUTCOME_UNKNOWN, paired
+from deepnode.agent.history import NOT_RUN, OUTCOME_UNKNOWN, paired, without_media
 from deepnode.spec.approvals import Approval
 from deepnode.spec.events import Outcome
 from deepnode.spec.text import counted
@@ -34,11 +34,14 @@ def closed_turn(
         return list(messages)
 
     def explain(reply: AIMessage, place: int) -> str:
-        has_started = execution.journal.get("tool_call", ToolUse(str(reply.id), place).key)
-        return OUTCOME_UNKNOWN if has_started else NOT_RUN
+        key = ToolUse(str(reply.id), place).key
+        has_started = execution.journal.get("tool_call", key)
+        return OUTCOME_UNKNOWN + execution.journal.side_effects(key) if has_started else NOT_RUN
 
     if ending.status == "failed":
         notice = f"The run failed. {ending.reason}"
+        # If an image or a file is what the provider refused, it would refuse every later turn too.
+        messages = [without_media(message) for message in messages]
     else:
         notice = f"Stopped because {ending.reason}. {_progress(execution, todos, files)}"
     return [*paired(messages, explain), AIMessage(notice, id=f"{execution.id}-end")]
@@ -65,6 +68,7 @@ def build_result(
     todos: Sequence[Any] = (),
     files: Mapping[str, bytes] | None = None,
     approvals: Sequence[Approval] = (),
+    warnings: Sequence[str] = (),
 ) -> dict[str, Any]:
     if approvals:
         output = f"Waiting for approval of {', '.join(dict.fromkeys(approval.tool for approval in approvals))}."
@@ -81,6 +85,7 @@ def build_result(
         "_token_usage": usage.model_dump(),
         "_status": ending.status,
         "_error": ending.reason if ending.status == "failed" else None,
+        "_warnings": list(warnings),
         "_approvals": [approval.model_dump() for approval in approvals],
     }
 

@@ -19,15 +19,18 @@ from deepnode.agent.capabilities.summaries import in_context
 from deepnode.agent.execution import Execution, Lane, current_lane
 from deepnode.agent.files.workspace import Workspace
 from deepnode.agent.journal import Journal
-from deepnode.agent.meter import LimitReached, Meter, StreamingMeter
+from deepnode.agent.limits import Gate, LimitReached
+from deepnode.agent.meter import Meter, StreamingMeter
 from deepnode.agent.results import Ending, build_result, closed_turn
 from deepnode.providers.failures import ProviderError
 from deepnode.spec.control import Control
 from deepnode.spec.errors import StorageError
+from deepnode.spec.events import TokensDiscarded
 from deepnode.spec.secrets import redact
 from deepnode.storage.conversations import History
 from deepnode.storage.executions import ExecutionRecord
-from deepnode.storage.savers import REDIS_TTL_DAYS, ThreadedSaver
+from deepnode.storage.redis import REDIS_TTL_DAYS
+from deepnode.storage.savers import ThreadedSaver
 from deepnode.storage.storage import Storage
 
 logger = logging.getLogger("deepnode")
@@ -80,7 +83,7 @@ class Turn:
         elif reason := execution.control.stop.reason:
             ending = Ending("stopped", reason)
         else:
-            await record_decisions(execution.journal, execution.control.decisions, self._agent.tools)
+            await record_decisions(execution.journal, execution.control.decisions)
             ending, values = await self._advance(is_new=is_new)
         result = await self._conclude(ending, values)
         if execution.control.save:
@@ -91,9 +94,12 @@ class Turn:
         return result
 
     async def supersede(self, reason: str) -> None:
-        """Ends it for a newer message. The result is kept for whoever comes with a late decision."""
+        """Ends it for a newer message. The latest such result is kept for whoever comes with a late decision."""
         ending = Ending(**self._record.data["ending"]) if self._is_remembered else Ending("stopped", reason)
         result = await self._conclude(ending, None)
+        executions = self._storage.executions
+        for older in await self._storage.call(executions.ids_in, self._record.slot, "superseded"):
+            await self._storage.call(executions.delete, older)
         self._record.status = "superseded"
         self._record.data = {**self._record.data, "result": result}
         await self._storage.call(self._storage.executions.save, self._record)
@@ -108,6 +114,8 @@ class Turn:
         if record.status == "waiting":
             record.status, record.paused_at = "running", None
             await self._storage.call(self._storage.executions.save, record)
+        elif has_checkpoint:
+            Lane(execution).emit(TokensDiscarded)  # Whatever was streaming when the process died.
 
         work = asyncio.create_task(self._invoke(None if has_checkpoint else {"messages": record.data["messages"]}))
         stop = asyncio.create_task(execution.control.stop.wait())
@@ -145,7 +153,7 @@ class Turn:
         current_lane.set(Lane(execution))
         meter = (StreamingMeter if execution.control.listener else Meter)(execution, self._agent.model.pricing)
         steps = _STEPS_PER_MODEL_CALL * (execution.config.max_model_calls + 1)
-        config: RunnableConfig = {**self._thread, "callbacks": [meter], "recursion_limit": steps}
+        config: RunnableConfig = {**self._thread, "callbacks": [Gate(execution), meter], "recursion_limit": steps}
         values: Mapping[str, Any] = await self._graph.ainvoke(start, config, durability="sync")
         return values
 
@@ -154,7 +162,7 @@ class Turn:
         if values is None:
             values = (await self._graph.aget_state(self._thread)).values
         opening, todos = record.data["messages"], values.get("todos", [])
-        files = await asyncio.to_thread(execution.workspace.written) if execution.journal["file"] else {}
+        files = await storage.call(execution.workspace.written) if execution.journal["file"] else {}
         messages = closed_turn(execution, ending, values.get("messages") or opening, todos, list(files))
         conversation = execution.history if self._is_remembered else in_context(Lane(execution), messages)
 
@@ -174,6 +182,10 @@ class Turn:
             added=messages[len(opening) :],
             todos=todos,
             files=files,
+            warnings=list(execution.journal["warning"]),
             approvals=execution.journal.pending_approvals() if ending.status == "waiting" else (),
         )
-        return {**result, "_thread_id": thread_id}
+        schemas = {
+            asked["id"]: execution.journal.get("approval", asked["id"])["schema"] for asked in result["_approvals"]
+        }
+        return {**result, "_thread_id": thread_id, "_approval_schemas": schemas}

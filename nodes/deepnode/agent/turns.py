@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -48,8 +48,13 @@ class Turns:
         thread_id = await self.storage.call(self.storage.conversations.thread_id, conversation, node_id)
         return Place(thread_id, host_id, speaker.user, thread_id)
 
-    async def execute(self, state: Mapping[str, Any], control: Control) -> dict[str, Any]:
-        """Starts an execution, or continues the one that the state's id or the decisions name."""
+    async def execute(
+        self, state: Mapping[str, Any], control: Control, located: Callable[[str], None] | None = None
+    ) -> dict[str, Any]:
+        """Starts an execution, or continues the one that the state's id or the decisions name.
+
+        `located` is told the execution's id as soon as that is known.
+        """
         arrived = time.time()
         if control.decisions:
             opening, place = None, await self._locate_decided(state, control)
@@ -58,6 +63,8 @@ class Turns:
                 read_opening(state, self.agent.config, self.agent.node_id),
                 await self.locate(state),
             )
+        if located:
+            located(place.host_id)
         for delay in poll_delays():
             if lock := self.storage.locks.try_take(f"turn:{place.slot}"):
                 with lock:
@@ -73,16 +80,24 @@ class Turns:
         raise AssertionError("the delays never end")
 
     async def stop_paused(self, state: Mapping[str, Any], control: Control) -> dict[str, Any] | None:
-        """Ends the state's execution if it waits for a decision or was cut off. `control.stop` is set."""
-        place = await self.locate(state)
-        lock = self.storage.locks.try_take(f"turn:{place.slot}")
-        if lock is None:
-            return None
-        with lock:
-            for record in await self.storage.call(self.storage.executions.in_slot, place.slot, place.host_id):
-                if record.status != "superseded" and state.get("execution_id") in (None, "", record.host_id):
-                    return await (await self._resumed(record, control)).run(is_new=False)
-        return None
+        """Ends the executions that the state names, if they wait or were cut off. `control.stop` is set."""
+        place, executions = await self.locate(state), self.storage.executions
+        wanted = None if state.get("execution_id") in (None, "") else place.host_id
+        slots = [place.slot]
+        if wanted is None and place.thread_id is None:
+            slots = await self.storage.call(executions.slots_starting, place.slot.removesuffix(place.host_id))
+        result = None
+        for slot in slots:
+            if lock := self.storage.locks.try_take(f"turn:{slot}"):
+                with lock:
+                    for record in await self.storage.call(executions.in_slot, slot, ""):
+                        if wanted in (None, record.host_id):
+                            result = await (await self._resumed(record, control)).run(is_new=False)
+        return result
+
+    async def forget(self, state: Mapping[str, Any]) -> None:
+        if thread_id := (await self.locate(state)).thread_id:
+            await self.storage.clear_thread(thread_id)
 
     async def read_file(self, state: Mapping[str, Any], path: str) -> bytes:
         place, storage = await self.locate(state), self.storage
@@ -91,7 +106,8 @@ class Turns:
             try:
                 return self.areas.open(storage, Journal(storage, ""), "", place.user, place.thread_id).read(path)
             except OSError as error:
-                raise InputError(f"Cannot read '{path}': {error.strerror}.") from None
+                hint = "" if place.thread_id else " With conversation_memory off, uploads last one execution."
+                raise InputError(f"Cannot read '{path}': {error.strerror}.{hint}") from None
 
         return await storage.call(read)
 
@@ -155,7 +171,7 @@ class Turns:
                 storage.executions.delete(record.id)
                 message = f"a file cannot be written: {error.strerror}. Check the paths and the root folder."
                 raise setting_error("initial_files", message, self.agent.node_id) from None
-            data["messages"] = store_opening(opening, workspace, self.agent.model.context_window)
+            data["messages"] = store_opening(opening, history.messages, workspace, self.agent.model.context_window)
             storage.executions.save(record)
             return workspace, history
 

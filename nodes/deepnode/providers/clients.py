@@ -5,12 +5,13 @@ wait is shown.
 """
 
 import logging
+import os
 from collections.abc import Callable
 from typing import Any
 
 from langchain_core.language_models import BaseChatModel
 
-from deepnode.providers.endpoints import Endpoint
+from deepnode.providers.endpoints import Endpoint, is_environment_address
 from deepnode.providers.settings import ModelSettings
 from deepnode.spec.errors import setting_error
 
@@ -27,8 +28,19 @@ def _common(settings: ModelSettings, endpoint: Endpoint) -> dict[str, Any]:
     return options
 
 
+def _withheld(variable: str, settings: ModelSettings, endpoint: Endpoint) -> dict[str, str] | None:
+    """Overrides the headers that an SDK takes from the environment: they hold gateway keys, meant for one address."""
+    if variable.startswith(f"{settings.provider.upper()}_CUSTOM") and is_environment_address(
+        settings.provider, endpoint.url
+    ):
+        return None
+    names = [line.partition(":")[0].strip() for line in os.environ.get(variable, "").splitlines() if ":" in line]
+    own = {"authorization": f"Bearer {endpoint.key}", "x-api-key": endpoint.key}
+    return {name: own.get(name.lower(), "") for name in names} or None
+
+
 def _openai(settings: ModelSettings, endpoint: Endpoint) -> BaseChatModel:
-    from langchain_openai import ChatOpenAI
+    from deepnode.providers.openai_client import TolerantOpenAI
 
     options = _common(settings, endpoint)
     effort = {"default": None, "off": "none"}.get(settings.thinking, settings.thinking)
@@ -43,9 +55,10 @@ def _openai(settings: ModelSettings, endpoint: Endpoint) -> BaseChatModel:
         body |= {"reasoning": {"effort": effort}} if effort else {}
     else:
         options["reasoning_effort"] = effort
-    return ChatOpenAI(
+    return TolerantOpenAI(
         **options,
         api_key=endpoint.key,
+        default_headers=_withheld("OPENAI_CUSTOM_HEADERS", settings, endpoint),
         extra_body=body or None,
         max_retries=0,
         stream_usage=True,
@@ -59,6 +72,7 @@ def _anthropic(settings: ModelSettings, endpoint: Endpoint) -> BaseChatModel:
     from langchain_anthropic import ChatAnthropic
 
     options = _common(settings, endpoint) | {"api_key": endpoint.key, "max_tokens": settings.max_tokens}
+    options["default_headers"] = _withheld("ANTHROPIC_CUSTOM_HEADERS", settings, endpoint)
     chat = ChatAnthropic(**options, max_retries=0, require_finish_signal=True)
     if settings.thinking == "default":
         return chat
@@ -91,7 +105,7 @@ def _google(settings: ModelSettings, endpoint: Endpoint) -> BaseChatModel:
 
 
 def _ollama(settings: ModelSettings, endpoint: Endpoint) -> BaseChatModel:
-    from deepnode.providers.ollama import CheckedOllama
+    from deepnode.providers.ollama_client import CheckedOllama
 
     return CheckedOllama(
         **_common(settings, endpoint),

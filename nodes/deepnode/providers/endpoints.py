@@ -27,6 +27,11 @@ def environment_key(provider: str) -> str:
     return _from_environment(PROVIDERS[provider].key_variables)
 
 
+def key_variable(provider: str) -> str | None:
+    """The name of the environment variable that holds this provider's key, if one does."""
+    return next((name for name in PROVIDERS[provider].key_variables if _from_environment((name,))), None)
+
+
 def environment_url(provider: str) -> str:
     return _from_environment(PROVIDERS[provider].url_variables).rstrip("/")
 
@@ -38,6 +43,18 @@ def _same_address(one: str, other: str) -> bool:
         second.netloc.lower(),
         second.path,
     )
+
+
+def is_environment_address(provider: str, url: str) -> bool:
+    """Whether the environment's key for this provider may go there."""
+    return any(_same_address(url, own) for own in (environment_url(provider), PROVIDERS[provider].url) if own)
+
+
+def remember_environment_keys() -> None:
+    """Also those that no wired model uses: a tool may come across them, in a .env file for one."""
+    for provider in PROVIDERS.values():
+        for name in provider.key_variables:
+            remember_secret(_from_environment((name,)))
 
 
 def find_endpoint(settings: ModelSettings, credentials: Credentials) -> Endpoint:
@@ -68,7 +85,7 @@ def _stored_endpoint(settings: ModelSettings, credentials: Credentials) -> Endpo
 def _environment_endpoint(settings: ModelSettings) -> Endpoint:
     provider = PROVIDERS[settings.provider]
     trusted = [url for url in (environment_url(settings.provider), provider.url) if url]
-    if settings.base_url and not any(_same_address(settings.base_url, url) for url in trusted):
+    if settings.base_url and not is_environment_address(settings.provider, settings.base_url):
         return Endpoint(settings.base_url, PLACEHOLDER_KEY)
     if not trusted:
         raise setting_error("base_url", "this provider needs an address, such as http://localhost:8080/v1.")

@@ -12,7 +12,7 @@ from deepnode.spec.errors import DeepNodeError
 from deepnode.spec.secrets import redact
 from deepnode.spec.text import clip
 
-Kind = Literal["overflow", "busy", "unreachable", "cut", "refused"]
+Kind = Literal["overflow", "busy", "unreachable", "cut", "unstreamed", "refused"]
 """`cut` covers every reply that began but cannot be used: the model ran, and another try may work."""
 
 _OVERFLOW = re.compile(
@@ -45,6 +45,8 @@ class ProviderError(DeepNodeError):
             return f"The model '{self.model}' cannot be reached: {self.said} Check its address and that it is up."
         if self.kind == "cut":
             return f"The reply of the model '{self.model}' was cut off or unreadable: {self.said}"
+        if self.kind == "unstreamed":
+            return f"The model '{self.model}' did not stream its reply."
         advice = _ADVICE.get(self.status or 0, "")
         if self.kind == "overflow":
             advice = "Shorten the prompt, or set 'context_window' to what the model can hold."
@@ -59,6 +61,12 @@ def read_failure(model: str, error: BaseException) -> ProviderError:
     kind = _kind(causes, status, said)
     if isinstance(error, IncompleteStreamError):
         said = "the stream ended early"
+    elif isinstance(error, NotImplementedError):
+        said = "it cannot call tools. Wire a model that can, or turn the tools off"
+    elif isinstance(error, AttributeError | TypeError | ValueError) and re.search(
+        r"'str' object|Unexpected response", said
+    ):
+        said = "its address answered, but not as a model's API does. Check 'base_url'"
     said = clip(redact(said).strip(), 1000)
     wait = next((seconds for seconds in map(_retry_after, causes) if seconds is not None), None)
     return ProviderError(model, kind, said if said.endswith((".", "!", "?")) else f"{said}.", status, wait)
@@ -68,6 +76,8 @@ def _kind(causes: list[BaseException], status: int | None, said: str) -> Kind:
     error = causes[0]
     if isinstance(error, ContextOverflowError) or (status != 429 and _OVERFLOW.search(said)):
         return "overflow"
+    if said.startswith("No generations found in stream"):
+        return "unstreamed"
     classes = {kind.__name__ for cause in causes for kind in type(cause).__mro__}
     if classes & _UNREACHABLE or "Failed to connect" in said:
         return "unreachable"

@@ -32,6 +32,8 @@ class Model:
     retries: int = 0
     """How often a refused request is tried again. A host's model does its own retrying."""
     window: int | None = None
+    quirks: set[Literal["cannot_stream"]] = field(default_factory=set)
+    """Learnt from its replies."""
 
     @property
     def context_window(self) -> int:

@@ -13,6 +13,8 @@ ProviderName = Literal["openai", "anthropic", "google", "ollama", "openrouter", 
 
 @dataclass(frozen=True)
 class Provider:
+    title: str
+    suggested_model: str = ""
     url: str = ""
     key_variables: tuple[str, ...] = ()
     url_variables: tuple[str, ...] = ()
@@ -20,18 +22,32 @@ class Provider:
 
 
 PROVIDERS: dict[str, Provider] = {
-    "openai": Provider("https://api.openai.com/v1", ("OPENAI_API_KEY",), ("OPENAI_BASE_URL", "OPENAI_API_BASE")),
+    "openai": Provider(
+        "OpenAI", "gpt-5-mini", "https://api.openai.com/v1", ("OPENAI_API_KEY",), ("OPENAI_BASE_URL", "OPENAI_API_BASE")
+    ),
     "anthropic": Provider(
-        "https://api.anthropic.com", ("ANTHROPIC_API_KEY",), ("ANTHROPIC_BASE_URL", "ANTHROPIC_API_URL")
+        "Anthropic",
+        "claude-sonnet-4-6",
+        "https://api.anthropic.com",
+        ("ANTHROPIC_API_KEY",),
+        ("ANTHROPIC_BASE_URL", "ANTHROPIC_API_URL"),
     ),
     "google": Provider(
+        "Google",
+        "gemini-flash-latest",
         "https://generativelanguage.googleapis.com",
         ("GOOGLE_API_KEY", "GEMINI_API_KEY"),
         ("GOOGLE_GEMINI_BASE_URL",),
     ),
-    "ollama": Provider("http://localhost:11434", ("OLLAMA_API_KEY",), ("OLLAMA_HOST",), needs_key=False),
-    "openrouter": Provider("https://openrouter.ai/api/v1", ("OPENROUTER_API_KEY",), ("OPENROUTER_BASE_URL",)),
-    "openai_compatible": Provider(needs_key=False),
+    "ollama": Provider("Ollama", "", "http://localhost:11434", ("OLLAMA_API_KEY",), ("OLLAMA_HOST",), needs_key=False),
+    "openrouter": Provider(
+        "OpenRouter",
+        "openai/gpt-5-mini",
+        "https://openrouter.ai/api/v1",
+        ("OPENROUTER_API_KEY",),
+        ("OPENROUTER_BASE_URL",),
+    ),
+    "openai_compatible": Provider("OpenAI-compatible", needs_key=False),
 }
 
 
@@ -69,8 +85,9 @@ class Price(NodeConfig):
 class ModelSettings(NodeConfig):
     """A model at one of the providers."""
 
-    provider: ProviderName = Field("openai", title="Provider", description="Who serves the model.")
-    model: Annotated[Name, Hint("model")] = Field(title="Model", description="The provider's name for it.")
+    provider: Annotated[ProviderName, Hint("provider")] = Field(
+        "openai", title="Provider", description="Who serves the model."
+    )
     base_url: Annotated[Trimmed, AfterValidator(clean_url)] = Field(
         "",
         title="Address",
@@ -81,6 +98,7 @@ class ModelSettings(NodeConfig):
         title="Credential",
         description="The name of a stored key. Empty means the provider's usual environment variable.",
     )
+    model: Annotated[Name, Hint("model")] = Field(title="Model", description="The provider's name for it.")
     temperature: Annotated[float | None, Hint(advanced=True)] = Field(
         None,
         ge=0,

@@ -23,7 +23,7 @@ from deepnode.spec.text import clip
 Trimmed = Annotated[str, StringConstraints(strip_whitespace=True)]
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
-Widget = Literal["template", "text", "tools", "model", "credential", "folder", "files", "json"]
+Widget = Literal["template", "text", "tools", "all_tools", "provider", "model", "credential", "folder", "files", "json"]
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,8 @@ class Hint:
     widget: Widget | None = None
     advanced: bool = False
     show_when: Mapping[str, object] = field(default_factory=dict, hash=False)
+    labels: Mapping[str, str] = field(default_factory=dict, hash=False)
+    """What a form calls each value of a choice."""
 
     def __get_pydantic_json_schema__(self, core: CoreSchema, handler: GetJsonSchemaHandler) -> JsonSchemaValue:
         return {**handler(core), "x-hint": {key: value for key, value in vars(self).items() if value}}

@@ -10,7 +10,7 @@ from typing import Any
 from deepnode.spec.approvals import Decision
 from deepnode.spec.events import Event
 
-STOPPED_BY_USER = "you stopped it"
+STOPPED_BY_USER = "you asked"
 SUPERSEDED = "a newer message arrived while it waited for approval"
 ABANDONED = "it was cut off, and a newer message arrived before it was resumed"
 
@@ -43,6 +43,8 @@ class Control:
     decisions: Sequence[Decision] = ()
     save: Callable[[dict[str, Any]], Awaitable[None]] | None = None
     """Stores the result. A node with recovery data calls it before deleting that data."""
+    keep_request: Callable[[str, Sequence[Any], Sequence[Any]], None] | None = None
+    """Is given each model call's id, messages and tools, from any thread."""
 
     def emit(self, event: Event) -> None:
         if self.listener:

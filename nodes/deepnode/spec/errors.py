@@ -13,6 +13,18 @@ class InputError(DeepNodeError, ValueError):
     """What was passed in cannot be used. Nothing was changed."""
 
 
+class NotFoundError(InputError):
+    """There is nothing by that id."""
+
+
+class ConflictError(InputError):
+    """It would have worked, but something else has happened first."""
+
+
+class TooLargeError(InputError):
+    """It is past one of the size limits."""
+
+
 class StorageError(DeepNodeError):
     """Stored data cannot be read or written."""
 

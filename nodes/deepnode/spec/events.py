@@ -1,13 +1,15 @@
 """Typed progress. Every channel is a view of this one stream."""
 
+import time
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from deepnode.spec.approvals import Approval
-from deepnode.spec.usage import Usage
+from deepnode.spec.usage import Tally, Usage
 
 Outcome = Literal["completed", "waiting", "stopped", "failed"]
+Status = Literal["queued", "running", "waiting", "completed", "stopped", "failed"]
 
 
 class Todo(BaseModel):
@@ -19,11 +21,19 @@ class NodeEvent(BaseModel):
     model_config = ConfigDict(frozen=True, json_schema_serialization_defaults_required=True)
 
     node: str = ""
+    at: float = Field(default_factory=time.time, description="Seconds since 1970.")
 
 
 class AgentEvent(NodeEvent):
     agent: str = Field(default="", description="The subagent's name, or the node's id for the main agent.")
     lane: str | None = Field(default=None, description="Tells delegations apart; null for the main agent.")
+
+
+class RunStatus(NodeEvent):
+    """A run begins, resumes, pauses or ends."""
+
+    type: Literal["run"] = "run"
+    status: Status
 
 
 class NodeStarted(NodeEvent):
@@ -37,6 +47,15 @@ class NodeFinished(NodeEvent):
 
     type: Literal["node_finished"] = "node_finished"
     status: Outcome
+
+
+class ModelStarted(AgentEvent):
+    """A model call begins: for the agent's next step, for a summary, or inside a tool."""
+
+    type: Literal["model_started"] = "model_started"
+    call_id: str
+    model: str
+    purpose: str
 
 
 class Token(AgentEvent):
@@ -101,10 +120,12 @@ class SubagentFinished(AgentEvent):
 
 
 class UsageUpdated(AgentEvent):
-    """A model call ended. Holds the node's running total."""
+    """A model call finished. `call` is its own usage, and `usage` the node's running total."""
 
     type: Literal["usage"] = "usage"
+    call_id: str
     model: str
+    call: Tally
     usage: Usage
 
 
@@ -116,10 +137,10 @@ class ApprovalRequested(AgentEvent):
 
 
 class Notice(AgentEvent):
-    """Something that explains a delay: a retry, the fallback model, a summary or a queue."""
+    """A retry, the fallback model, a summary, a queue, or an answer that is incomplete."""
 
     type: Literal["notice"] = "notice"
-    kind: Literal["retry", "fallback", "summary", "queued"]
+    kind: Literal["retry", "fallback", "summary", "queued", "warning"]
     text: str
 
 
@@ -131,8 +152,10 @@ class Result(NodeEvent):
 
 
 Event = Annotated[
-    NodeStarted
+    RunStatus
+    | NodeStarted
     | NodeFinished
+    | ModelStarted
     | Token
     | TokensDiscarded
     | ToolStarted

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
-from deepnode.spec.errors import InputError
+from deepnode.spec.errors import TooLargeError
 
 MEGABYTE = 1024 * 1024
 
@@ -19,7 +19,7 @@ QUEUED_MESSAGES = 100
 
 def check_text(text: str) -> None:
     if len(text) > MESSAGE_CHARACTERS:
-        raise InputError(
+        raise TooLargeError(
             f"The message has {len(text):,} characters; the limit is {MESSAGE_CHARACTERS:,}. "
             "Send the long part as an attachment."
         )
@@ -28,12 +28,12 @@ def check_text(text: str) -> None:
 def check_attachment_sizes(sizes: Iterable[tuple[str, int]]) -> None:
     listed = list(sizes)
     if len(listed) > ATTACHMENTS:
-        raise InputError(
+        raise TooLargeError(
             f"The message has {len(listed)} attachments; the limit is {ATTACHMENTS}. Send them in several messages."
         )
     for name, size in listed:
         if size > ATTACHMENT_BYTES:
-            raise InputError(
+            raise TooLargeError(
                 f"The attachment '{name}' has {size:,} bytes; the limit is "
                 f"{ATTACHMENT_BYTES // MEGABYTE} MB. Send a smaller file."
             )

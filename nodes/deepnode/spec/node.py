@@ -89,7 +89,7 @@ class NodeSpec:
     check: Callable[[Any, Mapping[str, Sequence[WiredNode]]], Iterable[Problem]] | None = None
     """Finds the problems that depend on what is wired, given by handle label."""
     tool_names: Callable[[Any], Sequence[str]] | None = None
-    """For a tool node: the tools that it will build, so that validation can check names."""
+    """The tools that a tool node will build, or that a step has of its own. Validation and forms use them."""
     has_price: Callable[[Any, str], bool] | None = None
     """For a model node: whether the named model has a price. An empty name means the node's own."""
 

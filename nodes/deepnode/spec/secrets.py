@@ -3,11 +3,14 @@
 # A shorter value would match ordinary words.
 _SHORTEST_SECRET = 8
 
+# What local servers' docs tell people to pass as a key.
+_PLACEHOLDERS = {"lm-studio", "not-needed", "sk-no-key-required", "no-key-required", "placeholder", "anything"}
+
 _known: set[str] = set()
 
 
 def remember_secret(secret: str) -> None:
-    if len(secret) >= _SHORTEST_SECRET:
+    if len(secret) >= _SHORTEST_SECRET and secret not in _PLACEHOLDERS:
         _known.add(secret)
 
 

@@ -1,6 +1,10 @@
 """Text as people really save it, and as storage and providers can carry it."""
 
 import codecs
+import re
+from collections.abc import Container
+from itertools import chain, count
+from pathlib import PurePosixPath
 from typing import Any
 
 # UTF-32 comes first: its little-endian mark begins with UTF-16's.
@@ -11,7 +15,7 @@ _BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
-_NEVER_IN_TEXT = frozenset(map(chr, [*range(8), *range(14, 26)]))
+_NEVER_IN_TEXT = re.compile(r"[\x00-\x07\x0e-\x19]")
 
 
 def detect_encoding(content: bytes) -> str | None:
@@ -21,7 +25,9 @@ def detect_encoding(content: bytes) -> str | None:
             text = content.decode(encoding)
         except UnicodeError:
             continue
-        if _NEVER_IN_TEXT.isdisjoint(text[:4096]):
+        # A stray control character does not make a file binary.
+        allowed = int(encoding == "utf-8") + min(len(text), 4096) // 500
+        if len(_NEVER_IN_TEXT.findall(text, 0, 4096)) <= allowed:
             return encoding
     return None
 
@@ -62,3 +68,10 @@ def clip(text: str, length: int) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def unique_name(name: str, taken: Container[str]) -> str:
+    """`a.txt`, or if that is taken, `a-2.txt`."""
+    path = PurePosixPath(name)
+    names = chain([name], (f"{path.stem}-{copy}{path.suffix}" for copy in count(2)))
+    return next(candidate for candidate in names if candidate not in taken)

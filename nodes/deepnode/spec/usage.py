@@ -3,13 +3,15 @@
 from collections.abc import Iterable
 from typing import Self
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 
 from deepnode.spec.text import counted
 
 
 class Tally(BaseModel):
     """Tokens, calls and cost of some model calls."""
+
+    model_config = ConfigDict(json_schema_serialization_defaults_required=True)
 
     input_tokens: int = Field(default=0, description="Cached tokens included.")
     output_tokens: int = Field(default=0, description="Reasoning included.")
@@ -71,6 +73,8 @@ class Usage(Tally):
         return f"at least {tokens}" if self.unreported_calls else tokens
 
     def _cost(self) -> str:
+        if list(self.by_model) == ["scripted"]:
+            return "scripted, so free"
         if self.cost_usd is None or (not self.cost_usd and self.interrupted_calls):
             return "cost unknown"
         dollars = format_usd(self.cost_usd)

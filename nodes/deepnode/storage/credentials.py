@@ -12,7 +12,7 @@ from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from cryptography.hazmat.primitives.kdf.scrypt import Scrypt
 from sqlalchemy import delete, select
 
-from deepnode.spec.errors import InputError, StorageError, suggest
+from deepnode.spec.errors import ConflictError, InputError, NotFoundError, StorageError, suggest
 from deepnode.spec.secrets import remember_secret
 from deepnode.storage.database import Database, explaining_failures
 from deepnode.storage.locks import Locks
@@ -52,7 +52,7 @@ class Credentials:
         sealed = _cipher(self._passphrase(), salt).encrypt(nonce, secret.encode(), credential.binding())
         row = {**vars(credential), "salt": salt, "sealed": _FORMAT + nonce + sealed}
         if not self._database.put(credentials, row, replace=replace):
-            raise InputError(f"A credential named '{credential.name}' exists. Replace it, or choose another name.")
+            raise ConflictError(f"A credential named '{credential.name}' exists. Replace it, or choose another name.")
 
     def all(self) -> list[Credential]:
         query = select(credentials.c.name, credentials.c.provider, credentials.c.base_url).order_by("name")
@@ -76,6 +76,8 @@ class Credentials:
         row = self._database.first(select(credentials).where(credentials.c.name == credential.name))
         if row is None:
             raise InputError(f"The credential '{credential.name}' was removed. Add it again.")
+        if not row.sealed.startswith(_FORMAT):
+            raise StorageError(f"A newer deepnode stored the credential '{credential.name}'. Upgrade deepnode.")
         nonce, sealed = row.sealed[1 : 1 + _NONCE_BYTES], row.sealed[1 + _NONCE_BYTES :]
         try:
             secret = _cipher(self._passphrase(), row.salt).decrypt(nonce, sealed, credential.binding()).decode()
@@ -89,13 +91,16 @@ class Credentials:
 
     def remove(self, name: str) -> None:
         if not self._database.change(delete(credentials).where(credentials.c.name == name)):
-            raise InputError(f"No credential is named '{name}'. {suggest(name, (c.name for c in self.all()))}")
+            raise NotFoundError(f"No credential is named '{name}'. {suggest(name, (c.name for c in self.all()))}")
 
     def _passphrase(self) -> str:
-        if self._given_passphrase:
-            return self._given_passphrase
-        with explaining_failures(self._key_file), self._locks.take("secret-key"):
-            if not self._key_file.exists() or not self._key_file.stat().st_size:
-                self._key_file.touch(mode=0o600)
-                self._key_file.write_text(secrets.token_urlsafe(32))
-            return self._key_file.read_text().strip()
+        return self._given_passphrase or generated_secret(self._key_file, self._locks)
+
+
+def generated_secret(file: Path, locks: Locks) -> str:
+    """The random secret in this private file, which is made on first use."""
+    with explaining_failures(file), locks.take(f"secret:{file.name}"):
+        if not file.exists() or not file.stat().st_size:
+            file.touch(mode=0o600)
+            file.write_text(secrets.token_urlsafe(32))
+        return file.read_text().strip()

@@ -63,14 +63,16 @@ class Database:
 
     def put(self, table: Table, row: Mapping[str, Any], *, replace: bool = True) -> bool:
         """Inserts a row. One with the same key is replaced, or kept; False means that it was kept."""
-        statement = insert(table)
+        statement = self.insert_if_absent(table)
         if replace:
-            updates = {name: statement.excluded[name] for name in row if name not in table.primary_key}
-            statement = statement.on_conflict_do_update(index_elements=table.primary_key, set_=updates)
-        else:
-            statement = statement.on_conflict_do_nothing()
+            upsert = insert(table)
+            updates = {name: upsert.excluded[name] for name in row if name not in table.primary_key}
+            statement = upsert.on_conflict_do_update(index_elements=table.primary_key, set_=updates)
         with self.transaction() as connection:
             return connection.execute(statement, dict(row)).rowcount > 0
+
+    def insert_if_absent(self, table: Table) -> Executable:
+        return insert(table).on_conflict_do_nothing()
 
     def migrate(self) -> None:
         with self.transaction() as connection:

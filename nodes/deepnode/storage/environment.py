@@ -12,4 +12,5 @@ class Environment(BaseSettings):
 
     home: Path = Field(default_factory=lambda: user_data_path("deepnode", appauthor=False))
     secret_key: SecretStr | None = None
+    token: SecretStr | None = None
     redis_url: SecretStr | None = None

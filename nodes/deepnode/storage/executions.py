@@ -36,6 +36,12 @@ class Executions:
         wanted = (executions.c.status != "superseded") | (executions.c.host_id == host_id)
         return self._where((executions.c.slot == slot) & wanted)
 
+    def slots_starting(self, prefix: str) -> list[str]:
+        return [record.slot for record in self._where(executions.c.slot.between(prefix, f"{prefix}\U0010ffff"))]
+
+    def ids_in(self, slot: str, status: str | None = None) -> list[str]:
+        return [record.id for record in self._where(executions.c.slot == slot) if status in (None, record.status)]
+
     def with_entry(self, kind: str, key: str) -> ExecutionRecord | None:
         owners = select(journal.c.execution_id).where(journal.c.kind == kind, journal.c.key == key)
         return next(iter(self._where(executions.c.id.in_(owners))), None)

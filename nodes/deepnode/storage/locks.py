@@ -40,13 +40,18 @@ class Locks:
     def _lock(self, name: str) -> FileLock:
         return FileLock(self._folder / hashlib.sha256(name.encode()).hexdigest()[:32], thread_local=False)
 
-    def try_take(self, name: str) -> HeldLock | None:
+    def try_take(self, name: str, seconds: float = 0) -> HeldLock | None:
         lock = self._lock(name)
         try:
-            lock.acquire(blocking=False)
+            lock.acquire(timeout=seconds)
         except Timeout:
             return None
         return HeldLock(lock)
+
+    def is_held(self, name: str) -> bool:
+        if lock := self.try_take(name):
+            lock.release()
+        return lock is None
 
     def take(self, name: str) -> HeldLock:
         """Blocks until the lock is free."""

@@ -1,6 +1,5 @@
-"""Checkpoint savers for executions in flight: Redis where it can serve, else the local database."""
+"""The checkpoint saver that an execution's graph runs on."""
 
-import logging
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import Any
 
@@ -13,10 +12,6 @@ from langgraph.checkpoint.base import (
     CheckpointTuple,
     DeltaChannelHistory,
 )
-
-logger = logging.getLogger("deepnode")
-
-REDIS_TTL_DAYS = 30
 
 
 class ThreadedSaver(BaseCheckpointSaver[Any]):
@@ -59,34 +54,3 @@ class ThreadedSaver(BaseCheckpointSaver[Any]):
 
     async def adelete_thread(self, thread_id: str) -> None:
         await self._call(self._saver.delete_thread, thread_id)
-
-
-def open_redis(url: str) -> BaseCheckpointSaver[Any] | None:
-    """A RedisSaver, or None and one warning when this Redis cannot hold checkpoints."""
-    from langgraph.checkpoint.redis import RedisSaver
-    from redis import Redis, RedisError
-
-    try:
-        client = Redis.from_url(url, socket_connect_timeout=3, socket_timeout=30)
-        if _knows(client, "FT._LIST") and _knows(client, "JSON.TYPE", "deepnode"):
-            ttl = {"default_ttl": REDIS_TTL_DAYS * 24 * 60, "refresh_on_read": True}
-            saver: BaseCheckpointSaver[Any] = RedisSaver(redis_client=client, ttl=ttl)
-            saver.setup()  # type: ignore[attr-defined]
-            return saver
-        trouble = "needs the Search (RediSearch) and JSON (RedisJSON) modules to hold checkpoints"
-    except ValueError:
-        trouble = "has no valid address (it should look like redis://localhost:6379)"
-    except RedisError as error:
-        trouble = f"cannot be used ({str(error).rstrip('.')})"
-    logger.warning("The Redis at DEEPNODE_REDIS_URL %s. The local database serves instead.", trouble)
-    return None
-
-
-def _knows(client: Any, *command: str) -> bool:
-    from redis import ResponseError
-
-    try:
-        client.execute_command(*command)
-    except ResponseError as error:
-        return "unknown command" not in str(error).lower()
-    return True

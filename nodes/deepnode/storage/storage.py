@@ -19,7 +19,8 @@ from deepnode.storage.database import Database, connect, explaining_failures
 from deepnode.storage.environment import Environment
 from deepnode.storage.executions import Executions
 from deepnode.storage.locks import Locks
-from deepnode.storage.savers import ThreadedSaver, open_redis
+from deepnode.storage.redis import RedisCheckpoints, explaining_redis_failures
+from deepnode.storage.savers import ThreadedSaver
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -42,8 +43,7 @@ class Storage:
             secret_key = environment.secret_key.get_secret_value()
         remember_secret(secret_key or "")
         self.home = Path(home or environment.home).expanduser().resolve()
-        self._redis_url = redis_url
-        self._redis_saver: ThreadedSaver | None = None
+        self._redis = RedisCheckpoints(redis_url) if redis_url else None
         # SQLite has one writer anyway, and one thread keeps a cancelled run's last writes in order.
         self._thread = ThreadPoolExecutor(max_workers=1, thread_name_prefix="deepnode-storage")
 
@@ -68,14 +68,20 @@ class Storage:
             return await asyncio.wrap_future(self._thread.submit(partial(function, *args, **kwargs)))
 
     async def redis_saver(self) -> ThreadedSaver | None:
-        if self._redis_url:
-            await self.call(self._connect_redis)
-        return self._redis_saver
+        saver = await self.call(self._redis.saver) if self._redis else None
+        return ThreadedSaver(saver, self._call_redis) if saver else None
 
-    def _connect_redis(self) -> None:
-        if self._redis_url and (saver := open_redis(self._redis_url)):
-            self._redis_saver = ThreadedSaver(saver, self.call)
-        self._redis_url = None
+    async def _call_redis(self, function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+        with explaining_redis_failures():
+            return await self.call(function, *args, **kwargs)
+
+    async def clear_thread(self, thread_id: str) -> None:
+        """Forgets a conversation, and any turn of it that waits. A turn that is running goes first."""
+        with await asyncio.to_thread(self.locks.take, f"turn:{thread_id}"):
+            for execution_id in await self.call(self.executions.ids_in, thread_id):
+                await self.local_saver.adelete_thread(execution_id)
+                await self.call(self.executions.delete, execution_id)
+            await self.call(self.conversations.clear, thread_id)
 
     def close(self) -> None:
         self._thread.shutdown()

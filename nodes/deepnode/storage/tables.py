@@ -1,6 +1,6 @@
 """The tables of deepnode.db. A change here needs a migration."""
 
-from sqlalchemy import JSON, Column, Float, Index, Integer, LargeBinary, MetaData, String, Table, Text
+from sqlalchemy import JSON, Boolean, Column, Float, Index, Integer, LargeBinary, MetaData, String, Table, Text
 
 metadata = MetaData()
 
@@ -68,9 +68,16 @@ runs = Table(
     Column("status", String, nullable=False),
     Column("output", Text, nullable=False),
     Column("error", Text),
+    Column("decisions", JSON, nullable=False),
+    Column("stop_reason", Text),
+    Column("idempotency_key", String),
+    Column("is_cleared", Boolean, nullable=False),
     Column("created_at", Float, nullable=False),
     Column("updated_at", Float, nullable=False),
     Index("ix_runs_conversation", "conversation_id", "status"),
+    Index("ix_runs_status", "status"),
+    Index("ix_runs_workflow", "workflow_id", "position"),
+    Index("ix_runs_idempotency", "workflow_id", "idempotency_key", unique=True),
     sqlite_autoincrement=True,
 )
 
@@ -87,4 +94,37 @@ node_results = Table(
     Column("run_id", String, primary_key=True),
     Column("node_id", String, primary_key=True),
     Column("result", LargeBinary, nullable=False),
+)
+
+workflows = Table(
+    "workflows",
+    metadata,
+    Column("id", String, primary_key=True),
+    Column("document", JSON, nullable=False),
+    Column("revision", String, nullable=False),
+    Column("updated_at", Float, nullable=False),
+)
+
+run_events = Table(
+    "run_events",
+    metadata,
+    Column("run_id", String, primary_key=True),
+    Column("number", Integer, primary_key=True),
+    Column("event", Text, nullable=False),
+)
+
+run_requests = Table(
+    "run_requests",
+    metadata,
+    Column("run_id", String, primary_key=True),
+    Column("call_id", String, primary_key=True),
+    Column("parts", JSON, nullable=False),
+)
+
+request_parts = Table(
+    "request_parts",
+    metadata,
+    Column("conversation_id", String, primary_key=True),
+    Column("digest", String, primary_key=True),
+    Column("part", Text, nullable=False),
 )

@@ -6,12 +6,11 @@ bad one cannot spoil the pause.
 
 import hashlib
 import json
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 
 from langchain.agents.middleware.types import ToolCallRequest
-from langchain_core.tools import BaseTool
+from langchain_core.utils.function_calling import convert_to_openai_tool
 from langgraph.types import interrupt
-from pydantic import BaseModel, ValidationError
 
 from deepnode.agent.capabilities.base import (
     Capability,
@@ -24,7 +23,7 @@ from deepnode.agent.capabilities.base import (
 from deepnode.agent.execution import current_lane, current_tool_use
 from deepnode.agent.history import error_result
 from deepnode.agent.journal import Journal
-from deepnode.spec.approvals import Approval, Decision
+from deepnode.spec.approvals import Approval, Decision, check_edit
 from deepnode.spec.errors import InputError
 from deepnode.spec.events import ApprovalRequested
 from deepnode.spec.text import well_formed
@@ -56,7 +55,9 @@ class ApprovalGate(Middleware):
                 if _was_rejected(journal, approval):
                     return error_result(call, "The user already rejected this call. Do not ask for it again.")
                 place = [lane.delegation.place if lane.delegation else use.place, use.place]
-                await journal.note("approval", approval_id, {"approval": approval.model_dump(), "place": place})
+                schema = convert_to_openai_tool(request.tool)["function"].get("parameters") if request.tool else None
+                entry = {"approval": approval.model_dump(), "place": place, "schema": schema or {}}
+                await journal.note("approval", approval_id, entry)
                 lane.emit(ApprovalRequested, approval=approval)
             interrupt(approval_id)
             raise AssertionError("a pause is never given a resume value")
@@ -82,7 +83,7 @@ def _was_rejected(journal: Journal, approval: Approval) -> bool:
     return any((earlier["tool"], earlier["args"]) == (approval.tool, approval.args) for earlier in rejected)
 
 
-async def record_decisions(journal: Journal, decisions: Sequence[Decision], tools: Mapping[str, BaseTool]) -> None:
+async def record_decisions(journal: Journal, decisions: Sequence[Decision]) -> None:
     """Stores all of the decisions or, if one is wrong, none. Repeating a decision changes nothing."""
     entries = {decision.approval_id: well_formed(decision.model_dump(mode="json")) for decision in decisions}
     for approval_id, entry in entries.items():
@@ -92,21 +93,10 @@ async def record_decisions(journal: Journal, decisions: Sequence[Decision], tool
             raise InputError(f"There is no approval '{approval_id}'. Those waiting are: {waiting}.")
         if (earlier := journal.get("decision", approval_id)) and earlier != entry:
             raise InputError(f"The approval '{approval_id}' is already decided: {earlier['decision']}.")
-        if entry["decision"] == "edit" and (tool := tools.get(asked["approval"]["tool"])):
-            _check_arguments(tool, entry["args"])
+        if entry["decision"] == "edit":
+            check_edit(asked["schema"], entry["args"])
     for approval_id, entry in entries.items():
         await journal.note("decision", approval_id, entry)
-
-
-def _check_arguments(tool: BaseTool, args: dict[str, object]) -> None:
-    schema = tool.tool_call_schema
-    if not (isinstance(schema, type) and issubclass(schema, BaseModel)):
-        return
-    try:
-        schema.model_validate(args)
-    except ValidationError as error:
-        faults = "; ".join(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors())
-        raise InputError(f"The edited arguments do not fit '{tool.name}' ({faults}). The call still waits.") from None
 
 
 def approvals(gated: Collection[str]) -> Capability:

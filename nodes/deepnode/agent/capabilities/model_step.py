@@ -4,19 +4,23 @@ from collections.abc import Sequence
 from typing import Any
 
 from langchain.agents.middleware import ModelRequest, ModelResponse
-from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, SystemMessage
+from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, SystemMessage, ToolMessage
 
 from deepnode.agent.answer_text import answer_of
 from deepnode.agent.calls import ModelChoice
 from deepnode.agent.capabilities.base import Capability, Middleware, ModelHandler
 from deepnode.agent.execution import Lane, current_lane
+from deepnode.agent.history import without_media
 from deepnode.agent.replies import WRITTEN_BY, tidy_reply
 from deepnode.providers.model import Model
-from deepnode.spec.events import Token
+from deepnode.spec.events import Notice, Token
 
 _NUDGE = "Your last reply was empty. Give your answer now."
 _NO_ANSWER = "The model gave no answer, even when asked again."
-_OUT_OF_TOKENS = " It ran out of tokens: raise the model's 'max_tokens', or lower 'thinking'."
+_RAISE_THE_LIMIT = "It ran out of tokens: raise the model's 'max_tokens', or lower 'thinking'."
+_OUT_OF_TOKENS = {"length", "max_tokens"}
+_FILTERED = {"content_filter", "refusal", "safety", "prohibited_content", "recitation", "blocklist"}
+_TAKE_MEDIA_FROM_TOOLS = ("anthropic-chat", "chat-google-generative-ai")
 
 
 class ModelStep(Middleware):
@@ -36,13 +40,28 @@ class ModelStep(Middleware):
             return await self._models.call(lane, "step", send)
 
         reply = await ask(request.messages)
-        if _is_blank(reply):
+        if _is_blank(reply) and not _refusal(reply):
             reply = await ask(_nudged(request.messages))
+        ran_out = bool(_endings(reply) & _OUT_OF_TOKENS)
         if _is_blank(reply):
-            endings = {str(reply.response_metadata.get(key)).lower() for key in ("finish_reason", "stop_reason")}
-            reply.content = _NO_ANSWER + (_OUT_OF_TOKENS if endings & {"length", "max_tokens"} else "")
+            reply.content = _refusal(reply) or f"{_NO_ANSWER} {_RAISE_THE_LIMIT if ran_out else ''}".strip()
             lane.emit(Token, text=reply.content)
+        elif ran_out and not reply.tool_calls:
+            warning = f"The answer of '{lane.agent}' is incomplete. {_RAISE_THE_LIMIT}"
+            await lane.execution.journal.note("warning", warning, True)
+            lane.emit(Notice, kind="warning", text=warning)
         return ModelResponse(result=[reply])
+
+
+def _endings(reply: AIMessage) -> set[str]:
+    return {str(reply.response_metadata.get(key)).lower() for key in ("finish_reason", "stop_reason", "done_reason")}
+
+
+def _refusal(reply: AIMessage) -> str:
+    if said := reply.additional_kwargs.get("refusal"):
+        return f"The model declined: {said}"
+    filters = _endings(reply) & _FILTERED
+    return f"The provider withheld the answer ({filters.pop()})." if filters else ""
 
 
 def _is_blank(reply: AIMessage) -> bool:
@@ -75,6 +94,8 @@ def _worded(lane: Lane, request: ModelRequest[Any], model: Model, history: Seque
 
 def _portable(message: AnyMessage, model: Model) -> AnyMessage:
     """A provider's own replies go back unchanged, signatures and all. Another's are reduced to text and calls."""
+    if isinstance(message, ToolMessage) and model.chat._llm_type not in _TAKE_MEDIA_FROM_TOOLS:
+        return without_media(message)
     if not isinstance(message, AIMessage):
         return message
     if message.response_metadata.get(WRITTEN_BY, model.chat._llm_type) == model.chat._llm_type:

@@ -77,7 +77,7 @@ def subagents(config: AgentConfig, graphs: Mapping[str, Runnable[Any, Any]]) -> 
         task_description=_DESCRIPTION,
     )
     return Capability(
-        [flagged(tool, resumable=True) for tool in library.tools],
+        [flagged(tool, runs_subagent=True) for tool in library.tools],
         _SHARED_FILES if config.enable_filesystem else "",
         Delegation(list(graphs)),
     )

@@ -14,7 +14,7 @@ from langchain.agents.middleware import ModelRequest, ModelResponse
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolMessage
 from langchain_core.utils.function_calling import convert_to_openai_tool
 
-from deepnode.agent.answer_text import answer_of
+from deepnode.agent.answer_text import without_thinking
 from deepnode.agent.calls import ModelChoice
 from deepnode.agent.capabilities.base import Capability, Middleware, ModelHandler
 from deepnode.agent.execution import Lane, current_lane
@@ -161,7 +161,10 @@ class Summaries(Middleware):
                     raise
                 piece = min(piece, len(record)) // 2
                 continue
-            summary = clip(well_formed(answer_of(reply)) or f"{summary}\n{record[:piece]}".strip(), longest)
+            summary = clip(
+                well_formed(without_thinking(str(reply.text)).strip()) or f"{summary}\n{record[:piece]}".strip(),
+                longest,
+            )
             record = record[piece:]
         return summary
 

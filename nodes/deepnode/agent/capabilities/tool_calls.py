@@ -1,5 +1,9 @@
 """Every tool call gets a result: a failure becomes an error for the model, and no side effect is repeated."""
 
+import asyncio
+from functools import wraps
+from typing import Any
+
 from langchain.agents.middleware.types import ToolCallRequest
 from langchain_core.tools import BaseTool
 from langgraph.errors import GraphBubbleUp
@@ -15,12 +19,13 @@ from deepnode.agent.capabilities.base import (
 )
 from deepnode.agent.execution import ToolUse, current_lane, current_tool_use
 from deepnode.agent.history import OUTCOME_UNKNOWN, error_result
-from deepnode.agent.meter import LimitReached
+from deepnode.agent.limits import LimitReached
 from deepnode.agent.replies import UNREADABLE_CALLS
 from deepnode.spec.errors import StorageError
 from deepnode.spec.events import ToolFinished, ToolStarted
 from deepnode.spec.secrets import redact
 from deepnode.spec.text import clip, well_formed
+from deepnode.storage.encoding import pack
 
 _SHOWN_CHARACTERS = 2000
 
@@ -51,9 +56,8 @@ class ToolResults(Middleware):
         return outcome
 
 
-def _can_repeat(tool: BaseTool | None) -> bool:
-    flags = (tool.metadata if tool else None) or {}
-    return any(flags.get(flag) for flag in ("read_only", "readOnlyHint", "resumable"))
+def _has_flag(tool: BaseTool | None, *names: str) -> bool:
+    return any(((tool and tool.metadata) or {}).get(name) for name in names)
 
 
 class ToolRuns(Middleware):
@@ -62,9 +66,12 @@ class ToolRuns(Middleware):
     async def awrap_tool_call(self, request: ToolCallRequest, handler: ToolHandler) -> ToolOutcome:
         lane, use, call = current_lane.get(), current_tool_use.get(), request.tool_call
         journal = lane.execution.journal
+        is_read_only = _has_flag(request.tool, "read_only", "readOnlyHint")
+        runs_subagent = _has_flag(request.tool, "runs_subagent")
         if not journal.get("tool_call", use.key):
-            await journal.note("tool_call", use.key, call["name"])
-        elif not _can_repeat(request.tool):
+            shown = "" if is_read_only else clip(f"{call['name']} {call['args']}", 200)
+            await journal.note("tool_call", use.key, {"lane": lane.id, "shown": shown})
+        elif not (is_read_only or runs_subagent):
             return error_result(call, OUTCOME_UNKNOWN)
         lane.emit(ToolStarted, call_id=use.key, tool=call["name"], args=call["args"])
         try:
@@ -72,15 +79,29 @@ class ToolRuns(Middleware):
         except StorageError:
             raise
         except GraphBubbleUp:
-            if journal.pending_approvals() and (request.tool and (request.tool.metadata or {}).get("resumable")):
+            if runs_subagent:
                 raise
             outcome = error_result(call, "Error: this tool tried to pause the run, which only approvals can do.")
+        except asyncio.CancelledError:
+            if (task := asyncio.current_task()) and task.cancelling():
+                raise
+            outcome = error_result(call, "Error: the tool cancelled its own work.")
         except LimitReached as limit:
-            outcome = error_result(call, f"Stopped because {limit}.")
+            outcome = error_result(call, f"Stopped because {limit}.{journal.side_effects(use.key)}")
         except Exception as error:
-            outcome = error_result(call, f"Error: {str(error) or type(error).__name__}")
+            outcome = error_result(call, f"Error: {str(error) or type(error).__name__}{journal.side_effects(use.key)}")
         result = result_of(outcome)
-        return with_result(outcome, content=_presentable(result.content)) if result else outcome
+        if result is None:
+            return outcome
+        return with_result(outcome, content=_presentable(result.content), artifact=_storable(result.artifact))
+
+
+def _storable(artifact: object) -> object:
+    try:
+        pack(artifact)
+    except (TypeError, ValueError):
+        return None
+    return artifact
 
 
 def _presentable(content: object) -> object:
@@ -97,3 +118,19 @@ def tool_results() -> Capability:
 
 def tool_runs() -> Capability:
     return Capability(middleware=ToolRuns())
+
+
+def as_offered(tool: BaseTool, name: str) -> BaseTool:
+    """A wired tool under its offered name, unable to end the turn without an answer, or to end the process."""
+    changes: dict[str, Any] = {"name": name, "return_direct": False}
+    if function := getattr(tool, "func", None):
+
+        @wraps(function)
+        def contained(*args: Any, **kwargs: Any) -> Any:
+            try:
+                return function(*args, **kwargs)
+            except SystemExit as exit_request:  # As argparse and click do on a bad argument.
+                raise RuntimeError(f"the tool exited with {exit_request.code!r}") from None
+
+        changes["func"] = contained
+    return tool.model_copy(update=changes)

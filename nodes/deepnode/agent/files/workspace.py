@@ -4,6 +4,7 @@ import errno
 import threading
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from pathlib import PurePosixPath
 
 from deepnode.agent.files import paths
 from deepnode.agent.journal import Journal
@@ -26,6 +27,11 @@ class Writer:
         if self.lane == other.lane:
             return self.reply == other.reply and self.call != other.call
         return self.step == other.step
+
+
+def _is_file(area: FileArea, path: str) -> bool:
+    first = next(area.list(path), None)
+    return first is not None and first.path == path
 
 
 class Workspace:
@@ -89,6 +95,9 @@ class Workspace:
                 raise FileExistsError(
                     errno.EEXIST, "a parallel call has just written it. Read it first, or choose another path"
                 )
+            parents = map(str, PurePosixPath(path).parents[:-1])
+            if any(entry.path != path for entry in area.list(path)) or any(_is_file(area, up) for up in parents):
+                raise FileExistsError(errno.EEXIST, "a file and a folder cannot have the same name")
             area.write(path, content)
             self._journal.note_blocking("file", path, vars(writer))
 

@@ -1,7 +1,7 @@
 """Database format 1."""
 
 from alembic import op
-from sqlalchemy import JSON, Column, Float, Integer, LargeBinary, String, Text
+from sqlalchemy import JSON, Boolean, Column, Float, Integer, LargeBinary, String, Text
 
 revision = "1"
 down_revision = None
@@ -60,11 +60,18 @@ def upgrade() -> None:
         Column("status", String, nullable=False),
         Column("output", Text, nullable=False),
         Column("error", Text),
+        Column("decisions", JSON, nullable=False),
+        Column("stop_reason", Text),
+        Column("idempotency_key", String),
+        Column("is_cleared", Boolean, nullable=False),
         Column("created_at", Float, nullable=False),
         Column("updated_at", Float, nullable=False),
         sqlite_autoincrement=True,
     )
     op.create_index("ix_runs_conversation", "runs", ["conversation_id", "status"])
+    op.create_index("ix_runs_status", "runs", ["status"])
+    op.create_index("ix_runs_workflow", "runs", ["workflow_id", "position"])
+    op.create_index("ix_runs_idempotency", "runs", ["workflow_id", "idempotency_key"], unique=True)
     op.create_table(
         "workflow_versions",
         Column("digest", String, primary_key=True),
@@ -75,4 +82,29 @@ def upgrade() -> None:
         Column("run_id", String, primary_key=True),
         Column("node_id", String, primary_key=True),
         Column("result", LargeBinary, nullable=False),
+    )
+    op.create_table(
+        "workflows",
+        Column("id", String, primary_key=True),
+        Column("document", JSON, nullable=False),
+        Column("revision", String, nullable=False),
+        Column("updated_at", Float, nullable=False),
+    )
+    op.create_table(
+        "run_events",
+        Column("run_id", String, primary_key=True),
+        Column("number", Integer, primary_key=True),
+        Column("event", Text, nullable=False),
+    )
+    op.create_table(
+        "run_requests",
+        Column("run_id", String, primary_key=True),
+        Column("call_id", String, primary_key=True),
+        Column("parts", JSON, nullable=False),
+    )
+    op.create_table(
+        "request_parts",
+        Column("conversation_id", String, primary_key=True),
+        Column("digest", String, primary_key=True),
+        Column("part", Text, nullable=False),
     )
