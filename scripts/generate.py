@@ -11,6 +11,7 @@ from pydantic import BaseModel, TypeAdapter
 from deepnode.agent.config import SubagentConfig
 from deepnode.providers.script import ScriptStep
 from deepnode.runs.view import Run
+from deepnode.server.app import create_app
 from deepnode.spec.approvals import Decision
 from deepnode.spec.events import Event
 from deepnode.spec.usage import Usage
@@ -48,7 +49,8 @@ def schemas() -> dict[str, Any]:
         **{f"nodes/{name}": spec.config.model_json_schema() for name, spec in node_types().items()},
     }
     declarations = [spec.declaration() for _, spec in sorted(node_types().items())]
-    return {**{name: DIALECT | schema for name, schema in plain.items()}, "node-types": declarations}
+    others = {"node-types": declarations, "openapi": create_app(token="").openapi()}
+    return {name: DIALECT | schema for name, schema in plain.items()} | others
 
 
 def table(kind: str, subject: str) -> str:
@@ -61,6 +63,11 @@ def table(kind: str, subject: str) -> str:
     elif kind == "fields":
         rows = [("Key", "Meaning")]
         rows += [(f"`{name}`", field.description or "") for name, field in MODELS[subject].model_fields.items()]
+    elif kind == "routes":
+        rows = [("Route", "Does")]
+        for path, methods in create_app(token="").openapi()["paths"].items():
+            route = path.removeprefix("/api/v1")
+            rows += [(f"`{method.upper()} {route}`", about["description"]) for method, about in methods.items()]
     elif kind == "outputs":
         rows = [("Port", "Type", "Holds")]
         rows += [(f"`{port.name}`", port.type, port.description) for port in node_types()[subject].outputs]
@@ -68,7 +75,7 @@ def table(kind: str, subject: str) -> str:
         rows = [("`type`", "Class", "Own fields", "Meaning")]
         for name, event in TypeAdapter(Event).json_schema()["$defs"].items():
             if "type" in (fields := event["properties"]):
-                own = ", ".join(f"`{key}`" for key in fields if key not in ("type", "node", "agent", "lane"))
+                own = ", ".join(f"`{key}`" for key in fields if key not in ("type", "at", "node", "agent", "lane"))
                 rows.append((f"`{fields['type']['const']}`", f"`{name}`", own, event["description"]))
     lines = [f"| {' | '.join(row)} |" for row in rows]
     return "\n".join([lines[0], "|" + "---|" * len(rows[0]), *lines[1:], ""])

@@ -69,5 +69,5 @@ def test_a_piped_key_is_stored_used_listed_and_removed(cli, provider, tmp_path):
 
 def test_markdown_in_a_terminal_loses_no_text():
     with out.capture() as shown:
-        out.print(markdown("Use List<int>\n<div>kept</div>"))
-    assert shown.get().split() == ["Use", "List<int>", "<div>kept</div>"]
+        out.print(markdown("Use List<int>\n<div>kept</div> 2*3*4 __init__.py 2**3**4 **bold**"))
+    assert shown.get().split() == ["Use", "List<int>", "<div>kept</div>", "2*3*4", "__init__.py", "2**3**4", "bold"]

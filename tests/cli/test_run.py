@@ -9,7 +9,7 @@ import pytest
 
 from tests.support.nodes import helper, model_config, save, workflow
 from tests.support.replies import Reply, call, failure, task
-from tests.support.servers import ROOT
+from tests.support.servers import ROOT, TEMPLATES
 
 GATED = {"enable_filesystem": True, "require_approval": ["write_file"], "subagents": [helper("writer")]}
 
@@ -100,6 +100,7 @@ def test_a_killed_run_can_be_resumed(cli, provider, hanging):
     hanging.kill()
     hanging.wait()
     (line,) = [line for line in cli("runs").stdout.splitlines() if "cut off" in line]
+    assert cli("resume", line.split()[0], "--reject").returncode == 2
     run = json.loads(cli("resume", line.split()[0], "--json").stdout)
     assert (run["output"], run["usage"]["llm_calls"], run["usage"]["tool_invocations"]) == ("Recovered.", 2, 1)
 
@@ -128,7 +129,7 @@ def test_the_chat_remembers_asks_for_approval_and_forgets(cli, provider, flow):
 
 
 def test_the_tour_runs_with_no_key_and_says_that_it_is_scripted(cli, home):
-    done = cli("run", ROOT / "examples/tour.yaml", stdin="hi\ny\n")
+    done = cli("run", TEMPLATES / "tour.yaml", stdin="hi\ny\n")
     assert "The picnic costs **122**" in done.stdout
     assert done.stderr.startswith("Scripted model")
     assert "Total: 122" in next(home.glob("outputs/*/budget.md")).read_text()

@@ -56,6 +56,10 @@ def test_values_as_people_type_them(clean, typed):
     assert meaning(parse_document(json.dumps(CLEAN).replace(clean, typed).encode())) == meaning(CLEAN)
 
 
+def test_a_file_copied_with_its_markdown_fence_is_read():
+    assert parse_document(f"```json\n{json.dumps(CLEAN)}\n```\n".encode(), expect_json=True) == CLEAN
+
+
 def test_yaml_keeps_plain_values_as_typed():
     document = parse_document(b"a: [no, off, 007, 1:30, 2026-01-02, 1e3, 2, 0.5, true, ~]\nb: &x {c: 1}\nd: {<<: *x}")
     assert document == {

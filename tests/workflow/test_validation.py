@@ -181,6 +181,4 @@ def test_the_declaration_is_the_contract():
         ("tool", "#10b981", False, None),
     ]
     assert declared["look"] == {"color": "#7c3aed", "icon": "brain", "width": 250}
-    assert declared["config"]["properties"]["filesystem_backend"]["x-hint"] == {
-        "show_when": {"enable_filesystem": True}
-    }
+    assert declared["config"]["properties"]["filesystem_backend"]["x-hint"]["show_when"] == {"enable_filesystem": True}

@@ -10,7 +10,7 @@ import typer
 
 from deepnode.cli import credentials
 from deepnode.cli.console import out, printable, say, show_warnings
-from deepnode.spec.errors import ConfigError, DeepNodeError, InputError
+from deepnode.spec.errors import ConfigError, DeepNodeError, InputError, suggest
 from deepnode.spec.text import clip, counted
 
 app = typer.Typer(
@@ -40,6 +40,29 @@ def _options(
     _version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
 ) -> None:
     show_warnings()
+
+
+@app.command()
+def serve(
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on; 0 takes a free one.")] = 8765,
+    no_browser: Annotated[bool, typer.Option("--no-browser", help="Do not open the canvas.")] = False,
+) -> None:
+    """Serve the canvas and the API."""
+    from deepnode.cli.serve import serve_until_stopped
+
+    serve_until_stopped(host, port, open_browser=not no_browser)
+
+
+@app.command()
+def template(name: Annotated[str, typer.Argument(metavar="[NAME]", help="Leave it out to list them.")] = "") -> None:
+    """Print a workflow to start from."""
+    from deepnode.workflow.templates import templates
+
+    found = templates()
+    if name and name not in found:
+        raise InputError(f"There is no template '{name}'. {suggest(name, found)}")
+    print(found[name].rstrip() if name else "\n".join(found))
 
 
 @app.command()
@@ -104,6 +127,8 @@ def resume(
             raise InputError(f"The run {result.run_id} has already {result.status}, so nothing waits for a decision.")
         if result.status == "waiting" and not (approve or reject):
             raise InputError(f"The run {result.run_id} waits for a decision. Add --approve or --reject.")
+        if result.status in ("queued", "running") and (approve or reject):
+            raise InputError(f"No call of the run {result.run_id} waits. If it was cut off, resume it with no flag.")
         if result.status == "stopped":
             say("Too late: this run has already been stopped, and nothing was run.", "yellow")
         decisions = [
@@ -122,13 +147,16 @@ def runs(last: Annotated[int, typer.Option(min=1, help="How many to list.")] = 2
     from deepnode.storage.storage import Storage
 
     service = Runs(Storage())
-    listed = service.records.recent(last)
+    listed = service.history.recent(last)
     for each in listed:
-        status = "cut off" if service.was_cut_off(each) else each.status
+        status = "cut off" if service.was_cut_off(each.run_id, each.status) else each.status
         when, text = datetime.fromtimestamp(each.created_at), clip(" ".join(each.text.split()), 40)
         out.print(
-            printable(f"{each.id}  {when:%Y-%m-%d %H:%M}  {status:9}  {each.workflow_id}: {text}"), soft_wrap=True
+            printable(f"{each.run_id}  {when:%Y-%m-%d %H:%M}  {status:9}  {each.workflow_id}, {each.user}: {text}"),
+            soft_wrap=True,
         )
+    if any(service.was_cut_off(each.run_id, each.status) for each in listed):
+        say("To continue a run that was cut off: deepnode resume RUN_ID", "dim")
     if not listed:
         out.print("There are no runs yet.")
 

@@ -3,7 +3,10 @@
 import json
 import sys
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
+
+from prompt_toolkit import PromptSession
 
 from deepnode.cli.console import err, say
 from deepnode.cli.inputs import read_attachments
@@ -18,9 +21,15 @@ from deepnode.workflow.validation import ValidWorkflow
 _HELP = "/attach PATH adds a file · /new forgets the conversation · /exit leaves · Ctrl-C stops an answer"
 
 
+@cache
+def _line_editor() -> "PromptSession[str]":
+    """Unlike input(), it takes pasted lines as one message."""
+    return PromptSession()
+
+
 def _ask(prompt: str) -> str:
     if sys.stdin.isatty() and sys.stdout.isatty():
-        return input(prompt)
+        return _line_editor().prompt(prompt, in_thread=True)
     err.print(prompt, end="")
     line = input()
     if not sys.stdin.isatty():
@@ -44,9 +53,7 @@ class Chat:
         self._files = files
 
     def hold(self) -> None:
-        with suppress(ImportError):
-            import readline  # noqa: F401  Gives input() line editing and history.
-        say(self._workflow.name, "bold magenta")
+        say(f"Chat: {self._workflow.name}", "bold magenta")
         say(_HELP, "dim")
         with suppress(EOFError, KeyboardInterrupt):
             while (line := _ask("\nyou> ").strip()) not in ("/exit", "/quit"):
@@ -80,6 +87,8 @@ class Chat:
                 except InputError as error:
                     say(f"Error: {error}", "red")
                     run = self._terminal.get(run.run_id)
+        except KeyboardInterrupt:
+            run = self._terminal.stop(run.run_id)
         finally:
             self._terminal.report(run)
 

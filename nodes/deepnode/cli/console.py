@@ -3,6 +3,8 @@
 import logging
 import re
 import warnings
+from collections.abc import Sequence
+from typing import Any
 
 from rich.console import Console, RenderableType
 from rich.text import Text
@@ -32,9 +34,22 @@ def markdown(text: str) -> RenderableType:
     # Rich drops whatever looks like HTML, such as the end of List<int>.
     parser = MarkdownIt("commonmark", {"html": False}).enable(["strikethrough", "table"])
     rendered.parsed = parser.parse(printable(text))
-    for token in (child for block in rendered.parsed for child in block.children or ()):
-        token.type = "hardbreak" if token.type == "softbreak" else token.type
+    for block in rendered.parsed:
+        _keep_marks_as_typed(block.children or [])
     return rendered
+
+
+def _keep_marks_as_typed(tokens: Sequence[Any]) -> None:
+    """Only **bold** words are styled: in 2*3*4 and __init__.py, the marks are the text."""
+    styled: list[bool] = []
+    for before, token in zip([None, *tokens], tokens, strict=False):
+        if token.type in ("em_open", "strong_open"):
+            styled.append(token.markup == "**" and not (before and before.content[-1:].isalnum()))
+        is_mark = token.tag in ("em", "strong")
+        if is_mark and not (styled.pop() if token.type.endswith("_close") else styled[-1]):
+            token.type, token.tag, token.nesting, token.content = "text", "", 0, token.markup
+        elif token.type == "softbreak":
+            token.type = "hardbreak"
 
 
 class _Warnings(logging.Handler):

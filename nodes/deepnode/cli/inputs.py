@@ -6,7 +6,7 @@ from pathlib import Path
 
 from deepnode.spec import limits
 from deepnode.spec.errors import InputError
-from deepnode.spec.text import decode_text
+from deepnode.spec.text import decode_text, unique_name
 
 _MOST_BYTES_PER_CHARACTER = 4
 
@@ -31,12 +31,8 @@ def read_attachments(paths: Sequence[Path]) -> dict[str, bytes]:
     try:
         limits.check_attachment_sizes((path.name, path.stat().st_size) for path in paths)
         for path in paths:
-            name, copy = path.name, 1
-            while name in files:
-                copy += 1
-                name = f"{path.stem}-{copy}{path.suffix}"
             with path.open("rb") as file:  # A pipe has no size to check beforehand.
-                files[name] = file.read(limits.ATTACHMENT_BYTES + 1)
+                files[unique_name(path.name, files)] = file.read(limits.ATTACHMENT_BYTES + 1)
     except OSError as error:
         raise InputError(f"Cannot attach {error.filename}: {error.strerror}.") from None
     limits.check_attachments(files)

@@ -7,12 +7,12 @@ from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
 from types import TracebackType
 
-from deepnode.cli.console import markdown, out, say
+from deepnode.cli.console import err, markdown, out, say
 from deepnode.cli.progress import Progress
 from deepnode.runs.service import Runs
 from deepnode.runs.view import Run
 from deepnode.spec.approvals import Approval, Decision
-from deepnode.spec.control import Control
+from deepnode.spec.control import STOPPED_BY_USER, Control
 from deepnode.spec.errors import InputError
 from deepnode.spec.identity import Speaker
 from deepnode.spec.text import counted
@@ -59,6 +59,10 @@ class Terminal:
     def resume(self, run_id: str, decisions: Sequence[Decision]) -> Run:
         return self._watch(lambda control: self._runs.resume(run_id, control), decisions)
 
+    def stop(self, run_id: str) -> Run:
+        self._runs.records.request_stop(run_id, STOPPED_BY_USER)
+        return self.resume(run_id, [])
+
     def forget(self, workflow: ValidWorkflow, speaker: Speaker) -> None:
         self._loop.run(self._runs.forget(workflow.id, speaker))
 
@@ -93,8 +97,7 @@ class Terminal:
             say(f"Decide with: deepnode resume {run.run_id} --approve   (or --reject)", "bold")
         else:
             self._save_files(run)
-        scripted = " · scripted" if "scripted" in run.usage.by_model else ""
-        say(f"{run.usage.describe()}{scripted}", "dim")
+        err.print(run.usage.describe(), style="dim", soft_wrap=not err.is_terminal)
 
     def _save_files(self, run: Run) -> None:
         writers = {node_id: node.files for node_id, node in run.nodes.items() if node.files}

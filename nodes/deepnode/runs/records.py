@@ -1,4 +1,4 @@
-"""Runs in the database. Blocking; async code calls it through `Storage.call`."""
+"""Runs in the database, as they are written and executed. Blocking; async code uses `Storage.call`."""
 
 import time
 from collections.abc import Mapping, Sequence
@@ -6,14 +6,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import func, select, update
+from sqlalchemy import case, func, select, update
 
-from deepnode.runs.view import UNFINISHED, Run, RunNode, Status
+from deepnode.runs.view import UNFINISHED
 from deepnode.spec import limits
-from deepnode.spec.errors import InputError
+from deepnode.spec.approvals import Decision, check_edit
+from deepnode.spec.errors import ConflictError, InputError, NotFoundError
+from deepnode.spec.events import Status
 from deepnode.spec.identity import Speaker
-from deepnode.spec.text import clip
-from deepnode.spec.usage import Usage
+from deepnode.spec.text import clip, well_formed
 from deepnode.storage.database import Database
 from deepnode.storage.encoding import pack, unpack
 from deepnode.storage.files import TableFiles
@@ -22,7 +23,7 @@ from deepnode.workflow.runner import Message, NodeResult, Verdict
 from deepnode.workflow.validation import ValidWorkflow
 
 
-class UnknownRunError(InputError):
+class QueueFullError(InputError):
     pass
 
 
@@ -35,23 +36,18 @@ class QueueEntry:
 
 
 @dataclass(frozen=True)
-class RunSummary:
-    id: str
-    workflow_id: str
-    status: Status
-    created_at: float
-    text: str
-
-
-@dataclass(frozen=True)
 class SavedRun:
-    """All that is needed to execute a run, as it was when the run was accepted."""
+    """All that is needed to execute a run. The workflow is as it was when the run was accepted."""
 
+    id: str
+    conversation_id: str
     status: Status
     document: Any
     base_dir: Path
     message: Message
     results: dict[str, NodeResult]
+    decisions: list[Decision]
+    stop_reason: str | None
 
 
 class RunRecords:
@@ -62,19 +58,34 @@ class RunRecords:
         """A node's output files, or without a node, the message's attachments."""
         return TableFiles(self._database, f"run:{run_id}:{node_id}")
 
-    def add(self, run_id: str, workflow: ValidWorkflow, base_dir: Path, message: Message) -> None:
+    def attachments(self, run_id: str) -> dict[str, tuple[str, int]]:
+        """Name to stored path and size, in the order that they were sent."""
+        return {entry.path.split("/", 2)[2]: (entry.path, entry.size) for entry in self.files(run_id).walk("/")}
+
+    def output_files(self, run_id: str, node_id: str, paths: Sequence[str]) -> dict[str, bytes]:
+        return {path: self.files(run_id, node_id).read(path) or b"" for path in paths}
+
+    def with_key(self, workflow_id: str, key: str | None) -> str | None:
+        query = select(runs.c.id).where(runs.c.workflow_id == workflow_id, runs.c.idempotency_key == key)
+        found = self._database.rows(query) if key else ()
+        return str(found[0].id) if found else None
+
+    def add(self, run_id: str, workflow: ValidWorkflow, base_dir: Path, message: Message, key: str | None) -> str:
+        """Returns the run's id, or that of the earlier run with this idempotency key."""
+        if earlier := self.with_key(workflow.id, key):
+            return earlier
         conversation = message.speaker.conversation_id(workflow.id)
         queued = select(func.count()).where(runs.c.conversation_id == conversation, runs.c.status == "queued")
         if self._database.rows(queued)[0][0] >= limits.QUEUED_MESSAGES:
-            raise InputError(
+            raise QueueFullError(
                 f"This conversation has {limits.QUEUED_MESSAGES} messages queued, which is the limit. "
                 "Wait for an answer, or decide the approval that holds them up."
             )
-        digest = workflow.digest
+        digest, now = workflow.digest, time.time()
         self._database.put(workflow_versions, {"digest": digest, "document": workflow.document}, replace=False)
         for place, (name, content) in enumerate(message.files.items()):
             self.files(run_id).write(f"/{place:02}/{name}", content)
-        row = {
+        row: dict[str, Any] = {
             "id": run_id,
             "workflow_id": workflow.id,
             "workflow_version": digest,
@@ -86,48 +97,55 @@ class RunRecords:
             "text": message.text,
             "status": "queued",
             "output": "",
-            "created_at": (now := time.time()),
+            "decisions": [],
+            "idempotency_key": key,
+            "is_cleared": False,
+            "created_at": now,
             "updated_at": now,
         }
         self._database.put(runs, row, replace=False)
+        return run_id
 
-    def _row(self, run_id: str) -> Any:
-        row = self._database.first(select(runs).where(runs.c.id == run_id))
+    def row(self, run_id: str) -> Any:
+        row = self._database.first(select(runs).where(runs.c.id == well_formed(run_id)))
         if row is None:
-            raise UnknownRunError(f"There is no run '{clip(run_id, 60)}'. Check the id, and DEEPNODE_HOME.")
+            raise NotFoundError(f"There is no run '{clip(run_id, 60)}'. Check the id, and DEEPNODE_HOME.")
         return row
 
-    def _results(self, run_id: str) -> dict[str, NodeResult]:
+    def results(self, run_id: str) -> dict[str, NodeResult]:
+        """As saved: `files` maps each path to its size."""
         query = select(node_results).where(node_results.c.run_id == run_id)
         return {row.node_id: unpack(row.result) for row in self._database.rows(query)}
 
     def load(self, run_id: str) -> SavedRun:
-        row, results = self._row(run_id), self._results(run_id)
+        row, results = self.row(run_id), self.results(run_id)
         version = select(workflow_versions.c.document).where(workflow_versions.c.digest == row.workflow_version)
         for node_id, result in results.items():
             if "files" in result:
                 result["files"] = self.output_files(run_id, node_id, list(result["files"]))
-        attached = self.files(run_id)
-        files = {entry.path.split("/", 2)[2]: attached.read(entry.path) or b"" for entry in attached.walk("/")}
-        message = Message(row.text, Speaker(row.user_id, row.chat_id), files, row.trigger)
-        return SavedRun(row.status, self._database.rows(version)[0].document, Path(row.base_dir), message, results)
+        files = {name: self.files(run_id).read(path) or b"" for name, (path, _) in self.attachments(run_id).items()}
+        return SavedRun(
+            id=run_id,
+            conversation_id=row.conversation_id,
+            status=row.status,
+            document=self._database.rows(version)[0].document,
+            base_dir=Path(row.base_dir),
+            message=Message(row.text, Speaker(row.user_id, row.chat_id), files, row.trigger),
+            results=results,
+            decisions=[Decision(**decision) for decision in row.decisions],
+            stop_reason=row.stop_reason,
+        )
 
-    def output_files(self, run_id: str, node_id: str, paths: Sequence[str]) -> dict[str, bytes]:
-        return {path: self.files(run_id, node_id).read(path) or b"" for path in paths}
-
-    def queue(self, run_id: str) -> list[QueueEntry]:
-        """The unfinished runs of this run's conversation, in arrival order."""
-        conversation = select(runs.c.conversation_id).where(runs.c.id == run_id).scalar_subquery()
+    def queue(self, conversation_id: str) -> list[QueueEntry]:
+        """A conversation's unfinished runs, in arrival order."""
         query = select(runs.c.id, runs.c.status, runs.c.created_at, runs.c.updated_at).where(
-            runs.c.conversation_id == conversation, runs.c.status.in_(UNFINISHED)
+            runs.c.conversation_id == conversation_id, runs.c.status.in_(UNFINISHED)
         )
         return [QueueEntry(*row) for row in self._database.rows(query.order_by(runs.c.position))]
 
-    def recent(self, count: int) -> list[RunSummary]:
-        """The newest first."""
-        columns = (runs.c.id, runs.c.workflow_id, runs.c.status, runs.c.created_at, func.substr(runs.c.text, 1, 200))
-        query = select(*columns).order_by(runs.c.position.desc()).limit(count)
-        return [RunSummary(*row) for row in self._database.rows(query)]
+    def busy_conversations(self) -> list[str]:
+        query = select(runs.c.conversation_id).where(runs.c.status.in_(["queued", "running"])).distinct()
+        return [row.conversation_id for row in self._database.rows(query)]
 
     def save_result(self, run_id: str, node_id: str, result: Mapping[str, Any]) -> None:
         saved = dict(result)
@@ -137,30 +155,62 @@ class RunRecords:
             saved["files"] = {path: len(content) for path, content in result["files"].items()}
         self._database.put(node_results, {"run_id": run_id, "node_id": node_id, "result": pack(saved)})
 
-    def set_status(self, run_id: str, status: Status, **columns: Any) -> None:
-        changes = {"status": status, "updated_at": time.time(), **columns}
-        self._database.change(update(runs).where(runs.c.id == run_id).values(changes))
+    def _update(self, run_id: str, *conditions: Any, **columns: Any) -> bool:
+        return bool(self._database.change(update(runs).where(runs.c.id == run_id, *conditions).values(columns)))
+
+    def set_running(self, run_id: str) -> None:
+        self._update(run_id, status="running", output="", updated_at=time.time())
+
+    def decide(self, run_id: str, decisions: Sequence[Decision]) -> None:
+        """Saves decisions. With the last one, the run is ready to go on."""
+        row = self.row(run_id)
+        if row.status != "waiting":
+            raise ConflictError(_too_late(row))
+        schemas = {
+            approval["id"]: result.get("_approval_schemas", {}).get(approval["id"], {})
+            for result in self.results(run_id).values()
+            for approval in result.get("_approvals", ())
+        }
+        decided = {decision["approval_id"]: decision for decision in row.decisions}
+        for decision in decisions:
+            if decision.approval_id in decided:
+                raise ConflictError(f"This call is already decided: {decided[decision.approval_id]['decision']}.")
+            if decision.approval_id not in schemas:
+                waiting = ", ".join(key for key in schemas if key not in decided)
+                raise NotFoundError(f"There is no approval '{clip(decision.approval_id, 60)}'. Waiting: {waiting}.")
+            if decision.decision == "edit":
+                check_edit(schemas[decision.approval_id], decision.args)
+            decided[decision.approval_id] = well_formed(decision.model_dump(mode="json"))
+        ready = {"status": "running", "output": "", "updated_at": time.time()} if len(decided) == len(schemas) else {}
+        if not self._update(run_id, runs.c.status == "waiting", decisions=list(decided.values()), **ready):
+            raise ConflictError(_too_late(self.row(run_id)))
+
+    def request_stop(self, run_id: str, reason: str, *only_from: Status) -> bool:
+        """Saved, so that a restart does not undo it. A waiting run becomes one that is to be worked on."""
+        return self._update(
+            run_id,
+            runs.c.status.in_(only_from or UNFINISHED),
+            stop_reason=func.coalesce(runs.c.stop_reason, reason),
+            status=case((runs.c.status == "waiting", "running"), else_=runs.c.status),
+        )
 
     def conclude(self, run_id: str, verdict: Verdict) -> None:
-        self.set_status(run_id, verdict.status, output=verdict.output, error=verdict.error)
+        ending = {"status": verdict.status, "output": verdict.output, "error": verdict.error}
+        self._update(run_id, **ending, decisions=[], updated_at=time.time())
         if verdict.status == "waiting":
+            # A stop that came just as it paused.
+            self._update(run_id, runs.c.stop_reason.is_not(None), status="running")
             return
         # Only later steps need the whole conversation, and a copy in every run would add up.
-        for node_id, result in self._results(run_id).items():
+        for node_id, result in self.results(run_id).items():
             if result.pop("messages", None):
                 self._database.put(node_results, {"run_id": run_id, "node_id": node_id, "result": pack(result)})
 
-    def view(self, run_id: str) -> Run:
-        row, results = self._row(run_id), self._results(run_id)
-        nodes = {node_id: RunNode.of(result) for node_id, result in results.items()}
-        asked = [approval for result in results.values() for approval in result.get("_approvals", ())]
-        return Run(
-            run_id=run_id,
-            workflow_id=row.workflow_id,
-            status=row.status,
-            output=row.output,
-            error=row.error,
-            usage=Usage.sum(node.usage for node in nodes.values()),
-            nodes=nodes,
-            approvals=asked if row.status == "waiting" else [],
-        )
+    def mark_cleared(self, conversation_id: str) -> None:
+        self._database.change(update(runs).where(runs.c.conversation_id == conversation_id).values(is_cleared=True))
+
+
+def _too_late(row: Any) -> str:
+    if row.stop_reason:
+        return f"Too late: the run was stopped because {row.stop_reason}. The call was not run."
+    return f"The run is {row.status}, so no call waits for a decision."

@@ -1,20 +1,24 @@
 """Accepts messages and executes their runs, one at a time per conversation, in arrival order.
 
-Whoever works on a run holds its lock. An unfinished run that is not waiting, and whose lock is
-free, was cut off.
+Whoever works on a run holds its lock. A queued or running run whose lock is free was cut off,
+unless a server is up: it holds the server lock, and takes on every such run.
 """
 
 import asyncio
 import uuid
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from deepnode.runs.records import QueueEntry, RunRecords, RunSummary, SavedRun
-from deepnode.runs.view import UNFINISHED, Run
+from deepnode.runs.event_log import EventLog
+from deepnode.runs.history import RunHistory
+from deepnode.runs.records import QueueEntry, RunRecords, SavedRun
+from deepnode.runs.view import Run
 from deepnode.spec import limits
+from deepnode.spec.approvals import Decision
 from deepnode.spec.control import ABANDONED, SUPERSEDED, Control
-from deepnode.spec.errors import ConfigError, InputError
-from deepnode.spec.events import Notice
+from deepnode.spec.errors import ConfigError, ConflictError, InputError
+from deepnode.spec.events import Event, Notice, RunStatus, Status
 from deepnode.spec.identity import Speaker
 from deepnode.spec.text import well_formed
 from deepnode.storage.locks import HeldLock, poll_delays
@@ -23,140 +27,171 @@ from deepnode.workflow.building import BuiltWorkflow, build_workflow
 from deepnode.workflow.runner import Message, NodeResult, Verdict, Walk
 from deepnode.workflow.validation import ValidWorkflow, validate
 
+SERVER_LOCK = "server"
 _CACHED_BUILDS = 64
+
+
+def new_run_id() -> str:
+    return uuid.uuid4().hex[:16]
 
 
 class Runs:
     def __init__(self, storage: Storage) -> None:
         self._storage = storage
+        self._call = storage.call
         self.records = RunRecords(storage.database)
+        self.history = RunHistory(storage.database, self.records)
+        self.events = EventLog(storage)
         self._builds: dict[tuple[str, Path, bytes], BuiltWorkflow] = {}
+        self._building = asyncio.Lock()
 
     async def build(self, workflow: ValidWorkflow, base_dir: Path) -> BuiltWorkflow:
-        key = (workflow.digest, base_dir, await self._storage.call(self._storage.credentials.version))
-        built = self._builds.pop(key, None) or await asyncio.to_thread(
-            build_workflow, workflow, self._storage, base_dir
-        )
-        self._builds[key] = built
-        if len(self._builds) > _CACHED_BUILDS:
-            del self._builds[next(iter(self._builds))]
-        return built
+        # One at a time: requests that arrive together share a build, and keep their order.
+        async with self._building:
+            key = (workflow.digest, base_dir, await self._call(self._storage.credentials.version))
+            built = self._builds.pop(key, None)
+            self._builds[key] = built or await asyncio.to_thread(build_workflow, workflow, self._storage, base_dir)
+            if len(self._builds) > _CACHED_BUILDS:
+                del self._builds[next(iter(self._builds))]
+            return self._builds[key]
 
     async def get(self, run_id: str) -> Run:
-        return await self._storage.call(self.records.view, run_id)
+        return await self._call(self.history.get, run_id)
 
-    async def send(self, workflow: ValidWorkflow, base_dir: Path, message: Message, control: Control) -> Run:
-        """Saves the message and runs it. What cannot run at all is refused, and nothing is saved."""
+    async def accept(
+        self, run_id: str, workflow: ValidWorkflow, base_dir: Path, message: Message, key: str | None = None
+    ) -> str:
+        """Saves a message as a queued run. What cannot run at all is refused, and nothing is saved."""
         message = replace(message, text=well_formed(message.text), files=well_formed(dict(message.files)))
         limits.check_text(message.text)
         limits.check_attachments(message.files)
         if not message.text.strip() and not message.files:
             raise InputError("The message is empty. Send some text or a file.")
-        built = await self.build(workflow, base_dir)
-        run_id = uuid.uuid4().hex[:16]
+        await self.build(workflow, base_dir)
+        return await self._call(self.records.add, run_id, workflow, base_dir, message, key)
+
+    async def decide(self, run_id: str, decisions: Sequence[Decision]) -> None:
+        saved = await self._call(self.records.load, run_id)
+        if saved.status == "waiting":
+            # If it cannot go on here, say for want of a key, it keeps waiting.
+            await self.build(validate(saved.document), saved.base_dir)
+        await self._call(self.records.decide, run_id, decisions)
+
+    async def send(self, workflow: ValidWorkflow, base_dir: Path, message: Message, control: Control) -> Run:
+        """Accepts a message, and runs it in this process."""
+        run_id = new_run_id()
         with self._storage.locks.take(f"run:{run_id}"):
-            await self._storage.call(self.records.add, run_id, workflow, base_dir, message)
-            await self._execute(run_id, built, SavedRun("queued", workflow.document, base_dir, message, {}), control)
+            await self.accept(run_id, workflow, base_dir, message)
+            await self._wait_for_turn(run_id, message.speaker.conversation_id(workflow.id), control)
+            await self.work(run_id, control)
         return await self.get(run_id)
 
     async def resume(self, run_id: str, control: Control) -> Run:
-        """Continues a run that waits or was cut off. One that has ended is returned as it is."""
-        lock = self._try_lock(run_id)
+        """In this process, continues a run that waits or was cut off. One that has ended is returned as it is."""
+        lock = self.try_lock(run_id)
         if lock is None:
-            raise InputError(f"The run {run_id} is being worked on right now. Wait for it to pause or end.")
+            raise ConflictError(f"The run {run_id} is being worked on right now. Wait for it to pause or end.")
         with lock:
-            run = await self.get(run_id)
-            if run.status not in UNFINISHED:
-                return run
-            waiting = [approval.id for approval in run.approvals]
-            for decision in control.decisions:
-                if decision.approval_id not in waiting:
-                    raise InputError(
-                        f"The run has no approval '{decision.approval_id}' waiting. "
-                        f"Those waiting are: {', '.join(waiting) or 'none'}."
-                    )
-            await self._continue(run_id, control)
+            row = await self._call(self.records.row, run_id)
+            if row.status == "waiting" and control.decisions:
+                await self.decide(run_id, control.decisions)
+            elif row.status == "queued":
+                await self._wait_for_turn(run_id, row.conversation_id, control)
+            await self.work(run_id, control)
         return await self.get(run_id)
 
     async def forget(self, workflow_id: str, speaker: Speaker) -> None:
-        """Clears what the workflow's agents remember of this conversation."""
-        storage = self._storage
-        for thread_id in await storage.call(storage.conversations.thread_ids, speaker.conversation_id(workflow_id)):
-            with await asyncio.to_thread(storage.locks.take, f"turn:{thread_id}"):
-                await storage.call(storage.conversations.clear, thread_id)
+        """Clears what the workflow's agents remember of this conversation. Its runs stay in the history."""
+        conversation_id = speaker.conversation_id(workflow_id)
+        for entry in await self._call(self.records.queue, conversation_id):
+            await self._end_unattended(entry.id, "the conversation was cleared", "queued", "running", "waiting")
+        for thread_id in await self._call(self._storage.conversations.thread_ids, conversation_id):
+            await self._storage.clear_thread(thread_id)
+        await self._call(self.records.mark_cleared, conversation_id)
 
-    def was_cut_off(self, run: RunSummary) -> bool:
-        lock = self._try_lock(run.id) if run.status in ("queued", "running") else None
-        if lock:
-            lock.release()
-        return lock is not None
-
-    def _try_lock(self, run_id: str) -> HeldLock | None:
+    def try_lock(self, run_id: str) -> HeldLock | None:
         return self._storage.locks.try_take(f"run:{run_id}")
 
-    async def _continue(self, run_id: str, control: Control) -> None:
-        saved = await self._storage.call(self.records.load, run_id)
-        if saved.status not in UNFINISHED:
+    def was_cut_off(self, run_id: str, status: str) -> bool:
+        is_held = self._storage.locks.is_held
+        return status in ("queued", "running") and not is_held(f"run:{run_id}") and not is_held(SERVER_LOCK)
+
+    async def work(self, run_id: str, control: Control) -> None:
+        """Takes a queued or running run to its next pause or its end. The caller holds its lock."""
+        saved = await self._call(self.records.load, run_id)
+        if saved.status not in ("queued", "running"):
             return
+        if saved.stop_reason:
+            control.stop.set(saved.stop_reason)
         try:
             built = await self.build(validate(saved.document), saved.base_dir)
         except ConfigError:
             if not control.stop.reason:
                 raise
-            await self._conclude_unwalked(run_id, control.stop.reason)
+            built = None
+        if built is None or (saved.status == "queued" and control.stop.reason):
+            await self.end(run_id, Verdict("stopped", f"Stopped because {control.stop.reason}."))
         else:
-            await self._execute(run_id, built, saved, control)
+            await self._walk(saved, built, control)
 
-    async def _conclude_unwalked(self, run_id: str, reason: str) -> None:
-        await self._storage.call(self.records.conclude, run_id, Verdict("stopped", f"Stopped because {reason}."))
+    async def end(self, run_id: str, verdict: Verdict) -> None:
+        """Ends a run without executing it."""
+        writer = self.events.writer(run_id, "")
+        writer.add(RunStatus(status=verdict.status))
+        await writer.flush()
+        await self._conclude(run_id, verdict)
 
-    async def _execute(self, run_id: str, built: BuiltWorkflow, saved: SavedRun, control: Control) -> None:
-        call = self._storage.call
-        if saved.status == "queued" and not await self._wait_for_turn(run_id, control):
-            await self._conclude_unwalked(run_id, str(control.stop.reason))
-            return
-        await call(self.records.set_status, run_id, "running")
+    async def _conclude(self, run_id: str, verdict: Verdict) -> None:
+        await self._call(self.records.conclude, run_id, verdict)
+        self.events.notify(run_id)
+
+    async def _walk(self, saved: SavedRun, built: BuiltWorkflow, control: Control) -> None:
+        writer = self.events.writer(saved.id, saved.conversation_id)
+
+        def listen(event: Event) -> None:
+            writer.add(event)
+            control.emit(event)
 
         async def save(node_id: str, result: NodeResult) -> None:
-            await call(self.records.save_result, run_id, node_id, result)
+            await self._call(self.records.save_result, saved.id, node_id, result)
 
-        walk = Walk(built, run_id, saved.message, saved.results, save)
+        await self._call(self.records.set_running, saved.id)
+        listen(RunStatus(status="running"))
+        recorded = Control(listen, control.stop, saved.decisions, keep_request=writer.keep_request)
         try:
-            verdict = await walk.run(control)
-        except Exception:
-            if saved.status == "waiting":
-                await call(self.records.set_status, run_id, "waiting")
-            raise
-        await call(self.records.conclude, run_id, verdict)
+            verdict = await Walk(built, saved.id, saved.message, saved.results, save).run(recorded)
+            listen(RunStatus(status=verdict.status))
+        finally:
+            await writer.flush()
+        await self._conclude(saved.id, verdict)
 
-    async def _wait_for_turn(self, run_id: str, control: Control) -> bool:
-        """False when it was stopped in the queue."""
+    async def supersede(self, queue: Sequence[QueueEntry]) -> bool:
+        """Has the run at the head of the queue stopped if it waits, and a message came after it paused."""
+        is_superseded = queue[0].status == "waiting" and queue[-1].created_at > queue[0].updated_at
+        return is_superseded and await self._call(self.records.request_stop, queue[0].id, SUPERSEDED, "waiting")
+
+    async def _end_unattended(self, run_id: str, reason: str, *only_from: Status) -> bool:
+        """False if someone is working on it."""
+        if lock := self.try_lock(run_id):
+            with lock:
+                await self._call(self.records.request_stop, run_id, reason, *only_from)
+                await self.work(run_id, Control())
+        return lock is not None
+
+    async def _wait_for_turn(self, run_id: str, conversation_id: str, control: Control) -> None:
+        """Returns early when it is stopped in the queue."""
         has_said_so = False
         for delay in poll_delays():
-            if control.stop.reason:
-                break
-            queue = await self._storage.call(self.records.queue, run_id)
-            if queue[0].id == run_id:
-                return True
-            if await self._clear_away(queue[0], newest_arrival=queue[-1].created_at):
+            queue = await self._call(self.records.queue, conversation_id)
+            first = queue[0]
+            if control.stop.reason or first.id == run_id:
+                return
+            if await self.supersede(queue):
+                continue
+            is_cut_off = self.was_cut_off(first.id, first.status)
+            if is_cut_off and await self._end_unattended(first.id, ABANDONED, "queued", "running"):
                 continue
             if not has_said_so:
-                control.emit(Notice(kind="queued", text=f"Queued behind the run {queue[0].id}."))
+                control.emit(Notice(kind="queued", text=f"Queued behind the run {first.id}."))
                 has_said_so = True
             await asyncio.sleep(delay)
-        return False
-
-    async def _clear_away(self, first: QueueEntry, newest_arrival: float) -> bool:
-        """Stops the run at the head of the queue if it was cut off, or if a message came after it paused."""
-        if first.status == "waiting" and newest_arrival < first.updated_at:
-            return False
-        lock = self._try_lock(first.id)
-        if lock is None:
-            return False
-        with lock:
-            # It may have moved on between the look at the queue and the lock.
-            if first in await self._storage.call(self.records.queue, first.id):
-                control = Control()
-                control.stop.set(SUPERSEDED if first.status == "waiting" else ABANDONED)
-                await self._continue(first.id, control)
-        return True

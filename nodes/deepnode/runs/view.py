@@ -1,4 +1,4 @@
-"""The run object, as `--json` prints it."""
+"""The run object, as `--json` prints it and the server sends it."""
 
 from collections.abc import Mapping
 from typing import Any, Literal
@@ -8,10 +8,9 @@ from pydantic import BaseModel, ConfigDict, Field
 from pydantic_core import to_jsonable_python
 
 from deepnode.spec.approvals import Approval
-from deepnode.spec.events import Outcome, Todo
+from deepnode.spec.events import Outcome, Status, Todo
 from deepnode.spec.usage import Usage
 
-Status = Literal["queued", "running", "waiting", "completed", "stopped", "failed"]
 UNFINISHED: tuple[Status, ...] = ("queued", "running", "waiting")
 
 
@@ -28,7 +27,7 @@ class RunToolCall(_Output):
 class RunMessage(_Output):
     """A message without its reasoning and its provider's details."""
 
-    role: Literal["user", "assistant", "tool"]
+    role: Literal["system", "user", "assistant", "tool"]
     content: str
     tool_calls: list[RunToolCall] = []
     tool_call_id: str | None = None
@@ -50,7 +49,7 @@ class RunMessage(_Output):
         if isinstance(message, AIMessage):
             calls = [RunToolCall.model_validate(call) for call in message.tool_calls]
             return cls(role="assistant", content=text, tool_calls=calls)
-        return cls(role="user", content=text)
+        return cls(role="system" if message.type == "system" else "user", content=text)
 
 
 class RunFile(_Output):
@@ -69,6 +68,7 @@ class RunNode(_Output):
     files: list[RunFile]
     usage: Usage
     data: Any
+    warnings: list[str]
 
     @classmethod
     def of(cls, saved: Mapping[str, Any]) -> "RunNode":
@@ -79,19 +79,46 @@ class RunNode(_Output):
             messages=[RunMessage.of(message) for message in saved.get("_messages", ())],
             todos=saved.get("todos", []),
             files=[RunFile(path=path, size=size) for path, size in saved.get("files", {}).items()],
+            warnings=saved.get("_warnings", []),
             usage=saved.get("_token_usage") or Usage(),
             data=to_jsonable_python(saved.get("data"), fallback=str),
         )
 
 
-class Run(_Output):
-    """One message's way through a workflow."""
+class RunSummary(_Output):
+    """A run in a list."""
 
     run_id: str
     workflow_id: str
+    user: str
+    chat: str | None
+    text: str = Field(description="The message. In a list, its start.")
+    created_at: float = Field(description="Seconds since 1970.")
+    updated_at: float = Field(description="When its status last changed.")
     status: Status
+    usage: Usage = Field(description="Summed over the nodes, as of each one's last pause or its end.")
+
+
+class Run(RunSummary):
+    """One message's way through a workflow."""
+
+    attachments: list[RunFile]
     output: str = Field(description="The reply, or why there is none.")
     error: str | None
-    usage: Usage = Field(description="Summed over the nodes.")
     nodes: dict[str, RunNode]
     approvals: list[Approval] = Field(description="The calls that wait for a decision.")
+
+
+class ConversationSummary(_Output):
+    user: str
+    chat: str | None
+    title: str = Field(description="The start of its first message.")
+    turns: int
+    updated_at: float
+
+
+class ModelRequest(_Output):
+    """What one model call was sent."""
+
+    messages: list[RunMessage]
+    tools: list[Any] = Field(description="In the provider's own format.")

@@ -1,7 +1,7 @@
-# An everyday assistant on a real model. It needs OPENAI_API_KEY, or another provider below.
 format: 1
 id: assistant
 name: Assistant
+description: Remembers the conversation, does arithmetic and knows the time.
 nodes:
   - id: chat
     type: trigger_chat

@@ -1,7 +1,7 @@
-# Plans, writes code as files, and has a subagent review it. Save the files with --out DIR.
 format: 1
 id: code_writer
 name: Code writer
+description: Plans, writes a program as files, and has a subagent review it.
 nodes:
   - id: chat
     type: trigger_chat

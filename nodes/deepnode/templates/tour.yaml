@@ -1,8 +1,7 @@
-# A tour that needs no key: the model is scripted, and all else is real.
-# For a real model, see assistant.yaml.
 format: 1
 id: tour
-name: A tour of deepnode. Say anything to start.
+name: Tour
+description: A plan, a subagent, an approval and a file. The model is scripted, so it needs no key; all else is real.
 nodes:
   - id: chat
     type: trigger_chat
@@ -11,7 +10,7 @@ nodes:
   - id: agent
     type: deep_agent
     config:
-      system_prompt: You plan small events. Have your figures checked before you write them down.
+      system_prompt: You help with plans and budgets. Have your figures checked before you write them down.
       conversation_memory: true
       enable_todos: true
       enable_filesystem: true
@@ -35,6 +34,14 @@ nodes:
                   - {content: Write the budget, status: pending}
         - tool_calls:
             - {name: calculator, args: {expression: 12 * 8.5 + 20}}
+        - delay_seconds: 0.4
+          tool_calls:
+            - name: write_todos
+              args:
+                todos:
+                  - {content: Work out the cost, status: completed}
+                  - {content: Have it checked, status: in_progress}
+                  - {content: Write the budget, status: pending}
         - text: A subagent checks that, in a context of its own.
           delay_seconds: 0.3
           tool_calls:
@@ -44,7 +51,16 @@ nodes:
           tool_calls:
             - {name: calculator, args: {expression: (122 - 20) / 12}}
         - agent: checker
+          delay_seconds: 0.6
           text: The total of 122 is right.
+        - delay_seconds: 0.4
+          tool_calls:
+            - name: write_todos
+              args:
+                todos:
+                  - {content: Work out the cost, status: completed}
+                  - {content: Have it checked, status: completed}
+                  - {content: Write the budget, status: in_progress}
         - text: Writing a file needs your approval in this workflow.
           delay_seconds: 0.3
           tool_calls:
@@ -68,7 +84,7 @@ nodes:
           text: |
             The picnic costs **122**. You have seen a plan, a tool, a subagent and an approval.
 
-            To talk to a real model, leave with `/exit` and run `.venv/bin/deepnode run examples/assistant.yaml`.
+            My replies were scripted. Wire a real model in my place, and the same agent works on anything you ask.
 edges:
   - {source: chat, target: agent}
   - {source: model, target: agent, label: llm}

@@ -58,6 +58,7 @@ class Workflow(NodeConfig):
     format: Annotated[int, AfterValidator(_known_format)] = Field(description="Always 1.")
     id: Name = Field(max_length=200, description="Keeps its conversations and files apart from other workflows'.")
     name: Trimmed = Field("", description="Its name for people.")
+    description: Trimmed = Field("", description="What it is for.")
     active: bool = Field(False, description="Whether a server should start its triggers. `deepnode run` ignores it.")
     nodes: list[Node] = Field(max_length=limits.WORKFLOW_NODES, description="The nodes.")
     edges: list[Edge] = Field([], description="The connections. Their order is the order of inputs and tools.")

@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 import yaml
 
 from deepnode.spec import limits
-from deepnode.spec.errors import InputError
+from deepnode.spec.errors import InputError, TooLargeError
 from deepnode.spec.text import decode_text, well_formed
 
 _TOO_LARGE = f"The workflow is larger than the limit of {limits.WORKFLOW_BYTES // limits.MEGABYTE} MB"
@@ -56,12 +56,15 @@ def read_document(path: Path) -> Any:
 
 def parse_document(content: bytes, *, expect_json: bool = False) -> Any:
     if len(content) > limits.WORKFLOW_BYTES:
-        raise InputError(f"{_TOO_LARGE}.")
+        raise TooLargeError(f"{_TOO_LARGE}.")
     text = decode_text(content)
     if text is None:
         raise InputError("The workflow is not a text file. Save it as JSON or YAML.")
     if not text.strip():
         raise InputError("The workflow file is empty.")
+    # Copied out of a chat, a file keeps its Markdown fence. The lines keep their numbers.
+    if fenced := re.fullmatch(r"(\s*)```\w*(\r?\n.*)```\s*", text, re.DOTALL):
+        text = fenced[1] + fenced[2]
     try:
         document = _parse_json(text)
     except InputError:
@@ -146,7 +149,7 @@ def _check_expansion(text: str) -> None:
             anchor, start = open_collections.pop()
             anchors[anchor or ""] = size - start
         if size > limits.WORKFLOW_BYTES:
-            raise InputError(f"{_TOO_LARGE} once its aliases are written out.")
+            raise TooLargeError(f"{_TOO_LARGE} once its aliases are written out.")
         if len(open_collections) > limits.WORKFLOW_DEPTH:
             raise InputError(_TOO_DEEP)
 

@@ -10,7 +10,7 @@ from typing import Any
 from langchain_core.messages import HumanMessage
 
 from deepnode.spec.control import Control, StopSignal
-from deepnode.spec.errors import ConfigError, DeepNodeError, InputError, StorageError
+from deepnode.spec.errors import ConfigError, DeepNodeError, StorageError
 from deepnode.spec.events import NodeFinished, NodeStarted, Outcome
 from deepnode.spec.identity import Speaker
 from deepnode.spec.secrets import redact
@@ -76,7 +76,7 @@ class Walk:
             # Nobody should be asked to approve a step of a run that is over.
             stop = StopSignal()
             stop.set(f"the node '{ended[0]}' did not complete")
-            await self._walk(Control(control.listener, stop))
+            await self._walk(replace(control, stop=stop, decisions=()))
         if ended:
             result = self._results[ended[0]]
             return Verdict(status_of(result), result["output"], result.get("_error"))
@@ -128,8 +128,6 @@ class Walk:
         except StorageError:
             raise
         except Exception as error:
-            if decisions and isinstance(error, InputError) and not isinstance(error, ConfigError):
-                raise  # A wrong decision leaves the node waiting.
             await self._keep(node_id, {**(earlier or {}), **_failure(node_id, error)})
         control.emit(NodeFinished(node=node_id, status=status_of(self._results[node_id])))
 

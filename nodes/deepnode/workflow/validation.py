@@ -163,7 +163,12 @@ class _Validation:
 
     def _edge_mistakes(self, edge: Edge) -> Iterator[str]:
         source, target = self._specs.get(edge.source), self._specs.get(edge.target)
-        if source is None or target is None:
+        if target is None:
+            return
+        if source is None:
+            labels = [handle.label for handle in target.handles]
+            if edge.label not in ("", *labels):
+                yield f"'{edge.target}' has no handle '{edge.label}'. {suggest(edge.label, labels)}"
             return
         fitting = next((handle.label for handle in target.handles if handle.accepts == source.kind), None)
         if source.kind in ("trigger", "step") and fitting is None:

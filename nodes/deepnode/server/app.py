@@ -1,0 +1,71 @@
+"""The web application."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+from pathlib import Path
+
+from fastapi import APIRouter, Depends, FastAPI
+from fastapi.responses import FileResponse, PlainTextResponse, Response
+from fastapi.security import HTTPBearer
+from fastapi.staticfiles import StaticFiles
+
+from deepnode.server.errors import Refusal, explain_errors
+from deepnode.server.guard import API, Guard
+from deepnode.server.routes import catalog, conversations, credentials, files, runs, workflows
+
+CANVAS = Path(__file__).parent / "canvas"
+NO_CANVAS = (
+    "The canvas is missing, because deepnode was installed from source without Node. Install Node 20.19 or "
+    "newer and install deepnode again, or install it from a wheel. The API works without it."
+)
+
+
+def has_canvas() -> bool:
+    return (CANVAS / "index.html").exists()
+
+
+@asynccontextmanager
+async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
+    async with app.state.services.dispatcher.running():
+        yield
+
+
+def create_app(token: str) -> FastAPI:
+    """Before it serves, give it its `state.services`."""
+    app = FastAPI(
+        title="deepnode",
+        version=version("deepnode"),
+        lifespan=_lifespan,
+        openapi_url=f"{API}/openapi.json",
+        # Their pages load scripts from other hosts.
+        docs_url=None,
+        redoc_url=None,
+        generate_unique_id_function=lambda route: route.name,
+    )
+    app.add_middleware(Guard, token=token)
+    explain_errors(app)
+
+    @app.get(f"{API}/health")
+    async def health() -> dict[str, str]:
+        """Needs no token."""
+        return {"status": "ok"}
+
+    # The Guard checks the token; this dependency only documents it.
+    api = APIRouter(
+        prefix=API,
+        dependencies=[Depends(HTTPBearer(auto_error=False))],
+        responses={"4XX": {"model": Refusal, "description": "The request was refused."}},
+    )
+    for subject in (catalog, workflows, runs, files, conversations, credentials):
+        api.include_router(subject.router)
+    app.include_router(api)
+
+    if has_canvas():
+        app.mount("/assets", StaticFiles(directory=CANVAS / "assets"))
+
+    @app.get("/", include_in_schema=False)
+    async def canvas() -> Response:
+        return FileResponse(CANVAS / "index.html") if has_canvas() else PlainTextResponse(NO_CANVAS, 503)
+
+    return app

@@ -1,0 +1,40 @@
+"""What there is to build with: node types and templates."""
+
+from typing import Any
+
+from fastapi import APIRouter
+from pydantic import BaseModel
+
+from deepnode.spec.node import Handle, Kind, Look, Port
+from deepnode.workflow.library import drawable
+from deepnode.workflow.model import Workflow
+from deepnode.workflow.parsing import parse_document
+from deepnode.workflow.registry import node_types
+from deepnode.workflow.templates import templates
+
+router = APIRouter(tags=["catalog"])
+
+
+class NodeType(BaseModel):
+    type: str
+    kind: Kind
+    version: int
+    title: str
+    description: str
+    look: Look
+    inputs: list[Port]
+    outputs: list[Port]
+    handles: list[Handle]
+    config: dict[str, Any]
+
+
+@router.get("/node-types", response_model=list[NodeType])
+def list_node_types() -> list[dict[str, Any]]:
+    """Every node's declaration. `config` is the JSON Schema of its settings."""
+    return [spec.declaration() for spec in node_types().values()]
+
+
+@router.get("/templates", response_model=list[Workflow], response_model_exclude_unset=True)
+def list_templates() -> list[dict[str, Any]]:
+    """The workflows to start from."""
+    return [drawable(parse_document(text.encode())) for text in templates().values()]

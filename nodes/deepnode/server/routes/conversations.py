@@ -1,0 +1,60 @@
+"""A workflow's conversations. One is named by its user and chat."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+from pydantic import BaseModel, Field
+
+from deepnode.runs.view import ConversationSummary, Run, RunMessage
+from deepnode.server.services import Served
+from deepnode.spec.identity import DEFAULT_USER, Speaker
+
+router = APIRouter(tags=["conversations"])
+
+
+class Thread(BaseModel):
+    thread_id: str
+    messages: list[RunMessage] = Field(description="Once summarised, the summary and what follows it.")
+
+
+@router.get("/workflows/{id}/conversations")
+async def list_conversations(
+    id: str, services: Served, limit: Annotated[int, Query(ge=1, le=1000)] = 100
+) -> list[ConversationSummary]:
+    """The most recent first."""
+    return await services.call(services.runs.history.conversations, id, limit)
+
+
+@router.get("/workflows/{id}/conversation")
+async def read_conversation(
+    id: str,
+    services: Served,
+    user: str = DEFAULT_USER,
+    chat: str | None = None,
+    before: Annotated[str | None, Query(description="Only turns before this run.")] = None,
+    limit: Annotated[int, Query(ge=1, le=1000)] = 20,
+) -> list[Run]:
+    """A conversation's latest runs, the oldest first."""
+    return await services.call(
+        services.runs.history.turns, Speaker.named(user, chat).conversation_id(id), limit, before
+    )
+
+
+@router.get("/workflows/{id}/conversation/memory")
+async def read_memory(id: str, services: Served, user: str = DEFAULT_USER, chat: str | None = None) -> list[Thread]:
+    """What each agent with memory remembers of a conversation."""
+    conversations = services.storage.conversations
+
+    def read() -> list[Thread]:
+        return [
+            Thread(thread_id=thread_id, messages=list(map(RunMessage.of, conversations.load(thread_id).messages)))
+            for thread_id in conversations.thread_ids(Speaker.named(user, chat).conversation_id(id))
+        ]
+
+    return await services.call(read)
+
+
+@router.delete("/workflows/{id}/conversation", status_code=204)
+async def clear_conversation(id: str, services: Served, user: str = DEFAULT_USER, chat: str | None = None) -> None:
+    """Stops a conversation's runs, and has the agents forget it. Its runs stay in the run history."""
+    await services.dispatcher.clear(id, Speaker.named(user, chat))

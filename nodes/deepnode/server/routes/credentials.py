@@ -1,0 +1,88 @@
+"""Credentials. A secret goes in, and never comes out."""
+
+import asyncio
+
+from fastapi import APIRouter
+from pydantic import BaseModel, Field, SecretStr
+
+from deepnode.providers.credentials import check_secret, describe_credential
+from deepnode.providers.endpoints import Endpoint, find_endpoint, key_variable
+from deepnode.providers.listing import list_models
+from deepnode.providers.settings import PROVIDERS, ModelSettings, ProviderName
+from deepnode.server.services import Served
+from deepnode.spec.config import parse_config
+from deepnode.spec.errors import ConfigError, InputError
+from deepnode.spec.secrets import remember_secret
+from deepnode.storage.credentials import Credential
+
+router = APIRouter(tags=["credentials"])
+
+
+class ProviderInfo(BaseModel):
+    name: ProviderName
+    title: str
+    url: str = Field(description="Its own address; empty if it has none.")
+    needs_key: bool
+    environment_key: str | None = Field(description="The environment variable that holds a key for it, if one does.")
+    suggested_model: str
+
+
+class NewCredential(BaseModel):
+    provider: ProviderName
+    secret: SecretStr
+    base_url: str = ""
+    replace: bool = Field(default=False, description="Overwrites a credential of this name.")
+
+
+class Connection(BaseModel):
+    provider: ProviderName
+    base_url: str = ""
+    credential: str = ""
+    secret: SecretStr | None = Field(default=None, description="A key to try before it is stored.")
+
+
+@router.get("/providers")
+async def list_providers() -> list[ProviderInfo]:
+    """The model providers, and whether the server's environment has a key for each."""
+    return [
+        ProviderInfo.model_validate({**vars(provider), "name": name, "environment_key": key_variable(name)})
+        for name, provider in PROVIDERS.items()
+    ]
+
+
+@router.get("/credentials")
+async def list_credentials(services: Served) -> list[Credential]:
+    """The stored credentials, without their secrets."""
+    return await services.call(services.storage.credentials.all)
+
+
+@router.put("/credentials/{name}")
+async def save_credential(name: str, body: NewCredential, services: Served) -> Credential:
+    """Stores a key, encrypted."""
+    credential = describe_credential(name, body.provider, body.base_url)
+    secret = check_secret(body.secret.get_secret_value())
+    await asyncio.to_thread(services.storage.credentials.add, credential, secret, replace=body.replace)
+    return credential
+
+
+@router.delete("/credentials/{name}", status_code=204)
+async def delete_credential(name: str, services: Served) -> None:
+    """Deletes a credential."""
+    await services.call(services.storage.credentials.remove, name)
+
+
+@router.post("/connection-tests")
+async def test_connection(body: Connection, services: Served) -> list[str]:
+    """Tests an address and a key by asking for the provider's models, and returns their names."""
+    try:
+        settings = parse_config(ModelSettings, {**body.model_dump(exclude={"secret"}), "model": "any"})
+        if body.secret is None:
+            endpoint = await asyncio.to_thread(find_endpoint, settings, services.storage.credentials)
+        else:
+            url = describe_credential("test", body.provider, body.base_url).base_url or PROVIDERS[body.provider].url
+            endpoint = Endpoint(url, check_secret(body.secret.get_secret_value()))
+            remember_secret(endpoint.key)
+    except ConfigError as error:
+        message = error.problems[0].message
+        raise InputError(message[0].upper() + message[1:]) from None
+    return await list_models(body.provider, endpoint)

@@ -1,0 +1,50 @@
+"""Uploads in, and a run's files out."""
+
+from typing import Annotated, Any
+from urllib.parse import quote
+
+from fastapi import APIRouter, Query, Request, Response
+from pydantic import BaseModel
+
+from deepnode.server.services import Served
+from deepnode.spec.errors import NotFoundError
+
+router = APIRouter(tags=["files"])
+
+BYTES: dict[str, Any] = {"content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}}
+
+
+class Upload(BaseModel):
+    id: str
+    name: str
+    size: int
+
+
+def _download(path: str, content: bytes | None) -> Response:
+    if content is None:
+        raise NotFoundError("This run has no such file.")
+    # Never served as what it claims to be, so that a file from a model cannot run as a page.
+    disposition = f"attachment; filename*=UTF-8''{quote(path.rpartition('/')[2], safe='')}"
+    return Response(content, media_type="application/octet-stream", headers={"content-disposition": disposition})
+
+
+@router.post("/uploads", status_code=201, openapi_extra={"requestBody": {"required": True, **BYTES}})
+async def upload(
+    name: Annotated[str, Query(min_length=1, max_length=500)], request: Request, services: Served
+) -> Upload:
+    """Takes a file's bytes as the body, to attach to a message within a day."""
+    content, name = await request.body(), name.replace("\\", "/").rpartition("/")[2].strip() or "file"
+    return Upload(id=await services.call(services.uploads.add, name, content), name=name, size=len(content))
+
+
+@router.get("/runs/{id}/files", response_class=Response, responses={200: BYTES})
+async def download(
+    id: str,
+    path: Annotated[str, Query(description="As listed in the run object.")],
+    services: Served,
+    node: Annotated[str, Query(description="The node that wrote it. Left out for an attachment.")] = "",
+) -> Response:
+    """A file that a node wrote, or one of the message's attachments."""
+    records = services.runs.records
+    stored = path if node else (await services.call(records.attachments, id)).get(path, ("", 0))[0]
+    return _download(path, await services.call(records.files(id, node).read, stored))

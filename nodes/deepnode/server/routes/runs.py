@@ -1,0 +1,129 @@
+"""Sending a message, and following, deciding and stopping its run."""
+
+import json
+from collections.abc import AsyncIterator
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, Header, Query, Response
+from fastapi.sse import EventSourceResponse, ServerSentEvent
+from pydantic import BaseModel, ConfigDict, Field
+
+from deepnode.runs.view import ModelRequest, Run, RunSummary
+from deepnode.server.services import Served, Services
+from deepnode.spec import limits
+from deepnode.spec.approvals import Decision
+from deepnode.spec.errors import ConflictError
+from deepnode.spec.events import Event
+from deepnode.spec.identity import Speaker
+from deepnode.spec.text import unique_name, well_formed
+from deepnode.workflow.runner import Message
+from deepnode.workflow.validation import validate
+
+router = APIRouter(tags=["runs"])
+
+Wait = Annotated[bool, Query(description="Answers only when the run has ended or waits for a decision.")]
+Identifier = Annotated[str, Field(max_length=200)] | int | None
+
+
+class NewRun(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    text: str = ""
+    user: Identifier = None
+    chat: Identifier = None
+    files: list[str] = Field(default=[], description="The ids of uploads to attach.")
+
+
+async def _answer(services: Services, run_id: str, wait: bool) -> Run:
+    if wait:
+        await services.runs.events.until_idle(run_id)
+    return await services.runs.get(run_id)
+
+
+@router.post("/workflows/{id}/runs", status_code=202, responses={200: {"model": Run, "description": "With `wait`."}})
+async def start_run(
+    id: str,
+    body: NewRun,
+    response: Response,
+    services: Served,
+    wait: Wait = False,
+    idempotency_key: Annotated[str | None, Header(max_length=200, description="A repeat gets the first run.")] = None,
+) -> Run:
+    """Sends a message. It is saved before it is acknowledged."""
+    speaker = Speaker.named(body.user, body.chat)
+    run_id = await services.call(services.runs.records.with_key, id, idempotency_key)
+    if run_id is None:
+        stored = await services.call(services.workflows.get, id)
+        message = Message(body.text, speaker, await _attachments(services, body.files))
+        run_id = await services.dispatcher.submit(
+            validate(stored.document), services.storage.home, message, idempotency_key or None
+        )
+    run = await services.runs.get(run_id)
+    if (run.text, run.user, run.chat) != (well_formed(body.text), speaker.user, speaker.chat):
+        raise ConflictError("This Idempotency-Key was used for another message. Give each message its own.")
+    response.status_code = 200 if wait else 202
+    return await _answer(services, run_id, wait) if wait else run
+
+
+async def _attachments(services: Services, upload_ids: list[str]) -> dict[str, bytes]:
+    limits.check_attachment_sizes((upload_id, 0) for upload_id in upload_ids)
+    files: dict[str, bytes] = {}
+    for upload_id in upload_ids:
+        name, content = await services.call(services.uploads.get, well_formed(upload_id))
+        files[unique_name(name, files)] = content
+    return files
+
+
+@router.get("/runs")
+async def list_runs(
+    services: Served,
+    workflow: str | None = None,
+    before: Annotated[str | None, Query(description="The id of the last run of the page before.")] = None,
+    limit: Annotated[int, Query(ge=1, le=200)] = 50,
+) -> list[RunSummary]:
+    """The run history, the newest first."""
+    return await services.call(services.runs.history.recent, limit, workflow, before)
+
+
+@router.get("/runs/{id}")
+async def get_run(id: str, services: Served, wait: Wait = False) -> Run:
+    """The run object."""
+    await services.call(services.runs.records.row, id)
+    return await _answer(services, id, wait)
+
+
+async def _known_run(id: str, services: Served) -> str:
+    """A dependency, so that an unknown id is refused before the stream begins."""
+    await services.call(services.runs.records.row, id)
+    return id
+
+
+@router.get("/runs/{id}/events", response_class=EventSourceResponse)
+async def follow_run(
+    run_id: Annotated[str, Depends(_known_run)],
+    services: Served,
+    last_event_id: Annotated[int, Header(ge=0, lt=2**31, description="Resumes after this event.")] = 0,
+) -> AsyncIterator[Event]:
+    """The run's events from its start, as server-sent events. Ends when the run ends or waits."""
+    async for number, event in services.runs.events.follow(run_id, last_event_id):
+        yield ServerSentEvent(raw_data=event, event=json.loads(event)["type"], id=str(number))  # type: ignore[misc]
+
+
+@router.get("/runs/{id}/requests/{call_id}")
+async def get_model_request(id: str, call_id: str, services: Served) -> ModelRequest:
+    """What the model saw in one call, by the `call_id` of its `model_started` event."""
+    return await services.call(services.runs.events.request, id, call_id)
+
+
+@router.post("/runs/{id}/decisions")
+async def decide(id: str, decision: Decision, services: Served, wait: Wait = False) -> Run:
+    """Decides one waiting call. The run goes on once all of them are decided."""
+    await services.dispatcher.decide(id, [decision])
+    return await _answer(services, id, wait)
+
+
+@router.post("/runs/{id}/stop")
+async def stop_run(id: str, services: Served) -> Run:
+    """Stops a run that is queued, running or waiting."""
+    await services.dispatcher.stop(id)
+    return await services.runs.get(id)

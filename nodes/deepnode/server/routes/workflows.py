@@ -1,0 +1,128 @@
+"""Keeping, checking and importing workflows."""
+
+import asyncio
+from contextlib import suppress
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Header, Request, Response
+from fastapi.responses import JSONResponse
+from pydantic import BaseModel, Field
+
+from deepnode.server.errors import WorkflowProblem
+from deepnode.server.services import Served
+from deepnode.spec.config import parse_config
+from deepnode.spec.errors import ConfigError, InputError
+from deepnode.workflow.library import drawable, with_tidy_settings
+from deepnode.workflow.model import Workflow
+from deepnode.workflow.parsing import parse_document
+from deepnode.workflow.registry import node_types
+from deepnode.workflow.validation import validate
+
+router = APIRouter(tags=["workflows"])
+
+# The body is read as a workflow file is, so YAML and any usual encoding work too.
+WORKFLOW_BODY = {
+    "requestBody": {
+        "required": True,
+        "content": {"application/json": {"schema": {"$ref": "#/components/schemas/Workflow"}}},
+    }
+}
+
+
+class WorkflowSummary(BaseModel):
+    id: str
+    name: str
+    description: str
+    node_types: list[str]
+    updated_at: float
+
+
+class Saved(BaseModel):
+    id: str
+    revision: str = Field(description="Also sent as the ETag.")
+
+
+class Check(BaseModel):
+    problems: list[WorkflowProblem]
+    tools: dict[str, list[str]] = Field(description="By node: the tools that it provides, or has of its own.")
+
+
+async def _document(request: Request) -> Any:
+    content = await request.body()
+    expect_json = "json" in request.headers.get("content-type", "")
+    return await asyncio.to_thread(parse_document, content, expect_json=expect_json)
+
+
+@router.get("/workflows")
+async def list_workflows(services: Served) -> list[WorkflowSummary]:
+    """The most recently changed first."""
+    return [
+        WorkflowSummary(
+            id=stored.id,
+            name=stored.document.get("name") or stored.id,
+            description=stored.document.get("description", ""),
+            node_types=[node["type"] for node in stored.document["nodes"]],
+            updated_at=stored.updated_at,
+        )
+        for stored in await services.call(services.workflows.all)
+    ]
+
+
+@router.get("/workflows/{id}", response_model=Workflow)
+async def get_workflow(id: str, services: Served) -> Response:
+    """The workflow file, with its revision as the ETag."""
+    stored = await services.call(services.workflows.get, id)
+    return JSONResponse(stored.document, headers={"etag": f'"{stored.revision}"'})
+
+
+@router.put("/workflows/{id}", openapi_extra=WORKFLOW_BODY)
+async def save_workflow(
+    id: str,
+    request: Request,
+    response: Response,
+    services: Served,
+    if_match: Annotated[str | None, Header(description="Saves only over this revision.")] = None,
+    if_none_match: Annotated[str | None, Header(description="With `*`, saves only a new workflow.")] = None,
+) -> Saved:
+    """Saves a workflow, which may be unfinished."""
+    document = drawable(await _document(request))
+    if document["id"] != id:
+        raise InputError(f"The workflow's id is '{document['id']}', but the address has '{id}'. Make them the same.")
+    over = if_match.removeprefix("W/").strip('"') if if_match and if_match != "*" else None
+    stored = await services.call(services.workflows.save, document, over=over, only_new=if_none_match == "*")
+    response.headers["etag"] = f'"{stored.revision}"'
+    return Saved(id=id, revision=stored.revision)
+
+
+@router.delete("/workflows/{id}", status_code=204)
+async def delete_workflow(id: str, services: Served) -> None:
+    """Deletes a workflow. Its runs finish, and they and its conversations stay."""
+    await services.call(services.workflows.delete, id)
+
+
+@router.post("/workflow-checks", openapi_extra=WORKFLOW_BODY)
+async def check_workflow(request: Request, services: Served) -> Check:
+    """Lists what would keep a workflow from running here, a missing key included. Saves nothing."""
+    document = drawable(await _document(request))
+    problems = []
+    try:
+        await services.runs.build(await asyncio.to_thread(validate, document), services.storage.home)
+    except ConfigError as error:
+        problems = [WorkflowProblem(**vars(problem)) for problem in error.problems]
+    return Check(problems=problems, tools=_tools_by_node(document))
+
+
+def _tools_by_node(document: dict[str, Any]) -> dict[str, list[str]]:
+    tools = {}
+    for node in document["nodes"]:
+        spec = node_types().get(node["type"])
+        if spec and spec.tool_names:
+            with suppress(ConfigError):
+                tools[node["id"]] = list(spec.tool_names(parse_config(spec.config, node.get("config"))))
+    return tools
+
+
+@router.post("/workflow-imports", response_model=Workflow, openapi_extra=WORKFLOW_BODY)
+async def import_workflow(request: Request) -> Response:
+    """Reads a workflow file, JSON or YAML, into clean JSON. Saves nothing."""
+    return JSONResponse(with_tidy_settings(drawable(await _document(request))))

@@ -1,0 +1,29 @@
+"""What the routes work with."""
+
+from typing import Annotated
+
+from fastapi import Depends, Request
+
+from deepnode.runs.dispatcher import Dispatcher
+from deepnode.runs.service import Runs
+from deepnode.storage.storage import Storage
+from deepnode.storage.uploads import Uploads
+from deepnode.workflow.library import WorkflowLibrary
+
+
+class Services:
+    def __init__(self, storage: Storage) -> None:
+        self.storage = storage
+        self.call = storage.call
+        self.workflows = WorkflowLibrary(storage.database)
+        self.uploads = Uploads(storage.database)
+        self.runs = Runs(storage)
+        self.dispatcher = Dispatcher(storage, self.runs)
+
+
+async def _services(request: Request) -> Services:
+    services: Services = request.app.state.services
+    return services
+
+
+Served = Annotated[Services, Depends(_services)]

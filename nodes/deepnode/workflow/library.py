@@ -1,0 +1,92 @@
+"""The workflows that the server keeps."""
+
+import time
+import uuid
+from collections import Counter
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import delete, select, update
+
+from deepnode.spec.config import parse_config
+from deepnode.spec.errors import ConfigError, ConflictError, NotFoundError, Problem, suggest
+from deepnode.spec.text import clip
+from deepnode.storage.database import Database
+from deepnode.storage.tables import workflows
+from deepnode.workflow.model import Workflow
+from deepnode.workflow.registry import node_types
+
+
+class StaleRevisionError(ConflictError):
+    pass
+
+
+@dataclass(frozen=True)
+class StoredWorkflow:
+    id: str
+    document: dict[str, Any]
+    revision: str
+    updated_at: float
+
+
+def drawable(given: Any) -> dict[str, Any]:
+    """The workflow, tidied, if a canvas can draw it. It may be unfinished, and its settings may be wrong."""
+    if not isinstance(given, Mapping):
+        raise ConfigError([Problem("A workflow is an object with 'format', 'id', 'nodes' and 'edges'.")])
+    workflow = parse_config(Workflow, {key: value for key, value in given.items() if key != "$schema"})
+    ids = Counter(node.id for node in workflow.nodes)
+    problems = [Problem("two nodes have this id. Rename one.", node=node) for node, count in ids.items() if count > 1]
+    problems += [
+        Problem(f"there is no node '{end}'. {suggest(end, ids)}", f"edges[{index}]")
+        for index, edge in enumerate(workflow.edges)
+        for end in (edge.source, edge.target)
+        if end not in ids
+    ]
+    if problems:
+        raise ConfigError(problems)
+    return workflow.model_dump(mode="json", exclude_unset=True)
+
+
+def with_tidy_settings(document: dict[str, Any]) -> dict[str, Any]:
+    """Settings as a form shows them, such as true for "True". Wrong ones stay, to be corrected there."""
+    for node in document["nodes"]:
+        if spec := node_types().get(node["type"]):
+            with suppress(ConfigError):
+                node["config"] = parse_config(spec.config, node.get("config")).model_dump(
+                    mode="json", exclude_unset=True
+                )
+    return document
+
+
+class WorkflowLibrary:
+    """Blocking; async code uses `Storage.call`."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def all(self) -> list[StoredWorkflow]:
+        query = select(workflows).order_by(workflows.c.updated_at.desc())
+        return [StoredWorkflow(*row) for row in self._database.rows(query)]
+
+    def get(self, workflow_id: str) -> StoredWorkflow:
+        row = self._database.first(select(workflows).where(workflows.c.id == workflow_id))
+        if row is None:
+            raise NotFoundError(f"There is no workflow '{clip(workflow_id, 60)}'.")
+        return StoredWorkflow(*row)
+
+    def save(self, document: dict[str, Any], *, over: str | None = None, only_new: bool = False) -> StoredWorkflow:
+        """With `over`, it is saved only if that is still the stored revision."""
+        stored = StoredWorkflow(document["id"], document, uuid.uuid4().hex[:16], time.time())
+        if over is not None:
+            unchanged = (workflows.c.id == stored.id) & (workflows.c.revision == over)
+            if not self._database.change(update(workflows).where(unchanged).values(vars(stored))):
+                raise StaleRevisionError("The workflow was changed or deleted elsewhere. Load it again.")
+        elif not self._database.put(workflows, vars(stored), replace=not only_new):
+            raise StaleRevisionError(f"A workflow with the id '{stored.id}' exists. Choose another id.")
+        return stored
+
+    def delete(self, workflow_id: str) -> None:
+        self.get(workflow_id)
+        self._database.change(delete(workflows).where(workflows.c.id == workflow_id))
