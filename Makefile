@@ -1,15 +1,19 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
+MODULES := frontend/node_modules/.package-lock.json
+CANVAS := nodes/deepnode/server/canvas/index.html
+NPM := npm --prefix frontend --silent
 
 .PHONY: run setup test check test-servers generate format lock
 
-run: setup ## Chat with the sample workflow; it needs no key
-	@$(BIN)/deepnode run examples/tour.yaml
+run: setup ## Serve the canvas and open it; it needs no key
+	@$(BIN)/deepnode serve $(ARGS)
 
-setup: $(INSTALLED) ## Fill .venv
+setup: $(INSTALLED) $(CANVAS) ## Fill .venv, and build the canvas
 
 test: check test-servers ## Run every check and test
+	$(NPM) test
 	$(BIN)/pytest -q -n auto --maxprocesses 4
 
 check: setup ## Lint, types, import direction, and drift of generated files
@@ -18,16 +22,18 @@ check: setup ## Lint, types, import direction, and drift of generated files
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
 	$(BIN)/python scripts/generate.py --check
+	$(NPM) run check
 
 test-servers: setup
 	@sh scripts/install-test-servers.sh
 
-generate: setup ## Rewrite schemas/ and the docs' tables
+generate: $(INSTALLED) ## Rewrite schemas/ and the docs' tables
 	$(BIN)/python scripts/generate.py
 
 format: setup
-	$(BIN)/ruff check --fix .
 	$(BIN)/ruff format .
+	$(BIN)/ruff check --fix .
+	$(NPM) run format
 
 lock: $(BIN)/uv ## Pin versions in constraints.txt; add UPGRADE=--upgrade for the newest
 	$(BIN)/uv pip compile -q pyproject.toml --all-extras --group dev --universal --python-version 3.11 \
@@ -41,3 +47,11 @@ $(BIN)/uv:
 $(INSTALLED): pyproject.toml constraints.txt | $(BIN)/uv
 	$(BIN)/uv pip install -q --compile-bytecode --python .venv -c constraints.txt -e . -r pyproject.toml --all-extras --group dev
 	@touch $@
+
+$(MODULES): frontend/package-lock.json
+	@command -v npm >/dev/null || { echo "The canvas needs Node 20.19 or newer, with npm."; exit 1; }
+	npm --prefix frontend ci --no-audit --no-fund
+	@touch $@
+
+$(CANVAS): $(MODULES) schemas/openapi.json $(wildcard frontend/*.html frontend/*.ts) $(shell find frontend/src -type f ! -name generated.ts)
+	$(NPM) run build

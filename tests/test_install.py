@@ -1,16 +1,20 @@
 """The package works when installed outside the checkout."""
 
+import os
+import re
 import shutil
 import subprocess
 import sys
 import zipfile
 from pathlib import Path
 
+import httpx
 import pytest
 
 from tests.support.nodes import model_config, save, workflow
 from tests.support.replies import call
-from tests.support.servers import ROOT
+from tests.support.server import Server
+from tests.support.servers import ROOT, wait_until
 
 pytestmark = pytest.mark.timeout(1200)
 
@@ -25,14 +29,18 @@ def uv(*arguments, cwd):
     return run(sys.executable, "-m", "uv", *arguments, cwd=cwd)
 
 
-@pytest.fixture(scope="module")
-def repository(tmp_path_factory):
-    """The working tree, as a fresh clone would have it."""
-    copy = tmp_path_factory.mktemp("repository")
+def copy_of_the_working_tree(copy):
+    """As a fresh clone would have it."""
     for name in run("git", "ls-files", "--cached", "--others", "--exclude-standard", cwd=ROOT).splitlines():
         if (ROOT / name).exists():
             (copy / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(ROOT / name, copy / name)
+    return copy
+
+
+@pytest.fixture(scope="module")
+def repository(tmp_path_factory):
+    copy = copy_of_the_working_tree(tmp_path_factory.mktemp("repository"))
     for command in ("init", "add .", "-c user.name=test -c user.email=test@example.com commit -m copy"):
         run("git", *command.split(), cwd=copy)
     return copy
@@ -52,10 +60,26 @@ def from_git(repository, folder):
 
 
 @pytest.mark.parametrize("source", [from_wheel, from_git])
-def test_an_installed_copy_runs_a_workflow(repository, provider, tmp_path, source):
+def test_an_installed_copy_runs_a_workflow_and_serves_the_canvas(repository, provider, tmp_path, source):
     uv("venv", "--python", sys.executable, "env", cwd=tmp_path)
     uv("pip", "install", "--python", "env", "-c", ROOT / "constraints.txt", source(repository, tmp_path), cwd=tmp_path)
     provider.script(call("calculator", expression="6*7"), "Installed.")
     path = save(workflow(model_config(provider), {"conversation_memory": True}, ["calculator"]), tmp_path)
     assert run(tmp_path / "env/bin/deepnode", "run", path, "-m", "hi", cwd=tmp_path) == "Installed.\n"
     assert provider.last.results == ["42"]
+    with Server(tmp_path, tmp_path / "env/bin/python") as server:
+        script = re.search(r'src="(/assets/[^"]+js)"', httpx.get(server.url).text)[1]
+        assert httpx.get(server.url + script).status_code == 200
+
+
+def test_a_source_install_without_node_runs_and_says_what_serve_lacks(tmp_path):
+    source = copy_of_the_working_tree(tmp_path / "source")
+    uv("venv", "--python", sys.executable, "env", cwd=tmp_path)
+    install = [sys.executable, "-m", "uv", "pip", "install", "--python", "env", "-c", ROOT / "constraints.txt", source]
+    subprocess.run(install, cwd=tmp_path, env=os.environ | {"PATH": str(tmp_path / "env/bin")}, check=True)
+    path = save(workflow({"script": ["Scripted."]}, model_type="scripted_model"), tmp_path)
+    assert run(tmp_path / "env/bin/deepnode", "run", path, "-m", "hi", cwd=tmp_path) == "Scripted.\n"
+    with Server(tmp_path, tmp_path / "env/bin/python") as server:
+        assert "without Node" in httpx.get(server.url).text
+        assert server.api.get("/node-types").status_code == 200
+        assert wait_until(lambda: "without Node" in server.log.read_text())

@@ -1,0 +1,36 @@
+import { lazy, Suspense } from "react";
+import { useNodeTypesQuery } from "./api/queries";
+import { useToken } from "./api/token";
+import { Home } from "./home/Home";
+import { SignIn } from "./home/SignIn";
+import { useRoute } from "./route";
+import { Button } from "./ui/Button";
+import { Empty } from "./ui/Empty";
+import { Toasts } from "./ui/Toasts";
+
+const Editor = lazy(() => import("./editor/Editor"));
+
+export function App() {
+  const token = useToken((state) => state.token);
+  return (
+    <>
+      {token ? <Pages /> : <SignIn />}
+      <Toasts />
+    </>
+  );
+}
+
+function Pages() {
+  const route = useRoute();
+  const types = useNodeTypesQuery();
+  if (!types.data) {
+    return (
+      types.error && (
+        <Empty icon="warning" title="deepnode did not answer" text={types.error.message}>
+          <Button onClick={() => void types.refetch()}>Try again</Button>
+        </Empty>
+      )
+    );
+  }
+  return <Suspense>{route.workflow ? <Editor key={route.workflow} id={route.workflow} /> : <Home />}</Suspense>;
+}

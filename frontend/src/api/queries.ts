@@ -1,0 +1,36 @@
+import { MutationCache, QueryClient, useQuery } from "@tanstack/react-query";
+import { toast } from "../ui/Toasts";
+import { api, data } from "./client";
+import type { Connection, NodeType, NodeTypes } from "./types";
+
+export const queryClient = new QueryClient({
+  // The server is usually on this machine, so being offline changes nothing.
+  defaultOptions: { queries: { retry: false, networkMode: "always" }, mutations: { networkMode: "always" } },
+  mutationCache: new MutationCache({
+    onError: (error, _input, _context, mutation) => {
+      if (!mutation.meta?.showsOwnError) toast(error.message, "bad");
+    },
+  }),
+});
+
+export const refresh = (...queryKey: unknown[]) => queryClient.invalidateQueries({ queryKey });
+
+const byType = (types: NodeType[]): NodeTypes => new Map(types.map((type) => [type.type, type]));
+
+export const useNodeTypesQuery = () =>
+  useQuery({
+    queryKey: ["node-types"],
+    queryFn: async () => byType(await data(api.GET("/api/v1/node-types"))),
+    staleTime: Infinity,
+  });
+
+/** The pages are shown only once these have loaded. */
+export const useNodeTypes = () => useNodeTypesQuery().data as NodeTypes;
+
+export const useProviders = () =>
+  useQuery({ queryKey: ["providers"], queryFn: () => data(api.GET("/api/v1/providers")) }).data;
+
+export const useCredentials = () =>
+  useQuery({ queryKey: ["credentials"], queryFn: () => data(api.GET("/api/v1/credentials")) }).data;
+
+export const listModels = (body: Connection) => data(api.POST("/api/v1/connection-tests", { body }));

@@ -1,0 +1,29 @@
+import type { components } from "./generated";
+
+type Schemas = components["schemas"];
+
+export type Workflow = Schemas["Workflow"];
+export type WorkflowNode = Schemas["Node"];
+export type WorkflowEdge = Schemas["Edge"];
+export type WorkflowSummary = Schemas["WorkflowSummary"];
+export type NodeType = Schemas["NodeType"];
+export type NodeTypes = ReadonlyMap<string, NodeType>;
+export type Problem = Schemas["WorkflowProblem"];
+export type Check = Schemas["Check"];
+export type Run = Schemas["Run"];
+export type RunSummary = Schemas["RunSummary"];
+export type Status = Run["status"];
+export type Approval = Schemas["Approval"];
+export type Decision = Schemas["Decision"];
+export type Tally = Schemas["Tally"];
+export type Usage = Schemas["Usage"];
+export type Todo = Schemas["Todo"];
+export type Upload = Schemas["Upload"];
+export type Provider = Schemas["ProviderInfo"];
+export type Connection = Schemas["Connection"];
+export type Config = Record<string, unknown>;
+
+export type RunEvent = Extract<Schemas[keyof Schemas], { type: string; at: number }>;
+
+export const isActive = (status: Status) => status === "queued" || status === "running";
+export const hasEnded = (status: Status) => !isActive(status) && status !== "waiting";

@@ -1,0 +1,58 @@
+import { useEffect, useRef, useState } from "react";
+import { api, ApiError } from "./client";
+import { refresh } from "./queries";
+import type { RunEvent, Status } from "./types";
+
+const RECONNECT_MS = 1000;
+
+async function* readEvents(id: string, after: number, signal: AbortSignal) {
+  const params = { path: { id }, header: { "last-event-id": after } };
+  const { response } = await api.GET("/api/v1/runs/{id}/events", { params, parseAs: "stream", signal });
+  const reader = (response.body as ReadableStream).pipeThrough(new TextDecoderStream()).getReader();
+  let unread = "";
+  for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
+    const frames = (unread + chunk.value).split("\n\n");
+    unread = frames.pop() ?? "";
+    yield frames.flatMap((frame) => {
+      const field = (name: string) =>
+        frame
+          .split("\n")
+          .find((line) => line.startsWith(name))
+          ?.slice(name.length);
+      const json = field("data:");
+      return json ? { number: Number(field("id:")), event: JSON.parse(json) as RunEvent } : [];
+    });
+  }
+}
+
+/** A run's events so far, kept up to date. After a break, the stream goes on from the last one seen. */
+export function useRunEvents(id: string, status: Status, changedAt: number): RunEvent[] {
+  const [events, setEvents] = useState<RunEvent[]>([]);
+  const seen = useRef(0);
+
+  useEffect(() => {
+    // A browser opens few connections to one server, so a queued run does not take one.
+    if (status === "queued") return;
+    const abort = new AbortController();
+    async function follow() {
+      while (!abort.signal.aborted) {
+        try {
+          for await (const batch of readEvents(id, seen.current, abort.signal)) {
+            const fresh = batch.filter(({ number }) => number > seen.current);
+            seen.current = fresh.at(-1)?.number ?? seen.current;
+            setEvents((earlier) => [...earlier, ...fresh.map(({ event }) => event)]);
+          }
+          if (status !== "running") return;
+          await refresh("runs");
+        } catch (error) {
+          if (error instanceof ApiError && error.status >= 400 && error.status < 500) return;
+        }
+        await new Promise((resolve) => setTimeout(resolve, RECONNECT_MS));
+      }
+    }
+    void follow();
+    return () => abort.abort();
+  }, [id, status, changedAt]);
+
+  return events;
+}

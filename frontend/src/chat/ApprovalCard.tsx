@@ -1,0 +1,110 @@
+import { useMutation } from "@tanstack/react-query";
+import { useState } from "react";
+import { api } from "../api/client";
+import { refresh } from "../api/queries";
+import type { Approval, Decision } from "../api/types";
+import { Button } from "../ui/Button";
+import { asText } from "../ui/format";
+import { Icon } from "../ui/Icon";
+import { Note } from "../ui/Note";
+import { Arguments } from "./Arguments";
+
+/** Text stays text. Any other argument was shown as JSON, and is read back as such. */
+function edited(approval: Approval, typed: Record<string, string>): Record<string, unknown> {
+  const changes = Object.entries(typed).map(([name, text]) => {
+    try {
+      return [name, typeof approval.args[name] === "string" ? text : (JSON.parse(text) as unknown)] as const;
+    } catch {
+      throw new Error(`${name} is not valid JSON.`);
+    }
+  });
+  return { ...approval.args, ...Object.fromEntries(changes) };
+}
+
+export function ApprovalCard({ runId, approval, asker }: { runId: string; approval: Approval; asker: string }) {
+  const [mode, setMode] = useState<Decision["decision"]>("approve");
+  const [typed, setTyped] = useState<Record<string, string>>({});
+  const [reason, setReason] = useState("");
+  const decide = useMutation({
+    meta: { showsOwnError: true },
+    mutationFn: async (decision: Decision["decision"]) => {
+      const details = {
+        approve: {},
+        edit: { args: decision === "edit" ? edited(approval, typed) : null },
+        reject: { reason },
+      };
+      const body = { approval_id: approval.id, decision, ...details[decision] };
+      await api.POST("/api/v1/runs/{id}/decisions", { params: { path: { id: runId } }, body });
+    },
+    onSettled: () => refresh("runs"),
+  });
+
+  return (
+    <form
+      aria-label={`Approval of ${approval.tool}`}
+      className="space-y-3 rounded-xl border border-amber/60 p-3 shadow-sm"
+      onSubmit={(event) => {
+        event.preventDefault();
+        decide.mutate(mode);
+      }}
+    >
+      <p className="flex items-center gap-2 text-sm">
+        <Icon name="pause" className="text-warn" />
+        <span className="wrap-anywhere">
+          <b className="font-semibold">{asker}</b> asks to run{" "}
+          <code className="text-xs font-semibold">{approval.tool}</code>
+        </span>
+      </p>
+      {mode === "edit" ? (
+        Object.entries(approval.args).map(([name, value], index) => (
+          <label key={name} className="block">
+            <span className="mb-0.5 block text-xs text-muted">{name}</span>
+            <textarea
+              autoFocus={index === 0}
+              className="input block field-sizing-content max-h-64 font-mono text-xs"
+              value={typed[name] ?? asText(value)}
+              onChange={(event) => setTyped({ ...typed, [name]: event.target.value })}
+            />
+          </label>
+        ))
+      ) : (
+        <Arguments args={approval.args} />
+      )}
+      {mode === "reject" && (
+        <input
+          autoFocus
+          className="input"
+          aria-label="Reason"
+          placeholder="Tell the agent why (optional)"
+          value={reason}
+          onChange={(event) => setReason(event.target.value)}
+        />
+      )}
+      {decide.error && <Note tone="bad">{decide.error.message}</Note>}
+      <div className="flex gap-2">
+        <Button
+          type="submit"
+          look={mode === "reject" ? "danger" : "primary"}
+          icon={mode === "reject" ? "close" : "check"}
+          busy={decide.isPending}
+        >
+          {{ approve: "Approve", edit: "Run with changes", reject: "Reject this call" }[mode]}
+        </Button>
+        {mode === "approve" ? (
+          <>
+            <Button icon="edit" disabled={!Object.keys(approval.args).length} onClick={() => setMode("edit")}>
+              Edit
+            </Button>
+            <Button icon="close" onClick={() => setMode("reject")}>
+              Reject
+            </Button>
+          </>
+        ) : (
+          <Button look="quiet" onClick={() => setMode("approve")}>
+            Back
+          </Button>
+        )}
+      </div>
+    </form>
+  );
+}

@@ -1,0 +1,50 @@
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { useState } from "react";
+import { api, data } from "../api/client";
+import { isActive } from "../api/types";
+
+const PAGE = 20;
+
+export interface Speaker {
+  user: string;
+  chat: string | null;
+}
+
+function remembered(key: string): Speaker {
+  try {
+    return { user: "local", chat: null, ...(JSON.parse(localStorage.getItem(key) ?? "{}") as object) };
+  } catch {
+    return { user: "local", chat: null };
+  }
+}
+
+/** The conversation that the chat shows. A reload comes back to the same one. */
+export function useConversation(id: string) {
+  const key = `deepnode.conversation.${id}`;
+  const [speaker, setSpeaker] = useState(() => remembered(key));
+  const [limit, setLimit] = useState(PAGE);
+  const path = { id };
+  const turns = useQuery({
+    queryKey: ["runs", id, "conversation", speaker, limit],
+    queryFn: () =>
+      data(api.GET("/api/v1/workflows/{id}/conversation", { params: { path, query: { ...speaker, limit } } })),
+    placeholderData: limit > PAGE ? keepPreviousData : undefined,
+    refetchInterval: ({ state }) => (state.data?.some((run) => isActive(run.status)) ? 2000 : 5000),
+  });
+  const all = useQuery({
+    queryKey: ["runs", id, "conversations"],
+    queryFn: () => data(api.GET("/api/v1/workflows/{id}/conversations", { params: { path } })),
+  });
+  return {
+    speaker,
+    turns: turns.data,
+    error: turns.error,
+    all: all.data ?? [],
+    showEarlier: turns.data?.length === limit ? () => setLimit(limit + PAGE) : undefined,
+    switchTo({ user, chat }: Speaker) {
+      localStorage.setItem(key, JSON.stringify({ user, chat }));
+      setSpeaker({ user, chat });
+      setLimit(PAGE);
+    },
+  };
+}

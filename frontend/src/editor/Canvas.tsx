@@ -1,0 +1,156 @@
+import {
+  Background,
+  ReactFlow,
+  useReactFlow,
+  type Connection,
+  type Dimensions,
+  type Edge,
+  type EdgeChange,
+  type Node,
+  type NodeChange,
+  type OnConnectEnd,
+} from "@xyflow/react";
+import { useMemo, useState } from "react";
+import { useNodeTypes } from "../api/queries";
+import { Empty } from "../ui/Empty";
+import { toast } from "../ui/Toasts";
+import { CanvasTools } from "./CanvasTools";
+import { edgeId, edgesOf, nodeById, rounded, titleOf, withNode } from "./graph";
+import { NodeCard } from "./NodeCard";
+import { DRAGGED_TYPE } from "./Palette";
+import { edit, offerNodes, useEditor, useWorkflow } from "./store";
+import { FIT, useAddNode } from "./useAddNode";
+import { usePartIsBusy } from "./usePartIsBusy";
+import { useShortcuts } from "./useShortcuts";
+import { edgeTo, IN, labelOf, OUT, refusal, withEdge } from "./wiring";
+
+const NODE_TYPES = { card: NodeCard };
+const NO_DATA = {};
+
+const asEdge = ({ source, target, targetHandle }: Connection | Edge) => ({
+  source,
+  target,
+  label: labelOf(targetHandle),
+});
+
+export function Canvas() {
+  const types = useNodeTypes();
+  const workflow = useWorkflow();
+  const selected = useEditor((state) => state.selected);
+  const [sizes, setSizes] = useState<Record<string, Dimensions | undefined>>({});
+  const [startsEmpty] = useState(!workflow.nodes.length);
+  const { screenToFlowPosition } = useReactFlow();
+  const addNode = useAddNode();
+  const isBusy = usePartIsBusy();
+  useShortcuts();
+
+  const nodes = useMemo(
+    () =>
+      workflow.nodes.map((node): Node => ({
+        id: node.id,
+        type: "card",
+        data: NO_DATA,
+        position: node.position ?? { x: 0, y: 0 },
+        measured: sizes[node.id],
+        selected: selected.has(node.id),
+        ariaLabel: titleOf(node, types),
+      })),
+    [workflow.nodes, sizes, selected, types],
+  );
+  const edges = [...new Map(edgesOf(workflow).map((edge) => [edgeId(edge), edge]))].map(([id, edge]): Edge => {
+    const [source, target] = [nodeById(workflow, edge.source), nodeById(workflow, edge.target)];
+    const handle = types.get(target?.type ?? "")?.handles.find((each) => each.label === edge.label);
+    return {
+      id,
+      source: edge.source,
+      target: edge.target,
+      sourceHandle: OUT,
+      targetHandle: handle?.label ?? IN,
+      selected: selected.has(id),
+      animated: isBusy(edge.source, edge.target),
+      style: handle && { stroke: handle.color, strokeDasharray: 5 },
+      ariaLabel: `${titleOf(source, types)} to ${titleOf(target, types)}`,
+    };
+  });
+
+  function apply(changes: Iterable<NodeChange | EdgeChange>) {
+    const chosen = new Set(useEditor.getState().selected);
+    for (const change of changes) {
+      if (change.type === "select") {
+        chosen[change.selected ? "add" : "delete"](change.id);
+        useEditor.setState({ selected: new Set(chosen) });
+      } else if (change.type === "dimensions") {
+        setSizes((known) => ({ ...known, [change.id]: change.dimensions }));
+      } else if (change.type === "position" && change.position) {
+        const position = rounded(change.position);
+        const before = nodeById(useEditor.getState().workflow, change.id)?.position;
+        if (before?.x !== position.x || before.y !== position.y)
+          edit((w) => withNode(w, change.id, { position }), "move");
+      }
+    }
+  }
+
+  /** A drop on a node wires the handle that fits, and one on the empty canvas offers nodes. */
+  const finishEdge: OnConnectEnd = (event, { isValid, fromHandle, toHandle }) => {
+    if (isValid || !fromHandle) return;
+    const { clientX: x, clientY: y } = "changedTouches" in event ? (event.changedTouches[0] as Touch) : event;
+    const from = { node: fromHandle.nodeId, handle: fromHandle.id ?? OUT };
+    const under = document.elementFromPoint(x, y);
+    const other = toHandle?.nodeId ?? under?.closest<HTMLElement>(".react-flow__node")?.dataset.id;
+    if (!other) {
+      if (under?.closest(".react-flow")) offerNodes(from, screenToFlowPosition({ x, y }));
+      return;
+    }
+    if (other === from.node) return;
+    const edge = edgeTo(workflow, types, from, other);
+    if (toHandle?.type === "target" && from.handle === OUT) edge.label = labelOf(toHandle.id);
+    const reason = refusal(workflow, types, edge);
+    if (reason) toast(reason);
+    else edit((before) => withEdge(before, types, edge));
+  };
+
+  return (
+    <div
+      className="relative min-w-0 flex-1"
+      onDragOver={(event) => event.dataTransfer.types.includes(DRAGGED_TYPE) && event.preventDefault()}
+      onDrop={(event) => {
+        const type = types.get(event.dataTransfer.getData(DRAGGED_TYPE));
+        if (type) addNode(type, { at: screenToFlowPosition({ x: event.clientX, y: event.clientY }) });
+      }}
+      onKeyDown={({ key, target }) => {
+        if (key === "Enter" && (target as Element).matches(".react-flow__node"))
+          useEditor.setState({ panel: "settings" });
+      }}
+    >
+      <ReactFlow
+        aria-label="Canvas"
+        nodes={nodes}
+        edges={edges}
+        nodeTypes={NODE_TYPES}
+        onNodesChange={apply}
+        onEdgesChange={apply}
+        onNodeClick={() => useEditor.setState({ panel: "settings" })}
+        isValidConnection={(connection) => !refusal(workflow, types, asEdge(connection))}
+        onConnect={(connection) => edit((before) => withEdge(before, types, asEdge(connection)))}
+        onConnectEnd={finishEdge}
+        deleteKeyCode={null}
+        fitView={!startsEmpty}
+        fitViewOptions={FIT}
+        minZoom={0.2}
+        connectionRadius={28}
+      >
+        <Background gap={22} size={1.2} />
+        <CanvasTools />
+      </ReactFlow>
+      {!nodes.length && (
+        <div className="pointer-events-none absolute inset-0 grid">
+          <Empty
+            icon="brain"
+            title="Start with three nodes"
+            text="Drag a Chat trigger, a Deep Agent and an AI Model here from the left. Then draw lines between their handles."
+          />
+        </div>
+      )}
+    </div>
+  );
+}

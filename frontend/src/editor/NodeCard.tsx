@@ -1,0 +1,145 @@
+import { Handle, Position, useConnection, type NodeProps } from "@xyflow/react";
+import { memo } from "react";
+import { useNodeTypes } from "../api/queries";
+import type { NodeType, WorkflowNode } from "../api/types";
+import { fieldsOf } from "../settings/schema";
+import { counted, sentence } from "../ui/format";
+import { Icon, NodeIcon, tint } from "../ui/Icon";
+import { nodeById, sourcesOf, titleOf } from "./graph";
+import { widthOf } from "./layout";
+import { offerNodes, useEditor } from "./store";
+import { useCheck } from "./useCheck";
+import { usePartIsBusy } from "./usePartIsBusy";
+import { IN, isPart, labelOf, OUT, refusal } from "./wiring";
+
+const STATUS_ICONS = {
+  queued: undefined,
+  running: <Icon name="spinner" className="text-accent" />,
+  waiting: <Icon name="pause" className="text-warn" />,
+  completed: <Icon name="check" className="text-good" />,
+  stopped: <Icon name="stop" className="text-muted" />,
+  failed: <Icon name="close" className="text-bad" />,
+};
+
+/** Draws every node type, from its declaration alone. */
+export const NodeCard = memo(function NodeCard({ id, selected }: NodeProps) {
+  const types = useNodeTypes();
+  const node = useEditor((state) => nodeById(state.workflow, id));
+  const status = useEditor((state) => state.activity.nodes[id]);
+  const problems = useCheck().problems.filter((problem) => problem.node === id);
+  const isBusy = usePartIsBusy()(id) || status === "running";
+  if (!node) return null;
+  const type = types.get(node.type);
+
+  return (
+    <div
+      style={{ ...tint(type?.look.color), width: widthOf(node, types) }}
+      className={`rounded-xl border-2 border-(--tint) bg-panel shadow-sm ${isBusy ? "working" : ""} ${selected ? "outline-4 outline-(--tint)/25" : ""}`}
+    >
+      <div className="relative flex h-16 items-center gap-2.5 px-3">
+        <NodeIcon type={type} className="size-9 text-base" />
+        <div className="min-w-0 flex-1">
+          <div className="truncate font-semibold">{titleOf(node, types)}</div>
+          <div className="line-clamp-2 text-xs leading-tight wrap-anywhere text-muted">
+            {type ? subtitle(node, type) : "Not installed"}
+          </div>
+        </div>
+        {problems.length ? (
+          <span
+            role="img"
+            aria-label={counted(problems.length, "problem")}
+            title={problems.map((p) => sentence(p.message)).join("\n")}
+          >
+            <Icon name="warning" className="text-warn" />
+          </span>
+        ) : (
+          status && (
+            <span role="img" aria-label={status}>
+              {STATUS_ICONS[status]}
+            </span>
+          )
+        )}
+        {(!type || type.inputs.length > 0) && <Socket node={id} id={IN} position={Position.Left} />}
+        {!isPart(type) && <Socket node={id} id={OUT} position={Position.Right} />}
+      </div>
+      {isPart(type) && <Socket node={id} id={OUT} position={Position.Top} diamond />}
+      {!!type?.handles.length && <Parts id={id} type={type} />}
+    </div>
+  );
+});
+
+function subtitle({ config = {} }: WorkflowNode, type: NodeType): string {
+  if (type.kind === "model")
+    return type.type === "scripted_model" ? "Not a real model" : String(config.model || "No model chosen");
+  const inUse = fieldsOf(type.config).flatMap(({ key, title, hint }) => {
+    const value = config[key];
+    if (hint.advanced || hint.widget) return [];
+    if (Array.isArray(value) && value.length)
+      return value.length === 1
+        ? `1 ${title.toLowerCase().replace(/s$/, "")}`
+        : `${value.length} ${title.toLowerCase()}`;
+    return value === true ? title.toLowerCase() : [];
+  });
+  return sentence(inUse.join(", ") || (type.handles.length ? "agent" : type.kind));
+}
+
+function Parts({ id, type }: { id: string; type: NodeType }) {
+  const workflow = useEditor((state) => state.workflow);
+  const missing = type.handles.filter((handle) => handle.required && !sourcesOf(workflow, id, handle.label).length);
+  return (
+    <>
+      {missing.map((handle) => (
+        <p
+          key={handle.label}
+          className="mx-3 mb-2.5 flex items-center gap-2 rounded-md bg-amber/12 px-2 py-1 text-xs font-medium text-warn"
+        >
+          <Icon name="warning" />
+          No {handle.accepts} is wired
+        </p>
+      ))}
+      <div className="flex border-t">
+        {type.handles.map((handle) => (
+          <div
+            key={handle.label}
+            style={tint(handle.color)}
+            className="relative flex flex-1 justify-center pt-2.5 pb-4"
+          >
+            <button
+              title={`Wire a ${handle.accepts}`}
+              aria-label={`${handle.title}: wire a ${handle.accepts}`}
+              onClick={() => offerNodes({ node: id, handle: handle.label })}
+              className="tinted nodrag flex h-6 items-center gap-1.5 rounded-full px-2.5 text-xs font-semibold"
+            >
+              {handle.title}
+              <Icon name="add" className="text-[9px]" />
+            </button>
+            <Socket node={id} id={handle.label} position={Position.Bottom} diamond />
+          </div>
+        ))}
+      </div>
+    </>
+  );
+}
+
+/** While an edge is being drawn, the handles that would take it grow, and the others fade. */
+function Socket({ node, id, position, diamond }: { node: string; id: string; position: Position; diamond?: boolean }) {
+  const types = useNodeTypes();
+  const look = useConnection(({ fromHandle: from }) => {
+    if (!from || (from.nodeId === node && from.id === id)) return "";
+    const edge =
+      id === OUT
+        ? { source: node, target: from.nodeId, label: labelOf(from.id) }
+        : { source: from.nodeId, target: node, label: labelOf(id) };
+    return (from.id === OUT) === (id === OUT) || refusal(useEditor.getState().workflow, types, edge)
+      ? "refuses"
+      : "fits";
+  });
+  return (
+    <Handle
+      id={id}
+      type={id === OUT ? "source" : "target"}
+      position={position}
+      className={`${diamond ? "diamond" : ""} ${look}`}
+    />
+  );
+}

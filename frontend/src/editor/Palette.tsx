@@ -1,0 +1,69 @@
+import { useState } from "react";
+import { useNodeTypes } from "../api/queries";
+import { Icon, NodeIcon } from "../ui/Icon";
+import { useAddNode } from "./useAddNode";
+
+export const DRAGGED_TYPE = "application/x-deepnode-type";
+
+const GROUPS = { trigger: "Triggers", step: "Agents and steps", model: "Models", tool: "Tools" };
+
+export function Palette() {
+  const [search, setSearch] = useState("");
+  const addNode = useAddNode();
+  const words = search.toLowerCase().split(/\s+/);
+  const found = [...useNodeTypes().values()]
+    .filter((type) =>
+      words.every((word) => `${type.title} ${type.type} ${type.kind} ${type.description}`.toLowerCase().includes(word)),
+    )
+    .sort((a, b) => a.title.localeCompare(b.title));
+  const best = found.find((type) => type.title.toLowerCase().includes(search.toLowerCase())) ?? found[0];
+
+  return (
+    <nav aria-label="Nodes" className="flex w-48 shrink-0 flex-col border-r bg-panel min-[1700px]:w-56">
+      <div className="relative m-2.5 mb-0">
+        <Icon name="search" className="absolute top-2.5 left-2.5 text-xs text-muted" />
+        <input
+          id="palette-search"
+          type="search"
+          className="input pl-7"
+          aria-label="Search nodes"
+          placeholder="Search nodes"
+          value={search}
+          onChange={(event) => setSearch(event.target.value)}
+          onKeyDown={(event) => {
+            if (event.key !== "Enter" || !search || !best) return;
+            addNode(best);
+            setSearch("");
+          }}
+        />
+      </div>
+      <div className="flex-1 overflow-y-auto p-1.5">
+        {Object.entries(GROUPS).map(([kind, title]) => {
+          const types = found.filter((type) => type.kind === kind);
+          return (
+            types.length > 0 && (
+              <div key={kind}>
+                <h2 className="heading px-2 pt-3.5 pb-1">{title}</h2>
+                {types.map((type) => (
+                  <button
+                    key={type.type}
+                    draggable
+                    title={type.description}
+                    onDragStart={(event) => event.dataTransfer.setData(DRAGGED_TYPE, type.type)}
+                    onClick={() => addNode(type)}
+                    className="flex w-full cursor-grab items-center gap-2.5 rounded-lg px-2 py-1.5 text-left text-sm font-medium hover:bg-sunken"
+                  >
+                    <NodeIcon type={type} className="size-7" />
+                    {type.title}
+                  </button>
+                ))}
+              </div>
+            )
+          );
+        })}
+        {!found.length && <p className="p-2 text-sm text-muted">No node matches “{search}”.</p>}
+      </div>
+      <p className="border-t p-3 text-xs text-muted">Drag a node onto the canvas, or click to add and wire it.</p>
+    </nav>
+  );
+}

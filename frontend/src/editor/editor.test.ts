@@ -1,0 +1,99 @@
+import { describe, expect, it } from "vitest";
+import declarations from "../../../schemas/node-types.json";
+import type { NodeType, Workflow } from "../api/types";
+import { copyOf, fragmentOf, merged, without } from "./graph";
+import { tidy, widthOf } from "./layout";
+import { edit, open, redo, undo, useEditor } from "./store";
+import { IN, OUT, refusal, typesThatFit, withEdge } from "./wiring";
+
+const types = new Map((declarations as NodeType[]).map((type) => [type.type, type]));
+
+const workflow: Workflow = {
+  format: 1,
+  id: "w",
+  nodes: [
+    { id: "chat", type: "trigger_chat" },
+    { id: "model", type: "ai_model" },
+    { id: "other", type: "scripted_model" },
+    { id: "calc", type: "calculator" },
+    { id: "clock", type: "datetime" },
+    { id: "agent", type: "deep_agent" },
+    {
+      id: "second",
+      type: "deep_agent",
+      config: { system_prompt: "The agent said {{ agent.output }} to {{ chat.agent }}" },
+    },
+  ],
+  edges: [
+    { source: "chat", target: "agent" },
+    { source: "agent", target: "second" },
+    { source: "model", target: "agent", label: "llm" },
+    { source: "calc", target: "agent", label: "tool" },
+    { source: "clock", target: "agent", label: "tool" },
+    { source: "other", target: "second", label: "llm" },
+  ],
+};
+
+describe("wiring", () => {
+  it.each([
+    [{ source: "calc", target: "second", label: "tool" }, undefined],
+    [{ source: "calc", target: "second", label: "llm" }, "Calculator goes into the Tools handle."],
+    [{ source: "chat", target: "second", label: "tool" }, "Chat goes into the input on the left."],
+    [{ source: "agent", target: "chat" }, "Deep Agent cannot be wired to Chat."],
+    [{ source: "chat", target: "agent" }, "These are already wired."],
+    [{ source: "second", target: "agent" }, "That would make a loop."],
+  ])("judges %o", (edge, reason) => expect(refusal(workflow, types, edge)).toBe(reason));
+
+  it("offers the types that fit a handle", () => {
+    const fitting = (type: string, handle: string) =>
+      typesThatFit(types, types.get(type), handle).map((each) => each.type);
+    expect(fitting("deep_agent", "llm")).toEqual(["ai_model", "scripted_model"]);
+    expect(fitting("deep_agent", IN)).toEqual(["deep_agent", "reply", "trigger_chat"]);
+    expect(fitting("calculator", OUT)).toEqual(["deep_agent"]);
+  });
+
+  it("replaces the model on a handle that takes one", () => {
+    const { edges } = withEdge(workflow, types, { source: "other", target: "agent", label: "llm" });
+    expect(edges?.filter((edge) => edge.target === "agent" && edge.label === "llm")).toEqual([
+      { source: "other", target: "agent", label: "llm" },
+    ]);
+  });
+});
+
+describe("editing", () => {
+  it("removes a node's edges with it", () => {
+    expect(without(workflow, new Set(["agent"])).edges).toEqual([{ source: "other", target: "second", label: "llm" }]);
+  });
+
+  it("gives a copy new ids, in its edges and its templates too", () => {
+    const copy = copyOf(fragmentOf(workflow, new Set(["agent", "second"])), workflow);
+    const [agent, second] = copy.nodes;
+    expect(copy.edges).toEqual([{ source: agent.id, target: second.id }]);
+    expect(second.config?.system_prompt).toBe(`The agent said {{ ${agent.id}.output }} to {{ chat.agent }}`);
+    expect(new Set(merged(workflow, copy).nodes.map((node) => node.id)).size).toBe(9);
+  });
+
+  it("undoes a burst of typing as one step", () => {
+    open(workflow);
+    for (const name of ["a", "ab", "abc"]) edit((before) => ({ ...before, name }), "name");
+    undo();
+    expect(useEditor.getState().workflow).toBe(workflow);
+    redo();
+    expect(useEditor.getState().workflow.name).toBe("abc");
+  });
+
+  it("tidies so that no two nodes overlap, and the flow runs to the right", () => {
+    const boxes = tidy(workflow, types).nodes.map((node) => ({
+      id: node.id,
+      x: 0,
+      y: 0,
+      ...node.position,
+      width: widthOf(node, types),
+    }));
+    const overlapping = boxes.filter((a) =>
+      boxes.some((b) => a !== b && a.x < b.x + b.width && b.x < a.x + a.width && Math.abs(a.y - b.y) < 150),
+    );
+    expect(overlapping).toEqual([]);
+    expect(boxes.filter((box) => box.y === boxes[0].y).map((box) => box.id)).toEqual(["chat", "agent", "second"]);
+  });
+});

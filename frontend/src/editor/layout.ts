@@ -1,0 +1,68 @@
+import { Graph, layout } from "@dagrejs/dagre";
+import type { NodeTypes, Workflow, WorkflowNode } from "../api/types";
+import { edgesOf, rounded, sourcesOf, type Point } from "./graph";
+
+const GAP = 20;
+const CARD = 68;
+/** From the top of a step to the top of the parts below it. */
+export const DROP = 215;
+
+export const widthOf = (node: { type: string }, types: NodeTypes) => types.get(node.type)?.look.width ?? 200;
+
+/** Steps from left to right, each with its model and tools in rows below it. */
+export function tidy(workflow: Workflow, types: NodeTypes): Workflow {
+  const edges = edgesOf(workflow);
+  const parts = new Set(edges.flatMap((edge) => (edge.label ? edge.source : [])));
+  const unplaced = new Set(parts);
+  const rowWidth = (row: WorkflowNode[]) => row.reduce((sum, node) => sum + widthOf(node, types) + GAP, -GAP);
+  const graph = new Graph().setGraph({ rankdir: "LR", ranksep: 70, nodesep: DROP }).setDefaultEdgeLabel(() => ({}));
+
+  const rows = new Map<string, WorkflowNode[]>();
+  for (const node of workflow.nodes.filter((each) => !parts.has(each.id))) {
+    const wired = (types.get(node.type)?.handles ?? []).flatMap((handle) => sourcesOf(workflow, node.id, handle.label));
+    const own = wired.filter((part) => unplaced.delete(part.id));
+    rows.set(node.id, own);
+    graph.setNode(node.id, { width: widthOf(node, types), height: own.length ? CARD + DROP / 2 : CARD });
+  }
+  for (const edge of edges) {
+    if (graph.hasNode(edge.source) && graph.hasNode(edge.target)) graph.setEdge(edge.source, edge.target);
+  }
+  layout(graph);
+
+  const positions = new Map<string, Point>();
+  const rowEnds = new Map<number, number>();
+  const placed = [...rows].map(([id, row]) => ({ id, row, box: graph.node(id) as Point & { width: number } }));
+  for (const { id, row, box } of placed.sort((a, b) => a.box.x - b.box.x)) {
+    positions.set(id, { x: box.x - box.width / 2, y: box.y });
+    // A row is centred under its step, unless the row before it is in the way.
+    let x = Math.max(box.x - rowWidth(row) / 2, rowEnds.get(box.y) ?? -Infinity);
+    for (const part of row) {
+      positions.set(part.id, { x, y: box.y + DROP });
+      x += widthOf(part, types) + GAP;
+      rowEnds.set(box.y, x + GAP);
+    }
+  }
+  const nodes = workflow.nodes.map((node, index) => ({
+    ...node,
+    position: rounded(positions.get(node.id) ?? { x: index * GAP, y: -DROP }),
+  }));
+  return { ...workflow, nodes };
+}
+
+export const withPositions = (workflow: Workflow, types: NodeTypes) =>
+  workflow.nodes.every((node) => node.position) ? workflow : tidy(workflow, types);
+
+/** The wanted place, or the nearest one to its right that no node covers. */
+export function freePlace(workflow: Workflow, types: NodeTypes, wanted: Point, width: number, step = GAP): Point {
+  const isCovered = (x: number) =>
+    workflow.nodes.some(
+      (node) =>
+        node.position &&
+        Math.abs(node.position.y - wanted.y) < CARD * 2 &&
+        x < node.position.x + widthOf(node, types) + GAP &&
+        node.position.x < x + width + GAP,
+    );
+  let x = wanted.x;
+  while (isCovered(x)) x += step;
+  return { x, y: wanted.y };
+}

@@ -1,0 +1,60 @@
+/** Which handles fit together. */
+
+import type { NodeType, NodeTypes, Workflow, WorkflowEdge } from "../api/types";
+import { edgeId, edgesOf, nodeById, titleOf, upstreamOf } from "./graph";
+
+/** The handles for messages. Any other target handle goes by its edge label. */
+export const IN = "in";
+export const OUT = "out";
+
+export interface End {
+  node: string;
+  handle: string;
+}
+
+export const labelOf = (handle: string | null | undefined) => (!handle || handle === IN ? "" : handle);
+export const isPart = (type: NodeType | undefined) => type?.kind === "model" || type?.kind === "tool";
+
+/** The label of the edge that can join these two types, if any can. */
+export function labelBetween(source: NodeType | undefined, target: NodeType | undefined): string | undefined {
+  if (!source || !target) return undefined;
+  if (isPart(source)) return target.handles.find((handle) => handle.accepts === source.kind)?.label;
+  return target.inputs.length ? "" : undefined;
+}
+
+/** Why this edge cannot be made, or nothing if it can. */
+export function refusal(workflow: Workflow, types: NodeTypes, edge: WorkflowEdge): string | undefined {
+  const [source, target] = [nodeById(workflow, edge.source), nodeById(workflow, edge.target)];
+  const [sourceType, targetType] = [types.get(source?.type ?? ""), types.get(target?.type ?? "")];
+  const fitting = labelBetween(sourceType, targetType);
+  if (edge.source === edge.target) return "A node cannot be wired to itself.";
+  if (fitting === undefined) return `${titleOf(source, types)} cannot be wired to ${titleOf(target, types)}.`;
+  if (fitting !== (edge.label ?? "")) {
+    const handle = targetType?.handles.find((each) => each.label === fitting);
+    return `${titleOf(source, types)} goes into ${handle ? `the ${handle.title} handle` : "the input on the left"}.`;
+  }
+  if (edgesOf(workflow).some((other) => edgeId(other) === edgeId(edge))) return "These are already wired.";
+  if (upstreamOf(workflow, edge.source).some((node) => node.id === edge.target)) return "That would make a loop.";
+}
+
+/** The edge from a handle to whichever handle of another node fits it. */
+export function edgeTo(workflow: Workflow, types: NodeTypes, from: End, other: string): WorkflowEdge {
+  if (from.handle !== OUT) return { source: other, target: from.node, label: labelOf(from.handle) };
+  const typeOf = (id: string) => types.get(nodeById(workflow, id)?.type ?? "");
+  return { source: from.node, target: other, label: labelBetween(typeOf(from.node), typeOf(other)) ?? "" };
+}
+
+export function typesThatFit(types: NodeTypes, own: NodeType | undefined, handle: string): NodeType[] {
+  return [...types.values()].filter((type) =>
+    handle === OUT ? labelBetween(own, type) !== undefined : labelBetween(type, own) === labelOf(handle),
+  );
+}
+
+/** On a handle that takes one edge, the new edge replaces the old. */
+export function withEdge(workflow: Workflow, types: NodeTypes, { source, target, label }: WorkflowEdge): Workflow {
+  const handle = types.get(nodeById(workflow, target)?.type ?? "")?.handles.find((each) => each.label === label);
+  const rivals = edgesOf(workflow).filter((edge) => edge.target === target && edge.label === label);
+  const displaced = rivals.length >= (handle?.max_edges ?? Infinity) ? rivals[0] : undefined;
+  const edge = label ? { source, target, label } : { source, target };
+  return { ...workflow, edges: [...edgesOf(workflow).filter((other) => other !== displaced), edge] };
+}

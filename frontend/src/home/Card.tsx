@@ -1,0 +1,37 @@
+import type { ReactNode } from "react";
+import { useNodeTypes } from "../api/queries";
+import { NodeIcon } from "../ui/Icon";
+
+interface Props {
+  title: string;
+  text?: string;
+  nodeTypes: string[];
+  note?: string;
+  onOpen: () => void;
+  children?: ReactNode;
+}
+
+export function Card({ title, text, nodeTypes, note, onOpen, children }: Props) {
+  const types = useNodeTypes();
+  const shown = [...new Set(nodeTypes)];
+  return (
+    <li className="relative">
+      <button
+        onClick={onOpen}
+        className="flex size-full flex-col gap-1.5 rounded-xl border bg-panel p-4 text-left transition hover:border-edge hover:shadow-md"
+      >
+        <span className="w-full truncate pr-8 font-semibold">{title}</span>
+        <span className="line-clamp-3 flex-1 text-sm text-muted">{text}</span>
+        <span className="mt-2 flex h-6 w-full items-center gap-1">
+          {shown.slice(0, 6).map((type) => (
+            <NodeIcon key={type} type={types.get(type)} className="size-6 text-[11px]" />
+          ))}
+          <span className="ml-auto text-xs text-muted">
+            {[shown.includes("scripted_model") && "Scripted", note].filter(Boolean).join(" · ")}
+          </span>
+        </span>
+      </button>
+      <div className="absolute top-2.5 right-2.5">{children}</div>
+    </li>
+  );
+}

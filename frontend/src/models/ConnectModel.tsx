@@ -1,0 +1,138 @@
+import { useState } from "react";
+import { useCredentials, useProviders } from "../api/queries";
+import type { Config, Provider } from "../api/types";
+import { Button } from "../ui/Button";
+import { Dialog } from "../ui/Dialog";
+import { counted } from "../ui/format";
+import { Note } from "../ui/Note";
+import { KeyInput } from "./KeyInput";
+import { useAddKey } from "./useAddKey";
+
+interface Props {
+  onChosen: (config: Config) => void;
+  onSkip?: () => void;
+  onClose: () => void;
+}
+
+export function ConnectModel({ onClose, ...actions }: Props) {
+  const providers = useProviders() ?? [];
+  const credentials = useCredentials() ?? [];
+  const [chosen, setChosen] = useState<Provider>();
+  const storedFor = (each: Provider) => credentials.find((credential) => credential.provider === each.name)?.name;
+  const provider = chosen ?? providers.find((each) => each.environment_key || storedFor(each)) ?? providers[0];
+  return (
+    <Dialog
+      title="Connect a model"
+      description="The agent's calls go from this server to the provider."
+      onClose={onClose}
+    >
+      <div role="group" aria-label="Provider" className="grid grid-cols-2 gap-2">
+        {providers.map((each) => (
+          <button
+            key={each.name}
+            aria-pressed={each.name === provider?.name}
+            onClick={() => setChosen(each)}
+            className="flex h-10 items-center justify-between rounded-lg border px-3 text-sm font-medium hover:bg-sunken aria-pressed:border-accent aria-pressed:bg-brand/10"
+          >
+            {each.title}
+            {(each.environment_key || storedFor(each)) && <span className="text-xs text-good">key ready</span>}
+          </button>
+        ))}
+      </div>
+      {provider && <Steps key={provider.name} provider={provider} stored={storedFor(provider)} {...actions} />}
+    </Dialog>
+  );
+}
+
+function Steps({
+  provider,
+  stored,
+  onChosen,
+  onSkip,
+}: Omit<Props, "onClose"> & { provider: Provider; stored?: string }) {
+  const [secret, setSecret] = useState("");
+  const [address, setAddress] = useState("");
+  const [picked, setPicked] = useState<string>();
+  const connect = useAddKey();
+  const known = provider.environment_key ?? stored;
+  const models = connect.data?.models;
+  const model = picked ?? (models?.includes(provider.suggested_model) ? provider.suggested_model : models?.[0]) ?? "";
+
+  function submit() {
+    if (!connect.data) {
+      const credential = provider.environment_key || secret || address ? "" : stored;
+      connect.mutate({ provider: provider.name, secret, base_url: address, credential });
+      return;
+    }
+    const { credential } = connect.data;
+    onChosen({
+      provider: provider.name,
+      model,
+      ...(credential ? { credential } : address ? { base_url: address } : {}),
+    });
+  }
+
+  return (
+    <form
+      className="space-y-4"
+      onSubmit={(event) => {
+        event.preventDefault();
+        submit();
+      }}
+    >
+      {!models && !provider.needs_key && (
+        <label className="block space-y-1.5">
+          <span className="block text-sm font-medium">Address</span>
+          <input
+            className="input"
+            placeholder={provider.url || "http://localhost:8080/v1"}
+            value={address}
+            onChange={(event) => setAddress(event.target.value)}
+          />
+        </label>
+      )}
+      {!models && provider.name !== "ollama" && (
+        <KeyInput
+          label={
+            known
+              ? `API key (leave empty to use ${known})`
+              : provider.needs_key
+                ? "API key"
+                : "API key, if it needs one"
+          }
+          required={provider.needs_key && !known}
+          value={secret}
+          onChange={setSecret}
+        />
+      )}
+      {connect.error && <Note tone="bad">{connect.error.message}</Note>}
+      {models && (
+        <>
+          <Note tone="good">Connected. It offers {counted(models.length, "model")}.</Note>
+          <label className="block space-y-1.5">
+            <span className="block text-sm font-medium">Model</span>
+            {models.length ? (
+              <select className="input" autoFocus value={model} onChange={(event) => setPicked(event.target.value)}>
+                {models.map((name) => (
+                  <option key={name}>{name}</option>
+                ))}
+              </select>
+            ) : (
+              <input className="input" required value={model} onChange={(event) => setPicked(event.target.value)} />
+            )}
+          </label>
+        </>
+      )}
+      <div className="flex justify-end gap-2">
+        {onSkip && (
+          <Button look="quiet" onClick={onSkip}>
+            Later
+          </Button>
+        )}
+        <Button look="primary" type="submit" busy={connect.isPending}>
+          {models ? "Use this model" : "Connect"}
+        </Button>
+      </div>
+    </form>
+  );
+}

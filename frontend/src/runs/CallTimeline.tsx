@@ -1,0 +1,62 @@
+import type { Run } from "../api/types";
+import type { Call } from "../chat/timeline";
+import { Outcome, ToolDetails } from "../chat/WorkView";
+import { Fold } from "../ui/Fold";
+import { formatDuration, formatTokens } from "../ui/format";
+import { ModelRequest } from "./ModelRequest";
+
+/** Each delegation's calls follow it, so that parallel subagents do not interleave. */
+function nested(calls: Call[], lane: string | null = null): Call[] {
+  return calls
+    .filter((call) => call.lane === lane)
+    .flatMap((call) => [call, ...(call.work ? nested(calls, call.id) : [])]);
+}
+
+export function CallTimeline({ run, calls, nameOf }: { run: Run; calls: Call[]; nameOf: (agent: string) => string }) {
+  const start = Math.min(...calls.map((call) => call.start));
+  const end = Math.max(...calls.map((call) => call.end ?? call.start), start + 0.001);
+  const percent = (seconds: number) => `${(seconds / (end - start)) * 99}%`;
+  return (
+    <ol className="divide-y">
+      {nested(calls).map((call) => {
+        const color = call.kind === "model" ? "bg-[#3b82f6]" : call.work ? "bg-brand" : "bg-[#10b981]";
+        const summary = (
+          <>
+            <span className={`flex w-64 shrink-0 items-center gap-2 ${call.lane ? "pl-5" : ""}`}>
+              <Outcome call={call} status={run.status} />
+              <span className={`truncate ${call.kind === "tool" ? "font-mono text-xs" : ""}`}>{call.name}</span>
+              <span className="truncate text-xs text-muted">
+                {call.purpose === "summary" ? "summary" : (call.work?.agent ?? nameOf(call.agent))}
+              </span>
+            </span>
+            <span className="relative h-2 flex-1 rounded-full bg-sunken">
+              <span
+                className={`absolute inset-y-0 min-w-1.5 rounded-full ${color}`}
+                style={{ left: percent(call.start - start), width: percent((call.end ?? end) - call.start) }}
+              />
+            </span>
+            <span className="w-14 text-right text-xs text-muted tabular-nums">
+              {call.end && formatDuration(call.end - call.start)}
+            </span>
+            <span className="mr-1 w-24 truncate text-right text-xs text-muted tabular-nums">
+              {call.usage && formatTokens(call.usage)}
+            </span>
+          </>
+        );
+        return (
+          <li key={call.id}>
+            <Fold summary={summary} summaryClassName="h-9 px-4 outline-offset-[-2px] hover:bg-sunken/50">
+              <div className="px-4 pt-1 pb-4">
+                {call.kind === "model" ? (
+                  <ModelRequest runId={run.run_id} callId={call.id} />
+                ) : (
+                  <ToolDetails call={call} />
+                )}
+              </div>
+            </Fold>
+          </li>
+        );
+      })}
+    </ol>
+  );
+}

@@ -1,0 +1,151 @@
+import { useQuery } from "@tanstack/react-query";
+import { useMemo, type ReactNode } from "react";
+import { api, data } from "../api/client";
+import { useNodeTypes } from "../api/queries";
+import { hasEnded, type Run, type Tally } from "../api/types";
+import { useRunEvents } from "../api/useRunEvents";
+import { Attachments, OutputFiles } from "../chat/RunFiles";
+import { buildTimeline, sumTallies } from "../chat/timeline";
+import { nodeById, titleOf } from "../editor/graph";
+import { useWorkflow } from "../editor/store";
+import { Empty } from "../ui/Empty";
+import { formatCost, formatDuration, formatTime } from "../ui/format";
+import { Markdown } from "../ui/Markdown";
+import { Note } from "../ui/Note";
+import { CallTimeline } from "./CallTimeline";
+import { StatusBadge } from "./StatusBadge";
+
+export function RunDetail({ id }: { id: string }) {
+  const { data: run, error } = useQuery({
+    queryKey: ["runs", id],
+    queryFn: () => data(api.GET("/api/v1/runs/{id}", { params: { path: { id } } })),
+    refetchInterval: ({ state }) => (state.data && !hasEnded(state.data.status) ? 2000 : false),
+  });
+  return run ? (
+    <Loaded run={run} />
+  ) : (
+    error && <Empty icon="warning" title="This run cannot be shown" text={error.message} />
+  );
+}
+
+function Loaded({ run }: { run: Run }) {
+  const types = useNodeTypes();
+  const workflow = useWorkflow();
+  const events = useRunEvents(run.run_id, run.status, run.updated_at);
+  const timeline = useMemo(() => buildTimeline(events), [events]);
+  const usage = run.status === "running" ? sumTallies(timeline.usage.values()) : run.usage;
+  const nameOf = (agent: string) => titleOf(nodeById(workflow, agent), types) || agent;
+  const figures = {
+    Cost: formatCost(usage),
+    Tokens: tokens(usage, usage.total_tokens),
+    "Model calls": usage.llm_calls,
+    "Tool calls":
+      run.status === "running"
+        ? timeline.calls.filter((call) => call.kind === "tool").length
+        : run.usage.tool_invocations,
+    Duration: hasEnded(run.status) ? formatDuration(run.updated_at - run.created_at) : "…",
+  };
+  return (
+    <div className="mx-auto max-w-5xl space-y-6 p-6">
+      <div>
+        <div className="flex items-start gap-3">
+          <h2 className="line-clamp-3 flex-1 text-lg leading-snug font-semibold wrap-anywhere">
+            {run.text.slice(0, 1000) || "Attachment"}
+          </h2>
+          <StatusBadge status={run.status} />
+        </div>
+        <p className="mt-1 text-xs text-muted">
+          {formatTime(run.created_at)} · user {run.user} · run <span className="font-mono">{run.run_id}</span>
+        </p>
+      </div>
+      <dl className="flex divide-x rounded-xl border bg-panel">
+        {Object.entries(figures).map(([name, figure]) => (
+          <div key={name} className="flex-1 px-4 py-3">
+            <dt className="text-xs text-muted">{name}</dt>
+            <dd className="text-lg font-semibold whitespace-nowrap tabular-nums">{figure}</dd>
+          </div>
+        ))}
+      </dl>
+      {run.error && <Note tone="bad">{run.error}</Note>}
+      {timeline.calls.length > 0 && (
+        <Section title="Timeline">
+          <CallTimeline run={run} calls={timeline.calls} nameOf={nameOf} />
+        </Section>
+      )}
+      {run.usage.llm_calls > 0 && (
+        <div className="grid gap-6 xl:grid-cols-2">
+          <Costs by="agent" tallies={run.usage.by_agent} nameOf={nameOf} />
+          <Costs by="model" tallies={run.usage.by_model} nameOf={String} />
+        </div>
+      )}
+      {run.output && !run.error && (
+        <Section title="Reply">
+          <div className="space-y-2 p-4">
+            <Markdown text={run.output} />
+            <OutputFiles run={run} />
+          </div>
+        </Section>
+      )}
+      {run.attachments.length > 0 && (
+        <Section title="Attachments">
+          <div className="space-y-2 p-4">
+            <Attachments run={run} />
+          </div>
+        </Section>
+      )}
+    </div>
+  );
+}
+
+const tokens = (tally: Tally, count: number) =>
+  tally.unreported_calls && !count ? "unknown" : count.toLocaleString("en");
+
+function Section({ title, children }: { title: string; children: ReactNode }) {
+  return (
+    <section>
+      <h3 className="heading mb-2">{title}</h3>
+      <div className="rounded-xl border bg-panel">{children}</div>
+    </section>
+  );
+}
+
+function Costs({
+  by,
+  tallies,
+  nameOf,
+}: {
+  by: string;
+  tallies: Record<string, Tally>;
+  nameOf: (name: string) => string;
+}) {
+  return (
+    <Section title={`Cost by ${by}`}>
+      <table className="w-full text-right text-sm tabular-nums [&_:is(td,th)]:px-3 [&_:is(td,th)]:py-2">
+        <thead className="text-xs text-muted [&_th]:font-normal">
+          <tr>
+            <th className="text-left capitalize">{by}</th>
+            <th>Calls</th>
+            <th>In</th>
+            <th>Cached</th>
+            <th>Out</th>
+            <th>Cost</th>
+          </tr>
+        </thead>
+        <tbody>
+          {Object.entries(tallies).map(([name, tally]) => (
+            <tr key={name} className="border-t">
+              <th scope="row" className="text-left font-medium wrap-anywhere">
+                {nameOf(name)}
+              </th>
+              <td>{tally.llm_calls}</td>
+              <td>{tokens(tally, tally.input_tokens)}</td>
+              <td>{tokens(tally, tally.cache_read_tokens)}</td>
+              <td>{tokens(tally, tally.output_tokens)}</td>
+              <td>{formatCost(tally)}</td>
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </Section>
+  );
+}

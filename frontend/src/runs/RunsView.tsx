@@ -1,0 +1,71 @@
+import { useInfiniteQuery } from "@tanstack/react-query";
+import { api, data } from "../api/client";
+import { href } from "../route";
+import { Button } from "../ui/Button";
+import { Empty } from "../ui/Empty";
+import { formatCost, formatTime } from "../ui/format";
+import { RunDetail } from "./RunDetail";
+import { StatusBadge } from "./StatusBadge";
+
+const PAGE = 50;
+
+export function RunsView({ workflow, selected }: { workflow: string; selected?: string }) {
+  const history = useInfiniteQuery({
+    queryKey: ["runs", workflow, "history"],
+    queryFn: ({ pageParam: before }) =>
+      data(api.GET("/api/v1/runs", { params: { query: { workflow, before, limit: PAGE } } })),
+    initialPageParam: undefined as string | undefined,
+    getNextPageParam: (page) => page[PAGE - 1]?.run_id,
+    refetchInterval: 3000,
+  });
+  const runs = history.data?.pages.flat();
+  const shown = selected ?? runs?.[0]?.run_id;
+
+  if (!runs?.length) {
+    return (
+      <main className="grid flex-1">
+        {runs && (
+          <Empty
+            icon="history"
+            title="No runs yet"
+            text="Send a message from the chat. Each run shows here with its calls, its requests and its cost."
+          />
+        )}
+        {!runs && history.error && (
+          <Empty icon="warning" title="The runs cannot be loaded" text={history.error.message} />
+        )}
+      </main>
+    );
+  }
+  return (
+    <main className="flex min-h-0 flex-1">
+      <nav aria-label="Runs" className="w-80 shrink-0 space-y-0.5 overflow-y-auto border-r bg-panel p-2">
+        {runs.map((run) => (
+          <a
+            key={run.run_id}
+            href={href({ workflow, view: "runs", run: run.run_id })}
+            aria-current={run.run_id === shown || undefined}
+            className="block space-y-1.5 rounded-lg p-2.5 hover:bg-sunken aria-[current]:bg-sunken"
+          >
+            <span className="block truncate text-sm font-medium">{run.text || "Attachment"}</span>
+            <span className="flex items-center gap-2 text-xs text-muted">
+              <StatusBadge status={run.status} />
+              {formatTime(run.created_at)}
+              <span className="ml-auto tabular-nums">
+                {"scripted" in run.usage.by_model ? "scripted" : formatCost(run.usage)}
+              </span>
+            </span>
+          </a>
+        ))}
+        {history.hasNextPage && (
+          <Button look="quiet" className="w-full" onClick={() => void history.fetchNextPage()}>
+            Show older runs
+          </Button>
+        )}
+      </nav>
+      <div className="relative min-w-0 flex-1 overflow-y-auto" tabIndex={0} role="region" aria-label="Run">
+        {shown && <RunDetail key={shown} id={shown} />}
+      </div>
+    </main>
+  );
+}

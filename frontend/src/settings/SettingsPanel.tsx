@@ -1,0 +1,68 @@
+import { useNodeTypes } from "../api/queries";
+import { fragmentOf, withConfig, withNode, without } from "../editor/graph";
+import { edit, useEditor, useWorkflow } from "../editor/store";
+import { useCheck } from "../editor/useCheck";
+import { paste } from "../editor/useShortcuts";
+import { IconButton } from "../ui/Button";
+import { Empty } from "../ui/Empty";
+import { counted } from "../ui/format";
+import { NodeIcon } from "../ui/Icon";
+import { Note } from "../ui/Note";
+import { Connections } from "./Connections";
+import { Form } from "./Form";
+import { Help } from "./Help";
+import { problemText } from "./problems";
+
+export function SettingsPanel() {
+  const types = useNodeTypes();
+  const workflow = useWorkflow();
+  const selected = useEditor((state) => state.selected);
+  const { problems } = useCheck();
+  const chosen = workflow.nodes.filter((each) => selected.has(each.id));
+  const [node] = chosen;
+  if (!node || chosen.length > 1) {
+    const title = node ? `${counted(chosen.length, "node")} selected` : "No node selected";
+    return <Empty icon="settings" title={title} text="Click one node on the canvas to see its settings." />;
+  }
+  const type = types.get(node.type);
+  return (
+    <div key={node.id} className="flex min-h-0 flex-1 flex-col">
+      <div className="flex items-center gap-1 border-b py-2.5 pr-2.5 pl-4">
+        <NodeIcon type={type} className="size-9 text-base" />
+        <div className="min-w-0 flex-1">
+          <input
+            aria-label="Node name"
+            className="w-full rounded-md px-1.5 font-semibold placeholder:text-ink placeholder:opacity-100 hover:bg-sunken focus:placeholder:opacity-40"
+            value={node.label ?? ""}
+            placeholder={type?.title ?? node.type}
+            onChange={({ target }) => edit((before) => withNode(before, node.id, { label: target.value }), "label")}
+          />
+          <p className="truncate px-1.5 font-mono text-xs text-muted">{node.id}</p>
+        </div>
+        <IconButton icon="copy" label="Duplicate this node" onClick={() => paste(fragmentOf(workflow, selected))} />
+        <IconButton icon="trash" label="Delete this node" onClick={() => edit((before) => without(before, selected))} />
+      </div>
+      <div className="relative space-y-5 overflow-y-auto p-4 pb-10">
+        {type && !type.handles.length && <Help text={type.description} />}
+        {problems
+          .filter((problem) => problem.node === node.id && !problem.setting)
+          .map((problem) => (
+            <Note key={problem.message} tone="warn">
+              {problemText(problem)}
+            </Note>
+          ))}
+        {type && (
+          <>
+            <Form
+              schema={type.config}
+              config={node.config ?? {}}
+              node={node}
+              onChange={(config, key) => edit((before) => withConfig(before, node.id, config), `${node.id}.${key}`)}
+            />
+            <Connections node={node} type={type} />
+          </>
+        )}
+      </div>
+    </div>
+  );
+}

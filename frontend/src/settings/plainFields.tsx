@@ -1,0 +1,97 @@
+import { Switch } from "radix-ui";
+import { useState } from "react";
+import { parse, stringify } from "yaml";
+import { sentence } from "../ui/format";
+import type { WidgetProps } from "./schema";
+
+export function TextField({ field, value, onChange, input }: WidgetProps) {
+  const Control = field.hint.widget === "text" ? "textarea" : "input";
+  return (
+    <Control
+      {...input}
+      className="input block"
+      value={String(value ?? "")}
+      onChange={(event) => onChange(event.target.value)}
+    />
+  );
+}
+
+export function SwitchField({ value, onChange, input }: WidgetProps) {
+  return (
+    <Switch.Root
+      {...input}
+      checked={!!value}
+      onCheckedChange={onChange}
+      className="mt-0.5 h-5 w-9 shrink-0 rounded-full bg-edge p-0.5 transition-colors aria-checked:bg-brand"
+    >
+      <Switch.Thumb className="block size-4 rounded-full bg-white shadow transition-transform data-[state=checked]:translate-x-4" />
+    </Switch.Root>
+  );
+}
+
+export function ChoiceField({ field, value, onChange, input }: WidgetProps) {
+  const options = field.enum ?? [];
+  return (
+    <select
+      {...input}
+      className="input"
+      value={options.indexOf(value)}
+      onChange={(event) => onChange(options[Number(event.target.value)])}
+    >
+      {(field.isNullable || !options.includes(value)) && <option value={-1} />}
+      {options.map((option, index) => (
+        <option key={index} value={index}>
+          {field.hint.labels?.[String(option)] ?? sentence(String(option))}
+        </option>
+      ))}
+    </select>
+  );
+}
+
+/** While it has the focus, it shows what was typed, such as "0.", and not what that means. */
+export function NumberField({ field, value, onChange, input }: WidgetProps) {
+  const [typed, setTyped] = useState<string>();
+  return (
+    <input
+      {...input}
+      className="input"
+      inputMode="decimal"
+      placeholder={String(field.default ?? "")}
+      value={typed ?? String(value ?? "")}
+      onBlur={() => setTyped(undefined)}
+      onChange={({ target: { value: text } }) => {
+        setTyped(text);
+        onChange(text.trim() === "" ? undefined : Number.isFinite(Number(text)) ? Number(text) : text);
+      }}
+    />
+  );
+}
+
+/** Any other value, as YAML or JSON. Text that cannot be read stays here until it is corrected. */
+export function DataField({ value, onChange, input }: WidgetProps) {
+  const [draft, setDraft] = useState<{ text: string; error?: string }>();
+  const isEmpty = value == null || (typeof value === "object" && !Object.keys(value).length);
+  function change(text: string) {
+    try {
+      onChange(parse(text) ?? undefined);
+      setDraft({ text });
+    } catch (error) {
+      setDraft({ text, error: (error as Error).message.split("\n")[0]?.replace(/:$/, "") });
+    }
+  }
+  return (
+    <>
+      <textarea
+        {...input}
+        aria-invalid={input["aria-invalid"] || !!draft?.error}
+        className="input block field-sizing-content max-h-96 min-h-16 font-mono text-xs"
+        spellCheck={false}
+        placeholder="YAML or JSON"
+        value={draft?.text ?? (isEmpty ? "" : stringify(value, { lineWidth: 0 }))}
+        onBlur={() => draft?.error ?? setDraft(undefined)}
+        onChange={(event) => change(event.target.value)}
+      />
+      {draft?.error && <p className="text-xs font-medium text-bad">Not saved yet: {draft.error}.</p>}
+    </>
+  );
+}

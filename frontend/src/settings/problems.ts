@@ -1,0 +1,15 @@
+import type { Problem } from "../api/types";
+import { sentence } from "../ui/format";
+
+/** The server words some fixes for a file or a terminal. Here there are buttons for them. */
+const FIXES: [RegExp, string][] = [
+  [/Set \w+, or run 'deepnode credentials add.*/, "Add one in the model's settings."],
+  [/Store one with: deepnode credentials.*/, "Add a key, or choose another."],
+  [/Add an edge to it from a (\w+) node, with the label.*/, "Draw a line to it from a $1."],
+  [/Add a 'trigger_chat' node.*/, "Add a Chat trigger."],
+  [/Add a 'deep_agent' node.*/, "Add a Deep Agent after the trigger."],
+  [/Add an edge to it from/, "Draw a line to it from"],
+];
+
+export const problemText = ({ message }: Problem) =>
+  sentence(FIXES.reduce((text, [given, fix]) => text.replace(given, fix), message));

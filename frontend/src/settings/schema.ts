@@ -1,0 +1,91 @@
+/** Reads a node type's JSON Schema into the fields of its form. */
+
+import type { Config, WorkflowNode } from "../api/types";
+
+export interface Schema {
+  type?: string;
+  title?: string;
+  description?: string;
+  default?: unknown;
+  enum?: unknown[];
+  anyOf?: Schema[];
+  items?: Schema;
+  properties?: Record<string, Schema>;
+  required?: string[];
+  $ref?: string;
+  $defs?: Record<string, Schema>;
+  "x-hint"?: Hint;
+}
+
+interface Hint {
+  widget?: string;
+  advanced?: boolean;
+  labels?: Record<string, string>;
+  show_when?: Record<string, unknown>;
+}
+
+export interface Field extends Omit<Schema, "required"> {
+  key: string;
+  title: string;
+  hint: Hint;
+  isRequired: boolean;
+  isNullable: boolean;
+}
+
+export interface WidgetProps {
+  field: Field;
+  /** The setting's value, or its default. */
+  value: unknown;
+  /** Undefined puts the default back. */
+  onChange: (value: unknown) => void;
+  /** For the control: what ties it to its label, its help and its error. */
+  input: { id: string; "aria-labelledby": string; "aria-describedby": string; "aria-invalid": boolean };
+  node: WorkflowNode;
+  /** The setting's name in the server's problems, such as `subagents[0].name`. */
+  path: string;
+}
+
+function resolved(schema: Schema, $defs: Schema["$defs"]): Schema {
+  const options = schema.anyOf?.filter((option) => option.type !== "null");
+  if (options?.length === 1) return resolved({ ...options[0], ...schema, anyOf: undefined }, $defs);
+  const target = schema.$ref ? $defs?.[schema.$ref.replace("#/$defs/", "")] : undefined;
+  return { ...target, ...schema, $defs };
+}
+
+export function fieldsOf(schema: Schema): Field[] {
+  return Object.entries(schema.properties ?? {}).map(([key, given]) => {
+    const own = resolved(given, schema.$defs);
+    return {
+      ...own,
+      key,
+      title: own.title ?? key,
+      items: own.items && resolved(own.items, schema.$defs),
+      hint: own["x-hint"] ?? {},
+      isRequired: !!schema.required?.includes(key),
+      isNullable: !!given.anyOf?.some((option) => option.type === "null"),
+    };
+  });
+}
+
+export function valueOf(field: Field, config: Config): unknown {
+  const value = config[field.key] ?? field.default;
+  // A workflow that was saved through the API keeps its values as they were typed.
+  if (field.type === "boolean") return /^\s*(true|yes|on|1)\s*$/i.test(String(value));
+  return field.enum?.find((option) => String(option).toLowerCase() === String(value).trim().toLowerCase()) ?? value;
+}
+
+export function isShown(field: Field, fields: Field[], config: Config): boolean {
+  return Object.entries(field.hint.show_when ?? {}).every(([key, wanted]) => {
+    const other = fields.find((each) => each.key === key);
+    return other && valueOf(other, config) === wanted;
+  });
+}
+
+/** Whether a problem's setting is this one, or a part of it. */
+export const isAt = (setting: string | null, path: string) =>
+  setting === path || !!setting?.startsWith(`${path}.`) || !!setting?.startsWith(`${path}[`);
+
+export const asList = (value: unknown): unknown[] => (Array.isArray(value) ? value : value ? [value] : []);
+
+export const asConfig = (value: unknown): Config =>
+  value && typeof value === "object" && !Array.isArray(value) ? (value as Config) : {};

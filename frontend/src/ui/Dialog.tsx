@@ -1,0 +1,57 @@
+import { Dialog as Base } from "radix-ui";
+import { useState, type ReactNode } from "react";
+import { Button, IconButton } from "./Button";
+
+interface Props {
+  title: string;
+  description?: string;
+  wide?: boolean;
+  onClose: () => void;
+  children: ReactNode;
+}
+
+export function Dialog({ title, description, wide, onClose, children }: Props) {
+  const [opener] = useState(() => document.activeElement as HTMLElement | null);
+  return (
+    <Base.Root open onOpenChange={onClose}>
+      <Base.Portal>
+        <Base.Overlay className="fixed inset-0 z-40 bg-black/45" />
+        <Base.Content
+          {...(description ? {} : { "aria-describedby": undefined })}
+          onCloseAutoFocus={() => opener?.focus()}
+          className={`floating nokey fixed top-[10vh] left-1/2 z-40 flex max-h-[82vh] w-[92vw] -translate-x-1/2 flex-col outline-none ${wide ? "max-w-3xl" : "max-w-md"}`}
+        >
+          <div className="px-5 pt-4 pr-14">
+            <Base.Title className="text-[15px] font-semibold wrap-anywhere">{title}</Base.Title>
+            {description && <Base.Description className="mt-1 text-sm text-muted">{description}</Base.Description>}
+          </div>
+          <div className="space-y-4 overflow-y-auto p-5 pt-4">{children}</div>
+          <IconButton icon="close" label="Close" className="absolute top-3 right-3" onClick={onClose} />
+        </Base.Content>
+      </Base.Portal>
+    </Base.Root>
+  );
+}
+
+export function Confirm({
+  action,
+  onConfirm,
+  ...dialog
+}: Omit<Props, "children"> & { action: string; onConfirm: () => void }) {
+  return (
+    <Dialog {...dialog}>
+      <div className="flex justify-end gap-2">
+        <Button onClick={dialog.onClose}>Cancel</Button>
+        <Button
+          look="danger"
+          onClick={() => {
+            onConfirm();
+            dialog.onClose();
+          }}
+        >
+          {action}
+        </Button>
+      </div>
+    </Dialog>
+  );
+}

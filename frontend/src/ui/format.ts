@@ -1,0 +1,41 @@
+import type { Tally } from "../api/types";
+
+export const counted = (count: number, noun: string) =>
+  `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+
+export const sentence = (text: string) => text.charAt(0).toUpperCase() + text.slice(1);
+
+/** Never shows an unknown cost as $0. */
+export function formatCost({ cost_usd: cost, unpriced_calls, interrupted_calls }: Tally): string {
+  const isPartial = unpriced_calls + interrupted_calls > 0;
+  if (cost === null || (isPartial && !cost)) return "cost unknown";
+  const digits = cost === 0 || cost >= 1 ? 2 : cost >= 0.001 ? 4 : 6;
+  return `${isPartial ? "at least " : ""}$${(cost && Math.max(cost, 1e-6)).toFixed(digits)}`;
+}
+
+export function formatTokens({ total_tokens, llm_calls, unreported_calls }: Tally): string {
+  if (unreported_calls && unreported_calls === llm_calls) return "tokens not reported";
+  return `${unreported_calls ? "at least " : ""}${counted(total_tokens, "token")}`;
+}
+
+export function formatSize(bytes: number): string {
+  if (bytes < 1024) return `${bytes} B`;
+  return bytes < 1024 ** 2 ? `${Math.round(bytes / 1024)} KB` : `${(bytes / 1024 ** 2).toFixed(1)} MB`;
+}
+
+export function formatDuration(seconds: number): string {
+  if (seconds < 1) return `${Math.round(seconds * 1000)} ms`;
+  return seconds < 120 ? `${seconds.toFixed(1)} s` : `${Math.round(seconds / 60)} min`;
+}
+
+export function formatTime(seconds: number): string {
+  const date = new Date(seconds * 1000);
+  const day = date.toDateString() === new Date().toDateString() ? {} : ({ month: "short", day: "numeric" } as const);
+  return date.toLocaleString(undefined, { ...day, hour: "numeric", minute: "2-digit" });
+}
+
+/** Hidden characters could make a call look like another, so they are written out. */
+export const visible = (text: string) =>
+  text.replace(/[\u200b\u202a-\u202e\u2066-\u2069]/g, (found) => `\\u${found.charCodeAt(0).toString(16)}`);
+
+export const asText = (value: unknown) => (typeof value === "string" ? value : JSON.stringify(value, null, 2));

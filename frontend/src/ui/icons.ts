@@ -1,0 +1,92 @@
+// One file each, so that the whole set stays a separate download for other packages' nodes.
+import { faArrowLeft } from "@fortawesome/free-solid-svg-icons/faArrowLeft";
+import { faArrowUp } from "@fortawesome/free-solid-svg-icons/faArrowUp";
+import { faBrain } from "@fortawesome/free-solid-svg-icons/faBrain";
+import { faCalculator } from "@fortawesome/free-solid-svg-icons/faCalculator";
+import { faCheck } from "@fortawesome/free-solid-svg-icons/faCheck";
+import { faChevronRight } from "@fortawesome/free-solid-svg-icons/faChevronRight";
+import { faCircleInfo } from "@fortawesome/free-solid-svg-icons/faCircleInfo";
+import { faCircleNotch } from "@fortawesome/free-solid-svg-icons/faCircleNotch";
+import { faClock } from "@fortawesome/free-solid-svg-icons/faClock";
+import { faClockRotateLeft } from "@fortawesome/free-solid-svg-icons/faClockRotateLeft";
+import { faClone } from "@fortawesome/free-solid-svg-icons/faClone";
+import { faComments } from "@fortawesome/free-solid-svg-icons/faComments";
+import { faCube } from "@fortawesome/free-solid-svg-icons/faCube";
+import { faDiagramProject } from "@fortawesome/free-solid-svg-icons/faDiagramProject";
+import { faDownload } from "@fortawesome/free-solid-svg-icons/faDownload";
+import { faEllipsis } from "@fortawesome/free-solid-svg-icons/faEllipsis";
+import { faExpand } from "@fortawesome/free-solid-svg-icons/faExpand";
+import { faFileExport } from "@fortawesome/free-solid-svg-icons/faFileExport";
+import { faFileImport } from "@fortawesome/free-solid-svg-icons/faFileImport";
+import { faFileLines } from "@fortawesome/free-solid-svg-icons/faFileLines";
+import { faHand } from "@fortawesome/free-solid-svg-icons/faHand";
+import { faKey } from "@fortawesome/free-solid-svg-icons/faKey";
+import { faListCheck } from "@fortawesome/free-solid-svg-icons/faListCheck";
+import { faMagnifyingGlass } from "@fortawesome/free-solid-svg-icons/faMagnifyingGlass";
+import { faMicrochip } from "@fortawesome/free-solid-svg-icons/faMicrochip";
+import { faMinus } from "@fortawesome/free-solid-svg-icons/faMinus";
+import { faMoon } from "@fortawesome/free-solid-svg-icons/faMoon";
+import { faPaperclip } from "@fortawesome/free-solid-svg-icons/faPaperclip";
+import { faPen } from "@fortawesome/free-solid-svg-icons/faPen";
+import { faPlay } from "@fortawesome/free-solid-svg-icons/faPlay";
+import { faPlus } from "@fortawesome/free-solid-svg-icons/faPlus";
+import { faReply } from "@fortawesome/free-solid-svg-icons/faReply";
+import { faRotateLeft } from "@fortawesome/free-solid-svg-icons/faRotateLeft";
+import { faRotateRight } from "@fortawesome/free-solid-svg-icons/faRotateRight";
+import { faScroll } from "@fortawesome/free-solid-svg-icons/faScroll";
+import { faSliders } from "@fortawesome/free-solid-svg-icons/faSliders";
+import { faStop } from "@fortawesome/free-solid-svg-icons/faStop";
+import { faSun } from "@fortawesome/free-solid-svg-icons/faSun";
+import { faTrashCan } from "@fortawesome/free-solid-svg-icons/faTrashCan";
+import { faTriangleExclamation } from "@fortawesome/free-solid-svg-icons/faTriangleExclamation";
+import { faUserGear } from "@fortawesome/free-solid-svg-icons/faUserGear";
+import { faWrench } from "@fortawesome/free-solid-svg-icons/faWrench";
+import { faXmark } from "@fortawesome/free-solid-svg-icons/faXmark";
+
+export const ICONS = {
+  add: faPlus,
+  attach: faPaperclip,
+  back: faArrowLeft,
+  brain: faBrain,
+  calculator: faCalculator,
+  check: faCheck,
+  chevron: faChevronRight,
+  clock: faClock,
+  close: faXmark,
+  comments: faComments,
+  copy: faClone,
+  cube: faCube,
+  dark: faMoon,
+  download: faDownload,
+  edit: faPen,
+  export: faFileExport,
+  file: faFileLines,
+  fit: faExpand,
+  history: faClockRotateLeft,
+  import: faFileImport,
+  info: faCircleInfo,
+  key: faKey,
+  light: faSun,
+  microchip: faMicrochip,
+  minus: faMinus,
+  more: faEllipsis,
+  pause: faHand,
+  plan: faListCheck,
+  play: faPlay,
+  redo: faRotateRight,
+  reply: faReply,
+  scroll: faScroll,
+  search: faMagnifyingGlass,
+  send: faArrowUp,
+  settings: faSliders,
+  spinner: faCircleNotch,
+  stop: faStop,
+  subagent: faUserGear,
+  tidy: faDiagramProject,
+  tool: faWrench,
+  trash: faTrashCan,
+  undo: faRotateLeft,
+  warning: faTriangleExclamation,
+};
+
+export type IconName = keyof typeof ICONS;
