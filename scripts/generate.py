@@ -8,7 +8,8 @@ from typing import Any
 
 from pydantic import BaseModel, TypeAdapter
 
-from deepnode.agent.config import SubagentConfig
+from deepnode.agent.config import PermissionRule, SubagentConfig
+from deepnode.cases.format import Case, CaseFile, Expectations
 from deepnode.providers.script import ScriptStep
 from deepnode.runs.view import Run
 from deepnode.server.app import create_app
@@ -16,7 +17,9 @@ from deepnode.spec.approvals import Decision
 from deepnode.spec.events import Event
 from deepnode.spec.usage import Usage
 from deepnode.workflow.model import Edge, Node, Workflow
+from deepnode.workflow.parsing import parse_document
 from deepnode.workflow.registry import node_types
+from deepnode.workflow.templates import templates
 
 ROOT = Path(__file__).parents[1]
 DIALECT = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
@@ -24,6 +27,7 @@ MARKED = re.compile(r"(<!-- generated: (\w+) ?(\w*) -->\n).*?(<!-- end -->)", re
 MODELS: dict[str, type[BaseModel]] = {
     **{name: spec.config for name, spec in node_types().items()},
     **{model.__name__: model for model in (SubagentConfig, ScriptStep, Usage, Workflow, Node, Edge, Decision)},
+    **{model.__name__: model for model in (PermissionRule, Case, Expectations)},
 }
 
 
@@ -46,6 +50,7 @@ def schemas() -> dict[str, Any]:
         "run": Run.model_json_schema(mode="serialization"),
         "event": TypeAdapter(Event).json_schema(mode="serialization"),
         "decision": Decision.model_json_schema(),
+        "cases": CaseFile.model_json_schema(),
         **{f"nodes/{name}": spec.config.model_json_schema() for name, spec in node_types().items()},
     }
     declarations = [spec.declaration() for _, spec in sorted(node_types().items())]
@@ -68,6 +73,9 @@ def table(kind: str, subject: str) -> str:
         for path, methods in create_app(token="").openapi()["paths"].items():
             route = path.removeprefix("/api/v1")
             rows += [(f"`{method.upper()} {route}`", about["description"]) for method, about in methods.items()]
+    elif kind == "templates":
+        rows = [("Name", "What it does")]
+        rows += [(f"`{name}`", parse_document(text.encode())["description"]) for name, text in templates().items()]
     elif kind == "outputs":
         rows = [("Port", "Type", "Holds")]
         rows += [(f"`{port.name}`", port.type, port.description) for port in node_types()[subject].outputs]

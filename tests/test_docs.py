@@ -11,11 +11,12 @@ from pathlib import Path
 import jsonschema
 import pytest
 
+from deepnode.agent.sandbox import sandbox_trouble
 from deepnode.spec.usage import Usage
-from deepnode.workflow.parsing import read_document
+from deepnode.workflow.parsing import parse_document, read_document
 from tests.support.replies import call
 from tests.support.server import install_plugin
-from tests.support.servers import ROOT, TEMPLATES
+from tests.support.servers import ROOT, TEMPLATES, missing
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -23,6 +24,15 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 def blocks(page, *languages):
     found = re.findall(r"^```(\w+)\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
     return [text for language, text in found if language in languages]
+
+
+def files_to_save(page):
+    """The blocks that the page tells its reader to save, by path."""
+    return dict(re.findall(r"Save this as `(.+?)`:\n\n```\w+\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL))
+
+
+def check_schema(name, document):
+    jsonschema.validate(document, json.loads((ROOT / f"schemas/{name}.json").read_text()))
 
 
 @pytest.fixture
@@ -37,7 +47,7 @@ def shell(provider, tmp_path):
 
     def run(command):
         done = subprocess.run(command, shell=True, cwd=tmp_path, env=environment, capture_output=True, text=True)
-        assert done.returncode == 0, f"{command}\n{done.stderr}"
+        assert done.returncode == 0, f"{command}\n{done.stdout}\n{done.stderr}"
         return done.stdout
 
     return run
@@ -50,33 +60,76 @@ def test_the_http_examples_run(server, shell):
     assert "Total: 122" in printed
 
 
-WITH_EXAMPLES = [page for page in PAGES if "```" in page.read_text() and page.name != "http.md"]
+WITH_EXAMPLES = [page for page in PAGES if "```" in page.read_text() and page.name not in ("http.md", "README.md")]
+EXPECTED = {
+    "companions.md": ["It is 42.", "Stored 'shop'"],
+    "embedding.md": ["Refunded."],
+    "testing.md": ["assistant: 1 of 1 passed", "enable_triage off: 1 of 1 passed", "support: 2 of 2 passed"],
+    "workspace.md": ["Headline: Bridge reopens"],
+    "writing-a-node.md": ["ok\nWritten for local"],
+}
+
+
+@pytest.fixture
+def run_examples(shell, tmp_path):
+    def run(page):
+        printed, saved = "", files_to_save(page)
+        for path, text in saved.items():
+            (tmp_path / path).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / path).write_text(text)
+        if blocks(page, "toml"):
+            entries = tomllib.loads(blocks(page, "toml")[0])["project"]["entry-points"]["deepnode.nodes"]
+            install_plugin(tmp_path, blocks(page, "python")[0], entries)
+        elif code := blocks(page, "python"):
+            (tmp_path / "example.py").write_text("\n".join(code))
+            printed += shell("python example.py")
+        for line in "".join(blocks(page, "sh")).splitlines():
+            printed += shell(line) if "deepnode " in line and "serve" not in line else ""
+        for text in blocks(page, "json", "yaml"):
+            if "\ncases:" in text:
+                assert text in saved.values()
+                check_schema("cases", parse_document(text.encode()))
+            elif "enable_execute" in text:
+                continue  # It needs bubblewrap, so it has a test of its own.
+            elif re.search(r'format"?: 1', text):
+                (tmp_path / "example.yaml").write_text(text)
+                printed += shell("deepnode run example.yaml -m hi")
+            else:
+                schema = "run" if "run_id" in text else "event"
+                given = json.loads(text)
+                for part in (given, *given["nodes"].values()) if schema == "run" else ():
+                    part["usage"] = Usage(**part["usage"]).model_dump()  # The page shortens it.
+                check_schema(schema, given)
+        return printed
+
+    return run
 
 
 @pytest.mark.parametrize("page", WITH_EXAMPLES, ids=lambda page: page.name)
-def test_the_examples_run(page, shell, provider, tmp_path):
+def test_the_examples_run(page, run_examples, provider):
     provider.script(call("refund", order="12"), "Refunded.", to="You handle refunds")
-    printed = ""
-    if blocks(page, "toml"):
-        entries = tomllib.loads(blocks(page, "toml")[0])["project"]["entry-points"]["deepnode.nodes"]
-        install_plugin(tmp_path, blocks(page, "python")[0], entries)
-    elif code := blocks(page, "python"):
-        (tmp_path / "example.py").write_text("\n".join(code))
-        printed += shell("python example.py")
-    for line in "".join(blocks(page, "sh")).splitlines():
-        printed += shell(line) if "deepnode " in line and "serve" not in line else ""
-    for text in blocks(page, "json", "yaml"):
-        if re.search(r'format"?: 1', text):
-            (tmp_path / "example.yaml").write_text(text)
-            printed += shell("deepnode run example.yaml -m hi")
-        else:
-            schema = "run" if "run_id" in text else "event"
-            given = json.loads(text)
-            for part in (given, *given["nodes"].values()) if schema == "run" else ():
-                part["usage"] = Usage(**part["usage"]).model_dump()  # The page shortens it.
-            jsonschema.validate(given, json.loads((ROOT / f"schemas/{schema}.json").read_text()))
-    expected = {"companions.md": "It is 42.", "embedding.md": "Refunded.", "writing-a-node.md": "ok\nWritten for local"}
-    assert expected.get(page.name, "ok") in printed
+    printed = run_examples(page)
+    for text in EXPECTED.get(page.name, ["ok"]):
+        assert text in printed
+
+
+def test_the_readme_triages_its_sum_and_calculates_it(run_examples, provider):
+    provider.respond = lambda request: "TOOL 3" if "Sort the last message" in request.text else "ok"
+    provider.script(call("calculator", expression="0.175 * 2340"), "It is 409.5.", to="everyday assistant")
+    assert "It is 409.5." in run_examples(ROOT / "README.md")
+    triage, _step, answer = provider.requests[-3:]
+    assert "17.5% of 2,340" in triage.text
+    assert "409.5" in answer.text
+    assert answer.tools == []
+
+
+def test_the_shell_example_runs(shell, tmp_path):
+    if trouble := sandbox_trouble():
+        missing(trouble)
+    (example,) = [text for text in blocks(ROOT / "docs/workspace.md", "yaml") if "enable_execute" in text]
+    (tmp_path / "example.yaml").write_text(example)
+    shell("deepnode run example.yaml -m hi")
+    assert (tmp_path / "project/where.txt").read_text() == "/workspace\n"
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -88,6 +141,7 @@ def test_links_lead_somewhere(page):
         assert not anchor or anchor in [heading.lower().replace(" ", "-") for heading in headings]
 
 
-@pytest.mark.parametrize("example", sorted(TEMPLATES.iterdir()), ids=lambda path: path.name)
+@pytest.mark.parametrize("example", sorted(TEMPLATES.glob("*.yaml")), ids=lambda path: path.name)
 def test_the_templates_fit_the_published_schema(example):
-    jsonschema.validate(read_document(example), json.loads((ROOT / "schemas/workflow.json").read_text()))
+    check_schema("workflow", read_document(example))
+    check_schema("cases", read_document(TEMPLATES / "cases" / example.name))
