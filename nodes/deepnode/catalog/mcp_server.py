@@ -1,0 +1,81 @@
+"""The tools of an MCP server."""
+
+import shlex
+from collections.abc import Iterator
+from functools import partial
+from importlib.util import find_spec
+from typing import Annotated
+
+from pydantic import AfterValidator, Field
+
+from deepnode.providers.settings import clean_url
+from deepnode.spec.config import Hint, Name, NodeConfig, Trimmed
+from deepnode.spec.connections import ConnectedTools
+from deepnode.spec.errors import InputError, Problem, setting_error
+from deepnode.spec.node import BuildContext, Look, NodeSpec
+
+
+class McpConfig(NodeConfig):
+    """An MCP server: a program to start, or an address."""
+
+    command: Annotated[Trimmed, Hint(grants="Runs this program on the server")] = Field(
+        "", title="Command", description="A program that speaks MCP on stdio, with its arguments. No shell reads it."
+    )
+    url: Annotated[Trimmed, AfterValidator(clean_url), Hint(grants="Connects to")] = Field(
+        "", title="Address", description="Or the address of a server that speaks streamable HTTP."
+    )
+    tools: list[Name] = Field([], title="Tools", description="Which of its tools to offer. Empty means all.")
+    credential: Annotated[Trimmed, Hint("service_credential", grants="Is given the key")] = Field(
+        "", title="Credential", description="The name of a stored key: a bearer token for an address."
+    )
+    args: Annotated[list[str], Hint(advanced=True, grants="With the arguments")] = Field(
+        [], title="More arguments", description="Added to the command as they are, with no quoting."
+    )
+    env: Annotated[dict[Name, str], Hint(advanced=True, grants="With the variables")] = Field(
+        {}, title="Environment", description="Variables for the program, beside PATH, HOME and the like. No secrets."
+    )
+    credential_env: Annotated[Trimmed, Hint(advanced=True)] = Field(
+        "", title="Key's variable", description="The variable in which the program is given the credential."
+    )
+
+
+def _check(config: McpConfig, _wired: object) -> Iterator[Problem]:
+    if bool(config.command) == bool(config.url):
+        yield Problem("give either a command or an address.", "command")
+    elif config.command and config.credential and not config.credential_env:
+        yield Problem("name the variable in which the program expects its key.", "credential_env")
+    try:
+        shlex.split(config.command)
+    except ValueError:
+        yield Problem("a quote is not closed. Close it.", "command")
+
+
+def _build(config: McpConfig, context: BuildContext) -> ConnectedTools:
+    if find_spec("langchain_mcp_adapters") is None:
+        raise InputError("MCP needs an extra. In deepnode's folder, run: pip install '.[mcp]'")
+    from deepnode.catalog.mcp_client import Address, Program, connect
+    from deepnode.providers.endpoints import endpoint_for
+
+    key, credentials = "", context.storage.credentials
+    if config.credential:
+        endpoint = endpoint_for("http" if config.url else "mcp", config.url, config.credential, credentials)
+        if config.command and endpoint.url:
+            raise setting_error("credential", f"it was stored for {endpoint.url}. Store one with --provider mcp.")
+        key = endpoint.key
+    environment = {**config.env, **({config.credential_env: key} if key else {})}
+    command = [*shlex.split(config.command), *config.args]
+    server = Address(config.url, key) if config.url else Program(command, environment, context.base_dir)
+    return ConnectedTools(partial(connect, server, config.tools, context.node_id))
+
+
+SPEC = NodeSpec(
+    type="mcp_server",
+    kind="tool",
+    title="MCP Server",
+    description="Gives the agent the tools of an MCP server, over one connection per run.",
+    config=McpConfig,
+    build=_build,
+    check=_check,
+    tool_names=lambda config: config.tools or None,
+    look=Look(color="#10b981", icon="plug"),
+)

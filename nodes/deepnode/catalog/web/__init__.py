@@ -1,0 +1,1 @@
+"""What the web tools share: guarded requests, search engines and page text."""

@@ -1,0 +1,52 @@
+"""From a reply's bytes to text that a model can use."""
+
+import codecs
+import re
+from contextlib import suppress
+
+from deepnode.catalog.web.requests import Page, WebError
+from deepnode.spec.documents import is_pdf, pdf_text
+from deepnode.spec.text import decode_text
+
+_CHARSET = re.compile(r"""(?:charset|encoding)\s*=\s*["']?([\w-]+)""", re.IGNORECASE)
+
+
+def decoded(page: Page) -> str:
+    """Blocking. In the encoding that the reply or its markup declares, else in one that fits."""
+    kind = page.headers.get("content-type", "")
+    if is_pdf(page.content):
+        try:
+            return pdf_text(page.content)
+        except ValueError as error:
+            raise WebError(f"Cannot read {page.url}: {error}.") from None
+    guess = decode_text(page.content)
+    has_mark = page.content.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    head = page.content[:2048].decode("latin-1") if "ml" in kind or not kind else ""
+    is_media = kind.startswith(("image/", "audio/", "video/")) and "svg" not in kind
+    for name in () if has_mark or is_media else _CHARSET.findall(f"{kind} {head}"):
+        with suppress(LookupError, UnicodeError):
+            # Browsers read Latin-1 as Windows-1252, and so pages are written that way.
+            text = page.content.decode("cp1252" if codecs.lookup(name).name == "iso8859-1" else name)
+            if "\0" not in text:
+                return text
+    if guess is None and kind.startswith("text/") and b"\0" not in page.content:
+        guess = page.content.decode(errors="replace")
+    if guess is None or is_media:
+        raise WebError(f"{page.url} is not text: it is {kind or 'of unknown type'}, {len(page.content):,} bytes.")
+    return guess
+
+
+def main_text(page: Page) -> str:
+    """Blocking. For HTML, the article without its menus."""
+    text = decoded(page)
+    is_html = "html" in page.headers.get("content-type", "") or re.match(r"\s*<(!doctype )?html", text, re.IGNORECASE)
+    if not is_html or is_pdf(page.content):
+        return text
+    import trafilatura
+
+    if not re.search(r"<html\b", text, re.IGNORECASE):
+        text = f"<html><body>{text}</body></html>"  # The library finds nothing in a fragment.
+    article = trafilatura.extract(text, url=page.url, output_format="markdown", include_links=True)
+    if not (found := article or trafilatura.html2txt(text)).strip():
+        raise WebError(f"{page.url} has no readable text. It may need JavaScript.")
+    return str(found)

@@ -1,0 +1,138 @@
+"""HTTP requests that are bounded in size and time, and that go only where they may."""
+
+import asyncio
+import socket
+import ssl
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import httpx
+
+from deepnode.catalog.web.addresses import is_listed, is_public
+from deepnode.providers.endpoints import Endpoint
+from deepnode.spec import limits
+
+_REDIRECTS = 10
+_HEADERS = {"user-agent": "Mozilla/5.0 (compatible; deepnode)", "accept-encoding": "gzip"}
+
+
+class WebError(Exception):
+    """Its message is for the model."""
+
+
+@dataclass(frozen=True)
+class Page:
+    url: str
+    status: int
+    reason: str
+    headers: httpx.Headers
+    content: bytes
+
+
+@cache
+def _tls() -> ssl.SSLContext:
+    return httpx.create_ssl_context()
+
+
+@asynccontextmanager
+async def _bounded(subject: str) -> AsyncIterator[None]:
+    try:
+        async with asyncio.timeout(limits.FETCH_SECONDS):
+            yield
+    except TimeoutError:
+        raise WebError(f"{subject} did not answer within the limit of {limits.FETCH_SECONDS} s.") from None
+    except (httpx.ReadError, httpx.RemoteProtocolError):
+        raise WebError(f"{subject} broke off before its reply was complete.") from None
+    except (httpx.HTTPError, httpx.InvalidURL, OSError, UnicodeError) as error:
+        raise WebError(f"{subject} cannot be reached: {str(error).rstrip('.') or type(error).__name__}.") from None
+
+
+async def _read(response: httpx.Response, url: httpx.URL) -> Page:
+    too_large = WebError(
+        f"The reply of {url.host} is larger than the limit of {limits.FETCH_BYTES // limits.MEGABYTE} MB."
+    )
+    length = response.headers.get("content-length", "")
+    if length.isdigit() and int(length) > limits.FETCH_BYTES and response.request.method != "HEAD":
+        raise too_large
+    packing = response.headers.get("content-encoding", "").lower()
+    if "," in packing or packing in ("br", "zstd"):
+        # One chunk of these can unpack to gigabytes before its size can be counted.
+        raise WebError(f"The reply of {url.host} is packed in a way that was not asked for ({packing}).")
+    content = bytearray()
+    async for chunk in response.aiter_bytes():
+        content += chunk
+        if len(content) > limits.FETCH_BYTES:
+            raise too_large
+    return Page(str(url), response.status_code, response.reason_phrase, response.headers, bytes(content))
+
+
+async def call_service(name: str, method: str, url: str, **options: Any) -> Page:
+    """For an address that the workflow's author configured, which may be local."""
+    async with (
+        _bounded(name),
+        httpx.AsyncClient(verify=_tls(), headers=_HEADERS, timeout=None, follow_redirects=True) as client,
+        client.stream(method, url, **options) as response,
+    ):
+        return await _read(response, response.url)
+
+
+async def _permitted_addresses(url: httpx.URL, allowed_hosts: Sequence[str]) -> list[str]:
+    if url.scheme not in ("http", "https") or not url.host or not 0 <= (url.port or 0) <= 65535:
+        raise WebError(f"'{url}' is not a full http or https address.")
+    host, port = url.raw_host.decode(), url.port or (443 if url.scheme == "https" else 80)
+    listed = is_listed(host, port, allowed_hosts)
+    if allowed_hosts and not listed:
+        raise WebError(f"{url.netloc.decode()} is not in allowed_hosts, which has: {', '.join(allowed_hosts)}.")
+    found = await asyncio.get_running_loop().getaddrinfo(host, port, type=socket.SOCK_STREAM)
+    addresses = list(dict.fromkeys(str(entry[4][0]) for entry in found))
+    if not listed and not all(map(is_public, addresses)):
+        raise WebError(f"{host} is a private or local address. It can be reached only if it is in allowed_hosts.")
+    return addresses
+
+
+def _is_below(url: httpx.URL, base: httpx.URL) -> bool:
+    same_origin = (url.scheme, url.host, url.port) == (base.scheme, base.host, base.port)
+    return same_origin and ".." not in url.path and f"{url.path}/".startswith(base.path.rstrip("/") + "/")
+
+
+async def _send(method: str, url: httpx.URL, addresses: list[str], headers: Mapping[str, str], body: bytes) -> Page:
+    """Connects to an address that was checked. A second look-up of the name could give another."""
+    named = {**_HEADERS, **headers, "host": url.netloc.decode()}
+    options: dict[str, Any] = {"headers": named, "content": body, "extensions": {"sni_hostname": url.raw_host.decode()}}
+    async with httpx.AsyncClient(verify=_tls(), trust_env=False, timeout=httpx.Timeout(None, connect=10)) as client:
+        for address in addresses:
+            try:
+                async with client.stream(method, url.copy_with(host=address), **options) as response:
+                    return await _read(response, url)
+            except (httpx.ConnectError, httpx.ConnectTimeout):
+                if address == addresses[-1]:
+                    raise
+    raise WebError(f"{url.host} has no address.")
+
+
+async def guarded_request(
+    method: str,
+    address: str,
+    allowed_hosts: Sequence[str],
+    *,
+    body: bytes = b"",
+    content_type: str = "",
+    credential: Endpoint | None = None,
+) -> Page:
+    """For a URL that the model chose. It is checked again after each redirect."""
+    async with _bounded(address[:200]):
+        url = httpx.URL(address.strip() if "://" in address else f"https://{address.strip()}")
+        for _ in range(_REDIRECTS + 1):
+            headers = {"content-type": content_type} if body else {}
+            if credential and _is_below(url, httpx.URL(credential.url)):
+                headers["authorization"] = f"Bearer {credential.key}"
+            page = await _send(method, url, await _permitted_addresses(url, allowed_hosts), headers, body)
+            if page.status not in (301, 302, 303, 307, 308) or "location" not in page.headers:
+                return page
+            url = url.join(page.headers["location"])
+            if page.status < 307 and method != "HEAD":
+                method, body = "GET", b""
+    raise WebError(f"{address[:200]} redirects more than {_REDIRECTS} times.")

@@ -1,0 +1,78 @@
+"""Searches the web."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from pydantic import AfterValidator, Field
+
+from deepnode.providers.settings import clean_url
+from deepnode.spec.config import Hint, NodeConfig, Trimmed
+from deepnode.spec.errors import Problem
+from deepnode.spec.lookups import numbered, search_breadth
+from deepnode.spec.node import BuildContext, Look, NodeSpec
+
+if TYPE_CHECKING:
+    from langchain_core.tools import BaseTool
+
+_ENGINES = {"keyless": "Public search sites (no key)", "searxng": "SearXNG", "tavily": "Tavily"}
+
+
+class WebSearchConfig(NodeConfig):
+    """A search engine."""
+
+    engine: Annotated[Literal["keyless", "searxng", "tavily"], Hint(labels=_ENGINES)] = Field(
+        "keyless", title="Engine", description="`keyless` asks public search sites, which may turn it away."
+    )
+    base_url: Annotated[Trimmed, AfterValidator(clean_url)] = Field(
+        "", title="Address", description="Where your SearXNG is. It may be local."
+    )
+    credential: Annotated[Trimmed, Hint("service_credential")] = Field(
+        "", title="Credential", description="The name of a stored key. For Tavily, empty means `TAVILY_API_KEY`."
+    )
+
+
+def _check(config: WebSearchConfig, _wired: object) -> Iterator[Problem]:
+    if config.engine == "searxng" and not (config.base_url or config.credential):
+        yield Problem("SearXNG needs an address, such as http://localhost:8888.", "base_url")
+    if config.engine == "keyless" and (config.base_url or config.credential):
+        yield Problem("the keyless engine takes no address or key. Choose searxng or tavily, or clear them.", "engine")
+
+
+def _build(config: WebSearchConfig, context: BuildContext) -> BaseTool:
+    from langchain_core.tools import StructuredTool
+
+    from deepnode.catalog.web.engines import ENGINES
+    from deepnode.providers.endpoints import PLACEHOLDER_KEY, Endpoint, endpoint_for
+
+    endpoint = Endpoint("", PLACEHOLDER_KEY)
+    if config.engine != "keyless":
+        service = "tavily" if config.engine == "tavily" else "http"
+        endpoint = endpoint_for(service, config.base_url, config.credential, context.storage.credentials)
+
+    async def web_search(query: str) -> tuple[str, list[dict[str, Any]]]:
+        if not query.strip():
+            raise ValueError("the query is empty")
+        sources = await ENGINES[config.engine](endpoint, query, search_breadth.get())
+        return numbered(sources) or "The search worked, and found no results.", [each.model_dump() for each in sources]
+
+    return StructuredTool.from_function(
+        coroutine=web_search,
+        description="Searches the web. Returns each result's title, address and an excerpt.",
+        response_format="content_and_artifact",
+        metadata={"read_only": True},
+    )
+
+
+SPEC = NodeSpec(
+    type="web_search",
+    kind="tool",
+    title="Web Search",
+    description="Gives the agent `web_search(query)`.",
+    config=WebSearchConfig,
+    build=_build,
+    check=_check,
+    tool_names=lambda _config: ["web_search"],
+    look=Look(color="#10b981", icon="magnifying-glass"),
+)

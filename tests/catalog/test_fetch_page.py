@@ -1,0 +1,112 @@
+# ruff: noqa: F401, F811 (fixtures are imported)
+import gzip
+from io import BytesIO
+
+import pytest
+from pypdf import PdfWriter
+from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
+
+from deepnode.spec import limits
+from tests.support.replies import call
+from tests.support.site import Answer, redirect, site, use
+
+PARAGRAPH = "Otters hold hands while they sleep, so that the current does not carry them apart. " * 6
+ARTICLE = f"""<!doctype html><html><head><script>track()</script></head><body><nav><a href="/">Site menu</a></nav>
+<article><h1>Otters</h1><p>{PARAGRAPH}</p><p>See <a href="/more">the study</a> for more.</p></article></body></html>"""
+
+
+def pdf(text="", password=None):
+    writer, stream, file = PdfWriter(), DecodedStreamObject(), BytesIO()
+    page = writer.add_blank_page(200, 200)
+    font = DictionaryObject(
+        {NameObject("/Subtype"): NameObject("/Type1"), NameObject("/BaseFont"): NameObject("/Courier")}
+    )
+    page[NameObject("/Resources")] = DictionaryObject({NameObject("/Font"): DictionaryObject({NameObject("/F"): font})})
+    stream.set_data(f"BT /F 12 Tf 10 100 Td ({text}) Tj ET".encode())
+    page.replace_contents(stream)
+    if password:
+        writer.encrypt(password)
+    writer.write(file)
+    return file.getvalue()
+
+
+def typed(body, kind):
+    return Answer(body, headers={"content-type": kind})
+
+
+def packed(body, encoding="gzip"):
+    return Answer(gzip.compress(body), headers={"content-encoding": encoding})
+
+
+@pytest.fixture
+def fetch(use, site):
+    async def run(answer):
+        site.pages["/page"] = answer
+        (told,) = await use("fetch_page", call("fetch_page", url=f"{site.url}/page"), allowed_hosts=[site.host])
+        return told
+
+    return run
+
+
+async def test_a_page_becomes_its_article_with_links_that_can_be_followed(fetch, site):
+    told = await fetch(typed(ARTICLE, "text/html"))
+    assert PARAGRAPH.strip() in told
+    assert f"[the study]({site.url}/more)" in told
+    assert not any(noise in told for noise in ("Site menu", "track()", "<p>"))
+
+
+READABLE = {
+    "pdf": (typed(pdf("Annual report"), "application/octet-stream"), "[Page 1]\nAnnual report"),
+    "pdf that is called html": (typed(pdf("a <b> c"), "text/html"), "[Page 1]\na <b> c"),
+    "charset in the header": (typed("Привет".encode("koi8-r"), "text/plain; charset=KOI8-R"), "Привет"),
+    "charset in the markup": (
+        typed('<html><meta charset="shift_jis"><body><p>日本語</p></body></html>'.encode("shift_jis"), "text/html"),
+        "日本語",
+    ),
+    "xhtml": (
+        typed('<?xml version="1.0" encoding="utf-8"?><html><body><p>Größe</p></body></html>', "application/xhtml+xml"),
+        "Größe",
+    ),
+    "fragment": (typed("<p>Short.</p>", "text/html"), "Short."),
+    "text that is called html": (typed("Just words.", "text/html"), "Just words."),
+    "latin-1": (typed("“café”".encode("cp1252"), "text/plain; charset=iso-8859-1"), "“café”"),
+    "unknown charset": (typed("Größe", "text/plain; charset=nonsense"), "Größe"),
+    "json": (typed('{"a": "<b>"}', "application/json"), '{"a": "<b>"}'),
+    "gzip": (packed(b"Unpacked."), "Unpacked."),
+}
+
+
+@pytest.mark.parametrize("case", READABLE)
+async def test_what_is_readable_is_read(fetch, case):
+    answer, text = READABLE[case]
+    assert await fetch(answer) == text
+
+
+UNREADABLE = {
+    "missing": (Answer(status=404), "answered 404 Not Found"),
+    "image": (typed(b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "image/png"), "is not text: it is image/png"),
+    "binary": (Answer(bytes(range(256))), "is not text"),
+    "scan": (Answer(pdf()), "may be a scan"),
+    "locked": (Answer(pdf("Hidden", "password")), "locked with a password"),
+    "damaged": (Answer(b"%PDF-1.7 and no more"), "damaged"),
+    "script only": (typed("<html><body><script>draw()</script></body></html>", "text/html"), "may need JavaScript"),
+    "declared huge": (Answer(headers={"content-length": str(10**10)}, stalls=True), "limit of 10 MB"),
+    "huge": (Answer(b"a" * (limits.FETCH_BYTES + 1), stalls=True), "limit of 10 MB"),
+    "huge once unpacked": (packed(b"a" * (limits.FETCH_BYTES + 1)), "limit of 10 MB"),
+    "packed twice": (packed(gzip.compress(b"a"), "gzip, gzip"), "packed in a way that was not asked for"),
+    "cut off": (Answer("half", headers={"content-length": "99"}), "broke off"),
+    "circle": (redirect("/page"), "redirects more than 10 times"),
+}
+
+
+@pytest.mark.parametrize("case", UNREADABLE)
+async def test_what_is_not_is_a_clear_error(fetch, case):
+    answer, cause = UNREADABLE[case]
+    told = await fetch(answer)
+    assert told.startswith("Error: ")
+    assert cause in told
+
+
+async def test_a_page_that_never_ends_meets_the_time_limit(fetch, monkeypatch):
+    monkeypatch.setattr(limits, "FETCH_SECONDS", 0.2)
+    assert "within the limit of 0.2 s" in await fetch(Answer("begun", stalls=True))

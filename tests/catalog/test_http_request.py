@@ -1,0 +1,89 @@
+# ruff: noqa: F401, F811 (fixtures are imported)
+import pytest
+
+from deepnode import ConfigError
+from deepnode.workflow.validation import validate
+from tests.support.replies import call
+from tests.support.site import KEY, Answer, other_site, redirect, site, store_key, use, with_tool
+
+
+def request(url, method="GET", **more):
+    return call("http_request", method=method, url=url, **more)
+
+
+async def test_each_method_is_sent_and_no_other(use, site):
+    site.pages["/"], methods = Answer("<b>ok</b>", 201), ["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD"]
+    asked = [request(site.url, method.lower()) for method in [*methods, "TRACE"]]
+    *told, head, refusal = await use("http_request", *asked, allowed_hosts=[site.host])
+    assert [visit.method for visit in site.visits] == methods
+    assert (set(told), head) == ({"HTTP 201 Created\n\n<b>ok</b>"}, "HTTP 201 Created")
+    assert "has to be one of" in refusal
+
+
+@pytest.mark.parametrize(
+    ("body", "sent", "kind"),
+    [
+        ('{"a": 1}', '{"a": 1}', "application/json"),
+        ({"a": [1]}, '{"a": [1]}', "application/json"),
+        ("Größe", "Größe", "text/plain; charset=utf-8"),
+        (None, "", None),
+    ],
+)
+async def test_a_body_is_sent_with_its_type(use, site, body, sent, kind):
+    await use("http_request", request(site.url, "POST", body=body), allowed_hosts=[site.host])
+    assert [(visit.body.decode(), visit.headers.get("content-type")) for visit in site.visits] == [(sent, kind)]
+
+
+@pytest.mark.parametrize(("status", "then"), [(303, ("GET", b"")), (307, ("POST", b"x"))])
+async def test_a_redirect_repeats_a_post_only_when_it_says_so(use, site, status, then):
+    site.pages["/"] = redirect("/next", status)
+    await use("http_request", request(site.url, "POST", body="x"), allowed_hosts=[site.host])
+    assert [(visit.method, visit.body) for visit in site.visits] == [("POST", b"x"), then]
+
+
+async def test_the_status_reaches_the_model_whatever_the_reply(use, site):
+    site.pages = {"/bad": Answer("name is missing", 422), "/image": Answer(bytes(range(256)))}
+    bad, image = await use(
+        "http_request", *(request(site.url + path) for path in site.pages), allowed_hosts=[site.host]
+    )
+    assert bad.startswith("Error: HTTP 422")
+    assert "name is missing" in bad
+    assert image.startswith("HTTP 200 OK")
+    assert "is not text" in image
+
+
+async def test_a_list_of_hosts_is_shown_to_the_model_and_excludes_the_rest(use, provider, site, other_site):
+    (told,) = await use("http_request", request(other_site.url), allowed_hosts=[site.host])
+    assert "is not in allowed_hosts" in told
+    assert other_site.visits == []
+    assert site.host in str(provider.last.body["tools"])
+
+
+async def test_a_key_goes_only_below_the_address_that_it_was_stored_for(use, storage, site, other_site):
+    site.pages["/api/away"] = redirect(f"{other_site.url}/api")
+    paths = ["/api", "/api/away", "/apix", "/", "/api/../admin", "/api/%2e%2e/admin"]
+    key = store_key(storage, "http", f"{site.url}/api")
+    await use(
+        "http_request", *(request(site.url + path) for path in paths), credential=key, allowed_hosts=["127.0.0.1"]
+    )
+    assert [visit.headers.get("authorization") for visit in site.visits] == [f"Bearer {KEY}"] * 2 + [None] * 4
+    assert [visit.headers.get("authorization") for visit in other_site.visits] == [None]
+
+
+async def test_a_key_that_is_echoed_is_hidden_even_where_the_reply_is_cut(use, storage, site):
+    site.pages = {"/": Answer(f"You sent {KEY}"), "/long": Answer("." * 3985 + KEY, 401)}
+    asked, key = [request(site.url + path) for path in site.pages], store_key(storage, "http", site.url)
+    short, long = await use("http_request", *asked, credential=key, allowed_hosts=[site.host])
+    assert short.endswith("You sent [secret]")
+    assert KEY[:10] not in long
+
+
+def test_a_credential_needs_a_list_of_hosts(provider):
+    with pytest.raises(ConfigError, match="hosts have to be listed"):
+        validate(with_tool(provider, "http_request", credential="key"))
+
+
+async def test_a_key_that_could_never_be_sent_is_refused(send, provider, storage, site):
+    document = with_tool(provider, "http_request", credential=store_key(storage, "http"), allowed_hosts=[site.host])
+    with pytest.raises(ConfigError, match="--base-url"):
+        await send(document)

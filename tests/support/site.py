@@ -1,0 +1,108 @@
+"""A web server on loopback, and a short way to have the model call a wired tool."""
+
+import json
+import threading
+from contextlib import suppress
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+from deepnode.storage.credentials import Credential
+from tests.support.nodes import model_config, workflow
+
+KEY = "sk-test-service-key-123"
+
+
+@dataclass
+class Answer:
+    body: bytes | str | dict = ""
+    status: int = 200
+    headers: dict = field(default_factory=dict)
+    stalls: bool = False
+    """Never ends the body."""
+
+
+@dataclass
+class Visit:
+    method: str
+    path: str
+    headers: dict
+    body: bytes
+
+
+def redirect(location, status=302):
+    return Answer(status=status, headers={"location": location})
+
+
+class Site(ThreadingHTTPServer):
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.pages, self.visits, self.closing = {}, [], threading.Event()
+        self.host = f"127.0.0.1:{self.server_port}"
+        self.url = f"http://{self.host}"
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+
+    def __exit__(self, *_):
+        self.closing.set()
+        self.shutdown()
+        self.server_close()
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def log_message(self, *args):
+        pass
+
+    def answer(self):
+        headers = {name.lower(): value for name, value in self.headers.items()}
+        sent = self.rfile.read(int(headers.get("content-length", 0)))
+        self.server.visits.append(Visit(self.command, self.path, headers, sent))
+        answer = self.server.pages.get(self.path.partition("?")[0], Answer("nothing here", 404))
+        body = json.dumps(answer.body) if isinstance(answer.body, dict) else answer.body
+        with suppress(ConnectionError):
+            self.send_response(answer.status)
+            for name, value in answer.headers.items():
+                self.send_header(name, value)
+            self.end_headers()
+            self.wfile.write(body.encode() if isinstance(body, str) else body)
+        if answer.stalls:
+            self.server.closing.wait()
+
+    do_GET = do_HEAD = do_POST = do_PUT = do_PATCH = do_DELETE = answer  # noqa: N815
+
+
+@pytest.fixture
+def site():
+    with Site() as started:
+        yield started
+
+
+@pytest.fixture
+def other_site():
+    with Site() as started:
+        yield started
+
+
+def with_tool(provider, kind, **config):
+    document = workflow(model_config(provider), tools=[kind])
+    document["nodes"][-1]["config"] = config
+    return document
+
+
+@pytest.fixture
+def use(send, provider):
+    """Makes the calls one after another in one run, which has to go on to its answer. Returns what the model read."""
+
+    async def run(kind, *replies, **config):
+        provider.script(*replies, "Done.")
+        ended = await send(with_tool(provider, kind, **config))
+        assert (ended.status, ended.output) == ("completed", "Done."), ended.error
+        assert KEY not in repr([ended, send.events, provider.requests])
+        return provider.last.results
+
+    return run
+
+
+def store_key(storage, service, url=""):
+    storage.credentials.add(Credential("key", service, url), KEY)
+    return "key"
