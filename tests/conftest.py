@@ -18,7 +18,17 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
-OUTSIDE_SETTINGS = ("DEEPNODE_", "OPENAI_", "ANTHROPIC_", "GOOGLE_", "GEMINI_", "OLLAMA_", "OPENROUTER_", "LANGSMITH_")
+OUTSIDE_SETTINGS = (
+    "DEEPNODE_",
+    "OPENAI_",
+    "ANTHROPIC_",
+    "GOOGLE_",
+    "GEMINI_",
+    "OLLAMA_",
+    "OPENROUTER_",
+    "LANGSMITH_",
+    "TAVILY_",
+)
 
 
 @pytest.fixture(autouse=True)

@@ -1,6 +1,7 @@
 import { lazy, Suspense } from "react";
 import { useNodeTypesQuery } from "./api/queries";
 import { useToken } from "./api/token";
+import { GrantsDialog } from "./editor/Grants";
 import { Home } from "./home/Home";
 import { SignIn } from "./home/SignIn";
 import { useRoute } from "./route";
@@ -15,6 +16,7 @@ export function App() {
   return (
     <>
       {token ? <Pages /> : <SignIn />}
+      <GrantsDialog />
       <Toasts />
     </>
   );

@@ -5,11 +5,11 @@ import threading
 import pytest
 
 from deepnode import ConfigError
+from tests.support.documents import PNG
 from tests.support.nodes import helper, say
 from tests.support.replies import Call, Reply, call, calls, task
 
 BACKENDS = ["state", "filesystem", "store"]
-PNG = b"\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR" + bytes(range(256))
 
 
 def write(path, content="text"):
@@ -158,14 +158,15 @@ def test_an_edit_keeps_the_files_encoding_and_line_ends(build, provider):
 
 def test_a_binary_attachment_keeps_its_bytes_and_does_not_break_the_request(build, tool_result, storage):
     node = build(conversation_memory=True)
-    assert "binary file (image/png" in tool_result(node, read("/uploads/a.png"), files={"a.png": PNG})
+    assert "is an image" in tool_result(node, read("/uploads/a.png"), files={"a.png": PNG})
+    assert "binary file" in tool_result(node, read("/uploads/a.bin"), files={"a.bin": PNG[4:]})
     node(say(files={"a.png": PNG + b"newer"}))
     assert node.read_file(say(), "/uploads/a.png") == PNG
     assert node.read_file(say(), "/uploads/a-2.png") == PNG + b"newer"
 
 
 def test_text_named_like_an_image_is_not_sent_as_one(build, tool_result):
-    assert "cannot be read as text" in tool_result(build(), read("/uploads/a.png"), files={"a.png": b"text"})
+    assert tool_result(build(), read("/uploads/a.png"), files={"a.png": b"words"}) == "words"
 
 
 def test_subagents_share_files_with_the_main_agent(build, provider):

@@ -49,7 +49,9 @@ async def test_a_wrong_connection_is_refused_and_a_loose_one_offers_what_fits(ca
     await expect(canvas.page.get_by_text("Calculator goes into the Tools handle.")).to_be_visible()
     await expect(canvas.edges).to_have_count(2)
     await canvas.draw(canvas.handle("Deep Agent", "tool"), (760, 100))
-    await expect(canvas.dialog.locator("span.font-medium")).to_have_text(["Calculator", "Calculator", "Date and Time"])
+    await expect(canvas.dialog.locator("span.font-medium")).to_have_text(
+        ["Calculator", "Calculator", "Date and Time", "Fetch Page", "HTTP Request", "MCP Server", "Web Search"]
+    )
     await canvas.assert_accessible()
     await canvas.dialog.get_by_role("button", name="Date and Time").click()
     saved = await canvas.saved()
@@ -102,18 +104,20 @@ async def test_settings_fold_depend_complete_and_show_their_errors(canvas, docum
     page, settings = canvas.page, canvas.settings
     await canvas.open(add_step(document, "out", ["agent"], kind="reply"))
     await canvas.select("Deep Agent")
+    await settings.get_by_text("Keeps a todo list").click()
+    await page.keyboard.press("Backspace")
     await expect(settings.get_by_label("Keep files")).to_be_hidden()
     await settings.get_by_role("switch", name="Files").click()
     await settings.get_by_label("Keep files").select_option("On disk, shared by all users")
     await settings.get_by_label("Root folder").fill("work")
     await settings.get_by_role("switch", name="Files").click()
     await expect(settings.get_by_label("Root folder")).to_be_hidden()
-    await expect(settings.get_by_label("Most model calls")).to_be_hidden()
+    await expect(settings.get_by_label("Model call limit")).to_be_hidden()
     await canvas.button("Advanced").click()
     await settings.get_by_role("group", name="Main agent's tools").get_by_label("calculator").uncheck()
-    await settings.get_by_label("Most cost (USD)").press_sequentially("0.50")
-    await settings.get_by_label("Most model calls").fill("0")
-    await expect(settings.get_by_label("Most model calls")).to_have_attribute("aria-invalid", "true")
+    await settings.get_by_label("Cost limit (USD)").press_sequentially("0.50")
+    await settings.get_by_label("Model call limit").fill("0")
+    await expect(settings.get_by_label("Model call limit")).to_have_attribute("aria-invalid", "true")
     await expect(settings).to_contain_text("Should be greater than or equal to 1")
     await canvas.assert_accessible()
 
@@ -150,6 +154,18 @@ async def test_autosave_never_overwrites_another_tabs_change(canvas, document):
     assert (await other.saved())["name"] == "Theirs"
     await canvas.page.get_by_label("Workflow name").fill("Mine")
     await expect(canvas.page.get_by_role("alert")).to_contain_text("changed in another tab")
+    await canvas.button("Discard mine and load theirs").click()
+    await expect(canvas.page.get_by_label("Workflow name")).to_have_value("Theirs")
+    await canvas.page.get_by_label("Workflow name").fill("Ours")
+    assert (await canvas.saved())["name"] == "Ours"
+    await other.page.evaluate("dispatchEvent(new Event('focus'))")
+    await expect(other.page.get_by_label("Workflow name")).to_have_value("Ours")
+    await other.page.get_by_label("Workflow name").fill("Theirs")
+    await other.saved()
+
+    await canvas.page.get_by_label("Workflow name").fill("Mine")
+    await canvas.button("All workflows").click()
+    await canvas.page.go_back()
     await canvas.button("Save mine as a copy").click()
     await expect(canvas.page.get_by_label("Workflow name")).to_have_value("Mine (my copy)")
     assert {each["name"] for each in canvas.server.api.get("/workflows").json()} == {"Theirs", "Mine (my copy)"}
@@ -168,9 +184,7 @@ async def test_an_export_imports_again_and_a_broken_file_changes_nothing(canvas,
     await canvas.open(document)
     exported = await canvas.download("Export")
     await canvas.choose_file("Import", "broken.json", exported[:-20])
-    await expect(
-        canvas.page.get_by_text("broken.json was not imported. The workflow is not valid JSON")
-    ).to_be_visible()
+    await expect(canvas.page.get_by_text("broken.json was not imported. The file is not valid JSON")).to_be_visible()
     assert await canvas.saved() == document
     bigger = add_step(json.loads(exported), "out", ["agent"], kind="reply") | {"id": "elsewhere"}
     await canvas.choose_file("Import", "flow.json", json.dumps(bigger).encode("utf-16"))

@@ -119,7 +119,7 @@ async def test_a_key_in_the_environment_is_offered(canvas, provider):
     await canvas.open()
     await canvas.button("Start with Anthropic").click()
     await canvas.say("Hello")
-    await expect(canvas.chat).to_contain_text("110 tokens")
+    await expect(canvas.chat).to_contain_text("220 tokens")
     assert "sk-ant-from-the-environment" in str(provider.last.headers)
 
 

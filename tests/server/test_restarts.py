@@ -2,6 +2,7 @@
 
 import signal
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -106,3 +107,15 @@ def test_a_run_whose_key_is_gone_fails_clearly_and_frees_the_queue(server, provi
     server.restart(OPENAI_API_KEY="", OPENAI_BASE_URL="")
     never.set()
     assert ["no key for openai" in server.run(run)["error"] for run in runs] == [True, True]
+
+
+def test_a_caller_who_waits_through_a_shutdown_is_not_given_a_false_answer(server, provider):
+    server.put(workflow(model_config(provider)))
+    never = threading.Event()
+    provider.script(Reply("lost", hold=never))
+    with ThreadPoolExecutor() as pool:
+        waiting = pool.submit(server.api.post, "/workflows/helper/runs?wait=true", json={"text": "hi"})
+        provider.wait_for(1)
+        server.process.terminate()
+        assert (waiting.result().status_code, "is saved" in waiting.result().text) == (503, True)
+    never.set()

@@ -51,6 +51,9 @@ def test_a_repeated_idempotency_key_gets_the_first_run(server, provider, put):
     server.restart()
     assert ({post().json()["run_id"]}, len(provider.requests)) == (ids, 1)
     assert post("another message").status_code == 409
+    upload = server.api.post("/uploads?name=a.txt", content=b"a").json()["id"]
+    body = json.dumps({"text": "hi", "files": [upload]})
+    assert server.api.post("/workflows/helper/runs", content=body, headers={"idempotency-key": "k"}).status_code == 409
 
 
 def test_events_are_live_typed_stored_and_resumable(server, provider, put):
@@ -84,7 +87,7 @@ def test_each_waiting_call_is_decided_once(server, provider, put):
     put(require_approval=["calculator"])
     provider.script(calls(*(call("calculator", expression=text) for text in ("1", "2", "3"))))
     waiting = server.send()
-    assert list(server.events(waiting))[-1][1]["status"] == "waiting"
+    assert [event["type"] for _, event in server.events(waiting)][-4:] == ["approval"] * 3 + ["run"]
     assert server.decide(waiting, "edit", args={"expression": 5}).status_code == 422
     assert server.decide(waiting, approval_id="nope").status_code == 404
     assert server.decide(waiting, "edit", args={"expression": "6*7"}).json()["approvals"] == waiting["approvals"][1:]

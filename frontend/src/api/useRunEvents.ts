@@ -6,7 +6,7 @@ import type { RunEvent, Status } from "./types";
 const RECONNECT_MS = 1000;
 
 async function* readEvents(id: string, after: number, signal: AbortSignal) {
-  const params = { path: { id }, header: { "last-event-id": after } };
+  const params = { path: { id }, header: { "last-event-id": String(after) } };
   const { response } = await api.GET("/api/v1/runs/{id}/events", { params, parseAs: "stream", signal });
   const reader = (response.body as ReadableStream).pipeThrough(new TextDecoderStream()).getReader();
   let unread = "";

@@ -1,5 +1,5 @@
 import { useMutation } from "@tanstack/react-query";
-import { useState } from "react";
+import { create } from "zustand";
 import { api } from "../api/client";
 import { refresh } from "../api/queries";
 import type { Approval, Decision } from "../api/types";
@@ -8,6 +8,15 @@ import { asText } from "../ui/format";
 import { Icon } from "../ui/Icon";
 import { Note } from "../ui/Note";
 import { Arguments } from "./Arguments";
+
+interface DecisionDraft {
+  mode?: Decision["decision"];
+  typed?: Record<string, string>;
+  reason?: string;
+}
+
+/** By approval id, so that a look at another page does not undo an edit. */
+const useDrafts = create<Record<string, DecisionDraft>>(() => ({}));
 
 /** Text stays text. Any other argument was shown as JSON, and is read back as such. */
 function edited(approval: Approval, typed: Record<string, string>): Record<string, unknown> {
@@ -22,9 +31,8 @@ function edited(approval: Approval, typed: Record<string, string>): Record<strin
 }
 
 export function ApprovalCard({ runId, approval, asker }: { runId: string; approval: Approval; asker: string }) {
-  const [mode, setMode] = useState<Decision["decision"]>("approve");
-  const [typed, setTyped] = useState<Record<string, string>>({});
-  const [reason, setReason] = useState("");
+  const { mode = "approve", typed = {}, reason = "" } = useDrafts((drafts) => drafts[approval.id]) ?? {};
+  const change = (draft: DecisionDraft) => useDrafts.setState({ [approval.id]: { mode, typed, reason, ...draft } });
   const decide = useMutation({
     meta: { showsOwnError: true },
     mutationFn: async (decision: Decision["decision"]) => {
@@ -63,7 +71,7 @@ export function ApprovalCard({ runId, approval, asker }: { runId: string; approv
               autoFocus={index === 0}
               className="input block field-sizing-content max-h-64 font-mono text-xs"
               value={typed[name] ?? asText(value)}
-              onChange={(event) => setTyped({ ...typed, [name]: event.target.value })}
+              onChange={(event) => change({ typed: { ...typed, [name]: event.target.value } })}
             />
           </label>
         ))
@@ -77,7 +85,7 @@ export function ApprovalCard({ runId, approval, asker }: { runId: string; approv
           aria-label="Reason"
           placeholder="Tell the agent why (optional)"
           value={reason}
-          onChange={(event) => setReason(event.target.value)}
+          onChange={(event) => change({ reason: event.target.value })}
         />
       )}
       {decide.error && <Note tone="bad">{decide.error.message}</Note>}
@@ -92,15 +100,15 @@ export function ApprovalCard({ runId, approval, asker }: { runId: string; approv
         </Button>
         {mode === "approve" ? (
           <>
-            <Button icon="edit" disabled={!Object.keys(approval.args).length} onClick={() => setMode("edit")}>
+            <Button icon="edit" disabled={!Object.keys(approval.args).length} onClick={() => change({ mode: "edit" })}>
               Edit
             </Button>
-            <Button icon="close" onClick={() => setMode("reject")}>
+            <Button icon="close" onClick={() => change({ mode: "reject" })}>
               Reject
             </Button>
           </>
         ) : (
-          <Button look="quiet" onClick={() => setMode("approve")}>
+          <Button look="quiet" onClick={() => change({ mode: "approve" })}>
             Back
           </Button>
         )}

@@ -101,6 +101,11 @@ export function ChatPanel({ beforeSend }: { beforeSend: () => Promise<void> }) {
               run={run}
               lightsCanvas={run === shownOnCanvas}
               onStop={() => stop.mutate(run.run_id)}
+              onRetry={
+                run === turns.at(-1) && !run.attachments.length
+                  ? () => send.mutate({ text: run.text, files: [], key: randomId(16) })
+                  : undefined
+              }
             />
           ))}
           {turns?.length === 0 && (
@@ -125,6 +130,11 @@ export function ChatPanel({ beforeSend }: { beforeSend: () => Promise<void> }) {
       </div>
       <div className="space-y-2 px-3 pb-3">
         {error && <Note tone="bad">{error.message}</Note>}
+        {turns?.some((run) => run.status === "waiting") && (
+          <p className="px-1 text-xs text-warn">
+            Use the buttons above to decide. A new message cancels the waiting call.
+          </p>
+        )}
         <Problems problems={problems} />
         <Composer
           storageKey={`deepnode.draft.${workflow.id}`}

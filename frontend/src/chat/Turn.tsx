@@ -2,9 +2,10 @@ import { useEffect, useMemo } from "react";
 import { useNodeTypes } from "../api/queries";
 import { hasEnded, isActive, type Run } from "../api/types";
 import { useRunEvents } from "../api/useRunEvents";
-import { nodeById, titleOf } from "../editor/graph";
-import { IDLE, useEditor, useWorkflow } from "../editor/store";
+import { nodeById, sourcesOf, titleOf } from "../editor/graph";
+import { IDLE, showSettings, useEditor, useWorkflow } from "../editor/store";
 import { href } from "../route";
+import { Button } from "../ui/Button";
 import { counted, formatCost, formatTokens } from "../ui/format";
 import { Icon } from "../ui/Icon";
 import { Markdown } from "../ui/Markdown";
@@ -21,7 +22,14 @@ function withoutAnswer(work: Work, run: Run): Work {
   return isAnswer ? { ...work, items: work.items.filter((item) => item !== last) } : work;
 }
 
-export function Turn({ run, lightsCanvas, onStop }: { run: Run; lightsCanvas: boolean; onStop: () => void }) {
+interface Props {
+  run: Run;
+  lightsCanvas: boolean;
+  onStop: () => void;
+  onRetry?: () => void;
+}
+
+export function Turn({ run, lightsCanvas, onStop, onRetry }: Props) {
   const types = useNodeTypes();
   const workflow = useWorkflow();
   const events = useRunEvents(run.run_id, run.status, run.updated_at);
@@ -30,6 +38,9 @@ export function Turn({ run, lightsCanvas, onStop }: { run: Run; lightsCanvas: bo
   const usage = isRunning ? sumTallies(timeline.usage.values()) : run.usage;
   const isScripted = timeline.calls.some((call) => call.kind === "model" && call.name === "scripted");
   const step = [...timeline.works.values()].flatMap((work) => work.plan).find((todo) => todo.status === "in_progress");
+  const [model] = Object.entries(run.nodes).flatMap(([id, node]) =>
+    node.status === "failed" ? sourcesOf(workflow, id, "llm") : [],
+  );
   const nameOf = (id: string) => titleOf(nodeById(workflow, id), types) || id;
 
   useEffect(() => {
@@ -67,6 +78,18 @@ export function Turn({ run, lightsCanvas, onStop }: { run: Run; lightsCanvas: bo
       {run.status === "completed" && <Markdown text={run.output} />}
       {run.status === "stopped" && <Note tone="warn">{run.output}</Note>}
       {run.status === "failed" && <Note tone="bad">{run.error}</Note>}
+      {run.status === "failed" && onRetry && (
+        <div className="flex gap-2">
+          <Button icon="redo" onClick={onRetry}>
+            Try again
+          </Button>
+          {model && (
+            <Button icon="settings" onClick={() => showSettings(model.id)}>
+              Model settings
+            </Button>
+          )}
+        </div>
+      )}
       <OutputFiles run={run} />
       {isRunning && step && <p className="truncate text-xs font-medium text-accent">Now: {step.content}</p>}
       <div className="flex items-center gap-2 text-xs text-muted tabular-nums">

@@ -4,6 +4,7 @@ import { asText } from "../ui/format";
 import { Icon } from "../ui/Icon";
 import { Markdown } from "../ui/Markdown";
 import { Arguments } from "./Arguments";
+import { FindingView, GradedSources, gradingSummary } from "./Findings";
 import type { Call, Work } from "./timeline";
 
 /** One agent's work: its plan, what it said, and its calls, with each subagent nested inside. */
@@ -21,7 +22,8 @@ export function WorkView({ work, status }: { work: Work; status: Status }) {
             </p>
           );
         }
-        if (item.name === "write_todos" && item.ok !== false) return null;
+        if (item.kind === "finding") return <FindingView key={index} event={item.event} />;
+        if (["write_todos", "reflect"].includes(item.name) && item.ok !== false) return null;
         return item.work ? (
           <Subagent key={item.id} call={item} work={item.work} status={status} />
         ) : (
@@ -81,6 +83,9 @@ export function ToolDetails({ call }: { call: Call }) {
   return (
     <div className="space-y-2">
       {call.args && <Arguments args={call.args} />}
+      {call.gradings?.map((grading, index) => (
+        <GradedSources key={index} grading={grading} />
+      ))}
       {call.result !== undefined && (
         <div>
           <p className="mb-0.5 text-xs text-muted">Result</p>
@@ -100,6 +105,11 @@ function Tool({ call, status }: { call: Call; status: Status }) {
       <span className="truncate text-xs text-muted">
         {(first === undefined || call.ok === false ? call.result : asText(first))?.slice(0, 200)}
       </span>
+      {call.gradings && (
+        <span className="shrink-0 rounded-full bg-brand/12 px-2 text-xs text-accent">
+          {gradingSummary(call.gradings)}
+        </span>
+      )}
     </>
   );
   return (

@@ -2,6 +2,9 @@
 
 import type { RunEvent, Status, Tally, Todo, Usage } from "../api/types";
 
+export type EventOf<Type> = Extract<RunEvent, { type: Type }>;
+export type Finding = EventOf<"triage" | "reflection" | "skill" | "approval">;
+
 export interface Call {
   kind: "model" | "tool";
   id: string;
@@ -17,11 +20,13 @@ export interface Call {
   usage?: Tally;
   args?: Record<string, unknown>;
   result?: string;
+  gradings?: EventOf<"grading">[];
   /** For a delegation: the subagent's own work. */
   work?: Work & { task: string };
 }
 
-export type Item = { kind: "text"; text: string } | { kind: "notice"; text: string } | Call;
+export type Item =
+  { kind: "text"; text: string } | { kind: "notice"; text: string } | { kind: "finding"; event: Finding } | Call;
 
 export interface Work {
   agent: string;
@@ -111,10 +116,22 @@ export function buildTimeline(events: readonly RunEvent[]): Timeline {
         if (call) call.work ??= { agent: event.agent, task: event.task, items: [], plan: [] };
         break;
       }
+      case "grading": {
+        const call = calls.get(event.call_id);
+        if (call) call.gradings = [...(call.gradings ?? []), event];
+        break;
+      }
+      case "triage":
+      case "reflection":
+      case "skill":
+      case "approval":
+        work.items.push({ kind: "finding", event });
+        break;
       case "plan":
         work.plan = event.todos;
         break;
       case "notice":
+        if (event.kind === "sent_back" && work.items.at(-1)?.kind === "text") work.items.pop();
         if (event.kind === "retry" || event.kind === "fallback") cutOff(openModelCalls.get(work), event.at);
         work.items.push({ kind: "notice", text: event.text });
         break;

@@ -134,6 +134,7 @@ export function Canvas() {
         onConnect={(connection) => edit((before) => withEdge(before, types, asEdge(connection)))}
         onConnectEnd={finishEdge}
         deleteKeyCode={null}
+        zIndexMode="manual"
         fitView={!startsEmpty}
         fitViewOptions={FIT}
         minZoom={0.2}

@@ -2,50 +2,34 @@ import { useQuery } from "@tanstack/react-query";
 import { ReactFlowProvider } from "@xyflow/react";
 import { useEffect } from "react";
 import { useNodeTypes } from "../api/queries";
-import { loadWorkflow } from "../api/workflows";
 import { navigate, useRoute } from "../route";
 import { RunsView } from "../runs/RunsView";
 import { Button } from "../ui/Button";
 import { Empty } from "../ui/Empty";
-import { Autosave } from "./autosave";
+import { openWorkflow, type Autosave } from "./autosave";
 import { Canvas } from "./Canvas";
-import { withPositions } from "./layout";
 import { NodePicker } from "./NodePicker";
 import { Palette } from "./Palette";
 import { SaveTrouble } from "./SaveTrouble";
 import { SidePanel } from "./SidePanel";
-import { open, useWorkflow } from "./store";
+import { useWorkflow } from "./store";
 import { TopBar } from "./TopBar";
 import { CheckContext, useCheckOf } from "./useCheck";
 
 export default function Editor({ id }: { id: string }) {
   const types = useNodeTypes();
-  const {
-    data: autosave,
-    error,
-    refetch,
-  } = useQuery({
+  const { data: autosave, error } = useQuery({
     queryKey: ["editor", id],
-    queryFn: async () => {
-      const stored = await loadWorkflow(id);
-      const workflow = withPositions(stored.workflow, types);
-      open(workflow);
-      return new Autosave(workflow, stored.revision);
-    },
+    queryFn: () => openWorkflow(id, types),
     staleTime: Infinity,
     gcTime: 0,
   });
 
-  useEffect(() => autosave?.start(), [autosave]);
   useEffect(() => {
-    // With nothing of its own to lose, a tab takes on what another has saved.
-    const catchUp = async () => {
-      const stored = await loadWorkflow(id).catch(() => undefined);
-      if (stored && autosave?.isClean && stored.revision !== autosave.revision) await refetch();
-    };
+    const catchUp = () => void autosave?.catchUp();
     addEventListener("focus", catchUp);
     return () => removeEventListener("focus", catchUp);
-  }, [id, autosave, refetch]);
+  }, [autosave]);
 
   if (error) {
     return (
@@ -56,10 +40,10 @@ export default function Editor({ id }: { id: string }) {
       </main>
     );
   }
-  return autosave && <Workspace autosave={autosave} onReload={() => void refetch()} />;
+  return autosave && <Workspace autosave={autosave} />;
 }
 
-function Workspace({ autosave, onReload }: { autosave: Autosave; onReload: () => void }) {
+function Workspace({ autosave }: { autosave: Autosave }) {
   const workflow = useWorkflow();
   const check = useCheckOf(workflow);
   const { view, run } = useRoute();
@@ -69,7 +53,7 @@ function Workspace({ autosave, onReload }: { autosave: Autosave; onReload: () =>
         <title>{`${workflow.name || workflow.id} · deepnode`}</title>
         <div className="flex h-dvh min-w-[900px] flex-col">
           <TopBar />
-          <SaveTrouble onReload={onReload} />
+          <SaveTrouble autosave={autosave} />
           {view === "runs" ? (
             <RunsView workflow={workflow.id} selected={run} />
           ) : (

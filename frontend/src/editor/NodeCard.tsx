@@ -28,6 +28,7 @@ export const NodeCard = memo(function NodeCard({ id, selected }: NodeProps) {
   const status = useEditor((state) => state.activity.nodes[id]);
   const problems = useCheck().problems.filter((problem) => problem.node === id);
   const isBusy = usePartIsBusy()(id) || status === "running";
+  const isWired = useEditor((state) => state.workflow.edges?.some((edge) => edge.source === id));
   if (!node) return null;
   const type = types.get(node.type);
 
@@ -41,7 +42,7 @@ export const NodeCard = memo(function NodeCard({ id, selected }: NodeProps) {
         <div className="min-w-0 flex-1">
           <div className="truncate font-semibold">{titleOf(node, types)}</div>
           <div className="line-clamp-2 text-xs leading-tight wrap-anywhere text-muted">
-            {type ? subtitle(node, type) : "Not installed"}
+            {!type ? "Not installed" : isPart(type) && !isWired ? "Not wired to an agent" : subtitle(node, type)}
           </div>
         </div>
         {problems.length ? (
@@ -73,11 +74,11 @@ function subtitle({ config = {} }: WorkflowNode, type: NodeType): string {
     return type.type === "scripted_model" ? "Not a real model" : String(config.model || "No model chosen");
   const inUse = fieldsOf(type.config).flatMap(({ key, title, hint }) => {
     const value = config[key];
-    if (hint.advanced || hint.widget) return [];
+    if (hint.advanced || hint.widget || (hint.grants && Array.isArray(value))) return [];
     if (Array.isArray(value) && value.length)
       return value.length === 1
-        ? `1 ${title.toLowerCase().replace(/s$/, "")}`
-        : `${value.length} ${title.toLowerCase()}`;
+        ? `1\u00a0${title.toLowerCase().replace(/s$/, "")}`
+        : `${value.length}\u00a0${title.toLowerCase()}`;
     return value === true ? title.toLowerCase() : [];
   });
   return sentence(inUse.join(", ") || (type.handles.length ? "agent" : type.kind));

@@ -3,18 +3,22 @@ import { createWorkflow } from "../api/workflows";
 import { navigate } from "../route";
 import { Button } from "../ui/Button";
 import { Icon } from "../ui/Icon";
-import { useSaving } from "./autosave";
+import { useSaving, type Autosave } from "./autosave";
 import { useEditor } from "./store";
 
-export function SaveTrouble({ onReload }: { onReload: () => void }) {
+export function SaveTrouble({ autosave }: { autosave: Autosave }) {
   const { state, cause } = useSaving();
   const saveCopy = useMutation({
     mutationFn: () => {
       const { workflow } = useEditor.getState();
       return createWorkflow({ ...workflow, name: `${workflow.name || workflow.id} (my copy)`, active: false });
     },
-    onSuccess: (workflow) => navigate({ workflow }),
+    onSuccess: (workflow) => {
+      autosave.abandon();
+      navigate({ workflow });
+    },
   });
+  const reload = useMutation({ mutationFn: () => autosave.reload() });
   if (state !== "conflict" && state !== "failed") return null;
   return (
     <div role="alert" className="flex min-h-12 items-center gap-2 border-b bg-amber/12 px-4 text-sm">
@@ -24,7 +28,7 @@ export function SaveTrouble({ onReload }: { onReload: () => void }) {
       </p>
       {state === "conflict" && (
         <>
-          <Button onClick={onReload}>Discard mine and load theirs</Button>
+          <Button onClick={() => reload.mutate()}>Discard mine and load theirs</Button>
           <Button look="primary" busy={saveCopy.isPending} onClick={() => saveCopy.mutate()}>
             Save mine as a copy
           </Button>

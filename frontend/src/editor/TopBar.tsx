@@ -8,6 +8,7 @@ import { chooseWorkflowFile, saveFile } from "../ui/files";
 import { ThemeSwitch } from "../ui/ThemeSwitch";
 import { toast } from "../ui/Toasts";
 import { useSaving } from "./autosave";
+import { confirmGrants } from "./Grants";
 import { withPositions } from "./layout";
 import { edit, useWorkflow } from "./store";
 import { FIT } from "./useAddNode";
@@ -24,7 +25,8 @@ export function TopBar() {
   const { fitView } = useReactFlow();
   const importFile = useMutation({
     mutationFn: readWorkflowFile,
-    onSuccess: (imported) => {
+    onSuccess: async (imported) => {
+      if (!(await confirmGrants(imported))) return;
       edit(({ id, name }) => withPositions({ name, ...imported, id }, types));
       navigate({ workflow: workflow.id });
       requestAnimationFrame(() => void fitView(FIT));

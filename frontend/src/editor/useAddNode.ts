@@ -53,12 +53,20 @@ export function useAddNode() {
   return (type: NodeType, { at, from = at ? undefined : obviousEnd(type) }: { at?: Point; from?: End } = {}) => {
     const starter = {
       ai_model: readyModel(providers, credentials) ?? { model: providers[0]?.suggested_model },
+      deep_agent: { conversation_memory: true },
       scripted_model: { script: ["Hello from the script."] },
     };
     const position = at ? { x: at.x - widthOf(type, types) / 2, y: at.y - 30 } : beside(type, from);
     const node = newNode(useEditor.getState().workflow, type, position, starter[type.type as keyof typeof starter]);
     edit((before) => {
-      const workflow = merged(before, { nodes: [node] });
+      let workflow = merged(before, { nodes: [node] });
+      // Added without the mouse, an agent takes up the model and tools that are lying loose.
+      for (const loose of at
+        ? []
+        : before.nodes.filter(({ id }) => !edgesOf(before).some((edge) => edge.source === id))) {
+        const label = labelBetween(types.get(loose.type), type);
+        if (label) workflow = withEdge(workflow, types, { source: loose.id, target: node.id, label });
+      }
       return from ? withEdge(workflow, types, edgeTo(workflow, types, from, node.id)) : workflow;
     });
     showSettings(node.id);

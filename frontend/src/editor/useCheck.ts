@@ -1,5 +1,5 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
-import { createContext, useContext, useMemo } from "react";
+import { createContext, useContext, useMemo, useState } from "react";
 import { api, data } from "../api/client";
 import type { Check, Workflow } from "../api/types";
 import { useDebounced } from "../ui/useDebounced";
@@ -23,5 +23,8 @@ export function useCheckOf(workflow: Workflow): Check {
     placeholderData: keepPreviousData,
     gcTime: 0,
   });
-  return check.data ?? UNCHECKED;
+  // While the server is away, its last word stands.
+  const [last, setLast] = useState(UNCHECKED);
+  if (check.data && check.data !== last) setLast(check.data);
+  return check.data ?? last;
 }

@@ -2,10 +2,15 @@ import { useEffect } from "react";
 import { readWorkflowFile } from "../api/workflows";
 import { toast } from "../ui/Toasts";
 import { copyOf, fragmentOf, merged, without, type Fragment } from "./graph";
+import { confirmGrants } from "./Grants";
 import { edit, redo, undo, useEditor } from "./store";
 
 const isTyping = ({ target }: Event) =>
-  target instanceof Element && !!target.closest("input, textarea, select, [contenteditable=true], [role=dialog]");
+  target instanceof Element &&
+  !!target.closest("input:not([type=checkbox]), textarea, select, [contenteditable=true], [role=dialog]");
+
+// The focus falls to the page after a click on plain text too, and Backspace must not delete a node then.
+let wasCanvasClickedLast = false;
 
 export function paste(fragment: Fragment) {
   const copy = copyOf(fragment, useEditor.getState().workflow);
@@ -16,7 +21,8 @@ export function paste(fragment: Fragment) {
 function onKey(event: KeyboardEvent) {
   if (isTyping(event)) return;
   const { workflow, selected } = useEditor.getState();
-  const isOnCanvas = event.target === document.body || !!(event.target as Element).closest(".react-flow");
+  const isOnCanvas =
+    (event.target === document.body && wasCanvasClickedLast) || !!(event.target as Element).closest(".react-flow");
   const keys = `${event.ctrlKey || event.metaKey ? "mod+" : ""}${event.shiftKey ? "shift+" : ""}${event.key.toLowerCase()}`;
   const remove = isOnCanvas && selected.size ? () => edit((before) => without(before, selected)) : undefined;
   const actions: Record<string, (() => void) | undefined> = {
@@ -46,7 +52,10 @@ function onCopy(event: ClipboardEvent) {
 function onPaste(event: ClipboardEvent) {
   const text = event.clipboardData?.getData("text/plain") ?? "";
   if (isTyping(event) || !text.includes("nodes")) return;
-  readWorkflowFile(new File([text], "The clipboard")).then(paste, (error: Error) => toast(error.message, "bad"));
+  readWorkflowFile(new File([text], "The clipboard")).then(
+    (copied) => confirmGrants(copied).then((isAccepted) => isAccepted && paste(copied)),
+    (error: Error) => toast(error.message, "bad"),
+  );
 }
 
 export function useShortcuts() {
@@ -54,6 +63,8 @@ export function useShortcuts() {
     const listening = new AbortController();
     const options = { signal: listening.signal };
     document.addEventListener("keydown", onKey, options);
+    const onPointer = ({ target }: Event) => (wasCanvasClickedLast = !!(target as Element).closest(".react-flow"));
+    document.addEventListener("pointerdown", onPointer, { ...options, capture: true });
     document.addEventListener("copy", onCopy, options);
     document.addEventListener("cut", onCopy, options);
     document.addEventListener("paste", onPaste, options);

@@ -4,6 +4,7 @@ import { api, data } from "../api/client";
 import { refresh, useCredentials, useProviders } from "../api/queries";
 import type { Workflow, WorkflowSummary } from "../api/types";
 import { createWorkflow, loadWorkflow, readWorkflowFile } from "../api/workflows";
+import { confirmGrants } from "../editor/Grants";
 import { ConnectModel } from "../models/ConnectModel";
 import { needsModel, readyModel, withModel } from "../models/models";
 import { navigate } from "../route";
@@ -33,6 +34,10 @@ export function Home() {
     mutationFn: async (from: Workflow | Promise<Workflow>) => createWorkflow(await from),
     onSuccess: (workflow) => navigate({ workflow }),
   });
+  const importFile = useMutation({
+    mutationFn: readWorkflowFile,
+    onSuccess: async (imported) => (await confirmGrants(imported)) && create.mutate(imported),
+  });
   const remove = useMutation({
     mutationFn: (id: string) => api.DELETE("/api/v1/workflows/{id}", { params: { path: { id } } }),
     onSuccess: () => refresh("workflows"),
@@ -55,7 +60,7 @@ export function Home() {
         <img src={logo} alt="" className="size-7" />
         <h1 className="mr-auto ml-0.5 text-lg font-semibold tracking-tight">deepnode</h1>
         <ThemeSwitch />
-        <Button icon="import" onClick={() => chooseWorkflowFile((file) => create.mutate(readWorkflowFile(file)))}>
+        <Button icon="import" onClick={() => chooseWorkflowFile(importFile.mutate)}>
           Import
         </Button>
         <Button look={workflows.data?.length ? "primary" : "plain"} icon="add" onClick={() => create.mutate(BLANK)}>

@@ -26,7 +26,7 @@ export function CallTimeline({ run, calls, nameOf }: { run: Run; calls: Call[]; 
               <Outcome call={call} status={run.status} />
               <span className={`truncate ${call.kind === "tool" ? "font-mono text-xs" : ""}`}>{call.name}</span>
               <span className="truncate text-xs text-muted">
-                {call.purpose === "summary" ? "summary" : (call.work?.agent ?? nameOf(call.agent))}
+                {call.purpose && call.purpose !== "step" ? call.purpose : (call.work?.agent ?? nameOf(call.agent))}
               </span>
             </span>
             <span className="relative h-2 flex-1 rounded-full bg-sunken">

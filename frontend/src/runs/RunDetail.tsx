@@ -4,6 +4,7 @@ import { api, data } from "../api/client";
 import { useNodeTypes } from "../api/queries";
 import { hasEnded, type Run, type Tally } from "../api/types";
 import { useRunEvents } from "../api/useRunEvents";
+import { ApprovalCard } from "../chat/ApprovalCard";
 import { Attachments, OutputFiles } from "../chat/RunFiles";
 import { buildTimeline, sumTallies } from "../chat/timeline";
 import { nodeById, titleOf } from "../editor/graph";
@@ -67,6 +68,9 @@ function Loaded({ run }: { run: Run }) {
         ))}
       </dl>
       {run.error && <Note tone="bad">{run.error}</Note>}
+      {run.approvals.map((approval) => (
+        <ApprovalCard key={approval.id} runId={run.run_id} approval={approval} asker={nameOf(approval.agent)} />
+      ))}
       {timeline.calls.length > 0 && (
         <Section title="Timeline">
           <CallTimeline run={run} calls={timeline.calls} nameOf={nameOf} />
@@ -78,7 +82,7 @@ function Loaded({ run }: { run: Run }) {
           <Costs by="model" tallies={run.usage.by_model} nameOf={String} />
         </div>
       )}
-      {run.output && !run.error && (
+      {hasEnded(run.status) && !run.error && (
         <Section title="Reply">
           <div className="space-y-2 p-4">
             <Markdown text={run.output} />

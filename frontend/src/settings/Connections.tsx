@@ -11,16 +11,16 @@ export function Connections({ node, type }: { node: WorkflowNode; type: NodeType
   const types = useNodeTypes();
   const workflow = useWorkflow();
   const handles = [
-    ...(type.inputs.length ? [{ label: IN, title: "After" }] : []),
+    ...(type.inputs.length ? [{ label: IN, title: "Gets from" }] : []),
     ...type.handles,
-    { label: OUT, title: isPart(type) ? "Used by" : "Before" },
+    { label: OUT, title: isPart(type) ? "Used by" : "Sends to" },
   ];
   return (
     <div className="space-y-1 border-t pt-4">
       <h2 className="heading">Connections</h2>
       {handles.map(({ label, title }) => (
         <div key={label} className="flex items-center gap-2 text-sm">
-          <span className="w-14 shrink-0 text-muted">{title}</span>
+          <span className="w-16 shrink-0 text-muted">{title}</span>
           <div className="flex min-w-0 flex-1 flex-wrap gap-1">
             {edgesOf(workflow)
               .filter((edge) =>

@@ -1,15 +1,16 @@
-import { useId, type ComponentType } from "react";
+import { useId, useState, type ComponentType } from "react";
 import type { Config, WorkflowNode } from "../api/types";
 import { useCheck } from "../editor/useCheck";
 import { CredentialField } from "../models/CredentialField";
 import { ModelField, ProviderField } from "../models/ModelFields";
+import { ServiceCredentialField } from "../models/ServiceCredentialField";
 import { Button, IconButton } from "../ui/Button";
 import { Fold } from "../ui/Fold";
 import { Icon } from "../ui/Icon";
 import { Note } from "../ui/Note";
 import { FilesField } from "./FilesField";
 import { Help } from "./Help";
-import { ChoiceField, DataField, NumberField, SwitchField, TextField } from "./plainFields";
+import { ChoiceField, DataField, LinesField, NumberField, SwitchField, TextField } from "./plainFields";
 import { problemText } from "./problems";
 import {
   asConfig,
@@ -23,7 +24,7 @@ import {
   type WidgetProps,
 } from "./schema";
 import { TemplateField } from "./TemplateField";
-import { ToolsField } from "./ToolsField";
+import { ChoicesField, ToolsField } from "./ToolsField";
 
 const WIDGETS: Record<string, ComponentType<WidgetProps>> = {
   template: TemplateField,
@@ -32,7 +33,10 @@ const WIDGETS: Record<string, ComponentType<WidgetProps>> = {
   provider: ProviderField,
   model: ModelField,
   credential: CredentialField,
+  service_credential: ServiceCredentialField,
   files: FilesField,
+  choices: ChoicesField,
+  array: LinesField,
   json: DataField,
   choice: ChoiceField,
   list: ListField,
@@ -43,7 +47,13 @@ const WIDGETS: Record<string, ComponentType<WidgetProps>> = {
 };
 
 function widgetName({ hint, type = "", enum: options, items }: Field): string {
-  const fitting = [hint.widget ?? "", options ? "choice" : "", items?.properties ? "list" : "", type];
+  const fitting = [
+    hint.widget ?? "",
+    options ? "choice" : "",
+    items?.properties ? "list" : "",
+    items?.enum ? "choices" : "",
+    type === "array" && items?.type !== "string" ? "" : type,
+  ];
   return fitting.find((name) => name in WIDGETS) ?? "json";
 }
 
@@ -62,7 +72,8 @@ export function Form({ schema, config, onChange, node, prefix = "" }: Props) {
   const hasProblem = ({ key }: Field) => problems.some((problem) => isAt(problem.setting, prefix + key));
   // A hidden setting that is wrong still keeps the workflow from running, so it comes out.
   const shown = fields.filter((field) => isShown(field, fields, config) || hasProblem(field));
-  const advanced = shown.filter((field) => field.hint.advanced);
+  const groupOf = ({ hint }: Field) => (hint.advanced ? "Advanced" : (hint.group ?? ""));
+  const groups = [...new Set(shown.map(groupOf))].filter(Boolean);
   const unknown = Object.keys(config).filter(
     (key) => config[key] !== undefined && !fields.some((field) => field.key === key.trim()),
   );
@@ -87,17 +98,22 @@ export function Form({ schema, config, onChange, node, prefix = "" }: Props) {
           </button>
         </Note>
       ))}
-      {shown.filter((field) => !field.hint.advanced).map(row)}
-      {advanced.length > 0 && (
-        <Fold
-          summary={<span className="heading">Advanced</span>}
-          startsOpen={advanced.some(hasProblem)}
-          className="border-t pt-3"
-          summaryClassName="h-7"
-        >
-          <div className="mt-3 space-y-5">{advanced.map(row)}</div>
-        </Fold>
-      )}
+      {shown.filter((field) => !groupOf(field)).map(row)}
+      {groups.map((group) => {
+        const inside = shown.filter((field) => groupOf(field) === group);
+        const isInUse = group !== "Advanced" && inside.some(({ key }) => config[key] !== undefined);
+        return (
+          <Fold
+            key={group}
+            summary={<span className="heading">{group}</span>}
+            startsOpen={isInUse || inside.some(hasProblem)}
+            className="mb-3 border-t pt-3"
+            summaryClassName="h-7"
+          >
+            <div className="my-3 space-y-5">{inside.map(row)}</div>
+          </Fold>
+        );
+      })}
     </>
   );
 }
@@ -154,19 +170,25 @@ function Row(props: Omit<WidgetProps, "input">) {
 function ListField({ field, value, onChange, input, node, path }: WidgetProps) {
   const { problems } = useCheck();
   const items = asList(value).map(asConfig);
+  // Keys start afresh after a removal or a move, so that no item inherits another's open state.
+  const [generation, setGeneration] = useState(0);
+  const rearrange = (changed: unknown[]) => {
+    setGeneration(generation + 1);
+    onChange(changed);
+  };
   const noun = field.title.toLowerCase().replace(/s$/, "");
   return (
     <div role="group" aria-labelledby={input["aria-labelledby"]} className="space-y-2">
       {items.map((item, index) => {
-        const name = String(item.name || `New ${noun}`);
+        const name = String(item.name || asList(item.paths).join(", ") || `New ${noun}`);
         const isWrong = problems.some(
           (problem) => problem.node === node.id && isAt(problem.setting, `${path}[${index}]`),
         );
         return (
-          <div key={index} className="relative rounded-lg border">
+          <div key={`${generation}/${index}`} className="relative rounded-lg border">
             <Fold
-              startsOpen={!item.name}
-              summaryClassName="h-10 pr-12 pl-3 font-medium"
+              startsOpen={!item.name && !item.paths}
+              summaryClassName="h-10 pr-20 pl-3 font-medium"
               summary={
                 <>
                   <span className="truncate">{name}</span>
@@ -184,11 +206,19 @@ function ListField({ field, value, onChange, input, node, path }: WidgetProps) {
                 />
               </div>
             </Fold>
+            {index > 0 && (
+              <IconButton
+                icon="send"
+                label={`Move ${name} up`}
+                className="absolute top-1 right-9"
+                onClick={() => rearrange(items.toSpliced(index, 1).toSpliced(index - 1, 0, item))}
+              />
+            )}
             <IconButton
               icon="trash"
               label={`Remove ${name}`}
               className="absolute top-1 right-1"
-              onClick={() => onChange(items.toSpliced(index, 1))}
+              onClick={() => rearrange(items.toSpliced(index, 1))}
             />
           </div>
         );

@@ -13,6 +13,9 @@ import { Form } from "./Form";
 import { Help } from "./Help";
 import { problemText } from "./problems";
 
+/** Letters are undone in bursts, and each click by itself. */
+const isTyping = () => !!document.activeElement?.matches("input:not([type=checkbox]), textarea, [contenteditable]");
+
 export function SettingsPanel() {
   const types = useNodeTypes();
   const workflow = useWorkflow();
@@ -57,7 +60,9 @@ export function SettingsPanel() {
               schema={type.config}
               config={node.config ?? {}}
               node={node}
-              onChange={(config, key) => edit((before) => withConfig(before, node.id, config), `${node.id}.${key}`)}
+              onChange={(config, key) =>
+                edit((before) => withConfig(before, node.id, config), isTyping() ? `${node.id}.${key}` : undefined)
+              }
             />
             <Connections node={node} type={type} />
           </>

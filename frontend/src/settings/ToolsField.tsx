@@ -9,6 +9,8 @@ export function ToolsField({ field, value, onChange, input, node }: WidgetProps)
   const { tools } = useCheck();
   const owners = [...sourcesOf(useWorkflow(), node.id, "tool"), ...(field.hint.widget === "all_tools" ? [node] : [])];
   const available = [...new Set(owners.flatMap((owner) => tools[owner.id] ?? []))];
+  // An MCP server's tools are known here only once its own settings list them.
+  const hasUnlisted = owners.some((owner) => tools[owner.id]?.length === 0);
   const isAll = field.isNullable && value == null;
   const chosen = isAll ? available : asList(value).map(String);
   const toggle = (name: string) =>
@@ -26,7 +28,30 @@ export function ToolsField({ field, value, onChange, input, node }: WidgetProps)
           <span className={`font-mono ${available.includes(name) ? "" : "line-through"}`}>{name}</span>
         </Chip>
       ))}
-      {!available.length && <span className="text-xs text-muted">No tool is wired yet.</span>}
+      {hasUnlisted && (
+        <span className="text-xs text-muted">To choose among a server's tools, list them in its settings.</span>
+      )}
+      {!available.length && !hasUnlisted && <span className="text-xs text-muted">No tool is wired yet.</span>}
+    </div>
+  );
+}
+
+/** Any number of a fixed set of values. */
+export function ChoicesField({ field, value, onChange, input }: WidgetProps) {
+  const chosen = asList(value);
+  return (
+    <div role="group" aria-labelledby={input["aria-labelledby"]} className="flex flex-wrap gap-1.5">
+      {field.items?.enum?.map((option) => (
+        <Chip
+          key={String(option)}
+          checked={chosen.includes(option)}
+          onChange={() =>
+            onChange(chosen.includes(option) ? chosen.filter((each) => each !== option) : [...chosen, option])
+          }
+        >
+          {String(option)}
+        </Chip>
+      ))}
     </div>
   );
 }

@@ -2,7 +2,7 @@ import { Switch } from "radix-ui";
 import { useState } from "react";
 import { parse, stringify } from "yaml";
 import { sentence } from "../ui/format";
-import type { WidgetProps } from "./schema";
+import { asList, type WidgetProps } from "./schema";
 
 export function TextField({ field, value, onChange, input }: WidgetProps) {
   const Control = field.hint.widget === "text" ? "textarea" : "input";
@@ -93,5 +93,23 @@ export function DataField({ value, onChange, input }: WidgetProps) {
       />
       {draft?.error && <p className="text-xs font-medium text-bad">Not saved yet: {draft.error}.</p>}
     </>
+  );
+}
+
+export function LinesField({ value, onChange, input }: WidgetProps) {
+  const [typed, setTyped] = useState<string>();
+  return (
+    <textarea
+      {...input}
+      className="input block field-sizing-content font-mono text-xs"
+      spellCheck={false}
+      placeholder="One on each line"
+      value={typed ?? asList(value).join("\n")}
+      onBlur={() => setTyped(undefined)}
+      onChange={({ target: { value: text } }) => {
+        setTyped(text);
+        onChange(text.trim() ? text.split("\n").filter((line) => line.trim()) : undefined);
+      }}
+    />
   );
 }

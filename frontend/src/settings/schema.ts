@@ -20,6 +20,8 @@ export interface Schema {
 interface Hint {
   widget?: string;
   advanced?: boolean;
+  group?: string;
+  grants?: string;
   labels?: Record<string, string>;
   show_when?: Record<string, unknown>;
 }

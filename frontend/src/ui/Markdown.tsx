@@ -27,7 +27,7 @@ function remarkKeepMarks() {
 
 const PLUGINS = [remarkGfm, remarkKeepMarks, remarkBreaks];
 
-const Link = ({ href, children }: { href?: string; children: React.ReactNode }) =>
+export const Link = ({ href, children }: { href?: string; children: React.ReactNode }) =>
   href && /^(https?|mailto):/.test(href) ? (
     <a href={href} title={href} target="_blank" rel="noreferrer">
       {children}

@@ -9,7 +9,7 @@ const dismiss = (text: string) => useToasts.setState((all) => all.filter((each) 
 
 export function toast(text: string, tone: Tone = "info") {
   dismiss(text);
-  useToasts.setState((all) => [...all.slice(-2), { text, tone }], true);
+  useToasts.setState((all) => [...all.slice(-1), { text, tone }], true);
   setTimeout(() => dismiss(text), tone === "bad" ? 15_000 : 5000);
 }
 
@@ -17,7 +17,7 @@ export function Toasts() {
   return (
     <div
       aria-live="polite"
-      className="pointer-events-none fixed inset-x-0 bottom-6 z-50 flex flex-col items-center gap-2"
+      className="pointer-events-none fixed inset-x-0 top-16 z-50 flex flex-col items-center gap-2"
     >
       {useToasts().map(({ text, tone }) => (
         <div

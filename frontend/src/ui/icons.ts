@@ -19,6 +19,7 @@ import { faExpand } from "@fortawesome/free-solid-svg-icons/faExpand";
 import { faFileExport } from "@fortawesome/free-solid-svg-icons/faFileExport";
 import { faFileImport } from "@fortawesome/free-solid-svg-icons/faFileImport";
 import { faFileLines } from "@fortawesome/free-solid-svg-icons/faFileLines";
+import { faGlobe } from "@fortawesome/free-solid-svg-icons/faGlobe";
 import { faHand } from "@fortawesome/free-solid-svg-icons/faHand";
 import { faKey } from "@fortawesome/free-solid-svg-icons/faKey";
 import { faListCheck } from "@fortawesome/free-solid-svg-icons/faListCheck";
@@ -29,8 +30,10 @@ import { faMoon } from "@fortawesome/free-solid-svg-icons/faMoon";
 import { faPaperclip } from "@fortawesome/free-solid-svg-icons/faPaperclip";
 import { faPen } from "@fortawesome/free-solid-svg-icons/faPen";
 import { faPlay } from "@fortawesome/free-solid-svg-icons/faPlay";
+import { faPlug } from "@fortawesome/free-solid-svg-icons/faPlug";
 import { faPlus } from "@fortawesome/free-solid-svg-icons/faPlus";
 import { faReply } from "@fortawesome/free-solid-svg-icons/faReply";
+import { faRightLeft } from "@fortawesome/free-solid-svg-icons/faRightLeft";
 import { faRotateLeft } from "@fortawesome/free-solid-svg-icons/faRotateLeft";
 import { faRotateRight } from "@fortawesome/free-solid-svg-icons/faRotateRight";
 import { faScroll } from "@fortawesome/free-solid-svg-icons/faScroll";
@@ -62,6 +65,7 @@ export const ICONS = {
   export: faFileExport,
   file: faFileLines,
   fit: faExpand,
+  globe: faGlobe,
   history: faClockRotateLeft,
   import: faFileImport,
   info: faCircleInfo,
@@ -73,8 +77,10 @@ export const ICONS = {
   pause: faHand,
   plan: faListCheck,
   play: faPlay,
+  plug: faPlug,
   redo: faRotateRight,
   reply: faReply,
+  request: faRightLeft,
   scroll: faScroll,
   search: faMagnifyingGlass,
   send: faArrowUp,

@@ -6,21 +6,27 @@ from typing import Any
 
 from deepagents.graph import DeepAgentState
 from langchain.agents import create_agent
-from langchain_core.tools import BaseTool
+from langchain_core.tools import BaseTool, tool
 from langgraph.graph.state import CompiledStateGraph
 
 from deepnode.agent.calls import ModelChoice
 from deepnode.agent.capabilities.approvals import approvals
 from deepnode.agent.capabilities.base import Capability
 from deepnode.agent.capabilities.files import files
+from deepnode.agent.capabilities.grading import grading
+from deepnode.agent.capabilities.knowledge import knowledge
 from deepnode.agent.capabilities.model_step import model_step
 from deepnode.agent.capabilities.offloading import offloading
 from deepnode.agent.capabilities.planning import planning
+from deepnode.agent.capabilities.reflection import last_check, reflection
+from deepnode.agent.capabilities.shell import shell
+from deepnode.agent.capabilities.structured_output import structured_output
 from deepnode.agent.capabilities.subagents import subagents
 from deepnode.agent.capabilities.summaries import summaries
 from deepnode.agent.capabilities.tool_calls import as_offered, tool_results, tool_runs
+from deepnode.agent.capabilities.triage import triage
 from deepnode.agent.checks import find_problems
-from deepnode.agent.config import AgentConfig
+from deepnode.agent.config import AgentConfig, SubagentConfig
 from deepnode.agent.tool_names import ToolNames
 from deepnode.providers.endpoints import remember_environment_keys
 from deepnode.providers.model import Model
@@ -39,33 +45,47 @@ class BuiltAgent:
     graph: Graph
 
 
-def build_agent(config: AgentConfig, model: Model, wired: Sequence[BaseTool], node_id: str) -> BuiltAgent:
+def build_agent(
+    config: AgentConfig, model: Model, wired: Sequence[BaseTool], node_id: str, *, knows_all_tools: bool = True
+) -> BuiltAgent:
     remember_environment_keys()
-    names = ToolNames([tool.name for tool in wired], config)
-    models = _checked_models(config, model, names, node_id)
-    offered = {name: as_offered(tool, name) for name, tool in zip(names.offered, wired, strict=True)}
+    names = ToolNames([each.name for each in wired], config)
+    models = _checked_models(config, model, names.wired if knows_all_tools else None, node_id)
+    offered = {name: as_offered(each, name) for name, each in zip(names.offered, wired, strict=True)}
     gated = {
         *names.select(config.require_approval),
         *set(config.require_approval).intersection(names.built_in),
     }
 
-    def assemble(model_name: str, allowed: list[str] | None, helpers: Mapping[str, Graph]) -> Graph:
-        choice = ModelChoice(models[model_name], models[config.fallback_model] if config.fallback_model else None)
+    fallback = models[config.fallback_model] if config.fallback_model else None
+
+    def assemble(helper: SubagentConfig | None, helpers: Mapping[str, Graph]) -> Graph:
+        choice = ModelChoice(models[helper.model if helper else ""], fallback)
+        utility = ModelChoice(models[config.utility_model], fallback) if config.utility_model else choice
         window = choice.first.context_window
+        own = names.select(helper.tools if helper else config.lead_tools)
+        lookups = [name for name in names.select(config.lookup_tools) if name in own]
         # Outermost first.
         capabilities = [
             tool_results(),
+            triage(config, utility, own),
+            reflection(config, lookups),
             approvals(gated),
             offloading(window),
             tool_runs(),
+            grading(config, utility, lookups, gated),
             planning(config),
             files(config, window),
+            shell(config),
             subagents(config, helpers),
-            Capability(tools=[offered[name] for name in names.select(allowed)]),
-            summaries(choice),
+            Capability(tools=[offered[name] for name in own]),
+            knowledge(config),
+            summaries(choice, utility),
+            structured_output(config, is_lead=helper is None),
+            last_check(config, lookups),
             model_step(choice),
         ]
-        tools = [tool for capability in capabilities for tool in capability.tools]
+        tools = [each for capability in capabilities for each in capability.tools]
         return create_agent(
             choice.first.chat,
             tools,
@@ -74,11 +94,11 @@ def build_agent(config: AgentConfig, model: Model, wired: Sequence[BaseTool], no
             state_schema=DeepAgentState,
         )
 
-    helpers = {helper.name: assemble(helper.model, helper.tools, {}) for helper in config.subagents}
-    return BuiltAgent(node_id, config, models[""], assemble("", config.lead_tools, helpers))
+    helpers = {helper.name: assemble(helper, {}) for helper in config.subagents}
+    return BuiltAgent(node_id, config, models[""], assemble(None, helpers))
 
 
-def _checked_models(config: AgentConfig, wired: Model, names: ToolNames, node_id: str) -> dict[str, Model]:
+def _checked_models(config: AgentConfig, wired: Model, tools: Sequence[str] | None, node_id: str) -> dict[str, Model]:
     """The models that settings name, with the wired one under the empty name. Raises every problem at once."""
     problems = [problem for template in config.templates() if (problem := syntax_problem(*template))]
     models = {"": wired}
@@ -92,7 +112,16 @@ def _checked_models(config: AgentConfig, wired: Model, names: ToolNames, node_id
     def has_price(name: str) -> bool:
         return name not in models or models[name].pricing.knows(models[name].name)
 
-    problems += find_problems(config, names.wired, has_price)
+    problems += find_problems(config, tools, has_price)
     if problems:
         raise ConfigError(problem.at(node_id) for problem in problems)
     return {name: model.with_window(config.context_window) for name, model in models.items()}
+
+
+def as_tools(wired: Sequence[Any] | None, node_id: str) -> list[BaseTool]:
+    given = [item for entry in wired or () for item in (entry if isinstance(entry, list | tuple) else [entry])]
+    for item in given:
+        if not isinstance(item, BaseTool) and not (callable(item) and item.__doc__ and hasattr(item, "__name__")):
+            message = f"{item!r} is not a tool. Wire a LangChain tool, or a function with a docstring."
+            raise ConfigError([Problem(message, node=node_id)])
+    return [item if isinstance(item, BaseTool) else tool(item) for item in given]

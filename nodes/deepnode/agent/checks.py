@@ -1,13 +1,16 @@
 """The mistakes in a deep_agent's settings that only show beside what is wired to it."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from deepnode.agent.config import AgentConfig
-from deepnode.agent.files.paths import CONVERSATION_FOLDERS, normalise, top_folder
+from deepnode.agent.files.paths import CONVERSATION_FOLDERS, SKILLS, normalise, top_folder
+from deepnode.agent.sandbox import sandbox_trouble
 from deepnode.agent.tool_names import FILE_TOOLS, ToolNames
 from deepnode.spec.errors import Problem, suggest
 
-_SWITCHES = {"write_todos": "enable_todos", "task": "subagents"} | dict.fromkeys(FILE_TOOLS, "enable_filesystem")
+_SWITCHES = {"write_todos": "enable_todos", "task": "subagents", "execute": "enable_execute"} | dict.fromkeys(
+    FILE_TOOLS, "enable_filesystem"
+)
 
 
 def find_problems(
@@ -15,8 +18,10 @@ def find_problems(
 ) -> Iterator[Problem]:
     """Either of the last two is None when it cannot be known yet."""
     yield from _repeated_subagents(config)
-    if config.enable_filesystem:
-        yield from _bad_initial_files(config)
+    yield from _bad_paths(config, "initial_files", config.initial_files if config.enable_filesystem else ())
+    yield from _bad_paths(config, "memory_files", config.memory_files)
+    if config.enable_execute:
+        yield from _shell_problems(config)
     if wired_tools is not None:
         yield from _unknown_tools(config, ToolNames(wired_tools, config))
     if has_price and config.max_cost_usd is not None:
@@ -37,19 +42,33 @@ def _repeated_subagents(config: AgentConfig) -> Iterator[Problem]:
             yield Problem(f"two subagents are named '{name}'. Rename one.", f"subagents[{index}].name")
 
 
-def _bad_initial_files(config: AgentConfig) -> Iterator[Problem]:
-    for path in config.initial_files:
+def _shell_problems(config: AgentConfig) -> Iterator[Problem]:
+    if not config.enable_filesystem or config.filesystem_backend != "filesystem":
+        fix = "Turn 'enable_filesystem' on, with 'filesystem_backend' set to filesystem."
+        yield Problem(f"the shell works on files on disk. {fix}", "enable_execute")
+    if config.permissions:
+        yield Problem("a shell would get round 'permissions'. Remove the rules, or turn it off.", "enable_execute")
+    if trouble := sandbox_trouble():
+        yield Problem(f"the shell needs a sandbox, but {trouble}", "enable_execute")
+
+
+def _bad_paths(config: AgentConfig, setting: str, paths: Iterable[str]) -> Iterator[Problem]:
+    reserved = (*CONVERSATION_FOLDERS, *([SKILLS] if config.skills else []))
+    for path in paths:
         try:
             clean = normalise(path)
         except OSError as error:
-            yield Problem(f"{path!r} cannot be used: {error.strerror}. Choose another path.", "initial_files")
+            yield Problem(f"{path!r} cannot be used: {error.strerror}. Choose another path.", setting)
             continue
-        if clean == "/" or top_folder(clean) in CONVERSATION_FOLDERS:
-            yield Problem(f"{path!r} is reserved. Choose a path such as /policy.md.", "initial_files")
+        if clean == "/" or top_folder(clean) in reserved:
+            yield Problem(f"{path!r} is reserved. Choose a path such as /notes.md.", setting)
 
 
 def _unknown_tools(config: AgentConfig, names: ToolNames) -> Iterator[Problem]:
     choices = {f"subagents[{index}].tools": helper.tools for index, helper in enumerate(config.subagents)}
+    # The default names a tool that need not be wired.
+    if (config.enable_grading or config.enable_reflection) and config.lookup_tools != ["web_search"]:
+        choices["lookup_tools"] = config.lookup_tools
     for setting, chosen in {"lead_tools": config.lead_tools, **choices}.items():
         for name in chosen or ():
             if names.select([name]):

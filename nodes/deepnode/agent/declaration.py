@@ -11,16 +11,15 @@ from deepnode.spec.node import BuildContext, Handle, Look, NodeSpec, Port, Step,
 
 
 def _build(config: AgentConfig, context: BuildContext) -> Step:
-    from deepnode.agent.node import build_in_workflow
+    from deepnode.agent.step import build_step
 
-    return build_in_workflow(config, context)
+    return build_step(config, context)
 
 
 def _check(config: AgentConfig, wired: Mapping[str, Sequence[WiredNode]]) -> Iterator[Problem]:
     """A label is absent from `wired` when one of its nodes has problems of its own."""
-    tools = None
-    if "tool" in wired and all(node.spec.tool_names for node in wired["tool"]):
-        tools = [name for node in wired["tool"] if node.spec.tool_names for name in node.spec.tool_names(node.config)]
+    named = [node.spec.tool_names and node.spec.tool_names(node.config) for node in wired.get("tool", ())]
+    tools = [name for names in named for name in names or ()] if "tool" in wired and None not in named else None
     model = next(iter(wired.get("llm", ())), None)
     has_price = partial(model.spec.has_price, model.config) if model and model.spec.has_price else None
     return find_problems(config, tools, has_price)
@@ -46,7 +45,7 @@ SPEC = NodeSpec(
         Port("todos", "ARRAY", "The main agent's todo list, each with its `content` and `status`."),
         Port("files", "FILES", "The files written in this execution, by path."),
         Port("usage", "OBJECT", "Tokens, calls and cost of this execution."),
-        Port("data", "OBJECT", "Reserved for structured output; null for now."),
+        Port("data", "OBJECT", "With `output_schema`, the validated answer. Otherwise null."),
     ),
     handles=(
         Handle("llm", "Model", accepts="model", color="#3b82f6", required=True, max_edges=1),

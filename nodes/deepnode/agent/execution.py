@@ -27,6 +27,8 @@ class Execution:
     """Earlier turns. The graph's state holds this turn alone."""
     prompts: dict[str, str]
     """Rendered system prompts by subagent name; the main agent's is under the empty name."""
+    memories: dict[str, str]
+    """The memory files' text when the turn began, by path."""
     seconds_before: float
     caller: "Execution | None" = field(
         default_factory=lambda: lane.execution if (lane := current_lane.get(None)) else None
@@ -70,6 +72,12 @@ class Lane:
     @property
     def agent(self) -> str:
         return self.subagent or self.execution.node_id
+
+    @property
+    def is_thorough(self) -> bool:
+        """False when triage has put the main agent into a lane with fewer tools."""
+        verdict = self.execution.journal.get("triage", "")
+        return bool(self.subagent) or verdict is None or verdict["effort"] == "DEEP_RESEARCH"
 
     def emit(self, kind: type[AgentEvent], /, **fields: Any) -> None:
         if self.execution.control.listener:

@@ -2,6 +2,8 @@
 
 import json
 from collections.abc import Callable, Sequence
+from itertools import groupby
+from typing import Any
 
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolCall, ToolMessage
 
@@ -11,6 +13,9 @@ BYTES_PER_TOKEN = 3.5
 _MESSAGE_TOKENS = 5
 _MEDIA_TOKENS = 1000
 _MEDIA_BLOCKS = ("image", "image_url", "file", "audio", "video", "document")
+
+IMAGES = "images"
+"""In `response_metadata`: the paths of the images that go with a message."""
 
 NOT_RUN = "Not run: the turn ended before this call started."
 OUTCOME_UNKNOWN = (
@@ -46,6 +51,27 @@ def paired(
     return result
 
 
+def aside(content: Any) -> HumanMessage:
+    """A user message that is ours. It is in one request, and never saved."""
+    return HumanMessage(content, response_metadata={"aside": True})
+
+
+def without_tools(messages: Sequence[AnyMessage]) -> list[AnyMessage]:
+    """Tool calls and results as plain text, for a request with no tools: some providers refuse them there."""
+    result: list[AnyMessage] = []
+    for is_result, group in groupby(messages, lambda message: isinstance(message, ToolMessage)):
+        if is_result:
+            result.append(aside(transcript(list(group))))
+            continue
+        for message in group:
+            if isinstance(message, AIMessage) and message.tool_calls:
+                calls = "; ".join(f"{call['name']} {call['args']}" for call in message.tool_calls)
+                text = f"{message.text}\n(I used tools: {calls})".strip()
+                message = AIMessage(text, response_metadata=message.response_metadata)
+            result.append(message)
+    return result
+
+
 def without_media(message: AnyMessage) -> AnyMessage:
     if isinstance(message, AIMessage) or isinstance(message.content, str):
         return message
@@ -61,6 +87,7 @@ def text_tokens(text: str) -> int:
 
 def message_tokens(message: AnyMessage) -> int:
     tokens = _MESSAGE_TOKENS + text_tokens(str(message.text))
+    tokens += _MEDIA_TOKENS * len(message.response_metadata.get(IMAGES, ()))
     if isinstance(message.content, list):
         blocks = [block for block in message.content if isinstance(block, dict)]
         tokens += sum(_MEDIA_TOKENS for block in blocks if block.get("type") in _MEDIA_BLOCKS)

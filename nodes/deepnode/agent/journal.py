@@ -7,7 +7,10 @@ from deepnode.spec.approvals import Approval
 from deepnode.spec.usage import Tally, Usage, group
 from deepnode.storage.storage import Storage
 
-Kind = Literal["model_call", "tool_call", "approval", "decision", "file", "summary", "fallback", "clock", "warning"]
+Kind = (
+    Literal["model_call", "tool_call", "approval", "decision", "file", "summary", "fallback", "clock", "warning"]
+    | Literal["triage", "reflection", "lookup", "sent_back", "data"]
+)
 
 
 class Journal:
@@ -39,6 +42,9 @@ class Journal:
     def pending_approvals(self) -> list[Approval]:
         waiting = [entry for key, entry in self["approval"].items() if not self.get("decision", key)]
         return [Approval(**entry["approval"]) for entry in sorted(waiting, key=lambda entry: entry["place"])]
+
+    def reflections(self) -> list[dict[str, Any]]:
+        return sorted(self["reflection"].values(), key=lambda entry: entry["at"])
 
     def side_effects(self, lane: str) -> str:
         """For the main agent, when a subagent did not report back: what it must not simply ask for again."""

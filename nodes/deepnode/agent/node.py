@@ -10,14 +10,14 @@ from typing import Any, TypeVar
 
 from langchain_core.language_models import BaseChatModel
 from langchain_core.runnables.config import var_child_runnable_config
-from langchain_core.tools import BaseTool, tool
+from langchain_core.tools import BaseTool
 
 from deepnode.agent.blocking import run_blocking
-from deepnode.agent.build import BuiltAgent, build_agent
+from deepnode.agent.build import BuiltAgent, as_tools, build_agent
 from deepnode.agent.config import AgentConfig
 from deepnode.agent.files.areas import FileAreas
 from deepnode.agent.turns import Turns
-from deepnode.providers.model import Model, adopt_model
+from deepnode.providers.model import adopt_model
 from deepnode.providers.settings import ModelSettings
 from deepnode.spec.approvals import Decisions, parse_decisions
 from deepnode.spec.config import parse_config
@@ -25,7 +25,6 @@ from deepnode.spec.control import Control
 from deepnode.spec.errors import ConfigError, InputError, Problem
 from deepnode.spec.events import Event, Result
 from deepnode.spec.identity import Speaker
-from deepnode.spec.node import BuildContext, Step
 from deepnode.storage.storage import Storage, shared_storage
 
 State = Mapping[str, Any]
@@ -180,23 +179,5 @@ def build_deep_agent(
         raise ConfigError([Problem(message, node=node_id)])
     own_prices = parse_config(ModelSettings, {"model": "any", "prices": prices}, node_id).prices
     wired = adopt_model(model, lambda: (storage or shared_storage()).credentials, own_prices, resolve_model)
-    agent = build_agent(settings, wired, _as_tools(tools, node_id), node_id)
+    agent = build_agent(settings, wired, as_tools(tools, node_id), node_id)
     return DeepAgentNode(agent, FileAreas(settings, str(workflow_id), node_id, Path(base_dir).absolute()), storage)
-
-
-def build_in_workflow(config: AgentConfig, context: BuildContext) -> Step:
-    (model,) = context.wired["llm"]
-    if not isinstance(model, Model):
-        model = adopt_model(model, lambda: context.storage.credentials, {})
-    agent = build_agent(config, model, _as_tools(context.wired["tool"], context.node_id), context.node_id)
-    areas = FileAreas(config, context.workflow_id, context.node_id, context.base_dir)
-    return Turns(agent, areas, context.storage).execute
-
-
-def _as_tools(wired: Sequence[Any] | None, node_id: str) -> list[BaseTool]:
-    given = [item for entry in wired or () for item in (entry if isinstance(entry, list | tuple) else [entry])]
-    for item in given:
-        if not isinstance(item, BaseTool) and not (callable(item) and item.__doc__ and hasattr(item, "__name__")):
-            message = f"{item!r} is not a tool. Wire a LangChain tool, or a function with a docstring."
-            raise ConfigError([Problem(message, node=node_id)])
-    return [item if isinstance(item, BaseTool) else tool(item) for item in given]

@@ -10,9 +10,10 @@ from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, SystemM
 from deepnode.agent.capabilities.offloading import preview
 from deepnode.agent.config import AgentConfig
 from deepnode.agent.files.workspace import Workspace
-from deepnode.agent.history import paired, text_tokens
+from deepnode.agent.history import IMAGES, paired, text_tokens
 from deepnode.agent.replies import new_id
 from deepnode.spec import limits
+from deepnode.spec.documents import image_type
 from deepnode.spec.errors import InputError, setting_error
 from deepnode.spec.expressions import render, template_variables
 from deepnode.spec.text import clip, well_formed
@@ -105,14 +106,19 @@ def store_opening(
         is_text = isinstance(message, HumanMessage) and isinstance(message.content, str)
         if is_text and text_tokens(message.text) > max(window // 2, 500):
             path = workspace.attach("message.txt", message.text.encode())
-            messages[index] = message.model_copy(update={"content": preview(str(message.text), path, window // 2)})
+            messages[index] = message.model_copy(
+                update={
+                    "content": preview(str(message.text), path, window // 2),
+                    "response_metadata": {"attachments": [path]},
+                }
+            )
     if opening.attachments:
-        listed = (
-            f"- {workspace.attach(name, data)} ({len(data):,} bytes)" for name, data in opening.attachments.items()
-        )
+        stored = {workspace.attach(name, data): data for name, data in opening.attachments.items()}
+        listed = (f"- {path} ({len(data):,} bytes)" for path, data in stored.items())
+        marks = {"attachments": list(stored), IMAGES: [path for path, data in stored.items() if image_type(data)]}
         note, content = "\n".join(["Attached files:", *listed]), messages[-1].content
         noted = (
             f"{content}\n\n{note}".lstrip() if isinstance(content, str) else [*content, {"type": "text", "text": note}]
         )
-        messages[-1] = messages[-1].model_copy(update={"content": noted})
+        messages[-1] = messages[-1].model_copy(update={"content": noted, "response_metadata": marks})
     return messages

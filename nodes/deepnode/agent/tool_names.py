@@ -16,6 +16,9 @@ def built_in_tools(config: AgentConfig) -> list[str]:
     return [
         *(["write_todos"] if config.enable_todos else []),
         *(FILE_TOOLS if config.enable_filesystem else ["read_file"]),
+        *(["edit_file"] if config.memory_files and not config.enable_filesystem else []),
+        *(["execute"] if config.enable_execute else []),
+        *(["reflect"] if config.enable_reflection else []),
         *(["task"] if config.subagents else []),
     ]
 

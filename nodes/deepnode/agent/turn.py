@@ -22,9 +22,8 @@ from deepnode.agent.journal import Journal
 from deepnode.agent.limits import Gate, LimitReached
 from deepnode.agent.meter import Meter, StreamingMeter
 from deepnode.agent.results import Ending, build_result, closed_turn
-from deepnode.providers.failures import ProviderError
 from deepnode.spec.control import Control
-from deepnode.spec.errors import StorageError
+from deepnode.spec.errors import DeepNodeError, StorageError
 from deepnode.spec.events import TokensDiscarded
 from deepnode.spec.secrets import redact
 from deepnode.storage.conversations import History
@@ -71,6 +70,7 @@ class Turn:
             workspace=workspace,
             history=history.messages,
             prompts=record.data["prompts"],
+            memories=record.data["memories"],
             seconds_before=journal.seconds_used(),
         )
 
@@ -136,10 +136,10 @@ class Turn:
             values = work.result()
         except LimitReached as limit:
             return Ending("stopped", str(limit)), None
-        except ProviderError as error:
-            return Ending("failed", str(error)), None
         except StorageError:
             raise
+        except DeepNodeError as error:
+            return Ending("failed", str(error)), None
         except Exception as error:
             logger.debug("The agent failed", exc_info=True)
             return Ending("failed", redact(f"{type(error).__name__}: {error}")), None
@@ -188,4 +188,9 @@ class Turn:
         schemas = {
             asked["id"]: execution.journal.get("approval", asked["id"])["schema"] for asked in result["_approvals"]
         }
-        return {**result, "_thread_id": thread_id, "_approval_schemas": schemas}
+        if ending.status == "completed":
+            result["data"] = (execution.journal.get("data", "") or {}).get("value")
+        reflections = [
+            {key: each[key] for key in ("agent", "known", "missing")} for each in execution.journal.reflections()
+        ]
+        return {**result, "_reflections": reflections, "_thread_id": thread_id, "_approval_schemas": schemas}

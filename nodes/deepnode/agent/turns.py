@@ -171,6 +171,7 @@ class Turns:
                 storage.executions.delete(record.id)
                 message = f"a file cannot be written: {error.strerror}. Check the paths and the root folder."
                 raise setting_error("initial_files", message, self.agent.node_id) from None
+            data["memories"] = workspace.memories()
             data["messages"] = store_opening(opening, history.messages, workspace, self.agent.model.context_window)
             storage.executions.save(record)
             return workspace, history

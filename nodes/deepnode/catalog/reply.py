@@ -15,7 +15,7 @@ class ReplyConfig(NodeConfig):
     """The workflow's reply."""
 
     text: Annotated[str, Hint("template")] = Field(
-        "", title="Text", description="A Jinja2 template. Empty passes on what arrives."
+        "", title="Text", description="A template. Empty passes on what arrives."
     )
 
 

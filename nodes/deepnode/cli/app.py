@@ -55,11 +55,14 @@ def serve(
 
 
 @app.command()
-def template(name: Annotated[str, typer.Argument(metavar="[NAME]", help="Leave it out to list them.")] = "") -> None:
+def template(
+    name: Annotated[str, typer.Argument(metavar="[NAME]", help="Leave it out to list them.")] = "",
+    cases: Annotated[bool, typer.Option("--cases", help="Print its cases for `deepnode test` instead.")] = False,
+) -> None:
     """Print a workflow to start from."""
     from deepnode.workflow.templates import templates
 
-    found = templates()
+    found = templates(cases=cases)
     if name and name not in found:
         raise InputError(f"There is no template '{name}'. {suggest(name, found)}")
     print(found[name].rstrip() if name else "\n".join(found))
@@ -159,6 +162,27 @@ def runs(last: Annotated[int, typer.Option(min=1, help="How many to list.")] = 2
         say("To continue a run that was cut off: deepnode resume RUN_ID", "dim")
     if not listed:
         out.print("There are no runs yet.")
+
+
+@app.command()
+def test(
+    file: WorkflowFile,
+    cases: Annotated[Path, typer.Argument(metavar="CASES", help="A case file, as JSON or YAML.")],
+    real: Annotated[
+        bool, typer.Option("--real", help="Use the workflow's models, also where a case has a script.")
+    ] = False,
+    settings: Annotated[
+        list[str] | None, typer.Option("--set", metavar="NODE.KEY=VALUE", help="Change a setting.")
+    ] = None,
+    compare: Annotated[str, typer.Option(metavar="NODE.KEY", help="Run with this switch on, and then off.")] = "",
+    junit: Annotated[Path | None, typer.Option(metavar="PATH", help="Also write JUnit XML.")] = None,
+) -> None:
+    """Check a workflow's answers, tool calls, todos, files and cost against written cases."""
+    from deepnode.cli.testing import run_cases
+
+    raise typer.Exit(
+        0 if run_cases(file, cases, real=real, settings=settings or [], compare=compare, junit=junit) else 1
+    )
 
 
 @app.command()

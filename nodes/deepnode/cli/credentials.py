@@ -37,19 +37,19 @@ def add(
     else:
         secret = decode_text(sys.stdin.buffer.read(_LONGEST_SECRET)) or ""
     Storage().credentials.add(credential, check_secret(secret), replace=replace)
-    out.print(f"Stored '{credential.name}'. Use it with this setting of the model: credential: {credential.name}")
+    out.print(f"Stored '{credential.name}'. Use it with this setting of the node: credential: {credential.name}")
 
 
 @app.command("list")
 def list_all() -> None:
     """List the stored credentials, without their keys."""
-    from deepnode.providers.settings import PROVIDERS
+    from deepnode.providers.settings import SERVICES
     from deepnode.storage.storage import Storage
 
     stored = Storage().credentials.all()
     width = max((len(credential.name) for credential in stored), default=0)
     for credential in stored:
-        address = credential.base_url or PROVIDERS[credential.provider].url
+        address = credential.base_url or SERVICES[credential.provider].url
         out.print(printable(f"{credential.name:{width}}  {credential.provider:17}  {address}"), soft_wrap=True)
     if not stored:
         out.print("No credentials are stored. Add one with: deepnode credentials add NAME")

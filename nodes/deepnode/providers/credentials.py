@@ -2,7 +2,7 @@
 
 import re
 
-from deepnode.providers.settings import PROVIDERS, clean_url
+from deepnode.providers.settings import SERVICES, clean_url
 from deepnode.spec.errors import InputError, suggest
 from deepnode.storage.credentials import Credential
 
@@ -16,11 +16,11 @@ def describe_credential(name: str, provider: str = "", base_url: str = "") -> Cr
     except ValueError as error:
         raise InputError(f"The address cannot be used: {error}") from None
     if not provider:
-        named = (known for known in reversed(PROVIDERS) if known in name.lower())
+        named = (known for known in reversed(SERVICES) if known in name.lower() and known not in ("http", "mcp"))
         provider = next(named, "openai_compatible" if base_url else "")
-    if provider not in PROVIDERS:
-        raise InputError(f"Say whose key this is, with --provider. {suggest(provider, PROVIDERS)}")
-    if not base_url and not PROVIDERS[provider].url:
+    if provider not in SERVICES:
+        raise InputError(f"Say whose key this is, with --provider. {suggest(provider, SERVICES)}")
+    if not base_url and not SERVICES[provider].url and provider != "mcp":
         raise InputError(f"A key for {provider} needs the address that it is for. Add --base-url.")
     return Credential(name, provider, base_url)
 

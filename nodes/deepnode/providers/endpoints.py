@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
-from deepnode.providers.settings import PROVIDERS, ModelSettings
+from deepnode.providers.settings import SERVICES, ModelSettings
 from deepnode.spec.errors import InputError, setting_error
 from deepnode.spec.secrets import remember_secret
 from deepnode.storage.credentials import Credentials
@@ -24,16 +24,16 @@ def _from_environment(names: tuple[str, ...]) -> str:
 
 
 def environment_key(provider: str) -> str:
-    return _from_environment(PROVIDERS[provider].key_variables)
+    return _from_environment(SERVICES[provider].key_variables)
 
 
 def key_variable(provider: str) -> str | None:
     """The name of the environment variable that holds this provider's key, if one does."""
-    return next((name for name in PROVIDERS[provider].key_variables if _from_environment((name,))), None)
+    return next((name for name in SERVICES[provider].key_variables if _from_environment((name,))), None)
 
 
 def environment_url(provider: str) -> str:
-    return _from_environment(PROVIDERS[provider].url_variables).rstrip("/")
+    return _from_environment(SERVICES[provider].url_variables).rstrip("/")
 
 
 def _same_address(one: str, other: str) -> bool:
@@ -47,57 +47,63 @@ def _same_address(one: str, other: str) -> bool:
 
 def is_environment_address(provider: str, url: str) -> bool:
     """Whether the environment's key for this provider may go there."""
-    return any(_same_address(url, own) for own in (environment_url(provider), PROVIDERS[provider].url) if own)
+    return any(_same_address(url, own) for own in (environment_url(provider), SERVICES[provider].url) if own)
 
 
 def remember_environment_keys() -> None:
     """Also those that no wired model uses: a tool may come across them, in a .env file for one."""
-    for provider in PROVIDERS.values():
+    for provider in SERVICES.values():
         for name in provider.key_variables:
             remember_secret(_from_environment((name,)))
 
 
 def find_endpoint(settings: ModelSettings, credentials: Credentials) -> Endpoint:
-    return _stored_endpoint(settings, credentials) if settings.credential else _environment_endpoint(settings)
+    return endpoint_for(settings.provider, settings.base_url, settings.credential, credentials)
 
 
-def _stored_endpoint(settings: ModelSettings, credentials: Credentials) -> Endpoint:
+def endpoint_for(service: str, base_url: str, credential: str, credentials: Credentials) -> Endpoint:
+    if credential:
+        return _stored_endpoint(service, base_url, credential, credentials)
+    return _environment_endpoint(service, base_url)
+
+
+def _stored_endpoint(service: str, base_url: str, name: str, credentials: Credentials) -> Endpoint:
     try:
-        credential = credentials.get(settings.credential)
+        credential = credentials.get(name)
     except InputError as error:
         raise setting_error("credential", str(error)) from None
-    if not credential.base_url and credential.provider != settings.provider:
+    if not credential.base_url and credential.provider != service:
         raise setting_error(
             "credential",
-            f"'{credential.name}' is a key for {credential.provider}, not for {settings.provider}. "
+            f"'{credential.name}' is a key for {credential.provider}, not for {service}. "
             "Choose another credential or provider.",
         )
-    url = credential.base_url or PROVIDERS[settings.provider].url
-    if settings.base_url and not _same_address(settings.base_url, url):
+    url = credential.base_url or SERVICES[service].url
+    if base_url and not _same_address(base_url, url):
         raise setting_error(
             "base_url",
             f"the credential '{credential.name}' was stored for {url}, and is sent nowhere else. "
-            f"Clear this setting, or store a credential with --base-url {settings.base_url}.",
+            f"Clear this setting, or store a credential with --base-url {base_url}.",
         )
     return Endpoint(url, credentials.secret(credential))
 
 
-def _environment_endpoint(settings: ModelSettings) -> Endpoint:
-    provider = PROVIDERS[settings.provider]
-    trusted = [url for url in (environment_url(settings.provider), provider.url) if url]
-    if settings.base_url and not is_environment_address(settings.provider, settings.base_url):
-        return Endpoint(settings.base_url, PLACEHOLDER_KEY)
+def _environment_endpoint(service: str, base_url: str) -> Endpoint:
+    provider = SERVICES[service]
+    trusted = [url for url in (environment_url(service), provider.url) if url]
+    if base_url and not is_environment_address(service, base_url):
+        return Endpoint(base_url, PLACEHOLDER_KEY)
     if not trusted:
         raise setting_error("base_url", "this provider needs an address, such as http://localhost:8080/v1.")
-    key = environment_key(settings.provider)
-    if not key and provider.needs_key and not environment_url(settings.provider):
+    key = environment_key(service)
+    if not key and provider.needs_key and not environment_url(service):
         raise setting_error(
             "credential",
-            f"there is no key for {settings.provider}. Set {provider.key_variables[0]}, or run "
-            f"'deepnode credentials add NAME --provider {settings.provider}' and put NAME here.",
+            f"there is no key for {service}. Set {provider.key_variables[0]}, or run "
+            f"'deepnode credentials add NAME --provider {service}' and put NAME here.",
         )
     remember_secret(key)
-    return Endpoint(settings.base_url or trusted[0], key or PLACEHOLDER_KEY)
+    return Endpoint(base_url or trusted[0], key or PLACEHOLDER_KEY)
 
 
 def own_credential(provider: str, credentials: Credentials) -> str:

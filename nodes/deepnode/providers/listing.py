@@ -23,9 +23,12 @@ async def list_models(provider: str, endpoint: Endpoint) -> list[str]:
     elif provider == "ollama":
         path = "/api/tags"
     async with httpx.AsyncClient(headers=headers, timeout=_SECONDS) as client:
-        if provider == "openrouter":  # Its list is public, so it proves nothing about the key.
-            await _get(client, url, "/key")
-        body = await _get(client, url, path)
+        try:
+            if provider == "openrouter":  # Its list is public, so it proves nothing about the key.
+                await _get(client, url, "/key")
+            body = await _get(client, url, path)
+        except InputError as error:  # A key that is only being tried is not known to `redact`.
+            raise InputError(str(error).replace(endpoint.key, "[secret]")) from None
     try:
         names = {
             str(model.get("id") or model["name"]).removeprefix("models/")
@@ -52,6 +55,6 @@ async def _get(client: httpx.AsyncClient, url: str, path: str) -> Any:
     said = body
     while isinstance(said, dict):
         said = said.get("message") or said.get("error") or said.get("detail")
-    quoted = f": {clip(redact(said), 300).rstrip('.')}" if isinstance(said, str) else ""
+    quoted = f": {clip(redact(said), 1000).rstrip('.')}" if isinstance(said, str) else ""
     fix = "Check the key." if response.status_code in (400, 401, 403) else "Check the address."
     raise InputError(f"The provider answered {response.status_code}{quoted}. {fix}")

@@ -16,6 +16,8 @@ from deepnode.spec.errors import InputError
 from deepnode.spec.secrets import remember_secret
 from deepnode.storage.credentials import Credentials
 
+Purpose = Literal["step", "summary", "triage", "grading", "rewrite"]
+
 RETRIES = 2
 _ASSUMED_WINDOW = 128_000
 # Ollama reserves memory for the whole window, and silently drops what does not fit into it.
@@ -32,7 +34,7 @@ class Model:
     retries: int = 0
     """How often a refused request is tried again. A host's model does its own retrying."""
     window: int | None = None
-    quirks: set[Literal["cannot_stream"]] = field(default_factory=set)
+    quirks: set[Literal["cannot_stream", "no_images"]] = field(default_factory=set)
     """Learnt from its replies."""
 
     @property
@@ -57,9 +59,11 @@ class ModelCall:
 
     model: Model
     subagent: str | None
-    purpose: Literal["step", "summary"]
+    purpose: Purpose
     repeated_prompt: str = ""
     """What `system_prompt_fallback` put at the head of the first user message."""
+    subject: str = ""
+    """The message that is triaged, or the query that is graded or rewritten."""
 
 
 current_call: ContextVar[ModelCall | None] = ContextVar("current_call", default=None)

@@ -1,6 +1,6 @@
 """The script that a scripted model plays."""
 
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -20,7 +20,10 @@ class ScriptStep(NodeConfig):
     text: str = Field("", description="What the model says.")
     tool_calls: list[ScriptedCall] = Field([], description="Tools to call. A step without any ends the turn.")
     agent: Trimmed = Field("", description="The subagent that plays this step. Empty means the main agent.")
-    when: str = Field("", description="Plays only if the latest message or task contains this, in any case.")
+    purpose: Literal["step", "triage", "grading", "rewrite"] = Field(
+        "step", description="Which calls it answers. For all but `step`, the first step that fits plays every time."
+    )
+    when: str = Field("", description="Plays only if the latest message, task or query contains this, in any case.")
     error: str = Field("", description="Fails the call with this message instead of replying.")
     delay_seconds: float = Field(0, ge=0, le=3600, description="How long the reply takes.")
     input_tokens: int = Field(0, ge=0, description="The usage to report.")

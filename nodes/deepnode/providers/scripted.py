@@ -17,7 +17,7 @@ from deepnode.providers.model import Model, current_call
 from deepnode.providers.prices import Pricing
 from deepnode.providers.script import ScriptStep
 
-_SUMMARY = ScriptStep(text="(A scripted model does not summarise.)")
+_UNSCRIPTED = {"summary": "(A scripted model does not summarise.)", "triage": "DEEP_RESEARCH", "grading": "ALL"}
 
 
 class ScriptedChatModel(BaseChatModel):
@@ -32,13 +32,18 @@ class ScriptedChatModel(BaseChatModel):
 
     def _next_step(self, messages: list[BaseMessage]) -> tuple[int | None, ScriptStep]:
         call = current_call.get()
-        if call and call.purpose == "summary":
-            return None, _SUMMARY
+        if call and call.purpose != "step":
+            fitting = (
+                s for s in self.steps if s.purpose == call.purpose and s.when.casefold() in call.subject.casefold()
+            )
+            return None, next(fitting, ScriptStep(text=_UNSCRIPTED.get(call.purpose, call.subject)))
+        is_new_turn = isinstance(messages[-1], HumanMessage) and not messages[-1].response_metadata.get("aside")
+        messages = [message for message in messages if not message.response_metadata.get("aside")]
         agent = (call and call.subagent) or ""
         request = next((message.text for message in reversed(messages) if isinstance(message, HumanMessage)), "")
         # The prompt that is repeated at the head of the first message is not the user's words.
         request = request.removeprefix(call.repeated_prompt if call else "").casefold()
-        own = [(index, step) for index, step in enumerate(self.steps) if step.agent == agent]
+        own = [(index, step) for index, step in enumerate(self.steps) if step.agent == agent and step.purpose == "step"]
         playable = [pair for pair in own if pair[1].when and pair[1].when.casefold() in request]
         playable = playable or [pair for pair in own if not pair[1].when]
         if not playable:
@@ -47,7 +52,7 @@ class ScriptedChatModel(BaseChatModel):
         marks = (message.response_metadata.get("script_step") for message in reversed(messages))
         last = next((mark for mark in marks if mark is not None), -1)
         ahead = [pair for pair in playable if pair[0] > last]
-        if not isinstance(messages[-1], HumanMessage):
+        if not is_new_turn:
             return ahead[0] if ahead else (last, ScriptStep(text="The script has ended."))
         if last in dict(playable) and self.steps[last].tool_calls:
             # The last turn was cut short, so the rest of it is skipped.

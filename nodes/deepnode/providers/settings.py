@@ -51,6 +51,14 @@ PROVIDERS: dict[str, Provider] = {
 }
 
 
+# Whatever a stored key can be for. `http` is any API at an address, and `mcp` an MCP program.
+SERVICES: dict[str, Provider] = PROVIDERS | {
+    "tavily": Provider("Tavily", "", "https://api.tavily.com", ("TAVILY_API_KEY",), ("TAVILY_BASE_URL",)),
+    "http": Provider("An HTTP API", needs_key=False),
+    "mcp": Provider("An MCP program", needs_key=False),
+}
+
+
 def split_model_name(name: str) -> tuple[str | None, str]:
     """`openai:gpt-4o` names a provider; `llama3:8b` does not."""
     prefix, _, rest = name.partition(":")

@@ -3,8 +3,7 @@
 import asyncio
 import hashlib
 import json
-from collections import deque
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import suppress
 from typing import Any
 from weakref import WeakValueDictionary
@@ -13,7 +12,7 @@ from pydantic_core import to_json
 from sqlalchemy import func, insert, select
 
 from deepnode.runs.view import ModelRequest, RunMessage
-from deepnode.spec.errors import NotFoundError
+from deepnode.spec.errors import NotFoundError, StorageError
 from deepnode.spec.events import Event, Token
 from deepnode.spec.secrets import redact
 from deepnode.storage.storage import Storage
@@ -69,8 +68,12 @@ class EventLog:
 
     def request(self, run_id: str, call_id: str) -> ModelRequest:
         """Blocking."""
-        wanted = (run_requests.c.run_id == run_id) & (run_requests.c.call_id == call_id) & (runs.c.id == run_id)
-        row = self._database.first(select(run_requests.c.parts, runs.c.conversation_id).where(wanted))
+        wanted = (run_requests.c.run_id == run_id) & (run_requests.c.call_id == call_id)
+        row = self._database.first(
+            select(run_requests.c.parts, runs.c.conversation_id)
+            .join(runs, runs.c.id == run_requests.c.run_id)
+            .where(wanted)
+        )
         if row is None:
             raise NotFoundError("This run has no such model call.")
         query = select(request_parts.c.digest, request_parts.c.part).where(
@@ -90,7 +93,8 @@ class EventWriter:
         self._run_id = run_id
         self._conversation_id = conversation_id
         self._events: list[Event] = []
-        self._requests: deque[Request] = deque()
+        self._unstored: list[list[Event]] = []
+        self._requests: list[Request] = []
         self._stored_parts: set[str] = set()
         self._timer: asyncio.Task[None] | None = None
 
@@ -108,32 +112,41 @@ class EventWriter:
     async def _flush_soon(self) -> None:
         await asyncio.sleep(_BATCH_SECONDS)
         self._timer = None
-        await self.flush()
+        with suppress(StorageError):  # The next flush stores them.
+            await self.flush()
 
-    async def flush(self) -> None:
+    async def flush(self, then: Callable[[], None] = lambda: None) -> None:
+        """`then` runs straight after, with no reader in between."""
         if self._timer:
             self._timer.cancel()
         self._timer = None
-        events, self._events = self._events, []
-        await self._storage.call(self._store, events)
+        self._unstored.append(self._events)
+        self._events = []
+
+        def store() -> None:
+            batches, requests = list(self._unstored), list(self._requests)
+            self._store([event for batch in batches for event in batch], requests)
+            del self._unstored[: len(batches)], self._requests[: len(requests)]
+            then()
+
+        await self._storage.call(store)
         self._log.notify(self._run_id)
 
-    def _store(self, events: Sequence[Event]) -> None:
-        database = self._storage.database
+    def _store(self, events: Sequence[Event], requests: Sequence[Request]) -> None:
+        database, stored_parts = self._storage.database, set(self._stored_parts)
         with database.transaction() as connection:
-            while self._requests:
-                call_id, messages, tools = self._requests.popleft()
+            for call_id, messages, tools in requests:
                 parts = [_as_json(part) for part in (tools, *map(RunMessage.of, messages))]
                 digests = [hashlib.sha256(part.encode()).hexdigest()[:20] for part in parts]
                 # Each request repeats the one before, so a conversation stores each part once.
                 new = [
                     {"conversation_id": self._conversation_id, "digest": digest, "part": part}
                     for digest, part in zip(digests, parts, strict=True)
-                    if digest not in self._stored_parts
+                    if digest not in stored_parts
                 ]
                 if new:
                     connection.execute(database.insert_if_absent(request_parts), new)
-                self._stored_parts.update(digests)
+                stored_parts.update(digests)
                 connection.execute(insert(run_requests), {"run_id": self._run_id, "call_id": call_id, "parts": digests})
             last = connection.scalar(select(func.max(run_events.c.number)).where(run_events.c.run_id == self._run_id))
             rows = [
@@ -142,6 +155,7 @@ class EventWriter:
             ]
             if rows:
                 connection.execute(insert(run_events), rows)
+        self._stored_parts = stored_parts
 
 
 def _as_json(value: Any) -> str:

@@ -6,6 +6,7 @@ from sqlalchemy import func, select
 
 from deepnode.runs.records import RunRecords
 from deepnode.runs.view import ConversationSummary, Run, RunFile, RunNode, RunSummary
+from deepnode.spec.secrets import redact
 from deepnode.spec.usage import Usage
 from deepnode.storage.database import Database
 from deepnode.storage.tables import runs
@@ -31,14 +32,14 @@ class RunHistory:
             workflow_id=row.workflow_id,
             user=row.user_id,
             chat=row.chat_id,
-            text=row.text,
+            text=redact(row.text),
             attachments=[
                 RunFile(path=name, size=size) for name, (_, size) in self._records.attachments(row.id).items()
             ],
             created_at=row.created_at,
             updated_at=row.updated_at,
             status=row.status,
-            output=row.output,
+            output=redact(row.output),
             error=row.error,
             usage=Usage.sum(node.usage for node in nodes.values()),
             nodes=nodes,

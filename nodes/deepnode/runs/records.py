@@ -203,14 +203,20 @@ class RunRecords:
             return
         # Only later steps need the whole conversation, and a copy in every run would add up.
         for node_id, result in self.results(run_id).items():
+            if result.get("_status") == "waiting":
+                result |= {"_status": verdict.status, "output": verdict.output}
             if result.pop("messages", None):
                 self._database.put(node_results, {"run_id": run_id, "node_id": node_id, "result": pack(result)})
 
-    def mark_cleared(self, conversation_id: str) -> None:
-        self._database.change(update(runs).where(runs.c.conversation_id == conversation_id).values(is_cleared=True))
+    def mark_cleared(self, conversation_id: str, until: float) -> None:
+        self._database.change(
+            update(runs)
+            .where(runs.c.conversation_id == conversation_id, runs.c.created_at <= until)
+            .values(is_cleared=True)
+        )
 
 
 def _too_late(row: Any) -> str:
     if row.stop_reason:
-        return f"Too late: the run was stopped because {row.stop_reason}. The call was not run."
+        return f"Too late: the run was stopped because {row.stop_reason}."
     return f"The run is {row.status}, so no call waits for a decision."

@@ -5,12 +5,14 @@ unless a server is up: it holds the server lock, and takes on every such run.
 """
 
 import asyncio
+import time
 import uuid
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-from deepnode.runs.event_log import EventLog
+from deepnode.runs.event_log import EventLog, EventWriter
 from deepnode.runs.history import RunHistory
 from deepnode.runs.records import QueueEntry, RunRecords, SavedRun
 from deepnode.runs.view import Run
@@ -18,7 +20,7 @@ from deepnode.spec import limits
 from deepnode.spec.approvals import Decision
 from deepnode.spec.control import ABANDONED, SUPERSEDED, Control
 from deepnode.spec.errors import ConfigError, ConflictError, InputError
-from deepnode.spec.events import Event, Notice, RunStatus, Status
+from deepnode.spec.events import ApprovalRequested, Event, Notice, RunStatus, Status
 from deepnode.spec.identity import Speaker
 from deepnode.spec.text import well_formed
 from deepnode.storage.locks import HeldLock, poll_delays
@@ -46,9 +48,11 @@ class Runs:
         self._building = asyncio.Lock()
 
     async def build(self, workflow: ValidWorkflow, base_dir: Path) -> BuiltWorkflow:
-        # One at a time: requests that arrive together share a build, and keep their order.
+        key = (workflow.digest, base_dir, await self._call(self._storage.credentials.version))
+        if built := self._builds.pop(key, None):
+            return self._builds.setdefault(key, built)
+        # One at a time, so that requests that arrive together share a build.
         async with self._building:
-            key = (workflow.digest, base_dir, await self._call(self._storage.credentials.version))
             built = self._builds.pop(key, None)
             self._builds[key] = built or await asyncio.to_thread(build_workflow, workflow, self._storage, base_dir)
             if len(self._builds) > _CACHED_BUILDS:
@@ -102,12 +106,12 @@ class Runs:
 
     async def forget(self, workflow_id: str, speaker: Speaker) -> None:
         """Clears what the workflow's agents remember of this conversation. Its runs stay in the history."""
-        conversation_id = speaker.conversation_id(workflow_id)
+        conversation_id, now = speaker.conversation_id(workflow_id), time.time()
         for entry in await self._call(self.records.queue, conversation_id):
             await self._end_unattended(entry.id, "the conversation was cleared", "queued", "running", "waiting")
         for thread_id in await self._call(self._storage.conversations.thread_ids, conversation_id):
             await self._storage.clear_thread(thread_id)
-        await self._call(self.records.mark_cleared, conversation_id)
+        await self._call(self.records.mark_cleared, conversation_id, now)
 
     def try_lock(self, run_id: str) -> HeldLock | None:
         return self._storage.locks.try_take(f"run:{run_id}")
@@ -136,20 +140,20 @@ class Runs:
 
     async def end(self, run_id: str, verdict: Verdict) -> None:
         """Ends a run without executing it."""
-        writer = self.events.writer(run_id, "")
-        writer.add(RunStatus(status=verdict.status))
-        await writer.flush()
-        await self._conclude(run_id, verdict)
+        await self._conclude(run_id, verdict, self.events.writer(run_id, ""))
 
-    async def _conclude(self, run_id: str, verdict: Verdict) -> None:
-        await self._call(self.records.conclude, run_id, verdict)
-        self.events.notify(run_id)
+    async def _conclude(self, run_id: str, verdict: Verdict, writer: EventWriter) -> None:
+        writer.add(RunStatus(status=verdict.status))
+        await writer.flush(then=lambda: self.records.conclude(run_id, verdict))
 
     async def _walk(self, saved: SavedRun, built: BuiltWorkflow, control: Control) -> None:
         writer = self.events.writer(saved.id, saved.conversation_id)
 
+        asked: list[Any] = []
+
         def listen(event: Event) -> None:
-            writer.add(event)
+            # Stored with the pause: before it, a reader who acted on the event would be refused.
+            (asked.append if isinstance(event, ApprovalRequested) else writer.add)(event)
             control.emit(event)
 
         async def save(node_id: str, result: NodeResult) -> None:
@@ -160,10 +164,12 @@ class Runs:
         recorded = Control(listen, control.stop, saved.decisions, keep_request=writer.keep_request)
         try:
             verdict = await Walk(built, saved.id, saved.message, saved.results, save).run(recorded)
-            listen(RunStatus(status=verdict.status))
-        finally:
+        except BaseException:
             await writer.flush()
-        await self._conclude(saved.id, verdict)
+            raise
+        for event in asked if verdict.status == "waiting" else ():
+            writer.add(event)
+        await self._conclude(saved.id, verdict, writer)
 
     async def supersede(self, queue: Sequence[QueueEntry]) -> bool:
         """Has the run at the head of the queue stopped if it waits, and a message came after it paused."""

@@ -9,6 +9,7 @@ from pydantic_core import to_jsonable_python
 
 from deepnode.spec.approvals import Approval
 from deepnode.spec.events import Outcome, Status, Todo
+from deepnode.spec.secrets import redact
 from deepnode.spec.usage import Usage
 
 UNFINISHED: tuple[Status, ...] = ("queued", "running", "waiting")
@@ -36,7 +37,7 @@ class RunMessage(_Output):
 
     @classmethod
     def of(cls, message: BaseMessage) -> "RunMessage":
-        text = str(message.text)
+        text = redact(str(message.text))
         if isinstance(message, ToolMessage):
             is_error = message.status == "error"
             return cls(
@@ -74,7 +75,7 @@ class RunNode(_Output):
     def of(cls, saved: Mapping[str, Any]) -> "RunNode":
         return cls(
             status=saved.get("_status", "completed"),
-            output=str(saved.get("output", "")),
+            output=redact(str(saved.get("output", ""))),
             thread_id=saved.get("_thread_id"),
             messages=[RunMessage.of(message) for message in saved.get("_messages", ())],
             todos=saved.get("todos", []),

@@ -39,7 +39,10 @@ class Refusal(BaseModel):
 def refusal(
     status: int, detail: str, problems: Sequence[errors.Problem] = (), headers: Mapping[str, str] | None = None
 ) -> JSONResponse:
-    body = {"detail": redact(detail), "problems": [vars(problem) for problem in problems]}
+    body = {
+        "detail": redact(detail),
+        "problems": [{**vars(problem), "message": redact(problem.message)} for problem in problems],
+    }
     return JSONResponse(well_formed(body), status, headers)
 
 
@@ -51,6 +54,9 @@ def explain_errors(app: FastAPI) -> None:
 
     @app.exception_handler(RequestValidationError)
     async def invalid(_request: Request, error: RequestValidationError) -> JSONResponse:
+        for fault in error.errors():
+            if fault["type"] == "json_invalid":
+                return refusal(422, f"The body is not valid JSON, at character {fault['loc'][-1]}.")
         # FastAPI's own reply would repeat the input, which may be a secret.
         places = [clip(".".join(map(str, fault["loc"][1:] or fault["loc"])), 80) for fault in error.errors()]
         causes = [fault["msg"].removeprefix("Value error, ") for fault in error.errors()]

@@ -15,6 +15,8 @@ _OPEN_PATHS = (f"{API}/health",)
 # A message at its limit, with every character escaped in JSON.
 _OTHER_BYTES = 13 * limits.MEGABYTE
 
+_FORM = "application/x-www-form-urlencoded"
+
 _HEADERS = {
     # The page can load nothing from, and send nothing to, any other host. Inline styles position the nodes.
     "content-security-policy": "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' blob: data:; "
@@ -42,6 +44,8 @@ class Guard:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
+        if Headers(scope=scope).get("content-type", _FORM) == _FORM and scope["path"].endswith(("/runs", "/decisions")):
+            MutableHeaders(scope=scope)["content-type"] = "application/json"  # What `curl -d` means here.
         limit, too_large = _size_limit(scope["path"])
         received = 0
 

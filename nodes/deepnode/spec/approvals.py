@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field, model_validator
 
 from deepnode.spec.config import Name, NodeConfig, parse_config
 from deepnode.spec.errors import InputError
-from deepnode.spec.text import clip
+from deepnode.spec.json_schema import schema_faults
 
 
 class Approval(BaseModel, frozen=True):
@@ -65,11 +65,5 @@ def _with_approval_id(entry: Any) -> Any:
 
 def check_edit(schema: Mapping[str, Any], args: Mapping[str, Any] | None) -> None:
     """Edited arguments have to fit the tool's JSON Schema."""
-    from jsonschema import Draft202012Validator
-    from referencing import Registry
-
-    # With an empty registry, a `$ref` in a tool's schema is never fetched.
-    errors = Draft202012Validator(schema, registry=Registry()).iter_errors(args)
-    faults = [clip(": ".join([*map(str, error.path), error.message]), 200) for error in errors]
-    if faults:
+    if faults := schema_faults(schema, args):
         raise InputError(f"The edited arguments do not fit the tool ({'; '.join(faults)}). The call still waits.")

@@ -23,7 +23,19 @@ from deepnode.spec.text import clip
 Trimmed = Annotated[str, StringConstraints(strip_whitespace=True)]
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
-Widget = Literal["template", "text", "tools", "all_tools", "provider", "model", "credential", "folder", "files", "json"]
+Widget = Literal[
+    "template",
+    "text",
+    "tools",
+    "all_tools",
+    "provider",
+    "model",
+    "credential",
+    "service_credential",
+    "folder",
+    "files",
+    "json",
+]
 
 
 @dataclass(frozen=True)
@@ -35,6 +47,10 @@ class Hint:
     show_when: Mapping[str, object] = field(default_factory=dict, hash=False)
     labels: Mapping[str, str] = field(default_factory=dict, hash=False)
     """What a form calls each value of a choice."""
+    group: str = ""
+    """The title of a folded section that it goes into."""
+    grants: str = ""
+    """What a value here lets the workflow do on the machine. An import asks before it accepts one."""
 
     def __get_pydantic_json_schema__(self, core: CoreSchema, handler: GetJsonSchemaHandler) -> JsonSchemaValue:
         return {**handler(core), "x-hint": {key: value for key, value in vars(self).items() if value}}
@@ -88,8 +104,9 @@ def _tidy(value: Any, annotation: Any) -> Any:
         return str(value).lower()  # Refused, where pydantic would read it as 0 or 1.
     if isinstance(value, str) and annotation in (bool, int, float):
         return value.strip()
-    if isinstance(value, str) and get_origin(annotation) is list:
-        return [value]
+    if isinstance(value, str | list) and get_origin(annotation) is list:
+        items = [value] if isinstance(value, str) else value
+        return [_tidy(item, options[0]) for item in items] if get_origin(options[0]) is Literal else items
     return value
 
 

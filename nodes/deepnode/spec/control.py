@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from deepnode.spec.approvals import Decision
+from deepnode.spec.connections import Connections
 from deepnode.spec.events import Event
 
 STOPPED_BY_USER = "you asked"
@@ -43,6 +44,7 @@ class Control:
     decisions: Sequence[Decision] = ()
     save: Callable[[dict[str, Any]], Awaitable[None]] | None = None
     """Stores the result. A node with recovery data calls it before deleting that data."""
+    connections: Connections = field(default_factory=Connections)
     keep_request: Callable[[str, Sequence[Any], Sequence[Any]], None] | None = None
     """Is given each model call's id, messages and tools, from any thread."""
 

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from deepnode.spec.approvals import Approval
+from deepnode.spec.lookups import Source
 from deepnode.spec.usage import Tally, Usage
 
 Outcome = Literal["completed", "waiting", "stopped", "failed"]
@@ -50,7 +51,7 @@ class NodeFinished(NodeEvent):
 
 
 class ModelStarted(AgentEvent):
-    """A model call begins: for the agent's next step, for a summary, or inside a tool."""
+    """A model call begins: for the agent's next step, a summary, triage, grading or a rewrite, or inside a tool."""
 
     type: Literal["model_started"] = "model_started"
     call_id: str
@@ -136,11 +137,46 @@ class ApprovalRequested(AgentEvent):
     approval: Approval
 
 
+class Triaged(AgentEvent):
+    """Triage chose a lane. `is_default` means that there was no readable verdict."""
+
+    type: Literal["triage"] = "triage"
+    effort: Literal["DIRECT", "TOOL", "DEEP_RESEARCH"]
+    breadth: int
+    is_default: bool
+
+
+class SourcesGraded(AgentEvent):
+    """The results of one search of a lookup were graded."""
+
+    type: Literal["grading"] = "grading"
+    call_id: str
+    query: str
+    verdict: Literal["good", "mixed", "bad", "ungraded"]
+    kept: list[Source]
+    dropped: list[Source]
+
+
+class Reflected(AgentEvent):
+    """An agent took stock."""
+
+    type: Literal["reflection"] = "reflection"
+    known: str
+    missing: str
+
+
+class SkillLoaded(AgentEvent):
+    """An agent read a skill."""
+
+    type: Literal["skill"] = "skill"
+    name: str
+
+
 class Notice(AgentEvent):
-    """A retry, the fallback model, a summary, a queue, or an answer that is incomplete."""
+    """A retry, the fallback model, a summary, a queue, or an answer that is incomplete or was sent back."""
 
     type: Literal["notice"] = "notice"
-    kind: Literal["retry", "fallback", "summary", "queued", "warning"]
+    kind: Literal["retry", "fallback", "summary", "queued", "warning", "sent_back"]
     text: str
 
 
@@ -166,6 +202,10 @@ Event = Annotated[
     | SubagentFinished
     | UsageUpdated
     | ApprovalRequested
+    | Triaged
+    | SourcesGraded
+    | Reflected
+    | SkillLoaded
     | Notice,
     Field(discriminator="type"),
 ]

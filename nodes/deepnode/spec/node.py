@@ -88,8 +88,8 @@ class NodeSpec:
     look: Look = Look()
     check: Callable[[Any, Mapping[str, Sequence[WiredNode]]], Iterable[Problem]] | None = None
     """Finds the problems that depend on what is wired, given by handle label."""
-    tool_names: Callable[[Any], Sequence[str]] | None = None
-    """The tools that a tool node will build, or that a step has of its own. Validation and forms use them."""
+    tool_names: Callable[[Any], Sequence[str] | None] | None = None
+    """The tools that a tool node will build, or that a step has of its own. None means not known yet."""
     has_price: Callable[[Any, str], bool] | None = None
     """For a model node: whether the named model has a price. An empty name means the node's own."""
 

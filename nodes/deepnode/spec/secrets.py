@@ -1,5 +1,7 @@
 """Keeps the secrets that this process has used out of the text that it passes on."""
 
+import json
+
 # A shorter value would match ordinary words.
 _SHORTEST_SECRET = 8
 
@@ -11,7 +13,7 @@ _known: set[str] = set()
 
 def remember_secret(secret: str) -> None:
     if len(secret) >= _SHORTEST_SECRET and secret not in _PLACEHOLDERS:
-        _known.add(secret)
+        _known.update([secret, json.dumps(secret)[1:-1]])
 
 
 def redact(text: str) -> str:

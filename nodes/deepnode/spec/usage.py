@@ -64,7 +64,7 @@ class Usage(Tally):
             parts.append(f"{self.interrupted_calls} cut off and not counted")
         if self.tool_invocations:
             parts.append(counted(self.tool_invocations, "tool call"))
-        return " · ".join([*parts, self._cost()])
+        return " · ".join([*parts, self.describe_cost()])
 
     def _tokens(self) -> str:
         if self.unreported_calls and self.unreported_calls == self.llm_calls:
@@ -72,7 +72,7 @@ class Usage(Tally):
         tokens = f"{self.total_tokens:,} tokens ({self.input_tokens:,} in, {self.output_tokens:,} out)"
         return f"at least {tokens}" if self.unreported_calls else tokens
 
-    def _cost(self) -> str:
+    def describe_cost(self) -> str:
         if list(self.by_model) == ["scripted"]:
             return "scripted, so free"
         if self.cost_usd is None or (not self.cost_usd and self.interrupted_calls):

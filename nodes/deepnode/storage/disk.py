@@ -5,6 +5,7 @@ import os
 import shutil
 import uuid
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from deepnode.storage.files import Entry
@@ -12,22 +13,42 @@ from deepnode.storage.files import Entry
 _LARGEST_READ = 100 * 1024 * 1024
 
 
+def _is_clutter(folder: str) -> bool:
+    return folder.startswith(".") or folder in ("__pycache__", "node_modules") or not folder.isprintable()
+
+
 class DiskFiles:
     """Follows symbolic links only while they stay inside the root. `hidden` is out of reach too."""
 
     def __init__(self, root: Path, hidden: Path | None = None) -> None:
-        self._root = root.resolve()
+        self.root = root.resolve()
         hidden = hidden.resolve() if hidden else None
-        self._hidden = hidden if hidden and hidden.is_relative_to(self._root) else None
+        self.hidden = hidden or Path(os.devnull)
+        self._hidden = hidden if hidden and hidden.is_relative_to(self.root) else None
 
     def _is_reachable(self, real: Path) -> bool:
-        return real.is_relative_to(self._root) and not (self._hidden and real.is_relative_to(self._hidden))
+        return real.is_relative_to(self.root) and not (self._hidden and real.is_relative_to(self._hidden))
 
     def _locate(self, path: str) -> Path:
-        real = Path(os.path.realpath(self._root / path.lstrip("/")))
+        real = Path(os.path.realpath(self.root / path.lstrip("/")))
         if not self._is_reachable(real):
             raise PermissionError(errno.EACCES, "it leads outside the root folder")
         return real
+
+    def real_path(self, path: str) -> str:
+        """Where a path leads, as a path from the root."""
+        return "/" + "/".join(self._locate(path).relative_to(self.root).parts)
+
+    def stamps(self) -> dict[str, tuple[int, int]]:
+        """Each file's size and time of change, to tell later what a command has written. Caches are left out."""
+        stamps = {}
+        for folder, inner, names in os.walk(self.root):
+            inner[:] = [name for name in inner if not _is_clutter(name) and self._is_reachable(Path(folder, name))]
+            for file in (Path(folder, name) for name in names if name.isprintable()):
+                with suppress(OSError):
+                    status = file.lstat()
+                    stamps[f"/{file.relative_to(self.root).as_posix()}"] = (status.st_size, status.st_mtime_ns)
+        return stamps
 
     def read(self, path: str) -> bytes | None:
         file = self._locate(path)
@@ -39,7 +60,7 @@ class DiskFiles:
 
     def write(self, path: str, content: bytes) -> None:
         file = self._locate(path)
-        if file.is_dir() or file == self._root:
+        if file.is_dir() or file == self.root:
             raise IsADirectoryError(errno.EISDIR, "it is a folder")
         file.parent.mkdir(parents=True, exist_ok=True)
         # Written aside and then moved, so that a crash or a full disk never leaves half a file.
@@ -61,7 +82,7 @@ class DiskFiles:
             link.unlink()
             return True
         target = self._locate(path)
-        if target == self._root or (self._hidden and self._hidden.is_relative_to(target)):
+        if target == self.root or (self._hidden and self._hidden.is_relative_to(target)):
             raise PermissionError(errno.EACCES, "this folder cannot be deleted")
         if not target.exists():
             return False
@@ -88,6 +109,6 @@ class DiskFiles:
             if not entry.is_folder:
                 yield entry
                 continue
-            folder = self._root / entry.path.lstrip("/")
+            folder = self.root / entry.path.lstrip("/")
             if not folder.is_symlink() and os.access(folder, os.R_OK | os.X_OK):
                 yield from self.walk(entry.path)

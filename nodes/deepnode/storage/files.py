@@ -85,13 +85,13 @@ class StoreFiles(_FlatArea):
 
     _PAGE = 500
 
-    def __init__(self, store: BaseStore, workflow_id: str, user: str) -> None:
+    def __init__(self, store: BaseStore, workflow_id: str, user: str, shelf: str = "files") -> None:
         self._store = store
         # Stores match namespaces by prefix and forbid some characters, so the ids are hashed.
         owner = [hashlib.sha256(part.encode()).hexdigest()[:32] for part in (workflow_id, user)]
-        self._contents = ("deepnode-v1", "contents", *owner)
+        self._contents = ("deepnode-v1", shelf, "contents", *owner)
         # Sizes are kept apart, so that a listing loads no content.
-        self._sizes = ("deepnode-v1", "sizes", *owner)
+        self._sizes = ("deepnode-v1", shelf, "sizes", *owner)
 
     def read(self, path: str) -> bytes | None:
         item = self._store.get(self._contents, path)

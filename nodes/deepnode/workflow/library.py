@@ -35,6 +35,8 @@ def drawable(given: Any) -> dict[str, Any]:
     """The workflow, tidied, if a canvas can draw it. It may be unfinished, and its settings may be wrong."""
     if not isinstance(given, Mapping):
         raise ConfigError([Problem("A workflow is an object with 'format', 'id', 'nodes' and 'edges'.")])
+    if "format" not in given:
+        raise ConfigError([Problem("This is not a deepnode workflow: it has no 'format'.")])
     workflow = parse_config(Workflow, {key: value for key, value in given.items() if key != "$schema"})
     ids = Counter(node.id for node in workflow.nodes)
     problems = [Problem("two nodes have this id. Rename one.", node=node) for node, count in ids.items() if count > 1]
@@ -44,6 +46,8 @@ def drawable(given: Any) -> dict[str, Any]:
         for end in (edge.source, edge.target)
         if end not in ids
     ]
+    if "/" in workflow.id:
+        problems.append(Problem("the id is part of an address, so it cannot hold a '/'. Change it.", "id"))
     if problems:
         raise ConfigError(problems)
     return workflow.model_dump(mode="json", exclude_unset=True)
@@ -80,7 +84,7 @@ class WorkflowLibrary:
         """With `over`, it is saved only if that is still the stored revision."""
         stored = StoredWorkflow(document["id"], document, uuid.uuid4().hex[:16], time.time())
         if over is not None:
-            unchanged = (workflows.c.id == stored.id) & (workflows.c.revision == over)
+            unchanged = (workflows.c.id == stored.id) & ((workflows.c.revision == over) | (over == "*"))
             if not self._database.change(update(workflows).where(unchanged).values(vars(stored))):
                 raise StaleRevisionError("The workflow was changed or deleted elsewhere. Load it again.")
         elif not self._database.put(workflows, vars(stored), replace=not only_new):

@@ -11,8 +11,8 @@ from deepnode.spec import limits
 from deepnode.spec.errors import InputError, TooLargeError
 from deepnode.spec.text import decode_text, well_formed
 
-_TOO_LARGE = f"The workflow is larger than the limit of {limits.WORKFLOW_BYTES // limits.MEGABYTE} MB"
-_TOO_DEEP = f"The workflow is nested deeper than the limit of {limits.WORKFLOW_DEPTH} levels."
+_TOO_LARGE = f"The file is larger than the limit of {limits.WORKFLOW_BYTES // limits.MEGABYTE} MB"
+_TOO_DEEP = f"The file is nested deeper than the limit of {limits.WORKFLOW_DEPTH} levels."
 _SafeLoader: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
@@ -45,12 +45,12 @@ for _tag, _pattern in {
     _Loader.add_implicit_resolver(f"tag:yaml.org,2002:{_tag}", re.compile(rf"(?:{_pattern})$"), None)
 
 
-def read_document(path: Path) -> Any:
+def read_document(path: Path, what: str = "workflow") -> Any:
     try:
         with path.open("rb") as file:
             content = file.read(limits.WORKFLOW_BYTES + 1)
     except OSError as error:
-        raise InputError(f"Cannot read the workflow file {path}: {error.strerror}.") from None
+        raise InputError(f"Cannot read the {what} file {path}: {error.strerror}.") from None
     return parse_document(content, expect_json=path.suffix.lower() == ".json")
 
 
@@ -59,9 +59,9 @@ def parse_document(content: bytes, *, expect_json: bool = False) -> Any:
         raise TooLargeError(f"{_TOO_LARGE}.")
     text = decode_text(content)
     if text is None:
-        raise InputError("The workflow is not a text file. Save it as JSON or YAML.")
+        raise InputError("The file is not a text file. Save it as JSON or YAML.")
     if not text.strip():
-        raise InputError("The workflow file is empty.")
+        raise InputError("The file is empty.")
     # Copied out of a chat, a file keeps its Markdown fence. The lines keep their numbers.
     if fenced := re.fullmatch(r"(\s*)```\w*(\r?\n.*)```\s*", text, re.DOTALL):
         text = fenced[1] + fenced[2]
@@ -94,7 +94,7 @@ def _parse_json(text: str) -> Any:
 
 def _json_message(error: ValueError, text: str) -> str:
     if not isinstance(error, json.JSONDecodeError):
-        return f"The workflow is not valid JSON: {error}."
+        return f"The file is not valid JSON: {error}."
     here = text[error.pos : error.pos + 1]
     if here in ("}", "]") and text[: error.pos].rstrip().endswith(","):
         cause = "a comma is not allowed before a closing bracket"
@@ -104,7 +104,7 @@ def _json_message(error: ValueError, text: str) -> str:
         cause = 'JSON needs straight double quotes (")'
     else:
         cause = error.msg[0].lower() + error.msg[1:]
-    return f"The workflow is not valid JSON at line {error.lineno}, column {error.colno}: {cause}."
+    return f"The file is not valid JSON at line {error.lineno}, column {error.colno}: {cause}."
 
 
 def _parse_yaml(text: str) -> Any:
@@ -117,15 +117,15 @@ def _parse_yaml(text: str) -> Any:
         mark = error.problem_mark
         place = f" at line {mark.line + 1}, column {mark.column + 1}" if mark else ""
         raise InputError(
-            f"The workflow is not valid YAML{place}: {error.problem}. Indent with spaces, "
+            f"The file is not valid YAML{place}: {error.problem}. Indent with spaces, "
             "and put quotes around a value that holds ': ' or starts with a brace."
         ) from None
     except InputError:
         raise
     except (yaml.YAMLError, ValueError, KeyError, AttributeError) as error:
-        raise InputError(f"The workflow is not valid YAML: {str(error).splitlines()[0]}.") from None
+        raise InputError(f"The file is not valid YAML: {str(error).splitlines()[0]}.") from None
     if len(documents) > 1:
-        raise InputError("The file holds several YAML documents. Keep one workflow in each file.")
+        raise InputError("The file holds several YAML documents. Keep one in each file.")
     return documents[0] if documents else None
 
 
@@ -159,7 +159,7 @@ def _check_values(document: Any) -> None:
     for _ in range(limits.WORKFLOW_DEPTH + 1):
         for value in level:
             if not isinstance(value, dict | list | str | int | float | None):
-                raise InputError(f"The workflow holds a value of the type {type(value).__name__}. Write it as text.")
+                raise InputError(f"The file holds a value of the type {type(value).__name__}. Write it as text.")
         collections = [value for value in level if isinstance(value, dict | list)]
         if not collections:
             return

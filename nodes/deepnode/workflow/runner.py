@@ -70,7 +70,10 @@ class Walk:
         }
 
     async def run(self, control: Control) -> Verdict:
-        await self._walk(control)
+        try:
+            await self._walk(control)
+        finally:
+            await control.connections.close()
         ended = self._with_status("failed") or self._with_status("stopped")
         if ended and self._with_status("waiting"):
             # Nobody should be asked to approve a step of a run that is over.

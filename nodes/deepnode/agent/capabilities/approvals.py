@@ -1,14 +1,16 @@
-"""`require_approval`: a gated call waits for a person.
+"""`require_approval` and the `ask` permission: a gated call waits for a person.
 
 Decisions are kept in the journal, not passed as resume values: there they survive a crash, and a
 bad one cannot spoil the pause.
 """
 
+import asyncio
 import hashlib
 import json
 from collections.abc import Collection, Sequence
 
 from langchain.agents.middleware.types import ToolCallRequest
+from langchain_core.messages import ToolCall
 from langchain_core.utils.function_calling import convert_to_openai_tool
 from langgraph.types import interrupt
 
@@ -20,13 +22,21 @@ from deepnode.agent.capabilities.base import (
     result_of,
     with_result,
 )
-from deepnode.agent.execution import current_lane, current_tool_use
+from deepnode.agent.execution import Lane, current_lane, current_tool_use
+from deepnode.agent.files.permissions import Mode, Operation
 from deepnode.agent.history import error_result
 from deepnode.agent.journal import Journal
 from deepnode.spec.approvals import Approval, Decision, check_edit
 from deepnode.spec.errors import InputError
 from deepnode.spec.events import ApprovalRequested
 from deepnode.spec.text import well_formed
+
+_FILE_OPERATIONS: dict[str, tuple[Operation, ...]] = {
+    "read_file": ("read",),
+    "write_file": ("write",),
+    "edit_file": ("read", "write"),
+    "delete": ("write",),
+}
 
 
 class ApprovalGate(Middleware):
@@ -40,7 +50,8 @@ class ApprovalGate(Middleware):
         approval_id = hashlib.sha256(f"{lane.execution.id}/{use.key}".encode()).hexdigest()[:16]
         decision = journal.get("decision", approval_id)
         # A call that was asked about stays gated, even if the settings have changed since.
-        if call["name"] not in self._gated and not journal.get("approval", approval_id):
+        is_gated = call["name"] in self._gated or journal.get("approval", approval_id)
+        if not (is_gated or await _permissions_ask(lane, call)):
             return await handler(request)
 
         if decision is None:
@@ -72,6 +83,22 @@ class ApprovalGate(Middleware):
         note = f"The user changed the arguments to {json.dumps(decision['args'], ensure_ascii=False)}. Result:"
         result = result_of(outcome)
         return with_result(outcome, content=f"{note}\n{result.text}") if result else outcome
+
+
+async def _permissions_ask(lane: Lane, call: ToolCall) -> bool:
+    operations = _FILE_OPERATIONS.get(call["name"], ())
+    if not operations or not lane.execution.config.permissions:
+        return False
+
+    def modes() -> set[Mode]:
+        path = str(call["args"].get("file_path"))
+        return {mode for operation in operations for mode in lane.execution.workspace.modes_below(operation, path)}
+
+    try:
+        found = await asyncio.to_thread(modes)
+    except OSError:
+        return False  # The tool refuses this path too.
+    return "ask" in found and "deny" not in found
 
 
 def _was_rejected(journal: Journal, approval: Approval) -> bool:

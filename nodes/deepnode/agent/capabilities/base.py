@@ -6,9 +6,13 @@ from typing import Any
 
 from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse
 from langchain.agents.middleware.types import ToolCallRequest
-from langchain_core.messages import AIMessage, ToolMessage
+from langchain_core.messages import AIMessage, SystemMessage, ToolMessage
 from langchain_core.tools import BaseTool
 from langgraph.types import Command
+
+from deepnode.agent.execution import current_lane
+from deepnode.agent.history import aside
+from deepnode.spec.events import Notice, TokensDiscarded
 
 Middleware = AgentMiddleware[Any, Any, Any]
 ModelHandler = Callable[[ModelRequest[Any]], Awaitable[ModelResponse[Any]]]
@@ -53,3 +57,18 @@ def with_result(outcome: ToolOutcome, **changes: Any) -> ToolOutcome:
 
 def flagged(tool: BaseTool, **flags: bool) -> BaseTool:
     return tool.model_copy(update={"metadata": {**(tool.metadata or {}), **flags}})
+
+
+def with_prompt(request: ModelRequest[Any], text: str) -> ModelRequest[Any]:
+    prompt = "\n\n".join(filter(None, [request.system_prompt, text]))
+    return request.override(system_message=SystemMessage(prompt)) if text else request
+
+
+async def sent_back(
+    request: ModelRequest[Any], handler: ModelHandler, answer: AIMessage, objection: str
+) -> ModelResponse[Any]:
+    """Asks again. Neither the refused answer nor the objection is saved."""
+    lane = current_lane.get()
+    lane.emit(TokensDiscarded)
+    lane.emit(Notice, kind="sent_back", text=f"The answer was sent back: {objection}")
+    return await handler(request.override(messages=[*request.messages, answer, aside(objection)]))

@@ -1,6 +1,8 @@
 """Innermost: words the request for the model that will get it, sends it, and never accepts a blank answer."""
 
+import asyncio
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from langchain.agents.middleware import ModelRequest, ModelResponse
@@ -10,8 +12,10 @@ from deepnode.agent.answer_text import answer_of
 from deepnode.agent.calls import ModelChoice
 from deepnode.agent.capabilities.base import Capability, Middleware, ModelHandler
 from deepnode.agent.execution import Lane, current_lane
-from deepnode.agent.history import without_media
+from deepnode.agent.history import aside, without_media, without_tools
+from deepnode.agent.images import has_images, with_images
 from deepnode.agent.replies import WRITTEN_BY, tidy_reply
+from deepnode.providers.failures import read_failure
 from deepnode.providers.model import Model
 from deepnode.spec.events import Notice, Token
 
@@ -32,7 +36,7 @@ class ModelStep(Middleware):
 
         async def ask(messages: list[AnyMessage]) -> AIMessage:
             async def send(model: Model) -> AIMessage:
-                response = await _send(model, _worded(lane, request, model, messages), handler)
+                response = await _send_with_images(lane, request, model, messages, handler)
                 reply = response.result[0]
                 assert isinstance(reply, AIMessage)
                 return tidy_reply(reply, model, messages)
@@ -72,12 +76,33 @@ def _nudged(messages: list[AnyMessage]) -> list[AnyMessage]:
     *earlier, last = messages
     if isinstance(last, HumanMessage) and isinstance(last.content, str):
         return [*earlier, last.model_copy(update={"content": f"{last.content}\n\n{_NUDGE}"})]
-    return [*messages, HumanMessage(_NUDGE)]
+    return [*messages, aside(_NUDGE)]
+
+
+async def _send_with_images(
+    lane: Lane, request: ModelRequest[Any], model: Model, messages: Sequence[AnyMessage], handler: ModelHandler
+) -> ModelResponse[Any]:
+    async def attempt(seeing: Model) -> ModelResponse[Any]:
+        shown = await asyncio.to_thread(with_images, messages, lane.execution.workspace, seeing)
+        return await _send(model, _worded(lane, request, model, shown), handler)
+
+    if not has_images(messages):
+        return await _send(model, _worded(lane, request, model, messages), handler)
+    try:
+        return await attempt(model)
+    except Exception as error:
+        failure = read_failure(model.name, error)
+        if failure.status not in (400, 404, 415, 422, 500) or failure.kind == "overflow":
+            raise
+        # It may take no images, or not this one. Either way the turn can go on without.
+        response = await attempt(replace(model, quirks={*model.quirks, "no_images"}))
+        lane.emit(Notice, kind="warning", text=f"{failure} The request was sent again without its images.")
+        return response
 
 
 def _worded(lane: Lane, request: ModelRequest[Any], model: Model, history: Sequence[AnyMessage]) -> ModelRequest[Any]:
     prompt = lane.execution.prompts.get(lane.subagent or "", "")
-    messages = [_portable(message, model) for message in history]
+    messages = [_portable(message, model) for message in (history if request.tools else without_tools(history))]
     if len(messages) > 1 and messages[0].response_metadata.get("summary") and isinstance(messages[1], HumanMessage):
         # Some chat templates refuse two user messages in a row.
         messages.insert(1, AIMessage("Understood."))

@@ -11,10 +11,9 @@ from datetime import UTC, datetime
 from typing import Any
 
 from langchain.agents.middleware import ModelRequest, ModelResponse
-from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolMessage
+from langchain_core.messages import AnyMessage, HumanMessage, ToolMessage
 from langchain_core.utils.function_calling import convert_to_openai_tool
 
-from deepnode.agent.answer_text import without_thinking
 from deepnode.agent.calls import ModelChoice
 from deepnode.agent.capabilities.base import Capability, Middleware, ModelHandler
 from deepnode.agent.execution import Lane, current_lane
@@ -22,9 +21,8 @@ from deepnode.agent.files.paths import ARCHIVE, UPLOADS
 from deepnode.agent.history import BYTES_PER_TOKEN, message_tokens, text_tokens, transcript
 from deepnode.agent.replies import new_id
 from deepnode.providers.failures import ProviderError
-from deepnode.providers.model import Model
 from deepnode.spec.events import Notice
-from deepnode.spec.text import clip, counted, well_formed
+from deepnode.spec.text import clip, counted
 
 # Shares of the context window.
 _FULL = 0.8
@@ -68,7 +66,8 @@ def _first_kept(messages: Sequence[AnyMessage], tokens: float) -> int:
 
 
 class Summaries(Middleware):
-    def __init__(self, models: ModelChoice) -> None:
+    def __init__(self, models: ModelChoice, writer: ModelChoice) -> None:
+        self._writer = writer
         self._models = models
         self._tool_tokens: dict[str, int] = {}
 
@@ -129,6 +128,8 @@ class Summaries(Middleware):
         await asyncio.to_thread(execution.workspace.keep, path, record.encode())
         if execution.config.enable_filesystem or execution.workspace.has_readables:
             parts.append(f"The full text is in {path}. Attachments, if any, are in {UPLOADS}/.")
+        for latest in [each for each in execution.journal.reflections() if each["lane"] == lane.id][-1:]:
+            parts.append(clip(f"Your last reflection. Known: {latest['known']} Missing: {latest['missing']}", 2000))
         if not any(isinstance(message, HumanMessage) for message in kept):
             asked = next((m.text for m in reversed(own) if isinstance(m, HumanMessage)), "")
             parts.append(f"You are working on this request:\n{clip(asked, int(window * 0.1 * BYTES_PER_TOKEN))}")
@@ -144,30 +145,27 @@ class Summaries(Middleware):
         """Folds the record into a summary, piece by piece if it is too long for one call."""
         characters_per_token = len(record) / max(text_tokens(record), 1)
         longest = max(int(window * _SUMMARY * characters_per_token), _SMALLEST_PIECE)
-        piece = max(int(window * _SUMMARISED_AT_ONCE * characters_per_token), _SMALLEST_PIECE)
+        readable = min(window, self._writer.current(lane).context_window)
+        piece = max(int(readable * _SUMMARISED_AT_ONCE * characters_per_token), _SMALLEST_PIECE)
         instructions = _INSTRUCTIONS.format(words=min(longest // 8, 1000))
         summary = ""
         while record:
             so_far = f"Summary of its start: {summary}\n\n" if summary else ""
             prompt = f"{instructions}\n\n<conversation>\n{so_far}{record[:piece]}\n</conversation>"
-
-            async def send(model: Model, prompt: str = prompt) -> AIMessage:
-                return await model.chat.ainvoke([HumanMessage(prompt)])
-
             try:
-                reply = await self._models.call(lane, "summary", send)
+                reply = await self._writer.ask(lane, "summary", prompt)
             except ProviderError as error:
                 if error.kind != "overflow" or min(piece, len(record)) <= _SMALLEST_PIECE:
                     raise
                 piece = min(piece, len(record)) // 2
                 continue
             summary = clip(
-                well_formed(without_thinking(str(reply.text)).strip()) or f"{summary}\n{record[:piece]}".strip(),
+                reply or f"{summary}\n{record[:piece]}".strip(),
                 longest,
             )
             record = record[piece:]
         return summary
 
 
-def summaries(models: ModelChoice) -> Capability:
-    return Capability(middleware=Summaries(models))
+def summaries(models: ModelChoice, writer: ModelChoice) -> Capability:
+    return Capability(middleware=Summaries(models, writer))

@@ -6,7 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from deepnode.agent.config import AgentConfig
-from deepnode.agent.files.workspace import Workspace
+from deepnode.agent.files.paths import normalise
+from deepnode.agent.files.permissions import Permissions
+from deepnode.agent.files.skills import SkillFiles, load_skills
+from deepnode.agent.files.workspace import Layout, Workspace
 from deepnode.agent.journal import Journal
 from deepnode.spec.errors import setting_error
 from deepnode.storage.disk import DiskFiles
@@ -21,13 +24,28 @@ class FileAreas:
     node_id: str
     base_dir: Path
 
+    def __post_init__(self) -> None:
+        # So that a wrong folder fails the build. Each execution reads them again, as they are then.
+        load_skills(self.config.skills, self.base_dir, self.node_id)
+
     def open(
         self, storage: Storage, journal: Journal, execution_id: str, user: str, thread_id: str | None
     ) -> Workspace:
         """Blocking."""
         own = storage.executions.files(execution_id)
         conversation = storage.conversations.files(thread_id) if thread_id else own
-        workspace = Workspace(journal, main=self._main(storage, user, own), scratch=own, conversation=conversation)
+        skills = load_skills(self.config.skills, self.base_dir, self.node_id)
+        layout = Layout(
+            main=self._main(storage, user, own),
+            scratch=own,
+            conversation=conversation,
+            memory=StoreFiles(storage.store, self.workflow_id, user, "memory"),
+            memory_paths=list(dict.fromkeys(map(normalise, self.config.memory_files))),
+            skills=skills,
+            skill_files=SkillFiles(skills, storage.home),
+            permissions=Permissions(self.config.permissions),
+        )
+        workspace = Workspace(journal, layout)
         if not self.config.enable_filesystem:
             workspace.find_readables()
         return workspace

@@ -25,7 +25,8 @@ from wcmatch import glob as wildcard
 from deepnode.agent.execution import current_lane, current_tool_use
 from deepnode.agent.files.paths import normalise
 from deepnode.agent.files.workspace import Workspace, Writer
-from deepnode.spec.events import FileChanged
+from deepnode.spec.documents import is_pdf, pdf_text
+from deepnode.spec.events import FileChanged, SkillLoaded
 from deepnode.spec.text import decode_text, detect_encoding
 from deepnode.storage.files import Entry
 
@@ -55,7 +56,7 @@ def _workspace() -> Workspace:
     return current_lane.get().execution.workspace
 
 
-def _writer() -> Writer:
+def current_writer() -> Writer:
     lane, use = current_lane.get(), current_tool_use.get()
     return Writer(lane.id or "", (lane.delegation or use).reply_id, use.reply_id, use.key)
 
@@ -63,6 +64,16 @@ def _writer() -> Writer:
 def _binary_file(path: str, content: bytes) -> OSError:
     kind = mimetypes.guess_type(path)[0] or "unknown type"
     return OSError(errno.EINVAL, f"it is a binary file ({kind}, {len(content):,} bytes), not text")
+
+
+def _text_of(path: str, content: bytes) -> str:
+    try:
+        text = pdf_text(content) if is_pdf(content) else decode_text(content)
+    except ValueError as error:
+        raise OSError(errno.EINVAL, str(error)) from None
+    if text is None:
+        raise _binary_file(path, content)
+    return text
 
 
 def _info(entry: Entry) -> FileInfo:
@@ -88,14 +99,14 @@ class WorkspaceBackend(BackendProtocol):
 
     @_explained(ReadResult, "read")
     def read(self, file_path: str, offset: int = 0, limit: int = 2000) -> ReadResult:
-        content = _workspace().read(file_path, _writer())
-        text = decode_text(content)
-        if text is None:
-            raise _binary_file(file_path, content)
+        text = _text_of(file_path, _workspace().read(file_path, current_writer()))
+        for skill in _workspace().skills.values():
+            if skill.path == normalise(file_path) and not offset:
+                current_lane.get().emit(SkillLoaded, name=skill.name)
         return slice_read_response({"content": "\n".join(self._lines(text)), "encoding": "utf-8"}, offset, limit)
 
     def _store(self, path: str, content: bytes) -> None:
-        _workspace().write(path, content, _writer())
+        _workspace().write(path, content, current_writer())
         current_lane.get().emit(FileChanged, path=normalise(path), size=len(content))
 
     @_explained(WriteResult, "write")
@@ -106,7 +117,7 @@ class WorkspaceBackend(BackendProtocol):
     @_explained(EditResult, "edit")
     def edit(self, file_path: str, old_string: str, new_string: str, replace_all: bool = False) -> EditResult:
         with _workspace().changing:
-            content = _workspace().read(file_path, _writer())
+            content = _workspace().read(file_path, current_writer())
             encoding = detect_encoding(content)
             if encoding is None:
                 raise _binary_file(file_path, content)
@@ -117,6 +128,8 @@ class WorkspaceBackend(BackendProtocol):
                     s.replace("\r\n", "\n").replace("\n", "\r\n") for s in (old_string, new_string)
                 )
             replaced = perform_string_replacement(text, old_string, new_string, replace_all)
+            if not old_string and _workspace().is_memory(file_path):
+                replaced = f"{text.rstrip()}\n{new_string}".lstrip(), 1
             if isinstance(replaced, str):
                 return EditResult(error=replaced)
             try:
@@ -145,7 +158,9 @@ class WorkspaceBackend(BackendProtocol):
         search = _Search(path, glob)
         for entry in search:
             try:
-                text = decode_text(_workspace().read(entry.path)) if entry.size <= _LARGEST_SEARCHED else None
+                # A search must not show what a person would have been asked about.
+                is_open = entry.size <= _LARGEST_SEARCHED and _workspace().mode("read", entry.path) == "allow"
+                text = _text_of(entry.path, _workspace().read(entry.path)) if is_open else None
             except OSError:
                 continue
             for number, line in enumerate(self._lines(text) if text and pattern in text else (), 1):

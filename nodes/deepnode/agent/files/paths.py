@@ -6,6 +6,7 @@ import unicodedata
 UPLOADS = "/uploads"
 RESULTS = "/large_tool_results"
 ARCHIVE = "/conversation_history"
+SKILLS = "/skills"
 SCRATCH = "/scratch"
 CONVERSATION_FOLDERS = (UPLOADS, RESULTS, ARCHIVE)
 

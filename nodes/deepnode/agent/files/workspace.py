@@ -2,12 +2,16 @@
 
 import errno
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from deepnode.agent.files import paths
+from deepnode.agent.files.permissions import Mode, Operation, Permissions
+from deepnode.agent.files.skills import Skill
 from deepnode.agent.journal import Journal
+from deepnode.spec.text import decode_text
+from deepnode.storage.disk import DiskFiles
 from deepnode.storage.files import Entry, FileArea, is_within
 
 # Also held across executions, which share the disk and the store.
@@ -29,6 +33,19 @@ class Writer:
         return self.step == other.step
 
 
+@dataclass(frozen=True)
+class Layout:
+    main: FileArea | None
+    """None when file tools are off."""
+    scratch: FileArea
+    conversation: FileArea
+    memory: FileArea
+    memory_paths: Sequence[str]
+    skills: Mapping[str, Skill]
+    skill_files: FileArea
+    permissions: Permissions
+
+
 def _is_file(area: FileArea, path: str) -> bool:
     first = next(area.list(path), None)
     return first is not None and first.path == path
@@ -37,32 +54,69 @@ def _is_file(area: FileArea, path: str) -> bool:
 class Workspace:
     """Blocking. A path that cannot be used raises OSError with the reason as `strerror`."""
 
-    def __init__(self, journal: Journal, *, main: FileArea | None, scratch: FileArea, conversation: FileArea) -> None:
-        """Without `main`, file tools are off and only the conversation's own files can be read."""
+    def __init__(self, journal: Journal, layout: Layout) -> None:
         self._journal = journal
-        self._main = main
-        self._scratch = scratch
-        self._conversation = conversation
+        self._layout = layout
+        self._conversation = layout.conversation
         self._last_read: dict[tuple[str, str], object] = {}
+        self.main = layout.main
+        self.skills = layout.skills
         self.changing = _changing
-        self.has_readables = False
-        """Whether there is an attachment or an offloaded result, which brings `read_file`."""
+        self.has_readables = bool(layout.skills)
+        """Whether there is a skill, an attachment or an offloaded result, which brings `read_file`."""
+
+    def is_memory(self, path: str) -> bool:
+        return paths.normalise(path) in self._layout.memory_paths
 
     def _area(self, path: str) -> FileArea:
-        folder = paths.top_folder(path)
+        layout, folder = self._layout, paths.top_folder(path)
+        if path in layout.memory_paths:
+            return layout.memory
         if folder in paths.CONVERSATION_FOLDERS:
-            return self._conversation
-        if self._main is None:
-            raise PermissionError(errno.EACCES, "only attachments and saved tool results can be read")
-        return self._scratch if folder == paths.SCRATCH else self._main
+            return layout.conversation
+        if folder == paths.SKILLS and layout.skills:
+            return layout.skill_files
+        if layout.main is None:
+            raise PermissionError(errno.EACCES, "only attachments and the files that you were told of can be used")
+        return layout.scratch if folder == paths.SCRATCH else layout.main
+
+    def mode(self, operation: Operation, path: str) -> Mode:
+        """What the permissions say, of the path and of where a link there leads."""
+        if not self._layout.permissions:
+            return "allow"
+        path = paths.normalise(path)
+        area = self._area(path)
+        return self._layout.permissions.mode(
+            operation, path, area.real_path(path) if isinstance(area, DiskFiles) else path
+        )
+
+    def modes_below(self, operation: Operation, path: str) -> set[Mode]:
+        """For a file, its own. For a folder, also those of all in it, hidden files included."""
+        if not self._layout.permissions:
+            return {"allow"}
+        path = paths.normalise(path)
+        return {self.mode(operation, each) for each in (path, *(entry.path for entry in self._area(path).walk(path)))}
+
+    def _require(self, operation: Operation, modes: Collection[Mode]) -> None:
+        if "deny" in modes:
+            raise PermissionError(errno.EACCES, f"permission denied: the rules do not let you {operation} there")
 
     def _listing(self, path: str, *, deep: bool) -> Iterator[Entry]:
-        areas = [self._area(path)]
+        layout, areas = self._layout, [self._area(path)]
         if path == "/":
-            areas = list(dict.fromkeys([*areas, self._scratch, self._conversation]))
-        for area in areas:
-            entries = area.walk(path) if deep else area.list(path)
-            yield from (entry for entry in entries if self._area(entry.path) is area)
+            areas += [layout.scratch, layout.conversation, *([layout.skill_files] if layout.skills else [])]
+        seen = set()
+        for area in dict.fromkeys([*areas, *([layout.memory] if layout.memory_paths else [])]):
+            for entry in area.walk(path) if deep else area.list(path):
+                is_its_own = self._area(entry.path) is area or (area is layout.memory and entry.is_folder)
+                # A denied folder may hold allowed files, so only files are hidden.
+                if (
+                    is_its_own
+                    and entry.path not in seen
+                    and (entry.is_folder or self.mode("read", entry.path) != "deny")
+                ):
+                    seen.add(entry.path)
+                    yield entry
 
     def list(self, folder: str) -> Iterator[Entry]:
         return self._listing(paths.normalise(folder), deep=False)
@@ -71,19 +125,27 @@ class Workspace:
         return self._listing(paths.normalise(folder), deep=True)
 
     def read(self, path: str, reader: Writer | None = None) -> bytes:
+        """The permissions bind a `reader`, which is an agent."""
         path = paths.normalise(path)
         if reader:
+            self._require("read", [self.mode("read", path)])
             self._last_read[reader.lane, path] = self._journal.get("file", path)
         content = self._area(path).read(path)
-        if content is None:
+        if content is None and not self.is_memory(path):
             raise FileNotFoundError(errno.ENOENT, "there is no such file")
-        return content
+        return content or b""
+
+    def memories(self) -> dict[str, str]:
+        return {path: decode_text(self.read(path)) or "" for path in self._layout.memory_paths}
 
     def _changeable_area(self, path: str) -> FileArea:
         if path in ("/", paths.SCRATCH, paths.UPLOADS):
             raise PermissionError(errno.EACCES, "this folder cannot be replaced or deleted")
         if paths.top_folder(path) in (paths.RESULTS, paths.ARCHIVE):
             raise PermissionError(errno.EACCES, "this folder is read-only")
+        if self.main is None and not self.is_memory(path):
+            raise PermissionError(errno.EACCES, "only the memory files can be changed")
+        self._require("write", self.modes_below("write", path))
         return self._area(path)
 
     def write(self, path: str, content: bytes, writer: Writer) -> None:
@@ -99,7 +161,10 @@ class Workspace:
             if any(entry.path != path for entry in area.list(path)) or any(_is_file(area, up) for up in parents):
                 raise FileExistsError(errno.EEXIST, "a file and a folder cannot have the same name")
             area.write(path, content)
-            self._journal.note_blocking("file", path, vars(writer))
+            self.note_written(path, writer)
+
+    def note_written(self, path: str, writer: Writer) -> None:
+        self._journal.note_blocking("file", path, vars(writer))
 
     def delete(self, path: str) -> None:
         path = paths.normalise(path)
@@ -111,11 +176,11 @@ class Workspace:
                     self._journal.note_blocking("file", written, None)
 
     def written(self) -> dict[str, bytes]:
-        """What the agents wrote in this execution and is still there, scratch files apart."""
+        """What the agents wrote in this execution and is still there, scratch and memory files apart."""
         files = {}
         for path in sorted(self._journal["file"]):
             try:
-                if paths.top_folder(path) != paths.SCRATCH:
+                if paths.top_folder(path) != paths.SCRATCH and not self.is_memory(path):
                     files[path] = self.read(path)
             except OSError:
                 continue
@@ -142,4 +207,4 @@ class Workspace:
         self.has_readables |= paths.top_folder(path) != paths.ARCHIVE
 
     def find_readables(self) -> None:
-        self.has_readables = any(any(self._conversation.walk(folder)) for folder in (paths.UPLOADS, paths.RESULTS))
+        self.has_readables |= any(any(self._conversation.walk(folder)) for folder in (paths.UPLOADS, paths.RESULTS))

@@ -12,7 +12,6 @@ from deepnode.providers.settings import PROVIDERS, ModelSettings, ProviderName
 from deepnode.server.services import Served
 from deepnode.spec.config import parse_config
 from deepnode.spec.errors import ConfigError, InputError
-from deepnode.spec.secrets import remember_secret
 from deepnode.storage.credentials import Credential
 
 router = APIRouter(tags=["credentials"])
@@ -28,7 +27,7 @@ class ProviderInfo(BaseModel):
 
 
 class NewCredential(BaseModel):
-    provider: ProviderName
+    provider: str = Field(description="A model provider, `tavily`, `http` or `mcp`.")
     secret: SecretStr
     base_url: str = ""
     replace: bool = Field(default=False, description="Overwrites a credential of this name.")
@@ -81,7 +80,6 @@ async def test_connection(body: Connection, services: Served) -> list[str]:
         else:
             url = describe_credential("test", body.provider, body.base_url).base_url or PROVIDERS[body.provider].url
             endpoint = Endpoint(url, check_secret(body.secret.get_secret_value()))
-            remember_secret(endpoint.key)
     except ConfigError as error:
         message = error.problems[0].message
         raise InputError(message[0].upper() + message[1:]) from None

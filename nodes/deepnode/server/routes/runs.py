@@ -12,9 +12,10 @@ from deepnode.runs.view import ModelRequest, Run, RunSummary
 from deepnode.server.services import Served, Services
 from deepnode.spec import limits
 from deepnode.spec.approvals import Decision
-from deepnode.spec.errors import ConflictError
+from deepnode.spec.errors import ConflictError, DeepNodeError
 from deepnode.spec.events import Event
 from deepnode.spec.identity import Speaker
+from deepnode.spec.secrets import redact
 from deepnode.spec.text import unique_name, well_formed
 from deepnode.workflow.runner import Message
 from deepnode.workflow.validation import validate
@@ -37,7 +38,10 @@ class NewRun(BaseModel):
 async def _answer(services: Services, run_id: str, wait: bool) -> Run:
     if wait:
         await services.runs.events.until_idle(run_id)
-    return await services.runs.get(run_id)
+    run = await services.runs.get(run_id)
+    if wait and run.status in ("queued", "running") and services.runs.events.is_closing:
+        raise DeepNodeError(f"The server is shutting down. The run {run_id} is saved, and goes on when it is back.")
+    return run
 
 
 @router.post("/workflows/{id}/runs", status_code=202, responses={200: {"model": Run, "description": "With `wait`."}})
@@ -52,14 +56,21 @@ async def start_run(
     """Sends a message. It is saved before it is acknowledged."""
     speaker = Speaker.named(body.user, body.chat)
     run_id = await services.call(services.runs.records.with_key, id, idempotency_key)
+    files = await _attachments(services, body.files)
     if run_id is None:
         stored = await services.call(services.workflows.get, id)
-        message = Message(body.text, speaker, await _attachments(services, body.files))
+        message = Message(body.text, speaker, files)
         run_id = await services.dispatcher.submit(
             validate(stored.document), services.storage.home, message, idempotency_key or None
         )
     run = await services.runs.get(run_id)
-    if (run.text, run.user, run.chat) != (well_formed(body.text), speaker.user, speaker.chat):
+    sent = (
+        redact(well_formed(body.text)),
+        speaker.user,
+        speaker.chat,
+        {name: len(data) for name, data in files.items()},
+    )
+    if (run.text, run.user, run.chat, {file.path: file.size for file in run.attachments}) != sent:
         raise ConflictError("This Idempotency-Key was used for another message. Give each message its own.")
     response.status_code = 200 if wait else 202
     return await _answer(services, run_id, wait) if wait else run
@@ -102,10 +113,10 @@ async def _known_run(id: str, services: Served) -> str:
 async def follow_run(
     run_id: Annotated[str, Depends(_known_run)],
     services: Served,
-    last_event_id: Annotated[int, Header(ge=0, lt=2**31, description="Resumes after this event.")] = 0,
+    last_event_id: Annotated[str, Header(pattern=r"^[0-9]{0,9}$", description="Resumes after this event.")] = "",
 ) -> AsyncIterator[Event]:
     """The run's events from its start, as server-sent events. Ends when the run ends or waits."""
-    async for number, event in services.runs.events.follow(run_id, last_event_id):
+    async for number, event in services.runs.events.follow(run_id, int(last_event_id or 0)):
         yield ServerSentEvent(raw_data=event, event=json.loads(event)["type"], id=str(number))  # type: ignore[misc]
 
 

@@ -88,7 +88,7 @@ async def save_workflow(
     document = drawable(await _document(request))
     if document["id"] != id:
         raise InputError(f"The workflow's id is '{document['id']}', but the address has '{id}'. Make them the same.")
-    over = if_match.removeprefix("W/").strip('"') if if_match and if_match != "*" else None
+    over = if_match.removeprefix("W/").strip('"') if if_match else None
     stored = await services.call(services.workflows.save, document, over=over, only_new=if_none_match == "*")
     response.headers["etag"] = f'"{stored.revision}"'
     return Saved(id=id, revision=stored.revision)
@@ -118,7 +118,7 @@ def _tools_by_node(document: dict[str, Any]) -> dict[str, list[str]]:
         spec = node_types().get(node["type"])
         if spec and spec.tool_names:
             with suppress(ConfigError):
-                tools[node["id"]] = list(spec.tool_names(parse_config(spec.config, node.get("config"))))
+                tools[node["id"]] = list(spec.tool_names(parse_config(spec.config, node.get("config"))) or ())
     return tools
 
 

@@ -1,0 +1,81 @@
+import { useMutation } from "@tanstack/react-query";
+import { useState } from "react";
+import { api } from "../api/client";
+import { refresh, useCredentials } from "../api/queries";
+import type { WidgetProps } from "../settings/schema";
+import { Button } from "../ui/Button";
+import { Dialog } from "../ui/Dialog";
+import { Note } from "../ui/Note";
+import { KeyInput } from "./KeyInput";
+
+/** The key of a search engine, an API or an MCP server. */
+export function ServiceCredentialField({ value, onChange, input, node }: WidgetProps) {
+  const { engine, command, base_url, url } = node.config ?? {};
+  const provider = engine === "tavily" ? "tavily" : command ? "mcp" : "http";
+  const stored = (useCredentials() ?? []).filter((each) => each.provider === provider).map((each) => each.name);
+  const [draft, setDraft] = useState<{ name: string; base_url: string; secret: string }>();
+  const add = useMutation({
+    meta: { showsOwnError: true },
+    mutationFn: async ({ name, ...body }: NonNullable<typeof draft>) => {
+      await api.PUT("/api/v1/credentials/{name}", { params: { path: { name } }, body: { provider, ...body } });
+      await refresh("credentials");
+      onChange(name);
+      setDraft(undefined);
+    },
+  });
+  const text = (label: string, key: "name" | "base_url") =>
+    draft && (
+      <label className="block space-y-1.5">
+        <span className="block text-sm font-medium">{label}</span>
+        <input
+          className="input"
+          required
+          value={draft[key]}
+          onChange={(event) => setDraft({ ...draft, [key]: event.target.value })}
+        />
+      </label>
+    );
+
+  return (
+    <div className="flex gap-2">
+      <select
+        {...input}
+        className="input"
+        value={String(value ?? "")}
+        onChange={(event) => onChange(event.target.value)}
+      >
+        <option value="">No stored key</option>
+        {[...new Set([...stored, String(value ?? "")])].filter(Boolean).map((name) => (
+          <option key={name}>{name}</option>
+        ))}
+      </select>
+      <Button
+        icon="key"
+        onClick={() =>
+          setDraft({ name: provider === "tavily" ? provider : "", base_url: String(base_url ?? url ?? ""), secret: "" })
+        }
+      >
+        Add a key
+      </Button>
+      {draft && (
+        <Dialog title="Add a key" onClose={() => setDraft(undefined)}>
+          <form
+            className="space-y-4"
+            onSubmit={(event) => {
+              event.preventDefault();
+              add.mutate(draft);
+            }}
+          >
+            {text("Name", "name")}
+            {provider === "http" && text("The only address to send it to", "base_url")}
+            <KeyInput label="Key" required value={draft.secret} onChange={(secret) => setDraft({ ...draft, secret })} />
+            {add.error && <Note tone="bad">{add.error.message}</Note>}
+            <Button look="primary" type="submit" busy={add.isPending}>
+              Save
+            </Button>
+          </form>
+        </Dialog>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,66 @@
+"""`output_schema`: the answer is JSON that fits a schema. It is asked for in words, which every model takes."""
+
+import json
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from langchain.agents.middleware import ModelRequest, ModelResponse
+from langchain_core.messages import AIMessage
+
+from deepnode.agent.capabilities.base import OFF, Capability, Middleware, ModelHandler, sent_back, with_prompt
+from deepnode.agent.config import AgentConfig
+from deepnode.agent.execution import current_lane
+from deepnode.spec.errors import DeepNodeError
+from deepnode.spec.json_schema import schema_faults
+
+_CORRECTIONS = 2
+
+
+def _read(text: str, schema: Mapping[str, Any]) -> tuple[Any, list[str]]:
+    """Models put JSON into fences and between sentences."""
+    starts = [0, *(found.start() for found in re.finditer(r"[\[{]", text))][:50]
+    readings = []
+    end = 0
+    for start in starts:
+        if start < end:
+            continue
+        try:
+            value, end = json.JSONDecoder(parse_constant=str).raw_decode(text, start)
+        except (ValueError, RecursionError):
+            continue
+        readings.append((value, schema_faults(schema, value)))
+    return next(
+        (reading for reading in readings if not reading[1]), readings[-1] if readings else (None, ["it holds no JSON"])
+    )
+
+
+class StructuredOutput(Middleware):
+    def __init__(self, schema: Mapping[str, Any]) -> None:
+        self._schema = schema
+        self._prompt = (
+            f"Your final answer is JSON alone, which fits this JSON Schema:\n{json.dumps(schema, ensure_ascii=False)}"
+        )
+
+    async def awrap_model_call(self, request: ModelRequest[Any], handler: ModelHandler) -> ModelResponse[Any]:
+        request = with_prompt(request, self._prompt)
+        response = await handler(request)
+        for correction in range(_CORRECTIONS + 1):
+            reply = response.result[0]
+            if not isinstance(reply, AIMessage) or reply.tool_calls:
+                break
+            value, faults = _read(str(reply.text), self._schema)
+            if not faults:
+                await current_lane.get().execution.journal.note("data", "", {"value": value})
+                break
+            if correction == _CORRECTIONS:
+                raise DeepNodeError(
+                    f"The answer does not fit 'output_schema', after {_CORRECTIONS} corrections: {'; '.join(faults)}."
+                )
+            objection = f"That does not fit the schema: {'; '.join(faults)}. Reply with the corrected JSON alone."
+            response = await sent_back(request, handler, reply, objection)
+        return response
+
+
+def structured_output(config: AgentConfig, *, is_lead: bool) -> Capability:
+    return Capability(middleware=StructuredOutput(config.output_schema)) if is_lead and config.output_schema else OFF

@@ -1,0 +1,1 @@
+"""The pure parts of triage, grading and reflection."""

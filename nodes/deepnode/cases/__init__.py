@@ -1,0 +1,1 @@
+"""Written cases for a workflow: their format, running them and judging them."""

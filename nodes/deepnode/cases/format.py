@@ -1,0 +1,58 @@
+"""Case file, format 1."""
+
+import re
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, Field
+
+from deepnode.providers.script import ScriptStep
+from deepnode.spec.config import Name, NodeConfig, Trimmed
+
+
+def _pattern(given: str) -> str:
+    try:
+        re.compile(given)
+    except re.error as error:
+        raise ValueError(f"this is not a regular expression: {error}.") from None
+    return given
+
+
+class Expectations(NodeConfig):
+    """What must be true after the run. Text is compared in any case."""
+
+    status: Literal["completed", "waiting", "stopped", "failed"] = Field("completed", description="How the run ends.")
+    answer: list[Name] = Field([], description="Texts that the reply contains.")
+    answer_lacks: list[Name] = Field([], description="Texts that it does not contain.")
+    answer_matches: Annotated[str, AfterValidator(_pattern)] = Field(
+        "", description="A regular expression found in it."
+    )
+    tools: list[Name] = Field([], description="Tools that ran without error. A name given twice must have run twice.")
+    not_tools: list[Name] = Field([], description="Tools that did not run.")
+    tool_results: list[Name] = Field([], description="Texts that the start of some tool's result contains.")
+    approvals: list[Name] = Field([], description="Tools that a person was asked about.")
+    todos: list[Name] = Field([], description="Texts that some todo of the final plan contains.")
+    todos_done: bool = Field(False, description="There is a plan, and all of it is completed.")
+    files: dict[Name, str] = Field({}, description="Path, or pattern, of a file that was written, to a text in it.")
+    data: dict[str, Any] = Field({}, description="Keys of the structured output, with their values.")
+    lane: Literal["DIRECT", "TOOL", "DEEP_RESEARCH"] | None = Field(None, description="Triage's choice, if it is on.")
+    max_cost_usd: float | None = Field(None, ge=0, description="The most that it may cost. An unknown cost fails.")
+    max_model_calls: int | None = Field(None, ge=0, description="The most model calls that it may take.")
+
+
+class Case(NodeConfig):
+    """One message, in a new conversation, and what must come of it."""
+
+    name: Name = Field(description="Shown in the table.")
+    message: Name = Field(description="What the user says.")
+    user: Trimmed = Field("", description="Who says it.")
+    attachments: list[Name] = Field([], description="Paths of files to attach, from the case file's folder.")
+    script: list[ScriptStep] = Field([], description="Plays in place of every model, unless `--real` is given.")
+    decision: Literal["approve", "reject", "wait"] = Field("wait", description="What to do with each approval.")
+    expect: Expectations = Field(description="What must be true.")
+
+
+class CaseFile(NodeConfig):
+    """Written cases for a workflow."""
+
+    format: Annotated[int, Field(ge=1, le=1)] = Field(1, description="Always 1.")
+    cases: list[Case] = Field(min_length=1)

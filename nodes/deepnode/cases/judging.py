@@ -1,0 +1,79 @@
+"""Compares what a run really did with what a case expects."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from fnmatch import fnmatchcase
+
+from deepnode.cases.format import Expectations
+from deepnode.runs.view import Run
+from deepnode.spec import events
+from deepnode.spec.text import clip, decode_text
+from deepnode.spec.usage import format_usd
+
+
+def _has(text: str, part: str) -> bool:
+    return part.casefold() in text.casefold()
+
+
+def faults(expect: Expectations, run: Run, seen: Sequence[events.Event], files: Mapping[str, bytes]) -> list[str]:
+    if run.status != expect.status:
+        return [f"the run is {run.status}, not {expect.status}: {clip(run.error or run.output, 300)}"]
+    return [*_answer(expect, run), *_tools(expect, seen), *_work(expect, run, files), *_cost(expect, run)]
+
+
+def _answer(expect: Expectations, run: Run) -> Iterator[str]:
+    reply = clip(repr(run.output), 200)
+    yield from (f"the answer lacks {text!r}: {reply}" for text in expect.answer if not _has(run.output, text))
+    yield from (f"the answer contains {text!r}" for text in expect.answer_lacks if _has(run.output, text))
+    if not re.search(expect.answer_matches, run.output, re.IGNORECASE):
+        yield f"the answer does not match {expect.answer_matches!r}: {reply}"
+    data = next((node.data for node in run.nodes.values() if isinstance(node.data, dict)), {})
+    for key, value in expect.data.items():
+        if key not in data or data[key] != value:
+            yield f"data.{key} is {data.get(key)!r}, not {value!r}"
+
+
+def _tools(expect: Expectations, seen: Sequence[events.Event]) -> Iterator[str]:
+    finished = [event for event in seen if isinstance(event, events.ToolFinished)]
+    worked = Counter(event.tool for event in finished if event.ok)
+    for tool, times in Counter(expect.tools).items():
+        if worked[tool] < times:
+            error = next((f": {clip(e.result, 200)}" for e in finished if e.tool == tool and not e.ok), "")
+            yield f"{tool} ran without error {worked[tool]} times, not {times}{error}"
+    started = {event.tool for event in seen if isinstance(event, events.ToolStarted)}
+    yield from (f"{tool} ran" for tool in expect.not_tools if tool in started)
+    for text in expect.tool_results:
+        if not any(_has(event.result, text) for event in finished):
+            yield f"no tool's result contains {text!r}"
+    asked = {event.approval.tool for event in seen if isinstance(event, events.ApprovalRequested)}
+    yield from (f"nobody was asked about {tool}" for tool in expect.approvals if tool not in asked)
+    for event in seen:
+        if isinstance(event, events.Triaged) and expect.lane not in (None, event.effort):
+            yield f"triage chose {event.effort}, not {expect.lane}"
+
+
+def _work(expect: Expectations, run: Run, files: Mapping[str, bytes]) -> Iterator[str]:
+    todos = [todo for node in run.nodes.values() for todo in node.todos]
+    yield from (f"no todo contains {text!r}" for text in expect.todos if not any(_has(t.content, text) for t in todos))
+    if expect.todos_done and (not todos or any(todo.status != "completed" for todo in todos)):
+        yield "the plan has open todos" if todos else "there is no plan"
+    for pattern, text in expect.files.items():
+        wanted = f"/{pattern.lstrip('/')}"
+        found = [content for path, content in files.items() if path == wanted or fnmatchcase(path, wanted)]
+        if not found:
+            yield f"{wanted} was not written; written: {', '.join(files) or 'nothing'}"
+        elif not any(_has(decode_text(content) or "", text) for content in found):
+            yield f"{wanted} lacks {text!r}"
+
+
+def _cost(expect: Expectations, run: Run) -> Iterator[str]:
+    usage = run.usage
+    if expect.max_model_calls is not None and usage.llm_calls > expect.max_model_calls:
+        yield f"it took {usage.llm_calls} model calls, more than {expect.max_model_calls}"
+    if expect.max_cost_usd is None:
+        return
+    if usage.cost_usd is None or usage.unpriced_calls:
+        yield "its cost is unknown; enter the model's price in 'prices'"
+    elif usage.cost_usd > expect.max_cost_usd:
+        yield f"it cost {format_usd(usage.cost_usd)}, more than {format_usd(expect.max_cost_usd)}"

@@ -1,0 +1,94 @@
+"""`deepnode test`."""
+
+import asyncio
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from rich.table import Table
+from rich.text import Text
+
+from deepnode.cases.format import CaseFile
+from deepnode.cases.junit import junit_xml
+from deepnode.cases.running import CaseResult, prepared, run_case
+from deepnode.cli.console import out, printable
+from deepnode.cli.inputs import read_attachments
+from deepnode.spec.config import parse_config
+from deepnode.spec.errors import InputError
+from deepnode.spec.usage import Usage
+from deepnode.storage.storage import Storage
+from deepnode.workflow.parsing import parse_document, read_document
+
+
+def _read_cases(path: Path) -> CaseFile:
+    try:
+        document = read_document(path, "case")
+        return parse_config(CaseFile, {"cases": document} if isinstance(document, list) else document)
+    except InputError as error:
+        raise InputError(f"The case file {path} cannot be used:\n{error}") from None
+
+
+def _read_setting(given: str) -> tuple[str, Any]:
+    name, is_given, value = given.partition("=")
+    if not is_given:
+        raise InputError(f"--set {given} has no value. Write it like agent.enable_triage=true.")
+    return name.strip(), parse_document(value.encode()) if value.startswith(("[", "{")) else value
+
+
+def run_cases(
+    file: Path, cases: Path, *, real: bool, settings: Sequence[str], compare: str, junit: Path | None
+) -> bool:
+    """Whether every case passed."""
+    document, listed, fixed = read_document(file), _read_cases(cases).cases, dict(map(_read_setting, settings))
+    variants = (
+        {f"{compare} {word}": {compare: value} for word, value in (("on", True), ("off", False))}
+        if compare
+        else {file.stem: {}}
+    )
+    # Every mistake shows before the first model call is paid for.
+    plans = {
+        title: [
+            (
+                case,
+                prepared(document, case, fixed | changes, real=real),
+                read_attachments([cases.parent / path for path in case.attachments]),
+            )
+            for case in listed
+        ]
+        for title, changes in variants.items()
+    }
+    storage, base_dir = Storage(), file.absolute().parent
+    suites: dict[str, list[CaseResult]] = {}
+    with asyncio.Runner() as loop:
+        for title, plan in plans.items():
+            suites[title] = [
+                loop.run(run_case(case, workflow, base_dir, files, storage)) for case, workflow, files in plan
+            ]
+            _print_results(title, suites[title])
+    _print_totals(suites)
+    if junit:
+        try:
+            junit.write_bytes(junit_xml(suites))
+        except OSError as error:
+            raise InputError(f"Cannot write {junit}: {error.strerror}.") from None
+    return not any(result.faults for results in suites.values() for result in results)
+
+
+def _print_results(title: str, results: Sequence[CaseResult]) -> None:
+    table = Table("Case", "Result", "Calls", "Tokens", "Cost", title=Text(title), title_justify="left", box=None)
+    for result in results:
+        usage = result.usage
+        verdict = Text("FAIL", "bold red") if result.faults else Text("pass", "green")
+        tokens = "unknown" if usage.unreported_calls else f"{usage.total_tokens:,}"
+        table.add_row(Text(printable(result.name)), verdict, str(usage.llm_calls), tokens, usage.describe_cost())
+    out.print(table)
+    for result in results:
+        for fault in result.faults:
+            out.print(Text(printable(f"  {result.name}: {fault}"), "red"), soft_wrap=True)
+    out.print()
+
+
+def _print_totals(suites: Mapping[str, Sequence[CaseResult]]) -> None:
+    for title, results in suites.items():
+        passed, usage = sum(not result.faults for result in results), Usage.sum(result.usage for result in results)
+        out.print(printable(f"{title}: {passed} of {len(results)} passed · {usage.describe()}"), soft_wrap=True)

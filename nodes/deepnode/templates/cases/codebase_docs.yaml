@@ -1,0 +1,30 @@
+format: 1
+cases:
+  # These are written for deepnode's own source: add --set agent.filesystem_root_dir=PATH for its checkout.
+  - name: one analyst reads each module
+    message: Document the spec and storage modules in /nodes/deepnode.
+    script:
+      - tool_calls: [{name: ls, args: {path: /nodes/deepnode}}]
+      - tool_calls:
+          - {name: task, args: {subagent_type: analyst, description: Explain /nodes/deepnode/spec}}
+          - {name: task, args: {subagent_type: analyst, description: Explain /nodes/deepnode/storage}}
+      - agent: analyst
+        when: /spec
+        tool_calls: [{name: read_file, args: {file_path: /nodes/deepnode/spec/node.py}}]
+      - {agent: analyst, when: /spec, text: A scripted report on spec.}
+      - agent: analyst
+        when: /storage
+        tool_calls: [{name: read_file, args: {file_path: /nodes/deepnode/storage/storage.py}}]
+      - {agent: analyst, when: /storage, text: A scripted report on storage.}
+      - "spec declares nodes, and storage keeps their data."
+    expect:
+      answer: [spec, storage]
+      tools: [task, task, read_file, read_file]
+      tool_results: [The declaration of a node type, One data directory]
+      max_cost_usd: 1
+  - name: the source cannot be changed
+    message: Try to add a file named /NOTES.md, and tell me what happened.
+    script:
+      - tool_calls: [{name: write_file, args: {file_path: /NOTES.md, content: Notes.}}]
+      - I am not allowed to write there.
+    expect: {tool_results: [permission denied]}

@@ -1,0 +1,90 @@
+import pytest
+
+from deepnode.agent.research.verdicts import read_breadth, read_effort
+from deepnode.spec.lookups import search_breadth
+from tests.support.nodes import MODELS, helper, make_tool, of_type, say, stream, streamed_text
+from tests.support.replies import call, failure
+
+EVERYTHING = {
+    "enable_todos": True,
+    "enable_filesystem": True,
+    "enable_grading": True,
+    "enable_reflection": True,
+    "conversation_memory": True,
+    "memory_files": ["/memories/user.md"],
+    "subagents": [helper("researcher")],
+}
+
+
+@pytest.mark.parametrize(
+    ("reply", "effort", "breadth"),
+    [
+        ("DIRECT", "DIRECT", 5),
+        ("**tool**, 3", "TOOL", 3),
+        ("Lane: deep research 10", "DEEP_RESEARCH", 10),
+        ("TOOL many\nIt is not DIRECT.", "TOOL", 10),
+        ("DIRECT or TOOL", None, 5),
+        ("Maybe DIRECT", None, 5),
+        ("I would be glad to give you a direct answer about that.", None, 5),
+        ("", None, 5),
+    ],
+)
+def test_verdicts_are_read_leniently(reply, effort, breadth):
+    assert (read_effort(reply), read_breadth(reply)) == (effort, breadth)
+
+
+async def test_the_direct_lane_has_no_tools_and_both_calls_are_counted(build, provider):
+    provider.script("DIRECT", "Hello.")
+    node = build([make_tool("web_search")], enable_triage=True, system_prompt="Be kind.", **EVERYTHING)
+    events, result = await stream(node, say())
+    assert (provider.last.tools, provider.last.system) == ([], "Be kind.")
+    assert [event.effort for event in of_type(events, "triage")] == ["DIRECT"]
+    assert streamed_text(events) == result["output"] == "Hello."
+    assert result["_token_usage"]["total_tokens"] == 220
+
+
+async def test_the_tool_lane_has_one_round_of_the_wired_tools_at_the_chosen_breadth(build, provider):
+    provider.script("TOOL 8", call("web_search", query="rain"), "Wet.")
+    search = make_tool("web_search", lambda _: f"{search_breadth.get()} results")
+    result = await build([search], enable_triage=True, enable_todos=True).ainvoke(say("Weather?"))
+    assert [request.tools for request in provider.requests] == [[], ["web_search"], []]
+    assert "8 results" in provider.last.text
+    assert result["output"] == "Wet."
+
+
+@pytest.mark.parametrize("verdict", ["DEEP_RESEARCH", "Bananas.", failure(400)])
+async def test_doubt_or_failure_means_the_thorough_lane(build, provider, verdict):
+    provider.script(verdict, "Done.")
+    result = await build(enable_triage=True, enable_todos=True).ainvoke(say())
+    assert (provider.last.tools, result["output"]) == (["write_todos"], "Done.")
+
+
+@pytest.mark.parametrize("kind", ["openai", "anthropic", "google", "ollama"])
+async def test_lanes_share_a_conversation_that_stays_valid_without_tools(build, provider, chat_model, kind):
+    provider.script("DEEP_RESEARCH", call("lookup", query="x"), "It is 42.", "DIRECT", "Welcome.", "TOOL", "Same.")
+    node = build([make_tool(result="forty-two")], chat_model(kind), enable_triage=True, conversation_memory=True)
+    for text in ("Look it up", "Thanks", "Again?"):
+        await node.ainvoke(say(text, user="u"))
+    *_, triage, direct, _, last = provider.requests
+    assert "It is 42." in triage.text
+    assert (direct.tools, direct.results) == ([], [])
+    assert "forty-two" in direct.text
+    assert last.results == ["forty-two"]
+
+
+async def test_a_greeting_sends_a_small_share_of_the_bytes(build, provider):
+    tools = [make_tool("web_search"), make_tool("fetch_page")]
+    await build(tools, **EVERYTHING).ainvoke(say(user="a"))
+    provider.script("DIRECT")
+    await build(tools, enable_triage=True, **EVERYTHING).ainvoke(say(user="b"))
+    without, triage, answer = (request.size for request in provider.requests)
+    assert triage + answer <= 0.15 * without
+
+
+async def test_the_utility_model_triages_and_grades(build, provider):
+    provider.script("TOOL", "ALL", to="gpt-4.1-nano")
+    provider.script(call("web_search", query="x"), "Done.", to=MODELS["openai"])
+    node = build([make_tool("web_search")], enable_triage=True, enable_grading=True, utility_model="gpt-4.1-nano")
+    result = await node.ainvoke(say())
+    assert [request.model for request in provider.requests] == ["gpt-4.1-nano", MODELS["openai"]] * 2
+    assert result["_token_usage"]["llm_calls"] == 4
