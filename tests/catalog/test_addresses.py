@@ -1,4 +1,3 @@
-# ruff: noqa: F401, F811 (fixtures are imported)
 import socket
 
 import pytest
@@ -7,7 +6,7 @@ from pydantic import ValidationError
 from deepnode.catalog.fetch_page import FetchConfig
 from deepnode.catalog.web.addresses import is_listed, is_public
 from tests.support.replies import call
-from tests.support.site import Answer, other_site, redirect, site, use
+from tests.support.site import Answer, redirect
 
 PRIVATE = """127.0.0.1 127.8.8.8 0.0.0.0 10.1.2.3 172.16.0.1 192.168.1.1 169.254.1.1 100.64.0.1 224.0.0.1
 255.255.255.255 :: ::1 fe80::1%eth0 fd00::1 fec0::1 ff02::1 ::ffff:10.0.0.1 ::10.0.0.1 2002:a00:1::

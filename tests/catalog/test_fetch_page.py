@@ -1,33 +1,15 @@
-# ruff: noqa: F401, F811 (fixtures are imported)
 import gzip
-from io import BytesIO
 
 import pytest
-from pypdf import PdfWriter
-from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
 
 from deepnode.spec import limits
+from tests.support.documents import pdf
 from tests.support.replies import call
-from tests.support.site import Answer, redirect, site, use
+from tests.support.site import Answer, redirect
 
 PARAGRAPH = "Otters hold hands while they sleep, so that the current does not carry them apart. " * 6
 ARTICLE = f"""<!doctype html><html><head><script>track()</script></head><body><nav><a href="/">Site menu</a></nav>
 <article><h1>Otters</h1><p>{PARAGRAPH}</p><p>See <a href="/more">the study</a> for more.</p></article></body></html>"""
-
-
-def pdf(text="", password=None):
-    writer, stream, file = PdfWriter(), DecodedStreamObject(), BytesIO()
-    page = writer.add_blank_page(200, 200)
-    font = DictionaryObject(
-        {NameObject("/Subtype"): NameObject("/Type1"), NameObject("/BaseFont"): NameObject("/Courier")}
-    )
-    page[NameObject("/Resources")] = DictionaryObject({NameObject("/Font"): DictionaryObject({NameObject("/F"): font})})
-    stream.set_data(f"BT /F 12 Tf 10 100 Td ({text}) Tj ET".encode())
-    page.replace_contents(stream)
-    if password:
-        writer.encrypt(password)
-    writer.write(file)
-    return file.getvalue()
 
 
 def typed(body, kind):

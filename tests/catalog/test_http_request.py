@@ -1,10 +1,9 @@
-# ruff: noqa: F401, F811 (fixtures are imported)
 import pytest
 
 from deepnode import ConfigError
 from deepnode.workflow.validation import validate
 from tests.support.replies import call
-from tests.support.site import KEY, Answer, other_site, redirect, site, store_key, use, with_tool
+from tests.support.site import KEY, Answer, redirect, store_key, with_tool
 
 
 def request(url, method="GET", **more):

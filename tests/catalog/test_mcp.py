@@ -1,4 +1,3 @@
-# ruff: noqa: F401, F811 (fixtures are imported)
 import asyncio
 import json
 import os
@@ -14,7 +13,7 @@ from deepnode.workflow.validation import validate
 from tests.support.nodes import add_step
 from tests.support.replies import call
 from tests.support.servers import ROOT, free_port, missing, running, wait_until
-from tests.support.site import KEY, Answer, site, store_key, use, with_tool
+from tests.support.site import KEY, Answer, store_key, with_tool
 
 NOTES = [sys.executable, str(ROOT / "tests/support/mcp_notes.py")]
 TIME = shlex.join([sys.executable, "-m", "mcp_server_time"])

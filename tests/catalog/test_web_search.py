@@ -1,4 +1,3 @@
-# ruff: noqa: F401, F811 (fixtures are imported)
 import json
 from urllib.parse import parse_qs, urlsplit
 
@@ -8,7 +7,7 @@ from deepnode import ConfigError
 from deepnode.workflow.validation import validate
 from tests.support.replies import call
 from tests.support.servers import free_port
-from tests.support.site import KEY, Answer, site, store_key, use, with_tool
+from tests.support.site import KEY, Answer, store_key, with_tool
 
 SEARCH = call("web_search", query="größe & co")
 RESULTS = [{"title": f"Title {n}", "url": f"https://example.com/{n}", "content": f"Text {n}"} for n in range(1, 9)]

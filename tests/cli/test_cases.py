@@ -1,6 +1,4 @@
-import json
 import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from xml.etree import ElementTree
 
 import pytest
@@ -9,26 +7,14 @@ import yaml
 from tests.support.nodes import model_config, save, workflow
 from tests.support.replies import Reply, call, calls, task
 from tests.support.servers import ROOT, TEMPLATES
-
-
-class SearXNG(BaseHTTPRequestHandler):
-    def log_message(self, *args):
-        pass
-
-    def do_GET(self):
-        self.send_response(200)
-        self.send_header("content-type", "application/json")
-        self.end_headers()
-        results = [{"title": "A page", "url": "https://example.org/", "content": "RAW RESULT"}]
-        self.wfile.write(json.dumps({"results": results}).encode())
+from tests.support.site import Answer, Site
 
 
 @pytest.fixture
 def search():
-    with ThreadingHTTPServer(("127.0.0.1", 0), SearXNG) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        yield {"engine": "searxng", "base_url": f"http://127.0.0.1:{server.server_port}"}
-        server.shutdown()
+    with Site() as site:
+        site.pages["/search"] = Answer({"results": [{"title": "A page", "url": site.url, "content": "RAW RESULT"}]})
+        yield {"engine": "searxng", "base_url": site.url}
 
 
 def template(name, search):

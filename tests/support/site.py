@@ -1,12 +1,10 @@
-"""A web server on loopback, and a short way to have the model call a wired tool."""
+"""A web server on loopback, and workflows that use it."""
 
 import json
 import threading
 from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-
-import pytest
 
 from deepnode.storage.credentials import Credential
 from tests.support.nodes import model_config, workflow
@@ -71,36 +69,10 @@ class _Handler(BaseHTTPRequestHandler):
     do_GET = do_HEAD = do_POST = do_PUT = do_PATCH = do_DELETE = answer  # noqa: N815
 
 
-@pytest.fixture
-def site():
-    with Site() as started:
-        yield started
-
-
-@pytest.fixture
-def other_site():
-    with Site() as started:
-        yield started
-
-
 def with_tool(provider, kind, **config):
     document = workflow(model_config(provider), tools=[kind])
     document["nodes"][-1]["config"] = config
     return document
-
-
-@pytest.fixture
-def use(send, provider):
-    """Makes the calls one after another in one run, which has to go on to its answer. Returns what the model read."""
-
-    async def run(kind, *replies, **config):
-        provider.script(*replies, "Done.")
-        ended = await send(with_tool(provider, kind, **config))
-        assert (ended.status, ended.output) == ("completed", "Done."), ended.error
-        assert KEY not in repr([ended, send.events, provider.requests])
-        return provider.last.results
-
-    return run
 
 
 def store_key(storage, service, url=""):

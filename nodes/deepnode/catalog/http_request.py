@@ -20,7 +20,7 @@ _METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE")
 class HttpRequestConfig(FetchConfig):
     """An HTTP API that the agent may call."""
 
-    credential: Annotated[Trimmed, Hint("service_credential")] = Field(
+    credential: Annotated[Trimmed, Hint("service_credential", grants="Sends requests with the key")] = Field(
         "",
         title="Credential",
         description="The name of a stored key, sent as a bearer token to the address that it was stored for.",

@@ -25,7 +25,7 @@ class WebSearchConfig(NodeConfig):
     engine: Annotated[Literal["keyless", "searxng", "tavily"], Hint(labels=_ENGINES)] = Field(
         "keyless", title="Engine", description="`keyless` asks public search sites, which may turn it away."
     )
-    base_url: Annotated[Trimmed, AfterValidator(clean_url)] = Field(
+    base_url: Annotated[Trimmed, AfterValidator(clean_url), Hint(grants="Sends searches to")] = Field(
         "", title="Address", description="Where your SearXNG is. It may be local."
     )
     credential: Annotated[Trimmed, Hint("service_credential")] = Field(
