@@ -48,6 +48,7 @@ async def test_a_wrong_connection_is_refused_and_a_loose_one_offers_what_fits(ca
     await canvas.draw(canvas.handle("Calculator", "out"), canvas.handle("Deep Agent", "llm"))
     await expect(canvas.page.get_by_text("Calculator goes into the Tools handle.")).to_be_visible()
     await expect(canvas.edges).to_have_count(2)
+    await canvas.button("Dismiss").click()
     await canvas.draw(canvas.handle("Deep Agent", "tool"), (760, 100))
     await expect(canvas.dialog.locator("span.font-medium")).to_have_text(
         ["Calculator", "Calculator", "Date and Time", "Fetch Page", "HTTP Request", "MCP Server", "Web Search"]
