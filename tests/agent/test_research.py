@@ -26,6 +26,13 @@ def search(ran=None, name="web_search"):
         ("**ALL**", {1, 2, 3}),
         ("None of them.", set()),
         ("1. yes\n2. irrelevant\n3. relevant", {1, 3}),
+        ("1\n3", {1, 3}),
+        ("Relevant:\n- 1\n- 3", {1, 3}),
+        ("[1] Owls in 2024\n[3] Top 2 barns", {1, 3}),
+        ("1, 3\nResult 2 is not about owls.", {1, 3}),
+        ("Relevant:\n1, 3\nIrrelevant:\n2", {1, 3}),
+        ("Irrelevant: 2", None),
+        ("All of them are unrelated.", None),
         ("All but 2", None),
         ("7", None),
         ("What a nice query.", None),
@@ -121,3 +128,10 @@ async def test_open_todos_send_the_answer_back_once(build, provider, enabled, ou
     result = await build(enable_reflection=enabled, enable_todos=True).ainvoke(say())
     assert result["output"] == output
     assert ("These todos are open: Count owls" in provider.last.text) == enabled
+
+
+@pytest.mark.parametrize(("limit", "again"), [(2, "Second."), (9, failure(401))])
+async def test_an_answer_stands_if_sending_it_back_fails(build, provider, limit, again):
+    provider.script(calls(REFLECT, call("web_search", query="owls")), "First.", again)
+    events, result = await stream(build([search()], enable_reflection=True, max_model_calls=limit), say())
+    assert (result["_status"], result["output"], streamed_text(events)) == ("completed", "First.", "First.")

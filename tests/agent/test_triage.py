@@ -2,7 +2,7 @@ import pytest
 
 from deepnode.agent.research.verdicts import read_breadth, read_effort
 from deepnode.spec.lookups import search_breadth
-from tests.support.nodes import MODELS, helper, make_tool, of_type, say, stream, streamed_text
+from tests.support.nodes import MODELS, decide, helper, make_tool, of_type, say, stream, streamed_text
 from tests.support.replies import call, failure
 
 EVERYTHING = {
@@ -88,3 +88,23 @@ async def test_the_utility_model_triages_and_grades(build, provider):
     result = await node.ainvoke(say())
     assert [request.model for request in provider.requests] == ["gpt-4.1-nano", MODELS["openai"]] * 2
     assert result["_token_usage"]["llm_calls"] == 4
+
+
+async def test_a_result_too_long_for_one_round_can_be_read(build, provider):
+    provider.script("TOOL", call("lookup"))
+    await build([make_tool(result="word " * 40_000)], enable_triage=True).ainvoke(say())
+    assert "read_file" in provider.last.tools
+
+
+async def test_triage_knows_of_subagents(build, provider):
+    await build(enable_triage=True, subagents=[helper("poet")]).ainvoke(say())
+    assert "work for poet" in provider.requests[0].text
+
+
+async def test_triage_turned_on_during_a_pause_leaves_the_turn_alone(build, provider):
+    ran, state = [], say(execution_id="one")
+    provider.script(call("lookup", query="x"), "Done.")
+    _, waiting = await stream(build([make_tool(ran=ran)], require_approval=["lookup"]), state)
+    changed = build([make_tool(ran=ran)], require_approval=["lookup"], enable_triage=True)
+    _, result = await stream(changed, state, decide(waiting))
+    assert (ran, result["output"]) == (["x"], "Done.")

@@ -1,7 +1,9 @@
+import re
+
 import pytest
 
 from deepnode import DeepNodeError
-from tests.support.nodes import decide, helper, of_type, say, stream
+from tests.support.nodes import decide, helper, make_tool, of_type, say, stream
 from tests.support.replies import call, task
 
 SCHEMA = {"type": "object", "properties": {"score": {"type": "integer"}}, "required": ["score"]}
@@ -123,3 +125,24 @@ async def test_an_answer_that_never_fits_fails_clearly(build):
 def test_a_broken_schema_is_refused(build):
     with pytest.raises(DeepNodeError, match="output_schema"):
         build(output_schema={"type": "thing"})
+
+
+async def test_a_piece_of_broken_json_is_not_the_answer(build, provider):
+    provider.script('{"score": 1, "part": {"score": 2},}', 'Unlike {"score": 0}, see [1]: {"score": 3, "why": "so"}')
+    assert (await build(output_schema=SCHEMA).ainvoke(say()))["data"] == {"score": 3, "why": "so"}
+    assert "it is not valid JSON" in provider.last.text
+
+
+async def test_denying_everything_covers_memory_but_not_saved_results(build, provider):
+    def read_the_saved_result(request):
+        saved = re.search(r"/large_tool_results/[^;]+", request.text)[0]
+        return call("read_file", file_path=saved) if len(request.results) == 1 else "Done."
+
+    provider.script(call("lookup"))
+    provider.respond = read_the_saved_result
+    tool = make_tool(result="word\n" * 40_000)
+    await build(
+        [tool], memory_files=["/me.md"], permissions=[{"paths": ["/**"], "mode": "deny"}], enable_filesystem=True
+    ).ainvoke(say())
+    assert "/me.md" not in provider.last.system
+    assert "word" in provider.last.results[1]

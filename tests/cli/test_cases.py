@@ -76,13 +76,13 @@ def test_claims_do_not_pass_for_work_and_junit_says_why(run_cases, tmp_path):
         {"name": "brags <&>", "message": "go", "script": ["I wrote /a.md."], "expect": expect},
         {"name": "greets", "message": "hi", "script": ["Hello"], "expect": {"answer": ["hello"]}},
     ]
-    done = run_cases(cases, "--junit", "out.xml", enable_filesystem=True, enable_todos=True)
+    done = run_cases(cases, "--junit", "new/out.xml", enable_filesystem=True, enable_todos=True)
     assert done.returncode == 1
     assert "1 of 2 passed" in done.stdout
-    report = ElementTree.parse(tmp_path / "out.xml")
+    report = ElementTree.parse(tmp_path / "new/out.xml")
     assert [case.get("name") for case in report.iter("testcase")] == ["brags <&>", "greets"]
     [failure] = report.iter("failure")
-    for fault in ("/a.md was not written", "there is no plan", "calculator ran without error 0 times"):
+    for fault in ("/a.md is not among the run's files", "there is no plan", "calculator ran without error 0 times"):
         assert fault in done.stdout
         assert fault in failure.text
 
@@ -109,3 +109,18 @@ def test_a_mistake_in_a_case_is_named_before_any_model_call(run_cases, provider)
     assert (done.returncode, provider.requests) == (2, [])
     assert "answr" in done.stderr
     assert "'answer'" in done.stderr
+
+
+def test_a_misspelt_tool_cannot_pass_as_unused(run_cases):
+    done = run_cases([{"name": "a", "message": "hi", "expect": {"not_tools": ["write_file", "calculater"]}}])
+    assert done.returncode == 2
+    assert "'calculater'" in done.stderr
+    assert "Did you mean 'calculator'?" in done.stderr
+
+
+def test_the_terminal_shows_the_lane_and_the_grade(cli, provider, tmp_path):
+    agent = {"enable_triage": True, "enable_grading": True, "lookup_tools": ["calculator"]}
+    provider.script("TOOL", call("calculator", expression="6*7"), "ALL")
+    shown = cli("run", save(workflow(model_config(provider), agent, ["calculator"]), tmp_path), "-m", "hi").stderr
+    assert "Triage: TOOL" in shown
+    assert "Graded '6*7': good, 1 kept, 0 dropped" in shown

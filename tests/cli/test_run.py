@@ -25,7 +25,7 @@ def test_the_answer_goes_to_stdout_and_progress_and_cost_to_stderr(cli, provider
     assert (done.returncode, done.stdout) == (0, "It is [bold]42[/bold].\x1b[2J\n")
     assert done.stderr.splitlines() == [
         '→ calculator {"expression": "6*7"}',
-        "← 42",
+        "← calculator: 42",
         "It is [bold]42[/bold].\ufffd[2J",
         "220 tokens (200 in, 20 out) · 2 model calls · 1 tool call · $0.000042",
     ]

@@ -8,6 +8,7 @@ from typing import Final
 from deepnode.agent.config import AgentConfig
 
 FILE_TOOLS: Final = ("ls", "read_file", "write_file", "edit_file", "delete", "glob", "grep")
+ALL_BUILT_IN: Final = (*FILE_TOOLS, "write_todos", "execute", "reflect", "task")
 _LONGEST = 64
 
 

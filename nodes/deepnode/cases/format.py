@@ -32,8 +32,11 @@ class Expectations(NodeConfig):
     approvals: list[Name] = Field([], description="Tools that a person was asked about.")
     todos: list[Name] = Field([], description="Texts that some todo of the final plan contains.")
     todos_done: bool = Field(False, description="There is a plan, and all of it is completed.")
-    files: dict[Name, str] = Field({}, description="Path, or pattern, of a file that was written, to a text in it.")
-    data: dict[str, Any] = Field({}, description="Keys of the structured output, with their values.")
+    files: dict[Name, str] = Field(
+        {},
+        description="Path, or pattern, of a file that was written, to a text in it. Memory files are not among them.",
+    )
+    data: dict[str, Any] = Field({}, description="Keys of the structured output, with their exact values.")
     lane: Literal["DIRECT", "TOOL", "DEEP_RESEARCH"] | None = Field(None, description="Triage's choice, if it is on.")
     max_cost_usd: float | None = Field(None, ge=0, description="The most that it may cost. An unknown cost fails.")
     max_model_calls: int | None = Field(None, ge=0, description="The most model calls that it may take.")

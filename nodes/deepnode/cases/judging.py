@@ -36,13 +36,13 @@ def _answer(expect: Expectations, run: Run) -> Iterator[str]:
 
 def _tools(expect: Expectations, seen: Sequence[events.Event]) -> Iterator[str]:
     finished = [event for event in seen if isinstance(event, events.ToolFinished)]
-    worked = Counter(event.tool for event in finished if event.ok)
+    started = {event.call_id: event.tool for event in seen if isinstance(event, events.ToolStarted)}
+    worked = Counter(event.tool for event in finished if event.ok and event.call_id in started)
     for tool, times in Counter(expect.tools).items():
         if worked[tool] < times:
             error = next((f": {clip(e.result, 200)}" for e in finished if e.tool == tool and not e.ok), "")
             yield f"{tool} ran without error {worked[tool]} times, not {times}{error}"
-    started = {event.tool for event in seen if isinstance(event, events.ToolStarted)}
-    yield from (f"{tool} ran" for tool in expect.not_tools if tool in started)
+    yield from (f"{tool} ran" for tool in expect.not_tools if tool in started.values())
     for text in expect.tool_results:
         if not any(_has(event.result, text) for event in finished):
             yield f"no tool's result contains {text!r}"
@@ -62,7 +62,7 @@ def _work(expect: Expectations, run: Run, files: Mapping[str, bytes]) -> Iterato
         wanted = f"/{pattern.lstrip('/')}"
         found = [content for path, content in files.items() if path == wanted or fnmatchcase(path, wanted)]
         if not found:
-            yield f"{wanted} was not written; written: {', '.join(files) or 'nothing'}"
+            yield f"{wanted} is not among the run's files: {', '.join(files) or 'there are none'}"
         elif not any(_has(decode_text(content) or "", text) for content in found):
             yield f"{wanted} lacks {text!r}"
 

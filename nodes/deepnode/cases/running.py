@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from deepnode.agent.config import AgentConfig
+from deepnode.agent.tool_names import ALL_BUILT_IN, ToolNames
 from deepnode.cases.format import Case
 from deepnode.cases.judging import faults
 from deepnode.runs.service import Runs
@@ -50,7 +52,20 @@ def prepared(document: Any, case: Case, settings: Mapping[str, Any], *, real: bo
                 "version": 1,
                 "config": {"script": [s.model_dump() for s in case.script]},
             }
-    return validate(changed)
+    workflow = validate(changed)
+    _check_tool_names(case, workflow)
+    return workflow
+
+
+def _check_tool_names(case: Case, workflow: ValidWorkflow) -> None:
+    """A misspelt name in `not_tools` would pass for ever. An MCP server's names may be unknown until it runs."""
+    tools = [node for node in workflow.nodes.values() if node.spec.kind == "tool"]
+    named = [node.spec.tool_names and node.spec.tool_names(node.config) for node in tools]
+    wired = [name for names in named for name in names or ()]
+    known = {*ALL_BUILT_IN, *ToolNames(wired, AgentConfig()).offered}
+    for name in case.expect.not_tools if None not in named else ():
+        if name not in known:
+            raise InputError(f"Case '{case.name}': not_tools names '{name}', which is no tool. {suggest(name, known)}")
 
 
 async def run_case(

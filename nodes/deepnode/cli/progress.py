@@ -14,7 +14,7 @@ from deepnode.spec.text import clip
 from deepnode.spec.usage import Usage
 
 _TODO_MARKS = {"completed": ("✔", "green"), "in_progress": ("▸", "bold"), "pending": ("○", "dim")}
-_SHOWN_OTHERWISE = ("write_todos", "task")
+_SHOWN_OTHERWISE = ("write_todos", "task", "reflect")
 _STREAMED_LINES = 12
 
 
@@ -74,7 +74,7 @@ class Progress:
                 "edit_file",
                 "delete",
             ):
-                self._line(event, f"← {_one_line(event.result)}", "dim")
+                self._line(event, f"← {event.tool}: {_one_line(event.result)}", "dim")
             case events.PlanUpdated():
                 self._line(event, "Plan", "bold")
                 for todo in event.todos:
@@ -87,6 +87,15 @@ class Progress:
                 self._line(event, f"started: {_one_line(event.task)}", "magenta")
             case events.SubagentFinished():
                 self._line(event, "finished" if event.ok else "did not finish", "magenta")
+            case events.Triaged():
+                self._line(event, f"Triage: {event.effort}{', by default' if event.is_default else ''}", "bold")
+            case events.SourcesGraded():
+                counts = f"{len(event.kept)} kept, {len(event.dropped)} dropped"
+                self._line(event, f"Graded '{_one_line(event.query)}': {event.verdict}, {counts}", "dim")
+            case events.Reflected():
+                self._line(event, f"Known: {_one_line(event.known)} Missing: {_one_line(event.missing)}", "dim")
+            case events.SkillLoaded():
+                self._line(event, f"Loaded the skill {event.name}", "dim")
             case events.Notice():
                 self._line(event, event.text, "yellow")
             case events.NodeFinished():

@@ -35,6 +35,14 @@ def _read_setting(given: str) -> tuple[str, Any]:
     return name.strip(), parse_document(value.encode()) if value.startswith(("[", "{")) else value
 
 
+def _write(path: Path, content: bytes) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}.") from None
+
+
 def run_cases(
     file: Path, cases: Path, *, real: bool, settings: Sequence[str], compare: str, junit: Path | None
 ) -> bool:
@@ -57,6 +65,8 @@ def run_cases(
         ]
         for title, changes in variants.items()
     }
+    if junit:
+        _write(junit, junit_xml({}))
     storage, base_dir = Storage(), file.absolute().parent
     suites: dict[str, list[CaseResult]] = {}
     with asyncio.Runner() as loop:
@@ -67,10 +77,7 @@ def run_cases(
             _print_results(title, suites[title])
     _print_totals(suites)
     if junit:
-        try:
-            junit.write_bytes(junit_xml(suites))
-        except OSError as error:
-            raise InputError(f"Cannot write {junit}: {error.strerror}.") from None
+        _write(junit, junit_xml(suites))
     return not any(result.faults for results in suites.values() for result in results)
 
 

@@ -48,7 +48,7 @@ class Grading(Middleware):
         if call["name"] not in self._lookups or not isinstance(first, ToolMessage) or first.status == "error":
             return first
         lane, key = current_lane.get(), query_key(call["args"])
-        queries = [call["args"][key] if key else str(call["args"])]
+        queries = [call["args"][key] if key else ", ".join(map(str, call["args"].values()))]
         seen = sources_in(first)
         grade = await self._grade(lane, queries[0], seen)
         if grade.is_good:

@@ -19,6 +19,7 @@ from deepnode.agent.history import text_tokens
 _MOST_TOKENS = 20_000
 _FEWEST_TOKENS = 250
 _PREVIEW_CHARACTERS = 2000
+PREVIEW_END = "; use read_file.]"
 
 
 def result_tokens(window: int) -> int:
@@ -30,7 +31,7 @@ def preview(text: str, path: str, tokens: int) -> str:
     shown = min(_PREVIEW_CHARACTERS, tokens)
     return (
         f"{text[: shown * 3 // 4]}\n[…]\n{text[-(shown // 4) :]}\n\n"
-        f"[Only the start and end are shown. All {len(text):,} characters are in {path}; use read_file.]"
+        f"[Only the start and end are shown. All {len(text):,} characters are in {path}{PREVIEW_END}"
     )
 
 

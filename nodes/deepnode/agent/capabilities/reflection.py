@@ -21,8 +21,10 @@ from deepnode.agent.capabilities.base import (
 from deepnode.agent.config import AgentConfig
 from deepnode.agent.execution import Lane, current_lane, current_tool_use
 from deepnode.agent.history import error_result
+from deepnode.agent.limits import LimitReached
 from deepnode.agent.research.queries import gist
-from deepnode.spec.events import Reflected
+from deepnode.providers.failures import ProviderError
+from deepnode.spec.events import Notice, Reflected, Token, TokensDiscarded
 
 _PROMPT = (
     "Before a lookup ({lookups}), and after each result, call `reflect`. It can go in the same reply as your next "
@@ -88,7 +90,16 @@ class LastCheck(Middleware):
         if not isinstance(reply, AIMessage) or reply.tool_calls or not lane.is_thorough:
             return response
         objections = await self._objections(lane, request.state)
-        return await sent_back(request, handler, reply, " ".join(objections)) if objections else response
+        if not objections:
+            return response
+        try:
+            return await sent_back(request, handler, reply, " ".join(objections))
+        except (LimitReached, ProviderError) as error:
+            # The first answer is paid for, and better than none.
+            lane.emit(TokensDiscarded)
+            lane.emit(Notice, kind="warning", text=f"The first answer stands, as asking again failed: {error}")
+            lane.emit(Token, text=str(reply.text))
+            return response
 
     async def _objections(self, lane: Lane, state: Any) -> list[str]:
         found = {}

@@ -15,24 +15,25 @@ from deepnode.spec.errors import DeepNodeError
 from deepnode.spec.json_schema import schema_faults
 
 _CORRECTIONS = 2
+_MOST_READINGS = 200
+_CLEARLY_JSON = re.compile(r"""\{\s*["']|\[\s*["'\[{]""")
 
 
 def _read(text: str, schema: Mapping[str, Any]) -> tuple[Any, list[str]]:
-    """Models put JSON into fences and between sentences."""
-    starts = [0, *(found.start() for found in re.finditer(r"[\[{]", text))][:50]
-    readings = []
+    """Models put JSON between sentences. The longest value is the answer: a piece of it, or a "[1]", is not."""
+    readings: list[tuple[int, Any, list[str]]] = []
     end = 0
-    for start in starts:
-        if start < end:
+    for start in [0, *(found.start() for found in re.finditer(r"[\[{]", text))]:
+        if start < end or len(readings) > _MOST_READINGS:
             continue
         try:
             value, end = json.JSONDecoder(parse_constant=str).raw_decode(text, start)
-        except (ValueError, RecursionError):
-            continue
-        readings.append((value, schema_faults(schema, value)))
-    return next(
-        (reading for reading in readings if not reading[1]), readings[-1] if readings else (None, ["it holds no JSON"])
-    )
+            readings.append((end - start, value, schema_faults(schema, value)))
+        except (ValueError, RecursionError) as error:
+            if _CLEARLY_JSON.match(text, start):
+                return None, [f"it is not valid JSON: {error}"]
+    _, value, faults = max(reversed(readings), key=lambda reading: reading[0], default=(0, None, ["it holds no JSON"]))
+    return value, faults
 
 
 class StructuredOutput(Middleware):

@@ -1,6 +1,7 @@
 """`enable_triage`: one short call decides how much of the agent a message needs."""
 
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import Any
 
 from langchain.agents.middleware import ModelRequest, ModelResponse
@@ -9,23 +10,35 @@ from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolMes
 
 from deepnode.agent.calls import ModelChoice
 from deepnode.agent.capabilities.base import OFF, Capability, Middleware, ModelHandler, ToolHandler, ToolOutcome
+from deepnode.agent.capabilities.offloading import PREVIEW_END
 from deepnode.agent.capabilities.summaries import in_context
 from deepnode.agent.config import AgentConfig
 from deepnode.agent.execution import Lane, current_lane
 from deepnode.agent.history import error_result
 from deepnode.agent.research.verdicts import read_breadth, read_effort
 from deepnode.providers.failures import ProviderError
-from deepnode.spec.events import Triaged
+from deepnode.spec.events import Notice, Triaged
 from deepnode.spec.lookups import search_breadth
 from deepnode.spec.text import clip
 
 # Every message pays for this text, so it is terse.
 _PROMPT = (
     "Sort the last message.\nDIRECT: chat or common knowledge.\nTOOL: one round of {tools}.\n"
-    "DEEP_RESEARCH: several steps, files, something to remember, or unsure.\n"
+    "DEEP_RESEARCH: several steps, files, something to remember, {abilities}or unsure.\n"
     "Reply with that word and how many search results it needs, 3 (pinpoint) to 10 (broad).\n\n{recent}"
 )
 _RECENT_MESSAGES = 4
+
+
+def _ends_in_a_preview(messages: Sequence[AnyMessage]) -> bool:
+    results = takewhile(lambda message: isinstance(message, ToolMessage), reversed(messages))
+    return any(result.text.endswith(PREVIEW_END) for result in results)
+
+
+def _abilities(lane: Lane) -> str:
+    """Skills and subagents exist only in the thorough lane, so triage has to know of them."""
+    names = [*lane.execution.workspace.skills, *(helper.name for helper in lane.execution.config.subagents)]
+    return f"work for {clip(' or '.join(names), 200)}, " if names else ""
 
 
 class Triage(Middleware):
@@ -35,8 +48,13 @@ class Triage(Middleware):
 
     async def awrap_model_call(self, request: ModelRequest[Any], handler: ModelHandler) -> ModelResponse[Any]:
         lane = current_lane.get()
-        if not lane.subagent and not lane.execution.journal.get("triage", ""):
+        journal = lane.execution.journal
+        # Only before the first call: triage may have been turned on during a pause, with the turn under way.
+        if not journal["model_call"] and not journal.get("triage", ""):
             await self._decide(lane, request.messages)
+        if not lane.is_thorough and _ends_in_a_preview(request.messages):
+            await journal.note("triage", "", {**journal.get("triage", ""), "effort": "DEEP_RESEARCH"})
+            lane.emit(Notice, kind="warning", text="A result is too long for one round, so the whole agent takes over.")
         if lane.is_thorough:
             return await handler(request)
         allowed = self._allowed(lane, request.messages)
@@ -48,7 +66,8 @@ class Triage(Middleware):
         caller = max(index for index, message in enumerate(messages) if isinstance(message, AIMessage))
         if not lane.is_thorough and request.tool_call["name"] not in self._allowed(lane, messages[:caller]):
             return error_result(request.tool_call, "Error: this tool is not on offer now. Answer with what you have.")
-        search_breadth.set(lane.execution.journal.get("triage", "")["breadth"])
+        if verdict := lane.execution.journal.get("triage", ""):
+            search_breadth.set(verdict["breadth"])
         return await handler(request)
 
     def _allowed(self, lane: Lane, messages: Sequence[AnyMessage]) -> Sequence[str]:
@@ -64,7 +83,8 @@ class Triage(Middleware):
         reply = ""
         # Only the full agent can read an attachment, so there is nothing to decide.
         if not last.response_metadata.get("attachments"):
-            prompt = _PROMPT.format(tools=clip(", ".join(self._wired), 200) or "no tools", recent=recent)
+            tools = clip(", ".join(self._wired), 200) or "no tools"
+            prompt = _PROMPT.format(tools=tools, abilities=_abilities(lane), recent=recent)
             try:
                 reply = await self._utility.ask(lane, "triage", prompt, subject=str(last.text))
             except ProviderError:

@@ -85,6 +85,8 @@ class Workspace:
         if not self._layout.permissions:
             return "allow"
         path = paths.normalise(path)
+        if paths.top_folder(path) in (paths.RESULTS, paths.ARCHIVE):
+            return "allow"  # Read-only, and they hold only what the agent was already given.
         area = self._area(path)
         return self._layout.permissions.mode(
             operation, path, area.real_path(path) if isinstance(area, DiskFiles) else path
@@ -136,7 +138,8 @@ class Workspace:
         return content or b""
 
     def memories(self) -> dict[str, str]:
-        return {path: decode_text(self.read(path)) or "" for path in self._layout.memory_paths}
+        readable = [path for path in self._layout.memory_paths if self.mode("read", path) == "allow"]
+        return {path: decode_text(self.read(path)) or "" for path in readable}
 
     def _changeable_area(self, path: str) -> FileArea:
         if path in ("/", paths.SCRATCH, paths.UPLOADS):

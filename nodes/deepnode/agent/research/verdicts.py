@@ -9,6 +9,7 @@ Effort = Literal["DIRECT", "TOOL", "DEEP_RESEARCH"]
 
 _EFFORT = re.compile(r"(?<![a-z])(direct|tools?|deep(?:[ _\\-]*research)?|research)(?![a-z])", re.IGNORECASE)
 _DOUBT = re.compile(r"\b(not|unsure|maybe|unclear|either)\b|n't", re.IGNORECASE)
+_NEGATION = re.compile(r"\b(not|irrelevant|but|except|unrelated)\b|n't")
 _MOST_RESULTS = 20
 _SHORT_WORDS = 6
 
@@ -43,15 +44,21 @@ def read_relevant(reply: str, count: int) -> set[int] | None:
     if len(judged) > 1 or (judged and count == 1):
         refused = {int(number) for number, word in judged if word not in ("relevant", "yes", "good")}
         return everything - refused
-    first = text.strip().partition("\n")[0]
-    answer = re.sub(r"^[^:\d]*:", "", first) if "irrelevant" not in first and "not " not in first else first
+    # What follows a later heading such as "Irrelevant:" are the others.
+    text = re.split(r"\n\W*(?:irrelevant|not relevant|unrelated)[^\n:]*:", text.strip())[0]
+    first, _, rest = text.partition("\n")
+    answer = first if _NEGATION.search(first.partition(":")[0]) else re.sub(r"^[^:\d]*:", "", first)
+    lines = [line for line in (answer, *rest.splitlines()) if line.strip()] or [""]
+    listed = [found[1] for line in lines if (found := re.match(r"\W*(\d+(?:\W+\d+)*)", line))]
+    is_list = len(listed) == len(lines) > 1
+    answer = " ".join(lines) if is_list else lines[0]
     if re.match(r"\W*(none|bad|no|0|irrelevant|not relevant)\b", answer):
-        return set()
-    if re.match(r"\W*(all|good|yes)\b", answer) and not re.search(r"\b(but|except|not|irrelevant)\b", answer):
-        return everything
-    if re.search(r"\b(not|irrelevant|but|except|unrelated)\b|n't", answer):
+        return None if re.search(r"[1-9]", answer) else set()
+    if _NEGATION.search(answer):
         return None
-    answer = text if not answer.strip() else answer
+    if re.match(r"\W*(all|good|yes)\b", answer):
+        return everything
+    answer = ", ".join(listed) if is_list else answer
     spans = re.findall(r"(?<!\d)(\d{1,2})(?:\s*-\s*(\d{1,2}))?(?!\d)", answer)
     numbers = {number for start, end in spans for number in range(int(start), int(end or start) + 1)}
     return numbers if numbers and numbers <= everything else None
