@@ -51,3 +51,28 @@ async def test_an_import_shows_commands_and_disk_roots_and_asks_first(canvas, pr
         await canvas.button(answer).click()
         await expect(canvas.nodes).to_have_count(nodes)
         assert len((await canvas.saved())["nodes"]) == nodes
+
+
+async def test_permissions_and_a_service_key_are_set_in_the_panel(canvas, provider):
+    await canvas.open(workflow(model_config(provider), {"enable_filesystem": True}, ["http_request"]))
+    await canvas.select("Deep Agent")
+    await canvas.button("Workspace").click()
+    await canvas.button("Add a permission").click()
+    await canvas.settings.get_by_label("Paths", exact=True).fill("/src/**\n\n*.env")
+    await canvas.settings.get_by_role("checkbox", name="read", exact=True).click()
+    await canvas.settings.get_by_label("Mode", exact=True).select_option("Deny")
+    await canvas.assert_accessible()
+
+    await canvas.select("HTTP Request")
+    await canvas.button("Add a key").click()
+    for label, text in (
+        ("Name", "shop"),
+        ("The only address to send it to", provider.root),
+        ("Key", "sk-test-shop-key"),
+    ):
+        await canvas.dialog.get_by_label(label, exact=True).fill(text)
+    await canvas.button("Save").click()
+    await expect(canvas.settings.get_by_label("Credential", exact=True)).to_have_value("shop")
+    *_, agent, request = (node["config"] for node in (await canvas.saved())["nodes"])
+    assert agent["permissions"] == [{"paths": ["/src/**", "*.env"], "operations": ["write"], "mode": "deny"}]
+    assert request == {"credential": "shop"}
