@@ -5,7 +5,7 @@ MODULES := frontend/node_modules/.package-lock.json
 CANVAS := nodes/deepnode/server/canvas/index.html
 NPM := npm --prefix frontend --silent
 
-.PHONY: run setup test check test-servers generate format lock
+.PHONY: run setup test bench check test-servers generate format lock
 
 run: setup ## Serve the canvas and open it; it needs no key
 	@$(BIN)/deepnode serve $(ARGS)
@@ -15,6 +15,9 @@ setup: $(INSTALLED) $(CANVAS) ## Fill .venv, and build the canvas
 test: check test-servers ## Run every check and test
 	$(NPM) test
 	$(BIN)/pytest -q -n auto --maxprocesses 4
+
+bench: setup test-servers ## Measure the figures of docs/performance.md
+	$(BIN)/python -m benchmarks $(ARGS)
 
 check: setup ## Lint, types, import direction, and drift of generated files
 	$(BIN)/ruff check .

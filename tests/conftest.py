@@ -28,6 +28,7 @@ OUTSIDE_SETTINGS = (
     "OPENROUTER_",
     "LANGSMITH_",
     "TAVILY_",
+    "TELEGRAM_",
 )
 
 

@@ -60,7 +60,8 @@ def test_the_http_examples_run(server, shell):
     assert "Total: 122" in printed
 
 
-WITH_EXAMPLES = [page for page in PAGES if "```" in page.read_text() and page.name not in ("http.md", "README.md")]
+TESTED_ELSEWHERE = ("README.md", "http.md", "telegram.md", "pipelit.md", "langflow.md", "deployment.md")
+WITH_EXAMPLES = [page for page in PAGES if "```" in page.read_text() and page.name not in TESTED_ELSEWHERE]
 EXPECTED = {
     "companions.md": ["It is 42.", "Stored 'shop'"],
     "embedding.md": ["Refunded."],

@@ -30,7 +30,7 @@ class Dispatcher:
 
     def __init__(self, storage: Storage, runs: Runs) -> None:
         self._storage = storage
-        self._runs = runs
+        self.runs = runs
         self._records = runs.records
         self._draining: dict[str, asyncio.Task[None]] = {}
         self._woken: set[str] = set()
@@ -54,12 +54,12 @@ class Dispatcher:
 
     async def submit(self, workflow: ValidWorkflow, base_dir: Path, message: Message, key: str | None = None) -> str:
         """Returns once the message is saved."""
-        run_id = await self._runs.accept(new_run_id(), workflow, base_dir, message, key)
+        run_id = await self.runs.accept(new_run_id(), workflow, base_dir, message, key)
         self._wake(message.speaker.conversation_id(workflow.id))
         return run_id
 
     async def decide(self, run_id: str, decisions: Sequence[Decision]) -> None:
-        await self._runs.decide(run_id, decisions)
+        await self.runs.decide(run_id, decisions)
         self._wake((await self._storage.call(self._records.row, run_id)).conversation_id)
 
     async def stop(self, run_id: str) -> None:
@@ -76,13 +76,13 @@ class Dispatcher:
             await self._work(run_id)
         self._wake(row.conversation_id)
         with suppress(TimeoutError):
-            await asyncio.wait_for(self._runs.events.until_idle(run_id), _STOP_SECONDS)
+            await asyncio.wait_for(self.runs.events.until_idle(run_id), _STOP_SECONDS)
 
     async def clear(self, workflow_id: str, speaker: Speaker) -> None:
         queue = await self._storage.call(self._records.queue, speaker.conversation_id(workflow_id))
         for entry in reversed(queue):
             await self.stop(entry.id)
-        await self._runs.forget(workflow_id, speaker)
+        await self.runs.forget(workflow_id, speaker)
 
     async def _sweep(self) -> None:
         while True:
@@ -114,22 +114,22 @@ class Dispatcher:
         queue = await self._storage.call(self._records.queue, conversation_id)
         if not queue:
             return False
-        return await (self._runs.supersede(queue) if queue[0].status == "waiting" else self._work(queue[0].id))
+        return await (self.runs.supersede(queue) if queue[0].status == "waiting" else self._work(queue[0].id))
 
     async def _work(self, run_id: str) -> bool:
-        lock = self._runs.try_lock(run_id)
+        lock = self.runs.try_lock(run_id)
         if lock is None:
             return False
         self._controls[run_id] = Control()
         try:
-            await self._runs.work(run_id, self._controls[run_id])
+            await self.runs.work(run_id, self._controls[run_id])
         except StorageError:
             raise
         except Exception as error:
             if not isinstance(error, DeepNodeError):
                 logger.exception("The run %s failed unexpectedly", run_id)
             cause = redact(str(error))
-            await self._runs.end(run_id, Verdict("failed", f"The run failed. {cause}", cause))
+            await self.runs.end(run_id, Verdict("failed", f"The run failed. {cause}", cause))
         finally:
             del self._controls[run_id]
             lock.release()

@@ -5,20 +5,19 @@ from typing import Annotated
 from fastapi import Depends, Request
 
 from deepnode.runs.dispatcher import Dispatcher
-from deepnode.runs.service import Runs
 from deepnode.storage.storage import Storage
 from deepnode.storage.uploads import Uploads
 from deepnode.workflow.library import WorkflowLibrary
 
 
 class Services:
-    def __init__(self, storage: Storage) -> None:
+    def __init__(self, storage: Storage, dispatcher: Dispatcher) -> None:
         self.storage = storage
         self.call = storage.call
         self.workflows = WorkflowLibrary(storage.database)
         self.uploads = Uploads(storage.database)
-        self.runs = Runs(storage)
-        self.dispatcher = Dispatcher(storage, self.runs)
+        self.runs = dispatcher.runs
+        self.dispatcher = dispatcher
 
 
 async def _services(request: Request) -> Services:

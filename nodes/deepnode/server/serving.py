@@ -11,7 +11,8 @@ from urllib.parse import quote
 
 import uvicorn
 
-from deepnode.runs.service import SERVER_LOCK
+from deepnode.runs.dispatcher import Dispatcher
+from deepnode.runs.service import SERVER_LOCK, Runs
 from deepnode.server.app import create_app
 from deepnode.server.services import Services
 from deepnode.spec.errors import InputError
@@ -68,7 +69,7 @@ def serve(host: str, port: int, on_ready: Callable[[Address], None]) -> None:
         raise InputError(f"A server is already using {storage.home}. Stop it, or set another DEEPNODE_HOME.")
     with lock, _listen(host, port) as listener:
         app = create_app(token)
-        app.state.services = Services(storage)
+        app.state.services = Services(storage, Dispatcher(storage, Runs(storage)))
         name = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
         url = f"http://{name}:{listener.getsockname()[1]}/"
         # A browser never sends the fragment, so the token reaches no log.

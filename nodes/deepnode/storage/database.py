@@ -13,7 +13,7 @@ from sqlalchemy.pool import QueuePool
 
 from deepnode.spec.errors import StorageError
 
-FORMAT = "1"
+FORMAT = max(int(file.name[1:].partition("_")[0]) for file in Path(__file__).parent.glob("migrations/versions/v*"))
 _BUSY_SECONDS = 30
 
 
@@ -79,9 +79,9 @@ class Database:
             found = None
             if inspect(connection).has_table("alembic_version"):
                 found = connection.scalar(text("SELECT version_num FROM alembic_version"))
-            if found == FORMAT:
+            if found == str(FORMAT):
                 return
-            if found and int(found) > int(FORMAT):
+            if found and int(found) > FORMAT:
                 raise StorageError(
                     f"{self.path} has format {found}, and this deepnode reads up to {FORMAT}. Upgrade deepnode."
                 )

@@ -13,4 +13,6 @@ class Environment(BaseSettings):
     home: Path = Field(default_factory=lambda: user_data_path("deepnode", appauthor=False))
     secret_key: SecretStr | None = None
     token: SecretStr | None = None
+    database_url: SecretStr | None = None
+    telegram_api_url: str = ""
     redis_url: SecretStr | None = None

@@ -14,6 +14,10 @@ class HeldLock:
     def __init__(self, lock: FileLock) -> None:
         self._lock = lock
 
+    def is_held(self) -> bool:
+        """Blocking. False once it is released or, on a database server, lost with its connection."""
+        return self._lock.is_locked
+
     def release(self) -> None:
         if not self._lock.is_locked:
             return
