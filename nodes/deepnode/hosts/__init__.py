@@ -1,0 +1,1 @@
+"""The node inside other canvases. Each adapter uses only the public API."""
