@@ -11,12 +11,16 @@ from deepnode.agent.capabilities.offloading import preview
 from deepnode.agent.config import AgentConfig
 from deepnode.agent.files.workspace import Workspace
 from deepnode.agent.history import IMAGES, paired, text_tokens
-from deepnode.agent.replies import new_id
+from deepnode.agent.replies import WRITTEN_BY, new_id
 from deepnode.spec import limits
 from deepnode.spec.documents import image_type
 from deepnode.spec.errors import InputError, setting_error
 from deepnode.spec.expressions import render, template_variables
 from deepnode.spec.text import clip, well_formed
+from deepnode.storage.conversations import History
+
+_PROMPT_COPY = "system_prompt_fallback"
+"""The id under which other agents save the copy of their prompt that ours never saves."""
 
 
 @dataclass(frozen=True)
@@ -68,6 +72,22 @@ def read_opening(state: Mapping[str, Any], config: AgentConfig, node_id: str) ->
 def _has_content(message: AnyMessage) -> bool:
     content = message.content.strip() if isinstance(message.content, str) else message.content
     return bool(content or message.type == "tool" or (isinstance(message, AIMessage) and message.tool_calls))
+
+
+def adopted(history: History) -> History:
+    """Makes a conversation that a host's own agent wrote fit to be sent: no old prompt, and no call left open."""
+    if history.saved_by is not None:
+        return history
+    spoken = [m for m in history.messages if not isinstance(m, SystemMessage) and m.id != _PROMPT_COPY]
+    for message in spoken:
+        if isinstance(message, AIMessage):
+            # Which provider signed its reasoning is not known, so only its text and calls are sent.
+            message.response_metadata.setdefault(WRITTEN_BY, "host")
+    return History(paired([message for message in spoken if not _is_blank_reply(message)]))
+
+
+def _is_blank_reply(message: AnyMessage) -> bool:
+    return isinstance(message, AIMessage) and not (message.text.strip() or message.tool_calls)
 
 
 def _read_messages(given: Any) -> list[AnyMessage]:

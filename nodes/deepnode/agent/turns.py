@@ -10,7 +10,7 @@ from deepnode.agent.build import BuiltAgent
 from deepnode.agent.files.areas import FileAreas
 from deepnode.agent.files.workspace import Workspace
 from deepnode.agent.journal import Journal
-from deepnode.agent.opening import Opening, read_opening, store_opening
+from deepnode.agent.opening import Opening, adopted, read_opening, store_opening
 from deepnode.agent.replies import new_id
 from deepnode.agent.results import never_started
 from deepnode.agent.turn import Turn
@@ -214,7 +214,7 @@ class Turns:
 
     def _open(self, record: ExecutionRecord, journal: Journal) -> tuple[Workspace, History]:
         thread_id = record.data["thread_id"]
-        history = self.storage.conversations.load(thread_id) if thread_id else History()
+        history = adopted(self.storage.conversations.load(thread_id)) if thread_id else History()
         return self.areas.open(self.storage, journal, record.id, record.data["user"], thread_id), history
 
 

@@ -1,5 +1,6 @@
 """Remembered conversations: one whole checkpoint per thread in checkpoints.db."""
 
+import json
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import cast
@@ -8,22 +9,24 @@ from langchain_core.messages import AnyMessage
 from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import CheckpointMetadata, empty_checkpoint
 from langgraph.checkpoint.sqlite import SqliteSaver
-from sqlalchemy import select
+from sqlalchemy import delete, select
 
 from deepnode.spec.errors import StorageError
 from deepnode.spec.identity import node_thread_id
 from deepnode.storage.database import Database, connect, explaining_failures
+from deepnode.storage.deltas import replayed_messages
 from deepnode.storage.files import TableFiles
 from deepnode.storage.tables import threads
 
 _FORMAT = 1
+_LATEST = "SELECT max(checkpoint_id), metadata FROM checkpoints WHERE thread_id = ? AND checkpoint_ns = ''"
 
 
 @dataclass(frozen=True)
 class History:
     messages: list[AnyMessage] = field(default_factory=list)
     saved_by: str | None = None
-    """The execution whose turn is the last in it."""
+    """The execution whose turn is the last in it. None if it is empty, or a host's own agent wrote it last."""
 
 
 def _config(thread_id: str) -> RunnableConfig:
@@ -52,16 +55,22 @@ class Conversations:
         query = select(threads.c.id).where(threads.c.conversation_id == conversation_id)
         return [row.id for row in self._database.rows(query)]
 
+    def release(self, conversation_id: str) -> None:
+        """For when all its threads are cleared: the next node to ask gets the bare id."""
+        self._database.change(delete(threads).where(threads.c.conversation_id == conversation_id))
+
     def files(self, thread_id: str) -> TableFiles:
         return TableFiles(self._database, f"thread:{thread_id}")
 
     def load(self, thread_id: str) -> History:
         with explaining_failures(self._path):
             saved = self._saver.get_tuple(_config(thread_id))
-        if saved is None:
-            return History()
+            if saved is None:
+                return History()
+            if "deepnode_format" not in saved.metadata:
+                return History(replayed_messages(self._saver, saved))
         metadata = dict(saved.metadata)
-        if metadata.get("deepnode_format", _FORMAT) != _FORMAT:
+        if metadata["deepnode_format"] != _FORMAT:
             raise StorageError(f"A newer deepnode saved the conversation '{thread_id}'. Upgrade deepnode.")
         messages = saved.checkpoint["channel_values"].get("messages", [])
         return History(messages, str(metadata.get("execution_id")))
@@ -73,10 +82,12 @@ class Conversations:
         ours = {"deepnode_format": _FORMAT, "execution_id": execution_id}
         metadata = cast(CheckpointMetadata, {"source": "update", "step": 0, "parents": {}, **ours})
         with explaining_failures(self._path):
-            # Reusing the id replaces the row in one step, so a thread's storage does not grow with its turns.
             with self._saver.cursor(transaction=False) as cursor:
-                query = "SELECT max(checkpoint_id) FROM checkpoints WHERE thread_id = ? AND checkpoint_ns = ''"
-                checkpoint["id"] = cursor.execute(query, (thread_id,)).fetchone()[0] or checkpoint["id"]
+                latest, written_by = cursor.execute(_LATEST, (thread_id,)).fetchone()
+            # Reusing the id replaces the row in one step, so a thread's storage does not grow with its turns.
+            # What a host's own agent wrote is left as it is.
+            if latest and "deepnode_format" in json.loads(written_by or "{}"):
+                checkpoint["id"] = latest
             self._saver.put(_config(thread_id), checkpoint, metadata, checkpoint["channel_versions"])
 
     def clear(self, thread_id: str) -> None:

@@ -30,11 +30,17 @@ class Storage:
     """Where conversations, files and credentials are kept. Safe to share between threads and event loops.
 
     An argument that is left out comes from its DEEPNODE_* environment variable. Only the
-    constructor, `home` and `close` are public.
+    constructor, `home` and `close` are public. `checkpoints` is a host's own LangGraph SQLite file:
+    conversations are then kept there, whatever the environment says, and those already in it carry on.
     """
 
     def __init__(
-        self, home: str | Path | None = None, *, redis_url: str | None = None, secret_key: str | None = None
+        self,
+        home: str | Path | None = None,
+        *,
+        redis_url: str | None = None,
+        secret_key: str | None = None,
+        checkpoints: str | Path | None = None,
     ) -> None:
         environment = Environment()
         if redis_url is None and environment.redis_url:
@@ -53,7 +59,7 @@ class Storage:
             with self.locks.take("setup"):
                 self.database = Database(self.home / "deepnode.db")
                 self.database.migrate()
-                self.conversations = Conversations(self.home / "checkpoints.db", self.database)
+                self.conversations = Conversations(Path(checkpoints or self.home / "checkpoints.db"), self.database)
                 self._sqlite_saver = SqliteSaver(connect(self.database.path))
                 self._sqlite_saver.setup()
                 self.store = SqliteStore(connect(self.database.path, autocommit=True))
