@@ -1,11 +1,14 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
+LOWEST := .tools/lowest
 MODULES := frontend/node_modules/.package-lock.json
 CANVAS := nodes/deepnode/server/canvas/index.html
 NPM := npm --prefix frontend --silent
+PYTEST := -q -n auto --maxprocesses 4
+LOCK := $(BIN)/uv pip compile -q pyproject.toml --universal --python-version 3.11 --no-header --no-annotate
 
-.PHONY: run setup test bench check test-servers generate format lock
+.PHONY: run setup test test-lowest bench check test-servers generate format lock
 
 run: setup ## Serve the canvas and open it; it needs no key
 	@$(BIN)/deepnode serve $(ARGS)
@@ -14,7 +17,11 @@ setup: $(INSTALLED) $(CANVAS) ## Fill .venv, and build the canvas
 
 test: check test-servers ## Run every check and test
 	$(NPM) test
-	$(BIN)/pytest -q -n auto --maxprocesses 4
+	$(BIN)/pytest $(PYTEST)
+	$(MAKE) test-lowest
+
+test-lowest: $(LOWEST)/installed test-servers ## Test the node on its lowest deepagents, and under Langflow's lfx
+	$(LOWEST)/bin/pytest $(PYTEST) tests/agent tests/providers tests/hosts/langflow/lfx
 
 bench: setup test-servers ## Measure the figures of docs/performance.md
 	$(BIN)/python -m benchmarks $(ARGS)
@@ -38,9 +45,9 @@ format: setup
 	$(BIN)/ruff check --fix .
 	$(NPM) run format
 
-lock: $(BIN)/uv ## Pin versions in constraints.txt; add UPGRADE=--upgrade for the newest
-	$(BIN)/uv pip compile -q pyproject.toml --all-extras --group dev --universal --python-version 3.11 \
-		--no-header --no-annotate $(UPGRADE) -o constraints.txt
+lock: $(BIN)/uv ## Pin versions in constraints*.txt; add UPGRADE=--upgrade for the newest
+	$(LOCK) --all-extras --group dev $(UPGRADE) -o constraints.txt
+	$(LOCK) --group lowest $(UPGRADE) -o constraints-lowest.txt
 
 $(BIN)/uv:
 	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "deepnode needs Python 3.11 or newer. Name one, as in: make PYTHON=python3.12 run")'
@@ -49,6 +56,11 @@ $(BIN)/uv:
 
 $(INSTALLED): pyproject.toml constraints.txt | $(BIN)/uv
 	$(BIN)/uv pip install -q --compile-bytecode --python .venv -c constraints.txt -e . -r pyproject.toml --all-extras --group dev
+	@touch $@
+
+$(LOWEST)/installed: pyproject.toml constraints-lowest.txt | $(BIN)/uv
+	$(BIN)/uv venv -q --allow-existing --python .venv $(LOWEST)
+	$(BIN)/uv pip install -q --compile-bytecode --python $(LOWEST) -c constraints-lowest.txt -e . --group lowest
 	@touch $@
 
 $(MODULES): frontend/package-lock.json

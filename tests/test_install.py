@@ -6,11 +6,13 @@ import shutil
 import subprocess
 import sys
 import zipfile
+from functools import cache
 from pathlib import Path
 
 import httpx
 import pytest
 
+from tests.hosts.langflow.flows import AGENT, quiet_environment
 from tests.support.nodes import model_config, save, workflow
 from tests.support.replies import call
 from tests.support.server import Server
@@ -19,8 +21,8 @@ from tests.support.servers import ROOT, wait_until
 pytestmark = pytest.mark.timeout(1200)
 
 
-def run(*command, cwd):
-    done = subprocess.run(list(map(str, command)), cwd=cwd, capture_output=True, text=True)
+def run(*command, cwd, env=None):
+    done = subprocess.run(list(map(str, command)), cwd=cwd, env=env, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     return done.stdout
 
@@ -46,23 +48,25 @@ def repository(tmp_path_factory):
     return copy
 
 
-def from_wheel(repository, folder):
-    uv("build", "--out-dir", folder / "dist", cwd=repository)
-    (wheel,) = folder.glob("dist/*.whl")
+@cache
+def from_wheel(repository):
+    uv("build", cwd=repository)
+    (wheel,) = repository.glob("dist/*.whl")
     with zipfile.ZipFile(wheel) as archive:
         top = {Path(name).parts[0] for name in archive.namelist()}
+        assert "deepnode/hosts/langflow/extension.json" in archive.namelist()
     assert {name for name in top if not name.endswith(".dist-info")} == {"deepnode"}
     return wheel
 
 
-def from_git(repository, folder):
+def from_git(repository):
     return f"git+{repository.as_uri()}"
 
 
 @pytest.mark.parametrize("source", [from_wheel, from_git])
 def test_an_installed_copy_runs_a_workflow_and_serves_the_canvas(repository, provider, tmp_path, source):
     uv("venv", "--python", sys.executable, "env", cwd=tmp_path)
-    uv("pip", "install", "--python", "env", "-c", ROOT / "constraints.txt", source(repository, tmp_path), cwd=tmp_path)
+    uv("pip", "install", "--python", "env", "-c", ROOT / "constraints.txt", source(repository), cwd=tmp_path)
     provider.script(call("calculator", expression="6*7"), "Installed.")
     path = save(workflow(model_config(provider), {"conversation_memory": True}, ["calculator"]), tmp_path)
     assert run(tmp_path / "env/bin/deepnode", "run", path, "-m", "hi", cwd=tmp_path) == "Installed.\n"
@@ -70,6 +74,19 @@ def test_an_installed_copy_runs_a_workflow_and_serves_the_canvas(repository, pro
     with Server(tmp_path, tmp_path / "env/bin/python") as server:
         script = re.search(r'src="(/assets/[^"]+js)"', httpx.get(server.url).text)[1]
         assert httpx.get(server.url + script).status_code == 200
+
+
+def test_langflow_finds_the_component_of_an_installed_wheel(repository, tmp_path):
+    uv("venv", "--python", sys.executable, "env", cwd=tmp_path)
+    wanted = ["-c", ROOT / "constraints-lowest.txt", "lfx", from_wheel(repository)]
+    uv("pip", "install", "--python", "env", *wanted, cwd=tmp_path)
+    discover = (
+        "from lfx.extension import load_installed_extensions as load;"
+        "print([(found.errors, [each.namespaced_id for each in found.components]) for found in load()])"
+    )
+    environment = os.environ | quiet_environment(tmp_path / "langflow")
+    printed = run(tmp_path / "env/bin/python", "-c", discover, cwd=tmp_path, env=environment)
+    assert printed.splitlines()[-1] == str([([], [AGENT])])
 
 
 def test_a_source_install_without_node_runs_and_says_what_serve_lacks(tmp_path):

@@ -1,0 +1,85 @@
+"""A waiting tool call as Langflow's approval card, and the card's answer as a decision."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+from uuid import uuid4
+
+# Reject comes first: in a terminal, lfx takes an empty or unreadable answer for the first option.
+_OPTIONS = {"reject": "Reject", "approve": "Approve"}
+_MARKER = "tools_metadata"
+
+
+def marked_tools(tools: Sequence[Any]) -> list[str]:
+    """The tools that have "Requires Approval" on in their own component."""
+    return [tool.name for tool in tools if (getattr(tool, "metadata", None) or {}).get("approval_actions")]
+
+
+def mark_as_pausing(template: dict[str, Any], config: Mapping[str, Any]) -> None:
+    """The Playground starts a run that can pause only if some node has this field with an approval in it."""
+    if template.get(_MARKER, {}).get("show"):
+        return  # In tool mode, the field is Langflow's own.
+    template.pop(_MARKER, None)
+    rules = config["permissions"] or ()
+    if config["require_approval"] or any(str(rule["mode"]).strip().casefold() == "ask" for rule in rules):
+        row = {"name": "deep_agent", "tags": [], "approval_actions": list(_OPTIONS)}
+        template[_MARKER] = {"name": _MARKER, "type": "tools", "show": False, "advanced": True, "value": [row]}
+
+
+def ask(vertex: Any, approval: Mapping[str, Any], complaint: str = "") -> bool:
+    """Pauses the flow with a card. False means that this run cannot pause."""
+    graph = vertex.graph
+    # Langflow pauses before the next component starts, and for one card at a time.
+    if not graph.checkpointing_enabled or graph.pause_requested or not graph.successor_map.get(vertex.id):
+        return False
+    asker = "The agent" if approval["agent"] == approval["node"] else f"The subagent {_code(approval['agent'])}"
+    arguments = json.dumps(approval["args"], indent=2, ensure_ascii=False)
+    paragraphs = [
+        complaint and _code(complaint),
+        f"{asker} wants to call {_code(approval['tool'])} with:",
+        "\n".join(f"    {line}" for line in arguments.split("\n")),
+        "Optional: approve it with other `arguments`, as JSON, or reject it with a `reason`.",
+    ]
+    request = {
+        # A card that is shown again after a bad answer needs an id of its own.
+        "request_id": f"{_prefix(vertex)}{approval['id']}:{uuid4().hex[:8]}",
+        "kind": "tool_approval",
+        "prompt": "\n\n".join(filter(None, paragraphs)),
+        "options": [{"action_id": action, "label": label} for action, label in _OPTIONS.items()],
+        "allowed_decisions": list(_OPTIONS),
+        "schema": [{"name": "arguments"}, {"name": "reason"}],
+        "action_requests": [{"name": approval["tool"], "args": approval["args"]}],
+    }
+    graph.request_pause(reason="human_input_required", data=request)
+    return True
+
+
+def take_decisions(vertex: Any) -> list[dict[str, Any]]:
+    """The answer with which the flow was resumed, if any. It is removed: in a loop, the next pass is a new turn."""
+    answers = getattr(vertex.graph, "human_input_decisions", None) or {}
+    own = [key for key in answers if key.startswith(_prefix(vertex))]
+    return [_decision(key.split(":")[-2], answers.pop(key)) for key in own]
+
+
+def _decision(approval_id: str, answer: Mapping[str, Any]) -> dict[str, Any]:
+    values = answer.get("values") or {}
+    if answer.get("action_id") != "approve":
+        return {"approval_id": approval_id, "decision": "reject", "reason": values.get("reason")}
+    arguments = values.get("arguments")
+    if isinstance(arguments, str):
+        with suppress(ValueError):  # The node refuses what is no object.
+            arguments = json.loads(arguments) if arguments.strip() else None
+    return {"approval_id": approval_id, "decision": "approve" if arguments is None else "edit", "args": arguments}
+
+
+def _prefix(vertex: Any) -> str:
+    """By this, Langflow finds the component to run again."""
+    return f"{vertex.id}:{vertex.graph.run_id}:"
+
+
+def _code(text: str) -> str:
+    """The card is Markdown, and this keeps a text from being read as such."""
+    fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
+    return f"{fence} {' '.join(text.split())} {fence}"
