@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from deepnode.agent.conversation import Conversation, Waiting
     from deepnode.agent.declaration import SPEC as DEEP_AGENT
     from deepnode.agent.node import DeepAgentNode, build_deep_agent
     from deepnode.spec import events
@@ -19,6 +20,7 @@ __all__ = [
     "BuildContext",
     "ConfigError",
     "Control",
+    "Conversation",
     "DeepAgentNode",
     "DeepNodeError",
     "Handle",
@@ -31,6 +33,7 @@ __all__ = [
     "Problem",
     "Storage",
     "StorageError",
+    "Waiting",
     "build_deep_agent",
     "events",
     "render_setting",
@@ -38,6 +41,7 @@ __all__ = [
 
 # Imported on first use: the agent's libraries take seconds to load, and the CLI often needs none.
 _HOMES = {
+    "agent.conversation": ("Conversation", "Waiting"),
     "agent.node": ("DeepAgentNode", "build_deep_agent"),
     "spec.config": ("Hint", "NodeConfig"),
     "spec.control": ("Control",),

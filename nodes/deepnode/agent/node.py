@@ -2,10 +2,13 @@
 
 import asyncio
 from collections import deque
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Generator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from queue import SimpleQueue
 from typing import Any, TypeVar
 
 from langchain_core.language_models import BaseChatModel
@@ -74,8 +77,20 @@ class DeepAgentNode:
             raise InputError("No decision was given. Pass one for each of the result's `_approvals`.")
         return await self._execute(state, Control(decisions=parsed))
 
-    async def astream(self, state: State, decisions: Decisions = ()) -> AsyncIterator[Event | Result]:
+    def stream(self, state: State, decisions: Decisions = ()) -> Generator[Event | Result, None, None]:
         """Yields progress, and then the result. With decisions, it resumes. Leaving early stops the turn."""
+        events: SimpleQueue[Event | None] = SimpleQueue()
+        control = Control(listener=events.put, decisions=parse_decisions(decisions))
+        with ThreadPoolExecutor(1, thread_name_prefix="deepnode-stream") as caller:
+            turn = caller.submit(copy_context().run, run_blocking, self._execute(state, control))
+            turn.add_done_callback(lambda _: events.put(None))
+            try:
+                yield from iter(events.get, None)
+                yield Result(node=self._agent.node_id, result=turn.result())
+            finally:
+                control.stop.set()
+
+    async def astream(self, state: State, decisions: Decisions = ()) -> AsyncIterator[Event | Result]:
         events: asyncio.Queue[Event | None] = asyncio.Queue()
         control = Control(listener=events.put_nowait, decisions=parse_decisions(decisions))
         turn = asyncio.create_task(self._execute(state, control))

@@ -179,10 +179,21 @@ class _Search:
         self._pattern = pattern
         self.timed_out = False
 
+    def _is_passed_over(self, entry: Entry) -> bool:
+        name = entry.path.rpartition("/")[2]
+        return entry.is_folder and name.startswith(".") and name not in (self._pattern or "")
+
+    def _files(self) -> Iterator[Entry]:
+        """A hidden folder at the top, such as .git or a sandbox's system files, would use up the time."""
+        top = list(_workspace().list(self._folder))
+        wanted = [entry.path for entry in top if not self._is_passed_over(entry)]
+        for path in wanted if len(wanted) < len(top) else [self._folder]:
+            yield from _workspace().walk(path)
+
     def __iter__(self) -> Iterator[Entry]:
         deadline = time.monotonic() + _SEARCH_SECONDS
         flags = wildcard.BRACE | wildcard.GLOBSTAR | wildcard.MATCHBASE | wildcard.FORCEUNIX
-        for entry in _workspace().walk(self._folder):
+        for entry in self._files():
             if time.monotonic() > deadline:
                 self.timed_out = True
                 return
