@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from deepnode.cli import credentials
+from deepnode.cli import credentials, pipelit
 from deepnode.cli.console import out, printable, say, show_warnings
 from deepnode.spec.errors import ConfigError, DeepNodeError, InputError, suggest
 from deepnode.spec.text import clip, counted
@@ -21,6 +21,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.add_typer(credentials.app, name="credentials")
+app.add_typer(pipelit.app, name="pipelit")
 
 WorkflowFile = Annotated[Path, typer.Argument(metavar="FILE", help="A workflow, as JSON or YAML.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the run object instead of the answer.")]

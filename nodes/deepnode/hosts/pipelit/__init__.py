@@ -1,0 +1,1 @@
+"""The node inside Pipelit, in place of its own `deep_agent`."""

@@ -1,0 +1,168 @@
+"""Approvals by reply, and the reading of `extra_config`. Neither needs Pipelit."""
+
+import json
+import re
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from langchain_core.messages import HumanMessage
+
+from deepnode import ConfigError, Conversation
+from deepnode.hosts.pipelit.approvals import question
+from deepnode.hosts.pipelit.exchange import Asked, Exchange
+from deepnode.hosts.pipelit.settings import read_settings
+from deepnode.hosts.pipelit.state import agent_state, host_result
+from tests.support.nodes import helper, make_tool, say
+from tests.support.replies import Reply, call, calls, task
+from tests.support.servers import ROOT
+
+A, B = call("lookup", query="a"), call("lookup", query="b")
+
+
+@pytest.fixture(params=[True, False], ids=["memory on", "memory off"])
+def chat(request, build, storage):
+    """Sends one message to a node that is built anew, as Pipelit's jobs do."""
+
+    def exchange(text):
+        settings = {"require_approval": ["lookup"], "subagents": [helper("critic")]}
+        node = build([make_tool(ran=send.ran)], conversation_memory=request.param, **settings)
+        return Exchange(node, say(text), lambda event: None)
+
+    def send(text, asked=Asked.IN_THE_REPLY):
+        return exchange(text).with_person(text, send.waiting(), lambda turn: asked)
+
+    send.ran, send.exchange = [], exchange
+    send.waiting = Conversation(say(), workflow_id="flow", storage=storage).waiting
+    return send
+
+
+@pytest.mark.parametrize(
+    ("answer", "ran", "told"),
+    [
+        ("approve", ["a"], "found it"),
+        (" /Approve all! ", ["a"], "found it"),
+        ("Yes.", ["a"], "found it"),
+        ("no", [], "rejected"),
+        ("reject: too\nrisky", [], "Their reason: too\nrisky"),
+        ('edit {"query": "c"}', ["c"], "changed the arguments"),
+    ],
+)
+def test_the_next_message_decides_and_counts_only_its_own_tokens(chat, provider, answer, ran, told):
+    provider.script(A, Reply("done", usage=(200, 20)))
+    asked = chat("look")
+    assert (chat.ran, asked["usage"]["total_tokens"]) == ([], 110)
+    assert [message.text for message in asked["_messages"]] == [asked["output"]]
+    answered = chat(answer)
+    assert (answered["output"], chat.ran) == ("done", ran)
+    assert told in provider.last.results[0]
+    assert answered["usage"]["total_tokens"] == answered["usage"]["by_agent"]["agent"]["total_tokens"] == 220
+    assert answered["usage"]["cost_usd"] == pytest.approx(2 * asked["usage"]["cost_usd"])
+
+
+@pytest.mark.parametrize("other", ["approve it tomorrow", "do not approve", "yes, but wait", "approve 1 if cheap"])
+def test_any_other_message_cancels_the_call_for_good(chat, provider, other):
+    provider.script(A)
+    chat("look")
+    assert chat(other)["output"] == "ok"
+    assert provider.last.texts("user")[-1] == other
+    assert chat("approve")["output"] == "ok"
+    assert chat.ran == chat.waiting() == []
+
+
+@pytest.mark.parametrize(
+    ("answer", "asked", "said"),
+    [
+        ("approve", Asked.LATER, "older than this question"),
+        ("approve 3", Asked.IN_THE_REPLY, "no call 3"),
+        ("approve 0", Asked.IN_THE_REPLY, "no call 0"),
+        ("edit {}", Asked.IN_THE_REPLY, "which call"),
+        ("edit 1 {query", Asked.IN_THE_REPLY, "not valid JSON"),
+        ('edit 1 {"query": 5}', Asked.IN_THE_REPLY, "do not fit the tool"),
+    ],
+)
+def test_an_unusable_answer_is_explained_and_the_calls_go_on_waiting(chat, provider, answer, asked, said):
+    provider.script(calls(A, B), "done")
+    first, again = chat("look"), chat(answer, asked)
+    assert said in again["output"]
+    assert again["output"].endswith(first["output"])
+    assert (chat.ran, host_result(again, {})["_token_usage"]["total_tokens"]) == ([], 0)
+    assert chat("approve")["output"] == "done"
+    assert sorted(chat.ran) == ["a", "b"]
+
+
+def test_a_yes_counts_only_if_the_question_was_in_the_reply(chat, provider):
+    provider.script(A)
+    chat("look")
+    chat("yes", Asked.INDIRECTLY)
+    assert chat.ran == []
+
+
+def test_a_subagents_calls_are_decided_one_by_one(chat, provider):
+    provider.script(task("critic"), "done")
+    provider.script(calls(A, B), "fine", to="You are the critic")
+    assert '2. `lookup`, for the subagent "critic":\n```json\n{"query": "b"}' in chat("look")["output"]
+    assert '{"query": "a"}' in chat("approve 2")["output"]
+    assert chat("reject")["output"] == "done"
+    assert chat.ran == ["b"]
+
+
+def test_with_nobody_to_ask_a_gated_call_is_rejected(chat, provider):
+    provider.script(A, "I could not.")
+    result = chat.exchange("approve").unattended()
+    assert (result["output"], result["usage"]["total_tokens"], chat.ran) == ("I could not.", 220, [])
+
+
+def asking(args):
+    return question([{"id": "1", "node": "agent", "agent": "agent", "tool": "execute", "args": args}])
+
+
+@given(st.text() | st.text("`\n\u202e\\a"))
+def test_the_question_shows_the_real_arguments_and_they_cannot_leave_their_block(text):
+    _, block, _ = asking({"command": text}).split("```")
+    assert block.strip("\n").removeprefix("json\n").isprintable()
+    assert json.loads(block.removeprefix("json")) == {"command": text}
+
+
+def test_the_docs_quote_the_question():
+    page = re.sub(r"^> ?", "", (ROOT / "docs/pipelit.md").read_text(), flags=re.MULTILINE)
+    assert asking({"command": "echo hi"}) in page
+
+
+@pytest.mark.parametrize(
+    ("extra", "workspace", "shell"),
+    [
+        ({"workspace_id": None, "compacting": None, "context_window": None}, True, True),
+        ({"enable_execute": "false"}, True, False),
+        ({"permissions": [{"paths": ["/a"], "mode": "deny"}]}, True, False),
+        ({"filesystem_backend": "store"}, False, False),
+        ({"enable_filesystem": True}, False, False),
+        ({"enable_filesystem": True, "workspace_id": 4}, True, False),
+        ({"enable_filesystem": True, "filesystem_backend": "filesystem", "enable_execute": True}, True, True),
+        ({"enable_filesystem": False, "workspace_id": 4}, False, False),
+    ],
+)
+def test_who_gets_the_workspace_and_the_shell(build, extra, workspace, shell):
+    settings = read_settings(extra, "")
+    assert (settings.uses_workspace, settings.uses_shell) == (workspace, shell)
+    build(**settings.config)
+
+
+@pytest.mark.parametrize("extra", [{"enable_filesystem": False}, {"permissions": [{"paths": "/a", "mode": "deny"}]}])
+def test_a_shell_that_cannot_be_had_is_refused(build, extra):
+    with pytest.raises(ConfigError, match="setting 'enable_execute'"):
+        build(**read_settings({"enable_execute": True, **extra}, "").config)
+
+
+def test_rendered_text_stays_as_it_is_and_every_agent_keeps_the_shell(build, provider):
+    typed = "{{ 7*7 }} {% endraw %} {{"
+    extra = {"input_template": typed, "lead_tools": [], "subagents": [helper("critic", system_prompt=typed, tools=[])]}
+    settings = read_settings(extra, typed)
+    provider.script(task("critic"))
+    node = build([make_tool("execute"), make_tool()], **settings.config)
+    ports = host_result(node(agent_state({"messages": [HumanMessage("hi")]}, settings)), {})
+    assert provider.last.texts("user") == [f"{typed}\n\n{typed}"]
+    for request in provider.requests:
+        assert request.system.startswith(typed)
+        assert {"execute", "lookup"} & set(request.tools) == {"execute"}
+    assert json.loads(json.dumps({key: port for key, port in ports.items() if key[0] != "_"}))["output"] == "ok"
