@@ -1,5 +1,6 @@
 """Puts the start-up hook into this Python environment, and takes it out."""
 
+import py_compile
 import shutil
 import sysconfig
 from collections.abc import Iterator
@@ -22,6 +23,8 @@ def is_installed() -> bool:
 def install() -> None:
     with _changing() as hook:
         shutil.copyfile(Path(__file__).with_name("startup.py"), hook.with_suffix(".py"))
+        # Other users' programs may not be allowed to cache it, and would compile it at every start.
+        py_compile.compile(str(hook.with_suffix(".py")))
         hook.write_text(f"import {_MODULE}; {_MODULE}.start()\n")
 
 
