@@ -21,6 +21,7 @@ export type Todo = Schemas["Todo"];
 export type Upload = Schemas["Upload"];
 export type Provider = Schemas["ProviderInfo"];
 export type Connection = Schemas["Connection"];
+export type BotStatus = Schemas["BotStatus"];
 export type Config = Record<string, unknown>;
 
 export type RunEvent = Extract<Schemas[keyof Schemas], { type: string; at: number }>;

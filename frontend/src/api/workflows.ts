@@ -27,7 +27,9 @@ export async function readWorkflowFile(file: File): Promise<Workflow> {
   try {
     if (file.size > LARGEST_FILE) throw new Error("It is larger than the limit of 5 MB.");
     const type = /\.json$/i.test(file.name) ? "application/json" : "application/yaml";
-    return await data(api.POST("/api/v1/workflow-imports", rawBody(file, type)));
+    const workflow = await data(api.POST("/api/v1/workflow-imports", rawBody(file, type)));
+    // Only its new owner starts a bot.
+    return workflow.active ? { ...workflow, active: false } : workflow;
   } catch (error) {
     throw new Error(`${file.name} was not imported. ${(error as Error).message}`, { cause: error });
   }

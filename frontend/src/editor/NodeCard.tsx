@@ -3,6 +3,8 @@ import { memo } from "react";
 import { useNodeTypes } from "../api/queries";
 import type { NodeType, WorkflowNode } from "../api/types";
 import { fieldsOf } from "../settings/schema";
+import { BotLine, BotName } from "../telegram/BotLine";
+import { isBot } from "../telegram/useBot";
 import { counted, sentence } from "../ui/format";
 import { Icon, NodeIcon, tint } from "../ui/Icon";
 import { nodeById, sourcesOf, titleOf } from "./graph";
@@ -21,7 +23,7 @@ const STATUS_ICONS = {
   failed: <Icon name="close" className="text-bad" />,
 };
 
-/** Draws every node type, from its declaration alone. */
+/** Draws every node type, from its declaration. A bot adds its live state. */
 export const NodeCard = memo(function NodeCard({ id, selected }: NodeProps) {
   const types = useNodeTypes();
   const node = useEditor((state) => nodeById(state.workflow, id));
@@ -42,7 +44,15 @@ export const NodeCard = memo(function NodeCard({ id, selected }: NodeProps) {
         <div className="min-w-0 flex-1">
           <div className="truncate font-semibold">{titleOf(node, types)}</div>
           <div className="line-clamp-2 text-xs leading-tight wrap-anywhere text-muted">
-            {!type ? "Not installed" : isPart(type) && !isWired ? "Not wired to an agent" : subtitle(node, type)}
+            {!type ? (
+              "Not installed"
+            ) : isPart(type) && !isWired ? (
+              "Not wired to an agent"
+            ) : isBot(node) ? (
+              <BotName />
+            ) : (
+              subtitle(node, type)
+            )}
           </div>
         </div>
         {problems.length ? (
@@ -64,6 +74,7 @@ export const NodeCard = memo(function NodeCard({ id, selected }: NodeProps) {
         {!isPart(type) && <Socket node={id} id={OUT} position={Position.Right} />}
       </div>
       {isPart(type) && <Socket node={id} id={OUT} position={Position.Top} diamond />}
+      {isBot(node) && <BotLine />}
       {!!type?.handles.length && <Parts id={id} type={type} />}
     </div>
   );

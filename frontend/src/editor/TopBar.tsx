@@ -3,6 +3,7 @@ import { useReactFlow } from "@xyflow/react";
 import { useNodeTypes } from "../api/queries";
 import { readWorkflowFile } from "../api/workflows";
 import { href, navigate, useRoute } from "../route";
+import { ActiveSwitch } from "../telegram/ActiveSwitch";
 import { Button, IconButton } from "../ui/Button";
 import { chooseWorkflowFile, saveFile } from "../ui/files";
 import { ThemeSwitch } from "../ui/ThemeSwitch";
@@ -58,6 +59,7 @@ export function TopBar() {
         </a>
       </nav>
       <div className="flex justify-end">
+        <ActiveSwitch />
         <Button look="quiet" icon="import" onClick={() => chooseWorkflowFile(importFile.mutate)}>
           Import
         </Button>

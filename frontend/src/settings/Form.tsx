@@ -4,6 +4,7 @@ import { useCheck } from "../editor/useCheck";
 import { CredentialField } from "../models/CredentialField";
 import { ModelField, ProviderField } from "../models/ModelFields";
 import { ServiceCredentialField } from "../models/ServiceCredentialField";
+import { BotTokenField } from "../telegram/BotTokenField";
 import { Button, IconButton } from "../ui/Button";
 import { Fold } from "../ui/Fold";
 import { Icon } from "../ui/Icon";
@@ -34,6 +35,7 @@ const WIDGETS: Record<string, ComponentType<WidgetProps>> = {
   model: ModelField,
   credential: CredentialField,
   service_credential: ServiceCredentialField,
+  bot_token: BotTokenField,
   files: FilesField,
   choices: ChoicesField,
   array: LinesField,

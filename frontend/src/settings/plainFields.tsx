@@ -1,7 +1,7 @@
-import { Switch } from "radix-ui";
 import { useState } from "react";
 import { parse, stringify } from "yaml";
 import { sentence } from "../ui/format";
+import { Switch } from "../ui/Switch";
 import { asList, type WidgetProps } from "./schema";
 
 export function TextField({ field, value, onChange, input }: WidgetProps) {
@@ -17,16 +17,7 @@ export function TextField({ field, value, onChange, input }: WidgetProps) {
 }
 
 export function SwitchField({ value, onChange, input }: WidgetProps) {
-  return (
-    <Switch.Root
-      {...input}
-      checked={!!value}
-      onCheckedChange={onChange}
-      className="mt-0.5 h-5 w-9 shrink-0 rounded-full bg-edge p-0.5 transition-colors aria-checked:bg-brand"
-    >
-      <Switch.Thumb className="block size-4 rounded-full bg-white shadow transition-transform data-[state=checked]:translate-x-4" />
-    </Switch.Root>
-  );
+  return <Switch {...input} checked={!!value} onCheckedChange={onChange} className="mt-0.5" />;
 }
 
 export function ChoiceField({ field, value, onChange, input }: WidgetProps) {

@@ -28,6 +28,7 @@ import { faMicrochip } from "@fortawesome/free-solid-svg-icons/faMicrochip";
 import { faMinus } from "@fortawesome/free-solid-svg-icons/faMinus";
 import { faMoon } from "@fortawesome/free-solid-svg-icons/faMoon";
 import { faPaperclip } from "@fortawesome/free-solid-svg-icons/faPaperclip";
+import { faPaperPlane } from "@fortawesome/free-solid-svg-icons/faPaperPlane";
 import { faPen } from "@fortawesome/free-solid-svg-icons/faPen";
 import { faPlay } from "@fortawesome/free-solid-svg-icons/faPlay";
 import { faPlug } from "@fortawesome/free-solid-svg-icons/faPlug";
@@ -88,6 +89,7 @@ export const ICONS = {
   spinner: faCircleNotch,
   stop: faStop,
   subagent: faUserGear,
+  telegram: faPaperPlane,
   tidy: faDiagramProject,
   tool: faWrench,
   trash: faTrashCan,

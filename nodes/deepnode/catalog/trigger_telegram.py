@@ -1,12 +1,80 @@
-"""Starts a workflow on a message to a Telegram bot."""
+"""Starts a workflow on a message to a Telegram bot. The server runs the bot; see `deepnode.telegram`."""
 
+import re
+from collections.abc import Iterator
 from dataclasses import replace
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from deepnode.catalog import trigger_chat
+from deepnode.providers.settings import clean_url
+from deepnode.spec.config import Hint, NodeConfig, Trimmed
+from deepnode.spec.errors import Problem
+from deepnode.spec.node import Look
+
+_MODES = {"polling": "Polling (needs no public address)", "webhook": "Webhook"}
+
+
+def _one_each(given: Any) -> Any:
+    """People write one id without a list, and several on a line."""
+    entries = [given] if isinstance(given, int) else given
+    if not isinstance(entries, list):
+        return given
+    return [part for entry in entries for part in re.split(r"[,;]|\s(?=[@\d])", str(entry)) if part.strip()]
+
+
+def _id_or_name(given: str) -> str:
+    if re.fullmatch(r"[1-9][0-9]{0,18}", given):
+        return given
+    if name := re.fullmatch(r"(?:@|(?:https?://)?t\.me/)?([A-Za-z][A-Za-z0-9_]{2,31})", given):
+        return f"@{name[1].lower()}"
+    # The entry is left out: people paste the bot's token here.
+    raise ValueError(
+        "this is neither a user's id, such as 123456789, nor a name, such as @ada. List people, not groups."
+    )
+
+
+class TelegramConfig(NodeConfig):
+    """A Telegram bot."""
+
+    credential: Annotated[Trimmed, Hint("bot_token")] = Field(
+        "",
+        title="Bot token",
+        description="The name of a stored token from @BotFather. Empty means `TELEGRAM_BOT_TOKEN`.",
+    )
+    allowed_users: Annotated[
+        list[Annotated[Trimmed, AfterValidator(_id_or_name)]],
+        BeforeValidator(_one_each),
+        Hint(grants="Lets these Telegram users run it"),
+    ] = Field([], title="Allowed users", description="Their ids or @names. Anyone else is only told their id.")
+    allow_everyone: Annotated[bool, Hint(grants="Lets anyone on Telegram run it")] = Field(
+        False, title="Open to everyone", description="Anyone who finds the bot can use its tools, at your cost."
+    )
+    mode: Annotated[Literal["polling", "webhook"], Hint(labels=_MODES)] = Field(
+        "polling",
+        title="Mode",
+        description="With `polling` the server fetches messages; with `webhook` it is sent them.",
+    )
+    public_url: Annotated[
+        Trimmed, AfterValidator(clean_url), Hint(show_when={"mode": "webhook"}, grants="Has the bot's messages sent to")
+    ] = Field("", title="Public address", description="For a webhook: where Telegram reaches this server, over HTTPS.")
+
+    def admits(self, user_id: int, username: str) -> bool:
+        return self.allow_everyone or not {str(user_id), f"@{username.lower()}"}.isdisjoint(self.allowed_users)
+
+
+def check_mode(config: TelegramConfig, _wired: object = None) -> Iterator[Problem]:
+    if config.mode == "webhook" and not config.public_url:
+        yield Problem("a webhook needs this server's public address. Enter it, or choose polling.", "public_url")
+
 
 SPEC = replace(
     trigger_chat.SPEC,
     type="trigger_telegram",
     title="Telegram",
     description="Starts the workflow when a Telegram bot gets a message.",
+    config=TelegramConfig,
+    check=check_mode,
+    look=Look(color="#0284c7", icon="paper-plane", width=230),
 )

@@ -32,3 +32,9 @@ def check_secret(given: str) -> str:
     if not re.fullmatch(r"[!-~]+", secret):
         raise InputError("The key holds spaces, line breaks or unusual characters. Copy it again, by itself.")
     return secret
+
+
+def bot_id_of(token: str) -> int:
+    if not (found := re.fullmatch(r"([0-9]{1,18}):[A-Za-z0-9_-]+", token)):
+        raise InputError("This is not a bot token, which looks like 123456789:AAE… Copy it again from @BotFather.")
+    return int(found[1])

@@ -4,10 +4,11 @@ import os
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
-from deepnode.providers.settings import SERVICES, ModelSettings
+from deepnode.providers.settings import SERVICES, ModelSettings, clean_url
 from deepnode.spec.errors import InputError, setting_error
 from deepnode.spec.secrets import remember_secret
 from deepnode.storage.credentials import Credentials
+from deepnode.storage.environment import Environment
 
 # Clients that are given no key look for one in the environment, and would send it anywhere.
 PLACEHOLDER_KEY = "no-key"
@@ -104,6 +105,26 @@ def _environment_endpoint(service: str, base_url: str) -> Endpoint:
         )
     remember_secret(key)
     return Endpoint(base_url or trusted[0], key or PLACEHOLDER_KEY)
+
+
+def bot_endpoint(name: str, credentials: Credentials) -> Endpoint:
+    """A token that was stored with an address goes there. Any other goes to the environment's Bot API, or Telegram."""
+    try:
+        url = clean_url(Environment().telegram_api_url.strip()) or SERVICES["telegram"].url
+    except ValueError:
+        raise InputError("DEEPNODE_TELEGRAM_API_URL should be an address such as http://localhost:8081.") from None
+    if not name:
+        if not (token := environment_key("telegram")):
+            raise InputError("There is no bot token. Add one in the node's settings, or set TELEGRAM_BOT_TOKEN.")
+        remember_secret(token)
+        return Endpoint(url, token)
+    try:
+        credential = credentials.get(name)
+    except InputError as error:
+        raise setting_error("credential", str(error)) from None
+    if credential.provider != "telegram":
+        raise setting_error("credential", f"'{name}' is a key for {credential.provider}. Choose a bot token.")
+    return Endpoint(credential.base_url or url, credentials.secret(credential))
 
 
 def own_credential(provider: str, credentials: Credentials) -> str:

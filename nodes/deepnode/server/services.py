@@ -7,6 +7,7 @@ from fastapi import Depends, Request
 from deepnode.runs.dispatcher import Dispatcher
 from deepnode.storage.storage import Storage
 from deepnode.storage.uploads import Uploads
+from deepnode.telegram.bots import Bots
 from deepnode.workflow.library import WorkflowLibrary
 
 
@@ -18,6 +19,7 @@ class Services:
         self.uploads = Uploads(storage.database)
         self.runs = dispatcher.runs
         self.dispatcher = dispatcher
+        self.bots = Bots(storage, dispatcher)
 
 
 async def _services(request: Request) -> Services:

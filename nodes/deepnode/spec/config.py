@@ -32,6 +32,7 @@ Widget = Literal[
     "model",
     "credential",
     "service_credential",
+    "bot_token",
     "folder",
     "files",
     "json",

@@ -74,6 +74,10 @@ class WorkflowLibrary:
         query = select(workflows).order_by(workflows.c.updated_at.desc())
         return [StoredWorkflow(*row) for row in self._database.rows(query)]
 
+    def revisions(self) -> dict[str, str]:
+        """By id. A cheap way to see what has changed."""
+        return {row.id: row.revision for row in self._database.rows(select(workflows.c.id, workflows.c.revision))}
+
     def get(self, workflow_id: str) -> StoredWorkflow:
         row = self._database.first(select(workflows).where(workflows.c.id == workflow_id))
         if row is None:

@@ -61,7 +61,9 @@ class Walk:
         self._results = dict(results)
         self._save = save
         nodes = self._workflow.nodes
-        self._triggers = {node.id for node in nodes.values() if node.spec.type == message.trigger}
+        # A bot's workflow needs no chat trigger to be tried on the canvas or in a terminal.
+        kind = message.trigger if any(n.spec.type == message.trigger for n in nodes.values()) else "trigger_telegram"
+        self._triggers = {node.id for node in nodes.values() if node.spec.type == kind}
         self._upstream = {node_id: self._workflow.upstream(node_id) for node_id in built.steps}
         self._steps = {
             node_id: step

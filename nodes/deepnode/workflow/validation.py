@@ -188,6 +188,8 @@ class _Validation:
             self._lacks_trigger = True
         elif all_known and not any(spec.kind == "step" for spec in self._specs.values()):
             self._report("Nothing answers the message. Add a 'deep_agent' node, with an edge from the trigger.")
+        for extra in [node_id for node_id, spec in self._specs.items() if spec.type == "trigger_telegram"][1:]:
+            self._report("a workflow has one Telegram trigger. Give this bot a workflow of its own.", node=extra)
         order = TopologicalSorter[str]()
         for edge in self._edges:
             order.add(edge.target, edge.source)

@@ -5,7 +5,7 @@ import asyncio
 from fastapi import APIRouter
 from pydantic import BaseModel, Field, SecretStr
 
-from deepnode.providers.credentials import check_secret, describe_credential
+from deepnode.providers.credentials import bot_id_of, check_secret, describe_credential
 from deepnode.providers.endpoints import Endpoint, find_endpoint, key_variable
 from deepnode.providers.listing import list_models
 from deepnode.providers.settings import PROVIDERS, ModelSettings, ProviderName
@@ -27,7 +27,7 @@ class ProviderInfo(BaseModel):
 
 
 class NewCredential(BaseModel):
-    provider: str = Field(description="A model provider, `tavily`, `http` or `mcp`.")
+    provider: str = Field(description="A model provider, `tavily`, `telegram`, `http` or `mcp`.")
     secret: SecretStr
     base_url: str = ""
     replace: bool = Field(default=False, description="Overwrites a credential of this name.")
@@ -60,7 +60,10 @@ async def save_credential(name: str, body: NewCredential, services: Served) -> C
     """Stores a key, encrypted."""
     credential = describe_credential(name, body.provider, body.base_url)
     secret = check_secret(body.secret.get_secret_value())
+    if credential.provider == "telegram":
+        bot_id_of(secret)
     await asyncio.to_thread(services.storage.credentials.add, credential, secret, replace=body.replace)
+    await services.bots.notice_change()
     return credential
 
 
@@ -68,6 +71,7 @@ async def save_credential(name: str, body: NewCredential, services: Served) -> C
 async def delete_credential(name: str, services: Served) -> None:
     """Deletes a credential."""
     await services.call(services.storage.credentials.remove, name)
+    await services.bots.notice_change()
 
 
 @router.post("/connection-tests")

@@ -90,6 +90,7 @@ async def save_workflow(
         raise InputError(f"The workflow's id is '{document['id']}', but the address has '{id}'. Make them the same.")
     over = if_match.removeprefix("W/").strip('"') if if_match else None
     stored = await services.call(services.workflows.save, document, over=over, only_new=if_none_match == "*")
+    await services.bots.notice_change()
     response.headers["etag"] = f'"{stored.revision}"'
     return Saved(id=id, revision=stored.revision)
 
@@ -98,6 +99,7 @@ async def save_workflow(
 async def delete_workflow(id: str, services: Served) -> None:
     """Deletes a workflow. Its runs finish, and they and its conversations stay."""
     await services.call(services.workflows.delete, id)
+    await services.bots.notice_change()
 
 
 @router.post("/workflow-checks", openapi_extra=WORKFLOW_BODY)

@@ -1,0 +1,1 @@
+"""Telegram bots: updates in, replies out. Only `bot` and what it imports need the `telegram` extra."""
