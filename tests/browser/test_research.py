@@ -73,6 +73,6 @@ async def test_permissions_and_a_service_key_are_set_in_the_panel(canvas, provid
         await canvas.dialog.get_by_label(label, exact=True).fill(text)
     await canvas.button("Save").click()
     await expect(canvas.settings.get_by_label("Credential", exact=True)).to_have_value("shop")
-    *_, agent, request = (node["config"] for node in (await canvas.saved())["nodes"])
+    *_, agent, request = (node.get("config") for node in (await canvas.saved())["nodes"])
     assert agent["permissions"] == [{"paths": ["/src/**", "*.env"], "operations": ["write"], "mode": "deny"}]
     assert request == {"credential": "shop"}

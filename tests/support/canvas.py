@@ -6,6 +6,13 @@ from tests.support.server import TOKEN
 from tests.support.servers import ROOT
 
 AXE = ROOT / "frontend/node_modules/axe-core/axe.min.js"
+# An inherited colour starts a transition of its own once its parent's has ended, so it takes a few still frames.
+UNTIL_COLOURS_SETTLE = """async () => {
+    for (let still = 0; still < 3; ) {
+        await new Promise(requestAnimationFrame);
+        still = document.getAnimations().some((each) => each instanceof CSSTransition) ? 0 : still + 1;
+    }
+}"""
 
 
 class Canvas:
@@ -77,7 +84,7 @@ class Canvas:
         await self.page.evaluate(AXE.read_text())
         for scheme in ("dark", "light"):
             await self.page.emulate_media(color_scheme=scheme)
-            await self.page.wait_for_timeout(400)  # For the colours' transitions.
+            await self.page.evaluate(UNTIL_COLOURS_SETTLE)
             found = (await self.page.evaluate("axe.run()"))["violations"]
             serious = [each for each in found if each["impact"] in ("serious", "critical")]
             faults = [f"{each['id']}: {n['html']} {n['failureSummary']}" for each in serious for n in each["nodes"]]

@@ -1,0 +1,32 @@
+"""Runs the named measurements, or all of them, and prints each figure."""
+
+import platform
+import sys
+
+import psutil
+
+from benchmarks import footprint, growth, overhead, rig, scaling
+
+MEASUREMENTS = {
+    "server": overhead.server_cpu,
+    "node": overhead.node_cpu,
+    "memory": footprint.start_and_memory,
+    "commands": footprint.commands,
+    "crowd": footprint.crowd,
+    "growth": growth.long_conversation,
+    "workers": scaling.workers,
+}
+
+
+def main(names: list[str]) -> None:
+    if not set(names) <= set(MEASUREMENTS):
+        sys.exit(f"Choose from: {', '.join(MEASUREMENTS)}")
+    memory = psutil.virtual_memory().total / 2**30
+    print(f"{platform.machine()}, {psutil.cpu_count()} cores, {memory:.0f} GB, Python {platform.python_version()}")
+    with rig.provider() as url:
+        for name in names or MEASUREMENTS:
+            for label, figure in MEASUREMENTS[name](url):
+                print(f"{label}: {figure}", flush=True)
+
+
+main(sys.argv[1:])

@@ -1,0 +1,62 @@
+"""Time to start, and memory."""
+
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from benchmarks import rig
+from deepnode.workflow.templates import templates
+
+_STARTS = 5
+_IDLE_SECONDS = 5
+_AT_ONCE = 200
+_SDKS = {"openai", "anthropic", "google.genai", "ollama"}
+
+
+def start_and_memory(url: str) -> Iterator[tuple[str, str]]:
+    starts = []
+    for _ in range(_STARTS):
+        with rig.server() as server:
+            starts.append(server.start_seconds)
+    yield "Start to first page", f"{statistics.median(starts):.2f} s"
+    with rig.server() as server:
+        time.sleep(_IDLE_SECONDS)
+        yield "Memory when idle", f"{rig.memory_megabytes(server.process):.0f} MB"
+        server.put(rig.workflow(url))
+        for number in range(1000):
+            server.run("Calculate this.", number % 100)
+        yield "Memory after 1,000 runs", f"{rig.memory_megabytes(server.process):.0f} MB"
+
+
+def commands(_url: str) -> Iterator[tuple[str, str]]:
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "flow.yaml").write_text(templates()["assistant"])
+        for arguments in (["--help"], ["validate", "flow.yaml"]):
+            seconds = []
+            for _ in range(_STARTS):
+                began = time.perf_counter()
+                subprocess.run([*rig.DEEPNODE, *arguments], cwd=folder, capture_output=True, check=True)
+                seconds.append(time.perf_counter() - began)
+            traced = [sys.executable, "-X", "importtime", "-m", "deepnode", *arguments]
+            lines = subprocess.run(traced, cwd=folder, capture_output=True, text=True, check=True).stderr.splitlines()
+            sdks = ", ".join(_SDKS.intersection(line.rpartition("|")[2].strip() for line in lines)) or "none"
+            yield f"deepnode {arguments[0]}", f"{statistics.median(seconds):.2f} s; provider SDKs imported: {sdks}"
+
+
+def crowd(url: str) -> Iterator[tuple[str, str]]:
+    with rig.server() as server, ThreadPoolExecutor(_AT_ONCE) as users:
+        server.put(rig.workflow(url, "slow"))
+        server.run("Calculate this.", "warm-up")
+        began, peak = time.perf_counter(), 0.0
+        runs = [users.submit(server.run, "Calculate this.", user) for user in range(_AT_ONCE)]
+        while not all(run.done() for run in runs):
+            peak = max(peak, rig.memory_megabytes(server.process))
+            time.sleep(0.05)
+        failed = sum(run.exception() is not None for run in runs)
+        figure = f"{failed} failed; peak {peak:.0f} MB; all answered in {time.perf_counter() - began:.1f} s"
+        yield f"{_AT_ONCE} conversations at once", figure

@@ -1,0 +1,71 @@
+"""An OpenAI-compatible model that costs next to nothing, for a process of its own: `python -m benchmarks.provider PORT`.
+
+The user's message chooses a plan of tool calls, and the model named `slow` takes a second over each reply.
+"""
+
+import asyncio
+import json
+import sys
+from contextlib import suppress
+from itertools import count, takewhile
+from typing import Any
+
+_PLANS: dict[str, list[tuple[str, dict[str, Any]]]] = {
+    "Calculate": [("calculator", {"expression": "6*7"})],
+    "Read": [("read_file", {"file_path": "/uploads/big.txt", "limit": 5})],
+    "Work": [
+        ("write_todos", {"todos": [{"content": "Write the notes", "status": "in_progress"}]}),
+        ("write_file", {"file_path": "/notes.md", "content": "Some notes.\n" * 20}),
+        ("task", {"subagent_type": "reviewer", "description": "Review the notes."}),
+    ],
+}
+_ANSWER = "The answer is 42, and the working is in the steps above."
+_USAGE = {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110}
+_ids = count()
+
+
+def _reply(messages: list[dict[str, Any]]) -> dict[str, Any]:
+    since = list(takewhile(lambda message: message["role"] != "user", reversed(messages)))
+    asked = str(messages[-len(since) - 1]["content"]).splitlines()[-1]
+    plan = _PLANS.get(asked.partition(" ")[0], [])[len(since) // 2 :]
+    if not plan:
+        return {"role": "assistant", "content": _ANSWER}
+    function = {"name": plan[0][0], "arguments": json.dumps(plan[0][1])}
+    call = {"index": 0, "id": f"call_{next(_ids)}", "type": "function", "function": function}
+    return {"role": "assistant", "content": None, "tool_calls": [call]}
+
+
+def _response(request: dict[str, Any]) -> tuple[str, str]:
+    message = _reply(request["messages"])
+    ending = {"index": 0, "finish_reason": "tool_calls" if "tool_calls" in message else "stop"}
+    head = {"id": f"reply-{next(_ids)}", "created": 0, "model": request["model"]}
+    if not request.get("stream"):
+        whole = {**head, "object": "chat.completion", "choices": [{**ending, "message": message}], "usage": _USAGE}
+        return "application/json", json.dumps(whole)
+    chunks: list[dict[str, Any]] = [
+        {"choices": [{"index": 0, "delta": message}]},
+        {"choices": [{**ending, "delta": {}}]},
+        {"choices": [], "usage": _USAGE},
+    ]
+    frames = [json.dumps({**head, "object": "chat.completion.chunk", **chunk}) for chunk in chunks]
+    return "text/event-stream", "".join(f"data: {frame}\n\n" for frame in [*frames, "[DONE]"])
+
+
+async def _answer(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+    with suppress(asyncio.IncompleteReadError, ConnectionError):
+        while True:
+            headers = (await reader.readuntil(b"\r\n\r\n")).lower()
+            request = json.loads(await reader.readexactly(int(headers.split(b"content-length:")[1].split()[0])))
+            if request["model"] == "slow":
+                await asyncio.sleep(1)
+            kind, body = _response(request)
+            writer.write(f"HTTP/1.1 200 OK\r\ncontent-type: {kind}\r\ncontent-length: {len(body)}\r\n\r\n{body}".encode())
+    writer.close()
+
+
+async def _serve(port: int) -> None:
+    await (await asyncio.start_server(_answer, "127.0.0.1", port, backlog=1024)).serve_forever()
+
+
+if __name__ == "__main__":
+    asyncio.run(_serve(int(sys.argv[1])))
