@@ -18,7 +18,9 @@ def _stored_megabytes(home: Path) -> float:
     total = 0
     for file in home.glob("*.db"):
         with closing(sqlite3.connect(file)) as connection:
-            total += connection.execute("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size").fetchone()[0]
+            total += connection.execute(
+                "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
+            ).fetchone()[0]
     return total / rig.MEGABYTE
 
 
@@ -28,7 +30,9 @@ def _converse(url: str, *, with_file: bool) -> str:
         server.put(rig.workflow(url, context_window=8000, enable_filesystem=with_file))
         if with_file:
             content = b"".join(b"line %026d\n" % number for number in range(rig.MEGABYTE // 32))
-            server.run("Keep this.", "one", files=[server.api.post("/uploads?name=big.txt", content=content).json()["id"]])
+            server.run(
+                "Keep this.", "one", files=[server.api.post("/uploads?name=big.txt", content=content).json()["id"]]
+            )
         for turn in range(1, _TURNS + _SPAN // 2 + 1):
             run = server.run(f"{'Read' if with_file else 'Calculate'} number {turn}, {_PADDING}", "one")
             assert [message["is_error"] for message in run["nodes"]["agent"]["messages"]] == [False] * 3

@@ -56,7 +56,7 @@ async def _side_by_side(
 
 
 def server_cpu(url: str) -> Iterator[tuple[str, str]]:
-    bare = create_agent(_model(url), [calculator])
+    bare: Any = create_agent(_model(url), [calculator])
     with rig.server() as server:
         server.put(rig.workflow(url))
 

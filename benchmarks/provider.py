@@ -1,4 +1,4 @@
-"""An OpenAI-compatible model that costs next to nothing, for a process of its own: `python -m benchmarks.provider PORT`.
+"""An OpenAI-compatible model that costs next to nothing, run as `python -m benchmarks.provider PORT`.
 
 The user's message chooses a plan of tool calls, and the model named `slow` takes a second over each reply.
 """
@@ -59,7 +59,9 @@ async def _answer(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) ->
             if request["model"] == "slow":
                 await asyncio.sleep(1)
             kind, body = _response(request)
-            writer.write(f"HTTP/1.1 200 OK\r\ncontent-type: {kind}\r\ncontent-length: {len(body)}\r\n\r\n{body}".encode())
+            writer.write(
+                f"HTTP/1.1 200 OK\r\ncontent-type: {kind}\r\ncontent-length: {len(body)}\r\n\r\n{body}".encode()
+            )
     writer.close()
 
 

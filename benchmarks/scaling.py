@@ -16,7 +16,9 @@ def _runs_a_second(url: str, database_url: str, workers: int) -> float:
     slots = workers * _CONCURRENCY
     with rig.server("--no-worker", DEEPNODE_DATABASE_URL=database_url) as server, ExitStack() as stack:
         for _ in range(workers):
-            stack.enter_context(rig.process([*rig.DEEPNODE, "worker", "--concurrency", str(_CONCURRENCY)], server.environment))
+            stack.enter_context(
+                rig.process([*rig.DEEPNODE, "worker", "--concurrency", str(_CONCURRENCY)], server.environment)
+            )
         server.put(rig.workflow(url, "slow"))
         users = stack.enter_context(ThreadPoolExecutor(slots * 2))
 

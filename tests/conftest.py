@@ -11,7 +11,7 @@ from deepnode import Storage, build_deep_agent
 from tests.support.nodes import MODELS, model_config
 from tests.support.provider import Provider
 from tests.support.server import Server
-from tests.support.servers import redis_server
+from tests.support.servers import postgres_server, redis_server
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
@@ -32,13 +32,37 @@ OUTSIDE_SETTINGS = (
 )
 
 
+def pytest_generate_tests(metafunc):
+    """A test runs on SQLite unless its `databases` mark names others."""
+    if mark := metafunc.definition.get_closest_marker("databases"):
+        metafunc.parametrize("database_url", mark.args, indirect=True)
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "databases(*names): runs on each of sqlite and postgres that is named")
+
+
+@pytest.fixture
+def database_url(request):
+    kind = getattr(request, "param", os.environ.get("DEEPNODE_TEST_DATABASE", "sqlite"))
+    return request.getfixturevalue("postgres").new_database() if kind == "postgres" else ""
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with postgres_server() as started:
+        yield started
+
+
 @pytest.fixture(autouse=True)
-def home(tmp_path, monkeypatch):
+def home(tmp_path, monkeypatch, database_url):
     """An empty data directory, no keys, and no way to any host but this one."""
     for name in list(os.environ):
         if name.startswith(OUTSIDE_SETTINGS) and not name.startswith("DEEPNODE_TEST_"):
             monkeypatch.delenv(name)
     monkeypatch.setenv("DEEPNODE_HOME", str(tmp_path / "home"))
+    if database_url:
+        monkeypatch.setenv("DEEPNODE_DATABASE_URL", database_url)
     resolve = socket.getaddrinfo
 
     def loopback_only(host, *args, **kwargs):

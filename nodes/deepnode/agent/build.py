@@ -12,6 +12,7 @@ from langgraph.graph.state import CompiledStateGraph
 from deepnode.agent.calls import ModelChoice
 from deepnode.agent.capabilities.approvals import approvals
 from deepnode.agent.capabilities.base import Capability
+from deepnode.agent.capabilities.chain import Chain
 from deepnode.agent.capabilities.files import files
 from deepnode.agent.capabilities.grading import grading
 from deepnode.agent.capabilities.knowledge import knowledge
@@ -90,7 +91,7 @@ def build_agent(
             choice.first.chat,
             tools,
             system_prompt="\n\n".join(capability.prompt for capability in capabilities if capability.prompt) or None,
-            middleware=[capability.middleware for capability in capabilities if capability.middleware],
+            middleware=[Chain([capability.middleware for capability in capabilities if capability.middleware])],
             state_schema=DeepAgentState,
         )
 

@@ -1,6 +1,7 @@
 """What an execution has done so far. Each entry is stored as it happens, so pauses and crashes lose none."""
 
 from collections import defaultdict
+from functools import partial
 from typing import Any, Literal
 
 from deepnode.spec.approvals import Approval
@@ -12,11 +13,15 @@ Kind = (
     | Literal["triage", "reflection", "lookup", "sent_back", "data"]
 )
 
+_BATCH_SECONDS = 0.01
+
 
 class Journal:
     def __init__(self, storage: Storage, execution_id: str) -> None:
         self._storage = storage
         self._execution_id = execution_id
+        self.batch = storage.batch(_BATCH_SECONDS)
+        """Shared with the execution's checkpoints."""
         self._entries: defaultdict[str, dict[str, Any]] = defaultdict(dict)
 
     async def load(self) -> None:
@@ -31,9 +36,14 @@ class Journal:
         return self._entries[kind].get(key)
 
     async def note(self, kind: Kind, key: str, value: Any) -> None:
-        """Visible at once, and stored on return. None withdraws an entry."""
+        """Visible at once, and stored on return, with all that came before. None withdraws an entry."""
         self._entries[kind][key] = value
-        await self._storage.call(self._storage.executions.note, self._execution_id, kind, key, value)
+        await self.batch.store(partial(self._storage.executions.note, self._execution_id, kind, key, value))
+
+    def note_outcome(self, kind: Kind, key: str, value: Any) -> None:
+        """For what has already happened. It is stored together with the checkpoint that it leads to."""
+        self._entries[kind][key] = value
+        self.batch.add(partial(self._storage.executions.note, self._execution_id, kind, key, value))
 
     def note_blocking(self, kind: Kind, key: str, value: Any) -> None:
         self._entries[kind][key] = value

@@ -1,5 +1,6 @@
 """Sees every model call of an execution: streams it and counts it."""
 
+import asyncio
 from collections.abc import AsyncIterator, Iterator
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
@@ -116,7 +117,10 @@ class Meter(AsyncCallbackHandler):
     async def _note(self, run_id: UUID, entry: dict[str, Any] | None) -> None:
         execution: Execution | None = self._execution
         while execution:
-            await execution.journal.note("model_call", str(run_id), entry)
+            if entry and "tally" in entry and execution.loop is asyncio.get_running_loop():
+                execution.journal.note_outcome("model_call", str(run_id), entry)
+            else:
+                await execution.journal.note("model_call", str(run_id), entry)
             execution = execution.caller
 
     def _show(self, call: _Call, piece: str, *, is_last: bool = False) -> None:

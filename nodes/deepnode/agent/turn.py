@@ -9,6 +9,7 @@ import logging
 import time
 from collections.abc import Mapping
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 from langchain_core.runnables import RunnableConfig
@@ -29,7 +30,7 @@ from deepnode.spec.secrets import redact
 from deepnode.storage.conversations import History
 from deepnode.storage.executions import ExecutionRecord
 from deepnode.storage.redis import REDIS_TTL_DAYS
-from deepnode.storage.savers import ThreadedSaver
+from deepnode.storage.savers import ExecutionSaver
 from deepnode.storage.storage import Storage
 
 logger = logging.getLogger("deepnode")
@@ -52,12 +53,13 @@ class Turn:
         journal: Journal,
         workspace: Workspace,
         history: History,
-        saver: ThreadedSaver,
+        saver: ExecutionSaver,
     ) -> None:
         self._agent = agent
         self._storage = storage
         self._record = record
         self._saver = saver
+        self._batch = journal.batch
         self._is_remembered = history.saved_by == record.id
         self._graph = agent.graph.copy(update={"checkpointer": saver})
         self._thread: RunnableConfig = {"configurable": {"thread_id": record.id}}
@@ -75,6 +77,12 @@ class Turn:
         )
 
     async def run(self, *, is_new: bool) -> dict[str, Any]:
+        try:
+            return await self._run(is_new=is_new)
+        finally:
+            await self._batch.close()
+
+    async def _run(self, *, is_new: bool) -> dict[str, Any]:
         execution, record = self._execution, self._record
         values: Mapping[str, Any] | None = None
         if self._is_remembered:
@@ -90,7 +98,7 @@ class Turn:
             await execution.control.save(result)
         if ending.status != "waiting":
             await self._saver.adelete_thread(record.id)
-            await self._storage.call(self._storage.executions.delete, record.id)
+            await self._batch.store(partial(self._storage.executions.delete, record.id))
         return result
 
     async def supersede(self, reason: str) -> None:
@@ -104,6 +112,7 @@ class Turn:
         self._record.data = {**self._record.data, "result": result}
         await self._storage.call(self._storage.executions.save, self._record)
         await self._saver.adelete_thread(self._record.id)
+        await self._batch.close()
 
     async def _advance(self, *, is_new: bool) -> tuple[Ending, Mapping[str, Any] | None]:
         execution, record = self._execution, self._record
@@ -170,11 +179,13 @@ class Turn:
         if ending.status == "waiting":
             await execution.journal.note("clock", "paused", execution.seconds_used)
             record.status, record.paused_at = "waiting", time.time()
-            await storage.call(storage.executions.save, record)
+            await self._batch.store(partial(storage.executions.save, record))
         elif thread_id and not self._is_remembered:
             record.data["ending"] = asdict(ending)
-            await storage.call(storage.executions.save, record)
-            await storage.call(storage.conversations.save, thread_id, conversation, record.id)
+            self._batch.add(partial(storage.executions.save, record))
+            await self._batch.then(partial(storage.conversations.save, thread_id, conversation, record.id))
+        else:
+            await self._batch.store()
         result = build_result(
             ending,
             execution.journal.usage(),

@@ -66,7 +66,7 @@ class Turns:
         if located:
             located(place.host_id)
         for delay in poll_delays():
-            if lock := self.storage.locks.try_take(f"turn:{place.slot}"):
+            if lock := await self.storage.try_lock(f"turn:{place.slot}"):
                 with lock:
                     if result := await self._take_turn(place, opening, control, arrived):
                         return {**result, "_execution_id": place.host_id}
@@ -88,7 +88,7 @@ class Turns:
             slots = await self.storage.call(executions.slots_starting, place.slot.removesuffix(place.host_id))
         result = None
         for slot in slots:
-            if lock := self.storage.locks.try_take(f"turn:{slot}"):
+            if lock := await self.storage.try_lock(f"turn:{slot}"):
                 with lock:
                     for record in await self.storage.call(executions.in_slot, slot, ""):
                         if wanted in (None, record.host_id):
@@ -152,7 +152,9 @@ class Turns:
 
     async def _started(self, place: Place, opening: Opening, control: Control) -> Turn:
         storage, config = self.storage, self.agent.config
-        redis = None if place.thread_id else await storage.redis_saver()
+        execution_id = new_id()
+        journal = Journal(storage, execution_id)
+        redis = None if place.thread_id else await storage.redis_saver(journal.batch, is_new=True)
         data: dict[str, Any] = {
             "fingerprint": opening.fingerprint,
             "prompts": opening.prompts,
@@ -160,8 +162,7 @@ class Turns:
             "thread_id": place.thread_id,
             "on_redis": redis is not None,
         }
-        record = ExecutionRecord(new_id(), place.slot, place.host_id, "running", None, data)
-        journal = Journal(storage, record.id)
+        record = ExecutionRecord(execution_id, place.slot, place.host_id, "running", None, data)
 
         def prepare() -> tuple[Workspace, History]:
             workspace, history = self._open(record, journal)
@@ -177,7 +178,7 @@ class Turns:
             return workspace, history
 
         workspace, history = await storage.call(prepare)
-        saver = redis or storage.local_saver
+        saver = redis or storage.local_saver(journal.batch, is_new=True)
         return Turn(
             self.agent,
             storage,
@@ -191,16 +192,17 @@ class Turns:
 
     async def _resumed(self, record: ExecutionRecord, control: Control) -> Turn:
         storage = self.storage
-        saver = await storage.redis_saver() if record.data["on_redis"] else storage.local_saver
+        journal = Journal(storage, record.id)
+        local = storage.local_saver(journal.batch, is_new=False)
+        saver = await storage.redis_saver(journal.batch, is_new=False) if record.data["on_redis"] else local
         if saver is None and not control.stop.reason:
             raise StorageError(
                 "This execution's checkpoint is in Redis, which cannot be used now. "
                 "Set DEEPNODE_REDIS_URL as it was when the execution began, and try again."
             )
-        journal = Journal(storage, record.id)
         await journal.load()
         workspace, history = await storage.call(self._open, record, journal)
-        saver = saver or storage.local_saver
+        saver = saver or local
         return Turn(
             self.agent,
             storage,

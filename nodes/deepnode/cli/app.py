@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from deepnode.cli import credentials, pipelit
+from deepnode.cli import credentials, operations, pipelit
 from deepnode.cli.console import out, printable, say, show_warnings
 from deepnode.spec.errors import ConfigError, DeepNodeError, InputError, suggest
 from deepnode.spec.text import clip, counted
@@ -20,6 +20,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.add_typer(operations.app)
 app.add_typer(credentials.app, name="credentials")
 app.add_typer(pipelit.app, name="pipelit")
 
@@ -41,18 +42,6 @@ def _options(
     _version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
 ) -> None:
     show_warnings()
-
-
-@app.command()
-def serve(
-    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
-    port: Annotated[int, typer.Option(min=0, max=65535, help="The port to listen on; 0 takes a free one.")] = 8765,
-    no_browser: Annotated[bool, typer.Option("--no-browser", help="Do not open the canvas.")] = False,
-) -> None:
-    """Serve the canvas and the API."""
-    from deepnode.cli.serve import serve_until_stopped
-
-    serve_until_stopped(host, port, open_browser=not no_browser)
 
 
 @app.command()

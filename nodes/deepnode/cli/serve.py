@@ -1,6 +1,5 @@
 """`deepnode serve`: says where the server is, and opens it."""
 
-import logging
 import os
 import sys
 import threading
@@ -11,7 +10,7 @@ from deepnode.server.app import NO_CANVAS, has_canvas
 from deepnode.server.serving import Address, serve
 
 
-def serve_until_stopped(host: str, port: int, *, open_browser: bool) -> None:
+def serve_until_stopped(host: str, port: int, *, open_browser: bool, works: bool) -> None:
     def announce(address: Address) -> None:
         if address.is_token_generated:
             print(
@@ -25,10 +24,7 @@ def serve_until_stopped(host: str, port: int, *, open_browser: bool) -> None:
         elif open_browser and _has_desktop():
             threading.Thread(target=webbrowser.open, args=[address.sign_in_link], daemon=True).start()
 
-    unexpected = logging.StreamHandler()
-    unexpected.setLevel(logging.ERROR)
-    logging.getLogger("uvicorn").addHandler(unexpected)
-    serve(host, port, announce)
+    serve(host, port, announce, works=works)
 
 
 def _has_desktop() -> bool:

@@ -3,68 +3,84 @@
 import asyncio
 import hashlib
 import json
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Sequence
 from contextlib import suppress
 from typing import Any
 from weakref import WeakValueDictionary
 
 from pydantic_core import to_json
-from sqlalchemy import func, insert, select
+from sqlalchemy import Connection, bindparam, func, insert, select
 
+from deepnode.runs.records import RunRecords
 from deepnode.runs.view import ModelRequest, RunMessage
 from deepnode.spec.errors import NotFoundError, StorageError
 from deepnode.spec.events import Event, Token
 from deepnode.spec.secrets import redact
+from deepnode.storage.batch import Write
 from deepnode.storage.storage import Storage
 from deepnode.storage.tables import request_parts, run_events, run_requests, runs
 
 _BATCH_SECONDS = 0.04
-# How soon a reader notices what another process has written.
+# How soon a reader notices what was not announced to it.
 _POLL_SECONDS = 0.5
 _PAGE = 500
+
+_OF_RUN = run_events.c.run_id == bindparam("run")
+_EVENTS = (
+    select(run_events.c.number, run_events.c.event)
+    .where(_OF_RUN, run_events.c.number > bindparam("after"))
+    .order_by(run_events.c.number)
+    .limit(_PAGE)
+)
+_LAST_NUMBER = select(func.max(run_events.c.number)).where(_OF_RUN)
+_ADD_EVENTS = insert(run_events)
 
 Request = tuple[str, Sequence[Any], Sequence[Any]]
 
 
 class EventLog:
-    def __init__(self, storage: Storage) -> None:
+    def __init__(self, storage: Storage, records: RunRecords) -> None:
         self._storage = storage
         self._database = storage.database
-        self._signals: WeakValueDictionary[str, asyncio.Event] = WeakValueDictionary()
+        self._records = records
+        self._changed: WeakValueDictionary[str, asyncio.Event] = WeakValueDictionary()
+        self._settled: WeakValueDictionary[str, asyncio.Event] = WeakValueDictionary()
         self.is_closing = False
 
-    def notify(self, run_id: str) -> None:
-        if signal := self._signals.pop(run_id, None):
-            signal.set()
+    def hear(self, news: str) -> None:
+        """From a writer in this process or another: a run's id, with a "." after it once it ends or waits."""
+        for signals in (self._changed, self._settled) if news.endswith(".") else (self._changed,):
+            if signal := signals.pop(news.removesuffix("."), None):
+                signal.set()
 
     def writer(self, run_id: str, conversation_id: str) -> "EventWriter":
         return EventWriter(self, self._storage, run_id, conversation_id)
 
     async def follow(self, run_id: str, after: int = 0) -> AsyncIterator[tuple[int, str]]:
-        """Each event's number and JSON, until the run has ended or waits."""
+        """Each event's number and JSON, until the run has ended or waits. It outlasts a storage failure."""
         while not self.is_closing:
-            changed = self._signals.setdefault(run_id, asyncio.Event())
-            is_active, page = await self._storage.call(self._read, run_id, after)
-            for after, event in page:
-                yield after, event
-            if len(page) == _PAGE:
-                continue
-            if not is_active:
-                return
-            with suppress(TimeoutError):
-                await asyncio.wait_for(changed.wait(), _POLL_SECONDS)
+            changed = self._changed.setdefault(run_id, asyncio.Event())
+            with suppress(StorageError):
+                is_active, page = await self._storage.call(self._read, run_id, after)
+                for after, event in page:
+                    yield after, event
+                if len(page) == _PAGE:
+                    continue
+                if not is_active:
+                    return
+            await _until(changed)
 
     async def until_idle(self, run_id: str) -> None:
-        async for _ in self.follow(run_id, after=2**31):
-            pass
+        while not self.is_closing:
+            settled = self._settled.setdefault(run_id, asyncio.Event())
+            with suppress(StorageError):
+                if not await self._storage.call(self._records.is_active, run_id):
+                    return
+            await _until(settled)
 
     def _read(self, run_id: str, after: int) -> tuple[bool, Sequence[Any]]:
-        # The status first: a run's last events are stored before it changes.
-        status = self._database.rows(select(runs.c.status).where(runs.c.id == run_id))[0].status
-        query = select(run_events.c.number, run_events.c.event).where(
-            run_events.c.run_id == run_id, run_events.c.number > after
-        )
-        return status in ("queued", "running"), self._database.rows(query.order_by("number").limit(_PAGE))
+        # The status first: a run's last events are stored with its change.
+        return self._records.is_active(run_id), self._database.rows(_EVENTS, run=run_id, after=after)
 
     def request(self, run_id: str, call_id: str) -> ModelRequest:
         """Blocking."""
@@ -95,6 +111,7 @@ class EventWriter:
         self._events: list[Event] = []
         self._unstored: list[list[Event]] = []
         self._requests: list[Request] = []
+        self._writes: list[Write] = []
         self._stored_parts: set[str] = set()
         self._timer: asyncio.Task[None] | None = None
 
@@ -109,53 +126,71 @@ class EventWriter:
     def keep_request(self, call_id: str, messages: Sequence[Any], tools: Sequence[Any]) -> None:
         self._requests.append((call_id, messages, tools))
 
+    def with_next_events(self, write: Write) -> None:
+        self._writes.append(write)
+
     async def _flush_soon(self) -> None:
         await asyncio.sleep(_BATCH_SECONDS)
         self._timer = None
         with suppress(StorageError):  # The next flush stores them.
             await self.flush()
 
-    async def flush(self, then: Callable[[], None] = lambda: None) -> None:
-        """`then` runs straight after, with no reader in between."""
+    async def flush(self, ending: Write | None = None) -> None:
+        """`ending` ends or pauses the run, in the same transaction."""
         if self._timer:
             self._timer.cancel()
         self._timer = None
         self._unstored.append(self._events)
         self._events = []
+        news, database = f"{self._run_id}." if ending else self._run_id, self._storage.database
 
         def store() -> None:
-            batches, requests = list(self._unstored), list(self._requests)
-            self._store([event for batch in batches for event in batch], requests)
-            del self._unstored[: len(batches)], self._requests[: len(requests)]
-            then()
+            batches, requests, writes = list(self._unstored), list(self._requests), list(self._writes)
+            with database.transaction() as connection:
+                digests = self._store_requests(connection, requests)
+                self._store_events(connection, [event for batch in batches for event in batch])
+                for write in [*writes, ending] if ending else writes:
+                    write()
+                database.announce(news)
+            del self._unstored[: len(batches)], self._requests[: len(requests)], self._writes[: len(writes)]
+            self._stored_parts |= digests
 
         await self._storage.call(store)
-        self._log.notify(self._run_id)
+        self._log.hear(news)
 
-    def _store(self, events: Sequence[Event], requests: Sequence[Request]) -> None:
-        database, stored_parts = self._storage.database, set(self._stored_parts)
-        with database.transaction() as connection:
-            for call_id, messages, tools in requests:
-                parts = [_as_json(part) for part in (tools, *map(RunMessage.of, messages))]
-                digests = [hashlib.sha256(part.encode()).hexdigest()[:20] for part in parts]
-                # Each request repeats the one before, so a conversation stores each part once.
-                new = [
-                    {"conversation_id": self._conversation_id, "digest": digest, "part": part}
-                    for digest, part in zip(digests, parts, strict=True)
-                    if digest not in stored_parts
-                ]
-                if new:
-                    connection.execute(database.insert_if_absent(request_parts), new)
-                stored_parts.update(digests)
-                connection.execute(insert(run_requests), {"run_id": self._run_id, "call_id": call_id, "parts": digests})
-            last = connection.scalar(select(func.max(run_events.c.number)).where(run_events.c.run_id == self._run_id))
+    def _store_requests(self, connection: Connection, requests: Sequence[Request]) -> set[str]:
+        """Each request repeats the one before, so a conversation stores each part once."""
+        parts: dict[str, str] = {}
+        rows = []
+        for call_id, messages, tools in requests:
+            texts = [_as_json(part) for part in (tools, *map(RunMessage.of, messages))]
+            digests = [hashlib.sha256(text.encode()).hexdigest()[:20] for text in texts]
+            parts.update(zip(digests, texts, strict=True))
+            rows.append({"run_id": self._run_id, "call_id": call_id, "parts": digests})
+        new = [
+            {"conversation_id": self._conversation_id, "digest": digest, "part": part}
+            for digest, part in parts.items()
+            if digest not in self._stored_parts
+        ]
+        for table, added in ((request_parts, new), (run_requests, rows)):
+            if added:
+                connection.execute(self._storage.database.insert_if_absent(table), added)
+        return set(parts)
+
+    def _store_events(self, connection: Connection, events: Sequence[Event]) -> None:
+        if events:
+            first = (connection.scalar(_LAST_NUMBER, {"run": self._run_id}) or 0) + 1
             rows = [
                 {"run_id": self._run_id, "number": number, "event": _as_json(event)}
-                for number, event in enumerate(events, (last or 0) + 1)
+                for number, event in enumerate(events, first)
             ]
-            if rows:
-                connection.execute(insert(run_events), rows)
-        self._stored_parts = stored_parts
+            connection.execute(_ADD_EVENTS, rows)
+
+
+async def _until(signal: asyncio.Event) -> None:
+    with suppress(TimeoutError):
+        async with asyncio.timeout(_POLL_SECONDS):
+            await signal.wait()
 
 
 def _as_json(value: Any) -> str:

@@ -76,7 +76,7 @@ class RunHistory:
             select(
                 runs.c.user_id.label("user"),
                 runs.c.chat_id.label("chat"),
-                func.substr(runs.c.text, 1, _PREVIEW).label("title"),
+                func.substr(runs.c.text, 1, _PREVIEW, type_=runs.c.text.type).label("title"),
                 grouped.c.turns,
                 grouped.c.updated_at,
             )

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import case, func, select, update
+from sqlalchemy import bindparam, case, func, or_, select, update
 
 from deepnode.runs.view import UNFINISHED
 from deepnode.spec import limits
@@ -21,6 +21,19 @@ from deepnode.storage.files import TableFiles
 from deepnode.storage.tables import node_results, runs, workflow_versions
 from deepnode.workflow.runner import Message, NodeResult, Verdict
 from deepnode.workflow.validation import ValidWorkflow
+
+_IN_CONVERSATION = runs.c.conversation_id == bindparam("conversation")
+_ROW = select(runs).where(runs.c.id == bindparam("run"))
+_STATUS = select(runs.c.status).where(runs.c.id == bindparam("run"))
+_UPDATE = update(runs).where(runs.c.id == bindparam("run"))
+_COUNT_QUEUED = select(func.count()).where(_IN_CONVERSATION, runs.c.status == "queued")
+_QUEUE = (
+    select(runs.c.id, runs.c.status, runs.c.created_at, runs.c.updated_at)
+    .where(_IN_CONVERSATION, or_(*(runs.c.status == status for status in UNFINISHED)))
+    .order_by(runs.c.position)
+)
+_RESULTS = select(node_results).where(node_results.c.run_id == bindparam("run"))
+_DOCUMENT = select(workflow_versions.c.document).where(workflow_versions.c.digest == bindparam("version"))
 
 
 class QueueFullError(InputError):
@@ -51,8 +64,9 @@ class SavedRun:
 
 
 class RunRecords:
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, home: Path) -> None:
         self._database = database
+        self._home = home
 
     def files(self, run_id: str, node_id: str = "") -> TableFiles:
         """A node's output files, or without a node, the message's attachments."""
@@ -66,30 +80,30 @@ class RunRecords:
         return {path: self.files(run_id, node_id).read(path) or b"" for path in paths}
 
     def with_key(self, workflow_id: str, key: str | None) -> str | None:
-        query = select(runs.c.id).where(runs.c.workflow_id == workflow_id, runs.c.idempotency_key == key)
-        found = self._database.rows(query) if key else ()
-        return str(found[0].id) if found else None
+        if not key:
+            return None
+        found = self._database.first(
+            select(runs.c.id).where(runs.c.workflow_id == workflow_id, runs.c.idempotency_key == key)
+        )
+        return str(found.id) if found else None
 
     def add(self, run_id: str, workflow: ValidWorkflow, base_dir: Path, message: Message, key: str | None) -> str:
         """Returns the run's id, or that of the earlier run with this idempotency key."""
         if earlier := self.with_key(workflow.id, key):
             return earlier
         conversation = message.speaker.conversation_id(workflow.id)
-        queued = select(func.count()).where(runs.c.conversation_id == conversation, runs.c.status == "queued")
-        if self._database.rows(queued)[0][0] >= limits.QUEUED_MESSAGES:
+        if self._database.first(_COUNT_QUEUED, conversation=conversation)[0] >= limits.QUEUED_MESSAGES:
             raise QueueFullError(
                 f"This conversation has {limits.QUEUED_MESSAGES} messages queued, which is the limit. "
                 "Wait for an answer, or decide the approval that holds them up."
             )
         digest, now = workflow.digest, time.time()
-        self._database.put(workflow_versions, {"digest": digest, "document": workflow.document}, replace=False)
-        for place, (name, content) in enumerate(message.files.items()):
-            self.files(run_id).write(f"/{place:02}/{name}", content)
         row: dict[str, Any] = {
             "id": run_id,
             "workflow_id": workflow.id,
             "workflow_version": digest,
-            "base_dir": str(base_dir),
+            # The data directory is elsewhere for another worker, or after a move.
+            "base_dir": "." if base_dir == self._home else str(base_dir),
             "conversation_id": conversation,
             "user_id": message.speaker.user,
             "chat_id": message.speaker.chat,
@@ -103,23 +117,32 @@ class RunRecords:
             "created_at": now,
             "updated_at": now,
         }
-        self._database.put(runs, row, replace=False)
+        with self._database.transaction():
+            self._database.put(workflow_versions, {"digest": digest, "document": workflow.document}, replace=False)
+            if not self._database.put(runs, row, replace=False):
+                return str(self.with_key(workflow.id, key))  # Another server took the same request just now.
+            for place, (name, content) in enumerate(message.files.items()):
+                self.files(run_id).write(f"/{place:02}/{name}", content)
         return run_id
 
+    def is_active(self, run_id: str) -> bool:
+        """Whether it is queued or running."""
+        row = self._database.first(_STATUS, run=run_id)
+        return row is not None and row.status in ("queued", "running")
+
     def row(self, run_id: str) -> Any:
-        row = self._database.first(select(runs).where(runs.c.id == well_formed(run_id)))
+        row = self._database.first(_ROW, run=well_formed(run_id))
         if row is None:
             raise NotFoundError(f"There is no run '{clip(run_id, 60)}'. Check the id, and DEEPNODE_HOME.")
         return row
 
     def results(self, run_id: str) -> dict[str, NodeResult]:
         """As saved: `files` maps each path to its size."""
-        query = select(node_results).where(node_results.c.run_id == run_id)
-        return {row.node_id: unpack(row.result) for row in self._database.rows(query)}
+        return {row.node_id: unpack(row.result) for row in self._database.rows(_RESULTS, run=run_id)}
 
     def load(self, run_id: str) -> SavedRun:
-        row, results = self.row(run_id), self.results(run_id)
-        version = select(workflow_versions.c.document).where(workflow_versions.c.digest == row.workflow_version)
+        row = self.row(run_id)
+        results = {} if row.status == "queued" else self.results(run_id)
         for node_id, result in results.items():
             if "files" in result:
                 result["files"] = self.output_files(run_id, node_id, list(result["files"]))
@@ -128,8 +151,8 @@ class RunRecords:
             id=run_id,
             conversation_id=row.conversation_id,
             status=row.status,
-            document=self._database.rows(version)[0].document,
-            base_dir=Path(row.base_dir),
+            document=self._database.first(_DOCUMENT, version=row.workflow_version).document,
+            base_dir=self._home / row.base_dir,
             message=Message(row.text, Speaker(row.user_id, row.chat_id), files, row.trigger),
             results=results,
             decisions=[Decision(**decision) for decision in row.decisions],
@@ -138,10 +161,12 @@ class RunRecords:
 
     def queue(self, conversation_id: str) -> list[QueueEntry]:
         """A conversation's unfinished runs, in arrival order."""
-        query = select(runs.c.id, runs.c.status, runs.c.created_at, runs.c.updated_at).where(
-            runs.c.conversation_id == conversation_id, runs.c.status.in_(UNFINISHED)
-        )
-        return [QueueEntry(*row) for row in self._database.rows(query.order_by(runs.c.position))]
+        return [QueueEntry(*row) for row in self._database.rows(_QUEUE, conversation=conversation_id)]
+
+    def stop_requests(self) -> list[tuple[str, str]]:
+        """Each unfinished run that is asked to stop, with the reason."""
+        asked = (runs.c.status.in_(["queued", "running"]), runs.c.stop_reason.is_not(None))
+        return [tuple(row) for row in self._database.rows(select(runs.c.id, runs.c.stop_reason).where(*asked))]
 
     def busy_conversations(self) -> list[str]:
         query = select(runs.c.conversation_id).where(runs.c.status.in_(["queued", "running"])).distinct()
@@ -159,10 +184,15 @@ class RunRecords:
         return bool(self._database.change(update(runs).where(runs.c.id == run_id, *conditions).values(columns)))
 
     def set_running(self, run_id: str) -> None:
-        self._update(run_id, status="running", output="", updated_at=time.time())
+        self._database.change(_UPDATE, run=run_id, status="running", output="", updated_at=time.time())
 
     def decide(self, run_id: str, decisions: Sequence[Decision]) -> None:
         """Saves decisions. With the last one, the run is ready to go on."""
+        with self._database.transaction():
+            self._database.rows(_ROW.with_for_update(), run=run_id)
+            self._decide(run_id, decisions)
+
+    def _decide(self, run_id: str, decisions: Sequence[Decision]) -> None:
         row = self.row(run_id)
         if row.status != "waiting":
             raise ConflictError(_too_late(row))
@@ -182,8 +212,7 @@ class RunRecords:
                 check_edit(schemas[decision.approval_id], decision.args)
             decided[decision.approval_id] = well_formed(decision.model_dump(mode="json"))
         ready = {"status": "running", "output": "", "updated_at": time.time()} if len(decided) == len(schemas) else {}
-        if not self._update(run_id, runs.c.status == "waiting", decisions=list(decided.values()), **ready):
-            raise ConflictError(_too_late(self.row(run_id)))
+        self._update(run_id, decisions=list(decided.values()), **ready)
 
     def request_stop(self, run_id: str, reason: str, *only_from: Status) -> bool:
         """Saved, so that a restart does not undo it. A waiting run becomes one that is to be worked on."""
@@ -196,7 +225,7 @@ class RunRecords:
 
     def conclude(self, run_id: str, verdict: Verdict) -> None:
         ending = {"status": verdict.status, "output": verdict.output, "error": verdict.error}
-        self._update(run_id, **ending, decisions=[], updated_at=time.time())
+        self._database.change(_UPDATE, run=run_id, **ending, decisions=[], updated_at=time.time())
         if verdict.status == "waiting":
             # A stop that came just as it paused.
             self._update(run_id, runs.c.stop_reason.is_not(None), status="running")

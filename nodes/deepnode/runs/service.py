@@ -1,36 +1,41 @@
 """Accepts messages and executes their runs, one at a time per conversation, in arrival order.
 
 Whoever works on a run holds its lock. A queued or running run whose lock is free was cut off,
-unless a server is up: it holds the server lock, and takes on every such run.
+unless a server or a worker is up: it holds the server lock, and takes on every such run.
 """
 
 import asyncio
 import time
 import uuid
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from deepnode.runs.builds import Builds
 from deepnode.runs.event_log import EventLog, EventWriter
 from deepnode.runs.history import RunHistory
+from deepnode.runs.log import log_run
 from deepnode.runs.records import QueueEntry, RunRecords, SavedRun
 from deepnode.runs.view import Run
+from deepnode.runs.watch import Watch
 from deepnode.spec import limits
 from deepnode.spec.approvals import Decision
 from deepnode.spec.control import ABANDONED, SUPERSEDED, Control
-from deepnode.spec.errors import ConfigError, ConflictError, InputError
+from deepnode.spec.errors import ConfigError, ConflictError, InputError, StorageError
 from deepnode.spec.events import ApprovalRequested, Event, Notice, RunStatus, Status
 from deepnode.spec.identity import Speaker
 from deepnode.spec.text import well_formed
+from deepnode.spec.usage import Tally
 from deepnode.storage.locks import HeldLock, poll_delays
 from deepnode.storage.storage import Storage
-from deepnode.workflow.building import BuiltWorkflow, build_workflow
+from deepnode.workflow.building import BuiltWorkflow
 from deepnode.workflow.runner import Message, NodeResult, Verdict, Walk
-from deepnode.workflow.validation import ValidWorkflow, validate
+from deepnode.workflow.validation import ValidWorkflow
 
 SERVER_LOCK = "server"
-_CACHED_BUILDS = 64
 
 
 def new_run_id() -> str:
@@ -41,23 +46,14 @@ class Runs:
     def __init__(self, storage: Storage) -> None:
         self._storage = storage
         self._call = storage.call
-        self.records = RunRecords(storage.database)
+        self.records = RunRecords(storage.database, storage.home)
         self.history = RunHistory(storage.database, self.records)
-        self.events = EventLog(storage)
-        self._builds: dict[tuple[str, Path, bytes], BuiltWorkflow] = {}
-        self._building = asyncio.Lock()
+        self.events = EventLog(storage, self.records)
+        self.watch = Watch(storage, self.records)
+        self.builds = Builds(storage)
 
     async def build(self, workflow: ValidWorkflow, base_dir: Path) -> BuiltWorkflow:
-        key = (workflow.digest, base_dir, await self._call(self._storage.credentials.version))
-        if built := self._builds.pop(key, None):
-            return self._builds.setdefault(key, built)
-        # One at a time, so that requests that arrive together share a build.
-        async with self._building:
-            built = self._builds.pop(key, None)
-            self._builds[key] = built or await asyncio.to_thread(build_workflow, workflow, self._storage, base_dir)
-            if len(self._builds) > _CACHED_BUILDS:
-                del self._builds[next(iter(self._builds))]
-            return self._builds[key]
+        return await self.builds.build(workflow, base_dir, await self._call(self._storage.credentials.version))
 
     async def get(self, run_id: str) -> Run:
         return await self._call(self.history.get, run_id)
@@ -72,19 +68,24 @@ class Runs:
         if not message.text.strip() and not message.files:
             raise InputError("The message is empty. Send some text or a file.")
         await self.build(workflow, base_dir)
-        return await self._call(self.records.add, run_id, workflow, base_dir, message, key)
+        saved_as = await self._call(self.records.add, run_id, workflow, base_dir, message, key)
+        if saved_as == run_id:
+            log_run(run_id, "queued", workflow=workflow.id, user=message.speaker.user)
+        return saved_as
 
-    async def decide(self, run_id: str, decisions: Sequence[Decision]) -> None:
+    async def decide(self, run_id: str, decisions: Sequence[Decision]) -> str:
+        """Returns the id of the run's conversation."""
         saved = await self._call(self.records.load, run_id)
         if saved.status == "waiting":
             # If it cannot go on here, say for want of a key, it keeps waiting.
-            await self.build(validate(saved.document), saved.base_dir)
+            await self.build(self.builds.validate(saved.document), saved.base_dir)
         await self._call(self.records.decide, run_id, decisions)
+        return saved.conversation_id
 
     async def send(self, workflow: ValidWorkflow, base_dir: Path, message: Message, control: Control) -> Run:
         """Accepts a message, and runs it in this process."""
         run_id = new_run_id()
-        with self._storage.locks.take(f"run:{run_id}"):
+        with await self._storage.lock(f"run:{run_id}"):
             await self.accept(run_id, workflow, base_dir, message)
             await self._wait_for_turn(run_id, message.speaker.conversation_id(workflow.id), control)
             await self.work(run_id, control)
@@ -92,7 +93,7 @@ class Runs:
 
     async def resume(self, run_id: str, control: Control) -> Run:
         """In this process, continues a run that waits or was cut off. One that has ended is returned as it is."""
-        lock = self.try_lock(run_id)
+        lock = await self.try_lock(run_id)
         if lock is None:
             raise ConflictError(f"The run {run_id} is being worked on right now. Wait for it to pause or end.")
         with lock:
@@ -113,42 +114,53 @@ class Runs:
             await self._storage.clear_thread(thread_id)
         await self._call(self.records.mark_cleared, conversation_id, now)
 
-    def try_lock(self, run_id: str) -> HeldLock | None:
-        return self._storage.locks.try_take(f"run:{run_id}")
+    async def try_lock(self, run_id: str) -> HeldLock | None:
+        return await self._storage.try_lock(f"run:{run_id}")
 
     def was_cut_off(self, run_id: str, status: str) -> bool:
+        """Blocking."""
         is_held = self._storage.locks.is_held
         return status in ("queued", "running") and not is_held(f"run:{run_id}") and not is_held(SERVER_LOCK)
 
     async def work(self, run_id: str, control: Control) -> None:
         """Takes a queued or running run to its next pause or its end. The caller holds its lock."""
-        saved = await self._call(self.records.load, run_id)
-        if saved.status not in ("queued", "running"):
-            return
-        if saved.stop_reason:
-            control.stop.set(saved.stop_reason)
-        try:
-            built = await self.build(validate(saved.document), saved.base_dir)
-        except ConfigError:
-            if not control.stop.reason:
-                raise
+
+        def begin() -> tuple[SavedRun, bytes]:
+            saved = self.records.load(run_id)
+            if saved.status == "queued" and not (saved.stop_reason or control.stop.reason):
+                self.records.set_running(run_id)
+            return saved, self._storage.credentials.version()
+
+        async with self.watch.over(run_id, control.stop):
+            saved, credentials_version = await self._call(begin)
+            if saved.status not in ("queued", "running"):
+                return
+            if saved.stop_reason:
+                control.stop.set(saved.stop_reason)
             built = None
-        if built is None or (saved.status == "queued" and control.stop.reason):
-            await self.end(run_id, Verdict("stopped", f"Stopped because {control.stop.reason}."))
-        else:
-            await self._walk(saved, built, control)
+            try:
+                if saved.status == "running" or not control.stop.reason:
+                    workflow = self.builds.validate(saved.document)
+                    built = await self.builds.build(workflow, saved.base_dir, credentials_version)
+            except ConfigError:
+                if not control.stop.reason:
+                    raise
+            if built is None:
+                await self.end(run_id, Verdict("stopped", f"Stopped because {control.stop.reason}."))
+            else:
+                await self._walk(saved, built, control)
 
     async def end(self, run_id: str, verdict: Verdict) -> None:
         """Ends a run without executing it."""
         await self._conclude(run_id, verdict, self.events.writer(run_id, ""))
 
-    async def _conclude(self, run_id: str, verdict: Verdict, writer: EventWriter) -> None:
+    async def _conclude(self, run_id: str, verdict: Verdict, writer: EventWriter, **logged: object) -> None:
         writer.add(RunStatus(status=verdict.status))
-        await writer.flush(then=lambda: self.records.conclude(run_id, verdict))
+        await writer.flush(ending=lambda: self.records.conclude(run_id, verdict))
+        log_run(run_id, verdict.status, error=verdict.error, **logged)
 
     async def _walk(self, saved: SavedRun, built: BuiltWorkflow, control: Control) -> None:
-        writer = self.events.writer(saved.id, saved.conversation_id)
-
+        writer, results = self.events.writer(saved.id, saved.conversation_id), dict(saved.results)
         asked: list[Any] = []
 
         def listen(event: Event) -> None:
@@ -157,19 +169,25 @@ class Runs:
             control.emit(event)
 
         async def save(node_id: str, result: NodeResult) -> None:
-            await self._call(self.records.save_result, saved.id, node_id, result)
+            write, results[node_id] = partial(self.records.save_result, saved.id, node_id, result), result
+            if built.workflow.nodes[node_id].spec.kind == "trigger":
+                writer.with_next_events(write)  # It only passes on the message, which is saved.
+            else:
+                await self._call(write)
 
-        await self._call(self.records.set_running, saved.id)
+        log_run(saved.id, "running")
         listen(RunStatus(status="running"))
         recorded = Control(listen, control.stop, saved.decisions, keep_request=writer.keep_request)
         try:
             verdict = await Walk(built, saved.id, saved.message, saved.results, save).run(recorded)
         except BaseException:
-            await writer.flush()
+            with suppress(StorageError):
+                await writer.flush()
             raise
         for event in asked if verdict.status == "waiting" else ():
             writer.add(event)
-        await self._conclude(saved.id, verdict, writer)
+        used = Tally.of(Tally(**result["_token_usage"]) for result in results.values() if "_token_usage" in result)
+        await self._conclude(saved.id, verdict, writer, total_tokens=used.total_tokens, cost_usd=used.cost_usd)
 
     async def supersede(self, queue: Sequence[QueueEntry]) -> bool:
         """Has the run at the head of the queue stopped if it waits, and a message came after it paused."""
@@ -178,7 +196,7 @@ class Runs:
 
     async def _end_unattended(self, run_id: str, reason: str, *only_from: Status) -> bool:
         """False if someone is working on it."""
-        if lock := self.try_lock(run_id):
+        if lock := await self.try_lock(run_id):
             with lock:
                 await self._call(self.records.request_stop, run_id, reason, *only_from)
                 await self.work(run_id, Control())
@@ -189,12 +207,17 @@ class Runs:
         has_said_so = False
         for delay in poll_delays():
             queue = await self._call(self.records.queue, conversation_id)
-            first = queue[0]
-            if control.stop.reason or first.id == run_id:
+            # Another process may have asked it to stop, too.
+            if (
+                control.stop.reason
+                or queue[0].id == run_id
+                or run_id in dict(await self._call(self.records.stop_requests))
+            ):
                 return
+            first = queue[0]
             if await self.supersede(queue):
                 continue
-            is_cut_off = self.was_cut_off(first.id, first.status)
+            is_cut_off = await self._call(self.was_cut_off, first.id, first.status)
             if is_cut_off and await self._end_unattended(first.id, ABANDONED, "queued", "running"):
                 continue
             if not has_said_so:

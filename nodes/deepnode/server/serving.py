@@ -1,9 +1,7 @@
 """Runs the application on uvicorn."""
 
-import asyncio
 import socket
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from types import FrameType
@@ -11,8 +9,8 @@ from urllib.parse import quote
 
 import uvicorn
 
-from deepnode.runs.dispatcher import Dispatcher
-from deepnode.runs.service import SERVER_LOCK, Runs
+from deepnode.runs.choice import server_dispatcher
+from deepnode.runs.process import tune_process
 from deepnode.server.app import create_app
 from deepnode.server.services import Services
 from deepnode.spec.errors import InputError
@@ -20,10 +18,6 @@ from deepnode.spec.secrets import remember_secret
 from deepnode.storage.credentials import generated_secret
 from deepnode.storage.environment import Environment
 from deepnode.storage.storage import Storage
-
-_TOOL_THREADS = 128
-# Another process may hold the lock for an instant, to see whether a server is up.
-_LOCK_SECONDS = 1
 
 
 @dataclass(frozen=True)
@@ -40,7 +34,7 @@ class _Server(uvicorn.Server):
         self._on_ready = on_ready
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
-        asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_TOOL_THREADS))
+        tune_process()
         await super().startup(sockets)
         self._on_ready()
 
@@ -60,16 +54,13 @@ def _listen(host: str, port: int) -> socket.socket:
     return listener
 
 
-def serve(host: str, port: int, on_ready: Callable[[Address], None]) -> None:
+def serve(host: str, port: int, on_ready: Callable[[Address], None], *, works: bool) -> None:
     storage, given = Storage(), Environment().token
     token = (given and given.get_secret_value().strip()) or generated_secret(storage.home / "token", storage.locks)
     remember_secret(token)
-    lock = storage.locks.try_take(SERVER_LOCK, _LOCK_SECONDS)
-    if lock is None:
-        raise InputError(f"A server is already using {storage.home}. Stop it, or set another DEEPNODE_HOME.")
-    with lock, _listen(host, port) as listener:
+    with server_dispatcher(storage, works=works) as dispatcher, _listen(host, port) as listener:
         app = create_app(token)
-        app.state.services = Services(storage, Dispatcher(storage, Runs(storage)))
+        app.state.services = Services(storage, dispatcher)
         name = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
         url = f"http://{name}:{listener.getsockname()[1]}/"
         # A browser never sends the fragment, so the token reaches no log.

@@ -10,8 +10,8 @@ DEFAULT_USER = "local"
 
 
 def encode_id(part: str) -> str:
-    """Escapes the separators, so that different ids never make the same thread id."""
-    return part.replace("%", "%25").replace(":", "%3A").replace("#", "%23")
+    """Escapes the separators, so that different ids never make the same thread id, and NUL, for PostgreSQL."""
+    return part.replace("%", "%25").replace(":", "%3A").replace("#", "%23").replace("\x00", "%00")
 
 
 def _first_given(*values: object) -> str | None:

@@ -1,25 +1,26 @@
-"""Remembered conversations: one whole checkpoint per thread in checkpoints.db."""
+"""Remembered conversations: one whole checkpoint per thread."""
 
-import json
 from dataclasses import dataclass, field
-from pathlib import Path
+from datetime import datetime
 from typing import cast
 
 from langchain_core.messages import AnyMessage
 from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import CheckpointMetadata, empty_checkpoint
-from langgraph.checkpoint.sqlite import SqliteSaver
-from sqlalchemy import delete, select
+from sqlalchemy import bindparam, delete, select
 
 from deepnode.spec.errors import StorageError
 from deepnode.spec.identity import node_thread_id
-from deepnode.storage.database import Database, connect, explaining_failures
+from deepnode.storage.backend import ConversationCheckpoints
+from deepnode.storage.database import Database
 from deepnode.storage.deltas import replayed_messages
 from deepnode.storage.files import TableFiles
 from deepnode.storage.tables import threads
 
 _FORMAT = 1
-_LATEST = "SELECT max(checkpoint_id), metadata FROM checkpoints WHERE thread_id = ? AND checkpoint_ns = ''"
+_OWN_THREAD = select(threads.c.id).where(
+    threads.c.conversation_id == bindparam("conversation"), threads.c.node_id == bindparam("node")
+)
 
 
 @dataclass(frozen=True)
@@ -34,17 +35,14 @@ def _config(thread_id: str) -> RunnableConfig:
 
 
 class Conversations:
-    def __init__(self, path: Path, database: Database) -> None:
-        self._path = path
+    def __init__(self, checkpoints: ConversationCheckpoints, database: Database) -> None:
+        self._checkpoints = checkpoints
         self._database = database
-        self._saver = SqliteSaver(connect(path))
-        self._saver.setup()
 
     def thread_id(self, conversation_id: str, node_id: str) -> str:
         """The first node to ask keeps the bare id for good; any other gets its own."""
-        known = (threads.c.conversation_id == conversation_id) & (threads.c.node_id == node_id)
         for candidate in (conversation_id, node_thread_id(conversation_id, node_id)):
-            if row := self._database.first(select(threads.c.id).where(known)):
+            if row := self._database.first(_OWN_THREAD, conversation=conversation_id, node=node_id):
                 return str(row.id)
             claim = {"id": candidate, "conversation_id": conversation_id, "node_id": node_id}
             if self._database.put(threads, claim, replace=False):
@@ -63,37 +61,34 @@ class Conversations:
         return TableFiles(self._database, f"thread:{thread_id}")
 
     def load(self, thread_id: str) -> History:
-        with explaining_failures(self._path):
-            saved = self._saver.get_tuple(_config(thread_id))
+        with self._checkpoints.opened() as saver:
+            saved = saver.get_tuple(_config(thread_id))
             if saved is None:
                 return History()
             if "deepnode_format" not in saved.metadata:
-                return History(replayed_messages(self._saver, saved))
+                return History(replayed_messages(saver, saved))
         metadata = dict(saved.metadata)
         if metadata["deepnode_format"] != _FORMAT:
             raise StorageError(f"A newer deepnode saved the conversation '{thread_id}'. Upgrade deepnode.")
         messages = saved.checkpoint["channel_values"].get("messages", [])
         return History(messages, str(metadata.get("execution_id")))
 
+    def last_used(self, thread_id: str) -> float | None:
+        """When its last turn was saved, in seconds since 1970. None if it holds none."""
+        with self._checkpoints.opened() as saver:
+            saved = saver.get_tuple(_config(thread_id))
+        return datetime.fromisoformat(saved.checkpoint["ts"]).timestamp() if saved else None
+
     def save(self, thread_id: str, messages: list[AnyMessage], execution_id: str) -> None:
         checkpoint = empty_checkpoint()
         checkpoint["channel_values"] = {"messages": messages}
-        checkpoint["channel_versions"] = {"messages": self._saver.get_next_version(None, None)}
+        with self._checkpoints.opened() as saver:
+            checkpoint["channel_versions"] = {"messages": saver.get_next_version(None, None)}
         ours = {"deepnode_format": _FORMAT, "execution_id": execution_id}
         metadata = cast(CheckpointMetadata, {"source": "update", "step": 0, "parents": {}, **ours})
-        with explaining_failures(self._path):
-            with self._saver.cursor(transaction=False) as cursor:
-                latest, written_by = cursor.execute(_LATEST, (thread_id,)).fetchone()
-            # Reusing the id replaces the row in one step, so a thread's storage does not grow with its turns.
-            # What a host's own agent wrote is left as it is.
-            if latest and "deepnode_format" in json.loads(written_by or "{}"):
-                checkpoint["id"] = latest
-            self._saver.put(_config(thread_id), checkpoint, metadata, checkpoint["channel_versions"])
+        self._checkpoints.replace(_config(thread_id), checkpoint, metadata)
 
     def clear(self, thread_id: str) -> None:
-        with explaining_failures(self._path):
-            self._saver.delete_thread(thread_id)
+        with self._checkpoints.opened() as saver:
+            saver.delete_thread(thread_id)
         self.files(thread_id).delete("/")
-
-    def close(self) -> None:
-        self._saver.conn.close()

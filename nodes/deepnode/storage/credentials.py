@@ -14,12 +14,14 @@ from sqlalchemy import delete, select
 
 from deepnode.spec.errors import ConflictError, InputError, NotFoundError, StorageError, suggest
 from deepnode.spec.secrets import remember_secret
-from deepnode.storage.database import Database, explaining_failures
+from deepnode.storage.database import Database
 from deepnode.storage.locks import Locks
+from deepnode.storage.sqlite import explaining_failures
 from deepnode.storage.tables import credentials
 
 _FORMAT = b"\x01"
 _NONCE_BYTES = 12
+_SALTS = select(credentials.c.salt).order_by(credentials.c.name)
 
 
 @dataclass(frozen=True)
@@ -60,9 +62,7 @@ class Credentials:
 
     def version(self) -> bytes:
         """Changes whenever a credential does, for caches of what was built with them."""
-        return b"".join(
-            row.salt for row in self._database.rows(select(credentials.c.salt).order_by(credentials.c.name))
-        )
+        return b"".join(row.salt for row in self._database.rows(_SALTS))
 
     def get(self, name: str) -> Credential:
         stored = {credential.name: credential for credential in self.all()}

@@ -1,94 +1,160 @@
-"""Opens the SQLite database and brings it to the current format."""
+"""Statements and transactions, the same on SQLite and PostgreSQL."""
 
-import sqlite3
+import threading
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Connection, Executable, Table, create_engine, inspect, text
-from sqlalchemy.dialects.sqlite import insert
-from sqlalchemy.exc import DBAPIError
-from sqlalchemy.pool import QueuePool
+from sqlalchemy import Connection, Engine, Executable, Table, inspect, text
 
 from deepnode.spec.errors import StorageError
 
 FORMAT = max(int(file.name[1:].partition("_")[0]) for file in Path(__file__).parent.glob("migrations/versions/v*"))
-_BUSY_SECONDS = 30
 
 
-def connect(path: Path, *, autocommit: bool = False) -> sqlite3.Connection:
-    connection = sqlite3.connect(path, timeout=_BUSY_SECONDS, check_same_thread=False)
-    connection.execute("PRAGMA journal_mode=WAL")
-    if autocommit:
-        connection.isolation_level = None
-    return connection
+class _ThreadState(threading.local):
+    connection: Connection | None = None
+    keeps_connection = False
+    is_in_transaction = False
 
 
-@contextmanager
-def explaining_failures(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except (DBAPIError, sqlite3.Error, OSError) as error:
-        cause = error.orig if isinstance(error, DBAPIError) else error
-        raise StorageError(
-            f"Cannot use {path}: {cause}. Check its permissions and the free disk space, "
-            "or set DEEPNODE_HOME to another folder."
-        ) from error
+class Database(ABC):
+    """Blocking and thread-safe. Async code calls it through `Storage.call`.
 
+    A statement commits by itself, unless its thread is inside `transaction`. Building one costs several times as
+    much as running it, so those that every run needs are built once, with bound parameters.
+    """
 
-class Database:
-    """Blocking and thread-safe. Async code calls it through `Storage.call`."""
+    name: str
+    """How a message refers to it."""
+    _BEGIN = "BEGIN"
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self._engine = create_engine("sqlite://", creator=lambda: connect(path), poolclass=QueuePool, max_overflow=-1)
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._thread = _ThreadState()
+        self._inserts: dict[tuple[Table, tuple[str, ...]], Executable] = {}
+
+    @abstractmethod
+    def explaining_failures(self) -> AbstractContextManager[None]:
+        """Turns the driver's errors into ours."""
+
+    @abstractmethod
+    def _insert(self, table: Table) -> Any: ...
+
+    def _is_open(self, connection: Connection) -> bool:
+        return True
+
+    def exclude_writers(self, table: Table) -> None:  # noqa: B027
+        """Until this transaction ends. SQLite's transactions always do."""
+
+    def announce(self, news: str) -> None:  # noqa: B027
+        """To the other processes on a database server, once this transaction is stored."""
+
+    def keep_connection(self) -> None:
+        """For a thread that does little else, so that it need not borrow one each time."""
+        self._thread.keeps_connection = True
+
+    @contextmanager
+    def connection(self) -> Iterator[Connection]:
+        thread = self._thread
+        if thread.is_in_transaction and thread.connection:
+            with self.explaining_failures():
+                yield thread.connection
+            return
+        with self.explaining_failures():
+            connection, thread.connection = thread.connection, None
+            if connection and not self._is_open(connection):
+                connection.invalidate()
+                connection.close()
+            if connection is None or connection.closed:
+                connection = self._engine.connect()
+            try:
+                yield connection
+                if thread.keeps_connection and thread.connection is None:
+                    thread.connection = connection
+            finally:
+                if thread.connection is not connection:
+                    connection.close()
 
     @contextmanager
     def transaction(self) -> Iterator[Connection]:
-        with explaining_failures(self.path), self._engine.begin() as connection:
-            yield connection
+        """All that this thread writes inside is stored together, or not at all. An inner one joins the outer."""
+        thread = self._thread
+        with self.connection() as connection:
+            if thread.is_in_transaction:
+                yield connection
+                return
+            driver = driver_of(connection)
+            driver.execute(self._BEGIN)
+            thread.connection, thread.is_in_transaction = connection, True
+            try:
+                yield connection
+                driver.commit()
+            except BaseException:
+                with suppress(Exception):
+                    driver.rollback()
+                raise
+            finally:
+                thread.connection, thread.is_in_transaction = None, False
 
-    def rows(self, query: Executable) -> Sequence[Any]:
-        with self.transaction() as connection:
-            return connection.execute(query).all()
+    def rows(self, query: Executable, /, **values: Any) -> Sequence[Any]:
+        with self.connection() as connection:
+            return connection.execute(query, values).all()
 
-    def first(self, query: Executable) -> Any:
-        return next(iter(self.rows(query)), None)
+    def first(self, query: Executable, /, **values: Any) -> Any:
+        return next(iter(self.rows(query, **values)), None)
 
-    def change(self, *statements: Executable) -> int:
+    def change(self, /, *statements: Executable, **values: Any) -> int:
         """Runs the statements as one transaction and counts the rows changed."""
-        with self.transaction() as connection:
-            return sum(connection.execute(statement).rowcount for statement in statements)
+        with self.transaction() if len(statements) > 1 else self.connection() as connection:
+            return sum(connection.execute(statement, values).rowcount for statement in statements)
 
     def put(self, table: Table, row: Mapping[str, Any], *, replace: bool = True) -> bool:
         """Inserts a row. One with the same key is replaced, or kept; False means that it was kept."""
-        statement = self.insert_if_absent(table)
-        if replace:
-            upsert = insert(table)
-            updates = {name: upsert.excluded[name] for name in row if name not in table.primary_key}
-            statement = upsert.on_conflict_do_update(index_elements=table.primary_key, set_=updates)
-        with self.transaction() as connection:
-            return connection.execute(statement, dict(row)).rowcount > 0
+        with self.connection() as connection:
+            return connection.execute(self._upsert(table, tuple(row) if replace else ()), dict(row)).rowcount > 0
 
     def insert_if_absent(self, table: Table) -> Executable:
-        return insert(table).on_conflict_do_nothing()
+        return self._upsert(table, ())
+
+    def _upsert(self, table: Table, replaced: tuple[str, ...]) -> Executable:
+        if (table, replaced) not in self._inserts:
+            insert = self._insert(table).inline().execution_options(preserve_rowcount=True)
+            updates = {name: insert.excluded[name] for name in replaced if name not in table.primary_key}
+            self._inserts[table, replaced] = (
+                insert.on_conflict_do_update(index_elements=table.primary_key, set_=updates)
+                if updates
+                else insert.on_conflict_do_nothing()
+            )
+        return self._inserts[table, replaced]
 
     def migrate(self) -> None:
-        with self.transaction() as connection:
-            found = None
-            if inspect(connection).has_table("alembic_version"):
-                found = connection.scalar(text("SELECT version_num FROM alembic_version"))
-            if found == str(FORMAT):
-                return
-            if found and int(found) > FORMAT:
-                raise StorageError(
-                    f"{self.path} has format {found}, and this deepnode reads up to {FORMAT}. Upgrade deepnode."
-                )
-            _upgrade(connection)
+        with self.connection() as connection:
+            has_format = inspect(connection).has_table("alembic_version")
+            found = connection.scalar(text("SELECT version_num FROM alembic_version")) if has_format else None
+        if found and not (found.isdigit() and len(found) < 5):
+            raise StorageError(f"Cannot use {self.name}: it holds another program's tables. Choose an empty one.")
+        if int(found or 0) > FORMAT:
+            raise StorageError(
+                f"Cannot use {self.name}: it has format {found}, and this deepnode reads up to {FORMAT}. "
+                "Upgrade deepnode."
+            )
+        if int(found or 0) < FORMAT:
+            with self.transaction() as connection:
+                _upgrade(connection)
 
     def close(self) -> None:
+        """Also for a thread that keeps its connection to call, as its last work."""
+        if self._thread.connection:
+            self._thread.connection.close()
         self._engine.dispose()
+
+
+def driver_of(connection: Connection) -> Any:
+    """The sqlite3 or psycopg connection underneath."""
+    return connection.connection.driver_connection
 
 
 def _upgrade(connection: Connection) -> None:
@@ -98,6 +164,4 @@ def _upgrade(connection: Connection) -> None:
 
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", "deepnode.storage:migrations")
-    # Python's driver would otherwise commit each CREATE TABLE, and a crash would leave half a schema.
-    connection.exec_driver_sql("BEGIN IMMEDIATE")
     command.upgrade(config, "head")

@@ -3,12 +3,22 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, delete, select
+from sqlalchemy import Select, bindparam, delete, select
 
 from deepnode.storage.database import Database
 from deepnode.storage.encoding import pack, unpack
 from deepnode.storage.files import TableFiles
 from deepnode.storage.tables import executions, files, journal
+
+_IN_SLOT = select(executions).where(
+    executions.c.slot == bindparam("slot"),
+    (executions.c.status != "superseded") | (executions.c.host_id == bindparam("host_id")),
+)
+_DELETE = (
+    delete(executions).where(executions.c.id == bindparam("execution")),
+    delete(journal).where(journal.c.execution_id == bindparam("execution")),
+    delete(files).where(files.c.owner == bindparam("file_owner")),
+)
 
 
 @dataclass
@@ -27,24 +37,25 @@ class Executions:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def _where(self, condition: ColumnElement[bool]) -> list[ExecutionRecord]:
-        rows = self._database.rows(select(executions).where(condition))
+    def _records(self, query: Select[Any], **values: str) -> list[ExecutionRecord]:
+        rows = self._database.rows(query, **values)
         return [ExecutionRecord(**{**row._asdict(), "data": unpack(row.data)}) for row in rows]
 
     def in_slot(self, slot: str, host_id: str) -> list[ExecutionRecord]:
         """The slot's unfinished execution, and any that the host knows by this id."""
-        wanted = (executions.c.status != "superseded") | (executions.c.host_id == host_id)
-        return self._where((executions.c.slot == slot) & wanted)
+        return self._records(_IN_SLOT, slot=slot, host_id=host_id)
 
     def slots_starting(self, prefix: str) -> list[str]:
-        return [record.slot for record in self._where(executions.c.slot.between(prefix, f"{prefix}\U0010ffff"))]
+        query = select(executions.c.slot).where(executions.c.slot.between(prefix, f"{prefix}\U0010ffff"))
+        return [row.slot for row in self._database.rows(query)]
 
     def ids_in(self, slot: str, status: str | None = None) -> list[str]:
-        return [record.id for record in self._where(executions.c.slot == slot) if status in (None, record.status)]
+        query = select(executions.c.id, executions.c.status).where(executions.c.slot == slot)
+        return [row.id for row in self._database.rows(query) if status in (None, row.status)]
 
     def with_entry(self, kind: str, key: str) -> ExecutionRecord | None:
         owners = select(journal.c.execution_id).where(journal.c.kind == kind, journal.c.key == key)
-        return next(iter(self._where(executions.c.id.in_(owners))), None)
+        return next(iter(self._records(select(executions).where(executions.c.id.in_(owners)))), None)
 
     def save(self, record: ExecutionRecord) -> None:
         self._database.put(executions, {**vars(record), "data": pack(record.data)})
@@ -60,11 +71,7 @@ class Executions:
         self._database.put(journal, {"execution_id": execution_id, "kind": kind, "key": key, "value": value})
 
     def delete(self, execution_id: str) -> None:
-        self._database.change(
-            delete(executions).where(executions.c.id == execution_id),
-            delete(journal).where(journal.c.execution_id == execution_id),
-            delete(files).where(files.c.owner == _file_owner(execution_id)),
-        )
+        self._database.change(*_DELETE, execution=execution_id, file_owner=_file_owner(execution_id))
 
 
 def _file_owner(execution_id: str) -> str:

@@ -6,10 +6,19 @@ from collections.abc import Iterator
 from typing import NamedTuple, Protocol
 
 from langgraph.store.base import BaseStore, SearchItem
-from sqlalchemy import delete, select
+from sqlalchemy import bindparam, delete, select
 
 from deepnode.storage.database import Database
 from deepnode.storage.tables import files
+
+_OWNED = files.c.owner == bindparam("of")
+_READ = select(files.c.content).where(_OWNED, files.c.path == bindparam("at"))
+_DELETE = delete(files).where(_OWNED, files.c.path == bindparam("at"))
+_BETWEEN = (
+    select(files.c.path, files.c.size)
+    .where(_OWNED, files.c.path.between(bindparam("first"), bindparam("last")))
+    .order_by(files.c.path)
+)
 
 
 class Entry(NamedTuple):
@@ -60,24 +69,23 @@ class TableFiles(_FlatArea):
     def __init__(self, database: Database, owner: str) -> None:
         self._database = database
         self._owner = owner
-        self._owned = files.c.owner == owner
 
     def read(self, path: str) -> bytes | None:
-        row = self._database.first(select(files.c.content).where(self._owned, files.c.path == path))
+        row = self._database.first(_READ, of=self._owner, at=path)
         return row.content if row else None
 
     def write(self, path: str, content: bytes) -> None:
         self._database.put(files, {"owner": self._owner, "path": path, "size": len(content), "content": content})
 
     def delete(self, path: str) -> bool:
-        doomed = [delete(files).where(self._owned, files.c.path == entry.path) for entry in self.walk(path)]
-        return bool(doomed and self._database.change(*doomed))
+        with self._database.transaction():
+            return sum(self._database.change(_DELETE, of=self._owner, at=entry.path) for entry in self.walk(path)) > 0
 
     def walk(self, path: str) -> Iterator[Entry]:
         # "0" follows "/", so this range holds the path and all below it, and the key's index serves it.
         stem = path.rstrip("/")
-        query = select(files.c.path, files.c.size).where(self._owned, files.c.path.between(stem, stem + "0"))
-        return (Entry(*row) for row in self._database.rows(query.order_by("path")) if is_within(row.path, path))
+        rows = self._database.rows(_BETWEEN, of=self._owner, first=stem, last=stem + "0")
+        return (Entry(*row) for row in rows if is_within(row.path, path))
 
 
 class StoreFiles(_FlatArea):

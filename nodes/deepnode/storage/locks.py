@@ -1,21 +1,91 @@
-"""Named locks across threads and processes. The system frees a dead process's lock at once."""
+"""Named locks across threads and processes. A dead process's lock is free at once."""
 
 import hashlib
 import os
+import time
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import suppress
+from contextvars import ContextVar
 from pathlib import Path
-from types import TracebackType
+from typing import Self
 
 from filelock import FileLock, Timeout
 
+from deepnode.spec.errors import StorageError
 
-class HeldLock:
+_relied_on: ContextVar[tuple["HeldLock", ...]] = ContextVar("relied_on", default=())
+
+
+class HeldLock(ABC):
+    """Inside its `with` block, storage refuses all work once the lock is lost: another process may have it by then."""
+
+    @abstractmethod
+    def is_held(self) -> bool:
+        """False once it is released or lost."""
+
+    def is_lost(self) -> bool:
+        """A database server's locks end with their connection."""
+        return False
+
+    @abstractmethod
+    def release(self) -> None: ...
+
+    def __enter__(self) -> Self:
+        self._outer = _relied_on.get()
+        _relied_on.set((*self._outer, self))
+        return self
+
+    def __exit__(self, *_failure: object) -> None:
+        _relied_on.set(self._outer)
+        self.release()
+
+
+def locks_relied_on() -> tuple[HeldLock, ...]:
+    return _relied_on.get()
+
+
+def require_locks(locks: tuple[HeldLock, ...]) -> None:
+    if any(lock.is_lost() for lock in locks):
+        raise StorageError("The connection to the database was lost. The run goes on from its last saved step.")
+
+
+class Locks(ABC):
+    is_remote = False
+    """Whether taking one waits for a server."""
+
+    @abstractmethod
+    def _take_now(self, name: str, *, shared: bool) -> HeldLock | None: ...
+
+    def try_take(self, name: str, seconds: float = 0, *, shared: bool = False) -> HeldLock | None:
+        """Any number of processes on a database server can hold a `shared` one together."""
+        deadline = time.monotonic() + seconds
+        for delay in poll_delays():
+            if (lock := self._take_now(name, shared=shared)) or time.monotonic() >= deadline:
+                break
+            time.sleep(delay)
+        return lock
+
+    def take(self, name: str) -> HeldLock:
+        """Blocks until the lock is free."""
+        lock = self.try_take(name, float("inf"))
+        assert lock is not None
+        return lock
+
+    def is_held(self, name: str) -> bool:
+        if lock := self.try_take(name):
+            lock.release()
+        return lock is None
+
+    def close(self) -> None:  # noqa: B027
+        pass
+
+
+class _HeldFile(HeldLock):
     def __init__(self, lock: FileLock) -> None:
         self._lock = lock
 
     def is_held(self) -> bool:
-        """Blocking. False once it is released or, on a database server, lost with its connection."""
         return self._lock.is_locked
 
     def release(self) -> None:
@@ -27,41 +97,19 @@ class HeldLock:
                 Path(self._lock.lock_file).unlink()
         self._lock.release()
 
-    def __enter__(self) -> "HeldLock":
-        return self
 
-    def __exit__(
-        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
-    ) -> None:
-        self.release()
-
-
-class Locks:
+class FileLocks(Locks):
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         folder.mkdir(exist_ok=True)
 
-    def _lock(self, name: str) -> FileLock:
-        return FileLock(self._folder / hashlib.sha256(name.encode()).hexdigest()[:32], thread_local=False)
-
-    def try_take(self, name: str, seconds: float = 0) -> HeldLock | None:
-        lock = self._lock(name)
+    def _take_now(self, name: str, *, shared: bool) -> HeldLock | None:
+        lock = FileLock(self._folder / hashlib.sha256(name.encode()).hexdigest()[:32], thread_local=False)
         try:
-            lock.acquire(timeout=seconds)
+            lock.acquire(blocking=False)
         except Timeout:
             return None
-        return HeldLock(lock)
-
-    def is_held(self, name: str) -> bool:
-        if lock := self.try_take(name):
-            lock.release()
-        return lock is None
-
-    def take(self, name: str) -> HeldLock:
-        """Blocks until the lock is free."""
-        lock = self._lock(name)
-        lock.acquire()
-        return HeldLock(lock)
+        return _HeldFile(lock)
 
 
 def poll_delays() -> Iterator[float]:

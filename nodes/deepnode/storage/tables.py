@@ -1,15 +1,17 @@
-"""The tables of deepnode.db. A change here needs a migration."""
+"""The database's tables. A change here needs a migration."""
 
-from sqlalchemy import JSON, Boolean, Column, Float, Index, Integer, LargeBinary, MetaData, String, Table, Text
+from sqlalchemy import Boolean, Column, Float, Index, Integer, LargeBinary, MetaData, Table
+
+from deepnode.storage.columns import AnyJson, AnyText
 
 metadata = MetaData()
 
 credentials = Table(
     "credentials",
     metadata,
-    Column("name", String, primary_key=True),
-    Column("provider", String, nullable=False),
-    Column("base_url", String, nullable=False),
+    Column("name", AnyText, primary_key=True),
+    Column("provider", AnyText, nullable=False),
+    Column("base_url", AnyText, nullable=False),
     Column("salt", LargeBinary, nullable=False),
     Column("sealed", LargeBinary, nullable=False),
 )
@@ -17,16 +19,16 @@ credentials = Table(
 threads = Table(
     "threads",
     metadata,
-    Column("id", String, primary_key=True),
-    Column("conversation_id", String, nullable=False, index=True),
-    Column("node_id", String, nullable=False),
+    Column("id", AnyText, primary_key=True),
+    Column("conversation_id", AnyText, nullable=False, index=True),
+    Column("node_id", AnyText, nullable=False),
 )
 
 files = Table(
     "files",
     metadata,
-    Column("owner", String, primary_key=True),
-    Column("path", String, primary_key=True),
+    Column("owner", AnyText, primary_key=True),
+    Column("path", AnyText, primary_key=True),
     Column("size", Integer, nullable=False),
     Column("content", LargeBinary, nullable=False),
 )
@@ -34,10 +36,10 @@ files = Table(
 executions = Table(
     "executions",
     metadata,
-    Column("id", String, primary_key=True),
-    Column("slot", String, nullable=False, index=True),
-    Column("host_id", String, nullable=False),
-    Column("status", String, nullable=False),
+    Column("id", AnyText, primary_key=True),
+    Column("slot", AnyText, nullable=False, index=True),
+    Column("host_id", AnyText, nullable=False),
+    Column("status", AnyText, nullable=False),
     Column("paused_at", Float),
     Column("data", LargeBinary, nullable=False),
 )
@@ -45,10 +47,10 @@ executions = Table(
 journal = Table(
     "journal",
     metadata,
-    Column("execution_id", String, primary_key=True),
-    Column("kind", String, primary_key=True),
-    Column("key", String, primary_key=True),
-    Column("value", JSON, nullable=False),
+    Column("execution_id", AnyText, primary_key=True),
+    Column("kind", AnyText, primary_key=True),
+    Column("key", AnyText, primary_key=True),
+    Column("value", AnyJson, nullable=False),
     Index("ix_journal_key", "key"),
 )
 
@@ -56,21 +58,21 @@ runs = Table(
     "runs",
     metadata,
     Column("position", Integer, primary_key=True),
-    Column("id", String, nullable=False, unique=True),
-    Column("workflow_id", String, nullable=False),
-    Column("workflow_version", String, nullable=False),
-    Column("base_dir", String, nullable=False),
-    Column("conversation_id", String, nullable=False),
-    Column("user_id", String, nullable=False),
-    Column("chat_id", String),
-    Column("trigger", String, nullable=False),
-    Column("text", Text, nullable=False),
-    Column("status", String, nullable=False),
-    Column("output", Text, nullable=False),
-    Column("error", Text),
-    Column("decisions", JSON, nullable=False),
-    Column("stop_reason", Text),
-    Column("idempotency_key", String),
+    Column("id", AnyText, nullable=False, unique=True),
+    Column("workflow_id", AnyText, nullable=False),
+    Column("workflow_version", AnyText, nullable=False),
+    Column("base_dir", AnyText, nullable=False),
+    Column("conversation_id", AnyText, nullable=False),
+    Column("user_id", AnyText, nullable=False),
+    Column("chat_id", AnyText),
+    Column("trigger", AnyText, nullable=False),
+    Column("text", AnyText, nullable=False),
+    Column("status", AnyText, nullable=False),
+    Column("output", AnyText, nullable=False),
+    Column("error", AnyText),
+    Column("decisions", AnyJson, nullable=False),
+    Column("stop_reason", AnyText),
+    Column("idempotency_key", AnyText),
     Column("is_cleared", Boolean, nullable=False),
     Column("created_at", Float, nullable=False),
     Column("updated_at", Float, nullable=False),
@@ -84,47 +86,47 @@ runs = Table(
 workflow_versions = Table(
     "workflow_versions",
     metadata,
-    Column("digest", String, primary_key=True),
-    Column("document", JSON, nullable=False),
+    Column("digest", AnyText, primary_key=True),
+    Column("document", AnyJson, nullable=False),
 )
 
 node_results = Table(
     "node_results",
     metadata,
-    Column("run_id", String, primary_key=True),
-    Column("node_id", String, primary_key=True),
+    Column("run_id", AnyText, primary_key=True),
+    Column("node_id", AnyText, primary_key=True),
     Column("result", LargeBinary, nullable=False),
 )
 
 workflows = Table(
     "workflows",
     metadata,
-    Column("id", String, primary_key=True),
-    Column("document", JSON, nullable=False),
-    Column("revision", String, nullable=False),
+    Column("id", AnyText, primary_key=True),
+    Column("document", AnyJson, nullable=False),
+    Column("revision", AnyText, nullable=False),
     Column("updated_at", Float, nullable=False),
 )
 
 run_events = Table(
     "run_events",
     metadata,
-    Column("run_id", String, primary_key=True),
+    Column("run_id", AnyText, primary_key=True),
     Column("number", Integer, primary_key=True),
-    Column("event", Text, nullable=False),
+    Column("event", AnyText, nullable=False),
 )
 
 run_requests = Table(
     "run_requests",
     metadata,
-    Column("run_id", String, primary_key=True),
-    Column("call_id", String, primary_key=True),
-    Column("parts", JSON, nullable=False),
+    Column("run_id", AnyText, primary_key=True),
+    Column("call_id", AnyText, primary_key=True),
+    Column("parts", AnyJson, nullable=False),
 )
 
 request_parts = Table(
     "request_parts",
     metadata,
-    Column("conversation_id", String, primary_key=True),
-    Column("digest", String, primary_key=True),
-    Column("part", Text, nullable=False),
+    Column("conversation_id", AnyText, primary_key=True),
+    Column("digest", AnyText, primary_key=True),
+    Column("part", AnyText, nullable=False),
 )

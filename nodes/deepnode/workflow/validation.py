@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 from typing import Any, TypeVar
 
@@ -29,15 +30,19 @@ class ValidWorkflow:
     nodes: Mapping[str, WiredNode]
     edges: tuple[Edge, ...]
 
-    @property
+    @cached_property
     def digest(self) -> str:
-        return hashlib.sha256(json.dumps(self.document).encode()).hexdigest()
+        return digest_of(self.document)
 
     def sources(self, node_id: str, label: str = "") -> list[str]:
         return [edge.source for edge in self.edges if edge.target == node_id and edge.label == label]
 
     def upstream(self, node_id: str) -> set[str]:
         return _upstream(self.edges, node_id)
+
+
+def digest_of(document: Any) -> str:
+    return hashlib.sha256(json.dumps(document).encode()).hexdigest()
 
 
 def _upstream(edges: Iterable[Edge], node_id: str) -> set[str]:

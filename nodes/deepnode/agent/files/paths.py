@@ -21,7 +21,7 @@ def normalise(path: str) -> str:
         raise OSError(errno.EINVAL, "'..' is not allowed in a path")
     if any(unicodedata.category(character) in ("Cc", "Cs") for character in path):
         raise OSError(errno.EINVAL, "control characters are not allowed in a path")
-    if len(path) > _LONGEST_PATH or any(len(part.encode()) > _LONGEST_NAME for part in parts):
+    if len(path.encode()) > _LONGEST_PATH or any(len(part.encode()) > _LONGEST_NAME for part in parts):
         raise OSError(errno.ENAMETOOLONG, "the path is too long")
     return "/" + "/".join(parts)
 

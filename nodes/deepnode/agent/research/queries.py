@@ -1,5 +1,6 @@
 """A lookup's query and its results, whichever tool it is."""
 
+import hashlib
 import json
 import re
 from collections.abc import Mapping
@@ -31,7 +32,8 @@ def gist(tool: str, args: Mapping[str, Any]) -> str:
         re.findall(r"(?:\b(?:to|from|than|not|without) )?-?\w[\w+#]*(?:\.\w+)*", args[key].casefold()) if key else []
     )
     stems = {re.sub(r"(?<=[a-z]{3})(ies|y|es|e|s|ing|ed)$", "", word) for word in words if word not in _FILLER}
-    return json.dumps([tool, {**args, **({key: sorted(stems)} if key and stems else {})}], sort_keys=True, default=str)
+    call = json.dumps([tool, {**args, **({key: sorted(stems)} if key and stems else {})}], sort_keys=True, default=str)
+    return hashlib.sha256(call.encode()).hexdigest()
 
 
 def sources_in(result: ToolMessage) -> list[Source]:

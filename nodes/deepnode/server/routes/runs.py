@@ -18,7 +18,6 @@ from deepnode.spec.identity import Speaker
 from deepnode.spec.secrets import redact
 from deepnode.spec.text import unique_name, well_formed
 from deepnode.workflow.runner import Message
-from deepnode.workflow.validation import validate
 
 router = APIRouter(tags=["runs"])
 
@@ -54,26 +53,23 @@ async def start_run(
     idempotency_key: Annotated[str | None, Header(max_length=200, description="A repeat gets the first run.")] = None,
 ) -> Run:
     """Sends a message. It is saved before it is acknowledged."""
-    speaker = Speaker.named(body.user, body.chat)
-    run_id = await services.call(services.runs.records.with_key, id, idempotency_key)
-    files = await _attachments(services, body.files)
+    run_id = await services.call(services.runs.records.with_key, id, idempotency_key) if idempotency_key else None
+    message = Message(body.text, Speaker.named(body.user, body.chat), await _attachments(services, body.files))
     if run_id is None:
         stored = await services.call(services.workflows.get, id)
-        message = Message(body.text, speaker, files)
-        run_id = await services.dispatcher.submit(
-            validate(stored.document), services.storage.home, message, idempotency_key or None
-        )
-    run = await services.runs.get(run_id)
-    sent = (
-        redact(well_formed(body.text)),
-        speaker.user,
-        speaker.chat,
-        {name: len(data) for name, data in files.items()},
-    )
+        workflow = services.runs.builds.validate(stored.document)
+        run_id = await services.dispatcher.submit(workflow, services.storage.home, message, idempotency_key or None)
+    if idempotency_key:
+        _require_same_message(await services.runs.get(run_id), message)
+    response.status_code = 200 if wait else 202
+    return await _answer(services, run_id, wait)
+
+
+def _require_same_message(run: Run, message: Message) -> None:
+    sizes = {name: len(content) for name, content in message.files.items()}
+    sent = (redact(well_formed(message.text)), message.speaker.user, message.speaker.chat, sizes)
     if (run.text, run.user, run.chat, {file.path: file.size for file in run.attachments}) != sent:
         raise ConflictError("This Idempotency-Key was used for another message. Give each message its own.")
-    response.status_code = 200 if wait else 202
-    return await _answer(services, run_id, wait) if wait else run
 
 
 async def _attachments(services: Services, upload_ids: list[str]) -> dict[str, bytes]:

@@ -1,0 +1,35 @@
+"""`deepnode worker`."""
+
+import asyncio
+import logging
+import signal
+
+from deepnode.runs.choice import worker_dispatcher
+from deepnode.runs.dispatcher import Dispatcher
+from deepnode.runs.process import tune_process
+from deepnode.storage.storage import Storage
+
+logger = logging.getLogger("deepnode")
+
+_STOPS = (signal.SIGINT, signal.SIGTERM)
+
+
+def work_until_stopped(concurrency: int, drain_seconds: float) -> None:
+    storage = Storage()
+    asyncio.run(_work(worker_dispatcher(storage, concurrency, drain_seconds), concurrency))
+    storage.close()
+
+
+async def _work(dispatcher: Dispatcher, concurrency: int) -> None:
+    tune_process()
+    loop, stop = asyncio.get_running_loop(), asyncio.Event()
+    for number in _STOPS:
+        loop.add_signal_handler(number, stop.set)
+    async with dispatcher.running():
+        logger.info("Worker started", extra={"fields": {"concurrency": concurrency}})
+        await stop.wait()
+        for number in _STOPS:
+            loop.remove_signal_handler(number)
+            signal.signal(number, signal.SIG_DFL)
+        logger.info("Worker draining. A second signal ends it now, and its runs move to another.")
+    logger.info("Worker stopped")

@@ -1,0 +1,51 @@
+"""One process does all the work, with a task for each busy conversation."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from deepnode.runs.dispatcher import Dispatcher
+from deepnode.storage.storage import Storage
+
+_SHUTDOWN_SECONDS = 3
+
+
+class EmbeddedDispatcher(Dispatcher):
+    """Its process holds the server lock."""
+
+    def __init__(self, storage: Storage) -> None:
+        super().__init__(storage)
+        self._draining: dict[str, asyncio.Task[None]] = {}
+        self._woken: set[str] = set()
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        sweeping = asyncio.create_task(self._keep_sweeping())
+        try:
+            yield
+        finally:
+            self._is_closing = True
+            sweeping.cancel()
+            tasks = [sweeping, *self._draining.values()]
+            await asyncio.wait(tasks, timeout=_SHUTDOWN_SECONDS)
+            for task in tasks:
+                task.cancel()
+            await asyncio.wait(tasks)
+
+    async def _sweep(self) -> None:
+        for conversation_id in await self._storage.call(self._records.busy_conversations):
+            if conversation_id not in self._draining:
+                await self._wake(conversation_id)
+
+    async def _wake(self, conversation_id: str) -> None:
+        self._woken.add(conversation_id)
+        if conversation_id not in self._draining:
+            self._draining[conversation_id] = asyncio.create_task(self._drain(conversation_id))
+
+    async def _drain(self, conversation_id: str) -> None:
+        try:
+            while conversation_id in self._woken:
+                self._woken.remove(conversation_id)
+                await self._advance(conversation_id)
+        finally:
+            del self._draining[conversation_id]

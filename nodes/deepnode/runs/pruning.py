@@ -1,0 +1,93 @@
+"""Removes old runs and idle conversations. Blocking, and safe beside servers and workers."""
+
+import shutil
+from collections.abc import Sequence
+
+from sqlalchemy import delete, exists, select
+
+from deepnode.runs.records import RunRecords
+from deepnode.runs.view import UNFINISHED
+from deepnode.storage.storage import Storage
+from deepnode.storage.tables import (
+    files,
+    node_results,
+    request_parts,
+    run_events,
+    run_requests,
+    runs,
+    threads,
+    workflow_versions,
+)
+
+# Few enough that no transaction holds up a running server for long.
+_AT_ONCE = 200
+
+
+def prune_runs(storage: Storage, before: float, *, dry_run: bool) -> int:
+    """Those that ended before then, with their events and files. What agents remember is kept elsewhere."""
+    ended = (runs.c.status.not_in(UNFINISHED), runs.c.updated_at < before)
+    old = storage.database.rows(select(runs.c.id, runs.c.conversation_id).where(*ended).order_by("conversation_id"))
+    if dry_run:
+        return len(old)
+    for start in range(0, len(old), _AT_ONCE):
+        _delete_runs(storage, [row.id for row in old[start : start + _AT_ONCE]])
+    for conversation_id in {row.conversation_id for row in old}:
+        _delete_unused_parts(storage, conversation_id)
+    with storage.database.transaction():
+        storage.database.exclude_writers(workflow_versions)
+        is_used = exists().where(runs.c.workflow_version == workflow_versions.c.digest)
+        storage.database.change(delete(workflow_versions).where(~is_used))
+    return len(old)
+
+
+def _delete_runs(storage: Storage, run_ids: Sequence[str]) -> None:
+    storage.database.change(
+        *(delete(table).where(table.c.run_id.in_(run_ids)) for table in (run_events, run_requests, node_results)),
+        # ";" follows ":", so this range holds the owners of all of a run's files.
+        *(delete(files).where(files.c.owner.between(f"run:{run_id}:", f"run:{run_id};")) for run_id in run_ids),
+        delete(runs).where(runs.c.id.in_(run_ids)),
+    )
+    for run_id in run_ids:
+        shutil.rmtree(storage.home / "outputs" / run_id, ignore_errors=True)
+
+
+def _delete_unused_parts(storage: Storage, conversation_id: str) -> None:
+    """A conversation's model requests share their parts."""
+    database, own = storage.database, request_parts.c.conversation_id == conversation_id
+    requests = select(run_requests.c.parts).join(runs, runs.c.id == run_requests.c.run_id)
+    with database.transaction():
+        database.exclude_writers(request_parts)
+        kept = database.rows(requests.where(runs.c.conversation_id == conversation_id))
+        used = {digest for row in kept for digest in row.parts}
+        unused = [
+            row.digest for row in database.rows(select(request_parts.c.digest).where(own)) if row.digest not in used
+        ]
+        for start in range(0, len(unused), _AT_ONCE):
+            database.change(
+                delete(request_parts).where(own, request_parts.c.digest.in_(unused[start : start + _AT_ONCE]))
+            )
+
+
+def prune_conversations(storage: Storage, before: float, *, dry_run: bool) -> int:
+    """Forgets those with no turn since then, each as a whole. One with a turn that runs or waits is live."""
+    found = storage.database.rows(select(threads.c.conversation_id).distinct())
+    return sum(_prune_conversation(storage, row.conversation_id, before, dry_run) for row in found)
+
+
+def _prune_conversation(storage: Storage, conversation_id: str, before: float, dry_run: bool) -> bool:
+    records, thread_ids = RunRecords(storage.database, storage.home), storage.conversations.thread_ids(conversation_id)
+    locks = [storage.locks.try_take(f"turn:{thread_id}") for thread_id in thread_ids]
+    try:
+        if not all(locks) or records.queue(conversation_id):
+            return False
+        used = [at for thread_id in thread_ids if (at := storage.conversations.last_used(thread_id))]
+        if not used or max(used) >= before or any(storage.executions.in_slot(each, "") for each in thread_ids):
+            return False
+        if not dry_run:
+            for thread_id in thread_ids:
+                storage.delete_thread(thread_id)
+            records.mark_cleared(conversation_id, before)
+        return True
+    finally:
+        for lock in filter(None, locks):
+            lock.release()

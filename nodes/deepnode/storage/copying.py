@@ -1,0 +1,77 @@
+"""Copies all that one storage holds into an empty one, in a single transaction. Blocking."""
+
+from collections import Counter
+from itertools import groupby
+from typing import Any
+
+from langchain_core.runnables import RunnableConfig
+from langgraph.checkpoint.base import BaseCheckpointSaver
+from langgraph.store.base import BaseStore
+from sqlalchemy import Table, func, insert, select
+
+from deepnode.spec.errors import ConflictError
+from deepnode.storage import tables, telegram_tables  # noqa: F401  (importing it registers its tables)
+from deepnode.storage.database import Database
+from deepnode.storage.storage import Storage
+
+# A row may hold a 25 MB file.
+_ROWS_AT_ONCE = 200
+_FILES_AT_ONCE = 4
+_ALL = 2**31 - 1
+
+
+def copy_storage(source: Storage, target: Storage) -> Counter[str]:
+    """Returns how many were copied: rows by table, `conversations` and `store items`."""
+    copied: Counter[str] = Counter()
+    # The source's transaction keeps other processes from writing to it meanwhile.
+    with source.database.transaction(), target.database.transaction():
+        for table in tables.metadata.sorted_tables:
+            target.database.exclude_writers(table)
+            if target.database.first(select(*table.primary_key).limit(1)):
+                raise ConflictError(
+                    f"Nothing was copied: {target.database.name} is in use, with rows in '{table.name}'. "
+                    "Copy into an empty database, before any server uses it."
+                )
+            copied[table.name] = _copy_rows(source.database, target.database, table)
+        sequence = func.pg_get_serial_sequence(tables.runs.name, tables.runs.c.position.name)
+        target.database.rows(select(func.setval(sequence, func.max(tables.runs.c.position))))
+        for row in source.database.rows(select(tables.executions.c.id)):
+            _copy_thread(source.backend.saver, target.backend.saver, row.id)
+        with source.backend.conversations.opened() as old, target.backend.conversations.opened() as new:
+            for row in source.database.rows(select(tables.threads.c.id)):
+                copied["conversations"] += _copy_thread(old, new, row.id)
+        copied["store items"] = _copy_store(source.store, target.store)
+    return copied
+
+
+def _copy_rows(source: Database, target: Database, table: Table) -> int:
+    count = 0
+    with source.connection() as reading, target.connection() as writing:
+        for rows in reading.execute(select(table)).partitions(
+            _FILES_AT_ONCE if "content" in table.c else _ROWS_AT_ONCE
+        ):
+            writing.execute(insert(table), [row._asdict() for row in rows])
+            count += len(rows)
+    return count
+
+
+def _copy_thread(source: BaseCheckpointSaver[Any], target: BaseCheckpointSaver[Any], thread_id: str) -> bool:
+    """Every checkpoint and write, subagents' too: a graph's messages are the sum of them all."""
+    saved = list(source.list({"configurable": {"thread_id": thread_id}}))
+    for each in reversed(saved):
+        parent = each.parent_config or RunnableConfig(
+            configurable={**each.config["configurable"], "checkpoint_id": None}
+        )
+        stored = target.put(parent, each.checkpoint, each.metadata, each.checkpoint["channel_versions"])
+        for task_id, writes in groupby(each.pending_writes or (), lambda write: write[0]):
+            target.put_writes(stored, [(channel, value) for _, channel, value in writes], task_id)
+    return bool(saved)
+
+
+def _copy_store(source: BaseStore, target: BaseStore) -> int:
+    count = 0
+    for namespace in source.list_namespaces(limit=_ALL):
+        for item in source.search(namespace, limit=_ALL):
+            target.put(item.namespace, item.key, item.value, index=False)
+            count += 1
+    return count

@@ -1,0 +1,1 @@
+"""The backend for many processes: everything in one PostgreSQL database."""

@@ -1,0 +1,104 @@
+"""Opens the database, with LangGraph's saver and store on the same connections."""
+
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+from typing import Any
+
+from langchain_core.runnables import RunnableConfig
+from langgraph.checkpoint.base import Checkpoint, CheckpointMetadata
+from langgraph.checkpoint.postgres import PostgresSaver
+from langgraph.store.postgres import PostgresStore
+from psycopg_pool import ConnectionPool
+from sqlalchemy import Connection, Table, bindparam, create_engine, event, func, select, text
+from sqlalchemy.dialects.postgresql import insert
+from sqlalchemy.exc import DisconnectionError
+
+from deepnode.storage.backend import Backend
+from deepnode.storage.database import Database, driver_of
+from deepnode.storage.postgres.locks import AdvisoryLocks
+from deepnode.storage.postgres.notifications import CHANNEL
+from deepnode.storage.postgres.server import Server, is_open
+from deepnode.storage.sqlite import CheckpointFile
+
+_NOTIFY = select(func.pg_notify(CHANNEL, bindparam("news")))
+
+
+def _refuse_if_closed(connection: Any, *_: object) -> None:
+    if not is_open(connection):
+        raise DisconnectionError
+
+
+class PostgresDatabase(Database):
+    def __init__(self, server: Server) -> None:
+        engine = create_engine(
+            "postgresql+psycopg://",
+            creator=server.connect,
+            isolation_level="AUTOCOMMIT",
+            pool_size=2,
+            max_overflow=3,
+            pool_timeout=None,
+            use_native_hstore=False,
+        )
+        event.listen(engine, "checkout", _refuse_if_closed)
+        super().__init__(engine)
+        self.server = server
+        self.name = server.name
+
+    def explaining_failures(self) -> AbstractContextManager[None]:
+        return self.server.explaining_failures()
+
+    def _insert(self, table: Table) -> Any:
+        return insert(table)
+
+    def _is_open(self, connection: Connection) -> bool:
+        return is_open(driver_of(connection))
+
+    def announce(self, news: str) -> None:
+        self.rows(_NOTIFY, news=news)
+
+    def exclude_writers(self, table: Table) -> None:
+        self.change(text(f"LOCK TABLE {table.name} IN EXCLUSIVE MODE"))
+
+
+class BorrowedConnections(ConnectionPool[Any]):
+    """Libraries take a pool. This one lends the calling thread's connection, with its transaction."""
+
+    def __init__(self, database: Database) -> None:
+        super().__init__(open=False)
+        self._database = database
+
+    @contextmanager
+    def connection(self, timeout: float | None = None) -> Iterator[Any]:
+        with self._database.connection() as connection:
+            yield driver_of(connection)
+
+
+class _Conversations:
+    def __init__(self, database: Database, saver: PostgresSaver) -> None:
+        self._database = database
+        self._saver = saver
+
+    @contextmanager
+    def opened(self) -> Iterator[PostgresSaver]:
+        yield self._saver
+
+    def replace(self, thread: RunnableConfig, checkpoint: Checkpoint, metadata: CheckpointMetadata) -> None:
+        with self._database.transaction():
+            self._saver.delete_thread(thread["configurable"]["thread_id"])
+            self._saver.put(thread, checkpoint, metadata, checkpoint["channel_versions"])
+
+    def close(self) -> None:
+        pass
+
+
+def open_postgres(url: str, checkpoints: Path | None, after_writes: Callable[[Callable[[], None]], None]) -> Backend:
+    server = Server(url)
+    database, locks = PostgresDatabase(server), AdvisoryLocks(server, after_writes)
+    saver, store = PostgresSaver(BorrowedConnections(database)), PostgresStore(BorrowedConnections(database))
+    with locks.take("setup"):
+        database.migrate()
+        saver.setup()
+        store.setup()
+    conversations = CheckpointFile(checkpoints) if checkpoints else _Conversations(database, saver)
+    return Backend(database, locks, saver, store, conversations)

@@ -1,0 +1,119 @@
+"""The embedded backend: SQLite files and file locks in the data directory."""
+
+import json
+import sqlite3
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+from langchain_core.runnables import RunnableConfig
+from langgraph.checkpoint.base import Checkpoint, CheckpointMetadata
+from langgraph.checkpoint.sqlite import SqliteSaver
+from langgraph.store.sqlite import SqliteStore
+from sqlalchemy import Table, create_engine
+from sqlalchemy.dialects.sqlite import insert
+from sqlalchemy.exc import DBAPIError
+from sqlalchemy.pool import QueuePool
+
+from deepnode.spec.errors import StorageError
+from deepnode.storage.backend import Backend
+from deepnode.storage.database import Database, driver_of
+from deepnode.storage.locks import FileLocks
+
+DATABASE_FILE = "deepnode.db"
+_BUSY_SECONDS = 30
+_LATEST = "SELECT max(checkpoint_id), metadata FROM checkpoints WHERE thread_id = ? AND checkpoint_ns = ''"
+
+
+def _connect(path: Path, *, autocommit: bool = False) -> sqlite3.Connection:
+    connection = sqlite3.connect(path, timeout=_BUSY_SECONDS, check_same_thread=False)
+    connection.execute("PRAGMA journal_mode=WAL")
+    if autocommit:
+        connection.isolation_level = None
+    return connection
+
+
+@contextmanager
+def explaining_failures(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (DBAPIError, sqlite3.Error, OSError) as error:
+        cause = error.orig if isinstance(error, DBAPIError) else error
+        raise StorageError(
+            f"Cannot use {path}: {cause}. Check its permissions and the free disk space, "
+            "or set DEEPNODE_HOME to another folder."
+        ) from error
+
+
+class _SqliteDatabase(Database):
+    # A transaction that began by reading could not wait for its turn to write.
+    _BEGIN = "BEGIN IMMEDIATE"
+
+    def __init__(self, path: Path) -> None:
+        options: dict[str, Any] = {"poolclass": QueuePool, "max_overflow": -1, "isolation_level": "AUTOCOMMIT"}
+        super().__init__(create_engine("sqlite://", creator=lambda: _connect(path), **options))
+        self._path = path
+        self.name = str(path)
+
+    def explaining_failures(self) -> AbstractContextManager[None]:
+        return explaining_failures(self._path)
+
+    def _insert(self, table: Table) -> Any:
+        return insert(table)
+
+
+class _JoiningSaver(SqliteSaver):
+    """Uses the calling thread's connection, where the library's own commits each write by itself."""
+
+    def __init__(self, own: sqlite3.Connection, database: Database) -> None:
+        super().__init__(own)
+        self._database = database
+        self.setup()
+
+    @contextmanager
+    def cursor(self, transaction: bool = True) -> Iterator[sqlite3.Cursor]:
+        with (
+            self._database.transaction() if transaction else self._database.connection() as connection,
+            closing(driver_of(connection).cursor()) as cursor,
+        ):
+            yield cursor
+
+
+class CheckpointFile:
+    """Conversations in a file of their own, which may be a host's."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        with explaining_failures(path):
+            self._saver = SqliteSaver(_connect(path))
+            self._saver.setup()
+
+    @contextmanager
+    def opened(self) -> Iterator[SqliteSaver]:
+        with explaining_failures(self._path):
+            yield self._saver
+
+    def replace(self, thread: RunnableConfig, checkpoint: Checkpoint, metadata: CheckpointMetadata) -> None:
+        with self.opened() as saver:
+            with saver.cursor(transaction=False) as cursor:
+                latest, written_by = cursor.execute(_LATEST, (thread["configurable"]["thread_id"],)).fetchone()
+            # Reusing the id replaces the row. What a host's own agent wrote is left as it is.
+            if latest and "deepnode_format" in json.loads(written_by or "{}"):
+                checkpoint["id"] = latest
+            saver.put(thread, checkpoint, metadata, checkpoint["channel_versions"])
+
+    def close(self) -> None:
+        self._saver.conn.close()
+
+
+def open_sqlite(home: Path, checkpoints: Path | None) -> Backend:
+    path, locks = home / DATABASE_FILE, FileLocks(home / "locks")
+    with locks.take("setup"):
+        database = _SqliteDatabase(path)
+        database.migrate()
+        saver = _JoiningSaver(_connect(path, autocommit=True), database)
+        store = SqliteStore(_connect(path, autocommit=True))
+        store.setup()
+        conversations = CheckpointFile(checkpoints or home / "checkpoints.db")
+    return Backend(database, locks, saver, store, conversations, closing=(saver.conn, store.conn))
