@@ -87,19 +87,22 @@ export function DataField({ value, onChange, input }: WidgetProps) {
   );
 }
 
+const linesOf = (text: string) => text.split("\n").filter((line) => line.trim());
+
 export function LinesField({ value, onChange, input }: WidgetProps) {
-  const [typed, setTyped] = useState<string>();
+  const [typed, setTyped] = useState("");
+  const saved = asList(value).join("\n");
   return (
     <textarea
       {...input}
       className="input block field-sizing-content font-mono text-xs"
       spellCheck={false}
       placeholder="One on each line"
-      value={typed ?? asList(value).join("\n")}
-      onBlur={() => setTyped(undefined)}
+      // Blank lines stay: dropping them on blur would move whatever is being clicked.
+      value={linesOf(typed).join("\n") === saved ? typed : saved}
       onChange={({ target: { value: text } }) => {
         setTyped(text);
-        onChange(text.trim() ? text.split("\n").filter((line) => line.trim()) : undefined);
+        onChange(text.trim() ? linesOf(text) : undefined);
       }}
     />
   );
