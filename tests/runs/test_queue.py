@@ -11,6 +11,9 @@ from deepnode.spec.control import Control
 from deepnode.spec.identity import Speaker
 from tests.support.nodes import model_config, of_type, workflow
 from tests.support.replies import Reply, call
+from tests.support.servers import ON_BOTH_DATABASES
+
+pytestmark = ON_BOTH_DATABASES
 
 
 def approving(run, **more):

@@ -7,24 +7,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.support.nodes import add_step, model_config, workflow
+from tests.support.paying import PAYING_TOOL
 from tests.support.replies import Reply, call
-from tests.support.servers import wait_until
+from tests.support.servers import ON_BOTH_DATABASES, wait_until
 
-PAYING_TOOL = '''
-import time
-from langchain_core.tools import tool
-from deepnode import NodeSpec
-
-@tool
-def pay(what: str, seconds: float = 0) -> str:
-    """Pays."""
-    with open("paid.log", "a") as log:
-        log.write(what + "\\n")
-    time.sleep(seconds)
-    return "paid"
-
-PAY = NodeSpec(type="pay", kind="tool", title="Pay", description="Pays.", build=lambda config, context: pay)
-'''
+pytestmark = ON_BOTH_DATABASES
 
 
 @pytest.fixture

@@ -9,7 +9,9 @@ import pytest
 
 from tests.support.nodes import helper, model_config, save, workflow
 from tests.support.replies import Reply, call, calls, task
-from tests.support.servers import ROOT
+from tests.support.servers import ON_BOTH_DATABASES, ROOT
+
+pytestmark = ON_BOTH_DATABASES
 
 PNG = b"\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR" + bytes(range(256))
 

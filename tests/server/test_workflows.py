@@ -3,8 +3,10 @@ import json
 import yaml
 
 from tests.support.nodes import model_config, workflow
+from tests.support.servers import ON_BOTH_DATABASES
 
 
+@ON_BOTH_DATABASES
 def test_a_workflow_is_kept_as_it_was_sent_until_it_is_deleted(server, provider):
     document = workflow(model_config(provider), {"enable_todos": True}, name="Helper")
     server.put(document)
@@ -15,6 +17,7 @@ def test_a_workflow_is_kept_as_it_was_sent_until_it_is_deleted(server, provider)
     assert server.api.get("/workflows/helper").status_code == 404
 
 
+@ON_BOTH_DATABASES
 def test_a_save_never_overwrites_a_revision_that_it_has_not_seen(server, provider):
     def save(name, **headers):
         return server.api.put("/workflows/helper", json=workflow(model_config(provider), name=name), headers=headers)

@@ -1,6 +1,5 @@
 """The data directory: its format, its locks and its credentials."""
 
-import sqlite3
 import stat
 import subprocess
 import sys
@@ -8,10 +7,12 @@ import sys
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
+from sqlalchemy import text
 
 from deepnode import InputError, Storage, StorageError
 from deepnode.storage.credentials import Credential
 from deepnode.storage.tables import metadata
+from tests.support.servers import ON_BOTH_DATABASES
 
 COUNT_UNDER_LOCK = """
 from deepnode import Storage
@@ -23,6 +24,7 @@ for _ in range(150):
 """
 
 
+@ON_BOTH_DATABASES
 def test_the_migrations_build_the_declared_tables(storage):
     def ours(name, kind, parents):
         return kind != "table" or name in metadata.tables
@@ -31,9 +33,9 @@ def test_the_migrations_build_the_declared_tables(storage):
         assert compare_metadata(MigrationContext.configure(connection, opts={"include_name": ours}), metadata) == []
 
 
+@ON_BOTH_DATABASES
 def test_a_newer_format_is_refused(storage, home):
-    with sqlite3.connect(home / "deepnode.db") as database:
-        database.execute("UPDATE alembic_version SET version_num = '99'")
+    storage.database.change(text("UPDATE alembic_version SET version_num = '99'"))
     with pytest.raises(StorageError, match=r"format 99.*Upgrade deepnode"):
         Storage(home)
 
@@ -46,12 +48,14 @@ def test_a_damaged_database_is_named_and_left_as_it_is(home):
     assert (home / "deepnode.db").read_text() == "not a database, but someone's file"
 
 
+@ON_BOTH_DATABASES
 def test_processes_that_start_together_set_up_once_and_exclude_each_other(home):
     processes = [subprocess.Popen([sys.executable, "-c", COUNT_UNDER_LOCK]) for _ in range(3)]
     assert [process.wait() for process in processes] == [0, 0, 0]
     assert (home / "counter").read_text() == "450"
 
 
+@ON_BOTH_DATABASES
 def test_a_generated_key_is_private_and_serves_later_processes(storage, home):
     storage.credentials.add(Credential("work", "openai"), "sk-secret-value")
     assert stat.S_IMODE((home / "secret.key").stat().st_mode) == 0o600
@@ -60,6 +64,7 @@ def test_a_generated_key_is_private_and_serves_later_processes(storage, home):
         storage.credentials.add(Credential("work", "openai"), "sk-another")
 
 
+@ON_BOTH_DATABASES
 def test_any_passphrase_serves_and_a_wrong_one_is_explained(home, monkeypatch):
     monkeypatch.setenv("DEEPNODE_SECRET_KEY", "größe 1")
     Storage(home).credentials.add(Credential("work", "openai"), "sk-secret-value")
@@ -69,9 +74,9 @@ def test_any_passphrase_serves_and_a_wrong_one_is_explained(home, monkeypatch):
     assert Storage(home).credentials.secret(Credential("work", "openai")) == "sk-secret-value"
 
 
+@ON_BOTH_DATABASES
 def test_a_key_cannot_be_pointed_at_another_address_by_editing_the_database(storage, home):
     storage.credentials.add(Credential("work", "openai"), "sk-secret-value")
-    with sqlite3.connect(home / "deepnode.db") as database:
-        database.execute("UPDATE credentials SET base_url = 'http://127.0.0.1:1'")
+    storage.database.change(text("UPDATE credentials SET base_url = 'http://127.0.0.1:1'"))
     with pytest.raises(StorageError):
         storage.credentials.secret(storage.credentials.get("work"))

@@ -13,8 +13,8 @@ TOKEN = "a-token-for-tests"
 
 
 class Server:
-    def __init__(self, folder, python=sys.executable):
-        self.folder, self.python, self.port = folder, python, free_port()
+    def __init__(self, folder, python=sys.executable, flags=()):
+        self.folder, self.python, self.port, self.flags = folder, python, free_port(), flags
         self.url, self.log = f"http://127.0.0.1:{self.port}", folder / "server.log"
         self.environment = {"DEEPNODE_TOKEN": TOKEN}
         self.api = httpx.Client(base_url=f"{self.url}/api/v1", headers={"authorization": f"Bearer {TOKEN}"}, timeout=90)
@@ -30,7 +30,7 @@ class Server:
         assert "Traceback" not in self.log.read_text(), self.log.read_text()
 
     def start(self):
-        command = [self.python, "-m", "deepnode", "serve", "--no-browser", "--port", str(self.port)]
+        command = [self.python, "-m", "deepnode", "serve", "--no-browser", "--port", str(self.port), *self.flags]
         options = {"cwd": self.folder, "env": os.environ | self.environment}
         self.process = self._running.enter_context(running(command, self.port, self.log, **options))
         self.api.get("/health")

@@ -56,7 +56,7 @@ def _listen(host: str, port: int) -> socket.socket:
 
 def serve(host: str, port: int, on_ready: Callable[[Address], None], *, works: bool) -> None:
     storage, given = Storage(), Environment().token
-    token = (given and given.get_secret_value().strip()) or generated_secret(storage.home / "token", storage.locks)
+    token = (given and given.get_secret_value().strip()) or generated_secret(storage.home / "token")
     remember_secret(token)
     with server_dispatcher(storage, works=works) as dispatcher, _listen(host, port) as listener:
         app = create_app(token)

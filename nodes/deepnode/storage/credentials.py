@@ -15,7 +15,7 @@ from sqlalchemy import delete, select
 from deepnode.spec.errors import ConflictError, InputError, NotFoundError, StorageError, suggest
 from deepnode.spec.secrets import remember_secret
 from deepnode.storage.database import Database
-from deepnode.storage.locks import Locks
+from deepnode.storage.locks import FileLocks
 from deepnode.storage.sqlite import explaining_failures
 from deepnode.storage.tables import credentials
 
@@ -43,9 +43,8 @@ def _cipher(passphrase: str, salt: bytes) -> AESGCM:
 
 
 class Credentials:
-    def __init__(self, database: Database, locks: Locks, key_file: Path, passphrase: str | None) -> None:
+    def __init__(self, database: Database, key_file: Path, passphrase: str | None) -> None:
         self._database = database
-        self._locks = locks
         self._key_file = key_file
         self._given_passphrase = passphrase
 
@@ -94,12 +93,12 @@ class Credentials:
             raise NotFoundError(f"No credential is named '{name}'. {suggest(name, (c.name for c in self.all()))}")
 
     def _passphrase(self) -> str:
-        return self._given_passphrase or generated_secret(self._key_file, self._locks)
+        return self._given_passphrase or generated_secret(self._key_file)
 
 
-def generated_secret(file: Path, locks: Locks) -> str:
+def generated_secret(file: Path) -> str:
     """The random secret in this private file, which is made on first use."""
-    with explaining_failures(file), locks.take(f"secret:{file.name}"):
+    with explaining_failures(file), FileLocks(file.parent / "locks").take(f"secret:{file.name}"):
         if not file.exists() or not file.stat().st_size:
             file.touch(mode=0o600)
             file.write_text(secrets.token_urlsafe(32))

@@ -67,7 +67,7 @@ class Storage:
         self.database, self.locks, self.store = self.backend.database, self.backend.locks, self.backend.store
         self.conversations = Conversations(self.backend.conversations, self.database)
         self.executions = Executions(self.database)
-        self.credentials = Credentials(self.database, self.locks, self.home / "secret.key", secret_key)
+        self.credentials = Credentials(self.database, self.home / "secret.key", secret_key)
         self._thread.submit(self.database.keep_connection)
 
     def _open(self, url: str, checkpoints: Path | None) -> Backend:

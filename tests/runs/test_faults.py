@@ -1,0 +1,77 @@
+"""A database that cannot be used gives a clear error, and loses no acknowledged message."""
+
+import asyncio
+import resource
+import threading
+
+import pytest
+from sqlalchemy import text
+
+from deepnode import Storage, StorageError
+from tests.support.cluster import logged
+from tests.support.nodes import make_tool, model_config, say, workflow
+from tests.support.replies import Reply, call
+from tests.support.servers import free_port, wait_until
+
+
+@pytest.mark.parametrize("command", [["serve", "--no-browser"], ["worker"], ["prune"]], ids=lambda words: words[0])
+def test_an_unreachable_database_is_named_without_its_password(cli, monkeypatch, command):
+    monkeypatch.setenv("DEEPNODE_DATABASE_URL", f"postgresql://me:hunter2@127.0.0.1:{free_port()}/shop")
+    done = cli(*command)
+    assert (done.returncode, "hunter2" in done.stderr) == (1, False)
+    assert "Cannot use the PostgreSQL database 'shop' on 127.0.0.1" in done.stderr
+
+
+@pytest.mark.parametrize("url", ["mysql://me:hunter2@localhost/shop", "postgresql://me:hunter2%@localhost/shop"])
+def test_a_wrong_url_is_explained_without_being_repeated(cli, monkeypatch, url):
+    monkeypatch.setenv("DEEPNODE_DATABASE_URL", url)
+    done = cli("worker")
+    assert (done.returncode, "should look like" in done.stderr, "hunter2" in done.stderr) == (2, True, False)
+
+
+@pytest.mark.parametrize("command", [["serve", "--no-worker"], ["worker"], ["migrate"]], ids=lambda words: words[0])
+def test_what_needs_postgres_says_so(cli, command):
+    done = cli(*command)
+    assert (done.returncode, "DEEPNODE_DATABASE_URL" in done.stderr) == (2, True)
+
+
+@pytest.mark.databases("postgres")
+def test_another_programs_database_is_left_alone(storage):
+    storage.database.change(text("UPDATE alembic_version SET version_num = '3f2a9c1b7d10'"))
+    with pytest.raises(StorageError, match="another program's tables"):
+        Storage()
+
+
+@pytest.mark.databases("postgres")
+async def test_a_turn_that_lost_its_lock_calls_no_tool_and_can_be_resumed(build, storage, provider):
+    ran, release = [], threading.Event()
+    node, state = build([make_tool(ran=ran)], conversation_memory=True), say(execution_id="one")
+    provider.script(Reply(calls=call("lookup", query="stale").calls, hold=release), call("lookup", query="fresh"))
+    turn = asyncio.create_task(node.ainvoke(state))
+    await asyncio.to_thread(provider.wait_for, 1)
+    own = "database = (SELECT oid FROM pg_database WHERE datname = current_database())"
+    storage.database.rows(
+        text(f"SELECT pg_terminate_backend(pid, 9000) FROM pg_locks WHERE locktype = 'advisory' AND {own}")
+    )
+    release.set()
+    with pytest.raises(StorageError, match="connection to the database was lost"):
+        await turn
+    assert ((await node.ainvoke(state))["_status"], ran) == ("completed", ["fresh"])
+
+
+@pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="needs Linux")
+def test_a_full_disk_refuses_new_messages_and_loses_no_acknowledged_one(server, provider):
+    server.put(workflow(model_config(provider), {"conversation_memory": True}))
+    release = threading.Event()
+    provider.script(Reply("never stored", hold=release))
+    runs = [server.send(text, wait=False) for text in ("first", "second")]
+    provider.wait_for(1)
+    # No file can be written past this, which the small log still can be.
+    resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (8192, resource.RLIM_INFINITY))
+    refused = server.api.post("/workflows/helper/runs", json={"text": "third"})
+    assert (refused.status_code, "free disk space" in refused.json()["detail"]) == (503, True)
+    release.set()
+    wait_until(lambda: logged(server.log, level="warning"))
+    resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY, resource.RLIM_INFINITY))
+    assert [server.run(run)["output"] for run in runs] == ["ok", "ok"]
+    assert (provider.last.texts("user"), len(provider.requests)) == (["first", "second"], 3)

@@ -1,0 +1,63 @@
+"""`deepnode migrate` copies an embedded installation into PostgreSQL, whole."""
+
+import threading
+
+from tests.support.nodes import helper, model_config, workflow
+from tests.support.replies import Reply, call, calls, task
+
+AGENT = {
+    "conversation_memory": True,
+    "enable_filesystem": True,
+    "filesystem_backend": "store",
+    "require_approval": ["calculator"],
+    "subagents": [helper("clerk")],
+}
+
+
+def everything(server):
+    runs = [server.run(run, wait=False) for run in server.api.get("/runs").json()]
+    ended = [run for run in runs if run["status"] in ("completed", "waiting")]
+    events = {run["run_id"]: [event for _, event in server.events(run)] for run in ended}
+    calls = [(run_id, event["call_id"]) for run_id in events for event in events[run_id] if event["type"] == "usage"]
+    paths = ["/workflows/helper", "/credentials", "/workflows/helper/conversation/memory"]
+    paths += [f"/runs/{run_id}/requests/{call_id}" for run_id, call_id in calls]
+    return ended, events, [server.api.get(path).raise_for_status().json() for path in paths]
+
+
+def test_all_that_was_stored_opens_on_postgres_and_unfinished_runs_go_on(server, provider, postgres, cli, monkeypatch):
+    key = {"provider": "openai", "secret": "sk-test-stored-key", "base_url": provider.url}
+    server.api.put("/credentials/work", json=key).raise_for_status()
+    server.put(workflow(model_config(provider, credential="work"), AGENT, ["calculator"]))
+    upload = server.api.post("/uploads?name=a.bin", content=bytes(range(256))).json()
+    provider.script(call("write_file", file_path="/kept.md", content="Kept."), "Saved.", task("clerk"))
+    provider.script(calls(call("ls", path="/"), call("calculator", expression="6*7")), to="clerk")
+    first, waiting = server.send("Remember \x00 this", files=[upload["id"]]), server.send("Work it out")
+    never = threading.Event()
+    provider.script(Reply("lost", hold=never))
+    cut_off = server.send("Slow", user="other", wait=False)
+    provider.wait_for(5)
+    before = everything(server)
+
+    monkeypatch.setenv("DEEPNODE_DATABASE_URL", postgres.new_database())
+    assert "A server is already using" in cli("migrate").stderr
+    server.kill()
+    never.set()
+    assert "Copied 1 workflow, 3 runs, 1 conversation, 1 credential" in cli("migrate").stdout
+    again = cli("migrate")
+    assert (again.returncode, "Nothing was copied" in again.stderr) == (2, True)
+
+    server.start()
+    assert server.run(cut_off)["output"] == "ok"
+    runs, events, rest = everything(server)
+    assert (runs[1:], rest[:3], rest[-len(before[2]) + 3 :]) == (before[0], before[2][:3], before[2][3:])
+    assert before[1].items() <= events.items()
+    assert server.api.get(f"/runs/{first['run_id']}/files", params={"path": "a.bin"}).content == bytes(range(256))
+
+    server.decide(waiting).raise_for_status()
+    usage = server.run(waiting)["usage"]
+    assert (usage["llm_calls"], usage["tool_invocations"]) == (4, 3)
+    assert ["kept.md" in result or result for result in provider.sent_to("clerk")[-1].results] == [True, "42"]
+    provider.script(call("read_file", file_path="/kept.md"))
+    assert server.send("Read it")["status"] == "completed"
+    assert ("Kept." in provider.last.results[-1], "Remember \x00 this" in provider.last.text) == (True, True)
+    assert provider.last.headers["authorization"] == "Bearer sk-test-stored-key"
