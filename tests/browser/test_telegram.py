@@ -1,6 +1,7 @@
 """The how-to, on the canvas."""
 
 import asyncio
+import json
 
 import pytest
 from playwright.async_api import expect
@@ -55,6 +56,8 @@ async def test_from_the_template_to_an_answer(canvas, server, api, provider):
     assert saved["nodes"][0]["config"] == {"credential": f"telegram-{api.id}", "allowed_users": ["5000000000"]}
     assert await asyncio.to_thread(ada.ask, "hi") == "ok"
 
+    await canvas.button("All workflows").click()
+    await page.get_by_role("button", name="Active ·").click()
     await page.get_by_role("switch", name="Active").click()
     await expect(node).to_contain_text("@Helper_botOff")
 
@@ -70,3 +73,13 @@ async def test_a_call_from_telegram_is_decided_under_runs(canvas, server, api, p
     await canvas.button("Approve").click()
     assert (await asyncio.to_thread(ada.next)).text == "It is 42."
     assert (ada.replies[0].buttons, ada.replies[0].text[-8:]) == ({}, "Approved")
+
+
+async def test_an_imported_bot_asks_first_and_arrives_switched_off(canvas, server, api, provider):
+    document = Bot(server, api, provider).document(allow_everyone=True)
+    await canvas.open()
+    await canvas.choose_file("Import", "bot.json", json.dumps(document).encode())
+    await expect(canvas.dialog).to_contain_text("Lets anyone on Telegram run it")
+    await canvas.button("Accept").click()
+    await expect(canvas.node("Telegram")).to_contain_text("Off")
+    assert api.calls == []

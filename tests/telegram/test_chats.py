@@ -115,10 +115,10 @@ def test_stop_ends_a_slow_tool_and_the_queue_behind_it(bot, api, provider, mode)
 
 def test_a_failed_run_is_told_plainly(bot, api, provider):
     ada = bot.start()
-    provider.script(*[failure(400, f"no, {api.token}\nTraceback (most recent call last):")] * 2)
+    provider.script(*[failure(400, f"no, {api.token}\n  File app.py, line 1")] * 2)
     told = ada.ask("hi")
     assert told.startswith("Sorry, I could not finish that.")
-    assert ("[secret]" in told, api.token in told, "Traceback" in told) == (True, False, False)
+    assert ("[secret]" in told, api.token in told, "app.py" in told) == (True, False, False)
     bot.start(allow_everyone=True)
     assert ada.ask("hi") == "Sorry, I could not finish that. Please try again."
 

@@ -5,11 +5,13 @@ import threading
 from collections import Counter
 from itertools import count, groupby
 
+import pytest
 from sqlalchemy import func, select, update
 
 from deepnode.storage import telegram_tables as tables
 from deepnode.telegram.records import drop_old_rows
-from tests.support.replies import Reply
+from tests.support.replies import Reply, call
+from tests.support.server import Server
 from tests.support.servers import wait_until
 from tests.support.telegram import Person
 from tests.support.telegram_api import RefusalError, flood
@@ -162,4 +164,29 @@ def test_20_chats_and_200_messages_with_repeats_flood_waits_and_a_kill(own_bot, 
         # The one window: Telegram had taken a reply, and the server died before it could note that.
         repeated = [place for place in range(1, len(texts)) if texts[place] == texts[place - 1]]
         assert repeated in ([], [at_the_kill[person.chat]], [at_the_kill[person.chat] + 1])
-    print("sent twice:", len(api.sent) - 200)
+
+
+@pytest.mark.databases("postgres")
+def test_a_second_server_takes_the_bot_over_and_a_database_outage_loses_nothing(
+    own_bot, api, provider, storage, postgres, tmp_path
+):
+    ada = own_bot.start({"require_approval": ["write_file"], "enable_filesystem": True})
+    (tmp_path / "second").mkdir()
+    with Server(tmp_path / "second") as second:
+        provider.script(call("write_file", file_path="/a.txt", content="a\x00b"), "Written.")
+        ada.say("write \x00 it")
+        asked = ada.next()
+        assert second.api.get(f"/workflows/{own_bot.id}/telegram").json()["state"] == "online"
+        assert api.calls.count("getMe") == 1
+        wait_until(lambda: not rows(storage, tables.outbox))
+        own_bot.server.kill()
+        assert ada.press(asked, "Approve") == "Approved."
+        assert (ada.next().text, ada.next().file) == ("Written.", ("a.txt", b"a\x00b"))
+        wait_until(lambda: not rows(storage, tables.outbox))
+        postgres.crash()
+        try:
+            ada.say("during the outage")
+            wait_until(lambda: "Cannot use the PostgreSQL" in second.log.read_text())
+        finally:
+            postgres.start()
+        assert (ada.next().text, ada.ask("after")) == ("You said during the outage", "You said after")

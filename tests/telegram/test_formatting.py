@@ -109,6 +109,8 @@ def test_formatting_becomes_entities():
         "List<int> and Map<K, List<V>>",
         "<div>hello</div>",
         "2*3*4",
+        "__init__.py and __main__",
+        "C:\\Users\\me\\.ssh",
         "a || b || c",
         "from $5 to 10$, about ~3 or ~4",
         "[the report](/report.md) at [home](http://localhost:3000)",

@@ -86,7 +86,7 @@ export function Home() {
                   title={each.name}
                   text={each.description}
                   nodeTypes={each.node_types}
-                  note={formatTime(each.updated_at)}
+                  note={`${each.active ? "Active · " : ""}${formatTime(each.updated_at)}`}
                   onOpen={() => navigate({ workflow: each.id })}
                 >
                   <Menu

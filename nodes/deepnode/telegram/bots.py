@@ -57,6 +57,7 @@ class Bots:
         self._problems: dict[str, str] = {}
         self._posts: dict[int, Post] = {}
         self._tasks: dict[int, asyncio.Task[None]] = {}
+        self._is_in_outage = False
         self._refreshing = asyncio.Lock()
 
     @asynccontextmanager
@@ -72,8 +73,11 @@ class Bots:
         """Of a workflow or a credential. Once this returns, the change is in force in this process."""
         try:
             await self._refresh()
+            self._is_in_outage = False
         except StorageError as error:
-            logger.warning("%s", error)
+            if not self._is_in_outage:
+                logger.warning("%s", error)
+            self._is_in_outage = True
 
     async def status(self, workflow_id: str) -> BotStatus:
         await self._refresh()
@@ -120,10 +124,10 @@ class Bots:
             sources = await self._storage.call(self._read_changes)
             if sources == self._bound_from:
                 return
-            bindings, problems = await asyncio.to_thread(self._bind)
+            bindings, problems, is_final = await asyncio.to_thread(self._bind)
             for workflow_id, problem in problems.items() - self._problems.items():
                 logger.warning("The Telegram bot of the workflow '%s' cannot start. %s", workflow_id, problem)
-            self._bound_from, self._problems = sources, problems
+            self._bound_from, self._problems = sources if is_final else object(), problems
             self._staff(bindings)
 
     def _read_changes(self) -> object:
@@ -138,15 +142,16 @@ class Bots:
         self._revisions, self._active = revisions, active
         return ({key: revisions[key] for key in active}, self._storage.credentials.version()) if active else None
 
-    def _bind(self) -> tuple[dict[int, Binding], dict[str, str]]:
+    def _bind(self) -> tuple[dict[int, Binding], dict[str, str], bool]:
+        """The bindings by bot, the problems by workflow, and whether trying again would give the same."""
+        is_final = True
         found: list[Binding] = []
         problems: dict[str, str] = {}
         for workflow_id, document in sorted(self._active.items()):
             try:
                 found.append(bind(document, self._storage.credentials))
             except DeepNodeError as error:
-                if isinstance(error, StorageError) and error.__cause__:
-                    raise  # The database is away for now, which is no reason to stop a bot.
+                is_final = is_final and not isinstance(error, StorageError)
                 cause = error.problems[0].message if isinstance(error, ConfigError) else str(error)
                 problems[workflow_id] = redact(cause[0].upper() + cause[1:])
         # Of two workflows with one token, the one that had the bot keeps it.
@@ -156,7 +161,7 @@ class Bots:
             if (first := bindings.setdefault(binding.connection.bot_id, binding)) is not binding:
                 name = self._active[first.workflow_id].get("name") or first.workflow_id
                 problems[binding.workflow_id] = f"The workflow '{name}' uses this bot. Switch one of the two off."
-        return bindings, problems
+        return bindings, problems, is_final
 
     def _staff(self, bindings: dict[int, Binding]) -> None:
         for bot_id, post in list(self._posts.items()):
@@ -175,26 +180,17 @@ class Bots:
             await asyncio.wait([predecessor])
         while True:
             try:
-                if lock := await self._take_lock(post.binding.connection.bot_id):
+                if lock := await self._storage.try_lock(f"telegram:{post.binding.connection.bot_id}"):
                     try:
                         await self._serve(post, lock)
                     finally:
-                        await asyncio.shield(self._storage.call(lock.release))
+                        lock.release()
+            except StorageError:
+                pass  # The sweep tells of an outage.
             except Exception as error:
                 cause = redact(f"{type(error).__name__}: {error}")
                 logger.warning("The Telegram bot of '%s' starts again. %s", post.binding.workflow_id, cause)
             await asyncio.sleep(_SWEEP_SECONDS)
-
-    async def _take_lock(self, bot_id: int) -> HeldLock | None:
-        taking = asyncio.ensure_future(self._storage.call(self._storage.locks.try_take, f"telegram:{bot_id}"))
-        try:
-            return await asyncio.shield(taking)
-        except asyncio.CancelledError:
-            # Or nobody would ever release it.
-            with suppress(StorageError):
-                if lock := await taking:
-                    await self._storage.call(lock.release)
-            raise
 
     async def _serve(self, post: Post, lock: HeldLock) -> None:
         records = Records(self._storage.database, post.binding.connection.bot_id)

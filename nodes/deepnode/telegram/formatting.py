@@ -20,12 +20,14 @@ for _level in range(1, 5):
 
 # Telegram refuses a whole message for one link to a path, or to a host without a dot.
 _ADDRESS = r"https?://(?:[A-Za-z0-9-]+\.)+[A-Za-z]{2,}(?::\d{1,4})?(?:[/?#](?:[^\s()<>]|\([^\s()<>]*\))*)?"
-_HIDDEN = "<$*|]"
+_HIDDEN = "<$*|]_\\"
 _TAKEN_AS_TYPED = re.compile(
     rf"""(?<!\\)(?:
         <(?!{_ADDRESS}>)            # List<int> is no HTML
       | \$                          # nor is a price a formula
       | (?<=[^\W_])\*(?=[^\W_])     # nor 2*3*4 emphasis
+      | \b__(?=[a-z_]+__\b)         # nor __init__.py
+      | (?<=[A-Za-z])\\(?=\.\w)     # nor me\.ssh an escape
       | \](?=:|\((?!{_ADDRESS}\)))  # A link's definition, and a link that Telegram refuses
     )""",
     re.VERBOSE,
@@ -55,7 +57,7 @@ def _converted(markdown: str) -> Text:
     back = str.maketrans({stand_in: character for character, stand_in in stand_ins.items()})
 
     def hide(pattern: re.Pattern[str], line: str) -> str:
-        return pattern.sub(lambda found: stand_ins[found[0]], line)
+        return pattern.sub(lambda found: stand_ins[found[0][0]] * len(found[0]), line)
 
     lines = (
         hide(_IN_A_TABLE if line.lstrip(" >").startswith("|") else _IN_PROSE, hide(_TAKEN_AS_TYPED, line))

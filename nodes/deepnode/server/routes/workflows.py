@@ -34,6 +34,7 @@ class WorkflowSummary(BaseModel):
     name: str
     description: str
     node_types: list[str]
+    active: bool
     updated_at: float
 
 
@@ -62,6 +63,7 @@ async def list_workflows(services: Served) -> list[WorkflowSummary]:
             name=stored.document.get("name") or stored.id,
             description=stored.document.get("description", ""),
             node_types=[node["type"] for node in stored.document["nodes"]],
+            active=stored.document.get("active", False),
             updated_at=stored.updated_at,
         )
         for stored in await services.call(services.workflows.all)
