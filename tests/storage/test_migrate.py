@@ -4,6 +4,8 @@ import threading
 
 from tests.support.nodes import helper, model_config, workflow
 from tests.support.replies import Reply, call, calls, task
+from tests.support.servers import ROOT
+from tests.test_docs import blocks
 
 AGENT = {
     "conversation_memory": True,
@@ -42,7 +44,10 @@ def test_all_that_was_stored_opens_on_postgres_and_unfinished_runs_go_on(server,
     assert "A server is already using" in cli("migrate").stderr
     server.kill()
     never.set()
-    assert "Copied 1 workflow, 3 runs, 1 conversation, 1 credential" in cli("migrate").stdout
+    examples = "".join(blocks(ROOT / "docs/deployment.md", "sh")).splitlines()
+    copied, *pruned = (cli(*example.split()[1:]).stdout for example in examples)
+    assert "Copied 1 workflow, 3 runs, 1 conversation, 1 credential" in copied
+    assert pruned == [f"{verb} 0 runs and 0 conversations.\n" for verb in ("Would remove", "Removed")]
     again = cli("migrate")
     assert (again.returncode, "Nothing was copied" in again.stderr) == (2, True)
 

@@ -1,7 +1,7 @@
 """Runs in the database, as they are written and executed. Blocking; async code uses `Storage.call`."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -223,19 +223,20 @@ class RunRecords:
             status=case((runs.c.status == "waiting", "running"), else_=runs.c.status),
         )
 
-    def conclude(self, run_id: str, verdict: Verdict) -> None:
+    def conclude(self, run_id: str, verdict: Verdict, results: Iterable[NodeResult] | None = None) -> None:
+        """`results` are the saved ones, if they are at hand."""
         ending = {"status": verdict.status, "output": verdict.output, "error": verdict.error}
         self._database.change(_UPDATE, run=run_id, **ending, decisions=[], updated_at=time.time())
         if verdict.status == "waiting":
             # A stop that came just as it paused.
             self._update(run_id, runs.c.stop_reason.is_not(None), status="running")
-            return
-        # Only later steps need the whole conversation, and a copy in every run would add up.
-        for node_id, result in self.results(run_id).items():
-            if result.get("_status") == "waiting":
-                result |= {"_status": verdict.status, "output": verdict.output}
-            if result.pop("messages", None):
-                self._database.put(node_results, {"run_id": run_id, "node_id": node_id, "result": pack(result)})
+        elif results is None or any(map(_is_interim, results)):
+            for node_id, result in self.results(run_id).items():
+                if _is_interim(result):
+                    result.pop("messages", None)
+                    if result.get("_status") == "waiting":
+                        result |= {"_status": verdict.status, "output": verdict.output}
+                    self._database.put(node_results, {"run_id": run_id, "node_id": node_id, "result": pack(result)})
 
     def mark_cleared(self, conversation_id: str, until: float) -> None:
         self._database.change(
@@ -243,6 +244,11 @@ class RunRecords:
             .where(runs.c.conversation_id == conversation_id, runs.c.created_at <= until)
             .values(is_cleared=True)
         )
+
+
+def _is_interim(result: NodeResult) -> bool:
+    """Only later steps need the whole conversation, and a copy in every run would add up."""
+    return "messages" in result or result.get("_status") == "waiting"
 
 
 def _too_late(row: Any) -> str:

@@ -7,7 +7,7 @@ unless a server or a worker is up: it holds the server lock, and takes on every 
 import asyncio
 import time
 import uuid
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -154,10 +154,14 @@ class Runs:
         """Ends a run without executing it."""
         await self._conclude(run_id, verdict, self.events.writer(run_id, ""))
 
-    async def _conclude(self, run_id: str, verdict: Verdict, writer: EventWriter, **logged: object) -> None:
+    async def _conclude(
+        self, run_id: str, verdict: Verdict, writer: EventWriter, results: Collection[NodeResult] | None = None
+    ) -> None:
         writer.add(RunStatus(status=verdict.status))
-        await writer.flush(ending=lambda: self.records.conclude(run_id, verdict))
-        log_run(run_id, verdict.status, error=verdict.error, **logged)
+        await writer.flush(ending=lambda: self.records.conclude(run_id, verdict, results))
+        used = Tally.of(Tally(**result["_token_usage"]) for result in results or () if "_token_usage" in result)
+        totals = {"total_tokens": used.total_tokens, "cost_usd": used.cost_usd} if results else {}
+        log_run(run_id, verdict.status, error=verdict.error, **totals)
 
     async def _walk(self, saved: SavedRun, built: BuiltWorkflow, control: Control) -> None:
         writer, results = self.events.writer(saved.id, saved.conversation_id), dict(saved.results)
@@ -169,6 +173,8 @@ class Runs:
             control.emit(event)
 
         async def save(node_id: str, result: NodeResult) -> None:
+            if not any(edge.source == node_id for edge in built.workflow.edges):
+                result = {port: value for port, value in result.items() if port != "messages"}
             write, results[node_id] = partial(self.records.save_result, saved.id, node_id, result), result
             if built.workflow.nodes[node_id].spec.kind == "trigger":
                 writer.with_next_events(write)  # It only passes on the message, which is saved.
@@ -186,8 +192,7 @@ class Runs:
             raise
         for event in asked if verdict.status == "waiting" else ():
             writer.add(event)
-        used = Tally.of(Tally(**result["_token_usage"]) for result in results.values() if "_token_usage" in result)
-        await self._conclude(saved.id, verdict, writer, total_tokens=used.total_tokens, cost_usd=used.cost_usd)
+        await self._conclude(saved.id, verdict, writer, results.values())
 
     async def supersede(self, queue: Sequence[QueueEntry]) -> bool:
         """Has the run at the head of the queue stopped if it waits, and a message came after it paused."""

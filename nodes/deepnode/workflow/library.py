@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import delete, select, update
+from sqlalchemy import bindparam, delete, select, update
 
 from deepnode.spec.config import parse_config
 from deepnode.spec.errors import ConfigError, ConflictError, NotFoundError, Problem, suggest
@@ -17,6 +17,8 @@ from deepnode.storage.database import Database
 from deepnode.storage.tables import workflows
 from deepnode.workflow.model import Workflow
 from deepnode.workflow.registry import node_types
+
+_BY_ID = select(workflows).where(workflows.c.id == bindparam("id"))
 
 
 class StaleRevisionError(ConflictError):
@@ -79,7 +81,7 @@ class WorkflowLibrary:
         return {row.id: row.revision for row in self._database.rows(select(workflows.c.id, workflows.c.revision))}
 
     def get(self, workflow_id: str) -> StoredWorkflow:
-        row = self._database.first(select(workflows).where(workflows.c.id == workflow_id))
+        row = self._database.first(_BY_ID, id=workflow_id)
         if row is None:
             raise NotFoundError(f"There is no workflow '{clip(workflow_id, 60)}'.")
         return StoredWorkflow(*row)
