@@ -111,3 +111,11 @@ def test_nothing_of_an_ended_execution_stays(build, provider, home, memory):
         for table in ("checkpoints", "writes", "executions", "journal", "files"):
             assert database.execute(f"SELECT count(*) FROM {table}").fetchone() == (0,)
     assert list((home / "locks").iterdir()) == []
+
+
+def test_a_conversation_can_be_forgotten_again_and_again(build, provider):
+    node = build(conversation_memory=True)
+    for text in ("one", "two", "three"):
+        node(say(text))
+        assert provider.last.texts("user") == [text]
+        node.forget(say())

@@ -59,6 +59,10 @@ class Flow:
         self.connect("Calculator-tool", "component_as_tool", "tools")
         return self
 
+    def streaming(self):
+        self.nodes["Model-llm"]["data"]["node"]["template"]["stream"]["value"] = True
+        return self
+
     def connect(self, source, output, field, target="DeepAgent-1"):
         giver, taker = self.nodes[source]["data"], self.nodes[target]["data"]["node"]["template"][field]
         types = next(each["types"] for each in giver["node"]["outputs"] if each["name"] == output)

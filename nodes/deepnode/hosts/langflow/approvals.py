@@ -19,8 +19,6 @@ def marked_tools(tools: Sequence[Any]) -> list[str]:
 
 def mark_as_pausing(template: dict[str, Any], config: Mapping[str, Any]) -> None:
     """The Playground starts a run that can pause only if some node has this field with an approval in it."""
-    if template.get(_MARKER, {}).get("show"):
-        return  # In tool mode, the field is Langflow's own.
     template.pop(_MARKER, None)
     rules = config["permissions"] or ()
     if config["require_approval"] or any(str(rule["mode"]).strip().casefold() == "ask" for rule in rules):
@@ -35,12 +33,11 @@ def ask(vertex: Any, approval: Mapping[str, Any], complaint: str = "") -> bool:
     if not graph.checkpointing_enabled or graph.pause_requested or not graph.successor_map.get(vertex.id):
         return False
     asker = "The agent" if approval["agent"] == approval["node"] else f"The subagent {_code(approval['agent'])}"
-    arguments = json.dumps(approval["args"], indent=2, ensure_ascii=False)
     paragraphs = [
         complaint and _code(complaint),
         f"{asker} wants to call {_code(approval['tool'])} with:",
-        "\n".join(f"    {line}" for line in arguments.split("\n")),
-        "Optional: approve it with other `arguments`, as JSON, or reject it with a `reason`.",
+        _code(json.dumps(approval["args"], ensure_ascii=False)),
+        "You may approve it with other arguments, as JSON, or give a reason for rejecting it.",
     ]
     request = {
         # A card that is shown again after a bad answer needs an id of its own.
@@ -80,6 +77,6 @@ def _prefix(vertex: Any) -> str:
 
 
 def _code(text: str) -> str:
-    """The card is Markdown, and this keeps a text from being read as such."""
+    """Keeps a text from being read as Markdown. A code block would do too, but is unreadable in the light theme."""
     fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
-    return f"{fence} {' '.join(text.split())} {fence}"
+    return f"{fence} {' '.join(text.splitlines())} {fence}"

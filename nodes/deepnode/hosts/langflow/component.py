@@ -47,11 +47,15 @@ class DeepAgentBaseComponent(Component):
     ]
 
     def update_build_config(self, build_config: Any, field_value: Any, field_name: str | None = None) -> Any:
+        if field_name == "tool_mode" and field_value:
+            # The editor offers it once the agent may pause. As a tool, it could neither pause nor report its usage.
+            raise InputError("The Deep Agent cannot be a tool. Turn Tool Mode off, and use subagents instead.")
         values = {name: field.get("value") for name, field in build_config.items() if isinstance(field, dict)}
         values[field_name] = field_value
         for setting in SETTINGS:
-            if setting.name in build_config:
-                build_config[setting.name]["show"] = setting.is_shown(values)
+            # A node that was saved before a setting existed gets its field here.
+            field = build_config.setdefault(setting.name, setting.as_input().to_dict())
+            field["show"] = setting.is_shown(values)
         approvals.mark_as_pausing(build_config, read_settings(values))
         return build_config
 
@@ -94,28 +98,34 @@ class DeepAgentBaseComponent(Component):
             "node_outputs": {"wired": wired_texts},
             "execution_id": self.graph.run_id,
         }
-        decisions, complaint = approvals.take_decisions(self._vertex), ""
+        decisions = approvals.take_decisions(self._vertex)
         if self.conversation_memory and not decisions and await conversation.opens_the_chat(self.graph, incoming):
             await asyncio.to_thread(node.forget, state)
         try:
-            result = await _follow(node.astream(state, decisions), reply)
-        except InputError as error:
-            if not any(decision["decision"] == "edit" for decision in decisions):
-                raise
-            # The call still waits, and Langflow would not take a second answer to the same card.
-            result, complaint = await _follow(node.astream(state), reply), str(error)
+            result, complaint = await _advance(node, state, decisions, reply)
+        except asyncio.CancelledError:
+            if stopped := await node.astop(state):
+                await self._conclude(reply, stopped["output"], stopped)
+            raise
         if result["_status"] == "waiting":
-            if not approvals.ask(self._vertex, result["_approvals"][0], complaint):
-                await node.astop(state)
-                raise DeepNodeError(_CANNOT_PAUSE.format(tool=result["_approvals"][0]["tool"]))
-            # No usage yet: that of the answer will cover the calls before the pause too.
-            return await reply.close(result["output"]), result
-        self._token_usage = Usage(**result["usage"])
-        if result["_status"] == "failed":
-            await reply.close("The run failed.", self._token_usage)
+            approval = result["_approvals"][0]
+            if approvals.ask(self._vertex, approval, complaint):
+                # No usage yet: that of the answer will cover the calls before the pause too.
+                return await reply.close(result["output"]), result
+            await node.astop(state)
+            result["_error"] = _CANNOT_PAUSE.format(tool=approval["tool"])
+        if result["_error"]:
+            await self._conclude(reply, "The run failed.", result)
             raise DeepNodeError(result["_error"])
-        self.status = await reply.close(result["output"], self._token_usage)
-        return self.status, result
+        return await self._conclude(reply, result["output"], result), result
+
+    async def _conclude(self, reply: Reply, text: str, result: Mapping[str, Any]) -> Any:
+        usage = result["usage"]
+        is_known = usage["unreported_calls"] < usage["llm_calls"]
+        # A Chat Output adds this up over the components before it.
+        self._token_usage = Usage(**usage) if is_known else None
+        self.status = await reply.close(text, self._token_usage)
+        return self.status
 
     def _settings(self) -> tuple[dict[str, Any], dict[str, str]]:
         config = read_settings({setting.name: getattr(self, setting.name) for setting in SETTINGS})
@@ -144,6 +154,19 @@ class DeepAgentBaseComponent(Component):
             workflow_id=conversation.flow_id(self.graph),
             prices=self.prices,
         )
+
+
+async def _advance(
+    node: Any, state: Mapping[str, Any], decisions: list[dict[str, Any]], reply: Reply
+) -> tuple[dict[str, Any], str]:
+    """The result, and what was wrong with edited arguments, if anything."""
+    try:
+        return await _follow(node.astream(state, decisions), reply), ""
+    except InputError as error:
+        if not any(decision["decision"] == "edit" for decision in decisions):
+            raise
+        # The call still waits, and Langflow would not take a second answer to the same card.
+        return await _follow(node.astream(state), reply), str(error)
 
 
 async def _follow(stream: AsyncGenerator[Any], reply: Reply) -> dict[str, Any]:

@@ -63,6 +63,7 @@ def run(palette):
     from lfx.run.hitl import run_graph_with_human_input
 
     queue = asyncio.Queue()
+    manager = create_default_event_manager(queue)
 
     def take_events():
         return [json.loads(queue.get_nowait()[1]) for _ in range(queue.qsize())]
@@ -77,13 +78,13 @@ def run(palette):
             answer = waiting.pop(0)
             return {"action_id": answer} if isinstance(answer, str) else answer
 
-        manager = create_default_event_manager(queue)
         built = await run_graph_with_human_input(
             graph, decision_provider=decide, input_value=text, event_manager=manager
         )
         assert waiting == []
         return Run({each.vertex.id: each.vertex.results for each in built}, cards, take_events())
 
+    run_flow.shown_last = lambda: [e["data"] for e in take_events() if e["event"] == "add_message"][-1]
     run_flow.shown_errors = lambda: [
         event["data"]["text"].strip() for event in take_events() if event["event"] == "error"
     ]

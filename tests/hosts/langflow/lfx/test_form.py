@@ -73,6 +73,19 @@ async def test_a_flow_saved_before_a_setting_existed_runs_with_its_default(flow,
     assert provider.last.texts("user")[0].startswith("Be brief.")
 
 
+def test_an_older_node_gets_a_new_settings_field_when_it_is_edited(entry, edit):
+    field = entry["template"].pop("enable_triage")
+    assert edit("enable_filesystem", True)["enable_triage"] == field
+
+
+def test_tool_mode_is_refused(entry):
+    from lfx.custom.eval import eval_custom_component_code
+
+    component = eval_custom_component_code(entry["template"]["code"]["value"])()
+    with pytest.raises(ValueError, match="cannot be a tool"):
+        component.update_build_config(entry["template"], True, "tool_mode")
+
+
 def test_a_field_shows_when_its_switches_are_on(edit):
     def shown(fields):
         return [fields[name]["show"] for name in ("filesystem_backend", "filesystem_root_dir")]

@@ -1,4 +1,7 @@
+import asyncio
 import base64
+import threading
+from dataclasses import replace
 
 import pytest
 
@@ -10,8 +13,7 @@ async def test_steps_stream_and_usage_counts_the_subagent(flow, run, provider):
     provider.script(task("researcher"), "It is 42, she says.")
     provider.script(call("evaluate_expression", expression="6*7"), "PRIVATE NOTES", to="the researcher")
     saved = flow(subagents=[RESEARCHER | {"model": "gpt-4o"}]).add_calculator()
-    saved.nodes["Model-llm"]["data"]["node"]["template"]["stream"]["value"] = True
-    done = await run(saved)
+    done = await run(saved.streaming())
     assert done.message.text == "".join(token["chunk"] for token in done.sent("token")) == "It is 42, she says."
     assert [step.header["title"] for step in done.steps] == ["task", "researcher: evaluate_expression"]
     assert done.steps[0].output == "PRIVATE NOTES"
@@ -115,6 +117,36 @@ async def test_a_failed_call_and_a_notice_are_steps(flow, run, provider):
 
 
 async def test_a_providers_refusal_is_quoted(flow, run, provider):
-    provider.script(failure(401, "Incorrect API key"))
+    provider.script(call("evaluate_expression", expression="1+1"), failure(401, "Incorrect API key"))
     with pytest.raises(Exception, match="Incorrect API key"):
-        await run(flow())
+        await run(flow().add_calculator())
+    assert run.shown_last()["properties"]["usage"]["total_tokens"] == 110
+
+
+async def test_a_cancelled_run_says_what_it_did_and_used(flow, run, provider):
+    hold = threading.Event()
+    provider.script(call("evaluate_expression", expression="1+1"), Reply("Late.", hold=hold))
+    saved = flow(conversation_memory=True).add_calculator()
+    running = asyncio.create_task(run(saved, "one"))
+    await asyncio.to_thread(provider.wait_for, 2)
+    running.cancel()
+    await asyncio.wait([running])
+    hold.set()
+    last = run.shown_last()
+    assert last["text"].startswith("Stopped because")
+    assert last["properties"]["usage"]["total_tokens"] == 110
+    await run(saved, "two")
+    assert provider.last.texts("user") == ["one", "two"]
+
+
+async def test_usage_that_never_came_is_not_shown_as_zero(flow, run, provider):
+    provider.script(Reply("Hello.", usage=None))
+    assert (await run(flow())).message.properties.usage is None
+
+
+async def test_text_of_a_cut_stream_is_withdrawn(flow, run, provider):
+    provider.script(Reply("Void words", cut="abruptly"), replace(call("write_todos", todos=[]), text="So."), "Done.")
+    done = await run(flow(enable_todos=True).streaming())
+    (removed,) = done.sent("remove_message")
+    assert "".join(token["chunk"] for token in done.sent("token") if token["id"] != removed["id"]) == "So.\n\nDone."
+    assert done.message.text == "Done."
