@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+import threading
 
 import pytest
 from hypothesis import given, settings
@@ -68,3 +69,17 @@ async def test_a_batch_keeps_its_order_through_a_failure_and_needs_no_one_to_sto
     await batch.close()
     await batch.store(lambda: stored.append("too late"))
     assert stored == ["first", "second"]
+
+
+async def test_urgent_work_goes_ahead_of_what_is_queued(storage):
+    order, busy, release = [], threading.Event(), threading.Event()
+    queued = [
+        asyncio.create_task(storage.call(work))
+        for work in (lambda: busy.set() or release.wait(), lambda: order.append("queued"))
+    ]
+    await asyncio.to_thread(busy.wait)
+    urgent = asyncio.create_task(storage.call_first(lambda: order.append("urgent")))
+    await asyncio.sleep(0)
+    release.set()
+    await asyncio.gather(urgent, *queued)
+    assert order == ["urgent", "queued"]

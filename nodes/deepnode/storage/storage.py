@@ -3,6 +3,7 @@
 import asyncio
 import os
 import threading
+from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
@@ -60,6 +61,7 @@ class Storage:
         self._redis = RedisCheckpoints(redis_url) if redis_url else None
         # SQLite has one writer anyway, and one thread keeps a cancelled run's last writes in order.
         self._thread = ThreadPoolExecutor(max_workers=1, thread_name_prefix="deepnode-storage")
+        self._urgent: deque[Callable[[], None]] = deque()
 
         with explaining_failures(self.home):
             self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -89,6 +91,8 @@ class Storage:
         locks = locks_relied_on()
 
         def guarded() -> T:
+            while self._urgent:
+                self._urgent.popleft()()
             require_locks(locks)
             with explaining_failures(self.home):
                 return work()
@@ -98,6 +102,21 @@ class Storage:
     async def call(self, function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         """Runs blocking storage work off the event loop."""
         return await asyncio.wrap_future(self._submit(lambda: function(*args, **kwargs)))
+
+    async def call_first(self, work: Callable[[], T]) -> T:
+        """Ahead of the work that is queued, to note something that has happened outside. It needs no lock."""
+        done: Future[T] = Future()
+        done.set_running_or_notify_cancel()
+
+        def run() -> None:
+            try:
+                done.set_result(work())
+            except Exception as error:
+                done.set_exception(error)
+
+        self._urgent.append(run)
+        self._submit(lambda: None)
+        return await asyncio.wrap_future(done)
 
     def batch(self, seconds: float) -> Batch:
         return Batch(self.database, self.call, seconds)

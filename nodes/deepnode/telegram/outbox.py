@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from functools import partial
 
 from deepnode.spec.errors import StorageError
 from deepnode.storage.storage import Storage
@@ -21,6 +22,7 @@ class Outbox:
     def __init__(self, client: Client, storage: Storage, records: Records) -> None:
         self._client = client
         self._call = storage.call
+        self._call_first = storage.call_first
         self._records = records
         self._in_flight: set[asyncio.Task[None]] = set()
         self.pace = Pace()
@@ -77,7 +79,8 @@ class Outbox:
                 await client.delete(place.chat, letter.message_id or 0)
         for delay in backoff():
             try:
-                return await self._call(self._records.mark_sent, letter_id, letter, sent)
+                # Until this is stored, a crash has the letter sent again.
+                return await self._call_first(partial(self._records.mark_sent, letter_id, letter, sent))
             except StorageError as error:
                 # It has arrived, so only this is tried again.
                 logger.warning("%s", error)
