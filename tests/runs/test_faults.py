@@ -9,8 +9,10 @@ from sqlalchemy import text
 
 from deepnode import Storage, StorageError
 from tests.support.cluster import logged
-from tests.support.nodes import make_tool, model_config, say, workflow
+from tests.support.nodes import make_tool, model_config, save, say, workflow
+from tests.support.paying import PAYING_TOOL
 from tests.support.replies import Reply, call
+from tests.support.server import install_plugin
 from tests.support.servers import free_port, wait_until
 
 
@@ -22,15 +24,19 @@ def test_an_unreachable_database_is_named_without_its_password(cli, monkeypatch,
     assert "Cannot use the PostgreSQL database 'shop' on 127.0.0.1" in done.stderr
 
 
-@pytest.mark.parametrize("url", ["mysql://me:hunter2@localhost/shop", "postgresql://me:hunter2%@localhost/shop"])
+@pytest.mark.parametrize(
+    "url", ["mysql://me:hunter2@localhost/shop", *(f"postgresql://me:a{mark}hunter2@localhost/shop" for mark in "%@/")]
+)
 def test_a_wrong_url_is_explained_without_being_repeated(cli, monkeypatch, url):
     monkeypatch.setenv("DEEPNODE_DATABASE_URL", url)
     done = cli("worker")
     assert (done.returncode, "should look like" in done.stderr, "hunter2" in done.stderr) == (2, True, False)
 
 
-@pytest.mark.parametrize("command", [["serve", "--no-worker"], ["worker"], ["migrate"]], ids=lambda words: words[0])
-def test_what_needs_postgres_says_so(cli, command):
+@pytest.mark.parametrize(
+    "command", [["serve", "--no-worker"], ["worker"], ["migrate"], ["prune"]], ids=lambda words: words[0]
+)
+def test_a_command_that_has_no_database_to_work_on_says_so(cli, command):
     done = cli(*command)
     assert (done.returncode, "DEEPNODE_DATABASE_URL" in done.stderr) == (2, True)
 
@@ -75,3 +81,15 @@ def test_a_full_disk_refuses_new_messages_and_loses_no_acknowledged_one(server, 
     resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY, resource.RLIM_INFINITY))
     assert [server.run(run)["output"] for run in runs] == ["ok", "ok"]
     assert (provider.last.texts("user"), len(provider.requests)) == (["first", "second"], 3)
+
+
+def test_a_run_that_keeps_killing_its_process_is_stopped(cli, provider, tmp_path, monkeypatch):
+    fatal = PAYING_TOOL.replace("time.sleep(seconds)", "import os; os._exit(9)") + 'pay.metadata = {"read_only": True}'
+    install_plugin(tmp_path, fatal, {"pay": "my_nodes:PAY"})
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    provider.script(call("pay", what="all"))
+    assert cli("run", save(workflow(model_config(provider), tools=["pay"]), tmp_path), "-m", "hi").returncode == 9
+    run_id = cli("runs").stdout.split()[0]
+    *died, last = (cli("resume", run_id) for _ in range(4))
+    assert [each.returncode for each in (*died, last)] == [9, 9, 9, 4]
+    assert ("4 processes in a row died" in last.stdout, "110 tokens" in last.stderr) == (True, True)

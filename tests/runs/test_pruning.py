@@ -61,8 +61,8 @@ async def test_an_idle_conversation_goes_and_one_that_waits_stays_however_old(se
 async def test_the_command_keeps_what_is_recent_and_can_leave_nothing_behind(send, storage, provider, document, cli):
     provider.script(call("write_file", file_path="/a.md", content="a"))
     await send(document, files={"a.txt": b"attached"})
-    assert cli("prune").stdout == "Removed 0 runs and 0 conversations.\n"
+    assert cli("prune").stdout == f"Removed 0 runs and 0 conversations from {storage.database.name}.\n"
     everything = ["prune", "--runs", "0", "--conversations", "0"]
-    assert cli(*everything, "--dry-run").stdout == "Would remove 1 run and 1 conversation.\n"
-    assert cli(*everything).stdout == "Removed 1 run and 1 conversation.\n"
+    assert cli(*everything, "--dry-run").stdout.startswith("Would remove 1 run and 1 conversation ")
+    assert cli(*everything).stdout.startswith("Removed 1 run and 1 conversation ")
     assert (tables_in_use(storage), storage.conversations.load("local:helper").messages) == ({"threads"}, [])

@@ -6,9 +6,10 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from sqlalchemy import text as sql
 
 from tests.support.cluster import Cluster, logged
-from tests.support.nodes import model_config, workflow
+from tests.support.nodes import model_config, save, workflow
 from tests.support.replies import Reply, call, calls
 from tests.support.servers import wait_until
 
@@ -23,10 +24,10 @@ def cluster(tmp_path):
 
 @pytest.fixture
 def put(cluster, provider):
-    def save(**agent):
+    def put_agent(**agent):
         cluster.server.put(workflow(model_config(provider), {"conversation_memory": True, **agent}, ["pay"]))
 
-    return save
+    return put_agent
 
 
 @pytest.fixture
@@ -129,16 +130,57 @@ def test_sigterm_lets_a_worker_finish_its_run_and_take_no_other(cluster, put, pr
     assert (cluster.server.run(second)["output"], len(provider.requests)) == ("ok", 2)
 
 
-def test_a_run_that_outlasts_the_drain_moves_to_another_worker(cluster, put, provider, gate):
+def test_a_run_that_outlasts_the_drain_moves_to_another_worker(cluster, put, provider):
     put()
     (worker,) = cluster.add_workers(1, "--drain-seconds", "0")
-    provider.script(Reply("lost", hold=gate), "Recovered.")
+    provider.script(call("pay", what="slow", seconds=600), "Recovered.")
     run = cluster.server.send(wait=False)
-    provider.wait_for(1)
+    wait_until(cluster.paid)
     worker.terminate()
     assert worker.wait(60) == 0
     cluster.add_workers(1)
     assert cluster.server.run(run)["output"] == "Recovered."
+    assert (cluster.paid(), provider.last.results[0][:15]) == (["slow"], "Outcome unknown")
+
+
+@pytest.mark.parametrize(
+    "change", ["DELETE ON procrastinate_jobs", "UPDATE ON procrastinate_jobs", "UPDATE ON procrastinate_workers"]
+)
+def test_a_worker_outlasts_a_failed_query_of_the_queue(cluster, put, storage, change):
+    fail_once = f"""
+        CREATE SEQUENCE tries;
+        CREATE FUNCTION fail_once() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+            IF nextval('tries') = 1 THEN RAISE disk_full; END IF; RETURN NULL;
+        END $$;
+        CREATE TRIGGER fail_once AFTER {change} FOR EACH ROW EXECUTE FUNCTION fail_once()"""
+    storage.database.change(sql(fail_once))
+    put()
+    (worker,) = cluster.add_workers(1)
+    assert cluster.server.send()["status"] == "completed"
+    wait_until(lambda: logged(worker.log, level="warning"))
+    assert cluster.server.send()["status"] == "completed"
+    now = storage.database.first(sql("SELECT now()"))[0]
+    wait_until(lambda: storage.database.first(sql("SELECT last_heartbeat FROM procrastinate_workers"))[0] > now)
+
+
+def test_a_stopped_run_keeps_the_files_on_its_workers_disk(cluster, put, provider):
+    put(enable_filesystem=True, filesystem_backend="filesystem", require_approval=["pay"])
+    cluster.add_workers(1)
+    provider.script(call("write_file", file_path="/report.md", content="Done."), call("pay", what="never"))
+    run = cluster.server.send()
+    cluster.server.api.post(f"/runs/{run['run_id']}/stop")
+    stopped = cluster.server.run(run)
+    assert (stopped["status"], stopped["nodes"]["agent"]["files"]) == ("stopped", [{"path": "/report.md", "size": 5}])
+
+
+def test_the_command_line_queues_behind_a_message_that_waits_for_a_worker(cluster, provider, cli, tmp_path):
+    document = workflow(model_config(provider), {"conversation_memory": True})
+    cluster.server.put(document)
+    run = cluster.server.send("first", wait=False)
+    with cli("run", save(document, tmp_path), "-m", "second", wait=False) as terminal:
+        assert "Queued behind" in terminal.stderr.readline()
+        cluster.add_workers(1)
+    assert (cluster.server.run(run)["status"], provider.last.texts("user")) == ("completed", ["first", "second"])
 
 
 def test_a_database_restart_loses_no_message_and_repeats_no_side_effect(cluster, put, provider, postgres, gate):

@@ -86,14 +86,16 @@ def test_a_model_call_in_flight_is_made_again_and_its_events_go_on(server, provi
 
 def test_a_run_whose_key_is_gone_fails_clearly_and_frees_the_queue(server, provider):
     server.restart(OPENAI_API_KEY="sk-soon-to-be-gone", OPENAI_BASE_URL=provider.url)
-    server.put(workflow({"model": "gpt-4o"}))
+    server.put(workflow({"model": "gpt-4o"}, tools=["calculator"]))
     never = threading.Event()
-    provider.script(Reply("lost", hold=never))
+    provider.script(call("calculator", expression="1"), Reply("lost", hold=never))
     runs = [server.send(wait=False) for _ in range(2)]
-    provider.wait_for(1)
+    provider.wait_for(2)
     server.restart(OPENAI_API_KEY="", OPENAI_BASE_URL="")
     never.set()
     assert ["no key for openai" in server.run(run)["error"] for run in runs] == [True, True]
+    usage = server.run(runs[0])["usage"]
+    assert (usage["total_tokens"], usage["interrupted_calls"], usage["tool_invocations"]) == (110, 1, 1)
 
 
 def test_a_caller_who_waits_through_a_shutdown_is_not_given_a_false_answer(server, provider):

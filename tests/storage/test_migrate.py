@@ -1,5 +1,6 @@
 """`deepnode migrate` copies an embedded installation into PostgreSQL, whole."""
 
+import re
 import threading
 
 from tests.support.nodes import helper, model_config, workflow
@@ -32,7 +33,8 @@ def test_all_that_was_stored_opens_on_postgres_and_unfinished_runs_go_on(server,
     server.put(workflow(model_config(provider, credential="work"), AGENT, ["calculator"]))
     upload = server.api.post("/uploads?name=a.bin", content=bytes(range(256))).json()
     provider.script(call("write_file", file_path="/kept.md", content="Kept."), "Saved.", task("clerk"))
-    provider.script(calls(call("ls", path="/"), call("calculator", expression="6*7")), to="clerk")
+    reads = [call("read_file", file_path=f"/missing-{number}") for number in range(5)]
+    provider.script(calls(*reads[:3], call("calculator", expression="6*7"), *reads[3:]), to="clerk")
     first, waiting = server.send("Remember \x00 this", files=[upload["id"]]), server.send("Work it out")
     never = threading.Event()
     provider.script(Reply("lost", hold=never))
@@ -46,8 +48,10 @@ def test_all_that_was_stored_opens_on_postgres_and_unfinished_runs_go_on(server,
     never.set()
     examples = "".join(blocks(ROOT / "docs/deployment.md", "sh")).splitlines()
     copied, *pruned = (cli(*example.split()[1:]).stdout for example in examples)
-    assert "Copied 1 workflow, 3 runs, 1 conversation, 1 credential" in copied
-    assert pruned == [f"{verb} 0 runs and 0 conversations.\n" for verb in ("Would remove", "Removed")]
+    assert "Copied 1 workflow, 3 runs, 1 credential" in copied
+    assert [said.partition(" from ")[0] for said in pruned] == [
+        f"{verb} 0 runs and 0 conversations" for verb in ("Would remove", "Removed")
+    ]
     again = cli("migrate")
     assert (again.returncode, "Nothing was copied" in again.stderr) == (2, True)
 
@@ -60,8 +64,9 @@ def test_all_that_was_stored_opens_on_postgres_and_unfinished_runs_go_on(server,
 
     server.decide(waiting).raise_for_status()
     usage = server.run(waiting)["usage"]
-    assert (usage["llm_calls"], usage["tool_invocations"]) == (4, 3)
-    assert ["kept.md" in result or result for result in provider.sent_to("clerk")[-1].results] == [True, "42"]
+    assert (usage["llm_calls"], usage["tool_invocations"]) == (4, 7)
+    results = [re.search(r"missing-\d|42", result)[0] for result in provider.sent_to("clerk")[-1].results]
+    assert results == ["missing-0", "missing-1", "missing-2", "42", "missing-3", "missing-4"]
     provider.script(call("read_file", file_path="/kept.md"))
     assert server.send("Read it")["status"] == "completed"
     assert ("Kept." in provider.last.results[-1], "Remember \x00 this" in provider.last.text) == (True, True)

@@ -156,6 +156,7 @@ class Turns:
         journal = Journal(storage, execution_id)
         redis = None if place.thread_id else await storage.redis_saver(journal.batch, is_new=True)
         data: dict[str, Any] = {
+            "node_id": self.agent.node_id,
             "fingerprint": opening.fingerprint,
             "prompts": opening.prompts,
             "user": place.user,

@@ -41,6 +41,6 @@ def start_log(log_format: str) -> None:
     handler = logging.StreamHandler()
     is_json = log_format == "json" or (log_format == "auto" and not sys.stderr.isatty())
     handler.setFormatter(_Json() if is_json else _Plain())
-    for name, level in (("deepnode", logging.INFO), ("uvicorn", logging.ERROR)):
+    for name in ("deepnode", "uvicorn", "procrastinate", "asyncio"):
         logging.getLogger(name).handlers = [handler]
-        logging.getLogger(name).setLevel(level)
+        logging.getLogger(name).setLevel(logging.INFO if name == "deepnode" else logging.ERROR)

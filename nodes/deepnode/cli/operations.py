@@ -60,19 +60,16 @@ def migrate() -> None:
     from deepnode.runs.choice import take_server_lock
     from deepnode.storage.copying import copy_storage
     from deepnode.storage.environment import Environment
-    from deepnode.storage.sqlite import DATABASE_FILE
     from deepnode.storage.storage import Storage
 
-    environment = Environment()
-    if not environment.database_url:
+    if not Environment().database_url:
         raise InputError("Set DEEPNODE_DATABASE_URL to the PostgreSQL database to copy into.")
-    if not (environment.home.expanduser() / DATABASE_FILE).exists():
-        raise InputError(f"There is nothing to copy in {environment.home}. Set DEEPNODE_HOME to the data directory.")
+    _require_data_directory()
     source = Storage(database_url="")
     with take_server_lock(source):
         copied = copy_storage(source, Storage())
-    counts = ", ".join(counted(copied[f"{noun}s"], noun) for noun in ("workflow", "run", "conversation", "credential"))
-    out.print(f"Copied {counts}, and all that belongs to them.", soft_wrap=True)
+    counts = ", ".join(counted(copied[f"{noun}s"], noun) for noun in ("workflow", "run", "credential"))
+    out.print(f"Copied {counts}, and all conversations and files.", soft_wrap=True)
     out.print(f"Keep {source.home}: it still holds files on disk, and any generated key and token.", soft_wrap=True)
 
 
@@ -86,12 +83,26 @@ def prune(
 ) -> None:
     """Remove old runs and idle conversations. Whatever runs or waits is kept."""
     from deepnode.runs.pruning import prune_conversations, prune_runs
+    from deepnode.storage.environment import Environment
     from deepnode.storage.storage import Storage
 
     if not runs + conversations >= 0:
         raise InputError("Give each age as a number of days.")
+    if not Environment().database_url:
+        _require_data_directory()
     storage, now = Storage(), time.time()
-    forgotten = prune_conversations(storage, now - conversations * _DAY, dry_run=dry_run)
     removed = prune_runs(storage, now - runs * _DAY, dry_run=dry_run)
+    forgotten = prune_conversations(storage, now - conversations * _DAY, dry_run=dry_run)
     verb = "Would remove" if dry_run else "Removed"
-    out.print(f"{verb} {counted(removed, 'run')} and {counted(forgotten, 'conversation')}.")
+    counts = f"{counted(removed, 'run')} and {counted(forgotten, 'conversation')}"
+    out.print(f"{verb} {counts} from {storage.database.name}.", soft_wrap=True)
+
+
+def _require_data_directory() -> None:
+    """Opening the storage would make a new one."""
+    from deepnode.storage.environment import Environment
+    from deepnode.storage.sqlite import DATABASE_FILE
+
+    home = Environment().home.expanduser()
+    if not (home / DATABASE_FILE).exists():
+        raise InputError(f"There is no database in {home}. Check DEEPNODE_HOME and DEEPNODE_DATABASE_URL.")

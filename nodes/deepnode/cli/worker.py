@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import os
 import signal
 
 from deepnode.runs.choice import worker_dispatcher
@@ -16,8 +17,10 @@ _STOPS = (signal.SIGINT, signal.SIGTERM)
 
 def work_until_stopped(concurrency: int, drain_seconds: float) -> None:
     storage = Storage()
-    asyncio.run(_work(worker_dispatcher(storage, concurrency, drain_seconds), concurrency))
+    asyncio.Runner().run(_work(worker_dispatcher(storage, concurrency, drain_seconds), concurrency))
     storage.close()
+    # A usual exit would wait for any synchronous tool, whose run another worker may have by now.
+    os._exit(0)
 
 
 async def _work(dispatcher: Dispatcher, concurrency: int) -> None:

@@ -28,7 +28,8 @@ _STOP_SECONDS = 5
 class Dispatcher(ABC):
     """A subclass decides which process advances a conversation, and when."""
 
-    def __init__(self, storage: Storage) -> None:
+    def __init__(self, storage: Storage, *, works: bool = True) -> None:
+        self._works = works
         self.runs = Runs(storage)
         self._storage = storage
         self._records = self.runs.records
@@ -62,8 +63,8 @@ class Dispatcher(ABC):
         if row.status not in UNFINISHED:
             return
         await self._storage.call(self._records.request_stop, run_id, STOPPED_BY_USER)
-        # Ending it calls no model and no tool, so it need not wait for its turn or for a worker.
-        if not self.runs.watch.stop(run_id, STOPPED_BY_USER):
+        # Ending it calls no model and no tool, so it need not wait its turn. One that has begun needs a worker's files.
+        if not self.runs.watch.stop(run_id, STOPPED_BY_USER) and (self._works or row.status == "queued"):
             await self._work(run_id)
         await self._wake(row.conversation_id)
         with suppress(TimeoutError):

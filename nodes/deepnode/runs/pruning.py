@@ -41,6 +41,12 @@ def prune_runs(storage: Storage, before: float, *, dry_run: bool) -> int:
 
 
 def _delete_runs(storage: Storage, run_ids: Sequence[str]) -> None:
+    # A crash just as a run ended can have left one.
+    for execution in storage.executions.known_as(run_ids):
+        if lock := storage.locks.try_take(f"turn:{execution.slot}"):
+            with lock:
+                storage.backend.saver.delete_thread(execution.id)
+                storage.executions.delete(execution.id)
     storage.database.change(
         *(delete(table).where(table.c.run_id.in_(run_ids)) for table in (run_events, run_requests, node_results)),
         # ";" follows ":", so this range holds the owners of all of a run's files.

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import bindparam, case, func, or_, select, update
+from sqlalchemy import bindparam, case, exists, func, or_, select, update
 
 from deepnode.runs.view import UNFINISHED
 from deepnode.spec import limits
@@ -61,6 +61,8 @@ class SavedRun:
     results: dict[str, NodeResult]
     decisions: list[Decision]
     stop_reason: str | None
+    attempts: int
+    """How often a process began on it and never came back."""
 
 
 class RunRecords:
@@ -112,6 +114,7 @@ class RunRecords:
             "status": "queued",
             "output": "",
             "decisions": [],
+            "attempts": 0,
             "idempotency_key": key,
             "is_cleared": False,
             "created_at": now,
@@ -157,6 +160,7 @@ class RunRecords:
             results=results,
             decisions=[Decision(**decision) for decision in row.decisions],
             stop_reason=row.stop_reason,
+            attempts=row.attempts,
         )
 
     def queue(self, conversation_id: str) -> list[QueueEntry]:
@@ -169,8 +173,15 @@ class RunRecords:
         return [tuple(row) for row in self._database.rows(select(runs.c.id, runs.c.stop_reason).where(*asked))]
 
     def busy_conversations(self) -> list[str]:
-        query = select(runs.c.conversation_id).where(runs.c.status.in_(["queued", "running"])).distinct()
-        return [row.conversation_id for row in self._database.rows(query)]
+        """Those with something to do. A message from before a pause has to wait behind it."""
+        paused = runs.alias("paused")
+        is_held_up = (runs.c.status == "queued") & exists().where(
+            paused.c.conversation_id == runs.c.conversation_id,
+            paused.c.status == "waiting",
+            paused.c.updated_at >= runs.c.created_at,
+        )
+        query = select(runs.c.conversation_id).where(runs.c.status.in_(["queued", "running"]), ~is_held_up)
+        return [row.conversation_id for row in self._database.rows(query.distinct())]
 
     def save_result(self, run_id: str, node_id: str, result: Mapping[str, Any]) -> None:
         saved = dict(result)
@@ -183,8 +194,13 @@ class RunRecords:
     def _update(self, run_id: str, *conditions: Any, **columns: Any) -> bool:
         return bool(self._database.change(update(runs).where(runs.c.id == run_id, *conditions).values(columns)))
 
-    def set_running(self, run_id: str) -> None:
-        self._database.change(_UPDATE, run=run_id, status="running", output="", updated_at=time.time())
+    def begin(self, saved: SavedRun) -> None:
+        running = {"status": "running", "updated_at": time.time()} if saved.status == "queued" else {}
+        self._database.change(_UPDATE, run=saved.id, attempts=saved.attempts + 1, **running)
+
+    def put_down(self, saved: SavedRun) -> None:
+        """The attempt was broken off in good order, so it does not count."""
+        self._database.change(_UPDATE, run=saved.id, attempts=saved.attempts)
 
     def decide(self, run_id: str, decisions: Sequence[Decision]) -> None:
         """Saves decisions. With the last one, the run is ready to go on."""
@@ -226,7 +242,7 @@ class RunRecords:
     def conclude(self, run_id: str, verdict: Verdict, results: Iterable[NodeResult] | None = None) -> None:
         """`results` are the saved ones, if they are at hand."""
         ending = {"status": verdict.status, "output": verdict.output, "error": verdict.error}
-        self._database.change(_UPDATE, run=run_id, **ending, decisions=[], updated_at=time.time())
+        self._database.change(_UPDATE, run=run_id, **ending, decisions=[], attempts=0, updated_at=time.time())
         if verdict.status == "waiting":
             # A stop that came just as it paused.
             self._update(run_id, runs.c.stop_reason.is_not(None), status="running")

@@ -17,6 +17,7 @@ from typing import Any
 from deepnode.runs.builds import Builds
 from deepnode.runs.event_log import EventLog, EventWriter
 from deepnode.runs.history import RunHistory
+from deepnode.runs.leftovers import cut_short
 from deepnode.runs.log import log_run
 from deepnode.runs.records import QueueEntry, RunRecords, SavedRun
 from deepnode.runs.view import Run
@@ -36,6 +37,8 @@ from deepnode.workflow.runner import Message, NodeResult, Verdict, Walk
 from deepnode.workflow.validation import ValidWorkflow
 
 SERVER_LOCK = "server"
+# A run that exhausts the memory would otherwise take down one process after another, for good.
+_MOST_CRASHES = 4
 
 
 def new_run_id() -> str:
@@ -127,8 +130,8 @@ class Runs:
 
         def begin() -> tuple[SavedRun, bytes]:
             saved = self.records.load(run_id)
-            if saved.status == "queued" and not (saved.stop_reason or control.stop.reason):
-                self.records.set_running(run_id)
+            if saved.status in ("queued", "running") and not (saved.stop_reason or control.stop.reason):
+                self.records.begin(saved)
             return saved, self._storage.credentials.version()
 
         async with self.watch.over(run_id, control.stop):
@@ -137,6 +140,8 @@ class Runs:
                 return
             if saved.stop_reason:
                 control.stop.set(saved.stop_reason)
+            elif saved.attempts >= _MOST_CRASHES:
+                control.stop.set(f"{saved.attempts} processes in a row died while they worked on it")
             built = None
             try:
                 if saved.status == "running" or not control.stop.reason:
@@ -151,8 +156,11 @@ class Runs:
                 await self._walk(saved, built, control)
 
     async def end(self, run_id: str, verdict: Verdict) -> None:
-        """Ends a run without executing it."""
-        await self._conclude(run_id, verdict, self.events.writer(run_id, ""))
+        """Ends a run without executing it. What it has used so far still counts."""
+        writer, saved = self.events.writer(run_id, ""), await self._call(self.records.load, run_id)
+        for node_id, result in (await cut_short(self._storage, run_id, verdict, saved.results)).items():
+            writer.with_next_events(partial(self.records.save_result, run_id, node_id, result))
+        await self._conclude(run_id, verdict, writer)
 
     async def _conclude(
         self, run_id: str, verdict: Verdict, writer: EventWriter, results: Collection[NodeResult] | None = None
@@ -188,6 +196,7 @@ class Runs:
             verdict = await Walk(built, saved.id, saved.message, saved.results, save).run(recorded)
         except BaseException:
             with suppress(StorageError):
+                await self._call(self.records.put_down, saved)
                 await writer.flush()
             raise
         for event in asked if verdict.status == "waiting" else ():

@@ -17,6 +17,7 @@ from procrastinate.exceptions import ProcrastinateException
 from sqlalchemy import inspect
 
 from deepnode.runs.dispatcher import Dispatcher
+from deepnode.runs.jobs import SteadyJobs
 from deepnode.runs.service import SERVER_LOCK
 from deepnode.spec.errors import StorageError
 from deepnode.storage.locks import HeldLock
@@ -27,6 +28,8 @@ from deepnode.storage.storage import Storage
 _TASK = "advance_conversation"
 _HEARTBEAT_SECONDS = 2
 _STALLED_SECONDS = 10
+# After an outage every heartbeat is old, so a registration is dropped only much later.
+_FORGOTTEN_SECONDS = 24 * 3600
 # A job that waited for its conversation's lock is not announced when that comes free.
 _POLL_SECONDS = 0.25
 _RECONNECT_SECONDS = 1
@@ -46,7 +49,7 @@ def _lock_name(conversation_id: str) -> str:
 class SharedDispatcher(Dispatcher):
     def __init__(self, storage: Storage, worker: WorkerSettings | None) -> None:
         """Blocking. Without `worker`, this process leaves the runs to others."""
-        super().__init__(storage)
+        super().__init__(storage, works=worker is not None)
         assert isinstance(storage.database, PostgresDatabase)
         self._server = storage.database.server
         self._worker = worker
@@ -59,6 +62,8 @@ class SharedDispatcher(Dispatcher):
                 self._sender.schema_manager.apply_schema()
 
         self._app = procrastinate.App(connector=procrastinate.PsycopgConnector(conninfo=self._server.conninfo, **_POOL))
+        self._jobs = SteadyJobs(self._app.connector, lambda cause: self._warn(self._server.failure(cause)))
+        self._app.job_manager = self._jobs
         self._app.task(name=_TASK)(self._advance)
 
     @contextmanager
@@ -71,9 +76,10 @@ class SharedDispatcher(Dispatcher):
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         async with self._app.open_async() if self._worker else nullcontext():
-            tasks = [asyncio.create_task(listen(self._server, self.runs.events.hear))]
+            duties = [listen(self._server, self.runs.events.hear), self._keep_sweeping()]
             if self._worker:
-                tasks += map(asyncio.create_task, [self._keep_working(self._worker), self._keep_sweeping()])
+                duties.append(self._keep_working(self._worker))
+            tasks = list(map(asyncio.create_task, duties))
             try:
                 yield
             finally:
@@ -84,7 +90,7 @@ class SharedDispatcher(Dispatcher):
                 await asyncio.wait(tasks)
 
     async def _keep_working(self, worker: WorkerSettings) -> None:
-        """The worker ends when it loses the database."""
+        """The worker ends if it cannot register, or its registration is gone."""
         while not self._is_closing:
             try:
                 with self._explaining_failures():
@@ -93,6 +99,7 @@ class SharedDispatcher(Dispatcher):
                         shutdown_graceful_timeout=worker.drain_seconds,
                         fetch_job_polling_interval=_POLL_SECONDS,
                         update_heartbeat_interval=_HEARTBEAT_SECONDS,
+                        stalled_worker_timeout=_FORGOTTEN_SECONDS,
                         delete_jobs="always",
                         install_signal_handlers=False,
                     )
@@ -111,13 +118,12 @@ class SharedDispatcher(Dispatcher):
     async def _sweep(self) -> None:
         if not (self._presence and self._presence.is_held()):
             self._presence = await self._storage.try_lock(SERVER_LOCK, shared=True)
-        jobs = self._app.job_manager
+        if not self._works:
+            return
         busy = await self._storage.call(self._records.busy_conversations)
         with self._explaining_failures():
-            # If its worker is only slow, it still holds the run's lock, and the second attempt does nothing.
-            for job in await jobs.get_stalled_jobs(seconds_since_heartbeat=_STALLED_SECONDS):
-                await jobs.retry_job(job)
-            with_jobs = {job.lock for job in await jobs.list_jobs_async()} if busy else set()
+            await self._jobs.retry_abandoned(_STALLED_SECONDS)
+            with_jobs = {job.lock for job in await self._jobs.list_jobs_async()} if busy else set()
         for conversation_id in busy:
             if _lock_name(conversation_id) not in with_jobs:
                 await self._wake(conversation_id)

@@ -39,6 +39,8 @@ class Watch:
     async def over(self, run_id: str, stop: StopSignal) -> AsyncIterator[None]:
         if self._polling is None or self._polling.done():
             self._polling = asyncio.create_task(self._poll(), context=Context())
+        if run_id in self._watched:
+            raise StorageError("An attempt that lost its lock is still ending. The run goes on after it.")
         try:
             async with asyncio.timeout(None) as scope:
                 self._watched[run_id] = _Watched(stop, locks_relied_on(), scope)

@@ -1,4 +1,4 @@
-"""Copies all that one storage holds into an empty one, in a single transaction. Blocking."""
+"""Copies all that an embedded storage holds into an empty PostgreSQL, in a single transaction. Blocking."""
 
 from collections import Counter
 from itertools import groupby
@@ -7,7 +7,7 @@ from typing import Any
 from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.store.base import BaseStore
-from sqlalchemy import Table, func, insert, select
+from sqlalchemy import Table, func, insert, select, text
 
 from deepnode.spec.errors import ConflictError
 from deepnode.storage import tables, telegram_tables  # noqa: F401  (importing it registers its tables)
@@ -18,10 +18,12 @@ from deepnode.storage.storage import Storage
 _ROWS_AT_ONCE = 200
 _FILES_AT_ONCE = 4
 _ALL = 2**31 - 1
+# They put the results of parallel calls in order, and a saver does not hand them out.
+_TASK_PATHS = text("SELECT task_id, task_path FROM writes WHERE thread_id = :thread")
 
 
 def copy_storage(source: Storage, target: Storage) -> Counter[str]:
-    """Returns how many were copied: rows by table, `conversations` and `store items`."""
+    """Returns how many rows of each table were copied."""
     copied: Counter[str] = Counter()
     # The source's transaction keeps other processes from writing to it meanwhile.
     with source.database.transaction(), target.database.transaction():
@@ -36,11 +38,12 @@ def copy_storage(source: Storage, target: Storage) -> Counter[str]:
         sequence = func.pg_get_serial_sequence(tables.runs.name, tables.runs.c.position.name)
         target.database.rows(select(func.setval(sequence, func.max(tables.runs.c.position))))
         for row in source.database.rows(select(tables.executions.c.id)):
-            _copy_thread(source.backend.saver, target.backend.saver, row.id)
+            paths = dict(map(tuple, source.database.rows(_TASK_PATHS, thread=row.id)))
+            _copy_thread(source.backend.saver, target.backend.saver, row.id, paths)
         with source.backend.conversations.opened() as old, target.backend.conversations.opened() as new:
             for row in source.database.rows(select(tables.threads.c.id)):
-                copied["conversations"] += _copy_thread(old, new, row.id)
-        copied["store items"] = _copy_store(source.store, target.store)
+                _copy_thread(old, new, row.id, {})
+        _copy_store(source.store, target.store)
     return copied
 
 
@@ -55,7 +58,9 @@ def _copy_rows(source: Database, target: Database, table: Table) -> int:
     return count
 
 
-def _copy_thread(source: BaseCheckpointSaver[Any], target: BaseCheckpointSaver[Any], thread_id: str) -> bool:
+def _copy_thread(
+    source: BaseCheckpointSaver[Any], target: BaseCheckpointSaver[Any], thread_id: str, paths: dict[str, str]
+) -> None:
     """Every checkpoint and write, subagents' too: a graph's messages are the sum of them all."""
     saved = list(source.list({"configurable": {"thread_id": thread_id}}))
     for each in reversed(saved):
@@ -64,14 +69,12 @@ def _copy_thread(source: BaseCheckpointSaver[Any], target: BaseCheckpointSaver[A
         )
         stored = target.put(parent, each.checkpoint, each.metadata, each.checkpoint["channel_versions"])
         for task_id, writes in groupby(each.pending_writes or (), lambda write: write[0]):
-            target.put_writes(stored, [(channel, value) for _, channel, value in writes], task_id)
-    return bool(saved)
+            target.put_writes(
+                stored, [(channel, value) for _, channel, value in writes], task_id, paths.get(task_id, "")
+            )
 
 
-def _copy_store(source: BaseStore, target: BaseStore) -> int:
-    count = 0
+def _copy_store(source: BaseStore, target: BaseStore) -> None:
     for namespace in source.list_namespaces(limit=_ALL):
         for item in source.search(namespace, limit=_ALL):
             target.put(item.namespace, item.key, item.value, index=False)
-            count += 1
-    return count

@@ -1,5 +1,6 @@
 """Executions that have not ended, each with a journal of what it has done."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -44,6 +45,9 @@ class Executions:
     def in_slot(self, slot: str, host_id: str) -> list[ExecutionRecord]:
         """The slot's unfinished execution, and any that the host knows by this id."""
         return self._records(_IN_SLOT, slot=slot, host_id=host_id)
+
+    def known_as(self, host_ids: Sequence[str]) -> list[ExecutionRecord]:
+        return self._records(select(executions).where(executions.c.host_id.in_(host_ids)))
 
     def slots_starting(self, prefix: str) -> list[str]:
         query = select(executions.c.slot).where(executions.c.slot.between(prefix, f"{prefix}\U0010ffff"))

@@ -72,6 +72,7 @@ runs = Table(
     Column("error", AnyText),
     Column("decisions", AnyJson, nullable=False),
     Column("stop_reason", AnyText),
+    Column("attempts", Integer, nullable=False),
     Column("idempotency_key", AnyText),
     Column("is_cleared", Boolean, nullable=False),
     Column("created_at", Float, nullable=False),

@@ -11,17 +11,10 @@ import psycopg
 from deepnode.storage.locks import HeldLock, Locks
 from deepnode.storage.postgres.server import Server, is_open
 
-# The server then frees the locks of a machine that has vanished in about 15 s, and never those of a quiet one.
-_SESSION_SETTINGS = (
-    "SET tcp_keepalives_idle = 5; SET tcp_keepalives_interval = 3; SET tcp_keepalives_count = 3; "
-    "SET tcp_user_timeout = 15000; SET idle_session_timeout = 0"
-)
-
 
 class _Session:
     def __init__(self, server: Server) -> None:
         self._connection = server.connect()
-        self._connection.execute(_SESSION_SETTINGS)
         self._using = threading.Lock()
         # The server would grant a connection its own lock again.
         self._held: set[int] = set()

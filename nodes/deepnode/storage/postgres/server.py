@@ -22,15 +22,28 @@ _DEFAULTS: dict[str, str | int | None] = {
     "keepalives_count": 3,
     "tcp_user_timeout": 15_000,
 }
+# And so that the server frees the locks and rows of a machine that has vanished in about 15 s, but not a quiet one's.
+_SESSION_SETTINGS = (
+    "SET tcp_keepalives_idle = 5; SET tcp_keepalives_interval = 3; SET tcp_keepalives_count = 3; "
+    "SET tcp_user_timeout = 15000; SET idle_session_timeout = 0; SET idle_in_transaction_session_timeout = 60000"
+)
+
+
+def _parsed(url: str) -> dict[str, Any] | None:
+    try:
+        given = conninfo_to_dict(url) if url.startswith(("postgresql://", "postgres://")) else None
+    except psycopg.Error:
+        return None
+    # An "@" or a "/" in the password leaves the rest of it in one of these.
+    is_misread = given and (
+        "@" in f"{given.get('host')}{given.get('dbname')}" or str(given.get("port", "")).strip("0123456789,")
+    )
+    return None if is_misread else given
 
 
 class Server:
     def __init__(self, url: str) -> None:
-        try:
-            given = conninfo_to_dict(url) if url.startswith(("postgresql://", "postgres://")) else None
-        except psycopg.Error:
-            given = None
-        if given is None:
+        if (given := _parsed(url)) is None:
             # The URL is left out, since it may hold a password.
             raise InputError(
                 "DEEPNODE_DATABASE_URL should look like postgresql://user:password@host/database, with special "
@@ -41,7 +54,9 @@ class Server:
         self.name = f"the PostgreSQL database '{given.get('dbname', '')}' on {given.get('host', 'this machine')}"
 
     def connect(self) -> psycopg.Connection[Any]:
-        return psycopg.connect(self.conninfo, autocommit=True)
+        connection = psycopg.connect(self.conninfo, autocommit=True)
+        connection.execute(_SESSION_SETTINGS)
+        return connection
 
     def failure(self, cause: object) -> StorageError:
         said = " ".join(str(cause).partition("\n")[0].split()).rstrip(".")

@@ -64,6 +64,7 @@ def upgrade() -> None:
         Column("error", AnyText),
         Column("decisions", AnyJson, nullable=False),
         Column("stop_reason", AnyText),
+        Column("attempts", Integer, nullable=False),
         Column("idempotency_key", AnyText),
         Column("is_cleared", Boolean, nullable=False),
         Column("created_at", Float, nullable=False),
