@@ -11,6 +11,7 @@ MEASUREMENTS = {
     "server": overhead.server_cpu,
     "node": overhead.node_cpu,
     "memory": footprint.start_and_memory,
+    "langflow": footprint.langflow,
     "commands": footprint.commands,
     "crowd": footprint.crowd,
     "growth": growth.long_conversation,

@@ -1,5 +1,7 @@
 """Time to start, and memory."""
 
+import os
+import shlex
 import statistics
 import subprocess
 import sys
@@ -10,12 +12,29 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from benchmarks import rig
+from benchmarks.postgres import free_port
 from deepnode.workflow.templates import templates
 
 _STARTS = 5
 _IDLE_SECONDS = 5
 _AT_ONCE = 200
 _SDKS = {"openai", "anthropic", "google.genai", "ollama"}
+
+
+def langflow(_url: str) -> Iterator[tuple[str, str]]:
+    """The variable holds a command that starts one, with {port} and {folder} in it."""
+    if not (template := os.environ.get("DEEPNODE_BENCH_LANGFLOW")):
+        return
+    starts, memory = [], 0.0
+    with tempfile.TemporaryDirectory() as folder:
+        for _ in range(_STARTS):
+            port, began = free_port(), time.perf_counter()
+            with rig.process(shlex.split(template.format(port=port, folder=folder))) as started:
+                rig.wait_for_page(f"http://127.0.0.1:{port}/", started)
+                starts.append(time.perf_counter() - began)
+                time.sleep(_IDLE_SECONDS)
+                memory = rig.memory_megabytes(started)
+    yield "Langflow: start to first page; memory when idle", f"{statistics.median(starts):.1f} s; {memory:.0f} MB"
 
 
 def start_and_memory(url: str) -> Iterator[tuple[str, str]]:

@@ -123,7 +123,7 @@ class AgentConfig(NodeConfig):
         description="Path to text, for files that are there at the start. An existing file is not overwritten.",
     )
     input_template: Annotated[str, Hint("template", advanced=True)] = Field(
-        "", title="Input", description="A template. When set, its text replaces the incoming messages."
+        "", title="Input template", description="A template. When set, its text replaces the incoming messages."
     )
     system_prompt_fallback: Annotated[bool, Hint(advanced=True)] = Field(
         True,
