@@ -24,22 +24,39 @@ def _stored_megabytes(home: Path) -> float:
     return total / rig.MEGABYTE
 
 
-def _converse(url: str, *, with_file: bool) -> str:
-    cpu, stored = {}, {}
-    with rig.server() as server:
+class _Conversation:
+    def __init__(self, server: rig.Server, url: str, *, with_file: bool) -> None:
+        self._server = server
+        self._verb = "Read" if with_file else "Calculate"
+        self._turn = 0
+        self.stored: dict[int, float] = {}
         server.put(rig.workflow(url, context_window=8000, enable_filesystem=with_file))
         if with_file:
             content = b"".join(b"line %026d\n" % number for number in range(rig.MEGABYTE // 32))
-            server.run(
-                "Keep this.", "one", files=[server.api.post("/uploads?name=big.txt", content=content).json()["id"]]
-            )
-        for turn in range(1, _TURNS + _SPAN // 2 + 1):
-            run = server.run(f"{'Read' if with_file else 'Calculate'} number {turn}, {_PADDING}", "one")
+            upload = server.api.post("/uploads?name=big.txt", content=content).json()
+            server.run("Keep this.", "one", files=[upload["id"]])
+
+    def go_on(self, turns: int) -> float:
+        """Returns the server's CPU seconds."""
+        before = self._server.cpu_seconds()
+        for _ in range(turns):
+            self._turn += 1
+            run = self._server.run(f"{self._verb} number {self._turn}, {_PADDING}", "one")
             assert [message["is_error"] for message in run["nodes"]["agent"]["messages"]] == [False] * 3
-            if turn % (_SPAN // 2) == 0:
-                cpu[turn], stored[turn] = server.cpu_seconds(), _stored_megabytes(server.home)
-    early, late = ((cpu[turn + _SPAN // 2] - cpu[turn - _SPAN // 2]) / _SPAN * 1000 for turn in (100, _TURNS))
-    sizes = ", ".join(f"{stored[turn]:.1f} MB at turn {turn:,}" for turn in (100, 400, 700, _TURNS))
+            if self._turn in (100, 400, 700, _TURNS):
+                self.stored[self._turn] = _stored_megabytes(self._server.home)
+        return self._server.cpu_seconds() - before
+
+
+def _converse(url: str, *, with_file: bool) -> str:
+    """A young and an old conversation, on a server each, take turns, so that noise hits both."""
+    with rig.server() as one, rig.server() as other:
+        young, old = (_Conversation(server, url, with_file=with_file) for server in (one, other))
+        old.go_on(_TURNS - _SPAN // 2)
+        young.go_on(100 - _SPAN // 2)
+        rounds = [(young.go_on(10), old.go_on(10)) for _ in range(_SPAN // 10)]
+    early, late = (sum(seconds) / _SPAN * 1000 for seconds in zip(*rounds, strict=True))
+    sizes = ", ".join(f"{size:.1f} MB at turn {turn:,}" for turn, size in old.stored.items())
     return f"{late / early:.2f}x the CPU ({late:.1f} ms against {early:.1f} ms); {sizes}"
 
 
