@@ -26,8 +26,8 @@ from deepnode.storage.postgres.notifications import listen
 from deepnode.storage.storage import Storage
 
 _TASK = "advance_conversation"
-_HEARTBEAT_SECONDS = 2
-_STALLED_SECONDS = 10
+_HEARTBEAT_SECONDS = 1
+_STALLED_SECONDS = 6
 # After an outage every heartbeat is old, so a registration is dropped only much later.
 _FORGOTTEN_SECONDS = 24 * 3600
 # A job that waited for its conversation's lock is not announced when that comes free.
