@@ -124,3 +124,10 @@ def test_the_terminal_shows_the_lane_and_the_grade(cli, provider, tmp_path):
     shown = cli("run", save(workflow(model_config(provider), agent, ["calculator"]), tmp_path), "-m", "hi").stderr
     assert "Triage: TOOL" in shown
     assert "Graded '6*7': good, 1 kept, 0 dropped" in shown
+
+
+@pytest.mark.databases("postgres")
+def test_cases_leave_nothing_in_a_shared_database(cli, storage):
+    assert cli("test", TEMPLATES / "assistant.yaml", TEMPLATES / "cases/assistant.yaml").returncode == 0
+    assert "no runs yet" in cli("runs").stdout
+    assert storage.store.list_namespaces() == []

@@ -7,6 +7,7 @@ import { Button } from "../ui/Button";
 import { Dialog } from "../ui/Dialog";
 import { Note } from "../ui/Note";
 import { KeyInput } from "./KeyInput";
+import { StoredKeys } from "./StoredKeys";
 
 /** The key of a search engine, an API or an MCP server. */
 export function ServiceCredentialField({ value, onChange, input, node }: WidgetProps) {
@@ -38,17 +39,7 @@ export function ServiceCredentialField({ value, onChange, input, node }: WidgetP
 
   return (
     <div className="flex gap-2">
-      <select
-        {...input}
-        className="input"
-        value={String(value ?? "")}
-        onChange={(event) => onChange(event.target.value)}
-      >
-        <option value="">No stored key</option>
-        {[...new Set([...stored, String(value ?? "")])].filter(Boolean).map((name) => (
-          <option key={name}>{name}</option>
-        ))}
-      </select>
+      <StoredKeys value={value} onChange={onChange} input={input} names={stored} none="No stored key" />
       <Button
         icon="key"
         onClick={() =>

@@ -3,6 +3,7 @@ import { useState } from "react";
 import { api } from "../api/client";
 import { refresh, useCredentials } from "../api/queries";
 import { KeyInput } from "../models/KeyInput";
+import { StoredKeys } from "../models/StoredKeys";
 import type { WidgetProps } from "../settings/schema";
 import { Button } from "../ui/Button";
 import { Dialog } from "../ui/Dialog";
@@ -32,17 +33,7 @@ export function BotTokenField({ value, onChange, input }: WidgetProps) {
 
   return (
     <div className="flex gap-2">
-      <select
-        {...input}
-        className="input"
-        value={String(value ?? "")}
-        onChange={(event) => onChange(event.target.value)}
-      >
-        <option value="">No stored token</option>
-        {[...new Set([...stored, String(value ?? "")])].filter(Boolean).map((name) => (
-          <option key={name}>{name}</option>
-        ))}
-      </select>
+      <StoredKeys value={value} onChange={onChange} input={input} names={stored} none="No stored token" />
       <Button icon="key" onClick={open}>
         Add a token
       </Button>

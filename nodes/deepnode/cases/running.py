@@ -73,7 +73,7 @@ async def run_case(
 ) -> CaseResult:
     """`own` is the user's storage. It lends its credentials, and nothing is written to it."""
     with tempfile.TemporaryDirectory(prefix="deepnode-case-") as folder:
-        storage = Storage(folder, redis_url="")
+        storage = Storage(folder, database_url="", redis_url="")
         storage.credentials = own.credentials
         try:
             runs = Runs(storage)
