@@ -76,7 +76,7 @@ def node_cpu(url: str) -> Iterator[tuple[str, str]]:
 
     async def compare(folder: str) -> str:
         prices = {"instant": {"input": 1, "output": 2}}
-        node = build_deep_agent(settings, model=_model(url), storage=Storage(folder), prices=prices)
+        node = build_deep_agent(settings, model=_model(url), storage=Storage(folder, database_url=""), prices=prices)
         async with aiosqlite.connect(f"{folder}/stock.db") as connection:
             stock = create_deep_agent(
                 _model(url),

@@ -44,7 +44,7 @@ def pytest_configure(config):
 
 @pytest.fixture
 def database_url(request):
-    kind = getattr(request, "param", os.environ.get("DEEPNODE_TEST_DATABASE", "sqlite"))
+    kind = getattr(request, "param", "sqlite")
     return request.getfixturevalue("postgres").new_database() if kind == "postgres" else ""
 
 

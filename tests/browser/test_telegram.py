@@ -6,6 +6,7 @@ import json
 import pytest
 from playwright.async_api import expect
 
+from tests.support.nodes import model_config, workflow
 from tests.support.replies import call
 from tests.support.telegram import Bot, Person
 from tests.support.telegram_api import BotApi
@@ -83,3 +84,15 @@ async def test_an_imported_bot_asks_first_and_arrives_switched_off(canvas, serve
     await canvas.button("Accept").click()
     await expect(canvas.node("Telegram")).to_contain_text("Off")
     assert api.calls == []
+
+
+async def test_a_bot_is_wired_in_beside_the_chat_and_undo_does_not_switch_it_off(canvas, provider):
+    await canvas.open(workflow(model_config(provider)))
+    await canvas.button("Telegram", canvas.page.get_by_role("navigation", name="Nodes")).click()
+    await expect(canvas.edges).to_have_count(3)
+    await canvas.settings.get_by_role("switch", name="Open to everyone").click()
+    await canvas.page.get_by_role("switch", name="Active").first.click()
+    await canvas.page.get_by_role("button", name="Undo").click()
+    await expect(canvas.settings.get_by_role("switch", name="Open to everyone")).not_to_be_checked()
+    saved = await canvas.saved()
+    assert (saved["active"], saved["edges"][-1]["target"]) == (True, "agent")

@@ -166,7 +166,7 @@ def test_it_runs_in_a_terminal_without_a_token(cli, provider, tmp_path):
 
 @pytest.mark.parametrize(
     ("given", "read"),
-    [(7, ["7"]), ("7, @Ada", ["7", "@ada"]), ([" 7 ", "ada_l", "https://t.me/Grace"], ["7", "@ada_l", "@grace"])],
+    [(7, ["7"]), ("7, @Ada", ["7", "@ada"]), ([" 7 ", "@ada_l", "https://t.me/Grace"], ["7", "@ada_l", "@grace"])],
 )
 def test_allowed_users_are_read_as_people_write_them(given, read):
     assert (
@@ -174,11 +174,35 @@ def test_allowed_users_are_read_as_people_write_them(given, read):
     )
 
 
-@pytest.mark.parametrize("given", ["*", "Ada Lovelace", "-100123", "123456:AAE-a-pasted-token", "@"])
+@pytest.mark.parametrize("given", ["*", "Ada", "Ada Lovelace", "-100123", "123456:AAE-a-pasted-token", "@"])
 def test_what_names_no_user_is_refused(given):
-    with pytest.raises(ConfigError, match="neither a user's id") as raised:
+    with pytest.raises(ConfigError, match="an allowed user is an id") as raised:
         validate(with_trigger(workflow({"model": "m"}), allowed_users=[given]))
     assert "pasted" not in str(raised.value)
+
+
+def test_a_token_that_is_pasted_among_the_users_is_not_saved(bot, api):
+    refused = bot.server.api.put(f"/workflows/{bot.id}", json=bot.document(allowed_users=[7, api.token]))
+    assert (refused.status_code, "store it as a credential" in refused.text, api.token in refused.text) == (
+        422,
+        True,
+        False,
+    )
+    assert bot.server.api.get(f"/workflows/{bot.id}").status_code == 404
+
+
+def test_a_bot_whose_model_has_no_key_is_not_shown_as_online(bot):
+    document = bot.document()
+    document["nodes"][1]["config"] = {"model": "gpt-4o"}
+    bot.server.put(document)
+    assert bot.until("problem", "The workflow has problems")["username"]
+
+
+def test_a_trigger_that_is_wired_to_nothing_is_a_problem():
+    document = workflow({"model": "m"})
+    document["nodes"].append({"id": "bot", "type": "trigger_telegram"})
+    with pytest.raises(ConfigError, match="node 'bot': its messages go nowhere"):
+        validate(document)
 
 
 def test_a_workflow_has_one_bot():

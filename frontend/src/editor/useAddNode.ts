@@ -20,13 +20,18 @@ export function useAddNode() {
   function obviousEnd(type: NodeType): End | undefined {
     const { workflow } = useEditor.getState();
     const edges = edgesOf(workflow);
+    const isOtherTrigger = (id: string) => {
+      const other = types.get(nodeById(workflow, id)?.type ?? "");
+      return type.kind === "trigger" && other?.kind === "trigger" && other.type !== type.type;
+    };
     const ends = workflow.nodes.flatMap(({ id, type: other }): End | [] => {
       if (type.kind === "step") {
         const isLast = labelBetween(types.get(other), type) === "" && !edges.some((edge) => edge.source === id);
         return isLast ? { node: id, handle: OUT } : [];
       }
       const label = labelBetween(type, types.get(other));
-      const isTaken = type.kind !== "tool" && edges.some((edge) => edge.target === id && (edge.label ?? "") === label);
+      const rivals = edges.filter((edge) => edge.target === id && (edge.label ?? "") === label);
+      const isTaken = type.kind !== "tool" && !rivals.every((edge) => isOtherTrigger(edge.source));
       return label === undefined || isTaken ? [] : { node: id, handle: label || IN };
     });
     return ends.length === 1 ? ends[0] : undefined;

@@ -1,13 +1,21 @@
 import { useQuery } from "@tanstack/react-query";
 import { api, data } from "../api/client";
-import type { BotStatus, WorkflowNode } from "../api/types";
-import { edit, useEditor } from "../editor/store";
+import type { BotStatus, Workflow, WorkflowNode } from "../api/types";
+import { useEditor } from "../editor/store";
 
 const POLL_MS = 1500;
 
 export const isBot = (node: WorkflowNode) => node.type === "trigger_telegram";
 
-export const setActive = (active: boolean) => edit((before) => ({ ...before, active }));
+/** No step of undo, which should never start or stop a bot. */
+export function setActive(active: boolean) {
+  const switched = (workflow: Workflow) => ({ ...workflow, active });
+  useEditor.setState(({ workflow, past, future }) => ({
+    workflow: switched(workflow),
+    past: past.map(switched),
+    future: future.map(switched),
+  }));
+}
 
 /** The bot as the server has it. Until a switch has been saved, it shows where that leads. */
 export function useBot(): BotStatus | undefined {

@@ -1,7 +1,7 @@
 """Starts a workflow on a message to a Telegram bot. The server runs the bot; see `deepnode.telegram`."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Annotated, Any, Literal
 
@@ -27,12 +27,11 @@ def _one_each(given: Any) -> Any:
 def _id_or_name(given: str) -> str:
     if re.fullmatch(r"[1-9][0-9]{0,18}", given):
         return given
-    if name := re.fullmatch(r"(?:@|(?:https?://)?t\.me/)?([A-Za-z][A-Za-z0-9_]{2,31})", given):
+    # Without its @, it may be a first name, which as a user name belongs to a stranger.
+    if name := re.fullmatch(r"(?:@|(?:https?://)?t\.me/)([A-Za-z][A-Za-z0-9_]{2,31})", given):
         return f"@{name[1].lower()}"
     # The entry is left out: people paste the bot's token here.
-    raise ValueError(
-        "this is neither a user's id, such as 123456789, nor a name, such as @ada. List people, not groups."
-    )
+    raise ValueError("an allowed user is an id, such as 123456789, or a user name with its @. List people, not groups.")
 
 
 class TelegramConfig(NodeConfig):
@@ -62,6 +61,16 @@ class TelegramConfig(NodeConfig):
 
     def admits(self, user_id: int, username: str) -> bool:
         return self.allow_everyone or not {str(user_id), f"@{username.lower()}"}.isdisjoint(self.allowed_users)
+
+
+def pasted_tokens(document: Mapping[str, Any]) -> list[Problem]:
+    """Unlike other mistakes, this one keeps a workflow from being saved."""
+    message = "a bot token is among the Telegram node's settings. Remove it, and store it as a credential."
+    return [
+        Problem(message, node=node["id"])
+        for node in document["nodes"]
+        if node["type"] == SPEC.type and re.search(r"\d{5}:[\w-]{20}", str(node.get("config")))
+    ]
 
 
 def check_mode(config: TelegramConfig, _wired: object = None) -> Iterator[Problem]:

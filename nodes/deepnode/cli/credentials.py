@@ -44,12 +44,14 @@ def add(
 def list_all() -> None:
     """List the stored credentials, without their keys."""
     from deepnode.providers.settings import SERVICES
+    from deepnode.storage.environment import Environment
     from deepnode.storage.storage import Storage
 
     stored = Storage().credentials.all()
     width = max((len(credential.name) for credential in stored), default=0)
     for credential in stored:
-        address = credential.base_url or SERVICES[credential.provider].url
+        own_bot_api = credential.provider == "telegram" and Environment().telegram_api_url
+        address = credential.base_url or own_bot_api or SERVICES[credential.provider].url
         out.print(printable(f"{credential.name:{width}}  {credential.provider:17}  {address}"), soft_wrap=True)
     if not stored:
         out.print("No credentials are stored. Add one with: deepnode credentials add NAME")

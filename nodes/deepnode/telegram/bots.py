@@ -94,10 +94,16 @@ class Bots:
             return BotStatus(state="connecting")
         strangers = await self._storage.call(Records(self._storage.database, row.bot_id).strangers)
         state, detail = row.state, row.detail
-        if state == "online" and binding.workflow is None:
+        if state == "online" and not await self._can_run(binding):
             state, detail = "problem", "The workflow has problems, so the bot tells people to try again later."
         waiting = [each for each in strangers if not binding.config.admits(each.id, each.username)]
         return BotStatus(state=state, detail=detail, username=row.username, strangers=waiting)
+
+    async def _can_run(self, binding: Binding) -> bool:
+        """A missing key shows only when the workflow is built."""
+        with suppress(ConfigError):
+            return bool(binding.workflow and await self._dispatcher.runs.build(binding.workflow, self._storage.home))
+        return False
 
     def webhook_for(self, bot_id: str, secret: str) -> Post | None:
         """The bot, if it takes a webhook with this secret."""

@@ -97,6 +97,8 @@ class _Validation:
             self._check_flow()
             for node_id in self._specs:
                 self._problems += (problem.at(node_id) for problem in self._node_problems(node_id))
+            if not self._problems:
+                self._check_triggers_are_wired()
         if self._problems or header is None:
             raise ConfigError(self._problems)
         wired = {node_id: self._wired(node_id) for node_id in self._ids}
@@ -202,6 +204,12 @@ class _Validation:
             order.prepare()
         except CycleError as error:
             self._report(f"The flow runs in a cycle: {' → '.join(error.args[1])}. Remove one of these edges.")
+
+    def _check_triggers_are_wired(self) -> None:
+        senders = {edge.source for edge in self._edges}
+        for node_id, spec in self._specs.items():
+            if spec.kind == "trigger" and node_id not in senders:
+                self._report("its messages go nowhere. Connect it to an agent, or remove it.", node=node_id)
 
     def _node_problems(self, node_id: str) -> Iterator[Problem]:
         spec, config = self._specs[node_id], self._configs.get(node_id)

@@ -8,10 +8,12 @@ from fastapi import APIRouter, Header, Request, Response
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
 
+from deepnode.catalog.trigger_telegram import pasted_tokens
 from deepnode.server.errors import WorkflowProblem
 from deepnode.server.services import Served
 from deepnode.spec.config import parse_config
 from deepnode.spec.errors import ConfigError, InputError
+from deepnode.telegram.bindings import active_trigger
 from deepnode.workflow.library import drawable, with_tidy_settings
 from deepnode.workflow.model import Workflow
 from deepnode.workflow.parsing import parse_document
@@ -63,7 +65,7 @@ async def list_workflows(services: Served) -> list[WorkflowSummary]:
             name=stored.document.get("name") or stored.id,
             description=stored.document.get("description", ""),
             node_types=[node["type"] for node in stored.document["nodes"]],
-            active=stored.document.get("active", False),
+            active=active_trigger(stored.document) is not None,
             updated_at=stored.updated_at,
         )
         for stored in await services.call(services.workflows.all)
@@ -88,6 +90,8 @@ async def save_workflow(
 ) -> Saved:
     """Saves a workflow, which may be unfinished."""
     document = drawable(await _document(request))
+    if problems := pasted_tokens(document):
+        raise ConfigError(problems)
     if document["id"] != id:
         raise InputError(f"The workflow's id is '{document['id']}', but the address has '{id}'. Make them the same.")
     over = if_match.removeprefix("W/").strip('"') if if_match else None
