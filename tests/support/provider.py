@@ -2,12 +2,12 @@
 
 import json
 import threading
-from contextlib import suppress
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count
 
 from tests.support.dialects import RefusedError, check_conversation, dialect_for
+from tests.support.loopback import Quiet
 from tests.support.replies import Reply, Request, failure
 
 PATIENCE = 60
@@ -71,17 +71,7 @@ class _Server(ThreadingHTTPServer):
     request_queue_size = 256
 
 
-class _Handler(BaseHTTPRequestHandler):
-    protocol_version = "HTTP/1.1"
-    disable_nagle_algorithm = True
-
-    def log_message(self, *args):
-        pass
-
-    def handle(self):
-        with suppress(ConnectionError):
-            super().handle()
-
+class _Handler(Quiet, BaseHTTPRequestHandler):
     def do_GET(self):
         """The list of models, in every provider's format at once."""
         if "wrong" in str(self.headers):

@@ -4,7 +4,6 @@ import json
 import re
 import threading
 import time
-from contextlib import suppress
 from dataclasses import dataclass, field
 from email.parser import BytesParser
 from email.policy import HTTP
@@ -13,6 +12,8 @@ from itertools import count
 from urllib.parse import parse_qsl, urlsplit
 
 import httpx
+
+from tests.support.loopback import Quiet
 
 MEGABYTE = 1024 * 1024
 _JSON_FIELDS = ("entities", "reply_markup", "reply_parameters", "commands", "allowed_updates", "link_preview_options")
@@ -310,17 +311,7 @@ class _Server(ThreadingHTTPServer):
     block_on_close = False
 
 
-class _Handler(BaseHTTPRequestHandler):
-    protocol_version = "HTTP/1.1"
-    disable_nagle_algorithm = True
-
-    def log_message(self, *args):
-        pass
-
-    def handle(self):
-        with suppress(ConnectionError):
-            super().handle()
-
+class _Handler(Quiet, BaseHTTPRequestHandler):
     def do_GET(self):
         api = self.server.api
         file_id = self.path.removeprefix(f"/file/bot{api.token}/documents/")

@@ -59,10 +59,11 @@ class Conversation:
         storage, found = self._storage, []
         slots = await storage.call(self._slots)
         records = [record for slot in slots for record in await storage.call(storage.executions.in_slot, slot, "")]
-        for record in sorted(records, key=lambda record: record.paused_at or 0):
+        paused = [record for record in records if record.status == "waiting"]
+        for record in sorted(paused, key=lambda record: record.paused_at or 0):
             journal = Journal(storage, record.id)
             await journal.load()
-            if record.status == "waiting" and (approvals := journal.pending_approvals()):
+            if approvals := journal.pending_approvals():
                 waiting = Waiting(
                     node_id=approvals[0].node,
                     execution_id=record.host_id,

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from deepnode.providers.settings import SERVICES, ModelSettings, clean_url
 from deepnode.spec.errors import InputError, setting_error
 from deepnode.spec.secrets import remember_secret
-from deepnode.storage.credentials import Credentials
+from deepnode.storage.credentials import Credential, Credentials
 from deepnode.storage.environment import Environment
 
 # Clients that are given no key look for one in the environment, and would send it anywhere.
@@ -68,11 +68,15 @@ def endpoint_for(service: str, base_url: str, credential: str, credentials: Cred
     return _environment_endpoint(service, base_url)
 
 
-def _stored_endpoint(service: str, base_url: str, name: str, credentials: Credentials) -> Endpoint:
+def _named_credential(name: str, credentials: Credentials) -> Credential:
     try:
-        credential = credentials.get(name)
+        return credentials.get(name)
     except InputError as error:
         raise setting_error("credential", str(error)) from None
+
+
+def _stored_endpoint(service: str, base_url: str, name: str, credentials: Credentials) -> Endpoint:
+    credential = _named_credential(name, credentials)
     if not credential.base_url and credential.provider != service:
         raise setting_error(
             "credential",
@@ -118,10 +122,7 @@ def bot_endpoint(name: str, credentials: Credentials) -> Endpoint:
             raise InputError("There is no bot token. Add one in the node's settings, or set TELEGRAM_BOT_TOKEN.")
         remember_secret(token)
         return Endpoint(url, token)
-    try:
-        credential = credentials.get(name)
-    except InputError as error:
-        raise setting_error("credential", str(error)) from None
+    credential = _named_credential(name, credentials)
     if credential.provider != "telegram":
         raise setting_error("credential", f"'{name}' is a key for {credential.provider}. Choose a bot token.")
     return Endpoint(credential.base_url or url, credentials.secret(credential))

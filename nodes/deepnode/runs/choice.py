@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from deepnode.runs.dispatcher import Dispatcher
+from deepnode.runs.dispatcher import SERVER_DRAIN_SECONDS, Dispatcher
 from deepnode.runs.embedded import EmbeddedDispatcher
 from deepnode.runs.service import SERVER_LOCK
 from deepnode.spec.errors import InputError
@@ -11,7 +11,6 @@ from deepnode.storage.locks import HeldLock
 from deepnode.storage.storage import Storage
 
 DEFAULT_CONCURRENCY = 50
-_SERVER_DRAIN_SECONDS = 3
 # Another process may hold the lock for an instant, to see whether a server is up.
 _LOCK_SECONDS = 1
 
@@ -28,7 +27,7 @@ def server_dispatcher(storage: Storage, *, works: bool) -> Iterator[Dispatcher]:
     if storage.is_shared:
         from deepnode.runs.shared import SharedDispatcher, WorkerSettings
 
-        yield SharedDispatcher(storage, WorkerSettings(DEFAULT_CONCURRENCY, _SERVER_DRAIN_SECONDS) if works else None)
+        yield SharedDispatcher(storage, WorkerSettings(DEFAULT_CONCURRENCY, SERVER_DRAIN_SECONDS) if works else None)
     elif works:
         with take_server_lock(storage):
             yield EmbeddedDispatcher(storage)

@@ -21,6 +21,7 @@ from deepnode.workflow.validation import ValidWorkflow
 
 logger = logging.getLogger("deepnode")
 
+SERVER_DRAIN_SECONDS = 3
 _SWEEP_SECONDS = 2
 _STOP_SECONDS = 5
 

@@ -4,10 +4,8 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from deepnode.runs.dispatcher import Dispatcher
+from deepnode.runs.dispatcher import SERVER_DRAIN_SECONDS, Dispatcher
 from deepnode.storage.storage import Storage
-
-_SHUTDOWN_SECONDS = 3
 
 
 class EmbeddedDispatcher(Dispatcher):
@@ -27,7 +25,7 @@ class EmbeddedDispatcher(Dispatcher):
             self._is_closing = True
             sweeping.cancel()
             tasks = [sweeping, *self._draining.values()]
-            await asyncio.wait(tasks, timeout=_SHUTDOWN_SECONDS)
+            await asyncio.wait(tasks, timeout=SERVER_DRAIN_SECONDS)
             for task in tasks:
                 task.cancel()
             await asyncio.wait(tasks)

@@ -26,7 +26,7 @@ _AT_ONCE = 200
 def prune_runs(storage: Storage, before: float, *, dry_run: bool) -> int:
     """Those that ended before then, with their events and files. What agents remember is kept elsewhere."""
     ended = (runs.c.status.not_in(UNFINISHED), runs.c.updated_at < before)
-    old = storage.database.rows(select(runs.c.id, runs.c.conversation_id).where(*ended).order_by("conversation_id"))
+    old = storage.database.rows(select(runs.c.id, runs.c.conversation_id).where(*ended))
     if dry_run:
         return len(old)
     for start in range(0, len(old), _AT_ONCE):
@@ -45,8 +45,7 @@ def _delete_runs(storage: Storage, run_ids: Sequence[str]) -> None:
     for execution in storage.executions.known_as(run_ids):
         if lock := storage.locks.try_take(f"turn:{execution.slot}"):
             with lock:
-                storage.backend.saver.delete_thread(execution.id)
-                storage.executions.delete(execution.id)
+                storage.delete_execution(execution.id)
     storage.database.change(
         *(delete(table).where(table.c.run_id.in_(run_ids)) for table in (run_events, run_requests, node_results)),
         # ";" follows ":", so this range holds the owners of all of a run's files.

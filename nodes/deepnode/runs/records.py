@@ -133,8 +133,8 @@ class RunRecords:
         row = self._database.first(_STATUS, run=run_id)
         return row is not None and row.status in ("queued", "running")
 
-    def row(self, run_id: str) -> Any:
-        row = self._database.first(_ROW, run=well_formed(run_id))
+    def row(self, run_id: str, *, locked: bool = False) -> Any:
+        row = self._database.first(_ROW.with_for_update() if locked else _ROW, run=well_formed(run_id))
         if row is None:
             raise NotFoundError(f"There is no run '{clip(run_id, 60)}'. Check the id, and DEEPNODE_HOME.")
         return row
@@ -205,16 +205,14 @@ class RunRecords:
     def decide(self, run_id: str, decisions: Sequence[Decision]) -> None:
         """Saves decisions. With the last one, the run is ready to go on."""
         with self._database.transaction():
-            self._database.rows(_ROW.with_for_update(), run=run_id)
-            self._decide(run_id, decisions)
+            self._decide(self.row(run_id, locked=True), decisions)
 
-    def _decide(self, run_id: str, decisions: Sequence[Decision]) -> None:
-        row = self.row(run_id)
+    def _decide(self, row: Any, decisions: Sequence[Decision]) -> None:
         if row.status != "waiting":
             raise ConflictError(_too_late(row))
         schemas = {
             approval["id"]: result.get("_approval_schemas", {}).get(approval["id"], {})
-            for result in self.results(run_id).values()
+            for result in self.results(row.id).values()
             for approval in result.get("_approvals", ())
         }
         decided = {decision["approval_id"]: decision for decision in row.decisions}
@@ -228,7 +226,7 @@ class RunRecords:
                 check_edit(schemas[decision.approval_id], decision.args)
             decided[decision.approval_id] = well_formed(decision.model_dump(mode="json"))
         ready = {"status": "running", "output": "", "updated_at": time.time()} if len(decided) == len(schemas) else {}
-        self._update(run_id, decisions=list(decided.values()), **ready)
+        self._update(row.id, decisions=list(decided.values()), **ready)
 
     def request_stop(self, run_id: str, reason: str, *only_from: Status) -> bool:
         """Saved, so that a restart does not undo it. A waiting run becomes one that is to be worked on."""

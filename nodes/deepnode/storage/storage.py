@@ -155,9 +155,13 @@ class Storage:
     def delete_thread(self, thread_id: str) -> None:
         """Blocking. The caller holds the thread's lock."""
         for execution_id in self.executions.ids_in(thread_id):
-            self.backend.saver.delete_thread(execution_id)
-            self.executions.delete(execution_id)
+            self.delete_execution(execution_id)
         self.conversations.clear(thread_id)
+
+    def delete_execution(self, execution_id: str) -> None:
+        """Blocking. The caller holds the lock of its slot."""
+        self.backend.saver.delete_thread(execution_id)
+        self.executions.delete(execution_id)
 
     def close(self) -> None:
         self._after_writes(self.backend.close)
