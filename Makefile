@@ -8,7 +8,7 @@ NPM := npm --prefix frontend --silent
 PYTEST := -q -n auto --maxprocesses 4
 LOCK := $(BIN)/uv pip compile -q pyproject.toml --universal --python-version 3.11 --no-header --no-annotate
 
-.PHONY: run setup test test-lowest bench check test-servers generate format lock
+.PHONY: run setup test test-lowest bench bench-agent check test-servers generate format lock
 
 run: setup ## Serve the canvas and open it; it needs no key
 	@$(BIN)/deepnode serve $(ARGS)
@@ -25,6 +25,9 @@ test-lowest: $(LOWEST)/installed test-servers ## Test the node on its lowest dee
 
 bench: setup test-servers ## Measure the figures of docs/performance.md
 	$(BIN)/python -m benchmarks $(ARGS)
+
+bench-agent: $(INSTALLED) ## Compare deepnode with a stock deep agent, as in ARGS="--model ollama:NAME"
+	$(BIN)/python -m benchmarks.agent $(ARGS)
 
 check: setup ## Lint, types, import direction, and drift of generated files
 	$(BIN)/ruff check .

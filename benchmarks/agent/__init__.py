@@ -1,0 +1,1 @@
+"""How much work a model gets done inside deepnode, and inside a stock deep agent."""
