@@ -7,12 +7,14 @@ from contextlib import aclosing, contextmanager
 from pathlib import Path
 from typing import Any
 
+import httpx
 from aiogram import Bot, exceptions, methods, types
 from aiogram.client.session.aiohttp import AiohttpSession
 from aiogram.client.telegram import TelegramAPIServer
 from aiohttp import ClientError, ClientResponseError
 
 from deepnode.providers.endpoints import Endpoint
+from deepnode.providers.proxies import proxy_for
 from deepnode.spec.secrets import redact
 from deepnode.spec.text import clip
 from deepnode.telegram.letters import Letter, Place, Text
@@ -129,7 +131,10 @@ def _address(place: Place) -> dict[str, Any]:
 class Client:
     def __init__(self, endpoint: Endpoint) -> None:
         """Blocking: it loads the certificates."""
-        self._bot = Bot(endpoint.key, AiohttpSession(api=TelegramAPIServer.from_base(endpoint.url)))
+        session = AiohttpSession(proxy_for(endpoint.url), api=TelegramAPIServer.from_base(endpoint.url))
+        # aiogram reads neither the proxy variables nor SSL_CERT_FILE, and has no argument for certificates.
+        session._connector_init["ssl"] = httpx.create_ssl_context()
+        self._bot = Bot(endpoint.key, session)
 
     async def close(self) -> None:
         await self._bot.session.close()

@@ -1,0 +1,34 @@
+"""The proxy that the environment names for an address."""
+
+import ipaddress
+from typing import Any
+from urllib.parse import urlsplit
+from urllib.request import getproxies, proxy_bypass
+
+import httpx
+
+
+def proxy_for(url: str) -> str | None:
+    parts, proxies = urlsplit(url), getproxies()
+    proxy = None if proxy_bypass(parts.netloc) else proxies.get(parts.scheme) or proxies.get("all")
+    return proxy if not proxy or "://" in proxy else f"http://{proxy}"
+
+
+def is_local(url: str) -> bool:
+    """On this machine or its own network."""
+    host = urlsplit(url).hostname or ""
+    try:
+        return ipaddress.ip_address(host).is_private
+    except ValueError:
+        return "." not in host or host.endswith((".local", ".internal", ".lan"))
+
+
+class _Transport(httpx.BaseTransport, httpx.AsyncHTTPTransport):
+    """Google's SDK gives one transport to both of its clients. Only the asynchronous one is used."""
+
+    def __init__(self, **options: Any) -> None:
+        httpx.AsyncHTTPTransport.__init__(self, **options)
+
+
+def transport_for(url: str) -> httpx.AsyncBaseTransport:
+    return _Transport(proxy=proxy_for(url))
