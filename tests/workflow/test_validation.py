@@ -122,7 +122,7 @@ def test_every_problem_is_reported_at_once():
 
 
 def test_the_model_handle_takes_exactly_one():
-    second = {"id": "second", "type": "ai_model", "config": {"model": "o3"}}
+    second = {"id": "second", "type": "ai_model", "config": {"model": "gpt-5.2"}}
     (problem,) = problems(
         changed(("nodes.+", second), ("edges.+", {"source": "second", "target": "agent", "label": "llm"}))
     )
@@ -182,3 +182,17 @@ def test_the_declaration_is_the_contract():
     ]
     assert declared["look"] == {"color": "#7c3aed", "icon": "brain", "width": 250}
     assert declared["config"]["properties"]["filesystem_backend"]["x-hint"]["show_when"] == {"enable_filesystem": True}
+
+
+DRAFT_7 = {"$schema": "http://json-schema.org/draft-07/schema#", "type": "array"}
+
+
+def test_an_output_schema_is_read_by_its_own_draft():
+    pair = {**DRAFT_7, "items": [{"$ref": "#/definitions/name"}, {"type": "integer"}], "definitions": {"name": {}}}
+    assert validate(workflow({"model": "any"}, {"output_schema": pair}))
+
+
+@pytest.mark.parametrize("reference", ["https://example.com/name.json", "#/items/name", "#/type/0/a"])
+def test_a_reference_that_leads_outside_or_nowhere_is_refused(reference):
+    with pytest.raises(ConfigError, match="leads outside the schema, or nowhere"):
+        validate(workflow({"model": "any"}, {"output_schema": {**DRAFT_7, "items": [{"$ref": reference}]}}))

@@ -28,17 +28,20 @@ def checked_schema(schema: dict[str, Any] | None) -> dict[str, Any] | None:
         return None
     from jsonschema import Draft202012Validator, SchemaError
     from jsonschema.validators import validator_for
-    from referencing import Registry
+    from referencing import Registry, Resource
     from referencing.exceptions import Unresolvable
     from referencing.jsonschema import DRAFT202012
 
+    if not isinstance(schema.get("$schema", ""), str):
+        raise ValueError("$schema should be the URL of a draft. Correct it, or leave it out.")
     try:
         validator_for(schema, Draft202012Validator).check_schema(schema)
-        resolver = Registry().resolver_with_root(DRAFT202012.create_resource(schema))
+        resolver = Registry().resolver_with_root(Resource.from_contents(schema, DRAFT202012))
         for reference in _references(schema):
             resolver.lookup(reference)
     except SchemaError as error:
         raise ValueError(f"this is not a JSON Schema: {clip(error.message, 200)}. Correct it.") from None
-    except Unresolvable:
+    # The library raises the others for a pointer that runs into a list or a plain value.
+    except (Unresolvable, AttributeError, TypeError, ValueError):
         raise ValueError("a $ref leads outside the schema, or nowhere. Put its target into $defs.") from None
     return schema
