@@ -94,6 +94,11 @@ async def test_thinking_blocks_stay_out_of_the_answer(build, chat_model, provide
         ("<think>Let me ponder.</think>\n\nParis.", "Paris."),
         ("\n<thinking>a `tick</thinking>Paris.", "Paris."),
         ("The template opened it.</think>Paris.", "Paris."),
+        ("Let me weigh it. </think> Paris.", "Paris."),
+        ("Let me weigh it </think>\n\nparis", "paris"),
+        ("One `tick in it.</think>Use `ls`.", "Use `ls`."),
+        ("```python\nx = 1\n</think>\nParis.", "Paris."),
+        ('Split at "</think>" first.', 'Split at "</think>" first.'),
         ("Delete the stray </think> tag.", "Delete the stray </think> tag."),
         ("<think>hm</think>End with\n</think>", "End with\n</think>"),
         ("One. <think>hm</think>Two.", "One. Two."),
@@ -109,7 +114,10 @@ async def test_think_tags_stay_out_of_the_answer(build, provider, reply, answer)
     assert streamed_text(events) == result["output"] == answer
 
 
-@given(st.lists(st.sampled_from(["<think>", "</think>", "`", "``", "<", "think", "a", " ", ">"])), st.integers(1, 9))
+@given(
+    st.lists(st.sampled_from(["<think>", "</think>", "`", "``", "<", "think", "a", " ", ">", ".", '"'])),
+    st.integers(1, 9),
+)
 def test_how_a_reply_is_split_never_changes_the_answer(parts, size):
     text, answer, shown = "".join(parts), AnswerFilter(), ""
     for at in [*range(0, len(text), size), None]:
