@@ -4,6 +4,7 @@ import threading
 
 import pytest
 
+from deepnode import ConfigError
 from deepnode.spec.approvals import Decision
 from deepnode.spec.control import Control
 from deepnode.workflow.parsing import read_document
@@ -103,3 +104,21 @@ async def test_a_relative_root_starts_from_the_workflows_folder(send, provider, 
     provider.script(call("write_file", file_path="/a.md", content="x"))
     await send(workflow(model_config(provider), agent))
     assert (tmp_path / "work/a.md").read_text() == "x"
+
+
+async def test_now_and_today_are_in_the_workflows_time_zone(send):
+    document = add_step(workflow({"script": ["Hi."]}, model_type="scripted_model"), "say", ["agent"], kind="reply")
+    document["nodes"][-1]["config"] = {"text": "{{ now }}|{{ today }}|{{ now.strftime('%Y') }}"}
+    now, today, year = (await send({**document, "timezone": "pacific/kiritimati"})).output.split("|")
+    assert (now[-6:], now[:10], now[:4]) == ("+14:00", today, year)
+    assert "+00:00|" in (await send(document)).output
+    with pytest.raises(ConfigError, match=r"timezone: there is no time zone 'Berlin'. Did you mean 'Europe/Berlin'"):
+        await send({**document, "timezone": "Berlin"})
+
+
+async def test_a_node_named_today_wins(send):
+    document = workflow({"script": ["Hi."]}, model_type="scripted_model")
+    add_step(
+        add_step(document, "today", ["agent"], kind="reply"), "say", ["today"], {"text": "{{ today.output }}"}, "reply"
+    )
+    assert (await send(document)).output == "Hi."

@@ -1,11 +1,12 @@
 """Every refusal has one shape, and names its cause."""
 
 from collections.abc import Mapping, Sequence
+from typing import Literal
 
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 
 from deepnode.runs.records import QueueFullError
@@ -29,6 +30,8 @@ class WorkflowProblem(BaseModel):
     node: str | None
     setting: str | None
     message: str
+    severity: Literal["error", "warning"] = "error"
+    suggestion: str | None = Field(default=None, description="A value for the setting that would put it right.")
 
 
 class Refusal(BaseModel):

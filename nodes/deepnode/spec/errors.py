@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
+from typing import Literal
 
 
 class DeepNodeError(Exception):
@@ -36,6 +37,10 @@ class Problem:
     message: str
     setting: str | None = None
     node: str | None = None
+    severity: Literal["error", "warning"] = "error"
+    """A workflow with warnings alone still runs."""
+    suggestion: str | None = None
+    """A value for the setting that would put it right."""
 
     def at(self, node: str) -> "Problem":
         return replace(self, node=self.node or node)

@@ -1,18 +1,22 @@
 """Jinja2 expressions in settings: what they can see, how they are checked and rendered."""
 
 from collections.abc import Mapping
+from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any
+from zoneinfo import ZoneInfo, available_timezones
 
 from jinja2 import Template, TemplateSyntaxError, UndefinedError, meta, nodes
 from jinja2.exceptions import SecurityError
 
-from deepnode.spec.errors import Problem, setting_error
+from deepnode.spec.errors import InputError, Problem, setting_error, suggest
 from deepnode.spec.identity import Speaker
 from deepnode.spec.sandbox import Sandbox
 from deepnode.spec.text import clip, decode_text, well_formed
 
 BUILT_IN_NAMES = ("trigger", "user")
+CLOCK_NAMES = ("now", "today")
+"""A node may have one of these as its id, and then wins."""
 
 _sandbox = Sandbox()
 
@@ -24,11 +28,28 @@ class _User(dict[str, Any]):
         return str(self["id"])
 
 
+@lru_cache(maxsize=64)
+def zone_named(name: str) -> ZoneInfo:
+    zones = {zone.casefold(): zone for zone in available_timezones()}
+    if zone := zones.get(name.strip().casefold().replace(" ", "_")):
+        return ZoneInfo(zone)
+    by_city = [zone for zone in zones.values() if zone.casefold().endswith(f"/{name.strip().casefold()}")]
+    hint = suggest(by_city[0] if by_city else name, zones.values())
+    raise InputError(
+        f"there is no time zone {name!r}. {hint if hint.startswith('Did') else 'Write it like Europe/Berlin.'}"
+    )
+
+
 def template_variables(state: Mapping[str, Any], text: str = "") -> dict[str, Any]:
     """What templates see. `text` stands in for `trigger.text` when the host gave none."""
     speaker = Speaker.of(state)
     outputs = state.get("node_outputs") or {}
+    now = datetime.now(
+        zone_named(state["timezone"]) if state.get("timezone") not in (None, "", "UTC") else UTC
+    ).replace(microsecond=0)
     return {
+        "now": now,
+        "today": now.date(),
         **{node_id: _ports_as_text(ports) for node_id, ports in outputs.items()},
         "trigger": {"text": text, "payload": {}, **(state.get("trigger") or {})},
         "user": _User(

@@ -7,6 +7,7 @@ from pydantic import AfterValidator, Field
 
 from deepnode.spec import limits
 from deepnode.spec.config import Name, NodeConfig, Trimmed
+from deepnode.spec.expressions import zone_named
 
 FORMAT = 1
 
@@ -60,5 +61,8 @@ class Workflow(NodeConfig):
     name: Trimmed = Field("", description="Its name for people.")
     description: Trimmed = Field("", description="What it is for.")
     active: bool = Field(False, description="Whether a server should start its triggers. `deepnode run` ignores it.")
+    timezone: Annotated[Name, AfterValidator(lambda name: name if name == "UTC" else zone_named(name).key)] = Field(
+        "UTC", description="The time zone of `now` and `today` in templates, such as `Europe/Berlin`."
+    )
     nodes: list[Node] = Field(max_length=limits.WORKFLOW_NODES, description="The nodes.")
     edges: list[Edge] = Field([], description="The connections. Their order is the order of inputs and tools.")

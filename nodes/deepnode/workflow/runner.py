@@ -152,6 +152,7 @@ class Walk:
                 for earlier in self._upstream[node_id]
                 if earlier in self._results
             },
+            "timezone": self._workflow.timezone,
             "execution_id": self._run_id,
             "user_context": {"user_profile_id": message.speaker.user, "chat_id": message.speaker.chat},
         }

@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 from deepnode.spec import limits
 from deepnode.spec.config import NodeConfig, parse_config
 from deepnode.spec.errors import ConfigError, Problem, suggest
-from deepnode.spec.expressions import BUILT_IN_NAMES, required_names, syntax_problem
+from deepnode.spec.expressions import BUILT_IN_NAMES, CLOCK_NAMES, required_names, syntax_problem
 from deepnode.spec.node import NodeSpec, WiredNode
 from deepnode.workflow.model import FORMAT, Edge, Node, Workflow
 from deepnode.workflow.registry import node_types
@@ -29,6 +29,8 @@ class ValidWorkflow:
     document: Mapping[str, Any] = field(repr=False)
     nodes: Mapping[str, WiredNode]
     edges: tuple[Edge, ...]
+    timezone: str = "UTC"
+    warnings: tuple[Problem, ...] = ()
 
     @cached_property
     def digest(self) -> str:
@@ -72,6 +74,7 @@ class _Validation:
     def __init__(self, document: Mapping[str, Any]) -> None:
         self._document = document
         self._problems: list[Problem] = []
+        self._warnings: list[Problem] = []
         self._ids: list[str] = []
         self._specs: dict[str, NodeSpec] = {}
         self._configs: dict[str, NodeConfig] = {}
@@ -85,24 +88,28 @@ class _Validation:
         given = {str(key).strip(): value for key, value in self._document.items() if key != "$schema"}
         lists = {key: given[key] for key in ("nodes", "edges") if isinstance(given.get(key), list)}
         header = self._parse(Workflow, {**given, **{key: [] for key in lists}})
-        nodes, edges = lists.get("nodes", []), lists.get("edges", [])
+        nodes = lists.get("nodes", [])
         if len(nodes) > limits.WORKFLOW_NODES:
             self._report(f"there are {len(nodes)}; the limit is {limits.WORKFLOW_NODES}. Split the workflow.", "nodes")
         elif "nodes" in lists and not (isinstance(given.get("format"), int) and given["format"] > FORMAT):
             for index, node in enumerate(nodes):
                 self._read_node(index, node)
-            for index, edge in enumerate(edges):
+            for index, edge in enumerate(lists.get("edges", [])):
                 self._read_edge(index, edge)
             self._edges = list(dict.fromkeys(self._edges))
             self._check_flow()
             for node_id in self._specs:
-                self._problems += (problem.at(node_id) for problem in self._node_problems(node_id))
+                for problem in self._node_problems(node_id):
+                    (self._problems if problem.severity == "error" else self._warnings).append(problem.at(node_id))
             if not self._problems:
                 self._check_triggers_are_wired()
         if self._problems or header is None:
             raise ConfigError(self._problems)
         wired = {node_id: self._wired(node_id) for node_id in self._ids}
-        return ValidWorkflow(header.id, header.name or header.id, self._document, wired, tuple(self._edges))
+        edges, warnings = tuple(self._edges), tuple(self._warnings)
+        return ValidWorkflow(
+            header.id, header.name or header.id, self._document, wired, edges, header.timezone, warnings
+        )
 
     def _report(self, message: str, setting: str | None = None, node: str | None = None) -> None:
         self._problems.append(Problem(message, setting, node))
@@ -114,6 +121,9 @@ class _Validation:
             for problem in error.problems:
                 self._report(problem.message, ".".join(filter(None, [within, problem.setting])) or None, node)
             return None
+
+    def _step_ids(self) -> set[str]:
+        return {node_id for node_id, spec in self._specs.items() if spec.kind in ("trigger", "step")}
 
     def _wired(self, node_id: str) -> WiredNode:
         return WiredNode(node_id, self._specs[node_id], self._configs[node_id])
@@ -243,7 +253,7 @@ class _Validation:
             if problem := syntax_problem(setting, source):
                 yield problem
                 continue
-            names = required_names(source).difference(BUILT_IN_NAMES)
+            names = required_names(source).difference(BUILT_IN_NAMES, set(CLOCK_NAMES) - self._step_ids())
             upstream = _upstream(self._edges, node_id) if names else set()
             for other in self._ids:
                 if "-" in other and other in source and other.split("-")[0] in names:
@@ -252,7 +262,7 @@ class _Validation:
                     yield Problem(f"a template reads the '-' in '{other}' as a minus. {fix}", setting)
             for name in sorted(names - upstream):
                 if name not in self._ids:
-                    hint = suggest(name, [*sorted(upstream), *BUILT_IN_NAMES])
+                    hint = suggest(name, [*sorted(upstream), *BUILT_IN_NAMES, *CLOCK_NAMES])
                     yield Problem(f"the template uses '{name}', but there is no such node. {hint}", setting)
                 elif not self._miswired:
                     yield Problem(f"'{name}' does not run before this node. Add an edge from it.", setting)

@@ -47,6 +47,7 @@ class Saved(BaseModel):
 
 class Check(BaseModel):
     problems: list[WorkflowProblem]
+    warnings: list[WorkflowProblem] = Field(description="These do not keep it from running.")
     tools: dict[str, list[str]] = Field(description="By node: the tools that it provides, or has of its own.")
 
 
@@ -112,12 +113,14 @@ async def delete_workflow(id: str, services: Served) -> None:
 async def check_workflow(request: Request, services: Served) -> Check:
     """Lists what would keep a workflow from running here, a missing key included. Saves nothing."""
     document = drawable(await _document(request))
-    problems = []
+    problems, warnings = [], []
     try:
-        await services.runs.build(await asyncio.to_thread(validate, document), services.storage.home)
+        workflow = await asyncio.to_thread(validate, document)
+        warnings = [WorkflowProblem(**vars(warning)) for warning in workflow.warnings]
+        await services.runs.build(workflow, services.storage.home)
     except ConfigError as error:
         problems = [WorkflowProblem(**vars(problem)) for problem in error.problems]
-    return Check(problems=problems, tools=_tools_by_node(document))
+    return Check(problems=problems, warnings=warnings, tools=_tools_by_node(document))
 
 
 def _tools_by_node(document: dict[str, Any]) -> dict[str, list[str]]:
