@@ -55,6 +55,9 @@ async def _answer(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) ->
     with suppress(asyncio.IncompleteReadError, ConnectionError):
         while True:
             headers = (await reader.readuntil(b"\r\n\r\n")).lower()
+            if headers.startswith(b"get"):  # It is asked for its window, and does not say.
+                writer.write(b"HTTP/1.1 404 Not Found\r\ncontent-length: 0\r\n\r\n")
+                continue
             request = json.loads(await reader.readexactly(int(headers.split(b"content-length:")[1].split()[0])))
             if request["model"] == "slow":
                 await asyncio.sleep(1)

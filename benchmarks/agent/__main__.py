@@ -25,10 +25,10 @@ def _load(file: Path) -> dict[str, Attempt]:
     return {name: Attempt(**saved) for name, saved in json.loads(file.read_text()).items()} if file.exists() else {}
 
 
-async def _run(side: str, tasks: list[Task], chat: BaseChatModel, file: Path) -> None:
+def _run(loop: asyncio.Runner, side: str, tasks: list[Task], chat: BaseChatModel, file: Path) -> None:
     attempts = _load(file)
     for task in tasks:
-        attempt = attempts[task.name] = await attempt_task(side, task, chat)
+        attempt = attempts[task.name] = loop.run(attempt_task(side, task, chat))
         file.write_text(json.dumps({name: asdict(each) for name, each in attempts.items()}, indent=1))
         verdict = "held out" if task.is_held_out else "; ".join(attempt.faults) or "pass"
         print(f"{side}: {task.name}: {verdict}", file=sys.stderr, flush=True)
@@ -46,7 +46,7 @@ def main(
 ) -> None:
     provider, name = split_model_name(model)
     if provider is None:
-        raise typer.BadParameter("write it as provider:name, such as ollama:granite4.", param_hint="--model")
+        raise typer.BadParameter("write it as provider:name, such as ollama:gemma4:e4b.", param_hint="--model")
     credentials = Storage().credentials
     given = {"provider": provider, "model": name, "base_url": base_url, "temperature": temperature}
     given |= {"max_tokens": max_tokens, "credential": own_credential(provider, credentials)}
@@ -62,7 +62,7 @@ def main(
     folder.mkdir(parents=True, exist_ok=True)
     with asyncio.Runner() as loop:
         for each in SIDES if side == "both" else [side]:
-            loop.run(_run(each, chosen, chat, folder / f"{each}.json"))
+            _run(loop, each, chosen, chat, folder / f"{each}.json")
     print(*table(chosen, _load(folder / "deepnode.json"), _load(folder / "stock.json")), sep="\n")
 
 

@@ -36,7 +36,7 @@ class _Observer(BaseCallbackHandler):
     def __init__(self, attempt: Attempt) -> None:
         self._attempt = attempt
 
-    def on_chat_model_start(self, _serialized: Any, messages: Any, **_: Any) -> None:
+    def on_chat_model_start(self, serialized: Any, messages: Any, **_: Any) -> None:
         if self._attempt.model_calls == CALL_LIMIT:
             raise RuntimeError(f"it reached the limit of {CALL_LIMIT} model calls")
         self._attempt.model_calls += 1
@@ -91,7 +91,6 @@ async def attempt_task(side: str, task: Task, chat: BaseChatModel) -> Attempt:
     attempt, world = Attempt(), World()
     with TemporaryDirectory() as folder:
         root = Path(folder, "files")
-        root.mkdir()
         _write(root, task.files)
         try:
             answer = await SIDES[side](task, chat.model_copy(update={"callbacks": [_Observer(attempt)]}), world, root)
@@ -103,6 +102,7 @@ async def attempt_task(side: str, task: Task, chat: BaseChatModel) -> Attempt:
 
 
 def _write(root: Path, files: dict[str, str]) -> None:
+    root.mkdir()
     for path, text in files.items():
         file = root / path.lstrip("/")
         file.parent.mkdir(parents=True, exist_ok=True)

@@ -151,3 +151,11 @@ def test_model_calls_inside_a_tool_keep_to_the_limit(build, chat_model, provider
     provider.script(call("lookup"))
     greedy = make_tool(result=lambda _: str([chat_model().invoke("more") for _ in range(8)]))
     assert (build([greedy], max_model_calls=2)(say())["_status"], len(provider.requests)) == ("stopped", 2)
+
+
+@pytest.mark.parametrize(("usage", "calls"), [((100, 10), 3), (None, 2)], ids=["reported", "estimated"])
+def test_the_token_limit_needs_no_price_and_is_shared_with_subagents(build, chat_model, provider, usage, calls):
+    provider.respond = lambda request: Reply("word " * 100, task("a").calls, usage=usage)
+    result = build(model=chat_model(name="unpriced"), max_total_tokens=300, subagents=[helper("a")])(say())
+    assert (result["_status"], result["usage"]["llm_calls"]) == ("stopped", calls)
+    assert "limit of 300 tokens (max_total_tokens)" in result["output"]

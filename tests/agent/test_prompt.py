@@ -52,22 +52,30 @@ def test_toggles_decide_the_tools_of_the_agent_and_its_subagents(build, provider
     lead, subagent = provider.requests[:2]
     assert (lead.tools, subagent.tools) == ([*tools, "task"], tools)
     assert ("write_todos" in subagent.system) == ("enable_todos" in config)
-    assert ("file tools" in subagent.system) == ("enable_filesystem" in config)
+    assert ("File paths" in subagent.system) == ("enable_filesystem" in config)
 
 
 def test_the_prompt_is_repeated_in_the_first_user_message_and_never_saved(build, provider):
     node = build(system_prompt="Be brief.", conversation_memory=True)
     results = [node(say(f"turn {number}")) for number in range(5)]
     assert all(request.texts("system") == ["Be brief."] for request in provider.requests)
-    assert provider.last.texts("user") == ["Be brief.\n\nturn 0", "turn 1", "turn 2", "turn 3", "turn 4"]
+    assert provider.last.texts("user") == [
+        "<instructions>\nBe brief.\n</instructions>\n\nturn 0",
+        "turn 1",
+        "turn 2",
+        "turn 3",
+        "turn 4",
+    ]
     assert "Be brief" not in str(results[-1]["messages"])
 
 
-@pytest.mark.parametrize(("fallback", "first"), [(True, "You are the reviewer.\n\ncheck"), (False, "check")])
+@pytest.mark.parametrize(
+    ("fallback", "first"), [(True, "<instructions>\nYou are the reviewer.\n</instructions>\n\ncheck"), (False, "check")]
+)
 def test_the_fallback_switch_holds_for_subagents_too(build, provider, fallback, first):
     provider.script(task("reviewer", "check"))
     build(system_prompt="Lead.", system_prompt_fallback=fallback, subagents=[helper("reviewer")])(say())
-    assert provider.requests[0].texts("user") == ["Lead.\n\nhi" if fallback else "hi"]
+    assert provider.requests[0].texts("user") == ["<instructions>\nLead.\n</instructions>\n\nhi" if fallback else "hi"]
     assert provider.requests[1].texts("user") == [first]
 
 

@@ -43,28 +43,23 @@ def test_a_plain_function_is_a_tool(build, provider):
     [
         (Call("lookup", "not json"), "not a complete JSON object"),
         (Call("lookup", '{"query": "cut of'), "not a complete JSON object"),
+        (Call("lookup", "[1]"), "not a complete JSON object"),
         (Call("no such.tool", {}), "no tool named"),
         (Call("lookup", {"query": {"a": 10**30}}), "query"),
     ],
 )
 async def test_a_bad_call_is_an_error_for_the_model(build, provider, bad_call, told, streamed):
     ran = []
-    provider.script(Reply(calls=[bad_call]), "Recovered.")
+    provider.script(Reply(calls=[bad_call]), "Sorry.", "Recovered.")
     node = build([make_tool(ran=ran)])
     result = (await stream(node, say()))[1] if streamed else await node.ainvoke(say())
     assert (result["output"], ran) == ("Recovered.", [])
     assert told in provider.last.results[0]
 
 
-def test_a_reply_that_the_client_cannot_read_is_counted_and_asked_for_again(build, provider):
-    provider.script(Reply(calls=[Call("lookup", "[1]")]), "Recovered.")
-    result = build([make_tool()])(say())
-    assert (result["output"], result["usage"]["interrupted_calls"]) == ("Recovered.", 1)
-
-
 async def test_cut_arguments_from_anthropic_are_an_error_too(build, chat_model, provider):
     ran = []
-    provider.script(Reply("Looking.", calls=[Call("lookup", '{"query": "cut of')]), "Recovered.")
+    provider.script(Reply("Looking.", calls=[Call("lookup", '{"query": "cut of')]), "Sorry.", "Recovered.")
     _, result = await stream(build([make_tool(ran=ran)], chat_model("anthropic")), say())
     assert (result["output"], ran) == ("Recovered.", [])
 
@@ -191,7 +186,7 @@ def test_an_image_or_an_odd_artifact_from_a_tool_does_not_break_the_conversation
     )
     provider.script(call("lookup"))
     assert [node(say())["_status"] for _ in range(2)] == ["completed"] * 2
-    assert provider.last.results[0].startswith("A chart.\n[image_url content left out")
+    assert provider.last.results[0].startswith("A chart.\n[The result has a file")
 
 
 def test_a_key_in_the_environment_is_kept_from_the_model(build, provider, monkeypatch):

@@ -33,11 +33,12 @@ def test_verdicts_are_read_leniently(reply, effort, breadth):
     assert (read_effort(reply), read_breadth(reply)) == (effort, breadth)
 
 
-async def test_the_direct_lane_has_no_tools_and_both_calls_are_counted(build, provider):
+async def test_the_direct_lane_can_only_remember_and_both_calls_are_counted(build, provider):
     provider.script("DIRECT", "Hello.")
     node = build([make_tool("web_search")], enable_triage=True, system_prompt="Be kind.", **EVERYTHING)
     events, result = await stream(node, say())
-    assert (provider.last.tools, provider.last.system) == ([], "Be kind.")
+    assert provider.last.tools == ["edit_file"]
+    assert provider.last.system.startswith("Be kind.\n\nKeep lasting facts")
     assert [event.effort for event in of_type(events, "triage")] == ["DIRECT"]
     assert streamed_text(events) == result["output"] == "Hello."
     assert result["_token_usage"]["total_tokens"] == 220
@@ -47,9 +48,26 @@ async def test_the_tool_lane_has_one_round_of_the_wired_tools_at_the_chosen_brea
     provider.script("TOOL 8", call("web_search", query="rain"), "Wet.")
     search = make_tool("web_search", lambda _: f"{search_breadth.get()} results")
     result = await build([search], enable_triage=True, enable_todos=True).ainvoke(say("Weather?"))
-    assert [request.tools for request in provider.requests] == [[], ["web_search"], []]
-    assert "8 results" in provider.last.text
-    assert result["output"] == "Wet."
+    assert [request.tools for request in provider.requests] == [[], ["web_search"], ["web_search"]]
+    assert (provider.last.results, result["output"]) == (["8 results"], "Wet.")
+
+
+async def test_a_second_round_brings_the_whole_agent(build, provider):
+    provider.script("TOOL", call("lookup", query="a"), call("lookup", query="b"), "Both.")
+    events, result = await stream(build([make_tool()], enable_triage=True, enable_todos=True), say())
+    assert (provider.last.results, provider.last.tools) == (["found it"] * 2, ["write_todos", "lookup"])
+    assert (result["output"], "takes over" in of_type(events, "notice")[0].text) == ("Both.", True)
+
+
+@pytest.mark.parametrize("verdict", ["DIRECT", "TOOL", "DEEP_RESEARCH"])
+async def test_every_lane_can_remember(build, provider, verdict):
+    note = call("edit_file", file_path="/memories/user.md", old_string="", new_string="Allergic to peanuts.")
+    provider.script(verdict, note, "Noted.", "DIRECT")
+    node = build([make_tool()], enable_triage=True, memory_files=["/memories/user.md"])
+    for text in ("No peanuts, I am allergic", "A snack?"):
+        await node.ainvoke(say(text))
+    assert "edit_file" in provider.requests[1].tools
+    assert "Allergic to peanuts." in provider.last.system
 
 
 @pytest.mark.parametrize("verdict", ["DEEP_RESEARCH", "Bananas.", failure(400)])
@@ -68,7 +86,8 @@ async def test_lanes_share_a_conversation_that_stays_valid_without_tools(build, 
     *_, triage, direct, _, last = provider.requests
     assert "It is 42." in triage.text
     assert (direct.tools, direct.results) == ([], [])
-    assert "forty-two" in direct.text
+    assert "forty-two" in direct.texts("assistant")[0]
+    assert "forty-two" not in str(direct.texts("user"))
     assert last.results == ["forty-two"]
 
 
@@ -78,15 +97,15 @@ async def test_a_greeting_sends_a_small_share_of_the_bytes(build, provider):
     provider.script("DIRECT")
     await build(tools, enable_triage=True, **EVERYTHING).ainvoke(say(user="b"))
     without, triage, answer = (request.size for request in provider.requests)
-    assert triage + answer <= 0.15 * without
+    assert triage + answer <= 0.25 * without
 
 
 async def test_the_utility_model_triages_and_grades(build, provider):
-    provider.script("TOOL", "ALL", to="gpt-4.1-nano")
+    provider.script("TOOL", "ALL", to="gpt-4.1-mini")
     provider.script(call("web_search", query="x"), "Done.", to=MODELS["openai"])
-    node = build([make_tool("web_search")], enable_triage=True, enable_grading=True, utility_model="gpt-4.1-nano")
+    node = build([make_tool("web_search")], enable_triage=True, enable_grading=True, utility_model="gpt-4.1-mini")
     result = await node.ainvoke(say())
-    assert [request.model for request in provider.requests] == ["gpt-4.1-nano", MODELS["openai"]] * 2
+    assert [request.model for request in provider.requests] == ["gpt-4.1-mini", MODELS["openai"]] * 2
     assert result["_token_usage"]["llm_calls"] == 4
 
 

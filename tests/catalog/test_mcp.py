@@ -10,8 +10,8 @@ import pytest
 from deepnode import ConfigError
 from deepnode.spec.control import Control
 from deepnode.workflow.validation import validate
-from tests.support.nodes import add_step
-from tests.support.replies import call
+from tests.support.nodes import add_step, model_config
+from tests.support.replies import call, calls
 from tests.support.servers import ROOT, free_port, missing, running, wait_until
 from tests.support.site import KEY, Answer, store_key, with_tool
 
@@ -66,7 +66,8 @@ async def test_the_published_time_server_answers_and_refuses(use, provider):
 
 
 async def test_only_the_chosen_tools_are_offered(use, provider):
-    (told,) = await use("mcp_server", call("get_current_time", timezone="UTC"), command=TIME, tools=["convert_time"])
+    unknown = call("get_current_time", timezone="UTC")
+    (told,) = await use("mcp_server", unknown, "Sorry.", command=TIME, tools=["convert_time"])
     assert provider.last.tools == ["convert_time"]
     assert "no tool named" in told
 
@@ -172,3 +173,28 @@ async def test_a_stop_ends_a_program_that_is_still_starting(send, provider, tmp_
 def test_settings_that_cannot_work_are_refused(provider, config, problem):
     with pytest.raises(ConfigError, match=problem):
         validate(with_tool(provider, "mcp_server", **config))
+
+
+ODD = shlex.join([sys.executable, str(ROOT / "tests/support/mcp_odd.py")])
+
+
+@pytest.mark.parametrize("kind", ["openai", "anthropic", "google", "ollama"])
+async def test_every_kind_of_result_and_schema_reaches_the_model(send, provider, kind):
+    kinds = ["structured", "summed_up", "repeated", "image", "audio", "link", "text_file", "file"]
+    odd = [call("odd_names", filter="a"), call("dead_reference", a=1), call("choice", b="x"), call("tree", child={})]
+    provider.script(calls(*(call("result", kind=each) for each in kinds), *odd))
+    document = with_tool(provider, "mcp_server", command=ODD)
+    document["nodes"][1]["config"] = model_config(provider, kind)
+    run = await send(document)
+    assert run.status == "completed", run.error
+    structured, summed_up, repeated, image, audio, link, text_file, file, *echoes = provider.last.results
+    assert all(text.count("42") == 1 for text in (structured, summed_up, repeated))
+    assert "image/png" in image and "iVBORw0KGgo" in json.dumps(provider.last.body)
+    assert "audio/mpeg" in audio and "file:///a.png (Chart" in link and text_file == "Inside."
+    assert ".csv" in file and "read_file" in provider.last.tools
+    assert "$filter" in json.dumps(provider.last.body) and not any("Error" in text for text in echoes)
+
+
+async def test_an_address_keeps_its_query_and_last_slash_and_gets_headers(failure, site):
+    await failure(url=f"{site.url}/mcp/?team=blue", headers={"X-Team": "blue"})
+    assert (site.visits[0].path, site.visits[0].headers["x-team"]) == ("/mcp/?team=blue", "blue")

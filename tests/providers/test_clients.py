@@ -65,11 +65,6 @@ async def test_thinking_reaches_the_provider(send, provider, kind, model, path, 
     assert [dig(request.body, path) for request in provider.requests] == [None, *sent]
 
 
-async def test_a_temperature_that_the_model_does_not_take_gets_a_warning(send, provider, caplog):
-    await send(workflow(model_config(provider, model="gpt-5-mini", temperature=0.2)))
-    assert "'gpt-5-mini' takes no temperature" in caplog.text
-
-
 async def test_anthropics_thinking_fits_within_max_tokens(send, provider):
     await send(workflow(model_config(provider, "anthropic", thinking="high", max_tokens=4000)))
     assert (provider.last.body["max_tokens"], provider.last.body["thinking"]["budget_tokens"]) == (4000, 3500)

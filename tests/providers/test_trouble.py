@@ -59,12 +59,12 @@ async def test_a_server_that_is_down_is_named_as_the_cause(send, provider, kind)
 
 async def test_the_fallback_takes_over_mid_run_and_stays(send, provider):
     provider.script(call("calculator", expression="1+1"), *[failure(500)] * 3, to="gpt-4o-mini")
-    provider.script(call("calculator", expression="2+2"), "Four.", to="o3")
-    document = workflow(model_config(provider), {"fallback_model": "o3"}, ["calculator"])
+    provider.script(call("calculator", expression="2+2"), "Four.", to="gpt-5.2")
+    document = workflow(model_config(provider), {"fallback_model": "gpt-5.2"}, ["calculator"])
     run = await send(document)
-    assert [request.model for request in provider.requests] == ["gpt-4o-mini"] * 4 + ["o3"] * 2
+    assert [request.model for request in provider.requests] == ["gpt-4o-mini"] * 4 + ["gpt-5.2"] * 2
     assert (run.output, provider.last.results) == ("Four.", ["2", "4"])
-    assert {name: part.llm_calls for name, part in run.usage.by_model.items()} == {"gpt-4o-mini": 1, "o3": 2}
+    assert {name: part.llm_calls for name, part in run.usage.by_model.items()} == {"gpt-4o-mini": 1, "gpt-5.2": 2}
     assert of_type(send.events, "notice")[-1].kind == "fallback"
     await send(document)
     assert provider.last.model == "gpt-4o-mini"

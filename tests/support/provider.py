@@ -1,4 +1,4 @@
-"""A model provider on loopback. It plays scripted replies, and answers 400 to what real providers refuse."""
+"""A model provider on loopback. It plays scripted replies, and refuses what real providers refuse."""
 
 import json
 import threading
@@ -6,7 +6,8 @@ from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count
 
-from tests.support.dialects import RefusedError, check_conversation, dialect_for
+from tests.support.dialects import dialect_for
+from tests.support.dialects.shared import RefusedError, check_conversation
 from tests.support.loopback import Quiet
 from tests.support.replies import Reply, Request, failure
 
@@ -17,6 +18,13 @@ class Provider:
     def __init__(self):
         self.requests = []
         self.refusals = []
+        self.service = "openai"
+        """Whose rules hold for chat completions: a key of `SERVICES`."""
+        self.pages = {}
+        """Path to the JSON that is served there."""
+        self.ollama_window = 32_768
+        """What Ollama gives a model that is loaded without `num_ctx`."""
+        self.loaded = {}
         self.largest_request = None
         """In bytes. A larger one overflows the context."""
         self.respond = lambda request: "ok"
@@ -33,6 +41,15 @@ class Provider:
     def script(self, *replies, to=""):
         """Queues replies for the requests whose model or system prompt contains `to`."""
         self._scripts.setdefault(to, []).extend(replies)
+
+    def serve_tls(self, context):
+        self._server.socket = context.wrap_socket(self._server.socket, server_side=True)
+        self.root, self.url = (each.replace("http:", "https:") for each in (self.root, self.url))
+
+    def take_refusals(self):
+        """For a test that expects some. Any that are left fail the test."""
+        taken, self.refusals[:] = [refusal.partition(": b'")[0] for refusal in self.refusals], []
+        return taken
 
     def sent_to(self, who):
         return [request for request in self.requests if who in request.system or who == request.model]
@@ -78,28 +95,41 @@ class _Handler(Quiet, BaseHTTPRequestHandler):
             return self._send(
                 401, json.dumps({"error": {"message": f"Incorrect API key: {self.headers['authorization']}"}})
             )
+        provider, path = self.server.provider, self.path.partition("?")[0]
+        if path in provider.pages:
+            return self._send(200, json.dumps(provider.pages[path]))
+        if path == "/api/ps":
+            loaded = [{"model": name, "context_length": size} for name, size in provider.loaded.items()]
+            return self._send(200, json.dumps({"models": loaded}))
         names = [{"id": name, "name": name} for name in ("gpt-4o-mini", "gpt-4o", "text-embedding-3-small")]
         return self._send(200, json.dumps({"data": names, "models": names}))
 
     def do_POST(self):
-        provider, dialect = self.server.provider, dialect_for(self.path)
+        provider, headers = self.server.provider, {name.lower(): value for name, value in self.headers.items()}
         raw = self.rfile.read(int(self.headers["content-length"]))
+        if self.path in provider.pages:
+            return self.do_GET()
         body = json.loads(raw)
+        if dialect_for(self.path) is None:
+            return self._send(404, json.dumps({"error": "Not Found"}))
+        dialect = dialect_for(self.path)(self.path, headers, len(raw), provider.service)
+        if "/api/chat" in self.path and not body.get("messages"):
+            provider.loaded[body["model"]] = body.get("options", {}).get("num_ctx", provider.ollama_window)
+            return self._send(200, json.dumps({"message": {"role": "assistant"}, "done": True, "done_reason": "load"}))
         try:
-            model, stream, turns, tools = dialect.read(self.path, body)
+            model, stream, turns, tools = dialect.read(body)
             check_conversation(turns, tools)
         except RefusedError as refusal:
             provider.refusals.append(f"{refusal}: {raw[:2000]}")
-            return self._send(400, json.dumps(dialect.error(400, str(refusal))))
-        headers = {name.lower(): value for name, value in self.headers.items()}
-        request = Request(model, body, len(raw), headers, stream, turns, tools)
+            return self._send(refusal.status, json.dumps(refusal.body or dialect.error(refusal.status, str(refusal))))
+        request = Request(model, body, len(raw), headers, stream, turns, tools, self.path)
         reply = provider._next_reply(request)
         if reply.hold:
             reply.hold.wait(PATIENCE)
         if reply.recorded and "sse" in reply.recorded:
             return self._send(200, reply.recorded["sse"], {"content-type": "text/event-stream"})
         if reply.recorded:
-            return self._send(200, json.dumps(reply.recorded["json"]))
+            return self._send(reply.status, json.dumps(reply.recorded["json"]), reply.headers)
         if reply.status != 200:
             return self._send(reply.status, json.dumps(dialect.error(reply.status, reply.text)), reply.headers)
         if not stream or reply.ignores_streaming:

@@ -19,6 +19,8 @@ class Reply:
     thinking: str = ""
     usage: tuple[int, int] | None = (100, 10)
     cached: int = 0
+    more_usage: dict = field(default_factory=dict)
+    refusal: str = ""
     finish: str | None = "stop"
     usage_in_every_chunk: bool = False
     ignores_streaming: bool = False
@@ -66,6 +68,7 @@ class Request:
     stream: bool
     turns: list[Turn]
     tools: list[str]
+    path: str = ""
 
     @property
     def system(self):

@@ -13,6 +13,7 @@ from deepnode.agent.calls import ModelChoice
 from deepnode.agent.capabilities.approvals import approvals
 from deepnode.agent.capabilities.base import Capability
 from deepnode.agent.capabilities.chain import Chain
+from deepnode.agent.capabilities.corrections import corrections, second_chance
 from deepnode.agent.capabilities.files import files
 from deepnode.agent.capabilities.grading import grading
 from deepnode.agent.capabilities.knowledge import knowledge
@@ -20,11 +21,13 @@ from deepnode.agent.capabilities.model_step import model_step
 from deepnode.agent.capabilities.offloading import offloading
 from deepnode.agent.capabilities.planning import planning
 from deepnode.agent.capabilities.reflection import last_check, reflection
+from deepnode.agent.capabilities.repeats import repeats
 from deepnode.agent.capabilities.shell import shell
 from deepnode.agent.capabilities.structured_output import structured_output
 from deepnode.agent.capabilities.subagents import subagents
 from deepnode.agent.capabilities.summaries import summaries
 from deepnode.agent.capabilities.tool_calls import as_offered, tool_results, tool_runs
+from deepnode.agent.capabilities.tool_search import tool_search
 from deepnode.agent.capabilities.triage import triage
 from deepnode.agent.checks import find_problems
 from deepnode.agent.config import AgentConfig, SubagentConfig
@@ -63,27 +66,30 @@ def build_agent(
     def assemble(helper: SubagentConfig | None, helpers: Mapping[str, Graph]) -> Graph:
         choice = ModelChoice(models[helper.model if helper else ""], fallback)
         utility = ModelChoice(models[config.utility_model], fallback) if config.utility_model else choice
-        window = choice.first.context_window
         own = names.select(helper.tools if helper else config.lead_tools)
         lookups = [name for name in names.select(config.lookup_tools) if name in own]
         # Outermost first.
         capabilities = [
             tool_results(),
+            repeats(),
+            corrections(),
             triage(config, utility, own),
             reflection(config, lookups),
             approvals(gated),
-            offloading(window),
+            offloading(choice),
             tool_runs(),
             grading(config, utility, lookups, gated),
             planning(config),
-            files(config, window),
+            files(config, choice),
             shell(config),
             subagents(config, helpers),
             Capability(tools=[offered[name] for name in own]),
+            tool_search(config, [offered[name] for name in own]),
             knowledge(config),
             summaries(choice, utility),
             structured_output(config, is_lead=helper is None),
             last_check(config, lookups),
+            second_chance(),
             model_step(choice),
         ]
         tools = [each for capability in capabilities for each in capability.tools]

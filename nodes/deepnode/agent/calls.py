@@ -1,7 +1,8 @@
-"""Makes a model call, with retries and the fallback model."""
+"""Makes a model call, with a time-out, retries and the fallback model."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from langchain_core.messages import AIMessage, HumanMessage
 from tenacity import AsyncRetrying, RetryCallState, wait_exponential_jitter
@@ -9,17 +10,21 @@ from tenacity import AsyncRetrying, RetryCallState, wait_exponential_jitter
 from deepnode.agent.answer_text import without_thinking
 from deepnode.agent.execution import Lane
 from deepnode.agent.limits import LimitReached, check_limits
-from deepnode.providers.failures import ProviderError, read_failure
+from deepnode.agent.wording import prompt_copy
+from deepnode.providers.failures import ProviderError
 from deepnode.providers.model import RETRIES, Model, ModelCall, Purpose, current_call
 from deepnode.spec.errors import StorageError
-from deepnode.spec.events import Notice
+from deepnode.spec.events import Notice, TokensDiscarded
 from deepnode.spec.secrets import redact
 from deepnode.spec.text import well_formed
 
 _LONGEST_WAIT = 60
+_LONGEST_SILENCE = 600
 _backoff = wait_exponential_jitter(0.5, jitter=0.25)
 
 Send = Callable[[Model], Awaitable[AIMessage]]
+Mend = Callable[[Model, ProviderError], bool]
+"""Told of a failure. True means that it has changed the request, which is sent again at once."""
 
 
 @dataclass(frozen=True)
@@ -36,57 +41,102 @@ class ModelChoice:
     async def ask(self, lane: Lane, purpose: Purpose, prompt: str, subject: str = "") -> str:
         """A question on the side, which sees nothing but the prompt."""
         question = [HumanMessage(redact(well_formed(prompt)))]
-        reply = await self.call(lane, purpose, lambda model: model.chat.ainvoke(question), subject)
+        reply = await self.call(lane, purpose, lambda model: model.chat.ainvoke(question), subject=subject)
         return str(well_formed(without_thinking(str(reply.text)).strip()))
 
-    async def call(self, lane: Lane, purpose: Purpose, send: Send, subject: str = "") -> AIMessage:
-        model = self.current(lane)
+    async def call(
+        self, lane: Lane, purpose: Purpose, send: Send, mend: Mend = lambda *_: False, subject: str = ""
+    ) -> AIMessage:
+        call, model = _Call(lane, purpose, subject, send, mend), self.current(lane)
         try:
-            return await _with_retries(lane, model, purpose, send, subject)
+            return await call.with_retries(model)
         except ProviderError as error:
             if error.kind == "overflow" or self.fallback is None or model is self.fallback:
                 raise
             await lane.execution.journal.note("fallback", model.name, str(error))
             lane.emit(Notice, kind="fallback", text=f"{error} '{self.fallback.name}' takes over.")
-        return await _with_retries(lane, self.fallback, purpose, send, subject)
+        return await call.with_retries(self.fallback)
 
 
-async def _with_retries(lane: Lane, model: Model, purpose: Purpose, send: Send, subject: str = "") -> AIMessage:
-    def failure(state: RetryCallState) -> ProviderError | None:
-        error = state.outcome.exception() if state.outcome else None
-        return error if isinstance(error, ProviderError) else None
+def _retries(model: Model, failure: ProviderError) -> int:
+    if (failure.retry_after or 0) > _LONGEST_WAIT:
+        return 0
+    # No client retries a stream that has begun, not even a host's.
+    managed = RETRIES if model.is_managed else 0
+    return {"cut": RETRIES, "bad_call": RETRIES, "silent": 1, "busy": managed, "unreachable": managed}.get(
+        failure.kind, 0
+    )
 
-    def should_retry(state: RetryCallState) -> bool:
-        error = failure(state)
-        if error is None or (error.retry_after or 0) > _LONGEST_WAIT:
-            return False
-        # No client retries a stream that has begun, not even a host's.
-        allowed = {"cut": RETRIES, "unstreamed": RETRIES, "busy": model.retries, "unreachable": model.retries}
-        return state.attempt_number <= allowed.get(error.kind, 0)
 
-    def wait(state: RetryCallState) -> float:
-        error = failure(state)
-        return error.retry_after if error and error.retry_after is not None else _backoff(state)
+@dataclass(frozen=True)
+class _Call:
+    lane: Lane
+    purpose: Purpose
+    subject: str
+    send: Send
+    mend: Mend
 
-    def announce(state: RetryCallState) -> None:
-        lane.emit(Notice, kind="retry", text=f"{failure(state)} Trying again in {state.upcoming_sleep:.1f} s.")
+    async def with_retries(self, model: Model) -> AIMessage:
+        def failure(state: RetryCallState) -> ProviderError | None:
+            error = state.outcome.exception() if state.outcome else None
+            return error if isinstance(error, ProviderError) else None
 
-    async def attempt() -> AIMessage:
-        check_limits(lane.execution)
-        repeated = lane.execution.prompts.get(lane.subagent or "", "")
-        token = current_call.set(ModelCall(model, lane.subagent, purpose, repeated, subject))
+        def should_retry(state: RetryCallState) -> bool:
+            error = failure(state)
+            return error is not None and state.attempt_number <= _retries(model, error)
+
+        def wait(state: RetryCallState) -> float:
+            error = failure(state)
+            return error.retry_after if error and error.retry_after is not None else _backoff(state)
+
+        def announce(state: RetryCallState) -> None:
+            text = f"{failure(state)} Trying again in {state.upcoming_sleep:.1f} s."
+            self.lane.emit(Notice, kind="retry", text=text)
+
+        return await AsyncRetrying(retry=should_retry, wait=wait, before_sleep=announce)(self._adapting, model)
+
+    async def _adapting(self, model: Model) -> AIMessage:
+        """Sends again, at once, for as long as a refusal shows what to change."""
+        while True:
+            client = model.chat
+            try:
+                return await self._once(model)
+            except ProviderError as failure:
+                lesson = model.learn(failure, client)
+                if lesson is None and not self.mend(model, failure):
+                    raise
+                if lesson and lesson.warning:
+                    await self.lane.warn(lesson.warning)
+
+    async def _once(self, model: Model) -> AIMessage:
+        check_limits(self.lane.execution)
+        seconds, loop = silence_allowed(self.lane, model), asyncio.get_running_loop()
+        watch = asyncio.timeout(seconds)
+
+        def heard() -> None:
+            if seconds and not watch.expired():
+                watch.reschedule(loop.time() + seconds)
+
+        token = current_call.set(
+            ModelCall(model, self.lane.subagent, self.purpose, prompt_copy(self.lane), self.subject, heard)
+        )
         try:
-            if "cannot_stream" in model.quirks:
-                return await send(replace(model, chat=model.chat.model_copy(update={"disable_streaming": True})))
-            return await send(model)
+            async with watch:
+                return await self.send(model)
         except (LimitReached, StorageError):
             raise
         except Exception as error:
-            failed = read_failure(model.name, error)
-            if failed.kind == "unstreamed":
-                model.quirks.add("cannot_stream")
-            raise failed from error
+            if not watch.expired():
+                raise model.explain(error) from error
+            self.lane.emit(TokensDiscarded)
+            raise model.explain(ProviderError(model.name, "silent", f"was silent for {seconds:g} s.")) from None
         finally:
             current_call.reset(token)
 
-    return await AsyncRetrying(retry=should_retry, wait=wait, before_sleep=announce)(attempt)
+
+def silence_allowed(lane: Lane, model: Model) -> float | None:
+    """By default both tries fit into the time limit, and into half of it when a fallback model needs the rest."""
+    if model.timeout_seconds or not model.is_managed:
+        return model.timeout_seconds
+    config = lane.execution.config
+    return min(config.max_seconds / (4 if config.fallback_model else 2), _LONGEST_SILENCE)

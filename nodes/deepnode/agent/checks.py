@@ -29,8 +29,8 @@ def find_problems(
             if not has_price(name):
                 model = f"the model '{name}'" if name else "the wired model"
                 yield Problem(
-                    f"{model} has no known price, so this limit cannot be kept. Enter the price in the "
-                    'model\'s \'prices\' setting, as {"MODEL": {"input": 3, "output": 15}}.',
+                    f"{model} has no known price, so this limit cannot be kept. Use 'max_total_tokens' instead, or "
+                    'enter the price in the model\'s \'prices\' setting, as {"MODEL": {"input": 3, "output": 15}}.',
                     "max_cost_usd",
                 )
 

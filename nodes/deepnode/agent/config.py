@@ -117,6 +117,11 @@ class AgentConfig(NodeConfig):
         title="Main agent's tools",
         description="The wired tools that the main agent may call; the rest are for subagents. Left out means all.",
     )
+    enable_tool_search: Annotated[bool, Hint(advanced=True)] = Field(
+        False,
+        title="Load tools on demand",
+        description="For many wired tools: the model sees their names, and loads the ones that it needs.",
+    )
     initial_files: Annotated[dict[Name, str], Hint("files", True, {"enable_filesystem": True})] = Field(
         {},
         title="Initial files",
@@ -140,6 +145,12 @@ class AgentConfig(NodeConfig):
         title="Cost limit (USD)",
         description="No model call starts once an execution has cost this much.",
     )
+    max_total_tokens: Annotated[int | None, Hint(advanced=True)] = Field(
+        None,
+        gt=0,
+        title="Token limit",
+        description="No model call starts once an execution has used this many tokens. It needs no price.",
+    )
     max_seconds: Annotated[float, Hint(advanced=True)] = Field(
         1800, gt=0, title="Time limit (seconds)", description="Per execution. Waiting for a person does not count."
     )
@@ -147,7 +158,8 @@ class AgentConfig(NodeConfig):
         None,
         ge=100,
         title="Context window",
-        description="In tokens. Older history is summarised before it overflows. Empty means the model's own.",
+        description="In tokens. Older history is summarised before it overflows. "
+        "Empty means the model's own, up to 250,000.",
     )
     fallback_model: Annotated[Trimmed, Hint("model", advanced=True)] = Field(
         "", title="Fallback model", description="Takes over mid-run once a model's retries are spent."

@@ -6,6 +6,8 @@ from functools import partial
 from deepnode.agent.checks import find_problems
 from deepnode.agent.config import AgentConfig
 from deepnode.agent.tool_names import built_in_tools
+from deepnode.providers.lineup import retirement_warning
+from deepnode.providers.settings import ModelSettings
 from deepnode.spec.errors import Problem
 from deepnode.spec.node import BuildContext, Handle, Look, NodeSpec, Port, Step, WiredNode
 
@@ -22,7 +24,10 @@ def _check(config: AgentConfig, wired: Mapping[str, Sequence[WiredNode]]) -> Ite
     tools = [name for names in named for name in names or ()] if "tool" in wired and None not in named else None
     model = next(iter(wired.get("llm", ())), None)
     has_price = partial(model.spec.has_price, model.config) if model and model.spec.has_price else None
-    return find_problems(config, tools, has_price)
+    yield from find_problems(config, tools, has_price)
+    if model and isinstance(model.config, ModelSettings):
+        for setting, name in config.model_names().items():
+            yield from retirement_warning(model.config, name, setting)
 
 
 SPEC = NodeSpec(

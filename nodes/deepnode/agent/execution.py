@@ -12,7 +12,7 @@ from deepnode.agent.config import AgentConfig
 from deepnode.agent.files.workspace import Workspace
 from deepnode.agent.journal import Journal
 from deepnode.spec.control import Control
-from deepnode.spec.events import AgentEvent
+from deepnode.spec.events import AgentEvent, Notice
 
 
 @dataclass
@@ -74,6 +74,10 @@ class Lane:
         return self.subagent or self.execution.node_id
 
     @property
+    def prompt(self) -> str:
+        return self.execution.prompts.get(self.subagent or "", "")
+
+    @property
     def is_thorough(self) -> bool:
         """False when triage has put the main agent into a lane with fewer tools."""
         verdict = self.execution.journal.get("triage", "")
@@ -82,6 +86,12 @@ class Lane:
     def emit(self, kind: type[AgentEvent], /, **fields: Any) -> None:
         if self.execution.control.listener:
             self.execution.emit(kind(node=self.execution.node_id, agent=self.agent, lane=self.id, **fields))
+
+    async def warn(self, text: str) -> None:
+        """Shown once, and kept in the result."""
+        if not self.execution.journal.get("warning", text):
+            await self.execution.journal.note("warning", text, True)
+            self.emit(Notice, kind="warning", text=text)
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""`max_model_calls` and `max_cost_usd`: shared by all agents of an execution, and checked before each call."""
+"""The limits on calls, tokens and cost: shared by all agents of an execution, and checked before each call."""
 
 from typing import Any
 
@@ -20,6 +20,12 @@ def check_limits(execution: Execution) -> None:
     calls = execution.journal["model_call"].values()
     if len(calls) >= config.max_model_calls:
         raise LimitReached(f"it reached the limit of {counted(config.max_model_calls, 'model call')} (max_model_calls)")
+    if config.max_total_tokens is not None:
+        tokens = sum(call.get("estimate") or call.get("tally", {}).get("total_tokens", 0) for call in calls)
+        if tokens >= config.max_total_tokens:
+            raise LimitReached(
+                f"it reached the limit of {counted(config.max_total_tokens, 'token')} (max_total_tokens)"
+            )
     if config.max_cost_usd is None:
         return
     costs = [call["tally"].get("cost_usd", 0.0) for call in calls if "tally" in call]

@@ -1,7 +1,7 @@
 """Sees every model call of an execution: streams it and counts it."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 from uuid import UUID
@@ -12,10 +12,11 @@ from langchain_core.outputs import ChatGeneration, LLMResult
 
 from deepnode.agent.answer_text import AnswerFilter
 from deepnode.agent.execution import Execution, Lane, current_lane
+from deepnode.agent.history import message_tokens
 from deepnode.agent.replies import mark_cut_arguments
 from deepnode.providers.failures import read_failure
 from deepnode.providers.model import current_call
-from deepnode.providers.prices import Pricing
+from deepnode.providers.prices import BILLED, Pricing
 from deepnode.spec.events import ModelStarted, Token, TokensDiscarded, UsageUpdated
 from deepnode.spec.text import well_formed
 
@@ -29,6 +30,8 @@ class _Call:
     pricing: Pricing
     answer: AnswerFilter | None
     """None for calls whose text is not for the user, such as summaries."""
+    prompt: Sequence[Any]
+    heard: Callable[[], None]
     has_streamed: bool = False
     last_usage: UsageMetadata | None = None
     tool_chunks: list[AIMessageChunk] = field(default_factory=list)
@@ -59,11 +62,12 @@ class Meter(AsyncCallbackHandler):
     ) -> None:
         lane = current_lane.get(None) or Lane(self._execution)
         if ours := current_call.get():
-            call = _Call(lane, ours.model.name, ours.model.pricing, AnswerFilter() if ours.purpose == "step" else None)
+            answer = AnswerFilter() if ours.purpose == "step" else None
+            call = _Call(lane, ours.model.name, ours.model.pricing, answer, messages[0], ours.heard)
         else:
             described = metadata or {}
             pricing = Pricing(described.get("ls_provider", ""), self._own_prices)
-            call = _Call(lane, described.get("ls_model_name") or "unknown", pricing, None)
+            call = _Call(lane, described.get("ls_model_name") or "unknown", pricing, None, messages[0], lambda: None)
         self._calls[str(run_id)] = call
         await self._record(run_id, call)
         if keep_request := self._execution.control.keep_request:
@@ -75,6 +79,7 @@ class Meter(AsyncCallbackHandler):
         if call is None or not isinstance(message, AIMessageChunk):
             return
         call.has_streamed = True
+        call.heard()
         call.last_usage = message.usage_metadata or call.last_usage
         if message.tool_call_chunks:
             call.tool_chunks.append(AIMessageChunk(content="", tool_call_chunks=message.tool_call_chunks))
@@ -94,8 +99,12 @@ class Meter(AsyncCallbackHandler):
             # In this protocol each report is the total so far, and LangChain adds them up.
             reply.usage_metadata = call.last_usage
         served_by = str(reply.response_metadata.get("model_name") or call.model)
-        tally = call.pricing.tally(reply.usage_metadata, call.model, served_by)
-        await self._record(run_id, call, tally=tally.model_dump(exclude_defaults=True))
+        tally = call.pricing.tally(
+            reply.usage_metadata, call.model, served_by, billed=reply.response_metadata.get(BILLED)
+        )
+        # The token limit has to hold on a server that reports no usage, too.
+        estimate = {"estimate": sum(map(message_tokens, [*call.prompt, reply]))} if tally.unreported_calls else {}
+        await self._record(run_id, call, tally=tally.model_dump(exclude_defaults=True), **estimate)
         if self._execution.control.listener:
             total = self._execution.journal.usage(frozenset(self._calls))
             call.lane.emit(UsageUpdated, call_id=str(run_id), model=call.model, call=tally, usage=total)
@@ -106,7 +115,7 @@ class Meter(AsyncCallbackHandler):
             return
         if call.answer and call.answer.text:
             call.lane.emit(TokensDiscarded)
-        if not call.has_streamed and read_failure(call.model, error).kind not in ("cut", "unstreamed"):
+        if not call.has_streamed and read_failure(call.model, error).kind not in ("cut", "unstreamed", "bad_call"):
             # The provider turned the request down, so no model ran.
             await self._note(run_id, None)
 

@@ -10,8 +10,8 @@ from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, SystemM
 from deepnode.agent.capabilities.offloading import preview
 from deepnode.agent.config import AgentConfig
 from deepnode.agent.files.workspace import Workspace
-from deepnode.agent.history import IMAGES, paired, text_tokens
-from deepnode.agent.replies import WRITTEN_BY, new_id
+from deepnode.agent.history import IMAGES, WRITTEN_BY, paired, text_tokens
+from deepnode.agent.replies import new_id
 from deepnode.spec import limits
 from deepnode.spec.documents import image_type
 from deepnode.spec.errors import InputError, setting_error

@@ -9,14 +9,15 @@ from langchain_core.messages import AIMessage, AIMessageChunk, AnyMessage, ToolC
 from langchain_core.messages.tool import tool_call
 
 from deepnode.agent.answer_text import without_thinking
+from deepnode.agent.history import WRITTEN_BY
 from deepnode.agent.tool_names import safe_name
+from deepnode.providers.endings import ran_out_of_tokens
 from deepnode.providers.model import Model
 from deepnode.spec.text import clip, well_formed
 
 UNREADABLE_CALLS = "unreadable_tool_calls"
 """In `response_metadata`: call id to the arguments that were not a JSON object."""
-WRITTEN_BY = "written_by"
-"""In `response_metadata`: the kind of client that produced the message."""
+_CALL_BLOCKS = ("tool_use", "function_call")
 
 
 def new_id() -> str:
@@ -41,21 +42,27 @@ def tidy_reply(reply: AIMessage, model: Model, earlier: Sequence[AnyMessage]) ->
     unreadable: dict[str, str] = {}
     for given in (*reply.tool_calls, *reply.invalid_tool_calls):
         # Some local servers give every call the same id, or none.
-        call_id = given["id"] if given["id"] and given["id"] not in used else f"call_{new_id()[:24]}"
+        call_id = given["id"] if given["id"] and given["id"] not in used else new_id()[:9]
         used.add(call_id)
         args: Any = cut.get(given["id"], given["args"])
         if not isinstance(args, dict):
             unreadable[call_id], args = clip(str(args), 200), {}
         calls.append(tool_call(name=safe_name(given["name"] or ""), args=_storable(args), id=call_id))
 
+    if calls and ran_out_of_tokens(reply):
+        # Some providers close a call's JSON where the tokens ran out.
+        unreadable.setdefault(str(calls[-1]["id"]), "")
+        calls[-1]["args"] = {}
+
     metadata = {key: value for key, value in reply.response_metadata.items() if key != UNREADABLE_CALLS}
-    metadata[WRITTEN_BY] = model.chat._llm_type
+    metadata[WRITTEN_BY] = model.origin
     if unreadable:
         metadata[UNREADABLE_CALLS] = well_formed(unreadable)
     content = well_formed(reply.content)
-    if [call["id"] for call in calls] != [call["id"] for call in reply.tool_calls] and isinstance(content, list):
+    is_changed = unreadable or [call["id"] for call in calls] != [call["id"] for call in reply.tool_calls]
+    if is_changed and isinstance(content, list):
         # Clients rebuild these blocks from `tool_calls`; the old ones would be calls without a result.
-        content = [block for block in content if isinstance(block, str) or block.get("type") != "tool_use"]
+        content = [block for block in content if isinstance(block, str) or block.get("type") not in _CALL_BLOCKS]
     return AIMessage(
         _without_think_tags(content),
         id=new_id(),
@@ -75,7 +82,7 @@ def _without_think_tags(content: Any) -> Any:
     if (answer := without_thinking(text)) == text:
         return content
     others = [block for block in content if isinstance(block, dict) and block.get("type") != "text"]
-    place = next((index for index, block in enumerate(others) if block.get("type") == "tool_use"), len(others))
+    place = next((index for index, block in enumerate(others) if block.get("type") in _CALL_BLOCKS), len(others))
     return [*others[:place], *([{"type": "text", "text": answer}] if answer.strip() else []), *others[place:]]
 
 

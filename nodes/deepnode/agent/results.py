@@ -8,7 +8,7 @@ from langchain_core.messages import AIMessage, AnyMessage
 
 from deepnode.agent.answer_text import answer_of
 from deepnode.agent.execution import Execution, ToolUse
-from deepnode.agent.history import NOT_RUN, OUTCOME_UNKNOWN, paired, without_media
+from deepnode.agent.history import NOT_RUN, OUTCOME_UNKNOWN, UNANSWERED, paired, without_media
 from deepnode.spec.approvals import Approval
 from deepnode.spec.events import Outcome
 from deepnode.spec.text import counted
@@ -44,7 +44,8 @@ def closed_turn(
         messages = [without_media(message) for message in messages]
     else:
         notice = f"Stopped because {ending.reason}. {_progress(execution, todos, files)}"
-    return [*paired(messages, explain), AIMessage(notice, id=f"{execution.id}-end")]
+    marks = {UNANSWERED: True} if ending.status == "failed" else {}
+    return [*paired(messages, explain), AIMessage(notice, id=f"{execution.id}-end", response_metadata=marks)]
 
 
 def _progress(execution: Execution, todos: Sequence[Any], files: Sequence[str]) -> str:

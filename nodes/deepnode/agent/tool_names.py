@@ -8,7 +8,8 @@ from typing import Final
 from deepnode.agent.config import AgentConfig
 
 FILE_TOOLS: Final = ("ls", "read_file", "write_file", "edit_file", "delete", "glob", "grep")
-ALL_BUILT_IN: Final = (*FILE_TOOLS, "write_todos", "execute", "reflect", "task")
+LOAD_TOOLS: Final = "load_tools"
+ALL_BUILT_IN: Final = (*FILE_TOOLS, "write_todos", "execute", "reflect", "task", LOAD_TOOLS)
 _LONGEST = 64
 
 
@@ -21,6 +22,7 @@ def built_in_tools(config: AgentConfig) -> list[str]:
         *(["execute"] if config.enable_execute else []),
         *(["reflect"] if config.enable_reflection else []),
         *(["task"] if config.subagents else []),
+        *([LOAD_TOOLS] if config.enable_tool_search else []),
     ]
 
 

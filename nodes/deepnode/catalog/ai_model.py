@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from deepnode.providers.lineup import retirement_warning
 from deepnode.providers.prices import Pricing
 from deepnode.providers.settings import ModelSettings, split_model_name
 from deepnode.spec.errors import Problem
@@ -26,6 +27,7 @@ def _check(config: ModelSettings, _wired: object) -> Iterator[Problem]:
     thinks = config.thinking not in ("default", "off")
     if config.provider == "anthropic" and thinks and config.temperature not in (None, 1):
         yield Problem("Anthropic takes no temperature while thinking is on. Clear one of them.", "temperature")
+    yield from retirement_warning(config, config.model, "model")
 
 
 def _has_price(config: ModelSettings, name: str) -> bool:

@@ -2,7 +2,7 @@
 
 import asyncio
 import tempfile
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -17,6 +17,7 @@ from mcp import ClientSession, McpError, StdioServerParameters
 from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
+from deepnode.catalog.mcp_content import argument_aliases, readable
 from deepnode.spec.errors import ConfigError, setting_error, suggest
 from deepnode.spec.secrets import redact
 from deepnode.spec.text import clip
@@ -39,6 +40,7 @@ class Program:
 class Address:
     url: str
     key: str = field(repr=False)
+    headers: Mapping[str, str]
 
 
 class _McpTool(StructuredTool):
@@ -51,11 +53,11 @@ class _McpTool(StructuredTool):
 
 async def _unwrap(request: MCPToolCallRequest, handler: Callable[[MCPToolCallRequest], Awaitable[Any]]) -> Any:
     """Arguments pass the adapter in a wrapper, because it would take one named `runtime` for its own."""
-    return await handler(request.override(args=request.args["wrapped"]))
+    return readable(await handler(request.override(args=request.args["wrapped"])))
 
 
 def _http_client(server: Address) -> httpx.AsyncClient:
-    headers = {"authorization": f"Bearer {server.key}"} if server.key else {}
+    headers = {**server.headers, **({"authorization": f"Bearer {server.key}"} if server.key else {})}
     client = httpx.AsyncClient(headers=headers, timeout=httpx.Timeout(30, read=None), follow_redirects=True)
 
     async def check_greeting(response: httpx.Response) -> None:
@@ -88,6 +90,13 @@ async def _open(server: Program | Address, stack: AsyncExitStack, errors: TextIO
 def _watched(tool: BaseTool, session: ClientSession, gone: asyncio.Future[None]) -> BaseTool:
     """The SDK waits for ever on a server that has died, and raises errors that say nothing."""
     call: Any = cast(StructuredTool, tool).coroutine
+    schema: Any = tool.args_schema
+    properties = schema.get("properties")
+    if aliases := argument_aliases(properties if isinstance(properties, dict) else ()):
+        required = [aliases.get(name, name) for name in schema.get("required") or ()]
+        renamed = {aliases.get(name, name): shape for name, shape in properties.items()}
+        schema = {**schema, "properties": renamed, "required": required}
+    originals = {alias: name for name, alias in aliases.items()}
 
     async def heartbeat() -> None:
         while True:
@@ -96,6 +105,7 @@ def _watched(tool: BaseTool, session: ClientSession, gone: asyncio.Future[None])
                 await session.send_ping()
 
     async def watched(arguments: dict[str, Any]) -> Any:
+        arguments = {originals.get(name, name): value for name, value in arguments.items()}
         work, pings = asyncio.create_task(call(wrapped=arguments)), asyncio.create_task(heartbeat())
         try:
             await asyncio.wait([work, gone], timeout=_CALL_SECONDS, return_when=asyncio.FIRST_COMPLETED)
@@ -109,7 +119,7 @@ def _watched(tool: BaseTool, session: ClientSession, gone: asyncio.Future[None])
             work.cancel()
             pings.cancel()
 
-    return _McpTool(**{**dict(tool), "coroutine": watched})
+    return _McpTool(**{**dict(tool), "coroutine": watched, "args_schema": schema})
 
 
 @asynccontextmanager

@@ -8,11 +8,11 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
-from deepnode.providers.settings import clean_url
 from deepnode.spec.config import Hint, Name, NodeConfig, Trimmed
 from deepnode.spec.connections import ConnectedTools
 from deepnode.spec.errors import InputError, Problem, setting_error
 from deepnode.spec.node import BuildContext, Look, NodeSpec
+from deepnode.spec.web_settings import Headers, exact_url
 
 
 class McpConfig(NodeConfig):
@@ -21,7 +21,7 @@ class McpConfig(NodeConfig):
     command: Annotated[Trimmed, Hint(grants="Runs this program on the server")] = Field(
         "", title="Command", description="A program that speaks MCP on stdio, with its arguments. No shell reads it."
     )
-    url: Annotated[Trimmed, AfterValidator(clean_url), Hint(grants="Connects to")] = Field(
+    url: Annotated[Trimmed, AfterValidator(exact_url), Hint(grants="Connects to")] = Field(
         "", title="Address", description="Or the address of a server that speaks streamable HTTP."
     )
     tools: list[Name] = Field([], title="Tools", description="Which of its tools to offer. Empty means all.")
@@ -34,6 +34,9 @@ class McpConfig(NodeConfig):
     env: Annotated[dict[Name, str], Hint(advanced=True, grants="With the variables")] = Field(
         {}, title="Environment", description="Variables for the program, beside PATH, HOME and the like. No secrets."
     )
+    headers: Annotated[Headers, Hint("json", advanced=True)] = Field(
+        {}, title="Headers", description="Extra HTTP headers for an address. No secrets."
+    )
     credential_env: Annotated[Trimmed, Hint(advanced=True)] = Field(
         "", title="Key's variable", description="The variable in which the program is given the credential."
     )
@@ -44,6 +47,8 @@ def _check(config: McpConfig, _wired: object) -> Iterator[Problem]:
         yield Problem("give either a command or an address.", "command")
     elif config.command and config.credential and not config.credential_env:
         yield Problem("name the variable in which the program expects its key.", "credential_env")
+    elif config.command and config.headers:
+        yield Problem("a program gets no headers. Remove them, or use 'env'.", "headers")
     try:
         shlex.split(config.command)
     except ValueError:
@@ -64,7 +69,7 @@ def _build(config: McpConfig, context: BuildContext) -> ConnectedTools:
         key = endpoint.key
     environment = {**config.env, **({config.credential_env: key} if key else {})}
     command = [*shlex.split(config.command), *config.args]
-    server = Address(config.url, key) if config.url else Program(command, environment, context.base_dir)
+    server = Address(config.url, key, config.headers) if config.url else Program(command, environment, context.base_dir)
     return ConnectedTools(partial(connect, server, config.tools, context.node_id))
 
 

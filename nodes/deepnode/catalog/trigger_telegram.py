@@ -8,10 +8,10 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from deepnode.catalog import trigger_chat
-from deepnode.providers.settings import clean_url
 from deepnode.spec.config import Hint, NodeConfig, Trimmed
 from deepnode.spec.errors import Problem
 from deepnode.spec.node import Look
+from deepnode.spec.web_settings import clean_url
 
 _MODES = {"polling": "Polling (needs no public address)", "webhook": "Webhook"}
 

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field
 
-from deepnode.providers.settings import clean_url
 from deepnode.spec.config import Hint, NodeConfig, Trimmed
 from deepnode.spec.errors import Problem
 from deepnode.spec.lookups import numbered, search_breadth
 from deepnode.spec.node import BuildContext, Look, NodeSpec
+from deepnode.spec.web_settings import clean_url
 
 if TYPE_CHECKING:
     from langchain_core.tools import BaseTool

@@ -22,7 +22,9 @@ def add(
     context: typer.Context,
     name: CredentialName,
     provider: Annotated[str, typer.Option(help="Whose key it is. Not needed when NAME is the provider.")] = "",
-    base_url: Annotated[str, typer.Option(help="The only address to send it to. By default, the provider's.")] = "",
+    base_url: Annotated[
+        str, typer.Option(help="The only address to send it to. By default, the environment's or the provider's.")
+    ] = "",
     replace: Annotated[bool, typer.Option("--replace", help="Overwrite a credential of this name.")] = False,
 ) -> None:
     """Store a key. It is asked for, or read from a pipe; never give it as an argument."""
@@ -38,6 +40,10 @@ def add(
         secret = decode_text(sys.stdin.buffer.read(_LONGEST_SECRET)) or ""
     Storage().credentials.add(credential, check_secret(secret), replace=replace)
     out.print(f"Stored '{credential.name}'. Use it with this setting of the node: credential: {credential.name}")
+    if credential.base_url and not base_url:
+        out.print(
+            printable(f"It is sent only to {credential.base_url}, the address in the environment."), soft_wrap=True
+        )
 
 
 @app.command("list")

@@ -2,8 +2,10 @@
 
 import re
 
-from deepnode.providers.settings import SERVICES, clean_url
+from deepnode.providers.endpoints import address_for_new_key
+from deepnode.providers.settings import SERVICES
 from deepnode.spec.errors import InputError, suggest
+from deepnode.spec.web_settings import exact_url
 from deepnode.storage.credentials import Credential
 
 
@@ -12,7 +14,7 @@ def describe_credential(name: str, provider: str = "", base_url: str = "") -> Cr
     if not re.fullmatch(r"\w[\w .-]{0,39}", name):
         raise InputError("A credential's name has up to 40 letters, digits, spaces, '.', '_' and '-'.")
     try:
-        base_url = clean_url(base_url.strip())
+        base_url = exact_url(base_url.strip())
     except ValueError as error:
         raise InputError(f"The address cannot be used: {error}") from None
     if not provider:
@@ -22,7 +24,7 @@ def describe_credential(name: str, provider: str = "", base_url: str = "") -> Cr
         raise InputError(f"Say whose key this is, with --provider. {suggest(provider, SERVICES)}")
     if not base_url and not SERVICES[provider].url and provider != "mcp":
         raise InputError(f"A key for {provider} needs the address that it is for. Add --base-url.")
-    return Credential(name, provider, base_url)
+    return Credential(name, provider, base_url.rstrip("/") or address_for_new_key(provider))
 
 
 def check_secret(given: str) -> str:

@@ -2,11 +2,12 @@
 
 import os
 from dataclasses import dataclass, field
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlsplit
 
-from deepnode.providers.settings import SERVICES, ModelSettings, clean_url
+from deepnode.providers.settings import PROVIDERS, SERVICES, ModelSettings
 from deepnode.spec.errors import InputError, setting_error
 from deepnode.spec.secrets import remember_secret
+from deepnode.spec.web_settings import clean_url
 from deepnode.storage.credentials import Credential, Credentials
 from deepnode.storage.environment import Environment
 
@@ -18,6 +19,15 @@ PLACEHOLDER_KEY = "no-key"
 class Endpoint:
     url: str
     key: str = field(repr=False)
+
+    @property
+    def root(self) -> str:
+        """For appending a path to."""
+        return self.url.partition("?")[0].rstrip("/")
+
+    @property
+    def query(self) -> dict[str, str]:
+        return dict(parse_qsl(urlsplit(self.url).query, keep_blank_values=True))
 
 
 def _from_environment(names: tuple[str, ...]) -> str:
@@ -34,15 +44,24 @@ def key_variable(provider: str) -> str | None:
 
 
 def environment_url(provider: str) -> str:
-    return _from_environment(SERVICES[provider].url_variables).rstrip("/")
+    url = _from_environment(SERVICES[provider].url_variables).rstrip("/")
+    if url and "://" not in url:  # As OLLAMA_HOST usually is.
+        return f"http://{url}" if ":" in url else f"http://{url}:{urlsplit(SERVICES[provider].url).port or 80}"
+    return url
+
+
+def address_for_new_key(provider: str) -> str:
+    """A model's key is bound to the address that the environment names, as its requests would go there."""
+    url = environment_url(provider) if provider in PROVIDERS else ""
+    return "" if _same_address(url, SERVICES[provider].url) else url
 
 
 def _same_address(one: str, other: str) -> bool:
     first, second = urlsplit(one), urlsplit(other)
-    return (first.scheme, first.netloc.lower(), first.path) == (
+    return (first.scheme, first.netloc.lower(), first.path.rstrip("/")) == (
         second.scheme,
         second.netloc.lower(),
-        second.path,
+        second.path.rstrip("/"),
     )
 
 
@@ -90,7 +109,7 @@ def _stored_endpoint(service: str, base_url: str, name: str, credentials: Creden
             f"the credential '{credential.name}' was stored for {url}, and is sent nowhere else. "
             f"Clear this setting, or store a credential with --base-url {base_url}.",
         )
-    return Endpoint(url, credentials.secret(credential))
+    return Endpoint(base_url or url, credentials.secret(credential))
 
 
 def _environment_endpoint(service: str, base_url: str) -> Endpoint:

@@ -1,5 +1,6 @@
 """A chat model together with what the agent must know of it: name, price, window and relatives."""
 
+import hashlib
 from collections.abc import Callable, Mapping
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
@@ -8,8 +9,11 @@ from typing import Any, Literal
 from langchain_core.language_models import BaseChatModel
 from pydantic import SecretStr
 
-from deepnode.providers.clients import build_client
+from deepnode.providers.advice import advice_for
 from deepnode.providers.endpoints import environment_key, find_endpoint, own_credential
+from deepnode.providers.failures import ProviderError, read_failure
+from deepnode.providers.families import family_of, provider_of
+from deepnode.providers.families.base import Family, Lesson
 from deepnode.providers.prices import Pricing, listed_context_window
 from deepnode.providers.settings import ModelSettings, Price, split_model_name
 from deepnode.spec.errors import InputError
@@ -20,37 +24,92 @@ Purpose = Literal["step", "summary", "triage", "grading", "rewrite"]
 
 RETRIES = 2
 _ASSUMED_WINDOW = 128_000
-# Ollama reserves memory for the whole window, and silently drops what does not fit into it.
-_OLLAMA_WINDOW = 16_384
+# Summaries then start by 200,000 tokens. Past that, models recall less and several providers charge more.
+_LARGEST_UNSET_WINDOW = 250_000
+# A local server may show a model's window only once the first call has loaded it.
+_WINDOW_QUESTIONS = 2
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Model:
+    """It adapts to what its provider refuses, so one refusal serves all later calls."""
+
     chat: BaseChatModel = field(repr=False)
     name: str
     pricing: Pricing
     named: Callable[[str], "Model"] = field(repr=False)
     """The model that a name in a setting means, when this one is wired."""
-    retries: int = 0
-    """How often a refused request is tried again. A host's model does its own retrying."""
-    window: int | None = None
-    quirks: set[Literal["cannot_stream", "no_images"]] = field(default_factory=set)
-    """Learnt from its replies."""
+    family: Family = field(default_factory=Family, repr=False)
+    is_managed: bool = False
+    """Whether retries and time-outs are the agent's job. A host's client has its own."""
+    timeout_seconds: float | None = None
+    chosen_window: int | None = None
+    served_window: int | None = None
+    takes_images: bool = True
+    _window_questions: int = 0
+    _lessons: list[Lesson] = field(default_factory=list)
 
     @property
     def context_window(self) -> int:
-        return (
-            self.window
-            or (self.chat.profile or {}).get("max_input_tokens")
-            or listed_context_window(self.pricing.provider, self.name)
-            or _ASSUMED_WINDOW
-        )
+        if self.chosen_window:
+            return min(self.chosen_window, self.served_window or self.chosen_window)
+        return min(self._known_window or _ASSUMED_WINDOW, _LARGEST_UNSET_WINDOW)
+
+    @property
+    def knows_window(self) -> bool:
+        return bool(self.chosen_window or self._known_window)
+
+    @property
+    def _known_window(self) -> int | None:
+        known = self.served_window or self.family.assumed_window(self.chat)
+        return known or listed_context_window(self.pricing.provider, self.name)
+
+    @property
+    def origin(self) -> str:
+        """Stored with each reply. It names the server and the model without giving the address away."""
+        digest = hashlib.sha256(f"{self.family.origin(self.chat)} {self.name}".encode()).hexdigest()
+        return f"{self.chat._llm_type}:{digest[:12]}"
+
+    @property
+    def origins(self) -> tuple[str | None, ...]:
+        """Those of the replies that count as its own. Older ones name the kind of client, and a host's nothing."""
+        return self.origin, self.chat._llm_type, None
+
+    @property
+    def sees_images(self) -> bool:
+        return self.takes_images and (self.chat.profile or {}).get("image_inputs") is not False
 
     def with_window(self, window: int | None) -> "Model":
-        if self.pricing.provider != "ollama" or not hasattr(self.chat, "num_ctx"):
-            return replace(self, window=window)
-        window = window or self.chat.num_ctx or _OLLAMA_WINDOW
-        return replace(self, window=window, chat=self.chat.model_copy(update={"num_ctx": window}))
+        chat = self.family.with_window(self.chat, window) if window else self.chat
+        return replace(self, chat=chat, chosen_window=window, _lessons=[])
+
+    async def find_window(self) -> None:
+        if self.chosen_window or self.served_window or self._window_questions == _WINDOW_QUESTIONS:
+            return
+        try:
+            window = await self.family.ask_window(self.chat)
+        except Exception:
+            return  # The call that follows meets the same trouble, and reports it.
+        self._window_questions = min(self._window_questions + 1, _WINDOW_QUESTIONS)
+        if window:
+            self.served_window, self.chat = window, self.family.with_window(self.chat, window)
+
+    def explain(self, error: BaseException) -> ProviderError:
+        failure = read_failure(self.name, error)
+        failure.advice = advice_for(failure, self.pricing.provider, self.family.address(self.chat))
+        return failure
+
+    def learn(self, failure: ProviderError, sent_with: BaseChatModel) -> Lesson | None:
+        """A lesson means that the request is worth sending again. None is learnt twice, so that cannot go on."""
+        self.served_window = failure.window or self.served_window
+        lesson = self.family.lesson(sent_with, failure)
+        if lesson in self._lessons:
+            # A parallel call may have learnt it since this request was sent.
+            return Lesson({}) if sent_with is not self.chat else None
+        if lesson:
+            self._lessons.append(lesson)
+            self.chat = self.chat.model_copy(update=lesson.changes)
+        return lesson
 
 
 @dataclass(frozen=True)
@@ -64,6 +123,8 @@ class ModelCall:
     """What `system_prompt_fallback` put at the head of the first user message."""
     subject: str = ""
     """The message that is triaged, or the query that is graded or rewritten."""
+    heard: Callable[[], None] = lambda: None
+    """To be called for each piece of the reply, so that a slow model is not taken for a silent one."""
 
 
 current_call: ContextVar[ModelCall | None] = ContextVar("current_call", default=None)
@@ -76,8 +137,11 @@ def open_model(settings: ModelSettings, credentials: Credentials) -> Model:
             return open_model(settings.model_copy(update={"model": plain}), credentials)
         return _open_elsewhere(provider, plain, settings.prices, credentials)
 
-    chat = build_client(settings, find_endpoint(settings, credentials))
-    return Model(chat, settings.model, Pricing(settings.provider, settings.prices), named, RETRIES)
+    family, pricing = family_of(settings.provider), Pricing(settings.provider, settings.prices)
+    chat = family.build(settings, find_endpoint(settings, credentials))
+    return Model(
+        chat, settings.model, pricing, named, family, is_managed=True, timeout_seconds=settings.timeout_seconds
+    )
 
 
 def _has_own_account(provider: str, credentials: Credentials) -> bool:
@@ -112,11 +176,8 @@ def adopt_model(
             remember_secret(value.get_secret_value())
     attribute = _name_attribute(chat)
     name = getattr(chat, attribute).removeprefix("models/") if attribute else name or type(chat).__name__
-    # Chat models name their kind like `chat-ollama` and `anthropic-chat`.
-    provider = chat._llm_type.removeprefix("chat-").removesuffix("-chat").removesuffix("-generative-ai")
-    if provider == "openai" and getattr(chat, "stream_usage", True) is None:
-        chat = chat.model_copy(update={"stream_usage": True})
-    return Model(chat, name, Pricing(provider, prices), named)
+    family = family_of(provider := provider_of(chat))
+    return Model(family.adopt(chat), name, Pricing(provider, prices), named, family)
 
 
 def _name_attribute(chat: BaseChatModel) -> str | None:

@@ -1,4 +1,4 @@
-"""What a model call costs: the model node's own prices first, then the bundled price list."""
+"""What a model call costs: the model node's own prices first, then the provider's bill, then the bundled price list."""
 
 from __future__ import annotations
 
@@ -13,6 +13,10 @@ from deepnode.spec.usage import Tally
 if TYPE_CHECKING:
     from genai_prices.types import PriceCalculation
 
+BILLED = "billed_usd"
+"""In a reply's `response_metadata`: what the provider says that it charged."""
+
+_BILLING_PROVIDERS = ("openrouter",)
 _FREE_PROVIDERS = ("ollama", "scripted")
 
 
@@ -29,6 +33,10 @@ def _listing(provider: str, name: str) -> PriceCalculation | None:
     return None
 
 
+def has_list_price(provider: str, name: str) -> bool:
+    return _listing(provider, name) is not None
+
+
 def listed_context_window(provider: str, name: str) -> int | None:
     listing = _listing(provider, name)
     return listing.model.context_window if listing else None
@@ -40,9 +48,10 @@ class Pricing:
     own: Mapping[str, Price] = field(default_factory=dict)
 
     def knows(self, name: str) -> bool:
-        return self.provider in _FREE_PROVIDERS or name in self.own or bool(_listing(self.provider, name))
+        needs_no_list = self.provider in (*_FREE_PROVIDERS, *_BILLING_PROVIDERS) or name in self.own
+        return needs_no_list or has_list_price(self.provider, name)
 
-    def tally(self, reported: Mapping[str, Any] | None, *names: str) -> Tally:
+    def tally(self, reported: Mapping[str, Any] | None, *names: str, billed: float | None = None) -> Tally:
         """Prices one finished call from LangChain's `usage_metadata`, by the first name with a price."""
         own = next((self.own[name] for name in names if name in self.own), None)
         is_free = own is None and self.provider in _FREE_PROVIDERS
@@ -52,6 +61,8 @@ class Pricing:
         tally, long_writes = _read_tokens(reported)
         if own:
             tally.cost_usd = _at_own_price(tally, own)
+        elif billed is not None:
+            tally.cost_usd = billed
         elif not is_free:
             listing = next(filter(None, (_listing(self.provider, name) for name in names)), None)
             tally.cost_usd = _at_list_price(tally, long_writes, listing) if listing else None

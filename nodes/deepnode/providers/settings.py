@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 from typing import Annotated, Literal
-from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field
 
 from deepnode.spec.config import Hint, Name, NodeConfig, Trimmed
+from deepnode.spec.web_settings import Headers, exact_url
 
 ProviderName = Literal["openai", "anthropic", "google", "ollama", "openrouter", "openai_compatible"]
 
@@ -14,7 +14,6 @@ ProviderName = Literal["openai", "anthropic", "google", "ollama", "openrouter", 
 @dataclass(frozen=True)
 class Provider:
     title: str
-    suggested_model: str = ""
     url: str = ""
     key_variables: tuple[str, ...] = ()
     url_variables: tuple[str, ...] = ()
@@ -23,26 +22,23 @@ class Provider:
 
 PROVIDERS: dict[str, Provider] = {
     "openai": Provider(
-        "OpenAI", "gpt-5-mini", "https://api.openai.com/v1", ("OPENAI_API_KEY",), ("OPENAI_BASE_URL", "OPENAI_API_BASE")
+        "OpenAI", "https://api.openai.com/v1", ("OPENAI_API_KEY",), ("OPENAI_BASE_URL", "OPENAI_API_BASE")
     ),
     "anthropic": Provider(
         "Anthropic",
-        "claude-sonnet-4-6",
         "https://api.anthropic.com",
         ("ANTHROPIC_API_KEY",),
         ("ANTHROPIC_BASE_URL", "ANTHROPIC_API_URL"),
     ),
     "google": Provider(
         "Google",
-        "gemini-flash-latest",
         "https://generativelanguage.googleapis.com",
         ("GOOGLE_API_KEY", "GEMINI_API_KEY"),
         ("GOOGLE_GEMINI_BASE_URL",),
     ),
-    "ollama": Provider("Ollama", "", "http://localhost:11434", ("OLLAMA_API_KEY",), ("OLLAMA_HOST",), needs_key=False),
+    "ollama": Provider("Ollama", "http://localhost:11434", ("OLLAMA_API_KEY",), ("OLLAMA_HOST",), needs_key=False),
     "openrouter": Provider(
         "OpenRouter",
-        "openai/gpt-5-mini",
         "https://openrouter.ai/api/v1",
         ("OPENROUTER_API_KEY",),
         ("OPENROUTER_BASE_URL",),
@@ -53,33 +49,18 @@ PROVIDERS: dict[str, Provider] = {
 
 # Whatever a stored key can be for. `http` is any API at an address, and `mcp` an MCP program.
 SERVICES: dict[str, Provider] = PROVIDERS | {
-    "tavily": Provider("Tavily", "", "https://api.tavily.com", ("TAVILY_API_KEY",), ("TAVILY_BASE_URL",)),
-    "telegram": Provider("Telegram", "", "https://api.telegram.org", ("TELEGRAM_BOT_TOKEN",)),
+    "tavily": Provider("Tavily", "https://api.tavily.com", ("TAVILY_API_KEY",), ("TAVILY_BASE_URL",)),
+    "telegram": Provider("Telegram", "https://api.telegram.org", ("TELEGRAM_BOT_TOKEN",)),
     "http": Provider("An HTTP API", needs_key=False),
     "mcp": Provider("An MCP program", needs_key=False),
 }
 
 
 def split_model_name(name: str) -> tuple[str | None, str]:
-    """`openai:gpt-4o` names a provider; `llama3:8b` does not."""
+    """`ollama:llama3` names a provider; `llama3:8b` does not."""
     prefix, _, rest = name.partition(":")
     provider = prefix.strip().casefold()
     return (provider, rest.strip()) if rest.strip() and provider in PROVIDERS else (None, name)
-
-
-def clean_url(url: str) -> str:
-    if not url:
-        return url
-    try:
-        parts = urlsplit(url)
-        is_valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-    except ValueError:
-        is_valid = False
-    if not is_valid or " " in url or not url.isprintable():
-        raise ValueError("this is not a web address. It should look like http://localhost:8080/v1.")
-    if parts.username or parts.password or parts.query:
-        raise ValueError("the address must not hold a password or a query. Store the key as a credential.")
-    return url.rstrip("/")
 
 
 class Price(NodeConfig):
@@ -97,7 +78,7 @@ class ModelSettings(NodeConfig):
     provider: Annotated[ProviderName, Hint("provider")] = Field(
         "openai", title="Provider", description="Who serves the model."
     )
-    base_url: Annotated[Trimmed, AfterValidator(clean_url)] = Field(
+    base_url: Annotated[Trimmed, AfterValidator(exact_url)] = Field(
         "",
         title="Address",
         description="Empty means the credential's address, else the provider's own. It may be local.",
@@ -120,6 +101,16 @@ class ModelSettings(NodeConfig):
     )
     thinking: Annotated[Literal["default", "off", "low", "medium", "high"], Hint(advanced=True)] = Field(
         "default", title="Thinking", description="How hard a reasoning model thinks before it answers."
+    )
+    timeout_seconds: Annotated[float | None, Hint(advanced=True)] = Field(
+        None,
+        gt=0,
+        title="Time-out (seconds)",
+        description="How long the provider may be silent before a retry, and then the agent's fallback model. "
+        "Empty leaves time for both within the agent's time limit.",
+    )
+    headers: Annotated[Headers, Hint("json", advanced=True)] = Field(
+        {}, title="Headers", description="Extra HTTP headers for every request. No secrets."
     )
     prices: Annotated[dict[Name, Price], Hint("json", advanced=True)] = Field(
         {},

@@ -4,42 +4,27 @@ import asyncio
 import mimetypes
 from typing import Any
 
-from deepagents.middleware.filesystem import FilesystemMiddleware
 from langchain.agents.middleware import ModelRequest, ModelResponse
 from langchain.agents.middleware.types import ToolCallRequest
 from langchain_core.messages import ToolMessage
 
-from deepnode.agent.capabilities.base import (
-    Capability,
-    Middleware,
-    ModelHandler,
-    ToolHandler,
-    ToolOutcome,
-    flagged,
-)
+from deepnode.agent.calls import ModelChoice
+from deepnode.agent.capabilities.base import Capability, Middleware, ModelHandler, ToolHandler, ToolOutcome
 from deepnode.agent.capabilities.offloading import result_tokens
 from deepnode.agent.config import AgentConfig
 from deepnode.agent.execution import current_lane
-from deepnode.agent.files.backend import WorkspaceBackend, current_writer
-from deepnode.agent.files.paths import normalise
-from deepnode.agent.history import IMAGES
+from deepnode.agent.files.backend import EDIT_AGAIN, THAT_PATH, current_writer
+from deepnode.agent.files.paths import SCRATCH, normalise
+from deepnode.agent.files.permissions import Permissions, writable_patterns
+from deepnode.agent.files.tools import READ_ONLY, file_tools
+from deepnode.agent.history import IMAGES, correctable
 from deepnode.agent.tool_names import FILE_TOOLS
 from deepnode.spec.documents import image_type
-from deepnode.spec.text import clip
 
-_PAGING = "It returns 100 lines at a time; page on with `offset` and `limit`."
-_DESCRIPTIONS = {
-    "ls": "Lists the files and folders in a folder.",
-    "read_file": f"Reads a text file, a PDF or an image. {_PAGING}",
-    "write_file": "Creates a text file, or replaces all that is in it. Folders are created as needed.",
-    "edit_file": "Replaces exact text in a file. Read the file first, and copy `old_string` from it.",
-    "delete": "Deletes a file, or a folder with all that is in it.",
-    "glob": "Finds files by a name pattern, such as *.py or src/**/*.md.",
-    "grep": "Finds literal text, not a regular expression, in files.",
-}
-_SCOPED_READ = f"Reads an attachment, a skill or a saved tool result, by the path that you were given. {_PAGING}"
-_SCOPED_EDIT = "Replaces exact text in one of the memory files."
-_READ_ONLY = ("ls", "read_file", "glob", "grep")
+_CHARACTERS_PER_TOKEN = 4
+_HOW = (
+    "Do what the user asks with your tools. File paths start at /. Read a file before you answer about it or change it."
+)
 _LIFETIMES = {
     "state": "Files that you write are handed to the user with your answer, and are gone by the next message.",
     "filesystem": "Files that you write stay, and other users see them too.",
@@ -48,32 +33,32 @@ _LIFETIMES = {
 
 
 class FileAccess(Middleware):
-    def __init__(self, *, always_offered: bool, page_characters: int) -> None:
-        self._page_characters = page_characters
-        self._always_offered = always_offered
+    def __init__(self, *, always_reads: bool, ever_writes: bool) -> None:
+        self._always_reads = always_reads
+        self._unusable = set() if ever_writes else set(FILE_TOOLS) - set(READ_ONLY)
 
     async def awrap_model_call(self, request: ModelRequest[Any], handler: ModelHandler) -> ModelResponse[Any]:
-        if not (self._always_offered or current_lane.get().execution.workspace.has_readables):
-            offered = [tool for tool in request.tools if getattr(tool, "name", None) != "read_file"]
-            request = request.override(tools=offered)
+        can_read = self._always_reads or current_lane.get().execution.workspace.has_readables
+        if hidden := self._unusable | (set() if can_read else {"read_file"}):
+            request = request.override(tools=[t for t in request.tools if getattr(t, "name", None) not in hidden])
         return await handler(request)
 
     async def awrap_tool_call(self, request: ToolCallRequest, handler: ToolHandler) -> ToolOutcome:
         call = request.tool_call
-        if call["name"] != "read_file":
-            return await handler(request)
-        if image := await asyncio.to_thread(_image_at, str(call["args"].get("file_path"))):
+        if call["name"] == "read_file" and (
+            image := await asyncio.to_thread(_image_at, str(call["args"]["file_path"]))
+        ):
             return ToolMessage(f"{image} is an image.", tool_call_id=call["id"], response_metadata={IMAGES: [image]})
         outcome = await handler(request)
-        if isinstance(outcome, ToolMessage) and "read_file_media_type" in outcome.additional_kwargs:
+        if not isinstance(outcome, ToolMessage):
+            return outcome
+        if outcome.status == "error" and outcome.text.endswith((EDIT_AGAIN, THAT_PATH)):
+            return correctable(outcome)
+        if "read_file_media_type" in outcome.additional_kwargs:
             # The tool goes by the name's ending, and takes the text that it was given for a PDF's or an image's bytes.
-            text = "".join(str(block.get("base64", "")) for block in outcome.content_blocks)
-            page = clip(text, self._page_characters)
-            more = (
-                "\n[For more, read again with a higher offset.]"
-                if text.count("\n") + 1 >= call["args"].get("limit", 100) or page != text
-                else ""
-            )
+            page = "".join(str(block.get("base64", "")) for block in outcome.content_blocks)
+            offset = max(int(call["args"].get("offset", 0)), 0) + page.count("\n")
+            more = f"[For more, read again with the offset {offset}.]" if page.endswith("\n") else ""
             return ToolMessage(page + more, tool_call_id=call["id"])
         return outcome
 
@@ -89,22 +74,23 @@ def _image_at(path: str) -> str | None:
         return None  # The tool words the error.
 
 
-def files(config: AgentConfig, window: int) -> Capability:
-    is_on = config.enable_filesystem
-    page_tokens = result_tokens(window)
-    # Its tools alone are used: its hooks offload by fixed sizes, whatever the window.
-    library: FilesystemMiddleware[Any, Any] = FilesystemMiddleware(
-        backend=WorkspaceBackend(longest_line=page_tokens * 2),
-        tools=list(FILE_TOOLS) if is_on else ["read_file", "edit_file"] if config.memory_files else ["read_file"],
-        custom_tool_descriptions=_DESCRIPTIONS if is_on else {"read_file": _SCOPED_READ, "edit_file": _SCOPED_EDIT},
-        tool_token_limit_before_evict=page_tokens,
-    )
-    prompt = (
-        f"You have file tools. Paths start at /. {_LIFETIMES[config.filesystem_backend]} "
-        "Use /scratch/ for working notes that the user does not need."
-    )
+def _prompt(config: AgentConfig, writable: list[str] | None) -> str:
+    """It names only what the permissions allow."""
+    sentences = [_HOW]
+    if writable is None:
+        sentences.append(_LIFETIMES[config.filesystem_backend])
+    else:
+        sentences.append(f"You can write only to {', '.join(writable)}." if writable else "The files are read-only.")
+    if Permissions(config.permissions).mode("write", f"{SCRATCH}/notes.md") != "deny":
+        sentences.append(f"Your own notes can go in {SCRATCH}/.")
+    return " ".join(sentences)
+
+
+def files(config: AgentConfig, models: ModelChoice) -> Capability:
+    is_on, writable = config.enable_filesystem, writable_patterns(config.permissions)
+    names = FILE_TOOLS if is_on else ["read_file", "edit_file"] if config.memory_files else ["read_file"]
     return Capability(
-        [flagged(tool, read_only=tool.name in _READ_ONLY) for tool in library.tools],
-        prompt if is_on else "",
-        FileAccess(always_offered=is_on, page_characters=page_tokens * 4),
+        file_tools(names, lambda: result_tokens(models) * _CHARACTERS_PER_TOKEN, is_scoped=not is_on),
+        _prompt(config, writable) if is_on else "",
+        FileAccess(always_reads=is_on, ever_writes=writable != []),
     )

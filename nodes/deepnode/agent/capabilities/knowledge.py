@@ -9,10 +9,7 @@ from deepnode.agent.config import AgentConfig
 from deepnode.agent.execution import current_lane
 
 _SKILLS = "When a task fits one of these skills, first read its file with `read_file`, and follow it."
-_EDITING = (
-    "Keep lasting facts and preferences of this user in these files, with `edit_file`. "
-    "An empty `old_string` adds to the end."
-)
+_EDITING = "Keep lasting facts and preferences of this user in these files, with `edit_file`."
 
 
 class Knowledge(Middleware):
@@ -22,12 +19,10 @@ class Knowledge(Middleware):
         parts = []
         if skills and lane.is_thorough:
             parts.append("\n".join([_SKILLS, *(f"- {skill.path}: {skill.description}" for skill in skills.values())]))
-        if memories and lane.is_thorough:
+        if memories:
             parts.append(_EDITING)
         # Last, and as they were when the turn began, so that the start of the request stays cached.
-        parts += [
-            f'<memory path="{path}">\n{text}\n</memory>' for path, text in memories.items() if text or lane.is_thorough
-        ]
+        parts += [f'<memory path="{path}">\n{text}\n</memory>' for path, text in memories.items()]
         return await handler(with_prompt(request, "\n\n".join(parts)))
 
 

@@ -1,9 +1,17 @@
-"""A tool result too long for the context is saved as a file, and the model gets its start and its path."""
+"""What a tool returns that does not belong in the context is saved as a file: long text, images and other data."""
 
 import asyncio
+import base64
+import binascii
+import json
+import mimetypes
+from collections.abc import Mapping
+from typing import Any
 
 from langchain.agents.middleware.types import ToolCallRequest
+from langchain_core.messages import ToolMessage
 
+from deepnode.agent.calls import ModelChoice
 from deepnode.agent.capabilities.base import (
     Capability,
     Middleware,
@@ -14,7 +22,9 @@ from deepnode.agent.capabilities.base import (
 )
 from deepnode.agent.execution import current_lane, current_tool_use
 from deepnode.agent.files.paths import RESULTS
-from deepnode.agent.history import text_tokens
+from deepnode.agent.history import IMAGES, text_tokens
+from deepnode.spec.documents import image_type
+from deepnode.spec.text import clip
 
 _MOST_TOKENS = 20_000
 _FEWEST_TOKENS = 250
@@ -22,9 +32,9 @@ _PREVIEW_CHARACTERS = 2000
 PREVIEW_END = "; use read_file.]"
 
 
-def result_tokens(window: int) -> int:
+def result_tokens(models: ModelChoice) -> int:
     """The most that one tool result may take of the context."""
-    return max(min(window // 4, _MOST_TOKENS), _FEWEST_TOKENS)
+    return max(min(models.current(current_lane.get()).context_window // 4, _MOST_TOKENS), _FEWEST_TOKENS)
 
 
 def preview(text: str, path: str, tokens: int) -> str:
@@ -35,22 +45,54 @@ def preview(text: str, path: str, tokens: int) -> str:
     )
 
 
+def _data_of(block: Mapping[str, Any]) -> bytes | None:
+    try:
+        return base64.b64decode(block["base64"] + "==") if "base64" in block else None
+    except (binascii.Error, TypeError, ValueError):
+        return None
+
+
+def _flattened(result: ToolMessage, stem: str) -> dict[str, Any]:
+    """Blocking. Few providers take anything but text in a result, so images go the way of attached ones."""
+    lines, images = [], []
+    for place, block in enumerate(result.content_blocks, 1):
+        fields: Mapping[str, Any] = block
+        if (data := _data_of(fields)) is not None:
+            kind = image_type(data) or fields.get("mime_type") or "unknown type"
+            path = f"{stem}-{place}{mimetypes.guess_extension(kind) or '.bin'}"
+            current_lane.get().execution.workspace.keep(path, data)
+            images += [path] if image_type(data) else []
+            lines.append(f"[The result has a file ({kind}, {len(data):,} bytes), which is saved as {path}.]")
+        elif "text" in fields:
+            lines.append(str(fields["text"]))
+        elif str(fields.get("url")).startswith("http"):
+            lines.append(f"[The result links to {fields['url']}]")
+        else:
+            lines.append(
+                clip(json.dumps(fields.get("value", fields), ensure_ascii=False, default=str), _PREVIEW_CHARACTERS)
+            )
+    marks = {**result.response_metadata, IMAGES: images} if images else result.response_metadata
+    return {"content": "\n".join(lines), "response_metadata": marks}
+
+
 class Offloading(Middleware):
-    def __init__(self, window: int) -> None:
-        self._limit = result_tokens(window)
+    def __init__(self, models: ModelChoice) -> None:
+        self._models = models
 
     async def awrap_tool_call(self, request: ToolCallRequest, handler: ToolHandler) -> ToolOutcome:
-        outcome = await handler(request)
-        result = result_of(outcome)
-        if result is None or request.tool_call["name"] == "read_file" or text_tokens(result.text) <= self._limit:
+        outcome, name = await handler(request), request.tool_call["name"]
+        result, limit = result_of(outcome), result_tokens(self._models)
+        if result is None or name == "read_file":
             return outcome
-        text, path = (
-            str(result.text),
-            f"{RESULTS}/{request.tool_call['name']}-{current_tool_use.get().key[-10:]}.txt",
-        )
-        await asyncio.to_thread(current_lane.get().execution.workspace.keep, path, text.encode())
-        return with_result(outcome, content=preview(text, path, self._limit))
+        text, stem = str(result.text), f"{RESULTS}/{name}-{current_tool_use.get().key[-10:]}"
+        if isinstance(result.content, list):
+            changes = await asyncio.to_thread(_flattened, result, stem)
+            outcome, text = with_result(outcome, **changes), changes["content"]
+        if text_tokens(text) <= limit:
+            return outcome
+        await asyncio.to_thread(current_lane.get().execution.workspace.keep, f"{stem}.txt", text.encode())
+        return with_result(outcome, content=preview(text, f"{stem}.txt", limit))
 
 
-def offloading(window: int) -> Capability:
-    return Capability(middleware=Offloading(window))
+def offloading(models: ModelChoice) -> Capability:
+    return Capability(middleware=Offloading(models))

@@ -8,6 +8,7 @@ from deepagents.middleware.subagents import SubAgentMiddleware
 from langchain.agents.middleware.types import ToolCallRequest
 from langchain_core.runnables import Runnable
 from langgraph.errors import GraphBubbleUp
+from pydantic import Field, create_model
 
 from deepnode.agent.capabilities.base import (
     OFF,
@@ -20,7 +21,7 @@ from deepnode.agent.capabilities.base import (
 )
 from deepnode.agent.config import AgentConfig
 from deepnode.agent.execution import Lane, current_lane, current_tool_use
-from deepnode.agent.history import error_result
+from deepnode.agent.history import correctable, error_result
 from deepnode.spec.errors import suggest
 from deepnode.spec.events import SubagentFinished, SubagentStarted
 
@@ -44,10 +45,11 @@ class Delegation(Middleware):
             return await handler(request)
         name = call["args"].get("subagent_type")
         if name not in self._names:
-            return error_result(call, f"Error: there is no subagent named {name!r}. {suggest(name, self._names)}")
+            problem = f"Error: there is no subagent named {name!r}. {suggest(name, self._names)}"
+            return correctable(error_result(call, problem))
         task = str(call["args"].get("description") or "")
         if not task.strip():
-            return error_result(call, "Error: say in `description` what the subagent should do.")
+            return correctable(error_result(call, "Error: say in `description` what the subagent should do."))
         lane = Lane(current_lane.get().execution, name, current_tool_use.get())
         lane.emit(SubagentStarted, task=task)
         token = current_lane.set(lane)
@@ -76,8 +78,16 @@ def subagents(config: AgentConfig, graphs: Mapping[str, Runnable[Any, Any]]) -> 
         ],
         task_description=_DESCRIPTION,
     )
+    (tool,) = library.tools
+    library_arguments: Any = tool.args_schema
+    arguments = create_model(
+        "Task",
+        __base__=library_arguments,
+        description=(str, ...),
+        subagent_type=(str, Field(json_schema_extra={"enum": list(graphs)})),
+    )
     return Capability(
-        [flagged(tool, runs_subagent=True) for tool in library.tools],
+        [flagged(tool.model_copy(update={"args_schema": arguments}), runs_subagent=True)],
         _SHARED_FILES if config.enable_filesystem else "",
         Delegation(list(graphs)),
     )

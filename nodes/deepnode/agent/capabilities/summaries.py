@@ -73,7 +73,9 @@ class Summaries(Middleware):
 
     async def awrap_model_call(self, request: ModelRequest[Any], handler: ModelHandler) -> ModelResponse[Any]:
         lane = current_lane.get()
-        window: float = self._models.current(lane).context_window
+        model = self._models.current(lane)
+        await model.find_window()
+        window: float = model.context_window
         fixed = self._fixed_tokens(lane, request)
         overflow: ProviderError | None = None
         for _ in range(_OVERFLOW_ATTEMPTS + 1):
@@ -90,8 +92,9 @@ class Summaries(Middleware):
             except ProviderError as error:
                 if error.kind != "overflow":
                     raise
-                # The real window is smaller than was thought: at most the size of this request.
-                overflow, window = error, min(window, fixed + sum(map(message_tokens, messages))) * 0.75
+                # The real window is smaller than was thought: the one named, and less than this request.
+                size = fixed + sum(map(message_tokens, messages))
+                overflow, window = error, min(self._models.current(lane).context_window, min(window, size) * 0.75)
         assert overflow is not None
         raise overflow
 
@@ -103,8 +106,7 @@ class Summaries(Middleware):
                 self._tool_tokens[name] = text_tokens(json.dumps(convert_to_openai_tool(tool), default=str))
             tokens += self._tool_tokens[name]
         copies = 2 if lane.execution.config.system_prompt_fallback else 1
-        own = lane.execution.prompts.get(lane.subagent or "", "")
-        return tokens + copies * text_tokens(own) + text_tokens(request.system_prompt or "")
+        return tokens + copies * text_tokens(lane.prompt) + text_tokens(request.system_prompt or "")
 
     async def _summarise(self, lane: Lane, own: Sequence[AnyMessage], window: float, room: float) -> bool:
         """False when there is nothing left to summarise."""
@@ -145,6 +147,7 @@ class Summaries(Middleware):
         """Folds the record into a summary, piece by piece if it is too long for one call."""
         characters_per_token = len(record) / max(text_tokens(record), 1)
         longest = max(int(window * _SUMMARY * characters_per_token), _SMALLEST_PIECE)
+        await self._writer.current(lane).find_window()
         readable = min(window, self._writer.current(lane).context_window)
         piece = max(int(readable * _SUMMARISED_AT_ONCE * characters_per_token), _SMALLEST_PIECE)
         instructions = _INSTRUCTIONS.format(words=min(longest // 8, 1000))

@@ -20,7 +20,7 @@ from deepnode.agent.capabilities.base import (
 from deepnode.agent.execution import ToolUse, current_lane, current_tool_use
 from deepnode.agent.history import OUTCOME_UNKNOWN, error_result
 from deepnode.agent.limits import LimitReached
-from deepnode.agent.replies import UNREADABLE_CALLS
+from deepnode.agent.tool_schemas import repaired
 from deepnode.spec.errors import StorageError
 from deepnode.spec.events import ToolFinished, ToolStarted
 from deepnode.spec.secrets import redact
@@ -31,20 +31,13 @@ _SHOWN_CHARACTERS = 2000
 
 
 class ToolResults(Middleware):
-    """Outermost: names the call for the layers inside, refuses one that cannot run, and reports the result."""
+    """Outermost: names the call for the layers inside, and reports the result."""
 
     async def awrap_tool_call(self, request: ToolCallRequest, handler: ToolHandler) -> ToolOutcome:
         call, reply = request.tool_call, calling_reply(request)
         use = ToolUse(str(reply.id), [each["id"] for each in reply.tool_calls].index(call["id"]))
         current_tool_use.set(use)
-        outcome: ToolOutcome
-        if (arguments := reply.response_metadata.get(UNREADABLE_CALLS, {}).get(call["id"])) is not None:
-            problem = f"the arguments are not a complete JSON object: {arguments}"
-            outcome = error_result(call, f"Error: {problem}\nCall the tool again with valid JSON.")
-        elif request.tool is None:
-            outcome = error_result(call, f"Error: there is no tool named '{call['name']}'. Use one that is offered.")
-        else:
-            outcome = with_result(await handler(request), name=call["name"])
+        outcome = with_result(await handler(request), name=call["name"])
         result = result_of(outcome)
         current_lane.get().emit(
             ToolFinished,
@@ -123,6 +116,8 @@ def tool_runs() -> Capability:
 def as_offered(tool: BaseTool, name: str) -> BaseTool:
     """A wired tool under its offered name, unable to end the turn without an answer, or to end the process."""
     changes: dict[str, Any] = {"name": name, "return_direct": False}
+    if isinstance(tool.args_schema, dict):
+        changes["args_schema"] = repaired(tool.args_schema)
     if function := getattr(tool, "func", None):
 
         @wraps(function)

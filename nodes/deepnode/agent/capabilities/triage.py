@@ -14,8 +14,8 @@ from deepnode.agent.capabilities.offloading import PREVIEW_END
 from deepnode.agent.capabilities.summaries import in_context
 from deepnode.agent.config import AgentConfig
 from deepnode.agent.execution import Lane, current_lane
-from deepnode.agent.history import error_result
 from deepnode.agent.research.verdicts import read_breadth, read_effort
+from deepnode.agent.tool_names import LOAD_TOOLS
 from deepnode.providers.failures import ProviderError
 from deepnode.spec.events import Notice, Triaged
 from deepnode.spec.lookups import search_breadth
@@ -24,7 +24,7 @@ from deepnode.spec.text import clip
 # Every message pays for this text, so it is terse.
 _PROMPT = (
     "Sort the last message.\nDIRECT: chat or common knowledge.\nTOOL: one round of {tools}.\n"
-    "DEEP_RESEARCH: several steps, files, something to remember, {abilities}or unsure.\n"
+    "DEEP_RESEARCH: several steps, files, {abilities}or unsure.\n"
     "Reply with that word and how many search results it needs, 3 (pinpoint) to 10 (broad).\n\n{recent}"
 )
 _RECENT_MESSAGES = 4
@@ -41,6 +41,12 @@ def _abilities(lane: Lane) -> str:
     return f"work for {clip(' or '.join(names), 200)}, " if names else ""
 
 
+async def _take_over(lane: Lane, reason: str) -> None:
+    journal = lane.execution.journal
+    await journal.note("triage", "", {**journal.get("triage", ""), "effort": "DEEP_RESEARCH"})
+    lane.emit(Notice, kind="warning", text=f"{reason}, so the whole agent takes over.")
+
+
 class Triage(Middleware):
     def __init__(self, utility: ModelChoice, wired: Sequence[str]) -> None:
         self._utility = utility
@@ -53,27 +59,28 @@ class Triage(Middleware):
         if not journal["model_call"] and not journal.get("triage", ""):
             await self._decide(lane, request.messages)
         if not lane.is_thorough and _ends_in_a_preview(request.messages):
-            await journal.note("triage", "", {**journal.get("triage", ""), "effort": "DEEP_RESEARCH"})
-            lane.emit(Notice, kind="warning", text="A result is too long for one round, so the whole agent takes over.")
+            await _take_over(lane, "A result is too long for one round")
         if lane.is_thorough:
             return await handler(request)
-        allowed = self._allowed(lane, request.messages)
-        tools = [tool for tool in request.tools if getattr(tool, "name", None) in allowed]
+        # They stay on offer after the round: without them, its results could not be sent as tool results.
+        tools = [tool for tool in request.tools if getattr(tool, "name", None) in self._offered(lane)]
         return await handler(request.override(tools=tools, system_message=None))
 
     async def awrap_tool_call(self, request: ToolCallRequest, handler: ToolHandler) -> ToolOutcome:
-        lane, messages = current_lane.get(), request.state["messages"]
-        caller = max(index for index, message in enumerate(messages) if isinstance(message, AIMessage))
-        if not lane.is_thorough and request.tool_call["name"] not in self._allowed(lane, messages[:caller]):
-            return error_result(request.tool_call, "Error: this tool is not on offer now. Answer with what you have.")
+        lane, earlier = current_lane.get(), request.state["messages"]
+        if not lane.is_thorough:
+            has_had_its_round = any(isinstance(m, ToolMessage) and m.name in self._wired for m in earlier)
+            if has_had_its_round or request.tool_call["name"] not in self._offered(lane):
+                await _take_over(lane, "The message needs more than triage expected")
         if verdict := lane.execution.journal.get("triage", ""):
             search_breadth.set(verdict["breadth"])
         return await handler(request)
 
-    def _allowed(self, lane: Lane, messages: Sequence[AnyMessage]) -> Sequence[str]:
-        has_had_its_round = isinstance(messages[-1], ToolMessage)
+    def _offered(self, lane: Lane) -> list[str]:
+        """Any message may hold something to remember."""
         is_tool_lane = lane.execution.journal.get("triage", "")["effort"] == "TOOL"
-        return self._wired if is_tool_lane and not has_had_its_round else ()
+        remembering = ["edit_file"] if lane.execution.config.memory_files else []
+        return [*self._wired, LOAD_TOOLS, *remembering] if is_tool_lane else remembering
 
     async def _decide(self, lane: Lane, own: Sequence[AnyMessage]) -> None:
         spoken = [m for m in in_context(lane, own) if isinstance(m, HumanMessage | AIMessage) and m.text.strip()]

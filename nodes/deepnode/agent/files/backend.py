@@ -5,6 +5,7 @@ import mimetypes
 import time
 from collections.abc import Callable, Iterator
 from functools import wraps
+from itertools import accumulate
 from typing import Any, TypeVar, cast
 
 from deepagents.backends.protocol import (
@@ -23,15 +24,20 @@ from deepagents.backends.utils import perform_string_replacement, slice_read_res
 from wcmatch import glob as wildcard
 
 from deepnode.agent.execution import current_lane, current_tool_use
+from deepnode.agent.files.near_misses import LineTest, line_tests, similar_line, similar_paths
 from deepnode.agent.files.paths import normalise
 from deepnode.agent.files.workspace import Workspace, Writer
 from deepnode.spec.documents import is_pdf, pdf_text
 from deepnode.spec.events import FileChanged, SkillLoaded
-from deepnode.spec.text import decode_text, detect_encoding
+from deepnode.spec.text import clip, decode_text, detect_encoding
 from deepnode.storage.files import Entry
 
 _SEARCH_SECONDS = 8
 _LARGEST_SEARCHED = 30 * 1024 * 1024
+_MOST_MATCHES = 200
+_MATCH_CHARACTERS = 500
+THAT_PATH = "If so, call again with that path."
+EDIT_AGAIN = "Call edit_file again, with old_string copied from the file. To replace all of it, use write_file."
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 
@@ -45,11 +51,20 @@ def _explained(result: Callable[..., Any], verb: str) -> Callable[[Method], Meth
             try:
                 return method(self, subject, *args, **kwargs)
             except OSError as error:
-                return result(error=f"Cannot {verb} '{subject}': {error.strerror}.")
+                hint = _did_you_mean(subject) if isinstance(error, FileNotFoundError) and verb != "delete" else ""
+                return result(error=f"Cannot {verb} '{subject}': {error.strerror}.{hint}")
 
         return cast(Method, explained)
 
     return decorate
+
+
+def _did_you_mean(path: str) -> str:
+    try:
+        near = similar_paths(normalise(path), (entry.path for entry in _Search("/", None, seconds=1)))
+    except OSError:
+        return ""
+    return f" Did you mean {' or '.join(near)}? {THAT_PATH}" if near else ""
 
 
 def _workspace() -> Workspace:
@@ -76,6 +91,11 @@ def _text_of(path: str, content: bytes) -> str:
     return text
 
 
+def _appended(text: str, more: str) -> str:
+    line_end = "\r\n" if "\r\n" in text else "\n"
+    return text + (line_end if text and not text.endswith("\n") and not more.startswith(line_end) else "") + more
+
+
 def _info(entry: Entry) -> FileInfo:
     return {
         "path": entry.path + ("/" if entry.is_folder else ""),
@@ -85,8 +105,8 @@ def _info(entry: Entry) -> FileInfo:
 
 
 class WorkspaceBackend(BackendProtocol):
-    def __init__(self, longest_line: int) -> None:
-        self._longest_line = longest_line
+    def __init__(self, page_characters: Callable[[], int]) -> None:
+        self._page_characters = page_characters
 
     @_explained(LsResult, "list")
     def ls(self, path: str) -> LsResult:
@@ -94,7 +114,7 @@ class WorkspaceBackend(BackendProtocol):
 
     def _lines(self, text: str) -> list[str]:
         """The tool pages by line, so the end of a line longer than a page would be out of reach."""
-        width = self._longest_line
+        width = self._page_characters() // 2
         return [line[at : at + width] for line in text.splitlines() for at in range(0, len(line) or 1, width)]
 
     @_explained(ReadResult, "read")
@@ -103,7 +123,10 @@ class WorkspaceBackend(BackendProtocol):
         for skill in _workspace().skills.values():
             if skill.path == normalise(file_path) and not offset:
                 current_lane.get().emit(SkillLoaded, name=skill.name)
-        return slice_read_response({"content": "\n".join(self._lines(text)), "encoding": "utf-8"}, offset, limit)
+        lines, first = self._lines(text), max(offset, 0)
+        sizes = accumulate(len(line) + 1 for line in lines[first : first + limit])
+        fitting = sum(size <= self._page_characters() for size in sizes) or limit
+        return slice_read_response({"content": "\n".join(lines), "encoding": "utf-8"}, offset, fitting)
 
     def _store(self, path: str, content: bytes) -> None:
         _workspace().write(path, content, current_writer())
@@ -128,8 +151,12 @@ class WorkspaceBackend(BackendProtocol):
                     s.replace("\r\n", "\n").replace("\n", "\r\n") for s in (old_string, new_string)
                 )
             replaced = perform_string_replacement(text, old_string, new_string, replace_all)
-            if not old_string and _workspace().is_memory(file_path):
-                replaced = f"{text.rstrip()}\n{new_string}".lstrip(), 1
+            if not old_string:
+                replaced = _appended(text, new_string), 1
+            elif old_string not in text and not text.endswith(old_string.removesuffix("\n")):
+                near = similar_line(old_string, text)
+                hint = f" The closest line is:\n{near}\n" if near else " "
+                replaced = f"Error: old_string is not in the file.{hint}{EDIT_AGAIN}"
             if isinstance(replaced, str):
                 return EditResult(error=replaced)
             try:
@@ -154,30 +181,53 @@ class WorkspaceBackend(BackendProtocol):
     def grep(
         self, pattern: str, path: str | None = None, glob: str | None = None, *, max_count: int | None = None
     ) -> GrepResult:
+        """Gives the matches of the strictest reading of the pattern that has any."""
+        tests, most = list(line_tests(pattern)), max_count or _MOST_MATCHES
         matches: list[GrepMatch] = []
         search = _Search(path, glob)
         for entry in search:
             try:
                 # A search must not show what a person would have been asked about.
                 is_open = entry.size <= _LARGEST_SEARCHED and _workspace().mode("read", entry.path) == "allow"
-                text = _text_of(entry.path, _workspace().read(entry.path)) if is_open else None
+                lines = self._lines(_text_of(entry.path, _workspace().read(entry.path))) if is_open else []
             except OSError:
                 continue
-            for number, line in enumerate(self._lines(text) if text and pattern in text else (), 1):
-                if pattern in line:
-                    if len(matches) == max_count:
-                        return GrepResult(matches=matches, truncated=True)
-                    matches.append({"path": entry.path, "line": number, "text": line})
+            for place, test in enumerate(tests):
+                if found := search.matching(lines, test):
+                    if place < len(tests) - 1:
+                        matches, tests = [], tests[: place + 1]
+                    matches += [{"path": entry.path, "line": at, "text": _excerpt(line, pattern)} for at, line in found]
+                    break
+            if len(matches) > most:
+                return GrepResult(matches=matches[:most], truncated=True)
         return GrepResult(matches=matches, truncated=search.timed_out)
+
+
+def _excerpt(line: str, pattern: str) -> str:
+    start = max(line.find(pattern) - _MATCH_CHARACTERS // 2, 0) if len(line) > _MATCH_CHARACTERS else 0
+    return clip(f"…{line[start:]}" if start else line, _MATCH_CHARACTERS)
 
 
 class _Search:
     """The files below a folder that fit a pattern. One without a slash fits names at any depth."""
 
-    def __init__(self, folder: str | None, pattern: str | None) -> None:
+    def __init__(self, folder: str | None, pattern: str | None, seconds: float = _SEARCH_SECONDS) -> None:
+        self._deadline = time.monotonic() + seconds
         self._folder = normalise(folder or "/")
         self._pattern = pattern
         self.timed_out = False
+
+    def matching(self, lines: list[str], test: LineTest) -> list[tuple[int, str]]:
+        found = []
+        try:
+            for number, line in enumerate(lines, 1):
+                if time.monotonic() > self._deadline:
+                    raise TimeoutError
+                if test(line):
+                    found.append((number, line))
+        except TimeoutError:
+            self.timed_out = True
+        return found
 
     def _is_passed_over(self, entry: Entry) -> bool:
         name = entry.path.rpartition("/")[2]
@@ -191,10 +241,9 @@ class _Search:
             yield from _workspace().walk(path)
 
     def __iter__(self) -> Iterator[Entry]:
-        deadline = time.monotonic() + _SEARCH_SECONDS
         flags = wildcard.BRACE | wildcard.GLOBSTAR | wildcard.MATCHBASE | wildcard.FORCEUNIX
         for entry in self._files():
-            if time.monotonic() > deadline:
+            if time.monotonic() > self._deadline:
                 self.timed_out = True
                 return
             relative = entry.path.removeprefix(self._folder.rstrip("/") + "/").lstrip("/")

@@ -41,3 +41,15 @@ class Permissions:
             for name in names
         }
         return "deny" if "deny" in modes else "ask" if "ask" in modes else "allow"
+
+
+def writable_patterns(rules: Sequence[PermissionRule]) -> list[str] | None:
+    """Where a rule denies writing everywhere, the exceptions that come before it. Otherwise None."""
+    exceptions: list[str] = []
+    for rule in rules:
+        if "write" not in rule.operations:
+            continue
+        if any(_patterns(path)[0] in ("/", "/**", "/**/*") for path in rule.paths):
+            return exceptions if rule.mode == "deny" else None
+        exceptions += rule.paths if rule.mode != "deny" else []
+    return None

@@ -1,12 +1,18 @@
 """Credentials. A secret goes in, and never comes out."""
 
 import asyncio
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import import_module
+from typing import Any
 
 from fastapi import APIRouter
 from pydantic import BaseModel, Field, SecretStr
 
+from deepnode.providers.checkup import Checkup
 from deepnode.providers.credentials import bot_id_of, check_secret, describe_credential
-from deepnode.providers.endpoints import Endpoint, find_endpoint, key_variable
+from deepnode.providers.endpoints import Endpoint, environment_url, find_endpoint, key_variable
+from deepnode.providers.lineup import suggested_model
 from deepnode.providers.listing import list_models
 from deepnode.providers.settings import PROVIDERS, ModelSettings, ProviderName
 from deepnode.server.services import Served
@@ -20,7 +26,7 @@ router = APIRouter(tags=["credentials"])
 class ProviderInfo(BaseModel):
     name: ProviderName
     title: str
-    url: str = Field(description="Its own address; empty if it has none.")
+    url: str = Field(description="The address that the server's environment names, else its own, if it has one.")
     needs_key: bool
     environment_key: str | None = Field(description="The environment variable that holds a key for it, if one does.")
     suggested_model: str
@@ -37,6 +43,7 @@ class Connection(BaseModel):
     provider: ProviderName
     base_url: str = ""
     credential: str = ""
+    headers: dict[str, str] = {}
     secret: SecretStr | None = Field(default=None, description="A key to try before it is stored.")
 
 
@@ -44,7 +51,15 @@ class Connection(BaseModel):
 async def list_providers() -> list[ProviderInfo]:
     """The model providers, and whether the server's environment has a key for each."""
     return [
-        ProviderInfo.model_validate({**vars(provider), "name": name, "environment_key": key_variable(name)})
+        ProviderInfo.model_validate(
+            {
+                **vars(provider),
+                "name": name,
+                "url": environment_url(name) or provider.url,
+                "environment_key": key_variable(name),
+                "suggested_model": suggested_model(name),
+            }
+        )
         for name, provider in PROVIDERS.items()
     ]
 
@@ -74,17 +89,40 @@ async def delete_credential(name: str, services: Served) -> None:
     await services.bots.notice_change()
 
 
+@contextmanager
+def _as_one_sentence() -> Iterator[None]:
+    try:
+        yield
+    except ConfigError as error:
+        message = error.problems[0].message
+        raise InputError(message[0].upper() + message[1:]) from None
+
+
 @router.post("/connection-tests")
 async def test_connection(body: Connection, services: Served) -> list[str]:
     """Tests an address and a key by asking for the provider's models, and returns their names."""
-    try:
+    with _as_one_sentence():
         settings = parse_config(ModelSettings, {**body.model_dump(exclude={"secret"}), "model": "any"})
         if body.secret is None:
             endpoint = await asyncio.to_thread(find_endpoint, settings, services.storage.credentials)
         else:
             url = describe_credential("test", body.provider, body.base_url).base_url or PROVIDERS[body.provider].url
             endpoint = Endpoint(url, check_secret(body.secret.get_secret_value()))
-    except ConfigError as error:
-        message = error.problems[0].message
-        raise InputError(message[0].upper() + message[1:]) from None
-    return await list_models(body.provider, endpoint)
+    return await list_models(body.provider, endpoint, settings.headers)
+
+
+@router.post("/model-checks")
+async def check_model(body: dict[str, Any], services: Served) -> Checkup:
+    """Tries the model of these `ai_model` settings with three tiny calls, as `deepnode doctor` does."""
+
+    def opened() -> Any:
+        from deepnode.providers.model import open_model
+
+        import_module("deepnode.agent.doctor")  # The agent's libraries take seconds to load.
+        return open_model(parse_config(ModelSettings, body), services.storage.credentials)
+
+    with _as_one_sentence():
+        model = await asyncio.to_thread(opened)
+    from deepnode.agent.doctor import examine
+
+    return await examine(model)

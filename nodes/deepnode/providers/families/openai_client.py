@@ -1,0 +1,97 @@
+"""OpenAI's client, made to suit both of OpenAI's APIs and the other servers that speak them."""
+
+from collections.abc import AsyncIterator
+from typing import Any
+
+from langchain_core.messages import AIMessageChunk, BaseMessage, message_chunk_to_message
+from langchain_core.messages.tool import default_tool_parser
+from langchain_core.outputs import ChatGeneration, ChatGenerationChunk, ChatResult
+from langchain_openai import ChatOpenAI
+from langchain_openai.chat_models.base import _create_usage_metadata
+from pydantic import Field, InstanceOf
+
+from deepnode.providers.families.completions import ATTACHED, Completion, Json, bridged, reattach
+from deepnode.providers.prices import BILLED
+
+
+class OpenAIClient(ChatOpenAI):
+    is_openrouter: bool = False
+    reply_limit_name: str = "max_completion_tokens"
+    """Most other servers know `max_tokens` alone, and ignore or refuse this name."""
+    pads_reasoning: bool = False
+    """DeepSeek and Kimi want `reasoning_content` also on messages that another model wrote."""
+    sends_reasoning_back: bool = True
+    completion: InstanceOf[Completion] | None = Field(None, exclude=True)
+    """Set on the copy that reads one stream."""
+
+    def _get_request_payload(self, input_: Any, *, stop: list[str] | None = None, **kwargs: Any) -> Json:
+        payload = super()._get_request_payload(input_, stop=stop, **kwargs)
+        if "input" in payload:
+            _drop_unbacked_ids(payload["input"])
+            return payload
+        if "max_completion_tokens" in payload:
+            payload[self.reply_limit_name] = payload.pop("max_completion_tokens")
+        messages: list[BaseMessage] = self._convert_input(input_).to_messages()
+        for sent, message in zip(payload["messages"], messages, strict=True):
+            sent.pop("name", None)  # Groq and Mistral refuse it.
+            if self.sends_reasoning_back:
+                reattach(sent, message.additional_kwargs.get(ATTACHED, {}))
+        payload["messages"] = bridged(payload["messages"])
+        for sent in payload["messages"]:
+            if self.pads_reasoning and sent["role"] == "assistant":
+                sent["reasoning_content"] = sent.get("reasoning_content") or " "
+        if self.is_openrouter and "anthropic/" in self.model_name:
+            payload["extra_body"] = {"cache_control": {"type": "ephemeral"}, **(payload.get("extra_body") or {})}
+        return payload
+
+    async def _astream(self, *args: Any, **kwargs: Any) -> AsyncIterator[ChatGenerationChunk]:
+        completion = Completion()
+        async for chunk in ChatOpenAI._astream(self.model_copy(update={"completion": completion}), *args, **kwargs):
+            yield chunk
+        if completion.has_frames:
+            yield ChatGenerationChunk(message=self._closing(completion, ""))
+
+    def _convert_chunk_to_generation_chunk(self, chunk: Json, *args: Any, **kwargs: Any) -> ChatGenerationChunk | None:
+        if self.completion is None:
+            return super()._convert_chunk_to_generation_chunk(chunk, *args, **kwargs)
+        return ChatGenerationChunk(message=AIMessageChunk(content=self.completion.add(chunk)))
+
+    def _create_chat_result(self, response: Any, generation_info: Json | None = None) -> ChatResult:
+        body = response if isinstance(response, dict) else response.model_dump(warnings=False)
+        completion = Completion()
+        completion.add(body)
+        if not body.get("choices"):
+            raise ValueError("Unexpected response, with no choices.")
+        whole: Any = message_chunk_to_message(self._closing(completion, completion.text))
+        # A chunk completes JSON that was cut, which would run a tool on half of its arguments.
+        written = [{"id": c["id"], "function": {"name": c["name"], "arguments": c["args"]}} for c in completion.calls]
+        whole.tool_calls, whole.invalid_tool_calls = default_tool_parser(written)
+        return ChatResult(generations=[ChatGeneration(message=whole)])
+
+    def _closing(self, completion: Completion, text: str) -> AIMessageChunk:
+        """All of a reply that is not streamed as it comes."""
+        metadata = {
+            "model_provider": "openai",
+            "model_name": completion.model,
+            # Some servers give no finish reason. A last frame that holds usage alone shows the end as well.
+            "finish_reason": completion.finish_reason or ("stop" if completion.ends_in_usage else None),
+            BILLED: completion.bill if self.is_openrouter else None,
+        }
+        extras = {ATTACHED: completion.attached, "refusal": completion.refusal}
+        return AIMessageChunk(
+            content=text,
+            tool_call_chunks=completion.calls,
+            usage_metadata=_create_usage_metadata(completion.usage) if completion.usage else None,
+            response_metadata={key: value for key, value in metadata.items() if value is not None},
+            additional_kwargs={key: value for key, value in extras.items() if value},
+        )
+
+
+def _drop_unbacked_ids(items: list[Json]) -> None:
+    """A call that names its item is refused unless the reasoning that led to it comes too."""
+    has_reasoning = False
+    for item in items:
+        if item.get("type") == "function_call" and not has_reasoning:
+            item.pop("id", None)
+        elif item.get("type") != "function_call" and item.get("role") != "assistant":
+            has_reasoning = item.get("type") == "reasoning"
