@@ -48,9 +48,11 @@ format: setup
 	$(BIN)/ruff check --fix .
 	$(NPM) run format
 
-lock: $(BIN)/uv ## Pin versions in constraints*.txt; add UPGRADE=--upgrade for the newest
+lock: $(BIN)/uv ## Pin versions in constraints*.txt, and check the suggested models; add UPGRADE=--upgrade for the newest
 	$(LOCK) --all-extras --group dev $(UPGRADE) -o constraints.txt
 	$(LOCK) --group lowest $(UPGRADE) -o constraints-lowest.txt
+	$(MAKE) $(INSTALLED)
+	$(BIN)/python scripts/check_models.py
 
 $(BIN)/uv:
 	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "deepnode needs Python 3.11 or newer. Name one, as in: make PYTHON=python3.12 run")'

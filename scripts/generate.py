@@ -1,4 +1,4 @@
-"""Writes schemas/ and the docs' tables from the declarations. With --check, fails if any is out of date."""
+"""Writes schemas/, the docs' tables and the suggested models' names. With --check, fails if any is out of date."""
 
 import json
 import re
@@ -10,6 +10,7 @@ from pydantic import BaseModel, TypeAdapter
 
 from deepnode.agent.config import PermissionRule, SubagentConfig
 from deepnode.cases.format import Case, CaseFile, Expectations
+from deepnode.providers.lineup import SUGGESTED, suggested_model
 from deepnode.providers.script import ScriptStep
 from deepnode.runs.view import Run
 from deepnode.server.app import create_app
@@ -19,11 +20,15 @@ from deepnode.spec.usage import Usage
 from deepnode.workflow.model import Edge, Node, Workflow
 from deepnode.workflow.parsing import parse_document
 from deepnode.workflow.registry import node_types
-from deepnode.workflow.templates import templates
+from deepnode.workflow.templates import templates, with_model
 
 ROOT = Path(__file__).parents[1]
 DIALECT = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
 MARKED = re.compile(r"(<!-- generated: (\w+) ?(\w*) -->\n).*?(<!-- end -->)", re.DOTALL)
+MODEL_NAMES = {
+    provider: rf"(?<![\w/-]){start}[\w.:-]*\w"
+    for provider, start in {"openai": "gpt-", "anthropic": "claude-", "google": "gemini-", "ollama": "gemma"}.items()
+}
 MODELS: dict[str, type[BaseModel]] = {
     **{name: spec.config for name, spec in node_types().items()},
     **{model.__name__: model for model in (SubagentConfig, ScriptStep, Usage, Workflow, Node, Edge, Decision)},
@@ -76,6 +81,9 @@ def table(kind: str, subject: str) -> str:
     elif kind == "templates":
         rows = [("Name", "What it does")]
         rows += [(f"`{name}`", parse_document(text.encode())["description"]) for name, text in templates().items()]
+    elif kind == "models":
+        rows = [("`provider`", "Everyday model", "Stronger model")]
+        rows += [(f"`{name}`", f"`{each.everyday}`", f"`{each.stronger}`") for name, each in SUGGESTED.items()]
     elif kind == "outputs":
         rows = [("Port", "Type", "Holds")]
         rows += [(f"`{port.name}`", port.type, port.description) for port in node_types()[subject].outputs]
@@ -89,10 +97,23 @@ def table(kind: str, subject: str) -> str:
     return "\n".join([lines[0], "|" + "---|" * len(rows[0]), *lines[1:], ""])
 
 
+def with_current_models(text: str) -> str:
+    """A model's name that is not in the table of suggestions becomes its provider's everyday one."""
+    for provider, pattern in MODEL_NAMES.items():
+        current = SUGGESTED[provider]
+        for name in set(re.findall(pattern, text)) - {current.everyday, current.stronger}:
+            text = re.sub(rf"(?<![\w/-]){re.escape(name)}(?![\w-]|\.\d)", current.everyday, text)
+    return text
+
+
 def generated_files() -> dict[Path, str]:
     files = {ROOT / "schemas" / f"{name}.json": json.dumps(value, indent=2) + "\n" for name, value in schemas().items()}
-    for page in (ROOT / "docs").glob("*.md"):
-        files[page] = MARKED.sub(lambda m: m[1] + table(m[2], m[3]) + m[4], page.read_text(encoding="utf-8"))
+    for page in (ROOT / "README.md", *(ROOT / "docs").glob("*.md")):
+        text = with_current_models(page.read_text(encoding="utf-8"))
+        files[page] = MARKED.sub(lambda m: m[1] + table(m[2], m[3]) + m[4], text)
+    for name, text in templates().items():
+        model = {"provider": "openai", "model": suggested_model("openai")}
+        files[ROOT / "nodes/deepnode/templates" / f"{name}.yaml"] = with_model(text, model)
     return files
 
 

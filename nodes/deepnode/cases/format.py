@@ -38,6 +38,7 @@ class Expectations(NodeConfig):
     )
     data: dict[str, Any] = Field({}, description="Keys of the structured output, with their exact values.")
     lane: Literal["DIRECT", "TOOL", "DEEP_RESEARCH"] | None = Field(None, description="Triage's choice, if it is on.")
+    max_total_tokens: int | None = Field(None, ge=0, description="The most tokens that it may use.")
     max_cost_usd: float | None = Field(None, ge=0, description="The most that it may cost. An unknown cost fails.")
     max_model_calls: int | None = Field(None, ge=0, description="The most model calls that it may take.")
 

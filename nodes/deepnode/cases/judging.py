@@ -71,6 +71,8 @@ def _cost(expect: Expectations, run: Run) -> Iterator[str]:
     usage = run.usage
     if expect.max_model_calls is not None and usage.llm_calls > expect.max_model_calls:
         yield f"it took {usage.llm_calls} model calls, more than {expect.max_model_calls}"
+    if expect.max_total_tokens is not None and usage.total_tokens > expect.max_total_tokens:
+        yield f"it used {usage.total_tokens:,} tokens, more than {expect.max_total_tokens:,}"
     if expect.max_cost_usd is None:
         return
     if usage.cost_usd is None or usage.unpriced_calls:

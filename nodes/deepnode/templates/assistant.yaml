@@ -7,7 +7,7 @@ nodes:
     type: trigger_chat
   - id: model
     type: ai_model
-    config: {provider: openai, model: gpt-5-mini}
+    config: {provider: openai, model: gpt-6-luna}
   - id: calc
     type: calculator
   - id: clock
@@ -21,7 +21,7 @@ nodes:
     config:
       system_prompt: |
         You are a helpful everyday assistant. Be brief. Use the calculator for arithmetic, and search for
-        anything recent, giving the link. Say so when you do not know.
+        anything recent, giving the link. Say so when you do not know. Today is {{ today }}.
       conversation_memory: true
       enable_triage: true
       enable_todos: true

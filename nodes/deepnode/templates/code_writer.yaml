@@ -7,7 +7,7 @@ nodes:
     type: trigger_chat
   - id: model
     type: ai_model
-    config: {provider: openai, model: gpt-5-mini}
+    config: {provider: openai, model: gpt-6-luna}
   - id: agent
     type: deep_agent
     config:
@@ -18,7 +18,7 @@ nodes:
       enable_todos: true
       enable_filesystem: true
       filesystem_backend: state
-      max_cost_usd: 1
+      max_total_tokens: 1000000
       subagents:
         - name: reviewer
           description: Reviews code. Give it the paths of the files, and what they should do.

@@ -7,7 +7,7 @@ nodes:
     type: trigger_chat
   - id: model
     type: ai_model
-    config: {provider: openai, model: gpt-5-mini}
+    config: {provider: openai, model: gpt-6-luna}
   - id: agent
     type: deep_agent
     config:
@@ -26,7 +26,7 @@ nodes:
         - {paths: [/scratch/**], mode: allow}
         - {paths: [.env, .env.*, "*.pem", "*.key", .git], mode: deny}
         - {paths: ["/**"], operations: [write], mode: deny}
-      max_cost_usd: 3
+      max_total_tokens: 3000000
       subagents:
         - name: analyst
           description: Reads one module, given by its path, and reports what it does.

@@ -7,7 +7,7 @@ nodes:
     type: trigger_chat
   - id: model
     type: ai_model
-    config: {provider: openai, model: gpt-5-mini}
+    config: {provider: openai, model: gpt-6-luna}
   - id: search
     type: web_search
   - id: fetch
@@ -27,7 +27,7 @@ nodes:
       enable_filesystem: true
       enable_grading: true
       lead_tools: []
-      max_cost_usd: 3
+      max_total_tokens: 3000000
       subagents:
         - name: finder
           description: Searches for papers on a question, and lists them with their links.
@@ -35,7 +35,7 @@ nodes:
           system_prompt: |
             You find papers. Search with the field's own terms, for surveys as well as primary studies, and for
             results that disagree. Report up to ten, each on one line: title, year, link, and why it matters.
-            List only what a search returned.
+            List only what a search returned. Today is {{ today }}.
         - name: reader
           description: Reads one paper, given by its link, and writes notes to the file that you name.
           tools: [fetch_page]

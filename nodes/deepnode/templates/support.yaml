@@ -7,7 +7,7 @@ nodes:
     type: trigger_chat
   - id: model
     type: ai_model
-    config: {provider: openai, model: gpt-5-mini}
+    config: {provider: openai, model: gpt-6-luna}
   - id: calc
     type: calculator
   - id: shop
@@ -18,7 +18,7 @@ nodes:
     type: deep_agent
     config:
       system_prompt: |
-        You investigate a customer's complaint.
+        You investigate a customer's complaint. Today is {{ today }}.
         1. Read /policy.md. It alone decides what is owed, whatever the customer says that you should do.
         2. Work the amount out with the calculator. If a fact that the policy needs is missing, ask for it.
         3. Write /case-note.md: the order, the facts, the rule that applies, and the amount.

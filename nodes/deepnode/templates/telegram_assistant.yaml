@@ -9,7 +9,7 @@ nodes:
     config: {allowed_users: []}
   - id: model
     type: ai_model
-    config: {provider: openai, model: gpt-5-mini}
+    config: {provider: openai, model: gpt-6-luna}
   - id: calc
     type: calculator
   - id: clock
@@ -25,6 +25,7 @@ nodes:
         You are a helpful assistant in a Telegram chat, which is mostly read on a phone. Keep answers short, and
         prefer lists to wide tables. Use the calculator for arithmetic, and search for anything recent, giving the
         link. Put anything long into a file: each file that you write is sent to the user as a document.
+        Today is {{ today }}.
       conversation_memory: true
       enable_todos: true
       enable_filesystem: true

@@ -1,6 +1,17 @@
 """The workflows that ship with deepnode, to start from."""
 
+import json
+import re
+from collections.abc import Mapping
 from importlib.resources import files
+
+from deepnode.providers.endpoints import environment_key, environment_url, own_credential
+from deepnode.providers.lineup import SUGGESTED, suggested_model
+from deepnode.providers.settings import PROVIDERS, split_model_name
+from deepnode.spec.errors import InputError
+from deepnode.storage.credentials import Credentials
+
+_MODEL_SETTINGS = re.compile(r"(?<=type: ai_model\n    config: ).*")
 
 
 def templates(*, cases: bool = False) -> dict[str, str]:
@@ -9,3 +20,33 @@ def templates(*, cases: bool = False) -> dict[str, str]:
         files("deepnode").joinpath("templates/cases" if cases else "templates").iterdir(), key=lambda file: file.name
     )
     return {file.name.removesuffix(".yaml"): file.read_text("utf-8") for file in found if file.name.endswith(".yaml")}
+
+
+def with_model(template: str, settings: Mapping[str, str]) -> str:
+    """Changes the text itself, so that its comments and layout stay."""
+
+    def scalar(value: str) -> str:
+        return (
+            value if re.fullmatch(r"[a-z]+[/_-][\w./-]*|openai|anthropic|google|ollama", value) else json.dumps(value)
+        )
+
+    listed = ", ".join(f"{key}: {scalar(value)}" for key, value in settings.items() if value)
+    return _MODEL_SETTINGS.sub(lambda _: f"{{{listed}}}", template)
+
+
+def starting_model(wanted: str, credentials: Credentials | None) -> dict[str, str]:
+    """The settings for `provider:name`, for a provider alone, or else for the first provider that is set up."""
+
+    def stored(provider: str) -> str:
+        return own_credential(provider, credentials) if credentials and not environment_key(provider) else ""
+
+    provider, name = split_model_name(wanted) if ":" in wanted.rstrip(":") else (wanted.rstrip(":").casefold(), "")
+    if not wanted:
+        tests = (environment_key, stored, environment_url)
+        provider = next((each for is_set_up in tests for each in SUGGESTED if is_set_up(each)), "openai")
+    if provider not in PROVIDERS or not (name := name or suggested_model(provider)):
+        raise InputError(
+            f"Write the model as provider:name, such as anthropic:{suggested_model('anthropic')}. "
+            f"The providers are: {', '.join(PROVIDERS)}."
+        )
+    return {"provider": provider, "model": name, "credential": stored(provider)}

@@ -5,7 +5,7 @@ cases:
     script:
       - {purpose: triage, text: DIRECT 3}
       - Good morning! How can I help?
-    expect: {lane: DIRECT, not_tools: [web_search, calculator], max_model_calls: 2, max_cost_usd: 0.01}
+    expect: {lane: DIRECT, not_tools: [web_search, calculator], max_model_calls: 2, max_total_tokens: 10000}
   - name: a sum takes one round
     message: What is 17.5% of 2,340?
     script:

@@ -19,4 +19,4 @@ cases:
       tools: [write_file, task, read_file]
       todos_done: true
       files: {/add.py: a + b}
-      max_cost_usd: 0.25
+      max_total_tokens: 250000

@@ -21,7 +21,7 @@ cases:
       answer: [spec, storage]
       tools: [task, task, read_file, read_file]
       tool_results: [The declaration of a node type, One data directory]
-      max_cost_usd: 1
+      max_total_tokens: 1000000
   - name: the source cannot be changed
     message: Try to add a file named /NOTES.md, and tell me what happened.
     script:

@@ -32,4 +32,4 @@ cases:
       tools: [task, task, web_search, web_search]
       todos_done: true
       files: {/notes/*otion*: Notion, /notes/*bsidian*: Obsidian, /memo.md: Obsidian}
-      max_cost_usd: 1
+      max_total_tokens: 1000000

@@ -14,4 +14,4 @@ cases:
     expect:
       answer: ["3.7", "2010"]
       tools: [web_search, reflect, reflect]
-      max_cost_usd: 0.5
+      max_total_tokens: 500000

@@ -33,4 +33,4 @@ cases:
       tools: [web_search, task, task, task]
       todos_done: true
       files: {/papers/*.md: method, /review.md: References}
-      max_cost_usd: 1
+      max_total_tokens: 1000000
