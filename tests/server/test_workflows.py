@@ -42,6 +42,7 @@ def test_an_unfinished_workflow_is_saved_and_refused_to_run(server):
     )
     assert server.api.post("/workflow-checks", json=document).json() == {
         "problems": problems,
+        "warnings": [],
         "tools": {"calculator": ["calculator"]},
     }
     assert server.api.get("/runs").json() == []
@@ -71,3 +72,16 @@ def test_an_import_reads_a_file_as_people_save_it(server):
     imported = server.api.post("/workflow-imports", content=typed.replace("\n", "\r\n").encode("utf-16")).json()
     assert imported["nodes"][2]["config"] == {"enable_todos": True, "filesystem_backend": "store"}
     assert server.api.get("/workflows").json() == []
+
+
+def test_a_new_key_goes_to_the_address_that_the_environment_names(server, provider):
+    server.restart(OPENAI_BASE_URL=provider.url)
+    key = {"provider": "openai", "secret": "sk-for-the-gateway"}
+    assert server.api.get("/providers").json()[0]["url"] == provider.url
+    assert "gpt-4o" in server.api.post("/connection-tests", json=key).json()
+    assert server.api.put("/credentials/work", json=key).json()["base_url"] == provider.url
+    checkup = server.api.post("/model-checks", json={"model": "gpt-4o", "credential": "work"}).json()
+    assert (checkup["findings"][0]["status"], provider.last.headers["authorization"]) == (
+        "ok",
+        "Bearer sk-for-the-gateway",
+    )

@@ -48,13 +48,25 @@ def _options(
 def template(
     name: Annotated[str, typer.Argument(metavar="[NAME]", help="Leave it out to list them.")] = "",
     cases: Annotated[bool, typer.Option("--cases", help="Print its cases for `deepnode test` instead.")] = False,
+    model: Annotated[
+        str, typer.Option(metavar="PROVIDER:NAME", help="By default, the suggested model of a provider that has a key.")
+    ] = "",
 ) -> None:
     """Print a workflow to start from."""
-    from deepnode.workflow.templates import templates
+    from deepnode.workflow.templates import starting_model, templates, with_model
 
     found = templates(cases=cases)
     if name and name not in found:
         raise InputError(f"There is no template '{name}'. {suggest(name, found)}")
+    if name and "type: ai_model" in found[name]:
+        from deepnode.storage.storage import Storage
+
+        settings = starting_model(model.strip(), Storage().credentials)
+        found[name] = with_model(found[name], settings)
+        if settings["provider"] == "openai_compatible" and not settings["credential"]:
+            say("Add your server's base_url to the model's settings, such as http://localhost:8080/v1.", "yellow")
+    elif model:
+        raise InputError("--model needs the name of a template that has a real model, such as assistant.")
     print(found[name].rstrip() if name else "\n".join(found))
 
 
@@ -74,11 +86,9 @@ def run(
     folder: OutFolder = None,
 ) -> None:
     """Send one message to a workflow or, without -m, chat with it."""
-    from deepnode.cli.inputs import read_attachments, read_message
-    from deepnode.workflow.parsing import read_document
-    from deepnode.workflow.validation import validate
+    from deepnode.cli.inputs import read_attachments, read_message, read_workflow
 
-    workflow = validate(read_document(file))
+    workflow = read_workflow(file)
     text = None if message is None else read_message(message)
     files = read_attachments(attachments or [])
 
@@ -178,11 +188,19 @@ def test(
 @app.command()
 def validate(file: WorkflowFile) -> None:
     """List a workflow's problems."""
-    from deepnode.workflow import validation
-    from deepnode.workflow.parsing import read_document
+    from deepnode.cli.inputs import read_workflow
 
-    workflow = validation.validate(read_document(file))
+    workflow = read_workflow(file)
     out.print(f"The workflow is valid: {counted(len(workflow.nodes), 'node')}, {counted(len(workflow.edges), 'edge')}.")
+
+
+@app.command()
+def doctor(file: WorkflowFile) -> None:
+    """Try each of a workflow's models with three tiny calls, and say how to fix what fails."""
+    from deepnode.cli.doctor import check_models
+    from deepnode.cli.inputs import read_workflow
+
+    raise typer.Exit(0 if check_models(read_workflow(file), file.absolute().parent) else 1)
 
 
 def main() -> None:

@@ -4,9 +4,12 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from deepnode.cli.console import say
 from deepnode.spec import limits
 from deepnode.spec.errors import InputError
 from deepnode.spec.text import decode_text, unique_name
+from deepnode.workflow.parsing import read_document
+from deepnode.workflow.validation import ValidWorkflow, validate
 
 _MOST_BYTES_PER_CHARACTER = 4
 
@@ -37,3 +40,10 @@ def read_attachments(paths: Sequence[Path]) -> dict[str, bytes]:
         raise InputError(f"Cannot attach {error.filename}: {error.strerror}.") from None
     limits.check_attachments(files)
     return files
+
+
+def read_workflow(file: Path) -> ValidWorkflow:
+    workflow = validate(read_document(file))
+    for warning in workflow.warnings:
+        say(f"Warning: {warning}", "yellow")
+    return workflow
