@@ -1,8 +1,11 @@
 """From the first screen to a working agent."""
 
+import re
+
 from playwright.async_api import expect
 
-from tests.support.replies import call, task
+from tests.support.nodes import helper, workflow
+from tests.support.replies import call, failure, task
 
 
 async def test_from_an_empty_canvas_to_an_approved_file(canvas, provider):
@@ -38,6 +41,11 @@ async def test_from_an_empty_canvas_to_an_approved_file(canvas, provider):
     await expect(settings).to_contain_text("Connected. It offers 2 models.")
     await settings.get_by_label("Model", exact=True).fill("gpt-4o")
     await expect(settings.locator("datalist option")).to_have_count(2)
+    provider.script(call("get_door_code", room="garage"), "It is 4817.", failure(400, "Odd history"), to="one short")
+    await canvas.button("Test connection").click()
+    await expect(settings).to_contain_text("Works: Calls a tool")
+    await expect(settings).to_contain_text(re.compile("Failed: Takes its history back.*Odd history"))
+    await canvas.assert_accessible()
 
     await canvas.select("Deep Agent")
     await settings.get_by_role("textbox", name="System prompt").fill("You lead.")
@@ -134,3 +142,14 @@ async def test_signing_in_needs_the_right_token_and_leaves_none_in_the_address(c
     await canvas.button("Sign in").click()
     await expect(page.get_by_text("Start from a template")).to_be_visible()
     assert "token" not in page.url
+
+
+async def test_a_retired_model_is_replaced_with_one_click(canvas):
+    await canvas.open(workflow({"model": "gpt-5-mini"}, {"subagents": [helper("a", model="gpt-5")]}))
+    await expect(canvas.page.get_by_text("'gpt-5-mini' was shut down")).to_be_visible()
+    await canvas.assert_accessible()
+    for successor in ("gpt-6.1-terra", "gpt-6.2-sol"):
+        await canvas.button(f"Switch to {successor}").click()
+    await expect(canvas.page.get_by_text("was shut down")).to_have_count(0)
+    _, model, agent = (await canvas.saved())["nodes"]
+    assert (model["config"]["model"], agent["config"]["subagents"][0]["model"]) == ("gpt-6.1-terra", "gpt-6.2-sol")

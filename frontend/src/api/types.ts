@@ -21,6 +21,7 @@ export type Todo = Schemas["Todo"];
 export type Upload = Schemas["Upload"];
 export type Provider = Schemas["ProviderInfo"];
 export type Connection = Schemas["Connection"];
+export type Checkup = Schemas["Checkup"];
 export type BotStatus = Schemas["BotStatus"];
 export type Config = Record<string, unknown>;
 

@@ -7,6 +7,7 @@ import { edit, useWorkflow } from "../editor/store";
 import { useCheck } from "../editor/useCheck";
 import { ConnectModel } from "../models/ConnectModel";
 import { isScripted, withModel } from "../models/models";
+import { Warnings } from "../settings/Warnings";
 import { Button, IconButton } from "../ui/Button";
 import { Confirm } from "../ui/Dialog";
 import { Empty } from "../ui/Empty";
@@ -135,6 +136,7 @@ export function ChatPanel({ beforeSend }: { beforeSend: () => Promise<void> }) {
             Use the buttons above to decide. A new message cancels the waiting call.
           </p>
         )}
+        <Warnings />
         <Problems problems={problems} />
         <Composer
           storageKey={`deepnode.draft.${workflow.id}`}

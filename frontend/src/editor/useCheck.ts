@@ -4,7 +4,7 @@ import { api, data } from "../api/client";
 import type { Check, Workflow } from "../api/types";
 import { useDebounced } from "../ui/useDebounced";
 
-const UNCHECKED: Check = { problems: [], tools: {} };
+const UNCHECKED: Check = { problems: [], warnings: [], tools: {} };
 
 export const CheckContext = createContext(UNCHECKED);
 export const useCheck = () => useContext(CheckContext);

@@ -6,10 +6,10 @@ import type { Connection } from "../api/types";
 import type { WidgetProps } from "../settings/schema";
 import { Button, IconButton } from "../ui/Button";
 import { Confirm, Dialog } from "../ui/Dialog";
-import { counted } from "../ui/format";
 import { Note } from "../ui/Note";
 import { KeyInput } from "./KeyInput";
 import { connectionOf } from "./models";
+import { TestButton, TestResult, useConnectionTest } from "./TestConnection";
 import { useAddKey } from "./useAddKey";
 
 export function CredentialField({ value, onChange, input, node }: WidgetProps) {
@@ -18,8 +18,7 @@ export function CredentialField({ value, onChange, input, node }: WidgetProps) {
   const provider = useProviders()?.find((each) => each.name === connection.provider);
   const stored = (useCredentials() ?? []).filter((each) => each.provider === connection.provider).map((c) => c.name);
   const [dialog, setDialog] = useState<"add" | "delete">();
-  const test = useAddKey();
-  const isCurrent = JSON.stringify(test.variables) === JSON.stringify(connection);
+  const test = useConnectionTest(node.config ?? {});
   const remove = useMutation({
     mutationFn: () => api.DELETE("/api/v1/credentials/{name}", { params: { path: { name } } }),
     onSuccess: () => {
@@ -46,18 +45,13 @@ export function CredentialField({ value, onChange, input, node }: WidgetProps) {
         <Button icon="key" onClick={() => setDialog("add")}>
           Add a key
         </Button>
-        <Button busy={test.isPending} onClick={() => test.mutate(connection)}>
-          Test connection
-        </Button>
+        <TestButton test={test} />
       </div>
-      {isCurrent && test.error && <Note tone="bad">{test.error.message}</Note>}
-      {isCurrent && test.data && (
-        <Note tone="good">Connected. It offers {counted(test.data.models.length, "model")}.</Note>
-      )}
+      <TestResult test={test} />
       {dialog === "add" && (
         <AddKey
           connection={connection}
-          owner={connection.base_url || provider?.title}
+          owner={connection.base_url || provider?.url}
           onAdded={onChange}
           onClose={() => setDialog(undefined)}
         />

@@ -7,8 +7,8 @@ export const isScripted = (workflow: Workflow) =>
 
 /** Settings for a model that needs no further question: its key is in the environment, or stored. */
 export function readyModel(providers: Provider[], stored: { name: string; provider: string; base_url?: string }[]) {
-  for (const { name, environment_key, suggested_model: model } of providers) {
-    const credential = stored.find((each) => each.provider === name && !each.base_url)?.name;
+  for (const { name, url, environment_key, suggested_model: model } of providers) {
+    const credential = stored.find((each) => each.provider === name && (!each.base_url || each.base_url === url))?.name;
     if (model && (environment_key || credential))
       return { provider: name, model, ...(environment_key ? {} : { credential }) };
   }
@@ -24,4 +24,5 @@ export const connectionOf = (config: Config = {}): Connection => ({
   provider: (config.provider ?? "openai") as Connection["provider"],
   base_url: String(config.base_url ?? ""),
   credential: String(config.credential ?? ""),
+  headers: (config.headers ?? {}) as Connection["headers"],
 });

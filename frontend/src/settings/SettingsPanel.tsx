@@ -14,6 +14,7 @@ import { Connections } from "./Connections";
 import { Form } from "./Form";
 import { Help } from "./Help";
 import { problemText } from "./problems";
+import { Warnings } from "./Warnings";
 
 /** Letters are undone in bursts, and each click by itself. */
 const isTyping = () => !!document.activeElement?.matches("input:not([type=checkbox]), textarea, [contenteditable]");
@@ -57,6 +58,7 @@ export function SettingsPanel() {
               {problemText(problem)}
             </Note>
           ))}
+        <Warnings node={node.id} />
         {type && (
           <>
             <Form

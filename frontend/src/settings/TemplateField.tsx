@@ -63,6 +63,8 @@ function complete(context: CompletionContext, nodeId: string, types: NodeTypes) 
   });
   const always = [
     { label: "trigger.text", detail: "The message", boost: 1 },
+    { label: "today", detail: "The date" },
+    { label: "now", detail: "The date and time" },
     { label: "trigger.payload", detail: "The message's details" },
     { label: "user", detail: "Who sent it" },
   ];

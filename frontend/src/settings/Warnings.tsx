@@ -1,0 +1,40 @@
+import type { Config, Problem } from "../api/types";
+import { nodeById, withConfig } from "../editor/graph";
+import { edit } from "../editor/store";
+import { useCheck } from "../editor/useCheck";
+import { Note } from "../ui/Note";
+import { problemText } from "./problems";
+
+/** A copy with the value at a path such as `subagents`, `0`, `model`. */
+function withValue(holder: unknown, [step, ...rest]: string[], value: unknown): unknown {
+  if (step === undefined) return value;
+  if (Array.isArray(holder))
+    return holder.map((item, at) => (String(at) === step ? withValue(item, rest, value) : item));
+  return { ...(holder as Config), [step]: withValue((holder as Config | undefined)?.[step], rest, value) };
+}
+
+function accept({ node, setting, suggestion }: Problem) {
+  edit((workflow) => {
+    const found = nodeById(workflow, node ?? undefined);
+    const path = setting?.match(/\w+/g);
+    return found && path
+      ? withConfig(workflow, found.id, withValue(found.config, path, suggestion) as Config)
+      : workflow;
+  });
+}
+
+/** What does not keep the workflow from running, each with its fix if the server has one. */
+export function Warnings({ node }: { node?: string }) {
+  return useCheck()
+    .warnings.filter((warning) => !node || warning.node === node)
+    .map((warning) => (
+      <Note key={`${warning.node}.${warning.setting}`} tone="warn">
+        {problemText(warning)}
+        {warning.suggestion && (
+          <button className="mt-1 block font-semibold underline" onClick={() => accept(warning)}>
+            Switch to {warning.suggestion}
+          </button>
+        )}
+      </Note>
+    ));
+}
