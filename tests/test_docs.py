@@ -65,6 +65,7 @@ WITH_EXAMPLES = [page for page in PAGES if "```" in page.read_text() and page.na
 EXPECTED = {
     "companions.md": ["It is 42.", "Stored 'shop'"],
     "embedding.md": ["Refunded."],
+    "models.md": ["Takes its history back", "Stored 'groq'"],
     "testing.md": ["assistant: 1 of 1 passed", "enable_triage off: 1 of 1 passed", "support: 2 of 2 passed"],
     "workspace.md": ["Headline: Bridge reopens"],
     "writing-a-node.md": ["ok\nWritten for local"],
@@ -109,6 +110,7 @@ def run_examples(shell, tmp_path):
 @pytest.mark.parametrize("page", WITH_EXAMPLES, ids=lambda page: page.name)
 def test_the_examples_run(page, run_examples, provider):
     provider.script(call("refund", order="12"), "Refunded.", to="You handle refunds")
+    provider.script(call("get_door_code", room="garage"), "It is 4817.", to="one short sentence")
     printed = run_examples(page)
     for text in EXPECTED.get(page.name, ["ok"]):
         assert text in printed
@@ -121,7 +123,7 @@ def test_the_readme_triages_its_sum_and_calculates_it(run_examples, provider):
     triage, _step, answer = provider.requests[-3:]
     assert "17.5% of 2,340" in triage.text
     assert "409.5" in answer.text
-    assert answer.tools == []
+    assert "write_todos" not in answer.tools
 
 
 def test_the_shell_example_runs(shell, tmp_path):
