@@ -9,7 +9,8 @@ from pydantic import AfterValidator
 from deepnode.spec.config import Name, Trimmed
 
 _SECRET_NAME = re.compile(
-    r"(^|[-_])(authorization|auth|token|secret|password|cookie|sig)$|(^|api[-_]?|access[-_]|subscription[-_])key$",
+    r"^(?!.*(idempotency|cache|partition|routing|max))"
+    r"(.*(authorization|auth|key|token|secret|password|cookie|signature)|sig|code)$",
     re.IGNORECASE,
 )
 _SET_BY_THE_CLIENT = ("host", "content-length", "content-type", "transfer-encoding", "connection")
