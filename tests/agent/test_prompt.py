@@ -158,3 +158,9 @@ def test_half_an_emoji_does_not_break_the_conversation(build, provider):
     provider.script(call("lookup", query="\ud83d"), "reply \ud83d")
     assert node(say("user \ud83d"))["output"] == "reply \ufffd"
     assert node(say())["_status"] == "completed"
+
+
+def test_a_hosts_own_timezone_key_matters_only_to_a_template_that_uses_the_clock(build):
+    assert build(system_prompt="{{ user }}")(say(timezone="GMT+2"))["output"] == "ok"
+    with pytest.raises(ValueError, match="no time zone 'GMT"):
+        build(system_prompt="{{ today }}")(say(timezone="GMT+2"))

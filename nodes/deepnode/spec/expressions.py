@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any
 from zoneinfo import ZoneInfo, available_timezones
 
-from jinja2 import Template, TemplateSyntaxError, UndefinedError, meta, nodes
+from jinja2 import StrictUndefined, Template, TemplateSyntaxError, UndefinedError, meta, nodes
 from jinja2.exceptions import SecurityError
 
 from deepnode.spec.errors import InputError, Problem, setting_error, suggest
@@ -35,21 +35,26 @@ def zone_named(name: str) -> ZoneInfo:
         return ZoneInfo(zone)
     by_city = [zone for zone in zones.values() if zone.casefold().endswith(f"/{name.strip().casefold()}")]
     hint = suggest(by_city[0] if by_city else name, zones.values())
-    raise InputError(
-        f"there is no time zone {name!r}. {hint if hint.startswith('Did') else 'Write it like Europe/Berlin.'}"
-    )
+    if not hint.startswith("Did") or "Etc/" in hint:  # Etc/GMT+2 is two hours behind.
+        hint = "Write it like Europe/Berlin."
+    raise InputError(f"there is no time zone {name!r}. {hint}")
+
+
+def _clock(zone: object) -> dict[str, Any]:
+    try:
+        now = datetime.now(UTC if zone == "UTC" else zone_named(str(zone))).replace(microsecond=0)
+    except InputError as error:
+        # A host's state may have a key of this name for its own use, so only a template that needs it fails.
+        return dict.fromkeys(CLOCK_NAMES, StrictUndefined(hint=str(error), exc=InputError))  # type: ignore[arg-type]
+    return {"now": now, "today": now.date()}
 
 
 def template_variables(state: Mapping[str, Any], text: str = "") -> dict[str, Any]:
     """What templates see. `text` stands in for `trigger.text` when the host gave none."""
     speaker = Speaker.of(state)
     outputs = state.get("node_outputs") or {}
-    now = datetime.now(
-        zone_named(state["timezone"]) if state.get("timezone") not in (None, "", "UTC") else UTC
-    ).replace(microsecond=0)
     return {
-        "now": now,
-        "today": now.date(),
+        **_clock(state.get("timezone") or "UTC"),
         **{node_id: _ports_as_text(ports) for node_id, ports in outputs.items()},
         "trigger": {"text": text, "payload": {}, **(state.get("trigger") or {})},
         "user": _User(
