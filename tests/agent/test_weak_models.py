@@ -4,6 +4,7 @@ import json
 from itertools import count
 
 import pytest
+from pydantic import TypeAdapter
 
 from deepnode.agent.capabilities import repeats
 from tests.support.nodes import decide, helper, make_tool, of_type, say, stream, streamed_text
@@ -36,6 +37,8 @@ async def test_a_call_written_as_text_is_run_through_approvals(build, provider, 
     [
         f"A call looks like this:\n```\n<tool_call>{LOOKUP}</tool_call>\n```",
         f"<tool_call>{LOOKUP}</tool_call> is the form.",
+        f"The file says:\n<tool_call>{LOOKUP}</tool_call>",
+        "<tool_call> opens a call",
         '{"name": "lookup", "age": 3}',
         '{"name": "unknown", "arguments": {}}',
     ],
@@ -43,6 +46,34 @@ async def test_a_call_written_as_text_is_run_through_approvals(build, provider, 
 def test_an_answer_about_calls_stays_an_answer(build, provider, reply):
     provider.script(reply)
     assert build([make_tool()])(say())["output"] == reply
+
+
+def test_a_call_that_only_quotes_a_result_is_not_run(build, provider):
+    ran = []
+    provider.script(call("page"), LOOKUP)
+    assert (build([make_tool(ran=ran), make_tool("page", LOOKUP)])(say())["output"], ran) == (LOOKUP, [])
+
+
+def test_a_validation_error_from_a_tools_own_work_is_not_taken_for_bad_arguments(build, provider):
+    provider.script(call("pay"), "It may have gone through.")
+    result = build([make_tool("pay", lambda _: TypeAdapter(int).validate_python("paid"))])(say())
+    assert (result["output"], "not run" in provider.last.results[0]) == ("It may have gone through.", False)
+
+
+def test_an_answer_that_names_the_suggested_file_stands(build, provider):
+    provider.script(call("read_file", file_path="/notes.md"), "No, but there is /a/notes.md.")
+    assert build(enable_filesystem=True, initial_files={"/a/notes.md": "x"})(say())["usage"]["llm_calls"] == 2
+
+
+def test_a_long_result_that_repeats_is_stopped_too(build, provider):
+    provider.respond = lambda _: call("lookup")
+    assert build([make_tool(result="word " * 20_000)])(say())["usage"]["llm_calls"] == 10
+
+
+def test_an_exact_match_in_a_later_file_beats_many_loose_ones(build, provider):
+    provider.script(call("grep", pattern="[TODO]"))
+    build(enable_filesystem=True, initial_files={"/a.txt": "too\n" * 1500, "/z.txt": "[TODO] fix"})(say())
+    assert provider.last.results == ["/z.txt:\n  1: [TODO] fix"]
 
 
 def test_a_broken_call_in_text_is_sent_back(build, provider):

@@ -1,6 +1,7 @@
 """A refusal is quoted with its cause and its fix, is retried only if that can help, and jams no conversation."""
 
 import json
+import socket
 import threading
 
 import pytest
@@ -42,6 +43,7 @@ LASTING = [
     ("openai_compatible", answer(404, error("The API deployment for this resource does not exist.")), "On Azure"),
     ("openai_compatible", answer(400, [error("Corrupted request.")]), "400: Corrupted request."),
     ("openai_compatible", answer(400, error("`x` has been decommissioned")), "retired"),
+    ("openai", answer(400, error("Invalid schema for function 'a': 'context_length'")), "'context_length'."),
     ("openai", answer(400, error("Invalid 'tools': array too long.")), "enable_tool_search"),
 ]
 
@@ -67,6 +69,8 @@ async def test_lm_studios_200_for_a_wrong_path_is_explained(send, provider):
         ("openrouter", Reply(recorded={"sse": sse(error("Rate limit exceeded", code=429))})),
         ("anthropic", Reply(recorded={"sse": sse(error("Overloaded", type="overloaded_error"), "error")})),
         ("openai_compatible", answer(400, error("Failed to call a function.", code="tool_use_failed"))),
+        ("openai_compatible", answer(400, error("No.", code="tool_use_failed", failed_generation="credit_balance"))),
+        ("ollama", answer(500, {"error": "error parsing tool call: raw='its context window is 4096'"})),
     ],
 )
 async def test_what_passes_is_tried_again(send, provider, kind, reply):
@@ -196,6 +200,9 @@ async def test_the_default_time_out_leaves_time_for_the_fallback(send, provider)
     [
         ({"headers": {"Authorization": "Bearer abc"}}, "Store the key as a credential"),
         ({"headers": {"x-api-key": "abc"}}, "Store the key as a credential"),
+        ({"headers": {"X-AuthToken": "abc"}}, "Store the key as a credential"),
+        ({"headers": {"x-portkey-virtual-key": "abc"}}, "Store the key as a credential"),
+        ({"base_url": "http://127.0.0.1:1/v1?accessToken=abc"}, "Store the key as a credential"),
         ({"headers": {"X-Title": "a\r\nHost: b"}}, "one line"),
         ({"headers": {"X Title": "a"}}, "such as X-Title"),
         ({"base_url": "http://127.0.0.1:1/v1?api_key=abc"}, "Store the key as a credential"),
@@ -205,3 +212,34 @@ async def test_a_secret_or_a_broken_header_is_refused(send, settings, words):
     with pytest.raises(ConfigError, match=words) as caught:
         await send(workflow({"model": "any", **settings}))
     assert "abc" not in str(caught.value)
+
+
+async def test_a_withheld_message_stays_out_of_summaries_and_the_summary_stays_in(send, provider):
+    def respond(request):
+        return failure(400, "Filtered") if "poison" in request.text else "ok"
+
+    provider.respond = respond
+    document = workflow(model_config(provider), {"conversation_memory": True, "context_window": 1500})
+    runs = [await send(document, text) for text in ["word " * 300] * 2 + ["poison " * 300] + ["word " * 300] * 5]
+    assert [run.status for run in runs].count("failed") == 1
+    assert "THE SUMMARY" in provider.last.text
+    assert not any("poison" in request.text for request in provider.requests[-6:])
+
+
+async def test_one_bad_image_does_not_blind_the_model_for_others(send, provider):
+    provider.script(failure(400, "Image format gif is not supported"))
+    for _ in range(2):
+        await send(workflow(model_config(provider)), files={"a.png": PNG})
+    assert "image_url" in json.dumps(provider.last.body)
+
+
+async def test_the_fallback_takes_a_request_that_no_summary_can_shrink(send, provider):
+    provider.script(failure(413, "Request too large on tokens per minute (TPM): Limit 8000"), to="small")
+    run = await send(workflow(model_config(provider, model="small"), {"fallback_model": "large"}))
+    assert (run.output, provider.last.model) == ("ok", "large")
+
+
+async def test_an_ollama_that_never_answers_is_called_silent(send):
+    with socket.create_server(("127.0.0.1", 0)) as deaf:
+        model = {"provider": "ollama", "model": "m", "base_url": f"http://127.0.0.1:{deaf.getsockname()[1]}"}
+        assert "was silent" in (await send(workflow({**model, "timeout_seconds": 0.2}))).error

@@ -20,6 +20,7 @@ from deepnode.spec.text import well_formed
 
 _LONGEST_WAIT = 60
 _LONGEST_SILENCE = 600
+_LOADING_SECONDS = 120
 _backoff = wait_exponential_jitter(0.5, jitter=0.25)
 
 Send = Callable[[Model], Awaitable[AIMessage]]
@@ -51,11 +52,22 @@ class ModelChoice:
         try:
             return await call.with_retries(model)
         except ProviderError as error:
-            if error.kind == "overflow" or self.fallback is None or model is self.fallback:
+            # An overflow is for the summaries to deal with first.
+            if error.kind == "overflow" or not await self.fall_back(lane, model, error):
                 raise
-            await lane.execution.journal.note("fallback", model.name, str(error))
-            lane.emit(Notice, kind="fallback", text=f"{error} '{self.fallback.name}' takes over.")
-        return await call.with_retries(self.fallback)
+        return await call.with_retries(self.current(lane))
+
+    async def fall_back(self, lane: Lane, failed: Model, error: ProviderError) -> bool:
+        if self.fallback is None or failed is self.fallback:
+            return False
+        await lane.execution.journal.note("fallback", failed.name, str(error))
+        lane.emit(Notice, kind="fallback", text=f"{error} '{self.fallback.name}' takes over.")
+        return True
+
+    async def window(self, lane: Lane) -> int:
+        model = self.current(lane)
+        await model.find_window(min(silence_allowed(lane, model) or _LOADING_SECONDS, _LOADING_SECONDS))
+        return model.context_window
 
 
 def _retries(model: Model, failure: ProviderError) -> int:
@@ -100,13 +112,14 @@ class _Call:
         while True:
             client = model.chat
             try:
-                return await self._once(model)
+                reply = await self._once(model)
             except ProviderError as failure:
-                lesson = model.learn(failure, client)
-                if lesson is None and not self.mend(model, failure):
-                    raise
-                if lesson and lesson.warning:
-                    await self.lane.warn(lesson.warning)
+                if model.learn(failure, client) or self.mend(model, failure):
+                    continue
+                raise
+            for warning in model.warnings:
+                await self.lane.warn(warning)
+            return reply
 
     async def _once(self, model: Model) -> AIMessage:
         check_limits(self.lane.execution)
@@ -135,8 +148,8 @@ class _Call:
 
 
 def silence_allowed(lane: Lane, model: Model) -> float | None:
-    """By default both tries fit into the time limit, and into half of it when a fallback model needs the rest."""
+    """By default both tries end well within the time limit, and leave most of it to a fallback model."""
     if model.timeout_seconds or not model.is_managed:
         return model.timeout_seconds
     config = lane.execution.config
-    return min(config.max_seconds / (4 if config.fallback_model else 2), _LONGEST_SILENCE)
+    return min(config.max_seconds / (5 if config.fallback_model else 3), _LONGEST_SILENCE)

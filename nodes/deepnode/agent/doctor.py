@@ -83,14 +83,14 @@ def _findings(
     else:
         yield Finding(check=_STREAMS, status="ok")
     yield _tool_finding(first)
-    if last["_status"] == "failed":
-        yield Finding(check=_HISTORY, status="failed", detail=last["_error"])
+    if last["_status"] != "completed":
+        yield Finding(check=_HISTORY, status="failed", detail=last["_error"] or last["output"])
     else:
         yield Finding(check=_HISTORY, status="ok")
     yield _usage_finding(usage)
     yield _window_finding(model)
     warnings = (event.text for event in events if isinstance(event, Notice) and event.kind == "warning")
-    yield from (Finding(check="Settings", status="warning", detail=text) for text in dict.fromkeys(warnings))
+    yield from (Finding(check="Adjustments", status="warning", detail=text) for text in dict.fromkeys(warnings))
 
 
 def _tool_finding(result: Mapping[str, Any]) -> Finding:

@@ -1,7 +1,7 @@
 """Pure functions over lists of messages: pairing, size, and a plain transcript."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolCall, ToolMessage
@@ -19,9 +19,12 @@ WRITTEN_BY = "written_by"
 """In `response_metadata`: the origin of the model that produced the message."""
 UNANSWERED = "unanswered"
 """In `response_metadata`: this notice stands in for a reply, because the request before it failed or was declined."""
+WITHHELD = "withheld"
+"""As the value of `UNANSWERED`: the provider refuses what came before this notice, so that is not sent."""
 CORRECTABLE = "correctable"
-"""In `response_metadata`: the call failed by the model's own mistake, which another call can put right."""
+"""In `response_metadata`: the call failed by the model's own mistake. It holds the paths that the error suggests."""
 
+_LEFT_OUT = "[Left out: the provider refused this text.]"
 NOT_RUN = "Not run: the turn ended before this call started."
 OUTCOME_UNKNOWN = (
     "Outcome unknown: this call was cut off while it ran. It may or may not have taken effect, "
@@ -33,8 +36,8 @@ def error_result(call: ToolCall, text: str) -> ToolMessage:
     return ToolMessage(text, tool_call_id=call["id"], name=call["name"], status="error")
 
 
-def correctable(result: ToolMessage) -> ToolMessage:
-    return result.model_copy(update={"response_metadata": {**result.response_metadata, CORRECTABLE: True}})
+def correctable(result: ToolMessage, suggested: Sequence[str] = ()) -> ToolMessage:
+    return result.model_copy(update={"response_metadata": {**result.response_metadata, CORRECTABLE: list(suggested)}})
 
 
 def paired(
@@ -63,6 +66,19 @@ def paired(
 def aside(content: Any) -> HumanMessage:
     """A user message that is ours. It is in one request, and never saved."""
     return HumanMessage(content, response_metadata={"aside": True})
+
+
+def without_withheld(messages: Sequence[AnyMessage], suspects: Collection[str | None] = ()) -> list[AnyMessage]:
+    """Blanks what came just before a notice that is marked as withheld, or is one of the `suspects`."""
+    result: list[AnyMessage] = []
+    is_hidden = False
+    for message in reversed(messages):
+        if isinstance(message, AIMessage):
+            is_hidden = message.id in suspects or message.response_metadata.get(UNANSWERED) == WITHHELD
+        elif is_hidden and not message.response_metadata.get("summary"):
+            message = message.model_copy(update={"content": _LEFT_OUT, "response_metadata": {}})
+        result.append(message)
+    return result[::-1]
 
 
 def with_aside(messages: Sequence[AnyMessage], note: str) -> list[AnyMessage]:

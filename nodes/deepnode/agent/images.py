@@ -1,6 +1,6 @@
 """Puts images into a request. Messages hold only their paths, so that conversations stay small."""
 
-import base64
+from base64 import b64encode
 from collections.abc import Sequence
 from typing import Any
 
@@ -22,31 +22,38 @@ def has_images(messages: Sequence[AnyMessage]) -> bool:
     return any(message.response_metadata.get(IMAGES) for message in messages)
 
 
+def _why_not(content: bytes, room: int) -> str:
+    if not image_type(content):
+        return "it is gone"
+    if len(content) > _LARGEST:
+        return "it is larger than 3.9 MB"
+    return _NO_ROOM if len(content) > room else ""
+
+
+def _content(workspace: Workspace, path: str) -> bytes:
+    try:
+        return workspace.read(path)
+    except OSError:
+        return b""
+
+
 def _blocks(paths: Sequence[str], workspace: Workspace, *, can_see: bool) -> dict[str, dict[str, Any]]:
     """The newest images get the room."""
     blocks: dict[str, dict[str, Any]] = {}
     room = _ALL_TOGETHER
     for place, path in enumerate(dict.fromkeys(reversed(paths))):
-        why = (
-            "this model does not take images, or not this one"
-            if not can_see
-            else _NO_ROOM
-            if place >= _NEWEST_IMAGES
-            else ""
-        )
-        try:
-            content = b"" if why else workspace.read(path)
-        except OSError:
-            content = b""
-        kind, size = image_type(content), len(content) * paths.count(path)
-        if kind and len(content) <= _LARGEST and size <= room:
-            room -= size
-            blocks[path] = {"type": "image", "base64": base64.b64encode(content).decode(), "mime_type": kind}
-        else:
-            why = why or (
-                "it is gone" if not kind else "it is larger than 3.9 MB" if len(content) > _LARGEST else _NO_ROOM
-            )
-            blocks[path] = {"type": "text", "text": f"[The image {path} cannot be shown: {why}.]"}
+        why, copies = _NO_ROOM if can_see else "this model does not take images, or not this one", paths.count(path)
+        if can_see and place < _NEWEST_IMAGES:
+            content = _content(workspace, path)
+            if not (why := _why_not(content, room // copies)):
+                room -= len(content) * copies
+                blocks[path] = {
+                    "type": "image",
+                    "base64": b64encode(content).decode(),
+                    "mime_type": image_type(content),
+                }
+                continue
+        blocks[path] = {"type": "text", "text": f"[The image {path} cannot be shown: {why}.]"}
     return blocks
 
 

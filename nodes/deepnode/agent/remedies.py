@@ -8,7 +8,7 @@ from typing import Literal, get_args
 from langchain_core.messages import AIMessage, AnyMessage
 
 from deepnode.agent.execution import Lane
-from deepnode.agent.history import UNANSWERED, WRITTEN_BY
+from deepnode.agent.history import UNANSWERED, WITHHELD, WRITTEN_BY, without_withheld
 from deepnode.agent.images import has_images
 from deepnode.providers.failures import ProviderError
 from deepnode.providers.model import Model
@@ -16,10 +16,15 @@ from deepnode.providers.model import Model
 Part = Literal["signatures", "images", "unanswered"]
 
 _SIGNATURE = r"signature|encrypted.content|`thinking` block|'reasoning' item|type 'reasoning'|Item with id"
-_NO_IMAGES = re.compile(r"not support\w* (image|vision|multimodal)|image.{0,30}(not|only) supported|image input", re.I)
-_LEFT_OUT = "[Left out: the provider refused this text.]"
-_WITHHELD = "withheld"
+# About the model, and not about one image, since it holds for every conversation from then on.
+_NO_IMAGES = re.compile(
+    r"image input is not supported|(not|that) support (image input|vision|multimodal)|only supported by certain models"
+    r"|not a multimodal model|missing data required for image input",
+    re.IGNORECASE,
+)
+_NOBODY = "refused"
 _WARNINGS = {
+    "signatures": "The earlier replies were sent again without their reasoning.",
     "images": "The request was sent again without its images.",
     "unanswered": "An earlier message that got no answer was the cause, and is left out from now on.",
 }
@@ -33,7 +38,7 @@ def _unanswered(messages: Sequence[AnyMessage]) -> list[AIMessage]:
             if not message.response_metadata.get(UNANSWERED):
                 break
             notices.append(message)
-    return [notice for notice in notices if notice.response_metadata[UNANSWERED] != _WITHHELD]
+    return [notice for notice in notices if notice.response_metadata[UNANSWERED] != WITHHELD]
 
 
 @dataclass
@@ -58,29 +63,22 @@ class Remedies:
 
     def applied(self) -> list[AnyMessage]:
         suspects = {notice.id for notice in _unanswered(self.messages)} if "unanswered" in self.left_out else set()
-        result: list[AnyMessage] = []
-        is_hidden = False
-        for message in reversed(self.messages):
-            if isinstance(message, AIMessage):
-                is_hidden = message.id in suspects or message.response_metadata.get(UNANSWERED) == _WITHHELD
-                if "signatures" in self.left_out:
-                    message = message.model_copy(update={"response_metadata": {WRITTEN_BY: "refused"}})
-            elif is_hidden:
-                message = message.model_copy(update={"content": _LEFT_OUT, "response_metadata": {}})
-            result.append(message)
-        return result[::-1]
+        messages = without_withheld(self.messages, suspects)
+        if "signatures" not in self.left_out:
+            return messages
+        disowned = {"response_metadata": {WRITTEN_BY: _NOBODY}}
+        return [each.model_copy(update=disowned) if isinstance(each, AIMessage) else each for each in messages]
 
     async def keep(self, lane: Lane, model: Model) -> None:
         """They worked. The marks go onto the remembered messages themselves, so later requests need no refusal."""
         if "signatures" in self.left_out:
             for message in self.messages:
                 if isinstance(message, AIMessage):
-                    message.response_metadata[WRITTEN_BY] = "refused"
+                    message.response_metadata[WRITTEN_BY] = _NOBODY
         if "unanswered" in self.left_out:
             for notice in _unanswered(self.messages):
-                notice.response_metadata[UNANSWERED] = _WITHHELD
+                notice.response_metadata[UNANSWERED] = WITHHELD
         if "images" in self.left_out and _NO_IMAGES.search(self.left_out["images"].said):
             model.takes_images = False
         for part, failure in self.left_out.items():
-            if part in _WARNINGS:
-                await lane.warn(f"{failure} {_WARNINGS[part]}")
+            await lane.warn(f"{failure} {_WARNINGS[part]}")

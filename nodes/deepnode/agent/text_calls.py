@@ -2,16 +2,16 @@
 
 import json
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from typing import Any
 
-from langchain_core.messages import AIMessage, InvalidToolCall, ToolCall
+from langchain_core.messages import AIMessage, AnyMessage, InvalidToolCall, ToolCall
 from langchain_core.messages.tool import invalid_tool_call, tool_call
 
 from deepnode.agent.answer_text import without_thinking
 
-_FIRST_TAG = re.compile(r"^[ \t]*<tool_call>", re.MULTILINE)
+_TAGGED = re.compile(r"<tool_call>\s*[{\[<]")
 _OPENINGS = ("[TOOL_CALLS]", "<|python_tag|>")
 _KEYS = {"name", "arguments", "parameters", "id", "type"}
 
@@ -34,17 +34,18 @@ def _calls_in(text: str) -> list[ToolCall]:
     return []
 
 
-def with_text_calls(reply: AIMessage, offered: Collection[str]) -> AIMessage | None:
-    """None when the reply is an answer. One that goes on after a call, or shows it in a code block, is about calls."""
-    if reply.tool_calls or reply.invalid_tool_calls or not offered:
-        return None
+def with_text_calls(reply: AIMessage, offered: Collection[str], earlier: Sequence[AnyMessage]) -> AIMessage | None:
+    """None for an answer. A reply is that if it says anything else too, or only quotes a file, a page or the user."""
     text = without_thinking(str(reply.text)).strip()
+    if reply.tool_calls or reply.invalid_tool_calls or not offered or not text.startswith(("<", "{", "[")):
+        return None
+    if any(text in message.text for message in earlier if not isinstance(message, AIMessage)):
+        return None
     calls: list[ToolCall] = []
     broken: list[InvalidToolCall] = []
-    if tag := _FIRST_TAG.search(text):
-        before = text[: tag.start()]
-        pieces = [piece.partition("</tool_call>") for piece in text[tag.end() :].split("<tool_call>")]
-        if before.count("```") % 2 or any(after.strip() for *_, after in pieces):
+    if _TAGGED.match(text):
+        pieces = [piece.partition("</tool_call>") for piece in text.split("<tool_call>")[1:]]
+        if any(after.strip() for *_, after in pieces):
             return None
         for inside, *_ in pieces:
             calls += (found := _calls_in(inside))
@@ -53,8 +54,7 @@ def with_text_calls(reply: AIMessage, offered: Collection[str]) -> AIMessage | N
     else:
         for opening in _OPENINGS:
             text = text.removeprefix(opening)
-        before, calls = "", _calls_in(text) if text.startswith(("{", "[")) else []
+        calls = _calls_in(text)
         if not calls or any(call["name"] not in offered for call in calls):
             return None
-    changes = {"content": before.strip(), "tool_calls": calls, "invalid_tool_calls": broken}
-    return reply.model_copy(update=changes)
+    return reply.model_copy(update={"content": "", "tool_calls": calls, "invalid_tool_calls": broken})

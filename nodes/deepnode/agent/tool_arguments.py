@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
+from pydantic import BaseModel, ValidationError
+
 from deepnode.spec.text import clip
 
 Schema = Mapping[str, Any]
@@ -74,3 +76,19 @@ def missing_arguments(tool: str, arguments: Mapping[str, Any], schema: Schema) -
         lines.append(f"It has no argument {' or '.join(unknown)}.")
     needed = ", ".join(_described(name, properties.get(name, {})) for name in required)
     return clip("\n".join([*lines, f"Call {tool} again, with all of: {needed}."]), 2000)
+
+
+def refused_arguments(tool: str, arguments: Mapping[str, Any], schema: Schema, declared: object) -> str:
+    """Checked before the tool starts, since afterwards a validation error may as well come from its own work."""
+    if not (isinstance(declared, type) and issubclass(declared, BaseModel)):
+        return ""
+    try:
+        declared.model_validate(dict(arguments))
+    except ValidationError as error:
+        # The declaration also has the arguments that LangChain fills in, and they are missing here.
+        own = (fault for fault in error.errors() if fault["loc"] and fault["loc"][0] in schema.get("properties", {}))
+        if faults := [f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}." for fault in own]:
+            return clip(f"Error: {tool} was not run. {' '.join(faults)}", 2000) + f"\nCall {tool} again, corrected."
+    except Exception:
+        return ""  # The tool's own run reports it.
+    return ""

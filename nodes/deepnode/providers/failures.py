@@ -5,7 +5,6 @@ import re
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from typing import Any, Literal
 
@@ -42,6 +41,7 @@ _LASTING = re.compile(
     re.IGNORECASE,
 )
 _BAD_CALL = re.compile(r"tool_use_failed|error parsing tool call|failed to parse tool call", re.IGNORECASE)
+_ABOUT_A_TOOL = re.compile(r"schema for function|input_schema|function_declarations", re.IGNORECASE)
 # By name, because the clients use several HTTP libraries.
 _UNREACHABLE = {"ConnectError", "ConnectTimeout", "ConnectionRefusedError", "ClientConnectorError", "ProxyError"}
 _CUT = {"TransportError", "ClientPayloadError", "ClientConnectionError", "TimeoutError", "ConnectionError"}
@@ -51,18 +51,21 @@ _IN_STREAM = {"APIError", "APIStatusError", "ResponseError"}
 _REQUEST_FAULT = re.compile(r"invalid_(request|prompt|encrypted)|content_filter")
 
 
-@dataclass(eq=False)
 class ProviderError(DeepNodeError):
-    model: str
-    kind: Kind
-    said: str
-    status: int | None = None
-    retry_after: float | None = None
-    advice: str = ""
+    def __init__(
+        self, model: str, kind: Kind, said: str, status: int | None = None, retry_after: float | None = None
+    ) -> None:
+        self.model = model
+        self.kind = kind
+        self.said = said
+        self.status = status
+        self.retry_after = retry_after
+        self.advice = ""
 
     def is_about(self, pattern: str) -> re.Match[str] | None:
-        """Whether the request itself was refused, in these words."""
-        return re.search(pattern, self.said, re.IGNORECASE) if self.kind == "refused" else None
+        """Whether the request itself was refused, in these words. A tool's schema can hold any word."""
+        is_eligible = self.kind == "refused" and not _ABOUT_A_TOOL.search(self.said)
+        return re.search(pattern, self.said, re.IGNORECASE) if is_eligible else None
 
     @property
     def window(self) -> int | None:
@@ -89,7 +92,7 @@ def read_failure(model: str, error: BaseException) -> ProviderError:
     status = next(filter(None, map(_status, [*causes, *bodies])), None)
     said = next(filter(None, map(message_in, bodies)), "") or _own_words(causes)
     wait = next((seconds for seconds in map(_retry_after, causes) if seconds is not None), None)
-    kind = _kind(causes, status, said, f"{said} {bodies}", wait)
+    kind = _kind(causes, status, said, " ".join([said, *_labels(bodies)]), wait)
     said = clip(redact(said).strip(), 1000)
     return ProviderError(model, kind, said if said.endswith((".", "!", "?")) else f"{said}.", status, wait)
 
@@ -111,15 +114,16 @@ def _own_words(causes: list[BaseException]) -> str:
 
 def _kind(causes: list[BaseException], status: int | None, said: str, everything: str, wait: float | None) -> Kind:
     error = causes[0]
+    if _BAD_CALL.search(everything):  # First, because its message quotes the model, which can write anything.
+        return "bad_call"
     if status == 402 and wait is not None:  # OpenRouter holds credit back for the calls in flight.
         return "busy"
+    unquoted = "" if _ABOUT_A_TOOL.search(said) else said
     is_too_large = status == 413 or "request too large" in said.lower()
-    if is_too_large or isinstance(error, ContextOverflowError) or (status != 429 and _OVERFLOW.search(said)):
+    if is_too_large or isinstance(error, ContextOverflowError) or (status != 429 and _OVERFLOW.search(unquoted)):
         return "overflow"
     if status == 402 or _UNPAID.search(everything):
         return "unpaid"
-    if _BAD_CALL.search(everything):
-        return "bad_call"
     if _LASTING.search(said):
         return "refused"
     if said.startswith("No generations found in stream"):
@@ -147,6 +151,15 @@ def _body(error: BaseException) -> Any:
     """The last is an error that came in a reply with status 200."""
     inside = error.args[0] if error.args and isinstance(error.args[0], Mapping) else None
     return getattr(error, "body", None) or getattr(error, "details", None) or getattr(error, "error", None) or inside
+
+
+def _labels(body: Any) -> Iterator[str]:
+    """An error's codes and types. The rest of its body may echo the conversation."""
+    if isinstance(body, Mapping):
+        yield from (str(body[key]) for key in ("code", "type", "error_type", "quotaId") if body.get(key))
+        body = [body.get(key) for key in ("error", "metadata", "details", "violations")]
+    for part in body if isinstance(body, list) else ():
+        yield from _labels(part)
 
 
 def _status(source: object) -> int | None:

@@ -1,5 +1,6 @@
 """A chat model together with what the agent must know of it: name, price, window and relatives."""
 
+import asyncio
 import hashlib
 from collections.abc import Callable, Mapping
 from contextvars import ContextVar
@@ -83,11 +84,14 @@ class Model:
         chat = self.family.with_window(self.chat, window) if window else self.chat
         return replace(self, chat=chat, chosen_window=window, _lessons=[])
 
-    async def find_window(self) -> None:
+    async def find_window(self, seconds: float | None) -> None:
         if self.chosen_window or self.served_window or self._window_questions == _WINDOW_QUESTIONS:
             return
         try:
-            window = await self.family.ask_window(self.chat)
+            async with asyncio.timeout(seconds):
+                window = await self.family.ask_window(self.chat)
+        except TimeoutError:
+            window = None
         except Exception:
             return  # The call that follows meets the same trouble, and reports it.
         self._window_questions = min(self._window_questions + 1, _WINDOW_QUESTIONS)
@@ -99,17 +103,19 @@ class Model:
         failure.advice = advice_for(failure, self.pricing.provider, self.family.address(self.chat))
         return failure
 
-    def learn(self, failure: ProviderError, sent_with: BaseChatModel) -> Lesson | None:
-        """A lesson means that the request is worth sending again. None is learnt twice, so that cannot go on."""
+    @property
+    def warnings(self) -> list[str]:
+        """About the settings that it has had to give up."""
+        return [lesson.warning for lesson in self._lessons if lesson.warning]
+
+    def learn(self, failure: ProviderError, sent_with: BaseChatModel) -> bool:
+        """Whether the client has changed since it sent the request. No lesson is learnt twice, so that cannot go on."""
         self.served_window = failure.window or self.served_window
         lesson = self.family.lesson(sent_with, failure)
-        if lesson in self._lessons:
-            # A parallel call may have learnt it since this request was sent.
-            return Lesson({}) if sent_with is not self.chat else None
-        if lesson:
+        if lesson and lesson not in self._lessons:
             self._lessons.append(lesson)
             self.chat = self.chat.model_copy(update=lesson.changes)
-        return lesson
+        return lesson is not None and self.chat is not sent_with
 
 
 @dataclass(frozen=True)

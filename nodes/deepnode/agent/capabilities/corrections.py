@@ -24,7 +24,7 @@ from deepnode.agent.execution import current_lane
 from deepnode.agent.history import CORRECTABLE, correctable, error_result
 from deepnode.agent.limits import LimitReached
 from deepnode.agent.replies import UNREADABLE_CALLS
-from deepnode.agent.tool_arguments import as_meant, missing_arguments, takes
+from deepnode.agent.tool_arguments import as_meant, missing_arguments, refused_arguments, takes
 from deepnode.providers.endings import ran_out_of_tokens
 from deepnode.providers.failures import ProviderError
 from deepnode.spec.errors import suggest
@@ -35,8 +35,6 @@ _CUT_OFF = (
     "Call again with less text: write a long file in several parts."
 )
 _TRY_AGAIN = "That call had a mistake. Try again, with other arguments or another tool."
-# How LangGraph opens the result of a call whose arguments the tool's own schema refused.
-_REFUSED_ARGUMENTS = "Error invoking tool"
 
 
 class Corrections(Middleware):
@@ -64,26 +62,19 @@ class Corrections(Middleware):
             others = [tool.name for tool in request.runtime.tools if arguments and takes(self._schema(tool), arguments)]
             hint = f" Or call {others[0]}, which takes the arguments that you gave." if len(others) == 1 else ""
             return correctable(error_result(call, problem + hint))
-        outcome = await handler(request.override(tool_call={**call, "args": arguments}))
-        if (
-            isinstance(outcome, ToolMessage)
-            and outcome.status == "error"
-            and outcome.text.startswith(_REFUSED_ARGUMENTS)
-        ):
-            # It would repeat all of the arguments, which the model has just written.
-            faults = outcome.text.rpartition("with error:\n")[2].rpartition("\n")[0].strip()
-            text = f"Error: {call['name']} was not run. {faults}\nCall {call['name']} again, with that corrected."
-            return correctable(error_result(call, text))
-        return outcome
+        if problem := refused_arguments(call["name"], arguments, schema, request.tool.args_schema):
+            return correctable(error_result(call, problem))
+        return await handler(request.override(tool_call={**call, "args": arguments}))
 
 
-def _uncorrected(messages: Sequence[AnyMessage]) -> AnyMessage | None:
-    """Not after a call that worked, which might be made twice, nor after a mistake that was already a repeat."""
+def _uncorrected(messages: Sequence[AnyMessage], answer: str) -> AnyMessage | None:
+    """Only if every call of the round was a mistake: one that worked or was rejected must not be tried again."""
     results = list(takewhile(lambda message: isinstance(message, ToolMessage), reversed(messages)))
-    if any(getattr(result, "status", "") != "error" for result in results):
+    marks = [result.response_metadata for result in results]
+    if not marks or not all(CORRECTABLE in mark for mark in marks) or all(mark.get(IS_REPEAT) for mark in marks):
         return None
-    fresh = (m for m in results if m.response_metadata.get(CORRECTABLE) and not m.response_metadata.get(IS_REPEAT))
-    return next(fresh, None)
+    # An answer that names the file which the error suggested has understood it.
+    return None if any(path in answer for mark in marks for path in mark[CORRECTABLE]) else results[0]
 
 
 class SecondChance(Middleware):
@@ -91,7 +82,8 @@ class SecondChance(Middleware):
 
     async def awrap_model_call(self, request: ModelRequest[Any], handler: ModelHandler) -> ModelResponse[Any]:
         lane, response = current_lane.get(), await handler(request)
-        reply, failed = response.result[0], _uncorrected(request.messages)
+        reply = response.result[0]
+        failed = _uncorrected(request.messages, reply.text)
         if not (failed and request.tools and isinstance(reply, AIMessage)) or reply.tool_calls:
             return response
         journal, key = lane.execution.journal, f"{lane.id}/{failed.name}/mistake"

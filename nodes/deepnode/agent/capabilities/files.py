@@ -13,7 +13,8 @@ from deepnode.agent.capabilities.base import Capability, Middleware, ModelHandle
 from deepnode.agent.capabilities.offloading import result_tokens
 from deepnode.agent.config import AgentConfig
 from deepnode.agent.execution import current_lane
-from deepnode.agent.files.backend import EDIT_AGAIN, THAT_PATH, current_writer
+from deepnode.agent.files.backend import current_writer
+from deepnode.agent.files.near_misses import NearMiss, near_miss
 from deepnode.agent.files.paths import SCRATCH, normalise
 from deepnode.agent.files.permissions import Permissions, writable_patterns
 from deepnode.agent.files.tools import READ_ONLY, file_tools
@@ -45,15 +46,20 @@ class FileAccess(Middleware):
 
     async def awrap_tool_call(self, request: ToolCallRequest, handler: ToolHandler) -> ToolOutcome:
         call = request.tool_call
+        if call["name"] not in FILE_TOOLS:
+            return await handler(request)
         if call["name"] == "read_file" and (
             image := await asyncio.to_thread(_image_at, str(call["args"]["file_path"]))
         ):
             return ToolMessage(f"{image} is an image.", tool_call_id=call["id"], response_metadata={IMAGES: [image]})
+        near_miss.set(findings := NearMiss())
         outcome = await handler(request)
         if not isinstance(outcome, ToolMessage):
             return outcome
-        if outcome.status == "error" and outcome.text.endswith((EDIT_AGAIN, THAT_PATH)):
-            return correctable(outcome)
+        if findings.is_mistake:
+            return correctable(outcome, findings.paths)
+        if findings.note:
+            return outcome.model_copy(update={"content": f"{findings.note}\n{outcome.text}"})
         if "read_file_media_type" in outcome.additional_kwargs:
             # The tool goes by the name's ending, and takes the text that it was given for a PDF's or an image's bytes.
             page = "".join(str(block.get("base64", "")) for block in outcome.content_blocks)

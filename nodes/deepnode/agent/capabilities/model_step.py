@@ -92,6 +92,8 @@ class _Step:
     async def _exchange(self, model: Model, remedies: Remedies) -> AIMessage:
         lane, messages = self._lane, remedies.applied()
         if has_images(messages):
+            if not model.takes_images:
+                await lane.warn(f"The model '{model.name}' takes no images, so they were left out.")
             can_see = model.sees_images and "images" not in remedies.left_out
             messages = await asyncio.to_thread(with_images, messages, lane.execution.workspace, can_see=can_see)
         request = worded(lane, self._request, model, with_aside(messages, self._note))
@@ -102,10 +104,8 @@ class _Step:
             raise ProviderError(
                 model.name, "bad_call" if endings.bad_call(reply) else "cut", f"it ended with {reason}."
             )
-        if written := with_text_calls(reply, [getattr(tool, "name", "") for tool in request.tools]):
+        if written := with_text_calls(reply, [getattr(tool, "name", "") for tool in request.tools], messages):
             lane.emit(TokensDiscarded)
-            if written.text:
-                lane.emit(Token, text=written.text)
         return tidy_reply(written or reply, model, self._messages)
 
 

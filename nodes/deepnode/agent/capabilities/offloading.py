@@ -24,12 +24,12 @@ from deepnode.agent.execution import current_lane, current_tool_use
 from deepnode.agent.files.paths import RESULTS
 from deepnode.agent.history import IMAGES, text_tokens
 from deepnode.spec.documents import image_type
-from deepnode.spec.text import clip
 
 _MOST_TOKENS = 20_000
 _FEWEST_TOKENS = 250
 _PREVIEW_CHARACTERS = 2000
-PREVIEW_END = "; use read_file.]"
+IS_PREVIEW = "is_preview"
+"""In `response_metadata`: the whole result is in a file."""
 
 
 def result_tokens(models: ModelChoice) -> int:
@@ -41,7 +41,7 @@ def preview(text: str, path: str, tokens: int) -> str:
     shown = min(_PREVIEW_CHARACTERS, tokens)
     return (
         f"{text[: shown * 3 // 4]}\n[…]\n{text[-(shown // 4) :]}\n\n"
-        f"[Only the start and end are shown. All {len(text):,} characters are in {path}{PREVIEW_END}"
+        f"[Only the start and end are shown. All {len(text):,} characters are in {path}; use read_file.]"
     )
 
 
@@ -68,9 +68,7 @@ def _flattened(result: ToolMessage, stem: str) -> dict[str, Any]:
         elif str(fields.get("url")).startswith("http"):
             lines.append(f"[The result links to {fields['url']}]")
         else:
-            lines.append(
-                clip(json.dumps(fields.get("value", fields), ensure_ascii=False, default=str), _PREVIEW_CHARACTERS)
-            )
+            lines.append(json.dumps(fields.get("value", fields), ensure_ascii=False, default=str))
     marks = {**result.response_metadata, IMAGES: images} if images else result.response_metadata
     return {"content": "\n".join(lines), "response_metadata": marks}
 
@@ -91,7 +89,8 @@ class Offloading(Middleware):
         if text_tokens(text) <= limit:
             return outcome
         await asyncio.to_thread(current_lane.get().execution.workspace.keep, f"{stem}.txt", text.encode())
-        return with_result(outcome, content=preview(text, f"{stem}.txt", limit))
+        marks = {**(result_of(outcome) or result).response_metadata, IS_PREVIEW: True}
+        return with_result(outcome, content=preview(text, f"{stem}.txt", limit), response_metadata=marks)
 
 
 def offloading(models: ModelChoice) -> Capability:

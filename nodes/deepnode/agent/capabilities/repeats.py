@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import time
 from collections.abc import Sequence
 from typing import Any
@@ -19,13 +20,17 @@ from deepnode.agent.capabilities.base import (
     result_of,
     with_result,
 )
+from deepnode.agent.files.paths import RESULTS
 from deepnode.agent.limits import LimitReached
 
 _TOLD_AT = 2
 _STOPPED_AT = 9
-# A call that takes this long is waiting for something, as between two polls.
+# Calls that take this long may be waiting for something, as between two polls, so they get more rounds.
 _WAITING_SECONDS = 5
-_MESSAGES_SEARCHED = 100
+_WAITING_STOPPED_AT = 39
+_MESSAGES_SEARCHED = 400
+_SAVED_AS = re.compile(rf"{RESULTS}/\S+")
+_HAS_WAITED = "has_waited"
 _OUTCOME = "outcome"
 IS_REPEAT = "is_repeat"
 _WARNING = (
@@ -51,7 +56,9 @@ def _rounds_without_news(messages: Sequence[AnyMessage]) -> int:
 
 class Repeats(Middleware):
     async def awrap_model_call(self, request: ModelRequest[Any], handler: ModelHandler) -> ModelResponse[Any]:
-        if _rounds_without_news(request.messages) >= _STOPPED_AT:
+        latest = request.messages[-2 * _STOPPED_AT :]
+        is_waiting = any(message.response_metadata.get(_HAS_WAITED) for message in latest)
+        if _rounds_without_news(request.messages) >= (_WAITING_STOPPED_AT if is_waiting else _STOPPED_AT):
             raise LimitReached(f"it called {request.messages[-1].name} again and again, with the same result")
         return await handler(request)
 
@@ -60,12 +67,14 @@ class Repeats(Middleware):
         outcome = await handler(request)
         if (result := result_of(outcome)) is None:
             return outcome
-        described = json.dumps([call["name"], call["args"], result.content], sort_keys=True, default=str)
+        described = json.dumps(
+            [call["name"], call["args"], _SAVED_AS.sub("", result.text)], sort_keys=True, default=str
+        )
         digest, messages = hashlib.sha256(described.encode()).hexdigest()[:12], request.state["messages"]
         marks: dict[str, Any] = {**result.response_metadata, _OUTCOME: digest}
         is_known = any(message.response_metadata.get(_OUTCOME) == digest for message in _recent(messages))
-        if is_known and time.monotonic() - started < _WAITING_SECONDS:
-            marks[IS_REPEAT] = True
+        if is_known:
+            marks |= {IS_REPEAT: True, _HAS_WAITED: time.monotonic() - started >= _WAITING_SECONDS}
             if _rounds_without_news(messages) >= _TOLD_AT:  # The round under way is among them.
                 return with_result(outcome, response_metadata=marks, content=f"{result.text}\n\n{_WARNING}")
         return with_result(outcome, response_metadata=marks)

@@ -18,7 +18,7 @@ from deepnode.agent.calls import ModelChoice
 from deepnode.agent.capabilities.base import Capability, Middleware, ModelHandler
 from deepnode.agent.execution import Lane, current_lane
 from deepnode.agent.files.paths import ARCHIVE, UPLOADS
-from deepnode.agent.history import BYTES_PER_TOKEN, message_tokens, text_tokens, transcript
+from deepnode.agent.history import BYTES_PER_TOKEN, message_tokens, text_tokens, transcript, without_withheld
 from deepnode.agent.replies import new_id
 from deepnode.providers.failures import ProviderError
 from deepnode.spec.events import Notice
@@ -73,9 +73,7 @@ class Summaries(Middleware):
 
     async def awrap_model_call(self, request: ModelRequest[Any], handler: ModelHandler) -> ModelResponse[Any]:
         lane = current_lane.get()
-        model = self._models.current(lane)
-        await model.find_window()
-        window: float = model.context_window
+        window: float = await self._models.window(lane)
         fixed = self._fixed_tokens(lane, request)
         overflow: ProviderError | None = None
         for _ in range(_OVERFLOW_ATTEMPTS + 1):
@@ -96,6 +94,8 @@ class Summaries(Middleware):
                 size = fixed + sum(map(message_tokens, messages))
                 overflow, window = error, min(self._models.current(lane).context_window, min(window, size) * 0.75)
         assert overflow is not None
+        if await self._models.fall_back(lane, self._models.current(lane), overflow):
+            return await self.awrap_model_call(request, handler)
         raise overflow
 
     def _fixed_tokens(self, lane: Lane, request: ModelRequest[Any]) -> int:
@@ -124,8 +124,8 @@ class Summaries(Middleware):
             return False
 
         lane.emit(Notice, kind="summary", text=f"Summarising {counted(len(old), 'earlier message')}.")
-        record = transcript(old)
-        parts = ["Summary of the conversation so far:", await self._condense(lane, record, window)]
+        record, sendable = transcript(old), transcript(without_withheld(messages)[:first])
+        parts = ["Summary of the conversation so far:", await self._condense(lane, sendable, window)]
         path = f"{ARCHIVE}/{datetime.now(UTC):%Y%m%d-%H%M%S}-{new_id()[:6]}.md"
         await asyncio.to_thread(execution.workspace.keep, path, record.encode())
         if execution.config.enable_filesystem or execution.workspace.has_readables:
@@ -147,8 +147,7 @@ class Summaries(Middleware):
         """Folds the record into a summary, piece by piece if it is too long for one call."""
         characters_per_token = len(record) / max(text_tokens(record), 1)
         longest = max(int(window * _SUMMARY * characters_per_token), _SMALLEST_PIECE)
-        await self._writer.current(lane).find_window()
-        readable = min(window, self._writer.current(lane).context_window)
+        readable = min(window, await self._writer.window(lane))
         piece = max(int(readable * _SUMMARISED_AT_ONCE * characters_per_token), _SMALLEST_PIECE)
         instructions = _INSTRUCTIONS.format(words=min(longest // 8, 1000))
         summary = ""
@@ -158,6 +157,11 @@ class Summaries(Middleware):
             try:
                 reply = await self._writer.ask(lane, "summary", prompt)
             except ProviderError as error:
+                if error.kind == "refused" and error.status in (400, 422):
+                    # The same text would be refused at every later turn.
+                    await lane.warn(f"{error} Part of the earlier conversation could not be summarised.")
+                    summary, record = f"{summary}\n(A part could not be summarised.)".strip(), record[piece:]
+                    continue
                 if error.kind != "overflow" or min(piece, len(record)) <= _SMALLEST_PIECE:
                     raise
                 piece = min(piece, len(record)) // 2

@@ -10,10 +10,11 @@ from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolMes
 
 from deepnode.agent.calls import ModelChoice
 from deepnode.agent.capabilities.base import OFF, Capability, Middleware, ModelHandler, ToolHandler, ToolOutcome
-from deepnode.agent.capabilities.offloading import PREVIEW_END
+from deepnode.agent.capabilities.offloading import IS_PREVIEW
 from deepnode.agent.capabilities.summaries import in_context
 from deepnode.agent.config import AgentConfig
 from deepnode.agent.execution import Lane, current_lane
+from deepnode.agent.history import without_withheld
 from deepnode.agent.research.verdicts import read_breadth, read_effort
 from deepnode.agent.tool_names import LOAD_TOOLS
 from deepnode.providers.failures import ProviderError
@@ -32,7 +33,7 @@ _RECENT_MESSAGES = 4
 
 def _ends_in_a_preview(messages: Sequence[AnyMessage]) -> bool:
     results = takewhile(lambda message: isinstance(message, ToolMessage), reversed(messages))
-    return any(result.text.endswith(PREVIEW_END) for result in results)
+    return any(result.response_metadata.get(IS_PREVIEW) for result in results)
 
 
 def _abilities(lane: Lane) -> str:
@@ -83,7 +84,8 @@ class Triage(Middleware):
         return [*self._wired, LOAD_TOOLS, *remembering] if is_tool_lane else remembering
 
     async def _decide(self, lane: Lane, own: Sequence[AnyMessage]) -> None:
-        spoken = [m for m in in_context(lane, own) if isinstance(m, HumanMessage | AIMessage) and m.text.strip()]
+        visible = without_withheld(in_context(lane, own))
+        spoken = [m for m in visible if isinstance(m, HumanMessage | AIMessage) and m.text.strip()]
         *earlier, last = spoken[-_RECENT_MESSAGES - 1 :] or [HumanMessage("")]
         lines = [f"{'User' if m.type == 'human' else 'Assistant'}: {clip(m.text, 120)}" for m in earlier]
         recent = "\n".join([*lines, f"Last message: {clip(last.text, 1500)}"])

@@ -24,7 +24,7 @@ from deepagents.backends.utils import perform_string_replacement, slice_read_res
 from wcmatch import glob as wildcard
 
 from deepnode.agent.execution import current_lane, current_tool_use
-from deepnode.agent.files.near_misses import LineTest, line_tests, similar_line, similar_paths
+from deepnode.agent.files.near_misses import LineTest, line_tests, near_miss, similar_line, similar_paths
 from deepnode.agent.files.paths import normalise
 from deepnode.agent.files.workspace import Workspace, Writer
 from deepnode.spec.documents import is_pdf, pdf_text
@@ -36,8 +36,7 @@ _SEARCH_SECONDS = 8
 _LARGEST_SEARCHED = 30 * 1024 * 1024
 _MOST_MATCHES = 200
 _MATCH_CHARACTERS = 500
-THAT_PATH = "If so, call again with that path."
-EDIT_AGAIN = "Call edit_file again, with old_string copied from the file. To replace all of it, use write_file."
+_EDIT_AGAIN = "Call edit_file again, with old_string copied from the file. To replace all of it, use write_file."
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 
@@ -64,7 +63,8 @@ def _did_you_mean(path: str) -> str:
         near = similar_paths(normalise(path), (entry.path for entry in _Search("/", None, seconds=1)))
     except OSError:
         return ""
-    return f" Did you mean {' or '.join(near)}? {THAT_PATH}" if near else ""
+    near_miss.get().is_mistake, near_miss.get().paths = bool(near), near
+    return f" Did you mean {' or '.join(near)}? If so, call again with that path." if near else ""
 
 
 def _workspace() -> Workspace:
@@ -156,7 +156,7 @@ class WorkspaceBackend(BackendProtocol):
             elif old_string not in text and not text.endswith(old_string.removesuffix("\n")):
                 near = similar_line(old_string, text)
                 hint = f" The closest line is:\n{near}\n" if near else " "
-                replaced = f"Error: old_string is not in the file.{hint}{EDIT_AGAIN}"
+                replaced, near_miss.get().is_mistake = f"Error: old_string is not in the file.{hint}{_EDIT_AGAIN}", True
             if isinstance(replaced, str):
                 return EditResult(error=replaced)
             try:
@@ -192,15 +192,17 @@ class WorkspaceBackend(BackendProtocol):
                 lines = self._lines(_text_of(entry.path, _workspace().read(entry.path))) if is_open else []
             except OSError:
                 continue
-            for place, test in enumerate(tests):
+            for place, (note, test) in enumerate(tests):
                 if found := search.matching(lines, test):
                     if place < len(tests) - 1:
                         matches, tests = [], tests[: place + 1]
                     matches += [{"path": entry.path, "line": at, "text": _excerpt(line, pattern)} for at, line in found]
+                    matches, near_miss.get().note = matches[: most + 1], note
                     break
-            if len(matches) > most:
-                return GrepResult(matches=matches[:most], truncated=True)
-        return GrepResult(matches=matches, truncated=search.timed_out)
+            # A later file may still hold a match for a stricter reading.
+            if len(matches) > most and len(tests) == 1:
+                break
+        return GrepResult(matches=matches[:most], truncated=search.timed_out or len(matches) > most)
 
 
 def _excerpt(line: str, pattern: str) -> str:

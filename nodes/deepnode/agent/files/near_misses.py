@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from contextvars import ContextVar
+from dataclasses import dataclass, field
 from difflib import get_close_matches
 from itertools import islice
 from pathlib import PurePosixPath
@@ -18,6 +20,18 @@ _LINE_SECONDS = 0.1
 LineTest = Callable[[str], object]
 
 
+@dataclass
+class NearMiss:
+    """What the backend tells the agent about one call, past deepagents' tools, which pass on text alone."""
+
+    is_mistake: bool = False
+    paths: list[str] = field(default_factory=list)
+    note: str = ""
+
+
+near_miss: ContextVar[NearMiss] = ContextVar("near_miss")
+
+
 def similar_paths(path: str, existing: Iterable[str]) -> list[str]:
     """The same name in another folder, case or ending, or else a path that is spelt almost alike."""
     paths, stem = list(islice(existing, _FILES_COMPARED)), PurePosixPath(path).stem.casefold()
@@ -31,12 +45,15 @@ def similar_line(wanted: str, text: str) -> str:
     return next(iter(get_close_matches(clip(first, 300), lines, 1, 0.5)), "")
 
 
-def line_tests(pattern: str) -> Iterator[LineTest]:
-    """The readings of a search, strictest first: as it is, in any case, and as a regular expression."""
-    yield lambda line: pattern in line
+def line_tests(pattern: str) -> Iterator[tuple[str, LineTest]]:
+    """The readings of a search, strictest first, each with what the model is told of it."""
+    yield "", lambda line: pattern in line
     folded = pattern.casefold()
-    yield lambda line: folded in line.casefold()
+    yield "These match in another case:", lambda line: folded in line.casefold()
     if regex.search(r"[\\|^$*+?\[(]", pattern):
         with suppress(regex.error, RecursionError):
             compiled = regex.compile(pattern, regex.IGNORECASE)
-            yield lambda line: compiled.search(line, timeout=_LINE_SECONDS)
+            yield (
+                "No line has that text. These match it as a regular expression:",
+                lambda line: compiled.search(line, timeout=_LINE_SECONDS),
+            )

@@ -53,7 +53,10 @@ class Family:
     def lesson(self, chat: Any, failure: ProviderError) -> Lesson | None:
         if failure.kind == "unstreamed":
             return Lesson({"disable_streaming": True})
-        if failure.is_about(r"temperature") and getattr(chat, "temperature", None) is not None:
+        if (
+            failure.is_about(r"(unsupported|invalid).{0,15}temperature|temperature.{0,20}(deprecated|not support)")
+            and getattr(chat, "temperature", None) is not None
+        ):
             return Lesson({"temperature": None}, no_temperature(failure.model))
         return None
 
