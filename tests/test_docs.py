@@ -18,7 +18,7 @@ from tests.support.replies import call
 from tests.support.server import install_plugin
 from tests.support.servers import ROOT, TEMPLATES, missing
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def blocks(page, *languages):
