@@ -21,7 +21,7 @@ test: check test-servers ## Run every check and test
 	$(MAKE) test-lowest
 
 test-lowest: $(LOWEST)/installed test-servers ## Test the node on its lowest deepagents, and under Langflow's lfx
-	$(LOWEST)/bin/pytest $(PYTEST) tests/agent tests/providers tests/hosts/langflow/lfx
+	$(LOWEST)/bin/pytest $(PYTEST) tests/agent tests/providers tests/hosts/langflow/lfx tests/release/lfx
 
 bench: setup test-servers ## Measure the figures of docs/performance.md
 	$(BIN)/python -m benchmarks $(ARGS)
