@@ -159,3 +159,16 @@ def test_the_token_limit_needs_no_price_and_is_shared_with_subagents(build, chat
     result = build(model=chat_model(name="unpriced"), max_total_tokens=300, subagents=[helper("a")])(say())
     assert (result["_status"], result["usage"]["llm_calls"]) == ("stopped", calls)
     assert "limit of 300 tokens (max_total_tokens)" in result["output"]
+
+
+def test_a_node_that_a_tool_calls_is_inside_its_callers_limits(build, provider):
+    inner = build([make_tool()], node_id="inner", system_prompt="Dig.")
+
+    async def ask_colleague() -> str:
+        """Asks another node."""
+        return (await inner.ainvoke(say()))["output"]
+
+    provider.script(call("ask_colleague"))
+    provider.script(*(call("lookup", query=str(number)) for number in range(9)), to="Dig.")
+    result = build([ask_colleague], max_model_calls=2)(say())
+    assert (result["_status"], result["usage"]["llm_calls"], len(provider.requests)) == ("stopped", 2, 2)

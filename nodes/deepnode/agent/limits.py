@@ -14,6 +14,9 @@ class LimitReached(Exception):  # noqa: N818
 
 
 def check_limits(execution: Execution) -> None:
+    """A node that a tool calls is inside its caller's limits too."""
+    if execution.caller:
+        check_limits(execution.caller)
     config = execution.config
     if execution.has_ended or execution.control.stop.reason:
         raise LimitReached(execution.control.stop.reason or "the turn has ended")
