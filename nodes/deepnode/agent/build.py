@@ -11,11 +11,12 @@ from langgraph.graph.state import CompiledStateGraph
 
 from deepnode.agent.calls import ModelChoice
 from deepnode.agent.capabilities.approvals import approvals
-from deepnode.agent.capabilities.base import Capability
+from deepnode.agent.capabilities.base import Capability, Middleware
 from deepnode.agent.capabilities.chain import Chain
 from deepnode.agent.capabilities.corrections import corrections, second_chance
 from deepnode.agent.capabilities.files import files
 from deepnode.agent.capabilities.grading import grading
+from deepnode.agent.capabilities.host_middleware import middleware_problems, tool_names
 from deepnode.agent.capabilities.knowledge import knowledge
 from deepnode.agent.capabilities.model_step import model_step
 from deepnode.agent.capabilities.offloading import offloading
@@ -47,18 +48,29 @@ class BuiltAgent:
     config: AgentConfig
     model: Model
     graph: Graph
+    middleware: Sequence[Middleware] = ()
+    """The host's own."""
 
 
 def build_agent(
-    config: AgentConfig, model: Model, wired: Sequence[BaseTool], node_id: str, *, knows_all_tools: bool = True
+    config: AgentConfig,
+    model: Model,
+    wired: Sequence[BaseTool],
+    node_id: str,
+    *,
+    knows_all_tools: bool = True,
+    middleware: Sequence[Middleware] = (),
 ) -> BuiltAgent:
     remember_environment_keys()
     names = ToolNames([each.name for each in wired], config)
-    models = _checked_models(config, model, names.wired if knows_all_tools else None, node_id)
+    if problems := list(middleware_problems(middleware, [*names.offered, *names.built_in])):
+        raise ConfigError(problem.at(node_id) for problem in problems)
+    brought = tool_names(middleware)
+    models = _checked_models(config, model, [*names.wired, *brought] if knows_all_tools else None, node_id)
     offered = {name: as_offered(each, name) for name, each in zip(names.offered, wired, strict=True)}
     gated = {
         *names.select(config.require_approval),
-        *set(config.require_approval).intersection(names.built_in),
+        *set(config.require_approval).intersection([*names.built_in, *brought]),
     }
 
     fallback = models[config.fallback_model] if config.fallback_model else None
@@ -93,16 +105,18 @@ def build_agent(
             model_step(choice),
         ]
         tools = [each for capability in capabilities for each in capability.tools]
+        ours = Chain([capability.middleware for capability in capabilities if capability.middleware])
         return create_agent(
             choice.first.chat,
             tools,
             system_prompt="\n\n".join(capability.prompt for capability in capabilities if capability.prompt) or None,
-            middleware=[Chain([capability.middleware for capability in capabilities if capability.middleware])],
+            # Inside ours, the host's see each request as it is sent, and each tool call once it is approved.
+            middleware=[ours, *(() if helper else middleware)],
             state_schema=DeepAgentState,
         )
 
     helpers = {helper.name: assemble(helper, {}) for helper in config.subagents}
-    return BuiltAgent(node_id, config, models[""], assemble(None, helpers))
+    return BuiltAgent(node_id, config, models[""], assemble(None, helpers), middleware)
 
 
 def _checked_models(config: AgentConfig, wired: Model, tools: Sequence[str] | None, node_id: str) -> dict[str, Model]:

@@ -11,6 +11,7 @@ from pathlib import Path
 from queue import SimpleQueue
 from typing import Any, TypeVar
 
+from langchain.agents.middleware import AgentMiddleware
 from langchain_core.language_models import BaseChatModel
 from langchain_core.runnables.config import var_child_runnable_config
 from langchain_core.tools import BaseTool
@@ -172,6 +173,7 @@ def build_deep_agent(
     resolve_model: Callable[[str], BaseChatModel] | None = None,
     prices: Mapping[str, Mapping[str, float]] | None = None,
     base_dir: str | Path = ".",
+    middleware: Sequence[AgentMiddleware[Any, Any, Any]] = (),
 ) -> DeepAgentNode:
     """Builds the node once, for any number of runs. Raises ConfigError with every problem in the settings.
 
@@ -185,6 +187,7 @@ def build_deep_agent(
         resolve_model: Turns a model name in a setting into a chat model.
         prices: Model name to `{"input": 3, "output": 15}`, in US dollars per million tokens.
         base_dir: Where a relative `filesystem_root_dir` starts.
+        middleware: LangChain or deepagents middleware for the main agent.
     """
     settings = parse_config(AgentConfig, config, node_id)
     if not isinstance(model, BaseChatModel):
@@ -194,5 +197,5 @@ def build_deep_agent(
         raise ConfigError([Problem(message, node=node_id)])
     own_prices = parse_config(ModelSettings, {"model": "any", "prices": prices}, node_id).prices
     wired = adopt_model(model, lambda: (storage or shared_storage()).credentials, own_prices, resolve_model)
-    agent = build_agent(settings, wired, as_tools(tools, node_id), node_id)
+    agent = build_agent(settings, wired, as_tools(tools, node_id), node_id, middleware=tuple(middleware))
     return DeepAgentNode(agent, FileAreas(settings, str(workflow_id), node_id, Path(base_dir).absolute()), storage)

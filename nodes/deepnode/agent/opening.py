@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, cast
 
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, SystemMessage, convert_to_messages
@@ -30,6 +30,7 @@ class Opening:
     prompts: dict[str, str]
     fingerprint: str
     """Of the input before any rendering. Tells a repeated call from a new message under the same execution id."""
+    middleware_state: dict[str, Any] = field(default_factory=dict)
 
 
 def read_opening(state: Mapping[str, Any], config: AgentConfig, node_id: str) -> Opening:

@@ -8,7 +8,7 @@ from langchain_core.messages import AIMessage, AnyMessage
 
 from deepnode.agent.answer_text import answer_of
 from deepnode.agent.execution import Execution, ToolUse
-from deepnode.agent.history import NOT_RUN, OUTCOME_UNKNOWN, UNANSWERED, paired, without_media
+from deepnode.agent.history import NOT_RUN, OUTCOME_UNKNOWN, UNANSWERED, WITHHELD, paired, without_media
 from deepnode.spec.approvals import Approval
 from deepnode.spec.events import Outcome
 from deepnode.spec.text import counted
@@ -20,6 +20,8 @@ class Ending:
     status: Outcome
     reason: str = ""
     """Why it stopped or failed."""
+    was_blocked: bool = False
+    """A host's middleware raised, as a guard does. What it objected to must not reach the model from memory."""
 
 
 def closed_turn(
@@ -44,7 +46,7 @@ def closed_turn(
         messages = [without_media(message) for message in messages]
     else:
         notice = f"Stopped because {ending.reason}. {_progress(execution, todos, files)}"
-    marks = {UNANSWERED: True} if ending.status == "failed" else {}
+    marks = {UNANSWERED: WITHHELD if ending.was_blocked else True} if ending.status == "failed" else {}
     return [*paired(messages, explain), AIMessage(notice, id=f"{execution.id}-end", response_metadata=marks)]
 
 

@@ -16,6 +16,7 @@ from langchain_core.runnables import RunnableConfig
 
 from deepnode.agent.build import BuiltAgent
 from deepnode.agent.capabilities.approvals import record_decisions
+from deepnode.agent.capabilities.host_middleware import graph_steps
 from deepnode.agent.capabilities.summaries import in_context
 from deepnode.agent.execution import Execution, Lane, current_lane
 from deepnode.agent.files.workspace import Workspace
@@ -126,7 +127,8 @@ class Turn:
         elif has_checkpoint:
             Lane(execution).emit(TokensDiscarded)  # Whatever was streaming when the process died.
 
-        work = asyncio.create_task(self._invoke(None if has_checkpoint else {"messages": record.data["messages"]}))
+        start = {**record.data.get("middleware_state", {}), "messages": record.data["messages"]}
+        work = asyncio.create_task(self._invoke(None if has_checkpoint else start))
         stop = asyncio.create_task(execution.control.stop.wait())
         try:
             seconds_left = execution.config.max_seconds - execution.seconds_used
@@ -151,7 +153,9 @@ class Turn:
             return Ending("failed", str(error)), None
         except Exception as error:
             logger.debug("The agent failed", exc_info=True)
-            return Ending("failed", redact(f"{type(error).__name__}: {error}")), None
+            return Ending("failed", redact(f"{type(error).__name__}: {error}"), bool(self._agent.middleware)), None
+        if values.get("__interrupt__") and not execution.journal.pending_approvals():
+            return Ending("failed", "A middleware tried to pause the run, which only approvals can do."), None
         if values.get("__interrupt__"):
             # The returned values lack the results of the calls that did not have to wait.
             return Ending("waiting"), None
@@ -161,7 +165,7 @@ class Turn:
         execution = self._execution
         current_lane.set(Lane(execution))
         meter = (StreamingMeter if execution.control.listener else Meter)(execution, self._agent.model.pricing)
-        steps = _STEPS_PER_MODEL_CALL * (execution.config.max_model_calls + 1)
+        steps = (_STEPS_PER_MODEL_CALL + graph_steps(self._agent.middleware)) * (execution.config.max_model_calls + 1)
         config: RunnableConfig = {**self._thread, "callbacks": [Gate(execution), meter], "recursion_limit": steps}
         values: Mapping[str, Any] = await self._graph.ainvoke(start, config, durability="sync")
         return values

@@ -3,10 +3,11 @@
 import asyncio
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from deepnode.agent.build import BuiltAgent
+from deepnode.agent.capabilities.host_middleware import own_state
 from deepnode.agent.files.areas import FileAreas
 from deepnode.agent.files.workspace import Workspace
 from deepnode.agent.journal import Journal
@@ -63,6 +64,8 @@ class Turns:
                 read_opening(state, self.agent.config, self.agent.node_id),
                 await self.locate(state),
             )
+        if opening and self.agent.middleware:
+            opening = replace(opening, middleware_state=own_state(self.agent.middleware, state))
         if located:
             located(place.host_id)
         for delay in poll_delays():
@@ -159,6 +162,7 @@ class Turns:
             "node_id": self.agent.node_id,
             "fingerprint": opening.fingerprint,
             "prompts": opening.prompts,
+            "middleware_state": opening.middleware_state,
             "user": place.user,
             "thread_id": place.thread_id,
             "on_redis": redis is not None,

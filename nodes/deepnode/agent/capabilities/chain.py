@@ -1,4 +1,4 @@
-"""Joins the capabilities' middleware into one.
+"""Joins the capabilities' middleware into one. A host's middleware does not go through it.
 
 LangChain wraps each middleware's hooks for tracing, even with tracing off, at two trips to a thread per call.
 """
