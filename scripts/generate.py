@@ -10,6 +10,7 @@ from pydantic import BaseModel, TypeAdapter
 
 from deepnode.agent.config import PermissionRule, SubagentConfig
 from deepnode.cases.format import Case, CaseFile, Expectations
+from deepnode.catalog.switch import Rule
 from deepnode.providers.lineup import SUGGESTED, suggested_model
 from deepnode.providers.script import ScriptStep
 from deepnode.runs.view import Run
@@ -32,7 +33,7 @@ MODEL_NAMES = {
 MODELS: dict[str, type[BaseModel]] = {
     **{name: spec.config for name, spec in node_types().items()},
     **{model.__name__: model for model in (SubagentConfig, ScriptStep, Usage, Workflow, Node, Edge, Decision)},
-    **{model.__name__: model for model in (PermissionRule, Case, Expectations)},
+    **{model.__name__: model for model in (PermissionRule, Rule, Case, Expectations)},
 }
 
 

@@ -12,7 +12,9 @@ if TYPE_CHECKING:
     from deepnode.spec.control import Control
     from deepnode.spec.errors import ConfigError, DeepNodeError, InputError, Problem, StorageError
     from deepnode.spec.expressions import render_setting
-    from deepnode.spec.node import BuildContext, Handle, Look, NodeSpec, Port
+    from deepnode.spec.node import BuildContext, Handle, Look, NodeSpec, Port, Step
+    from deepnode.spec.steps import StepInput, StepResult
+    from deepnode.spec.usage import Usage
     from deepnode.storage.storage import Storage
 
 __all__ = [
@@ -31,8 +33,12 @@ __all__ = [
     "NodeSpec",
     "Port",
     "Problem",
+    "Step",
+    "StepInput",
+    "StepResult",
     "Storage",
     "StorageError",
+    "Usage",
     "Waiting",
     "build_deep_agent",
     "events",
@@ -47,7 +53,9 @@ _HOMES = {
     "spec.control": ("Control",),
     "spec.errors": ("ConfigError", "DeepNodeError", "InputError", "Problem", "StorageError"),
     "spec.expressions": ("render_setting",),
-    "spec.node": ("BuildContext", "Handle", "Look", "NodeSpec", "Port"),
+    "spec.node": ("BuildContext", "Handle", "Look", "NodeSpec", "Port", "Step"),
+    "spec.steps": ("StepInput", "StepResult"),
+    "spec.usage": ("Usage",),
     "storage.storage": ("Storage",),
 }
 

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import jsonschema
 import pytest
 
-from tests.support.nodes import helper, model_config, save, workflow
+from tests.support.nodes import add_step, helper, model_config, save, workflow
 from tests.support.replies import Reply, call, calls, task
 from tests.support.servers import ON_BOTH_DATABASES, ROOT
 
@@ -190,3 +190,22 @@ def test_the_command_line_and_the_server_share_runs(server, provider, cli, tmp_p
     waiting = json.loads(cli("run", path, "-m", "hi", "--json").stdout)
     server.decide(waiting).raise_for_status()
     assert server.run(waiting)["output"] == "ok"
+
+
+@pytest.mark.databases("sqlite", "postgres")
+def test_a_payload_reaches_templates_beside_the_messages_own_keys(server):
+    document = workflow({"script": ["Hi."]}, model_type="scripted_model")
+    server.put(
+        add_step(
+            document, "say", ["agent"], {"text": "{{ trigger.payload.order.id }} {{ trigger.payload.text }}"}, "reply"
+        )
+    )
+    run = server.send("hello", payload={"order": {"id": 7}})
+    assert (run["output"], run["payload"]) == ("7 hello", {"order": {"id": 7}})
+
+    def post(payload):
+        body, headers = {"text": "hello", "payload": payload}, {"idempotency-key": "one"}
+        return server.api.post("/workflows/helper/runs", json=body, headers=headers)
+
+    assert [post({"order": {"id": n}}).status_code for n in (1, 1, 2)] == [202, 202, 409]
+    assert "Rename this key" in post({"user": "admin"}).json()["detail"]

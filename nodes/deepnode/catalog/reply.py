@@ -1,14 +1,22 @@
 """Words the workflow's reply."""
 
-from collections.abc import Mapping
-from typing import Annotated, Any
+from typing import Annotated
 
 from pydantic import Field
 
-from deepnode.spec.config import Hint, NodeConfig
-from deepnode.spec.control import Control
-from deepnode.spec.expressions import render_setting
-from deepnode.spec.node import BuildContext, Look, NodeSpec, Port, Step
+from deepnode import (
+    BuildContext,
+    Control,
+    Hint,
+    Look,
+    NodeConfig,
+    NodeSpec,
+    Port,
+    Step,
+    StepInput,
+    StepResult,
+    render_setting,
+)
 
 
 class ReplyConfig(NodeConfig):
@@ -20,11 +28,10 @@ class ReplyConfig(NodeConfig):
 
 
 def _build(config: ReplyConfig, context: BuildContext) -> Step:
-    async def reply(state: Mapping[str, Any], _control: Control) -> dict[str, Any]:
+    async def reply(given: StepInput, _control: Control) -> StepResult:
         if not config.text.strip():
-            return {"output": "\n\n".join(message.text for message in state["messages"])}
-        text = render_setting(config.text, state, node=context.node_id, setting="text")
-        return {"output": text.strip()}
+            return StepResult({"output": given.text})
+        return StepResult({"output": render_setting(config.text, given, node=context.node_id, setting="text").strip()})
 
     return reply
 
@@ -38,5 +45,6 @@ SPEC = NodeSpec(
     build=_build,
     inputs=(Port("messages", "MESSAGES", "What the earlier nodes said.", required=True),),
     outputs=(Port("output", "STRING", "The reply."),),
+    takes_attachments=False,
     look=Look(color="#0ea5e9", icon="reply"),
 )

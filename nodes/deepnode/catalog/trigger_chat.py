@@ -1,17 +1,12 @@
 """Starts a workflow on a chat message."""
 
-from collections.abc import Mapping
-from typing import Any
-
-from deepnode.spec.config import NodeConfig
-from deepnode.spec.control import Control
-from deepnode.spec.node import BuildContext, Look, NodeSpec, Port, Step
+from deepnode import BuildContext, Control, Look, NodeConfig, NodeSpec, Port, Step, StepInput, StepResult
 
 
 def _build(_config: NodeConfig, _context: BuildContext) -> Step:
-    async def pass_on(state: Mapping[str, Any], _control: Control) -> dict[str, Any]:
-        trigger = state["trigger"]
-        return {"output": trigger["text"], "text": trigger["text"], "payload": trigger["payload"]}
+    async def pass_on(given: StepInput, _control: Control) -> StepResult:
+        text = given.payload["text"]
+        return StepResult({"output": text, "text": text, "payload": dict(given.payload)})
 
     return pass_on
 
@@ -25,7 +20,9 @@ SPEC = NodeSpec(
     outputs=(
         Port("output", "STRING", "The message."),
         Port("text", "STRING", "The same, under the name that `trigger.text` has."),
-        Port("payload", "OBJECT", "The message's `text`, `user`, `chat` and the names of its `files`."),
+        Port(
+            "payload", "OBJECT", "The message's `text`, `user`, `chat`, the names of its `files`, and its own payload."
+        ),
     ),
     look=Look(color="#f97316", icon="comments"),
 )

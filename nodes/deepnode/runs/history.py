@@ -5,7 +5,7 @@ from typing import Any
 from sqlalchemy import func, select
 
 from deepnode.runs.records import RunRecords
-from deepnode.runs.view import ConversationSummary, Run, RunFile, RunNode, RunSummary
+from deepnode.runs.view import ConversationSummary, Run, RunFile, RunSummary
 from deepnode.spec.secrets import redact
 from deepnode.spec.usage import Usage
 from deepnode.storage.database import Database
@@ -23,10 +23,10 @@ class RunHistory:
         return self._view(self._records.row(run_id))
 
     def _view(self, row: Any) -> Run:
-        results = self._records.results(row.id)
-        nodes = {node_id: RunNode.of(result) for node_id, result in results.items()}
+        results = self._records.results.of_run(row.id)
+        nodes = {node_id: saved.view() for node_id, saved in results.items()}
         decided = {decision["approval_id"] for decision in row.decisions}
-        asked = [approval for result in results.values() for approval in result.get("_approvals", ())]
+        asked = [approval for saved in results.values() for approval in saved.result.approvals]
         return Run(
             run_id=row.id,
             workflow_id=row.workflow_id,
@@ -36,6 +36,7 @@ class RunHistory:
             attachments=[
                 RunFile(path=name, size=size) for name, (_, size) in self._records.attachments(row.id).items()
             ],
+            payload=row.payload or {},
             created_at=row.created_at,
             updated_at=row.updated_at,
             status=row.status,
@@ -43,7 +44,7 @@ class RunHistory:
             error=row.error,
             usage=Usage.sum(node.usage for node in nodes.values()),
             nodes=nodes,
-            approvals=[each for each in asked if each["id"] not in decided] if row.status == "waiting" else [],
+            approvals=[each for each in asked if each.id not in decided] if row.status == "waiting" else [],
         )
 
     def _newest(self, count: int, before: str | None, *conditions: Any) -> list[Run]:

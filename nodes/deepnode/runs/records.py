@@ -1,25 +1,26 @@
 """Runs in the database, as they are written and executed. Blocking; async code uses `Storage.call`."""
 
 import time
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from sqlalchemy import bindparam, case, exists, func, or_, select, update
 
+from deepnode.runs.node_results import NodeResults, SavedResult
 from deepnode.runs.view import UNFINISHED
 from deepnode.spec import limits
 from deepnode.spec.approvals import Decision, check_edit
 from deepnode.spec.errors import ConflictError, InputError, NotFoundError
 from deepnode.spec.events import Status
 from deepnode.spec.identity import Speaker
+from deepnode.spec.steps import StepResult
 from deepnode.spec.text import clip, well_formed
 from deepnode.storage.database import Database
-from deepnode.storage.encoding import pack, unpack
 from deepnode.storage.files import TableFiles
-from deepnode.storage.tables import node_results, runs, workflow_versions
-from deepnode.workflow.runner import Message, NodeResult, Verdict
+from deepnode.storage.tables import runs, workflow_versions
+from deepnode.workflow.runner import Message, Verdict
 from deepnode.workflow.validation import ValidWorkflow
 
 _IN_CONVERSATION = runs.c.conversation_id == bindparam("conversation")
@@ -32,7 +33,6 @@ _QUEUE = (
     .where(_IN_CONVERSATION, or_(*(runs.c.status == status for status in UNFINISHED)))
     .order_by(runs.c.position)
 )
-_RESULTS = select(node_results).where(node_results.c.run_id == bindparam("run"))
 _DOCUMENT = select(workflow_versions.c.document).where(workflow_versions.c.digest == bindparam("version"))
 
 
@@ -58,7 +58,7 @@ class SavedRun:
     document: Any
     base_dir: Path
     message: Message
-    results: dict[str, NodeResult]
+    results: dict[str, StepResult]
     decisions: list[Decision]
     stop_reason: str | None
     attempts: int
@@ -69,10 +69,11 @@ class RunRecords:
     def __init__(self, database: Database, home: Path) -> None:
         self._database = database
         self._home = home
+        self.results = NodeResults(database)
 
     def files(self, run_id: str, node_id: str = "") -> TableFiles:
         """A node's output files, or without a node, the message's attachments."""
-        return TableFiles(self._database, f"run:{run_id}:{node_id}")
+        return self.results.files(run_id, node_id)
 
     def attachments(self, run_id: str) -> dict[str, tuple[str, int]]:
         """Name to stored path and size, in the order that they were sent."""
@@ -111,6 +112,7 @@ class RunRecords:
             "chat_id": message.speaker.chat,
             "trigger": message.trigger,
             "text": message.text,
+            "payload": dict(message.payload),
             "status": "queued",
             "output": "",
             "decisions": [],
@@ -139,16 +141,9 @@ class RunRecords:
             raise NotFoundError(f"There is no run '{clip(run_id, 60)}'. Check the id, and DEEPNODE_HOME.")
         return row
 
-    def results(self, run_id: str) -> dict[str, NodeResult]:
-        """As saved: `files` maps each path to its size."""
-        return {row.node_id: unpack(row.result) for row in self._database.rows(_RESULTS, run=run_id)}
-
     def load(self, run_id: str) -> SavedRun:
         row = self.row(run_id)
-        results = {} if row.status == "queued" else self.results(run_id)
-        for node_id, result in results.items():
-            if "files" in result:
-                result["files"] = self.output_files(run_id, node_id, list(result["files"]))
+        results = {} if row.status == "queued" else self.results.whole(run_id)
         files = {name: self.files(run_id).read(path) or b"" for name, (path, _) in self.attachments(run_id).items()}
         return SavedRun(
             id=run_id,
@@ -156,7 +151,7 @@ class RunRecords:
             status=row.status,
             document=self._database.first(_DOCUMENT, version=row.workflow_version).document,
             base_dir=self._home / row.base_dir,
-            message=Message(row.text, Speaker(row.user_id, row.chat_id), files, row.trigger),
+            message=Message(row.text, Speaker(row.user_id, row.chat_id), files, row.trigger, row.payload or {}),
             results=results,
             decisions=[Decision(**decision) for decision in row.decisions],
             stop_reason=row.stop_reason,
@@ -183,14 +178,6 @@ class RunRecords:
         query = select(runs.c.conversation_id).where(runs.c.status.in_(["queued", "running"]), ~is_held_up)
         return [row.conversation_id for row in self._database.rows(query.distinct())]
 
-    def save_result(self, run_id: str, node_id: str, result: Mapping[str, Any]) -> None:
-        saved = dict(result)
-        if "files" in result:
-            for path, content in result["files"].items():
-                self.files(run_id, node_id).write(path, content)
-            saved["files"] = {path: len(content) for path, content in result["files"].items()}
-        self._database.put(node_results, {"run_id": run_id, "node_id": node_id, "result": pack(saved)})
-
     def _update(self, run_id: str, *conditions: Any, **columns: Any) -> bool:
         return bool(self._database.change(update(runs).where(runs.c.id == run_id, *conditions).values(columns)))
 
@@ -211,9 +198,10 @@ class RunRecords:
         if row.status != "waiting":
             raise ConflictError(_too_late(row))
         schemas = {
-            approval["id"]: result.get("_approval_schemas", {}).get(approval["id"], {})
-            for result in self.results(row.id).values()
-            for approval in result.get("_approvals", ())
+            approval.id: pause.schemas.get(approval.id, {})
+            for saved in self.results.of_run(row.id).values()
+            if (pause := saved.result.pause)
+            for approval in pause.approvals
         }
         decided = {decision["approval_id"]: decision for decision in row.decisions}
         for decision in decisions:
@@ -237,7 +225,7 @@ class RunRecords:
             status=case((runs.c.status == "waiting", "running"), else_=runs.c.status),
         )
 
-    def conclude(self, run_id: str, verdict: Verdict, results: Iterable[NodeResult] | None = None) -> None:
+    def conclude(self, run_id: str, verdict: Verdict, results: Iterable[StepResult] | None = None) -> None:
         """`results` are the saved ones, if they are at hand."""
         ending = {"status": verdict.status, "output": verdict.output, "error": verdict.error}
         self._database.change(_UPDATE, run=run_id, **ending, decisions=[], attempts=0, updated_at=time.time())
@@ -245,12 +233,11 @@ class RunRecords:
             # A stop that came just as it paused.
             self._update(run_id, runs.c.stop_reason.is_not(None), status="running")
         elif results is None or any(map(_is_interim, results)):
-            for node_id, result in self.results(run_id).items():
-                if _is_interim(result):
-                    result.pop("messages", None)
-                    if result.get("_status") == "waiting":
-                        result |= {"_status": verdict.status, "output": verdict.output}
-                    self._database.put(node_results, {"run_id": run_id, "node_id": node_id, "result": pack(result)})
+            for node_id, saved in self.results.of_run(run_id).items():
+                if _is_interim(saved.result):
+                    result = without_conversation(saved.result)
+                    result = verdict.imposed_on(result) if result.status == "waiting" else result
+                    self.results.amend(run_id, node_id, SavedResult(result, saved.sizes))
 
     def mark_cleared(self, conversation_id: str, until: float) -> None:
         self._database.change(
@@ -260,9 +247,13 @@ class RunRecords:
         )
 
 
-def _is_interim(result: NodeResult) -> bool:
+def without_conversation(result: StepResult) -> StepResult:
+    return replace(result, ports={port: value for port, value in result.ports.items() if port != "messages"})
+
+
+def _is_interim(result: StepResult) -> bool:
     """Only later steps need the whole conversation, and a copy in every run would add up."""
-    return "messages" in result or result.get("_status") == "waiting"
+    return "messages" in result.ports or result.status == "waiting"
 
 
 def _too_late(row: Any) -> str:

@@ -17,9 +17,10 @@ from typing import Any
 from deepnode.runs.builds import Builds
 from deepnode.runs.event_log import EventLog, EventWriter
 from deepnode.runs.history import RunHistory
-from deepnode.runs.leftovers import cut_short
 from deepnode.runs.log import log_run
-from deepnode.runs.records import QueueEntry, RunRecords, SavedRun
+from deepnode.runs.node_results import encoded
+from deepnode.runs.records import QueueEntry, RunRecords, SavedRun, without_conversation
+from deepnode.runs.unfinished import cut_short, nodes_under_way
 from deepnode.runs.view import Run
 from deepnode.runs.watch import Watch
 from deepnode.spec import limits
@@ -28,12 +29,13 @@ from deepnode.spec.control import ABANDONED, SUPERSEDED, Control
 from deepnode.spec.errors import ConfigError, ConflictError, InputError, StorageError
 from deepnode.spec.events import ApprovalRequested, Event, Notice, RunStatus, Status
 from deepnode.spec.identity import Speaker
+from deepnode.spec.steps import StepResult
 from deepnode.spec.text import well_formed
 from deepnode.spec.usage import Tally
 from deepnode.storage.locks import HeldLock, poll_delays
 from deepnode.storage.storage import Storage
 from deepnode.workflow.building import BuiltWorkflow
-from deepnode.workflow.runner import Message, NodeResult, Verdict, Walk
+from deepnode.workflow.runner import Message, Runner, Verdict
 from deepnode.workflow.validation import ValidWorkflow
 
 SERVER_LOCK = "server"
@@ -66,6 +68,7 @@ class Runs:
     ) -> str:
         """Saves a message as a queued run. What cannot run at all is refused, and nothing is saved."""
         message = replace(message, text=well_formed(message.text), files=well_formed(dict(message.files)))
+        message = replace(message, payload=well_formed(dict(message.payload)))
         limits.check_text(message.text)
         limits.check_attachments(message.files)
         if not message.text.strip() and not message.files:
@@ -153,25 +156,25 @@ class Runs:
             if built is None:
                 await self.end(run_id, Verdict("stopped", f"Stopped because {control.stop.reason}."))
             else:
-                await self._walk(saved, built, control)
+                await self._run(saved, built, control)
 
     async def end(self, run_id: str, verdict: Verdict) -> None:
         """Ends a run without executing it. What it has used so far still counts."""
         writer, saved = self.events.writer(run_id, ""), await self._call(self.records.load, run_id)
         for node_id, result in (await cut_short(self._storage, run_id, verdict, saved.results)).items():
-            writer.with_next_events(partial(self.records.save_result, run_id, node_id, result))
+            writer.with_next_events(partial(self.records.results.save, run_id, node_id, result))
         await self._conclude(run_id, verdict, writer)
 
     async def _conclude(
-        self, run_id: str, verdict: Verdict, writer: EventWriter, results: Collection[NodeResult] | None = None
+        self, run_id: str, verdict: Verdict, writer: EventWriter, results: Collection[StepResult] | None = None
     ) -> None:
         writer.add(RunStatus(status=verdict.status))
         await writer.flush(ending=lambda: self.records.conclude(run_id, verdict, results))
-        used = Tally.of(Tally(**result["_token_usage"]) for result in results or () if "_token_usage" in result)
+        used = Tally.of(result.usage for result in results or ())
         totals = {"total_tokens": used.total_tokens, "cost_usd": used.cost_usd} if results else {}
         log_run(run_id, verdict.status, error=verdict.error, **totals)
 
-    async def _walk(self, saved: SavedRun, built: BuiltWorkflow, control: Control) -> None:
+    async def _run(self, saved: SavedRun, built: BuiltWorkflow, control: Control) -> None:
         writer, results = self.events.writer(saved.id, saved.conversation_id), dict(saved.results)
         asked: list[Any] = []
 
@@ -180,20 +183,23 @@ class Runs:
             (asked.append if isinstance(event, ApprovalRequested) else writer.add)(event)
             control.emit(event)
 
-        async def save(node_id: str, result: NodeResult) -> None:
+        async def save(node_id: str, result: StepResult) -> None:
             if not any(edge.source == node_id for edge in built.workflow.edges):
-                result = {port: value for port, value in result.items() if port != "messages"}
-            write, results[node_id] = partial(self.records.save_result, saved.id, node_id, result), result
+                result = without_conversation(result)
+            write = partial(self.records.results.save, saved.id, node_id, result)
             if built.workflow.nodes[node_id].spec.kind == "trigger":
+                encoded(result)  # A bad one has to fail its own node, and not the later write.
                 writer.with_next_events(write)  # It only passes on the message, which is saved.
             else:
                 await self._call(write)
+            results[node_id] = result
 
         log_run(saved.id, "running")
         listen(RunStatus(status="running"))
         recorded = Control(listen, control.stop, saved.decisions, keep_request=writer.keep_request)
         try:
-            verdict = await Walk(built, saved.id, saved.message, saved.results, save).run(recorded)
+            under_way = await nodes_under_way(self._storage, saved.id) if saved.status == "running" else ()
+            verdict = await Runner(built, saved.id, saved.message, saved.results, save, under_way).run(recorded)
         except BaseException:
             with suppress(StorageError):
                 await self._call(self.records.put_down, saved)

@@ -4,15 +4,17 @@ from collections.abc import Mapping
 from typing import Any, Literal
 
 from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 from pydantic_core import to_jsonable_python
 
 from deepnode.spec.approvals import Approval
-from deepnode.spec.events import Outcome, Status, Todo
+from deepnode.spec.events import NodeOutcome, Status, Todo
 from deepnode.spec.secrets import redact
+from deepnode.spec.steps import StepResult
 from deepnode.spec.usage import Usage
 
 UNFINISHED: tuple[Status, ...] = ("queued", "running", "waiting")
+_TODOS = TypeAdapter(list[Todo])
 
 
 class _Output(BaseModel):
@@ -61,7 +63,7 @@ class RunFile(_Output):
 class RunNode(_Output):
     """What one node did in a run."""
 
-    status: Outcome
+    status: NodeOutcome
     output: str
     thread_id: str | None = Field(description="The remembered conversation; null with memory off.")
     messages: list[RunMessage] = Field(description="Those that this execution added.")
@@ -70,19 +72,25 @@ class RunNode(_Output):
     usage: Usage
     data: Any
     warnings: list[str]
+    branch: str | None = Field(default=None, description="The port that a switch chose.")
 
     @classmethod
-    def of(cls, saved: Mapping[str, Any]) -> "RunNode":
+    def of(cls, result: StepResult, sizes: Mapping[str, int]) -> "RunNode":
+        try:
+            todos = _TODOS.validate_python(result.ports.get("todos", []))
+        except ValidationError:
+            todos = []  # Another package's port of that name.
         return cls(
-            status=saved.get("_status", "completed"),
-            output=redact(str(saved.get("output", ""))),
-            thread_id=saved.get("_thread_id"),
-            messages=[RunMessage.of(message) for message in saved.get("_messages", ())],
-            todos=saved.get("todos", []),
-            files=[RunFile(path=path, size=size) for path, size in saved.get("files", {}).items()],
-            warnings=saved.get("_warnings", []),
-            usage=saved.get("_token_usage") or Usage(),
-            data=to_jsonable_python(saved.get("data"), fallback=str),
+            status=result.status,
+            output=redact(result.output),
+            thread_id=result.thread_id,
+            messages=[RunMessage.of(message) for message in result.messages],
+            todos=todos,
+            files=[RunFile(path=path, size=size) for path, size in sizes.items()],
+            warnings=result.warnings,
+            usage=result.usage,
+            data=to_jsonable_python(result.ports.get("data"), fallback=str, bytes_mode="base64"),
+            branch=result.branch,
         )
 
 
@@ -104,6 +112,7 @@ class Run(RunSummary):
     """One message's way through a workflow."""
 
     attachments: list[RunFile]
+    payload: dict[str, Any] = Field(default={}, description="As it was sent with the message.")
     output: str = Field(description="The reply, or why there is none.")
     error: str | None
     nodes: dict[str, RunNode]

@@ -26,6 +26,7 @@ Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 Widget = Literal[
     "template",
     "text",
+    "line",
     "tools",
     "all_tools",
     "provider",
@@ -52,6 +53,7 @@ class Hint:
     """The title of a folded section that it goes into."""
     grants: str = ""
     """What a value here lets the workflow do on the machine. An import asks before it accepts one."""
+    hide_when: Mapping[str, object] = field(default_factory=dict, hash=False)
 
     def __get_pydantic_json_schema__(self, core: CoreSchema, handler: GetJsonSchemaHandler) -> JsonSchemaValue:
         return {**handler(core), "x-hint": {key: value for key, value in vars(self).items() if value}}

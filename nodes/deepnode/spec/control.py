@@ -42,7 +42,7 @@ class Control:
     """Receives progress, on the node's event loop. Models stream only when there is one."""
     stop: StopSignal = field(default_factory=StopSignal)
     decisions: Sequence[Decision] = ()
-    save: Callable[[dict[str, Any]], Awaitable[None]] | None = None
+    save: Callable[[Any], Awaitable[None]] | None = None
     """Stores the result. A node with recovery data calls it before deleting that data."""
     connections: Connections = field(default_factory=Connections)
     keep_request: Callable[[str, Sequence[Any], Sequence[Any]], None] | None = None

@@ -10,6 +10,7 @@ from deepnode.spec.lookups import Source
 from deepnode.spec.usage import Tally, Usage
 
 Outcome = Literal["completed", "waiting", "stopped", "failed"]
+NodeOutcome = Literal["completed", "waiting", "stopped", "failed", "skipped"]
 Status = Literal["queued", "running", "waiting", "completed", "stopped", "failed"]
 
 
@@ -44,10 +45,10 @@ class NodeStarted(NodeEvent):
 
 
 class NodeFinished(NodeEvent):
-    """A workflow's node ends or pauses."""
+    """A workflow's node ends or pauses. A skipped one has this event alone."""
 
     type: Literal["node_finished"] = "node_finished"
-    status: Outcome
+    status: NodeOutcome
 
 
 class ModelStarted(AgentEvent):

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal
 from deepnode.spec.config import NodeConfig
 from deepnode.spec.control import Control
 from deepnode.spec.errors import Problem
+from deepnode.spec.steps import StepInput, StepResult
 
 if TYPE_CHECKING:
     from deepnode.storage.storage import Storage
@@ -18,8 +19,8 @@ if TYPE_CHECKING:
 Kind = Literal["trigger", "step", "model", "tool"]
 PortType = Literal["MESSAGES", "STRING", "ARRAY", "OBJECT", "FILES"]
 
-Step = Callable[[Mapping[str, Any], Control], Awaitable[dict[str, Any]]]
-"""A built trigger or step: from the state to its output ports."""
+Step = Callable[[StepInput, Control], Awaitable[StepResult | dict[str, Any]]]
+"""A built trigger or step."""
 
 
 @dataclass(frozen=True)
@@ -92,6 +93,13 @@ class NodeSpec:
     """The tools that a tool node will build, or that a step has of its own. None means not known yet."""
     has_price: Callable[[Any, str], bool] | None = None
     """For a model node: whether the named model has a price. An empty name means the node's own."""
+    branches: str = ""
+    """For a step that chooses one way on: its list setting whose items each name a `port`."""
+    takes_attachments: bool = True
+
+    def outputs_for(self, config: NodeConfig) -> list[Port]:
+        named = dict.fromkeys(item.port for item in getattr(config, self.branches)) if self.branches else {}
+        return [*(Port(name, "STRING", "A branch.") for name in named), *self.outputs]
 
     def declaration(self) -> dict[str, Any]:
         """All that a canvas needs to draw the node and its settings, as JSON."""
@@ -104,6 +112,7 @@ class NodeSpec:
             "look": asdict(self.look),
             "inputs": [asdict(port) for port in self.inputs],
             "outputs": [asdict(port) for port in self.outputs],
+            "branches": self.branches,
             "handles": [asdict(handle) for handle in self.handles],
             "config": self.config.model_json_schema(),
         }

@@ -10,6 +10,7 @@ from deepnode.spec.config import Name, NodeConfig, Trimmed
 from deepnode.spec.expressions import zone_named
 
 FORMAT = 1
+DEFAULT_PORT = "output"
 
 
 def _node_id(value: str) -> str:
@@ -50,6 +51,10 @@ class Edge(NodeConfig):
     target: Name = Field(description="The id of the node that it enters.")
     label: Annotated[Trimmed, AfterValidator(str.lower)] = Field(
         "", description="`llm` wires a model and `tool` a tool. Without a label, messages flow along it."
+    )
+    port: Name = Field(
+        DEFAULT_PORT,
+        description="The source's port that it carries. `files` arrive as attachments, and others as text.",
     )
 
 

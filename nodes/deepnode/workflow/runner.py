@@ -1,8 +1,8 @@
-"""Walks a workflow once: each step as soon as those before it have completed, independent ones side by side."""
+"""Runs a workflow once: each step as soon as those before it have ended, and independent ones side by side."""
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -11,15 +11,20 @@ from langchain_core.messages import HumanMessage
 
 from deepnode.spec.control import Control, StopSignal
 from deepnode.spec.errors import ConfigError, DeepNodeError, StorageError
-from deepnode.spec.events import NodeFinished, NodeStarted, Outcome
+from deepnode.spec.events import NodeFinished, NodeOutcome, NodeStarted, Outcome
 from deepnode.spec.identity import Speaker
 from deepnode.spec.secrets import redact
+from deepnode.spec.steps import StepInput, StepResult
 from deepnode.workflow.building import BuiltWorkflow
+from deepnode.workflow.model import Edge
+from deepnode.workflow.ports import as_attachments, as_text
 
 logger = logging.getLogger("deepnode")
 
-NodeResult = dict[str, Any]
-SaveResult = Callable[[str, NodeResult], Awaitable[None]]
+SaveResult = Callable[[str, StepResult], Awaitable[None]]
+
+PAYLOAD_KEYS = ("text", "user", "chat", "files")
+"""Those that `trigger.payload` always has."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +35,7 @@ class Message:
     speaker: Speaker = field(default_factory=Speaker)
     files: Mapping[str, bytes] = field(default_factory=dict)
     trigger: str = "trigger_chat"
+    payload: Mapping[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -38,82 +44,103 @@ class Verdict:
     output: str
     error: str | None = None
 
+    def imposed_on(self, result: StepResult) -> StepResult:
+        """For a step that was still waiting when its run ended."""
+        return replace(result, ports={**result.ports, "output": self.output}, status=self.status, pause=None)
 
-def status_of(result: NodeResult) -> Outcome:
-    status: Outcome = result.get("_status", "completed")
-    return status
 
+class Runner:
+    """`results` holds what this run has saved before, and those steps are not repeated.
 
-class Walk:
-    """`results` holds what earlier walks of this run saved; those steps are not repeated."""
+    `under_way` names the steps that were cut off, and have something of their own to close.
+    """
 
     def __init__(
         self,
         built: BuiltWorkflow,
         run_id: str,
         message: Message,
-        results: Mapping[str, NodeResult],
+        results: Mapping[str, StepResult],
         save: SaveResult,
+        under_way: Collection[str] = (),
     ) -> None:
         self._workflow = built.workflow
         self._run_id = run_id
         self._message = message
         self._results = dict(results)
         self._save = save
-        nodes = self._workflow.nodes
-        # A bot's workflow needs no chat trigger to be tried on the canvas or in a terminal.
-        kind = message.trigger if any(n.spec.type == message.trigger for n in nodes.values()) else "trigger_telegram"
-        self._triggers = {node.id for node in nodes.values() if node.spec.type == kind}
+        self._under_way = under_way
+        self._was_held_back = False
+        triggers = [node for node in self._workflow.nodes.values() if node.spec.kind == "trigger"]
+        # A workflow needs no chat trigger to be tried on the canvas or in a terminal.
+        fitting = [node for node in triggers if node.spec.type == message.trigger] or triggers[:1]
+        self._triggers = {node.id for node in fitting}
         self._upstream = {node_id: self._workflow.upstream(node_id) for node_id in built.steps}
         self._steps = {
             node_id: step
             for node_id, step in built.steps.items()
             if node_id in self._triggers or self._upstream[node_id] & self._triggers
         }
+        self._flow = [edge for edge in self._workflow.edges if not edge.label and edge.source in self._steps]
+        self._incoming: dict[str, list[Edge]] = {node_id: [] for node_id in self._steps}
+        for edge in self._flow:
+            self._incoming[edge.target].append(edge)
 
     async def run(self, control: Control) -> Verdict:
         try:
-            await self._walk(control)
+            await self._run_nodes(control)
         finally:
             await control.connections.close()
         ended = self._with_status("failed") or self._with_status("stopped")
-        if ended and self._with_status("waiting"):
+        if (ended or self._was_held_back) and self._with_status("waiting"):
             # Nobody should be asked to approve a step of a run that is over.
             stop = StopSignal()
-            stop.set(f"the node '{ended[0]}' did not complete")
-            await self._walk(replace(control, stop=stop, decisions=()))
+            stop.set(f"the node '{ended[0]}' did not complete" if ended else str(control.stop.reason))
+            await self._run_nodes(replace(control, stop=stop, decisions=()))
         if ended:
             result = self._results[ended[0]]
-            return Verdict(status_of(result), result["output"], result.get("_error"))
+            return Verdict("failed" if result.status == "failed" else "stopped", result.output, result.error)
+        if self._was_held_back:
+            return Verdict("stopped", f"Stopped because {control.stop.reason}.")
         if waiting := self._with_status("waiting"):
             return Verdict("waiting", self._joined(waiting))
         return Verdict("completed", self._joined(self._last_nodes()) or "The workflow ended without a reply.")
 
-    def _with_status(self, status: Outcome) -> list[str]:
-        return [node for node in self._steps if node in self._results and status_of(self._results[node]) == status]
+    def _status(self, node_id: str) -> NodeOutcome | None:
+        return self._results[node_id].status if node_id in self._results else None
 
-    def _sources(self, node_id: str) -> list[str]:
-        return [source for source in self._workflow.sources(node_id) if source in self._steps]
+    def _with_status(self, status: NodeOutcome) -> list[str]:
+        return [node_id for node_id in self._steps if self._status(node_id) == status]
 
     def _last_nodes(self) -> list[str]:
-        flow = [edge for edge in self._workflow.edges if not edge.label and edge.source in self._steps]
-        senders = {edge.source for edge in flow}
-        last = list(dict.fromkeys(edge.target for edge in flow if edge.target not in senders))
-        return [node for node in last if self._workflow.nodes[node].spec.type == "reply"] or last
+        senders = {edge.source for edge in self._flow}
+        ends = dict.fromkeys(edge.target for edge in self._flow if edge.target not in senders)
+        last = [node_id for node_id in ends if self._status(node_id) == "completed"]
+        return [node_id for node_id in last if self._workflow.nodes[node_id].spec.type == "reply"] or last
 
     def _joined(self, node_ids: list[str]) -> str:
-        outputs = (self._results[node_id].get("output") for node_id in node_ids)
-        return "\n\n".join(str(output) for output in outputs if output not in (None, ""))
+        return "\n\n".join(filter(None, (self._results[node_id].output for node_id in node_ids)))
 
-    async def _walk(self, control: Control) -> None:
-        tasks: dict[str, asyncio.Task[bool]] = {}
+    def _taken(self, node_id: str) -> list[Edge]:
+        completed = (edge for edge in self._incoming[node_id] if self._status(edge.source) == "completed")
+        return [edge for edge in completed if self._results[edge.source].branch in (None, edge.port)]
 
-        async def when_ready(node_id: str) -> bool:
-            if not all([await tasks[source] for source in self._sources(node_id)]):
-                return False
-            if node_id not in self._results or status_of(self._results[node_id]) == "waiting":
+    async def _run_nodes(self, control: Control) -> None:
+        tasks: dict[str, asyncio.Task[None]] = {}
+
+        async def when_ready(node_id: str) -> None:
+            for edge in self._incoming[node_id]:
+                await tasks[edge.source]
+            is_ready = all(self._status(edge.source) in ("completed", "skipped") for edge in self._incoming[node_id])
+            if not is_ready or self._status(node_id) not in (None, "waiting"):
+                return
+            if self._incoming[node_id] and not self._taken(node_id):
+                await self._keep(node_id, StepResult({"output": ""}, "skipped"))
+                control.emit(NodeFinished(node=node_id, status="skipped"))
+            elif control.stop.reason and self._status(node_id) is None and node_id not in self._under_way:
+                self._was_held_back = True
+            else:
                 await self._run_node(node_id, control)
-            return status_of(self._results[node_id]) == "completed"
 
         tasks.update((node_id, asyncio.create_task(when_ready(node_id))) for node_id in self._steps)
         for outcome in await asyncio.gather(*tasks.values(), return_exceptions=True):
@@ -122,43 +149,67 @@ class Walk:
 
     async def _run_node(self, node_id: str, control: Control) -> None:
         earlier = self._results.get(node_id)
-        asked = {approval["id"] for approval in (earlier or {}).get("_approvals", ())}
+        asked = {approval.id for approval in earlier.approvals} if earlier else set()
         decisions = [decision for decision in control.decisions if decision.approval_id in asked]
         control.emit(NodeStarted(node=node_id))
         try:
             own = replace(control, decisions=decisions, save=partial(self._keep, node_id))
-            result = await self._steps[node_id](self._state(node_id), own)
+            returned = await self._steps[node_id](self._input(node_id), own)
             if self._results.get(node_id) is earlier:
-                await self._keep(node_id, result)
+                await self._keep(node_id, _as_stopped(returned, control.stop.reason))
         except StorageError:
             raise
         except Exception as error:
-            await self._keep(node_id, {**(earlier or {}), **_failure(node_id, error)})
-        control.emit(NodeFinished(node=node_id, status=status_of(self._results[node_id])))
+            await self._keep(node_id, _failed(node_id, error, earlier or StepResult()))
+        control.emit(NodeFinished(node=node_id, status=self._results[node_id].status))
 
-    async def _keep(self, node_id: str, result: NodeResult) -> None:
+    async def _keep(self, node_id: str, returned: object) -> None:
+        result = StepResult.of(returned)
+        if result.status == "waiting" and not result.approvals:
+            raise DeepNodeError("it paused, but named nothing that it waits for.")
         await self._save(node_id, result)
         self._results[node_id] = result
 
-    def _state(self, node_id: str) -> dict[str, Any]:
-        message, sources = self._message, self._sources(node_id)
-        payload = {"text": message.text, **vars(message.speaker), "files": list(message.files)}
-        return {
-            "messages": [HumanMessage(self._joined(sources))],
-            "files": dict(message.files) if self._triggers.intersection(sources) else {},
-            "trigger": {"text": message.text, "payload": payload, "output": message.text},
-            "node_outputs": {
-                earlier: {port: value for port, value in self._results[earlier].items() if not port.startswith("_")}
-                for earlier in self._upstream[node_id]
-                if earlier in self._results
-            },
-            "timezone": self._workflow.timezone,
-            "execution_id": self._run_id,
-            "user_context": {"user_profile_id": message.speaker.user, "chat_id": message.speaker.chat},
-        }
+    def _attachments(self, node_id: str) -> dict[str, bytes]:
+        def brought(edge: Edge) -> Mapping[str, bytes]:
+            if edge.source in self._triggers:
+                return self._message.files
+            if self._results[edge.source].branch:
+                return self._attachments(edge.source)
+            return self._results[edge.source].files if edge.port == "files" else {}
+
+        return as_attachments(map(brought, self._taken(node_id)))
+
+    def _text(self, edge: Edge) -> str:
+        result = self._results[edge.source]
+        if edge.port == "files" and (result.files or not result.ports.get("files")):
+            return ""
+        return result.output if edge.port == "output" else as_text(result.ports.get(edge.port))
+
+    def _input(self, node_id: str) -> StepInput:
+        message = self._message
+        payload = {**message.payload, "text": message.text, **vars(message.speaker), "files": list(message.files)}
+        earlier = self._upstream[node_id].intersection(self._results)
+        return StepInput(
+            messages=[HumanMessage("\n\n".join(filter(None, map(self._text, self._taken(node_id)))))],
+            files=self._attachments(node_id),
+            trigger={"text": message.text, "payload": payload, "output": message.text},
+            node_outputs={source: dict(self._results[source].ports) for source in earlier},
+            timezone=self._workflow.timezone,
+            execution_id=self._run_id,
+            user_context={"user_profile_id": message.speaker.user, "chat_id": message.speaker.chat},
+        )
 
 
-def _failure(node_id: str, error: Exception) -> NodeResult:
+def _as_stopped(returned: object, reason: str | None) -> StepResult:
+    """A step that watches for a stop just returns, perhaps with half of its work."""
+    result = StepResult.of(returned)
+    if reason and result.status == "completed":
+        return replace(result, status="stopped", ports={**result.ports, "output": f"Stopped because {reason}."})
+    return result
+
+
+def _failed(node_id: str, error: Exception, earlier: StepResult) -> StepResult:
     if isinstance(error, ConfigError):
         cause = "\n".join(str(problem.at(node_id)) for problem in error.problems)
     elif isinstance(error, DeepNodeError):
@@ -166,9 +217,5 @@ def _failure(node_id: str, error: Exception) -> NodeResult:
     else:
         logger.debug("The node %s failed", node_id, exc_info=error)
         cause = f"node '{node_id}': {type(error).__name__}: {error}"
-    return {
-        "output": f"The run failed. {redact(cause)}",
-        "_status": "failed",
-        "_error": redact(cause),
-        "_approvals": [],
-    }
+    ports = {**earlier.ports, "output": f"The run failed. {redact(cause)}"}
+    return replace(earlier, ports=ports, status="failed", error=redact(cause), pause=None)

@@ -17,6 +17,7 @@ from deepnode.spec.errors import ConfigError, Problem, suggest
 from deepnode.spec.expressions import BUILT_IN_NAMES, CLOCK_NAMES, required_names, syntax_problem
 from deepnode.spec.node import NodeSpec, WiredNode
 from deepnode.workflow.model import FORMAT, Edge, Node, Workflow
+from deepnode.workflow.ports import port_mistakes
 from deepnode.workflow.registry import node_types
 
 T = TypeVar("T", bound=NodeConfig)
@@ -171,6 +172,8 @@ class _Validation:
             for end in dict.fromkeys([edge.source, edge.target])
             if end not in self._ids
         ] or list(self._edge_mistakes(edge))
+        if not mistakes and edge.source in self._configs and edge.target in self._specs:
+            mistakes = list(port_mistakes(edge, self._wired(edge.source), self._specs[edge.target]))
         for mistake in mistakes:
             self._report(mistake, place)
         if mistakes:

@@ -24,6 +24,7 @@ class NodeType(BaseModel):
     look: Look
     inputs: list[Port]
     outputs: list[Port]
+    branches: str
     handles: list[Handle]
     config: dict[str, Any]
 

@@ -2,11 +2,11 @@
 
 import json
 from collections.abc import AsyncIterator
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Header, Query, Response
 from fastapi.sse import EventSourceResponse, ServerSentEvent
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from deepnode.runs.view import ModelRequest, Run, RunSummary
 from deepnode.server.services import Served, Services
@@ -17,7 +17,7 @@ from deepnode.spec.events import Event
 from deepnode.spec.identity import Speaker
 from deepnode.spec.secrets import redact
 from deepnode.spec.text import unique_name, well_formed
-from deepnode.workflow.runner import Message
+from deepnode.workflow.runner import PAYLOAD_KEYS, Message
 
 router = APIRouter(tags=["runs"])
 
@@ -32,6 +32,14 @@ class NewRun(BaseModel):
     user: Identifier = None
     chat: Identifier = None
     files: list[str] = Field(default=[], description="The ids of uploads to attach.")
+    payload: dict[str, Any] = Field(default={}, description="Its keys appear in `trigger.payload`.")
+
+    @field_validator("payload")
+    @classmethod
+    def _leaves_our_keys_alone(cls, payload: dict[str, Any]) -> dict[str, Any]:
+        if taken := [key for key in PAYLOAD_KEYS if key in payload]:
+            raise ValueError(f"trigger.payload always has the message's own '{taken[0]}'. Rename this key")
+        return payload
 
 
 async def _answer(services: Services, run_id: str, wait: bool) -> Run:
@@ -54,7 +62,8 @@ async def start_run(
 ) -> Run:
     """Sends a message. It is saved before it is acknowledged."""
     run_id = await services.call(services.runs.records.with_key, id, idempotency_key) if idempotency_key else None
-    message = Message(body.text, Speaker.named(body.user, body.chat), await _attachments(services, body.files))
+    attachments = await _attachments(services, body.files)
+    message = Message(body.text, Speaker.named(body.user, body.chat), attachments, payload=body.payload)
     if run_id is None:
         stored = await services.call(services.workflows.get, id)
         workflow = services.runs.builds.validate(stored.document)
@@ -68,7 +77,13 @@ async def start_run(
 def _require_same_message(run: Run, message: Message) -> None:
     sizes = {name: len(content) for name, content in message.files.items()}
     sent = (redact(well_formed(message.text)), message.speaker.user, message.speaker.chat, sizes)
-    if (run.text, run.user, run.chat, {file.path: file.size for file in run.attachments}) != sent:
+    is_same_payload = run.payload == well_formed(dict(message.payload))
+    if (
+        run.text,
+        run.user,
+        run.chat,
+        {file.path: file.size for file in run.attachments},
+    ) != sent or not is_same_payload:
         raise ConflictError("This Idempotency-Key was used for another message. Give each message its own.")
 
 

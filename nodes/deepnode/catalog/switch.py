@@ -1,0 +1,163 @@
+"""Sends its input down one of several branches."""
+
+import math
+import re
+from collections.abc import Iterator
+from typing import Annotated, Literal
+
+import regex
+from pydantic import Field, StringConstraints
+
+from deepnode import (
+    BuildContext,
+    ConfigError,
+    Control,
+    Hint,
+    Look,
+    NodeConfig,
+    NodeSpec,
+    Port,
+    Problem,
+    Step,
+    StepInput,
+    StepResult,
+    events,
+    render_setting,
+)
+
+_OTHERWISE = "otherwise"
+_MATCH_SECONDS = 0.5
+_NOTHING = ("", "None", "[]", "{}")
+_OPERATORS = {
+    "equals": "is",
+    "contains": "contains",
+    "matches": "matches the regular expression",
+    "greater": "is greater than",
+    "less": "is less than",
+    "empty": "is empty",
+}
+
+Operator = Literal["equals", "contains", "matches", "greater", "less", "empty"]
+
+
+class Rule(NodeConfig):
+    """A condition, and the branch that it leads to."""
+
+    port: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=40)] = Field(
+        title="Branch", description="The name of the port that the input leaves by. Several rules can share one."
+    )
+    value: Annotated[str, Hint("template")] = Field(
+        "", title="If", description="What to test, such as `{{ agent.data.mood }}`. Empty means the incoming text."
+    )
+    operator: Annotated[Operator, Hint(labels=_OPERATORS)] = Field(
+        "equals", title="Test", description="Text is compared in any case."
+    )
+    operand: Annotated[str | bool, Hint("line", hide_when={"operator": "empty"})] = Field(
+        "", title="Compared with", description="A text, a regular expression or a number."
+    )
+
+    @property
+    def wanted(self) -> str:
+        return str(self.operand).strip()
+
+
+class SwitchConfig(NodeConfig):
+    """The rules of a switch."""
+
+    rules: list[Rule] = Field(
+        [], max_length=100, title="Rules", description="The first that matches wins. Otherwise `otherwise` does."
+    )
+
+
+def _number(text: str) -> float | None:
+    try:
+        return number if math.isfinite(number := float(text)) else None
+    except ValueError:
+        return None
+
+
+def _operand_problem(rule: Rule) -> str | None:
+    if rule.operator == "empty":
+        return None
+    if not rule.wanted:
+        return "there is nothing to compare with. Fill it in, or choose the test 'empty'."
+    if "{{" in rule.wanted and rule.operator != "matches":
+        return "this is compared as it is written, and is no template. Put the expression into 'value'."
+    if rule.operator in ("greater", "less") and _number(rule.wanted) is None:
+        return "this test needs a number, such as 100 or 0.5."
+    try:
+        regex.compile(rule.wanted if rule.operator == "matches" else "")
+    except (regex.error, RecursionError) as error:
+        return f"this is not a regular expression: {error}. To look for plain text, choose 'contains'."
+    return None
+
+
+def _check(config: SwitchConfig, _wired: object) -> Iterator[Problem]:
+    for index, rule in enumerate(config.rules):
+        if rule.port in ("output", "files", "messages") or not re.fullmatch(r"[^\W_][\w -]*", rule.port):
+            yield Problem("choose another name, made of letters, digits, spaces, '_' and '-'.", f"rules[{index}].port")
+        if problem := _operand_problem(rule):
+            yield Problem(problem, f"rules[{index}].operand")
+
+
+def _holds(rule: Rule, value: str) -> bool | None:
+    """None when the rule cannot be applied to this value."""
+    number, wanted = _number(value), _number(rule.wanted)
+    match rule.operator:
+        case "equals":
+            is_same_number = number is not None and number == wanted and "." in value + rule.wanted
+            return is_same_number or value.casefold() == rule.wanted.casefold()
+        case "contains":
+            return rule.wanted.casefold() in value.casefold()
+        case "matches":
+            try:
+                return bool(regex.search(rule.wanted, value, regex.IGNORECASE, timeout=_MATCH_SECONDS))
+            except TimeoutError:
+                return None
+        case "empty":
+            return value in _NOTHING
+    if number is None or wanted is None:
+        return None
+    return number > wanted if rule.operator == "greater" else number < wanted
+
+
+def _build(config: SwitchConfig, context: BuildContext) -> Step:
+    def value_for(index: int, rule: Rule, given: StepInput) -> str:
+        if not rule.value.strip():
+            return given.text.strip()
+        try:
+            return render_setting(rule.value, given, node=context.node_id, setting=f"rules[{index}].value").strip()
+        except ConfigError as error:
+            if rule.operator == "empty" and "is undefined" in str(error):
+                return ""
+            raise
+
+    async def switch(given: StepInput, control: Control) -> StepResult:
+        branch, warnings = _OTHERWISE, []
+        for index, rule in enumerate(config.rules):
+            holds = _holds(rule, value := value_for(index, rule, given))
+            if holds is None:
+                why = "the search took too long" if rule.operator == "matches" else f"{value[:60]!r} is not a number"
+                warnings.append(f"Rule {index + 1} of '{context.node_id}' was skipped, because {why}.")
+                control.emit(events.Notice(node=context.node_id, kind="warning", text=warnings[-1]))
+            elif holds:
+                branch = rule.port
+                break
+        return StepResult({"output": given.text, branch: given.text}, branch=branch, warnings=warnings)
+
+    return switch
+
+
+SPEC = NodeSpec(
+    type="switch",
+    kind="step",
+    title="Switch",
+    description="Sends its input, with any attachments, down the branch of the first rule that matches.",
+    config=SwitchConfig,
+    build=_build,
+    check=_check,
+    inputs=(Port("messages", "MESSAGES", "What to pass on.", required=True),),
+    outputs=(Port(_OTHERWISE, "STRING", "The input, when no rule matches."),),
+    branches="rules",
+    look=Look(color="#d97706", icon="shuffle"),
+)

@@ -1,0 +1,88 @@
+"""Each node's result in the database, with its files beside it. Blocking."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from sqlalchemy import bindparam, select
+
+from deepnode.runs.view import RunNode
+from deepnode.spec.errors import DeepNodeError
+from deepnode.spec.steps import StepResult
+from deepnode.spec.text import clip
+from deepnode.storage.database import Database
+from deepnode.storage.encoding import pack, unpack
+from deepnode.storage.files import TableFiles
+from deepnode.storage.tables import node_results
+
+_OF_RUN = select(node_results).where(node_results.c.run_id == bindparam("run"))
+# In a stored result `files` gives each file's size, so a port of that name that holds anything else goes here.
+_OTHER_FILES = "_files"
+
+
+@dataclass(frozen=True)
+class SavedResult:
+    """A result without the contents of its files."""
+
+    result: StepResult
+    sizes: Mapping[str, int] | None
+
+    def view(self) -> RunNode:
+        return RunNode.of(self.result, self.sizes or {})
+
+
+def encoded(result: StepResult) -> bytes:
+    """Raises for a result that could be stored and then not be read or shown."""
+    try:
+        stored, sizes = result.as_dict(), {path: len(content) for path, content in result.files.items()}
+        if "files" in stored:
+            files = stored.pop("files")
+            stored |= {"files": sizes} if sizes or files == {} else {_OTHER_FILES: files}
+        RunNode.of(result, sizes)
+        return pack(stored)
+    except (TypeError, ValueError, AttributeError, RecursionError) as error:
+        cause = clip(" ".join(str(error).split()), 200)
+        raise DeepNodeError(
+            f"its result has to be plain data, such as text, numbers, lists and dicts: {cause}"
+        ) from None
+
+
+class NodeResults:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def files(self, run_id: str, node_id: str) -> TableFiles:
+        return TableFiles(self._database, f"run:{run_id}:{node_id}")
+
+    def save(self, run_id: str, node_id: str, result: StepResult) -> None:
+        stored = encoded(result)
+        for path, content in result.files.items():
+            self.files(run_id, node_id).write(path, content)
+        self._put(run_id, node_id, stored)
+
+    def amend(self, run_id: str, node_id: str, saved: SavedResult) -> None:
+        """Leaves its files as they are."""
+        if saved.sizes is None:
+            self._put(run_id, node_id, encoded(saved.result))
+        else:
+            self._put(run_id, node_id, pack(saved.result.as_dict() | {"files": saved.sizes}))
+
+    def _put(self, run_id: str, node_id: str, stored: bytes) -> None:
+        self._database.put(node_results, {"run_id": run_id, "node_id": node_id, "result": stored})
+
+    def of_run(self, run_id: str) -> dict[str, SavedResult]:
+        results = {}
+        for row in self._database.rows(_OF_RUN, run=run_id):
+            stored = unpack(row.result)
+            sizes = stored.pop("files", None)
+            other = {"files": stored[_OTHER_FILES]} if _OTHER_FILES in stored else {}
+            results[row.node_id] = SavedResult(StepResult.of(stored | other), sizes)
+        return results
+
+    def whole(self, run_id: str) -> dict[str, StepResult]:
+        """With the contents of their files."""
+        results = {}
+        for node_id, saved in self.of_run(run_id).items():
+            files = {path: self.files(run_id, node_id).read(path) or b"" for path in saved.sizes or ()}
+            ports = saved.result.ports if saved.sizes is None else {**saved.result.ports, "files": files}
+            results[node_id] = replace(saved.result, ports=ports)
+        return results

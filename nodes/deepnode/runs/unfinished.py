@@ -1,0 +1,27 @@
+"""A run's executions that were cut off or are waiting."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from deepnode.agent.journal import Journal
+from deepnode.spec.steps import StepResult
+from deepnode.storage.storage import Storage
+from deepnode.workflow.runner import Verdict
+
+
+async def nodes_under_way(storage: Storage, run_id: str) -> set[str]:
+    return {record.data["node_id"] for record in await storage.call(storage.executions.known_as, [run_id])}
+
+
+async def cut_short(
+    storage: Storage, run_id: str, verdict: Verdict, saved: Mapping[str, StepResult]
+) -> dict[str, StepResult]:
+    """For when they cannot be taken up again: a result with what each has used, by its node's id."""
+    results = {}
+    for record in await storage.call(storage.executions.known_as, [run_id]):
+        earlier = saved.get(node_id := record.data["node_id"], StepResult(status="waiting"))
+        if earlier.status == "waiting":
+            journal = Journal(storage, record.id)
+            await journal.load()
+            results[node_id] = replace(verdict.imposed_on(earlier), usage=journal.usage())
+    return results
