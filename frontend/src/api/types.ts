@@ -13,6 +13,7 @@ export type Check = Schemas["Check"];
 export type Run = Schemas["Run"];
 export type RunSummary = Schemas["RunSummary"];
 export type Status = Run["status"];
+export type NodeStatus = Status | "skipped";
 export type Approval = Schemas["Approval"];
 export type Decision = Schemas["Decision"];
 export type Tally = Schemas["Tally"];

@@ -1,6 +1,6 @@
 /** Folds a run's events into what the chat and the history show. */
 
-import type { RunEvent, Status, Tally, Todo, Usage } from "../api/types";
+import type { RunEvent, NodeStatus, Tally, Todo, Usage } from "../api/types";
 
 export type EventOf<Type> = Extract<RunEvent, { type: Type }>;
 export type Finding = EventOf<"triage" | "reflection" | "skill" | "approval">;
@@ -38,7 +38,7 @@ export interface Timeline {
   /** Each node's main agent, in the order that they began. */
   works: Map<string, Work>;
   calls: Call[];
-  nodes: Record<string, Status>;
+  nodes: Record<string, NodeStatus>;
   usage: Map<string, Usage>;
 }
 

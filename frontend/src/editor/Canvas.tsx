@@ -22,15 +22,16 @@ import { edit, offerNodes, useEditor, useWorkflow } from "./store";
 import { FIT, useAddNode } from "./useAddNode";
 import { usePartIsBusy } from "./usePartIsBusy";
 import { useShortcuts } from "./useShortcuts";
-import { edgeTo, IN, labelOf, OUT, refusal, withEdge } from "./wiring";
+import { branchHandle, edgeTo, IN, isOut, labelOf, OUT, portOf, refusal, withEdge } from "./wiring";
 
 const NODE_TYPES = { card: NodeCard };
 const NO_DATA = {};
 
-const asEdge = ({ source, target, targetHandle }: Connection | Edge) => ({
+const asEdge = ({ source, target, sourceHandle, targetHandle }: Connection | Edge) => ({
   source,
   target,
   label: labelOf(targetHandle),
+  port: portOf(sourceHandle),
 });
 
 export function Canvas() {
@@ -60,16 +61,19 @@ export function Canvas() {
   const edges = [...new Map(edgesOf(workflow).map((edge) => [edgeId(edge), edge]))].map(([id, edge]): Edge => {
     const [source, target] = [nodeById(workflow, edge.source), nodeById(workflow, edge.target)];
     const handle = types.get(target?.type ?? "")?.handles.find((each) => each.label === edge.label);
+    const isBranch = !!types.get(source?.type ?? "")?.branches;
+    const port = edge.port ?? "output";
     return {
       id,
       source: edge.source,
       target: edge.target,
-      sourceHandle: OUT,
+      sourceHandle: isBranch ? branchHandle(port) : OUT,
+      label: isBranch || port === "output" ? undefined : port,
       targetHandle: handle?.label ?? IN,
       selected: selected.has(id),
       animated: isBusy(edge.source, edge.target),
       style: handle && { stroke: handle.color, strokeDasharray: 5 },
-      ariaLabel: `${titleOf(source, types)} to ${titleOf(target, types)}`,
+      ariaLabel: `${titleOf(source, types)}${port === "output" ? "" : ` (${port})`} to ${titleOf(target, types)}`,
     };
   });
 
@@ -103,7 +107,7 @@ export function Canvas() {
     }
     if (other === from.node) return;
     const edge = edgeTo(workflow, types, from, other);
-    if (toHandle?.type === "target" && from.handle === OUT) edge.label = labelOf(toHandle.id);
+    if (toHandle?.type === "target" && isOut(from.handle)) edge.label = labelOf(toHandle.id);
     const reason = refusal(workflow, types, edge);
     if (reason) toast(reason);
     else edit((before) => withEdge(before, types, edge));

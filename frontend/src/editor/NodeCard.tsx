@@ -1,5 +1,5 @@
-import { Handle, Position, useConnection, type NodeProps } from "@xyflow/react";
-import { memo } from "react";
+import { Handle, Position, useConnection, useUpdateNodeInternals, type NodeProps } from "@xyflow/react";
+import { memo, useEffect } from "react";
 import { useNodeTypes } from "../api/queries";
 import type { NodeType, WorkflowNode } from "../api/types";
 import { fieldsOf } from "../settings/schema";
@@ -7,12 +7,13 @@ import { BotLine, BotName } from "../telegram/BotLine";
 import { isBot } from "../telegram/useBot";
 import { counted, sentence } from "../ui/format";
 import { Icon, NodeIcon, tint } from "../ui/Icon";
+import { branchesOf, lostBranches } from "./branches";
 import { nodeById, sourcesOf, titleOf } from "./graph";
 import { widthOf } from "./layout";
 import { offerNodes, useEditor } from "./store";
 import { useCheck } from "./useCheck";
 import { usePartIsBusy } from "./usePartIsBusy";
-import { IN, isPart, labelOf, OUT, refusal } from "./wiring";
+import { branchHandle, IN, isOut, isPart, labelOf, OUT, portOf, refusal } from "./wiring";
 
 const STATUS_ICONS = {
   queued: undefined,
@@ -20,6 +21,7 @@ const STATUS_ICONS = {
   waiting: <Icon name="pause" className="text-warn" />,
   completed: <Icon name="check" className="text-good" />,
   stopped: <Icon name="stop" className="text-muted" />,
+  skipped: <Icon name="minus" className="text-muted" />,
   failed: <Icon name="close" className="text-bad" />,
 };
 
@@ -71,10 +73,11 @@ export const NodeCard = memo(function NodeCard({ id, selected }: NodeProps) {
           )
         )}
         {(!type || type.inputs.length > 0) && <Socket node={id} id={IN} position={Position.Left} />}
-        {!isPart(type) && <Socket node={id} id={OUT} position={Position.Right} />}
+        {!isPart(type) && !type?.branches && <Socket node={id} id={OUT} position={Position.Right} />}
       </div>
       {isPart(type) && <Socket node={id} id={OUT} position={Position.Top} diamond />}
       {isBot(node) && <BotLine />}
+      {type?.branches && <Branches id={id} />}
       {!!type?.handles.length && <Parts id={id} type={type} />}
     </div>
   );
@@ -93,6 +96,27 @@ function subtitle({ config = {} }: WorkflowNode, type: NodeType): string {
     return value === true ? title.toLowerCase() : [];
   });
   return sentence(inUse.join(", ") || (type.handles.length ? "agent" : type.kind));
+}
+
+function Branches({ id }: { id: string }) {
+  const types = useNodeTypes();
+  const workflow = useEditor((state) => state.workflow);
+  const node = nodeById(workflow, id);
+  const lost = lostBranches(workflow, types, id);
+  const ports = [...branchesOf(node, types.get(node?.type ?? "")), ...lost];
+  const measure = useUpdateNodeInternals();
+  const names = JSON.stringify(ports);
+  useEffect(() => measure(id), [measure, id, names]);
+  return (
+    <div className="border-t py-1">
+      {ports.map((port) => (
+        <div key={port} className="relative flex h-7 items-center justify-end pr-4 pl-3 text-xs font-medium">
+          <span className={`truncate ${lost.includes(port) ? "text-warn line-through" : ""}`}>{port}</span>
+          <Socket node={id} id={branchHandle(port)} position={Position.Right} />
+        </div>
+      ))}
+    </div>
+  );
 }
 
 function Parts({ id, type }: { id: string; type: NodeType }) {
@@ -138,18 +162,15 @@ function Socket({ node, id, position, diamond }: { node: string; id: string; pos
   const types = useNodeTypes();
   const look = useConnection(({ fromHandle: from }) => {
     if (!from || (from.nodeId === node && from.id === id)) return "";
-    const edge =
-      id === OUT
-        ? { source: node, target: from.nodeId, label: labelOf(from.id) }
-        : { source: from.nodeId, target: node, label: labelOf(id) };
-    return (from.id === OUT) === (id === OUT) || refusal(useEditor.getState().workflow, types, edge)
-      ? "refuses"
-      : "fits";
+    const edge = isOut(id)
+      ? { source: node, target: from.nodeId, label: labelOf(from.id), port: portOf(id) }
+      : { source: from.nodeId, target: node, label: labelOf(id), port: portOf(from.id) };
+    return isOut(from.id) === isOut(id) || refusal(useEditor.getState().workflow, types, edge) ? "refuses" : "fits";
   });
   return (
     <Handle
       id={id}
-      type={id === OUT ? "source" : "target"}
+      type={isOut(id) ? "source" : "target"}
       position={position}
       className={`${diamond ? "diamond" : ""} ${look}`}
     />

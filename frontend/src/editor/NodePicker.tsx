@@ -5,7 +5,7 @@ import { NodeIcon } from "../ui/Icon";
 import { nodeById, titleOf } from "./graph";
 import { edit, useEditor } from "./store";
 import { useAddNode } from "./useAddNode";
-import { edgeTo, OUT, refusal, typesThatFit, withEdge } from "./wiring";
+import { edgeTo, isOut, refusal, typesThatFit, withEdge } from "./wiring";
 
 const close = () => useEditor.setState({ picker: undefined });
 
@@ -24,7 +24,7 @@ export function NodePicker() {
   const name = titleOf(node, types);
   const title = handle
     ? `Wire a ${handle.accepts} to ${name}`
-    : from.handle === OUT
+    : isOut(from.handle)
       ? `Wire ${name} to…`
       : `What comes before ${name}?`;
   const existing = workflow.nodes

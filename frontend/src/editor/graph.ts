@@ -13,7 +13,8 @@ export interface Fragment {
 }
 
 export const edgesOf = (workflow: Fragment) => workflow.edges ?? [];
-export const edgeId = (edge: WorkflowEdge) => `${edge.source}/${edge.target}/${edge.label ?? ""}`;
+export const edgeId = (edge: WorkflowEdge) =>
+  `${edge.source}/${edge.target}/${edge.label ?? ""}/${edge.port ?? "output"}`;
 export const nodeById = (workflow: Workflow, id: string | undefined) => workflow.nodes.find((node) => node.id === id);
 
 export function titleOf(node: WorkflowNode | undefined, types: NodeTypes): string {

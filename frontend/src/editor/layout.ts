@@ -1,9 +1,11 @@
 import { Graph, layout } from "@dagrejs/dagre";
 import type { NodeTypes, Workflow, WorkflowNode } from "../api/types";
+import { branchesOf } from "./branches";
 import { edgesOf, rounded, sourcesOf, type Point } from "./graph";
 
 const GAP = 20;
 const CARD = 68;
+const BRANCH = 28;
 /** From the top of a step to the top of the parts below it. */
 export const DROP = 215;
 
@@ -22,7 +24,8 @@ export function tidy(workflow: Workflow, types: NodeTypes): Workflow {
     const wired = (types.get(node.type)?.handles ?? []).flatMap((handle) => sourcesOf(workflow, node.id, handle.label));
     const own = wired.filter((part) => unplaced.delete(part.id));
     rows.set(node.id, own);
-    graph.setNode(node.id, { width: widthOf(node, types), height: own.length ? CARD + DROP / 2 : CARD });
+    const below = own.length ? DROP / 2 : BRANCH * branchesOf(node, types.get(node.type)).length;
+    graph.setNode(node.id, { width: widthOf(node, types), height: CARD + below });
   }
   for (const edge of edges) {
     if (graph.hasNode(edge.source) && graph.hasNode(edge.target)) graph.setEdge(edge.source, edge.target);

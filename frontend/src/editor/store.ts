@@ -1,5 +1,5 @@
 import { create } from "zustand";
-import type { Status, Workflow } from "../api/types";
+import type { NodeStatus, Workflow } from "../api/types";
 import type { Point } from "./graph";
 import type { End } from "./wiring";
 
@@ -7,7 +7,7 @@ const UNDO_STEPS = 200;
 const BURST_MS = 1000;
 
 export interface Activity {
-  nodes: Record<string, Status>;
+  nodes: Record<string, NodeStatus>;
   /** What is in use right now, as `node/llm` or `node/tool/name`. */
   busy: string[];
 }

@@ -5,7 +5,7 @@ import { readyModel } from "../models/models";
 import { edgesOf, merged, newNode, nodeById, type Point } from "./graph";
 import { DROP, freePlace, widthOf } from "./layout";
 import { edit, showSettings, useEditor } from "./store";
-import { edgeTo, IN, isPart, labelBetween, OUT, withEdge, type End } from "./wiring";
+import { edgeTo, IN, isOut, isPart, labelBetween, OUT, withEdge, type End } from "./wiring";
 
 export const FIT = { maxZoom: 1.1, padding: "48px" } as const;
 
@@ -43,7 +43,7 @@ export function useAddNode() {
     const { x, y } = anchor?.position ?? { x: 0, y: 0 };
     const width = widthOf(type, types);
     if (from?.handle === IN) return freePlace(workflow, types, { x: x - width - 70, y }, width, -20);
-    if (anchor && from?.handle === OUT) {
+    if (anchor && isOut(from?.handle)) {
       const wanted = isPart(types.get(anchor.type)) ? { x, y: y - DROP } : { x: x + widthOf(anchor, types) + 70, y };
       return freePlace(workflow, types, wanted, width);
     }

@@ -1,11 +1,18 @@
 /** Which handles fit together. */
 
 import type { NodeType, NodeTypes, Workflow, WorkflowEdge } from "../api/types";
+import { branchesOf } from "./branches";
 import { edgeId, edgesOf, nodeById, titleOf, upstreamOf } from "./graph";
 
 /** The handles for messages. Any other target handle goes by its edge label. */
 export const IN = "in";
 export const OUT = "out";
+
+/** A node that branches has a handle for each port, in place of `OUT`. */
+export const branchHandle = (port: string) => `${OUT}:${port}`;
+export const isOut = (handle: string | null | undefined) => handle === OUT || !!handle?.startsWith(`${OUT}:`);
+export const portOf = (handle: string | null | undefined) =>
+  (isOut(handle) && handle?.slice(OUT.length + 1)) || undefined;
 
 export interface End {
   node: string;
@@ -39,22 +46,33 @@ export function refusal(workflow: Workflow, types: NodeTypes, edge: WorkflowEdge
 
 /** The edge from a handle to whichever handle of another node fits it. */
 export function edgeTo(workflow: Workflow, types: NodeTypes, from: End, other: string): WorkflowEdge {
-  if (from.handle !== OUT) return { source: other, target: from.node, label: labelOf(from.handle) };
   const typeOf = (id: string) => types.get(nodeById(workflow, id)?.type ?? "");
-  return { source: from.node, target: other, label: labelBetween(typeOf(from.node), typeOf(other)) ?? "" };
+  const freeBranch = (id: string) => {
+    const branches = branchesOf(nodeById(workflow, id), typeOf(id));
+    const isFree = (port: string) => !edgesOf(workflow).some((edge) => edge.source === id && edge.port === port);
+    return branches.find(isFree) ?? branches.at(-1);
+  };
+  if (!isOut(from.handle))
+    return { source: other, target: from.node, label: labelOf(from.handle), port: freeBranch(other) };
+  const label = labelBetween(typeOf(from.node), typeOf(other)) ?? "";
+  return { source: from.node, target: other, label, port: portOf(from.handle) ?? freeBranch(from.node) };
 }
 
 export function typesThatFit(types: NodeTypes, own: NodeType | undefined, handle: string): NodeType[] {
   return [...types.values()].filter((type) =>
-    handle === OUT ? labelBetween(own, type) !== undefined : labelBetween(type, own) === labelOf(handle),
+    isOut(handle) ? labelBetween(own, type) !== undefined : labelBetween(type, own) === labelOf(handle),
   );
 }
 
 /** On a handle that takes one edge, the new edge replaces the old. */
-export function withEdge(workflow: Workflow, types: NodeTypes, { source, target, label }: WorkflowEdge): Workflow {
+export function withEdge(
+  workflow: Workflow,
+  types: NodeTypes,
+  { source, target, label, port }: WorkflowEdge,
+): Workflow {
   const handle = types.get(nodeById(workflow, target)?.type ?? "")?.handles.find((each) => each.label === label);
   const rivals = edgesOf(workflow).filter((edge) => edge.target === target && edge.label === label);
   const displaced = rivals.length >= (handle?.max_edges ?? Infinity) ? rivals[0] : undefined;
-  const edge = label ? { source, target, label } : { source, target };
+  const edge = { source, target, ...(label && { label }), ...(port && { port }) };
   return { ...workflow, edges: [...edgesOf(workflow).filter((other) => other !== displaced), edge] };
 }

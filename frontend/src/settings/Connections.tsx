@@ -1,8 +1,9 @@
 import { useNodeTypes } from "../api/queries";
-import type { NodeType, WorkflowNode } from "../api/types";
+import type { NodeType, WorkflowEdge, WorkflowNode } from "../api/types";
+import { branchesOf } from "../editor/branches";
 import { edgeId, edgesOf, nodeById, titleOf, without } from "../editor/graph";
 import { edit, offerNodes, useWorkflow } from "../editor/store";
-import { IN, isPart, labelOf, OUT } from "../editor/wiring";
+import { branchHandle, IN, isOut, isPart, labelOf, OUT, portOf } from "../editor/wiring";
 import { IconButton } from "../ui/Button";
 import { Icon } from "../ui/Icon";
 
@@ -13,23 +14,25 @@ export function Connections({ node, type }: { node: WorkflowNode; type: NodeType
   const handles = [
     ...(type.inputs.length ? [{ label: IN, title: "Gets from" }] : []),
     ...type.handles,
-    { label: OUT, title: isPart(type) ? "Used by" : "Sends to" },
+    ...(type.branches
+      ? branchesOf(node, type).map((port) => ({ label: branchHandle(port), title: port }))
+      : [{ label: OUT, title: isPart(type) ? "Used by" : "Sends to" }]),
   ];
   return (
     <div className="space-y-1 border-t pt-4">
       <h2 className="heading">Connections</h2>
       {handles.map(({ label, title }) => (
         <div key={label} className="flex items-center gap-2 text-sm">
-          <span className="w-16 shrink-0 text-muted">{title}</span>
+          <span className="w-16 shrink-0 truncate text-muted">{title}</span>
           <div className="flex min-w-0 flex-1 flex-wrap gap-1">
             {edgesOf(workflow)
               .filter((edge) =>
-                label === OUT
-                  ? edge.source === node.id
+                isOut(label)
+                  ? edge.source === node.id && (!type.branches || edge.port === portOf(label))
                   : edge.target === node.id && (edge.label ?? "") === labelOf(label),
               )
               .map((edge) => {
-                const name = titleOf(nodeById(workflow, label === OUT ? edge.target : edge.source), types);
+                const name = titleOf(nodeById(workflow, isOut(label) ? edge.target : edge.source), types);
                 return (
                   <button
                     key={edgeId(edge)}
@@ -51,6 +54,38 @@ export function Connections({ node, type }: { node: WorkflowNode; type: NodeType
           />
         </div>
       ))}
+      {edgesOf(workflow)
+        .filter((edge) => edge.target === node.id && !edge.label)
+        .map((edge, index) => (
+          <PortChoice key={index} edge={edge} />
+        ))}
     </div>
+  );
+}
+
+/** Which of its source's ports an edge carries, where there is a choice. */
+function PortChoice({ edge }: { edge: WorkflowEdge }) {
+  const types = useNodeTypes();
+  const source = nodeById(useWorkflow(), edge.source);
+  const type = types.get(source?.type ?? "");
+  if (!type || type.branches || type.outputs.length < 2) return null;
+  const choose = (port: string) =>
+    edit((before) => ({
+      ...before,
+      edges: edgesOf(before).map((each) =>
+        edgeId(each) === edgeId(edge) ? { ...each, port: port === "output" ? undefined : port } : each,
+      ),
+    }));
+  return (
+    <label className="flex items-center gap-2 pt-1 text-sm">
+      <span className="min-w-0 flex-1 truncate text-muted">What {titleOf(source, types)} sends</span>
+      <select className="input w-32" value={edge.port ?? "output"} onChange={(event) => choose(event.target.value)}>
+        {type.outputs.map((port) => (
+          <option key={port.name} title={port.description}>
+            {port.name}
+          </option>
+        ))}
+      </select>
+    </label>
   );
 }

@@ -29,6 +29,7 @@ import { ChoicesField, ToolsField } from "./ToolsField";
 
 const WIDGETS: Record<string, ComponentType<WidgetProps>> = {
   template: TemplateField,
+  line: TextField,
   tools: ToolsField,
   all_tools: ToolsField,
   provider: ProviderField,
@@ -182,14 +183,14 @@ function ListField({ field, value, onChange, input, node, path }: WidgetProps) {
   return (
     <div role="group" aria-labelledby={input["aria-labelledby"]} className="space-y-2">
       {items.map((item, index) => {
-        const name = String(item.name || asList(item.paths).join(", ") || `New ${noun}`);
+        const name = String(item.name || item.port || asList(item.paths).join(", ") || `New ${noun}`);
         const isWrong = problems.some(
           (problem) => problem.node === node.id && isAt(problem.setting, `${path}[${index}]`),
         );
         return (
           <div key={`${generation}/${index}`} className="relative rounded-lg border">
             <Fold
-              startsOpen={!item.name && !item.paths}
+              startsOpen={!item.name && !item.paths && !item.port}
               summaryClassName="h-10 pr-20 pl-3 font-medium"
               summary={
                 <>

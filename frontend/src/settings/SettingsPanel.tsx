@@ -1,5 +1,6 @@
 import { useNodeTypes } from "../api/queries";
-import { fragmentOf, withConfig, withNode, without } from "../editor/graph";
+import { withSettings } from "../editor/branches";
+import { fragmentOf, withNode, without } from "../editor/graph";
 import { edit, useEditor, useWorkflow } from "../editor/store";
 import { useCheck } from "../editor/useCheck";
 import { paste } from "../editor/useShortcuts";
@@ -66,7 +67,10 @@ export function SettingsPanel() {
               config={node.config ?? {}}
               node={node}
               onChange={(config, key) =>
-                edit((before) => withConfig(before, node.id, config), isTyping() ? `${node.id}.${key}` : undefined)
+                edit(
+                  (before) => withSettings(before, types, node.id, config),
+                  isTyping() ? `${node.id}.${key}` : undefined,
+                )
               }
             />
             <Connections node={node} type={type} />

@@ -24,6 +24,7 @@ interface Hint {
   grants?: string;
   labels?: Record<string, string>;
   show_when?: Record<string, unknown>;
+  hide_when?: Record<string, unknown>;
 }
 
 export interface Field extends Omit<Schema, "required"> {
@@ -77,10 +78,12 @@ export function valueOf(field: Field, config: Config): unknown {
 }
 
 export function isShown(field: Field, fields: Field[], config: Config): boolean {
-  return Object.entries(field.hint.show_when ?? {}).every(([key, wanted]) => {
+  const holds = ([key, wanted]: [string, unknown]) => {
     const other = fields.find((each) => each.key === key);
     return other && valueOf(other, config) === wanted;
-  });
+  };
+  const { show_when = {}, hide_when = {} } = field.hint;
+  return Object.entries(show_when).every(holds) && !Object.entries(hide_when).some(holds);
 }
 
 /** Whether a problem's setting is this one, or a part of it. */

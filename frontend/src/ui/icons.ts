@@ -38,6 +38,7 @@ import { faRightLeft } from "@fortawesome/free-solid-svg-icons/faRightLeft";
 import { faRotateLeft } from "@fortawesome/free-solid-svg-icons/faRotateLeft";
 import { faRotateRight } from "@fortawesome/free-solid-svg-icons/faRotateRight";
 import { faScroll } from "@fortawesome/free-solid-svg-icons/faScroll";
+import { faShuffle } from "@fortawesome/free-solid-svg-icons/faShuffle";
 import { faSliders } from "@fortawesome/free-solid-svg-icons/faSliders";
 import { faStop } from "@fortawesome/free-solid-svg-icons/faStop";
 import { faSun } from "@fortawesome/free-solid-svg-icons/faSun";
@@ -86,6 +87,7 @@ export const ICONS = {
   search: faMagnifyingGlass,
   send: faArrowUp,
   settings: faSliders,
+  shuffle: faShuffle,
   spinner: faCircleNotch,
   stop: faStop,
   subagent: faUserGear,
