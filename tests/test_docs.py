@@ -11,7 +11,7 @@ from pathlib import Path
 import jsonschema
 import pytest
 
-from deepnode.agent.sandbox import sandbox_trouble
+from deepnode.agent.files.bubblewrap import sandbox_trouble
 from deepnode.spec.usage import Usage
 from deepnode.workflow.parsing import parse_document, read_document
 from tests.support.replies import call

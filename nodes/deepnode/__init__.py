@@ -4,9 +4,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from deepnode.agent.conversation import Conversation, Waiting
+    from deepnode.agent.api.conversation import Conversation, Waiting
+    from deepnode.agent.api.node import DeepAgentNode, build_deep_agent
     from deepnode.agent.declaration import SPEC as DEEP_AGENT
-    from deepnode.agent.node import DeepAgentNode, build_deep_agent
     from deepnode.spec import events
     from deepnode.spec.config import Hint, NodeConfig
     from deepnode.spec.control import Control
@@ -47,8 +47,8 @@ __all__ = [
 
 # Imported on first use: the agent's libraries take seconds to load, and the CLI often needs none.
 _HOMES = {
-    "agent.conversation": ("Conversation", "Waiting"),
-    "agent.node": ("DeepAgentNode", "build_deep_agent"),
+    "agent.api.conversation": ("Conversation", "Waiting"),
+    "agent.api.node": ("DeepAgentNode", "build_deep_agent"),
     "spec.config": ("Hint", "NodeConfig"),
     "spec.control": ("Control",),
     "spec.errors": ("ConfigError", "DeepNodeError", "InputError", "Problem", "StorageError"),

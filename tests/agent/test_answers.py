@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, MessagesState, StateGraph
 
-from deepnode.agent.answer_text import AnswerFilter, without_thinking
+from deepnode.agent.messages.think_tags import AnswerFilter, without_thinking
 from tests.support.nodes import helper, make_tool, of_type, say, stream, streamed_text
 from tests.support.replies import SIGNATURE, Call, Reply, call, calls, task
 

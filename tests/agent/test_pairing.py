@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from langchain_core.messages import AIMessage, HumanMessage, ToolMessage
 from langchain_core.tools import tool
 
-from deepnode.agent.history import paired
+from deepnode.agent.messages.history import paired
 from tests.support.nodes import decide, helper, make_tool, say
 from tests.support.replies import Call, Reply, call, calls, failure, task
 

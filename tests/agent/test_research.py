@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from deepnode.agent.research.queries import gist
-from deepnode.agent.research.verdicts import read_relevant
+from deepnode.agent.capabilities.research.queries import gist
+from deepnode.agent.capabilities.research.verdicts import read_relevant
 from tests.support.nodes import helper, make_tool, of_type, say, stream, streamed_text
 from tests.support.replies import call, calls, failure, task
 

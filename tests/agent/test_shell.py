@@ -1,7 +1,7 @@
 import pytest
 
 from deepnode import DeepNodeError
-from deepnode.agent.sandbox import sandbox_trouble
+from deepnode.agent.files.bubblewrap import sandbox_trouble
 from tests.support.nodes import say
 from tests.support.replies import call
 from tests.support.servers import missing

@@ -1,6 +1,6 @@
 import pytest
 
-from deepnode.agent.research.verdicts import read_breadth, read_effort
+from deepnode.agent.capabilities.research.verdicts import read_breadth, read_effort
 from deepnode.spec.lookups import search_breadth
 from tests.support.nodes import MODELS, decide, helper, make_tool, of_type, say, stream, streamed_text
 from tests.support.replies import call, failure

@@ -6,7 +6,7 @@ from itertools import count
 import pytest
 from pydantic import TypeAdapter
 
-from deepnode.agent.capabilities import repeats
+from deepnode.agent.middleware import repeats
 from tests.support.nodes import decide, helper, make_tool, of_type, say, stream, streamed_text
 from tests.support.replies import Call, Reply, call, calls, task
 

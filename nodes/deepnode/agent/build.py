@@ -9,30 +9,30 @@ from langchain.agents import create_agent
 from langchain_core.tools import BaseTool, tool
 from langgraph.graph.state import CompiledStateGraph
 
-from deepnode.agent.calls import ModelChoice
-from deepnode.agent.capabilities.approvals import approvals
-from deepnode.agent.capabilities.base import Capability, Middleware
-from deepnode.agent.capabilities.chain import Chain
-from deepnode.agent.capabilities.corrections import corrections, second_chance
 from deepnode.agent.capabilities.files import files
-from deepnode.agent.capabilities.grading import grading
-from deepnode.agent.capabilities.host_middleware import middleware_problems, tool_names
-from deepnode.agent.capabilities.knowledge import knowledge
-from deepnode.agent.capabilities.model_step import model_step
-from deepnode.agent.capabilities.offloading import offloading
 from deepnode.agent.capabilities.planning import planning
-from deepnode.agent.capabilities.reflection import last_check, reflection
-from deepnode.agent.capabilities.repeats import repeats
+from deepnode.agent.capabilities.research.grading import grading
+from deepnode.agent.capabilities.research.reflection import last_check, reflection
+from deepnode.agent.capabilities.research.triage import triage
 from deepnode.agent.capabilities.shell import shell
+from deepnode.agent.capabilities.skills_and_memory import knowledge
 from deepnode.agent.capabilities.structured_output import structured_output
 from deepnode.agent.capabilities.subagents import subagents
-from deepnode.agent.capabilities.summaries import summaries
-from deepnode.agent.capabilities.tool_calls import as_offered, tool_results, tool_runs
 from deepnode.agent.capabilities.tool_search import tool_search
-from deepnode.agent.capabilities.triage import triage
 from deepnode.agent.checks import find_problems
 from deepnode.agent.config import AgentConfig, SubagentConfig
-from deepnode.agent.tool_names import ToolNames
+from deepnode.agent.middleware.approvals import approvals
+from deepnode.agent.middleware.base import Capability, Middleware
+from deepnode.agent.middleware.chain import Chain
+from deepnode.agent.middleware.corrections import corrections, second_chance
+from deepnode.agent.middleware.from_host import middleware_problems, tool_names
+from deepnode.agent.middleware.model_call import model_step
+from deepnode.agent.middleware.offloading import offloading
+from deepnode.agent.middleware.repeats import repeats
+from deepnode.agent.middleware.retries import ModelChoice
+from deepnode.agent.middleware.summaries import summaries
+from deepnode.agent.middleware.tool_calls import as_offered, tool_results, tool_runs
+from deepnode.agent.tools.names import ToolNames
 from deepnode.providers.endpoints import remember_environment_keys
 from deepnode.providers.model import Model
 from deepnode.spec.errors import ConfigError, Problem

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from deepnode.agent.config import AgentConfig
+from deepnode.agent.files.bubblewrap import sandbox_trouble
 from deepnode.agent.files.paths import CONVERSATION_FOLDERS, SKILLS, normalise, top_folder
-from deepnode.agent.sandbox import sandbox_trouble
-from deepnode.agent.tool_names import FILE_TOOLS, ToolNames
+from deepnode.agent.tools.names import FILE_TOOLS, ToolNames
 from deepnode.spec.errors import Problem, suggest
 
 _SWITCHES = {"write_todos": "enable_todos", "task": "subagents", "execute": "enable_execute"} | dict.fromkeys(

@@ -5,7 +5,7 @@ from functools import partial
 
 from deepnode.agent.checks import find_problems
 from deepnode.agent.config import AgentConfig
-from deepnode.agent.tool_names import built_in_tools
+from deepnode.agent.tools.names import built_in_tools
 from deepnode.providers.lineup import retirement_warning
 from deepnode.providers.settings import ModelSettings
 from deepnode.spec.errors import Problem
@@ -13,7 +13,7 @@ from deepnode.spec.node import BuildContext, Handle, Look, NodeSpec, Port, Step,
 
 
 def _build(config: AgentConfig, context: BuildContext) -> Step:
-    from deepnode.agent.step import build_step
+    from deepnode.agent.workflow_step import build_step
 
     return build_step(config, context)
 

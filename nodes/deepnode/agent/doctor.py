@@ -9,8 +9,8 @@ from langchain_core.tools import StructuredTool
 
 from deepnode.agent.build import build_agent
 from deepnode.agent.config import AgentConfig
+from deepnode.agent.execution.admission import Turns
 from deepnode.agent.files.areas import FileAreas
-from deepnode.agent.turns import Turns
 from deepnode.providers.checkup import Checkup, Finding
 from deepnode.providers.model import Model
 from deepnode.spec.control import Control

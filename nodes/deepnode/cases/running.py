@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from deepnode.agent.config import AgentConfig
-from deepnode.agent.tool_names import ALL_BUILT_IN, ToolNames
+from deepnode.agent.tools.names import ALL_BUILT_IN, ToolNames
 from deepnode.cases.format import Case
 from deepnode.cases.judging import faults
 from deepnode.runs.service import Runs

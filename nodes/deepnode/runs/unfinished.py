@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from deepnode.agent.journal import Journal
+from deepnode.agent.execution.journal import Journal
 from deepnode.spec.steps import StepResult
 from deepnode.storage.storage import Storage
 from deepnode.workflow.runner import Verdict

@@ -1,1 +1,1 @@
-"""One module per capability: each turns settings into tools, prompt text and middleware."""
+"""What a setting turns on, one module each."""

@@ -8,18 +8,18 @@ from langchain.agents.middleware import ModelRequest, ModelResponse
 from langchain.agents.middleware.types import ToolCallRequest
 from langchain_core.messages import ToolMessage
 
-from deepnode.agent.calls import ModelChoice
-from deepnode.agent.capabilities.base import Capability, Middleware, ModelHandler, ToolHandler, ToolOutcome
-from deepnode.agent.capabilities.offloading import result_tokens
 from deepnode.agent.config import AgentConfig
-from deepnode.agent.execution import current_lane
+from deepnode.agent.execution.context import current_lane
 from deepnode.agent.files.backend import current_writer
 from deepnode.agent.files.near_misses import NearMiss, near_miss
 from deepnode.agent.files.paths import SCRATCH, normalise
 from deepnode.agent.files.permissions import Permissions, writable_patterns
 from deepnode.agent.files.tools import READ_ONLY, file_tools
-from deepnode.agent.history import IMAGES, correctable
-from deepnode.agent.tool_names import FILE_TOOLS
+from deepnode.agent.messages.history import IMAGES, correctable
+from deepnode.agent.middleware.base import Capability, Middleware, ModelHandler, ToolHandler, ToolOutcome
+from deepnode.agent.middleware.offloading import result_tokens
+from deepnode.agent.middleware.retries import ModelChoice
+from deepnode.agent.tools.names import FILE_TOOLS
 from deepnode.spec.documents import image_type
 
 _CHARACTERS_PER_TOKEN = 4

@@ -4,7 +4,10 @@ from langchain.agents.middleware import TodoListMiddleware
 from langchain.agents.middleware.types import ToolCallRequest
 from langgraph.types import Command
 
-from deepnode.agent.capabilities.base import (
+from deepnode.agent.config import AgentConfig
+from deepnode.agent.execution.context import current_lane
+from deepnode.agent.messages.history import error_result
+from deepnode.agent.middleware.base import (
     OFF,
     Capability,
     Middleware,
@@ -14,9 +17,6 @@ from deepnode.agent.capabilities.base import (
     flagged,
     with_result,
 )
-from deepnode.agent.config import AgentConfig
-from deepnode.agent.execution import current_lane
-from deepnode.agent.history import error_result
 from deepnode.spec.events import PlanUpdated
 
 _DESCRIPTION = (

@@ -4,11 +4,11 @@ import asyncio
 
 from langchain_core.tools import StructuredTool, ToolException
 
-from deepnode.agent.capabilities.base import OFF, Capability
 from deepnode.agent.config import AgentConfig
-from deepnode.agent.execution import current_lane
+from deepnode.agent.execution.context import current_lane
 from deepnode.agent.files.backend import current_writer
-from deepnode.agent.sandbox import MOUNT, run_command
+from deepnode.agent.files.bubblewrap import MOUNT, run_command
+from deepnode.agent.middleware.base import OFF, Capability
 from deepnode.spec.events import FileChanged
 from deepnode.storage.disk import DiskFiles
 

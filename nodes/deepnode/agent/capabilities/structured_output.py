@@ -8,9 +8,9 @@ from typing import Any
 from langchain.agents.middleware import ModelRequest, ModelResponse
 from langchain_core.messages import AIMessage
 
-from deepnode.agent.capabilities.base import OFF, Capability, Middleware, ModelHandler, sent_back, with_prompt
 from deepnode.agent.config import AgentConfig
-from deepnode.agent.execution import current_lane
+from deepnode.agent.execution.context import current_lane
+from deepnode.agent.middleware.base import OFF, Capability, Middleware, ModelHandler, sent_back, with_prompt
 from deepnode.spec.errors import DeepNodeError
 from deepnode.spec.json_schema import schema_faults
 

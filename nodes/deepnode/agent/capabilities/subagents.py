@@ -10,7 +10,10 @@ from langchain_core.runnables import Runnable
 from langgraph.errors import GraphBubbleUp
 from pydantic import Field, create_model
 
-from deepnode.agent.capabilities.base import (
+from deepnode.agent.config import AgentConfig
+from deepnode.agent.execution.context import Lane, current_lane, current_tool_use
+from deepnode.agent.messages.history import correctable, error_result
+from deepnode.agent.middleware.base import (
     OFF,
     Capability,
     Middleware,
@@ -19,9 +22,6 @@ from deepnode.agent.capabilities.base import (
     flagged,
     result_of,
 )
-from deepnode.agent.config import AgentConfig
-from deepnode.agent.execution import Lane, current_lane, current_tool_use
-from deepnode.agent.history import correctable, error_result
 from deepnode.spec.errors import suggest
 from deepnode.spec.events import SubagentFinished, SubagentStarted
 

@@ -8,11 +8,11 @@ from langchain.agents.middleware import ModelRequest, ModelResponse
 from langchain_core.messages import AIMessage, AnyMessage, ToolMessage
 from langchain_core.tools import BaseTool, StructuredTool, ToolException
 
-from deepnode.agent.capabilities.base import OFF, Capability, Middleware, ModelHandler
-from deepnode.agent.capabilities.summaries import in_context
 from deepnode.agent.config import AgentConfig
-from deepnode.agent.execution import current_lane
-from deepnode.agent.tool_names import LOAD_TOOLS
+from deepnode.agent.execution.context import current_lane
+from deepnode.agent.middleware.base import OFF, Capability, Middleware, ModelHandler
+from deepnode.agent.middleware.summaries import in_context
+from deepnode.agent.tools.names import LOAD_TOOLS
 from deepnode.spec.errors import suggest
 
 _MATCHES = 3

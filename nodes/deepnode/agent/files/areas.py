@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from deepnode.agent.config import AgentConfig
+from deepnode.agent.execution.journal import Journal
 from deepnode.agent.files.paths import normalise
 from deepnode.agent.files.permissions import Permissions
 from deepnode.agent.files.skills import SkillFiles, load_skills
 from deepnode.agent.files.workspace import Layout, Workspace
-from deepnode.agent.journal import Journal
 from deepnode.spec.errors import setting_error
 from deepnode.storage.disk import DiskFiles
 from deepnode.storage.files import FileArea, StoreFiles

@@ -23,7 +23,7 @@ from deepagents.backends.protocol import (
 from deepagents.backends.utils import perform_string_replacement, slice_read_response
 from wcmatch import glob as wildcard
 
-from deepnode.agent.execution import current_lane, current_tool_use
+from deepnode.agent.execution.context import current_lane, current_tool_use
 from deepnode.agent.files.near_misses import LineTest, line_tests, near_miss, similar_line, similar_paths
 from deepnode.agent.files.paths import normalise
 from deepnode.agent.files.workspace import Workspace, Writer

@@ -6,10 +6,10 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
+from deepnode.agent.execution.journal import Journal
 from deepnode.agent.files import paths
 from deepnode.agent.files.permissions import Mode, Operation, Permissions
 from deepnode.agent.files.skills import Skill
-from deepnode.agent.journal import Journal
 from deepnode.spec.text import decode_text
 from deepnode.storage.disk import DiskFiles
 from deepnode.storage.files import Entry, FileArea, is_within

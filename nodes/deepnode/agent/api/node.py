@@ -1,0 +1,201 @@
+"""The built node, as a host calls it."""
+
+import asyncio
+from collections import deque
+from collections.abc import AsyncIterator, Awaitable, Callable, Generator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from queue import SimpleQueue
+from typing import Any, TypeVar
+
+from langchain.agents.middleware import AgentMiddleware
+from langchain_core.language_models import BaseChatModel
+from langchain_core.runnables.config import var_child_runnable_config
+from langchain_core.tools import BaseTool
+
+from deepnode.agent.api.blocking import run_blocking
+from deepnode.agent.build import BuiltAgent, as_tools, build_agent
+from deepnode.agent.config import AgentConfig
+from deepnode.agent.execution.admission import Turns
+from deepnode.agent.files.areas import FileAreas
+from deepnode.providers.model import adopt_model
+from deepnode.providers.settings import ModelSettings
+from deepnode.spec.approvals import Decisions, parse_decisions
+from deepnode.spec.config import parse_config
+from deepnode.spec.control import Control
+from deepnode.spec.errors import ConfigError, InputError, Problem
+from deepnode.spec.events import Event, Result
+from deepnode.spec.identity import Speaker
+from deepnode.storage.storage import Storage, shared_storage
+
+State = Mapping[str, Any]
+T = TypeVar("T")
+
+
+_UNCLAIMED_RESULTS = 32
+
+
+@dataclass(eq=False)
+class _Caller:
+    speaker: Speaker
+    execution_id: object
+    control: Control
+    result: dict[str, Any] | None = None
+
+    def is_named_by(self, state: State) -> bool:
+        wanted = state.get("execution_id")
+        return self.speaker == Speaker.of(state) and (wanted in (None, "") or str(wanted) == str(self.execution_id))
+
+
+class DeepAgentNode:
+    """Made by `build_deep_agent`. Reusable, and safe to call from many threads and tasks at once."""
+
+    def __init__(self, agent: BuiltAgent, areas: FileAreas, storage: Storage | None) -> None:
+        self._agent = agent
+        self._areas = areas
+        self._storage = storage
+        self._running: set[_Caller] = set()
+        self._gone: deque[_Caller] = deque(maxlen=_UNCLAIMED_RESULTS)
+
+    def __call__(self, state: State) -> dict[str, Any]:
+        """Runs one turn, to its end or to a pause."""
+        return run_blocking(self.ainvoke(state))
+
+    invoke = __call__
+
+    async def ainvoke(self, state: State) -> dict[str, Any]:
+        return await self._execute(state, Control())
+
+    def resume(self, state: State, decisions: Decisions) -> dict[str, Any]:
+        """Continues a waiting execution, in any process. Calls that are left undecided go on waiting."""
+        return run_blocking(self.aresume(state, decisions))
+
+    async def aresume(self, state: State, decisions: Decisions) -> dict[str, Any]:
+        if not (parsed := parse_decisions(decisions)):
+            raise InputError("No decision was given. Pass one for each of the result's `_approvals`.")
+        return await self._execute(state, Control(decisions=parsed))
+
+    def stream(self, state: State, decisions: Decisions = ()) -> Generator[Event | Result, None, None]:
+        """Yields progress, and then the result. With decisions, it resumes. Leaving early stops the turn."""
+        events: SimpleQueue[Event | None] = SimpleQueue()
+        control = Control(listener=events.put, decisions=parse_decisions(decisions))
+        with ThreadPoolExecutor(1, thread_name_prefix="deepnode-stream") as caller:
+            turn = caller.submit(copy_context().run, run_blocking, self._execute(state, control))
+            turn.add_done_callback(lambda _: events.put(None))
+            try:
+                yield from iter(events.get, None)
+                yield Result(node=self._agent.node_id, result=turn.result())
+            finally:
+                control.stop.set()
+
+    async def astream(self, state: State, decisions: Decisions = ()) -> AsyncIterator[Event | Result]:
+        events: asyncio.Queue[Event | None] = asyncio.Queue()
+        control = Control(listener=events.put_nowait, decisions=parse_decisions(decisions))
+        turn = asyncio.create_task(self._execute(state, control))
+        turn.add_done_callback(lambda _: events.put_nowait(None))
+        try:
+            while event := await events.get():
+                yield event
+            yield Result(node=self._agent.node_id, result=turn.result())
+        finally:
+            turn.cancel()
+            await asyncio.wait([turn])
+
+    def stop(self, state: State) -> dict[str, Any] | None:
+        """Stops the execution with this state's `execution_id`, or without one, this conversation's.
+
+        A running one returns its result to its own caller. A waiting one is ended here, and its
+        result is returned, as is that of one whose caller was cancelled.
+        """
+        return run_blocking(self.astop(state))
+
+    async def astop(self, state: State) -> dict[str, Any] | None:
+        for caller in self._running.copy():
+            if caller.is_named_by(state):
+                caller.control.stop.set()
+        control = Control()
+        control.stop.set()
+        ended = await asyncio.create_task(_outside_host_graph(self._turns().stop_paused(state, control)))
+        gone = [caller for caller in self._gone.copy() if caller.is_named_by(state)]
+        for caller in gone:
+            self._gone.remove(caller)
+        return ended or (gone[-1].result if gone else None)
+
+    def forget(self, state: State) -> None:
+        """Clears the remembered conversation of this state's user and chat, with its attachments."""
+        run_blocking(self._turns().forget(state))
+
+    def read_file(self, state: State, path: str) -> bytes:
+        """A file that outlives its execution, as this state's user sees it: uploaded, on disk or in the store."""
+        return run_blocking(self._turns().read_file(state, path))
+
+    def _turns(self) -> Turns:
+        return Turns(self._agent, self._areas, self._storage or shared_storage())
+
+    async def _execute(self, state: State, control: Control) -> dict[str, Any]:
+        if not isinstance(state, Mapping):
+            raise InputError('The state should be a dict, such as {"messages": ["hi"]}.')
+        caller = _Caller(Speaker.of(state), state.get("execution_id"), control)
+        located = partial(setattr, caller, "execution_id")
+        turn = asyncio.create_task(_outside_host_graph(self._turns().execute(state, control, located)))
+        self._running.add(caller)
+        try:
+            return await asyncio.shield(turn)
+        except asyncio.CancelledError:
+            # Hosts stop work by cancelling it. The turn is still closed and remembered, and `stop` has its result.
+            control.stop.set()
+            await asyncio.wait([turn])
+            if not turn.cancelled() and not turn.exception():
+                caller.result = turn.result()
+                self._gone.append(caller)
+            raise
+        finally:
+            self._running.remove(caller)
+
+
+async def _outside_host_graph(work: Awaitable[T]) -> T:
+    """Called inside a host's LangGraph node, our graph would become its subgraph. Needs a task of its own."""
+    var_child_runnable_config.set(None)
+    return await work
+
+
+def build_deep_agent(
+    config: Mapping[str, Any] | None = None,
+    *,
+    model: BaseChatModel | None = None,
+    tools: Sequence[BaseTool | Callable[..., Any]] = (),
+    node_id: str = "deep_agent",
+    workflow_id: str | int = "default",
+    storage: Storage | None = None,
+    resolve_model: Callable[[str], BaseChatModel] | None = None,
+    prices: Mapping[str, Mapping[str, float]] | None = None,
+    base_dir: str | Path = ".",
+    middleware: Sequence[AgentMiddleware[Any, Any, Any]] = (),
+) -> DeepAgentNode:
+    """Builds the node once, for any number of runs. Raises ConfigError with every problem in the settings.
+
+    Args:
+        config: The node's settings.
+        model: The wired LangChain chat model.
+        tools: The wired tools: LangChain tools, or functions with a docstring.
+        node_id: With `workflow_id`, keeps this node's memory and files apart from other nodes'.
+        workflow_id: See `node_id`.
+        storage: Where memory and files are kept. By default, the data directory.
+        resolve_model: Turns a model name in a setting into a chat model.
+        prices: Model name to `{"input": 3, "output": 15}`, in US dollars per million tokens.
+        base_dir: Where a relative `filesystem_root_dir` starts.
+        middleware: LangChain or deepagents middleware for the main agent.
+    """
+    settings = parse_config(AgentConfig, config, node_id)
+    if not isinstance(model, BaseChatModel):
+        message = "no model is wired. Pass a LangChain chat model as `model`."
+        if model is not None:
+            message = "`model` has to be a LangChain chat model itself, with no bind() or with_retry() around it."
+        raise ConfigError([Problem(message, node=node_id)])
+    own_prices = parse_config(ModelSettings, {"model": "any", "prices": prices}, node_id).prices
+    wired = adopt_model(model, lambda: (storage or shared_storage()).credentials, own_prices, resolve_model)
+    agent = build_agent(settings, wired, as_tools(tools, node_id), node_id, middleware=tuple(middleware))
+    return DeepAgentNode(agent, FileAreas(settings, str(workflow_id), node_id, Path(base_dir).absolute()), storage)

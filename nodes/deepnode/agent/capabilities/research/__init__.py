@@ -1,0 +1,1 @@
+"""Triage, grading and reflection."""

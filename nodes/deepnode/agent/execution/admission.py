@@ -1,0 +1,232 @@
+"""Decides whose turn it is: one execution at a time per conversation, new, resumed or superseded."""
+
+import asyncio
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from deepnode.agent.build import BuiltAgent
+from deepnode.agent.execution.input import Opening, adopted, read_opening, store_opening
+from deepnode.agent.execution.journal import Journal
+from deepnode.agent.execution.result import never_started
+from deepnode.agent.execution.runner import Turn
+from deepnode.agent.files.areas import FileAreas
+from deepnode.agent.files.workspace import Workspace
+from deepnode.agent.messages.replies import new_id
+from deepnode.agent.middleware.from_host import own_state
+from deepnode.spec.control import ABANDONED, SUPERSEDED, Control
+from deepnode.spec.errors import InputError, StorageError, setting_error
+from deepnode.spec.identity import Speaker, node_thread_id
+from deepnode.storage.conversations import History
+from deepnode.storage.executions import ExecutionRecord
+from deepnode.storage.locks import poll_delays
+from deepnode.storage.storage import Storage
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where a state belongs."""
+
+    slot: str
+    host_id: str
+    user: str
+    thread_id: str | None
+
+
+@dataclass(frozen=True)
+class Turns:
+    agent: BuiltAgent
+    areas: FileAreas
+    storage: Storage
+
+    async def locate(self, state: Mapping[str, Any]) -> Place:
+        speaker, node_id = Speaker.of(state), self.agent.node_id
+        conversation = speaker.conversation_id(self.areas.workflow_id)
+        host_id = new_id() if state.get("execution_id") in (None, "") else str(state["execution_id"])
+        if not self.agent.config.conversation_memory:
+            return Place(f"{node_thread_id(conversation, node_id)}#{host_id}", host_id, speaker.user, None)
+        thread_id = await self.storage.call(self.storage.conversations.thread_id, conversation, node_id)
+        return Place(thread_id, host_id, speaker.user, thread_id)
+
+    async def execute(
+        self, state: Mapping[str, Any], control: Control, located: Callable[[str], None] | None = None
+    ) -> dict[str, Any]:
+        """Starts an execution, or continues the one that the state's id or the decisions name.
+
+        `located` is told the execution's id as soon as that is known.
+        """
+        arrived = time.time()
+        if control.decisions:
+            opening, place = None, await self._locate_decided(state, control)
+        else:
+            opening, place = (
+                read_opening(state, self.agent.config, self.agent.node_id),
+                await self.locate(state),
+            )
+        if opening and self.agent.middleware:
+            opening = replace(opening, middleware_state=own_state(self.agent.middleware, state))
+        if located:
+            located(place.host_id)
+        for delay in poll_delays():
+            if lock := await self.storage.try_lock(f"turn:{place.slot}"):
+                with lock:
+                    if result := await self._take_turn(place, opening, control, arrived):
+                        return {**result, "_execution_id": place.host_id}
+            if reason := control.stop.reason:
+                return {
+                    **never_started(reason),
+                    "_thread_id": place.thread_id,
+                    "_execution_id": place.host_id,
+                }
+            await asyncio.sleep(delay)
+        raise AssertionError("the delays never end")
+
+    async def stop_paused(self, state: Mapping[str, Any], control: Control) -> dict[str, Any] | None:
+        """Ends the executions that the state names, if they wait or were cut off. `control.stop` is set."""
+        place, executions = await self.locate(state), self.storage.executions
+        wanted = None if state.get("execution_id") in (None, "") else place.host_id
+        slots = [place.slot]
+        if wanted is None and place.thread_id is None:
+            slots = await self.storage.call(executions.slots_starting, place.slot.removesuffix(place.host_id))
+        result = None
+        for slot in slots:
+            if lock := await self.storage.try_lock(f"turn:{slot}"):
+                with lock:
+                    for record in await self.storage.call(executions.in_slot, slot, ""):
+                        if wanted in (None, record.host_id):
+                            result = await (await self._resumed(record, control)).run(is_new=False)
+        return result
+
+    async def forget(self, state: Mapping[str, Any]) -> None:
+        if thread_id := (await self.locate(state)).thread_id:
+            await self.storage.clear_thread(thread_id)
+
+    async def read_file(self, state: Mapping[str, Any], path: str) -> bytes:
+        place, storage = await self.locate(state), self.storage
+
+        def read() -> bytes:
+            try:
+                return self.areas.open(storage, Journal(storage, ""), "", place.user, place.thread_id).read(path)
+            except OSError as error:
+                hint = "" if place.thread_id else " With conversation_memory off, uploads last one execution."
+                raise InputError(f"Cannot read '{path}': {error.strerror}.{hint}") from None
+
+        return await storage.call(read)
+
+    async def _locate_decided(self, state: Mapping[str, Any], control: Control) -> Place:
+        approval_id = control.decisions[0].approval_id
+        record = await self.storage.call(self.storage.executions.with_entry, "approval", approval_id)
+        # The slot names the user, chat, workflow and node, so a decision cannot reach anyone else's call.
+        place = await self.locate({**state, "execution_id": record.host_id}) if record else None
+        if record is None or place is None or place.slot != record.slot:
+            raise _not_waiting(approval_id)
+        return place
+
+    async def _take_turn(
+        self, place: Place, opening: Opening | None, control: Control, arrived: float
+    ) -> dict[str, Any] | None:
+        """None means that an earlier turn still goes first."""
+        executions = self.storage.executions
+        if opening is None:
+            approval_id = control.decisions[0].approval_id
+            own = await self.storage.call(executions.with_entry, "approval", approval_id)
+            if own is None:
+                raise _not_waiting(approval_id)
+            return await self._continue(own, control)
+
+        records = await self.storage.call(executions.in_slot, place.slot, place.host_id)
+        for record in records:
+            if record.host_id == place.host_id and record.data["fingerprint"] == opening.fingerprint:
+                return await self._continue(record, control)
+        for record in records:
+            if record.status == "superseded":
+                continue
+            if record.paused_at is not None and record.paused_at > arrived:
+                return None
+            reason = SUPERSEDED if record.status == "waiting" else ABANDONED
+            await (await self._resumed(record, Control())).supersede(reason)
+        return await (await self._started(place, opening, control)).run(is_new=True)
+
+    async def _continue(self, record: ExecutionRecord, control: Control) -> dict[str, Any]:
+        if record.status == "superseded":
+            return dict(record.data["result"])
+        return await (await self._resumed(record, control)).run(is_new=False)
+
+    async def _started(self, place: Place, opening: Opening, control: Control) -> Turn:
+        storage, config = self.storage, self.agent.config
+        execution_id = new_id()
+        journal = Journal(storage, execution_id)
+        redis = None if place.thread_id else await storage.redis_saver(journal.batch, is_new=True)
+        data: dict[str, Any] = {
+            "node_id": self.agent.node_id,
+            "fingerprint": opening.fingerprint,
+            "prompts": opening.prompts,
+            "middleware_state": opening.middleware_state,
+            "user": place.user,
+            "thread_id": place.thread_id,
+            "on_redis": redis is not None,
+        }
+        record = ExecutionRecord(execution_id, place.slot, place.host_id, "running", None, data)
+
+        def prepare() -> tuple[Workspace, History]:
+            workspace, history = self._open(record, journal)
+            try:
+                workspace.seed(config.initial_files if config.enable_filesystem else {})
+            except OSError as error:
+                storage.executions.delete(record.id)
+                message = f"a file cannot be written: {error.strerror}. Check the paths and the root folder."
+                raise setting_error("initial_files", message, self.agent.node_id) from None
+            data["memories"] = workspace.memories()
+            data["messages"] = store_opening(opening, history.messages, workspace, self.agent.model.context_window)
+            storage.executions.save(record)
+            return workspace, history
+
+        workspace, history = await storage.call(prepare)
+        saver = redis or storage.local_saver(journal.batch, is_new=True)
+        return Turn(
+            self.agent,
+            storage,
+            record,
+            control,
+            journal=journal,
+            workspace=workspace,
+            history=history,
+            saver=saver,
+        )
+
+    async def _resumed(self, record: ExecutionRecord, control: Control) -> Turn:
+        storage = self.storage
+        journal = Journal(storage, record.id)
+        local = storage.local_saver(journal.batch, is_new=False)
+        saver = await storage.redis_saver(journal.batch, is_new=False) if record.data["on_redis"] else local
+        if saver is None and not control.stop.reason:
+            raise StorageError(
+                "This execution's checkpoint is in Redis, which cannot be used now. "
+                "Set DEEPNODE_REDIS_URL as it was when the execution began, and try again."
+            )
+        await journal.load()
+        workspace, history = await storage.call(self._open, record, journal)
+        saver = saver or local
+        return Turn(
+            self.agent,
+            storage,
+            record,
+            control,
+            journal=journal,
+            workspace=workspace,
+            history=history,
+            saver=saver,
+        )
+
+    def _open(self, record: ExecutionRecord, journal: Journal) -> tuple[Workspace, History]:
+        thread_id = record.data["thread_id"]
+        history = adopted(self.storage.conversations.load(thread_id)) if thread_id else History()
+        return self.areas.open(self.storage, journal, record.id, record.data["user"], thread_id), history
+
+
+def _not_waiting(approval_id: str) -> InputError:
+    return InputError(
+        f"No call waits under the approval id '{approval_id}' for this user and node. "
+        "Its execution has ended, or the id is wrong."
+    )

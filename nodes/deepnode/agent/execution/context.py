@@ -1,0 +1,111 @@
+"""One execution of the node, as its middleware sees it. The compiled graph holds nothing of it."""
+
+import asyncio
+import time
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from typing import Any
+
+from langchain_core.messages import AnyMessage
+
+from deepnode.agent.config import AgentConfig
+from deepnode.agent.execution.journal import Journal
+from deepnode.agent.files.workspace import Workspace
+from deepnode.spec.control import Control
+from deepnode.spec.events import AgentEvent, Notice
+
+
+@dataclass
+class Execution:
+    id: str
+    node_id: str
+    config: AgentConfig
+    control: Control
+    journal: Journal
+    workspace: Workspace
+    history: list[AnyMessage]
+    """Earlier turns. The graph's state holds this turn alone."""
+    prompts: dict[str, str]
+    """Rendered system prompts by subagent name; the main agent's is under the empty name."""
+    memories: dict[str, str]
+    """The memory files' text when the turn began, by path."""
+    seconds_before: float
+    caller: "Execution | None" = field(
+        default_factory=lambda: lane.execution if (lane := current_lane.get(None)) else None
+    )
+    """The execution whose tool called this node. It counts these model calls too."""
+    has_ended: bool = False
+    """Set at a stop, for work that outlives its cancellation."""
+    started: float = field(default_factory=time.monotonic)
+    loop: asyncio.AbstractEventLoop = field(default_factory=asyncio.get_running_loop)
+
+    @property
+    def seconds_used(self) -> float:
+        return self.seconds_before + time.monotonic() - self.started
+
+    def emit(self, event: Any) -> None:
+        """Listeners are called on the execution's loop, whichever thread the event comes from."""
+        if self.has_ended:
+            return
+        try:
+            on_own_loop = asyncio.get_running_loop() is self.loop
+        except RuntimeError:
+            on_own_loop = False
+        if on_own_loop:
+            self.control.emit(event)
+        elif not self.loop.is_closed():
+            self.loop.call_soon_threadsafe(self.control.emit, event)
+
+
+@dataclass(frozen=True)
+class Lane:
+    """One agent at work: the main agent, or a subagent on one task."""
+
+    execution: Execution
+    subagent: str | None = None
+    delegation: "ToolUse | None" = None
+
+    @property
+    def id(self) -> str | None:
+        return self.delegation.key if self.delegation else None
+
+    @property
+    def agent(self) -> str:
+        return self.subagent or self.execution.node_id
+
+    @property
+    def prompt(self) -> str:
+        return self.execution.prompts.get(self.subagent or "", "")
+
+    @property
+    def is_thorough(self) -> bool:
+        """False when triage has put the main agent into a lane with fewer tools."""
+        verdict = self.execution.journal.get("triage", "")
+        return bool(self.subagent) or verdict is None or verdict["effort"] == "DEEP_RESEARCH"
+
+    def emit(self, kind: type[AgentEvent], /, **fields: Any) -> None:
+        if self.execution.control.listener:
+            self.execution.emit(kind(node=self.execution.node_id, agent=self.agent, lane=self.id, **fields))
+
+    async def warn(self, text: str) -> None:
+        """Shown once, and kept in the result."""
+        if not self.execution.journal.get("warning", text):
+            await self.execution.journal.note("warning", text, True)
+            self.emit(Notice, kind="warning", text=text)
+
+
+@dataclass(frozen=True)
+class ToolUse:
+    """One tool call of one model reply."""
+
+    reply_id: str
+    place: int
+
+    @property
+    def key(self) -> str:
+        """Unique and the same after a restart. Some providers' own call ids are neither."""
+        return f"{self.reply_id}.{self.place}"
+
+
+current_lane: ContextVar[Lane] = ContextVar("current_lane")
+current_tool_use: ContextVar[ToolUse] = ContextVar("current_tool_use")

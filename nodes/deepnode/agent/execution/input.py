@@ -1,0 +1,145 @@
+"""Reads a host's state into the opening of a turn: checked messages, attachments and rendered prompts."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, cast
+
+from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, SystemMessage, convert_to_messages
+
+from deepnode.agent.config import AgentConfig
+from deepnode.agent.files.workspace import Workspace
+from deepnode.agent.messages.history import IMAGES, WRITTEN_BY, paired, text_tokens
+from deepnode.agent.messages.replies import new_id
+from deepnode.agent.middleware.offloading import preview
+from deepnode.spec import limits
+from deepnode.spec.documents import image_type
+from deepnode.spec.errors import InputError, setting_error
+from deepnode.spec.expressions import render, template_variables
+from deepnode.spec.text import clip, well_formed
+from deepnode.storage.conversations import History
+
+_PROMPT_COPY = "system_prompt_fallback"
+"""The id under which other agents save the copy of their prompt that ours never saves."""
+
+
+@dataclass(frozen=True)
+class Opening:
+    messages: list[AnyMessage]
+    attachments: dict[str, bytes]
+    prompts: dict[str, str]
+    fingerprint: str
+    """Of the input before any rendering. Tells a repeated call from a new message under the same execution id."""
+    middleware_state: dict[str, Any] = field(default_factory=dict)
+
+
+def read_opening(state: Mapping[str, Any], config: AgentConfig, node_id: str) -> Opening:
+    attachments = _read_attachments(state.get("files") or {})
+    incoming = _read_messages(state.get("messages") or [])
+    digest = hashlib.sha256(repr([(message.type, message.content) for message in incoming]).encode())
+    for content in attachments.values():
+        digest.update(content)
+    asked = next((str(message.text) for message in reversed(incoming) if isinstance(message, HumanMessage)), "")
+    variables = template_variables(state, asked)
+    rendered = {
+        setting: render(source, variables, node=node_id, setting=setting) for setting, source in config.templates()
+    }
+
+    # A request has one system message, so those of the host join the prompt.
+    host_prompts = [str(message.text) for message in incoming if isinstance(message, SystemMessage)]
+    prompts = {"": "\n\n".join(filter(None, map(str.strip, [rendered["system_prompt"], *host_prompts])))}
+    for index, helper in enumerate(config.subagents):
+        prompts[helper.name] = rendered[f"subagents[{index}].system_prompt"].strip()
+
+    if config.input_template.strip():
+        if not rendered["input_template"].strip() and not attachments:
+            raise setting_error("input_template", "its text came out empty. Add a fallback text.", node_id)
+        incoming = [HumanMessage(rendered["input_template"])]
+    messages = paired(
+        [message for message in incoming if not isinstance(message, SystemMessage) and _has_content(message)]
+    )
+    if attachments and not (messages and isinstance(messages[-1], HumanMessage)):
+        messages.append(HumanMessage(""))
+    if not messages:
+        raise InputError("There is no message to answer. Send some text or a file.")
+    # Ids are the graph's keys, so they have to be unique. The host's are kept: its own graph merges by them.
+    by_id: dict[str, AnyMessage] = {}
+    for message in messages:
+        key = message.id if message.id and message.id not in by_id else new_id()
+        by_id[key] = message.model_copy(update={"id": key, "content": well_formed(message.content)})
+    return Opening(list(by_id.values()), attachments, prompts, digest.hexdigest())
+
+
+def _has_content(message: AnyMessage) -> bool:
+    content = message.content.strip() if isinstance(message.content, str) else message.content
+    return bool(content or message.type == "tool" or (isinstance(message, AIMessage) and message.tool_calls))
+
+
+def adopted(history: History) -> History:
+    """Makes a conversation that a host's own agent wrote fit to be sent: no old prompt, and no call left open."""
+    if history.saved_by is not None:
+        return history
+    spoken = [m for m in history.messages if not isinstance(m, SystemMessage) and m.id != _PROMPT_COPY]
+    for message in spoken:
+        if isinstance(message, AIMessage):
+            # Which provider signed its reasoning is not known, so only its text and calls are sent.
+            message.response_metadata.setdefault(WRITTEN_BY, "host")
+    return History(paired([message for message in spoken if not _is_blank_reply(message)]))
+
+
+def _is_blank_reply(message: AnyMessage) -> bool:
+    return isinstance(message, AIMessage) and not (message.text.strip() or message.tool_calls)
+
+
+def _read_messages(given: Any) -> list[AnyMessage]:
+    try:
+        messages = convert_to_messages(given if isinstance(given, list) else [given])
+    except (ValueError, NotImplementedError, TypeError, KeyError) as error:
+        raise InputError(
+            f"'messages' cannot be read ({clip(str(error).splitlines()[0], 200)}). "
+            'Pass LangChain messages, or dicts like {"role": "user", "content": "hi"}.'
+        ) from None
+    for message in messages:
+        if isinstance(message, HumanMessage):
+            limits.check_text(message.text)
+    return cast(list[AnyMessage], messages)
+
+
+def _read_attachments(given: Any) -> dict[str, bytes]:
+    if not isinstance(given, Mapping) or not all(isinstance(c, bytes | bytearray | str) for c in given.values()):
+        raise InputError("'files' should map each file's name to its bytes.")
+    files = {
+        str(name): well_formed(content).encode() if isinstance(content, str) else bytes(content)
+        for name, content in given.items()
+    }
+    limits.check_attachments(files)
+    return files
+
+
+def store_opening(
+    opening: Opening, history: Sequence[AnyMessage], workspace: Workspace, window: int
+) -> list[AnyMessage]:
+    """Saves the attachments, and any message too long for the context. Returns what the model will see."""
+    # A host that sends the whole conversation each time should not have it remembered twice.
+    remembered = {message.id for message in history}
+    messages = paired([m for m in opening.messages[:-1] if m.id not in remembered] + opening.messages[-1:])
+    for index, message in enumerate(messages):
+        is_text = isinstance(message, HumanMessage) and isinstance(message.content, str)
+        if is_text and text_tokens(message.text) > max(window // 2, 500):
+            path = workspace.attach("message.txt", message.text.encode())
+            messages[index] = message.model_copy(
+                update={
+                    "content": preview(str(message.text), path, window // 2),
+                    "response_metadata": {"attachments": [path]},
+                }
+            )
+    if opening.attachments:
+        stored = {workspace.attach(name, data): data for name, data in opening.attachments.items()}
+        listed = (f"- {path} ({len(data):,} bytes)" for path, data in stored.items())
+        marks = {"attachments": list(stored), IMAGES: [path for path, data in stored.items() if image_type(data)]}
+        note, content = "\n".join(["Attached files:", *listed]), messages[-1].content
+        noted = (
+            f"{content}\n\n{note}".lstrip() if isinstance(content, str) else [*content, {"type": "text", "text": note}]
+        )
+        messages[-1] = messages[-1].model_copy(update={"content": noted, "response_metadata": marks})
+    return messages

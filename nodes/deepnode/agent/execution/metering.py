@@ -1,0 +1,153 @@
+"""Sees every model call of an execution: streams it and counts it."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+from uuid import UUID
+
+from langchain_core.callbacks import AsyncCallbackHandler
+from langchain_core.messages import AIMessage, AIMessageChunk, UsageMetadata
+from langchain_core.outputs import ChatGeneration, LLMResult
+
+from deepnode.agent.execution.context import Execution, Lane, current_lane
+from deepnode.agent.messages.history import message_tokens
+from deepnode.agent.messages.replies import mark_cut_arguments
+from deepnode.agent.messages.think_tags import AnswerFilter
+from deepnode.providers.failures import read_failure
+from deepnode.providers.model import current_call
+from deepnode.providers.prices import BILLED, Pricing
+from deepnode.spec.events import ModelStarted, Token, TokensDiscarded, UsageUpdated
+from deepnode.spec.text import well_formed
+
+T = TypeVar("T")
+
+
+@dataclass
+class _Call:
+    lane: Lane
+    model: str
+    pricing: Pricing
+    answer: AnswerFilter | None
+    """None for calls whose text is not for the user, such as summaries."""
+    prompt: Sequence[Any]
+    heard: Callable[[], None]
+    has_streamed: bool = False
+    last_usage: UsageMetadata | None = None
+    tool_chunks: list[AIMessageChunk] = field(default_factory=list)
+
+
+class Meter(AsyncCallbackHandler):
+    """A callback, so that it also sees the model calls that a wired tool makes."""
+
+    run_inline = True
+    raise_error = True
+    ignore_chain = True
+    ignore_agent = True
+    ignore_retriever = True
+
+    def __init__(self, execution: Execution, pricing: Pricing) -> None:
+        self._execution = execution
+        self._own_prices = pricing.own
+        self._calls: dict[str, _Call] = {}
+
+    async def on_chat_model_start(
+        self,
+        serialized: Any,
+        messages: Any,
+        *,
+        run_id: UUID,
+        metadata: dict[str, Any] | None = None,
+        **more: Any,
+    ) -> None:
+        lane = current_lane.get(None) or Lane(self._execution)
+        if ours := current_call.get():
+            answer = AnswerFilter() if ours.purpose == "step" else None
+            call = _Call(lane, ours.model.name, ours.model.pricing, answer, messages[0], ours.heard)
+        else:
+            described = metadata or {}
+            pricing = Pricing(described.get("ls_provider", ""), self._own_prices)
+            call = _Call(lane, described.get("ls_model_name") or "unknown", pricing, None, messages[0], lambda: None)
+        self._calls[str(run_id)] = call
+        await self._record(run_id, call)
+        if keep_request := self._execution.control.keep_request:
+            keep_request(str(run_id), messages[0], (more.get("invocation_params") or {}).get("tools") or [])
+        lane.emit(ModelStarted, call_id=str(run_id), model=call.model, purpose=ours.purpose if ours else "tool")
+
+    async def on_llm_new_token(self, token: Any, *, run_id: UUID, chunk: Any = None, **_: Any) -> None:
+        call, message = self._calls.get(str(run_id)), getattr(chunk, "message", None)
+        if call is None or not isinstance(message, AIMessageChunk):
+            return
+        call.has_streamed = True
+        call.heard()
+        call.last_usage = message.usage_metadata or call.last_usage
+        if message.tool_call_chunks:
+            call.tool_chunks.append(AIMessageChunk(content="", tool_call_chunks=message.tool_call_chunks))
+        self._show(call, str(message.text))
+
+    async def on_llm_end(self, response: LLMResult, *, run_id: UUID, **_: Any) -> None:
+        call = self._calls.pop(str(run_id), None)
+        if call is None:
+            return
+        generation = next(iter(response.generations[0]), None)
+        reply = generation.message if isinstance(generation, ChatGeneration) else None
+        if not isinstance(reply, AIMessage):
+            reply = AIMessage("")
+        mark_cut_arguments(reply, call.tool_chunks)
+        self._show(call, "" if call.has_streamed else str(reply.text), is_last=True)
+        if call.last_usage and reply.response_metadata.get("model_provider") == "openai":
+            # In this protocol each report is the total so far, and LangChain adds them up.
+            reply.usage_metadata = call.last_usage
+        served_by = str(reply.response_metadata.get("model_name") or call.model)
+        tally = call.pricing.tally(
+            reply.usage_metadata, call.model, served_by, billed=reply.response_metadata.get(BILLED)
+        )
+        # The token limit has to hold on a server that reports no usage, too.
+        estimate = {"estimate": sum(map(message_tokens, [*call.prompt, reply]))} if tally.unreported_calls else {}
+        await self._record(run_id, call, tally=tally.model_dump(exclude_defaults=True), **estimate)
+        if self._execution.control.listener:
+            total = self._execution.journal.usage(frozenset(self._calls))
+            call.lane.emit(UsageUpdated, call_id=str(run_id), model=call.model, call=tally, usage=total)
+
+    async def on_llm_error(self, error: BaseException, *, run_id: UUID, **_: Any) -> None:
+        call = self._calls.pop(str(run_id), None)
+        if call is None or not isinstance(error, Exception):
+            return
+        if call.answer and call.answer.text:
+            call.lane.emit(TokensDiscarded)
+        if not call.has_streamed and read_failure(call.model, error).kind not in ("cut", "unstreamed", "bad_call"):
+            # The provider turned the request down, so no model ran.
+            await self._note(run_id, None)
+
+    async def _record(self, run_id: UUID, call: _Call, **outcome: Any) -> None:
+        entry = {"agent": call.lane.agent, "model": call.model, "at": self._execution.seconds_used, **outcome}
+        await self._note(run_id, entry)
+
+    async def _note(self, run_id: UUID, entry: dict[str, Any] | None) -> None:
+        execution: Execution | None = self._execution
+        while execution:
+            if entry and "tally" in entry and execution.loop is asyncio.get_running_loop():
+                execution.journal.note_outcome("model_call", str(run_id), entry)
+            else:
+                await execution.journal.note("model_call", str(run_id), entry)
+            execution = execution.caller
+
+    def _show(self, call: _Call, piece: str, *, is_last: bool = False) -> None:
+        if call.answer is None or self._execution.control.listener is None:
+            return
+        restarts = call.answer.restarts
+        text = call.answer.feed(piece) + (call.answer.finish() if is_last else "")
+        if call.answer.restarts > restarts:
+            call.lane.emit(TokensDiscarded)
+        if text:
+            call.lane.emit(Token, text=well_formed(text))
+
+
+class StreamingMeter(Meter):
+    """LangChain streams a model's reply when a callback has these two methods."""
+
+    def tap_output_aiter(self, run_id: UUID, output: AsyncIterator[T]) -> AsyncIterator[T]:
+        return output
+
+    def tap_output_iter(self, run_id: UUID, output: Iterator[T]) -> Iterator[T]:
+        return output

@@ -1,0 +1,211 @@
+"""Takes one recorded execution to its next pause or its end.
+
+The graph runs on a checkpoint thread of the execution's own. At the end, the turn joins the remembered
+conversation in one write, and all else of the execution is deleted.
+"""
+
+import asyncio
+import logging
+import time
+from collections.abc import Mapping
+from dataclasses import asdict
+from functools import partial
+from typing import Any
+
+from langchain_core.runnables import RunnableConfig
+
+from deepnode.agent.build import BuiltAgent
+from deepnode.agent.execution.context import Execution, Lane, current_lane
+from deepnode.agent.execution.journal import Journal
+from deepnode.agent.execution.limits import Gate, LimitReached
+from deepnode.agent.execution.metering import Meter, StreamingMeter
+from deepnode.agent.execution.result import Ending, build_result, closed_turn
+from deepnode.agent.files.workspace import Workspace
+from deepnode.agent.middleware.approvals import record_decisions
+from deepnode.agent.middleware.from_host import graph_steps
+from deepnode.agent.middleware.summaries import in_context
+from deepnode.spec.control import Control
+from deepnode.spec.errors import DeepNodeError, StorageError
+from deepnode.spec.events import TokensDiscarded
+from deepnode.spec.secrets import redact
+from deepnode.storage.conversations import History
+from deepnode.storage.executions import ExecutionRecord
+from deepnode.storage.redis import REDIS_TTL_DAYS
+from deepnode.storage.savers import ExecutionSaver
+from deepnode.storage.storage import Storage
+
+logger = logging.getLogger("deepnode")
+
+# The limits bound a run; LangGraph's own bound on steps must never come first.
+_STEPS_PER_MODEL_CALL = 4
+_WIND_DOWN_SECONDS = 1
+
+
+class Turn:
+    """The caller holds the lock of the record's slot."""
+
+    def __init__(
+        self,
+        agent: BuiltAgent,
+        storage: Storage,
+        record: ExecutionRecord,
+        control: Control,
+        *,
+        journal: Journal,
+        workspace: Workspace,
+        history: History,
+        saver: ExecutionSaver,
+    ) -> None:
+        self._agent = agent
+        self._storage = storage
+        self._record = record
+        self._saver = saver
+        self._batch = journal.batch
+        self._is_remembered = history.saved_by == record.id
+        self._graph = agent.graph.copy(update={"checkpointer": saver})
+        self._thread: RunnableConfig = {"configurable": {"thread_id": record.id}}
+        self._execution = Execution(
+            id=record.id,
+            node_id=agent.node_id,
+            config=agent.config,
+            control=control,
+            journal=journal,
+            workspace=workspace,
+            history=history.messages,
+            prompts=record.data["prompts"],
+            memories=record.data["memories"],
+            seconds_before=journal.seconds_used(),
+        )
+
+    async def run(self, *, is_new: bool) -> dict[str, Any]:
+        try:
+            return await self._run(is_new=is_new)
+        finally:
+            await self._batch.close()
+
+    async def _run(self, *, is_new: bool) -> dict[str, Any]:
+        execution, record = self._execution, self._record
+        values: Mapping[str, Any] | None = None
+        if self._is_remembered:
+            # An earlier process ended the turn, and died before it had handed the result over.
+            ending = Ending(**record.data["ending"])
+        elif reason := execution.control.stop.reason:
+            ending = Ending("stopped", reason)
+        else:
+            await record_decisions(execution.journal, execution.control.decisions)
+            ending, values = await self._advance(is_new=is_new)
+        result = await self._conclude(ending, values)
+        if execution.control.save:
+            await execution.control.save(result)
+        if ending.status != "waiting":
+            await self._saver.adelete_thread(record.id)
+            await self._batch.store(partial(self._storage.executions.delete, record.id))
+        return result
+
+    async def supersede(self, reason: str) -> None:
+        """Ends it for a newer message. The latest such result is kept for whoever comes with a late decision."""
+        ending = Ending(**self._record.data["ending"]) if self._is_remembered else Ending("stopped", reason)
+        result = await self._conclude(ending, None)
+        executions = self._storage.executions
+        for older in await self._storage.call(executions.ids_in, self._record.slot, "superseded"):
+            await self._storage.call(executions.delete, older)
+        self._record.status = "superseded"
+        self._record.data = {**self._record.data, "result": result}
+        await self._storage.call(self._storage.executions.save, self._record)
+        await self._saver.adelete_thread(self._record.id)
+        await self._batch.close()
+
+    async def _advance(self, *, is_new: bool) -> tuple[Ending, Mapping[str, Any] | None]:
+        execution, record = self._execution, self._record
+        has_checkpoint = not is_new and await self._saver.aget_tuple(self._thread) is not None
+        if not has_checkpoint and execution.journal["model_call"]:
+            lost = f"Its checkpoint is gone; Redis keeps one for {REDIS_TTL_DAYS} days. Send the message again."
+            return Ending("failed", lost), None
+        if record.status == "waiting":
+            record.status, record.paused_at = "running", None
+            await self._storage.call(self._storage.executions.save, record)
+        elif has_checkpoint:
+            Lane(execution).emit(TokensDiscarded)  # Whatever was streaming when the process died.
+
+        start = {**record.data.get("middleware_state", {}), "messages": record.data["messages"]}
+        work = asyncio.create_task(self._invoke(None if has_checkpoint else start))
+        stop = asyncio.create_task(execution.control.stop.wait())
+        try:
+            seconds_left = execution.config.max_seconds - execution.seconds_used
+            await asyncio.wait([work, stop], timeout=seconds_left, return_when=asyncio.FIRST_COMPLETED)
+            has_finished = work.done()
+        finally:
+            stop.cancel()
+            if work.cancel():
+                # A tool may take its time over being cancelled, or refuse to be.
+                await asyncio.wait([work], timeout=_WIND_DOWN_SECONDS)
+        if not has_finished or work.cancelled():
+            execution.has_ended = True
+            out_of_time = f"it reached the time limit of {execution.config.max_seconds:g} s (max_seconds)"
+            return Ending("stopped", execution.control.stop.reason or out_of_time), None
+        try:
+            values = work.result()
+        except LimitReached as limit:
+            return Ending("stopped", str(limit)), None
+        except StorageError:
+            raise
+        except DeepNodeError as error:
+            return Ending("failed", str(error)), None
+        except Exception as error:
+            logger.debug("The agent failed", exc_info=True)
+            return Ending("failed", redact(f"{type(error).__name__}: {error}"), bool(self._agent.middleware)), None
+        if values.get("__interrupt__") and not execution.journal.pending_approvals():
+            return Ending("failed", "A middleware tried to pause the run, which only approvals can do."), None
+        if values.get("__interrupt__"):
+            # The returned values lack the results of the calls that did not have to wait.
+            return Ending("waiting"), None
+        return Ending("completed"), values
+
+    async def _invoke(self, start: Mapping[str, Any] | None) -> Mapping[str, Any]:
+        execution = self._execution
+        current_lane.set(Lane(execution))
+        meter = (StreamingMeter if execution.control.listener else Meter)(execution, self._agent.model.pricing)
+        steps = (_STEPS_PER_MODEL_CALL + graph_steps(self._agent.middleware)) * (execution.config.max_model_calls + 1)
+        config: RunnableConfig = {**self._thread, "callbacks": [Gate(execution), meter], "recursion_limit": steps}
+        values: Mapping[str, Any] = await self._graph.ainvoke(start, config, durability="sync")
+        return values
+
+    async def _conclude(self, ending: Ending, values: Mapping[str, Any] | None) -> dict[str, Any]:
+        execution, record, storage = self._execution, self._record, self._storage
+        if values is None:
+            values = (await self._graph.aget_state(self._thread)).values
+        opening, todos = record.data["messages"], values.get("todos", [])
+        files = await storage.call(execution.workspace.written) if execution.journal["file"] else {}
+        messages = closed_turn(execution, ending, values.get("messages") or opening, todos, list(files))
+        conversation = execution.history if self._is_remembered else in_context(Lane(execution), messages)
+
+        thread_id = record.data["thread_id"]
+        if ending.status == "waiting":
+            await execution.journal.note("clock", "paused", execution.seconds_used)
+            record.status, record.paused_at = "waiting", time.time()
+            await self._batch.store(partial(storage.executions.save, record))
+        elif thread_id and not self._is_remembered:
+            record.data["ending"] = asdict(ending)
+            self._batch.add(partial(storage.executions.save, record))
+            await self._batch.then(partial(storage.conversations.save, thread_id, conversation, record.id))
+        else:
+            await self._batch.store()
+        result = build_result(
+            ending,
+            execution.journal.usage(),
+            conversation=conversation,
+            added=messages[len(opening) :],
+            todos=todos,
+            files=files,
+            warnings=list(execution.journal["warning"]),
+            approvals=execution.journal.pending_approvals() if ending.status == "waiting" else (),
+        )
+        schemas = {
+            asked["id"]: execution.journal.get("approval", asked["id"])["schema"] for asked in result["_approvals"]
+        }
+        if ending.status == "completed":
+            result["data"] = (execution.journal.get("data", "") or {}).get("value")
+        reflections = [
+            {key: each[key] for key in ("agent", "known", "missing")} for each in execution.journal.reflections()
+        ]
+        return {**result, "_reflections": reflections, "_thread_id": thread_id, "_approval_schemas": schemas}

@@ -1,0 +1,1 @@
+"""Reading, pairing, measuring and tidying a conversation's messages."""

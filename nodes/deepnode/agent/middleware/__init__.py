@@ -1,0 +1,1 @@
+"""What is always on around each model call and tool call."""

@@ -1,0 +1,155 @@
+"""Makes a model call, with a time-out, retries and the fallback model."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+
+from langchain_core.messages import AIMessage, HumanMessage
+from tenacity import AsyncRetrying, RetryCallState, wait_exponential_jitter
+
+from deepnode.agent.execution.context import Lane
+from deepnode.agent.execution.limits import LimitReached, check_limits
+from deepnode.agent.messages.think_tags import without_thinking
+from deepnode.agent.middleware.wording import prompt_copy
+from deepnode.providers.failures import ProviderError
+from deepnode.providers.model import RETRIES, Model, ModelCall, Purpose, current_call
+from deepnode.spec.errors import StorageError
+from deepnode.spec.events import Notice, TokensDiscarded
+from deepnode.spec.secrets import redact
+from deepnode.spec.text import well_formed
+
+_LONGEST_WAIT = 60
+_LONGEST_SILENCE = 600
+_LOADING_SECONDS = 120
+_backoff = wait_exponential_jitter(0.5, jitter=0.25)
+
+Send = Callable[[Model], Awaitable[AIMessage]]
+Mend = Callable[[Model, ProviderError], bool]
+"""Told of a failure. True means that it has changed the request, which is sent again at once."""
+
+
+@dataclass(frozen=True)
+class ModelChoice:
+    """One agent's model, and the one that takes over from it."""
+
+    first: Model
+    fallback: Model | None
+
+    def current(self, lane: Lane) -> Model:
+        has_failed = lane.execution.journal.get("fallback", self.first.name)
+        return self.fallback if has_failed and self.fallback else self.first
+
+    async def ask(self, lane: Lane, purpose: Purpose, prompt: str, subject: str = "") -> str:
+        """A question on the side, which sees nothing but the prompt."""
+        question = [HumanMessage(redact(well_formed(prompt)))]
+        reply = await self.call(lane, purpose, lambda model: model.chat.ainvoke(question), subject=subject)
+        return str(well_formed(without_thinking(str(reply.text)).strip()))
+
+    async def call(
+        self, lane: Lane, purpose: Purpose, send: Send, mend: Mend = lambda *_: False, subject: str = ""
+    ) -> AIMessage:
+        call, model = _Call(lane, purpose, subject, send, mend), self.current(lane)
+        try:
+            return await call.with_retries(model)
+        except ProviderError as error:
+            # An overflow is for the summaries to deal with first.
+            if error.kind == "overflow" or not await self.fall_back(lane, model, error):
+                raise
+        return await call.with_retries(self.current(lane))
+
+    async def fall_back(self, lane: Lane, failed: Model, error: ProviderError) -> bool:
+        if self.fallback is None or failed is self.fallback:
+            return False
+        await lane.execution.journal.note("fallback", failed.name, str(error))
+        lane.emit(Notice, kind="fallback", text=f"{error} '{self.fallback.name}' takes over.")
+        return True
+
+    async def window(self, lane: Lane) -> int:
+        model = self.current(lane)
+        await model.find_window(min(silence_allowed(lane, model) or _LOADING_SECONDS, _LOADING_SECONDS))
+        return model.context_window
+
+
+def _retries(model: Model, failure: ProviderError) -> int:
+    if (failure.retry_after or 0) > _LONGEST_WAIT:
+        return 0
+    # No client retries a stream that has begun, not even a host's.
+    managed = RETRIES if model.is_managed else 0
+    return {"cut": RETRIES, "bad_call": RETRIES, "silent": 1, "busy": managed, "unreachable": managed}.get(
+        failure.kind, 0
+    )
+
+
+@dataclass(frozen=True)
+class _Call:
+    lane: Lane
+    purpose: Purpose
+    subject: str
+    send: Send
+    mend: Mend
+
+    async def with_retries(self, model: Model) -> AIMessage:
+        def failure(state: RetryCallState) -> ProviderError | None:
+            error = state.outcome.exception() if state.outcome else None
+            return error if isinstance(error, ProviderError) else None
+
+        def should_retry(state: RetryCallState) -> bool:
+            error = failure(state)
+            return error is not None and state.attempt_number <= _retries(model, error)
+
+        def wait(state: RetryCallState) -> float:
+            error = failure(state)
+            return error.retry_after if error and error.retry_after is not None else _backoff(state)
+
+        def announce(state: RetryCallState) -> None:
+            text = f"{failure(state)} Trying again in {state.upcoming_sleep:.1f} s."
+            self.lane.emit(Notice, kind="retry", text=text)
+
+        return await AsyncRetrying(retry=should_retry, wait=wait, before_sleep=announce)(self._adapting, model)
+
+    async def _adapting(self, model: Model) -> AIMessage:
+        """Sends again, at once, for as long as a refusal shows what to change."""
+        while True:
+            client = model.chat
+            try:
+                reply = await self._once(model)
+            except ProviderError as failure:
+                if model.learn(failure, client) or self.mend(model, failure):
+                    continue
+                raise
+            for warning in model.warnings:
+                await self.lane.warn(warning)
+            return reply
+
+    async def _once(self, model: Model) -> AIMessage:
+        check_limits(self.lane.execution)
+        seconds, loop = silence_allowed(self.lane, model), asyncio.get_running_loop()
+        watch = asyncio.timeout(seconds)
+
+        def heard() -> None:
+            if seconds and not watch.expired():
+                watch.reschedule(loop.time() + seconds)
+
+        token = current_call.set(
+            ModelCall(model, self.lane.subagent, self.purpose, prompt_copy(self.lane), self.subject, heard)
+        )
+        try:
+            async with watch:
+                return await self.send(model)
+        except (LimitReached, StorageError):
+            raise
+        except Exception as error:
+            if not watch.expired():
+                raise model.explain(error) from error
+            self.lane.emit(TokensDiscarded)
+            raise model.explain(ProviderError(model.name, "silent", f"was silent for {seconds:g} s.")) from None
+        finally:
+            current_call.reset(token)
+
+
+def silence_allowed(lane: Lane, model: Model) -> float | None:
+    """By default both tries end well within the time limit, and leave most of it to a fallback model."""
+    if model.timeout_seconds or not model.is_managed:
+        return model.timeout_seconds
+    config = lane.execution.config
+    return min(config.max_seconds / (5 if config.fallback_model else 3), _LONGEST_SILENCE)

@@ -1,0 +1,178 @@
+"""`context_window`: older history is archived and summarised before the context overflows.
+
+A summary is a journal entry: its text, and how many messages it stands for. The graph's messages
+are never rewritten, so `_messages` stays whole; the remembered conversation drops what was summarised.
+"""
+
+import asyncio
+import json
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+from langchain.agents.middleware import ModelRequest, ModelResponse
+from langchain_core.messages import AnyMessage, HumanMessage, ToolMessage
+from langchain_core.utils.function_calling import convert_to_openai_tool
+
+from deepnode.agent.execution.context import Lane, current_lane
+from deepnode.agent.files.paths import ARCHIVE, UPLOADS
+from deepnode.agent.messages.history import BYTES_PER_TOKEN, message_tokens, text_tokens, transcript, without_withheld
+from deepnode.agent.messages.replies import new_id
+from deepnode.agent.middleware.base import Capability, Middleware, ModelHandler
+from deepnode.agent.middleware.retries import ModelChoice
+from deepnode.providers.failures import ProviderError
+from deepnode.spec.events import Notice
+from deepnode.spec.text import clip, counted
+
+# Shares of the context window.
+_FULL = 0.8
+_KEPT = 0.25
+_SUMMARY = 0.15
+_SUMMARISED_AT_ONCE = 0.65
+
+_OVERFLOW_ATTEMPTS = 3
+_SMALLEST_PIECE = 200
+_INSTRUCTIONS = (
+    "Summarise the conversation below in at most {words} words, for an assistant who will continue it and will "
+    "see nothing else of it. Keep what the user wants, decisions, facts, names, numbers, file paths, and what is "
+    "done and still open. Reply with the summary alone."
+)
+
+
+def in_context(lane: Lane, messages: Sequence[AnyMessage]) -> list[AnyMessage]:
+    """What the agent's model sees, given its graph's messages: the summary and all after it."""
+    everything = _everything(lane, messages)
+    summary = lane.execution.journal.get("summary", lane.id or "")
+    if summary is None:
+        return everything
+    message = HumanMessage(summary["text"], id=summary["id"], response_metadata={"summary": True})
+    return [message, *everything[summary["replaces"] :]]
+
+
+def _everything(lane: Lane, messages: Sequence[AnyMessage]) -> list[AnyMessage]:
+    return list(messages) if lane.subagent else [*lane.execution.history, *messages]
+
+
+def _first_kept(messages: Sequence[AnyMessage], tokens: float) -> int:
+    """Where the newest messages that fit begin. Never between a tool call and its results."""
+    first, total = len(messages), 0
+    for index in range(len(messages) - 1, -1, -1):
+        total += message_tokens(messages[index])
+        if total > tokens:
+            break
+        if not isinstance(messages[index], ToolMessage):
+            first = index
+    return first
+
+
+class Summaries(Middleware):
+    def __init__(self, models: ModelChoice, writer: ModelChoice) -> None:
+        self._writer = writer
+        self._models = models
+        self._tool_tokens: dict[str, int] = {}
+
+    async def awrap_model_call(self, request: ModelRequest[Any], handler: ModelHandler) -> ModelResponse[Any]:
+        lane = current_lane.get()
+        window: float = await self._models.window(lane)
+        fixed = self._fixed_tokens(lane, request)
+        overflow: ProviderError | None = None
+        for _ in range(_OVERFLOW_ATTEMPTS + 1):
+            messages = in_context(lane, request.messages)
+            # However long the prompt and the tools are, messages get a share, or every step would summarise.
+            room = max(window * _FULL - fixed, window * 0.4)
+            if overflow or sum(map(message_tokens, messages)) > room:
+                if await self._summarise(lane, request.messages, window, room):
+                    messages = in_context(lane, request.messages)
+                elif overflow:
+                    break
+            try:
+                return await handler(request.override(messages=messages))
+            except ProviderError as error:
+                if error.kind != "overflow":
+                    raise
+                # The real window is smaller than was thought: the one named, and less than this request.
+                size = fixed + sum(map(message_tokens, messages))
+                overflow, window = error, min(self._models.current(lane).context_window, min(window, size) * 0.75)
+        assert overflow is not None
+        if await self._models.fall_back(lane, self._models.current(lane), overflow):
+            return await self.awrap_model_call(request, handler)
+        raise overflow
+
+    def _fixed_tokens(self, lane: Lane, request: ModelRequest[Any]) -> int:
+        tokens = 0
+        for tool in request.tools:
+            name = getattr(tool, "name", "")
+            if name not in self._tool_tokens:
+                self._tool_tokens[name] = text_tokens(json.dumps(convert_to_openai_tool(tool), default=str))
+            tokens += self._tool_tokens[name]
+        copies = 2 if lane.execution.config.system_prompt_fallback else 1
+        return tokens + copies * text_tokens(lane.prompt) + text_tokens(request.system_prompt or "")
+
+    async def _summarise(self, lane: Lane, own: Sequence[AnyMessage], window: float, room: float) -> bool:
+        """False when there is nothing left to summarise."""
+        execution, messages = lane.execution, in_context(lane, own)
+        first = _first_kept(messages, min(window * _KEPT, room / 3))
+        if first == 0:
+            first = _first_kept(messages, message_tokens(messages[-1]))
+        if first == len(messages):
+            # The newest message or tool results are large; they stay whole if they fit at all.
+            newest = max(index for index, message in enumerate(messages) if not isinstance(message, ToolMessage))
+            fits = sum(map(message_tokens, messages[newest:])) <= room - window * _SUMMARY
+            first = newest if fits or isinstance(messages[newest], HumanMessage) else first
+        old, kept = messages[:first], messages[first:]
+        if all(message.response_metadata.get("summary") for message in old):
+            return False
+
+        lane.emit(Notice, kind="summary", text=f"Summarising {counted(len(old), 'earlier message')}.")
+        record, sendable = transcript(old), transcript(without_withheld(messages)[:first])
+        parts = ["Summary of the conversation so far:", await self._condense(lane, sendable, window)]
+        path = f"{ARCHIVE}/{datetime.now(UTC):%Y%m%d-%H%M%S}-{new_id()[:6]}.md"
+        await asyncio.to_thread(execution.workspace.keep, path, record.encode())
+        if execution.config.enable_filesystem or execution.workspace.has_readables:
+            parts.append(f"The full text is in {path}. Attachments, if any, are in {UPLOADS}/.")
+        for latest in [each for each in execution.journal.reflections() if each["lane"] == lane.id][-1:]:
+            parts.append(clip(f"Your last reflection. Known: {latest['known']} Missing: {latest['missing']}", 2000))
+        if not any(isinstance(message, HumanMessage) for message in kept):
+            asked = next((m.text for m in reversed(own) if isinstance(m, HumanMessage)), "")
+            parts.append(f"You are working on this request:\n{clip(asked, int(window * 0.1 * BYTES_PER_TOKEN))}")
+        summary = {
+            "id": new_id(),
+            "text": "\n\n".join(parts),
+            "replaces": len(_everything(lane, own)) - len(kept),
+        }
+        await execution.journal.note("summary", lane.id or "", summary)
+        return True
+
+    async def _condense(self, lane: Lane, record: str, window: float) -> str:
+        """Folds the record into a summary, piece by piece if it is too long for one call."""
+        characters_per_token = len(record) / max(text_tokens(record), 1)
+        longest = max(int(window * _SUMMARY * characters_per_token), _SMALLEST_PIECE)
+        readable = min(window, await self._writer.window(lane))
+        piece = max(int(readable * _SUMMARISED_AT_ONCE * characters_per_token), _SMALLEST_PIECE)
+        instructions = _INSTRUCTIONS.format(words=min(longest // 8, 1000))
+        summary = ""
+        while record:
+            so_far = f"Summary of its start: {summary}\n\n" if summary else ""
+            prompt = f"{instructions}\n\n<conversation>\n{so_far}{record[:piece]}\n</conversation>"
+            try:
+                reply = await self._writer.ask(lane, "summary", prompt)
+            except ProviderError as error:
+                if error.kind == "refused" and error.status in (400, 422):
+                    # The same text would be refused at every later turn.
+                    await lane.warn(f"{error} Part of the earlier conversation could not be summarised.")
+                    summary, record = f"{summary}\n(A part could not be summarised.)".strip(), record[piece:]
+                    continue
+                if error.kind != "overflow" or min(piece, len(record)) <= _SMALLEST_PIECE:
+                    raise
+                piece = min(piece, len(record)) // 2
+                continue
+            summary = clip(
+                reply or f"{summary}\n{record[:piece]}".strip(),
+                longest,
+            )
+            record = record[piece:]
+        return summary
+
+
+def summaries(models: ModelChoice, writer: ModelChoice) -> Capability:
+    return Capability(middleware=Summaries(models, writer))

@@ -1,0 +1,131 @@
+"""Every tool call gets a result: a failure becomes an error for the model, and no side effect is repeated."""
+
+import asyncio
+from functools import wraps
+from typing import Any
+
+from langchain.agents.middleware.types import ToolCallRequest
+from langchain_core.tools import BaseTool
+from langgraph.errors import GraphBubbleUp
+
+from deepnode.agent.execution.context import ToolUse, current_lane, current_tool_use
+from deepnode.agent.execution.limits import LimitReached
+from deepnode.agent.messages.history import OUTCOME_UNKNOWN, error_result
+from deepnode.agent.middleware.base import (
+    Capability,
+    Middleware,
+    ToolHandler,
+    ToolOutcome,
+    calling_reply,
+    result_of,
+    with_result,
+)
+from deepnode.agent.tools.schemas import repaired
+from deepnode.spec.errors import StorageError
+from deepnode.spec.events import ToolFinished, ToolStarted
+from deepnode.spec.secrets import redact
+from deepnode.spec.text import clip, well_formed
+from deepnode.storage.encoding import pack
+
+_SHOWN_CHARACTERS = 2000
+
+
+class ToolResults(Middleware):
+    """Outermost: names the call for the layers inside, and reports the result."""
+
+    async def awrap_tool_call(self, request: ToolCallRequest, handler: ToolHandler) -> ToolOutcome:
+        call, reply = request.tool_call, calling_reply(request)
+        use = ToolUse(str(reply.id), [each["id"] for each in reply.tool_calls].index(call["id"]))
+        current_tool_use.set(use)
+        outcome = with_result(await handler(request), name=call["name"])
+        result = result_of(outcome)
+        current_lane.get().emit(
+            ToolFinished,
+            call_id=use.key,
+            tool=call["name"],
+            ok=result is None or result.status != "error",
+            result=clip(str(result.text), _SHOWN_CHARACTERS) if result else "",
+        )
+        return outcome
+
+
+def _has_flag(tool: BaseTool | None, *names: str) -> bool:
+    return any(((tool and tool.metadata) or {}).get(name) for name in names)
+
+
+class ToolRuns(Middleware):
+    """Around the tool itself: notes the call before it starts, and catches what it raises."""
+
+    async def awrap_tool_call(self, request: ToolCallRequest, handler: ToolHandler) -> ToolOutcome:
+        lane, use, call = current_lane.get(), current_tool_use.get(), request.tool_call
+        journal = lane.execution.journal
+        is_read_only = _has_flag(request.tool, "read_only", "readOnlyHint")
+        runs_subagent = _has_flag(request.tool, "runs_subagent")
+        if not journal.get("tool_call", use.key):
+            shown = "" if is_read_only else clip(f"{call['name']} {call['args']}", 200)
+            await journal.note("tool_call", use.key, {"lane": lane.id, "shown": shown})
+        elif not (is_read_only or runs_subagent):
+            return error_result(call, OUTCOME_UNKNOWN)
+        lane.emit(ToolStarted, call_id=use.key, tool=call["name"], args=call["args"])
+        try:
+            outcome = await handler(request)
+        except StorageError:
+            raise
+        except GraphBubbleUp:
+            if runs_subagent:
+                raise
+            outcome = error_result(call, "Error: this tool tried to pause the run, which only approvals can do.")
+        except asyncio.CancelledError:
+            if (task := asyncio.current_task()) and task.cancelling():
+                raise
+            outcome = error_result(call, "Error: the tool cancelled its own work.")
+        except LimitReached as limit:
+            outcome = error_result(call, f"Stopped because {limit}.{journal.side_effects(use.key)}")
+        except Exception as error:
+            outcome = error_result(call, f"Error: {str(error) or type(error).__name__}{journal.side_effects(use.key)}")
+        result = result_of(outcome)
+        if result is None:
+            return outcome
+        return with_result(outcome, content=_presentable(result.content), artifact=_storable(result.artifact))
+
+
+def _storable(artifact: object) -> object:
+    try:
+        pack(artifact)
+    except (TypeError, ValueError):
+        return None
+    return artifact
+
+
+def _presentable(content: object) -> object:
+    if isinstance(content, list):
+        return [_presentable(block) for block in content] or "(no output)"
+    if isinstance(content, dict):
+        return {**content, "text": _presentable(content["text"])} if "text" in content else content
+    return redact(well_formed(content)) or "(no output)" if isinstance(content, str) else content
+
+
+def tool_results() -> Capability:
+    return Capability(middleware=ToolResults())
+
+
+def tool_runs() -> Capability:
+    return Capability(middleware=ToolRuns())
+
+
+def as_offered(tool: BaseTool, name: str) -> BaseTool:
+    """A wired tool under its offered name, unable to end the turn without an answer, or to end the process."""
+    changes: dict[str, Any] = {"name": name, "return_direct": False}
+    if isinstance(tool.args_schema, dict):
+        changes["args_schema"] = repaired(tool.args_schema)
+    if function := getattr(tool, "func", None):
+
+        @wraps(function)
+        def contained(*args: Any, **kwargs: Any) -> Any:
+            try:
+                return function(*args, **kwargs)
+            except SystemExit as exit_request:  # As argparse and click do on a bad argument.
+                raise RuntimeError(f"the tool exited with {exit_request.code!r}") from None
+
+        changes["func"] = contained
+    return tool.model_copy(update=changes)

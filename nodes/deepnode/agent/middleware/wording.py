@@ -1,0 +1,60 @@
+"""Words a request for the model that will get it: the prompt, its copy, and a history that this provider takes."""
+
+import hashlib
+from collections.abc import Sequence
+from typing import Any
+
+from langchain.agents.middleware import ModelRequest
+from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, SystemMessage, ToolMessage
+
+from deepnode.agent.execution.context import Lane
+from deepnode.agent.messages.history import WRITTEN_BY, without_media, without_tools
+from deepnode.agent.messages.think_tags import answer_of
+from deepnode.providers.model import Model
+
+
+def prompt_copy(lane: Lane) -> str:
+    """What `system_prompt_fallback` puts at the head of the first user message."""
+    is_wanted = lane.prompt and lane.execution.config.system_prompt_fallback
+    return f"<instructions>\n{lane.prompt}\n</instructions>" if is_wanted else ""
+
+
+def worded(lane: Lane, request: ModelRequest[Any], model: Model, history: Sequence[AnyMessage]) -> ModelRequest[Any]:
+    messages = _portable(history if request.tools else without_tools(history), model)
+    if len(messages) > 1 and messages[0].response_metadata.get("summary") and isinstance(messages[1], HumanMessage):
+        # Some chat templates refuse two user messages in a row.
+        messages.insert(1, AIMessage("Understood."))
+    first = next((index for index, message in enumerate(messages) if isinstance(message, HumanMessage)), None)
+    if (copy := prompt_copy(lane)) and first is not None:
+        content = messages[first].content
+        headed = f"{copy}\n\n{content}" if isinstance(content, str) else [{"type": "text", "text": copy}, *content]
+        messages[first] = messages[first].model_copy(update={"content": headed})
+    system = "\n\n".join(filter(None, [lane.prompt, request.system_prompt]))
+    return request.override(
+        model=model.chat, messages=messages, system_message=SystemMessage(system) if system else None
+    )
+
+
+def _portable(history: Sequence[AnyMessage], model: Model) -> list[AnyMessage]:
+    """A model's own replies go back unchanged, signatures and all. Another's are reduced to text and calls."""
+    messages: list[AnyMessage] = []
+    renamed: dict[str | None, str] = {}
+    own = model.origins
+    for message in history:
+        if isinstance(message, AIMessage):
+            renamed = {}
+            if message.response_metadata.get(WRITTEN_BY) not in own:
+                renamed = {call["id"]: _neutral_id(f"{message.id}{call['id']}") for call in message.tool_calls}
+                calls = [{**call, "id": renamed[call["id"]]} for call in message.tool_calls]
+                message = AIMessage(answer_of(message), id=message.id, tool_calls=calls)
+        elif isinstance(message, ToolMessage):
+            message = without_media(message)
+            if call_id := renamed.get(getattr(message, "tool_call_id", "")):
+                message = message.model_copy(update={"tool_call_id": call_id})
+        messages.append(message)
+    return messages
+
+
+def _neutral_id(seed: str) -> str:
+    """Nine letters and digits: the one form of a call's id that every provider takes."""
+    return hashlib.sha256(seed.encode()).hexdigest()[:9]

@@ -1,0 +1,1 @@
+"""The wired tools' names, schemas and arguments."""

@@ -1,0 +1,55 @@
+"""The node as a step of a workflow."""
+
+import asyncio
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from deepnode.agent.build import as_tools, build_agent
+from deepnode.agent.config import AgentConfig
+from deepnode.agent.execution.admission import Turns
+from deepnode.agent.files.areas import FileAreas
+from deepnode.providers.model import Model, adopt_model
+from deepnode.spec.connections import ConnectedTools
+from deepnode.spec.control import Control
+from deepnode.spec.node import BuildContext, Step
+
+
+def build_step(config: AgentConfig, context: BuildContext) -> Step:
+    (wired_model,), wired = context.wired["llm"], context.wired["tool"]
+    model = (
+        wired_model
+        if isinstance(wired_model, Model)
+        else adopt_model(wired_model, lambda: context.storage.credentials, {})
+    )
+    areas = FileAreas(config, context.workflow_id, context.node_id, context.base_dir)
+
+    def turns(tools: Sequence[Any], *, is_complete: bool = True) -> Turns:
+        agent = build_agent(
+            config, model, as_tools(tools, context.node_id), context.node_id, knows_all_tools=is_complete
+        )
+        return Turns(agent, areas, context.storage)
+
+    fixed = [entry for entry in wired if not isinstance(entry, ConnectedTools)]
+    unconnected = turns(fixed, is_complete=len(fixed) == len(wired))
+    if len(fixed) == len(wired):
+        return unconnected.execute
+
+    async def connect_and_execute(state: Mapping[str, Any], control: Control) -> dict[str, Any]:
+        async def connect() -> list[Any]:
+            return [
+                await control.connections.tools(each) if isinstance(each, ConnectedTools) else each for each in wired
+            ]
+
+        if not control.stop.reason:
+            tools, stop = asyncio.create_task(connect()), asyncio.create_task(control.stop.wait())
+            try:
+                await asyncio.wait([tools, stop], return_when=asyncio.FIRST_COMPLETED)
+                if tools.done():
+                    return await (await asyncio.to_thread(turns, tools.result())).execute(state, control)
+            finally:
+                tools.cancel()
+                stop.cancel()
+        # Closing a stopped turn calls no tool.
+        return await unconnected.execute(state, control)
+
+    return connect_and_execute
