@@ -15,7 +15,7 @@ from deepnode.agent.capabilities.research.grading import grading
 from deepnode.agent.capabilities.research.reflection import last_check, reflection
 from deepnode.agent.capabilities.research.triage import triage
 from deepnode.agent.capabilities.shell import shell
-from deepnode.agent.capabilities.skills_and_memory import knowledge
+from deepnode.agent.capabilities.skills_and_memory import skills_and_memory
 from deepnode.agent.capabilities.structured_output import structured_output
 from deepnode.agent.capabilities.subagents import subagents
 from deepnode.agent.capabilities.tool_search import tool_search
@@ -26,7 +26,7 @@ from deepnode.agent.middleware.base import Capability, Middleware
 from deepnode.agent.middleware.chain import Chain
 from deepnode.agent.middleware.corrections import corrections, second_chance
 from deepnode.agent.middleware.from_host import middleware_problems, tool_names
-from deepnode.agent.middleware.model_call import model_step
+from deepnode.agent.middleware.model_call import model_call
 from deepnode.agent.middleware.offloading import offloading
 from deepnode.agent.middleware.repeats import repeats
 from deepnode.agent.middleware.retries import ModelChoice
@@ -97,12 +97,12 @@ def build_agent(
             subagents(config, helpers),
             Capability(tools=[offered[name] for name in own]),
             tool_search(config, [offered[name] for name in own]),
-            knowledge(config),
+            skills_and_memory(config),
             summaries(choice, utility),
             structured_output(config, is_lead=helper is None),
             last_check(config, lookups),
             second_chance(),
-            model_step(choice),
+            model_call(choice),
         ]
         tools = [each for capability in capabilities for each in capability.tools]
         ours = Chain([capability.middleware for capability in capabilities if capability.middleware])

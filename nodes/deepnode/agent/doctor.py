@@ -9,7 +9,7 @@ from langchain_core.tools import StructuredTool
 
 from deepnode.agent.build import build_agent
 from deepnode.agent.config import AgentConfig
-from deepnode.agent.execution.admission import Turns
+from deepnode.agent.execution.admission import Admission
 from deepnode.agent.files.areas import FileAreas
 from deepnode.providers.checkup import Checkup, Finding
 from deepnode.providers.model import Model
@@ -55,7 +55,7 @@ async def examine(model: Model) -> Checkup:
     with tempfile.TemporaryDirectory(prefix="deepnode-doctor-") as folder:
         storage = Storage(folder, database_url="", redis_url="")
         try:
-            turns = Turns(agent, FileAreas(config, "doctor", "doctor", Path(folder)), storage)
+            turns = Admission(agent, FileAreas(config, "doctor", "doctor", Path(folder)), storage)
             for turn, question in enumerate(_QUESTIONS, 1):
                 state = {"messages": [question], "trigger": {"payload": {"turn": turn}}}
                 results.append(await turns.execute(state, Control(listener=events.append)))

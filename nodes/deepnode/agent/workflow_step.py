@@ -6,7 +6,7 @@ from typing import Any
 
 from deepnode.agent.build import as_tools, build_agent
 from deepnode.agent.config import AgentConfig
-from deepnode.agent.execution.admission import Turns
+from deepnode.agent.execution.admission import Admission
 from deepnode.agent.files.areas import FileAreas
 from deepnode.providers.model import Model, adopt_model
 from deepnode.spec.connections import ConnectedTools
@@ -23,11 +23,11 @@ def build_step(config: AgentConfig, context: BuildContext) -> Step:
     )
     areas = FileAreas(config, context.workflow_id, context.node_id, context.base_dir)
 
-    def turns(tools: Sequence[Any], *, is_complete: bool = True) -> Turns:
+    def turns(tools: Sequence[Any], *, is_complete: bool = True) -> Admission:
         agent = build_agent(
             config, model, as_tools(tools, context.node_id), context.node_id, knows_all_tools=is_complete
         )
-        return Turns(agent, areas, context.storage)
+        return Admission(agent, areas, context.storage)
 
     fixed = [entry for entry in wired if not isinstance(entry, ConnectedTools)]
     unconnected = turns(fixed, is_complete=len(fixed) == len(wired))

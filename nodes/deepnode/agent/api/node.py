@@ -19,7 +19,7 @@ from langchain_core.tools import BaseTool
 from deepnode.agent.api.blocking import run_blocking
 from deepnode.agent.build import BuiltAgent, as_tools, build_agent
 from deepnode.agent.config import AgentConfig
-from deepnode.agent.execution.admission import Turns
+from deepnode.agent.execution.admission import Admission
 from deepnode.agent.files.areas import FileAreas
 from deepnode.providers.model import adopt_model
 from deepnode.providers.settings import ModelSettings
@@ -118,7 +118,7 @@ class DeepAgentNode:
                 caller.control.stop.set()
         control = Control()
         control.stop.set()
-        ended = await asyncio.create_task(_outside_host_graph(self._turns().stop_paused(state, control)))
+        ended = await asyncio.create_task(_outside_host_graph(self._admission().stop_paused(state, control)))
         gone = [caller for caller in self._gone.copy() if caller.is_named_by(state)]
         for caller in gone:
             self._gone.remove(caller)
@@ -126,21 +126,21 @@ class DeepAgentNode:
 
     def forget(self, state: State) -> None:
         """Clears the remembered conversation of this state's user and chat, with its attachments."""
-        run_blocking(self._turns().forget(state))
+        run_blocking(self._admission().forget(state))
 
     def read_file(self, state: State, path: str) -> bytes:
         """A file that outlives its execution, as this state's user sees it: uploaded, on disk or in the store."""
-        return run_blocking(self._turns().read_file(state, path))
+        return run_blocking(self._admission().read_file(state, path))
 
-    def _turns(self) -> Turns:
-        return Turns(self._agent, self._areas, self._storage or shared_storage())
+    def _admission(self) -> Admission:
+        return Admission(self._agent, self._areas, self._storage or shared_storage())
 
     async def _execute(self, state: State, control: Control) -> dict[str, Any]:
         if not isinstance(state, Mapping):
             raise InputError('The state should be a dict, such as {"messages": ["hi"]}.')
         caller = _Caller(Speaker.of(state), state.get("execution_id"), control)
         located = partial(setattr, caller, "execution_id")
-        turn = asyncio.create_task(_outside_host_graph(self._turns().execute(state, control, located)))
+        turn = asyncio.create_task(_outside_host_graph(self._admission().execute(state, control, located)))
         self._running.add(caller)
         try:
             return await asyncio.shield(turn)

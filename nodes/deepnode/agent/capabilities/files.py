@@ -9,7 +9,7 @@ from langchain.agents.middleware.types import ToolCallRequest
 from langchain_core.messages import ToolMessage
 
 from deepnode.agent.config import AgentConfig
-from deepnode.agent.execution.context import current_lane
+from deepnode.agent.execution.context import current_scope
 from deepnode.agent.files.backend import current_writer
 from deepnode.agent.files.near_misses import NearMiss, near_miss
 from deepnode.agent.files.paths import SCRATCH, normalise
@@ -39,7 +39,7 @@ class FileAccess(Middleware):
         self._unusable = set() if ever_writes else set(FILE_TOOLS) - set(READ_ONLY)
 
     async def awrap_model_call(self, request: ModelRequest[Any], handler: ModelHandler) -> ModelResponse[Any]:
-        can_read = self._always_reads or current_lane.get().execution.workspace.has_readables
+        can_read = self._always_reads or current_scope.get().execution.workspace.has_readables
         if hidden := self._unusable | (set() if can_read else {"read_file"}):
             request = request.override(tools=[t for t in request.tools if getattr(t, "name", None) not in hidden])
         return await handler(request)
@@ -74,7 +74,9 @@ def _image_at(path: str) -> str | None:
         return None
     try:
         return (
-            normalise(path) if image_type(current_lane.get().execution.workspace.read(path, current_writer())) else None
+            normalise(path)
+            if image_type(current_scope.get().execution.workspace.read(path, current_writer()))
+            else None
         )
     except OSError:
         return None  # The tool words the error.

@@ -5,7 +5,7 @@ from langchain.agents.middleware.types import ToolCallRequest
 from langgraph.types import Command
 
 from deepnode.agent.config import AgentConfig
-from deepnode.agent.execution.context import current_lane
+from deepnode.agent.execution.context import current_scope
 from deepnode.agent.messages.history import error_result
 from deepnode.agent.middleware.base import (
     OFF,
@@ -46,7 +46,7 @@ class Planning(Middleware):
             )
         outcome = await handler(request)
         if isinstance(outcome, Command) and isinstance(outcome.update, dict):
-            current_lane.get().emit(PlanUpdated, todos=outcome.update["todos"])
+            current_scope.get().emit(PlanUpdated, todos=outcome.update["todos"])
             return with_result(outcome, content="The todo list is updated.")
         return outcome
 

@@ -5,7 +5,7 @@ import asyncio
 from langchain_core.tools import StructuredTool, ToolException
 
 from deepnode.agent.config import AgentConfig
-from deepnode.agent.execution.context import current_lane
+from deepnode.agent.execution.context import current_scope
 from deepnode.agent.files.backend import current_writer
 from deepnode.agent.files.bubblewrap import MOUNT, run_command
 from deepnode.agent.middleware.base import OFF, Capability
@@ -17,8 +17,8 @@ _MOST_SECONDS = 600
 
 
 async def _execute(command: str, timeout_seconds: int = _USUAL_SECONDS) -> str:
-    lane = current_lane.get()
-    workspace = lane.execution.workspace
+    scope = current_scope.get()
+    workspace = scope.execution.workspace
     disk = workspace.main
     assert isinstance(disk, DiskFiles)
     before = await asyncio.to_thread(disk.stamps)
@@ -26,7 +26,7 @@ async def _execute(command: str, timeout_seconds: int = _USUAL_SECONDS) -> str:
     for path, (size, changed_at) in (await asyncio.to_thread(disk.stamps)).items():
         if before.get(path) != (size, changed_at):
             await asyncio.to_thread(workspace.note_written, path, current_writer())
-            lane.emit(FileChanged, path=path, size=size)
+            scope.emit(FileChanged, path=path, size=size)
     report = f"{output.rstrip()}\n\n{ending}".lstrip()
     if ending != "Exit code 0.":
         raise ToolException(report)

@@ -5,19 +5,19 @@ from typing import Any
 from langchain.agents.middleware import ModelRequest, ModelResponse
 
 from deepnode.agent.config import AgentConfig
-from deepnode.agent.execution.context import current_lane
+from deepnode.agent.execution.context import current_scope
 from deepnode.agent.middleware.base import OFF, Capability, Middleware, ModelHandler, with_prompt
 
 _SKILLS = "When a task fits one of these skills, first read its file with `read_file`, and follow it."
 _EDITING = "Keep lasting facts and preferences of this user in these files, with `edit_file`."
 
 
-class Knowledge(Middleware):
+class SkillsAndMemory(Middleware):
     async def awrap_model_call(self, request: ModelRequest[Any], handler: ModelHandler) -> ModelResponse[Any]:
-        lane = current_lane.get()
-        skills, memories = lane.execution.workspace.skills, lane.execution.memories
+        scope = current_scope.get()
+        skills, memories = scope.execution.workspace.skills, scope.execution.memories
         parts = []
-        if skills and lane.is_thorough:
+        if skills and scope.is_thorough:
             parts.append("\n".join([_SKILLS, *(f"- {skill.path}: {skill.description}" for skill in skills.values())]))
         if memories:
             parts.append(_EDITING)
@@ -26,5 +26,5 @@ class Knowledge(Middleware):
         return await handler(with_prompt(request, "\n\n".join(parts)))
 
 
-def knowledge(config: AgentConfig) -> Capability:
-    return Capability(middleware=Knowledge()) if config.skills or config.memory_files else OFF
+def skills_and_memory(config: AgentConfig) -> Capability:
+    return Capability(middleware=SkillsAndMemory()) if config.skills or config.memory_files else OFF

@@ -9,7 +9,7 @@ from langchain.agents.middleware import ModelRequest, ModelResponse
 from langchain_core.messages import AIMessage
 
 from deepnode.agent.config import AgentConfig
-from deepnode.agent.execution.context import current_lane
+from deepnode.agent.execution.context import current_scope
 from deepnode.agent.middleware.base import OFF, Capability, Middleware, ModelHandler, sent_back, with_prompt
 from deepnode.spec.errors import DeepNodeError
 from deepnode.spec.json_schema import schema_faults
@@ -52,7 +52,7 @@ class StructuredOutput(Middleware):
                 break
             value, faults = _read(str(reply.text), self._schema)
             if not faults:
-                await current_lane.get().execution.journal.note("data", "", {"value": value})
+                await current_scope.get().execution.journal.note("data", "", {"value": value})
                 break
             if correction == _CORRECTIONS:
                 raise DeepNodeError(

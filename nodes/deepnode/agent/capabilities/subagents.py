@@ -11,7 +11,7 @@ from langgraph.errors import GraphBubbleUp
 from pydantic import Field, create_model
 
 from deepnode.agent.config import AgentConfig
-from deepnode.agent.execution.context import Lane, current_lane, current_tool_use
+from deepnode.agent.execution.context import Scope, current_scope, current_tool_use
 from deepnode.agent.messages.history import correctable, error_result
 from deepnode.agent.middleware.base import (
     OFF,
@@ -34,7 +34,7 @@ _SHARED_FILES = "Subagents share your files: give them paths, not contents."
 
 
 class Delegation(Middleware):
-    """Gives each delegation a lane of its own, by which its calls and events are told apart."""
+    """Gives each delegation a scope of its own, by which its calls and events are told apart."""
 
     def __init__(self, names: list[str]) -> None:
         self._names = names
@@ -50,20 +50,20 @@ class Delegation(Middleware):
         task = str(call["args"].get("description") or "")
         if not task.strip():
             return correctable(error_result(call, "Error: say in `description` what the subagent should do."))
-        lane = Lane(current_lane.get().execution, name, current_tool_use.get())
-        lane.emit(SubagentStarted, task=task)
-        token = current_lane.set(lane)
+        scope = Scope(current_scope.get().execution, name, current_tool_use.get())
+        scope.emit(SubagentStarted, task=task)
+        token = current_scope.set(scope)
         try:
             outcome = await handler(request)
         except GraphBubbleUp:
             raise
         except Exception:
-            lane.emit(SubagentFinished, ok=False)
+            scope.emit(SubagentFinished, ok=False)
             raise
         finally:
-            current_lane.reset(token)
+            current_scope.reset(token)
         result = result_of(outcome)
-        lane.emit(SubagentFinished, ok=result is not None and result.status != "error")
+        scope.emit(SubagentFinished, ok=result is not None and result.status != "error")
         return outcome
 
 

@@ -9,7 +9,7 @@ from langchain_core.messages import AIMessage, AnyMessage, ToolMessage
 from langchain_core.tools import BaseTool, StructuredTool, ToolException
 
 from deepnode.agent.config import AgentConfig
-from deepnode.agent.execution.context import current_lane
+from deepnode.agent.execution.context import current_scope
 from deepnode.agent.middleware.base import OFF, Capability, Middleware, ModelHandler
 from deepnode.agent.middleware.summaries import in_context
 from deepnode.agent.tools.names import LOAD_TOOLS
@@ -49,7 +49,7 @@ class ToolSearch(Middleware):
         self._names = {tool.name for tool in tools}
 
     async def awrap_model_call(self, request: ModelRequest[Any], handler: ModelHandler) -> ModelResponse[Any]:
-        hidden = self._names - _loaded(in_context(current_lane.get(), request.messages))
+        hidden = self._names - _loaded(in_context(current_scope.get(), request.messages))
         offered = [tool for tool in request.tools if getattr(tool, "name", None) not in hidden]
         return await handler(request.override(tools=offered))
 

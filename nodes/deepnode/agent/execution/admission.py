@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from deepnode.agent.build import BuiltAgent
-from deepnode.agent.execution.input import Opening, adopted, read_opening, store_opening
+from deepnode.agent.execution.input import ExecutionInput, adopted, read_input, store_input
 from deepnode.agent.execution.journal import Journal
 from deepnode.agent.execution.result import never_started
-from deepnode.agent.execution.runner import Turn
+from deepnode.agent.execution.runner import ExecutionRunner
 from deepnode.agent.files.areas import FileAreas
 from deepnode.agent.files.workspace import Workspace
 from deepnode.agent.messages.replies import new_id
@@ -35,7 +35,7 @@ class Place:
 
 
 @dataclass(frozen=True)
-class Turns:
+class Admission:
     agent: BuiltAgent
     areas: FileAreas
     storage: Storage
@@ -58,20 +58,20 @@ class Turns:
         """
         arrived = time.time()
         if control.decisions:
-            opening, place = None, await self._locate_decided(state, control)
+            given, place = None, await self._locate_decided(state, control)
         else:
-            opening, place = (
-                read_opening(state, self.agent.config, self.agent.node_id),
+            given, place = (
+                read_input(state, self.agent.config, self.agent.node_id),
                 await self.locate(state),
             )
-        if opening and self.agent.middleware:
-            opening = replace(opening, middleware_state=own_state(self.agent.middleware, state))
+        if given and self.agent.middleware:
+            given = replace(given, middleware_state=own_state(self.agent.middleware, state))
         if located:
             located(place.host_id)
         for delay in poll_delays():
             if lock := await self.storage.try_lock(f"turn:{place.slot}"):
                 with lock:
-                    if result := await self._take_turn(place, opening, control, arrived):
+                    if result := await self._take_turn(place, given, control, arrived):
                         return {**result, "_execution_id": place.host_id}
             if reason := control.stop.reason:
                 return {
@@ -124,11 +124,11 @@ class Turns:
         return place
 
     async def _take_turn(
-        self, place: Place, opening: Opening | None, control: Control, arrived: float
+        self, place: Place, given: ExecutionInput | None, control: Control, arrived: float
     ) -> dict[str, Any] | None:
         """None means that an earlier turn still goes first."""
         executions = self.storage.executions
-        if opening is None:
+        if given is None:
             approval_id = control.decisions[0].approval_id
             own = await self.storage.call(executions.with_entry, "approval", approval_id)
             if own is None:
@@ -137,7 +137,7 @@ class Turns:
 
         records = await self.storage.call(executions.in_slot, place.slot, place.host_id)
         for record in records:
-            if record.host_id == place.host_id and record.data["fingerprint"] == opening.fingerprint:
+            if record.host_id == place.host_id and record.data["fingerprint"] == given.fingerprint:
                 return await self._continue(record, control)
         for record in records:
             if record.status == "superseded":
@@ -146,23 +146,23 @@ class Turns:
                 return None
             reason = SUPERSEDED if record.status == "waiting" else ABANDONED
             await (await self._resumed(record, Control())).supersede(reason)
-        return await (await self._started(place, opening, control)).run(is_new=True)
+        return await (await self._started(place, given, control)).run(is_new=True)
 
     async def _continue(self, record: ExecutionRecord, control: Control) -> dict[str, Any]:
         if record.status == "superseded":
             return dict(record.data["result"])
         return await (await self._resumed(record, control)).run(is_new=False)
 
-    async def _started(self, place: Place, opening: Opening, control: Control) -> Turn:
+    async def _started(self, place: Place, given: ExecutionInput, control: Control) -> ExecutionRunner:
         storage, config = self.storage, self.agent.config
         execution_id = new_id()
         journal = Journal(storage, execution_id)
         redis = None if place.thread_id else await storage.redis_saver(journal.batch, is_new=True)
         data: dict[str, Any] = {
             "node_id": self.agent.node_id,
-            "fingerprint": opening.fingerprint,
-            "prompts": opening.prompts,
-            "middleware_state": opening.middleware_state,
+            "fingerprint": given.fingerprint,
+            "prompts": given.prompts,
+            "middleware_state": given.middleware_state,
             "user": place.user,
             "thread_id": place.thread_id,
             "on_redis": redis is not None,
@@ -178,13 +178,13 @@ class Turns:
                 message = f"a file cannot be written: {error.strerror}. Check the paths and the root folder."
                 raise setting_error("initial_files", message, self.agent.node_id) from None
             data["memories"] = workspace.memories()
-            data["messages"] = store_opening(opening, history.messages, workspace, self.agent.model.context_window)
+            data["messages"] = store_input(given, history.messages, workspace, self.agent.model.context_window)
             storage.executions.save(record)
             return workspace, history
 
         workspace, history = await storage.call(prepare)
         saver = redis or storage.local_saver(journal.batch, is_new=True)
-        return Turn(
+        return ExecutionRunner(
             self.agent,
             storage,
             record,
@@ -195,7 +195,7 @@ class Turns:
             saver=saver,
         )
 
-    async def _resumed(self, record: ExecutionRecord, control: Control) -> Turn:
+    async def _resumed(self, record: ExecutionRecord, control: Control) -> ExecutionRunner:
         storage = self.storage
         journal = Journal(storage, record.id)
         local = storage.local_saver(journal.batch, is_new=False)
@@ -208,7 +208,7 @@ class Turns:
         await journal.load()
         workspace, history = await storage.call(self._open, record, journal)
         saver = saver or local
-        return Turn(
+        return ExecutionRunner(
             self.agent,
             storage,
             record,

@@ -31,7 +31,7 @@ class Execution:
     """The memory files' text when the turn began, by path."""
     seconds_before: float
     caller: "Execution | None" = field(
-        default_factory=lambda: lane.execution if (lane := current_lane.get(None)) else None
+        default_factory=lambda: scope.execution if (scope := current_scope.get(None)) else None
     )
     """The execution whose tool called this node. It counts these model calls too."""
     has_ended: bool = False
@@ -58,7 +58,7 @@ class Execution:
 
 
 @dataclass(frozen=True)
-class Lane:
+class Scope:
     """One agent at work: the main agent, or a subagent on one task."""
 
     execution: Execution
@@ -79,7 +79,7 @@ class Lane:
 
     @property
     def is_thorough(self) -> bool:
-        """False when triage has put the main agent into a lane with fewer tools."""
+        """False when triage has chosen a lower effort for the main agent, with fewer tools."""
         verdict = self.execution.journal.get("triage", "")
         return bool(self.subagent) or verdict is None or verdict["effort"] == "DEEP_RESEARCH"
 
@@ -107,5 +107,5 @@ class ToolUse:
         return f"{self.reply_id}.{self.place}"
 
 
-current_lane: ContextVar[Lane] = ContextVar("current_lane")
+current_scope: ContextVar[Scope] = ContextVar("current_scope")
 current_tool_use: ContextVar[ToolUse] = ContextVar("current_tool_use")

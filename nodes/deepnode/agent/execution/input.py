@@ -1,4 +1,4 @@
-"""Reads a host's state into the opening of a turn: checked messages, attachments and rendered prompts."""
+"""Reads a host's state into the input of an execution: checked messages, attachments and rendered prompts."""
 
 import hashlib
 from collections.abc import Mapping, Sequence
@@ -24,7 +24,7 @@ _PROMPT_COPY = "system_prompt_fallback"
 
 
 @dataclass(frozen=True)
-class Opening:
+class ExecutionInput:
     messages: list[AnyMessage]
     attachments: dict[str, bytes]
     prompts: dict[str, str]
@@ -33,7 +33,7 @@ class Opening:
     middleware_state: dict[str, Any] = field(default_factory=dict)
 
 
-def read_opening(state: Mapping[str, Any], config: AgentConfig, node_id: str) -> Opening:
+def read_input(state: Mapping[str, Any], config: AgentConfig, node_id: str) -> ExecutionInput:
     attachments = _read_attachments(state.get("files") or {})
     incoming = _read_messages(state.get("messages") or [])
     digest = hashlib.sha256(repr([(message.type, message.content) for message in incoming]).encode())
@@ -67,7 +67,7 @@ def read_opening(state: Mapping[str, Any], config: AgentConfig, node_id: str) ->
     for message in messages:
         key = message.id if message.id and message.id not in by_id else new_id()
         by_id[key] = message.model_copy(update={"id": key, "content": well_formed(message.content)})
-    return Opening(list(by_id.values()), attachments, prompts, digest.hexdigest())
+    return ExecutionInput(list(by_id.values()), attachments, prompts, digest.hexdigest())
 
 
 def _has_content(message: AnyMessage) -> bool:
@@ -116,13 +116,13 @@ def _read_attachments(given: Any) -> dict[str, bytes]:
     return files
 
 
-def store_opening(
-    opening: Opening, history: Sequence[AnyMessage], workspace: Workspace, window: int
+def store_input(
+    given: ExecutionInput, history: Sequence[AnyMessage], workspace: Workspace, window: int
 ) -> list[AnyMessage]:
     """Saves the attachments, and any message too long for the context. Returns what the model will see."""
     # A host that sends the whole conversation each time should not have it remembered twice.
     remembered = {message.id for message in history}
-    messages = paired([m for m in opening.messages[:-1] if m.id not in remembered] + opening.messages[-1:])
+    messages = paired([m for m in given.messages[:-1] if m.id not in remembered] + given.messages[-1:])
     for index, message in enumerate(messages):
         is_text = isinstance(message, HumanMessage) and isinstance(message.content, str)
         if is_text and text_tokens(message.text) > max(window // 2, 500):
@@ -133,8 +133,8 @@ def store_opening(
                     "response_metadata": {"attachments": [path]},
                 }
             )
-    if opening.attachments:
-        stored = {workspace.attach(name, data): data for name, data in opening.attachments.items()}
+    if given.attachments:
+        stored = {workspace.attach(name, data): data for name, data in given.attachments.items()}
         listed = (f"- {path} ({len(data):,} bytes)" for path, data in stored.items())
         marks = {"attachments": list(stored), IMAGES: [path for path, data in stored.items() if image_type(data)]}
         note, content = "\n".join(["Attached files:", *listed]), messages[-1].content

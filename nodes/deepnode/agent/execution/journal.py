@@ -56,9 +56,9 @@ class Journal:
     def reflections(self) -> list[dict[str, Any]]:
         return sorted(self["reflection"].values(), key=lambda entry: entry["at"])
 
-    def side_effects(self, lane: str) -> str:
+    def side_effects(self, scope: str) -> str:
         """For the main agent, when a subagent did not report back: what it must not simply ask for again."""
-        calls = [call["shown"] for call in self["tool_call"].values() if call["lane"] == lane and call["shown"]]
+        calls = [call["shown"] for call in self["tool_call"].values() if call["lane"] == scope and call["shown"]]
         return f" The subagent had already called: {'; '.join(calls)}." if calls else ""
 
     def usage(self, in_flight: frozenset[str] = frozenset()) -> Usage:

@@ -10,7 +10,7 @@ from langchain_core.callbacks import AsyncCallbackHandler
 from langchain_core.messages import AIMessage, AIMessageChunk, UsageMetadata
 from langchain_core.outputs import ChatGeneration, LLMResult
 
-from deepnode.agent.execution.context import Execution, Lane, current_lane
+from deepnode.agent.execution.context import Execution, Scope, current_scope
 from deepnode.agent.messages.history import message_tokens
 from deepnode.agent.messages.replies import mark_cut_arguments
 from deepnode.agent.messages.think_tags import AnswerFilter
@@ -25,7 +25,7 @@ T = TypeVar("T")
 
 @dataclass
 class _Call:
-    lane: Lane
+    scope: Scope
     model: str
     pricing: Pricing
     answer: AnswerFilter | None
@@ -60,19 +60,19 @@ class Meter(AsyncCallbackHandler):
         metadata: dict[str, Any] | None = None,
         **more: Any,
     ) -> None:
-        lane = current_lane.get(None) or Lane(self._execution)
+        scope = current_scope.get(None) or Scope(self._execution)
         if ours := current_call.get():
             answer = AnswerFilter() if ours.purpose == "step" else None
-            call = _Call(lane, ours.model.name, ours.model.pricing, answer, messages[0], ours.heard)
+            call = _Call(scope, ours.model.name, ours.model.pricing, answer, messages[0], ours.heard)
         else:
             described = metadata or {}
             pricing = Pricing(described.get("ls_provider", ""), self._own_prices)
-            call = _Call(lane, described.get("ls_model_name") or "unknown", pricing, None, messages[0], lambda: None)
+            call = _Call(scope, described.get("ls_model_name") or "unknown", pricing, None, messages[0], lambda: None)
         self._calls[str(run_id)] = call
         await self._record(run_id, call)
         if keep_request := self._execution.control.keep_request:
             keep_request(str(run_id), messages[0], (more.get("invocation_params") or {}).get("tools") or [])
-        lane.emit(ModelStarted, call_id=str(run_id), model=call.model, purpose=ours.purpose if ours else "tool")
+        scope.emit(ModelStarted, call_id=str(run_id), model=call.model, purpose=ours.purpose if ours else "tool")
 
     async def on_llm_new_token(self, token: Any, *, run_id: UUID, chunk: Any = None, **_: Any) -> None:
         call, message = self._calls.get(str(run_id)), getattr(chunk, "message", None)
@@ -107,20 +107,20 @@ class Meter(AsyncCallbackHandler):
         await self._record(run_id, call, tally=tally.model_dump(exclude_defaults=True), **estimate)
         if self._execution.control.listener:
             total = self._execution.journal.usage(frozenset(self._calls))
-            call.lane.emit(UsageUpdated, call_id=str(run_id), model=call.model, call=tally, usage=total)
+            call.scope.emit(UsageUpdated, call_id=str(run_id), model=call.model, call=tally, usage=total)
 
     async def on_llm_error(self, error: BaseException, *, run_id: UUID, **_: Any) -> None:
         call = self._calls.pop(str(run_id), None)
         if call is None or not isinstance(error, Exception):
             return
         if call.answer and call.answer.text:
-            call.lane.emit(TokensDiscarded)
+            call.scope.emit(TokensDiscarded)
         if not call.has_streamed and read_failure(call.model, error).kind not in ("cut", "unstreamed", "bad_call"):
             # The provider turned the request down, so no model ran.
             await self._note(run_id, None)
 
     async def _record(self, run_id: UUID, call: _Call, **outcome: Any) -> None:
-        entry = {"agent": call.lane.agent, "model": call.model, "at": self._execution.seconds_used, **outcome}
+        entry = {"agent": call.scope.agent, "model": call.model, "at": self._execution.seconds_used, **outcome}
         await self._note(run_id, entry)
 
     async def _note(self, run_id: UUID, entry: dict[str, Any] | None) -> None:
@@ -138,9 +138,9 @@ class Meter(AsyncCallbackHandler):
         restarts = call.answer.restarts
         text = call.answer.feed(piece) + (call.answer.finish() if is_last else "")
         if call.answer.restarts > restarts:
-            call.lane.emit(TokensDiscarded)
+            call.scope.emit(TokensDiscarded)
         if text:
-            call.lane.emit(Token, text=well_formed(text))
+            call.scope.emit(Token, text=well_formed(text))
 
 
 class StreamingMeter(Meter):

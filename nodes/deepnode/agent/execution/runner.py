@@ -15,7 +15,7 @@ from typing import Any
 from langchain_core.runnables import RunnableConfig
 
 from deepnode.agent.build import BuiltAgent
-from deepnode.agent.execution.context import Execution, Lane, current_lane
+from deepnode.agent.execution.context import Execution, Scope, current_scope
 from deepnode.agent.execution.journal import Journal
 from deepnode.agent.execution.limits import Gate, LimitReached
 from deepnode.agent.execution.metering import Meter, StreamingMeter
@@ -41,7 +41,7 @@ _STEPS_PER_MODEL_CALL = 4
 _WIND_DOWN_SECONDS = 1
 
 
-class Turn:
+class ExecutionRunner:
     """The caller holds the lock of the record's slot."""
 
     def __init__(
@@ -125,7 +125,7 @@ class Turn:
             record.status, record.paused_at = "running", None
             await self._storage.call(self._storage.executions.save, record)
         elif has_checkpoint:
-            Lane(execution).emit(TokensDiscarded)  # Whatever was streaming when the process died.
+            Scope(execution).emit(TokensDiscarded)  # Whatever was streaming when the process died.
 
         start = {**record.data.get("middleware_state", {}), "messages": record.data["messages"]}
         work = asyncio.create_task(self._invoke(None if has_checkpoint else start))
@@ -163,7 +163,7 @@ class Turn:
 
     async def _invoke(self, start: Mapping[str, Any] | None) -> Mapping[str, Any]:
         execution = self._execution
-        current_lane.set(Lane(execution))
+        current_scope.set(Scope(execution))
         meter = (StreamingMeter if execution.control.listener else Meter)(execution, self._agent.model.pricing)
         steps = (_STEPS_PER_MODEL_CALL + graph_steps(self._agent.middleware)) * (execution.config.max_model_calls + 1)
         config: RunnableConfig = {**self._thread, "callbacks": [Gate(execution), meter], "recursion_limit": steps}
@@ -174,10 +174,10 @@ class Turn:
         execution, record, storage = self._execution, self._record, self._storage
         if values is None:
             values = (await self._graph.aget_state(self._thread)).values
-        opening, todos = record.data["messages"], values.get("todos", [])
+        given, todos = record.data["messages"], values.get("todos", [])
         files = await storage.call(execution.workspace.written) if execution.journal["file"] else {}
-        messages = closed_turn(execution, ending, values.get("messages") or opening, todos, list(files))
-        conversation = execution.history if self._is_remembered else in_context(Lane(execution), messages)
+        messages = closed_turn(execution, ending, values.get("messages") or given, todos, list(files))
+        conversation = execution.history if self._is_remembered else in_context(Scope(execution), messages)
 
         thread_id = record.data["thread_id"]
         if ending.status == "waiting":
@@ -194,7 +194,7 @@ class Turn:
             ending,
             execution.journal.usage(),
             conversation=conversation,
-            added=messages[len(opening) :],
+            added=messages[len(given) :],
             todos=todos,
             files=files,
             warnings=list(execution.journal["warning"]),

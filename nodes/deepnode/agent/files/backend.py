@@ -23,7 +23,7 @@ from deepagents.backends.protocol import (
 from deepagents.backends.utils import perform_string_replacement, slice_read_response
 from wcmatch import glob as wildcard
 
-from deepnode.agent.execution.context import current_lane, current_tool_use
+from deepnode.agent.execution.context import current_scope, current_tool_use
 from deepnode.agent.files.near_misses import LineTest, line_tests, near_miss, similar_line, similar_paths
 from deepnode.agent.files.paths import normalise
 from deepnode.agent.files.workspace import Workspace, Writer
@@ -68,12 +68,12 @@ def _did_you_mean(path: str) -> str:
 
 
 def _workspace() -> Workspace:
-    return current_lane.get().execution.workspace
+    return current_scope.get().execution.workspace
 
 
 def current_writer() -> Writer:
-    lane, use = current_lane.get(), current_tool_use.get()
-    return Writer(lane.id or "", (lane.delegation or use).reply_id, use.reply_id, use.key)
+    scope, use = current_scope.get(), current_tool_use.get()
+    return Writer(scope.id or "", (scope.delegation or use).reply_id, use.reply_id, use.key)
 
 
 def _binary_file(path: str, content: bytes) -> OSError:
@@ -122,7 +122,7 @@ class WorkspaceBackend(BackendProtocol):
         text = _text_of(file_path, _workspace().read(file_path, current_writer()))
         for skill in _workspace().skills.values():
             if skill.path == normalise(file_path) and not offset:
-                current_lane.get().emit(SkillLoaded, name=skill.name)
+                current_scope.get().emit(SkillLoaded, name=skill.name)
         lines, first = self._lines(text), max(offset, 0)
         sizes = accumulate(len(line) + 1 for line in lines[first : first + limit])
         fitting = sum(size <= self._page_characters() for size in sizes) or limit
@@ -130,7 +130,7 @@ class WorkspaceBackend(BackendProtocol):
 
     def _store(self, path: str, content: bytes) -> None:
         _workspace().write(path, content, current_writer())
-        current_lane.get().emit(FileChanged, path=normalise(path), size=len(content))
+        current_scope.get().emit(FileChanged, path=normalise(path), size=len(content))
 
     @_explained(WriteResult, "write")
     def write(self, file_path: str, content: str) -> WriteResult:
@@ -169,7 +169,7 @@ class WorkspaceBackend(BackendProtocol):
     @_explained(DeleteResult, "delete")
     def delete(self, file_path: str) -> DeleteResult:
         _workspace().delete(file_path)
-        current_lane.get().emit(FileChanged, path=normalise(file_path), size=None)
+        current_scope.get().emit(FileChanged, path=normalise(file_path), size=None)
         return DeleteResult(path=file_path)
 
     @_explained(GlobResult, "search for")

@@ -23,6 +23,7 @@ class Writer:
     """Who changes a file. Two writers with one `step` run side by side."""
 
     lane: str
+    """The scope's id, under the name that stored journals have."""
     step: str
     reply: str
     call: str

@@ -14,7 +14,7 @@ from langchain_core.messages import ToolCall
 from langchain_core.utils.function_calling import convert_to_openai_tool
 from langgraph.types import interrupt
 
-from deepnode.agent.execution.context import Lane, current_lane, current_tool_use
+from deepnode.agent.execution.context import Scope, current_scope, current_tool_use
 from deepnode.agent.execution.journal import Journal
 from deepnode.agent.files.permissions import Mode, Operation
 from deepnode.agent.messages.history import error_result
@@ -45,31 +45,31 @@ class ApprovalGate(Middleware):
 
     async def awrap_tool_call(self, request: ToolCallRequest, handler: ToolHandler) -> ToolOutcome:
         call = request.tool_call
-        lane, use = current_lane.get(), current_tool_use.get()
-        journal = lane.execution.journal
-        approval_id = hashlib.sha256(f"{lane.execution.id}/{use.key}".encode()).hexdigest()[:16]
+        scope, use = current_scope.get(), current_tool_use.get()
+        journal = scope.execution.journal
+        approval_id = hashlib.sha256(f"{scope.execution.id}/{use.key}".encode()).hexdigest()[:16]
         decision = journal.get("decision", approval_id)
         # A call that was asked about stays gated, even if the settings have changed since.
         is_gated = call["name"] in self._gated or journal.get("approval", approval_id)
-        if not (is_gated or await _permissions_ask(lane, call)):
+        if not (is_gated or await _permissions_ask(scope, call)):
             return await handler(request)
 
         if decision is None:
             approval = Approval(
                 id=approval_id,
-                node=lane.execution.node_id,
-                agent=lane.agent,
+                node=scope.execution.node_id,
+                agent=scope.agent,
                 tool=call["name"],
                 args=call["args"],
             )
             if not journal.get("approval", approval_id):
                 if _was_rejected(journal, approval):
                     return error_result(call, "The user already rejected this call. Do not ask for it again.")
-                place = [lane.delegation.place if lane.delegation else use.place, use.place]
+                place = [scope.delegation.place if scope.delegation else use.place, use.place]
                 schema = convert_to_openai_tool(request.tool)["function"].get("parameters") if request.tool else None
                 entry = {"approval": approval.model_dump(), "place": place, "schema": schema or {}}
                 await journal.note("approval", approval_id, entry)
-                lane.emit(ApprovalRequested, approval=approval)
+                scope.emit(ApprovalRequested, approval=approval)
             interrupt(approval_id)
             raise AssertionError("a pause is never given a resume value")
 
@@ -85,14 +85,14 @@ class ApprovalGate(Middleware):
         return with_result(outcome, content=f"{note}\n{result.text}") if result else outcome
 
 
-async def _permissions_ask(lane: Lane, call: ToolCall) -> bool:
+async def _permissions_ask(scope: Scope, call: ToolCall) -> bool:
     operations = _FILE_OPERATIONS.get(call["name"], ())
-    if not operations or not lane.execution.config.permissions:
+    if not operations or not scope.execution.config.permissions:
         return False
 
     def modes() -> set[Mode]:
         path = str(call["args"].get("file_path"))
-        return {mode for operation in operations for mode in lane.execution.workspace.modes_below(operation, path)}
+        return {mode for operation in operations for mode in scope.execution.workspace.modes_below(operation, path)}
 
     try:
         found = await asyncio.to_thread(modes)

@@ -10,7 +10,7 @@ from langchain_core.messages import AIMessage, SystemMessage, ToolMessage
 from langchain_core.tools import BaseTool
 from langgraph.types import Command
 
-from deepnode.agent.execution.context import current_lane
+from deepnode.agent.execution.context import current_scope
 from deepnode.agent.messages.history import aside
 from deepnode.spec.events import Notice, TokensDiscarded
 
@@ -68,7 +68,7 @@ async def sent_back(
     request: ModelRequest[Any], handler: ModelHandler, answer: AIMessage, objection: str
 ) -> ModelResponse[Any]:
     """Asks again. Neither the refused answer nor the objection is saved."""
-    lane = current_lane.get()
-    lane.emit(TokensDiscarded)
-    lane.emit(Notice, kind="sent_back", text=f"The answer was sent back: {objection}")
+    scope = current_scope.get()
+    scope.emit(TokensDiscarded)
+    scope.emit(Notice, kind="sent_back", text=f"The answer was sent back: {objection}")
     return await handler(request.override(messages=[*request.messages, answer, aside(objection)]))

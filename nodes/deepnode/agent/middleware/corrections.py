@@ -10,7 +10,7 @@ from langchain_core.messages import AIMessage, AnyMessage, ToolMessage
 from langchain_core.tools import BaseTool
 from langchain_core.utils.function_calling import convert_to_openai_tool
 
-from deepnode.agent.execution.context import current_lane
+from deepnode.agent.execution.context import current_scope
 from deepnode.agent.execution.limits import LimitReached
 from deepnode.agent.messages.history import CORRECTABLE, correctable, error_result
 from deepnode.agent.messages.replies import UNREADABLE_CALLS
@@ -81,20 +81,20 @@ class SecondChance(Middleware):
     """A small model apologises for a mistake in its own call. It is sent back, once for each agent and tool."""
 
     async def awrap_model_call(self, request: ModelRequest[Any], handler: ModelHandler) -> ModelResponse[Any]:
-        lane, response = current_lane.get(), await handler(request)
+        scope, response = current_scope.get(), await handler(request)
         reply = response.result[0]
         failed = _uncorrected(request.messages, reply.text)
         if not (failed and request.tools and isinstance(reply, AIMessage)) or reply.tool_calls:
             return response
-        journal, key = lane.execution.journal, f"{lane.id}/{failed.name}/mistake"
+        journal, key = scope.execution.journal, f"{scope.id}/{failed.name}/mistake"
         if journal.get("sent_back", key):
             return response
         await journal.note("sent_back", key, True)
         try:
             return await sent_back(request, handler, reply, _TRY_AGAIN)
         except (LimitReached, ProviderError):
-            lane.emit(TokensDiscarded)
-            lane.emit(Token, text=str(reply.text))
+            scope.emit(TokensDiscarded)
+            scope.emit(Token, text=str(reply.text))
             return response
 
 

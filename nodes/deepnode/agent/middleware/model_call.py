@@ -6,7 +6,7 @@ from typing import Any
 from langchain.agents.middleware import ModelRequest, ModelResponse
 from langchain_core.messages import AIMessage, AnyMessage
 
-from deepnode.agent.execution.context import Lane, current_lane
+from deepnode.agent.execution.context import Scope, current_scope
 from deepnode.agent.messages.history import UNANSWERED, with_aside
 from deepnode.agent.messages.images import has_images, with_images
 from deepnode.agent.messages.replies import tidy_reply
@@ -27,16 +27,16 @@ _NO_ANSWER = "The model gave no answer, even when asked again."
 _RAISE_THE_LIMIT = "It ran out of tokens: raise the model's 'max_tokens', or lower 'thinking'."
 
 
-class ModelStep(Middleware):
+class ModelCallMiddleware(Middleware):
     def __init__(self, models: ModelChoice) -> None:
         self._models = models
 
     async def awrap_model_call(self, request: ModelRequest[Any], handler: ModelHandler) -> ModelResponse[Any]:
-        lane = current_lane.get()
+        scope = current_scope.get()
 
         async def ask(messages: list[AnyMessage]) -> AIMessage:
-            step = _Step(lane, request, handler, messages)
-            return await self._models.call(lane, "step", step.send, step.mend)
+            step = _Step(scope, request, handler, messages)
+            return await self._models.call(scope, "step", step.send, step.mend)
 
         reply = await ask(request.messages)
         if _is_blank(reply) and not endings.refusal(reply):
@@ -46,12 +46,12 @@ class ModelStep(Middleware):
             refusal = endings.refusal(reply)
             reply.content = refusal or f"{_NO_ANSWER} {_RAISE_THE_LIMIT if ran_out else ''}".strip()
             reply.additional_kwargs, reply.response_metadata[UNANSWERED] = {}, bool(refusal)
-            lane.emit(Token, text=reply.content)
+            scope.emit(Token, text=reply.content)
         elif ran_out:
             what = f"A call of {reply.tool_calls[-1]['name']} by" if reply.tool_calls else "The answer of"
-            await lane.warn(f"{what} '{lane.agent}' is incomplete. {_RAISE_THE_LIMIT}")
+            await scope.warn(f"{what} '{scope.agent}' is incomplete. {_RAISE_THE_LIMIT}")
         elif refusal := endings.refusal(reply):
-            await lane.warn(f"The answer of '{lane.agent}' is incomplete. {refusal}")
+            await scope.warn(f"The answer of '{scope.agent}' is incomplete. {refusal}")
         return ModelResponse(result=[reply])
 
 
@@ -63,9 +63,9 @@ class _Step:
     """One request, through all of its tries."""
 
     def __init__(
-        self, lane: Lane, request: ModelRequest[Any], handler: ModelHandler, messages: list[AnyMessage]
+        self, scope: Scope, request: ModelRequest[Any], handler: ModelHandler, messages: list[AnyMessage]
     ) -> None:
-        self._lane = lane
+        self._scope = scope
         self._request = request
         self._handler = handler
         self._messages = messages
@@ -86,28 +86,28 @@ class _Step:
                 reply = await self._exchange(model, remedies)
             if _is_blank(reply):
                 return reply
-        await remedies.keep(self._lane, model)
+        await remedies.keep(self._scope, model)
         return reply
 
     async def _exchange(self, model: Model, remedies: Remedies) -> AIMessage:
-        lane, messages = self._lane, remedies.applied()
+        scope, messages = self._scope, remedies.applied()
         if has_images(messages):
             if not model.takes_images:
-                await lane.warn(f"The model '{model.name}' takes no images, so they were left out.")
+                await scope.warn(f"The model '{model.name}' takes no images, so they were left out.")
             can_see = model.sees_images and "images" not in remedies.left_out
-            messages = await asyncio.to_thread(with_images, messages, lane.execution.workspace, can_see=can_see)
-        request = worded(lane, self._request, model, with_aside(messages, self._note))
+            messages = await asyncio.to_thread(with_images, messages, scope.execution.workspace, can_see=can_see)
+        request = worded(scope, self._request, model, with_aside(messages, self._note))
         reply = (await self._handler(await model.family.prepare(request))).result[0]
         assert isinstance(reply, AIMessage)
         if reason := endings.bad_call(reply) or endings.broke_off(reply):
-            lane.emit(TokensDiscarded)
+            scope.emit(TokensDiscarded)
             raise ProviderError(
                 model.name, "bad_call" if endings.bad_call(reply) else "cut", f"it ended with {reason}."
             )
         if written := with_text_calls(reply, [getattr(tool, "name", "") for tool in request.tools], messages):
-            lane.emit(TokensDiscarded)
+            scope.emit(TokensDiscarded)
         return tidy_reply(written or reply, model, self._messages)
 
 
-def model_step(models: ModelChoice) -> Capability:
-    return Capability(middleware=ModelStep(models))
+def model_call(models: ModelChoice) -> Capability:
+    return Capability(middleware=ModelCallMiddleware(models))

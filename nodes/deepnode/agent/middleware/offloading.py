@@ -11,7 +11,7 @@ from typing import Any
 from langchain.agents.middleware.types import ToolCallRequest
 from langchain_core.messages import ToolMessage
 
-from deepnode.agent.execution.context import current_lane, current_tool_use
+from deepnode.agent.execution.context import current_scope, current_tool_use
 from deepnode.agent.files.paths import RESULTS
 from deepnode.agent.messages.history import IMAGES, text_tokens
 from deepnode.agent.middleware.base import (
@@ -34,7 +34,7 @@ IS_PREVIEW = "is_preview"
 
 def result_tokens(models: ModelChoice) -> int:
     """The most that one tool result may take of the context."""
-    return max(min(models.current(current_lane.get()).context_window // 4, _MOST_TOKENS), _FEWEST_TOKENS)
+    return max(min(models.current(current_scope.get()).context_window // 4, _MOST_TOKENS), _FEWEST_TOKENS)
 
 
 def preview(text: str, path: str, tokens: int) -> str:
@@ -60,7 +60,7 @@ def _flattened(result: ToolMessage, stem: str) -> dict[str, Any]:
         if (data := _data_of(fields)) is not None:
             kind = image_type(data) or fields.get("mime_type") or "unknown type"
             path = f"{stem}-{place}{mimetypes.guess_extension(kind) or '.bin'}"
-            current_lane.get().execution.workspace.keep(path, data)
+            current_scope.get().execution.workspace.keep(path, data)
             images += [path] if image_type(data) else []
             lines.append(f"[The result has a file ({kind}, {len(data):,} bytes), which is saved as {path}.]")
         elif "text" in fields:
@@ -88,7 +88,7 @@ class Offloading(Middleware):
             outcome, text = with_result(outcome, **changes), changes["content"]
         if text_tokens(text) <= limit:
             return outcome
-        await asyncio.to_thread(current_lane.get().execution.workspace.keep, f"{stem}.txt", text.encode())
+        await asyncio.to_thread(current_scope.get().execution.workspace.keep, f"{stem}.txt", text.encode())
         marks = {**(result_of(outcome) or result).response_metadata, IS_PREVIEW: True}
         return with_result(outcome, content=preview(text, f"{stem}.txt", limit), response_metadata=marks)
 

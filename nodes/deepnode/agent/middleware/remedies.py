@@ -7,7 +7,7 @@ from typing import Literal, get_args
 
 from langchain_core.messages import AIMessage, AnyMessage
 
-from deepnode.agent.execution.context import Lane
+from deepnode.agent.execution.context import Scope
 from deepnode.agent.messages.history import UNANSWERED, WITHHELD, WRITTEN_BY, without_withheld
 from deepnode.agent.messages.images import has_images
 from deepnode.providers.failures import ProviderError
@@ -69,7 +69,7 @@ class Remedies:
         disowned = {"response_metadata": {WRITTEN_BY: _NOBODY}}
         return [each.model_copy(update=disowned) if isinstance(each, AIMessage) else each for each in messages]
 
-    async def keep(self, lane: Lane, model: Model) -> None:
+    async def keep(self, scope: Scope, model: Model) -> None:
         """They worked. The marks go onto the remembered messages themselves, so later requests need no refusal."""
         if "signatures" in self.left_out:
             for message in self.messages:
@@ -81,4 +81,4 @@ class Remedies:
         if "images" in self.left_out and _NO_IMAGES.search(self.left_out["images"].said):
             model.takes_images = False
         for part, failure in self.left_out.items():
-            await lane.warn(f"{failure} {_WARNINGS[part]}")
+            await scope.warn(f"{failure} {_WARNINGS[part]}")

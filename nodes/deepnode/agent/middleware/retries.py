@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from langchain_core.messages import AIMessage, HumanMessage
 from tenacity import AsyncRetrying, RetryCallState, wait_exponential_jitter
 
-from deepnode.agent.execution.context import Lane
+from deepnode.agent.execution.context import Scope
 from deepnode.agent.execution.limits import LimitReached, check_limits
 from deepnode.agent.messages.think_tags import without_thinking
 from deepnode.agent.middleware.wording import prompt_copy
@@ -35,38 +35,38 @@ class ModelChoice:
     first: Model
     fallback: Model | None
 
-    def current(self, lane: Lane) -> Model:
-        has_failed = lane.execution.journal.get("fallback", self.first.name)
+    def current(self, scope: Scope) -> Model:
+        has_failed = scope.execution.journal.get("fallback", self.first.name)
         return self.fallback if has_failed and self.fallback else self.first
 
-    async def ask(self, lane: Lane, purpose: Purpose, prompt: str, subject: str = "") -> str:
+    async def ask(self, scope: Scope, purpose: Purpose, prompt: str, subject: str = "") -> str:
         """A question on the side, which sees nothing but the prompt."""
         question = [HumanMessage(redact(well_formed(prompt)))]
-        reply = await self.call(lane, purpose, lambda model: model.chat.ainvoke(question), subject=subject)
+        reply = await self.call(scope, purpose, lambda model: model.chat.ainvoke(question), subject=subject)
         return str(well_formed(without_thinking(str(reply.text)).strip()))
 
     async def call(
-        self, lane: Lane, purpose: Purpose, send: Send, mend: Mend = lambda *_: False, subject: str = ""
+        self, scope: Scope, purpose: Purpose, send: Send, mend: Mend = lambda *_: False, subject: str = ""
     ) -> AIMessage:
-        call, model = _Call(lane, purpose, subject, send, mend), self.current(lane)
+        call, model = _Call(scope, purpose, subject, send, mend), self.current(scope)
         try:
             return await call.with_retries(model)
         except ProviderError as error:
             # An overflow is for the summaries to deal with first.
-            if error.kind == "overflow" or not await self.fall_back(lane, model, error):
+            if error.kind == "overflow" or not await self.fall_back(scope, model, error):
                 raise
-        return await call.with_retries(self.current(lane))
+        return await call.with_retries(self.current(scope))
 
-    async def fall_back(self, lane: Lane, failed: Model, error: ProviderError) -> bool:
+    async def fall_back(self, scope: Scope, failed: Model, error: ProviderError) -> bool:
         if self.fallback is None or failed is self.fallback:
             return False
-        await lane.execution.journal.note("fallback", failed.name, str(error))
-        lane.emit(Notice, kind="fallback", text=f"{error} '{self.fallback.name}' takes over.")
+        await scope.execution.journal.note("fallback", failed.name, str(error))
+        scope.emit(Notice, kind="fallback", text=f"{error} '{self.fallback.name}' takes over.")
         return True
 
-    async def window(self, lane: Lane) -> int:
-        model = self.current(lane)
-        await model.find_window(min(silence_allowed(lane, model) or _LOADING_SECONDS, _LOADING_SECONDS))
+    async def window(self, scope: Scope) -> int:
+        model = self.current(scope)
+        await model.find_window(min(silence_allowed(scope, model) or _LOADING_SECONDS, _LOADING_SECONDS))
         return model.context_window
 
 
@@ -82,7 +82,7 @@ def _retries(model: Model, failure: ProviderError) -> int:
 
 @dataclass(frozen=True)
 class _Call:
-    lane: Lane
+    scope: Scope
     purpose: Purpose
     subject: str
     send: Send
@@ -103,7 +103,7 @@ class _Call:
 
         def announce(state: RetryCallState) -> None:
             text = f"{failure(state)} Trying again in {state.upcoming_sleep:.1f} s."
-            self.lane.emit(Notice, kind="retry", text=text)
+            self.scope.emit(Notice, kind="retry", text=text)
 
         return await AsyncRetrying(retry=should_retry, wait=wait, before_sleep=announce)(self._adapting, model)
 
@@ -118,12 +118,12 @@ class _Call:
                     continue
                 raise
             for warning in model.warnings:
-                await self.lane.warn(warning)
+                await self.scope.warn(warning)
             return reply
 
     async def _once(self, model: Model) -> AIMessage:
-        check_limits(self.lane.execution)
-        seconds, loop = silence_allowed(self.lane, model), asyncio.get_running_loop()
+        check_limits(self.scope.execution)
+        seconds, loop = silence_allowed(self.scope, model), asyncio.get_running_loop()
         watch = asyncio.timeout(seconds)
 
         def heard() -> None:
@@ -131,7 +131,7 @@ class _Call:
                 watch.reschedule(loop.time() + seconds)
 
         token = current_call.set(
-            ModelCall(model, self.lane.subagent, self.purpose, prompt_copy(self.lane), self.subject, heard)
+            ModelCall(model, self.scope.subagent, self.purpose, prompt_copy(self.scope), self.subject, heard)
         )
         try:
             async with watch:
@@ -141,15 +141,15 @@ class _Call:
         except Exception as error:
             if not watch.expired():
                 raise model.explain(error) from error
-            self.lane.emit(TokensDiscarded)
+            self.scope.emit(TokensDiscarded)
             raise model.explain(ProviderError(model.name, "silent", f"was silent for {seconds:g} s.")) from None
         finally:
             current_call.reset(token)
 
 
-def silence_allowed(lane: Lane, model: Model) -> float | None:
+def silence_allowed(scope: Scope, model: Model) -> float | None:
     """By default both tries end well within the time limit, and leave most of it to a fallback model."""
     if model.timeout_seconds or not model.is_managed:
         return model.timeout_seconds
-    config = lane.execution.config
+    config = scope.execution.config
     return min(config.max_seconds / (5 if config.fallback_model else 3), _LONGEST_SILENCE)

@@ -14,7 +14,7 @@ from langchain.agents.middleware import ModelRequest, ModelResponse
 from langchain_core.messages import AnyMessage, HumanMessage, ToolMessage
 from langchain_core.utils.function_calling import convert_to_openai_tool
 
-from deepnode.agent.execution.context import Lane, current_lane
+from deepnode.agent.execution.context import Scope, current_scope
 from deepnode.agent.files.paths import ARCHIVE, UPLOADS
 from deepnode.agent.messages.history import BYTES_PER_TOKEN, message_tokens, text_tokens, transcript, without_withheld
 from deepnode.agent.messages.replies import new_id
@@ -39,18 +39,18 @@ _INSTRUCTIONS = (
 )
 
 
-def in_context(lane: Lane, messages: Sequence[AnyMessage]) -> list[AnyMessage]:
+def in_context(scope: Scope, messages: Sequence[AnyMessage]) -> list[AnyMessage]:
     """What the agent's model sees, given its graph's messages: the summary and all after it."""
-    everything = _everything(lane, messages)
-    summary = lane.execution.journal.get("summary", lane.id or "")
+    everything = _everything(scope, messages)
+    summary = scope.execution.journal.get("summary", scope.id or "")
     if summary is None:
         return everything
     message = HumanMessage(summary["text"], id=summary["id"], response_metadata={"summary": True})
     return [message, *everything[summary["replaces"] :]]
 
 
-def _everything(lane: Lane, messages: Sequence[AnyMessage]) -> list[AnyMessage]:
-    return list(messages) if lane.subagent else [*lane.execution.history, *messages]
+def _everything(scope: Scope, messages: Sequence[AnyMessage]) -> list[AnyMessage]:
+    return list(messages) if scope.subagent else [*scope.execution.history, *messages]
 
 
 def _first_kept(messages: Sequence[AnyMessage], tokens: float) -> int:
@@ -72,17 +72,17 @@ class Summaries(Middleware):
         self._tool_tokens: dict[str, int] = {}
 
     async def awrap_model_call(self, request: ModelRequest[Any], handler: ModelHandler) -> ModelResponse[Any]:
-        lane = current_lane.get()
-        window: float = await self._models.window(lane)
-        fixed = self._fixed_tokens(lane, request)
+        scope = current_scope.get()
+        window: float = await self._models.window(scope)
+        fixed = self._fixed_tokens(scope, request)
         overflow: ProviderError | None = None
         for _ in range(_OVERFLOW_ATTEMPTS + 1):
-            messages = in_context(lane, request.messages)
+            messages = in_context(scope, request.messages)
             # However long the prompt and the tools are, messages get a share, or every step would summarise.
             room = max(window * _FULL - fixed, window * 0.4)
             if overflow or sum(map(message_tokens, messages)) > room:
-                if await self._summarise(lane, request.messages, window, room):
-                    messages = in_context(lane, request.messages)
+                if await self._summarise(scope, request.messages, window, room):
+                    messages = in_context(scope, request.messages)
                 elif overflow:
                     break
             try:
@@ -92,25 +92,25 @@ class Summaries(Middleware):
                     raise
                 # The real window is smaller than was thought: the one named, and less than this request.
                 size = fixed + sum(map(message_tokens, messages))
-                overflow, window = error, min(self._models.current(lane).context_window, min(window, size) * 0.75)
+                overflow, window = error, min(self._models.current(scope).context_window, min(window, size) * 0.75)
         assert overflow is not None
-        if await self._models.fall_back(lane, self._models.current(lane), overflow):
+        if await self._models.fall_back(scope, self._models.current(scope), overflow):
             return await self.awrap_model_call(request, handler)
         raise overflow
 
-    def _fixed_tokens(self, lane: Lane, request: ModelRequest[Any]) -> int:
+    def _fixed_tokens(self, scope: Scope, request: ModelRequest[Any]) -> int:
         tokens = 0
         for tool in request.tools:
             name = getattr(tool, "name", "")
             if name not in self._tool_tokens:
                 self._tool_tokens[name] = text_tokens(json.dumps(convert_to_openai_tool(tool), default=str))
             tokens += self._tool_tokens[name]
-        copies = 2 if lane.execution.config.system_prompt_fallback else 1
-        return tokens + copies * text_tokens(lane.prompt) + text_tokens(request.system_prompt or "")
+        copies = 2 if scope.execution.config.system_prompt_fallback else 1
+        return tokens + copies * text_tokens(scope.prompt) + text_tokens(request.system_prompt or "")
 
-    async def _summarise(self, lane: Lane, own: Sequence[AnyMessage], window: float, room: float) -> bool:
+    async def _summarise(self, scope: Scope, own: Sequence[AnyMessage], window: float, room: float) -> bool:
         """False when there is nothing left to summarise."""
-        execution, messages = lane.execution, in_context(lane, own)
+        execution, messages = scope.execution, in_context(scope, own)
         first = _first_kept(messages, min(window * _KEPT, room / 3))
         if first == 0:
             first = _first_kept(messages, message_tokens(messages[-1]))
@@ -123,14 +123,14 @@ class Summaries(Middleware):
         if all(message.response_metadata.get("summary") for message in old):
             return False
 
-        lane.emit(Notice, kind="summary", text=f"Summarising {counted(len(old), 'earlier message')}.")
+        scope.emit(Notice, kind="summary", text=f"Summarising {counted(len(old), 'earlier message')}.")
         record, sendable = transcript(old), transcript(without_withheld(messages)[:first])
-        parts = ["Summary of the conversation so far:", await self._condense(lane, sendable, window)]
+        parts = ["Summary of the conversation so far:", await self._condense(scope, sendable, window)]
         path = f"{ARCHIVE}/{datetime.now(UTC):%Y%m%d-%H%M%S}-{new_id()[:6]}.md"
         await asyncio.to_thread(execution.workspace.keep, path, record.encode())
         if execution.config.enable_filesystem or execution.workspace.has_readables:
             parts.append(f"The full text is in {path}. Attachments, if any, are in {UPLOADS}/.")
-        for latest in [each for each in execution.journal.reflections() if each["lane"] == lane.id][-1:]:
+        for latest in [each for each in execution.journal.reflections() if each["lane"] == scope.id][-1:]:
             parts.append(clip(f"Your last reflection. Known: {latest['known']} Missing: {latest['missing']}", 2000))
         if not any(isinstance(message, HumanMessage) for message in kept):
             asked = next((m.text for m in reversed(own) if isinstance(m, HumanMessage)), "")
@@ -138,16 +138,16 @@ class Summaries(Middleware):
         summary = {
             "id": new_id(),
             "text": "\n\n".join(parts),
-            "replaces": len(_everything(lane, own)) - len(kept),
+            "replaces": len(_everything(scope, own)) - len(kept),
         }
-        await execution.journal.note("summary", lane.id or "", summary)
+        await execution.journal.note("summary", scope.id or "", summary)
         return True
 
-    async def _condense(self, lane: Lane, record: str, window: float) -> str:
+    async def _condense(self, scope: Scope, record: str, window: float) -> str:
         """Folds the record into a summary, piece by piece if it is too long for one call."""
         characters_per_token = len(record) / max(text_tokens(record), 1)
         longest = max(int(window * _SUMMARY * characters_per_token), _SMALLEST_PIECE)
-        readable = min(window, await self._writer.window(lane))
+        readable = min(window, await self._writer.window(scope))
         piece = max(int(readable * _SUMMARISED_AT_ONCE * characters_per_token), _SMALLEST_PIECE)
         instructions = _INSTRUCTIONS.format(words=min(longest // 8, 1000))
         summary = ""
@@ -155,11 +155,11 @@ class Summaries(Middleware):
             so_far = f"Summary of its start: {summary}\n\n" if summary else ""
             prompt = f"{instructions}\n\n<conversation>\n{so_far}{record[:piece]}\n</conversation>"
             try:
-                reply = await self._writer.ask(lane, "summary", prompt)
+                reply = await self._writer.ask(scope, "summary", prompt)
             except ProviderError as error:
                 if error.kind == "refused" and error.status in (400, 422):
                     # The same text would be refused at every later turn.
-                    await lane.warn(f"{error} Part of the earlier conversation could not be summarised.")
+                    await scope.warn(f"{error} Part of the earlier conversation could not be summarised.")
                     summary, record = f"{summary}\n(A part could not be summarised.)".strip(), record[piece:]
                     continue
                 if error.kind != "overflow" or min(piece, len(record)) <= _SMALLEST_PIECE:

@@ -8,7 +8,7 @@ from langchain.agents.middleware.types import ToolCallRequest
 from langchain_core.tools import BaseTool
 from langgraph.errors import GraphBubbleUp
 
-from deepnode.agent.execution.context import ToolUse, current_lane, current_tool_use
+from deepnode.agent.execution.context import ToolUse, current_scope, current_tool_use
 from deepnode.agent.execution.limits import LimitReached
 from deepnode.agent.messages.history import OUTCOME_UNKNOWN, error_result
 from deepnode.agent.middleware.base import (
@@ -39,7 +39,7 @@ class ToolResults(Middleware):
         current_tool_use.set(use)
         outcome = with_result(await handler(request), name=call["name"])
         result = result_of(outcome)
-        current_lane.get().emit(
+        current_scope.get().emit(
             ToolFinished,
             call_id=use.key,
             tool=call["name"],
@@ -57,16 +57,16 @@ class ToolRuns(Middleware):
     """Around the tool itself: notes the call before it starts, and catches what it raises."""
 
     async def awrap_tool_call(self, request: ToolCallRequest, handler: ToolHandler) -> ToolOutcome:
-        lane, use, call = current_lane.get(), current_tool_use.get(), request.tool_call
-        journal = lane.execution.journal
+        scope, use, call = current_scope.get(), current_tool_use.get(), request.tool_call
+        journal = scope.execution.journal
         is_read_only = _has_flag(request.tool, "read_only", "readOnlyHint")
         runs_subagent = _has_flag(request.tool, "runs_subagent")
         if not journal.get("tool_call", use.key):
             shown = "" if is_read_only else clip(f"{call['name']} {call['args']}", 200)
-            await journal.note("tool_call", use.key, {"lane": lane.id, "shown": shown})
+            await journal.note("tool_call", use.key, {"lane": scope.id, "shown": shown})
         elif not (is_read_only or runs_subagent):
             return error_result(call, OUTCOME_UNKNOWN)
-        lane.emit(ToolStarted, call_id=use.key, tool=call["name"], args=call["args"])
+        scope.emit(ToolStarted, call_id=use.key, tool=call["name"], args=call["args"])
         try:
             outcome = await handler(request)
         except StorageError:

@@ -7,29 +7,29 @@ from typing import Any
 from langchain.agents.middleware import ModelRequest
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, SystemMessage, ToolMessage
 
-from deepnode.agent.execution.context import Lane
+from deepnode.agent.execution.context import Scope
 from deepnode.agent.messages.history import WRITTEN_BY, without_media, without_tools
 from deepnode.agent.messages.think_tags import answer_of
 from deepnode.providers.model import Model
 
 
-def prompt_copy(lane: Lane) -> str:
+def prompt_copy(scope: Scope) -> str:
     """What `system_prompt_fallback` puts at the head of the first user message."""
-    is_wanted = lane.prompt and lane.execution.config.system_prompt_fallback
-    return f"<instructions>\n{lane.prompt}\n</instructions>" if is_wanted else ""
+    is_wanted = scope.prompt and scope.execution.config.system_prompt_fallback
+    return f"<instructions>\n{scope.prompt}\n</instructions>" if is_wanted else ""
 
 
-def worded(lane: Lane, request: ModelRequest[Any], model: Model, history: Sequence[AnyMessage]) -> ModelRequest[Any]:
+def worded(scope: Scope, request: ModelRequest[Any], model: Model, history: Sequence[AnyMessage]) -> ModelRequest[Any]:
     messages = _portable(history if request.tools else without_tools(history), model)
     if len(messages) > 1 and messages[0].response_metadata.get("summary") and isinstance(messages[1], HumanMessage):
         # Some chat templates refuse two user messages in a row.
         messages.insert(1, AIMessage("Understood."))
     first = next((index for index, message in enumerate(messages) if isinstance(message, HumanMessage)), None)
-    if (copy := prompt_copy(lane)) and first is not None:
+    if (copy := prompt_copy(scope)) and first is not None:
         content = messages[first].content
         headed = f"{copy}\n\n{content}" if isinstance(content, str) else [{"type": "text", "text": copy}, *content]
         messages[first] = messages[first].model_copy(update={"content": headed})
-    system = "\n\n".join(filter(None, [lane.prompt, request.system_prompt]))
+    system = "\n\n".join(filter(None, [scope.prompt, request.system_prompt]))
     return request.override(
         model=model.chat, messages=messages, system_message=SystemMessage(system) if system else None
     )

@@ -9,7 +9,7 @@ from langchain_core.messages import ToolMessage
 from deepnode.agent.capabilities.research.queries import query_key, sources_in
 from deepnode.agent.capabilities.research.verdicts import read_query, read_relevant
 from deepnode.agent.config import AgentConfig
-from deepnode.agent.execution.context import Lane, current_lane, current_tool_use
+from deepnode.agent.execution.context import Scope, current_scope, current_tool_use
 from deepnode.agent.execution.limits import LimitReached
 from deepnode.agent.middleware.base import OFF, Capability, Middleware, ToolHandler, ToolOutcome
 from deepnode.agent.middleware.retries import ModelChoice
@@ -47,24 +47,24 @@ class Grading(Middleware):
         call, first = request.tool_call, await handler(request)
         if call["name"] not in self._lookups or not isinstance(first, ToolMessage) or first.status == "error":
             return first
-        lane, key = current_lane.get(), query_key(call["args"])
+        scope, key = current_scope.get(), query_key(call["args"])
         queries = [call["args"][key] if key else ", ".join(map(str, call["args"].values()))]
         seen = sources_in(first)
-        grade = await self._grade(lane, queries[0], seen)
+        grade = await self._grade(scope, queries[0], seen)
         if grade.is_good:
             return first.model_copy(update={"content": f"{_UNGRADED}\n\n{first.text}"}) if grade.is_ungraded else first
 
         kept, notes = grade.kept, []
         # A person approved one query of a gated tool, and no other.
         better = (
-            await self._ask(lane, "rewrite", _REWRITE.format(query=queries[0]), queries[0])
+            await self._ask(scope, "rewrite", _REWRITE.format(query=queries[0]), queries[0])
             if key and call["name"] not in self._gated
             else ""
         )
         if key and (better := read_query(better)):
             queries.append(better)
             try:
-                found = await self._search_again(lane, request, handler, {**call["args"], key: better})
+                found = await self._search_again(scope, request, handler, {**call["args"], key: better})
             except (StorageError, LimitReached):
                 raise
             except Exception as error:
@@ -72,7 +72,7 @@ class Grading(Middleware):
             else:
                 known = {source.url or source.text for source in seen}
                 new = [source for source in found if (source.url or source.text) not in known]
-                again = await self._grade(lane, queries[0], new, searched=better)
+                again = await self._grade(scope, queries[0], new, searched=better)
                 kept = [*kept, *again.kept]
                 notes += [f"Note: also searched for {better!r}.", *([_UNGRADED] if again.is_ungraded else [])]
         if not kept:
@@ -81,25 +81,27 @@ class Grading(Middleware):
         return first.model_copy(update={"content": content, "artifact": [source.model_dump() for source in kept]})
 
     async def _search_again(
-        self, lane: Lane, request: ToolCallRequest, handler: ToolHandler, args: dict[str, object]
+        self, scope: Scope, request: ToolCallRequest, handler: ToolHandler, args: dict[str, object]
     ) -> list[Source]:
-        await lane.execution.journal.note("tool_call", f"{current_tool_use.get().key}+", {"lane": lane.id, "shown": ""})
+        await scope.execution.journal.note(
+            "tool_call", f"{current_tool_use.get().key}+", {"lane": scope.id, "shown": ""}
+        )
         outcome = await handler(request.override(tool_call={**request.tool_call, "args": args}))
         if not isinstance(outcome, ToolMessage) or outcome.status == "error":
             raise ValueError(getattr(outcome, "text", "it gave no results"))
         return sources_in(outcome)
 
-    async def _ask(self, lane: Lane, purpose: Purpose, prompt: str, query: str) -> str:
+    async def _ask(self, scope: Scope, purpose: Purpose, prompt: str, query: str) -> str:
         try:
-            return await self._utility.ask(lane, purpose, prompt, subject=query)
+            return await self._utility.ask(scope, purpose, prompt, subject=query)
         except (ProviderError, LimitReached):
             return ""
 
-    async def _grade(self, lane: Lane, query: str, sources: list[Source], searched: str = "") -> _Grade:
+    async def _grade(self, scope: Scope, query: str, sources: list[Source], searched: str = "") -> _Grade:
         relevant: set[int] | None = set()
         if sources:
             shown = numbered([s.model_copy(update={"text": clip(s.text, _SEEN_CHARACTERS)}) for s in sources])
-            reply = await self._ask(lane, "grading", _GRADE.format(query=query, results=shown), query)
+            reply = await self._ask(scope, "grading", _GRADE.format(query=query, results=shown), query)
             relevant = read_relevant(reply, len(sources))
         kept = [source for number, source in enumerate(sources, 1) if relevant is None or number in relevant]
         dropped = [source for source in sources if source not in kept]
@@ -108,7 +110,7 @@ class Grading(Middleware):
             name: [s.model_copy(update={"text": clip(s.text, 160)}) for s in part]
             for name, part in (("kept", kept), ("dropped", dropped))
         }
-        lane.emit(SourcesGraded, call_id=current_tool_use.get().key, query=searched or query, verdict=verdict, **brief)
+        scope.emit(SourcesGraded, call_id=current_tool_use.get().key, query=searched or query, verdict=verdict, **brief)
         return _Grade(kept, verdict in ("good", "ungraded"), relevant is None)
 
 

@@ -10,7 +10,7 @@ from langchain_core.tools import StructuredTool
 
 from deepnode.agent.capabilities.research.queries import gist
 from deepnode.agent.config import AgentConfig
-from deepnode.agent.execution.context import Lane, current_lane, current_tool_use
+from deepnode.agent.execution.context import Scope, current_scope, current_tool_use
 from deepnode.agent.execution.limits import LimitReached
 from deepnode.agent.messages.history import error_result
 from deepnode.agent.middleware.base import (
@@ -35,13 +35,13 @@ _REPEATED = "You have made this lookup before, so here is its earlier result. As
 
 
 async def _reflect(known: str, missing: str) -> str:
-    lane = current_lane.get()
-    journal = lane.execution.journal
-    entry = {"agent": lane.agent, "known": known, "missing": missing}
+    scope = current_scope.get()
+    journal = scope.execution.journal
+    entry = {"agent": scope.agent, "known": known, "missing": missing}
     await journal.note(
-        "reflection", current_tool_use.get().key, {**entry, "lane": lane.id, "at": lane.execution.seconds_used}
+        "reflection", current_tool_use.get().key, {**entry, "lane": scope.id, "at": scope.execution.seconds_used}
     )
-    lane.emit(Reflected, known=known, missing=missing)
+    scope.emit(Reflected, known=known, missing=missing)
     return "Noted."
 
 
@@ -52,12 +52,12 @@ class Reflection(Middleware):
         self._lookups = lookups
 
     async def awrap_tool_call(self, request: ToolCallRequest, handler: ToolHandler) -> ToolOutcome:
-        lane, call = current_lane.get(), request.tool_call
-        if call["name"] not in self._lookups or not lane.is_thorough:
+        scope, call = current_scope.get(), request.tool_call
+        if call["name"] not in self._lookups or not scope.is_thorough:
             return await handler(request)
         if _since_reflecting(request.state["messages"], self._lookups) != "reflected":
             return error_result(call, _REFLECT_FIRST)
-        journal, key = lane.execution.journal, gist(call["name"], call["args"])
+        journal, key = scope.execution.journal, gist(call["name"], call["args"])
         if earlier := journal.get("lookup", key):
             return ToolMessage(_REPEATED + earlier, tool_call_id=call["id"])
         outcome = await handler(request)
@@ -85,23 +85,23 @@ class LastCheck(Middleware):
         self._lookups = lookups
 
     async def awrap_model_call(self, request: ModelRequest[Any], handler: ModelHandler) -> ModelResponse[Any]:
-        lane, response = current_lane.get(), await handler(request)
+        scope, response = current_scope.get(), await handler(request)
         reply = response.result[0]
-        if not isinstance(reply, AIMessage) or reply.tool_calls or not lane.is_thorough:
+        if not isinstance(reply, AIMessage) or reply.tool_calls or not scope.is_thorough:
             return response
-        objections = await self._objections(lane, request.state)
+        objections = await self._objections(scope, request.state)
         if not objections:
             return response
         try:
             return await sent_back(request, handler, reply, " ".join(objections))
         except (LimitReached, ProviderError) as error:
             # The first answer is paid for, and better than none.
-            lane.emit(TokensDiscarded)
-            lane.emit(Notice, kind="warning", text=f"The first answer stands, as asking again failed: {error}")
-            lane.emit(Token, text=str(reply.text))
+            scope.emit(TokensDiscarded)
+            scope.emit(Notice, kind="warning", text=f"The first answer stands, as asking again failed: {error}")
+            scope.emit(Token, text=str(reply.text))
             return response
 
-    async def _objections(self, lane: Lane, state: Any) -> list[str]:
+    async def _objections(self, scope: Scope, state: Any) -> list[str]:
         found = {}
         if _since_reflecting(state["messages"], self._lookups) == "looked up":
             found["reflect"] = "Call `reflect` on the last results before you answer."
@@ -110,10 +110,10 @@ class LastCheck(Middleware):
         new = {
             kind: text
             for kind, text in found.items()
-            if not lane.execution.journal.get("sent_back", f"{lane.id}/{kind}")
+            if not scope.execution.journal.get("sent_back", f"{scope.id}/{kind}")
         }
         for kind in new:
-            await lane.execution.journal.note("sent_back", f"{lane.id}/{kind}", True)
+            await scope.execution.journal.note("sent_back", f"{scope.id}/{kind}", True)
         return list(new.values())
 
 

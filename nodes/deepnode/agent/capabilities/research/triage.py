@@ -10,7 +10,7 @@ from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolMes
 
 from deepnode.agent.capabilities.research.verdicts import read_breadth, read_effort
 from deepnode.agent.config import AgentConfig
-from deepnode.agent.execution.context import Lane, current_lane
+from deepnode.agent.execution.context import Scope, current_scope
 from deepnode.agent.messages.history import without_withheld
 from deepnode.agent.middleware.base import OFF, Capability, Middleware, ModelHandler, ToolHandler, ToolOutcome
 from deepnode.agent.middleware.offloading import IS_PREVIEW
@@ -36,16 +36,16 @@ def _ends_in_a_preview(messages: Sequence[AnyMessage]) -> bool:
     return any(result.response_metadata.get(IS_PREVIEW) for result in results)
 
 
-def _abilities(lane: Lane) -> str:
-    """Skills and subagents exist only in the thorough lane, so triage has to know of them."""
-    names = [*lane.execution.workspace.skills, *(helper.name for helper in lane.execution.config.subagents)]
+def _abilities(scope: Scope) -> str:
+    """Skills and subagents exist only at the highest effort, so triage has to know of them."""
+    names = [*scope.execution.workspace.skills, *(helper.name for helper in scope.execution.config.subagents)]
     return f"work for {clip(' or '.join(names), 200)}, " if names else ""
 
 
-async def _take_over(lane: Lane, reason: str) -> None:
-    journal = lane.execution.journal
+async def _take_over(scope: Scope, reason: str) -> None:
+    journal = scope.execution.journal
     await journal.note("triage", "", {**journal.get("triage", ""), "effort": "DEEP_RESEARCH"})
-    lane.emit(Notice, kind="warning", text=f"{reason}, so the whole agent takes over.")
+    scope.emit(Notice, kind="warning", text=f"{reason}, so the whole agent takes over.")
 
 
 class Triage(Middleware):
@@ -54,37 +54,37 @@ class Triage(Middleware):
         self._wired = wired
 
     async def awrap_model_call(self, request: ModelRequest[Any], handler: ModelHandler) -> ModelResponse[Any]:
-        lane = current_lane.get()
-        journal = lane.execution.journal
+        scope = current_scope.get()
+        journal = scope.execution.journal
         # Only before the first call: triage may have been turned on during a pause, with the turn under way.
         if not journal["model_call"] and not journal.get("triage", ""):
-            await self._decide(lane, request.messages)
-        if not lane.is_thorough and _ends_in_a_preview(request.messages):
-            await _take_over(lane, "A result is too long for one round")
-        if lane.is_thorough:
+            await self._decide(scope, request.messages)
+        if not scope.is_thorough and _ends_in_a_preview(request.messages):
+            await _take_over(scope, "A result is too long for one round")
+        if scope.is_thorough:
             return await handler(request)
         # They stay on offer after the round: without them, its results could not be sent as tool results.
-        tools = [tool for tool in request.tools if getattr(tool, "name", None) in self._offered(lane)]
+        tools = [tool for tool in request.tools if getattr(tool, "name", None) in self._offered(scope)]
         return await handler(request.override(tools=tools, system_message=None))
 
     async def awrap_tool_call(self, request: ToolCallRequest, handler: ToolHandler) -> ToolOutcome:
-        lane, earlier = current_lane.get(), request.state["messages"]
-        if not lane.is_thorough:
+        scope, earlier = current_scope.get(), request.state["messages"]
+        if not scope.is_thorough:
             has_had_its_round = any(isinstance(m, ToolMessage) and m.name in self._wired for m in earlier)
-            if has_had_its_round or request.tool_call["name"] not in self._offered(lane):
-                await _take_over(lane, "The message needs more than triage expected")
-        if verdict := lane.execution.journal.get("triage", ""):
+            if has_had_its_round or request.tool_call["name"] not in self._offered(scope):
+                await _take_over(scope, "The message needs more than triage expected")
+        if verdict := scope.execution.journal.get("triage", ""):
             search_breadth.set(verdict["breadth"])
         return await handler(request)
 
-    def _offered(self, lane: Lane) -> list[str]:
+    def _offered(self, scope: Scope) -> list[str]:
         """Any message may hold something to remember."""
-        is_tool_lane = lane.execution.journal.get("triage", "")["effort"] == "TOOL"
-        remembering = ["edit_file"] if lane.execution.config.memory_files else []
-        return [*self._wired, LOAD_TOOLS, *remembering] if is_tool_lane else remembering
+        may_use_tools = scope.execution.journal.get("triage", "")["effort"] == "TOOL"
+        remembering = ["edit_file"] if scope.execution.config.memory_files else []
+        return [*self._wired, LOAD_TOOLS, *remembering] if may_use_tools else remembering
 
-    async def _decide(self, lane: Lane, own: Sequence[AnyMessage]) -> None:
-        visible = without_withheld(in_context(lane, own))
+    async def _decide(self, scope: Scope, own: Sequence[AnyMessage]) -> None:
+        visible = without_withheld(in_context(scope, own))
         spoken = [m for m in visible if isinstance(m, HumanMessage | AIMessage) and m.text.strip()]
         *earlier, last = spoken[-_RECENT_MESSAGES - 1 :] or [HumanMessage("")]
         lines = [f"{'User' if m.type == 'human' else 'Assistant'}: {clip(m.text, 120)}" for m in earlier]
@@ -93,16 +93,16 @@ class Triage(Middleware):
         # Only the full agent can read an attachment, so there is nothing to decide.
         if not last.response_metadata.get("attachments"):
             tools = clip(", ".join(self._wired), 200) or "no tools"
-            prompt = _PROMPT.format(tools=tools, abilities=_abilities(lane), recent=recent)
+            prompt = _PROMPT.format(tools=tools, abilities=_abilities(scope), recent=recent)
             try:
-                reply = await self._utility.ask(lane, "triage", prompt, subject=str(last.text))
+                reply = await self._utility.ask(scope, "triage", prompt, subject=str(last.text))
             except ProviderError:
                 reply = ""
         read = read_effort(reply)
         effort = "DEEP_RESEARCH" if read is None or (read == "TOOL" and not self._wired) else read
         verdict = {"effort": effort, "breadth": read_breadth(reply if read else ""), "is_default": read is None}
-        await lane.execution.journal.note("triage", "", verdict)
-        lane.emit(Triaged, **verdict)
+        await scope.execution.journal.note("triage", "", verdict)
+        scope.emit(Triaged, **verdict)
 
 
 def triage(config: AgentConfig, utility: ModelChoice, wired: Sequence[str]) -> Capability:

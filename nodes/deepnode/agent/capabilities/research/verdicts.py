@@ -15,7 +15,7 @@ _SHORT_WORDS = 6
 
 
 def read_effort(reply: str) -> Effort | None:
-    """The first line decides if it can: an explanation after it may name the other lanes."""
+    """The first line decides if it can: an explanation after it may name the other efforts."""
     for text in (reply.strip().partition("\n")[0].split(" because ")[0], reply):
         # In a sentence, "tool" and "direct" are just words, unless they are in capitals.
         words = [word for word in _EFFORT.findall(text) if word.isupper() or len(text.split()) <= _SHORT_WORDS]
