@@ -7,11 +7,11 @@ if TYPE_CHECKING:
     from deepnode.agent.api.conversation import Conversation, Waiting
     from deepnode.agent.api.node import DeepAgentNode, build_deep_agent
     from deepnode.agent.declaration import SPEC as DEEP_AGENT
+    from deepnode.expressions.rendering import render_setting
     from deepnode.spec import events
     from deepnode.spec.config import Hint, NodeConfig
     from deepnode.spec.control import Control
     from deepnode.spec.errors import ConfigError, DeepNodeError, InputError, Problem, StorageError
-    from deepnode.spec.expressions import render_setting
     from deepnode.spec.node import BuildContext, Handle, Look, NodeSpec, Port, Step
     from deepnode.spec.steps import StepInput, StepResult
     from deepnode.spec.usage import Usage
@@ -52,7 +52,7 @@ _HOMES = {
     "spec.config": ("Hint", "NodeConfig"),
     "spec.control": ("Control",),
     "spec.errors": ("ConfigError", "DeepNodeError", "InputError", "Problem", "StorageError"),
-    "spec.expressions": ("render_setting",),
+    "expressions.rendering": ("render_setting",),
     "spec.node": ("BuildContext", "Handle", "Look", "NodeSpec", "Port", "Step"),
     "spec.steps": ("StepInput", "StepResult"),
     "spec.usage": ("Usage",),

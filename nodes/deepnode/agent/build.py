@@ -33,10 +33,10 @@ from deepnode.agent.middleware.retries import ModelChoice
 from deepnode.agent.middleware.summaries import summaries
 from deepnode.agent.middleware.tool_calls import as_offered, tool_results, tool_runs
 from deepnode.agent.tools.names import ToolNames
+from deepnode.expressions.rendering import syntax_problem
 from deepnode.providers.endpoints import remember_environment_keys
 from deepnode.providers.model import Model
 from deepnode.spec.errors import ConfigError, Problem
-from deepnode.spec.expressions import syntax_problem
 from deepnode.spec.secrets import redact
 
 Graph = CompiledStateGraph[Any, Any, Any, Any]

@@ -57,7 +57,7 @@ def worker(
 @app.command()
 def migrate() -> None:
     """Copy the data directory's databases into the empty PostgreSQL at DEEPNODE_DATABASE_URL."""
-    from deepnode.runs.choice import take_server_lock
+    from deepnode.runs.dispatch.setup import take_server_lock
     from deepnode.storage.copying import copy_storage
     from deepnode.storage.environment import Environment
     from deepnode.storage.storage import Storage

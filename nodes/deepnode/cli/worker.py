@@ -5,8 +5,8 @@ import logging
 import os
 import signal
 
-from deepnode.runs.choice import worker_dispatcher
-from deepnode.runs.dispatcher import Dispatcher
+from deepnode.runs.dispatch.base import Dispatcher
+from deepnode.runs.dispatch.setup import worker_dispatcher
 from deepnode.runs.process import tune_process
 from deepnode.storage.storage import Storage
 

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import Depends, Request
 
-from deepnode.runs.dispatcher import Dispatcher
+from deepnode.runs.dispatch.base import Dispatcher
 from deepnode.storage.storage import Storage
 from deepnode.storage.uploads import Uploads
 from deepnode.telegram.bots import Bots

@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 import uvicorn
 
-from deepnode.runs.choice import server_dispatcher
+from deepnode.runs.dispatch.setup import server_dispatcher
 from deepnode.runs.process import tune_process
 from deepnode.server.app import create_app
 from deepnode.server.services import Services

@@ -3,7 +3,7 @@
 import asyncio
 from contextlib import AsyncExitStack, suppress
 
-from deepnode.runs.dispatcher import Dispatcher
+from deepnode.runs.dispatch.base import Dispatcher
 from deepnode.spec.errors import StorageError
 from deepnode.storage.locks import HeldLock
 from deepnode.storage.storage import Storage

@@ -12,7 +12,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from deepnode.runs.dispatcher import Dispatcher
+from deepnode.runs.dispatch.base import Dispatcher
 from deepnode.spec.errors import ConfigError, DeepNodeError, InputError, NotFoundError, StorageError
 from deepnode.spec.secrets import redact
 from deepnode.storage.locks import HeldLock

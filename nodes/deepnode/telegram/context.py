@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from deepnode.runs.dispatcher import Dispatcher
+from deepnode.runs.dispatch.base import Dispatcher
 from deepnode.storage.storage import Storage
 from deepnode.telegram.bots import Post
 from deepnode.telegram.client import Client

@@ -5,9 +5,9 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field
 
+from deepnode.expressions.rendering import zone_named
 from deepnode.spec import limits
 from deepnode.spec.config import Name, NodeConfig, Trimmed
-from deepnode.spec.expressions import zone_named
 
 FORMAT = 1
 DEFAULT_PORT = "output"

@@ -11,10 +11,10 @@ from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 from typing import Any, TypeVar
 
+from deepnode.expressions.rendering import BUILT_IN_NAMES, CLOCK_NAMES, required_names, syntax_problem
 from deepnode.spec import limits
 from deepnode.spec.config import NodeConfig, parse_config
 from deepnode.spec.errors import ConfigError, Problem, suggest
-from deepnode.spec.expressions import BUILT_IN_NAMES, CLOCK_NAMES, required_names, syntax_problem
 from deepnode.spec.node import NodeSpec, WiredNode
 from deepnode.workflow.model import FORMAT, Edge, Node, Workflow
 from deepnode.workflow.ports import port_mistakes

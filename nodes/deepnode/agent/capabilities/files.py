@@ -20,7 +20,7 @@ from deepnode.agent.middleware.base import Capability, Middleware, ModelHandler,
 from deepnode.agent.middleware.offloading import result_tokens
 from deepnode.agent.middleware.retries import ModelChoice
 from deepnode.agent.tools.names import FILE_TOOLS
-from deepnode.spec.documents import image_type
+from deepnode.documents.formats import image_type
 
 _CHARACTERS_PER_TOKEN = 4
 _HOW = (

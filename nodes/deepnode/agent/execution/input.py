@@ -12,10 +12,10 @@ from deepnode.agent.files.workspace import Workspace
 from deepnode.agent.messages.history import IMAGES, WRITTEN_BY, paired, text_tokens
 from deepnode.agent.messages.replies import new_id
 from deepnode.agent.middleware.offloading import preview
+from deepnode.documents.formats import image_type
+from deepnode.expressions.rendering import render, template_variables
 from deepnode.spec import limits
-from deepnode.spec.documents import image_type
 from deepnode.spec.errors import InputError, setting_error
-from deepnode.spec.expressions import render, template_variables
 from deepnode.spec.text import clip, well_formed
 from deepnode.storage.conversations import History
 

@@ -27,7 +27,7 @@ from deepnode.agent.execution.context import current_scope, current_tool_use
 from deepnode.agent.files.near_misses import LineTest, line_tests, near_miss, similar_line, similar_paths
 from deepnode.agent.files.paths import normalise
 from deepnode.agent.files.workspace import Workspace, Writer
-from deepnode.spec.documents import is_pdf, pdf_text
+from deepnode.documents.formats import is_pdf, pdf_text
 from deepnode.spec.events import FileChanged, SkillLoaded
 from deepnode.spec.text import clip, decode_text, detect_encoding
 from deepnode.storage.files import Entry

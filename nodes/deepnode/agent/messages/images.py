@@ -8,7 +8,7 @@ from langchain_core.messages import AnyMessage, HumanMessage, ToolMessage
 
 from deepnode.agent.files.workspace import Workspace
 from deepnode.agent.messages.history import IMAGES, aside
-from deepnode.spec.documents import image_type
+from deepnode.documents.formats import image_type
 
 _NEWEST_IMAGES = 20
 # Anthropic's limit is the lowest: 5 MB once encoded.

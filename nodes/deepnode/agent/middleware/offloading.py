@@ -23,7 +23,7 @@ from deepnode.agent.middleware.base import (
     with_result,
 )
 from deepnode.agent.middleware.retries import ModelChoice
-from deepnode.spec.documents import image_type
+from deepnode.documents.formats import image_type
 
 _MOST_TOKENS = 20_000
 _FEWEST_TOKENS = 250

@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 
 from deepnode.catalog.web.requests import Page, WebError
-from deepnode.spec.documents import is_pdf, pdf_text
+from deepnode.documents.formats import is_pdf, pdf_text
 from deepnode.spec.text import decode_text
 
 _CHARSET = re.compile(r"""(?:charset|encoding)\s*=\s*["']?([\w-]+)""", re.IGNORECASE)

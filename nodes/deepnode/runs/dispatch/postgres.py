@@ -16,8 +16,8 @@ import psycopg
 from procrastinate.exceptions import ProcrastinateException
 from sqlalchemy import inspect
 
-from deepnode.runs.dispatcher import Dispatcher
-from deepnode.runs.jobs import SteadyJobs
+from deepnode.runs.dispatch.base import Dispatcher
+from deepnode.runs.dispatch.postgres_jobs import SteadyJobs
 from deepnode.runs.service import SERVER_LOCK
 from deepnode.spec.errors import StorageError
 from deepnode.storage.locks import HeldLock
@@ -46,7 +46,7 @@ def _lock_name(conversation_id: str) -> str:
     return hashlib.sha256(conversation_id.encode()).hexdigest()
 
 
-class SharedDispatcher(Dispatcher):
+class PostgresDispatcher(Dispatcher):
     def __init__(self, storage: Storage, worker: WorkerSettings | None) -> None:
         """Blocking. Without `worker`, this process leaves the runs to others."""
         super().__init__(storage, works=worker is not None)

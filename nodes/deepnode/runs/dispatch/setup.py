@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from deepnode.runs.dispatcher import SERVER_DRAIN_SECONDS, Dispatcher
-from deepnode.runs.embedded import EmbeddedDispatcher
+from deepnode.runs.dispatch.base import SERVER_DRAIN_SECONDS, Dispatcher
+from deepnode.runs.dispatch.in_process import InProcessDispatcher
 from deepnode.runs.service import SERVER_LOCK
 from deepnode.spec.errors import InputError
 from deepnode.storage.locks import HeldLock
@@ -25,12 +25,12 @@ def take_server_lock(storage: Storage) -> HeldLock:
 @contextmanager
 def server_dispatcher(storage: Storage, *, works: bool) -> Iterator[Dispatcher]:
     if storage.is_shared:
-        from deepnode.runs.shared import SharedDispatcher, WorkerSettings
+        from deepnode.runs.dispatch.postgres import PostgresDispatcher, WorkerSettings
 
-        yield SharedDispatcher(storage, WorkerSettings(DEFAULT_CONCURRENCY, SERVER_DRAIN_SECONDS) if works else None)
+        yield PostgresDispatcher(storage, WorkerSettings(DEFAULT_CONCURRENCY, SERVER_DRAIN_SECONDS) if works else None)
     elif works:
         with take_server_lock(storage):
-            yield EmbeddedDispatcher(storage)
+            yield InProcessDispatcher(storage)
     else:
         raise _needs_postgres("--no-worker")
 
@@ -38,9 +38,9 @@ def server_dispatcher(storage: Storage, *, works: bool) -> Iterator[Dispatcher]:
 def worker_dispatcher(storage: Storage, concurrency: int, drain_seconds: float) -> Dispatcher:
     if not storage.is_shared:
         raise _needs_postgres("A worker")
-    from deepnode.runs.shared import SharedDispatcher, WorkerSettings
+    from deepnode.runs.dispatch.postgres import PostgresDispatcher, WorkerSettings
 
-    return SharedDispatcher(storage, WorkerSettings(concurrency, drain_seconds))
+    return PostgresDispatcher(storage, WorkerSettings(concurrency, drain_seconds))
 
 
 def _needs_postgres(what: str) -> InputError:

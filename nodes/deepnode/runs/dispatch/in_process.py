@@ -4,11 +4,11 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from deepnode.runs.dispatcher import SERVER_DRAIN_SECONDS, Dispatcher
+from deepnode.runs.dispatch.base import SERVER_DRAIN_SECONDS, Dispatcher
 from deepnode.storage.storage import Storage
 
 
-class EmbeddedDispatcher(Dispatcher):
+class InProcessDispatcher(Dispatcher):
     """Its process holds the server lock."""
 
     def __init__(self, storage: Storage) -> None:

@@ -1,0 +1,1 @@
+"""Jinja2 expressions in settings, and their limits."""

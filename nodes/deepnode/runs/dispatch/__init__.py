@@ -1,0 +1,1 @@
+"""Works off the saved runs, in one process or shared through PostgreSQL."""
