@@ -52,8 +52,8 @@ def with_text_calls(reply: AIMessage, offered: Collection[str], earlier: Sequenc
             name = next((name for name in offered if re.search(rf'[">=]{re.escape(name)}["<>\s]', inside)), "tool_call")
             broken += [] if found else [invalid_tool_call(name=name, args=inside.strip(), id=None)]
     else:
-        for given in _OPENINGS:
-            text = text.removeprefix(given)
+        for opening in _OPENINGS:
+            text = text.removeprefix(opening)
         calls = _calls_in(text)
         if not calls or any(call["name"] not in offered for call in calls):
             return None
