@@ -227,7 +227,7 @@ def test_an_empty_old_string_adds_to_the_end(build, provider):
 )
 def test_a_read_only_root_offers_and_names_only_what_works(build, provider, exceptions, writes, words):
     rules = [*exceptions, {"paths": ["/**"], "operations": ["write"], "mode": "deny"}]
-    build(enable_filesystem=True, permissions=rules)(say())
+    build(enable_filesystem=True, enable_todos=True, permissions=rules)(say())
     assert ("write_file" in provider.last.tools, "notes" in provider.last.system) == (writes, writes)
     assert words in provider.last.system and "you write" not in provider.last.system
 

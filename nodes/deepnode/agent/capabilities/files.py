@@ -89,7 +89,8 @@ def _prompt(config: AgentConfig, writable: list[str] | None) -> str:
         sentences.append(_LIFETIMES[config.filesystem_backend])
     else:
         sentences.append(f"You can write only to {', '.join(writable)}." if writable else "The files are read-only.")
-    if Permissions(config.permissions).mode("write", f"{SCRATCH}/notes.md") != "deny":
+    # Only long work needs notes, and a small model that hears of the folder puts the user's files there.
+    if config.enable_todos and Permissions(config.permissions).mode("write", f"{SCRATCH}/notes.md") != "deny":
         sentences.append(f"Your own notes can go in {SCRATCH}/.")
     return " ".join(sentences)
 
