@@ -29,7 +29,7 @@ type Test = ReturnType<typeof useConnectionTest>;
 
 export function TestButton({ test }: { test: Test }) {
   return (
-    <Button busy={test.isPending} onClick={test.start} title="Makes three tiny calls to the model">
+    <Button busy={test.isPending} onClick={test.start} title="Makes a few tiny calls to the model">
       Test connection
     </Button>
   );

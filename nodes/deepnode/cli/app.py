@@ -196,7 +196,7 @@ def validate(file: WorkflowFile) -> None:
 
 @app.command()
 def doctor(file: WorkflowFile) -> None:
-    """Try each of a workflow's models with three tiny calls, and say how to fix what fails."""
+    """Try each of a workflow's models with a few tiny calls, and say how to fix what fails."""
     from deepnode.cli.doctor import check_models
     from deepnode.cli.inputs import read_workflow
 

@@ -113,7 +113,7 @@ async def test_connection(body: Connection, services: Served) -> list[str]:
 
 @router.post("/model-checks")
 async def check_model(body: dict[str, Any], services: Served) -> Checkup:
-    """Tries the model of these `ai_model` settings with three tiny calls, as `deepnode doctor` does."""
+    """Tries the model of these `ai_model` settings with a few tiny calls, as `deepnode doctor` does."""
 
     def opened() -> Any:
         from deepnode.providers.model import open_model
