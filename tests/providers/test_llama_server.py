@@ -62,11 +62,11 @@ def test_a_remembered_streamed_conversation_has_the_servers_token_counts(cli, ll
     }
     path = save(workflow(model, {"conversation_memory": True}), tmp_path)
     counted = [0, 0]
-    for text in ("The secret word is pineapple. Please remember it.", "What is the secret word?"):
+    for text in ("The name of my boat is Pelican.", "What is the name of my boat?"):
         done = cli("run", path, "-m", text, "--json")
         run = json.loads(done.stdout)
         counted = [counted[0] + run["usage"]["input_tokens"], counted[1] + run["usage"]["output_tokens"]]
         print(text, run["output"], counted, sep="\n")
         assert run["output"] in done.stderr
         assert counted == counters(llama)
-    assert "pineapple" in run["output"].lower()
+    assert "pelican" in run["output"].lower()
