@@ -61,7 +61,9 @@ def test_the_http_examples_run(server, shell):
 
 
 TESTED_ELSEWHERE = ("README.md", "http.md", "telegram.md", "pipelit.md", "langflow.md", "deployment.md")
-WITH_EXAMPLES = [page for page in PAGES if blocks(page, "sh", "python", "yaml", "json") and page.name not in TESTED_ELSEWHERE]
+WITH_EXAMPLES = [
+    page for page in PAGES if blocks(page, "sh", "python", "yaml", "json") and page.name not in TESTED_ELSEWHERE
+]
 EXPECTED = {
     "companions.md": ["It is 42.", "Stored 'shop'"],
     "embedding.md": ["Refunded."],
