@@ -44,6 +44,7 @@ def main(
     only: Annotated[str, typer.Option(help="Run only the tasks whose name or group matches this pattern.")] = "",
     out: Annotated[Path, typer.Option(help="Where attempts and transcripts are saved.")] = Path(".tools/bench-agent"),
 ) -> None:
+    """Runs 44 tasks on deepnode and on a stock deep agent. A hosted model bills you for about 350,000 tokens."""
     provider, name = split_model_name(model)
     if provider is None:
         raise typer.BadParameter("write it as provider:name, such as ollama:gemma4:e4b.", param_hint="--model")
@@ -66,4 +67,6 @@ def main(
     print(*table(chosen, _load(folder / "deepnode.json"), _load(folder / "stock.json")), sep="\n")
 
 
-typer.run(main)
+app = typer.Typer(add_completion=False)
+app.command()(main)
+app()
