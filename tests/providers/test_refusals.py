@@ -243,3 +243,9 @@ async def test_an_ollama_that_never_answers_is_called_silent(send):
     with socket.create_server(("127.0.0.1", 0)) as deaf:
         model = {"provider": "ollama", "model": "m", "base_url": f"http://127.0.0.1:{deaf.getsockname()[1]}"}
         assert "was silent" in (await send(workflow({**model, "timeout_seconds": 0.2}))).error
+
+
+async def test_an_address_without_v1_gets_the_hint(send, provider):
+    provider.script(failure(404, "404 page not found"))
+    run = await send(workflow(model_config(provider, "openai_compatible", base_url=provider.root)))
+    assert run.error.endswith(f"Try {provider.root}/v1.")

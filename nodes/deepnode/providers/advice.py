@@ -1,10 +1,12 @@
 """What a person can do about a provider's failure."""
 
 import re
+from urllib.parse import urlsplit
 
 from deepnode.providers.failures import ProviderError
 from deepnode.providers.lineup import retirement_of
 from deepnode.providers.proxies import proxy_for
+from deepnode.spec.secrets import redact
 
 _BY_KIND = {
     "overflow": "Shorten the prompt, or set 'context_window' to what the model can hold.",
@@ -38,10 +40,12 @@ _BY_STATUS = {
 
 
 def advice_for(failure: ProviderError, provider: str, url: str) -> str:
+    url = redact(url.rstrip("/"))
     if failure.kind == "unreachable":
         if url and proxy_for(url):
             return "Requests go through the environment's proxy. Check it, or list this host in NO_PROXY."
-        return f"Check its address and that it is up{', with: ollama serve' if provider == 'ollama' else '.'}"
+        start = " If it is not running, start it with: ollama serve" if provider == "ollama" else ""
+        return f"Check that {url or 'its address'} is right, and that the server is up.{start}"
     if failure.kind in _BY_KIND:
         return _BY_KIND[failure.kind]
     retirement = retirement_of(provider, failure.model)
@@ -49,5 +53,7 @@ def advice_for(failure: ProviderError, provider: str, url: str) -> str:
         return str(retirement)
     if provider == "ollama" and failure.status == 404 and failure.is_about("model"):
         return f"Download it with: ollama pull {failure.model}"
+    if provider == "openai_compatible" and failure.status == 404 and not urlsplit(url).path:
+        return f"The address usually ends in /v1. Try {url}/v1."
     fitting = (advice for words, advice in _BY_WORDS if re.search(words, failure.said, re.IGNORECASE))
     return next(fitting if failure.kind == "refused" else iter(()), _BY_STATUS.get(failure.status or 0, ""))

@@ -56,6 +56,7 @@ class Retirement:
     model: str
     day: date
     successor: str
+    everyday: str
 
     @property
     def is_past(self) -> bool:
@@ -63,14 +64,15 @@ class Retirement:
 
     def __str__(self) -> str:
         verb = "was" if self.is_past else "will be"
-        return f"'{self.model}' {verb} shut down by its provider on {self.day}. Use '{self.successor}' instead."
+        other = f" It may cost more; the starters use '{self.everyday}'." if self.everyday != self.successor else ""
+        return f"'{self.model}' {verb} shut down by its provider on {self.day}. Use '{self.successor}' instead.{other}"
 
 
 def retirement_of(provider: str, model: str) -> Retirement | None:
     """A dated snapshot ends with its model."""
     for owner, day, successor, names in _SHUTDOWNS:
         if owner == provider and _SNAPSHOT.sub("", model) in names.split():
-            return Retirement(model, date.fromisoformat(day), successor)
+            return Retirement(model, date.fromisoformat(day), successor, suggested_model(provider))
     return None
 
 

@@ -44,7 +44,10 @@ def _checked_headers(headers: dict[str, str]) -> dict[str, str]:
         if not re.fullmatch(r"[A-Za-z0-9_.-]+", name):
             raise ValueError("a header's name has only letters, digits and '-', such as X-Title.")
         if _SECRET_NAME.search(name):
-            raise ValueError(f"'{name}' would put a secret into the workflow. Store the key as a credential.")
+            raise ValueError(
+                f"'{name}' would put a secret into the workflow. Store the key as a credential, which is sent in "
+                "the service's usual header. A second key cannot be sent."
+            )
         if name.lower() in _SET_BY_THE_CLIENT:
             raise ValueError(f"'{name}' is set for each request, and cannot be changed. Remove it.")
         if not (value.isascii() and value.isprintable()):
