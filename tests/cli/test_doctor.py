@@ -45,7 +45,13 @@ def test_a_server_that_neither_streams_nor_calls_tools_nor_counts(doctor, provid
     provider.respond = lambda _: Reply("I do not know.", usage=None, ignores_streaming=True)
     code, printed = doctor()
     assert code == 1
-    for words in ("warning Streams", "failed Calls a tool", "trained to call tools", "no token counts"):
+    for words in (
+        "warning Streams",
+        "failed Calls a tool",
+        "trained to call tools",
+        "no token counts",
+        "skipped Takes",
+    ):
         assert words in printed
 
 
@@ -95,3 +101,16 @@ def test_the_suggested_models_are_current_and_an_outdated_one_is_caught():
         "anthropic:claude-none has no price.",
         "anthropic:claude-opus-4-5 is announced for shutdown.",
     ]
+
+
+def test_a_model_without_a_key_fails_its_own_check_alone(doctor, provider):
+    provider.respond = healthy
+    code, printed = doctor(agent={"fallback_model": "anthropic:claude-any"})
+    assert (code, "ok Calls a tool" in printed) == (1, True)
+    assert "(fallback_model of 'agent') failed Answers there is no key for anthropic. Set ANTHROPIC_API_KEY" in printed
+
+
+@pytest.mark.parametrize(("flags", "words"), [([], "Set OPENAI_API_KEY"), (["--model", "openai:gpt-5"], "shut down")])
+def test_a_template_that_cannot_run_yet_says_why(cli, flags, words):
+    done = cli("template", "assistant", *flags)
+    assert (done.returncode, words in done.stderr) == (0, True)

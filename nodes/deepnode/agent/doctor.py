@@ -68,13 +68,17 @@ async def examine(model: Model) -> Checkup:
     return Checkup(model=model.name, findings=findings, usage=usage)
 
 
+def no_answer(cause: str) -> list[Finding]:
+    skipped = (Finding(check=check, status="skipped") for check in (_STREAMS, _TOOLS, _HISTORY, _USAGE))
+    return [Finding(check=_ANSWERS, status="failed", detail=cause), *skipped]
+
+
 def _findings(
     model: Model, results: Sequence[Mapping[str, Any]], events: Sequence[Event], usage: Usage
 ) -> Iterator[Finding]:
     first, last = results[0], results[-1]
     if not usage.llm_calls:
-        yield Finding(check=_ANSWERS, status="failed", detail=first["_error"] or first["output"])
-        yield from (Finding(check=check, status="skipped") for check in (_STREAMS, _TOOLS, _HISTORY, _USAGE))
+        yield from no_answer(first["_error"] or first["output"])
         return
     yield Finding(check=_ANSWERS, status="ok")
     if model.chat.disable_streaming is True:
@@ -86,7 +90,8 @@ def _findings(
     if last["_status"] != "completed":
         yield Finding(check=_HISTORY, status="failed", detail=last["_error"] or last["output"])
     else:
-        yield Finding(check=_HISTORY, status="ok")
+        # What providers refuse is a history with a call in it.
+        yield Finding(check=_HISTORY, status="ok" if first["usage"]["tool_invocations"] else "skipped")
     yield _usage_finding(usage)
     yield _window_finding(model)
     warnings = (event.text for event in events if isinstance(event, Notice) and event.kind == "warning")

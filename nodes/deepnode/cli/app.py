@@ -53,7 +53,7 @@ def template(
     ] = "",
 ) -> None:
     """Print a workflow to start from."""
-    from deepnode.workflow.templates import starting_model, templates, with_model
+    from deepnode.workflow.templates import obstacle_to, starting_model, templates, with_model
 
     found = templates(cases=cases)
     if name and name not in found:
@@ -63,8 +63,8 @@ def template(
 
         settings = starting_model(model.strip(), Storage().credentials)
         found[name] = with_model(found[name], settings)
-        if settings["provider"] == "openai_compatible" and not settings["credential"]:
-            say("Add your server's base_url to the model's settings, such as http://localhost:8080/v1.", "yellow")
+        if obstacle := obstacle_to(settings):
+            say(f"Warning: {obstacle}", "yellow")
     elif model:
         raise InputError("--model needs the name of a template that has a real model, such as assistant.")
     print(found[name].rstrip() if name else "\n".join(found))

@@ -11,12 +11,12 @@ from langchain_core.language_models import BaseChatModel
 from pydantic import SecretStr
 
 from deepnode.providers.advice import advice_for
-from deepnode.providers.endpoints import environment_key, find_endpoint, own_credential
+from deepnode.providers.endpoints import environment_key, environment_url, find_endpoint, own_credential
 from deepnode.providers.failures import ProviderError, read_failure
 from deepnode.providers.families import family_of, provider_of
 from deepnode.providers.families.base import Family, Lesson
 from deepnode.providers.prices import Pricing, listed_context_window
-from deepnode.providers.settings import ModelSettings, Price, split_model_name
+from deepnode.providers.settings import PROVIDERS, ModelSettings, Price, split_model_name
 from deepnode.spec.errors import InputError
 from deepnode.spec.secrets import remember_secret
 from deepnode.storage.credentials import Credentials
@@ -155,6 +155,10 @@ def _has_own_account(provider: str, credentials: Credentials) -> bool:
 
 
 def _open_elsewhere(provider: str, name: str, prices: Mapping[str, Price], credentials: Credentials) -> Model:
+    about = PROVIDERS[provider]
+    if about.needs_key and not (_has_own_account(provider, credentials) or environment_url(provider)):
+        fix = f"Set {about.key_variables[0]}, or store a credential that is named '{provider}'."
+        raise InputError(f"there is no key for {provider}. {fix}")
     given = {"provider": provider, "model": name, "credential": own_credential(provider, credentials)}
     settings = ModelSettings.model_validate(given).model_copy(update={"prices": prices})
     return open_model(settings, credentials)

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from importlib.resources import files
 
 from deepnode.providers.endpoints import environment_key, environment_url, own_credential
-from deepnode.providers.lineup import SUGGESTED, suggested_model
+from deepnode.providers.lineup import SUGGESTED, retirement_of, suggested_model
 from deepnode.providers.settings import PROVIDERS, split_model_name
 from deepnode.spec.errors import InputError
 from deepnode.storage.credentials import Credentials
@@ -50,3 +50,15 @@ def starting_model(wanted: str, credentials: Credentials | None) -> dict[str, st
             f"The providers are: {', '.join(PROVIDERS)}."
         )
     return {"provider": provider, "model": name, "credential": stored(provider)}
+
+
+def obstacle_to(settings: Mapping[str, str]) -> str:
+    """Why a starter with these model settings cannot run yet, if it cannot."""
+    provider = settings["provider"]
+    if retirement := retirement_of(provider, settings["model"]):
+        return str(retirement)
+    if settings["credential"] or environment_key(provider) or environment_url(provider) or provider == "ollama":
+        return ""
+    if provider == "openai_compatible":
+        return "add your server's base_url to the model's settings, such as http://localhost:8080/v1."
+    return f"there is no key yet. Set {PROVIDERS[provider].key_variables[0]}, or use --model ollama for a local model."
