@@ -18,7 +18,7 @@ export function CredentialField({ value, onChange, input, node }: WidgetProps) {
   const provider = useProviders()?.find((each) => each.name === connection.provider);
   const stored = (useCredentials() ?? []).filter((each) => each.provider === connection.provider).map((c) => c.name);
   const [dialog, setDialog] = useState<"add" | "delete">();
-  const test = useConnectionTest(node.config ?? {});
+  const test = useConnectionTest(node);
   const remove = useMutation({
     mutationFn: () => api.DELETE("/api/v1/credentials/{name}", { params: { path: { name } } }),
     onSuccess: () => {

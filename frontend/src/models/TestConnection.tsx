@@ -1,7 +1,9 @@
 import { useMutation } from "@tanstack/react-query";
 import { api, data } from "../api/client";
 import { listModels } from "../api/queries";
-import type { Checkup, Config } from "../api/types";
+import type { Checkup, Config, WorkflowNode } from "../api/types";
+import { edgesOf, nodeById } from "../editor/graph";
+import { useWorkflow } from "../editor/store";
 import { Button } from "../ui/Button";
 import { counted } from "../ui/format";
 import { Icon } from "../ui/Icon";
@@ -15,11 +17,14 @@ const MARKS = {
 } as const;
 
 /** Before a model is named, only the address and the key can be tried. */
-export function useConnectionTest(config: Config) {
+export function useConnectionTest({ id, config = {} }: WorkflowNode) {
+  const workflow = useWorkflow();
+  const agent = nodeById(workflow, edgesOf(workflow).find((edge) => edge.source === id)?.target);
+  const query = { context_window: Number(agent?.config?.context_window) || undefined };
   const test = useMutation({
     meta: { showsOwnError: true },
     mutationFn: async (body: Config): Promise<Checkup | string[]> =>
-      body.model ? data(api.POST("/api/v1/model-checks", { body })) : listModels(connectionOf(body)),
+      body.model ? data(api.POST("/api/v1/model-checks", { body, params: { query } })) : listModels(connectionOf(body)),
   });
   const isCurrent = JSON.stringify(test.variables) === JSON.stringify(config);
   return { ...test, start: () => test.mutate(config), isCurrent };

@@ -4,9 +4,9 @@ import asyncio
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
-from typing import Any
+from typing import Annotated, Any
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field, SecretStr
 
 from deepnode.providers.checkup import Checkup
@@ -21,6 +21,8 @@ from deepnode.spec.errors import ConfigError, InputError
 from deepnode.storage.credentials import Credential
 
 router = APIRouter(tags=["credentials"])
+
+Window = Annotated[int | None, Query(ge=100, description="That of the agent which the model is wired to.")]
 
 
 class ProviderInfo(BaseModel):
@@ -112,14 +114,14 @@ async def test_connection(body: Connection, services: Served) -> list[str]:
 
 
 @router.post("/model-checks")
-async def check_model(body: dict[str, Any], services: Served) -> Checkup:
+async def check_model(body: dict[str, Any], services: Served, context_window: Window = None) -> Checkup:
     """Tries the model of these `ai_model` settings with a few tiny calls, as `deepnode doctor` does."""
 
     def opened() -> Any:
         from deepnode.providers.model import open_model
 
         import_module("deepnode.agent.doctor")  # The agent's libraries take seconds to load.
-        return open_model(parse_config(ModelSettings, body), services.storage.credentials)
+        return open_model(parse_config(ModelSettings, body), services.storage.credentials).with_window(context_window)
 
     with _as_one_sentence():
         model = await asyncio.to_thread(opened)
