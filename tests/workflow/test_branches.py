@@ -150,3 +150,9 @@ def test_a_wrong_rule_is_an_error_at_its_field(rule, field, words):
         validate(document)
     (problem,) = caught.value.problems
     assert (problem.node, problem.setting, words in problem.message) == ("sort", f"rules[0].{field}", True)
+
+
+async def test_a_branch_that_leads_nowhere_is_named(send):
+    document = switched({"port": "yes", "operand": "a"})
+    del document["nodes"][-1], document["edges"][-1]
+    assert (await send(document, "b")).output.endswith("The branch 'otherwise' was chosen, and leads nowhere.")

@@ -1,6 +1,6 @@
 import { useNodeTypes } from "../api/queries";
 import type { NodeType, WorkflowEdge, WorkflowNode } from "../api/types";
-import { branchesOf } from "../editor/branches";
+import { branchesOf, lostBranches } from "../editor/branches";
 import { edgeId, edgesOf, nodeById, titleOf, without } from "../editor/graph";
 import { edit, offerNodes, useWorkflow } from "../editor/store";
 import { branchHandle, IN, isOut, isPart, labelOf, OUT, portOf } from "../editor/wiring";
@@ -15,7 +15,10 @@ export function Connections({ node, type }: { node: WorkflowNode; type: NodeType
     ...(type.inputs.length ? [{ label: IN, title: "Gets from" }] : []),
     ...type.handles,
     ...(type.branches
-      ? branchesOf(node, type).map((port) => ({ label: branchHandle(port), title: port }))
+      ? [...branchesOf(node, type), ...lostBranches(workflow, types, node.id)].map((port) => ({
+          label: branchHandle(port),
+          title: port,
+        }))
       : [{ label: OUT, title: isPart(type) ? "Used by" : "Sends to" }]),
   ];
   return (

@@ -195,6 +195,11 @@ function ListField({ field, value, onChange, input, node, path }: WidgetProps) {
               summary={
                 <>
                   <span className="truncate">{name}</span>
+                  {!!item.port && (
+                    <span className="truncate font-normal text-muted">
+                      {String(item.operator ?? "equals")} {item.operator !== "empty" && String(item.operand ?? "")}
+                    </span>
+                  )}
                   {isWrong && <Icon name="warning" className="text-warn" />}
                 </>
               }

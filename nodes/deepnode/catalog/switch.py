@@ -44,10 +44,10 @@ class Rule(NodeConfig):
     """A condition, and the branch that it leads to."""
 
     port: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=40)] = Field(
-        title="Branch", description="The name of the port that the input leaves by. Several rules can share one."
+        title="Branch", description="A name for this way on. Several rules can share one."
     )
     value: Annotated[str, Hint("template")] = Field(
-        "", title="If", description="What to test, such as `{{ agent.data.mood }}`. Empty means the incoming text."
+        "", title="Value", description="What to test, such as `{{ agent.data.mood }}`. Empty means the incoming text."
     )
     operator: Annotated[Operator, Hint(labels=_OPERATORS)] = Field(
         "equals", title="Test", description="Text is compared in any case."
@@ -65,7 +65,10 @@ class SwitchConfig(NodeConfig):
     """The rules of a switch."""
 
     rules: list[Rule] = Field(
-        [], max_length=100, title="Rules", description="The first that matches wins. Otherwise `otherwise` does."
+        [],
+        max_length=100,
+        title="Rules",
+        description="The first that matches wins. If none does, the branch is `otherwise`.",
     )
 
 
@@ -138,7 +141,7 @@ def _build(config: SwitchConfig, context: BuildContext) -> Step:
             holds = _holds(rule, value := value_for(index, rule, given))
             if holds is None:
                 why = "the search took too long" if rule.operator == "matches" else f"{value[:60]!r} is not a number"
-                warnings.append(f"Rule {index + 1} of '{context.node_id}' was skipped, because {why}.")
+                warnings.append(f"The rule for '{rule.port}' was skipped, because {why}.")
                 control.emit(events.Notice(node=context.node_id, kind="warning", text=warnings[-1]))
             elif holds:
                 branch = rule.port
@@ -159,5 +162,5 @@ SPEC = NodeSpec(
     inputs=(Port("messages", "MESSAGES", "What to pass on.", required=True),),
     outputs=(Port(_OTHERWISE, "STRING", "The input, when no rule matches."),),
     branches="rules",
-    look=Look(color="#d97706", icon="shuffle"),
+    look=Look(color="#db2777", icon="shuffle"),
 )

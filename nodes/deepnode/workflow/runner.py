@@ -104,7 +104,7 @@ class Runner:
             return Verdict("stopped", f"Stopped because {control.stop.reason}.")
         if waiting := self._with_status("waiting"):
             return Verdict("waiting", self._joined(waiting))
-        return Verdict("completed", self._joined(self._last_nodes()) or "The workflow ended without a reply.")
+        return Verdict("completed", self._joined(self._last_nodes()) or self._why_no_reply())
 
     def _status(self, node_id: str) -> NodeOutcome | None:
         return self._results[node_id].status if node_id in self._results else None
@@ -117,6 +117,14 @@ class Runner:
         ends = dict.fromkeys(edge.target for edge in self._flow if edge.target not in senders)
         last = [node_id for node_id in ends if self._status(node_id) == "completed"]
         return [node_id for node_id in last if self._workflow.nodes[node_id].spec.type == "reply"] or last
+
+    def _why_no_reply(self) -> str:
+        wired = {(edge.source, edge.port) for edge in self._flow}
+        chosen = ((node_id, result.branch) for node_id, result in self._results.items() if result.branch)
+        unwired = "".join(
+            f" The branch '{pair[1]}' was chosen, and leads nowhere." for pair in chosen if pair not in wired
+        )
+        return f"The workflow ended without a reply.{unwired}"
 
     def _joined(self, node_ids: list[str]) -> str:
         return "\n\n".join(filter(None, (self._results[node_id].output for node_id in node_ids)))
