@@ -30,7 +30,8 @@ export const NodeCard = memo(function NodeCard({ id, selected }: NodeProps) {
   const types = useNodeTypes();
   const node = useEditor((state) => nodeById(state.workflow, id));
   const status = useEditor((state) => state.activity.nodes[id]);
-  const problems = useCheck().problems.filter((problem) => problem.node === id);
+  const check = useCheck();
+  const problems = [...check.problems, ...check.warnings].filter((problem) => problem.node === id);
   const isBusy = usePartIsBusy()(id) || status === "running";
   const isWired = useEditor((state) => state.workflow.edges?.some((edge) => edge.source === id));
   if (!node) return null;
