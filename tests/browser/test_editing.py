@@ -193,3 +193,11 @@ async def test_an_export_imports_again_and_a_broken_file_changes_nothing(canvas,
     assert (await canvas.saved())["id"] == "helper"
     await canvas.button("Undo (Ctrl+Z)").click()
     await expect(canvas.nodes).to_have_count(4)
+
+
+async def test_the_time_zone_is_set_with_no_node_selected(canvas):
+    await canvas.open(workflow({"script": ["Hi."]}, model_type="scripted_model"))
+    await canvas.page.locator("button[aria-pressed]", has_text="Settings").click()
+    await canvas.page.get_by_label("Time zone").select_option("Asia/Tokyo")
+    await canvas.assert_accessible()
+    assert (await canvas.saved())["timezone"] == "Asia/Tokyo"

@@ -16,6 +16,7 @@ import { Form } from "./Form";
 import { Help } from "./Help";
 import { problemText } from "./problems";
 import { Warnings } from "./Warnings";
+import { WorkflowSettings } from "./WorkflowSettings";
 
 /** Letters are undone in bursts, and each click by itself. */
 const isTyping = () => !!document.activeElement?.matches("input:not([type=checkbox]), textarea, [contenteditable]");
@@ -29,7 +30,12 @@ export function SettingsPanel() {
   const [node] = chosen;
   if (!node || chosen.length > 1) {
     const title = node ? `${counted(chosen.length, "node")} selected` : "No node selected";
-    return <Empty icon="settings" title={title} text="Click one node on the canvas to see its settings." />;
+    return (
+      <>
+        <Empty icon="settings" title={title} text="Click one node on the canvas to see its settings." />
+        {!node && <WorkflowSettings />}
+      </>
+    );
   }
   const type = types.get(node.type);
   return (

@@ -35,7 +35,7 @@ def zone_named(name: str) -> ZoneInfo:
         return ZoneInfo(zone)
     by_city = [zone for zone in zones.values() if zone.casefold().endswith(f"/{name.strip().casefold()}")]
     hint = suggest(by_city[0] if by_city else name, zones.values())
-    if not hint.startswith("Did") or "Etc/" in hint:  # Etc/GMT+2 is two hours behind.
+    if not hint.startswith("Did") or any(map(str.isdigit, name)):  # For UTC+2, the nearest names are hours off.
         hint = "Write it like Europe/Berlin."
     raise InputError(f"there is no time zone {name!r}. {hint}")
 
