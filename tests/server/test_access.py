@@ -89,7 +89,7 @@ async def test_a_connection_test_lists_the_chat_models(provider, kind):
     from deepnode.providers.endpoints import Endpoint
     from deepnode.providers.listing import list_models
 
-    assert await list_models(kind, Endpoint(provider.root, KEY)) == ["gpt-4o", "gpt-4o-mini"]
+    assert await list_models(kind, Endpoint(provider.root, KEY), {}) == ["gpt-4o", "gpt-4o-mini"]
 
 
 def test_a_connection_test_names_what_is_wrong(server, provider):

@@ -57,7 +57,7 @@ def test_an_old_prompt_and_an_open_call_are_not_sent(saver, build, chat_model, p
         stock.invoke({"messages": [HumanMessage("Old rules", id="system_prompt_fallback"), "look"]}, THREAD)
 
     build([make_tool()], conversation_memory=True)(say("again", user=3))
-    assert provider.last.roles == ["user", "assistant", "tool", "user"]
+    assert provider.last.roles == ["user", "assistant", "tool", "assistant", "user"]
     assert provider.last.texts("user") == ["look", "again"]
 
 

@@ -46,7 +46,8 @@ def test_all_that_was_stored_opens_on_postgres_and_unfinished_runs_go_on(server,
     assert "A server is already using" in cli("migrate").stderr
     server.kill()
     never.set()
-    examples = "".join(blocks(ROOT / "docs/deployment.md", "sh")).splitlines()
+    lines = "".join(blocks(ROOT / "docs/deployment.md", "sh")).splitlines()
+    examples = [line for line in lines if line.startswith("deepnode ")]
     copied, *pruned = (cli(*example.split()[1:]).stdout for example in examples)
     assert "Copied 1 workflow, 3 runs, 1 credential" in copied
     assert [said.partition(" from ")[0] for said in pruned] == [

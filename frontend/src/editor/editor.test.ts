@@ -48,7 +48,7 @@ describe("wiring", () => {
     const fitting = (type: string, handle: string) =>
       typesThatFit(types, types.get(type), handle).map((each) => each.type);
     expect(fitting("deep_agent", "llm")).toEqual(["ai_model", "scripted_model"]);
-    expect(fitting("deep_agent", IN)).toEqual(["deep_agent", "reply", "trigger_chat", "trigger_telegram"]);
+    expect(fitting("deep_agent", IN)).toEqual(["deep_agent", "reply", "switch", "trigger_chat", "trigger_telegram"]);
     expect(fitting("calculator", OUT)).toEqual(["deep_agent"]);
   });
 
