@@ -62,7 +62,7 @@ def test_a_remembered_streamed_conversation_has_the_servers_token_counts(cli, ll
     }
     path = save(workflow(model, {"conversation_memory": True}), tmp_path)
     counted = [0, 0]
-    for text in ("The name of my boat is Pelican.", "What is the name of my boat?"):
+    for text in ("Write one short sentence about a pelican.", "Which bird was that sentence about?"):
         done = cli("run", path, "-m", text, "--json")
         run = json.loads(done.stdout)
         counted = [counted[0] + run["usage"]["input_tokens"], counted[1] + run["usage"]["output_tokens"]]
