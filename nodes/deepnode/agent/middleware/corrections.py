@@ -25,7 +25,7 @@ from deepnode.agent.middleware.base import (
 )
 from deepnode.agent.middleware.repeats import IS_REPEAT
 from deepnode.agent.tools.arguments import as_meant, missing_arguments, refused_arguments, takes
-from deepnode.providers.endings import ran_out_of_tokens
+from deepnode.providers.endings import ran_out_of_tokens, refusal
 from deepnode.providers.failures import ProviderError
 from deepnode.spec.errors import suggest
 from deepnode.spec.events import Token, TokensDiscarded
@@ -86,6 +86,8 @@ class SecondChance(Middleware):
         failed = _uncorrected(request.messages, reply.text)
         if not (failed and request.tools and isinstance(reply, AIMessage)) or reply.tool_calls:
             return response
+        if ran_out_of_tokens(reply) or refusal(reply):
+            return response  # The model was stopped; it did not give up.
         journal, key = scope.execution.journal, f"{scope.id}/{failed.name}/mistake"
         if journal.get("sent_back", key):
             return response
