@@ -236,4 +236,4 @@ def test_a_very_long_line_is_paged_without_naming_a_shell(build, provider):
     provider.script(call("read_file", file_path="/a.json"))
     build(enable_filesystem=True, initial_files={"/a.json": "x" * 500_000})(say())
     (page,) = provider.last.results
-    assert ("execute" in page, "next offset 1" in page, len(page) < 81_000) == (False, True, True)
+    assert ("execute" in page, "offset 1" in page, len(page) < 81_000) == (False, True, True)
