@@ -17,7 +17,10 @@ class Server:
         self.folder, self.python, self.port, self.flags = folder, python, free_port(), flags
         self.url, self.log = f"http://127.0.0.1:{self.port}", folder / "server.log"
         self.environment = {"DEEPNODE_TOKEN": TOKEN}
-        self.api = httpx.Client(base_url=f"{self.url}/api/v1", headers={"authorization": f"Bearer {TOKEN}"}, timeout=90)
+        # By default both sides drop an idle connection after five seconds, and a request can fall between them.
+        limits = httpx.Limits(keepalive_expiry=1)
+        headers = {"authorization": f"Bearer {TOKEN}"}
+        self.api = httpx.Client(base_url=f"{self.url}/api/v1", headers=headers, timeout=90, limits=limits)
         self._running = ExitStack()
 
     def __enter__(self):
