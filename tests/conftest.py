@@ -1,13 +1,14 @@
 import ipaddress
 import os
 import socket
-import subprocess
-import sys
+from subprocess import PIPE
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 from deepnode import Storage, build_deep_agent
+from tests.support.environment import is_outside_setting
+from tests.support.forking import run_module, start_module
 from tests.support.nodes import MODELS, model_config
 from tests.support.provider import Provider
 from tests.support.server import Server
@@ -17,19 +18,6 @@ settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
-
-OUTSIDE_SETTINGS = (
-    "DEEPNODE_",
-    "OPENAI_",
-    "ANTHROPIC_",
-    "GOOGLE_",
-    "GEMINI_",
-    "OLLAMA_",
-    "OPENROUTER_",
-    "LANGSMITH_",
-    "TAVILY_",
-    "TELEGRAM_",
-)
 
 
 def pytest_generate_tests(metafunc):
@@ -57,9 +45,8 @@ def postgres():
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch, database_url):
     """An empty data directory, no keys, and no way to any host but this one."""
-    for name in list(os.environ):
-        if name.startswith(OUTSIDE_SETTINGS) and not name.startswith("DEEPNODE_TEST_"):
-            monkeypatch.delenv(name)
+    for name in filter(is_outside_setting, list(os.environ)):
+        monkeypatch.delenv(name)
     monkeypatch.setenv("DEEPNODE_HOME", str(tmp_path / "home"))
     if database_url:
         monkeypatch.setenv("DEEPNODE_DATABASE_URL", database_url)
@@ -144,10 +131,9 @@ def cli(tmp_path):
     """The real command, in a process of its own."""
 
     def run(*arguments, stdin="", wait=True):
-        command = [sys.executable, "-m", "deepnode", *map(str, arguments)]
         if not wait:
-            return subprocess.Popen(command, cwd=tmp_path, text=True, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
-        done = subprocess.run(command, cwd=tmp_path, input=stdin, text=True, capture_output=True, timeout=120)
+            return start_module(["deepnode", *arguments], cwd=tmp_path, text=True, stdout=PIPE, stderr=PIPE)
+        done = run_module(["deepnode", *arguments], cwd=tmp_path, stdin=stdin)
         assert "Traceback" not in done.stderr
         return done
 

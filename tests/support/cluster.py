@@ -2,10 +2,9 @@
 
 import json
 import os
-import subprocess
-import sys
 from contextlib import ExitStack
 
+from tests.support.forking import start_module
 from tests.support.paying import PAYING_TOOL
 from tests.support.server import Server, install_plugin
 from tests.support.servers import wait_until
@@ -36,8 +35,9 @@ class Cluster(ExitStack):
             log = self.folder / f"worker-{number}.log"
             own = {"PYTHONPATH": str(self.folder), "DEEPNODE_HOME": str(self.folder / f"home-{number}")}
             with log.open("w") as output:
-                command = [sys.executable, "-m", "deepnode", "worker", *flags]
-                worker = subprocess.Popen(command, cwd=self.folder, env=os.environ | own, stderr=output)
+                worker = start_module(
+                    ["deepnode", "worker", *flags], cwd=self.folder, env=os.environ | own, stderr=output
+                )
             worker.log = log
             self.callback(self._end, worker)
             self.workers.append(worker)

@@ -2,18 +2,19 @@
 
 import json
 import os
-import sys
 from contextlib import ExitStack
 
 import httpx
 
+from tests.support.forking import start_module
 from tests.support.servers import free_port, running
 
 TOKEN = "a-token-for-tests"
 
 
 class Server:
-    def __init__(self, folder, python=sys.executable, flags=()):
+    def __init__(self, folder, python=None, flags=()):
+        """It is a fork of the warm parent, unless a `python` is named to start it cold."""
         self.folder, self.python, self.port, self.flags = folder, python, free_port(), flags
         self.url, self.log = f"http://127.0.0.1:{self.port}", folder / "server.log"
         self.environment = {"DEEPNODE_TOKEN": TOKEN}
@@ -33,8 +34,12 @@ class Server:
         assert "Traceback" not in self.log.read_text(), self.log.read_text()
 
     def start(self):
-        command = [self.python, "-m", "deepnode", "serve", "--no-browser", "--port", str(self.port), *self.flags]
+        command = ["deepnode", "serve", "--no-browser", "--port", str(self.port), *self.flags]
         options = {"cwd": self.folder, "env": os.environ | self.environment}
+        if self.python:
+            command = [self.python, "-m", *command]
+        else:
+            options["start"] = start_module
         self.process = self._running.enter_context(running(command, self.port, self.log, **options))
         self.api.get("/health")
 

@@ -42,8 +42,8 @@ def is_listening(port):
 
 
 @contextmanager
-def running(command, port, log, **options):
-    with log.open("ab") as output, subprocess.Popen(command, stdout=output, stderr=output, **options) as process:
+def running(command, port, log, start=subprocess.Popen, **options):
+    with log.open("ab") as output, start(command, stdout=output, stderr=output, **options) as process:
         try:
             wait_until(lambda: process.poll() is not None or is_listening(port))
             assert process.poll() is None, log.read_text()

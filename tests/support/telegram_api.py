@@ -13,6 +13,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 import httpx
 
+from tests.support.forking import preload
 from tests.support.loopback import Quiet
 
 MEGABYTE = 1024 * 1024
@@ -84,6 +85,7 @@ class Sent:
 
 class BotApi:
     def __init__(self):
+        preload("aiogram")  # A server that talks to this will need it.
         self.id = next(_bot_ids)
         self.token = f"{self.id}:AAE-a_token_for_tests_{self.id}"
         self.user = {"id": self.id, "is_bot": True, "first_name": "Helper", "username": "Helper_bot"}
