@@ -119,7 +119,7 @@ async def test_settings_fold_depend_complete_and_show_their_errors(canvas, docum
     await settings.get_by_label("Cost limit (USD)").press_sequentially("0.50")
     await settings.get_by_label("Model call limit").fill("0")
     await expect(settings.get_by_label("Model call limit")).to_have_attribute("aria-invalid", "true")
-    await expect(settings).to_contain_text("Should be greater than or equal to 1")
+    await expect(settings).to_contain_text("This needs a number of 1 or more")
     await canvas.assert_accessible()
 
     await canvas.select("Reply")
@@ -143,7 +143,7 @@ async def test_another_packages_node_gets_a_card_and_a_form(canvas, document):
     await expect(canvas.node("Weather").locator("[data-icon=umbrella]")).to_be_visible()
     await canvas.settings.get_by_label("Units").select_option("Imperial")
     await canvas.settings.get_by_label("Days").fill("9")
-    await expect(canvas.settings).to_contain_text("Should be less than or equal to 7")
+    await expect(canvas.settings).to_contain_text("This needs a number of 7 or less")
     assert (await canvas.saved())["nodes"][-1]["config"] == {"units": "imperial", "days": 9}
 
 

@@ -84,5 +84,5 @@ def test_a_credential_needs_a_list_of_hosts(provider):
 
 async def test_a_key_that_could_never_be_sent_is_refused(send, provider, storage, site):
     document = with_tool(provider, "http_request", credential=store_key(storage, "http"), allowed_hosts=[site.host])
-    with pytest.raises(ConfigError, match="--base-url"):
+    with pytest.raises(ConfigError, match="with the API's URL"):
         await send(document)

@@ -31,7 +31,8 @@ def test_quick_commands_import_no_agent_library(tmp_path, arguments):
     ("arguments", "message"),
     [
         ("run nope.json -m hi", "Cannot read the workflow file nope.json"),
-        ("run flow.json -m hi", "Set OPENAI_API_KEY"),
+        ("run flow.json -m hi", "variable OPENAI_API_KEY"),
+        ("run flow.json -m hi", "deepnode credentials add NAME"),
         ("run flow.json -m hi --file nope.txt", "Cannot attach nope.txt"),
         ("run flow.json -m hi --file .", "Cannot attach"),
         ("run flow.json -m hi --file big.bin", "the limit is 25 MB"),

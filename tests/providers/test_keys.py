@@ -65,7 +65,7 @@ async def test_a_replaced_key_is_used_at_once(send, provider, storage):
         ({"credential": "work", "provider": "anthropic"}, "'credential'.*a key for openai"),
         ({"credential": "wrok"}, "'credential'.*Did you mean 'work'"),
         ({"credential": KEY}, "'credential': no credential has this name"),
-        ({}, "'credential'.*Set OPENAI_API_KEY"),
+        ({}, "'credential'.*variable OPENAI_API_KEY"),
         ({"base_url": f"http://me:{KEY}@127.0.0.1:1"}, "'base_url'.*must not hold a password"),
         ({"base_url": "localhost:8080"}, "'base_url'.*should look like"),
     ],

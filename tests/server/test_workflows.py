@@ -47,7 +47,7 @@ def test_an_unfinished_workflow_is_saved_and_refused_to_run(server):
     }
     assert server.api.get("/runs").json() == []
     (no_key,) = server.api.post("/workflow-checks", json=workflow({"model": "gpt-4o"})).json()["problems"]
-    assert (no_key["node"], no_key["setting"]) == ("model", "credential")
+    assert (no_key["node"], no_key["setting"], no_key["code"]) == ("model", "credential", "no_key")
 
 
 def test_what_cannot_be_drawn_is_refused_and_the_stored_workflow_stays(server, provider):

@@ -63,5 +63,5 @@ def test_an_undefined_name_is_named(source):
     ],
 )
 def test_what_is_unsafe_or_unbounded_is_refused(source):
-    with pytest.raises(ConfigError, match="setting 'text': the template was refused"):
+    with pytest.raises(ConfigError, match="setting 'text': the expression was refused"):
         render(source)

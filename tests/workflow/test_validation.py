@@ -51,10 +51,10 @@ def problems(document):
             True,
             "setting 'enable_todo': there is no such key. Did you mean 'enable_todos'?",
         ),
-        ("nodes.2.config.enable_todos", "maybe", "setting 'enable_todos': should be true or false, but is 'maybe'."),
+        ("nodes.2.config.enable_todos", "maybe", "setting 'enable_todos': this needs true or false, not 'maybe'."),
         ("nodes.2.config.filesystem_backend", "stor", "'stor' is not allowed. Did you mean 'store'?"),
-        ("nodes.2.config.max_model_calls", 0, "'max_model_calls': should be greater than or equal to 1, but is 0."),
-        ("nodes.2.config.max_model_calls", True, "'max_model_calls': should be a"),
+        ("nodes.2.config.max_model_calls", 0, "'max_model_calls': this needs a number of 1 or more, not 0."),
+        ("nodes.2.config.max_model_calls", True, "'max_model_calls': this needs a whole number"),
         (
             "nodes.2.config.subagents",
             [helper("a", modle="x")],
@@ -62,7 +62,7 @@ def problems(document):
         ),
         ("nodes.2.config.require_approval", ["calculater"], "no tool named 'calculater'. Did you mean 'calculator'?"),
         ("nodes.2.config.system_prompt", "{{ out.output }}", "'system_prompt': 'out' does not run before this node."),
-        ("nodes.2.config.system_prompt", "{% if %}", "'system_prompt': line 1 is not valid Jinja2"),
+        ("nodes.2.config.system_prompt", "{% if %}", "'system_prompt': the expression on line 1 cannot be read"),
         ("nodes.2.config.system_prompt", "{{ 1 | nope }}", "No filter named 'nope'"),
         (
             "nodes.4.config.text",
@@ -84,7 +84,7 @@ def problems(document):
         ("nodes.+", {"id": "agent", "type": "reply"}, "node 'agent': two nodes have this id"),
         ("nodes.+", {"type": "reply"}, "nodes[5].id: a value is required"),
         ("edges.0", ..., "node 'agent': no messages reach it"),
-        ("edges.1", ..., "node 'agent': no model is wired. Add an edge to it from a model node, with the label 'llm'."),
+        ("edges.1", ..., "node 'agent': no model is wired. Connect one to its Model handle (edge label 'llm')."),
         ("edges.1.label", ..., "edges[1]: 'model' is a model, so its edge to 'agent' needs the label 'llm'."),
         ("edges.1.source", "modle", "edges[1]: there is no node 'modle'. Did you mean 'model'?"),
         ("edges.0.label", "tool", "the edge takes no label"),
@@ -134,12 +134,12 @@ def test_a_cost_limit_needs_a_price():
     assert "'max_cost_usd': the wired model has no known price" in problem
 
 
-def test_an_id_with_a_hyphen_in_a_template_is_explained():
+def test_an_id_with_a_hyphen_in_an_expression_is_explained():
     document = add_step(
         add_step(valid(), "my-agent", ["chat"]), "end", ["my-agent"], {"text": "{{ my-agent.output }}"}, "reply"
     )
     assert problems(document) == [
-        "node 'end', setting 'text': a template reads the '-' in 'my-agent' as a minus. Change the id to 'my_agent'."
+        "node 'end', setting 'text': an expression reads the '-' in 'my-agent' as a minus. Change the id to 'my_agent'."
     ]
 
 

@@ -2,8 +2,8 @@ import { useNodeTypes } from "../api/queries";
 import type { Problem } from "../api/types";
 import { nodeById, titleOf } from "../editor/graph";
 import { showSettings, useWorkflow } from "../editor/store";
-import { problemText } from "../settings/problems";
 import { fieldsOf, isAt } from "../settings/schema";
+import { sentence } from "../ui/format";
 import { Note } from "../ui/Note";
 
 const SHOWN = 4;
@@ -29,7 +29,7 @@ export function Problems({ problems }: { problems: Problem[] }) {
                   {[titleOf(node, types), field?.title ?? problem.setting].filter(Boolean).join(", ")}:
                 </button>
               )}
-              {problemText(problem)}
+              {sentence(problem.message)}
             </li>
           );
         })}

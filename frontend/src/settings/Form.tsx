@@ -7,12 +7,12 @@ import { ServiceCredentialField } from "../models/ServiceCredentialField";
 import { BotTokenField } from "../telegram/BotTokenField";
 import { Button, IconButton } from "../ui/Button";
 import { Fold } from "../ui/Fold";
+import { sentence } from "../ui/format";
 import { Icon } from "../ui/Icon";
 import { Note } from "../ui/Note";
 import { FilesField } from "./FilesField";
 import { Help } from "./Help";
 import { ChoiceField, DataField, LinesField, NumberField, SwitchField, TextField } from "./plainFields";
-import { problemText } from "./problems";
 import {
   asConfig,
   asList,
@@ -145,7 +145,7 @@ function Row(props: Omit<WidgetProps, "input">) {
       {errors.map((problem, index) => (
         <p key={index} className="text-xs font-medium text-bad">
           {problem.setting !== path && `${problem.setting}: `}
-          {problemText(problem)}
+          {sentence(problem.message)}
         </p>
       ))}
       <Help text={field.description} />

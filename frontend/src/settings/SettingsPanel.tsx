@@ -8,13 +8,12 @@ import { BotPanel } from "../telegram/BotPanel";
 import { isBot } from "../telegram/useBot";
 import { IconButton } from "../ui/Button";
 import { Empty } from "../ui/Empty";
-import { counted } from "../ui/format";
+import { counted, sentence } from "../ui/format";
 import { NodeIcon } from "../ui/Icon";
 import { Note } from "../ui/Note";
 import { Connections } from "./Connections";
 import { Form } from "./Form";
 import { Help } from "./Help";
-import { problemText } from "./problems";
 import { Warnings } from "./Warnings";
 import { WorkflowSettings } from "./WorkflowSettings";
 
@@ -62,7 +61,7 @@ export function SettingsPanel() {
           .filter((problem) => problem.node === node.id && !problem.setting)
           .map((problem) => (
             <Note key={problem.message} tone="warn">
-              {problemText(problem)}
+              {sentence(problem.message)}
             </Note>
           ))}
         <Warnings node={node.id} />

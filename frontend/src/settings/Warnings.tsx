@@ -2,8 +2,8 @@ import type { Config, Problem } from "../api/types";
 import { nodeById, withConfig } from "../editor/graph";
 import { edit } from "../editor/store";
 import { useCheck } from "../editor/useCheck";
+import { sentence } from "../ui/format";
 import { Note } from "../ui/Note";
-import { problemText } from "./problems";
 
 /** A copy with the value at a path such as `subagents`, `0`, `model`. */
 function withValue(holder: unknown, [step, ...rest]: string[], value: unknown): unknown {
@@ -29,7 +29,7 @@ export function Warnings({ node }: { node?: string }) {
     .warnings.filter((warning) => !node || warning.node === node)
     .map((warning) => (
       <Note key={`${warning.node}.${warning.setting}`} tone="warn">
-        {problemText(warning)}
+        {sentence(warning.message)}
         {warning.suggestion && (
           <button className="mt-1 block font-semibold underline" onClick={() => accept(warning)}>
             Switch to {warning.suggestion}

@@ -1,6 +1,5 @@
 import type { BotStatus } from "../api/types";
-import { problemText } from "../settings/problems";
-import { counted } from "../ui/format";
+import { counted, sentence } from "../ui/format";
 import { useBot } from "./useBot";
 
 const STATES = {
@@ -10,7 +9,7 @@ const STATES = {
   problem: { text: "Problem", dot: "bg-bad" },
 };
 
-export const causeOf = (bot: BotStatus) => problemText({ message: bot.detail, node: null, setting: null });
+export const causeOf = (bot: BotStatus) => sentence(bot.detail);
 
 export function BotState({ bot }: { bot: BotStatus }) {
   return (

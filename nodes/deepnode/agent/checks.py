@@ -13,6 +13,11 @@ _SWITCHES = {"write_todos": "enable_todos", "task": "subagents", "execute": "ena
 )
 
 
+def _named(setting: str) -> str:
+    """As the form and as a file name it."""
+    return f"{AgentConfig.model_fields[setting].title} ('{setting}')"
+
+
 def find_problems(
     config: AgentConfig, wired_tools: Sequence[str] | None, has_price: Callable[[str], bool] | None
 ) -> Iterator[Problem]:
@@ -28,11 +33,9 @@ def find_problems(
         for name in dict.fromkeys(["", *config.model_names().values()]):
             if not has_price(name):
                 model = f"the model '{name}'" if name else "the wired model"
-                yield Problem(
-                    f"{model} has no known price, so this limit cannot be kept. Use 'max_total_tokens' instead, or "
-                    'enter the price in the model\'s \'prices\' setting, as {"MODEL": {"input": 3, "output": 15}}.',
-                    "max_cost_usd",
-                )
+                fix = f"Enter it under the model's Prices ('prices'), or set a {_named('max_total_tokens')} instead."
+                cause = f"{model} has no known price, so its cost cannot be counted."
+                yield Problem(f"{cause} {fix}", "max_cost_usd", code="no_price")
 
 
 def _repeated_subagents(config: AgentConfig) -> Iterator[Problem]:
@@ -44,10 +47,10 @@ def _repeated_subagents(config: AgentConfig) -> Iterator[Problem]:
 
 def _shell_problems(config: AgentConfig) -> Iterator[Problem]:
     if not config.enable_filesystem or config.filesystem_backend != "filesystem":
-        fix = "Turn 'enable_filesystem' on, with 'filesystem_backend' set to filesystem."
+        fix = "Turn on Files ('enable_filesystem'), and keep them on disk ('filesystem_backend: filesystem')."
         yield Problem(f"the shell works on files on disk. {fix}", "enable_execute")
     if config.permissions:
-        yield Problem("a shell would get round 'permissions'. Remove the rules, or turn it off.", "enable_execute")
+        yield Problem("a shell would bypass the permissions. Remove the rules, or turn it off.", "enable_execute")
     if trouble := sandbox_trouble():
         yield Problem(f"the shell needs a sandbox, but {trouble}", "enable_execute")
 
@@ -61,7 +64,8 @@ def _bad_paths(config: AgentConfig, setting: str, paths: Iterable[str]) -> Itera
             yield Problem(f"{path!r} cannot be used: {error.strerror}. Choose another path.", setting)
             continue
         if clean == "/" or top_folder(clean) in reserved:
-            yield Problem(f"{path!r} is reserved. Choose a path such as /notes.md.", setting)
+            cause = f"{path!r} is reserved" if path else "a path is empty"
+            yield Problem(f"{cause}. Choose a path such as /notes.md.", setting)
 
 
 def _unknown_tools(config: AgentConfig, names: ToolNames) -> Iterator[Problem]:
@@ -74,15 +78,15 @@ def _unknown_tools(config: AgentConfig, names: ToolNames) -> Iterator[Problem]:
             if names.select([name]):
                 continue
             if name in _SWITCHES:
-                fix = f"It is built in and follows '{_SWITCHES[name]}', so remove it from this list."
+                fix = f"It is built in, and comes with {_named(_SWITCHES[name])}. Remove it from this list."
             else:
                 fix = suggest(name, names.offered) if names.offered else "Wire it, or remove the name."
-            yield Problem(f"no wired tool is named '{name}'. {fix}", setting)
+            yield Problem(f"no wired tool is named '{name}'. {fix}", setting, code="unknown_tool")
     for name in config.require_approval:
         if name in names.built_in or names.select([name]):
             continue
         if name in _SWITCHES:
-            fix = f"It needs '{_SWITCHES[name]}'. Set that, or remove the name."
+            fix = f"It needs {_named(_SWITCHES[name])}. Set that, or remove the tool from this list."
         else:
             fix = suggest(name, [*names.offered, *names.built_in])
-        yield Problem(f"the agent has no tool named '{name}'. {fix}", "require_approval")
+        yield Problem(f"the agent has no tool named '{name}'. {fix}", "require_approval", code="unknown_tool")

@@ -122,7 +122,7 @@ class AgentConfig(NodeConfig):
         title="Load tools on demand",
         description="For many wired tools: the model sees their names, and loads the ones that it needs.",
     )
-    initial_files: Annotated[dict[Name, str], Hint("files", True, {"enable_filesystem": True})] = Field(
+    initial_files: Annotated[dict[Trimmed, str], Hint("files", True, {"enable_filesystem": True})] = Field(
         {},
         title="Initial files",
         description="Path to text, for files that are there at the start. An existing file is not overwritten.",
@@ -136,7 +136,7 @@ class AgentConfig(NodeConfig):
         description="Also puts the prompt at the head of the first user message, for models that ignore "
         "the system role. The copy is never saved.",
     )
-    max_model_calls: Annotated[int, Hint(advanced=True)] = Field(
+    max_model_calls: Annotated[int, Hint(advanced=True, example="100")] = Field(
         100, ge=1, title="Model call limit", description="Per execution, subagents and summaries included."
     )
     max_cost_usd: Annotated[float | None, Hint(advanced=True)] = Field(

@@ -50,7 +50,9 @@ def _build(config: HttpRequestConfig, context: BuildContext) -> Any:
 
     credential = endpoint_for("http", "", config.credential, context.storage.credentials) if config.credential else None
     if credential and not credential.url:
-        raise setting_error("credential", "it was stored without an address. Store it again with --base-url.")
+        raise setting_error(
+            "credential", "it has no URL. Add the key again, with the API's URL.", code="key_for_other_url"
+        )
 
     async def http_request(method: str, url: str, body: Any = None) -> str:
         verb, (content, kind) = method.strip().upper(), _encoded(body)

@@ -65,7 +65,9 @@ def _build(config: McpConfig, context: BuildContext) -> ConnectedTools:
     if config.credential:
         endpoint = endpoint_for("http" if config.url else "mcp", config.url, config.credential, credentials)
         if config.command and endpoint.url:
-            raise setting_error("credential", f"it was stored for {endpoint.url}. Store one with --provider mcp.")
+            raise setting_error(
+                "credential", f"it was stored for {endpoint.url}. Add a key for the provider 'mcp'.", code="no_key"
+            )
         key = endpoint.key
     environment = {**config.env, **({config.credential_env: key} if key else {})}
     command = [*shlex.split(config.command), *config.args]

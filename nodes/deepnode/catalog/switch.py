@@ -131,7 +131,7 @@ def _build(config: SwitchConfig, context: BuildContext) -> Step:
         try:
             return render_setting(rule.value, given, node=context.node_id, setting=f"rules[{index}].value").strip()
         except ConfigError as error:
-            if rule.operator == "empty" and "is undefined" in str(error):
+            if rule.operator == "empty" and error.problems[0].code == "undefined_name":
                 return ""
             raise
 

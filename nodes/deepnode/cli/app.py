@@ -24,6 +24,9 @@ app.add_typer(operations.app)
 app.add_typer(credentials.app, name="credentials")
 app.add_typer(pipelit.app, name="pipelit")
 
+# A problem's text also suits a form, so it is the terminal that adds the command.
+_ADD_KEY = "deepnode credentials add NAME --provider PROVIDER"
+_COMMANDS = {"no_key": _ADD_KEY, "key_for_other_url": f"{_ADD_KEY} --base-url URL"}
 WorkflowFile = Annotated[Path, typer.Argument(metavar="FILE", help="A workflow, as JSON or YAML.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the run object instead of the answer.")]
 OutFolder = Annotated[
@@ -213,6 +216,8 @@ def main() -> None:
         say(f"The workflow has {counted(len(error.problems), 'problem')}:", "bold red")
         for problem in error.problems:
             say(f"  - {problem}")
+            if problem.code in _COMMANDS:
+                say(f"    Run '{_COMMANDS[problem.code]}', and set 'credential' to NAME.", "dim")
         sys.exit(2)
     except DeepNodeError as error:
         say(f"Error: {error}", "red")

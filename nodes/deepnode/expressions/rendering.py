@@ -1,5 +1,6 @@
 """Jinja2 expressions in settings: what they can see, how they are checked and rendered."""
 
+import re
 from collections.abc import Mapping
 from datetime import UTC, datetime
 from functools import lru_cache
@@ -18,6 +19,7 @@ BUILT_IN_NAMES = ("trigger", "user")
 CLOCK_NAMES = ("now", "today")
 """A node may have one of these as its id, and then wins."""
 
+_JINJA_TERMS = {"end of print statement": "}}", "end of statement block": "%}", "end of template": "end of the text"}
 _sandbox = Sandbox()
 
 
@@ -44,13 +46,13 @@ def _clock(zone: object) -> dict[str, Any]:
     try:
         now = datetime.now(UTC if zone == "UTC" else zone_named(str(zone))).replace(microsecond=0)
     except InputError as error:
-        # A host's state may have a key of this name for its own use, so only a template that needs it fails.
+        # A host's state may have a key of this name for its own use, so only an expression that needs it fails.
         return dict.fromkeys(CLOCK_NAMES, StrictUndefined(hint=str(error), exc=InputError))  # type: ignore[arg-type]
     return {"now": now, "today": now.date()}
 
 
 def template_variables(state: Mapping[str, Any], text: str = "") -> dict[str, Any]:
-    """What templates see. `text` stands in for `trigger.text` when the host gave none."""
+    """What expressions see. `text` stands in for `trigger.text` when the host gave none."""
     speaker = Speaker.of(state)
     outputs = state.get("node_outputs") or {}
     return {
@@ -89,18 +91,20 @@ def syntax_problem(setting: str, source: str) -> Problem | None:
         if not _is_plain(source):
             _compile(source)
     except TemplateSyntaxError as error:
-        return Problem(
-            f"line {error.lineno} is not valid Jinja2: {str(error.message).rstrip('.')}. "
-            "To keep braces as plain text, put them between {% raw %} and {% endraw %}.",
-            setting,
+        cause = re.sub("|".join(_JINJA_TERMS), lambda term: _JINJA_TERMS[term[0]], str(error.message).rstrip("."))
+        message = (
+            f"the expression on line {error.lineno} cannot be read: {cause}. Write it like {{{{ trigger.text }}}}. "
+            "To keep braces as plain text, put them between {% raw %} and {% endraw %}."
         )
     except (RecursionError, SyntaxError, ValueError, MemoryError):
-        return Problem("the template is too large or too deeply nested. Simplify it.", setting)
-    return None
+        message = "the expression is too large or too deeply nested. Simplify it."
+    else:
+        return None
+    return Problem(message, setting, code="invalid_expression")
 
 
 def required_names(source: str) -> set[str]:
-    """The names that a valid template reads. A bare name with a default may be absent."""
+    """The names that a valid expression reads. A bare name with a default may be absent."""
     if _is_plain(source):
         return set()
     tree = _sandbox.parse(source)
@@ -115,7 +119,7 @@ def required_names(source: str) -> set[str]:
 
 
 def render(source: str, variables: Mapping[str, Any], *, node: str, setting: str) -> str:
-    """Renders once: an inserted value is never read as a template."""
+    """Renders once: an inserted value is never read as an expression."""
     if _is_plain(source):
         return source
     try:
@@ -123,13 +127,14 @@ def render(source: str, variables: Mapping[str, Any], *, node: str, setting: str
     except UndefinedError as error:
         name = str(error).split(" has no attribute ")[-1].removesuffix(" is undefined")
         message = f"{name} is undefined. Correct the name, or add a fallback such as | default('')."
+        raise setting_error(setting, message, node, "undefined_name") from None
     except SecurityError as error:
-        message = f"the template was refused: {error}. Simplify it."
+        message = f"the expression was refused: {error}. Simplify it."
     except Exception as error:
-        message = f"the template failed: {clip(str(error), 200)}. Correct the expression."
-    raise setting_error(setting, message, node)
+        message = f"the expression failed: {clip(str(error), 200)}. Correct it."
+    raise setting_error(setting, message, node, "invalid_expression")
 
 
 def render_setting(source: str, state: Mapping[str, Any], *, node: str, setting: str) -> str:
-    """Renders a step's template setting against its state. A mistake raises a ConfigError that names both."""
+    """Renders a step's expression against its state. A mistake raises a ConfigError that names both."""
     return render(source, template_variables(state), node=node, setting=setting)

@@ -91,7 +91,7 @@ def _named_credential(name: str, credentials: Credentials) -> Credential:
     try:
         return credentials.get(name)
     except InputError as error:
-        raise setting_error("credential", str(error)) from None
+        raise setting_error("credential", str(error), code="no_key") from None
 
 
 def _stored_endpoint(service: str, base_url: str, name: str, credentials: Credentials) -> Endpoint:
@@ -107,7 +107,8 @@ def _stored_endpoint(service: str, base_url: str, name: str, credentials: Creden
         raise setting_error(
             "base_url",
             f"the credential '{credential.name}' was stored for {url}, and is sent nowhere else. "
-            f"Clear this setting, or store a credential with --base-url {base_url}.",
+            f"Clear this setting, or add a key for {base_url}.",
+            code="key_for_other_url",
         )
     return Endpoint(base_url or url, credentials.secret(credential))
 
@@ -121,11 +122,8 @@ def _environment_endpoint(service: str, base_url: str) -> Endpoint:
         raise setting_error("base_url", "this provider needs an address, such as http://localhost:8080/v1.")
     key = environment_key(service)
     if not key and provider.needs_key and not environment_url(service):
-        raise setting_error(
-            "credential",
-            f"there is no key for {service}. Set {provider.key_variables[0]}, or run "
-            f"'deepnode credentials add NAME --provider {service}' and put NAME here.",
-        )
+        fix = f"Add one as a credential, or set the environment variable {provider.key_variables[0]}."
+        raise setting_error("credential", f"there is no key for {service}. {fix}", code="no_key")
     remember_secret(key)
     return Endpoint(base_url or trusted[0], key or PLACEHOLDER_KEY)
 

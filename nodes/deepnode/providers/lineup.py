@@ -85,4 +85,4 @@ def retirement_warning(settings: ModelSettings, name: str, setting: str) -> Iter
     provider, plain = split_model_name(name)
     if (provider or not settings.base_url) and (retirement := retirement_of(provider or settings.provider, plain)):
         successor = f"{provider}:{retirement.successor}" if provider else retirement.successor
-        yield Problem(str(retirement), setting, severity="warning", suggestion=successor)
+        yield Problem(str(retirement), setting, severity="warning", suggestion=successor, code="retired_model")

@@ -109,12 +109,14 @@ class ModelSettings(NodeConfig):
         description="How long the provider may be silent before a retry, and then the agent's fallback model. "
         "Empty leaves time for both within the agent's time limit.",
     )
-    headers: Annotated[Headers, Hint("json", advanced=True)] = Field(
+    headers: Annotated[Headers, Hint("json", advanced=True, example="X-Title: My app")] = Field(
         {}, title="Headers", description="Extra HTTP headers for every request. No secrets."
     )
-    prices: Annotated[dict[Name, Price], Hint("json", advanced=True)] = Field(
-        {},
-        title="Prices",
-        description="Model name to its `input` and `output` price, in US dollars per million tokens. "
-        "These come before the built-in price list.",
+    prices: Annotated[dict[Name, Price], Hint("json", advanced=True, example="my-model: {input: 3, output: 15}")] = (
+        Field(
+            {},
+            title="Prices",
+            description="Model name to its `input` and `output` price, in US dollars per million tokens. "
+            "These come before the built-in price list.",
+        )
     )

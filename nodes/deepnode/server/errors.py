@@ -32,6 +32,7 @@ class WorkflowProblem(BaseModel):
     message: str
     severity: Literal["error", "warning"] = "error"
     suggestion: str | None = Field(default=None, description="A value for the setting that would put it right.")
+    code: str = Field(description="The kind of mistake. It stays the same when the message is reworded.")
 
 
 class Refusal(BaseModel):

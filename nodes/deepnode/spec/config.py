@@ -39,6 +39,22 @@ Widget = Literal[
     "json",
 ]
 
+# What a setting needs, by pydantic's type of error or by that type's first word.
+_NEEDS = {
+    "int": "a whole number",
+    "float": "a number",
+    "finite": "a number",
+    "bool": "true or false",
+    "string_type": "text",
+    "list": "a list",
+    "dict": "keys with values",
+    "greater_than": "a number greater than {gt}",
+    "greater_than_equal": "a number of {ge} or more",
+    "less_than": "a number less than {lt}",
+    "less_than_equal": "a number of {le} or less",
+    "string_too_long": "at most {max_length} characters",
+}
+
 
 @dataclass(frozen=True)
 class Hint:
@@ -54,6 +70,8 @@ class Hint:
     grants: str = ""
     """What a value here lets the workflow do on the machine. An import asks before it accepts one."""
     hide_when: Mapping[str, object] = field(default_factory=dict, hash=False)
+    example: str = ""
+    """A right value, as a person would type it. An error about the setting's shape ends with it."""
 
     def __get_pydantic_json_schema__(self, core: CoreSchema, handler: GetJsonSchemaHandler) -> JsonSchemaValue:
         return {**handler(core), "x-hint": {key: value for key, value in vars(self).items() if value}}
@@ -80,15 +98,19 @@ class NodeConfig(BaseModel):
         return tidied
 
     def templates(self) -> Iterator[tuple[str, str]]:
-        """Each Jinja2 setting as (name, source), those in nested lists included."""
+        """Each expression as (name, source), those in nested lists included."""
         for name, declared in type(self).model_fields.items():
             value = getattr(self, name)
-            if any(isinstance(hint, Hint) and hint.widget == "template" for hint in declared.metadata):
+            if _hint_of(declared).widget == "template":
                 yield name, value
             elif isinstance(value, list):
                 for index, item in enumerate(value):
                     if isinstance(item, NodeConfig):
                         yield from ((f"{name}[{index}].{inner}", text) for inner, text in item.templates())
+
+
+def _hint_of(declared: FieldInfo) -> Hint:
+    return next((hint for hint in reversed(declared.metadata) if isinstance(hint, Hint)), Hint())
 
 
 def _left_empty(value: Any, declared: FieldInfo) -> bool:
@@ -121,44 +143,63 @@ def parse_config(model: type[ConfigT], given: object, node: str | None = None) -
     try:
         return model.model_validate({} if given is None else given)
     except ValidationError as error:
-        raise ConfigError(
-            Problem(_explain(model, detail), _setting_path(detail["loc"]), node) for detail in error.errors()
-        ) from None
+        raise ConfigError(_problem(model, detail, node) for detail in error.errors()) from None
 
 
-def _setting_path(location: Sequence[str | int]) -> str | None:
+def _problem(model: type[BaseModel], detail: ErrorDetails, node: str | None) -> Problem:
+    location = [step for step in detail["loc"] if step not in ("", "[key]")]
     path = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in location)
-    return clip(path.lstrip("."), 120) or None
+    code, message = _explain(model, detail)
+    if code != "required" and ":\N{NO-BREAK SPACE}" in f"{path} {detail['input']}":
+        message += " It has a no-break space after a colon. Type an ordinary space there."
+    return Problem(message, clip(path.lstrip("."), 120) or None, node, code=code)
 
 
-def _explain(model: type[BaseModel], detail: ErrorDetails) -> str:
-    *parents, last = detail["loc"] or ("",)
-    got = clip(repr(detail["input"]), 60)
-    match detail["type"]:
+def _explain(model: type[BaseModel], detail: ErrorDetails) -> tuple[str, str]:
+    """The code and the message."""
+    kind, location, bounds = detail["type"], detail["loc"], detail.get("ctx", {})
+    annotation, example = _declared_at(model, location[:-1] if kind == "extra_forbidden" else location)
+    keys, got = getattr(annotation, "model_fields", {}), _described(detail["input"])
+    needs = _NEEDS.get(kind, _NEEDS.get(kind.split("_")[0], ""))
+    needs = needs.format_map({name: _described(bound) for name, bound in bounds.items()})
+    match kind:
         case "extra_forbidden":
-            keys = _annotation_at(model, parents).model_fields
-            return f"there is no such key. {suggest(last, keys)}" if keys else "this node has no settings."
+            hint = suggest(location[-1], keys)
+            return "unknown_setting", f"there is no such key. {hint}" if keys else "this node has no settings."
+        case "missing" | "string_too_short" | "too_short" if bounds.get("min_length", 1) == 1:
+            what = "an entry has no name" if location[-1:] == ("[key]",) else "a value is required"
+            return "required", f"{what}. Fill it in.{example}"
         case "literal_error":
-            options = map(str, get_args(_annotation_at(model, detail["loc"])))
-            return f"{got} is not allowed. {suggest(detail['input'], options)}"
-        case "missing" | "string_too_short":
-            return "a value is required. Fill it in."
+            return "invalid_value", f"{got} is not allowed. {suggest(detail['input'], map(str, get_args(annotation)))}"
         case "too_long":
-            sizes = detail["ctx"]
-            return f"there are {sizes['actual_length']}; the limit is {sizes['max_length']}. Remove some."
-        case "model_type" | "dict_type":
-            return f"should be keys with values, but is {got}."
-        case "bool_parsing" | "bool_type":
-            return f"should be true or false, but is {got}."
+            return "invalid_value", "there are {actual_length}; the limit is {max_length}. Remove some.".format(
+                **bounds
+            )
         case "value_error":
-            return str(detail["ctx"]["error"])
-    return f"{detail['msg'].removeprefix('Input ').split(', unable to')[0]}, but is {got}."
+            return "invalid_value", str(bounds["error"])
+        case "model_type":
+            required = [f"'{key}'" for key, declared in keys.items() if declared.is_required()]
+            needs = f"values for {' and '.join(required)}" if required else _NEEDS["dict"]
+    cause = f"this needs {needs}, not {got}" if needs else f"{got} is not allowed. {detail['msg']}"
+    return "invalid_value", f"{cause}.{example}"
 
 
-def _annotation_at(annotation: Any, location: Sequence[str | int]) -> Any:
+def _described(value: object) -> str:
+    if isinstance(value, Mapping | list):
+        return _NEEDS["list" if isinstance(value, list) else "dict"]
+    if isinstance(value, bool | None):
+        return "nothing" if value is None else str(value).lower()
+    return clip(repr(value).removesuffix(".0"), 60)
+
+
+def _declared_at(annotation: Any, location: Sequence[str | int]) -> tuple[Any, str]:
+    """The type at this place, and a sentence with the example of the setting that it belongs to."""
+    example = ""
     for step in location:
-        fields = getattr(annotation, "model_fields", None)
-        annotation = fields[step].annotation if fields else get_args(annotation)[-1]
+        declared = getattr(annotation, "model_fields", {}).get(step)
+        annotation = declared.annotation if declared else (None, *get_args(annotation))[-1]
+        if declared and _hint_of(declared).example:
+            example = f" For example: {_hint_of(declared).example}"
         while get_origin(annotation) is Annotated or NoneType in get_args(annotation):
             annotation = get_args(annotation)[0]
-    return annotation
+    return annotation, example

@@ -41,6 +41,8 @@ class Problem:
     """A workflow with warnings alone still runs."""
     suggestion: str | None = None
     """A value for the setting that would put it right."""
+    code: str = "invalid"
+    """The kind of mistake, for programs. It stays the same when the message is reworded."""
 
     def at(self, node: str) -> "Problem":
         return replace(self, node=self.node or node)
@@ -63,8 +65,8 @@ class ConfigError(InputError):
         return "\n".join(map(str, self.problems))
 
 
-def setting_error(setting: str, message: str, node: str | None = None) -> ConfigError:
-    return ConfigError([Problem(message, setting, node)])
+def setting_error(setting: str, message: str, node: str | None = None, code: str = Problem.code) -> ConfigError:
+    return ConfigError([Problem(message, setting, node, code=code)])
 
 
 def suggest(word: object, choices: Iterable[str]) -> str:

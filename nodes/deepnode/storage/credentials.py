@@ -68,7 +68,7 @@ class Credentials:
         if name not in stored:
             # The name is left out: people paste the key itself where its name belongs.
             hint = f"{suggest(name, stored)} " if stored else ""
-            raise InputError(f"no credential has this name. {hint}Store one with: deepnode credentials add NAME")
+            raise InputError(f"no credential has this name. {hint}Add a key, or choose another.")
         return stored[name]
 
     def secret(self, credential: Credential) -> str:
@@ -83,7 +83,7 @@ class Credentials:
         except InvalidTag:
             raise StorageError(
                 f"The credential '{credential.name}' was stored under another key. Set DEEPNODE_SECRET_KEY "
-                "as it was then, or add the credential again with --replace."
+                "as it was then, or replace the credential."
             ) from None
         remember_secret(secret)
         return secret

@@ -41,9 +41,10 @@ def drawable(given: Any) -> dict[str, Any]:
         raise ConfigError([Problem("This is not a deepnode workflow: it has no 'format'.")])
     workflow = parse_config(Workflow, {key: value for key, value in given.items() if key != "$schema"})
     ids = Counter(node.id for node in workflow.nodes)
-    problems = [Problem("two nodes have this id. Rename one.", node=node) for node, count in ids.items() if count > 1]
+    repeated = [node for node, count in ids.items() if count > 1]
+    problems = [Problem("two nodes have this id. Rename one.", node=node, code="duplicate_id") for node in repeated]
     problems += [
-        Problem(f"there is no node '{end}'. {suggest(end, ids)}", f"edges[{index}]")
+        Problem(f"there is no node '{end}'. {suggest(end, ids)}", f"edges[{index}]", code="invalid_edge")
         for index, edge in enumerate(workflow.edges)
         for end in (edge.source, edge.target)
         if end not in ids

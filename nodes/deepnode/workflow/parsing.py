@@ -98,6 +98,8 @@ def _json_message(error: ValueError, text: str) -> str:
     here = text[error.pos : error.pos + 1]
     if here in ("}", "]") and text[: error.pos].rstrip().endswith(","):
         cause = "a comma is not allowed before a closing bracket"
+    elif here == "\N{NO-BREAK SPACE}":
+        cause = "this is a no-break space; type an ordinary one"
     elif here in ("/", "#"):
         cause = "JSON has no comments; remove it, or use YAML"
     elif here and here in "'\N{LEFT DOUBLE QUOTATION MARK}\N{RIGHT DOUBLE QUOTATION MARK}":
@@ -116,17 +118,24 @@ def _parse_yaml(text: str) -> Any:
             raise InputError(_TOO_DEEP) from None
         mark = error.problem_mark
         place = f" at line {mark.line + 1}, column {mark.column + 1}" if mark else ""
-        raise InputError(
-            f"The file is not valid YAML{place}: {error.problem}. Indent with spaces, "
-            "and put quotes around a value that holds ': ' or starts with a brace."
-        ) from None
+        usual = "Indent with spaces, and put quotes around a value that holds ': ' or starts with a brace."
+        fix = _no_break_space(text) or usual
+        raise InputError(f"The file is not valid YAML{place}: {error.problem}. {fix}") from None
     except InputError:
         raise
     except (yaml.YAMLError, ValueError, KeyError, AttributeError) as error:
         raise InputError(f"The file is not valid YAML: {str(error).splitlines()[0]}.") from None
     if len(documents) > 1:
         raise InputError("The file holds several YAML documents. Keep one in each file.")
+    if documents and isinstance(documents[0], str) and (fix := _no_break_space(text)):
+        raise InputError(fix)
     return documents[0] if documents else None
+
+
+def _no_break_space(text: str) -> str:
+    """Text that is copied from a web page often has these, and YAML reads them as letters."""
+    lines = (number for number, line in enumerate(text.split("\n"), 1) if re.search(r"(^[ -]*|:)\xa0", line))
+    return next((f"Line {number} has a no-break space. Type an ordinary space there." for number in lines), "")
 
 
 def _check_expansion(text: str) -> None:

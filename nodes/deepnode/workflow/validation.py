@@ -6,8 +6,8 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from graphlib import CycleError, TopologicalSorter
 from typing import Any, TypeVar
 
@@ -91,7 +91,8 @@ class _Validation:
         header = self._parse(Workflow, {**given, **{key: [] for key in lists}})
         nodes = lists.get("nodes", [])
         if len(nodes) > limits.WORKFLOW_NODES:
-            self._report(f"there are {len(nodes)}; the limit is {limits.WORKFLOW_NODES}. Split the workflow.", "nodes")
+            message = f"there are {len(nodes)}; the limit is {limits.WORKFLOW_NODES}. Split the workflow."
+            self._report("invalid_value", message, "nodes")
         elif "nodes" in lists and not (isinstance(given.get("format"), int) and given["format"] > FORMAT):
             for index, node in enumerate(nodes):
                 self._read_node(index, node)
@@ -112,15 +113,17 @@ class _Validation:
             header.id, header.name or header.id, self._document, wired, edges, header.timezone, warnings
         )
 
-    def _report(self, message: str, setting: str | None = None, node: str | None = None) -> None:
-        self._problems.append(Problem(message, setting, node))
+    def _report(self, code: str, message: str, setting: str | None = None, node: str | None = None) -> None:
+        self._problems.append(Problem(message, setting, node, code=code))
 
     def _parse(self, model: type[T], given: Any, node: str | None = None, within: str = "") -> T | None:
         try:
             return parse_config(model, given, node)
         except ConfigError as error:
             for problem in error.problems:
-                self._report(problem.message, ".".join(filter(None, [within, problem.setting])) or None, node)
+                self._problems.append(
+                    replace(problem, setting=".".join(filter(None, [within, problem.setting])) or None)
+                )
             return None
 
     def _step_ids(self) -> set[str]:
@@ -134,24 +137,26 @@ class _Validation:
         node = self._parse(Node, given, node_id or None, "" if node_id else f"nodes[{index}]")
         node_id = node.id if node else node_id
         if node_id in self._ids:
-            self._report("two nodes have this id. Rename one.", node=node_id)
+            self._report("duplicate_id", "two nodes have this id. Rename one.", node=node_id)
             return
         self._ids += [node_id] if node_id else []
         if node is None:
             return
         spec = node_types().get(node.type)
         if spec is None:
-            self._report(f"there is no node type '{node.type}'. {suggest(node.type, node_types())}", node=node.id)
+            hint = suggest(node.type, node_types())
+            self._report("unknown_type", f"there is no node type '{node.type}'. {hint}", node=node.id)
             return
         if node.version > spec.version:
             self._report(
+                "newer_version",
                 f"it was saved with version {node.version} of '{spec.type}', and version {spec.version} is "
                 "installed. Upgrade the package that provides it.",
                 node=node.id,
             )
             return
         if node.id in BUILT_IN_NAMES and spec.kind == "step":
-            self._report("templates use this name for something else. Give the node another id.", node=node.id)
+            self._report("reserved_id", "expressions already use this name. Give the node another id.", node=node.id)
         self._specs[node.id] = spec
         if (config := self._parse(spec.config, node.config, node.id)) is not None:
             self._configs[node.id] = config
@@ -172,10 +177,11 @@ class _Validation:
             for end in dict.fromkeys([edge.source, edge.target])
             if end not in self._ids
         ] or list(self._edge_mistakes(edge))
+        code = "invalid_edge" if mistakes else "invalid_port"
         if not mistakes and edge.source in self._configs and edge.target in self._specs:
             mistakes = list(port_mistakes(edge, self._wired(edge.source), self._specs[edge.target]))
         for mistake in mistakes:
-            self._report(mistake, place)
+            self._report(code, mistake, place)
         if mistakes:
             self._miswired.add(edge.target)
         else:
@@ -204,25 +210,27 @@ class _Validation:
     def _check_flow(self) -> None:
         all_known = len(self._specs) == len(self._ids)
         if all_known and not any(spec.kind == "trigger" for spec in self._specs.values()):
-            self._report("Nothing starts the workflow. Add a 'trigger_chat' node, with an edge to the first step.")
+            self._report("no_trigger", "Nothing starts the workflow. Add a Chat trigger ('trigger_chat').")
             self._lacks_trigger = True
         elif all_known and not any(spec.kind == "step" for spec in self._specs.values()):
-            self._report("Nothing answers the message. Add a 'deep_agent' node, with an edge from the trigger.")
+            self._report("no_step", "Nothing answers the message. Add a Deep Agent ('deep_agent') after the trigger.")
         for extra in [node_id for node_id, spec in self._specs.items() if spec.type == "trigger_telegram"][1:]:
-            self._report("a workflow has one Telegram trigger. Give this bot a workflow of its own.", node=extra)
+            self._report("invalid", "a workflow has one Telegram trigger. Give this bot its own workflow.", node=extra)
         order = TopologicalSorter[str]()
         for edge in self._edges:
             order.add(edge.target, edge.source)
         try:
             order.prepare()
         except CycleError as error:
-            self._report(f"The flow runs in a cycle: {' → '.join(error.args[1])}. Remove one of these edges.")
+            self._report("cycle", f"The flow runs in a cycle: {' → '.join(error.args[1])}. Remove one of these edges.")
 
     def _check_triggers_are_wired(self) -> None:
         senders = {edge.source for edge in self._edges}
         for node_id, spec in self._specs.items():
             if spec.kind == "trigger" and node_id not in senders:
-                self._report("its messages go nowhere. Connect it to an agent, or remove it.", node=node_id)
+                self._report(
+                    "unconnected", "its messages go nowhere. Connect it to an agent, or remove it.", node=node_id
+                )
 
     def _node_problems(self, node_id: str) -> Iterator[Problem]:
         spec, config = self._specs[node_id], self._configs.get(node_id)
@@ -230,29 +238,26 @@ class _Validation:
         counts = Counter(edge.label for edge in incoming)
         is_miswired = node_id in self._miswired
         if any(port.required for port in spec.inputs) and not (counts[""] or is_miswired or self._lacks_trigger):
-            yield Problem("no messages reach it. Add an edge to it from a trigger or an earlier node.")
+            yield Problem("no messages reach it. Connect a trigger or an earlier node to it.", code="unconnected")
         wired: dict[str, list[WiredNode]] = {}
         for handle in spec.handles:
+            named = f"its {handle.title} handle (edge label '{handle.label}')"
             if handle.required and not counts[handle.label] and not is_miswired:
-                yield Problem(
-                    f"no {handle.accepts} is wired. Add an edge to it from a {handle.accepts} node, "
-                    f"with the label '{handle.label}'."
-                )
+                yield Problem(f"no {handle.accepts} is wired. Connect one to {named}.", code="unconnected")
             if handle.max_edges is not None and counts[handle.label] > handle.max_edges:
-                yield Problem(
-                    f"{counts[handle.label]} nodes are wired to its {handle.title} handle ('{handle.label}'), "
-                    f"which takes {handle.max_edges}. Remove the others."
-                )
+                cause = f"{counts[handle.label]} nodes are wired to {named}, which takes {handle.max_edges}"
+                yield Problem(f"{cause}. Remove the others.", code="too_many_edges")
             sources = [edge.source for edge in incoming if edge.label == handle.label]
             if not is_miswired and all(source in self._configs for source in sources):
                 wired[handle.label] = [self._wired(source) for source in sources]
         config = config or self._partial_configs.get(node_id)
         if config is not None:
-            yield from self._template_problems(node_id, config)
+            yield from self._expression_problems(node_id, config)
             yield from spec.check(config, wired) if spec.check else ()
 
-    def _template_problems(self, node_id: str, config: NodeConfig) -> Iterator[Problem]:
+    def _expression_problems(self, node_id: str, config: NodeConfig) -> Iterator[Problem]:
         for setting, source in config.templates():
+            mistake = partial(Problem, setting=setting, code="undefined_name")
             if problem := syntax_problem(setting, source):
                 yield problem
                 continue
@@ -262,10 +267,10 @@ class _Validation:
                 if "-" in other and other in source and other.split("-")[0] in names:
                     names -= set(other.split("-"))
                     fix = f"Change the id to '{other.replace('-', '_')}'."
-                    yield Problem(f"a template reads the '-' in '{other}' as a minus. {fix}", setting)
+                    yield mistake(f"an expression reads the '-' in '{other}' as a minus. {fix}")
             for name in sorted(names - upstream):
                 if name not in self._ids:
                     hint = suggest(name, [*sorted(upstream), *BUILT_IN_NAMES, *CLOCK_NAMES])
-                    yield Problem(f"the template uses '{name}', but there is no such node. {hint}", setting)
+                    yield mistake(f"the expression uses '{name}', but there is no such node. {hint}")
                 elif not self._miswired:
-                    yield Problem(f"'{name}' does not run before this node. Add an edge from it.", setting)
+                    yield mistake(f"'{name}' does not run before this node. Connect it to this one.")

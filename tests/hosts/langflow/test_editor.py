@@ -149,7 +149,7 @@ async def test_a_card_outlasts_a_restart_and_takes_edited_arguments(editor, lang
     await expect(editor.find("human-input-card")).to_contain_text('{"expression": "6*7"}')
     await editor.find("human-input-field-arguments").fill("{oops")
     await editor.find("human-input-decision-approve").click()
-    await expect(editor.find("human-input-card").last).to_contain_text("should be keys with values")
+    await expect(editor.find("human-input-card").last).to_contain_text("needs keys with values")
     langflow.stop()
     await asyncio.to_thread(langflow.start)
     await editor.page.reload()

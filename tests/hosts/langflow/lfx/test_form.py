@@ -129,7 +129,7 @@ async def test_lists_of_tools_can_mean_all_some_or_none(flow, run, provider):
             "Subagents (subagents[0].description): a value is required",
         ),
         ({"require_approval": ["refnd"]}, "Ask before (require_approval)"),
-        ({"max_model_calls": -1}, "Model call limit (max_model_calls): should be greater than or equal to 1"),
+        ({"max_model_calls": -1}, "Model call limit (max_model_calls): this needs a number of 1 or more"),
         ({"system_prompt": "{{ nobody }}"}, "System prompt (system_prompt)"),
         (
             {"permissions": [{"paths": "/a", "mode": "dney"}]},
