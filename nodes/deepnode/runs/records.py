@@ -11,7 +11,7 @@ from sqlalchemy import bindparam, case, exists, func, or_, select, update
 from deepnode.runs.node_results import NodeResults, SavedResult
 from deepnode.runs.view import UNFINISHED
 from deepnode.spec import limits
-from deepnode.spec.approvals import Decision, check_edit
+from deepnode.spec.approvals import Decision, check_decisions
 from deepnode.spec.errors import ConflictError, InputError, NotFoundError
 from deepnode.spec.events import Status
 from deepnode.spec.identity import Speaker
@@ -203,18 +203,10 @@ class RunRecords:
             if (pause := saved.result.pause)
             for approval in pause.approvals
         }
-        decided = {decision["approval_id"]: decision for decision in row.decisions}
-        for decision in decisions:
-            if decision.approval_id in decided:
-                raise ConflictError(f"This call is already decided: {decided[decision.approval_id]['decision']}.")
-            if decision.approval_id not in schemas:
-                waiting = ", ".join(key for key in schemas if key not in decided)
-                raise NotFoundError(f"There is no approval '{clip(decision.approval_id, 60)}'. Waiting: {waiting}.")
-            if decision.decision == "edit":
-                check_edit(schemas[decision.approval_id], decision.args)
-            decided[decision.approval_id] = well_formed(decision.model_dump(mode="json"))
+        check_decisions(decisions, schemas, row.decisions)
+        decided = [*row.decisions, *(decision.as_stored() for decision in decisions)]
         ready = {"status": "running", "output": "", "updated_at": time.time()} if len(decided) == len(schemas) else {}
-        self._update(row.id, decisions=list(decided.values()), **ready)
+        self._update(row.id, decisions=decided, **ready)
 
     def request_stop(self, run_id: str, reason: str, *only_from: Status) -> bool:
         """Saved, so that a restart does not undo it. A waiting run becomes one that is to be worked on."""

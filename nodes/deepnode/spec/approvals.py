@@ -6,8 +6,9 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel, Field, model_validator
 
 from deepnode.spec.config import Name, NodeConfig, parse_config
-from deepnode.spec.errors import InputError
+from deepnode.spec.errors import ConflictError, InputError, NotFoundError
 from deepnode.spec.json_schema import schema_faults
+from deepnode.spec.text import clip, well_formed
 
 
 class Approval(BaseModel, frozen=True):
@@ -36,6 +37,9 @@ class Decision(NodeConfig):
             raise ValueError("'approve' runs the call as it is. Use 'edit' to change its 'args'.")
         return self
 
+    def as_stored(self) -> dict[str, Any]:
+        return dict(well_formed(self.model_dump(mode="json")))
+
 
 Decisions = Iterable[Decision | Mapping[str, Any]] | Mapping[str, Any]
 
@@ -63,7 +67,21 @@ def _with_approval_id(entry: Any) -> Any:
     return entry
 
 
-def check_edit(schema: Mapping[str, Any], args: Mapping[str, Any] | None) -> None:
-    """Edited arguments have to fit the tool's JSON Schema."""
-    if faults := schema_faults(schema, args):
-        raise InputError(f"The edited arguments do not fit the tool ({'; '.join(faults)}). The call still waits.")
+def check_decisions(
+    decisions: Iterable[Decision], schemas: Mapping[str, Mapping[str, Any]], earlier: Iterable[Mapping[str, Any]]
+) -> None:
+    """Raises unless each one answers a call that still waits, with arguments that fit its tool.
+
+    `schemas` has the JSON Schema of each call by approval id, and `earlier` has the stored decisions.
+    """
+    decided = {stored["approval_id"]: stored["decision"] for stored in earlier}
+    for decision in decisions:
+        approval_id = decision.approval_id
+        if approval_id in decided:
+            raise ConflictError(f"The approval '{approval_id}' is already decided: {decided[approval_id]}.")
+        if approval_id not in schemas:
+            waiting = ", ".join(key for key in schemas if key not in decided) or "none"
+            raise NotFoundError(f"There is no approval '{clip(approval_id, 60)}'. Waiting: {waiting}.")
+        if decision.decision == "edit" and (faults := schema_faults(schemas[approval_id], decision.args)):
+            raise InputError(f"The edited arguments do not fit the tool ({'; '.join(faults)}). The call still waits.")
+        decided[approval_id] = decision.decision

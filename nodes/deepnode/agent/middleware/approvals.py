@@ -26,10 +26,8 @@ from deepnode.agent.middleware.base import (
     result_of,
     with_result,
 )
-from deepnode.spec.approvals import Approval, Decision, check_edit
-from deepnode.spec.errors import InputError
+from deepnode.spec.approvals import Approval, Decision, check_decisions
 from deepnode.spec.events import ApprovalRequested
-from deepnode.spec.text import well_formed
 
 _FILE_OPERATIONS: dict[str, tuple[Operation, ...]] = {
     "read_file": ("read",),
@@ -112,18 +110,11 @@ def _was_rejected(journal: Journal, approval: Approval) -> bool:
 
 async def record_decisions(journal: Journal, decisions: Sequence[Decision]) -> None:
     """Stores all of the decisions or, if one is wrong, none. Repeating a decision changes nothing."""
-    entries = {decision.approval_id: well_formed(decision.model_dump(mode="json")) for decision in decisions}
-    for approval_id, entry in entries.items():
-        asked = journal.get("approval", approval_id)
-        if asked is None:
-            waiting = ", ".join(approval.id for approval in journal.pending_approvals()) or "none"
-            raise InputError(f"There is no approval '{approval_id}'. Those waiting are: {waiting}.")
-        if (earlier := journal.get("decision", approval_id)) and earlier != entry:
-            raise InputError(f"The approval '{approval_id}' is already decided: {earlier['decision']}.")
-        if entry["decision"] == "edit":
-            check_edit(asked["schema"], entry["args"])
-    for approval_id, entry in entries.items():
-        await journal.note("decision", approval_id, entry)
+    new = [each for each in decisions if journal.get("decision", each.approval_id) != each.as_stored()]
+    schemas = {key: asked["schema"] for key, asked in journal["approval"].items()}
+    check_decisions(new, schemas, journal["decision"].values())
+    for decision in new:
+        await journal.note("decision", decision.approval_id, decision.as_stored())
 
 
 def approvals(gated: Collection[str]) -> Capability:
