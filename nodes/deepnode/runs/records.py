@@ -168,12 +168,12 @@ class RunRecords:
         return [tuple(row) for row in self._database.rows(select(runs.c.id, runs.c.stop_reason).where(*asked))]
 
     def busy_conversations(self) -> list[str]:
-        """Those with something to do. A message from before a pause has to wait behind it."""
+        """Those with something to do. A message from before a pause waits, as `reason_to_supersede` says."""
         paused = runs.alias("paused")
         is_held_up = (runs.c.status == "queued") & exists().where(
             paused.c.conversation_id == runs.c.conversation_id,
             paused.c.status == "waiting",
-            paused.c.updated_at >= runs.c.created_at,
+            paused.c.updated_at > runs.c.created_at,
         )
         query = select(runs.c.conversation_id).where(runs.c.status.in_(["queued", "running"]), ~is_held_up)
         return [row.conversation_id for row in self._database.rows(query.distinct())]

@@ -25,7 +25,7 @@ from deepnode.runs.view import Run
 from deepnode.runs.watch import Watch
 from deepnode.spec import limits
 from deepnode.spec.approvals import Decision
-from deepnode.spec.control import ABANDONED, SUPERSEDED, Control
+from deepnode.spec.control import Control, reason_to_supersede
 from deepnode.spec.errors import ConfigError, ConflictError, InputError, StorageError
 from deepnode.spec.events import ApprovalRequested, Event, Notice, RunStatus, Status
 from deepnode.spec.identity import Speaker
@@ -210,9 +210,15 @@ class Runs:
         await self._conclude(saved.id, verdict, writer, results.values())
 
     async def supersede(self, queue: Sequence[QueueEntry]) -> bool:
-        """Has the run at the head of the queue stopped if it waits, and a message came after it paused."""
-        is_superseded = queue[0].status == "waiting" and queue[-1].created_at > queue[0].updated_at
-        return is_superseded and await self._call(self.records.request_stop, queue[0].id, SUPERSEDED, "waiting")
+        """Stops the run at the head of the queue, if it waits or was cut off and a newer message supersedes it."""
+        first, is_waiting = queue[0], queue[0].status == "waiting"
+        reason = reason_to_supersede(queue[-1].created_at, first.updated_at if is_waiting else None)
+        if not reason or len(queue) == 1:
+            return False
+        if is_waiting:
+            return await self._call(self.records.request_stop, first.id, reason, "waiting")
+        is_cut_off = await self._call(self.was_cut_off, first.id, first.status)
+        return is_cut_off and await self._end_unattended(first.id, reason, "queued", "running")
 
     async def _end_unattended(self, run_id: str, reason: str, *only_from: Status) -> bool:
         """False if someone is working on it."""
@@ -234,13 +240,9 @@ class Runs:
                 or run_id in dict(await self._call(self.records.stop_requests))
             ):
                 return
-            first = queue[0]
             if await self.supersede(queue):
                 continue
-            is_cut_off = await self._call(self.was_cut_off, first.id, first.status)
-            if is_cut_off and await self._end_unattended(first.id, ABANDONED, "queued", "running"):
-                continue
             if not has_said_so:
-                control.emit(Notice(kind="queued", text=f"Queued behind the run {first.id}."))
+                control.emit(Notice(kind="queued", text=f"Queued behind the run {queue[0].id}."))
                 has_said_so = True
             await asyncio.sleep(delay)

@@ -12,8 +12,16 @@ from deepnode.spec.connections import Connections
 from deepnode.spec.events import Event
 
 STOPPED_BY_USER = "you asked"
-SUPERSEDED = "a newer message arrived while it waited for approval"
-ABANDONED = "it was cut off, and a newer message arrived before it was resumed"
+
+
+def reason_to_supersede(arrived_at: float, paused_at: float | None) -> str | None:
+    """Why earlier work that nobody is running ends for a message, or None if the message waits behind it.
+
+    Work that has not paused was cut off. A message from before a pause cannot be a reply to it, so it waits.
+    """
+    if paused_at is None:
+        return "it was cut off, and a newer message arrived before it was resumed"
+    return "a newer message arrived while it waited for approval" if arrived_at >= paused_at else None
 
 
 class StopSignal:

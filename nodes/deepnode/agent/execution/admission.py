@@ -15,7 +15,7 @@ from deepnode.agent.files.areas import FileAreas
 from deepnode.agent.files.workspace import Workspace
 from deepnode.agent.messages.replies import new_id
 from deepnode.agent.middleware.from_host import own_state
-from deepnode.spec.control import ABANDONED, SUPERSEDED, Control
+from deepnode.spec.control import Control, reason_to_supersede
 from deepnode.spec.errors import InputError, StorageError, setting_error
 from deepnode.spec.identity import Speaker, node_thread_id
 from deepnode.storage.conversations import History
@@ -142,9 +142,8 @@ class Admission:
         for record in records:
             if record.status == "superseded":
                 continue
-            if record.paused_at is not None and record.paused_at > arrived:
+            if not (reason := reason_to_supersede(arrived, record.paused_at)):
                 return None
-            reason = SUPERSEDED if record.status == "waiting" else ABANDONED
             await (await self._resumed(record, Control())).supersede(reason)
         return await (await self._started(place, given, control)).run(is_new=True)
 
