@@ -17,10 +17,10 @@ from deepnode.runs.view import Run
 from deepnode.server.app import create_app
 from deepnode.spec.approvals import Decision
 from deepnode.spec.events import Event
+from deepnode.spec.registry import node_types
 from deepnode.spec.usage import Usage
 from deepnode.workflow.model import Edge, Node, Workflow
 from deepnode.workflow.parsing import parse_document
-from deepnode.workflow.registry import node_types
 from deepnode.workflow.templates import templates, with_model
 
 ROOT = Path(__file__).parents[1]

@@ -10,9 +10,11 @@ if TYPE_CHECKING:
     from deepnode.expressions.rendering import render_setting
     from deepnode.spec import events
     from deepnode.spec.config import Hint, NodeConfig
+    from deepnode.spec.connections import ConnectedTools
     from deepnode.spec.control import Control
     from deepnode.spec.errors import ConfigError, DeepNodeError, InputError, Problem, StorageError
     from deepnode.spec.node import BuildContext, Handle, Look, NodeSpec, Port, Step
+    from deepnode.spec.services import Endpoint, Service
     from deepnode.spec.steps import StepInput, StepResult
     from deepnode.spec.usage import Usage
     from deepnode.storage.storage import Storage
@@ -21,10 +23,12 @@ __all__ = [
     "DEEP_AGENT",
     "BuildContext",
     "ConfigError",
+    "ConnectedTools",
     "Control",
     "Conversation",
     "DeepAgentNode",
     "DeepNodeError",
+    "Endpoint",
     "Handle",
     "Hint",
     "InputError",
@@ -33,6 +37,7 @@ __all__ = [
     "NodeSpec",
     "Port",
     "Problem",
+    "Service",
     "Step",
     "StepInput",
     "StepResult",
@@ -50,6 +55,8 @@ _HOMES = {
     "agent.api.conversation": ("Conversation", "Waiting"),
     "agent.api.node": ("DeepAgentNode", "build_deep_agent"),
     "spec.config": ("Hint", "NodeConfig"),
+    "spec.connections": ("ConnectedTools",),
+    "spec.services": ("Endpoint", "Service"),
     "spec.control": ("Control",),
     "spec.errors": ("ConfigError", "DeepNodeError", "InputError", "Problem", "StorageError"),
     "expressions.rendering": ("render_setting",),

@@ -2,7 +2,7 @@ import gzip
 
 import pytest
 
-from deepnode.spec import limits
+from deepnode.catalog.web import requests
 from tests.support.documents import pdf
 from tests.support.replies import call
 from tests.support.site import Answer, redirect
@@ -73,8 +73,8 @@ UNREADABLE = {
     "damaged": (Answer(b"%PDF-1.7 and no more"), "damaged"),
     "script only": (typed("<html><body><script>draw()</script></body></html>", "text/html"), "may need JavaScript"),
     "declared huge": (Answer(headers={"content-length": str(10**10)}, stalls=True), "limit of 10 MB"),
-    "huge": (Answer(b"a" * (limits.FETCH_BYTES + 1), stalls=True), "limit of 10 MB"),
-    "huge once unpacked": (packed(b"a" * (limits.FETCH_BYTES + 1)), "limit of 10 MB"),
+    "huge": (Answer(b"a" * (requests.FETCH_BYTES + 1), stalls=True), "limit of 10 MB"),
+    "huge once unpacked": (packed(b"a" * (requests.FETCH_BYTES + 1)), "limit of 10 MB"),
     "packed twice": (packed(gzip.compress(b"a"), "gzip, gzip"), "packed in a way that was not asked for"),
     "cut off": (Answer("half", headers={"content-length": "99"}), "broke off"),
     "circle": (redirect("/page"), "redirects more than 10 times"),
@@ -90,5 +90,5 @@ async def test_what_is_not_is_a_clear_error(fetch, case):
 
 
 async def test_a_page_that_never_ends_meets_the_time_limit(fetch, monkeypatch):
-    monkeypatch.setattr(limits, "FETCH_SECONDS", 0.2)
+    monkeypatch.setattr(requests, "FETCH_SECONDS", 0.2)
     assert "within the limit of 0.2 s" in await fetch(Answer("begun", stalls=True))

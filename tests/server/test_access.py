@@ -86,8 +86,8 @@ def test_a_secret_goes_in_and_never_comes_out(server, provider, home):
 
 @pytest.mark.parametrize("kind", ["openai", "anthropic", "google", "ollama", "openrouter"])
 async def test_a_connection_test_lists_the_chat_models(provider, kind):
-    from deepnode.providers.endpoints import Endpoint
     from deepnode.providers.listing import list_models
+    from deepnode.spec.services import Endpoint
 
     assert await list_models(kind, Endpoint(provider.root, KEY), {}) == ["gpt-4o", "gpt-4o-mini"]
 

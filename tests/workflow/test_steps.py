@@ -6,7 +6,7 @@ import pytest
 
 from deepnode import NodeSpec, Port, StepResult, Usage
 from deepnode.spec.control import Control
-from deepnode.workflow.registry import node_types
+from deepnode.spec.registry import node_types
 from tests.support.nodes import add_step, of_type
 
 

@@ -18,10 +18,10 @@ from deepnode.spec.control import Control
 from deepnode.spec.errors import InputError, suggest
 from deepnode.spec.events import Event
 from deepnode.spec.identity import Speaker
+from deepnode.spec.registry import node_types
 from deepnode.spec.usage import Usage
 from deepnode.storage.storage import Storage
 from deepnode.workflow.library import drawable
-from deepnode.workflow.registry import node_types
 from deepnode.workflow.runner import Message
 from deepnode.workflow.validation import ValidWorkflow, validate
 

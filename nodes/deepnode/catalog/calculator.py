@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from simpleeval import InvalidExpression, SimpleEval
 
-from deepnode.spec.config import NodeConfig
-from deepnode.spec.node import BuildContext, Look, NodeSpec
+from deepnode import BuildContext, Look, NodeConfig, NodeSpec
 
 if TYPE_CHECKING:
     from langchain_core.tools import BaseTool

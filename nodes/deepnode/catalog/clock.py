@@ -6,9 +6,8 @@ from datetime import datetime
 from typing import TYPE_CHECKING
 from zoneinfo import ZoneInfo, available_timezones
 
-from deepnode.spec.config import NodeConfig
-from deepnode.spec.errors import suggest
-from deepnode.spec.node import BuildContext, Look, NodeSpec
+from deepnode import BuildContext, Look, NodeConfig, NodeSpec
+from deepnode.kit import suggest
 
 if TYPE_CHECKING:
     from langchain_core.tools import BaseTool

@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from pydantic import Field
 
+from deepnode import BuildContext, Hint, Look, NodeConfig, NodeSpec
 from deepnode.catalog.web.addresses import HostEntry
-from deepnode.spec.config import Hint, NodeConfig
-from deepnode.spec.node import BuildContext, Look, NodeSpec
 
 if TYPE_CHECKING:
     from langchain_core.tools import BaseTool

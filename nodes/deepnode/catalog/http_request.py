@@ -7,12 +7,9 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
+from deepnode import BuildContext, Hint, Look, NodeSpec, Problem
 from deepnode.catalog.fetch_page import FetchConfig
-from deepnode.spec.config import Hint, Trimmed
-from deepnode.spec.errors import Problem, setting_error
-from deepnode.spec.node import BuildContext, Look, NodeSpec
-from deepnode.spec.secrets import redact
-from deepnode.spec.text import clip
+from deepnode.kit import Trimmed, clip, redact, setting_error
 
 _METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE")
 
@@ -46,9 +43,8 @@ def _build(config: HttpRequestConfig, context: BuildContext) -> Any:
 
     from deepnode.catalog.web.page_text import decoded
     from deepnode.catalog.web.requests import WebError, guarded_request
-    from deepnode.providers.endpoints import endpoint_for
 
-    credential = endpoint_for("http", "", config.credential, context.storage.credentials) if config.credential else None
+    credential = context.credential(config.credential) if config.credential else None
     if credential and not credential.url:
         raise setting_error(
             "credential", "it has no URL. Add the key again, with the API's URL.", code="key_for_other_url"

@@ -17,10 +17,9 @@ from mcp import ClientSession, McpError, StdioServerParameters
 from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
+from deepnode import ConfigError
 from deepnode.catalog.mcp_content import argument_aliases, readable
-from deepnode.spec.errors import ConfigError, setting_error, suggest
-from deepnode.spec.secrets import redact
-from deepnode.spec.text import clip
+from deepnode.kit import clip, redact, setting_error, suggest
 
 # A package runner may have to download the server first.
 _START_SECONDS = 120

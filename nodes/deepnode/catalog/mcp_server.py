@@ -8,11 +8,8 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
-from deepnode.spec.config import Hint, Name, NodeConfig, Trimmed
-from deepnode.spec.connections import ConnectedTools
-from deepnode.spec.errors import InputError, Problem, setting_error
-from deepnode.spec.node import BuildContext, Look, NodeSpec
-from deepnode.spec.web_settings import Headers, exact_url
+from deepnode import BuildContext, ConnectedTools, Hint, InputError, Look, NodeConfig, NodeSpec, Problem
+from deepnode.kit import Headers, Name, Trimmed, exact_url, setting_error
 
 
 class McpConfig(NodeConfig):
@@ -59,11 +56,10 @@ def _build(config: McpConfig, context: BuildContext) -> ConnectedTools:
     if find_spec("langchain_mcp_adapters") is None:
         raise InputError("MCP needs an extra. In deepnode's folder, run: pip install '.[mcp]'")
     from deepnode.catalog.mcp_client import Address, Program, connect
-    from deepnode.providers.endpoints import endpoint_for
 
-    key, credentials = "", context.storage.credentials
+    key = ""
     if config.credential:
-        endpoint = endpoint_for("http" if config.url else "mcp", config.url, config.credential, credentials)
+        endpoint = context.credential(config.credential, "http" if config.url else "mcp", config.url)
         if config.command and endpoint.url:
             raise setting_error(
                 "credential", f"it was stored for {endpoint.url}. Add a key for the provider 'mcp'.", code="no_key"

@@ -7,12 +7,19 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
+from deepnode import Hint, Look, NodeConfig, Problem, Service
 from deepnode.catalog import trigger_chat
-from deepnode.spec.config import Hint, NodeConfig, Trimmed
-from deepnode.spec.errors import Problem
-from deepnode.spec.node import Look
-from deepnode.spec.web_settings import clean_url
+from deepnode.kit import Trimmed, clean_url
 
+BOT_API = Service(
+    name="telegram",
+    url="https://api.telegram.org",
+    key_name="bot token",
+    key_variable="TELEGRAM_BOT_TOKEN",
+    url_variable="DEEPNODE_TELEGRAM_API_URL",
+    key_pattern=r"[0-9]{1,18}:[A-Za-z0-9_-]+",
+    key_advice="One looks like 123456789:AAE… Copy it again from @BotFather.",
+)
 _MODES = {"polling": "Polling (needs no public address)", "webhook": "Webhook"}
 
 
@@ -85,5 +92,6 @@ SPEC = replace(
     description="Starts the workflow when a Telegram bot gets a message.",
     config=TelegramConfig,
     check=check_mode,
+    service=BOT_API,
     look=Look(color="#0284c7", icon="paper-plane", width=230),
 )

@@ -7,11 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field
 
-from deepnode.spec.config import Hint, NodeConfig, Trimmed
-from deepnode.spec.errors import Problem
-from deepnode.spec.lookups import numbered, search_breadth
-from deepnode.spec.node import BuildContext, Look, NodeSpec
-from deepnode.spec.web_settings import clean_url
+from deepnode import BuildContext, Endpoint, Hint, Look, NodeConfig, NodeSpec, Problem
+from deepnode.kit import Trimmed, clean_url, numbered, search_breadth
 
 if TYPE_CHECKING:
     from langchain_core.tools import BaseTool
@@ -44,12 +41,9 @@ def _build(config: WebSearchConfig, context: BuildContext) -> BaseTool:
     from langchain_core.tools import StructuredTool
 
     from deepnode.catalog.web.engines import ENGINES
-    from deepnode.providers.endpoints import PLACEHOLDER_KEY, Endpoint, endpoint_for
 
-    endpoint = Endpoint("", PLACEHOLDER_KEY)
-    if config.engine != "keyless":
-        service = "tavily" if config.engine == "tavily" else "http"
-        endpoint = endpoint_for(service, config.base_url, config.credential, context.storage.credentials)
+    service = {"tavily": "tavily", "searxng": "http"}.get(config.engine)
+    endpoint = context.credential(config.credential, service, config.base_url) if service else Endpoint("")
 
     async def web_search(query: str) -> tuple[str, list[dict[str, Any]]]:
         if not query.strip():

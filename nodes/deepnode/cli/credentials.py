@@ -38,7 +38,7 @@ def add(
         secret = getpass.getpass(f"Key for {credential.provider}: ")
     else:
         secret = decode_text(sys.stdin.buffer.read(_LONGEST_SECRET)) or ""
-    Storage().credentials.add(credential, check_secret(secret), replace=replace)
+    Storage().credentials.add(credential, check_secret(secret, credential.provider), replace=replace)
     out.print(f"Stored '{credential.name}'. Use it with this setting of the node: credential: {credential.name}")
     if credential.base_url and not base_url:
         out.print(
@@ -49,15 +49,17 @@ def add(
 @app.command("list")
 def list_all() -> None:
     """List the stored credentials, without their keys."""
+    from deepnode.providers.node_services import service_url
     from deepnode.providers.settings import SERVICES
-    from deepnode.storage.environment import Environment
+    from deepnode.spec.registry import declared_services
     from deepnode.storage.storage import Storage
 
     stored = Storage().credentials.all()
+    urls = {name: service.url for name, service in SERVICES.items()}
+    urls |= {name: service_url(service) for name, service in declared_services().items()}
     width = max((len(credential.name) for credential in stored), default=0)
     for credential in stored:
-        own_bot_api = credential.provider == "telegram" and Environment().telegram_api_url
-        address = credential.base_url or own_bot_api or SERVICES[credential.provider].url
+        address = credential.base_url or urls.get(credential.provider, "")
         out.print(printable(f"{credential.name:{width}}  {credential.provider:17}  {address}"), soft_wrap=True)
     if not stored:
         out.print("No credentials are stored. Add one with: deepnode credentials add NAME")

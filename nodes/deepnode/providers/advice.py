@@ -5,8 +5,8 @@ from urllib.parse import urlsplit
 
 from deepnode.providers.failures import ProviderError
 from deepnode.providers.lineup import retirement_of
-from deepnode.providers.proxies import proxy_for
 from deepnode.spec.secrets import redact
+from deepnode.spec.web_settings import proxy_for
 
 _BY_KIND = {
     "overflow": "Shorten the prompt, or set 'context_window' to what the model can hold.",

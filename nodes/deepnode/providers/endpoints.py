@@ -1,33 +1,14 @@
 """Decides where a model's requests go, and which key may go with them."""
 
 import os
-from dataclasses import dataclass, field
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import urlsplit
 
 from deepnode.providers.settings import PROVIDERS, SERVICES, ModelSettings
 from deepnode.spec.errors import InputError, setting_error
+from deepnode.spec.registry import declared_services
 from deepnode.spec.secrets import remember_secret
-from deepnode.spec.web_settings import clean_url
+from deepnode.spec.services import PLACEHOLDER_KEY, Endpoint
 from deepnode.storage.credentials import Credential, Credentials
-from deepnode.storage.environment import Environment
-
-# Clients that are given no key look for one in the environment, and would send it anywhere.
-PLACEHOLDER_KEY = "no-key"
-
-
-@dataclass(frozen=True)
-class Endpoint:
-    url: str
-    key: str = field(repr=False)
-
-    @property
-    def root(self) -> str:
-        """For appending a path to."""
-        return self.url.partition("?")[0].rstrip("/")
-
-    @property
-    def query(self) -> dict[str, str]:
-        return dict(parse_qsl(urlsplit(self.url).query, keep_blank_values=True))
 
 
 def _from_environment(names: tuple[str, ...]) -> str:
@@ -53,7 +34,7 @@ def environment_url(provider: str) -> str:
 def address_for_new_key(provider: str) -> str:
     """A model's key is bound to the address that the environment names, as its requests would go there."""
     url = environment_url(provider) if provider in PROVIDERS else ""
-    return "" if _same_address(url, SERVICES[provider].url) else url
+    return url if url and not _same_address(url, SERVICES[provider].url) else ""
 
 
 def _same_address(one: str, other: str) -> bool:
@@ -72,9 +53,9 @@ def is_environment_address(provider: str, url: str) -> bool:
 
 def remember_environment_keys() -> None:
     """Also those that no wired model uses: a tool may come across them, in a .env file for one."""
-    for provider in SERVICES.values():
-        for name in provider.key_variables:
-            remember_secret(_from_environment((name,)))
+    declared = [service.key_variable for service in declared_services().values()]
+    for name in [*declared, *(name for provider in SERVICES.values() for name in provider.key_variables)]:
+        remember_secret(_from_environment((name,)))
 
 
 def find_endpoint(settings: ModelSettings, credentials: Credentials) -> Endpoint:
@@ -87,7 +68,7 @@ def endpoint_for(service: str, base_url: str, credential: str, credentials: Cred
     return _environment_endpoint(service, base_url)
 
 
-def _named_credential(name: str, credentials: Credentials) -> Credential:
+def named_credential(name: str, credentials: Credentials) -> Credential:
     try:
         return credentials.get(name)
     except InputError as error:
@@ -95,7 +76,7 @@ def _named_credential(name: str, credentials: Credentials) -> Credential:
 
 
 def _stored_endpoint(service: str, base_url: str, name: str, credentials: Credentials) -> Endpoint:
-    credential = _named_credential(name, credentials)
+    credential = named_credential(name, credentials)
     if not credential.base_url and credential.provider != service:
         raise setting_error(
             "credential",
@@ -126,23 +107,6 @@ def _environment_endpoint(service: str, base_url: str) -> Endpoint:
         raise setting_error("credential", f"there is no key for {service}. {fix}", code="no_key")
     remember_secret(key)
     return Endpoint(base_url or trusted[0], key or PLACEHOLDER_KEY)
-
-
-def bot_endpoint(name: str, credentials: Credentials) -> Endpoint:
-    """A token that was stored with an address goes there. Any other goes to the environment's Bot API, or Telegram."""
-    try:
-        url = clean_url(Environment().telegram_api_url.strip()) or SERVICES["telegram"].url
-    except ValueError:
-        raise InputError("DEEPNODE_TELEGRAM_API_URL should be an address such as http://localhost:8081.") from None
-    if not name:
-        if not (token := environment_key("telegram")):
-            raise InputError("There is no bot token. Add one in the node's settings, or set TELEGRAM_BOT_TOKEN.")
-        remember_secret(token)
-        return Endpoint(url, token)
-    credential = _named_credential(name, credentials)
-    if credential.provider != "telegram":
-        raise setting_error("credential", f"'{name}' is a key for {credential.provider}. Choose a bot token.")
-    return Endpoint(credential.base_url or url, credentials.secret(credential))
 
 
 def own_credential(provider: str, credentials: Credentials) -> str:

@@ -5,10 +5,10 @@ from typing import Any
 
 import httpx
 
-from deepnode.providers.endpoints import Endpoint
 from deepnode.providers.failures import message_in
 from deepnode.spec.errors import InputError
 from deepnode.spec.secrets import redact
+from deepnode.spec.services import Endpoint
 from deepnode.spec.text import clip
 
 _SECONDS = 15

@@ -1,17 +1,12 @@
-"""The proxy that the environment names for an address."""
+"""How a provider is reached: through the proxy that the environment names, or on the local network."""
 
 import ipaddress
 from typing import Any
 from urllib.parse import urlsplit
-from urllib.request import getproxies, proxy_bypass
 
 import httpx
 
-
-def proxy_for(url: str) -> str | None:
-    parts, proxies = urlsplit(url), getproxies()
-    proxy = None if proxy_bypass(parts.netloc) else proxies.get(parts.scheme) or proxies.get("all")
-    return proxy if not proxy or "://" in proxy else f"http://{proxy}"
+from deepnode.spec.web_settings import proxy_for
 
 
 def is_local(url: str) -> bool:

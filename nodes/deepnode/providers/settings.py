@@ -47,10 +47,10 @@ PROVIDERS: dict[str, Provider] = {
 }
 
 
-# Whatever a stored key can be for. `http` is any API at an address, and `mcp` an MCP program.
+# What a stored key can be for, beside the services that node types declare.
+# `http` is any API at an address, and `mcp` an MCP program.
 SERVICES: dict[str, Provider] = PROVIDERS | {
     "tavily": Provider("Tavily", "https://api.tavily.com", ("TAVILY_API_KEY",), ("TAVILY_BASE_URL",)),
-    "telegram": Provider("Telegram", "https://api.telegram.org", ("TELEGRAM_BOT_TOKEN",)),
     "http": Provider("An HTTP API", needs_key=False),
     "mcp": Provider("An MCP program", needs_key=False),
 }

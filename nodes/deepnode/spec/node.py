@@ -6,11 +6,12 @@ import builtins
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 from deepnode.spec.config import NodeConfig
 from deepnode.spec.control import Control
-from deepnode.spec.errors import Problem
+from deepnode.spec.errors import Problem, setting_error
+from deepnode.spec.services import Endpoint, Service
 from deepnode.spec.steps import StepInput, StepResult
 
 if TYPE_CHECKING:
@@ -60,6 +61,15 @@ class WiredNode:
     config: NodeConfig
 
 
+class FindCredential(Protocol):
+    def __call__(self, name: str, service: Service | str = "http", url: str = "") -> Endpoint:
+        """`url` is where the node will send the key. A key that was stored for another address is refused."""
+
+
+def _no_credential(name: str, service: Service | str = "http", url: str = "") -> Endpoint:
+    raise setting_error("credential", "no stored keys can be read here.")
+
+
 @dataclass(frozen=True)
 class BuildContext:
     node_id: str
@@ -67,8 +77,11 @@ class BuildContext:
     base_dir: Path
     """Where relative paths in settings start."""
     storage: Storage
+    """To pass on to `build_deep_agent`."""
     wired: Mapping[str, Sequence[Any]] = field(default_factory=dict)
     """What the sub-components built, by handle label, in edge order."""
+    credential: FindCredential = _no_credential
+    """Reads a stored key by its name. From then on, the key is removed from all errors, events and logs."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -96,6 +109,10 @@ class NodeSpec:
     branches: str = ""
     """For a step that chooses one way on: its list setting whose items each name a `port`."""
     takes_attachments: bool = True
+    service: Service | None = None
+    """The kind of credential that it brings, if it has its own."""
+    migrate: Callable[[dict[str, Any], int], Mapping[str, Any]] | None = None
+    """From the settings as an older version saved them, and that version, to today's settings."""
 
     def outputs_for(self, config: NodeConfig) -> list[Port]:
         named = dict.fromkeys(item.port for item in getattr(config, self.branches)) if self.branches else {}

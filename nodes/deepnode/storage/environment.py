@@ -14,5 +14,4 @@ class Environment(BaseSettings):
     secret_key: SecretStr | None = None
     token: SecretStr | None = None
     database_url: SecretStr | None = None
-    telegram_api_url: str = ""
     redis_url: SecretStr | None = None

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 from typing import Any
 
-from deepnode.catalog.trigger_telegram import SPEC, TelegramConfig, check_mode
-from deepnode.providers.credentials import bot_id_of
-from deepnode.providers.endpoints import Endpoint, bot_endpoint
+from deepnode.catalog.trigger_telegram import BOT_API, SPEC, TelegramConfig, check_mode
+from deepnode.providers.node_services import find_credential
 from deepnode.spec.config import parse_config
 from deepnode.spec.errors import ConfigError, InputError
+from deepnode.spec.services import Endpoint
 from deepnode.storage.credentials import Credentials
 from deepnode.workflow.validation import ValidWorkflow, validate
 
@@ -59,8 +59,8 @@ def bind(document: Mapping[str, Any], credentials: Credentials) -> Binding:
     config = parse_config(TelegramConfig, (active_trigger(document) or {}).get("config"))
     if problems := list(check_mode(config)):
         raise ConfigError(problems)
-    endpoint = bot_endpoint(config.credential, credentials)
-    bot_id = bot_id_of(endpoint.key)
+    endpoint = find_credential(credentials, config.credential, BOT_API)
+    bot_id = int(endpoint.key.partition(":")[0])
     webhook_url = f"{config.public_url}{WEBHOOK_PATH}/{bot_id}" if config.mode == "webhook" else ""
     workflow = None
     with suppress(ConfigError):

@@ -13,10 +13,10 @@ from aiogram.client.session.aiohttp import AiohttpSession
 from aiogram.client.telegram import TelegramAPIServer
 from aiohttp import ClientError, ClientResponseError
 
-from deepnode.providers.endpoints import Endpoint
-from deepnode.providers.proxies import proxy_for
 from deepnode.spec.secrets import redact
+from deepnode.spec.services import Endpoint
 from deepnode.spec.text import clip
+from deepnode.spec.web_settings import proxy_for
 from deepnode.telegram.letters import Letter, Place, Text
 from deepnode.telegram.updates import User
 

@@ -1,10 +1,12 @@
 """Builds a valid workflow's steps, each with what is wired to it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from deepnode.providers.node_services import find_credential
 from deepnode.spec.errors import ConfigError, DeepNodeError, Problem
 from deepnode.spec.node import BuildContext, Step
 from deepnode.spec.secrets import redact
@@ -18,6 +20,12 @@ _UNBUILT = object()
 class BuiltWorkflow:
     workflow: ValidWorkflow
     steps: Mapping[str, Step]
+
+
+def build_context(
+    node_id: str, workflow_id: str, base_dir: Path, storage: Storage, wired: Mapping[str, Sequence[Any]]
+) -> BuildContext:
+    return BuildContext(node_id, workflow_id, base_dir, storage, wired, partial(find_credential, storage.credentials))
 
 
 def build_workflow(workflow: ValidWorkflow, storage: Storage, base_dir: Path) -> BuiltWorkflow:
@@ -35,9 +43,8 @@ def build_workflow(workflow: ValidWorkflow, storage: Storage, base_dir: Path) ->
         }
         if not any(part is _UNBUILT for parts in wired.values() for part in parts):
             try:
-                built[node_id] = node.spec.build(
-                    node.config, BuildContext(node_id, workflow.id, base_dir, storage, wired)
-                )
+                context = build_context(node_id, workflow.id, base_dir, storage, wired)
+                built[node_id] = node.spec.build(node.config, context)
             except ConfigError as error:
                 problems.extend(problem.at(node_id) for problem in error.problems)
             except Exception as error:

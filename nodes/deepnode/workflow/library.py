@@ -12,11 +12,11 @@ from sqlalchemy import bindparam, delete, select, update
 
 from deepnode.spec.config import parse_config
 from deepnode.spec.errors import ConfigError, ConflictError, NotFoundError, Problem, suggest
+from deepnode.spec.registry import node_types
 from deepnode.spec.text import clip
 from deepnode.storage.database import Database
 from deepnode.storage.tables import workflows
 from deepnode.workflow.model import Workflow
-from deepnode.workflow.registry import node_types
 
 _BY_ID = select(workflows).where(workflows.c.id == bindparam("id"))
 

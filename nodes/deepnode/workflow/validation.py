@@ -16,9 +16,9 @@ from deepnode.spec import limits
 from deepnode.spec.config import NodeConfig, parse_config
 from deepnode.spec.errors import ConfigError, Problem, suggest
 from deepnode.spec.node import NodeSpec, WiredNode
+from deepnode.spec.registry import node_types
 from deepnode.workflow.model import FORMAT, Edge, Node, Workflow
 from deepnode.workflow.ports import port_mistakes
-from deepnode.workflow.registry import node_types
 
 T = TypeVar("T", bound=NodeConfig)
 

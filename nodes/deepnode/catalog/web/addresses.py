@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator
 
-from deepnode.spec.config import Name
+from deepnode.kit import Name
 
 _NAT64 = ipaddress.ip_network("64:ff9b::/96")
 

@@ -5,11 +5,9 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
+from deepnode import Endpoint
 from deepnode.catalog.web.requests import Page, WebError, call_service
-from deepnode.providers.endpoints import PLACEHOLDER_KEY, Endpoint
-from deepnode.spec.lookups import Source
-from deepnode.spec.secrets import redact
-from deepnode.spec.text import clip
+from deepnode.kit import Source, clip, redact
 
 _LONGEST_SNIPPET = 1000
 
@@ -43,7 +41,7 @@ def _answer(name: str, page: Page, causes: dict[int, str]) -> dict[str, Any]:
 
 
 def _authorization(endpoint: Endpoint) -> dict[str, str]:
-    return {} if endpoint.key == PLACEHOLDER_KEY else {"authorization": f"Bearer {endpoint.key}"}
+    return {"authorization": f"Bearer {endpoint.key}"} if endpoint.has_key else {}
 
 
 async def searxng(endpoint: Endpoint, query: str, count: int) -> list[Source]:

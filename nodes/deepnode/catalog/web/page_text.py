@@ -5,8 +5,7 @@ import re
 from contextlib import suppress
 
 from deepnode.catalog.web.requests import Page, WebError
-from deepnode.documents.formats import is_pdf, pdf_text
-from deepnode.spec.text import decode_text
+from deepnode.kit import decode_text, is_pdf, pdf_text
 
 _CHARSET = re.compile(r"""(?:charset|encoding)\s*=\s*["']?([\w-]+)""", re.IGNORECASE)
 

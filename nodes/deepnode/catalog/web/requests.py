@@ -11,9 +11,11 @@ from typing import Any
 
 import httpx
 
+from deepnode import Endpoint
 from deepnode.catalog.web.addresses import is_listed, is_public
-from deepnode.providers.endpoints import Endpoint
-from deepnode.spec import limits
+
+FETCH_BYTES = 10 * 2**20
+FETCH_SECONDS = 30
 
 _REDIRECTS = 10
 _HEADERS = {"user-agent": "Mozilla/5.0 (compatible; deepnode)", "accept-encoding": "gzip"}
@@ -40,10 +42,10 @@ def _tls() -> ssl.SSLContext:
 @asynccontextmanager
 async def _bounded(subject: str) -> AsyncIterator[None]:
     try:
-        async with asyncio.timeout(limits.FETCH_SECONDS):
+        async with asyncio.timeout(FETCH_SECONDS):
             yield
     except TimeoutError:
-        raise WebError(f"{subject} did not answer within the limit of {limits.FETCH_SECONDS} s.") from None
+        raise WebError(f"{subject} did not answer within the limit of {FETCH_SECONDS} s.") from None
     except (httpx.ReadError, httpx.RemoteProtocolError):
         raise WebError(f"{subject} broke off before its reply was complete.") from None
     except (httpx.HTTPError, httpx.InvalidURL, OSError, UnicodeError) as error:
@@ -51,11 +53,9 @@ async def _bounded(subject: str) -> AsyncIterator[None]:
 
 
 async def _read(response: httpx.Response, url: httpx.URL) -> Page:
-    too_large = WebError(
-        f"The reply of {url.host} is larger than the limit of {limits.FETCH_BYTES // limits.MEGABYTE} MB."
-    )
+    too_large = WebError(f"The reply of {url.host} is larger than the limit of {FETCH_BYTES // 2**20} MB.")
     length = response.headers.get("content-length", "")
-    if length.isdigit() and int(length) > limits.FETCH_BYTES and response.request.method != "HEAD":
+    if length.isdigit() and int(length) > FETCH_BYTES and response.request.method != "HEAD":
         raise too_large
     packing = response.headers.get("content-encoding", "").lower()
     if "," in packing or packing in ("br", "zstd"):
@@ -64,7 +64,7 @@ async def _read(response: httpx.Response, url: httpx.URL) -> Page:
     content = bytearray()
     async for chunk in response.aiter_bytes():
         content += chunk
-        if len(content) > limits.FETCH_BYTES:
+        if len(content) > FETCH_BYTES:
             raise too_large
     return Page(str(url), response.status_code, response.reason_phrase, response.headers, bytes(content))
 

@@ -8,7 +8,6 @@ from langchain_anthropic import ChatAnthropic
 from langchain_anthropic.middleware import AnthropicPromptCachingMiddleware
 from langchain_core.language_models import BaseChatModel
 
-from deepnode.providers.endpoints import Endpoint
 from deepnode.providers.failures import ProviderError
 from deepnode.providers.families.base import (
     THINKING_TOKENS,
@@ -21,6 +20,7 @@ from deepnode.providers.families.base import (
 )
 from deepnode.providers.settings import ModelSettings
 from deepnode.spec.errors import setting_error
+from deepnode.spec.services import Endpoint
 
 _BINDING_BETA = "thinking-binding-controls-2026-08-01"
 # LangChain gives a name that it does not know 4,096, which thinking alone can use up.

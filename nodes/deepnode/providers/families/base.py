@@ -9,9 +9,10 @@ from typing import Any, TypeVar, cast
 from langchain.agents.middleware import ModelRequest
 from langchain_core.language_models import BaseChatModel
 
-from deepnode.providers.endpoints import Endpoint, is_environment_address
+from deepnode.providers.endpoints import is_environment_address
 from deepnode.providers.failures import ProviderError
 from deepnode.providers.settings import ModelSettings
+from deepnode.spec.services import Endpoint
 
 logger = logging.getLogger("deepnode")
 

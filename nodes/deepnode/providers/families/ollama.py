@@ -11,10 +11,10 @@ from langchain_core.messages import BaseMessage
 from langchain_core.outputs import ChatGenerationChunk
 from langchain_ollama import ChatOllama
 
-from deepnode.providers.endpoints import Endpoint
 from deepnode.providers.failures import ProviderError
 from deepnode.providers.families.base import Family, Lesson, recast
 from deepnode.providers.settings import ModelSettings
+from deepnode.spec.services import Endpoint
 
 # What Ollama chooses by itself on a machine with little video memory. Tools and one file can fill it.
 _SMALLEST_DEFAULT = 4096

@@ -7,7 +7,6 @@ from urllib.parse import urlsplit
 from langchain_core.language_models import BaseChatModel
 from langchain_openai import ChatOpenAI
 
-from deepnode.providers.endpoints import Endpoint
 from deepnode.providers.failures import ProviderError
 from deepnode.providers.families.base import (
     Family,
@@ -22,6 +21,7 @@ from deepnode.providers.families.base import (
 from deepnode.providers.families.local_servers import served_window
 from deepnode.providers.families.openai_client import OpenAIClient
 from deepnode.providers.settings import PROVIDERS, ModelSettings
+from deepnode.spec.services import Endpoint
 
 _COMPLETIONS = {"use_responses_api": False, "store": None, "include": None}
 _UNKNOWN_FIELD = r"(unsupported|unrecognized|unknown|not (supported|permitted|allowed))"

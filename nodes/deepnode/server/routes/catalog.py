@@ -6,10 +6,10 @@ from fastapi import APIRouter
 from pydantic import BaseModel
 
 from deepnode.spec.node import Handle, Kind, Look, Port
+from deepnode.spec.registry import node_types
 from deepnode.workflow.library import drawable
 from deepnode.workflow.model import Workflow
 from deepnode.workflow.parsing import parse_document
-from deepnode.workflow.registry import node_types
 from deepnode.workflow.templates import templates
 
 router = APIRouter(tags=["catalog"])

@@ -10,14 +10,15 @@ from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field, SecretStr
 
 from deepnode.providers.checkup import Checkup
-from deepnode.providers.credentials import bot_id_of, check_secret, describe_credential
-from deepnode.providers.endpoints import Endpoint, environment_url, find_endpoint, key_variable
+from deepnode.providers.credentials import check_secret, describe_credential
+from deepnode.providers.endpoints import environment_url, find_endpoint, key_variable
 from deepnode.providers.lineup import suggested_model
 from deepnode.providers.listing import list_models
 from deepnode.providers.settings import PROVIDERS, ModelSettings, ProviderName
 from deepnode.server.services import Served
 from deepnode.spec.config import parse_config
 from deepnode.spec.errors import ConfigError, InputError
+from deepnode.spec.services import Endpoint
 from deepnode.storage.credentials import Credential
 
 router = APIRouter(tags=["credentials"])
@@ -35,7 +36,7 @@ class ProviderInfo(BaseModel):
 
 
 class NewCredential(BaseModel):
-    provider: str = Field(description="A model provider, `tavily`, `telegram`, `http` or `mcp`.")
+    provider: str = Field(description="A model provider, `tavily`, `http`, `mcp`, or a node type's own service.")
     secret: SecretStr
     base_url: str = ""
     replace: bool = Field(default=False, description="Overwrites a credential of this name.")
@@ -76,9 +77,7 @@ async def list_credentials(services: Served) -> list[Credential]:
 async def save_credential(name: str, body: NewCredential, services: Served) -> Credential:
     """Stores a key, encrypted."""
     credential = describe_credential(name, body.provider, body.base_url)
-    secret = check_secret(body.secret.get_secret_value())
-    if credential.provider == "telegram":
-        bot_id_of(secret)
+    secret = check_secret(body.secret.get_secret_value(), credential.provider)
     await asyncio.to_thread(services.storage.credentials.add, credential, secret, replace=body.replace)
     await services.bots.notice_change()
     return credential
@@ -109,7 +108,7 @@ async def test_connection(body: Connection, services: Served) -> list[str]:
             endpoint = await asyncio.to_thread(find_endpoint, settings, services.storage.credentials)
         else:
             url = describe_credential("test", body.provider, body.base_url).base_url or PROVIDERS[body.provider].url
-            endpoint = Endpoint(url, check_secret(body.secret.get_secret_value()))
+            endpoint = Endpoint(url, check_secret(body.secret.get_secret_value(), body.provider))
     return await list_models(body.provider, endpoint, settings.headers)
 
 

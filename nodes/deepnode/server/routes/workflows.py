@@ -13,11 +13,11 @@ from deepnode.server.errors import WorkflowProblem
 from deepnode.server.services import Served
 from deepnode.spec.config import parse_config
 from deepnode.spec.errors import ConfigError, InputError
+from deepnode.spec.registry import node_types
 from deepnode.telegram.bindings import active_trigger
 from deepnode.workflow.library import drawable, with_tidy_settings
 from deepnode.workflow.model import Workflow
 from deepnode.workflow.parsing import parse_document
-from deepnode.workflow.registry import node_types
 from deepnode.workflow.validation import validate
 
 router = APIRouter(tags=["workflows"])

@@ -6,6 +6,7 @@ from functools import cache
 from importlib.metadata import entry_points
 
 from deepnode.spec.node import NodeSpec
+from deepnode.spec.services import Service
 
 logger = logging.getLogger("deepnode")
 
@@ -26,3 +27,7 @@ def node_types() -> Mapping[str, NodeSpec]:
         else:
             found[spec.type] = spec
     return found
+
+
+def declared_services() -> dict[str, Service]:
+    return {spec.service.name: spec.service for spec in node_types().values() if spec.service}

@@ -1,0 +1,60 @@
+"""Outside services, and the address and key that a node reaches one with."""
+
+import re
+from dataclasses import dataclass, field
+from urllib.parse import parse_qsl, urlsplit
+
+from deepnode.spec.errors import InputError
+
+# Clients that are given no key look for one in the environment, and would send it anywhere.
+PLACEHOLDER_KEY = "no-key"
+# A shorter match may be an ordinary part of a setting, such as a port.
+_SHORTEST_PASTED_KEY = 26
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    """A key, with the one address that it may be sent to."""
+
+    url: str
+    key: str = field(default=PLACEHOLDER_KEY, repr=False)
+
+    @property
+    def has_key(self) -> bool:
+        return self.key != PLACEHOLDER_KEY
+
+    @property
+    def root(self) -> str:
+        """For appending a path to."""
+        return self.url.partition("?")[0].rstrip("/")
+
+    @property
+    def query(self) -> dict[str, str]:
+        return dict(parse_qsl(urlsplit(self.url).query, keep_blank_values=True))
+
+
+@dataclass(frozen=True)
+class Service:
+    """A kind of credential that a node type brings. Its node is given no key that was stored for another service."""
+
+    name: str
+    url: str
+    """Where its keys go, unless one was stored with an address of its own."""
+    key_name: str = "key"
+    """What its users call a key."""
+    key_variable: str = ""
+    """The environment variable that is read when the node names no credential."""
+    url_variable: str = ""
+    """The environment variable that replaces `url`."""
+    key_pattern: str = ""
+    """A regular expression that every key matches."""
+    key_advice: str = "Copy it again."
+    """What to tell someone whose key does not match."""
+
+    def check_key(self, key: str) -> None:
+        if self.key_pattern and not re.fullmatch(self.key_pattern, key):
+            raise InputError(f"This is not a {self.key_name}. {self.key_advice}")
+
+    def has_key_in(self, text: str) -> bool:
+        found = re.finditer(self.key_pattern, text) if self.key_pattern else ()
+        return any(len(each[0]) >= _SHORTEST_PASTED_KEY for each in found)
