@@ -115,7 +115,7 @@ def send(storage, tmp_path):
     """Runs a workflow document on one message, and returns the run object."""
     from deepnode.runs.service import Runs
     from deepnode.spec.control import Control
-    from deepnode.workflow.runner import Message
+    from deepnode.spec.triggers import Message
     from deepnode.workflow.validation import validate
 
     async def run(document, text="hi", control=None, **message):

@@ -9,19 +9,26 @@ if TYPE_CHECKING:
     from deepnode.agent.declaration import SPEC as DEEP_AGENT
     from deepnode.expressions.rendering import render_setting
     from deepnode.spec import events
+    from deepnode.spec.channels import Address, Arrival, Channel, ChannelContext, Progress, Reply, UndeliverableError
     from deepnode.spec.config import Hint, NodeConfig
     from deepnode.spec.connections import ConnectedTools
     from deepnode.spec.control import Control
     from deepnode.spec.errors import ConfigError, DeepNodeError, InputError, Problem, StorageError
-    from deepnode.spec.node import BuildContext, Handle, Look, NodeSpec, Port, Step
+    from deepnode.spec.identity import Speaker
+    from deepnode.spec.node import BuildContext, Handle, Look, NodeSpec, Port, Step, trigger_spec
     from deepnode.spec.services import Endpoint, Service
     from deepnode.spec.steps import StepInput, StepResult
+    from deepnode.spec.triggers import Message, Trigger, TriggerContext
     from deepnode.spec.usage import Usage
     from deepnode.storage.storage import Storage
 
 __all__ = [
     "DEEP_AGENT",
+    "Address",
+    "Arrival",
     "BuildContext",
+    "Channel",
+    "ChannelContext",
     "ConfigError",
     "ConnectedTools",
     "Control",
@@ -33,21 +40,29 @@ __all__ = [
     "Hint",
     "InputError",
     "Look",
+    "Message",
     "NodeConfig",
     "NodeSpec",
     "Port",
     "Problem",
+    "Progress",
+    "Reply",
     "Service",
+    "Speaker",
     "Step",
     "StepInput",
     "StepResult",
     "Storage",
     "StorageError",
+    "Trigger",
+    "TriggerContext",
+    "UndeliverableError",
     "Usage",
     "Waiting",
     "build_deep_agent",
     "events",
     "render_setting",
+    "trigger_spec",
 ]
 
 # Imported on first use: the agent's libraries take seconds to load, and the CLI often needs none.
@@ -60,7 +75,10 @@ _HOMES = {
     "spec.control": ("Control",),
     "spec.errors": ("ConfigError", "DeepNodeError", "InputError", "Problem", "StorageError"),
     "expressions.rendering": ("render_setting",),
-    "spec.node": ("BuildContext", "Handle", "Look", "NodeSpec", "Port", "Step"),
+    "spec.node": ("BuildContext", "Handle", "Look", "NodeSpec", "Port", "Step", "trigger_spec"),
+    "spec.channels": ("Address", "Arrival", "Channel", "ChannelContext", "Progress", "Reply", "UndeliverableError"),
+    "spec.identity": ("Speaker",),
+    "spec.triggers": ("Message", "Trigger", "TriggerContext"),
     "spec.steps": ("StepInput", "StepResult"),
     "spec.usage": ("Usage",),
     "storage.storage": ("Storage",),

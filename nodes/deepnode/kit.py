@@ -6,6 +6,7 @@ from deepnode.spec.errors import setting_error, suggest
 from deepnode.spec.limits import ATTACHMENT_BYTES, check_attachment_sizes
 from deepnode.spec.lookups import Source, numbered, search_breadth
 from deepnode.spec.secrets import redact
+from deepnode.spec.tasks import backoff, cancel
 from deepnode.spec.text import clip, counted, decode_text, unique_name, well_formed
 from deepnode.spec.web_settings import Headers, clean_url, exact_url, proxy_for
 
@@ -15,6 +16,8 @@ __all__ = [
     "Name",
     "Source",
     "Trimmed",
+    "backoff",
+    "cancel",
     "check_attachment_sizes",
     "clean_url",
     "clip",

@@ -87,7 +87,7 @@ async def test_an_untrusted_certificate_is_named_and_not_retried(send, provider,
 
 
 async def test_telegram_takes_both(provider, socks, certificate, monkeypatch):
-    client_module = pytest.importorskip("deepnode.telegram.client")
+    client_module = pytest.importorskip("deepnode.channels.telegram.client")
     monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
     provider.pages["/bot1:abc/getMe"] = {"ok": True, "result": {"id": 1, "is_bot": True, "first_name": "Bot"}}
     client = client_module.Client(client_module.Endpoint(provider.root, "1:abc"))

@@ -96,4 +96,4 @@ def test_long_arguments_are_shown_in_full_and_a_removed_user_cannot_decide(bot, 
     whole, asked = ada.next(), ada.next()
     assert (json.loads(whole.file[1]), "/a\\u202e.txt" in asked.text) == (arguments, True)
     bot.start(settings, allowed_users=[])
-    assert "no longer allowed" in ada.press(asked, "Approve")
+    assert "not allowed" in ada.press(asked, "Approve")

@@ -8,15 +8,15 @@ from itertools import count, groupby
 import pytest
 from sqlalchemy import func, select, update
 
-from deepnode.storage import telegram_tables as tables
-from deepnode.telegram.records import drop_old_rows
+from deepnode.storage import trigger_tables as tables
+from deepnode.triggers.records import drop_old_rows
 from tests.support.replies import Reply, call
 from tests.support.server import Server
 from tests.support.servers import wait_until
 from tests.support.telegram import Person
 from tests.support.telegram_api import RefusalError, flood
 
-WORK = (tables.inbox, tables.turns, tables.outbox)
+WORK = (tables.inbox, tables.deliveries, tables.outbox)
 
 
 def rows(storage, table):
@@ -122,9 +122,9 @@ def test_an_answer_outlasts_a_restart_and_a_clean_stop_repeats_nothing(own_bot, 
     assert ada.ask("three") == "You said three"
 
     wait_until(lambda: not rows(storage, tables.outbox))
-    assert [row.body for row in storage.database.rows(select(tables.inbox))] == [None] * 3
+    assert [row.arrival for row in storage.database.rows(select(tables.inbox))] == [None] * 3
     storage.database.change(update(tables.inbox).values(at=tables.inbox.c.at - 3 * 24 * 3600))
-    drop_old_rows(storage.database)
+    drop_old_rows(storage.database, f"telegram:{api.id}")
     assert [rows(storage, table) for table in WORK] == [0, 0, 0]
 
 
@@ -156,10 +156,12 @@ def test_20_chats_and_200_messages_with_repeats_flood_waits_and_a_kill(own_bot, 
 
     runs = own_bot.runs()
     assert Counter(run["status"] for run in runs) == {"completed": 200}
-    assert (rows(storage, tables.inbox), {run["usage"]["llm_calls"] for run in runs}) == (200, {1})
+    assert rows(storage, tables.inbox) == 200
     for person in people:
         sent, texts = [f"{person.chat}-{number}" for number in range(10)], [each.text for each in person.replies]
         assert [run["text"] for run in runs if run["chat"] == str(person.chat)] == sent
+        # A call that ended just before the kill is made again, and both are counted.
+        assert sum(run["usage"]["llm_calls"] for run in runs if run["chat"] == str(person.chat)) in (10, 11)
         assert [text for text, _ in groupby(texts)] == [f"You said {text}" for text in sent]
         # The one window: Telegram had taken a reply, and the server died before it could note that.
         repeated = [place for place in range(1, len(texts)) if texts[place] == texts[place - 1]]

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from deepnode.telegram.formatting import formatted
-from deepnode.telegram.letters import split, utf16_slice
+from deepnode.channels.telegram.formatting import formatted
+from deepnode.channels.telegram.text import split, utf16_slice
 from tests.support.telegram_api import check_text
 
 

@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import httpx
@@ -16,7 +17,7 @@ from tests.support.nodes import model_config, save, workflow
 from tests.support.server import TOKEN
 from tests.support.servers import ROOT, wait_until
 from tests.support.telegram import Person
-from tests.support.telegram_api import RefusalError
+from tests.support.telegram_api import BotApi, RefusalError
 
 
 def with_trigger(document, **config):
@@ -74,7 +75,7 @@ def test_an_outage_is_named_without_the_token(bot, api):
 def test_a_second_workflow_does_not_take_the_bot(bot, api):
     ada = bot.start()
     bot.server.put(bot.document() | {"id": "a_copy"})
-    assert f"'{bot.id}' uses this bot" in bot.status("a_copy")["detail"]
+    assert f"'{bot.id}' already takes these messages" in bot.status("a_copy")["detail"]
     assert (ada.ask("hi"), len(bot.runs())) == ("You said hi", 1)
     bot.server.api.delete("/workflows/a_copy")
     assert bot.server.api.get("/workflows/a_copy/telegram").status_code == 404
@@ -127,7 +128,10 @@ def test_aiogram_is_loaded_only_for_an_active_bot_and_a_missing_extra_is_named(o
         server.api.post(f"/workflows/{own_bot.id}/runs?wait=true", json={"text": "hi"}).json()["output"]
         == "You said hi"
     )
-    assert ("deepnode.telegram.bots" in server.log.read_text(), "aiogram" in server.log.read_text()) == (True, False)
+    assert ("deepnode.triggers.supervisor" in server.log.read_text(), "aiogram" in server.log.read_text()) == (
+        True,
+        False,
+    )
     (tmp_path / "sitecustomize.py").write_text("import sys\nsys.modules['aiogram'] = None")
     server.restart(PYTHONPROFILEIMPORTTIME="", PYTHONPATH=str(tmp_path))
     server.put(own_bot.document())
@@ -205,8 +209,16 @@ def test_a_trigger_that_is_wired_to_nothing_is_a_problem():
         validate(document)
 
 
-def test_a_workflow_has_one_bot():
-    document = with_trigger(workflow({"model": "m"}))
-    document["nodes"].append({"id": "second", "type": "trigger_telegram"})
-    with pytest.raises(ConfigError, match="'second': a workflow has one Telegram trigger"):
-        validate(document)
+def test_two_bots_of_one_workflow_each_start_their_own_branch(bot, api):
+    with closing(BotApi()) as other:
+        key = {"provider": "telegram", "secret": other.token, "base_url": other.url}
+        bot.server.api.put("/credentials/second", json=key).raise_for_status()
+        ada, document = bot.start(), bot.document()
+        document["nodes"] += [
+            {"id": "second", "type": "trigger_telegram", "config": {"credential": "second", "allowed_users": [7]}},
+            {"id": "closed", "type": "reply", "config": {"text": "We are closed."}},
+        ]
+        document["edges"].append({"source": "second", "target": "closed"})
+        bot.server.put(document)
+        assert (Person(other, 7).ask("hi"), ada.ask("hi")) == ("We are closed.", "You said hi")
+        bot.server.put(bot.document())

@@ -19,10 +19,10 @@ from deepnode.spec.errors import InputError, suggest
 from deepnode.spec.events import Event
 from deepnode.spec.identity import Speaker
 from deepnode.spec.registry import node_types
+from deepnode.spec.triggers import Message
 from deepnode.spec.usage import Usage
 from deepnode.storage.storage import Storage
 from deepnode.workflow.library import drawable
-from deepnode.workflow.runner import Message
 from deepnode.workflow.validation import ValidWorkflow, validate
 
 

@@ -98,7 +98,7 @@ def run(
     from deepnode.cli.chat import Chat
     from deepnode.cli.terminal import EXIT_CODES, Terminal
     from deepnode.spec.identity import Speaker
-    from deepnode.workflow.runner import Message
+    from deepnode.spec.triggers import Message
 
     base_dir, speaker = file.absolute().parent, Speaker.named(user.strip(), chat and chat.strip())
     with Terminal(as_json=as_json, folder=folder) as terminal:

@@ -15,7 +15,7 @@ from deepnode.runs.view import Run
 from deepnode.spec.approvals import Approval, Decision
 from deepnode.spec.errors import InputError
 from deepnode.spec.identity import Speaker
-from deepnode.workflow.runner import Message
+from deepnode.spec.triggers import Message
 from deepnode.workflow.validation import ValidWorkflow
 
 _HELP = "/attach PATH adds a file · /new forgets the conversation · /exit leaves · Ctrl-C stops an answer"

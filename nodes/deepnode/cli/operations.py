@@ -32,7 +32,7 @@ def serve(
     no_worker: Annotated[bool, typer.Option("--no-worker", help="Leave the runs to `deepnode worker`.")] = False,
     log_format: LogOption = LogFormat.AUTO,
 ) -> None:
-    """Serve the canvas, the API and the Telegram bots."""
+    """Serve the canvas, the API and the triggers of active workflows."""
     from deepnode.cli.logs import start_log
     from deepnode.cli.serve import serve_until_stopped
 

@@ -16,9 +16,9 @@ from deepnode.spec.control import STOPPED_BY_USER, Control
 from deepnode.spec.errors import InputError
 from deepnode.spec.identity import Speaker
 from deepnode.spec.text import counted
+from deepnode.spec.triggers import Message
 from deepnode.storage.disk import DiskFiles
 from deepnode.storage.storage import Storage
-from deepnode.workflow.runner import Message
 from deepnode.workflow.validation import ValidWorkflow
 
 EXIT_CODES = {"completed": 0, "failed": 1, "waiting": 3, "stopped": 4}

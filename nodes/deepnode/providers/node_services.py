@@ -23,7 +23,8 @@ def find_credential(credentials: Credentials, name: str, service: Service | str 
     if name:
         stored = named_credential(name, credentials)
         if stored.provider != service.name:
-            raise setting_error("credential", f"'{name}' is a key for {stored.provider}. Choose a {service.key_name}.")
+            fix = f"Choose a {service.key_name} for {service.name}."
+            raise setting_error("credential", f"'{name}' is a key for {stored.provider}. {fix}")
         endpoint = Endpoint(stored.base_url or service_url(service), credentials.secret(stored))
     elif key := os.environ.get(service.key_variable, "").strip():
         remember_secret(key)

@@ -17,10 +17,11 @@ from deepnode.spec.events import Status
 from deepnode.spec.identity import Speaker
 from deepnode.spec.steps import StepResult
 from deepnode.spec.text import clip, well_formed
+from deepnode.spec.triggers import Message
 from deepnode.storage.database import Database
 from deepnode.storage.files import TableFiles
 from deepnode.storage.tables import runs, workflow_versions
-from deepnode.workflow.runner import Message, Verdict
+from deepnode.workflow.runner import Verdict
 from deepnode.workflow.validation import ValidWorkflow
 
 _IN_CONVERSATION = runs.c.conversation_id == bindparam("conversation")

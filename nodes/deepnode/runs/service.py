@@ -31,11 +31,12 @@ from deepnode.spec.events import ApprovalRequested, Event, Notice, RunStatus, St
 from deepnode.spec.identity import Speaker
 from deepnode.spec.steps import StepResult
 from deepnode.spec.text import well_formed
+from deepnode.spec.triggers import Message
 from deepnode.spec.usage import Tally
 from deepnode.storage.locks import HeldLock, poll_delays
 from deepnode.storage.storage import Storage
 from deepnode.workflow.building import BuiltWorkflow
-from deepnode.workflow.runner import Message, Runner, Verdict
+from deepnode.workflow.runner import Runner, Verdict
 from deepnode.workflow.validation import ValidWorkflow
 
 SERVER_LOCK = "server"

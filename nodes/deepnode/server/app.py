@@ -12,7 +12,7 @@ from fastapi.staticfiles import StaticFiles
 
 from deepnode.server.errors import Refusal, explain_errors
 from deepnode.server.guard import API, Guard
-from deepnode.server.routes import catalog, conversations, credentials, files, runs, telegram, workflows
+from deepnode.server.routes import catalog, conversations, credentials, files, runs, telegram, triggers, workflows
 
 CANVAS = Path(__file__).parent / "canvas"
 NO_CANVAS = (
@@ -27,7 +27,7 @@ def has_canvas() -> bool:
 
 @asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
-    async with app.state.services.dispatcher.running(), app.state.services.bots.running():
+    async with app.state.services.dispatcher.running(), app.state.services.triggers.running():
         yield
 
 
@@ -57,9 +57,10 @@ def create_app(token: str) -> FastAPI:
         dependencies=[Depends(HTTPBearer(auto_error=False))],
         responses={"4XX": {"model": Refusal, "description": "The request was refused."}},
     )
-    for subject in (catalog, workflows, runs, files, conversations, credentials, telegram):
+    for subject in (catalog, workflows, runs, files, conversations, credentials, triggers, telegram):
         api.include_router(subject.router)
     app.include_router(api)
+    app.include_router(triggers.webhook_router)
     app.include_router(telegram.webhook_router)
 
     if has_canvas():

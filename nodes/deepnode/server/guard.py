@@ -11,6 +11,7 @@ from deepnode.server.errors import refusal
 from deepnode.spec import limits
 
 API = "/api/v1"
+HOOKS = "/hooks"
 _OPEN_PATHS = (f"{API}/health",)
 # A message at its limit, with every character escaped in JSON.
 _OTHER_BYTES = 13 * limits.MEGABYTE
@@ -31,6 +32,8 @@ def _size_limit(path: str) -> tuple[int, str]:
     size, what = _OTHER_BYTES, f"request (a message has up to {limits.MESSAGE_CHARACTERS:,} characters)"
     if path == f"{API}/uploads":
         size, what = limits.ATTACHMENT_BYTES, "attachment"
+    elif path.startswith(f"{HOOKS}/"):
+        size, what = limits.WEBHOOK_BYTES, "body"
     elif path.startswith(f"{API}/workflow") and not path.endswith("/runs"):
         size, what = limits.WORKFLOW_BYTES, "workflow"
     return size, f"The {what} is larger than the limit of {size // limits.MEGABYTE} MB."

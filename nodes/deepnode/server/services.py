@@ -4,10 +4,11 @@ from typing import Annotated
 
 from fastapi import Depends, Request
 
+from deepnode.channels.runner import new_runner
 from deepnode.runs.dispatch.base import Dispatcher
 from deepnode.storage.storage import Storage
 from deepnode.storage.uploads import Uploads
-from deepnode.telegram.bots import Bots
+from deepnode.triggers.supervisor import Supervisor
 from deepnode.workflow.library import WorkflowLibrary
 
 
@@ -19,7 +20,7 @@ class Services:
         self.uploads = Uploads(storage.database)
         self.runs = dispatcher.runs
         self.dispatcher = dispatcher
-        self.bots = Bots(storage, dispatcher)
+        self.triggers = Supervisor(storage, dispatcher, new_runner)
 
 
 async def _services(request: Request) -> Services:

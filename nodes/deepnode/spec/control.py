@@ -9,7 +9,8 @@ from typing import Any
 
 from deepnode.spec.approvals import Decision
 from deepnode.spec.connections import Connections
-from deepnode.spec.events import Event
+from deepnode.spec.events import Event, Notice
+from deepnode.spec.secrets import redact
 
 STOPPED_BY_USER = "you asked"
 
@@ -55,6 +56,11 @@ class Control:
     connections: Connections = field(default_factory=Connections)
     keep_request: Callable[[str, Sequence[Any], Sequence[Any]], None] | None = None
     """Is given each model call's id, messages and tools, from any thread."""
+    node_id: str = ""
+
+    def progress(self, text: str) -> None:
+        """Tells whoever watches the run what a slow step is doing."""
+        self.emit(Notice(node=self.node_id, agent=self.node_id, kind="progress", text=redact(text)))
 
     def emit(self, event: Event) -> None:
         if self.listener:

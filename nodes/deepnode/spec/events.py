@@ -174,10 +174,10 @@ class SkillLoaded(AgentEvent):
 
 
 class Notice(AgentEvent):
-    """A retry, the fallback model, a summary, a queue, or an answer that is incomplete or was sent back."""
+    """A retry, the fallback model, a summary, a queue, a step's progress, or an incomplete or sent-back answer."""
 
     type: Literal["notice"] = "notice"
-    kind: Literal["retry", "fallback", "summary", "queued", "warning", "sent_back"]
+    kind: Literal["retry", "fallback", "summary", "queued", "warning", "sent_back", "progress"]
     text: str
 
 

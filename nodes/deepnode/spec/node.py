@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import builtins
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from copy import deepcopy
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 from deepnode.spec.config import NodeConfig
 from deepnode.spec.control import Control
-from deepnode.spec.errors import Problem, setting_error
+from deepnode.spec.errors import ConfigError, Problem, setting_error
 from deepnode.spec.services import Endpoint, Service
 from deepnode.spec.steps import StepInput, StepResult
+from deepnode.spec.triggers import Trigger
 
 if TYPE_CHECKING:
     from deepnode.storage.storage import Storage
@@ -111,8 +113,20 @@ class NodeSpec:
     takes_attachments: bool = True
     service: Service | None = None
     """The kind of credential that it brings, if it has its own."""
+    start: Callable[[Any, BuildContext], Trigger] | None = None
+    """For a trigger that the server is to keep at work. It is called after each edit, so it does no slow work."""
     migrate: Callable[[dict[str, Any], int], Mapping[str, Any]] | None = None
     """From the settings as an older version saved them, and that version, to today's settings."""
+
+    def migrated(self, settings: Any, version: int) -> Any:
+        """The settings of a node that was saved with this version, as today's version takes them."""
+        if version >= self.version or self.migrate is None:
+            return settings
+        try:
+            return dict(self.migrate(deepcopy(dict(settings or {})), version))
+        except Exception as error:
+            cause = f"its settings cannot be carried over from version {version}. {type(error).__name__}: {error}"
+            raise ConfigError([Problem(cause, code="failed_migration")]) from None
 
     def outputs_for(self, config: NodeConfig) -> list[Port]:
         named = dict.fromkeys(item.port for item in getattr(config, self.branches)) if self.branches else {}
@@ -130,6 +144,24 @@ class NodeSpec:
             "inputs": [asdict(port) for port in self.inputs],
             "outputs": [asdict(port) for port in self.outputs],
             "branches": self.branches,
+            "listens": self.start is not None,
+            "service": self.service and self.service.name,
             "handles": [asdict(handle) for handle in self.handles],
             "config": self.config.model_json_schema(),
         }
+
+
+def trigger_spec(**fields: Any) -> NodeSpec:
+    """A trigger's declaration, from the fields of a NodeSpec. Its ports and its `build` are those of all triggers."""
+    payload = "The message's `text`, `user`, `chat`, the names of its `files`, and its own payload."
+    outputs = (
+        Port("output", "STRING", "The message."),
+        Port("text", "STRING", "The same, under the name that `trigger.text` has."),
+        Port("payload", "OBJECT", payload),
+    )
+    return NodeSpec(kind="trigger", build=lambda _config, _context: _pass_on, outputs=outputs, **fields)
+
+
+async def _pass_on(given: StepInput, _control: Control) -> StepResult:
+    text = given.payload["text"]
+    return StepResult({"output": text, "text": text, "payload": dict(given.payload)})

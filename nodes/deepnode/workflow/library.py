@@ -56,6 +56,31 @@ def drawable(given: Any) -> dict[str, Any]:
     return workflow.model_dump(mode="json", exclude_unset=True)
 
 
+def pasted_keys(document: Mapping[str, Any]) -> list[Problem]:
+    """Unlike other mistakes, this one keeps a workflow from being saved."""
+    return [
+        Problem(
+            f"a {spec.service.key_name} is among its settings. Remove it, and store it as a credential.",
+            node=node["id"],
+            code="pasted_key",
+        )
+        for node in document["nodes"]
+        if (spec := node_types().get(node["type"]))
+        and spec.service
+        and spec.service.has_key_in(str(node.get("config")))
+    ]
+
+
+def migrated(document: dict[str, Any]) -> dict[str, Any]:
+    """With the settings that today's forms show. A node that cannot be migrated stays, and validation names it."""
+    for node in document["nodes"]:
+        spec, version = node_types().get(node["type"]), node.get("version", 1)
+        if spec and spec.migrate and version < spec.version:
+            with suppress(ConfigError):
+                node.update(config=spec.migrated(node.get("config"), version), version=spec.version)
+    return document
+
+
 def with_tidy_settings(document: dict[str, Any]) -> dict[str, Any]:
     """Settings as a form shows them, such as true for "True". Wrong ones stay, to be corrected there."""
     for node in document["nodes"]:

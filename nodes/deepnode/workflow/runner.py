@@ -3,18 +3,17 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Collection, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
 
 from langchain_core.messages import HumanMessage
 
 from deepnode.spec.control import Control, StopSignal
 from deepnode.spec.errors import ConfigError, DeepNodeError, StorageError
 from deepnode.spec.events import NodeFinished, NodeOutcome, NodeStarted, Outcome
-from deepnode.spec.identity import Speaker
 from deepnode.spec.secrets import redact
 from deepnode.spec.steps import StepInput, StepResult
+from deepnode.spec.triggers import Message
 from deepnode.workflow.building import BuiltWorkflow
 from deepnode.workflow.model import Edge
 from deepnode.workflow.ports import as_attachments, as_text
@@ -22,20 +21,6 @@ from deepnode.workflow.ports import as_attachments, as_text
 logger = logging.getLogger("deepnode")
 
 SaveResult = Callable[[str, StepResult], Awaitable[None]]
-
-PAYLOAD_KEYS = ("text", "user", "chat", "files")
-"""Those that `trigger.payload` always has."""
-
-
-@dataclass(frozen=True)
-class Message:
-    """What starts a run."""
-
-    text: str
-    speaker: Speaker = field(default_factory=Speaker)
-    files: Mapping[str, bytes] = field(default_factory=dict)
-    trigger: str = "trigger_chat"
-    payload: Mapping[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -73,7 +58,7 @@ class Runner:
         self._was_held_back = False
         triggers = [node for node in self._workflow.nodes.values() if node.spec.kind == "trigger"]
         # A workflow needs no chat trigger to be tried on the canvas or in a terminal.
-        fitting = [node for node in triggers if node.spec.type == message.trigger] or triggers[:1]
+        fitting = [node for node in triggers if message.trigger in (node.spec.type, f"#{node.id}")] or triggers[:1]
         self._triggers = {node.id for node in fitting}
         self._upstream = {node_id: self._workflow.upstream(node_id) for node_id in built.steps}
         self._steps = {
@@ -161,7 +146,7 @@ class Runner:
         decisions = [decision for decision in control.decisions if decision.approval_id in asked]
         control.emit(NodeStarted(node=node_id))
         try:
-            own = replace(control, decisions=decisions, save=partial(self._keep, node_id))
+            own = replace(control, decisions=decisions, save=partial(self._keep, node_id), node_id=node_id)
             returned = await self._steps[node_id](self._input(node_id), own)
             if self._results.get(node_id) is earlier:
                 await self._keep(node_id, _as_stopped(returned, control.stop.reason))

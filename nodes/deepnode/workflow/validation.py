@@ -17,6 +17,7 @@ from deepnode.spec.config import NodeConfig, parse_config
 from deepnode.spec.errors import ConfigError, Problem, suggest
 from deepnode.spec.node import NodeSpec, WiredNode
 from deepnode.spec.registry import node_types
+from deepnode.spec.triggers import Message
 from deepnode.workflow.model import FORMAT, Edge, Node, Workflow
 from deepnode.workflow.ports import port_mistakes
 
@@ -158,12 +159,17 @@ class _Validation:
         if node.id in BUILT_IN_NAMES and spec.kind == "step":
             self._report("reserved_id", "expressions already use this name. Give the node another id.", node=node.id)
         self._specs[node.id] = spec
-        if (config := self._parse(spec.config, node.config, node.id)) is not None:
+        try:
+            settings = spec.migrated(node.config, node.version)
+        except ConfigError as error:
+            self._problems += [problem.at(node.id) for problem in error.problems]
+            return
+        if (config := self._parse(spec.config, settings, node.id)) is not None:
             self._configs[node.id] = config
             return
         wrong = {re.split(r"[.\[]", problem.setting or "")[0] for problem in self._problems if problem.node == node.id}
         with suppress(ConfigError):
-            rest = {key: value for key, value in node.config.items() if key.strip() not in wrong}
+            rest = {key: value for key, value in settings.items() if key.strip() not in wrong}
             self._partial_configs[node.id] = parse_config(spec.config, rest)
 
     def _read_edge(self, index: int, given: Any) -> None:
@@ -214,8 +220,6 @@ class _Validation:
             self._lacks_trigger = True
         elif all_known and not any(spec.kind == "step" for spec in self._specs.values()):
             self._report("no_step", "Nothing answers the message. Add a Deep Agent ('deep_agent') after the trigger.")
-        for extra in [node_id for node_id, spec in self._specs.items() if spec.type == "trigger_telegram"][1:]:
-            self._report("invalid", "a workflow has one Telegram trigger. Give this bot its own workflow.", node=extra)
         order = TopologicalSorter[str]()
         for edge in self._edges:
             order.add(edge.target, edge.source)
@@ -239,6 +243,9 @@ class _Validation:
         is_miswired = node_id in self._miswired
         if any(port.required for port in spec.inputs) and not (counts[""] or is_miswired or self._lacks_trigger):
             yield Problem("no messages reach it. Connect a trigger or an earlier node to it.", code="unconnected")
+        if spec.kind == "trigger" and spec.start is None and spec.type != Message.trigger:
+            message = "its type has no 'start', so the server never fires it. Upgrade the package that provides it."
+            yield Problem(message, severity="warning", code="idle")
         wired: dict[str, list[WiredNode]] = {}
         for handle in spec.handles:
             named = f"its {handle.title} handle (edge label '{handle.label}')"

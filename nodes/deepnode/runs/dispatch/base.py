@@ -15,8 +15,9 @@ from deepnode.spec.control import STOPPED_BY_USER, Control
 from deepnode.spec.errors import DeepNodeError, StorageError
 from deepnode.spec.identity import Speaker
 from deepnode.spec.secrets import redact
+from deepnode.spec.triggers import Message
 from deepnode.storage.storage import Storage
-from deepnode.workflow.runner import Message, Verdict
+from deepnode.workflow.runner import Verdict
 from deepnode.workflow.validation import ValidWorkflow
 
 logger = logging.getLogger("deepnode")
@@ -71,10 +72,15 @@ class Dispatcher(ABC):
         with suppress(TimeoutError):
             await asyncio.wait_for(self.runs.events.until_idle(run_id), _STOP_SECONDS)
 
-    async def clear(self, workflow_id: str, speaker: Speaker) -> None:
-        queue = await self._storage.call(self._records.queue, speaker.conversation_id(workflow_id))
+    async def stop_conversation(self, conversation_id: str) -> int:
+        """Returns how many runs it had. The last one stops first, so that none starts when the one before it ends."""
+        queue = await self._storage.call(self._records.queue, conversation_id)
         for entry in reversed(queue):
             await self.stop(entry.id)
+        return len(queue)
+
+    async def clear(self, workflow_id: str, speaker: Speaker) -> None:
+        await self.stop_conversation(speaker.conversation_id(workflow_id))
         await self.runs.forget(workflow_id, speaker)
 
     async def _keep_sweeping(self) -> None:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from fastapi import APIRouter
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from deepnode.spec.node import Handle, Kind, Look, Port
 from deepnode.spec.registry import node_types
@@ -25,6 +25,8 @@ class NodeType(BaseModel):
     inputs: list[Port]
     outputs: list[Port]
     branches: str
+    listens: bool = Field(description="Whether the server starts it, in a workflow that is active.")
+    service: str | None = Field(description="The `provider` of its credentials, if it has a kind of its own.")
     handles: list[Handle]
     config: dict[str, Any]
 

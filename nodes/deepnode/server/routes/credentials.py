@@ -79,7 +79,7 @@ async def save_credential(name: str, body: NewCredential, services: Served) -> C
     credential = describe_credential(name, body.provider, body.base_url)
     secret = check_secret(body.secret.get_secret_value(), credential.provider)
     await asyncio.to_thread(services.storage.credentials.add, credential, secret, replace=body.replace)
-    await services.bots.notice_change()
+    await services.triggers.notice_change()
     return credential
 
 
@@ -87,7 +87,7 @@ async def save_credential(name: str, body: NewCredential, services: Served) -> C
 async def delete_credential(name: str, services: Served) -> None:
     """Deletes a credential."""
     await services.call(services.storage.credentials.remove, name)
-    await services.bots.notice_change()
+    await services.triggers.notice_change()
 
 
 @contextmanager

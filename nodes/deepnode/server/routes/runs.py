@@ -17,7 +17,7 @@ from deepnode.spec.events import Event
 from deepnode.spec.identity import Speaker
 from deepnode.spec.secrets import redact
 from deepnode.spec.text import unique_name, well_formed
-from deepnode.workflow.runner import PAYLOAD_KEYS, Message
+from deepnode.spec.triggers import PAYLOAD_KEYS, Message
 
 router = APIRouter(tags=["runs"])
 

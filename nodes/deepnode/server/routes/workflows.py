@@ -8,14 +8,13 @@ from fastapi import APIRouter, Header, Request, Response
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
 
-from deepnode.catalog.trigger_telegram import pasted_tokens
 from deepnode.server.errors import WorkflowProblem
 from deepnode.server.services import Served
 from deepnode.spec.config import parse_config
 from deepnode.spec.errors import ConfigError, InputError
 from deepnode.spec.registry import node_types
-from deepnode.telegram.bindings import active_trigger
-from deepnode.workflow.library import drawable, with_tidy_settings
+from deepnode.triggers.bindings import listening_nodes
+from deepnode.workflow.library import drawable, migrated, pasted_keys, with_tidy_settings
 from deepnode.workflow.model import Workflow
 from deepnode.workflow.parsing import parse_document
 from deepnode.workflow.validation import validate
@@ -66,7 +65,7 @@ async def list_workflows(services: Served) -> list[WorkflowSummary]:
             name=stored.document.get("name") or stored.id,
             description=stored.document.get("description", ""),
             node_types=[node["type"] for node in stored.document["nodes"]],
-            active=active_trigger(stored.document) is not None,
+            active=bool(stored.document.get("active") and listening_nodes(stored.document)),
             updated_at=stored.updated_at,
         )
         for stored in await services.call(services.workflows.all)
@@ -77,7 +76,7 @@ async def list_workflows(services: Served) -> list[WorkflowSummary]:
 async def get_workflow(id: str, services: Served) -> Response:
     """The workflow file, with its revision as the ETag."""
     stored = await services.call(services.workflows.get, id)
-    return JSONResponse(stored.document, headers={"etag": f'"{stored.revision}"'})
+    return JSONResponse(migrated(stored.document), headers={"etag": f'"{stored.revision}"'})
 
 
 @router.put("/workflows/{id}", openapi_extra=WORKFLOW_BODY)
@@ -91,13 +90,13 @@ async def save_workflow(
 ) -> Saved:
     """Saves a workflow, which may be unfinished."""
     document = drawable(await _document(request))
-    if problems := pasted_tokens(document):
+    if problems := pasted_keys(document):
         raise ConfigError(problems)
     if document["id"] != id:
         raise InputError(f"The workflow's id is '{document['id']}', but the address has '{id}'. Make them the same.")
     over = if_match.removeprefix("W/").strip('"') if if_match else None
     stored = await services.call(services.workflows.save, document, over=over, only_new=if_none_match == "*")
-    await services.bots.notice_change()
+    await services.triggers.notice_change()
     response.headers["etag"] = f'"{stored.revision}"'
     return Saved(id=id, revision=stored.revision)
 
@@ -106,7 +105,7 @@ async def save_workflow(
 async def delete_workflow(id: str, services: Served) -> None:
     """Deletes a workflow. Its runs finish, and they and its conversations stay."""
     await services.call(services.workflows.delete, id)
-    await services.bots.notice_change()
+    await services.triggers.notice_change()
 
 
 @router.post("/workflow-checks", openapi_extra=WORKFLOW_BODY)
@@ -136,4 +135,4 @@ def _tools_by_node(document: dict[str, Any]) -> dict[str, list[str]]:
 @router.post("/workflow-imports", response_model=Workflow, openapi_extra=WORKFLOW_BODY)
 async def import_workflow(request: Request) -> Response:
     """Reads a workflow file, JSON or YAML, into clean JSON. Saves nothing."""
-    return JSONResponse(with_tidy_settings(drawable(await _document(request))))
+    return JSONResponse(with_tidy_settings(migrated(drawable(await _document(request)))))

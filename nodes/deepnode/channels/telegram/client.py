@@ -1,4 +1,4 @@
-"""The Bot API, through aiogram. Its failures become ours, which say what to do next and never hold the token."""
+"""The Bot API, through aiogram."""
 
 import asyncio
 import time
@@ -13,12 +13,18 @@ from aiogram.client.session.aiohttp import AiohttpSession
 from aiogram.client.telegram import TelegramAPIServer
 from aiohttp import ClientError, ClientResponseError
 
-from deepnode.spec.secrets import redact
-from deepnode.spec.services import Endpoint
-from deepnode.spec.text import clip
-from deepnode.spec.web_settings import proxy_for
-from deepnode.telegram.letters import Letter, Place, Text
-from deepnode.telegram.updates import User
+from deepnode import Address, Endpoint, Reply
+from deepnode.channels.telegram.errors import (
+    FloodError,
+    MovedError,
+    RefusedError,
+    RivalError,
+    TelegramError,
+    TokenError,
+)
+from deepnode.channels.telegram.text import Text
+from deepnode.channels.telegram.updates import User
+from deepnode.kit import clip, proxy_for, redact
 
 _WANTED = ["message", "callback_query"]
 _SECONDS = 60
@@ -26,34 +32,6 @@ _DOWNLOAD_SECONDS = 300
 _SLOWEST_BYTES_A_SECOND = 20_000
 _RECENT_SECONDS = 600
 _NO_PREVIEW = types.LinkPreviewOptions(is_disabled=True)
-
-
-class TelegramError(Exception):
-    """Trying again may help."""
-
-
-class FloodError(TelegramError):
-    def __init__(self, seconds: float) -> None:
-        super().__init__(f"Telegram asks for a pause of {seconds} s.")
-        self.seconds = seconds
-
-
-class TokenError(TelegramError):
-    pass
-
-
-class RivalError(TelegramError):
-    """Another program takes this bot's updates."""
-
-
-class RefusedError(TelegramError):
-    """The same request would be refused again."""
-
-
-class MovedError(RefusedError):
-    def __init__(self, chat_id: int) -> None:
-        super().__init__("The group has a new id.")
-        self.chat_id = chat_id
 
 
 # These return plain JSON. A reply that aiogram cannot read would look like a failure, and be sent again.
@@ -123,9 +101,13 @@ def _content(body: Text) -> dict[str, Any]:
     return {"text": body.text, "entities": entities, "link_preview_options": _NO_PREVIEW}
 
 
-def _address(place: Place) -> dict[str, Any]:
-    reply = {"message_id": place.reply_to, "allow_sending_without_reply": True} if place.reply_to else None
-    return {"chat_id": place.chat, "message_thread_id": place.topic, "reply_parameters": reply}
+def _place(to: Address) -> dict[str, Any]:
+    return {"chat_id": int(to.chat), "message_thread_id": to.thread and int(to.thread)}
+
+
+def _address(to: Address) -> dict[str, Any]:
+    reply = {"message_id": int(to.reply_to), "allow_sending_without_reply": True} if to.reply_to else None
+    return {**_place(to), "reply_parameters": reply}
 
 
 class Client:
@@ -168,27 +150,27 @@ class Client:
         return info.url, _safe(info.last_error_message) if info.pending_update_count and is_recent else ""
 
     async def send(
-        self, place: Place, body: Text, buttons: Sequence[tuple[str, str]] = (), *, quietly: bool = False
-    ) -> int:
+        self, to: Address, body: Text, buttons: Sequence[tuple[str, str]] = (), *, quietly: bool = False
+    ) -> str:
         row = [types.InlineKeyboardButton(text=label, callback_data=data) for label, data in buttons]
         keyboard = types.InlineKeyboardMarkup(inline_keyboard=[row]) if row else None
-        method = _SendMessage(**_address(place), **_content(body), reply_markup=keyboard, disable_notification=quietly)
-        return int((await self._call(method))["message_id"])
+        method = _SendMessage(**_address(to), **_content(body), reply_markup=keyboard, disable_notification=quietly)
+        return str((await self._call(method))["message_id"])
 
-    async def send_document(self, letter: Letter) -> None:
-        file = types.BufferedInputFile(letter.content, letter.file_name)
-        seconds = _SECONDS + len(letter.content) // _SLOWEST_BYTES_A_SECOND
-        await self._call(_SendDocument(**_address(letter.place), document=file), seconds)
+    async def send_document(self, reply: Reply) -> None:
+        file = types.BufferedInputFile(reply.content, reply.file_name)
+        seconds = _SECONDS + len(reply.content) // _SLOWEST_BYTES_A_SECOND
+        await self._call(_SendDocument(**_address(reply.to), document=file), seconds)
 
-    async def edit(self, chat: int, message_id: int, body: Text) -> None:
+    async def edit(self, to: Address, message_id: str, body: Text) -> None:
         """Also takes its buttons away."""
-        await self._call(_EditMessageText(chat_id=chat, message_id=message_id, **_content(body)))
+        await self._call(_EditMessageText(chat_id=int(to.chat), message_id=int(message_id), **_content(body)))
 
-    async def delete(self, chat: int, message_id: int) -> None:
-        await self._call(methods.DeleteMessage(chat_id=chat, message_id=message_id))
+    async def delete(self, to: Address, message_id: str) -> None:
+        await self._call(methods.DeleteMessage(chat_id=int(to.chat), message_id=int(message_id)))
 
-    async def show_typing(self, place: Place) -> None:
-        await self._call(methods.SendChatAction(chat_id=place.chat, message_thread_id=place.topic, action="typing"), 5)
+    async def show_typing(self, to: Address) -> None:
+        await self._call(methods.SendChatAction(**_place(to), action="typing"), 5)
 
     async def answer_press(self, press_id: str, text: str) -> None:
         await self._call(methods.AnswerCallbackQuery(callback_query_id=press_id, text=clip(text, 190)), 10)

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from telegramify_markdown import RenderConfig, convert
 
-from deepnode.telegram.letters import Entity, Text
+from deepnode.channels.telegram.text import Entity, Text
 
 _STYLE = RenderConfig.isolated()
 _STYLE.cite_expandable = False

@@ -4,12 +4,12 @@ aiogram's own types refuse a whole batch for one kind of content that they do no
 """
 
 import re
-from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from deepnode.telegram.letters import Entity, Place, utf16_slice
+from deepnode import Address, Arrival
+from deepnode.channels.telegram.text import Entity, utf16_slice
 
 Id = Annotated[int, Field(gt=-(2**63), lt=2**63)]
 
@@ -73,10 +73,10 @@ class Message(BaseModel):
         return self.chat.type == "private"
 
     @property
-    def place(self) -> Place:
+    def address(self) -> Address:
         """Where its answer goes. Outside a forum, a thread id only names a chain of replies."""
-        topic = self.message_thread_id if self.is_topic_message else None
-        return Place(chat=self.chat.id, topic=topic, reply_to=None if self.is_private else self.message_id)
+        topic = str(self.message_thread_id) if self.is_topic_message and self.message_thread_id else None
+        return Address(chat=str(self.chat.id), thread=topic, reply_to=None if self.is_private else str(self.message_id))
 
     @property
     def is_event(self) -> bool:
@@ -129,15 +129,21 @@ class Update(BaseModel):
     message: Message | None = None
     callback_query: Press | None = None
 
-    @property
-    def lane(self) -> str | None:
-        """Updates of one lane are dealt with in order. None for a kind that is ignored."""
-        event = self.message or self.callback_query
-        if event is None:
+    def arrival(self, body: Any) -> Arrival | None:
+        """None for a kind of update that is ignored."""
+        if (event := self.message or self.callback_query) is None:
             return None
-        message = event if isinstance(event, Message) else event.message
-        chat = f"{message.chat.id}/{message.place.topic}" if message else ""
-        return f"{chat}:{event.sender.id if event.sender else ''}"
+        known = {"id": self.update_id, "position": self.update_id, "sender": event.sender.id if event.sender else ""}
+        if isinstance(event, Press):
+            about: dict[str, Any] = {"to": event.message.address.unquoted() if event.message else Address(chat="")}
+        else:
+            # Update ids start again after a quiet week.
+            about = {
+                "to": event.address,
+                "key": f"{event.chat.id}:{event.message_id}",
+                "group": event.media_group_id or "",
+            }
+        return Arrival.model_validate({**known, **about, "body": body})
 
     @property
     def moved(self) -> tuple[int, int] | None:
@@ -149,18 +155,7 @@ class Update(BaseModel):
         return None
 
 
-@dataclass(frozen=True)
-class Arrival:
-    """One update in the inbox, or those of an album."""
-
-    update_id: int
-    updates: list[Update]
-    is_whole: bool
-
-    @property
-    def messages(self) -> list[Message]:
-        return [update.message for update in self.updates if update.message]
-
-    @property
-    def album(self) -> str | None:
-        return self.messages[0].media_group_id if self.messages and not self.is_whole else None
+def messages_in(arrival: Arrival) -> list[Message]:
+    """One, those of an album, or none for a press."""
+    found = (Update.model_validate(body).message for body in (arrival.body, *arrival.later_parts))
+    return [message for message in found if message]

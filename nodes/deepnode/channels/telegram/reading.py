@@ -1,17 +1,21 @@
 """Reads a message or an album: whether it is for the bot, and what the agent is given."""
 
+from __future__ import annotations
+
 import asyncio
 import re
 from collections.abc import Sequence
 from itertools import islice
+from typing import TYPE_CHECKING
 
-from deepnode.spec import limits
-from deepnode.spec.errors import InputError
-from deepnode.spec.text import clip, unique_name
-from deepnode.telegram.client import Client, FloodError, RefusedError, TelegramError
-from deepnode.telegram.commands import KNOWN
-from deepnode.telegram.tasks import backoff
-from deepnode.telegram.updates import File, Message, User
+from deepnode import InputError
+from deepnode.channels.telegram.commands import KNOWN
+from deepnode.channels.telegram.errors import FloodError, RefusedError, TelegramError
+from deepnode.channels.telegram.updates import File, Message, User
+from deepnode.kit import ATTACHMENT_BYTES, backoff, check_attachment_sizes, clip, unique_name
+
+if TYPE_CHECKING:
+    from deepnode.channels.telegram.client import Client
 
 _DOWNLOAD_TRIES = 10
 
@@ -60,7 +64,7 @@ async def download(client: Client, attachments: Sequence[File]) -> dict[str, byt
     files: dict[str, bytes] = {}
     for file in attachments:
         name = clip(file.file_name.replace("\\", "/").rpartition("/")[2].strip(), 200) or "file"
-        limits.check_attachment_sizes([(name, file.file_size)])
+        check_attachment_sizes([(name, file.file_size)])
         files[unique_name(name, files)] = await _fetch(client, file, name)
     return files
 
@@ -68,7 +72,7 @@ async def download(client: Client, attachments: Sequence[File]) -> dict[str, byt
 async def _fetch(client: Client, file: File, name: str) -> bytes:
     for delay in islice(backoff(), _DOWNLOAD_TRIES):
         try:
-            return await client.download(file.file_id, limits.ATTACHMENT_BYTES)
+            return await client.download(file.file_id, ATTACHMENT_BYTES)
         except RefusedError as error:
             if "too big" in str(error):
                 raise InputError(

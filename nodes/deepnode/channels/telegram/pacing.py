@@ -5,7 +5,7 @@ import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from deepnode.telegram.client import FloodError
+from deepnode.channels.telegram.errors import FloodError
 
 _CHAT_GAP = 1.0
 _GROUP_GAP = 3.0

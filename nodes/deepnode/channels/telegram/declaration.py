@@ -1,14 +1,13 @@
-"""Starts a workflow on a message to a Telegram bot. The server runs the bot; see `deepnode.telegram`."""
+"""Starts a workflow on a message to a Telegram bot."""
 
 import re
-from collections.abc import Iterator, Mapping
-from dataclasses import replace
+from collections.abc import Iterator
+from importlib.util import find_spec
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from deepnode import Hint, Look, NodeConfig, Problem, Service
-from deepnode.catalog import trigger_chat
+from deepnode import BuildContext, Hint, InputError, Look, NodeConfig, Problem, Service, Trigger, trigger_spec
 from deepnode.kit import Trimmed, clean_url
 
 BOT_API = Service(
@@ -20,6 +19,7 @@ BOT_API = Service(
     key_pattern=r"[0-9]{1,18}:[A-Za-z0-9_-]+",
     key_advice="One looks like 123456789:AAE… Copy it again from @BotFather.",
 )
+NO_EXTRA = "Telegram support is not installed. In deepnode's folder, run: pip install '.[telegram]'"
 _MODES = {"polling": "Polling (needs no public address)", "webhook": "Webhook"}
 
 
@@ -70,28 +70,31 @@ class TelegramConfig(NodeConfig):
         return self.allow_everyone or not {str(user_id), f"@{username.lower()}"}.isdisjoint(self.allowed_users)
 
 
-def pasted_tokens(document: Mapping[str, Any]) -> list[Problem]:
-    """Unlike other mistakes, this one keeps a workflow from being saved."""
-    message = "a bot token is among the Telegram node's settings. Remove it, and store it as a credential."
-    return [
-        Problem(message, node=node["id"])
-        for node in document["nodes"]
-        if node["type"] == SPEC.type and re.search(r"\d{5}:[\w-]{20}", str(node.get("config")))
-    ]
-
-
-def check_mode(config: TelegramConfig, _wired: object = None) -> Iterator[Problem]:
+def _check_mode(config: TelegramConfig, _wired: object) -> Iterator[Problem]:
     if config.mode == "webhook" and not config.public_url:
         yield Problem("a webhook needs this server's public address. Enter it, or choose polling.", "public_url")
 
 
-SPEC = replace(
-    trigger_chat.SPEC,
+def has_extra() -> bool:
+    return all(map(find_spec, ("aiogram", "telegramify_markdown")))
+
+
+def _start(config: TelegramConfig, context: BuildContext) -> Trigger:
+    if not has_extra():
+        raise InputError(NO_EXTRA)
+    from deepnode.channels.telegram.channel import TelegramChannel
+
+    endpoint = context.credential(config.credential, BOT_API)
+    return TelegramChannel(endpoint, config.public_url if config.mode == "webhook" else "")
+
+
+SPEC = trigger_spec(
     type="trigger_telegram",
     title="Telegram",
     description="Starts the workflow when a Telegram bot gets a message.",
     config=TelegramConfig,
-    check=check_mode,
+    check=_check_mode,
+    start=_start,
     service=BOT_API,
     look=Look(color="#0284c7", icon="paper-plane", width=230),
 )

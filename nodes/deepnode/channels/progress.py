@@ -4,39 +4,35 @@ import json
 from typing import Any
 
 from deepnode.runs.event_log import EventLog
-from deepnode.spec.text import clip, well_formed
-from deepnode.telegram.letters import Text
+from deepnode.spec.channels import Progress
+from deepnode.spec.events import Todo
+from deepnode.spec.text import well_formed
 
-_MARKS = {"completed": "✓", "in_progress": "▸", "pending": "○"}
-_SHOWN_TODOS = 15
 _SHOWN_OTHERWISE = ("write_todos", "task", "reflect")
 _THINKING = "Thinking…"
 
 
-def _one_line(text: str) -> str:
-    return clip(" ".join(text.split()), 100)
-
-
-class Progress:
-    def __init__(self) -> None:
+class ProgressReader:
+    def __init__(self, progress: Progress) -> None:
+        self.progress = progress
         self._seen = 0
-        self._plans: dict[str, list[dict[str, str]]] = {}
+        self._plans: dict[str, list[Todo]] = {}
         self._steps: dict[str, str] = {}
-        self._idle_step = _THINKING
+        self._idle_step = progress.step = _THINKING
         self._asked: dict[str, tuple[dict[str, Any], list[Any]]] = {}
-        self.has_news = False
-        """Whether there has been more to show than the typing status does."""
 
     async def follow(self, log: EventLog, run_id: str) -> None:
         """From where it was, until the run has ended or waits."""
         async for number, event in log.follow(run_id, self._seen):
             self._seen = number
-            self.add(well_formed(json.loads(event)))
+            self._add(well_formed(json.loads(event)))
 
-    def add(self, event: dict[str, Any]) -> None:
+    def _add(self, event: dict[str, Any]) -> None:
+        progress = self.progress
         match event["type"]:
             case "plan" if event["lane"] is None:
-                self._plans[event["node"]] = event["todos"]
+                self._plans[event["node"]] = [Todo(**todo) for todo in event["todos"]]
+                progress.plan = [todo for plan in self._plans.values() for todo in plan]
             case "tool_started":
                 self._note_start(event)
             case "tool_finished":
@@ -47,15 +43,20 @@ class Progress:
                 self._steps.pop(event["lane"], None)
             case "approval":
                 self._asked[event["approval"]["id"]] = (event["approval"], [])
+            case "notice" if event["kind"] == "progress":
+                self._steps[event["node"]] = event["text"]
+            case "node_finished":
+                self._steps.pop(event["node"], None)
             case "notice" if event["kind"] in ("retry", "fallback"):
                 # Its text quotes the provider, which is for the owner.
-                self._idle_step, self.has_news = "The model did not answer. Trying again…", True
+                self._idle_step, progress.has_news = "The model did not answer. Trying again…", True
             case "usage":
                 self._idle_step = _THINKING
             case "run":
                 self._steps.clear()
                 self._idle_step = "Waiting for your decision" if event["status"] == "waiting" else _THINKING
-        self.has_news = self.has_news or bool(self._steps or self._plans)
+        progress.step = next(reversed(self._steps.values()), self._idle_step)
+        progress.has_news = progress.has_news or bool(self._steps or self._plans)
 
     def _note_start(self, event: dict[str, Any]) -> None:
         if event["tool"] not in _SHOWN_OTHERWISE:
@@ -71,15 +72,3 @@ class Progress:
             return ""
         approval, started = self._asked[approval_id]
         return "approve" if approval["args"] in started else "" if started else "reject"
-
-    def text(self) -> Text:
-        todos = [todo for plan in self._plans.values() for todo in plan]
-        done = next((index for index, todo in enumerate(todos) if todo["status"] != "completed"), len(todos))
-        first = max(0, min(done - 2, len(todos) - _SHOWN_TODOS))
-        body = Text().plus("Plan", "bold").plus("\n") if todos else Text()
-        for todo in todos[first : first + _SHOWN_TODOS]:
-            body = body.plus(f"{_MARKS[todo['status']]} {_one_line(todo['content'])}\n")
-        if len(todos) > _SHOWN_TODOS:
-            body = body.plus(f"… of {len(todos)} steps\n")
-        step = next(reversed(self._steps.values()), self._idle_step)
-        return body.plus("\n" if todos else "").plus(_one_line(step), "italic")

@@ -1,12 +1,13 @@
-"""What waits in the outbox, and text cut to the size of a Telegram message."""
+"""Text with Telegram's formatting, and its cutting to the size of a message."""
 
 import re
 from bisect import bisect_right
 from collections.abc import Sequence
 from itertools import accumulate
-from typing import Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
+
+from deepnode import Reply
 
 MESSAGE_UNITS = 4096
 # Telegram drops those past 100, and counts the links that it finds by itself too.
@@ -34,6 +35,13 @@ class Text(BaseModel, frozen=True):
     text: str = ""
     entities: tuple[Entity, ...] = ()
 
+    @classmethod
+    def of(cls, reply: Reply) -> "Text":
+        return cls(text=reply.text, entities=reply.data or ())
+
+    def put_in(self, reply: Reply) -> Reply:
+        return reply.model_copy(update={"text": self.text, "data": [each.model_dump() for each in self.entities]})
+
     def plus(self, text: str, style: str = "") -> "Text":
         added = [Entity(type=style, offset=utf16_length(self.text), length=utf16_length(text))] if style else []
         return Text(text=self.text + text, entities=(*self.entities, *added))
@@ -47,37 +55,12 @@ class Text(BaseModel, frozen=True):
         return "".join([*pieces, encoded[done:].decode("utf-16-le")])
 
 
-class Place(BaseModel, frozen=True):
-    chat: int
-    topic: int | None = None
-    reply_to: int | None = None
-
-
-class Letter(BaseModel, frozen=True):
-    """One call to Telegram. `question` asks with buttons, and `outcome` replaces that message."""
-
-    kind: Literal["text", "document", "question", "outcome", "deletion"] = "text"
-    place: Place
-    body: Text = Text()
-    file_name: str = ""
-    content: bytes = Field(default=b"", exclude=True)
-    question: str = ""
-    message_id: int | None = None
-
-
 def utf16_length(text: str) -> int:
     return len(text.encode("utf-16-le")) // 2
 
 
 def utf16_slice(text: str, offset: int, length: int) -> str:
     return text.encode("utf-16-le")[offset * 2 : (offset + length) * 2].decode("utf-16-le", "replace")
-
-
-def letters(place: Place, body: Text | str) -> list[Letter]:
-    """Only the first one quotes the message that they answer."""
-    parts = split(Text(text=body) if isinstance(body, str) else body)
-    rest = place.model_copy(update={"reply_to": None})
-    return [Letter(place=rest if index else place, body=part) for index, part in enumerate(parts)]
 
 
 def split(whole: Text) -> list[Text]:

@@ -1,0 +1,1 @@
+"""The inbox and outbox that all channels share, and the built-in channels. See `deepnode.spec.channels`."""

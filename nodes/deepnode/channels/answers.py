@@ -1,0 +1,42 @@
+"""A finished run as the replies that tell of it."""
+
+import re
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+
+from deepnode.runs.records import RunRecords
+from deepnode.runs.view import Run
+from deepnode.spec import limits
+from deepnode.spec.channels import Address, Channel, Reply
+from deepnode.spec.text import clip, unique_name, well_formed
+
+
+def answer_of(run: Run, to: Address, channel: Channel, records: RunRecords) -> list[Reply]:
+    """Blocking. The files are copied into the outbox, so they outlast the run."""
+    return [_text(run, to, channel), *_files(run, to.unquoted(), channel, records)]
+
+
+def _text(run: Run, to: Address, channel: Channel) -> Reply:
+    if run.status != "failed":
+        return Reply(
+            to=to, kind="answer", text=well_formed(run.output) if run.output.strip() else "The answer was empty."
+        )
+    cause = re.sub(r"^node '[^']*': ", "", run.error or "").partition("Traceback")[0].strip().partition("\n")[0]
+    shown = clip(well_formed(cause[:1].upper() + cause[1:]), 300) if channel.shows_causes else ""
+    return Reply(to=to, text=f"Sorry, I could not finish that. Please try again.\n\n{shown}".strip())
+
+
+def _files(run: Run, to: Address, channel: Channel, records: RunRecords) -> Iterator[Reply]:
+    written = [(node_id, file.path, file.size) for node_id, node in run.nodes.items() for file in node.files]
+    names: set[str] = set()
+    for node_id, path, size in written:
+        name = unique_name(re.sub(r'[\x00-\x1f\x7f"\\]', "_", PurePosixPath(path).name) or "file", names)
+        names.add(name)
+        if not size:
+            yield Reply(to=to, text=f"I wrote {path}, which is empty.")
+        elif channel.max_file_bytes is not None and size > channel.max_file_bytes:
+            limit = f"{channel.max_file_bytes / limits.MEGABYTE:.3g} MB"
+            yield Reply(to=to, text=f"I wrote {path}, which is larger than the {limit} that I can send here.")
+        else:
+            content = records.output_files(run.run_id, node_id, [path])[path]
+            yield Reply(to=to, kind="file", file_name=name, content=content)

@@ -1,0 +1,92 @@
+"""Works off the saved arrivals: each sender's in order, and different senders' side by side."""
+
+from __future__ import annotations
+
+import asyncio
+from typing import TYPE_CHECKING
+
+from deepnode.channels.queues import Queues
+from deepnode.channels.records import Delivery
+from deepnode.spec.channels import Arrival, Reply
+from deepnode.spec.errors import ConfigError, InputError, StorageError
+from deepnode.spec.secrets import redact
+from deepnode.spec.triggers import Message
+from deepnode.triggers.bindings import cause_of
+
+if TYPE_CHECKING:
+    from deepnode.channels.runner import ChannelRunner
+
+# Nothing marks a group's last part, so it is whole once no more has come for this long.
+_GROUP_SECONDS = 1.5
+# What is sent to a webhook can overtake what was sent before it.
+_REORDER_SECONDS = 0.25
+
+_OUT_OF_ORDER = "Sorry, I cannot answer just now: my workflow needs fixing. Please send that again later."
+_FAILED = "Sorry, something went wrong with that message. Please send it again."
+
+
+class Inbox:
+    def __init__(self, runner: ChannelRunner) -> None:
+        self._runner = runner
+        self._call = runner.call
+        self._records = runner.records
+        self.queues = Queues(self._take_next, runner.warn)
+
+    async def _take_next(self, queue: str, _woken: asyncio.Event) -> bool:
+        arrivals = await self._call(self._records.arrivals, queue)
+        if len(arrivals) == 1 and arrivals[0].position is not None and self._runner.channel.has_webhook:
+            await asyncio.sleep(_REORDER_SECONDS)
+            arrivals = await self._call(self._records.arrivals, queue)
+        if arrivals and arrivals[0].group:
+            await self._gather(queue, arrivals[0].group)
+        elif arrivals:
+            await self._handle(arrivals[0])
+        return bool(arrivals)
+
+    async def _gather(self, queue: str, group: str) -> None:
+        parts: list[Arrival] = []
+        while True:
+            found = [each for each in await self._call(self._records.arrivals, queue) if each.group == group]
+            if len(found) == len(parts):
+                break
+            parts = found
+            await asyncio.sleep(_GROUP_SECONDS)
+        if parts:
+            await self._call(self._records.join, *parts)
+
+    async def _handle(self, arrival: Arrival) -> None:
+        runner, key = self._runner, arrival.key or arrival.id
+        replies: list[Reply] = []
+        run_ids: list[str] = []
+        try:
+            for each in await runner.channel.handle(arrival):
+                if isinstance(each, Reply):
+                    replies.append(each)
+                elif isinstance(each, Message):
+                    run_ids.append(await runner.submit(each, f"{key}+{len(run_ids)}" if run_ids else key))
+                else:
+                    raise TypeError(f"handle has to return Messages and Replies, not {type(each).__name__}.")
+        except StorageError:
+            raise
+        except Exception as error:
+            # Trying it again for ever would hold up all that this person sends.
+            runs, workflow_id = runner.dispatcher.runs.records, runner.binding.document["id"]
+            if not run_ids and (earlier := await self._call(runs.with_key, workflow_id, runner.run_key(key))):
+                run_ids = [earlier]  # It was accepted just before a crash.
+            else:
+                replies.append(Reply(to=arrival.to, text=self._apology(error)))
+        owed = [Delivery(each, await runner.conversation_of(each), arrival.sender, arrival.to) for each in run_ids]
+        await self._call(self._records.finish, arrival, await runner.prepared(replies), owed)
+        for delivery in owed:
+            runner.deliveries.queues.wake(delivery.conversation_id)
+        for reply in replies:
+            runner.outbox.queues.wake(reply.to.chat)
+
+    def _apology(self, error: Exception) -> str:
+        if isinstance(error, ConfigError):
+            self._runner.warn(f"The workflow cannot run. {error}")
+            return _OUT_OF_ORDER
+        if isinstance(error, InputError):
+            return redact(str(error))
+        self._runner.warn(f"A message failed. {cause_of(error)}")
+        return _FAILED

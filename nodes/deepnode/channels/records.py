@@ -1,0 +1,184 @@
+"""One channel's rows. Blocking; async code uses `Storage.call`.
+
+Work moves from the inbox to the deliveries to the outbox. Each move is one transaction, which does nothing if
+the move has been made before, so a crash at any point neither loses nor repeats it.
+"""
+
+import json
+import time
+import uuid
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import ColumnElement, Table, and_, delete, func, select, update
+
+from deepnode.spec.channels import Address, Arrival, Reply
+from deepnode.spec.text import well_formed
+from deepnode.storage.database import Database
+from deepnode.storage.trigger_tables import deliveries, inbox, outbox, questions
+
+_LOOK_AHEAD = 50
+# Room between two replies, for the parts that one may be replaced by.
+_SPACING = 1000
+
+
+@dataclass(frozen=True)
+class Delivery:
+    """A run that owes its sender an answer."""
+
+    run_id: str
+    conversation_id: str
+    sender: str
+    to: Address
+    progress_id: str | None = None
+
+
+def queue_of(arrival: Arrival) -> str:
+    return json.dumps([arrival.to.chat, arrival.to.thread, arrival.sender])
+
+
+def _stored(model: Arrival | Reply | Address) -> str:
+    return json.dumps(well_formed(model.model_dump()))
+
+
+class Records:
+    def __init__(self, database: Database, source: str) -> None:
+        self._database = database
+        self._source = source
+
+    def _own(self, table: Table, **equal: object) -> ColumnElement[bool]:
+        return and_(table.c.source == self._source, *(table.c[name] == value for name, value in equal.items()))
+
+    def _add(self, table: Table, **columns: object) -> bool:
+        """False if it was there already."""
+        return self._database.put(table, {"source": self._source, "at": time.time(), **columns}, replace=False)
+
+    def _change(self, table: Table, which: ColumnElement[bool], **columns: object) -> bool:
+        return bool(self._database.change(update(table).where(which).values(columns)))
+
+    def _remove(self, table: Table, **equal: object) -> bool:
+        return bool(self._database.change(delete(table).where(self._own(table, **equal))))
+
+    def _in_order(self, table: Table, count: int, **queue: object) -> Sequence[Any]:
+        query = select(table).where(self._own(table, **queue)).order_by(table.c.position, *table.primary_key)
+        return self._database.rows(query.limit(count))
+
+    def _distinct(self, table: Table, name: str) -> list[str]:
+        query = select(table.c[name]).where(self._own(table), table.c[name].is_not(None)).distinct()
+        return [row[0] for row in self._database.rows(query)]
+
+    def _next_position(self, table: Table, **queue: object) -> int:
+        """By the clock, so that two writers do not interleave, but never before the last, as clocks go back."""
+        last = self._database.first(select(func.max(table.c.position)).where(self._own(table, **queue)))[0]
+        return max(time.time_ns(), int(last or 0) + _SPACING)
+
+    # The inbox
+
+    def save(self, arrivals: Sequence[Arrival]) -> None:
+        with self._database.transaction():
+            for arrival in arrivals:
+                queue = queue_of(arrival)
+                position = self._next_position(inbox, queue=queue) if arrival.position is None else arrival.position
+                self._add(inbox, id=well_formed(arrival.id), queue=queue, position=position, arrival=_stored(arrival))
+
+    def queues(self) -> list[str]:
+        return self._distinct(inbox, "queue")
+
+    def arrivals(self, queue: str) -> list[Arrival]:
+        return [Arrival(**json.loads(row.arrival)) for row in self._in_order(inbox, _LOOK_AHEAD, queue=queue)]
+
+    def join(self, first: Arrival, *later: Arrival) -> None:
+        """For good: a part that came later would be lost in a run that has already been accepted."""
+        whole = first.model_copy(update={"group": "", "later_parts": tuple(part.body for part in later)})
+        with self._database.transaction():
+            self._change(inbox, self._own(inbox, id=first.id), arrival=_stored(whole))
+            for part in later:
+                self.finish(part)
+
+    def finish(self, arrival: Arrival, replies: Sequence[Reply] = (), owed: Sequence[Delivery] = ()) -> None:
+        is_pending = self._own(inbox, id=arrival.id) & inbox.c.queue.is_not(None)
+        with self._database.transaction():
+            if not self._change(inbox, is_pending, queue=None, arrival=None):
+                return
+            self._post(replies)
+            for each in owed:
+                place = {"conversation_id": each.conversation_id, "sender": each.sender, "address": _stored(each.to)}
+                position = self._next_position(deliveries, conversation_id=each.conversation_id)
+                self._add(deliveries, run_id=each.run_id, position=position, **place)
+
+    # The deliveries, and their questions
+
+    def conversations(self) -> list[str]:
+        return self._distinct(deliveries, "conversation_id")
+
+    def first_delivery(self, conversation_id: str) -> Delivery | None:
+        for row in self._in_order(deliveries, 1, conversation_id=conversation_id):
+            return Delivery(
+                row.run_id, conversation_id, row.sender, Address(**json.loads(row.address)), row.progress_id
+            )
+        return None
+
+    def set_progress_id(self, delivery: Delivery, message_id: str | None) -> None:
+        self._change(deliveries, self._own(deliveries, run_id=delivery.run_id), progress_id=message_id)
+
+    def end_delivery(self, delivery: Delivery, replies: Sequence[Reply]) -> None:
+        with self._database.transaction():
+            if self._remove(deliveries, run_id=delivery.run_id):
+                self._post(replies)
+
+    def questions_of(self, run_id: str) -> Sequence[Any]:
+        return self._database.rows(select(questions).where(self._own(questions, run_id=run_id)).order_by("at"))
+
+    def question(self, key: str) -> Any:
+        return self._database.first(select(questions).where(self._own(questions, key=key)))
+
+    def ask(self, delivery: Delivery, approval_id: str, key: str, replies: Sequence[Reply]) -> None:
+        """The last reply is the question itself."""
+        about = {"run_id": delivery.run_id, "approval_id": approval_id, "sender": delivery.sender}
+        with self._database.transaction():
+            if self._add(questions, key=key, reply=_stored(replies[-1]), **about):
+                self._post(replies)
+
+    def settle(self, question: Any, outcome: str) -> Reply:
+        told = Reply(**json.loads(question.reply) | {"kind": "outcome", "outcome": outcome})
+        is_open = self._own(questions, key=question.key) & questions.c.outcome.is_(None)
+        with self._database.transaction():
+            if self._change(questions, is_open, outcome=outcome, reply=None, at=time.time()):
+                self._post([told])
+        return told
+
+    # The outbox
+
+    def _post(self, replies: Sequence[Reply]) -> None:
+        for reply in replies:
+            self._insert(reply, reply.to.chat, self._next_position(outbox, chat=reply.to.chat))
+
+    def _insert(self, reply: Reply, chat: str, position: int) -> None:
+        self._add(
+            outbox, id=uuid.uuid4().hex, chat=chat, position=position, reply=_stored(reply), content=reply.content
+        )
+
+    def chats(self) -> list[str]:
+        return self._distinct(outbox, "chat")
+
+    def first_reply(self, chat: str) -> tuple[str, Reply] | None:
+        for row in self._in_order(outbox, 1, chat=chat):
+            fields = json.loads(row.reply) | {"content": bytes(row.content)}
+            if fields["kind"] == "outcome" and (asked := self.question(fields["question"])):
+                fields["message_id"] = asked.message_id
+            return row.id, Reply(**fields)
+        return None
+
+    def mark_sent(self, reply_id: str, reply: Reply, message_id: str | None) -> None:
+        with self._database.transaction():
+            self._remove(outbox, id=reply_id)
+            if reply.kind == "question":
+                self._change(questions, self._own(questions, key=reply.question), message_id=message_id)
+
+    def replace_reply(self, reply_id: str, replies: Sequence[Reply]) -> None:
+        with self._database.transaction():
+            row = self._database.first(select(outbox.c.chat, outbox.c.position).where(self._own(outbox, id=reply_id)))
+            if row and self._remove(outbox, id=reply_id):
+                for index, reply in enumerate(replies):
+                    self._insert(reply, row.chat, row.position + index)

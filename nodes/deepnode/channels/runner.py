@@ -1,0 +1,95 @@
+"""Keeps one channel at work: a trigger's runner, with an inbox, deliveries and an outbox."""
+
+import asyncio
+from collections.abc import Coroutine, Iterable, Sequence
+from functools import partial
+from typing import Any, cast
+
+from deepnode.channels.deliveries import Deliveries
+from deepnode.channels.inbox import Inbox
+from deepnode.channels.outbox import Outbox
+from deepnode.channels.questions import Questions
+from deepnode.channels.records import Records, queue_of
+from deepnode.runs.dispatch.base import Dispatcher
+from deepnode.runs.view import Run
+from deepnode.spec.channels import Arrival, Channel, Reply
+from deepnode.spec.identity import Speaker
+from deepnode.spec.usage import Usage
+from deepnode.storage.storage import Storage
+from deepnode.triggers.bindings import Binding
+from deepnode.triggers.runner import TriggerRunner
+
+_SWEEP_SECONDS = 5
+# Any process may save what a webhook is sent.
+_WEBHOOK_SWEEP_SECONDS = 0.5
+_PAGE = 100
+
+
+def new_runner(binding: Binding, storage: Storage, dispatcher: Dispatcher) -> TriggerRunner:
+    return (ChannelRunner if isinstance(binding.trigger, Channel) else TriggerRunner)(binding, storage, dispatcher)
+
+
+class ChannelRunner(TriggerRunner):
+    def __init__(self, binding: Binding, storage: Storage, dispatcher: Dispatcher) -> None:
+        super().__init__(binding, storage, dispatcher)
+        self.channel = cast(Channel, binding.trigger)
+        self.records = Records(storage.database, self.source)
+        self.inbox = Inbox(self)
+        self.questions = Questions(self)
+        self.deliveries = Deliveries(self)
+        self.outbox = Outbox(self)
+        self.channel.context = self
+
+    # The context
+
+    async def save(self, arrivals: Iterable[Arrival]) -> None:
+        if saved := list(arrivals):
+            await self.call(self.records.save, saved)
+        for arrival in saved:
+            self.inbox.queues.wake(queue_of(arrival))
+
+    async def behind(self, arrival: Arrival) -> list[Arrival]:
+        return [each for each in await self.call(self.records.arrivals, queue_of(arrival)) if each.id != arrival.id]
+
+    async def decide(self, question: str, sender: str, decision: str) -> str:
+        return await self.questions.decide(question, str(sender), decision)
+
+    async def stop(self, speaker: Speaker) -> int:
+        stopped = await self.dispatcher.stop_conversation(self._conversation(speaker))
+        self.deliveries.queues.wake(self._conversation(speaker))
+        return stopped
+
+    async def clear(self, speaker: Speaker) -> None:
+        await self.dispatcher.clear(self.binding.document["id"], speaker)
+        self.deliveries.queues.wake(self._conversation(speaker))
+
+    async def usage(self, speaker: Speaker) -> list[Usage]:
+        usages: list[Usage] = []
+        page: list[Run] = []
+        turns = partial(self.dispatcher.runs.history.turns, self._conversation(speaker), _PAGE)
+        while page := await self.call(turns, page[0].run_id if page else None):
+            usages += [run.usage for run in reversed(page)]
+        return usages
+
+    # For the server
+
+    def jobs(self) -> list[Coroutine[Any, Any, None]]:
+        inbox_seconds = _WEBHOOK_SWEEP_SECONDS if self.channel.has_webhook else _SWEEP_SECONDS
+        return [
+            self.outbox.work_off(_SWEEP_SECONDS),
+            self.deliveries.queues.work_off(partial(self.call, self.records.conversations), _SWEEP_SECONDS),
+            self.inbox.queues.work_off(partial(self.call, self.records.queues), inbox_seconds),
+            *super().jobs(),
+        ]
+
+    async def prepared(self, replies: Sequence[Reply]) -> list[Reply]:
+        def prepare() -> list[Reply]:
+            return [Reply.model_validate(part) for reply in replies for part in self.channel.prepare(reply)]
+
+        return await asyncio.to_thread(prepare) if replies else []
+
+    async def conversation_of(self, run_id: str) -> str:
+        return str((await self.call(self.dispatcher.runs.records.row, run_id)).conversation_id)
+
+    def _conversation(self, speaker: Speaker) -> str:
+        return speaker.conversation_id(self.binding.document["id"])

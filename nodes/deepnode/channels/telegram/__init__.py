@@ -1,0 +1,1 @@
+"""The Telegram channel, written on the public API alone."""

@@ -1,0 +1,166 @@
+"""One bot: what it does with each update, and how it sends."""
+
+from __future__ import annotations
+
+import asyncio
+import hashlib
+import hmac
+import json
+from collections.abc import Iterable, Mapping
+from contextlib import AbstractAsyncContextManager, suppress
+from dataclasses import dataclass
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+from weakref import WeakKeyDictionary
+
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+
+from deepnode import Arrival, Channel, Endpoint, InputError, Message, Progress, Reply, Speaker, UndeliverableError
+from deepnode.channels.telegram import commands, reading, replies, updates
+from deepnode.channels.telegram.display import Display
+from deepnode.channels.telegram.errors import MovedError, RefusedError, TelegramError
+from deepnode.channels.telegram.notes import Strangers, first_id, note_move
+from deepnode.channels.telegram.pacing import Pace
+from deepnode.channels.telegram.receiving import Receiver, save_updates
+from deepnode.kit import cancel
+
+if TYPE_CHECKING:
+    from deepnode.channels.telegram.client import Client
+
+_STOP_CHECK_SECONDS = 0.5
+
+_UNSUPPORTED = "Sorry, I can only read text, photos and documents. Could you send it as one of those?"
+_PARTLY_UNSUPPORTED = "I can only read photos and documents, so I have left out the rest of that album."
+_ANONYMOUS = "Sorry, I cannot tell who you are. Please write as yourself, not as the group or a channel."
+
+
+@dataclass
+class TelegramChannel(Channel):
+    """It is started again only when one of its two fields changes."""
+
+    endpoint: Endpoint
+    public_url: str
+    """Empty for a bot that polls."""
+
+    max_file_bytes = 50 * 2**20
+
+    def __post_init__(self) -> None:
+        self._bot_id = int(self.endpoint.key.partition(":")[0])
+        # Derived from the token, so that every server process knows it, and nothing more is stored.
+        self._secret = hmac.new(self.endpoint.key.encode(), b"deepnode webhook", hashlib.sha256).hexdigest()
+        self._strangers = Strangers(self._bot_id)
+        self._displays = WeakKeyDictionary[Progress, Display]()
+
+    @property
+    def source(self) -> str:
+        return f"telegram:{self._bot_id}"
+
+    @property
+    def has_webhook(self) -> bool:
+        return bool(self.public_url)
+
+    @property
+    def shows_causes(self) -> bool:
+        return not self.context.config.allow_everyone
+
+    async def facts(self) -> Mapping[str, Any]:
+        return {"strangers": await self._strangers.waiting(self.context)}
+
+    # Updates in
+
+    async def connect(self) -> None:
+        # aiogram takes seconds to import, and much memory.
+        module = await asyncio.to_thread(import_module, "deepnode.channels.telegram.client")
+        self._client: Client = await asyncio.to_thread(module.Client, self.endpoint)
+        self._pace, self._receiver = Pace(), Receiver(self._client, self.context)
+        self._me = await self._receiver.identify()
+
+    async def listen(self) -> None:
+        menu = asyncio.create_task(commands.set_menu(self._client))
+        try:
+            if self.public_url:
+                await self._receiver.keep_webhook(f"{self.public_url}/telegram/{self._bot_id}", self._secret)
+            else:
+                await self._receiver.poll()
+        finally:
+            await cancel(menu)
+
+    async def close(self) -> None:
+        if hasattr(self, "_client"):
+            await self._client.close()
+
+    async def receive(self, request: Request) -> None:
+        given = request.headers.get("x-telegram-bot-api-secret-token", "")
+        if not hmac.compare_digest(given.encode(), self._secret.encode()):
+            raise HTTPException(403, "The secret is missing or wrong.")
+        try:
+            update = json.loads(await request.body())
+        except (ValueError, RecursionError):
+            raise InputError("The body is not JSON.") from None
+        await save_updates(self.context, [update])
+
+    async def handle(self, arrival: Arrival) -> Iterable[Message | Reply]:
+        messages = updates.messages_in(arrival)
+        if press := updates.Update.model_validate(arrival.body).callback_query:
+            await self._take_press(press)
+            return []
+        if not (sender := messages[0].sender) or not reading.is_for(self._me, messages):
+            return []
+        if messages[0].sender_chat:
+            return [Reply(to=arrival.to, text=_ANONYMOUS)]
+        if not self.context.config.admits(sender.id, sender.username):
+            return await self._strangers.turn_away(self.context, arrival, sender)
+        chat = await first_id(self.context, messages[0].chat.id)
+        speaker = Speaker(f"telegram-{sender.id}", f"{chat}/{arrival.to.thread}" if arrival.to.thread else str(chat))
+        if command := reading.command_in(self._me, messages):
+            return [Reply(to=arrival.to, text=await commands.obey(self.context, command, speaker))]
+        readable = list(map(reading.is_readable, messages))
+        if not any(readable):
+            return [Reply(to=arrival.to, text=_UNSUPPORTED)]
+        text, files = reading.text_of(self._me, messages), await self._files(arrival)
+        if not text and not files:
+            return [Reply(to=arrival.to, text=commands.introduction(self.context))]
+        remarks = [] if all(readable) else [Reply(to=arrival.to, text=_PARTLY_UNSUPPORTED)]
+        return [Message(text, speaker, files), *remarks]
+
+    async def _take_press(self, press: updates.Press) -> None:
+        decision, _, question = press.data.partition(":")
+        told = "You are not allowed to use this bot."
+        if self.context.config.admits(press.sender.id, press.sender.username):
+            told = await self.context.decide(question, str(press.sender.id), decision)
+        with suppress(TelegramError):  # After a restart, it is too late to answer.
+            await self._client.answer_press(press.id, told)
+
+    async def _files(self, arrival: Arrival) -> dict[str, bytes]:
+        """A /stop does not wait for a slow download."""
+        if not (attachments := reading.attachments_of(updates.messages_in(arrival))):
+            return {}
+        fetching = asyncio.create_task(reading.download(self._client, attachments))
+        try:
+            while not (await asyncio.wait([fetching], timeout=_STOP_CHECK_SECONDS))[0]:
+                behind = await self.context.behind(arrival)
+                if any(reading.command_in(self._me, updates.messages_in(each)) == "stop" for each in behind):
+                    raise InputError("Stopped because you asked, before the file had arrived.")
+            return fetching.result()
+        finally:
+            await cancel(fetching)
+
+    # Replies out
+
+    def prepare(self, reply: Reply) -> Iterable[Reply]:
+        return replies.prepare(reply)
+
+    def pace(self, reply: Reply) -> AbstractAsyncContextManager[None]:
+        return self._pace.slot(int(reply.to.chat), is_message=reply.kind != "removal")
+
+    async def send(self, reply: Reply) -> str | None:
+        try:
+            return await replies.send(self._client, reply)
+        except RefusedError as refusal:
+            if isinstance(refusal, MovedError):
+                await note_move(self.context, int(reply.to.chat), refusal.chat_id)
+            raise UndeliverableError(str(refusal), replies.in_place_of(reply, refusal)) from None
+
+    async def show_progress(self, progress: Progress) -> None:
+        await self._displays.setdefault(progress, Display(self._client, self._pace)).refresh(progress)

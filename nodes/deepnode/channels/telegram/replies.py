@@ -1,0 +1,77 @@
+"""A reply as Telegram's messages, and something plainer for one that Telegram refuses."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from deepnode import Address, Reply
+from deepnode.channels.telegram.errors import MovedError, RefusedError
+from deepnode.channels.telegram.formatting import formatted
+from deepnode.channels.telegram.text import Text, split, utf16_length
+from deepnode.kit import clip
+
+if TYPE_CHECKING:
+    from deepnode.channels.telegram.client import Client
+
+_BUTTONS = (("Approve", "approve"), ("Reject", "reject"))
+_SHOWN_UNITS = 3000
+
+
+def prepare(reply: Reply) -> list[Reply]:
+    match reply.kind:
+        case "answer":
+            return _in_parts(reply, formatted(reply.text))
+        case "text":
+            return _in_parts(reply, Text.of(reply))
+        case "question":
+            return _question(reply)
+    return [reply]
+
+
+def _in_parts(reply: Reply, whole: Text) -> list[Reply]:
+    """Only the first one quotes the message that they answer."""
+    rest = reply.model_copy(update={"to": reply.to.unquoted()})
+    return [part.put_in(rest if index else reply) for index, part in enumerate(split(whole))]
+
+
+def _question(reply: Reply) -> list[Reply]:
+    asking, _, arguments = reply.text.partition("?\n")
+    start, _, tool = asking.rpartition(" ")
+    body = Text(text=f"{start} ").plus(tool, "bold").plus("?\n")
+    if utf16_length(arguments) <= _SHOWN_UNITS:
+        return [body.plus(arguments, "pre").put_in(reply)]
+    body = body.plus(clip(arguments, _SHOWN_UNITS // 3), "pre").plus("\nAll of it is in arguments.json, above.")
+    return [Reply(to=reply.to, kind="file", file_name="arguments.json", content=arguments.encode()), body.put_in(reply)]
+
+
+async def send(client: Client, reply: Reply) -> str | None:
+    body = Text.of(reply)
+    match reply.kind:
+        case "text" | "answer":
+            return await client.send(reply.to, body)
+        case "question":
+            return await client.send(reply.to, body, [(label, f"{word}:{reply.question}") for label, word in _BUTTONS])
+        case "file":
+            await client.send_document(reply)
+        case "outcome" if reply.message_id:
+            await client.edit(reply.to, reply.message_id, body.plus("\n").plus(reply.outcome, "bold"))
+        case "removal" if reply.message_id:
+            await client.delete(reply.to, reply.message_id)
+    return None
+
+
+def in_place_of(reply: Reply, refusal: RefusedError) -> list[Reply]:
+    """Something plainer that Telegram may take, down to nothing."""
+    to, cause = reply.to, str(refusal).lower()
+    if reply.kind in ("outcome", "removal"):
+        return []
+    if isinstance(refusal, MovedError):
+        return [reply.model_copy(update={"to": Address(chat=str(refusal.chat_id))})]
+    if to.thread and ("thread" in cause or "topic" in cause):
+        return [reply.model_copy(update={"to": Address(chat=to.chat)})]
+    if cause.startswith("forbidden"):
+        return []
+    if reply.kind == "file":
+        return prepare(Reply(to=to, text=f"Telegram did not take the file {reply.file_name}. {refusal}"))
+    plain = Text(text=Text.of(reply).spelled_out())
+    return _in_parts(reply.model_copy(update={"to": to.unquoted()}), plain) if reply.data or to.reply_to else []

@@ -1,0 +1,146 @@
+"""A channel is a trigger that can also deliver. The server keeps its inbox and outbox, in order and through crashes."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractAsyncContextManager, nullcontext
+from dataclasses import dataclass, field
+from typing import Any, Literal, Protocol
+
+from pydantic import BaseModel, Field
+
+from deepnode.spec.approvals import Approval
+from deepnode.spec.errors import DeepNodeError
+from deepnode.spec.events import Todo
+from deepnode.spec.identity import Speaker
+from deepnode.spec.triggers import Message, Trigger, TriggerContext
+from deepnode.spec.usage import Usage
+
+# These three are stored as JSON, so a change to them needs a migration.
+
+
+class Address(BaseModel, frozen=True, coerce_numbers_to_str=True):
+    """Where a reply goes. Each chat gets its replies in order."""
+
+    chat: str
+    thread: str | None = None
+    reply_to: str | None = None
+
+    def unquoted(self) -> "Address":
+        return Address(chat=self.chat, thread=self.thread)
+
+
+class Arrival(BaseModel, frozen=True, coerce_numbers_to_str=True):
+    """Something that came in, as it waits in the inbox. Those of one sender in one thread are handled in order."""
+
+    id: str
+    """A second one with this id is dropped, for two days."""
+    sender: str
+    to: Address
+    body: Any
+    """JSON data, for `Channel.handle` to read."""
+    position: int | None = None
+    """For a service whose arrivals can overtake one another: their true order."""
+    key: str = ""
+    """For a service that uses an id again later: what tells this message from all others."""
+    group: str = ""
+    """Arrivals of one group, such as the photos of an album, are handled as one."""
+    later_parts: tuple[Any, ...] = ()
+    """The bodies of the rest of its group."""
+
+
+class Reply(BaseModel, frozen=True):
+    """Something to send, as it waits in the outbox."""
+
+    to: Address
+    text: str = ""
+    kind: Literal["text", "answer", "file", "question", "outcome", "removal"] = "text"
+    """An `answer` is in Markdown. An `outcome` repeats a `question` that is now decided. A `removal` asks to delete
+    the progress message."""
+    file_name: str = ""
+    content: bytes = Field(default=b"", exclude=True)
+    question: str = ""
+    """The key that `ChannelContext.decide` takes."""
+    approval: Approval | None = Field(default=None, exclude=True)
+    """The call that a question is about. Only `Channel.prepare` sees it."""
+    outcome: str = ""
+    message_id: str | None = None
+    """The message that an outcome or a removal is about."""
+    data: Any = None
+    """JSON data of the channel's own, such as formatting."""
+
+
+class UndeliverableError(DeepNodeError):
+    """The service would refuse this reply again. `instead` takes its place in the outbox."""
+
+    def __init__(self, cause: str, instead: Sequence[Reply] = ()) -> None:
+        super().__init__(cause)
+        self.instead = instead
+
+
+@dataclass(eq=False)
+class Progress:
+    """How a run is getting on. It is one object for as long as this process follows the run."""
+
+    to: Address
+    message_id: str | None = None
+    """Set it to the message that shows this. It is stored, and a `removal` of it follows the answer."""
+    plan: list[Todo] = field(default_factory=list)
+    step: str = ""
+    has_news: bool = False
+    """Whether there has been more to tell than that the agent is thinking."""
+    is_waiting: bool = False
+
+
+class ChannelContext(TriggerContext, Protocol):
+    async def save(self, arrivals: Iterable[Arrival]) -> None:
+        """Puts them into the inbox. Confirm them to the service only after this."""
+
+    async def behind(self, arrival: Arrival) -> list[Arrival]:
+        """What the same sender has sent since."""
+
+    async def decide(self, question: str, sender: str, decision: str) -> str:
+        """Has a call run or not, by `approve` or `reject`, if this sender was asked. Returns what to tell them."""
+
+    async def stop(self, speaker: Speaker) -> int:
+        """Stops the conversation's runs, each of which then answers for itself. Returns how many there were."""
+
+    async def clear(self, speaker: Speaker) -> None:
+        """Stops the conversation's runs, and has the agents forget it."""
+
+    async def usage(self, speaker: Speaker) -> list[Usage]:
+        """Of each run since the conversation was last cleared, the latest first."""
+
+
+class Channel(Trigger, ABC):
+    """`listen` or `receive` saves arrivals, `handle` reads each, and `send` delivers the replies."""
+
+    context: ChannelContext
+    max_file_bytes: int | None = None
+    """A larger file is named in a text instead."""
+
+    @property
+    def shows_causes(self) -> bool:
+        """Whether its users may be told why a run failed."""
+        return False
+
+    @abstractmethod
+    async def handle(self, arrival: Arrival) -> Iterable[Message | Reply]:
+        """Returns messages to run, and replies to send at once. It may be repeated after a crash.
+
+        The text of an InputError is sent to the sender.
+        """
+
+    def prepare(self, reply: Reply) -> Iterable[Reply]:
+        """Formats and splits a reply before it is stored. It is called off the event loop."""
+        return [reply]
+
+    @abstractmethod
+    async def send(self, reply: Reply) -> str | None:
+        """Returns the id of the message, if it has one. Any error but an UndeliverableError has it tried again."""
+
+    def pace(self, reply: Reply) -> AbstractAsyncContextManager[None]:
+        """Surrounds each `send`. Wait for a rate limit here, since a server that stops lets a `send` finish."""
+        return nullcontext()
+
+    async def show_progress(self, progress: Progress) -> None:
+        """Called about twice a second while a run is under way, and now and then while it waits."""

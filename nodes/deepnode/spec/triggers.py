@@ -1,0 +1,90 @@
+"""A trigger starts runs. The server keeps one at work for each trigger node of an active workflow."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal, Protocol
+
+from deepnode.spec.errors import NotFoundError
+from deepnode.spec.identity import Speaker
+
+if TYPE_CHECKING:
+    from starlette.requests import Request
+
+TriggerState = Literal["off", "connecting", "online", "problem"]
+
+PAYLOAD_KEYS = ("text", "user", "chat", "files")
+"""Those that `trigger.payload` always has."""
+
+
+@dataclass(frozen=True)
+class Message:
+    """What starts a run."""
+
+    text: str
+    speaker: Speaker = field(default_factory=Speaker)
+    files: Mapping[str, bytes] = field(default_factory=dict)
+    trigger: str = "trigger_chat"
+    """Where it enters: a node type, or `#` and a node's id. A trigger's context fills it in."""
+    payload: Mapping[str, Any] = field(default_factory=dict)
+
+
+class TriggerContext(Protocol):
+    """What the server does for a trigger."""
+
+    @property
+    def config(self) -> Any:
+        """The node's settings as they are now."""
+
+    @property
+    def description(self) -> str:
+        """The workflow's description."""
+
+    async def submit(self, message: Message, key: str = "") -> str:
+        """Saves a run and returns its id. A message with the key of an earlier one gets that run."""
+
+    async def report(self, state: TriggerState, detail: str = "", *, name: str | None = None) -> None:
+        """Shows the state on the node. `detail` is a problem's cause, and `name` what people know the source by."""
+
+    async def note(self, key: str) -> Any:
+        """What `set_note` stored, or None. All nodes of one type share their notes."""
+
+    async def set_note(self, key: str, value: Any, *, days: float | None = None) -> None:
+        """Stores JSON data for this many days, or for good."""
+
+
+class Trigger:
+    """Override what applies. Only `receive` and `facts` are called in every server process; one process does the rest.
+
+    After an edit to its settings or to a credential it is replaced, unless the new one equals it.
+    """
+
+    context: TriggerContext
+    """Set before any method is called."""
+
+    @property
+    def source(self) -> str:
+        """Names an account that only one node may listen to. Empty means that the node itself is the source."""
+        return ""
+
+    @property
+    def has_webhook(self) -> bool:
+        return type(self).receive is not Trigger.receive
+
+    async def connect(self) -> None:
+        """Gets ready. If this or `listen` raises, the node shows the cause, and both are tried again."""
+
+    async def listen(self) -> None:
+        """Fetches messages, or waits for a time, until it is cancelled."""
+
+    async def close(self) -> None:
+        """Follows every `connect`, also one that failed."""
+
+    async def receive(self, request: Request) -> None:
+        """Takes a POST to `/hooks/{workflow}/{node}`. It needs no token, so check who sent it."""
+        raise NotFoundError("This trigger has no webhook.")
+
+    async def facts(self) -> Mapping[str, Any]:
+        """JSON data to show with its state."""
+        return {}

@@ -1,0 +1,76 @@
+"""The tables of triggers and channels. A change here, or to the JSON in them, needs a migration."""
+
+from typing import Any
+
+from sqlalchemy import BigInteger, Column, Float, Index, LargeBinary, Table
+
+from deepnode.storage.columns import AnyJson, AnyText
+from deepnode.storage.tables import metadata
+
+
+def _of_a_source(name: str, *parts: Any) -> Table:
+    source, at = Column("source", AnyText, primary_key=True), Column("at", Float, nullable=False)
+    return Table(name, metadata, source, *parts, at)
+
+
+triggers = _of_a_source(
+    "triggers",
+    Column("workflow_id", AnyText, nullable=False),
+    Column("node_id", AnyText, nullable=False),
+    Column("name", AnyText),
+    Column("state", AnyText, nullable=False),
+    Column("detail", AnyText, nullable=False),
+)
+
+trigger_notes = Table(
+    "trigger_notes",
+    metadata,
+    Column("node_type", AnyText, primary_key=True),
+    Column("key", AnyText, primary_key=True),
+    Column("value", AnyJson, nullable=False),
+    Column("expires_at", Float),
+)
+
+# Once an arrival is handled, its queue and content are null: the id alone is kept, to know a repeat.
+inbox = _of_a_source(
+    "inbox",
+    Column("id", AnyText, primary_key=True),
+    Column("queue", AnyText),
+    Column("position", BigInteger, nullable=False),
+    Column("arrival", AnyText),
+    Index("ix_inbox_queue", "source", "queue"),
+)
+
+# Runs whose answer has yet to reach the outbox.
+deliveries = _of_a_source(
+    "deliveries",
+    Column("run_id", AnyText, primary_key=True),
+    Column("conversation_id", AnyText, nullable=False),
+    Column("position", BigInteger, nullable=False),
+    Column("sender", AnyText, nullable=False),
+    Column("address", AnyText, nullable=False),
+    Column("progress_id", AnyText),
+    Index("ix_deliveries_conversation", "source", "conversation_id", "position"),
+)
+
+# Approvals that were asked in a channel. One is open until it has an outcome.
+questions = _of_a_source(
+    "questions",
+    Column("key", AnyText, primary_key=True),
+    Column("run_id", AnyText, nullable=False, index=True),
+    Column("approval_id", AnyText, nullable=False),
+    Column("sender", AnyText, nullable=False),
+    Column("reply", AnyText),
+    Column("message_id", AnyText),
+    Column("outcome", AnyText),
+)
+
+outbox = _of_a_source(
+    "outbox",
+    Column("id", AnyText, primary_key=True),
+    Column("chat", AnyText, nullable=False),
+    Column("position", BigInteger, nullable=False),
+    Column("reply", AnyText, nullable=False),
+    Column("content", LargeBinary, nullable=False),
+    Index("ix_outbox_chat", "source", "chat", "position"),
+)
