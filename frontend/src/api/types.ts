@@ -23,7 +23,8 @@ export type Upload = Schemas["Upload"];
 export type Provider = Schemas["ProviderInfo"];
 export type Connection = Schemas["Connection"];
 export type Checkup = Schemas["Checkup"];
-export type BotStatus = Schemas["BotStatus"];
+export type TriggerStatus = Schemas["TriggerStatus"];
+export type Stranger = Schemas["Stranger"];
 export type Config = Record<string, unknown>;
 
 export type RunEvent = Extract<Schemas[keyof Schemas], { type: string; at: number }>;

@@ -3,8 +3,7 @@ import { memo, useEffect } from "react";
 import { useNodeTypes } from "../api/queries";
 import type { NodeType, WorkflowNode } from "../api/types";
 import { fieldsOf } from "../settings/schema";
-import { BotLine, BotName } from "../telegram/BotLine";
-import { isBot } from "../telegram/useBot";
+import { TriggerLine, TriggerName } from "../triggers/TriggerLine";
 import { counted, sentence } from "../ui/format";
 import { Icon, NodeIcon, tint } from "../ui/Icon";
 import { branchesOf, lostBranches } from "./branches";
@@ -25,7 +24,7 @@ const STATUS_ICONS = {
   failed: <Icon name="close" className="text-bad" />,
 };
 
-/** Draws every node type, from its declaration. A bot adds its live state. */
+/** Draws every node type, from its declaration. A trigger that listens adds its live state. */
 export const NodeCard = memo(function NodeCard({ id, selected }: NodeProps) {
   const types = useNodeTypes();
   const node = useEditor((state) => nodeById(state.workflow, id));
@@ -51,8 +50,8 @@ export const NodeCard = memo(function NodeCard({ id, selected }: NodeProps) {
               "Not installed"
             ) : isPart(type) && !isWired ? (
               "Not wired to an agent"
-            ) : isBot(node) ? (
-              <BotName />
+            ) : type?.listens ? (
+              <TriggerName node={node} />
             ) : (
               subtitle(node, type)
             )}
@@ -77,7 +76,7 @@ export const NodeCard = memo(function NodeCard({ id, selected }: NodeProps) {
         {!isPart(type) && !type?.branches && <Socket node={id} id={OUT} position={Position.Right} />}
       </div>
       {isPart(type) && <Socket node={id} id={OUT} position={Position.Top} diamond />}
-      {isBot(node) && <BotLine />}
+      {type?.listens && <TriggerLine node={node} />}
       {type?.branches && <Branches id={id} />}
       {!!type?.handles.length && <Parts id={id} type={type} />}
     </div>

@@ -3,7 +3,7 @@ import { useReactFlow } from "@xyflow/react";
 import { useNodeTypes } from "../api/queries";
 import { readWorkflowFile } from "../api/workflows";
 import { href, navigate, useRoute } from "../route";
-import { ActiveSwitch } from "../telegram/ActiveSwitch";
+import { ActiveSwitch } from "../triggers/ActiveSwitch";
 import { Button, IconButton } from "../ui/Button";
 import { chooseWorkflowFile, saveFile } from "../ui/files";
 import { ThemeSwitch } from "../ui/ThemeSwitch";

@@ -1,7 +1,7 @@
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import { api } from "../api/client";
-import { refresh, useCredentials } from "../api/queries";
+import { refresh, useCredentials, useNodeTypes } from "../api/queries";
 import type { WidgetProps } from "../settings/schema";
 import { Button } from "../ui/Button";
 import { Dialog } from "../ui/Dialog";
@@ -9,10 +9,11 @@ import { Note } from "../ui/Note";
 import { KeyInput } from "./KeyInput";
 import { StoredKeys } from "./StoredKeys";
 
-/** The key of a search engine, an API or an MCP server. */
+/** The key of a search engine, an API, an MCP server, or the service that the node's type declares. */
 export function ServiceCredentialField({ value, onChange, input, node }: WidgetProps) {
   const { engine, command, base_url, url } = node.config ?? {};
-  const provider = engine === "tavily" ? "tavily" : command ? "mcp" : "http";
+  const declared = useNodeTypes().get(node.type)?.service;
+  const provider = declared ?? (engine === "tavily" ? "tavily" : command ? "mcp" : "http");
   const stored = (useCredentials() ?? []).filter((each) => each.provider === provider).map((each) => each.name);
   const [draft, setDraft] = useState<{ name: string; base_url: string; secret: string }>();
   const add = useMutation({
@@ -43,7 +44,11 @@ export function ServiceCredentialField({ value, onChange, input, node }: WidgetP
       <Button
         icon="key"
         onClick={() =>
-          setDraft({ name: provider === "tavily" ? provider : "", base_url: String(base_url ?? url ?? ""), secret: "" })
+          setDraft({
+            name: ["http", "mcp"].includes(provider) ? "" : provider,
+            base_url: String(base_url ?? url ?? ""),
+            secret: "",
+          })
         }
       >
         Add a key

@@ -4,8 +4,7 @@ import { fragmentOf, withNode, without } from "../editor/graph";
 import { edit, useEditor, useWorkflow } from "../editor/store";
 import { useCheck } from "../editor/useCheck";
 import { paste } from "../editor/useShortcuts";
-import { BotPanel } from "../telegram/BotPanel";
-import { isBot } from "../telegram/useBot";
+import { TriggerPanel } from "../triggers/TriggerPanel";
 import { IconButton } from "../ui/Button";
 import { Empty } from "../ui/Empty";
 import { counted, sentence } from "../ui/format";
@@ -56,7 +55,7 @@ export function SettingsPanel() {
       </div>
       <div className="relative space-y-5 overflow-y-auto p-4 pb-10">
         {type && !type.handles.length && <Help text={type.description} />}
-        {isBot(node) && <BotPanel node={node} />}
+        {type?.listens && <TriggerPanel node={node} />}
         {problems
           .filter((problem) => problem.node === node.id && !problem.setting)
           .map((problem) => (

@@ -1,0 +1,40 @@
+import type { WorkflowNode } from "../api/types";
+import { Button } from "../ui/Button";
+import { sentence } from "../ui/format";
+import { Note } from "../ui/Note";
+import { EXTRAS } from "./extras";
+import { TriggerState } from "./TriggerLine";
+import { setActive, useTrigger } from "./useTrigger";
+
+/** Above a trigger's settings: how it is doing. */
+export function TriggerPanel({ node }: { node: WorkflowNode }) {
+  const status = useTrigger(node);
+  const extras = EXTRAS[node.type];
+  return (
+    <section aria-label="Trigger" className="divide-y rounded-lg border text-sm">
+      <div className="space-y-2 p-3">
+        <div className="flex h-8 items-center justify-between gap-3">
+          {status && <TriggerState status={status} />}
+          {status?.state === "off" ? (
+            <Button icon="play" onClick={() => setActive(true)}>
+              Switch on
+            </Button>
+          ) : (
+            status?.name && (
+              <a
+                className="truncate font-medium [&[href]]:text-accent [&[href]]:hover:underline"
+                href={extras?.link(status.name)}
+                target="_blank"
+                rel="noreferrer"
+              >
+                {status.name}
+              </a>
+            )
+          )}
+        </div>
+        {status?.detail && <Note tone="bad">{sentence(status.detail)}</Note>}
+      </div>
+      {status && extras && <extras.Panel node={node} status={status} />}
+    </section>
+  );
+}
