@@ -155,7 +155,7 @@ def test_a_host_can_resolve_model_names_itself(build, chat_model, provider):
         ({"subagents": [{"name": "a", "description": "b"}]}, r"subagents\[0\].system_prompt': a value is required"),
         ({"subagents": [helper(f"s{n}") for n in range(51)]}, "there are 51; the limit is 50"),
         ({"system_prompt": "{{ oops"}, "'system_prompt': the expression on line 1 cannot be read"),
-        ({"fallback_model": "anthropic:claude-haiku-4-5"}, "'fallback_model'.*variable ANTHROPIC_API_KEY"),
+        ({"fallback_model": "anthropic:claude-haiku-4-5"}, "'fallback_model'.*Set ANTHROPIC_API_KEY"),
         ({"enable_filesystem": True, "initial_files": {"../x": ""}}, "'initial_files'.*not allowed"),
     ],
 )

@@ -107,14 +107,10 @@ def test_a_model_without_a_key_fails_its_own_check_alone(doctor, provider):
     provider.respond = healthy
     code, printed = doctor(agent={"fallback_model": "anthropic:claude-any"})
     assert (code, "ok Calls a tool" in printed) == (1, True)
-    assert (
-        "(fallback_model of 'agent') failed Answers there is no key for anthropic. Add one as a credential" in printed
-    )
+    assert "(fallback_model of 'agent') failed Answers there is no key for anthropic. Set ANTHROPIC_API_KEY" in printed
 
 
-@pytest.mark.parametrize(
-    ("flags", "words"), [([], "variable OPENAI_API_KEY"), (["--model", "openai:gpt-5"], "shut down")]
-)
+@pytest.mark.parametrize(("flags", "words"), [([], "Set OPENAI_API_KEY"), (["--model", "openai:gpt-5"], "shut down")])
 def test_a_template_that_cannot_run_yet_says_why(cli, flags, words):
     done = cli("template", "assistant", *flags)
     assert (done.returncode, words in done.stderr) == (0, True)
