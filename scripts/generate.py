@@ -25,7 +25,7 @@ from deepnode.workflow.templates import templates, with_model
 
 ROOT = Path(__file__).parents[1]
 DIALECT = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
-MARKED = re.compile(r"(<!-- generated: (\w+) ?(\w*) -->\n).*?(<!-- end -->)", re.DOTALL)
+MARKED = re.compile(r"(<!-- generated: (\w+) ?([\w./]*) -->\n).*?(<!-- end -->)", re.DOTALL)
 MODEL_NAMES = {
     provider: rf"(?<![\w/-]){start}[\w.:-]*\w"
     for provider, start in {"openai": "gpt-", "anthropic": "claude-", "google": "gemini-", "ollama": "gemma"}.items()
@@ -98,6 +98,12 @@ def table(kind: str, subject: str) -> str:
     return "\n".join([lines[0], "|" + "---|" * len(rows[0]), *lines[1:], ""])
 
 
+def example(name: str) -> str:
+    """A file of the example package, which the tests run."""
+    path = ROOT / "tests/plugins/example" / name
+    return f"```{path.suffix[1:].replace('py', 'python')}\n{path.read_text(encoding='utf-8')}```\n"
+
+
 def with_current_models(text: str) -> str:
     """A model's name that is not in the table of suggestions becomes its provider's everyday one."""
     for provider, pattern in MODEL_NAMES.items():
@@ -109,9 +115,13 @@ def with_current_models(text: str) -> str:
 
 def generated_files() -> dict[Path, str]:
     files = {ROOT / "schemas" / f"{name}.json": json.dumps(value, indent=2) + "\n" for name, value in schemas().items()}
+    shop = ROOT / "tests/plugins/example/shop.yaml"
+    files[shop] = with_current_models(shop.read_text(encoding="utf-8"))
     for page in (ROOT / "README.md", *(ROOT / "docs").glob("*.md")):
         text = with_current_models(page.read_text(encoding="utf-8"))
-        files[page] = MARKED.sub(lambda m: m[1] + table(m[2], m[3]) + m[4], text)
+        files[page] = MARKED.sub(
+            lambda m: m[1] + (example(m[3]) if m[2] == "example" else table(m[2], m[3])) + m[4], text
+        )
     for name, text in templates().items():
         model = {"provider": "openai", "model": suggested_model("openai")}
         files[ROOT / "nodes/deepnode/templates" / f"{name}.yaml"] = with_model(text, model)

@@ -5,7 +5,6 @@ import os
 import re
 import subprocess
 import sys
-import tomllib
 from pathlib import Path
 
 import jsonschema
@@ -15,7 +14,6 @@ from deepnode.agent.files.bubblewrap import sandbox_trouble
 from deepnode.spec.usage import Usage
 from deepnode.workflow.parsing import parse_document, read_document
 from tests.support.replies import call
-from tests.support.server import install_plugin
 from tests.support.servers import ROOT, TEMPLATES, missing
 
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").glob("*.md"))]
@@ -60,7 +58,15 @@ def test_the_http_examples_run(server, shell):
     assert "Total: 122" in printed
 
 
-TESTED_ELSEWHERE = ("README.md", "http.md", "telegram.md", "pipelit.md", "langflow.md", "deployment.md")
+TESTED_ELSEWHERE = (
+    "README.md",
+    "http.md",
+    "telegram.md",
+    "pipelit.md",
+    "langflow.md",
+    "deployment.md",
+    "writing-a-node.md",
+)
 WITH_EXAMPLES = [
     page for page in PAGES if blocks(page, "sh", "python", "yaml", "json") and page.name not in TESTED_ELSEWHERE
 ]
@@ -70,7 +76,6 @@ EXPECTED = {
     "models.md": ["Takes its history back", "Stored 'groq'"],
     "testing.md": ["assistant: 1 of 1 passed", "enable_triage off: 1 of 1 passed", "support: 2 of 2 passed"],
     "workspace.md": ["Headline: Bridge reopens"],
-    "writing-a-node.md": ["ok\nWritten for local"],
 }
 
 
@@ -81,10 +86,7 @@ def run_examples(shell, tmp_path):
         for path, text in saved.items():
             (tmp_path / path).parent.mkdir(parents=True, exist_ok=True)
             (tmp_path / path).write_text(text)
-        if blocks(page, "toml"):
-            entries = tomllib.loads(blocks(page, "toml")[0])["project"]["entry-points"]["deepnode.nodes"]
-            install_plugin(tmp_path, blocks(page, "python")[0], entries)
-        elif code := blocks(page, "python"):
+        if code := blocks(page, "python"):
             (tmp_path / "example.py").write_text("\n".join(code))
             printed += shell("python example.py")
         for line in "".join(blocks(page, "sh")).splitlines():
