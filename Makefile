@@ -5,19 +5,23 @@ LOWEST := .tools/lowest
 MODULES := frontend/node_modules/.package-lock.json
 CANVAS := nodes/deepnode/server/canvas/index.html
 NPM := npm --prefix frontend --silent
-PYTEST := -q -n auto --maxprocesses 4
+# More workers than a small machine has cores, because many tests wait for a server.
+PYTEST := -q -n 4 --dist worksteal
 LOCK := $(BIN)/uv pip compile -q pyproject.toml --universal --python-version 3.11 --no-header --no-annotate
 
-.PHONY: run setup test test-lowest bench bench-agent check test-servers generate format lock
+.PHONY: run setup test test-full test-lowest bench bench-agent check test-servers generate format lock
 
 run: setup ## Serve the canvas and open it; it needs no key
 	@$(BIN)/deepnode serve $(ARGS)
 
 setup: $(INSTALLED) $(CANVAS) ## Fill .venv, and build the canvas
 
-test: check test-servers ## Run every check and test
+test: check test-servers ## Run the checks, and all tests but the slow ones
 	$(NPM) test
-	$(BIN)/pytest $(PYTEST)
+	$(BIN)/pytest $(PYTEST) -m "not slow"
+
+test-full: test ## Also install the package, soak the server, and test the lowest versions
+	$(BIN)/pytest $(PYTEST) -m slow
 	$(MAKE) test-lowest
 
 test-lowest: $(LOWEST)/installed test-servers ## Test the node on its lowest deepagents, and under Langflow's lfx

@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, settings
 
 from deepnode import Storage, build_deep_agent
 from tests.support.environment import is_outside_setting
-from tests.support.forking import run_module, start_module
+from tests.support.forking import run_module, share_with_workers, start_module
 from tests.support.nodes import MODELS, model_config
 from tests.support.provider import Provider
 from tests.support.server import Server
@@ -28,6 +28,9 @@ def pytest_generate_tests(metafunc):
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "databases(*names): runs on each of sqlite and postgres that is named")
+    config.addinivalue_line("markers", "slow: installs packages or soaks a server, so only `make test-full` runs it")
+    if config.getoption("numprocesses", None):
+        share_with_workers()
 
 
 @pytest.fixture

@@ -4,8 +4,6 @@ import json
 import os
 import re
 import subprocess
-import sys
-from pathlib import Path
 
 import jsonschema
 import pytest
@@ -13,6 +11,7 @@ import pytest
 from deepnode.agent.files.bubblewrap import sandbox_trouble
 from deepnode.spec.usage import Usage
 from deepnode.workflow.parsing import parse_document, read_document
+from tests.support.forking import put_on_path, run_module
 from tests.support.replies import call
 from tests.support.servers import ROOT, TEMPLATES, missing
 
@@ -39,15 +38,16 @@ def shell(provider, tmp_path):
     environment = os.environ | {
         "OPENAI_API_KEY": "sk-from-the-docs",
         "OPENAI_BASE_URL": provider.url,
-        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+        "PATH": put_on_path(tmp_path),
         "PYTHONPATH": str(tmp_path),
     }
 
-    def run(command):
+    def run(command, exit_code=0):
         done = subprocess.run(command, shell=True, cwd=tmp_path, env=environment, capture_output=True, text=True)
-        assert done.returncode == 0, f"{command}\n{done.stdout}\n{done.stderr}"
-        return done.stdout
+        assert done.returncode == exit_code, f"{command}\n{done.stdout}\n{done.stderr}"
+        return done.stdout + done.stderr * bool(exit_code)
 
+    run.environment = environment
     return run
 
 
@@ -66,6 +66,7 @@ TESTED_ELSEWHERE = (
     "langflow.md",
     "deployment.md",
     "writing-a-node.md",
+    "tutorial.md",
 )
 WITH_EXAMPLES = [
     page for page in PAGES if blocks(page, "sh", "python", "yaml", "json") and page.name not in TESTED_ELSEWHERE
@@ -88,7 +89,7 @@ def run_examples(shell, tmp_path):
             (tmp_path / path).write_text(text)
         if code := blocks(page, "python"):
             (tmp_path / "example.py").write_text("\n".join(code))
-            printed += shell("python example.py")
+            printed += run_module(["example"], cwd=tmp_path, env=shell.environment, check=True).stdout
         for line in "".join(blocks(page, "sh")).splitlines():
             printed += shell(line) if "deepnode " in line and "serve" not in line else ""
         for text in blocks(page, "json", "yaml"):
@@ -128,6 +129,17 @@ def test_the_readme_triages_its_sum_and_calculates_it(run_examples, provider):
     assert "17.5% of 2,340" in triage.text
     assert "409.5" in answer.text
     assert "write_todos" not in answer.tools
+
+
+def test_the_tutorial_in_a_terminal(shell, tmp_path):
+    page = ROOT / "docs/tutorial.md"
+    (tmp_path / "lunch.yaml").write_text(files_to_save(page)["lunch.yaml"])
+    _, (_, send), (resume, show) = (text.splitlines() for text in blocks(page, "sh"))
+    paused, (promised,) = shell(send, exit_code=3), blocks(page, "text")
+    shown_id, run_id = (re.search(r"resume (\w+)", text)[1] for text in (promised, paused))
+    assert promised.replace(shown_id, run_id) in paused
+    assert "I saved the budget" in shell(resume.replace(shown_id, run_id))
+    assert shell(show) == "Lunch costs 102."
 
 
 def test_the_shell_example_runs(shell, tmp_path):

@@ -1,13 +1,12 @@
 """After `kill -9`, an execution resumes from its last checkpoint and repeats no side effect."""
 
 import json
-import subprocess
-import sys
 import threading
 
 import pytest
 
 from deepnode.spec.control import Control
+from tests.support.forking import start_module
 from tests.support.host import logged_tools
 from tests.support.nodes import helper, say
 from tests.support.replies import Reply, call, calls, task
@@ -25,8 +24,8 @@ def log(tmp_path):
 @pytest.fixture
 def crash(provider):
     def run(config, when):
-        command = [sys.executable, "-m", "tests.support.host", provider.url, json.dumps(config), json.dumps(STATE)]
-        with subprocess.Popen(command, cwd=ROOT) as process:
+        command = ["tests.support.host", provider.url, json.dumps(config), json.dumps(STATE)]
+        with start_module(command, cwd=ROOT) as process:
             try:
                 wait_until(when)
             finally:

@@ -38,6 +38,7 @@ def gate():
     event.set()
 
 
+@pytest.mark.slow
 def test_a_killed_workers_turns_complete_in_order_and_nothing_is_repeated(cluster, put, provider, gate):
     """The worker dies with runs inside a tool, inside a model call, and wherever the others happen to be."""
     server, turns = cluster.server, [f"{user}-{turn}" for turn in range(8) for user in range(20)]

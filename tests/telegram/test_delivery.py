@@ -128,6 +128,7 @@ def test_an_answer_outlasts_a_restart_and_a_clean_stop_repeats_nothing(own_bot, 
     assert [rows(storage, table) for table in WORK] == [0, 0, 0]
 
 
+@pytest.mark.slow
 def test_20_chats_and_200_messages_with_repeats_flood_waits_and_a_kill(own_bot, api, provider, storage, mode):
     server, sends = own_bot.server, count(1)
 

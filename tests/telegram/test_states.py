@@ -4,15 +4,14 @@ import json
 import os
 import re
 import subprocess
-import sys
 from contextlib import closing
-from pathlib import Path
 
 import httpx
 import pytest
 
 from deepnode.spec.errors import ConfigError
 from deepnode.workflow.validation import validate
+from tests.support.forking import put_on_path
 from tests.support.nodes import model_config, save, workflow
 from tests.support.server import TOKEN
 from tests.support.servers import ROOT, wait_until
@@ -149,7 +148,7 @@ def test_the_how_to_works(server, api, provider, tmp_path):
     )
     script = "\n".join(re.findall(r"^```sh\n(.*?)^```", page, re.MULTILINE | re.DOTALL))
     environment = os.environ | server.environment
-    environment["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    environment["PATH"] = put_on_path(tmp_path)
     command = "set -e\n" + script.replace("127.0.0.1:8765", f"127.0.0.1:{server.port}")
     printed = subprocess.run(command, shell=True, cwd=tmp_path, env=environment, capture_output=True, text=True)
     assert (printed.returncode, '"state"' in printed.stdout) == (0, True), printed.stderr

@@ -6,6 +6,7 @@ environment, folder and streams. A stand-in, which is an ordinary subprocess, wa
 
 import atexit
 import os
+import shlex
 import shutil
 import signal
 import socket
@@ -19,6 +20,7 @@ from pathlib import Path
 from tests.support.environment import without_outside_settings
 
 _HERE = Path(__file__).parent
+_SHARED = "DEEPNODE_TEST_WARM_PARENT"
 _FIRST_ENVIRONMENT = without_outside_settings(os.environ)
 _also_preloaded = set()
 
@@ -36,7 +38,7 @@ def start_module(command, env=None, **options):
     return _Fork(command, env=env, **options)
 
 
-def run_module(command, stdin="", timeout=120, **options):
+def run_module(command, stdin="", timeout=120, check=False, **options):
     """Runs it to its end, and captures its output as text."""
     streams = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     with start_module(command, text=True, **streams, **options) as process:
@@ -44,6 +46,7 @@ def run_module(command, stdin="", timeout=120, **options):
             output = process.communicate(stdin, timeout)
         finally:
             process.kill()
+    assert not (check and process.returncode), output[1]
     return subprocess.CompletedProcess(command, process.returncode, *output)
 
 
@@ -56,9 +59,24 @@ def _changes_how_python_starts(env):
     return is_customised or not settings(env).items() <= settings(_FIRST_ENVIRONMENT).items()
 
 
+def put_on_path(folder):
+    """Returns a PATH under which a shell's `deepnode` is a fork too."""
+    (program := folder / "bin/deepnode").parent.mkdir(exist_ok=True)
+    program.write_text(f'#!/bin/sh\nexec {shlex.join(_stand_in())} deepnode "$@"\n')
+    program.chmod(0o755)
+    return os.pathsep.join([str(program.parent), str(Path(sys.executable).parent), os.environ["PATH"]])
+
+
+def share_with_workers():
+    """pytest's workers then use this process's warm parent, and do not each import everything again."""
+    os.environ[_SHARED] = str(_warm_parent())
+
+
 @cache
 def _warm_parent():
     """Returns the path of its socket, where commands queue until it is ready."""
+    if _SHARED in os.environ:
+        return Path(os.environ[_SHARED])
     folder = Path(tempfile.mkdtemp(prefix="forking-"))
     with socket.create_server(str(folder / "socket"), family=socket.AF_UNIX) as listener:
         command = [sys.executable, "-P", _HERE / "parent.py", str(listener.fileno())]
