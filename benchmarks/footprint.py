@@ -13,7 +13,7 @@ from pathlib import Path
 
 from benchmarks import rig
 from benchmarks.postgres import free_port
-from deepnode.workflow.templates import templates
+from deepnode.workflow.starters import starters
 
 _STARTS = 5
 _IDLE_SECONDS = 5
@@ -54,7 +54,7 @@ def start_and_memory(url: str) -> Iterator[tuple[str, str]]:
 
 def commands(_url: str) -> Iterator[tuple[str, str]]:
     with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "flow.yaml").write_text(templates()["assistant"])
+        Path(folder, "flow.yaml").write_text(starters()["assistant"])
         for arguments in (["--help"], ["validate", "flow.yaml"]):
             seconds = []
             for _ in range(_STARTS):

@@ -21,7 +21,7 @@ from deepnode.spec.registry import node_types
 from deepnode.spec.usage import Usage
 from deepnode.workflow.model import Edge, Node, Workflow
 from deepnode.workflow.parsing import parse_document
-from deepnode.workflow.templates import templates, with_model
+from deepnode.workflow.starters import starters, with_model
 
 ROOT = Path(__file__).parents[1]
 DIALECT = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
@@ -79,9 +79,9 @@ def table(kind: str, subject: str) -> str:
         for path, methods in create_app(token="").openapi()["paths"].items():
             route = path.removeprefix("/api/v1")
             rows += [(f"`{method.upper()} {route}`", about["description"]) for method, about in methods.items()]
-    elif kind == "templates":
+    elif kind == "starters":
         rows = [("Name", "What it does")]
-        rows += [(f"`{name}`", parse_document(text.encode())["description"]) for name, text in templates().items()]
+        rows += [(f"`{name}`", parse_document(text.encode())["description"]) for name, text in starters().items()]
     elif kind == "models":
         rows = [("`provider`", "Everyday model", "Stronger model")]
         rows += [(f"`{name}`", f"`{each.everyday}`", f"`{each.stronger}`") for name, each in SUGGESTED.items()]
@@ -122,9 +122,9 @@ def generated_files() -> dict[Path, str]:
         files[page] = MARKED.sub(
             lambda m: m[1] + (example(m[3]) if m[2] == "example" else table(m[2], m[3])) + m[4], text
         )
-    for name, text in templates().items():
+    for name, text in starters().items():
         model = {"provider": "openai", "model": suggested_model("openai")}
-        files[ROOT / "nodes/deepnode/templates" / f"{name}.yaml"] = with_model(text, model)
+        files[ROOT / "nodes/deepnode/starters" / f"{name}.yaml"] = with_model(text, model)
     return files
 
 

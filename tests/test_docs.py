@@ -13,7 +13,7 @@ from deepnode.spec.usage import Usage
 from deepnode.workflow.parsing import parse_document, read_document
 from tests.support.forking import put_on_path, run_module
 from tests.support.replies import call
-from tests.support.servers import ROOT, TEMPLATES, missing
+from tests.support.servers import ROOT, STARTERS, missing
 
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -160,7 +160,7 @@ def test_links_lead_somewhere(page):
         assert not anchor or anchor in [heading.lower().replace(" ", "-") for heading in headings]
 
 
-@pytest.mark.parametrize("example", sorted(TEMPLATES.glob("*.yaml")), ids=lambda path: path.name)
+@pytest.mark.parametrize("example", sorted(STARTERS.glob("*.yaml")), ids=lambda path: path.name)
 def test_the_templates_fit_the_published_schema(example):
     check_schema("workflow", read_document(example))
-    check_schema("cases", read_document(TEMPLATES / "cases" / example.name))
+    check_schema("cases", read_document(STARTERS / "cases" / example.name))

@@ -29,7 +29,7 @@ async def test_from_an_empty_canvas_to_an_approved_file(canvas, provider):
 
     await canvas.select("AI Model")
     await settings.get_by_label("Provider").select_option("OpenAI-compatible")
-    await settings.get_by_label("Address").fill(provider.url)
+    await settings.get_by_label("URL").fill(provider.url)
     await canvas.button("Add a key").click()
     await page.get_by_label("API key").fill("sk-wrong-key")
     await canvas.button("Test and save").click()
@@ -111,7 +111,7 @@ async def test_the_tour_is_marked_as_scripted_and_one_dialog_makes_it_real(canva
 
     await canvas.button("Use a real model").click()
     await canvas.button("OpenAI-compatible").click()
-    await canvas.dialog.get_by_label("Address").fill(provider.url)
+    await canvas.dialog.get_by_label("URL").fill(provider.url)
     await canvas.button("Connect").click()
     await canvas.assert_accessible()
     await canvas.button("Use this model").click()

@@ -67,7 +67,7 @@ async def test_permissions_and_a_service_key_are_set_in_the_panel(canvas, provid
     await canvas.button("Add a key").click()
     for label, text in (
         ("Name", "shop"),
-        ("The only address to send it to", provider.root),
+        ("The only URL to send it to", provider.root),
         ("Key", "sk-test-shop-key"),
     ):
         await canvas.dialog.get_by_label(label, exact=True).fill(text)

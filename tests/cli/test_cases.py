@@ -6,7 +6,7 @@ import yaml
 
 from tests.support.nodes import model_config, save, workflow
 from tests.support.replies import Reply, call, calls, task
-from tests.support.servers import ROOT, TEMPLATES
+from tests.support.servers import ROOT, STARTERS
 from tests.support.site import Answer, Site
 
 
@@ -18,7 +18,7 @@ def search():
 
 
 def template(name, search):
-    document = yaml.safe_load((TEMPLATES / f"{name}.yaml").read_text())
+    document = yaml.safe_load((STARTERS / f"{name}.yaml").read_text())
     for node in document["nodes"]:
         if node["type"] == "web_search":
             node["config"] = search
@@ -34,7 +34,7 @@ def run_cases(cli, provider, tmp_path):
     return run
 
 
-@pytest.mark.parametrize("name", sorted(path.stem for path in TEMPLATES.glob("*.yaml")))
+@pytest.mark.parametrize("name", sorted(path.stem for path in STARTERS.glob("*.yaml")))
 def test_every_template_passes_its_cases(cli, tmp_path, search, name):
     (tmp_path / "cases.yaml").write_text(cli("template", name, "--cases").stdout)
     options = ["--set", f"agent.filesystem_root_dir={ROOT}"] if name == "codebase_docs" else []
@@ -128,6 +128,6 @@ def test_the_terminal_shows_the_lane_and_the_grade(cli, provider, tmp_path):
 
 @pytest.mark.databases("postgres")
 def test_cases_leave_nothing_in_a_shared_database(cli, storage):
-    assert cli("test", TEMPLATES / "assistant.yaml", TEMPLATES / "cases/assistant.yaml").returncode == 0
+    assert cli("test", STARTERS / "assistant.yaml", STARTERS / "cases/assistant.yaml").returncode == 0
     assert "no runs yet" in cli("runs").stdout
     assert storage.store.list_namespaces() == []

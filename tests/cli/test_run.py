@@ -9,7 +9,7 @@ import pytest
 
 from tests.support.nodes import helper, model_config, save, workflow
 from tests.support.replies import Reply, call, failure, task
-from tests.support.servers import ROOT, TEMPLATES
+from tests.support.servers import ROOT, STARTERS
 
 GATED = {"enable_filesystem": True, "require_approval": ["write_file"], "subagents": [helper("writer")]}
 
@@ -129,7 +129,7 @@ def test_the_chat_remembers_asks_for_approval_and_forgets(cli, provider, flow):
 
 
 def test_the_tour_runs_with_no_key_and_says_that_it_is_scripted(cli, home):
-    done = cli("run", TEMPLATES / "tour.yaml", stdin="hi\ny\n")
+    done = cli("run", STARTERS / "tour.yaml", stdin="hi\ny\n")
     assert "The picnic costs **122**" in done.stdout
     assert done.stderr.startswith("Scripted model")
     assert "Total: 122" in next(home.glob("outputs/*/budget.md")).read_text()

@@ -5,7 +5,7 @@ import pytest
 from deepnode.providers.lineup import SUGGESTED
 from deepnode.providers.settings import PROVIDERS
 from deepnode.workflow.parsing import parse_document
-from deepnode.workflow.templates import templates, with_model
+from deepnode.workflow.starters import starters, with_model
 from tests.support.nodes import model_config
 from tests.support.replies import call
 
@@ -16,7 +16,7 @@ CALLS = {
     "support": call("read_file", file_path="/policy.md"),
     "deep_search": call("reflect", known="Nothing.", missing="Nothing."),
 }
-STARTERS = [name for name, text in templates().items() if "type: ai_model" in text]
+STARTERS = [name for name, text in starters().items() if "type: ai_model" in text]
 
 
 @pytest.mark.parametrize("kind", PROVIDERS)
@@ -24,7 +24,7 @@ STARTERS = [name for name, text in templates().items() if "type: ai_model" in te
 async def test_three_turns_with_a_tool_call_in_each(send, provider, starter, kind):
     provider.service = {"openrouter": "openrouter", "openai_compatible": "deepseek"}.get(kind, "openai")
     name = SUGGESTED[kind].everyday if kind in SUGGESTED else "a-model-with-no-price"
-    document = parse_document(with_model(templates()[starter], model_config(provider, kind, model=name)).encode())
+    document = parse_document(with_model(starters()[starter], model_config(provider, kind, model=name)).encode())
     verdicts = iter(["TOOL 3", "DEEP_RESEARCH", "TOOL 3"])
 
     def respond(request):

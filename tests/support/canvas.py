@@ -26,7 +26,7 @@ class Canvas:
 
     async def open(self, document=None):
         await self.page.goto(f"{self.server.url}/#token={TOKEN}")
-        await expect(self.page.get_by_text("Start from a template")).to_be_visible()
+        await expect(self.page.get_by_text("Choose a starter")).to_be_visible()
         if document:
             self.server.put(document)
             await self.page.goto(f"{self.server.url}/#/workflows/{document['id']}")

@@ -10,7 +10,7 @@ from deepnode.spec.control import Control
 from deepnode.workflow.parsing import read_document
 from tests.support.nodes import add_step, model_config, workflow
 from tests.support.replies import Reply, call, failure, task
-from tests.support.servers import TEMPLATES
+from tests.support.servers import STARTERS
 
 
 @pytest.fixture
@@ -35,7 +35,7 @@ async def test_the_code_writing_example_runs_end_to_end(send, provider, monkeypa
         "I wrote add(), and fixed what the review found.",
     )
     provider.script(call("read_file", file_path="/add.py"), "It subtracts.", to="You review code")
-    run = await send(read_document(TEMPLATES / "code_writer.yaml"), "Write add()")
+    run = await send(read_document(STARTERS / "code_writer.yaml"), "Write add()")
     assert run.output == "I wrote add(), and fixed what the review found.\n\nFiles: /add.py"
     assert "a - b" in provider.sent_to("You review code")[-1].results[0]
     assert send.runs.records.output_files(run.run_id, "agent", ["/add.py"]) == {

@@ -74,7 +74,7 @@ def problems(document):
             "antropic",
             "node 'model', setting 'provider': 'antropic' is not allowed. Did you mean 'anthropic'?",
         ),
-        ("nodes.1.config.provider", "openai_compatible", "setting 'base_url': this provider needs an address"),
+        ("nodes.1.config.provider", "openai_compatible", "setting 'base_url': this provider needs a URL"),
         (
             "nodes.1.config.prices",
             {"m": {"input": 1, "output": 2, "inptu": 1}},

@@ -79,7 +79,7 @@ export function fragmentOf(workflow: Workflow, ids: ReadonlySet<string>): Fragme
   };
 }
 
-/** A copy to paste: new ids, also where its templates name one another, and a place that is not taken. */
+/** A copy to paste: new ids, also where its expressions name one another, and a place that is not taken. */
 export function copyOf(fragment: Fragment, workflow: Workflow): Fragment {
   const taken = new Set(workflow.nodes.map((node) => node.id));
   const ids = new Map<string, string>();

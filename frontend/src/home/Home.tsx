@@ -24,7 +24,7 @@ const GRID = "mt-3 grid gap-3 sm:grid-cols-2 lg:grid-cols-3";
 
 export function Home() {
   const workflows = useQuery({ queryKey: ["workflows"], queryFn: () => data(api.GET("/api/v1/workflows")) });
-  const templates = useQuery({ queryKey: ["templates"], queryFn: () => data(api.GET("/api/v1/templates")) }).data;
+  const starters = useQuery({ queryKey: ["starters"], queryFn: () => data(api.GET("/api/v1/templates")) }).data;
   const providers = useProviders() ?? [];
   const credentials = useCredentials() ?? [];
   const [withoutModel, setWithoutModel] = useState<Workflow>();
@@ -46,12 +46,12 @@ export function Home() {
     create.mutate(loadWorkflow(id).then(({ workflow }) => ({ ...workflow, name: `${name} (copy)`, active: false })));
 
   function start(id: string, candidates = providers) {
-    const template = templates?.find((each) => each.id === id);
+    const starter = starters?.find((each) => each.id === id);
     const model = readyModel(candidates, credentials);
-    if (!template || create.isPending) return;
-    if (!needsModel(template)) create.mutate(template);
-    else if (model) create.mutate(withModel(template, model));
-    else setWithoutModel(template);
+    if (!starter || create.isPending) return;
+    if (!needsModel(starter)) create.mutate(starter);
+    else if (model) create.mutate(withModel(starter, model));
+    else setWithoutModel(starter);
   }
 
   return (
@@ -69,7 +69,7 @@ export function Home() {
       </header>
       <main className="space-y-9">
         {workflows.error && <Note tone="bad">{workflows.error.message}</Note>}
-        {workflows.data?.length === 0 && templates && (
+        {workflows.data?.length === 0 && starters && (
           <Welcome
             ready={providers.filter((provider) => provider.environment_key && provider.suggested_model)}
             onTour={() => start("tour")}
@@ -102,9 +102,9 @@ export function Home() {
           </section>
         )}
         <section>
-          <h2 className="heading">Start from a template</h2>
+          <h2 className="heading">Choose a starter</h2>
           <ul className={GRID}>
-            {templates?.map((each) => (
+            {starters?.map((each) => (
               <Card
                 key={each.id}
                 title={each.name ?? each.id}

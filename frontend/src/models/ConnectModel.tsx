@@ -82,7 +82,7 @@ function Steps({
     >
       {!models && !provider.needs_key && (
         <label className="block space-y-1.5">
-          <span className="block text-sm font-medium">Address</span>
+          <span className="block text-sm font-medium">URL</span>
           <input
             className="input"
             placeholder={provider.url || "http://localhost:8080/v1"}

@@ -63,7 +63,7 @@ export function ServiceCredentialField({ value, onChange, input, node }: WidgetP
             }}
           >
             {text("Name", "name")}
-            {provider === "http" && text("The only address to send it to", "base_url")}
+            {provider === "http" && text("The only URL to send it to", "base_url")}
             <KeyInput label="Key" required value={draft.secret} onChange={(secret) => setDraft({ ...draft, secret })} />
             {add.error && <Note tone="bad">{add.error.message}</Note>}
             <Button look="primary" type="submit" busy={add.isPending}>

@@ -24,11 +24,11 @@ import {
   type Schema,
   type WidgetProps,
 } from "./schema";
-import { TemplateField } from "./TemplateField";
+import { ExpressionField } from "./ExpressionField";
 import { ChoicesField, ToolsField } from "./ToolsField";
 
 const WIDGETS: Record<string, ComponentType<WidgetProps>> = {
-  template: TemplateField,
+  template: ExpressionField,
   line: TextField,
   tools: ToolsField,
   all_tools: ToolsField,

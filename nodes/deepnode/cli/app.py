@@ -49,18 +49,20 @@ def _options(
 
 @app.command()
 def template(
-    name: Annotated[str, typer.Argument(metavar="[NAME]", help="Leave it out to list them.")] = "",
+    name: Annotated[
+        str, typer.Argument(metavar="[NAME]", help="The starter's name. Leave it out to list them all.")
+    ] = "",
     cases: Annotated[bool, typer.Option("--cases", help="Print its cases for `deepnode test` instead.")] = False,
     model: Annotated[
-        str, typer.Option(metavar="PROVIDER:NAME", help="By default, the suggested model of a provider that has a key.")
+        str, typer.Option(metavar="PROVIDER:NAME", help="The model to use. By default, one whose key you have.")
     ] = "",
 ) -> None:
-    """Print a workflow to start from."""
-    from deepnode.workflow.templates import obstacle_to, starting_model, templates, with_model
+    """Print a starter, which is a ready-made workflow."""
+    from deepnode.workflow.starters import obstacle_to, starters, starting_model, with_model
 
-    found = templates(cases=cases)
+    found = starters(cases=cases)
     if name and name not in found:
-        raise InputError(f"There is no template '{name}'. {suggest(name, found)}")
+        raise InputError(f"There is no starter '{name}'. {suggest(name, found)}")
     if name and "type: ai_model" in found[name]:
         from deepnode.storage.storage import Storage
 
@@ -69,7 +71,7 @@ def template(
         if obstacle := obstacle_to(settings):
             say(f"Warning: {obstacle}", "yellow")
     elif model:
-        raise InputError("--model needs the name of a template that has a real model, such as assistant.")
+        raise InputError("--model needs the name of a starter that has a real model, such as assistant.")
     print(found[name].rstrip() if name else "\n".join(found))
 
 
@@ -78,7 +80,7 @@ def run(
     file: WorkflowFile,
     message: Annotated[
         str | None,
-        typer.Option("--message", "-m", metavar="TEXT", help="The message; - reads it from stdin."),
+        typer.Option("--message", "-m", metavar="TEXT", help="The message. Use - to read it from stdin."),
     ] = None,
     user: Annotated[str, typer.Option(help="Who is speaking. Each user has their own memory.")] = "local",
     chat: Annotated[str | None, typer.Option(help="Keeps this conversation apart from the user's others.")] = None,
@@ -113,9 +115,9 @@ def run(
 
 @app.command()
 def resume(
-    run_id: Annotated[str, typer.Argument(metavar="RUN_ID", help="As printed when the run paused.")],
+    run_id: Annotated[str, typer.Argument(metavar="RUN_ID", help="The id that was printed when the run paused.")],
     approve: Annotated[bool, typer.Option("--approve", help="Run all of the waiting calls.")] = False,
-    reject: Annotated[bool, typer.Option("--reject", help="Run none of them.")] = False,
+    reject: Annotated[bool, typer.Option("--reject", help="Run none of the waiting calls.")] = False,
     reason: Annotated[str, typer.Option(help="What the agent is told with --reject.")] = "",
     as_json: AsJson = False,
     folder: OutFolder = None,
@@ -177,7 +179,7 @@ def test(
     settings: Annotated[
         list[str] | None, typer.Option("--set", metavar="NODE.KEY=VALUE", help="Change a setting.")
     ] = None,
-    compare: Annotated[str, typer.Option(metavar="NODE.KEY", help="Run with this switch on, and then off.")] = "",
+    compare: Annotated[str, typer.Option(metavar="NODE.KEY", help="Run with this setting on, and then off.")] = "",
     junit: Annotated[Path | None, typer.Option(metavar="PATH", help="Also write JUnit XML.")] = None,
 ) -> None:
     """Check a workflow's answers, tool calls, todos, files and cost against written cases."""

@@ -23,7 +23,7 @@ def add(
     name: CredentialName,
     provider: Annotated[str, typer.Option(help="Whose key it is. Not needed when NAME is the provider.")] = "",
     base_url: Annotated[
-        str, typer.Option(help="The only address to send it to. By default, the environment's or the provider's.")
+        str, typer.Option(help="The only URL to send it to. By default, the environment's or the provider's.")
     ] = "",
     replace: Annotated[bool, typer.Option("--replace", help="Overwrite a credential of this name.")] = False,
 ) -> None:
@@ -41,9 +41,7 @@ def add(
     Storage().credentials.add(credential, check_secret(secret, credential.provider), replace=replace)
     out.print(f"Stored '{credential.name}'. Use it with this setting of the node: credential: {credential.name}")
     if credential.base_url and not base_url:
-        out.print(
-            printable(f"It is sent only to {credential.base_url}, the address in the environment."), soft_wrap=True
-        )
+        out.print(printable(f"It is sent only to {credential.base_url}, the URL in the environment."), soft_wrap=True)
 
 
 @app.command("list")

@@ -21,7 +21,9 @@ class LogFormat(StrEnum):
     PLAIN = "plain"
 
 
-LogOption = Annotated[LogFormat, typer.Option(help="Of the log on stderr. `auto` is plain on a terminal, else JSON.")]
+LogOption = Annotated[
+    LogFormat, typer.Option(help="The log's format. `auto` is plain on a terminal, and JSON elsewhere.")
+]
 
 
 @app.command()
@@ -79,9 +81,11 @@ def prune(
     conversations: Annotated[
         float, typer.Option(min=0, metavar="DAYS", help="Forget conversations with no turn for this long.")
     ] = 180,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only count them.")] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Count what would be removed, and remove nothing.")
+    ] = False,
 ) -> None:
-    """Remove old runs and idle conversations. Whatever runs or waits is kept."""
+    """Remove old runs and idle conversations. Runs that are under way or waiting are kept."""
     from deepnode.runs.pruning import prune_conversations, prune_runs
     from deepnode.storage.environment import Environment
     from deepnode.storage.storage import Storage

@@ -130,7 +130,7 @@ class _Undefined(StrictUndefined):
 
 
 class _Metering(NodeTransformer):
-    """Routes every loop, and every value that a template builds or prints, through the budget."""
+    """Routes every loop, and every value that an expression builds or prints, through the budget."""
 
     def generic_visit(self, node: nodes.Node, *args: Any, **kwargs: Any) -> nodes.Node:
         node = super().generic_visit(node, *args, **kwargs)

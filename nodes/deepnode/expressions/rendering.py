@@ -51,7 +51,7 @@ def _clock(zone: object) -> dict[str, Any]:
     return {"now": now, "today": now.date()}
 
 
-def template_variables(state: Mapping[str, Any], text: str = "") -> dict[str, Any]:
+def expression_variables(state: Mapping[str, Any], text: str = "") -> dict[str, Any]:
     """What expressions see. `text` stands in for `trigger.text` when the host gave none."""
     speaker = Speaker.of(state)
     outputs = state.get("node_outputs") or {}
@@ -137,4 +137,4 @@ def render(source: str, variables: Mapping[str, Any], *, node: str, setting: str
 
 def render_setting(source: str, state: Mapping[str, Any], *, node: str, setting: str) -> str:
     """Renders a step's expression against its state. A mistake raises a ConfigError that names both."""
-    return render(source, template_variables(state), node=node, setting=setting)
+    return render(source, expression_variables(state), node=node, setting=setting)

@@ -50,7 +50,7 @@ def drawable(given: Any) -> dict[str, Any]:
         if end not in ids
     ]
     if "/" in workflow.id:
-        problems.append(Problem("the id is part of an address, so it cannot hold a '/'. Change it.", "id"))
+        problems.append(Problem("the id is part of a URL, so it cannot hold a '/'. Change it.", "id"))
     if problems:
         raise ConfigError(problems)
     return workflow.model_dump(mode="json", exclude_unset=True)

@@ -36,7 +36,7 @@ class Position(NodeConfig):
 class Node(NodeConfig):
     """A node of a workflow."""
 
-    id: Annotated[Name, AfterValidator(_node_id)] = Field(description="Unique. Edges and templates use it.")
+    id: Annotated[Name, AfterValidator(_node_id)] = Field(description="A unique name, which edges and expressions use.")
     type: Annotated[Name, AfterValidator(str.lower)] = Field(description="The node type.")
     config: dict[str, Any] = Field({}, description="Its settings.")
     label: Trimmed = Field("", description="Its name on the canvas.")
@@ -63,11 +63,11 @@ class Workflow(NodeConfig):
 
     format: Annotated[int, AfterValidator(_known_format)] = Field(description="Always 1.")
     id: Name = Field(max_length=200, description="Keeps its conversations and files apart from other workflows'.")
-    name: Trimmed = Field("", description="Its name for people.")
-    description: Trimmed = Field("", description="What it is for.")
+    name: Trimmed = Field("", description="The name that the canvas shows.")
+    description: Trimmed = Field("", description="What it does. A chat bot introduces itself with this.")
     active: bool = Field(False, description="Whether a server should start its triggers. `deepnode run` ignores it.")
     timezone: Annotated[Name, AfterValidator(lambda name: name if name == "UTC" else zone_named(name).key)] = Field(
-        "UTC", description="The time zone of `now` and `today` in templates, such as `Europe/Berlin`."
+        "UTC", description="The time zone of `now` and `today` in expressions, such as `Europe/Berlin`."
     )
     nodes: list[Node] = Field(max_length=limits.WORKFLOW_NODES, description="The nodes.")
     edges: list[Edge] = Field([], description="The connections. Their order is the order of inputs and tools.")

@@ -1,4 +1,4 @@
-"""What there is to build with: node types and templates."""
+"""What there is to build with: node types and starters."""
 
 from typing import Any
 
@@ -10,7 +10,7 @@ from deepnode.spec.registry import node_types
 from deepnode.workflow.library import drawable
 from deepnode.workflow.model import Workflow
 from deepnode.workflow.parsing import parse_document
-from deepnode.workflow.templates import templates
+from deepnode.workflow.starters import starters
 
 router = APIRouter(tags=["catalog"])
 
@@ -39,5 +39,5 @@ def list_node_types() -> list[dict[str, Any]]:
 
 @router.get("/templates", response_model=list[Workflow], response_model_exclude_unset=True)
 def list_templates() -> list[dict[str, Any]]:
-    """The workflows to start from."""
-    return [drawable(parse_document(text.encode())) for text in templates().values()]
+    """The starters, which are ready-made workflows."""
+    return [drawable(parse_document(text.encode())) for text in starters().values()]

@@ -93,7 +93,7 @@ async def save_workflow(
     if problems := pasted_keys(document):
         raise ConfigError(problems)
     if document["id"] != id:
-        raise InputError(f"The workflow's id is '{document['id']}', but the address has '{id}'. Make them the same.")
+        raise InputError(f"The workflow's id is '{document['id']}', but the URL has '{id}'. Make them the same.")
     over = if_match.removeprefix("W/").strip('"') if if_match else None
     stored = await services.call(services.workflows.save, document, over=over, only_new=if_none_match == "*")
     await services.triggers.notice_change()

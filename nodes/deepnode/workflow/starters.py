@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from importlib.resources import files
 
-from deepnode.providers.endpoints import environment_key, environment_url, own_credential
+from deepnode.providers.endpoints import environment_key, environment_url, own_credential, works_from_environment
 from deepnode.providers.lineup import SUGGESTED, retirement_of, suggested_model
 from deepnode.providers.settings import PROVIDERS, split_model_name
 from deepnode.spec.errors import InputError
@@ -14,15 +14,13 @@ from deepnode.storage.credentials import Credentials
 _MODEL_SETTINGS = re.compile(r"(?<=type: ai_model\n    config: ).*")
 
 
-def templates(*, cases: bool = False) -> dict[str, str]:
-    """Each template's YAML, or that of its cases, by name."""
-    found = sorted(
-        files("deepnode").joinpath("templates/cases" if cases else "templates").iterdir(), key=lambda file: file.name
-    )
+def starters(*, cases: bool = False) -> dict[str, str]:
+    """Each starter's YAML, or that of its cases, by name."""
+    found = sorted(files("deepnode").joinpath("starters/cases" if cases else "starters").iterdir(), key=str)
     return {file.name.removesuffix(".yaml"): file.read_text("utf-8") for file in found if file.name.endswith(".yaml")}
 
 
-def with_model(template: str, settings: Mapping[str, str]) -> str:
+def with_model(starter: str, settings: Mapping[str, str]) -> str:
     """Changes the text itself, so that its comments and layout stay."""
 
     def scalar(value: str) -> str:
@@ -31,7 +29,7 @@ def with_model(template: str, settings: Mapping[str, str]) -> str:
         )
 
     listed = ", ".join(f"{key}: {scalar(value)}" for key, value in settings.items() if value)
-    return _MODEL_SETTINGS.sub(lambda _: f"{{{listed}}}", template)
+    return _MODEL_SETTINGS.sub(lambda _: f"{{{listed}}}", starter)
 
 
 def starting_model(wanted: str, credentials: Credentials | None) -> dict[str, str]:
@@ -57,7 +55,7 @@ def obstacle_to(settings: Mapping[str, str]) -> str:
     provider = settings["provider"]
     if retirement := retirement_of(provider, settings["model"]):
         return str(retirement)
-    if settings["credential"] or environment_key(provider) or environment_url(provider) or provider == "ollama":
+    if settings["credential"] or works_from_environment(provider):
         return ""
     if provider == "openai_compatible":
         return "add your server's base_url to the model's settings, such as http://localhost:8080/v1."

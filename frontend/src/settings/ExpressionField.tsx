@@ -77,7 +77,7 @@ function complete(context: CompletionContext, nodeId: string, types: NodeTypes) 
 }
 
 /** A prompt editor that completes `{{ node.port }}`. */
-export function TemplateField({ value, onChange, input, node }: WidgetProps) {
+export function ExpressionField({ value, onChange, input, node }: WidgetProps) {
   const types = useNodeTypes();
   const parent = useRef<HTMLDivElement>(null);
   const view = useRef<EditorView>(null);
