@@ -12,8 +12,8 @@ from langgraph.graph.state import CompiledStateGraph
 from deepnode.agent.capabilities.files import files
 from deepnode.agent.capabilities.planning import planning
 from deepnode.agent.capabilities.research.grading import grading
-from deepnode.agent.capabilities.research.reflection import last_check, reflection
-from deepnode.agent.capabilities.research.triage import triage
+from deepnode.agent.capabilities.research.reflection import last_check, last_reflection, reflection
+from deepnode.agent.capabilities.research.triage import has_full_effort, triage
 from deepnode.agent.capabilities.shell import shell
 from deepnode.agent.capabilities.skills_and_memory import skills_and_memory
 from deepnode.agent.capabilities.structured_output import structured_output
@@ -80,27 +80,29 @@ def build_agent(
         utility = ModelChoice(models[config.utility_model], fallback) if config.utility_model else choice
         own = names.select(helper.tools if helper else config.lead_tools)
         lookups = [name for name in names.select(config.lookup_tools) if name in own]
-        # Outermost first.
+        # Each wraps those below it: a request passes down this list, and its result comes back up.
         capabilities = [
-            tool_results(),
-            repeats(),
-            corrections(),
-            triage(config, utility, own),
-            reflection(config, lookups),
+            tool_results(),  # First: it names each call for all below, and reports what the model will see.
+            repeats(),  # It counts refused calls too.
+            corrections(),  # Above approvals, so that a person sees the arguments that will really run.
+            triage(config, utility, own),  # It drops the fixed prompt and most tools, before the rest add theirs.
+            reflection(config, lookups, has_full_effort),  # Nobody is asked about a lookup that it would refuse.
             approvals(gated),
-            offloading(choice),
-            tool_runs(),
-            grading(config, utility, lookups, gated),
+            offloading(choice),  # Above tool_runs, so that it saves results without their secrets.
+            tool_runs(),  # Below approvals: a call counts as started only once it may run.
+            grading(config, utility, lookups, gated),  # Above the tool alone, so that its second search is one call.
+            # These bring tools, and their prompt text goes in this order.
             planning(config),
             files(config, choice),
             shell(config),
             subagents(config, helpers),
             Capability(tools=[offered[name] for name in own]),
             tool_search(config, [offered[name] for name in own]),
-            skills_and_memory(config),
-            summaries(choice, utility),
+            skills_and_memory(config),  # Below those that hide tools, and last in the prompt, which keeps it cached.
+            summaries(choice, utility, last_reflection),  # It measures the whole prompt and the offered tools.
+            # These ask again, with the same summarised history.
             structured_output(config, is_lead=helper is None),
-            last_check(config, lookups),
+            last_check(config, lookups, has_full_effort),
             second_chance(),
             model_call(choice),
         ]
@@ -121,7 +123,7 @@ def build_agent(
 
 def _checked_models(config: AgentConfig, wired: Model, tools: Sequence[str] | None, node_id: str) -> dict[str, Model]:
     """The models that settings name, with the wired one under the empty name. Raises every problem at once."""
-    problems = [problem for template in config.templates() if (problem := syntax_problem(*template))]
+    problems = [problem for each in config.templates() if (problem := syntax_problem(*each))]
     models = {"": wired}
     for setting, name in config.model_names().items():
         try:

@@ -14,14 +14,18 @@ _BACKENDS = {"state": "For one message", "filesystem": "On disk, shared by all u
 class SubagentConfig(NodeConfig):
     """A helper that the main agent can hand a task to."""
 
-    name: Name = Field(max_length=64, title="Name", description="What the main agent calls it. Unique.")
+    name: Name = Field(max_length=64, title="Name", description="A unique name, by which the main agent calls it.")
     description: Annotated[Name, Hint("text")] = Field(
         title="Description", description="Tells the main agent when to use it."
     )
-    system_prompt: Annotated[Name, Hint("template")] = Field(title="System prompt", description="Its instructions.")
-    model: Annotated[Trimmed, Hint("model")] = Field("", title="Model", description="Empty means the wired model.")
+    system_prompt: Annotated[Name, Hint("template")] = Field(
+        title="System prompt", description="The subagent's instructions."
+    )
+    model: Annotated[Trimmed, Hint("model")] = Field(
+        "", title="Model", description="Leave it empty to use the agent's model."
+    )
     tools: Annotated[list[Name] | None, Hint("tools")] = Field(
-        None, title="Tools", description="The wired tools that it may call. Left out means all."
+        None, title="Tools", description="The connected tools that it may call. By default, all of them."
     )
 
 
@@ -32,7 +36,9 @@ class PermissionRule(NodeConfig):
     operations: list[Literal["read", "write"]] = Field(
         ["read", "write"], min_length=1, title="Operations", description="`write` covers editing and deleting."
     )
-    mode: Literal["allow", "deny", "ask"] = Field(title="Mode", description="`ask` waits for a person's decision.")
+    mode: Literal["allow", "deny", "ask"] = Field(
+        title="Mode", description="With `ask`, a person has to approve each call."
+    )
 
 
 class AgentConfig(NodeConfig):
@@ -41,7 +47,7 @@ class AgentConfig(NodeConfig):
     system_prompt: Annotated[str, Hint("template")] = Field(
         "",
         title="System prompt",
-        description="The agent's instructions. `{{ trigger.text }}` and the like insert values.",
+        description="The agent's instructions. You can insert values with expressions, such as `{{ trigger.text }}`.",
     )
     conversation_memory: bool = Field(
         False,
@@ -49,13 +55,15 @@ class AgentConfig(NodeConfig):
         description="Remembers the conversation from one message to the next.",
     )
     enable_todos: bool = Field(False, title="Planning", description="Keeps a todo list for longer work.")
-    enable_filesystem: bool = Field(False, title="Files", description="Can read, write, edit, search and delete files.")
+    enable_filesystem: bool = Field(
+        False, title="Files", description="Lets the agent read, write, edit, search and delete files."
+    )
     filesystem_backend: Annotated[
         Literal["state", "filesystem", "store"], Hint(show_when={"enable_filesystem": True}, labels=_BACKENDS)
     ] = Field(
         "state",
         title="Keep files",
-        description="Where files live, and so how long they last and who sees them.",
+        description="Where files are stored. This decides how long they last and who can see them.",
     )
     filesystem_root_dir: Annotated[
         Trimmed,
@@ -67,68 +75,92 @@ class AgentConfig(NodeConfig):
     ] = Field(
         "",
         title="Root folder",
-        description="The agent reaches nothing outside it. Empty means this node's own folder in the data directory.",
+        description="The agent cannot reach files outside this folder. Leave it empty to give the node a folder of "
+        "its own in the data directory.",
     )
     subagents: list[SubagentConfig] = Field(
         [],
         max_length=limits.SUBAGENTS,
         title="Subagents",
-        description="Helpers with their own prompt and context, to which the agent hands work.",
+        description="Helpers that the agent can give tasks to. Each has its own prompt and context.",
     )
     require_approval: Annotated[list[Name], Hint("all_tools")] = Field(
-        [], title="Ask before", description="Tools that wait for a person's decision, in subagents too."
+        [],
+        title="Ask before",
+        description="A person has to approve each call to these tools, also when a subagent makes it.",
     )
     enable_triage: Annotated[bool, Hint(group="Research")] = Field(
-        False, title="Triage", description="One short call decides whether a message needs no tools, one round, or all."
+        False,
+        title="Triage",
+        description="A short model call first decides whether a message needs no tools, one round of tools, or the "
+        "whole agent.",
     )
     enable_grading: Annotated[bool, Hint(group="Research")] = Field(
-        False, title="Grading", description="Drops irrelevant lookup results, searches once more, and flags a gap."
+        False,
+        title="Grading",
+        description="Removes irrelevant search results, tries one better query, and tells the agent if nothing was "
+        "found.",
     )
     enable_reflection: Annotated[bool, Hint(group="Research")] = Field(
         False,
         title="Reflection",
-        description="Takes stock around each lookup, repeats none, and is sent back once if todos are open.",
+        description="The agent notes what it knows before and after each search, and cannot repeat one. If it "
+        "answers with open todos, it is asked once to finish them.",
     )
     lookup_tools: Annotated[list[Name], Hint("tools", group="Research")] = Field(
-        ["web_search"], title="Lookups", description="The tools that grading and reflection treat as lookups."
+        ["web_search"], title="Lookups", description="The search tools that grading and reflection apply to."
     )
     utility_model: Annotated[Trimmed, Hint("model", group="Research")] = Field(
         "", title="Utility model", description="A cheaper model for triage, grading and summaries."
     )
     skills: Annotated[list[Name], Hint(group="Workspace", grants="Reads skills from")] = Field(
-        [], title="Skills", description="Folders of `SKILL.md` skills. They are read-only, and loaded on demand."
+        [],
+        title="Skills",
+        description="Folders with a `SKILL.md` file of instructions, which the agent reads when a task needs them.",
     )
     memory_files: Annotated[list[Name], Hint(group="Workspace")] = Field(
         [],
         title="Memory files",
-        description="Paths of files that are always in the prompt. The agent edits them, and each user has their own.",
+        description="Files in which the agent keeps facts about a user. They are always in the prompt, and each user"
+        " has their own.",
     )
     permissions: Annotated[list[PermissionRule], Hint(group="Workspace")] = Field(
-        [], title="Permissions", description="Rules for paths, in subagents too. The first that matches wins."
+        [],
+        title="Permissions",
+        description="Rules for which files the agent and its subagents may use. The first rule that matches applies.",
     )
     enable_execute: Annotated[bool, Hint(group="Workspace", grants="Runs shell commands in a sandbox")] = Field(
         False, title="Shell", description="Runs commands on the root folder, in a sandbox with no network or secrets."
     )
     output_schema: Annotated[dict[str, Any] | None, AfterValidator(checked_schema), Hint("json", advanced=True)] = (
-        Field(None, title="Output schema", description="A JSON Schema. The validated answer leaves through `data`.")
+        Field(
+            None,
+            title="Output schema",
+            description="A JSON Schema that the answer has to match. The `data` port holds the parsed answer.",
+        )
     )
     lead_tools: Annotated[list[Name] | None, Hint("tools", advanced=True)] = Field(
         None,
         title="Main agent's tools",
-        description="The wired tools that the main agent may call; the rest are for subagents. Left out means all.",
+        description="The connected tools that the main agent may call. Only subagents can call the rest. By default,"
+        " it may call all of them.",
     )
     enable_tool_search: Annotated[bool, Hint(advanced=True)] = Field(
         False,
         title="Load tools on demand",
-        description="For many wired tools: the model sees their names, and loads the ones that it needs.",
+        description="Saves tokens when many tools are connected. The model sees only their names, and loads the ones"
+        " that it needs.",
     )
     initial_files: Annotated[dict[Trimmed, str], Hint("files", True, {"enable_filesystem": True})] = Field(
         {},
         title="Initial files",
-        description="Path to text, for files that are there at the start. An existing file is not overwritten.",
+        description="Files to create before the agent starts, each with a path and a text. An existing file is not "
+        "overwritten.",
     )
     input_template: Annotated[str, Hint("template", advanced=True)] = Field(
-        "", title="Input template", description="A template. When set, its text replaces the incoming messages."
+        "",
+        title="Input template",
+        description="A text that the agent gets in place of the incoming message. It can hold expressions.",
     )
     system_prompt_fallback: Annotated[bool, Hint(advanced=True)] = Field(
         True,
@@ -137,32 +169,40 @@ class AgentConfig(NodeConfig):
         "the system role. The copy is never saved.",
     )
     max_model_calls: Annotated[int, Hint(advanced=True, example="100")] = Field(
-        100, ge=1, title="Model call limit", description="Per execution, subagents and summaries included."
+        100,
+        ge=1,
+        title="Model call limit",
+        description="The most model calls for one message, including those of subagents and summaries.",
     )
     max_cost_usd: Annotated[float | None, Hint(advanced=True)] = Field(
         None,
         gt=0,
         title="Cost limit (USD)",
-        description="No model call starts once an execution has cost this much.",
+        description="The agent stops before its next model call once a message has cost this much.",
     )
     max_total_tokens: Annotated[int | None, Hint(advanced=True)] = Field(
         None,
         gt=0,
         title="Token limit",
-        description="No model call starts once an execution has used this many tokens. It needs no price.",
+        description="The agent stops before its next model call once a message has used this many tokens. This also "
+        "works for a model with no known price.",
     )
     max_seconds: Annotated[float, Hint(advanced=True)] = Field(
-        1800, gt=0, title="Time limit (seconds)", description="Per execution. Waiting for a person does not count."
+        1800,
+        gt=0,
+        title="Time limit (seconds)",
+        description="The longest that the agent may work on one message. Time spent waiting for a person does not "
+        "count.",
     )
     context_window: Annotated[int | None, Hint(advanced=True)] = Field(
         None,
         ge=100,
         title="Context window",
-        description="In tokens. Older history is summarised before it overflows. "
-        "Empty means the model's own, up to 250,000.",
+        description="How many tokens the model can read at once. Older messages are summarised to fit. Leave it "
+        "empty to use the model's own limit, up to 250,000.",
     )
     fallback_model: Annotated[Trimmed, Hint("model", advanced=True)] = Field(
-        "", title="Fallback model", description="Takes over mid-run once a model's retries are spent."
+        "", title="Fallback model", description="Takes over when a model still fails after its retries."
     )
 
     def model_names(self) -> dict[str, str]:

@@ -44,9 +44,9 @@ SPEC = NodeSpec(
         Port(
             "messages",
             "MESSAGES",
-            "The whole conversation, tool calls included; once summarised, the summary and what follows it.",
+            "The whole conversation, with its tool calls. A summary stands in for older messages.",
         ),
-        Port("output", "STRING", "The final answer. Never reasoning, never a subagent's text, never blank."),
+        Port("output", "STRING", "The main agent's final answer, without its reasoning. It is never blank."),
         Port("todos", "ARRAY", "The main agent's todo list, each with its `content` and `status`."),
         Port("files", "FILES", "The files written in this execution, by path."),
         Port("usage", "OBJECT", "Tokens, calls and cost of this execution."),

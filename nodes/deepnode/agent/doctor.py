@@ -1,9 +1,8 @@
 """Tries a model with a few tiny calls through the real agent, and says what works and how to fix the rest."""
 
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 from langchain_core.tools import StructuredTool
 
@@ -15,6 +14,7 @@ from deepnode.providers.checkup import Checkup, Finding
 from deepnode.providers.model import Model
 from deepnode.spec.control import Control
 from deepnode.spec.events import Event, Notice
+from deepnode.spec.steps import StepResult
 from deepnode.spec.text import clip
 from deepnode.spec.usage import Usage
 from deepnode.storage.storage import Storage
@@ -51,19 +51,19 @@ async def examine(model: Model) -> Checkup:
     config = _CONFIG.model_copy(update={"context_window": model.chosen_window})
     agent = build_agent(config, model, [tool], "doctor")
     events: list[Event] = []
-    results: list[dict[str, Any]] = []
+    results: list[StepResult] = []
     with tempfile.TemporaryDirectory(prefix="deepnode-doctor-") as folder:
         storage = Storage(folder, database_url="", redis_url="")
         try:
-            turns = Admission(agent, FileAreas(config, "doctor", "doctor", Path(folder)), storage)
+            admission = Admission(agent, FileAreas(config, "doctor", "doctor", Path(folder)), storage)
             for turn, question in enumerate(_QUESTIONS, 1):
                 state = {"messages": [question], "trigger": {"payload": {"turn": turn}}}
-                results.append(await turns.execute(state, Control(listener=events.append)))
-                if results[-1]["_status"] == "failed":
+                results.append(await admission.execute(state, Control(listener=events.append)))
+                if results[-1].status == "failed":
                     break
         finally:
             storage.close()
-    usage = Usage.sum(Usage(**result["usage"]) for result in results)
+    usage = Usage.sum(result.usage for result in results)
     findings = list(_findings(agent.model, results, events, usage))
     return Checkup(model=model.name, findings=findings, usage=usage)
 
@@ -73,12 +73,10 @@ def no_answer(cause: str) -> list[Finding]:
     return [Finding(check=_ANSWERS, status="failed", detail=cause), *skipped]
 
 
-def _findings(
-    model: Model, results: Sequence[Mapping[str, Any]], events: Sequence[Event], usage: Usage
-) -> Iterator[Finding]:
+def _findings(model: Model, results: Sequence[StepResult], events: Sequence[Event], usage: Usage) -> Iterator[Finding]:
     first, last = results[0], results[-1]
     if not usage.llm_calls:
-        yield from no_answer(first["_error"] or first["output"])
+        yield from no_answer(first.error or first.output)
         return
     yield Finding(check=_ANSWERS, status="ok")
     if model.chat.disable_streaming is True:
@@ -87,26 +85,26 @@ def _findings(
     else:
         yield Finding(check=_STREAMS, status="ok")
     yield _tool_finding(first)
-    if last["_status"] != "completed":
-        yield Finding(check=_HISTORY, status="failed", detail=last["_error"] or last["output"])
+    if last.status != "completed":
+        yield Finding(check=_HISTORY, status="failed", detail=last.error or last.output)
     else:
         # What providers refuse is a history with a call in it.
-        yield Finding(check=_HISTORY, status="ok" if first["usage"]["tool_invocations"] else "skipped")
+        yield Finding(check=_HISTORY, status="ok" if first.usage.tool_invocations else "skipped")
     yield _usage_finding(usage)
     yield _window_finding(model)
     warnings = (event.text for event in events if isinstance(event, Notice) and event.kind == "warning")
     yield from (Finding(check="Adjustments", status="warning", detail=text) for text in dict.fromkeys(warnings))
 
 
-def _tool_finding(result: Mapping[str, Any]) -> Finding:
-    if not result["usage"]["tool_invocations"]:
+def _tool_finding(result: StepResult) -> Finding:
+    if not result.usage.tool_invocations:
         detail = (
-            f"Its reply was: {clip(result['output'], 200)!r}. Choose a model that was trained to call tools. "
+            f"Its reply was: {clip(result.output, 200)!r}. Choose a model that was trained to call tools. "
             "On a local server, also check that tool calling is on, with this model's own chat template."
         )
         return Finding(check=_TOOLS, status="failed", detail=detail)
-    if result["_status"] != "failed" and _CODE not in result["output"]:
-        detail = f"It did not use the result: {clip(result['output'], 200)!r}. A larger model will do better."
+    if result.status != "failed" and _CODE not in result.output:
+        detail = f"It did not use the result: {clip(result.output, 200)!r}. A larger model will do better."
         return Finding(check=_TOOLS, status="warning", detail=detail)
     return Finding(check=_TOOLS, status="ok")
 

@@ -12,6 +12,7 @@ from deepnode.providers.model import Model, adopt_model
 from deepnode.spec.connections import ConnectedTools
 from deepnode.spec.control import Control
 from deepnode.spec.node import BuildContext, Step
+from deepnode.spec.steps import StepResult
 
 
 def build_step(config: AgentConfig, context: BuildContext) -> Step:
@@ -23,18 +24,18 @@ def build_step(config: AgentConfig, context: BuildContext) -> Step:
     )
     areas = FileAreas(config, context.workflow_id, context.node_id, context.base_dir)
 
-    def turns(tools: Sequence[Any], *, is_complete: bool = True) -> Admission:
+    def admission_with(tools: Sequence[Any], *, is_complete: bool = True) -> Admission:
         agent = build_agent(
             config, model, as_tools(tools, context.node_id), context.node_id, knows_all_tools=is_complete
         )
         return Admission(agent, areas, context.storage)
 
     fixed = [entry for entry in wired if not isinstance(entry, ConnectedTools)]
-    unconnected = turns(fixed, is_complete=len(fixed) == len(wired))
+    unconnected = admission_with(fixed, is_complete=len(fixed) == len(wired))
     if len(fixed) == len(wired):
         return unconnected.execute
 
-    async def connect_and_execute(state: Mapping[str, Any], control: Control) -> dict[str, Any]:
+    async def connect_and_execute(state: Mapping[str, Any], control: Control) -> StepResult:
         async def connect() -> list[Any]:
             return [
                 await control.connections.tools(each) if isinstance(each, ConnectedTools) else each for each in wired
@@ -45,7 +46,7 @@ def build_step(config: AgentConfig, context: BuildContext) -> Step:
             try:
                 await asyncio.wait([tools, stop], return_when=asyncio.FIRST_COMPLETED)
                 if tools.done():
-                    return await (await asyncio.to_thread(turns, tools.result())).execute(state, control)
+                    return await (await asyncio.to_thread(admission_with, tools.result())).execute(state, control)
             finally:
                 tools.cancel()
                 stop.cancel()

@@ -14,7 +14,7 @@ from deepnode.spec.usage import Usage
 
 
 class StepInput(dict[str, Any]):
-    """It is also the state dict that templates and `build_deep_agent`'s node take."""
+    """It is also the state dict that expressions and `build_deep_agent`'s node take."""
 
     @property
     def text(self) -> str:

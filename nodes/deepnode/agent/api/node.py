@@ -122,7 +122,7 @@ class DeepAgentNode:
         gone = [caller for caller in self._gone.copy() if caller.is_named_by(state)]
         for caller in gone:
             self._gone.remove(caller)
-        return ended or (gone[-1].result if gone else None)
+        return ended.for_host() if ended else gone[-1].result if gone else None
 
     def forget(self, state: State) -> None:
         """Clears the remembered conversation of this state's user and chat, with its attachments."""
@@ -143,13 +143,13 @@ class DeepAgentNode:
         turn = asyncio.create_task(_outside_host_graph(self._admission().execute(state, control, located)))
         self._running.add(caller)
         try:
-            return await asyncio.shield(turn)
+            return (await asyncio.shield(turn)).for_host()
         except asyncio.CancelledError:
             # Hosts stop work by cancelling it. The turn is still closed and remembered, and `stop` has its result.
             control.stop.set()
             await asyncio.wait([turn])
             if not turn.cancelled() and not turn.exception():
-                caller.result = turn.result()
+                caller.result = turn.result().for_host()
                 self._gone.append(caller)
             raise
         finally:

@@ -17,7 +17,7 @@ class SkillsAndMemory(Middleware):
         scope = current_scope.get()
         skills, memories = scope.execution.workspace.skills, scope.execution.memories
         parts = []
-        if skills and scope.is_thorough:
+        if skills and any(getattr(tool, "name", None) == "read_file" for tool in request.tools):
             parts.append("\n".join([_SKILLS, *(f"- {skill.path}: {skill.description}" for skill in skills.values())]))
         if memories:
             parts.append(_EDITING)

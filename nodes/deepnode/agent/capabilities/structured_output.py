@@ -10,9 +10,13 @@ from langchain_core.messages import AIMessage
 
 from deepnode.agent.config import AgentConfig
 from deepnode.agent.execution.context import current_scope
+from deepnode.agent.execution.journal import Kind
 from deepnode.agent.middleware.base import OFF, Capability, Middleware, ModelHandler, sent_back, with_prompt
 from deepnode.spec.errors import DeepNodeError
 from deepnode.spec.json_schema import schema_faults
+
+DATA = Kind[dict[str, Any]]("data")
+"""The answer as data, under `value`, since it may be null."""
 
 _CORRECTIONS = 2
 _MOST_READINGS = 200
@@ -52,7 +56,7 @@ class StructuredOutput(Middleware):
                 break
             value, faults = _read(str(reply.text), self._schema)
             if not faults:
-                await current_scope.get().execution.journal.note("data", "", {"value": value})
+                await current_scope.get().execution.journal.note(DATA, "", {"value": value})
                 break
             if correction == _CORRECTIONS:
                 raise DeepNodeError(

@@ -11,17 +11,9 @@ from langgraph.errors import GraphBubbleUp
 from pydantic import Field, create_model
 
 from deepnode.agent.config import AgentConfig
-from deepnode.agent.execution.context import Scope, current_scope, current_tool_use
+from deepnode.agent.execution.context import Scope, current_scope
 from deepnode.agent.messages.history import correctable, error_result
-from deepnode.agent.middleware.base import (
-    OFF,
-    Capability,
-    Middleware,
-    ToolHandler,
-    ToolOutcome,
-    flagged,
-    result_of,
-)
+from deepnode.agent.middleware.base import OFF, Capability, Middleware, ToolHandler, ToolOutcome, flagged, result_of
 from deepnode.spec.errors import suggest
 from deepnode.spec.events import SubagentFinished, SubagentStarted
 
@@ -40,7 +32,7 @@ class Delegation(Middleware):
         self._names = names
 
     async def awrap_tool_call(self, request: ToolCallRequest, handler: ToolHandler) -> ToolOutcome:
-        call = request.tool_call
+        caller, call = current_scope.get(), request.tool_call
         if call["name"] != "task":
             return await handler(request)
         name = call["args"].get("subagent_type")
@@ -50,7 +42,7 @@ class Delegation(Middleware):
         task = str(call["args"].get("description") or "")
         if not task.strip():
             return correctable(error_result(call, "Error: say in `description` what the subagent should do."))
-        scope = Scope(current_scope.get().execution, name, current_tool_use.get())
+        scope = Scope(caller.execution, name, caller.tool_use)
         scope.emit(SubagentStarted, task=task)
         token = current_scope.set(scope)
         try:

@@ -1,4 +1,4 @@
-"""Decides whose turn it is: one execution at a time per conversation, new, resumed or superseded."""
+"""Lets one execution at a time into a conversation: it starts a new one, or resumes or supersedes an earlier one."""
 
 import asyncio
 import time
@@ -8,8 +8,8 @@ from typing import Any
 
 from deepnode.agent.build import BuiltAgent
 from deepnode.agent.execution.input import ExecutionInput, adopted, read_input, store_input
-from deepnode.agent.execution.journal import Journal
-from deepnode.agent.execution.result import never_started
+from deepnode.agent.execution.journal import ASKED, Journal
+from deepnode.agent.execution.result import AgentResult, never_started
 from deepnode.agent.execution.runner import ExecutionRunner
 from deepnode.agent.files.areas import FileAreas
 from deepnode.agent.files.workspace import Workspace
@@ -51,7 +51,7 @@ class Admission:
 
     async def execute(
         self, state: Mapping[str, Any], control: Control, located: Callable[[str], None] | None = None
-    ) -> dict[str, Any]:
+    ) -> AgentResult:
         """Starts an execution, or continues the one that the state's id or the decisions name.
 
         `located` is told the execution's id as soon as that is known.
@@ -60,10 +60,7 @@ class Admission:
         if control.decisions:
             given, place = None, await self._locate_decided(state, control)
         else:
-            given, place = (
-                read_input(state, self.agent.config, self.agent.node_id),
-                await self.locate(state),
-            )
+            given, place = read_input(state, self.agent.config, self.agent.node_id), await self.locate(state)
         if given and self.agent.middleware:
             given = replace(given, middleware_state=own_state(self.agent.middleware, state))
         if located:
@@ -71,18 +68,14 @@ class Admission:
         for delay in poll_delays():
             if lock := await self.storage.try_lock(f"turn:{place.slot}"):
                 with lock:
-                    if result := await self._take_turn(place, given, control, arrived):
-                        return {**result, "_execution_id": place.host_id}
+                    if result := await self._admit(place, given, control, arrived):
+                        return result
             if reason := control.stop.reason:
-                return {
-                    **never_started(reason),
-                    "_thread_id": place.thread_id,
-                    "_execution_id": place.host_id,
-                }
+                return never_started(reason, place.host_id, place.thread_id)
             await asyncio.sleep(delay)
         raise AssertionError("the delays never end")
 
-    async def stop_paused(self, state: Mapping[str, Any], control: Control) -> dict[str, Any] | None:
+    async def stop_paused(self, state: Mapping[str, Any], control: Control) -> AgentResult | None:
         """Ends the executions that the state names, if they wait or were cut off. `control.stop` is set."""
         place, executions = await self.locate(state), self.storage.executions
         wanted = None if state.get("execution_id") in (None, "") else place.host_id
@@ -116,21 +109,21 @@ class Admission:
 
     async def _locate_decided(self, state: Mapping[str, Any], control: Control) -> Place:
         approval_id = control.decisions[0].approval_id
-        record = await self.storage.call(self.storage.executions.with_entry, "approval", approval_id)
+        record = await self.storage.call(self.storage.executions.with_entry, ASKED.name, approval_id)
         # The slot names the user, chat, workflow and node, so a decision cannot reach anyone else's call.
         place = await self.locate({**state, "execution_id": record.host_id}) if record else None
         if record is None or place is None or place.slot != record.slot:
             raise _not_waiting(approval_id)
         return place
 
-    async def _take_turn(
+    async def _admit(
         self, place: Place, given: ExecutionInput | None, control: Control, arrived: float
-    ) -> dict[str, Any] | None:
-        """None means that an earlier turn still goes first."""
+    ) -> AgentResult | None:
+        """None means that an earlier execution still goes first."""
         executions = self.storage.executions
         if given is None:
             approval_id = control.decisions[0].approval_id
-            own = await self.storage.call(executions.with_entry, "approval", approval_id)
+            own = await self.storage.call(executions.with_entry, ASKED.name, approval_id)
             if own is None:
                 raise _not_waiting(approval_id)
             return await self._continue(own, control)
@@ -147,9 +140,9 @@ class Admission:
             await (await self._resumed(record, Control())).supersede(reason)
         return await (await self._started(place, given, control)).run(is_new=True)
 
-    async def _continue(self, record: ExecutionRecord, control: Control) -> dict[str, Any]:
+    async def _continue(self, record: ExecutionRecord, control: Control) -> AgentResult:
         if record.status == "superseded":
-            return dict(record.data["result"])
+            return AgentResult.from_stored(record.data["result"], record.host_id)
         return await (await self._resumed(record, control)).run(is_new=False)
 
     async def _started(self, place: Place, given: ExecutionInput, control: Control) -> ExecutionRunner:
@@ -183,16 +176,7 @@ class Admission:
 
         workspace, history = await storage.call(prepare)
         saver = redis or storage.local_saver(journal.batch, is_new=True)
-        return ExecutionRunner(
-            self.agent,
-            storage,
-            record,
-            control,
-            journal=journal,
-            workspace=workspace,
-            history=history,
-            saver=saver,
-        )
+        return ExecutionRunner(self.agent, storage, record, control, journal, workspace, history, saver)
 
     async def _resumed(self, record: ExecutionRecord, control: Control) -> ExecutionRunner:
         storage = self.storage
@@ -206,17 +190,7 @@ class Admission:
             )
         await journal.load()
         workspace, history = await storage.call(self._open, record, journal)
-        saver = saver or local
-        return ExecutionRunner(
-            self.agent,
-            storage,
-            record,
-            control,
-            journal=journal,
-            workspace=workspace,
-            history=history,
-            saver=saver,
-        )
+        return ExecutionRunner(self.agent, storage, record, control, journal, workspace, history, saver or local)
 
     def _open(self, record: ExecutionRecord, journal: Journal) -> tuple[Workspace, History]:
         thread_id = record.data["thread_id"]

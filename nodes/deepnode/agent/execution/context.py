@@ -9,10 +9,12 @@ from typing import Any
 from langchain_core.messages import AnyMessage
 
 from deepnode.agent.config import AgentConfig
-from deepnode.agent.execution.journal import Journal
+from deepnode.agent.execution.journal import Journal, Kind
 from deepnode.agent.files.workspace import Workspace
 from deepnode.spec.control import Control
 from deepnode.spec.events import AgentEvent, Notice
+
+WARNINGS = Kind[bool]("warning")
 
 
 @dataclass
@@ -59,11 +61,19 @@ class Execution:
 
 @dataclass(frozen=True)
 class Scope:
-    """One agent at work: the main agent, or a subagent on one task."""
+    """One agent at work: the main agent, or a subagent on one task. All per-run values are reached through it."""
 
     execution: Execution
     subagent: str | None = None
     delegation: "ToolUse | None" = None
+    """The main agent's call that started this subagent."""
+    calling: "ToolUse | None" = None
+
+    @property
+    def tool_use(self) -> "ToolUse":
+        """The tool call that this code runs for."""
+        assert self.calling is not None
+        return self.calling
 
     @property
     def id(self) -> str | None:
@@ -77,20 +87,14 @@ class Scope:
     def prompt(self) -> str:
         return self.execution.prompts.get(self.subagent or "", "")
 
-    @property
-    def is_thorough(self) -> bool:
-        """False when triage has chosen a lower effort for the main agent, with fewer tools."""
-        verdict = self.execution.journal.get("triage", "")
-        return bool(self.subagent) or verdict is None or verdict["effort"] == "DEEP_RESEARCH"
-
     def emit(self, kind: type[AgentEvent], /, **fields: Any) -> None:
         if self.execution.control.listener:
             self.execution.emit(kind(node=self.execution.node_id, agent=self.agent, lane=self.id, **fields))
 
     async def warn(self, text: str) -> None:
         """Shown once, and kept in the result."""
-        if not self.execution.journal.get("warning", text):
-            await self.execution.journal.note("warning", text, True)
+        if not self.execution.journal.get(WARNINGS, text):
+            await self.execution.journal.note(WARNINGS, text, True)
             self.emit(Notice, kind="warning", text=text)
 
 
@@ -108,4 +112,3 @@ class ToolUse:
 
 
 current_scope: ContextVar[Scope] = ContextVar("current_scope")
-current_tool_use: ContextVar[ToolUse] = ContextVar("current_tool_use")

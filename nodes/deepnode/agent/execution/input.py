@@ -13,7 +13,7 @@ from deepnode.agent.messages.history import IMAGES, WRITTEN_BY, paired, text_tok
 from deepnode.agent.messages.replies import new_id
 from deepnode.agent.middleware.offloading import preview
 from deepnode.documents.formats import image_type
-from deepnode.expressions.rendering import render, template_variables
+from deepnode.expressions.rendering import expression_variables, render
 from deepnode.spec import limits
 from deepnode.spec.errors import InputError, setting_error
 from deepnode.spec.text import clip, well_formed
@@ -40,7 +40,7 @@ def read_input(state: Mapping[str, Any], config: AgentConfig, node_id: str) -> E
     for content in attachments.values():
         digest.update(content)
     asked = next((str(message.text) for message in reversed(incoming) if isinstance(message, HumanMessage)), "")
-    variables = template_variables(state, asked)
+    variables = expression_variables(state, asked)
     rendered = {
         setting: render(source, variables, node=node_id, setting=setting) for setting, source in config.templates()
     }

@@ -5,6 +5,7 @@ from typing import Any
 from langchain_core.callbacks import BaseCallbackHandler
 
 from deepnode.agent.execution.context import Execution
+from deepnode.agent.execution.journal import MODEL_CALLS
 from deepnode.spec.text import counted
 from deepnode.spec.usage import format_usd
 
@@ -20,7 +21,7 @@ def check_limits(execution: Execution) -> None:
     config = execution.config
     if execution.has_ended or execution.control.stop.reason:
         raise LimitReached(execution.control.stop.reason or "the turn has ended")
-    calls = execution.journal["model_call"].values()
+    calls = execution.journal[MODEL_CALLS].values()
     if len(calls) >= config.max_model_calls:
         raise LimitReached(f"it reached the limit of {counted(config.max_model_calls, 'model call')} (max_model_calls)")
     if config.max_total_tokens is not None:

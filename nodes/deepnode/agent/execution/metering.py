@@ -11,6 +11,7 @@ from langchain_core.messages import AIMessage, AIMessageChunk, UsageMetadata
 from langchain_core.outputs import ChatGeneration, LLMResult
 
 from deepnode.agent.execution.context import Execution, Scope, current_scope
+from deepnode.agent.execution.journal import MODEL_CALLS, ModelCallEntry
 from deepnode.agent.messages.history import message_tokens
 from deepnode.agent.messages.replies import mark_cut_arguments
 from deepnode.agent.messages.think_tags import AnswerFilter
@@ -69,7 +70,7 @@ class Meter(AsyncCallbackHandler):
             pricing = Pricing(described.get("ls_provider", ""), self._own_prices)
             call = _Call(scope, described.get("ls_model_name") or "unknown", pricing, None, messages[0], lambda: None)
         self._calls[str(run_id)] = call
-        await self._record(run_id, call)
+        await self._note(run_id, self._entry(call))
         if keep_request := self._execution.control.keep_request:
             keep_request(str(run_id), messages[0], (more.get("invocation_params") or {}).get("tools") or [])
         scope.emit(ModelStarted, call_id=str(run_id), model=call.model, purpose=ours.purpose if ours else "tool")
@@ -103,8 +104,9 @@ class Meter(AsyncCallbackHandler):
             reply.usage_metadata, call.model, served_by, billed=reply.response_metadata.get(BILLED)
         )
         # The token limit has to hold on a server that reports no usage, too.
-        estimate = {"estimate": sum(map(message_tokens, [*call.prompt, reply]))} if tally.unreported_calls else {}
-        await self._record(run_id, call, tally=tally.model_dump(exclude_defaults=True), **estimate)
+        estimate = sum(map(message_tokens, [*call.prompt, reply])) if tally.unreported_calls else 0
+        counts = tally.model_dump(exclude_defaults=True)
+        await self._note(run_id, {**self._entry(call), "tally": counts, "estimate": estimate})
         if self._execution.control.listener:
             total = self._execution.journal.usage(frozenset(self._calls))
             call.scope.emit(UsageUpdated, call_id=str(run_id), model=call.model, call=tally, usage=total)
@@ -119,17 +121,16 @@ class Meter(AsyncCallbackHandler):
             # The provider turned the request down, so no model ran.
             await self._note(run_id, None)
 
-    async def _record(self, run_id: UUID, call: _Call, **outcome: Any) -> None:
-        entry = {"agent": call.scope.agent, "model": call.model, "at": self._execution.seconds_used, **outcome}
-        await self._note(run_id, entry)
+    def _entry(self, call: _Call) -> ModelCallEntry:
+        return {"agent": call.scope.agent, "model": call.model, "at": self._execution.seconds_used}
 
-    async def _note(self, run_id: UUID, entry: dict[str, Any] | None) -> None:
+    async def _note(self, run_id: UUID, entry: ModelCallEntry | None) -> None:
         execution: Execution | None = self._execution
         while execution:
             if entry and "tally" in entry and execution.loop is asyncio.get_running_loop():
-                execution.journal.note_outcome("model_call", str(run_id), entry)
+                execution.journal.note_outcome(MODEL_CALLS, str(run_id), entry)
             else:
-                await execution.journal.note("model_call", str(run_id), entry)
+                await execution.journal.note(MODEL_CALLS, str(run_id), entry)
             execution = execution.caller
 
     def _show(self, call: _Call, piece: str, *, is_last: bool = False) -> None:

@@ -1,16 +1,16 @@
 """How an execution ended, and the result that its host gets."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 from langchain_core.messages import AIMessage, AnyMessage
 
 from deepnode.agent.execution.context import Execution, ToolUse
+from deepnode.agent.execution.journal import TOOL_CALLS
 from deepnode.agent.messages.history import NOT_RUN, OUTCOME_UNKNOWN, UNANSWERED, WITHHELD, paired, without_media
-from deepnode.agent.messages.think_tags import answer_of
-from deepnode.spec.approvals import Approval
 from deepnode.spec.events import Outcome
+from deepnode.spec.steps import StepResult
 from deepnode.spec.text import counted
 from deepnode.spec.usage import Usage
 
@@ -37,7 +37,7 @@ def closed_turn(
 
     def explain(reply: AIMessage, place: int) -> str:
         key = ToolUse(str(reply.id), place).key
-        has_started = execution.journal.get("tool_call", key)
+        has_started = execution.journal.get(TOOL_CALLS, key)
         return OUTCOME_UNKNOWN + execution.journal.side_effects(key) if has_started else NOT_RUN
 
     if ending.status == "failed":
@@ -62,38 +62,38 @@ def _progress(execution: Execution, todos: Sequence[Any], files: Sequence[str]) 
     return f"Done so far: {'; '.join(done)}."
 
 
-def build_result(
-    ending: Ending,
-    usage: Usage,
-    *,
-    conversation: list[AnyMessage],
-    added: list[AnyMessage],
-    todos: Sequence[Any] = (),
-    files: Mapping[str, bytes] | None = None,
-    approvals: Sequence[Approval] = (),
-    warnings: Sequence[str] = (),
-) -> dict[str, Any]:
-    if approvals:
-        output = f"Waiting for approval of {', '.join(dict.fromkeys(approval.tool for approval in approvals))}."
-    else:
-        output = answer_of(added[-1])
-    return {
-        "messages": conversation,
-        "output": output,
-        "todos": [dict(todo) for todo in todos],
-        "files": dict(files or {}),
-        "usage": usage.model_dump(),
-        "data": None,
-        "_messages": added,
-        "_token_usage": usage.model_dump(),
-        "_status": ending.status,
-        "_error": ending.reason if ending.status == "failed" else None,
-        "_warnings": list(warnings),
-        "_approvals": [approval.model_dump() for approval in approvals],
-    }
+@dataclass(frozen=True)
+class AgentResult(StepResult):
+    execution_id: str = ""
+    reflections: Sequence[Mapping[str, str]] = ()
+
+    def for_host(self) -> dict[str, Any]:
+        """The public form, in which every key is always present."""
+        return {
+            "_error": None,
+            "_thread_id": None,
+            "_warnings": [],
+            "_messages": [],
+            "_approvals": [],
+            "_approval_schemas": {},
+            **self.as_dict(),
+            "_token_usage": self.usage.model_dump(),
+            "_execution_id": self.execution_id,
+            "_reflections": list(self.reflections),
+        }
+
+    @classmethod
+    def from_stored(cls, stored: Mapping[str, Any], execution_id: str) -> Self:
+        return replace(cls.of(stored), execution_id=execution_id, reflections=stored.get("_reflections", ()))
 
 
-def never_started(reason: str) -> dict[str, Any]:
+def ports_of(conversation: list[AnyMessage], output: str, usage: Usage, **more: Any) -> dict[str, Any]:
+    empty: dict[str, Any] = {"todos": [], "files": {}, "data": None}
+    return {"messages": conversation, "output": output, **empty, "usage": usage.model_dump(), **more}
+
+
+def never_started(reason: str, execution_id: str, thread_id: str | None) -> AgentResult:
     """The result of an execution that was stopped while it queued."""
-    notice: list[AnyMessage] = [AIMessage(f"Stopped because {reason}. Nothing was done.")]
-    return build_result(Ending("stopped", reason), Usage(), conversation=notice, added=notice)
+    notice = AIMessage(f"Stopped because {reason}. Nothing was done.")
+    ports = ports_of([notice], str(notice.text), Usage())
+    return AgentResult(ports, "stopped", messages=[notice], thread_id=thread_id, execution_id=execution_id)

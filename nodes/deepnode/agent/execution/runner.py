@@ -15,12 +15,15 @@ from typing import Any
 from langchain_core.runnables import RunnableConfig
 
 from deepnode.agent.build import BuiltAgent
-from deepnode.agent.execution.context import Execution, Scope, current_scope
-from deepnode.agent.execution.journal import Journal
+from deepnode.agent.capabilities.research.reflection import reflections_in
+from deepnode.agent.capabilities.structured_output import DATA
+from deepnode.agent.execution.context import WARNINGS, Execution, Scope, current_scope
+from deepnode.agent.execution.journal import ASKED, CLOCK, MODEL_CALLS, Journal
 from deepnode.agent.execution.limits import Gate, LimitReached
 from deepnode.agent.execution.metering import Meter, StreamingMeter
-from deepnode.agent.execution.result import Ending, build_result, closed_turn
-from deepnode.agent.files.workspace import Workspace
+from deepnode.agent.execution.result import AgentResult, Ending, closed_turn, ports_of
+from deepnode.agent.files.workspace import WRITTEN, Workspace
+from deepnode.agent.messages.think_tags import answer_of
 from deepnode.agent.middleware.approvals import record_decisions
 from deepnode.agent.middleware.from_host import graph_steps
 from deepnode.agent.middleware.summaries import in_context
@@ -28,6 +31,7 @@ from deepnode.spec.control import Control
 from deepnode.spec.errors import DeepNodeError, StorageError
 from deepnode.spec.events import TokensDiscarded
 from deepnode.spec.secrets import redact
+from deepnode.spec.steps import Pause
 from deepnode.storage.conversations import History
 from deepnode.storage.executions import ExecutionRecord
 from deepnode.storage.redis import REDIS_TTL_DAYS
@@ -50,7 +54,6 @@ class ExecutionRunner:
         storage: Storage,
         record: ExecutionRecord,
         control: Control,
-        *,
         journal: Journal,
         workspace: Workspace,
         history: History,
@@ -77,13 +80,13 @@ class ExecutionRunner:
             seconds_before=journal.seconds_used(),
         )
 
-    async def run(self, *, is_new: bool) -> dict[str, Any]:
+    async def run(self, *, is_new: bool) -> AgentResult:
         try:
             return await self._run(is_new=is_new)
         finally:
             await self._batch.close()
 
-    async def _run(self, *, is_new: bool) -> dict[str, Any]:
+    async def _run(self, *, is_new: bool) -> AgentResult:
         execution, record = self._execution, self._record
         values: Mapping[str, Any] | None = None
         if self._is_remembered:
@@ -110,7 +113,7 @@ class ExecutionRunner:
         for older in await self._storage.call(executions.ids_in, self._record.slot, "superseded"):
             await self._storage.call(executions.delete, older)
         self._record.status = "superseded"
-        self._record.data = {**self._record.data, "result": result}
+        self._record.data = {**self._record.data, "result": result.for_host()}
         await self._storage.call(self._storage.executions.save, self._record)
         await self._saver.adelete_thread(self._record.id)
         await self._batch.close()
@@ -118,7 +121,7 @@ class ExecutionRunner:
     async def _advance(self, *, is_new: bool) -> tuple[Ending, Mapping[str, Any] | None]:
         execution, record = self._execution, self._record
         has_checkpoint = not is_new and await self._saver.aget_tuple(self._thread) is not None
-        if not has_checkpoint and execution.journal["model_call"]:
+        if not has_checkpoint and execution.journal[MODEL_CALLS]:
             lost = f"Its checkpoint is gone; Redis keeps one for {REDIS_TTL_DAYS} days. Send the message again."
             return Ending("failed", lost), None
         if record.status == "waiting":
@@ -170,18 +173,18 @@ class ExecutionRunner:
         values: Mapping[str, Any] = await self._graph.ainvoke(start, config, durability="sync")
         return values
 
-    async def _conclude(self, ending: Ending, values: Mapping[str, Any] | None) -> dict[str, Any]:
-        execution, record, storage = self._execution, self._record, self._storage
+    async def _conclude(self, ending: Ending, values: Mapping[str, Any] | None) -> AgentResult:
+        execution, record, storage, journal = self._execution, self._record, self._storage, self._execution.journal
         if values is None:
             values = (await self._graph.aget_state(self._thread)).values
         given, todos = record.data["messages"], values.get("todos", [])
-        files = await storage.call(execution.workspace.written) if execution.journal["file"] else {}
+        files = await storage.call(execution.workspace.written) if journal[WRITTEN] else {}
         messages = closed_turn(execution, ending, values.get("messages") or given, todos, list(files))
         conversation = execution.history if self._is_remembered else in_context(Scope(execution), messages)
 
         thread_id = record.data["thread_id"]
         if ending.status == "waiting":
-            await execution.journal.note("clock", "paused", execution.seconds_used)
+            await journal.note(CLOCK, "paused", execution.seconds_used)
             record.status, record.paused_at = "waiting", time.time()
             await self._batch.store(partial(storage.executions.save, record))
         elif thread_id and not self._is_remembered:
@@ -190,22 +193,20 @@ class ExecutionRunner:
             await self._batch.then(partial(storage.conversations.save, thread_id, conversation, record.id))
         else:
             await self._batch.store()
-        result = build_result(
-            ending,
-            execution.journal.usage(),
-            conversation=conversation,
-            added=messages[len(given) :],
-            todos=todos,
-            files=files,
-            warnings=list(execution.journal["warning"]),
-            approvals=execution.journal.pending_approvals() if ending.status == "waiting" else (),
+        pending = journal.pending_approvals() if ending.status == "waiting" else []
+        pause = Pause(pending, {each.id: journal[ASKED][each.id]["schema"] for each in pending}) if pending else None
+        tools = ", ".join(dict.fromkeys(each.tool for each in pending))
+        output, usage = f"Waiting for approval of {tools}." if pause else answer_of(messages[-1]), journal.usage()
+        data = (journal.get(DATA) or {}).get("value") if ending.status == "completed" else None
+        return AgentResult(
+            ports_of(conversation, output, usage, todos=list(map(dict, todos)), files=files, data=data),
+            ending.status,
+            error=ending.reason if ending.status == "failed" else None,
+            pause=pause,
+            usage=usage,
+            warnings=list(journal[WARNINGS]),
+            messages=messages[len(given) :],
+            thread_id=thread_id,
+            execution_id=record.host_id,
+            reflections=[{key: each[key] for key in ("agent", "known", "missing")} for each in reflections_in(journal)],
         )
-        schemas = {
-            asked["id"]: execution.journal.get("approval", asked["id"])["schema"] for asked in result["_approvals"]
-        }
-        if ending.status == "completed":
-            result["data"] = (execution.journal.get("data", "") or {}).get("value")
-        reflections = [
-            {key: each[key] for key in ("agent", "known", "missing")} for each in execution.journal.reflections()
-        ]
-        return {**result, "_reflections": reflections, "_thread_id": thread_id, "_approval_schemas": schemas}

@@ -23,7 +23,7 @@ from deepagents.backends.protocol import (
 from deepagents.backends.utils import perform_string_replacement, slice_read_response
 from wcmatch import glob as wildcard
 
-from deepnode.agent.execution.context import current_scope, current_tool_use
+from deepnode.agent.execution.context import current_scope
 from deepnode.agent.files.near_misses import LineTest, line_tests, near_miss, similar_line, similar_paths
 from deepnode.agent.files.paths import normalise
 from deepnode.agent.files.workspace import Workspace, Writer
@@ -72,7 +72,8 @@ def _workspace() -> Workspace:
 
 
 def current_writer() -> Writer:
-    scope, use = current_scope.get(), current_tool_use.get()
+    scope = current_scope.get()
+    use = scope.tool_use
     return Writer(scope.id or "", (scope.delegation or use).reply_id, use.reply_id, use.key)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from deepnode.agent.execution.journal import Journal
+from deepnode.agent.execution.journal import Journal, Kind
 from deepnode.agent.files import paths
 from deepnode.agent.files.permissions import Mode, Operation, Permissions
 from deepnode.agent.files.skills import Skill
@@ -16,6 +16,8 @@ from deepnode.storage.files import Entry, FileArea, is_within
 
 # Also held across executions, which share the disk and the store.
 _changing = threading.RLock()
+WRITTEN = Kind[dict[str, str]]("file")
+"""By path: the fields of its last Writer."""
 
 
 @dataclass(frozen=True)
@@ -132,7 +134,7 @@ class Workspace:
         path = paths.normalise(path)
         if reader:
             self._require("read", [self.mode("read", path)])
-            self._last_read[reader.lane, path] = self._journal.get("file", path)
+            self._last_read[reader.lane, path] = self._journal.get(WRITTEN, path)
         content = self._area(path).read(path)
         if content is None and not self.is_memory(path):
             raise FileNotFoundError(errno.ENOENT, "there is no such file")
@@ -156,7 +158,7 @@ class Workspace:
         path = paths.normalise(path)
         area = self._changeable_area(path)
         with self.changing:
-            last = self._journal.get("file", path)
+            last = self._journal.get(WRITTEN, path)
             if last and writer.runs_beside(Writer(**last)) and self._last_read.get((writer.lane, path)) != last:
                 raise FileExistsError(
                     errno.EEXIST, "a parallel call has just written it. Read it first, or choose another path"
@@ -168,21 +170,21 @@ class Workspace:
             self.note_written(path, writer)
 
     def note_written(self, path: str, writer: Writer) -> None:
-        self._journal.note_blocking("file", path, vars(writer))
+        self._journal.note_blocking(WRITTEN, path, vars(writer))
 
     def delete(self, path: str) -> None:
         path = paths.normalise(path)
         with self.changing:
             if not self._changeable_area(path).delete(path):
                 raise FileNotFoundError(errno.ENOENT, "there is no such file or folder")
-            for written in self._journal["file"]:
+            for written in self._journal[WRITTEN]:
                 if is_within(written, path):
-                    self._journal.note_blocking("file", written, None)
+                    self._journal.note_blocking(WRITTEN, written, None)
 
     def written(self) -> dict[str, bytes]:
         """What the agents wrote in this execution and is still there, scratch and memory files apart."""
         files = {}
-        for path in sorted(self._journal["file"]):
+        for path in sorted(self._journal[WRITTEN]):
             try:
                 if paths.top_folder(path) != paths.SCRATCH and not self.is_memory(path):
                     files[path] = self.read(path)

@@ -14,18 +14,11 @@ from langchain_core.messages import ToolCall
 from langchain_core.utils.function_calling import convert_to_openai_tool
 from langgraph.types import interrupt
 
-from deepnode.agent.execution.context import Scope, current_scope, current_tool_use
-from deepnode.agent.execution.journal import Journal
+from deepnode.agent.execution.context import Scope, current_scope
+from deepnode.agent.execution.journal import ASKED, DECISIONS, Asked, Journal
 from deepnode.agent.files.permissions import Mode, Operation
 from deepnode.agent.messages.history import error_result
-from deepnode.agent.middleware.base import (
-    Capability,
-    Middleware,
-    ToolHandler,
-    ToolOutcome,
-    result_of,
-    with_result,
-)
+from deepnode.agent.middleware.base import Capability, Middleware, ToolHandler, ToolOutcome, result_of, with_result
 from deepnode.spec.approvals import Approval, Decision, check_decisions
 from deepnode.spec.events import ApprovalRequested
 
@@ -42,31 +35,26 @@ class ApprovalGate(Middleware):
         self._gated = gated
 
     async def awrap_tool_call(self, request: ToolCallRequest, handler: ToolHandler) -> ToolOutcome:
-        call = request.tool_call
-        scope, use = current_scope.get(), current_tool_use.get()
-        journal = scope.execution.journal
+        scope, call = current_scope.get(), request.tool_call
+        journal, use = scope.execution.journal, scope.tool_use
         approval_id = hashlib.sha256(f"{scope.execution.id}/{use.key}".encode()).hexdigest()[:16]
-        decision = journal.get("decision", approval_id)
+        decision = journal.get(DECISIONS, approval_id)
         # A call that was asked about stays gated, even if the settings have changed since.
-        is_gated = call["name"] in self._gated or journal.get("approval", approval_id)
+        is_gated = call["name"] in self._gated or journal.get(ASKED, approval_id) is not None
         if not (is_gated or await _permissions_ask(scope, call)):
             return await handler(request)
 
         if decision is None:
             approval = Approval(
-                id=approval_id,
-                node=scope.execution.node_id,
-                agent=scope.agent,
-                tool=call["name"],
-                args=call["args"],
+                id=approval_id, node=scope.execution.node_id, agent=scope.agent, tool=call["name"], args=call["args"]
             )
-            if not journal.get("approval", approval_id):
+            if not journal.get(ASKED, approval_id):
                 if _was_rejected(journal, approval):
                     return error_result(call, "The user already rejected this call. Do not ask for it again.")
                 place = [scope.delegation.place if scope.delegation else use.place, use.place]
                 schema = convert_to_openai_tool(request.tool)["function"].get("parameters") if request.tool else None
-                entry = {"approval": approval.model_dump(), "place": place, "schema": schema or {}}
-                await journal.note("approval", approval_id, entry)
+                entry = Asked(approval=approval.model_dump(), place=place, schema=schema or {})
+                await journal.note(ASKED, approval_id, entry)
                 scope.emit(ApprovalRequested, approval=approval)
             interrupt(approval_id)
             raise AssertionError("a pause is never given a resume value")
@@ -100,21 +88,18 @@ async def _permissions_ask(scope: Scope, call: ToolCall) -> bool:
 
 
 def _was_rejected(journal: Journal, approval: Approval) -> bool:
-    rejected = (
-        journal.get("approval", key)["approval"]
-        for key, decision in journal["decision"].items()
-        if decision["decision"] == "reject"
-    )
+    asked = journal[ASKED]
+    rejected = (asked[key]["approval"] for key, each in journal[DECISIONS].items() if each["decision"] == "reject")
     return any((earlier["tool"], earlier["args"]) == (approval.tool, approval.args) for earlier in rejected)
 
 
 async def record_decisions(journal: Journal, decisions: Sequence[Decision]) -> None:
     """Stores all of the decisions or, if one is wrong, none. Repeating a decision changes nothing."""
-    new = [each for each in decisions if journal.get("decision", each.approval_id) != each.as_stored()]
-    schemas = {key: asked["schema"] for key, asked in journal["approval"].items()}
-    check_decisions(new, schemas, journal["decision"].values())
+    new = [each for each in decisions if journal.get(DECISIONS, each.approval_id) != each.as_stored()]
+    schemas = {key: asked["schema"] for key, asked in journal[ASKED].items()}
+    check_decisions(new, schemas, journal[DECISIONS].values())
     for decision in new:
-        await journal.note("decision", decision.approval_id, decision.as_stored())
+        await journal.note(DECISIONS, decision.approval_id, decision.as_stored())
 
 
 def approvals(gated: Collection[str]) -> Capability:

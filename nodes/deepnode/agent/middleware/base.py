@@ -1,6 +1,6 @@
 """What a capability adds to an agent, and the names that its middleware is written in."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,8 +11,11 @@ from langchain_core.tools import BaseTool
 from langgraph.types import Command
 
 from deepnode.agent.execution.context import current_scope
+from deepnode.agent.execution.journal import Kind
+from deepnode.agent.execution.limits import LimitReached
 from deepnode.agent.messages.history import aside
-from deepnode.spec.events import Notice, TokensDiscarded
+from deepnode.providers.failures import ProviderError
+from deepnode.spec.events import Notice, Token, TokensDiscarded
 
 Middleware = AgentMiddleware[Any, Any, Any]
 ModelHandler = Callable[[ModelRequest[Any]], Awaitable[ModelResponse[Any]]]
@@ -28,6 +31,7 @@ class Capability:
 
 
 OFF = Capability()
+_SENT_BACK = Kind[bool]("sent_back")
 
 
 def calling_reply(request: ToolCallRequest) -> AIMessage:
@@ -72,3 +76,22 @@ async def sent_back(
     scope.emit(TokensDiscarded)
     scope.emit(Notice, kind="sent_back", text=f"The answer was sent back: {objection}")
     return await handler(request.override(messages=[*request.messages, answer, aside(objection)]))
+
+
+async def sent_back_once(
+    request: ModelRequest[Any], handler: ModelHandler, answer: AIMessage, objections: Mapping[str, str]
+) -> ModelResponse[Any]:
+    """Each agent hears each objection once, by its key. If asking again fails, the first answer stands."""
+    scope = current_scope.get()
+    journal, new = scope.execution.journal, []
+    for key, objection in objections.items():
+        if not journal.get(_SENT_BACK, f"{scope.id}/{key}"):
+            await journal.note(_SENT_BACK, f"{scope.id}/{key}", True)
+            new.append(objection)
+    try:
+        return await sent_back(request, handler, answer, " ".join(new)) if new else ModelResponse([answer])
+    except (LimitReached, ProviderError) as error:
+        scope.emit(TokensDiscarded)
+        scope.emit(Notice, kind="warning", text=f"The first answer stands, as asking again failed: {error}")
+        scope.emit(Token, text=str(answer.text))
+        return ModelResponse([answer])

@@ -10,8 +10,6 @@ from langchain_core.messages import AIMessage, AnyMessage, ToolMessage
 from langchain_core.tools import BaseTool
 from langchain_core.utils.function_calling import convert_to_openai_tool
 
-from deepnode.agent.execution.context import current_scope
-from deepnode.agent.execution.limits import LimitReached
 from deepnode.agent.messages.history import CORRECTABLE, correctable, error_result
 from deepnode.agent.messages.replies import UNREADABLE_CALLS
 from deepnode.agent.middleware.base import (
@@ -21,14 +19,12 @@ from deepnode.agent.middleware.base import (
     ToolHandler,
     ToolOutcome,
     calling_reply,
-    sent_back,
+    sent_back_once,
 )
 from deepnode.agent.middleware.repeats import IS_REPEAT
 from deepnode.agent.tools.arguments import as_meant, missing_arguments, refused_arguments, takes
 from deepnode.providers.endings import ran_out_of_tokens, refusal
-from deepnode.providers.failures import ProviderError
 from deepnode.spec.errors import suggest
-from deepnode.spec.events import Token, TokensDiscarded
 
 _CUT_OFF = (
     "Error: this call was not run, because your reply reached its token limit before the call was complete. "
@@ -38,8 +34,6 @@ _TRY_AGAIN = "That call had a mistake. Try again, with other arguments or anothe
 
 
 class Corrections(Middleware):
-    """Outside approvals, so that a person is asked only about a call that can run, and sees what will run."""
-
     def __init__(self) -> None:
         self._schemas: dict[str, dict[str, Any]] = {}
 
@@ -81,23 +75,14 @@ class SecondChance(Middleware):
     """A small model apologises for a mistake in its own call. It is sent back, once for each agent and tool."""
 
     async def awrap_model_call(self, request: ModelRequest[Any], handler: ModelHandler) -> ModelResponse[Any]:
-        scope, response = current_scope.get(), await handler(request)
+        response = await handler(request)
         reply = response.result[0]
         failed = _uncorrected(request.messages, reply.text)
         if not (failed and request.tools and isinstance(reply, AIMessage)) or reply.tool_calls:
             return response
         if ran_out_of_tokens(reply) or refusal(reply):
             return response  # The model was stopped; it did not give up.
-        journal, key = scope.execution.journal, f"{scope.id}/{failed.name}/mistake"
-        if journal.get("sent_back", key):
-            return response
-        await journal.note("sent_back", key, True)
-        try:
-            return await sent_back(request, handler, reply, _TRY_AGAIN)
-        except (LimitReached, ProviderError):
-            scope.emit(TokensDiscarded)
-            scope.emit(Token, text=str(reply.text))
-            return response
+        return await sent_back_once(request, handler, reply, {f"{failed.name}/mistake": _TRY_AGAIN})
 
 
 def corrections() -> Capability:

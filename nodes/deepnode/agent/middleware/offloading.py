@@ -11,17 +11,10 @@ from typing import Any
 from langchain.agents.middleware.types import ToolCallRequest
 from langchain_core.messages import ToolMessage
 
-from deepnode.agent.execution.context import current_scope, current_tool_use
+from deepnode.agent.execution.context import current_scope
 from deepnode.agent.files.paths import RESULTS
 from deepnode.agent.messages.history import IMAGES, text_tokens
-from deepnode.agent.middleware.base import (
-    Capability,
-    Middleware,
-    ToolHandler,
-    ToolOutcome,
-    result_of,
-    with_result,
-)
+from deepnode.agent.middleware.base import Capability, Middleware, ToolHandler, ToolOutcome, result_of, with_result
 from deepnode.agent.middleware.retries import ModelChoice
 from deepnode.documents.formats import image_type
 
@@ -82,7 +75,7 @@ class Offloading(Middleware):
         result, limit = result_of(outcome), result_tokens(self._models)
         if result is None or name == "read_file":
             return outcome
-        text, stem = str(result.text), f"{RESULTS}/{name}-{current_tool_use.get().key[-10:]}"
+        text, stem = str(result.text), f"{RESULTS}/{name}-{current_scope.get().tool_use.key[-10:]}"
         if isinstance(result.content, list):
             changes = await asyncio.to_thread(_flattened, result, stem)
             outcome, text = with_result(outcome, **changes), changes["content"]

@@ -8,6 +8,7 @@ from langchain_core.messages import AIMessage, HumanMessage
 from tenacity import AsyncRetrying, RetryCallState, wait_exponential_jitter
 
 from deepnode.agent.execution.context import Scope
+from deepnode.agent.execution.journal import Kind
 from deepnode.agent.execution.limits import LimitReached, check_limits
 from deepnode.agent.messages.think_tags import without_thinking
 from deepnode.agent.middleware.wording import prompt_copy
@@ -21,6 +22,7 @@ from deepnode.spec.text import well_formed
 _LONGEST_WAIT = 60
 _LONGEST_SILENCE = 600
 _LOADING_SECONDS = 120
+_FAILED_MODELS = Kind[str]("fallback")
 _backoff = wait_exponential_jitter(0.5, jitter=0.25)
 
 Send = Callable[[Model], Awaitable[AIMessage]]
@@ -36,7 +38,7 @@ class ModelChoice:
     fallback: Model | None
 
     def current(self, scope: Scope) -> Model:
-        has_failed = scope.execution.journal.get("fallback", self.first.name)
+        has_failed = scope.execution.journal.get(_FAILED_MODELS, self.first.name)
         return self.fallback if has_failed and self.fallback else self.first
 
     async def ask(self, scope: Scope, purpose: Purpose, prompt: str, subject: str = "") -> str:
@@ -60,7 +62,7 @@ class ModelChoice:
     async def fall_back(self, scope: Scope, failed: Model, error: ProviderError) -> bool:
         if self.fallback is None or failed is self.fallback:
             return False
-        await scope.execution.journal.note("fallback", failed.name, str(error))
+        await scope.execution.journal.note(_FAILED_MODELS, failed.name, str(error))
         scope.emit(Notice, kind="fallback", text=f"{error} '{self.fallback.name}' takes over.")
         return True
 

@@ -1,20 +1,21 @@
 """`context_window`: older history is archived and summarised before the context overflows.
 
-A summary is a journal entry: its text, and how many messages it stands for. The graph's messages
-are never rewritten, so `_messages` stays whole; the remembered conversation drops what was summarised.
+A summary is a journal entry. The graph's messages are never rewritten, so the result has all of this turn's.
+The remembered conversation drops what was summarised.
 """
 
 import asyncio
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, TypedDict
 
 from langchain.agents.middleware import ModelRequest, ModelResponse
 from langchain_core.messages import AnyMessage, HumanMessage, ToolMessage
 from langchain_core.utils.function_calling import convert_to_openai_tool
 
 from deepnode.agent.execution.context import Scope, current_scope
+from deepnode.agent.execution.journal import Kind
 from deepnode.agent.files.paths import ARCHIVE, UPLOADS
 from deepnode.agent.messages.history import BYTES_PER_TOKEN, message_tokens, text_tokens, transcript, without_withheld
 from deepnode.agent.messages.replies import new_id
@@ -39,10 +40,20 @@ _INSTRUCTIONS = (
 )
 
 
+class Summary(TypedDict):
+    id: str
+    text: str
+    replaces: int
+    """How many messages it stands for."""
+
+
+_SUMMARIES = Kind[Summary]("summary")
+
+
 def in_context(scope: Scope, messages: Sequence[AnyMessage]) -> list[AnyMessage]:
     """What the agent's model sees, given its graph's messages: the summary and all after it."""
     everything = _everything(scope, messages)
-    summary = scope.execution.journal.get("summary", scope.id or "")
+    summary = scope.execution.journal.get(_SUMMARIES, scope.id or "")
     if summary is None:
         return everything
     message = HumanMessage(summary["text"], id=summary["id"], response_metadata={"summary": True})
@@ -66,7 +77,8 @@ def _first_kept(messages: Sequence[AnyMessage], tokens: float) -> int:
 
 
 class Summaries(Middleware):
-    def __init__(self, models: ModelChoice, writer: ModelChoice) -> None:
+    def __init__(self, models: ModelChoice, writer: ModelChoice, reminder: Callable[[Scope], str]) -> None:
+        self._reminder = reminder
         self._writer = writer
         self._models = models
         self._tool_tokens: dict[str, int] = {}
@@ -130,17 +142,12 @@ class Summaries(Middleware):
         await asyncio.to_thread(execution.workspace.keep, path, record.encode())
         if execution.config.enable_filesystem or execution.workspace.has_readables:
             parts.append(f"The full text is in {path}. Attachments, if any, are in {UPLOADS}/.")
-        for latest in [each for each in execution.journal.reflections() if each["lane"] == scope.id][-1:]:
-            parts.append(clip(f"Your last reflection. Known: {latest['known']} Missing: {latest['missing']}", 2000))
+        parts += filter(None, [self._reminder(scope)])
         if not any(isinstance(message, HumanMessage) for message in kept):
             asked = next((m.text for m in reversed(own) if isinstance(m, HumanMessage)), "")
             parts.append(f"You are working on this request:\n{clip(asked, int(window * 0.1 * BYTES_PER_TOKEN))}")
-        summary = {
-            "id": new_id(),
-            "text": "\n\n".join(parts),
-            "replaces": len(_everything(scope, own)) - len(kept),
-        }
-        await execution.journal.note("summary", scope.id or "", summary)
+        summary = Summary(id=new_id(), text="\n\n".join(parts), replaces=len(_everything(scope, own)) - len(kept))
+        await execution.journal.note(_SUMMARIES, scope.id or "", summary)
         return True
 
     async def _condense(self, scope: Scope, record: str, window: float) -> str:
@@ -166,13 +173,11 @@ class Summaries(Middleware):
                     raise
                 piece = min(piece, len(record)) // 2
                 continue
-            summary = clip(
-                reply or f"{summary}\n{record[:piece]}".strip(),
-                longest,
-            )
+            summary = clip(reply or f"{summary}\n{record[:piece]}".strip(), longest)
             record = record[piece:]
         return summary
 
 
-def summaries(models: ModelChoice, writer: ModelChoice) -> Capability:
-    return Capability(middleware=Summaries(models, writer))
+def summaries(models: ModelChoice, writer: ModelChoice, reminder: Callable[[Scope], str]) -> Capability:
+    """`reminder` gives a text that is added to each summary as it is."""
+    return Capability(middleware=Summaries(models, writer, reminder))

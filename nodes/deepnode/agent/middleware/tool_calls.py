@@ -1,6 +1,7 @@
 """Every tool call gets a result: a failure becomes an error for the model, and no side effect is repeated."""
 
 import asyncio
+from dataclasses import replace
 from functools import wraps
 from typing import Any
 
@@ -8,7 +9,8 @@ from langchain.agents.middleware.types import ToolCallRequest
 from langchain_core.tools import BaseTool
 from langgraph.errors import GraphBubbleUp
 
-from deepnode.agent.execution.context import ToolUse, current_scope, current_tool_use
+from deepnode.agent.execution.context import ToolUse, current_scope
+from deepnode.agent.execution.journal import TOOL_CALLS, ToolCallEntry
 from deepnode.agent.execution.limits import LimitReached
 from deepnode.agent.messages.history import OUTCOME_UNKNOWN, error_result
 from deepnode.agent.middleware.base import (
@@ -36,10 +38,10 @@ class ToolResults(Middleware):
     async def awrap_tool_call(self, request: ToolCallRequest, handler: ToolHandler) -> ToolOutcome:
         call, reply = request.tool_call, calling_reply(request)
         use = ToolUse(str(reply.id), [each["id"] for each in reply.tool_calls].index(call["id"]))
-        current_tool_use.set(use)
+        current_scope.set(scope := replace(current_scope.get(), calling=use))
         outcome = with_result(await handler(request), name=call["name"])
         result = result_of(outcome)
-        current_scope.get().emit(
+        scope.emit(
             ToolFinished,
             call_id=use.key,
             tool=call["name"],
@@ -57,13 +59,13 @@ class ToolRuns(Middleware):
     """Around the tool itself: notes the call before it starts, and catches what it raises."""
 
     async def awrap_tool_call(self, request: ToolCallRequest, handler: ToolHandler) -> ToolOutcome:
-        scope, use, call = current_scope.get(), current_tool_use.get(), request.tool_call
-        journal = scope.execution.journal
+        scope, call = current_scope.get(), request.tool_call
+        journal, use = scope.execution.journal, scope.tool_use
         is_read_only = _has_flag(request.tool, "read_only", "readOnlyHint")
         runs_subagent = _has_flag(request.tool, "runs_subagent")
-        if not journal.get("tool_call", use.key):
+        if not journal.get(TOOL_CALLS, use.key):
             shown = "" if is_read_only else clip(f"{call['name']} {call['args']}", 200)
-            await journal.note("tool_call", use.key, {"lane": scope.id, "shown": shown})
+            await journal.note(TOOL_CALLS, use.key, ToolCallEntry(lane=scope.id, shown=shown))
         elif not (is_read_only or runs_subagent):
             return error_result(call, OUTCOME_UNKNOWN)
         scope.emit(ToolStarted, call_id=use.key, tool=call["name"], args=call["args"])

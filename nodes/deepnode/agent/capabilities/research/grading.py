@@ -9,7 +9,8 @@ from langchain_core.messages import ToolMessage
 from deepnode.agent.capabilities.research.queries import query_key, sources_in
 from deepnode.agent.capabilities.research.verdicts import read_query, read_relevant
 from deepnode.agent.config import AgentConfig
-from deepnode.agent.execution.context import Scope, current_scope, current_tool_use
+from deepnode.agent.execution.context import Scope, current_scope
+from deepnode.agent.execution.journal import TOOL_CALLS, ToolCallEntry
 from deepnode.agent.execution.limits import LimitReached
 from deepnode.agent.middleware.base import OFF, Capability, Middleware, ToolHandler, ToolOutcome
 from deepnode.agent.middleware.retries import ModelChoice
@@ -83,9 +84,7 @@ class Grading(Middleware):
     async def _search_again(
         self, scope: Scope, request: ToolCallRequest, handler: ToolHandler, args: dict[str, object]
     ) -> list[Source]:
-        await scope.execution.journal.note(
-            "tool_call", f"{current_tool_use.get().key}+", {"lane": scope.id, "shown": ""}
-        )
+        await scope.execution.journal.note(TOOL_CALLS, f"{scope.tool_use.key}+", ToolCallEntry(lane=scope.id, shown=""))
         outcome = await handler(request.override(tool_call={**request.tool_call, "args": args}))
         if not isinstance(outcome, ToolMessage) or outcome.status == "error":
             raise ValueError(getattr(outcome, "text", "it gave no results"))
@@ -110,7 +109,7 @@ class Grading(Middleware):
             name: [s.model_copy(update={"text": clip(s.text, 160)}) for s in part]
             for name, part in (("kept", kept), ("dropped", dropped))
         }
-        scope.emit(SourcesGraded, call_id=current_tool_use.get().key, query=searched or query, verdict=verdict, **brief)
+        scope.emit(SourcesGraded, call_id=scope.tool_use.key, query=searched or query, verdict=verdict, **brief)
         return _Grade(kept, verdict in ("good", "ungraded"), relevant is None)
 
 

@@ -1,7 +1,8 @@
-"""`enable_reflection`: the agent takes stock around each lookup, repeats none, and drops no todo."""
+"""`enable_reflection`: the agent notes what it knows before and after each lookup, and may not repeat a lookup."""
 
-from collections.abc import Collection, Sequence
-from typing import Any
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, TypedDict, cast
 
 from langchain.agents.middleware import ModelRequest, ModelResponse
 from langchain.agents.middleware.types import ToolCallRequest
@@ -10,8 +11,8 @@ from langchain_core.tools import StructuredTool
 
 from deepnode.agent.capabilities.research.queries import gist
 from deepnode.agent.config import AgentConfig
-from deepnode.agent.execution.context import Scope, current_scope, current_tool_use
-from deepnode.agent.execution.limits import LimitReached
+from deepnode.agent.execution.context import Scope, current_scope
+from deepnode.agent.execution.journal import Journal, Kind
 from deepnode.agent.messages.history import error_result
 from deepnode.agent.middleware.base import (
     OFF,
@@ -21,10 +22,10 @@ from deepnode.agent.middleware.base import (
     ToolHandler,
     ToolOutcome,
     result_of,
-    sent_back,
+    sent_back_once,
 )
-from deepnode.providers.failures import ProviderError
-from deepnode.spec.events import Notice, Reflected, Token, TokensDiscarded
+from deepnode.spec.events import Reflected
+from deepnode.spec.text import clip
 
 _PROMPT = (
     "Before a lookup ({lookups}), and after each result, call `reflect`. It can go in the same reply as your next "
@@ -34,35 +35,53 @@ _REFLECT_FIRST = "Not run: first call `reflect` with what you know and what is m
 _REPEATED = "You have made this lookup before, so here is its earlier result. Ask something new, or answer.\n\n"
 
 
+class Reflection(TypedDict):
+    agent: str
+    known: str
+    missing: str
+    lane: str | None
+    at: float
+
+
+_REFLECTIONS = Kind[Reflection]("reflection")
+_LOOKUPS = Kind[str]("lookup")
+
+
+def reflections_in(journal: Journal) -> list[Reflection]:
+    return sorted(journal[_REFLECTIONS].values(), key=lambda entry: entry["at"])
+
+
+def last_reflection(scope: Scope) -> str:
+    """For a summary, which would otherwise lose it."""
+    own = [each for each in reflections_in(scope.execution.journal) if each["lane"] == scope.id]
+    return clip(f"Your last reflection. Known: {own[-1]['known']} Missing: {own[-1]['missing']}", 2000) if own else ""
+
+
 async def _reflect(known: str, missing: str) -> str:
     scope = current_scope.get()
-    journal = scope.execution.journal
-    entry = {"agent": scope.agent, "known": known, "missing": missing}
-    await journal.note(
-        "reflection", current_tool_use.get().key, {**entry, "lane": scope.id, "at": scope.execution.seconds_used}
-    )
+    entry = Reflection(agent=scope.agent, known=known, missing=missing, lane=scope.id, at=scope.execution.seconds_used)
+    await scope.execution.journal.note(_REFLECTIONS, scope.tool_use.key, entry)
     scope.emit(Reflected, known=known, missing=missing)
     return "Noted."
 
 
-class Reflection(Middleware):
-    """Outside approvals, so that nobody is asked about a lookup that would be refused."""
-
-    def __init__(self, lookups: Collection[str]) -> None:
-        self._lookups = lookups
+@dataclass
+class ReflectFirst(Middleware):
+    lookups: Collection[str]
+    applies: Callable[[Scope], bool]
 
     async def awrap_tool_call(self, request: ToolCallRequest, handler: ToolHandler) -> ToolOutcome:
         scope, call = current_scope.get(), request.tool_call
-        if call["name"] not in self._lookups or not scope.is_thorough:
+        if call["name"] not in self.lookups or not self.applies(scope):
             return await handler(request)
-        if _since_reflecting(request.state["messages"], self._lookups) != "reflected":
+        if _since_reflecting(request.state["messages"], self.lookups) != "reflected":
             return error_result(call, _REFLECT_FIRST)
         journal, key = scope.execution.journal, gist(call["name"], call["args"])
-        if earlier := journal.get("lookup", key):
+        if earlier := journal.get(_LOOKUPS, key):
             return ToolMessage(_REPEATED + earlier, tool_call_id=call["id"])
         outcome = await handler(request)
         if (result := result_of(outcome)) and result.status != "error":
-            await journal.note("lookup", key, str(result.text))
+            await journal.note(_LOOKUPS, key, str(result.text))
         return outcome
 
 
@@ -78,46 +97,26 @@ def _since_reflecting(messages: Sequence[AnyMessage], lookups: Collection[str]) 
     return "neither"
 
 
+@dataclass
 class LastCheck(Middleware):
-    """Sends an answer back, once per agent, if a result was not reflected on or todos are open."""
+    """Sends an answer back if a result was not reflected on, or if todos are open."""
 
-    def __init__(self, lookups: Collection[str]) -> None:
-        self._lookups = lookups
+    lookups: Collection[str]
+    applies: Callable[[Scope], bool]
 
     async def awrap_model_call(self, request: ModelRequest[Any], handler: ModelHandler) -> ModelResponse[Any]:
-        scope, response = current_scope.get(), await handler(request)
-        reply = response.result[0]
-        if not isinstance(reply, AIMessage) or reply.tool_calls or not scope.is_thorough:
+        response, objections = await handler(request), {}
+        reply, state = response.result[0], cast(Mapping[str, Any], request.state)
+        if not isinstance(reply, AIMessage) or reply.tool_calls or not self.applies(current_scope.get()):
             return response
-        objections = await self._objections(scope, request.state)
-        if not objections:
-            return response
-        try:
-            return await sent_back(request, handler, reply, " ".join(objections))
-        except (LimitReached, ProviderError) as error:
-            # The first answer is paid for, and better than none.
-            scope.emit(TokensDiscarded)
-            scope.emit(Notice, kind="warning", text=f"The first answer stands, as asking again failed: {error}")
-            scope.emit(Token, text=str(reply.text))
-            return response
-
-    async def _objections(self, scope: Scope, state: Any) -> list[str]:
-        found = {}
-        if _since_reflecting(state["messages"], self._lookups) == "looked up":
-            found["reflect"] = "Call `reflect` on the last results before you answer."
-        if open_todos := [todo["content"] for todo in state.get("todos", ()) if todo["status"] != "completed"]:
-            found["todos"] = f"These todos are open: {'; '.join(open_todos)}. Finish them, or say why you leave them."
-        new = {
-            kind: text
-            for kind, text in found.items()
-            if not scope.execution.journal.get("sent_back", f"{scope.id}/{kind}")
-        }
-        for kind in new:
-            await scope.execution.journal.note("sent_back", f"{scope.id}/{kind}", True)
-        return list(new.values())
+        if _since_reflecting(state["messages"], self.lookups) == "looked up":
+            objections["reflect"] = "Call `reflect` on the last results before you answer."
+        if left := [todo["content"] for todo in state.get("todos", ()) if todo["status"] != "completed"]:
+            objections["todos"] = f"These todos are open: {'; '.join(left)}. Finish them, or say why you leave them."
+        return await sent_back_once(request, handler, reply, objections)
 
 
-def reflection(config: AgentConfig, lookups: Collection[str]) -> Capability:
+def reflection(config: AgentConfig, lookups: Collection[str], applies: Callable[[Scope], bool]) -> Capability:
     if not (config.enable_reflection and lookups):
         return OFF
     tool = StructuredTool.from_function(
@@ -126,8 +125,8 @@ def reflection(config: AgentConfig, lookups: Collection[str]) -> Capability:
         description="Records what you know so far, and what is still missing.",
         metadata={"read_only": True},
     )
-    return Capability([tool], _PROMPT.format(lookups=", ".join(lookups)), Reflection(lookups))
+    return Capability([tool], _PROMPT.format(lookups=", ".join(lookups)), ReflectFirst(lookups, applies))
 
 
-def last_check(config: AgentConfig, lookups: Collection[str]) -> Capability:
-    return Capability(middleware=LastCheck(lookups)) if config.enable_reflection else OFF
+def last_check(config: AgentConfig, lookups: Collection[str], applies: Callable[[Scope], bool]) -> Capability:
+    return Capability(middleware=LastCheck(lookups, applies)) if config.enable_reflection else OFF

@@ -2,15 +2,16 @@
 
 from collections.abc import Sequence
 from itertools import takewhile
-from typing import Any
+from typing import Any, TypedDict
 
 from langchain.agents.middleware import ModelRequest, ModelResponse
 from langchain.agents.middleware.types import ToolCallRequest
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolMessage
 
-from deepnode.agent.capabilities.research.verdicts import read_breadth, read_effort
+from deepnode.agent.capabilities.research.verdicts import Effort, read_breadth, read_effort
 from deepnode.agent.config import AgentConfig
 from deepnode.agent.execution.context import Scope, current_scope
+from deepnode.agent.execution.journal import MODEL_CALLS, Kind
 from deepnode.agent.messages.history import without_withheld
 from deepnode.agent.middleware.base import OFF, Capability, Middleware, ModelHandler, ToolHandler, ToolOutcome
 from deepnode.agent.middleware.offloading import IS_PREVIEW
@@ -31,6 +32,25 @@ _PROMPT = (
 _RECENT_MESSAGES = 4
 
 
+class Verdict(TypedDict):
+    effort: Effort
+    breadth: int
+    is_default: bool
+
+
+_VERDICT = Kind[Verdict]("triage")
+
+
+def _lower_effort(scope: Scope) -> Verdict | None:
+    verdict = None if scope.subagent else scope.execution.journal.get(_VERDICT)
+    return verdict if verdict and verdict["effort"] != "DEEP_RESEARCH" else None
+
+
+def has_full_effort(scope: Scope) -> bool:
+    """False while triage keeps the main agent to fewer tools."""
+    return _lower_effort(scope) is None
+
+
 def _ends_in_a_preview(messages: Sequence[AnyMessage]) -> bool:
     results = takewhile(lambda message: isinstance(message, ToolMessage), reversed(messages))
     return any(result.response_metadata.get(IS_PREVIEW) for result in results)
@@ -42,9 +62,9 @@ def _abilities(scope: Scope) -> str:
     return f"work for {clip(' or '.join(names), 200)}, " if names else ""
 
 
-async def _take_over(scope: Scope, reason: str) -> None:
-    journal = scope.execution.journal
-    await journal.note("triage", "", {**journal.get("triage", ""), "effort": "DEEP_RESEARCH"})
+async def _take_over(scope: Scope, verdict: Verdict, reason: str) -> None:
+    raised: Verdict = {**verdict, "effort": "DEEP_RESEARCH"}
+    await scope.execution.journal.note(_VERDICT, "", raised)
     scope.emit(Notice, kind="warning", text=f"{reason}, so the whole agent takes over.")
 
 
@@ -57,31 +77,30 @@ class Triage(Middleware):
         scope = current_scope.get()
         journal = scope.execution.journal
         # Only before the first call: triage may have been turned on during a pause, with the turn under way.
-        if not journal["model_call"] and not journal.get("triage", ""):
+        if not journal[MODEL_CALLS] and not journal.get(_VERDICT):
             await self._decide(scope, request.messages)
-        if not scope.is_thorough and _ends_in_a_preview(request.messages):
-            await _take_over(scope, "A result is too long for one round")
-        if scope.is_thorough:
+        if (lower := _lower_effort(scope)) and _ends_in_a_preview(request.messages):
+            await _take_over(scope, lower, "A result is too long for one round")
+        if not (lower := _lower_effort(scope)):
             return await handler(request)
         # They stay on offer after the round: without them, its results could not be sent as tool results.
-        tools = [tool for tool in request.tools if getattr(tool, "name", None) in self._offered(scope)]
+        tools = [tool for tool in request.tools if getattr(tool, "name", None) in self._offered(scope, lower)]
         return await handler(request.override(tools=tools, system_message=None))
 
     async def awrap_tool_call(self, request: ToolCallRequest, handler: ToolHandler) -> ToolOutcome:
         scope, earlier = current_scope.get(), request.state["messages"]
-        if not scope.is_thorough:
+        if lower := _lower_effort(scope):
             has_had_its_round = any(isinstance(m, ToolMessage) and m.name in self._wired for m in earlier)
-            if has_had_its_round or request.tool_call["name"] not in self._offered(scope):
-                await _take_over(scope, "The message needs more than triage expected")
-        if verdict := scope.execution.journal.get("triage", ""):
+            if has_had_its_round or request.tool_call["name"] not in self._offered(scope, lower):
+                await _take_over(scope, lower, "The message needs more than triage expected")
+        if verdict := scope.execution.journal.get(_VERDICT):
             search_breadth.set(verdict["breadth"])
         return await handler(request)
 
-    def _offered(self, scope: Scope) -> list[str]:
+    def _offered(self, scope: Scope, verdict: Verdict) -> list[str]:
         """Any message may hold something to remember."""
-        may_use_tools = scope.execution.journal.get("triage", "")["effort"] == "TOOL"
         remembering = ["edit_file"] if scope.execution.config.memory_files else []
-        return [*self._wired, LOAD_TOOLS, *remembering] if may_use_tools else remembering
+        return [*self._wired, LOAD_TOOLS, *remembering] if verdict["effort"] == "TOOL" else remembering
 
     async def _decide(self, scope: Scope, own: Sequence[AnyMessage]) -> None:
         visible = without_withheld(in_context(scope, own))
@@ -99,9 +118,9 @@ class Triage(Middleware):
             except ProviderError:
                 reply = ""
         read = read_effort(reply)
-        effort = "DEEP_RESEARCH" if read is None or (read == "TOOL" and not self._wired) else read
-        verdict = {"effort": effort, "breadth": read_breadth(reply if read else ""), "is_default": read is None}
-        await scope.execution.journal.note("triage", "", verdict)
+        effort: Effort = "DEEP_RESEARCH" if read is None or (read == "TOOL" and not self._wired) else read
+        verdict = Verdict(effort=effort, breadth=read_breadth(reply if read else ""), is_default=read is None)
+        await scope.execution.journal.note(_VERDICT, "", verdict)
         scope.emit(Triaged, **verdict)
 
 
