@@ -164,8 +164,8 @@ async def test_a_stop_ends_a_program_that_is_still_starting(send, provider, tmp_
 @pytest.mark.parametrize(
     ("config", "problem"),
     [
-        ({}, "either a command or an address"),
-        ({"command": "a", "url": "http://localhost/mcp"}, "either a command or an address"),
+        ({}, "either a command or a URL"),
+        ({"command": "a", "url": "http://localhost/mcp"}, "either a command or a URL"),
         ({"command": "a 'b"}, "quote is not closed"),
         ({"command": "a", "credential": "key"}, "name the variable"),
     ],

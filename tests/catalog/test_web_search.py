@@ -88,7 +88,7 @@ async def test_the_keyless_engine_says_that_it_is_cut_off(use):
 
 
 @pytest.mark.parametrize(
-    ("config", "problem"), [({"engine": "searxng"}, "needs an address"), ({"credential": "key"}, "takes no address")]
+    ("config", "problem"), [({"engine": "searxng"}, "needs a URL"), ({"credential": "key"}, "takes no URL")]
 )
 def test_settings_that_cannot_work_are_refused(provider, config, problem):
     with pytest.raises(ConfigError, match=problem):

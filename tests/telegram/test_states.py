@@ -96,12 +96,12 @@ def test_the_webhook_takes_only_its_secret_and_the_mode_can_change(bot, api):
 
 def test_a_public_address_that_does_not_work_is_named(bot, api):
     bot.server.put(bot.document(mode="webhook", public_url=""))
-    bot.until("problem", "needs this server's public address")
+    bot.until("problem", "needs this server's public URL")
     bot.server.put(bot.document(mode="webhook", public_url="https://bot.invalid"))
-    bot.until("problem", "does not take the public address")
+    bot.until("problem", "does not take the public URL")
     ada = bot.start(mode="webhook", public_url=f"{bot.server.url}/wrong")
     ada.say("hi")
-    bot.until("problem", "cannot deliver to the public address")
+    bot.until("problem", "cannot deliver to the public URL")
     bot.start(mode="webhook")
     assert ada.next().text == "You said hi"
 

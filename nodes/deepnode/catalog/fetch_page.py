@@ -20,7 +20,8 @@ class FetchConfig(NodeConfig):
     allowed_hosts: Annotated[list[HostEntry], Hint(grants="Lets the agent reach")] = Field(
         [],
         title="Allowed hosts",
-        description="Empty means any public host. Otherwise only these, which may be private or local.",
+        description="The only hosts that it may reach, which may be private or local. Leave it empty to allow any "
+        "public host.",
     )
 
 

@@ -20,7 +20,7 @@ class HttpRequestConfig(FetchConfig):
     credential: Annotated[Trimmed, Hint("service_credential", grants="Sends requests with the key")] = Field(
         "",
         title="Credential",
-        description="The name of a stored key, sent as a bearer token to the address that it was stored for.",
+        description="The name of a stored key, sent as a bearer token to the URL that it was stored for.",
     )
 
 

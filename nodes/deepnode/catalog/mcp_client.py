@@ -66,9 +66,9 @@ def _http_client(server: Address) -> httpx.AsyncClient:
         client.event_hooks = {}
         kind = response.headers.get("content-type", "").lower()
         if response.is_error:
-            raise ConnectionError(f"the address answered {response.status_code} {response.reason_phrase}")
+            raise ConnectionError(f"the URL answered {response.status_code} {response.reason_phrase}")
         if not kind.startswith(("application/json", "text/event-stream")):
-            raise ConnectionError(f"the address answered with {kind or 'no content type'}, which is not MCP")
+            raise ConnectionError(f"the URL answered with {kind or 'no content type'}, which is not MCP")
 
     client.event_hooks = {"response": [check_greeting]}
     return client

@@ -13,26 +13,33 @@ from deepnode.kit import Headers, Name, Trimmed, exact_url, setting_error
 
 
 class McpConfig(NodeConfig):
-    """An MCP server: a program to start, or an address."""
+    """An MCP server: a program to start, or a URL."""
 
     command: Annotated[Trimmed, Hint(grants="Runs this program on the server")] = Field(
-        "", title="Command", description="A program that speaks MCP on stdio, with its arguments. No shell reads it."
+        "",
+        title="Command",
+        description="The command that starts an MCP server on stdio, with its arguments. It is not run in a shell.",
     )
     url: Annotated[Trimmed, AfterValidator(exact_url), Hint(grants="Connects to")] = Field(
-        "", title="Address", description="Or the address of a server that speaks streamable HTTP."
+        "", title="URL", description="The URL of an MCP server that uses streamable HTTP. Give this or a command."
     )
-    tools: list[Name] = Field([], title="Tools", description="Which of its tools to offer. Empty means all.")
+    tools: list[Name] = Field(
+        [], title="Tools", description="Which of its tools to offer. Leave it empty to offer all of them."
+    )
     credential: Annotated[Trimmed, Hint("service_credential", grants="Is given the key")] = Field(
-        "", title="Credential", description="The name of a stored key: a bearer token for an address."
+        "",
+        title="Credential",
+        description="The name of a stored key. It is sent to a URL as a bearer token, or given to a command in a "
+        "variable.",
     )
     args: Annotated[list[str], Hint(advanced=True, grants="With the arguments")] = Field(
         [], title="More arguments", description="Added to the command as they are, with no quoting."
     )
     env: Annotated[dict[Name, str], Hint(advanced=True, grants="With the variables")] = Field(
-        {}, title="Environment", description="Variables for the program, beside PATH, HOME and the like. No secrets."
+        {}, title="Environment", description="Extra environment variables for the command. Do not put secrets here."
     )
     headers: Annotated[Headers, Hint("json", advanced=True)] = Field(
-        {}, title="Headers", description="Extra HTTP headers for an address. No secrets."
+        {}, title="Headers", description="Extra HTTP headers for a URL. Do not put secrets here."
     )
     credential_env: Annotated[Trimmed, Hint(advanced=True)] = Field(
         "", title="Key's variable", description="The variable in which the program is given the credential."
@@ -41,7 +48,7 @@ class McpConfig(NodeConfig):
 
 def _check(config: McpConfig, _wired: object) -> Iterator[Problem]:
     if bool(config.command) == bool(config.url):
-        yield Problem("give either a command or an address.", "command")
+        yield Problem("give either a command or a URL.", "command")
     elif config.command and config.credential and not config.credential_env:
         yield Problem("name the variable in which the program expects its key.", "credential_env")
     elif config.command and config.headers:

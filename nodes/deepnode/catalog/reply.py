@@ -23,7 +23,9 @@ class ReplyConfig(NodeConfig):
     """The workflow's reply."""
 
     text: Annotated[str, Hint("template")] = Field(
-        "", title="Text", description="A template. Empty passes on what arrives."
+        "",
+        title="Text",
+        description="The reply, which can hold expressions. Leave it empty to pass on the incoming text.",
     )
 
 
@@ -40,7 +42,7 @@ SPEC = NodeSpec(
     type="reply",
     kind="step",
     title="Reply",
-    description="Words the reply from earlier nodes' outputs. Without it, the last node's output is the reply.",
+    description="Builds the reply from earlier nodes' outputs. Without it, the last node's output is the reply.",
     config=ReplyConfig,
     build=_build,
     inputs=(Port("messages", "MESSAGES", "What the earlier nodes said.", required=True),),

@@ -44,13 +44,15 @@ class Rule(NodeConfig):
     """A condition, and the branch that it leads to."""
 
     port: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=40)] = Field(
-        title="Branch", description="A name for this way on. Several rules can share one."
+        title="Branch", description="The name of the branch to take. Several rules can share a branch."
     )
     value: Annotated[str, Hint("template")] = Field(
-        "", title="Value", description="What to test, such as `{{ agent.data.mood }}`. Empty means the incoming text."
+        "",
+        title="Value",
+        description="What to test, such as `{{ agent.data.mood }}`. Leave it empty to test the incoming text.",
     )
     operator: Annotated[Operator, Hint(labels=_OPERATORS)] = Field(
-        "equals", title="Test", description="Text is compared in any case."
+        "equals", title="Test", description="How to compare. Upper and lower case count as the same."
     )
     operand: Annotated[str | bool, Hint("line", hide_when={"operator": "empty"})] = Field(
         "", title="Compared with", description="A text, a regular expression or a number."
@@ -68,7 +70,7 @@ class SwitchConfig(NodeConfig):
         [],
         max_length=100,
         title="Rules",
-        description="The first that matches wins. If none does, the branch is `otherwise`.",
+        description="The first rule that matches chooses the branch. If none matches, the branch is `otherwise`.",
     )
 
 
@@ -85,7 +87,7 @@ def _operand_problem(rule: Rule) -> str | None:
     if not rule.wanted:
         return "there is nothing to compare with. Fill it in, or choose the test 'empty'."
     if "{{" in rule.wanted and rule.operator != "matches":
-        return "this is compared as it is written, and is no template. Put the expression into 'value'."
+        return "this is compared as it is written, and cannot hold an expression. Put that into 'value'."
     if rule.operator in ("greater", "less") and _number(rule.wanted) is None:
         return "this test needs a number, such as 100 or 0.5."
     try:

@@ -20,21 +20,25 @@ class WebSearchConfig(NodeConfig):
     """A search engine."""
 
     engine: Annotated[Literal["keyless", "searxng", "tavily"], Hint(labels=_ENGINES)] = Field(
-        "keyless", title="Engine", description="`keyless` asks public search sites, which may turn it away."
+        "keyless",
+        title="Engine",
+        description="`keyless` needs no account, but the public sites that it asks may block it.",
     )
     base_url: Annotated[Trimmed, AfterValidator(clean_url), Hint(grants="Sends searches to")] = Field(
-        "", title="Address", description="Where your SearXNG is. It may be local."
+        "", title="URL", description="The URL of your SearXNG server, which may be local."
     )
     credential: Annotated[Trimmed, Hint("service_credential")] = Field(
-        "", title="Credential", description="The name of a stored key. For Tavily, empty means `TAVILY_API_KEY`."
+        "",
+        title="Credential",
+        description="The name of a stored key. For Tavily, leave it empty to use `TAVILY_API_KEY`.",
     )
 
 
 def _check(config: WebSearchConfig, _wired: object) -> Iterator[Problem]:
     if config.engine == "searxng" and not (config.base_url or config.credential):
-        yield Problem("SearXNG needs an address, such as http://localhost:8888.", "base_url")
+        yield Problem("SearXNG needs a URL, such as http://localhost:8888.", "base_url")
     if config.engine == "keyless" and (config.base_url or config.credential):
-        yield Problem("the keyless engine takes no address or key. Choose searxng or tavily, or clear them.", "engine")
+        yield Problem("the keyless engine takes no URL or key. Choose searxng or tavily, or clear them.", "engine")
 
 
 def _build(config: WebSearchConfig, context: BuildContext) -> BaseTool:

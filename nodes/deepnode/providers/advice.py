@@ -34,7 +34,7 @@ _BY_WORDS = (
 _BY_STATUS = {
     401: "Check the credential.",
     403: "Check that the credential may use this model.",
-    404: "Check the model's name and the address.",
+    404: "Check the model's name and the URL.",
     429: "Wait and try again, or check the account's quota.",
 }
 
@@ -45,7 +45,7 @@ def advice_for(failure: ProviderError, provider: str, url: str) -> str:
         if url and proxy_for(url):
             return "Requests go through the environment's proxy. Check it, or list this host in NO_PROXY."
         start = " If it is not running, start it with: ollama serve" if provider == "ollama" else ""
-        return f"Check that {url or 'its address'} is right, and that the server is up.{start}"
+        return f"Check that {url or 'its URL'} is right, and that the server is up.{start}"
     if failure.kind in _BY_KIND:
         return _BY_KIND[failure.kind]
     retirement = retirement_of(provider, failure.model)
@@ -54,6 +54,6 @@ def advice_for(failure: ProviderError, provider: str, url: str) -> str:
     if provider == "ollama" and failure.status == 404 and failure.is_about("model"):
         return f"Download it with: ollama pull {failure.model}"
     if provider == "openai_compatible" and failure.status == 404 and not urlsplit(url).path:
-        return f"The address usually ends in /v1. Try {url}/v1."
+        return f"The URL usually ends in /v1. Try {url}/v1."
     fitting = (advice for words, advice in _BY_WORDS if re.search(words, failure.said, re.IGNORECASE))
     return next(fitting if failure.kind == "refused" else iter(()), _BY_STATUS.get(failure.status or 0, ""))

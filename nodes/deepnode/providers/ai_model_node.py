@@ -23,7 +23,7 @@ def _build(config: ModelSettings, context: BuildContext) -> Model:
 
 def _check(config: ModelSettings, _wired: object) -> Iterator[Problem]:
     if config.provider == "openai_compatible" and not (config.base_url or config.credential):
-        yield Problem("this provider needs an address, such as http://localhost:8080/v1.", "base_url")
+        yield Problem("this provider needs a URL, such as http://localhost:8080/v1.", "base_url")
     thinks = config.thinking not in ("default", "off")
     if config.provider == "anthropic" and thinks and config.temperature not in (None, 1):
         yield Problem("Anthropic takes no temperature while thinking is on. Clear one of them.", "temperature")

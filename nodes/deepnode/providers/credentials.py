@@ -17,7 +17,7 @@ def describe_credential(name: str, provider: str = "", base_url: str = "") -> Cr
     try:
         base_url = exact_url(base_url.strip())
     except ValueError as error:
-        raise InputError(f"The address cannot be used: {error}") from None
+        raise InputError(f"The URL cannot be used: {error}") from None
     urls = {known: service.url for known, service in (SERVICES | declared_services()).items()}
     if not provider:
         named = (known for known in reversed(urls) if known in name.lower() and known not in ("http", "mcp"))
@@ -25,7 +25,7 @@ def describe_credential(name: str, provider: str = "", base_url: str = "") -> Cr
     if provider not in urls:
         raise InputError(f"Say whose key this is, with --provider. {suggest(provider, urls)}")
     if not base_url and not urls[provider] and provider != "mcp":
-        raise InputError(f"A key for {provider} needs the address that it is for. Add --base-url.")
+        raise InputError(f"A key for {provider} needs the URL that it is for. Add --base-url.")
     return Credential(name, provider, base_url.rstrip("/") or address_for_new_key(provider))
 
 

@@ -31,8 +31,14 @@ def environment_url(provider: str) -> str:
     return url
 
 
+def works_from_environment(provider: str) -> bool:
+    """Whether it can be called with no credential and no URL in the settings."""
+    about = SERVICES[provider]
+    return bool(environment_url(provider) or (about.url and (environment_key(provider) or not about.needs_key)))
+
+
 def address_for_new_key(provider: str) -> str:
-    """A model's key is bound to the address that the environment names, as its requests would go there."""
+    """A model's key is bound to the URL that the environment names, as its requests would go there."""
     url = environment_url(provider) if provider in PROVIDERS else ""
     return url if url and not _same_address(url, SERVICES[provider].url) else ""
 
@@ -100,9 +106,9 @@ def _environment_endpoint(service: str, base_url: str) -> Endpoint:
     if base_url and not is_environment_address(service, base_url):
         return Endpoint(base_url, PLACEHOLDER_KEY)
     if not trusted:
-        raise setting_error("base_url", "this provider needs an address, such as http://localhost:8080/v1.")
+        raise setting_error("base_url", "this provider needs a URL, such as http://localhost:8080/v1.")
     key = environment_key(service)
-    if not key and provider.needs_key and not environment_url(service):
+    if not works_from_environment(service):
         fix = f"Add one as a credential, or set the environment variable {provider.key_variables[0]}."
         raise setting_error("credential", f"there is no key for {service}. {fix}", code="no_key")
     remember_secret(key)

@@ -106,7 +106,7 @@ def _own_words(causes: list[BaseException]) -> str:
     if isinstance(error, AttributeError | TypeError | ValueError) and re.search(
         r"'str' object|Unexpected response", str(error)
     ):
-        return "its address answered, but not as a model's API does. Check 'base_url'"
+        return "its URL answered, but not as a model's API does. Check 'base_url'"
     # "Connection error." hides a certificate that is not trusted.
     certificate = next((str(cause) for cause in causes if "CERTIFICATE" in str(cause)), "")
     return certificate or str(error) or type(error).__name__

@@ -1,4 +1,4 @@
-"""Asks a provider for its models, which also tests the address and the key. It costs no tokens."""
+"""Asks a provider for its models, which also tests the URL and the key. It costs no tokens."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -45,7 +45,7 @@ async def list_models(provider: str, endpoint: Endpoint, extra_headers: Mapping[
             if "generateContent" in model.get("supportedGenerationMethods", ["generateContent"])
         }
     except (AttributeError, KeyError, TypeError):
-        raise InputError(f"{url} answered, but not with a list of models. Check the address.") from None
+        raise InputError(f"{url} answered, but not with a list of models. Check the URL.") from None
     return sorted(name for name in names if not any(word in name for word in _NOT_FOR_CHAT))
 
 
@@ -54,7 +54,7 @@ async def _get(client: httpx.AsyncClient, url: str, path: str) -> Any:
         response = await client.get(url + path)
     except (httpx.HTTPError, httpx.InvalidURL) as error:
         cause = redact(str(error) or type(error).__name__).rstrip(".")
-        raise InputError(f"{url} cannot be reached: {cause}. Check the address and that it is up.") from None
+        raise InputError(f"{url} cannot be reached: {cause}. Check the URL and that it is up.") from None
     try:
         body = response.json()
     except ValueError:
@@ -64,5 +64,5 @@ async def _get(client: httpx.AsyncClient, url: str, path: str) -> Any:
         return body
     said = message_in(body)
     quoted = f": {clip(redact(said), 1000).rstrip('.')}" if said else ""
-    fix = "Check the key." if response.status_code in (400, 401, 403) else "Check the address."
+    fix = "Check the key." if response.status_code in (400, 401, 403) else "Check the URL."
     raise InputError(f"The provider answered {response.status_code}{quoted}. {fix}")

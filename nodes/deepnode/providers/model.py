@@ -11,7 +11,7 @@ from langchain_core.language_models import BaseChatModel
 from pydantic import SecretStr
 
 from deepnode.providers.advice import advice_for
-from deepnode.providers.endpoints import environment_key, environment_url, find_endpoint, own_credential
+from deepnode.providers.endpoints import environment_key, find_endpoint, own_credential, works_from_environment
 from deepnode.providers.failures import ProviderError, read_failure
 from deepnode.providers.families import family_of, provider_of
 from deepnode.providers.families.base import Family, Lesson
@@ -156,7 +156,7 @@ def _has_own_account(provider: str, credentials: Credentials) -> bool:
 
 def _open_elsewhere(provider: str, name: str, prices: Mapping[str, Price], credentials: Credentials) -> Model:
     about = PROVIDERS[provider]
-    if about.needs_key and not (_has_own_account(provider, credentials) or environment_url(provider)):
+    if about.needs_key and not (works_from_environment(provider) or own_credential(provider, credentials)):
         fix = f"Set {about.key_variables[0]}, or store a credential that is named '{provider}'."
         raise InputError(f"there is no key for {provider}. {fix}")
     given = {"provider": provider, "model": name, "credential": own_credential(provider, credentials)}

@@ -14,7 +14,7 @@ def service_url(service: Service) -> str:
     try:
         return clean_url(os.environ.get(service.url_variable, "").strip()) or service.url
     except ValueError:
-        raise InputError(f"{service.url_variable} should be an address such as http://localhost:8081.") from None
+        raise InputError(f"{service.url_variable} should be a URL such as http://localhost:8081.") from None
 
 
 def find_credential(credentials: Credentials, name: str, service: Service | str = "http", url: str = "") -> Endpoint:

@@ -32,7 +32,7 @@ SPEC = NodeSpec(
     type="scripted_model",
     kind="model",
     title="Scripted Model",
-    description="Plays written steps instead of calling a model. It needs no key and costs nothing.",
+    description="Plays written replies instead of calling a model. It needs no key and costs nothing.",
     config=ScriptedModelConfig,
     build=_build,
     look=Look(color="#3b82f6", icon="scroll"),

@@ -48,7 +48,7 @@ PROVIDERS: dict[str, Provider] = {
 
 
 # What a stored key can be for, beside the services that node types declare.
-# `http` is any API at an address, and `mcp` an MCP program.
+# `http` is any API at a URL, and `mcp` an MCP program.
 SERVICES: dict[str, Provider] = PROVIDERS | {
     "tavily": Provider("Tavily", "https://api.tavily.com", ("TAVILY_API_KEY",), ("TAVILY_BASE_URL",)),
     "http": Provider("An HTTP API", needs_key=False),
@@ -80,24 +80,24 @@ class ModelSettings(NodeConfig):
     )
     base_url: Annotated[Trimmed, AfterValidator(exact_url)] = Field(
         "",
-        title="Address",
-        description="Empty means the credential's address, else the provider's own. It may be local.",
+        title="URL",
+        description="Where the model is served. Leave it empty to use the credential's URL or the provider's own.",
     )
     credential: Annotated[Trimmed, Hint("credential")] = Field(
         "",
         title="Credential",
-        description="The name of a stored key. Empty means the provider's usual environment variable.",
+        description="The name of a stored key. Leave it empty to use the provider's usual environment variable.",
     )
-    model: Annotated[Name, Hint("model")] = Field(title="Model", description="The provider's name for it.")
+    model: Annotated[Name, Hint("model")] = Field(title="Model", description="The model's name at this provider.")
     temperature: Annotated[float | None, Hint(advanced=True)] = Field(
         None,
         ge=0,
         le=2,
         title="Temperature",
-        description="Lower is more predictable. Empty leaves it to the model.",
+        description="Lower values give more predictable replies. Leave it empty to use the model's default.",
     )
     max_tokens: Annotated[int | None, Hint(advanced=True)] = Field(
-        None, gt=0, title="Longest reply", description="Tokens per reply, reasoning included."
+        None, gt=0, title="Longest reply", description="The most tokens in one reply, including its reasoning."
     )
     thinking: Annotated[Literal["default", "off", "low", "medium", "high"], Hint(advanced=True)] = Field(
         "default", title="Thinking", description="How hard a reasoning model thinks before it answers."
@@ -106,17 +106,17 @@ class ModelSettings(NodeConfig):
         None,
         gt=0,
         title="Time-out (seconds)",
-        description="How long the provider may be silent before a retry, and then the agent's fallback model. "
-        "Empty leaves time for both within the agent's time limit.",
+        description="How long the provider may be silent before the call is retried, and then given to the fallback "
+        "model. By default, both fit within the agent's time limit.",
     )
     headers: Annotated[Headers, Hint("json", advanced=True, example="X-Title: My app")] = Field(
-        {}, title="Headers", description="Extra HTTP headers for every request. No secrets."
+        {}, title="Headers", description="Extra HTTP headers for every request. Do not put secrets here."
     )
     prices: Annotated[dict[Name, Price], Hint("json", advanced=True, example="my-model: {input: 3, output: 15}")] = (
         Field(
             {},
             title="Prices",
-            description="Model name to its `input` and `output` price, in US dollars per million tokens. "
-            "These come before the built-in price list.",
+            description="The `input` and `output` price of each named model, in US dollars per million tokens. They "
+            "override the built-in price list.",
         )
     )

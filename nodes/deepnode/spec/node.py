@@ -65,7 +65,7 @@ class WiredNode:
 
 class FindCredential(Protocol):
     def __call__(self, name: str, service: Service | str = "http", url: str = "") -> Endpoint:
-        """`url` is where the node will send the key. A key that was stored for another address is refused."""
+        """`url` is where the node will send the key. A key that was stored for another URL is refused."""
 
 
 def _no_credential(name: str, service: Service | str = "http", url: str = "") -> Endpoint:

@@ -1,4 +1,4 @@
-"""Outside services, and the address and key that a node reaches one with."""
+"""Outside services, and the URL and key that a node reaches one with."""
 
 import re
 from dataclasses import dataclass, field
@@ -14,7 +14,7 @@ _SHORTEST_PASTED_KEY = 26
 
 @dataclass(frozen=True)
 class Endpoint:
-    """A key, with the one address that it may be sent to."""
+    """A key, with the one URL that it may be sent to."""
 
     url: str
     key: str = field(default=PLACEHOLDER_KEY, repr=False)
@@ -39,7 +39,7 @@ class Service:
 
     name: str
     url: str
-    """Where its keys go, unless one was stored with an address of its own."""
+    """Where its keys go, unless one was stored with a URL of its own."""
     key_name: str = "key"
     """What its users call a key."""
     key_variable: str = ""

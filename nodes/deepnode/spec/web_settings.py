@@ -26,16 +26,16 @@ def exact_url(url: str) -> str:
     except ValueError:
         is_valid = False
     if not is_valid or " " in url or not url.isprintable():
-        raise ValueError("this is not a web address. It should look like http://localhost:8080/v1.")
+        raise ValueError("this is not a URL. It should look like http://localhost:8080/v1.")
     if parts.username or parts.password or any(_SECRET_NAME.search(name) for name, _ in parse_qsl(parts.query)):
-        raise ValueError("the address must not hold a password or a key. Store the key as a credential.")
+        raise ValueError("the URL must not hold a password or a key. Store the key as a credential.")
     return url
 
 
 def clean_url(url: str) -> str:
     """A URL that paths are appended to."""
     if urlsplit(exact_url(url)).query:
-        raise ValueError("the address must not hold a query. Remove the ? and all after it.")
+        raise ValueError("the URL must not hold a query. Remove the ? and all after it.")
     return url.rstrip("/")
 
 

@@ -1,4 +1,4 @@
-"""Secrets, encrypted at rest and bound to the address that they were stored for."""
+"""Secrets, encrypted at rest and bound to the URL that they were stored for."""
 
 import json
 import os
@@ -31,7 +31,7 @@ class Credential:
     name: str
     provider: str
     base_url: str = ""
-    """The only address that the secret goes to. Empty means the provider's own."""
+    """The only URL that the secret goes to. Empty means the provider's own."""
 
     def binding(self) -> bytes:
         return json.dumps([self.name, self.provider, self.base_url]).encode()

@@ -35,7 +35,7 @@ class RedisCheckpoints:
                 return self._saver
             trouble = "needs the Search (RediSearch) and JSON (RedisJSON) modules to hold checkpoints"
         except ValueError:
-            trouble = "has no valid address (it should look like redis://localhost:6379)"
+            trouble = "has no valid URL (it should look like redis://localhost:6379)"
         except RedisError as error:
             trouble = f"cannot be used ({str(error).rstrip('.')})"
         if not self._retry_at:

@@ -172,7 +172,7 @@ def test_web_search_uses_the_stored_searxng(pipelit, provider):
 
 @pytest.mark.parametrize("has_files", [True, False])
 def test_anthropics_own_search_is_offered_when_switched_on(pipelit, provider, has_files):
-    # Pipelit offers it only if the address has this name in it.
+    # Pipelit offers it only if the URL has this name in it.
     credential = {"provider_type": "anthropic", "base_url": f"{provider.root}/anthropic.com"}
     model = {"model_name": "claude-haiku-4-5", "extra_config": {"use_native_search": True}}
     assert pipelit.flow(credential=credential, model=model, enable_filesystem=has_files).reply() == "ok"

@@ -20,7 +20,7 @@ BOT_API = Service(
     key_advice="One looks like 123456789:AAE… Copy it again from @BotFather.",
 )
 NO_EXTRA = "Telegram support is not installed. In deepnode's folder, run: pip install '.[telegram]'"
-_MODES = {"polling": "Polling (needs no public address)", "webhook": "Webhook"}
+_MODES = {"polling": "Polling (needs no public URL)", "webhook": "Webhook"}
 
 
 def _one_each(given: Any) -> Any:
@@ -47,24 +47,29 @@ class TelegramConfig(NodeConfig):
     credential: Annotated[Trimmed, Hint("bot_token")] = Field(
         "",
         title="Bot token",
-        description="The name of a stored token from @BotFather. Empty means `TELEGRAM_BOT_TOKEN`.",
+        description="The name of a stored token from @BotFather. Leave it empty to use `TELEGRAM_BOT_TOKEN`.",
     )
     allowed_users: Annotated[
         list[Annotated[Trimmed, AfterValidator(_id_or_name)]],
         BeforeValidator(_one_each),
         Hint(grants="Lets these Telegram users run it"),
-    ] = Field([], title="Allowed users", description="Their ids or @names. Anyone else is only told their id.")
+    ] = Field(
+        [],
+        title="Allowed users",
+        description="The ids or @names of the people who may use the bot. Anyone else is only told their id.",
+    )
     allow_everyone: Annotated[bool, Hint(grants="Lets anyone on Telegram run it")] = Field(
         False, title="Open to everyone", description="Anyone who finds the bot can use its tools, at your cost."
     )
     mode: Annotated[Literal["polling", "webhook"], Hint(labels=_MODES)] = Field(
         "polling",
         title="Mode",
-        description="With `polling` the server fetches messages; with `webhook` it is sent them.",
+        description="With `polling`, the server fetches messages from Telegram. With `webhook`, Telegram sends them "
+        "to the server.",
     )
     public_url: Annotated[
         Trimmed, AfterValidator(clean_url), Hint(show_when={"mode": "webhook"}, grants="Has the bot's messages sent to")
-    ] = Field("", title="Public address", description="For a webhook: where Telegram reaches this server, over HTTPS.")
+    ] = Field("", title="Public URL", description="The HTTPS URL at which Telegram can reach this server.")
 
     def admits(self, user_id: int, username: str) -> bool:
         return self.allow_everyone or not {str(user_id), f"@{username.lower()}"}.isdisjoint(self.allowed_users)
@@ -72,7 +77,7 @@ class TelegramConfig(NodeConfig):
 
 def _check_mode(config: TelegramConfig, _wired: object) -> Iterator[Problem]:
     if config.mode == "webhook" and not config.public_url:
-        yield Problem("a webhook needs this server's public address. Enter it, or choose polling.", "public_url")
+        yield Problem("a webhook needs this server's public URL. Enter it, or choose polling.", "public_url")
 
 
 def has_extra() -> bool:

@@ -77,7 +77,7 @@ class Receiver:
             try:
                 await self._client.set_webhook(own_url, secret)
             except RefusedError as error:
-                raise TelegramError(f"Telegram does not take the public address. {error}") from None
+                raise TelegramError(f"Telegram does not take the public URL. {error}") from None
 
         await self._insist(set_webhook)
         await self._report()
@@ -87,7 +87,7 @@ class Receiver:
             if url != own_url:
                 await self._report("Another program has taken this bot. Stop it, then switch off and on.")
             elif trouble:
-                await self._report(f"Telegram cannot deliver to the public address. {trouble}")
+                await self._report(f"Telegram cannot deliver to the public URL. {trouble}")
             else:
                 await self._report()
 

@@ -29,7 +29,7 @@ Window = Annotated[int | None, Query(ge=100, description="That of the agent whic
 class ProviderInfo(BaseModel):
     name: ProviderName
     title: str
-    url: str = Field(description="The address that the server's environment names, else its own, if it has one.")
+    url: str = Field(description="The URL that the server's environment names, else its own, if it has one.")
     needs_key: bool
     environment_key: str | None = Field(description="The environment variable that holds a key for it, if one does.")
     suggested_model: str
@@ -101,7 +101,7 @@ def _as_one_sentence() -> Iterator[None]:
 
 @router.post("/connection-tests")
 async def test_connection(body: Connection, services: Served) -> list[str]:
-    """Tests an address and a key by asking for the provider's models, and returns their names."""
+    """Tests a URL and a key by asking for the provider's models, and returns their names."""
     with _as_one_sentence():
         settings = parse_config(ModelSettings, {**body.model_dump(exclude={"secret"}), "model": "any"})
         if body.secret is None:
