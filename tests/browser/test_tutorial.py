@@ -30,7 +30,7 @@ async def test_the_tutorial_on_the_canvas(canvas):
         await canvas.saved()
         await page.screenshot(path=ROOT / "docs/tutorial.png")
     await canvas.button("Approve").click()
-    await chat.get_by_role("button", name="budget.md").last.click()
+    await canvas.button("Preview budget.md").click()
     await expect(canvas.dialog).to_contain_text("Lunch costs 102.")
     await page.keyboard.press("Escape")
     await expect(canvas.button("Use a real model")).to_be_visible()
