@@ -11,6 +11,7 @@ from sqlalchemy import text
 
 from deepnode import InputError, Storage, StorageError
 from deepnode.storage.credentials import Credential
+from deepnode.storage.database import upgrade
 from deepnode.storage.tables import metadata
 from tests.support.servers import ON_BOTH_DATABASES
 
@@ -30,6 +31,9 @@ def test_the_migrations_build_the_declared_tables(storage):
         return kind != "table" or name in metadata.tables
 
     with storage.database.transaction() as connection:
+        metadata.drop_all(connection)
+        connection.execute(text("DELETE FROM alembic_version"))
+        upgrade(connection)
         assert compare_metadata(MigrationContext.configure(connection, opts={"include_name": ours}), metadata) == []
 
 

@@ -10,7 +10,7 @@ from langgraph.store.base import BaseStore
 from sqlalchemy import Table, func, insert, select, text
 
 from deepnode.spec.errors import ConflictError
-from deepnode.storage import tables, trigger_tables  # noqa: F401  (importing it registers its tables)
+from deepnode.storage import tables
 from deepnode.storage.database import Database
 from deepnode.storage.storage import Storage
 

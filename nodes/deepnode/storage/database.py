@@ -10,6 +10,7 @@ from typing import Any
 from sqlalchemy import Connection, Engine, Executable, Table, inspect, text
 
 from deepnode.spec.errors import StorageError
+from deepnode.storage import tables, trigger_tables  # noqa: F401  (importing it registers its tables)
 
 FORMAT = max(int(file.name[1:].partition("_")[0]) for file in Path(__file__).parent.glob("migrations/versions/v*"))
 
@@ -143,7 +144,7 @@ class Database(ABC):
             )
         if int(found or 0) < FORMAT:
             with self.transaction() as connection:
-                _upgrade(connection)
+                (upgrade if has_format else _create)(connection)
 
     def close(self) -> None:
         """Also for a thread that keeps its connection to call, as its last work."""
@@ -157,7 +158,14 @@ def driver_of(connection: Connection) -> Any:
     return connection.connection.driver_connection
 
 
-def _upgrade(connection: Connection) -> None:
+def _create(connection: Connection) -> None:
+    """A new database gets today's tables at once. A test holds them equal to what the migrations build."""
+    tables.metadata.create_all(connection, checkfirst=False)
+    connection.execute(text("CREATE TABLE alembic_version (version_num VARCHAR(32) NOT NULL PRIMARY KEY)"))
+    connection.execute(text("INSERT INTO alembic_version VALUES (:format)"), {"format": str(FORMAT)})
+
+
+def upgrade(connection: Connection) -> None:
     # Alembic is slow to import, and is needed once per format.
     from alembic import command
     from alembic.config import Config
