@@ -1,8 +1,11 @@
+import gc
 import ipaddress
 import os
 import socket
+from importlib import import_module
 from subprocess import PIPE
 
+import certifi
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -13,6 +16,12 @@ from tests.support.nodes import MODELS, model_config
 from tests.support.provider import Provider
 from tests.support.server import Server
 from tests.support.servers import postgres_server, redis_server
+
+CLIENTS = {
+    "anthropic": "langchain_anthropic.ChatAnthropic",
+    "google": "langchain_google_genai.ChatGoogleGenerativeAI",
+    "ollama": "langchain_ollama.ChatOllama",
+}
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
@@ -33,6 +42,20 @@ def pytest_configure(config):
         share_with_workers()
 
 
+def pytest_collection_finish():
+    # The collector would otherwise walk through every imported module, many times in each test.
+    gc.freeze()
+    gc.set_threshold(20_000)
+
+
+@pytest.fixture(scope="session")
+def one_authority(tmp_path_factory):
+    """Each new HTTP client reads every trusted certificate, which takes longer than most tests."""
+    first, end, _ = certifi.contents().partition("-----END CERTIFICATE-----")
+    (file := tmp_path_factory.mktemp("trust") / "authority.pem").write_text(first + end)
+    return file
+
+
 @pytest.fixture
 def database_url(request):
     kind = getattr(request, "param", "sqlite")
@@ -46,11 +69,13 @@ def postgres():
 
 
 @pytest.fixture(autouse=True)
-def home(tmp_path, monkeypatch, database_url):
+def home(request, tmp_path, monkeypatch, database_url, one_authority):
     """An empty data directory, no keys, and no way to any host but this one."""
     for name in filter(is_outside_setting, list(os.environ)):
         monkeypatch.delenv(name)
     monkeypatch.setenv("DEEPNODE_HOME", str(tmp_path / "home"))
+    if not request.node.get_closest_marker("slow"):  # Those install packages.
+        monkeypatch.setenv("SSL_CERT_FILE", str(one_authority))
     if database_url:
         monkeypatch.setenv("DEEPNODE_DATABASE_URL", database_url)
     resolve = socket.getaddrinfo
@@ -82,16 +107,13 @@ def provider():
 @pytest.fixture
 def chat_model(provider):
     """A provider's real client, as a host would make it."""
-    from langchain_anthropic import ChatAnthropic
-    from langchain_google_genai import ChatGoogleGenerativeAI
-    from langchain_ollama import ChatOllama
-    from langchain_openai import ChatOpenAI
 
     def make(kind="openai", name=None, **options):
         options = {"model": name or MODELS[kind], "base_url": model_config(provider, kind)["base_url"], **options}
+        module, _, class_name = CLIENTS.get(kind, "langchain_openai.ChatOpenAI").partition(".")
+        client = getattr(import_module(module), class_name)
         if kind == "ollama":
-            return ChatOllama(**options)
-        client = {"anthropic": ChatAnthropic, "google": ChatGoogleGenerativeAI}.get(kind, ChatOpenAI)
+            return client(**options)
         return client(api_key="sk-test-host-key", max_retries=int(kind == "google"), **options)
 
     return make

@@ -65,9 +65,11 @@ class Canvas:
         await self.button("Send").click()
 
     async def choose_file(self, button, name, content):
+        (file := self.server.folder / "chosen" / name).parent.mkdir(exist_ok=True)
+        file.write_bytes(content)
         async with self.page.expect_file_chooser() as chooser:
             await self.button(button).click()
-        await (await chooser.value).set_files({"name": name, "mimeType": "text/plain", "buffer": content})
+        await (await chooser.value).set_files(file)
 
     async def download(self, button):
         async with self.page.expect_download() as download:
