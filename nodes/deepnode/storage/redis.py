@@ -26,35 +26,39 @@ class RedisCheckpoints:
     def saver(self) -> BaseCheckpointSaver[Any] | None:
         """Blocking. None, with one warning, for as long as this Redis cannot hold checkpoints."""
         from redis import RedisError
+        from redisvl.exceptions import RedisVLError
 
         if time.monotonic() < self._retry_at:
             return None
         try:
-            if (self._saver and self._client.ping()) or self._connect():
+            trouble = None if self._saver and self._client.ping() else self._connect()
+            if trouble is None:
                 self._retry_at = 0.0
                 return self._saver
-            trouble = "needs the Search (RediSearch) and JSON (RedisJSON) modules to hold checkpoints"
         except ValueError:
             trouble = "has no valid URL (it should look like redis://localhost:6379)"
-        except RedisError as error:
+        except (RedisError, RedisVLError) as error:
             trouble = f"cannot be used ({str(error).rstrip('.')})"
         if not self._retry_at:
             logger.warning("The Redis at DEEPNODE_REDIS_URL %s. The local database serves instead.", trouble)
         self._saver, self._retry_at = None, time.monotonic() + _RETRY_SECONDS
         return None
 
-    def _connect(self) -> bool:
+    def _connect(self) -> str | None:
+        """Returns why it cannot hold checkpoints."""
         from langgraph.checkpoint.redis import RedisSaver
         from redis import Redis
 
         self._client = Redis.from_url(self._url, socket_connect_timeout=3, socket_timeout=30)
+        if self._client.get_connection_kwargs().get("db"):
+            return "has to use database 0, the only one that Redis can search (end the URL with /0)"
         if not (self._knows("FT._LIST") and self._knows("JSON.TYPE", "deepnode")):
-            return False
+            return "needs the Search (RediSearch) and JSON (RedisJSON) modules to hold checkpoints"
         ttl = {"default_ttl": REDIS_TTL_DAYS * 24 * 60, "refresh_on_read": True}
         saver = RedisSaver(redis_client=self._client, ttl=ttl)
         saver.setup()
         self._saver = saver
-        return True
+        return None
 
     def _knows(self, *command: str) -> bool:
         from redis import ResponseError
