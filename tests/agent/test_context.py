@@ -52,7 +52,7 @@ async def test_history_is_summarised_before_it_overflows(build, chat_model, prov
     assert provider.last.tools == ["lookup"]
 
     files = storage.conversations.files("local:flow")
-    kept = " ".join([*(files.read(entry.path).decode() for entry in files.walk("/")), str(result["messages"])])
+    kept = " ".join([*(files.find(entry.path).read().decode() for entry in files.walk("/")), str(result["messages"])])
     assert all(f"question {turn}." in kept for turn in range(12))
 
 

@@ -3,7 +3,9 @@ from xml.etree import ElementTree
 
 import pytest
 import yaml
+from sqlalchemy import select
 
+from deepnode.storage import tables
 from tests.support.nodes import model_config, save, workflow
 from tests.support.replies import Reply, call, calls, task
 from tests.support.servers import ROOT, STARTERS
@@ -130,4 +132,4 @@ def test_the_terminal_shows_the_lane_and_the_grade(cli, provider, tmp_path):
 def test_cases_leave_nothing_in_a_shared_database(cli, storage):
     assert cli("test", STARTERS / "assistant.yaml", STARTERS / "cases/assistant.yaml").returncode == 0
     assert "no runs yet" in cli("runs").stdout
-    assert storage.store.list_namespaces() == []
+    assert storage.database.rows(select(tables.files)) == []

@@ -50,8 +50,10 @@ def test_nothing_outside_the_root_is_seen_or_changed(tmp_path_factory, steps):
                 files.write(path, b"x")
             elif action in ("list", "walk"):
                 assert all(entry.size != len("classified") for entry in getattr(files, action)(path))
-            else:
-                assert getattr(files, action)(path) != b"classified"
+            elif action == "delete":
+                files.delete(path)
+            elif found := files.find(path):
+                assert found.read() != b"classified"
     assert sorted(base.iterdir()) == [root, twin]
     assert [(file.name, file.read_text()) for file in twin.iterdir()] == [("secret", "classified")]
 

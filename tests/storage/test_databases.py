@@ -11,7 +11,7 @@ from langgraph.checkpoint.base import empty_checkpoint
 
 from deepnode import StorageError
 from deepnode.spec.identity import Speaker
-from deepnode.storage.files import StoreFiles, TableFiles
+from deepnode.storage.files import TableFiles
 from tests.support.nodes import model_config, workflow
 from tests.support.servers import ON_BOTH_DATABASES
 
@@ -34,13 +34,12 @@ async def test_a_nul_in_a_message_an_id_or_an_answer_is_kept(send, provider):
     assert [turn.text for turn in provider.last.turns] == ["1\x002", "x\x00y", "hi"]
 
 
-@pytest.mark.parametrize("kind", ["table", "store"])
-def test_a_folder_holds_its_own_files_alone(storage, kind):
-    files = TableFiles(storage.database, "o") if kind == "table" else StoreFiles(storage.store, "flow", "user")
+def test_a_folder_holds_its_own_files_alone(storage):
+    files = TableFiles(storage.database, "o")
     for path in ("/a/b", "/a/É", "/a-b", "/A/b", "/a0", "/ab"):
         files.write(path, path.encode())
     assert [entry.path for entry in files.walk("/a")] == ["/a/b", "/a/É"]
-    assert (files.delete("/a"), len(list(files.walk("/"))), files.read("/A/b")) == (True, 4, b"/A/b")
+    assert (files.delete("/a"), len(list(files.walk("/"))), files.find("/A/b").read()) == (True, 4, b"/A/b")
 
 
 def test_a_transaction_takes_checkpoints_back_with_it(storage):
@@ -71,15 +70,18 @@ async def test_a_batch_keeps_its_order_through_a_failure_and_needs_no_one_to_sto
     assert stored == ["first", "second"]
 
 
-async def test_urgent_work_goes_ahead_of_what_is_queued(storage):
-    order, busy, release = [], threading.Event(), threading.Event()
-    queued = [
-        asyncio.create_task(storage.call(work))
-        for work in (lambda: busy.set() or release.wait(), lambda: order.append("queued"))
-    ]
-    await asyncio.to_thread(busy.wait)
-    urgent = asyncio.create_task(storage.call_first(lambda: order.append("urgent")))
-    await asyncio.sleep(0)
+async def test_work_under_one_lock_keeps_its_order_and_holds_up_nobody_else(storage):
+    order, release = [], threading.Event()
+    with await storage.lock("one"):
+        held_up = [
+            asyncio.create_task(storage.call(work))
+            for work in (lambda: release.wait() and order.append("first"), lambda: order.append("second"))
+        ]
+        await asyncio.sleep(0)
+    with await storage.lock("another"):
+        await storage.call(order.append, "other")
+    assert await storage.call(storage.locks.is_held, "one")
     release.set()
-    await asyncio.gather(urgent, *queued)
-    assert order == ["urgent", "queued"]
+    await asyncio.gather(*held_up)
+    assert order == ["other", "first", "second"]
+    assert await storage.try_lock("one")

@@ -88,7 +88,7 @@ async def run_case(
                 run = await runs.resume(run.run_id, Control(seen.append, decisions=decisions))
             written: dict[str, bytes] = {}
             for node_id, node in run.nodes.items():
-                written |= runs.records.output_files(run.run_id, node_id, [file.path for file in node.files])
+                written.update(runs.records.output_files(run.run_id, node_id, [file.path for file in node.files]))
             return CaseResult(case.name, faults(case.expect, run, seen, written), run.usage, time.monotonic() - started)
         finally:
             storage.close()

@@ -11,9 +11,10 @@ from deepnode.spec.channels import Address, Channel, Reply
 from deepnode.spec.text import clip, unique_name, well_formed
 
 
-def answer_of(run: Run, to: Address, channel: Channel, records: RunRecords) -> list[Reply]:
-    """Blocking. The files are copied into the outbox, so they outlast the run."""
-    return [_text(run, to, channel), *_files(run, to.unquoted(), channel, records)]
+def answer_of(run: Run, to: Address, channel: Channel, records: RunRecords) -> Iterator[Reply]:
+    """Blocking. Each file is read only when its reply is taken."""
+    yield _text(run, to, channel)
+    yield from _files(run, to.unquoted(), channel, records)
 
 
 def _text(run: Run, to: Address, channel: Channel) -> Reply:

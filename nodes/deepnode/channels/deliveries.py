@@ -43,13 +43,13 @@ class Deliveries:
         reader = ProgressReader(Progress(delivery.to, delivery.progress_id))
         try:
             run = await self._until_ended(delivery, reader, woken)
-            replies = await self._call(answer_of, run, delivery.to, runner.channel, self._runs.records)
+            replies = await runner.prepared(answer_of(run, delivery.to, runner.channel, self._runs.records))
         except NotFoundError:
-            replies = [Reply(to=delivery.to, text=_GONE)]
+            replies = await runner.prepared([Reply(to=delivery.to, text=_GONE)])
             await runner.questions.keep_in_step(delivery, None, reader)
         if shown_in := reader.progress.message_id:
-            replies.append(Reply(to=delivery.to, kind="removal", message_id=str(shown_in)))
-        await self._call(runner.records.end_delivery, delivery, await runner.prepared(replies))
+            replies += await runner.prepared([Reply(to=delivery.to, kind="removal", message_id=str(shown_in))])
+        await self._call(runner.records.end_delivery, delivery, replies)
         runner.outbox.queues.wake(delivery.to.chat)
         return True
 

@@ -65,7 +65,7 @@ class Outbox:
         for delay in backoff():
             try:
                 # Until this is stored, a crash has the reply sent again.
-                return await self._runner.storage.call_first(mark_sent)
+                return await self._runner.call(mark_sent)
             except StorageError as error:
                 # It has arrived, so only this is tried again.
                 self._runner.warn(str(error))

@@ -11,11 +11,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from pydantic import Field, InstanceOf
 from sqlalchemy import ColumnElement, Table, and_, delete, func, select, update
 
 from deepnode.spec.channels import Address, Arrival, Reply
+from deepnode.spec.content import Content
 from deepnode.spec.text import well_formed
+from deepnode.storage.contents import stored_copy
 from deepnode.storage.database import Database
+from deepnode.storage.files import TableFiles
 from deepnode.storage.trigger_tables import deliveries, inbox, outbox, questions
 
 _LOOK_AHEAD = 50
@@ -32,6 +36,10 @@ class Delivery:
     sender: str
     to: Address
     progress_id: str | None = None
+
+
+class StoredFileReply(Reply, frozen=True):
+    stored: InstanceOf[Content] = Field(exclude=True)
 
 
 def queue_of(arrival: Arrival) -> str:
@@ -155,16 +163,30 @@ class Records:
             self._insert(reply, reply.to.chat, self._next_position(outbox, chat=reply.to.chat))
 
     def _insert(self, reply: Reply, chat: str, position: int) -> None:
-        self._add(
-            outbox, id=uuid.uuid4().hex, chat=chat, position=position, reply=_stored(reply), content=reply.content
-        )
+        reply_id = uuid.uuid4().hex
+        self._add(outbox, id=reply_id, chat=chat, position=position, reply=_stored(reply))
+        if content := reply.stored if isinstance(reply, StoredFileReply) else reply.content:
+            self._files(reply_id).write("/", content)
+
+    def _files(self, reply_id: str) -> TableFiles:
+        """A reply has its own claim on its file, which so outlasts the run."""
+        return TableFiles(self._database, f"reply:{reply_id}")
+
+    def _remove_reply(self, reply_id: str) -> bool:
+        self._files(reply_id).delete("/")
+        return self._remove(outbox, id=reply_id)
+
+    def unloaded(self, reply: Reply) -> Reply:
+        """If its bytes are stored already, it refers to them, so that many large files need little memory."""
+        stored = stored_copy(self._database, Content.of(reply.content)) if reply.content else None
+        return StoredFileReply(**dict(reply) | {"content": b""}, stored=stored) if stored else reply
 
     def chats(self) -> list[str]:
         return self._distinct(outbox, "chat")
 
     def first_reply(self, chat: str) -> tuple[str, Reply] | None:
         for row in self._in_order(outbox, 1, chat=chat):
-            fields = json.loads(row.reply) | {"content": bytes(row.content)}
+            fields = json.loads(row.reply) | {"content": self._files(row.id).all().get("/", b"")}
             if fields["kind"] == "outcome" and (asked := self.question(fields["question"])):
                 fields["message_id"] = asked.message_id
             return row.id, Reply(**fields)
@@ -172,13 +194,13 @@ class Records:
 
     def mark_sent(self, reply_id: str, reply: Reply, message_id: str | None) -> None:
         with self._database.transaction():
-            self._remove(outbox, id=reply_id)
+            self._remove_reply(reply_id)
             if reply.kind == "question":
                 self._change(questions, self._own(questions, key=reply.question), message_id=message_id)
 
     def replace_reply(self, reply_id: str, replies: Sequence[Reply]) -> None:
         with self._database.transaction():
             row = self._database.first(select(outbox.c.chat, outbox.c.position).where(self._own(outbox, id=reply_id)))
-            if row and self._remove(outbox, id=reply_id):
+            if row and self._remove_reply(reply_id):
                 for index, reply in enumerate(replies):
                     self._insert(reply, row.chat, row.position + index)

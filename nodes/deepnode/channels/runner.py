@@ -1,7 +1,7 @@
 """Keeps one channel at work: a trigger's runner, with an inbox, deliveries and an outbox."""
 
 import asyncio
-from collections.abc import Coroutine, Iterable, Sequence
+from collections.abc import Coroutine, Iterable
 from functools import partial
 from typing import Any, cast
 
@@ -82,11 +82,10 @@ class ChannelRunner(TriggerRunner):
             *super().jobs(),
         ]
 
-    async def prepared(self, replies: Sequence[Reply]) -> list[Reply]:
-        def prepare() -> list[Reply]:
-            return [Reply.model_validate(part) for reply in replies for part in self.channel.prepare(reply)]
-
-        return await asyncio.to_thread(prepare) if replies else []
+    async def prepared(self, replies: Iterable[Reply]) -> list[Reply]:
+        parts = (part for reply in replies for part in self.channel.prepare(reply))
+        unloaded = (self.records.unloaded(Reply.model_validate(part)) for part in parts)
+        return await asyncio.to_thread(list, unloaded) if replies else []
 
     async def conversation_of(self, run_id: str) -> str:
         return str((await self.call(self.dispatcher.runs.records.row, run_id)).conversation_id)

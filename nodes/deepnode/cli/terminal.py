@@ -105,9 +105,8 @@ class Terminal:
         try:
             for node_id, files in writers.items():
                 target = DiskFiles(folder / node_id if len(writers) > 1 else folder)
-                for path, content in self._runs.records.output_files(
-                    run.run_id, node_id, [f.path for f in files]
-                ).items():
+                stored = self._runs.records.output_files(run.run_id, node_id, [file.path for file in files])
+                for path, content in stored.data.items():
                     target.write(path, content)
         except OSError as error:
             say(f"The files cannot be saved in {folder}: {error.strerror}.", "red")

@@ -11,6 +11,7 @@ from jinja2 import StrictUndefined, Template, TemplateSyntaxError, UndefinedErro
 from jinja2.exceptions import SecurityError
 
 from deepnode.expressions.limits import Sandbox
+from deepnode.spec.content import Content, Files
 from deepnode.spec.errors import InputError, Problem, setting_error, suggest
 from deepnode.spec.identity import Speaker
 from deepnode.spec.text import clip, decode_text, well_formed
@@ -67,14 +68,23 @@ def expression_variables(state: Mapping[str, Any], text: str = "") -> dict[str, 
     }
 
 
+class _FileTexts(dict[str, Any]):
+    """Reads a file only if the expression uses it. It is a dict because `tojson` takes nothing else."""
+
+    get, items, values = Mapping.get, Mapping.items, Mapping.values  # type: ignore[assignment]
+
+    def __getitem__(self, path: str) -> Any:
+        content = super().__getitem__(path)
+        return (decode_text(Content.of(content).read()) or "") if isinstance(content, bytes | Content) else content
+
+    def __repr__(self) -> str:
+        return repr(dict(self.items()))
+
+
 def _ports_as_text(ports: Any) -> Any:
-    if not isinstance(ports, Mapping) or not isinstance(ports.get("files"), Mapping):
+    if not isinstance(ports, Mapping) or not isinstance(files := ports.get("files"), Mapping):
         return ports
-    files = {
-        path: (decode_text(content) or "") if isinstance(content, bytes) else content
-        for path, content in ports["files"].items()
-    }
-    return {**ports, "files": files}
+    return {**ports, "files": _FileTexts(files.data if isinstance(files, Files) else files)}
 
 
 def _is_plain(source: str) -> bool:

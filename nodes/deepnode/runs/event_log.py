@@ -106,6 +106,7 @@ class EventWriter:
     def __init__(self, log: EventLog, storage: Storage, run_id: str, conversation_id: str) -> None:
         self._log = log
         self._storage = storage
+        self._queue = storage.own_queue()
         self._run_id = run_id
         self._conversation_id = conversation_id
         self._events: list[Event] = []
@@ -155,7 +156,7 @@ class EventWriter:
             del self._unstored[: len(batches)], self._requests[: len(requests)], self._writes[: len(writes)]
             self._stored_parts |= digests
 
-        await self._storage.call(store)
+        await self._storage.call_in(self._queue, store)
         self._log.hear(news)
 
     def _store_requests(self, connection: Connection, requests: Sequence[Request]) -> set[str]:

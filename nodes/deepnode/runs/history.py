@@ -34,7 +34,7 @@ class RunHistory:
             chat=row.chat_id,
             text=redact(row.text),
             attachments=[
-                RunFile(path=name, size=size) for name, (_, size) in self._records.attachments(row.id).items()
+                RunFile(path=name, size=size) for name, size in self._records.attachments(row.id).sizes.items()
             ],
             payload=row.payload or {},
             created_at=row.created_at,

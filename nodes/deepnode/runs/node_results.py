@@ -1,11 +1,12 @@
 """Each node's result in the database, with its files beside it. Blocking."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from sqlalchemy import bindparam, select
 
 from deepnode.runs.view import RunNode
+from deepnode.spec.content import Files
 from deepnode.spec.errors import DeepNodeError
 from deepnode.spec.steps import StepResult
 from deepnode.spec.text import clip
@@ -21,7 +22,7 @@ _OTHER_FILES = "_files"
 
 @dataclass(frozen=True)
 class SavedResult:
-    """A result without the contents of its files."""
+    """A result without its files."""
 
     result: StepResult
     sizes: Mapping[str, int] | None
@@ -33,7 +34,7 @@ class SavedResult:
 def encoded(result: StepResult) -> bytes:
     """Raises for a result that could be stored and then not be read or shown."""
     try:
-        stored, sizes = result.as_dict(), {path: len(content) for path, content in result.files.items()}
+        stored, sizes = result.as_dict(), result.files.sizes
         if "files" in stored:
             files = stored.pop("files")
             stored |= {"files": sizes} if sizes or files == {} else {_OTHER_FILES: files}
@@ -53,11 +54,13 @@ class NodeResults:
     def files(self, run_id: str, node_id: str) -> TableFiles:
         return TableFiles(self._database, f"run:{run_id}:{node_id}")
 
+    def save_files(self, run_id: str, node_id: str, result: StepResult) -> StepResult:
+        """Comes before `save`, and may take long. Returns the result with its files as they are stored."""
+        area = self.files(run_id, node_id)
+        return result.with_files(Files({path: area.write(path, each) for path, each in result.files.data.items()}))
+
     def save(self, run_id: str, node_id: str, result: StepResult) -> None:
-        stored = encoded(result)
-        for path, content in result.files.items():
-            self.files(run_id, node_id).write(path, content)
-        self._put(run_id, node_id, stored)
+        self._put(run_id, node_id, encoded(result))
 
     def amend(self, run_id: str, node_id: str, saved: SavedResult) -> None:
         """Leaves its files as they are."""
@@ -79,10 +82,10 @@ class NodeResults:
         return results
 
     def whole(self, run_id: str) -> dict[str, StepResult]:
-        """With the contents of their files."""
+        """With their files, which are not read yet."""
         results = {}
         for node_id, saved in self.of_run(run_id).items():
-            files = {path: self.files(run_id, node_id).read(path) or b"" for path in saved.sizes or ()}
-            ports = saved.result.ports if saved.sizes is None else {**saved.result.ports, "files": files}
-            results[node_id] = replace(saved.result, ports=ports)
+            stored = self.files(run_id, node_id).all().data if saved.sizes else {}
+            files = Files({path: stored.get(path, b"") for path in saved.sizes or ()})
+            results[node_id] = saved.result if saved.sizes is None else saved.result.with_files(files)
         return results

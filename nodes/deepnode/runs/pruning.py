@@ -7,9 +7,10 @@ from sqlalchemy import delete, exists, select
 
 from deepnode.runs.records import RunRecords
 from deepnode.runs.view import UNFINISHED
+from deepnode.storage.contents import free_leftovers
+from deepnode.storage.files import delete_owned
 from deepnode.storage.storage import Storage
 from deepnode.storage.tables import (
-    files,
     node_results,
     request_parts,
     run_events,
@@ -18,6 +19,7 @@ from deepnode.storage.tables import (
     threads,
     workflow_versions,
 )
+from deepnode.storage.uploads import Uploads
 
 # Few enough that no transaction holds up a running server for long.
 _AT_ONCE = 200
@@ -26,7 +28,8 @@ _AT_ONCE = 200
 def prune_runs(storage: Storage, before: float, *, dry_run: bool) -> int:
     """Those that ended before then, with their events and files. What agents remember is kept elsewhere."""
     ended = (runs.c.status.not_in(UNFINISHED), runs.c.updated_at < before)
-    old = storage.database.rows(select(runs.c.id, runs.c.conversation_id).where(*ended))
+    with storage.database.unhurried():
+        old = storage.database.rows(select(runs.c.id, runs.c.conversation_id).where(*ended))
     if dry_run:
         return len(old)
     for start in range(0, len(old), _AT_ONCE):
@@ -37,6 +40,8 @@ def prune_runs(storage: Storage, before: float, *, dry_run: bool) -> int:
         storage.database.exclude_writers(workflow_versions)
         is_used = exists().where(runs.c.workflow_version == workflow_versions.c.digest)
         storage.database.change(delete(workflow_versions).where(~is_used))
+    Uploads(storage.database).delete_expired()
+    free_leftovers(storage.database)
     return len(old)
 
 
@@ -46,12 +51,13 @@ def _delete_runs(storage: Storage, run_ids: Sequence[str]) -> None:
         if lock := storage.locks.try_take(f"turn:{execution.slot}"):
             with lock:
                 storage.delete_execution(execution.id)
-    storage.database.change(
-        *(delete(table).where(table.c.run_id.in_(run_ids)) for table in (run_events, run_requests, node_results)),
-        # ";" follows ":", so this range holds the owners of all of a run's files.
-        *(delete(files).where(files.c.owner.between(f"run:{run_id}:", f"run:{run_id};")) for run_id in run_ids),
-        delete(runs).where(runs.c.id.in_(run_ids)),
-    )
+    with storage.database.transaction():
+        storage.database.change(
+            *(delete(table).where(table.c.run_id.in_(run_ids)) for table in (run_events, run_requests, node_results)),
+            delete(runs).where(runs.c.id.in_(run_ids)),
+        )
+        for run_id in run_ids:
+            delete_owned(storage.database, f"run:{run_id}:")
     for run_id in run_ids:
         shutil.rmtree(storage.home / "outputs" / run_id, ignore_errors=True)
 

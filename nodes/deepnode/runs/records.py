@@ -12,6 +12,7 @@ from deepnode.runs.node_results import NodeResults, SavedResult
 from deepnode.runs.view import UNFINISHED
 from deepnode.spec import limits
 from deepnode.spec.approvals import Decision, check_decisions
+from deepnode.spec.content import Files
 from deepnode.spec.errors import ConflictError, InputError, NotFoundError
 from deepnode.spec.events import Status
 from deepnode.spec.identity import Speaker
@@ -76,12 +77,13 @@ class RunRecords:
         """A node's output files, or without a node, the message's attachments."""
         return self.results.files(run_id, node_id)
 
-    def attachments(self, run_id: str) -> dict[str, tuple[str, int]]:
-        """Name to stored path and size, in the order that they were sent."""
-        return {entry.path.split("/", 2)[2]: (entry.path, entry.size) for entry in self.files(run_id).walk("/")}
+    def attachments(self, run_id: str) -> Files:
+        """By name, in the order that they were sent."""
+        return Files({path.split("/", 2)[2]: content for path, content in self.files(run_id).all().data.items()})
 
-    def output_files(self, run_id: str, node_id: str, paths: Sequence[str]) -> dict[str, bytes]:
-        return {path: self.files(run_id, node_id).read(path) or b"" for path in paths}
+    def output_files(self, run_id: str, node_id: str, paths: Sequence[str]) -> Files:
+        stored = self.files(run_id, node_id).all().data
+        return Files({path: stored.get(path, b"") for path in paths})
 
     def with_key(self, workflow_id: str, key: str | None) -> str | None:
         if not key:
@@ -127,7 +129,7 @@ class RunRecords:
             self._database.put(workflow_versions, {"digest": digest, "document": workflow.document}, replace=False)
             if not self._database.put(runs, row, replace=False):
                 return str(self.with_key(workflow.id, key))  # Another server took the same request just now.
-            for place, (name, content) in enumerate(message.files.items()):
+            for place, (name, content) in enumerate(Files(message.files).data.items()):
                 self.files(run_id).write(f"/{place:02}/{name}", content)
         return run_id
 
@@ -145,7 +147,7 @@ class RunRecords:
     def load(self, run_id: str) -> SavedRun:
         row = self.row(run_id)
         results = {} if row.status == "queued" else self.results.whole(run_id)
-        files = {name: self.files(run_id).read(path) or b"" for name, (path, _) in self.attachments(run_id).items()}
+        files = self.attachments(run_id)
         return SavedRun(
             id=run_id,
             conversation_id=row.conversation_id,

@@ -25,6 +25,7 @@ from deepnode.runs.view import Run
 from deepnode.runs.watch import Watch
 from deepnode.spec import limits
 from deepnode.spec.approvals import Decision
+from deepnode.spec.content import Files
 from deepnode.spec.control import Control, reason_to_supersede
 from deepnode.spec.errors import ConfigError, ConflictError, InputError, StorageError
 from deepnode.spec.events import ApprovalRequested, Event, Notice, RunStatus, Status
@@ -35,6 +36,7 @@ from deepnode.spec.triggers import Message
 from deepnode.spec.usage import Tally
 from deepnode.storage.locks import HeldLock, poll_delays
 from deepnode.storage.storage import Storage
+from deepnode.storage.uploads import Uploads
 from deepnode.workflow.building import BuiltWorkflow
 from deepnode.workflow.runner import Runner, Verdict
 from deepnode.workflow.validation import ValidWorkflow
@@ -68,17 +70,26 @@ class Runs:
         self, run_id: str, workflow: ValidWorkflow, base_dir: Path, message: Message, key: str | None = None
     ) -> str:
         """Saves a message as a queued run. What cannot run at all is refused, and nothing is saved."""
-        message = replace(message, text=well_formed(message.text), files=well_formed(dict(message.files)))
+        message = replace(message, text=well_formed(message.text), files=Files(well_formed(Files(message.files).data)))
         message = replace(message, payload=well_formed(dict(message.payload)))
         limits.check_text(message.text)
         limits.check_attachments(message.files)
         if not message.text.strip() and not message.files:
             raise InputError("The message is empty. Send some text or a file.")
         await self.build(workflow, base_dir)
-        saved_as = await self._call(self.records.add, run_id, workflow, base_dir, message, key)
+        if message.files:
+            saved_as = await self._storage.call_slow(self._add_with_files, run_id, workflow, base_dir, message, key)
+        else:
+            saved_as = await self._call(self.records.add, run_id, workflow, base_dir, message, key)
         if saved_as == run_id:
             log_run(run_id, "queued", workflow=workflow.id, user=message.speaker.user)
         return saved_as
+
+    def _add_with_files(
+        self, run_id: str, workflow: ValidWorkflow, base_dir: Path, message: Message, key: str | None
+    ) -> str:
+        with Uploads(self._storage.database).staged(Files(message.files)) as files:
+            return self.records.add(run_id, workflow, base_dir, replace(message, files=files), key)
 
     async def decide(self, run_id: str, decisions: Sequence[Decision]) -> str:
         """Returns the id of the run's conversation."""
@@ -184,9 +195,11 @@ class Runs:
             (asked.append if isinstance(event, ApprovalRequested) else writer.add)(event)
             control.emit(event)
 
-        async def save(node_id: str, result: StepResult) -> None:
+        async def save(node_id: str, result: StepResult) -> StepResult:
             if not any(edge.source == node_id for edge in built.workflow.edges):
                 result = without_conversation(result)
+            if result.files:
+                result = await self._storage.call_slow(self.records.results.save_files, saved.id, node_id, result)
             write = partial(self.records.results.save, saved.id, node_id, result)
             if built.workflow.nodes[node_id].spec.kind == "trigger":
                 encoded(result)  # A bad one has to fail its own node, and not the later write.
@@ -194,6 +207,7 @@ class Runs:
             else:
                 await self._call(write)
             results[node_id] = result
+            return result
 
         log_run(saved.id, "running")
         listen(RunStatus(status="running"))

@@ -30,6 +30,14 @@ class StorageError(DeepNodeError):
     """Stored data cannot be read or written."""
 
 
+class DamagedStorageError(StorageError):
+    """Trying again will not help."""
+
+
+class StalledStorageError(StorageError):
+    """The database did not answer in time."""
+
+
 @dataclass(frozen=True)
 class Problem:
     """One mistake in a workflow or in a node's settings."""

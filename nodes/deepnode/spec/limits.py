@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable, Mapping
 
+from deepnode.spec.content import Files
 from deepnode.spec.errors import TooLargeError
 
 MEGABYTE = 1024 * 1024
 
 WORKFLOW_BYTES = 5 * MEGABYTE
 WORKFLOW_NODES = 500
+WORKFLOW_EDGES = 5000
 WORKFLOW_DEPTH = 64
 SUBAGENTS = 50
 MESSAGE_CHARACTERS = 1_000_000
@@ -16,6 +18,7 @@ ATTACHMENTS = 20
 RENDERED_CHARACTERS = 2 * MEGABYTE
 WEBHOOK_BYTES = MEGABYTE
 QUEUED_MESSAGES = 100
+HANDED_OVER_BYTES = 500 * MEGABYTE
 
 
 def check_text(text: str) -> None:
@@ -41,4 +44,4 @@ def check_attachment_sizes(sizes: Iterable[tuple[str, int]]) -> None:
 
 
 def check_attachments(files: Mapping[str, bytes]) -> None:
-    check_attachment_sizes((name, len(content)) for name, content in files.items())
+    check_attachment_sizes(Files(files).sizes.items())

@@ -1,12 +1,13 @@
 """What a step is given, and what it returns."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self, get_args
 
 from pydantic import ValidationError
 
 from deepnode.spec.approvals import Approval
+from deepnode.spec.content import Files
 from deepnode.spec.errors import DeepNodeError
 from deepnode.spec.events import NodeOutcome
 from deepnode.spec.text import clip
@@ -63,10 +64,15 @@ class StepResult:
         return "" if self.ports.get("output") is None else str(self.ports["output"])
 
     @property
-    def files(self) -> Mapping[str, bytes]:
+    def files(self) -> Files:
         """Empty when the port of that name holds something else."""
         files = self.ports.get("files")
-        return files if isinstance(files, Mapping) and all(isinstance(c, bytes) for c in files.values()) else {}
+        if isinstance(files, Files):
+            return files
+        return Files(files if isinstance(files, Mapping) and all(isinstance(c, bytes) for c in files.values()) else {})
+
+    def with_files(self, files: Mapping[str, bytes]) -> Self:
+        return replace(self, ports={**self.ports, "files": files})
 
     @classmethod
     def of(cls, returned: object) -> Self:

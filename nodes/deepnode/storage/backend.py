@@ -1,12 +1,10 @@
 """What a kind of database provides: SQLite files in the data directory, or a PostgreSQL server."""
 
-from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any, Protocol
 
 from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import BaseCheckpointSaver, Checkpoint, CheckpointMetadata
-from langgraph.store.base import BaseStore
 
 from deepnode.storage.database import Database
 from deepnode.storage.locks import Locks
@@ -15,8 +13,8 @@ from deepnode.storage.locks import Locks
 class ConversationCheckpoints(Protocol):
     """Where each conversation's one checkpoint is."""
 
-    def opened(self) -> AbstractContextManager[BaseCheckpointSaver[Any]]:
-        """Inside, the saver's failures are explained."""
+    @property
+    def saver(self) -> BaseCheckpointSaver[Any]: ...
 
     def replace(self, thread: RunnableConfig, checkpoint: Checkpoint, metadata: CheckpointMetadata) -> None:
         """In one step, and so that a thread's storage does not grow with its turns."""
@@ -30,7 +28,6 @@ class Backend:
     locks: Locks
     saver: BaseCheckpointSaver[Any]
     """For executions. It writes in the transaction of the thread that calls it."""
-    store: BaseStore
     conversations: ConversationCheckpoints
     closing: tuple[Any, ...] = ()
     """Further connections."""

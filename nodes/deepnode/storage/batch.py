@@ -14,7 +14,11 @@ Write = Callable[[], object]
 class Batch:
     """Stores its writes in order. When the storage fails they are kept, and the next attempt begins with them."""
 
-    def __init__(self, database: Database, call: Callable[..., Awaitable[Any]], seconds: float) -> None:
+    def __init__(
+        self, database: Database, call: Callable[..., Awaitable[Any]], seconds: float, companion: Write | None
+    ) -> None:
+        """`call` does one piece of work at a time. `companion` is part of every commit."""
+        self._companion = companion
         self._database = database
         self._call = call
         self._seconds = seconds
@@ -44,6 +48,8 @@ class Batch:
                 with self._database.transaction():
                     for write in writes:
                         self._attempt(write)
+                    if self._companion:
+                        self._companion()
                 del self._writes[: len(writes)]
             return work()
 

@@ -37,6 +37,7 @@ def _config(thread_id: str) -> RunnableConfig:
 class Conversations:
     def __init__(self, checkpoints: ConversationCheckpoints, database: Database) -> None:
         self._checkpoints = checkpoints
+        self._saver = checkpoints.saver
         self._database = database
 
     def thread_id(self, conversation_id: str, node_id: str) -> str:
@@ -61,12 +62,11 @@ class Conversations:
         return TableFiles(self._database, f"thread:{thread_id}")
 
     def load(self, thread_id: str) -> History:
-        with self._checkpoints.opened() as saver:
-            saved = saver.get_tuple(_config(thread_id))
-            if saved is None:
-                return History()
-            if "deepnode_format" not in saved.metadata:
-                return History(replayed_messages(saver, saved))
+        saved = self._saver.get_tuple(_config(thread_id))
+        if saved is None:
+            return History()
+        if "deepnode_format" not in saved.metadata:
+            return History(replayed_messages(self._saver, saved))
         metadata = dict(saved.metadata)
         if metadata["deepnode_format"] != _FORMAT:
             raise StorageError(f"A newer deepnode saved the conversation '{thread_id}'. Upgrade deepnode.")
@@ -75,20 +75,17 @@ class Conversations:
 
     def last_used(self, thread_id: str) -> float | None:
         """When its last turn was saved, in seconds since 1970. None if it holds none."""
-        with self._checkpoints.opened() as saver:
-            saved = saver.get_tuple(_config(thread_id))
+        saved = self._saver.get_tuple(_config(thread_id))
         return datetime.fromisoformat(saved.checkpoint["ts"]).timestamp() if saved else None
 
     def save(self, thread_id: str, messages: list[AnyMessage], execution_id: str) -> None:
         checkpoint = empty_checkpoint()
         checkpoint["channel_values"] = {"messages": messages}
-        with self._checkpoints.opened() as saver:
-            checkpoint["channel_versions"] = {"messages": saver.get_next_version(None, None)}
+        checkpoint["channel_versions"] = {"messages": self._saver.get_next_version(None, None)}
         ours = {"deepnode_format": _FORMAT, "execution_id": execution_id}
         metadata = cast(CheckpointMetadata, {"source": "update", "step": 0, "parents": {}, **ours})
         self._checkpoints.replace(_config(thread_id), checkpoint, metadata)
 
     def clear(self, thread_id: str) -> None:
-        with self._checkpoints.opened() as saver:
-            saver.delete_thread(thread_id)
+        self._saver.delete_thread(thread_id)
         self.files(thread_id).delete("/")

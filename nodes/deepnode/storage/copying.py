@@ -6,7 +6,6 @@ from typing import Any
 
 from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import BaseCheckpointSaver
-from langgraph.store.base import BaseStore
 from sqlalchemy import Table, func, insert, select, text
 
 from deepnode.spec.errors import ConflictError
@@ -14,10 +13,7 @@ from deepnode.storage import tables
 from deepnode.storage.database import Database
 from deepnode.storage.storage import Storage
 
-# A row may hold a 25 MB file.
-_ROWS_AT_ONCE = 200
-_FILES_AT_ONCE = 4
-_ALL = 2**31 - 1
+_ROWS_AT_ONCE = 50
 # They put the results of parallel calls in order, and a saver does not hand them out.
 _TASK_PATHS = text("SELECT task_id, task_path FROM writes WHERE thread_id = :thread")
 
@@ -26,7 +22,7 @@ def copy_storage(source: Storage, target: Storage) -> Counter[str]:
     """Returns how many rows of each table were copied."""
     copied: Counter[str] = Counter()
     # The source's transaction keeps other processes from writing to it meanwhile.
-    with source.database.transaction(), target.database.transaction():
+    with source.database.transaction(), target.database.unhurried():
         for table in tables.metadata.sorted_tables:
             target.database.exclude_writers(table)
             if target.database.first(select(*table.primary_key).limit(1)):
@@ -40,19 +36,15 @@ def copy_storage(source: Storage, target: Storage) -> Counter[str]:
         for row in source.database.rows(select(tables.executions.c.id)):
             paths = dict(map(tuple, source.database.rows(_TASK_PATHS, thread=row.id)))
             _copy_thread(source.backend.saver, target.backend.saver, row.id, paths)
-        with source.backend.conversations.opened() as old, target.backend.conversations.opened() as new:
-            for row in source.database.rows(select(tables.threads.c.id)):
-                _copy_thread(old, new, row.id, {})
-        _copy_store(source.store, target.store)
+        for row in source.database.rows(select(tables.threads.c.id)):
+            _copy_thread(source.backend.conversations.saver, target.backend.conversations.saver, row.id, {})
     return copied
 
 
 def _copy_rows(source: Database, target: Database, table: Table) -> int:
     count = 0
     with source.connection() as reading, target.connection() as writing:
-        for rows in reading.execute(select(table)).partitions(
-            _FILES_AT_ONCE if "content" in table.c else _ROWS_AT_ONCE
-        ):
+        for rows in reading.execute(select(table)).partitions(_ROWS_AT_ONCE):
             writing.execute(insert(table), [row._asdict() for row in rows])
             count += len(rows)
     return count
@@ -72,9 +64,3 @@ def _copy_thread(
             target.put_writes(
                 stored, [(channel, value) for _, channel, value in writes], task_id, paths.get(task_id, "")
             )
-
-
-def _copy_store(source: BaseStore, target: BaseStore) -> None:
-    for namespace in source.list_namespaces(limit=_ALL):
-        for item in source.search(namespace, limit=_ALL):
-            target.put(item.namespace, item.key, item.value, index=False)

@@ -2,8 +2,8 @@
 
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager, suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,7 @@ from sqlalchemy import Connection, Engine, Executable, Table, inspect, text
 
 from deepnode.spec.errors import StorageError
 from deepnode.storage import tables, trigger_tables  # noqa: F401  (importing it registers its tables)
+from deepnode.storage.locks import locks_relied_on, require_locks
 
 FORMAT = max(int(file.name[1:].partition("_")[0]) for file in Path(__file__).parent.glob("migrations/versions/v*"))
 
@@ -18,14 +19,15 @@ FORMAT = max(int(file.name[1:].partition("_")[0]) for file in Path(__file__).par
 class _ThreadState(threading.local):
     connection: Connection | None = None
     keeps_connection = False
-    is_in_transaction = False
+    after_commit: list[Callable[[], object]] | None = None
+    """None outside a transaction."""
 
 
 class Database(ABC):
     """Blocking and thread-safe. Async code calls it through `Storage.call`.
 
-    A statement commits by itself, unless its thread is inside `transaction`. Building one costs several times as
-    much as running it, so those that every run needs are built once, with bound parameters.
+    A change commits by itself, unless its thread is inside `transaction`. Building a statement costs several times
+    as much as running it, so those that every run needs are built once, with bound parameters.
     """
 
     name: str
@@ -44,8 +46,12 @@ class Database(ABC):
     @abstractmethod
     def _insert(self, table: Table) -> Any: ...
 
-    def _is_open(self, connection: Connection) -> bool:
-        return True
+    def _turn_to_write(self) -> AbstractContextManager[object]:
+        return nullcontext()
+
+    def unhurried(self) -> AbstractContextManager[object]:
+        """A transaction without deadlines, for work that grows with the database."""
+        return self.transaction()
 
     def exclude_writers(self, table: Table) -> None:  # noqa: B027
         """Until this transaction ends. SQLite's transactions always do."""
@@ -53,52 +59,66 @@ class Database(ABC):
     def announce(self, news: str) -> None:  # noqa: B027
         """To the other processes on a database server, once this transaction is stored."""
 
-    def keep_connection(self) -> None:
-        """For a thread that does little else, so that it need not borrow one each time."""
-        self._thread.keeps_connection = True
+    @contextmanager
+    def one_connection(self) -> Iterator[None]:
+        """Inside, this thread borrows a connection once, and not for each statement."""
+        thread = self._thread
+        thread.keeps_connection = True
+        try:
+            yield
+        finally:
+            kept, thread.connection, thread.keeps_connection = thread.connection, None, False
+            if kept:
+                kept.close()
 
     @contextmanager
     def connection(self) -> Iterator[Connection]:
         thread = self._thread
-        if thread.is_in_transaction and thread.connection:
-            with self.explaining_failures():
-                yield thread.connection
-            return
         with self.explaining_failures():
-            connection, thread.connection = thread.connection, None
-            if connection and not self._is_open(connection):
-                connection.invalidate()
-                connection.close()
-            if connection is None or connection.closed:
-                connection = self._engine.connect()
+            if thread.connection:
+                yield thread.connection
+                return
+            thread.connection = self._engine.connect()
             try:
-                yield connection
-                if thread.keeps_connection and thread.connection is None:
-                    thread.connection = connection
+                yield thread.connection
             finally:
-                if thread.connection is not connection:
-                    connection.close()
+                if not thread.keeps_connection:
+                    borrowed, thread.connection = thread.connection, None
+                    borrowed.close()
+
+    @property
+    def is_in_transaction(self) -> bool:
+        return self._thread.after_commit is not None
 
     @contextmanager
     def transaction(self) -> Iterator[Connection]:
         """All that this thread writes inside is stored together, or not at all. An inner one joins the outer."""
-        thread = self._thread
+        thread, follow_ups = self._thread, list[Callable[[], object]]()
         with self.connection() as connection:
-            if thread.is_in_transaction:
+            if self.is_in_transaction:
                 yield connection
                 return
-            driver = driver_of(connection)
-            driver.execute(self._BEGIN)
-            thread.connection, thread.is_in_transaction = connection, True
-            try:
-                yield connection
-                driver.commit()
-            except BaseException:
-                with suppress(Exception):
-                    driver.rollback()
-                raise
-            finally:
-                thread.connection, thread.is_in_transaction = None, False
+            with self._turn_to_write():
+                driver = driver_of(connection)
+                driver.execute(self._BEGIN)
+                thread.after_commit = follow_ups
+                try:
+                    yield connection
+                    require_locks(locks_relied_on())
+                    driver.commit()
+                except BaseException:
+                    with suppress(Exception):
+                        driver.rollback()
+                    raise
+                finally:
+                    thread.after_commit = None
+        for follow_up in follow_ups:
+            follow_up()
+
+    def after_commit(self, follow_up: Callable[[], object]) -> None:
+        """Inside a transaction: it is called if that is stored."""
+        assert self._thread.after_commit is not None
+        self._thread.after_commit.append(follow_up)
 
     def rows(self, query: Executable, /, **values: Any) -> Sequence[Any]:
         with self.connection() as connection:
@@ -109,12 +129,12 @@ class Database(ABC):
 
     def change(self, /, *statements: Executable, **values: Any) -> int:
         """Runs the statements as one transaction and counts the rows changed."""
-        with self.transaction() if len(statements) > 1 else self.connection() as connection:
+        with self.transaction() as connection:
             return sum(connection.execute(statement, values).rowcount for statement in statements)
 
     def put(self, table: Table, row: Mapping[str, Any], *, replace: bool = True) -> bool:
         """Inserts a row. One with the same key is replaced, or kept; False means that it was kept."""
-        with self.connection() as connection:
+        with self.transaction() as connection:
             return connection.execute(self._upsert(table, tuple(row) if replace else ()), dict(row)).rowcount > 0
 
     def insert_if_absent(self, table: Table) -> Executable:
@@ -143,18 +163,17 @@ class Database(ABC):
                 "Upgrade deepnode."
             )
         if int(found or 0) < FORMAT:
-            with self.transaction() as connection:
+            with self.unhurried(), self.connection() as connection:
                 (upgrade if has_format else _create)(connection)
 
     def close(self) -> None:
-        """Also for a thread that keeps its connection to call, as its last work."""
-        if self._thread.connection:
-            self._thread.connection.close()
         self._engine.dispose()
 
 
 def driver_of(connection: Connection) -> Any:
     """The sqlite3 or psycopg connection underneath."""
+    if connection.invalidated:
+        connection.rollback()  # SQLAlchemy then connects anew.
     return connection.connection.driver_connection
 
 

@@ -8,9 +8,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from deepnode.spec.content import Content, FileContent
 from deepnode.storage.files import Entry
-
-_LARGEST_READ = 100 * 1024 * 1024
 
 
 def _is_clutter(folder: str) -> bool:
@@ -22,6 +21,7 @@ class DiskFiles:
 
     def __init__(self, root: Path, hidden: Path | None = None) -> None:
         self.root = root.resolve()
+        self.name = str(self.root)
         hidden = hidden.resolve() if hidden else None
         self.hidden = hidden or Path(os.devnull)
         self._hidden = hidden if hidden and hidden.is_relative_to(self.root) else None
@@ -50,15 +50,16 @@ class DiskFiles:
                     stamps[f"/{file.relative_to(self.root).as_posix()}"] = (status.st_size, status.st_mtime_ns)
         return stamps
 
-    def read(self, path: str) -> bytes | None:
+    def find(self, path: str) -> Content | None:
         file = self._locate(path)
         if not file.is_file():
             return None
-        if file.stat().st_size > _LARGEST_READ:
-            raise OSError(errno.EFBIG, "it is larger than 100 MB")
-        return file.read_bytes()
+        if not os.access(file, os.R_OK):
+            raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
+        # Located again when it is read, as a link may have taken its place by then.
+        return FileContent(file.stat().st_size, lambda: self._locate(path).open("rb"))
 
-    def write(self, path: str, content: bytes) -> None:
+    def write(self, path: str, content: bytes | Content) -> None:
         file = self._locate(path)
         if file.is_dir() or file == self.root:
             raise IsADirectoryError(errno.EISDIR, "it is a folder")
@@ -66,7 +67,8 @@ class DiskFiles:
         # Written aside and then moved, so that a crash or a full disk never leaves half a file.
         draft = file.with_name(f".{uuid.uuid4().hex}.draft")
         try:
-            draft.write_bytes(content)
+            with draft.open("wb") as written:
+                written.writelines(Content.of(content).pieces())
             if file.exists():
                 if not os.access(file, os.W_OK):
                     raise PermissionError(errno.EACCES, "it is read-only")

@@ -8,8 +8,8 @@ from sqlalchemy import Select, bindparam, delete, select
 
 from deepnode.storage.database import Database
 from deepnode.storage.encoding import pack, unpack
-from deepnode.storage.files import TableFiles
-from deepnode.storage.tables import executions, files, journal
+from deepnode.storage.files import TableFiles, delete_owned
+from deepnode.storage.tables import executions, journal
 
 _IN_SLOT = select(executions).where(
     executions.c.slot == bindparam("slot"),
@@ -18,7 +18,6 @@ _IN_SLOT = select(executions).where(
 _DELETE = (
     delete(executions).where(executions.c.id == bindparam("execution")),
     delete(journal).where(journal.c.execution_id == bindparam("execution")),
-    delete(files).where(files.c.owner == bindparam("file_owner")),
 )
 
 
@@ -67,6 +66,10 @@ class Executions:
     def files(self, execution_id: str) -> TableFiles:
         return TableFiles(self._database, _file_owner(execution_id))
 
+    def unclaimed_files(self, execution_id: str) -> TableFiles:
+        """Those of a superseded execution's result."""
+        return TableFiles(self._database, f"{_file_owner(execution_id)}:result")
+
     def entries(self, execution_id: str) -> list[tuple[str, str, Any]]:
         query = select(journal.c.kind, journal.c.key, journal.c.value)
         return [tuple(row) for row in self._database.rows(query.where(journal.c.execution_id == execution_id))]
@@ -75,7 +78,9 @@ class Executions:
         self._database.put(journal, {"execution_id": execution_id, "kind": kind, "key": key, "value": value})
 
     def delete(self, execution_id: str) -> None:
-        self._database.change(*_DELETE, execution=execution_id, file_owner=_file_owner(execution_id))
+        with self._database.transaction():
+            self._database.change(*_DELETE, execution=execution_id)
+            delete_owned(self._database, _file_owner(execution_id))
 
 
 def _file_owner(execution_id: str) -> str:

@@ -1,24 +1,25 @@
 """Places that hold files. Paths are absolute, with forward slashes, and already normalised."""
 
-import base64
 import hashlib
 from collections.abc import Iterator
-from typing import NamedTuple, Protocol
+from functools import partial
+from typing import Any, NamedTuple, Protocol
 
-from langgraph.store.base import BaseStore, SearchItem
 from sqlalchemy import bindparam, delete, select
 
+from deepnode.spec.content import Content, Files
+from deepnode.storage.contents import StoredContent, free, keep
 from deepnode.storage.database import Database
 from deepnode.storage.tables import files
 
 _OWNED = files.c.owner == bindparam("of")
-_READ = select(files.c.content).where(_OWNED, files.c.path == bindparam("at"))
-_DELETE = delete(files).where(_OWNED, files.c.path == bindparam("at"))
-_BETWEEN = (
-    select(files.c.path, files.c.size)
-    .where(_OWNED, files.c.path.between(bindparam("first"), bindparam("last")))
-    .order_by(files.c.path)
-)
+_AT = _OWNED & (files.c.path == bindparam("at"))
+_FIND = select(files.c.digest, files.c.size).where(_AT)
+_DELETE = delete(files).where(_AT)
+_BETWEEN = select(files).where(_OWNED, files.c.path.between(bindparam("first"), bindparam("last"))).order_by("path")
+_OF_OWNERS = files.c.owner.between(bindparam("first"), bindparam("last"))
+_DIGESTS_OF_OWNERS = select(files.c.digest).where(_OF_OWNERS)
+_DELETE_OF_OWNERS = delete(files).where(_OF_OWNERS)
 
 
 class Entry(NamedTuple):
@@ -30,9 +31,13 @@ class Entry(NamedTuple):
 class FileArea(Protocol):
     """Blocking. A path that cannot be used raises OSError."""
 
-    def read(self, path: str) -> bytes | None: ...
+    @property
+    def name(self) -> str:
+        """The same for all objects that hold the same files."""
 
-    def write(self, path: str, content: bytes) -> None: ...
+    def find(self, path: str) -> Content | None: ...
+
+    def write(self, path: str, content: bytes | Content) -> object: ...
 
     def delete(self, path: str) -> bool:
         """Removes a file, or a folder with all in it. False when there was nothing."""
@@ -48,11 +53,46 @@ def is_within(path: str, folder: str) -> bool:
     return path == folder or path.startswith(folder.rstrip("/") + "/")
 
 
-class _FlatArea:
-    """Folders for an area that stores only the paths of files."""
+class TableFiles:
+    """Files in the database that last as long as their owner, such as an execution, a thread, a run or a user."""
+
+    def __init__(self, database: Database, owner: str) -> None:
+        self._database = database
+        self.name = owner
+
+    def find(self, path: str) -> Content | None:
+        row = self._database.first(_FIND, of=self.name, at=path)
+        return StoredContent(self._database, *row) if row else None
+
+    def all(self) -> Files:
+        rows = self._database.rows(_BETWEEN, of=self.name, first="", last="\U0010ffff")
+        return Files({row.path: StoredContent(self._database, row.digest, row.size) for row in rows})
+
+    def write(self, path: str, content: bytes | Content) -> Content:
+        """Returns it as it is stored."""
+        return keep(self._database, Content.of(content), partial(self._refer, path))
+
+    def _refer(self, path: str, stored: Content) -> None:
+        replaced = self._database.rows(_FIND, of=self.name, at=path)
+        self._database.put(files, {"owner": self.name, "path": path, "size": stored.size, "digest": stored.digest})
+        free(self._database, (row.digest for row in replaced))
+
+    def delete(self, path: str) -> bool:
+        with self._database.transaction():
+            doomed = self._rows(path)
+            for row in doomed:
+                self._database.change(_DELETE, of=self.name, at=row.path)
+            free(self._database, (row.digest for row in doomed))
+        return bool(doomed)
+
+    def _rows(self, path: str) -> tuple[Any, ...]:
+        # "0" follows "/", so this range holds the path and all below it, and the key's index serves it.
+        stem = path.rstrip("/")
+        rows = self._database.rows(_BETWEEN, of=self.name, first=stem, last=stem + "0")
+        return tuple(row for row in rows if is_within(row.path, path))
 
     def walk(self, path: str) -> Iterator[Entry]:
-        raise NotImplementedError
+        return (Entry(row.path, row.size) for row in self._rows(path))
 
     def list(self, folder: str) -> Iterator[Entry]:
         prefix = folder.rstrip("/") + "/"
@@ -63,62 +103,16 @@ class _FlatArea:
         return iter(entries.values())
 
 
-class TableFiles(_FlatArea):
-    """Files in the database that last as long as their owner: an execution, a thread or a run."""
-
-    def __init__(self, database: Database, owner: str) -> None:
-        self._database = database
-        self._owner = owner
-
-    def read(self, path: str) -> bytes | None:
-        row = self._database.first(_READ, of=self._owner, at=path)
-        return row.content if row else None
-
-    def write(self, path: str, content: bytes) -> None:
-        self._database.put(files, {"owner": self._owner, "path": path, "size": len(content), "content": content})
-
-    def delete(self, path: str) -> bool:
-        with self._database.transaction():
-            return sum(self._database.change(_DELETE, of=self._owner, at=entry.path) for entry in self.walk(path)) > 0
-
-    def walk(self, path: str) -> Iterator[Entry]:
-        # "0" follows "/", so this range holds the path and all below it, and the key's index serves it.
-        stem = path.rstrip("/")
-        rows = self._database.rows(_BETWEEN, of=self._owner, first=stem, last=stem + "0")
-        return (Entry(*row) for row in rows if is_within(row.path, path))
+def files_of_user(database: Database, workflow_id: str, user: str, shelf: str = "files") -> TableFiles:
+    """One user's files for one workflow. The ids are hashed, since they may hold any character."""
+    ids = (hashlib.sha256(part.encode()).hexdigest()[:32] for part in (workflow_id, user))
+    return TableFiles(database, ":".join(["user", *ids, shelf]))
 
 
-class StoreFiles(_FlatArea):
-    """One user's files for one workflow, in the LangGraph store."""
-
-    _PAGE = 500
-
-    def __init__(self, store: BaseStore, workflow_id: str, user: str, shelf: str = "files") -> None:
-        self._store = store
-        # Stores match namespaces by prefix and forbid some characters, so the ids are hashed.
-        owner = [hashlib.sha256(part.encode()).hexdigest()[:32] for part in (workflow_id, user)]
-        self._contents = ("deepnode-v1", shelf, "contents", *owner)
-        # Sizes are kept apart, so that a listing loads no content.
-        self._sizes = ("deepnode-v1", shelf, "sizes", *owner)
-
-    def read(self, path: str) -> bytes | None:
-        item = self._store.get(self._contents, path)
-        return base64.b64decode(item.value["base64"]) if item else None
-
-    def write(self, path: str, content: bytes) -> None:
-        self._store.put(self._contents, path, {"base64": base64.b64encode(content).decode()}, index=False)
-        self._store.put(self._sizes, path, {"size": len(content)}, index=False)
-
-    def delete(self, path: str) -> bool:
-        doomed = [entry.path for entry in self.walk(path)]
-        for file in doomed:
-            self._store.delete(self._contents, file)
-            self._store.delete(self._sizes, file)
-        return bool(doomed)
-
-    def walk(self, path: str) -> Iterator[Entry]:
-        items: list[SearchItem] = []
-        while len(page := self._store.search(self._sizes, limit=self._PAGE, offset=len(items))) == self._PAGE:
-            items += page
-        found = (Entry(item.key, item.value["size"]) for item in [*items, *page] if is_within(item.key, path))
-        return iter(sorted(found))
+def delete_owned(database: Database, first: str, last: str = "") -> None:
+    """Deletes the files of the owners from `first` to `last`. By default, of all whose name starts with `first`."""
+    owners = {"first": first, "last": last or f"{first}\U0010ffff"}
+    with database.transaction():
+        if rows := database.rows(_DIGESTS_OF_OWNERS, **owners):
+            database.change(_DELETE_OF_OWNERS, **owners)
+            free(database, (row.digest for row in rows))

@@ -4,7 +4,7 @@ import hashlib
 import os
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from contextvars import ContextVar
 from pathlib import Path
@@ -48,6 +48,30 @@ def locks_relied_on() -> tuple[HeldLock, ...]:
 def require_locks(locks: tuple[HeldLock, ...]) -> None:
     if any(lock.is_lost() for lock in locks):
         raise StorageError("The connection to the database was lost. The run goes on from its last saved step.")
+
+
+class OrderedLock(HeldLock):
+    """The storage work under it is done in order, in its queue, and it comes free only after that work."""
+
+    def __init__(self, lock: HeldLock, queue: str, release: Callable[[], None]) -> None:
+        self.queue = queue
+        self._lock = lock
+        self._release: Callable[[], None] | None = release
+
+    def is_held(self) -> bool:
+        return self._release is not None and self._lock.is_held()
+
+    def is_lost(self) -> bool:
+        return self._lock.is_lost()
+
+    def release(self) -> None:
+        release, self._release = self._release, None
+        if release:
+            release()
+
+
+def current_queue() -> str | None:
+    return next((lock.queue for lock in _relied_on.get() if isinstance(lock, OrderedLock)), None)
 
 
 class Locks(ABC):

@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
@@ -10,13 +11,12 @@ from typing import Any
 from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import Checkpoint, CheckpointMetadata
 from langgraph.checkpoint.sqlite import SqliteSaver
-from langgraph.store.sqlite import SqliteStore
 from sqlalchemy import Table, create_engine
 from sqlalchemy.dialects.sqlite import insert
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.pool import QueuePool
 
-from deepnode.spec.errors import StorageError
+from deepnode.spec.errors import DamagedStorageError, StorageError
 from deepnode.storage.backend import Backend
 from deepnode.storage.database import Database, driver_of
 from deepnode.storage.locks import FileLocks
@@ -26,11 +26,9 @@ _BUSY_SECONDS = 30
 _LATEST = "SELECT max(checkpoint_id), metadata FROM checkpoints WHERE thread_id = ? AND checkpoint_ns = ''"
 
 
-def _connect(path: Path, *, autocommit: bool = False) -> sqlite3.Connection:
-    connection = sqlite3.connect(path, timeout=_BUSY_SECONDS, check_same_thread=False)
+def _connect(path: Path) -> sqlite3.Connection:
+    connection = sqlite3.connect(path, timeout=_BUSY_SECONDS, check_same_thread=False, isolation_level=None)
     connection.execute("PRAGMA journal_mode=WAL")
-    if autocommit:
-        connection.isolation_level = None
     return connection
 
 
@@ -40,6 +38,10 @@ def explaining_failures(path: Path) -> Iterator[None]:
         yield
     except (DBAPIError, sqlite3.Error, OSError) as error:
         cause = error.orig if isinstance(error, DBAPIError) else error
+        if getattr(cause, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_CORRUPT:
+            raise DamagedStorageError(
+                f"{path} is damaged: {cause}. Restore it from a backup, or repair it with sqlite3's .recover."
+            ) from error
         raise StorageError(
             f"Cannot use {path}: {cause}. Check its permissions and the free disk space, "
             "or set DEEPNODE_HOME to another folder."
@@ -51,9 +53,12 @@ class _SqliteDatabase(Database):
     _BEGIN = "BEGIN IMMEDIATE"
 
     def __init__(self, path: Path) -> None:
-        options: dict[str, Any] = {"poolclass": QueuePool, "max_overflow": -1, "isolation_level": "AUTOCOMMIT"}
-        super().__init__(create_engine("sqlite://", creator=lambda: _connect(path), **options))
+        pool: dict[str, Any] = {"poolclass": QueuePool, "pool_size": 10, "max_overflow": -1, "pool_use_lifo": True}
+        super().__init__(
+            create_engine("sqlite://", creator=lambda: _connect(path), isolation_level="AUTOCOMMIT", **pool)
+        )
         self._path = path
+        self._writing = threading.Lock()
         self.name = str(path)
 
     def explaining_failures(self) -> AbstractContextManager[None]:
@@ -62,14 +67,25 @@ class _SqliteDatabase(Database):
     def _insert(self, table: Table) -> Any:
         return insert(table)
 
+    @contextmanager
+    def _turn_to_write(self) -> Iterator[None]:
+        """SQLite's own way to wait is to sleep and try again, which a busy writer wins for ever."""
+        if not self._writing.acquire(timeout=_BUSY_SECONDS):
+            raise sqlite3.OperationalError("database is locked")
+        try:
+            yield
+        finally:
+            self._writing.release()
+
 
 class _JoiningSaver(SqliteSaver):
     """Uses the calling thread's connection, where the library's own commits each write by itself."""
 
-    def __init__(self, own: sqlite3.Connection, database: Database) -> None:
-        super().__init__(own)
+    def __init__(self, path: Path, database: Database) -> None:
+        with database.explaining_failures():
+            super().__init__(_connect(path))
+            self.setup()
         self._database = database
-        self.setup()
 
     @contextmanager
     def cursor(self, transaction: bool = True) -> Iterator[sqlite3.Cursor]:
@@ -84,27 +100,20 @@ class CheckpointFile:
     """Conversations in a file of their own, which may be a host's."""
 
     def __init__(self, path: Path) -> None:
-        self._path = path
-        with explaining_failures(path):
-            self._saver = SqliteSaver(_connect(path))
-            self._saver.setup()
-
-    @contextmanager
-    def opened(self) -> Iterator[SqliteSaver]:
-        with explaining_failures(self._path):
-            yield self._saver
+        self._database = _SqliteDatabase(path)
+        self.saver = _JoiningSaver(path, self._database)
 
     def replace(self, thread: RunnableConfig, checkpoint: Checkpoint, metadata: CheckpointMetadata) -> None:
-        with self.opened() as saver:
-            with saver.cursor(transaction=False) as cursor:
-                latest, written_by = cursor.execute(_LATEST, (thread["configurable"]["thread_id"],)).fetchone()
-            # Reusing the id replaces the row. What a host's own agent wrote is left as it is.
-            if latest and "deepnode_format" in json.loads(written_by or "{}"):
-                checkpoint["id"] = latest
-            saver.put(thread, checkpoint, metadata, checkpoint["channel_versions"])
+        with self.saver.cursor(transaction=False) as cursor:
+            latest, written_by = cursor.execute(_LATEST, (thread["configurable"]["thread_id"],)).fetchone()
+        # Reusing the id replaces the row. What a host's own agent wrote is left as it is.
+        if latest and "deepnode_format" in json.loads(written_by or "{}"):
+            checkpoint["id"] = latest
+        self.saver.put(thread, checkpoint, metadata, checkpoint["channel_versions"])
 
     def close(self) -> None:
-        self._saver.conn.close()
+        self.saver.conn.close()
+        self._database.close()
 
 
 def open_sqlite(home: Path, checkpoints: Path | None) -> Backend:
@@ -112,8 +121,6 @@ def open_sqlite(home: Path, checkpoints: Path | None) -> Backend:
     with locks.take("setup"):
         database = _SqliteDatabase(path)
         database.migrate()
-        saver = _JoiningSaver(_connect(path, autocommit=True), database)
-        store = SqliteStore(_connect(path, autocommit=True))
-        store.setup()
+        saver = _JoiningSaver(path, database)
         conversations = CheckpointFile(checkpoints or home / "checkpoints.db")
-    return Backend(database, locks, saver, store, conversations, closing=(saver.conn, store.conn))
+    return Backend(database, locks, saver, conversations, closing=(saver.conn,))

@@ -3,10 +3,11 @@
 import asyncio
 import os
 import threading
-from collections import deque
+import uuid
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import ParamSpec, TypeVar
 
@@ -15,18 +16,21 @@ from pydantic import SecretStr
 from deepnode.spec.errors import InputError
 from deepnode.spec.secrets import remember_secret
 from deepnode.storage.backend import Backend
-from deepnode.storage.batch import Batch
+from deepnode.storage.batch import Batch, Write
 from deepnode.storage.conversations import Conversations
 from deepnode.storage.credentials import Credentials
 from deepnode.storage.environment import Environment
 from deepnode.storage.executions import Executions
-from deepnode.storage.locks import HeldLock, locks_relied_on, poll_delays, require_locks
+from deepnode.storage.locks import HeldLock, OrderedLock, current_queue, locks_relied_on, poll_delays, require_locks
+from deepnode.storage.pool import Pool
 from deepnode.storage.redis import RedisCheckpoints
 from deepnode.storage.savers import ExecutionSaver, RedisExecutionSaver
 from deepnode.storage.sqlite import explaining_failures, open_sqlite
 
 P = ParamSpec("P")
 T = TypeVar("T")
+
+_THREADS = 8
 
 
 def _given_or(given: str | None, variable: SecretStr | None) -> str:
@@ -59,18 +63,15 @@ class Storage:
         self.is_shared = bool(database_url)
         """Whether it is a database server, which several servers and workers can use together."""
         self._redis = RedisCheckpoints(redis_url) if redis_url else None
-        # SQLite has one writer anyway, and one thread keeps a cancelled run's last writes in order.
-        self._thread = ThreadPoolExecutor(max_workers=1, thread_name_prefix="deepnode-storage")
-        self._urgent: deque[Callable[[], None]] = deque()
+        self._pool = Pool(_THREADS)
 
         with explaining_failures(self.home):
             self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
             self.backend = self._open(database_url, Path(checkpoints) if checkpoints else None)
-        self.database, self.locks, self.store = self.backend.database, self.backend.locks, self.backend.store
+        self.database, self.locks = self.backend.database, self.backend.locks
         self.conversations = Conversations(self.backend.conversations, self.database)
         self.executions = Executions(self.database)
         self.credentials = Credentials(self.database, self.home / "secret.key", secret_key)
-        self._thread.submit(self.database.keep_connection)
 
     def _open(self, url: str, checkpoints: Path | None) -> Backend:
         if not url:
@@ -81,56 +82,65 @@ class Storage:
             raise InputError(
                 "DEEPNODE_DATABASE_URL needs the postgres extra. In deepnode's folder: pip install '.[postgres]'"
             ) from error
-        return open_postgres(url, checkpoints, self._after_writes)
+        return open_postgres(url, checkpoints)
 
-    def _after_writes(self, work: Callable[[], None]) -> None:
-        with suppress(RuntimeError):  # It is closed.
-            self._thread.submit(work)
+    def _guarded(self, work: Callable[[], T]) -> T:
+        require_locks(locks_relied_on())
+        with explaining_failures(self.home):
+            return work()
 
-    def _submit(self, work: Callable[[], T]) -> Future[T]:
-        locks = locks_relied_on()
+    def _submit(self, queue: str | None, work: Callable[[], T]) -> Future[T]:
+        def job() -> T:
+            with self.database.one_connection():
+                return self._guarded(work)
 
-        def guarded() -> T:
-            while self._urgent:
-                self._urgent.popleft()()
-            require_locks(locks)
-            with explaining_failures(self.home):
-                return work()
-
-        return self._thread.submit(guarded)
+        return self._pool.submit(queue, job)
 
     async def call(self, function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
-        """Runs blocking storage work off the event loop."""
-        return await asyncio.wrap_future(self._submit(lambda: function(*args, **kwargs)))
+        """Runs blocking storage work off the event loop. Under a lock, it follows the earlier work under that lock."""
+        return await self.call_in(current_queue(), partial(function, *args, **kwargs))
 
-    async def call_first(self, work: Callable[[], T]) -> T:
-        """Ahead of the work that is queued, to note something that has happened outside. It needs no lock."""
-        done: Future[T] = Future()
-        done.set_running_or_notify_cancel()
+    async def call_in(self, queue: str | None, work: Callable[[], T]) -> T:
+        """The work of one queue is done in order, so however much of it is held up, it takes up one thread."""
+        return await asyncio.wrap_future(self._submit(queue, work))
 
-        def run() -> None:
-            try:
-                done.set_result(work())
-            except Exception as error:
-                done.set_exception(error)
+    async def call_slow(self, function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+        """For work that grows with a file. It takes up none of the threads that quick work needs."""
+        return await asyncio.to_thread(self._guarded, partial(function, *args, **kwargs))
 
-        self._urgent.append(run)
-        self._submit(lambda: None)
-        return await asyncio.wrap_future(done)
+    def own_queue(self) -> str:
+        """For a writer that is used from several tasks."""
+        return current_queue() or uuid.uuid4().hex
 
-    def batch(self, seconds: float) -> Batch:
-        return Batch(self.database, self.call, seconds)
+    def batch(self, seconds: float, companion: Write | None = None) -> Batch:
+        return Batch(self.database, partial(self.call_in, self.own_queue()), seconds, companion)
 
     async def try_lock(self, name: str, *, shared: bool = False) -> HeldLock | None:
-        if not self.locks.is_remote:
+        queue = current_queue() or name
+
+        def take() -> HeldLock | None:
+            lock = self.locks.try_take(name, shared=shared)
+            return lock and OrderedLock(lock, queue, partial(self._release, lock, queue))
+
+        if self._can_skip(queue):
             with explaining_failures(self.home):
-                return self.locks.try_take(name)
-        taking = self._submit(lambda: self.locks.try_take(name, shared=shared))
+                return take()
+        taking = self._submit(queue, take)
         try:
             return await asyncio.wrap_future(taking)
         except asyncio.CancelledError:
             taking.add_done_callback(_release_unclaimed)
             raise
+
+    def _can_skip(self, queue: str) -> bool:
+        return not self.locks.is_remote and self._pool.is_idle(queue)
+
+    def _release(self, lock: HeldLock, queue: str) -> None:
+        if self._can_skip(queue):
+            lock.release()
+        else:
+            with suppress(RuntimeError):  # The storage is closed, and its locks with it.
+                self._pool.start(queue, lock.release)
 
     async def lock(self, name: str) -> HeldLock:
         """Waits until it is free."""
@@ -144,7 +154,7 @@ class Storage:
         return ExecutionSaver(self.backend.saver, batch, is_new=is_new)
 
     async def redis_saver(self, batch: Batch, *, is_new: bool) -> ExecutionSaver | None:
-        saver = await self.call(self._redis.saver) if self._redis else None
+        saver = await self.call_in("redis", self._redis.saver) if self._redis else None
         return RedisExecutionSaver(saver, batch, is_new=is_new) if saver else None
 
     async def clear_thread(self, thread_id: str) -> None:
@@ -164,8 +174,8 @@ class Storage:
         self.executions.delete(execution_id)
 
     def close(self) -> None:
-        self._after_writes(self.backend.close)
-        self._thread.shutdown()
+        self._pool.close()
+        self.backend.close()
 
 
 def _release_unclaimed(taking: Future[HeldLock | None]) -> None:

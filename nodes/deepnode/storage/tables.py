@@ -30,7 +30,23 @@ files = Table(
     Column("owner", AnyText, primary_key=True),
     Column("path", AnyText, primary_key=True),
     Column("size", Integer, nullable=False),
-    Column("content", LargeBinary, nullable=False),
+    Column("digest", AnyText, nullable=False, index=True),
+)
+
+# A content's hash is known only once all of it is written, so its pieces have a key of their own.
+contents = Table(
+    "contents",
+    metadata,
+    Column("digest", AnyText, primary_key=True),
+    Column("key", AnyText, nullable=False, index=True),
+)
+
+content_pieces = Table(
+    "content_pieces",
+    metadata,
+    Column("key", AnyText, primary_key=True),
+    Column("number", Integer, primary_key=True),
+    Column("piece", LargeBinary, nullable=False),
 )
 
 executions = Table(

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sqlalchemy import BigInteger, Column, Float, Index, LargeBinary, Table
+from sqlalchemy import BigInteger, Column, Float, Index, Table
 
 from deepnode.storage.columns import AnyJson, AnyText
 from deepnode.storage.tables import metadata
@@ -71,6 +71,5 @@ outbox = _of_a_source(
     Column("chat", AnyText, nullable=False),
     Column("position", BigInteger, nullable=False),
     Column("reply", AnyText, nullable=False),
-    Column("content", LargeBinary, nullable=False),
     Index("ix_outbox_chat", "source", "chat", "position"),
 )

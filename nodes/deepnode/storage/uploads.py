@@ -2,16 +2,20 @@
 
 import secrets
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
-from sqlalchemy import delete, select
-
-from deepnode.spec.errors import InputError
+from deepnode.spec.content import Content, Files
+from deepnode.spec.errors import InputError, StorageError
 from deepnode.spec.text import clip
 from deepnode.storage.database import Database
-from deepnode.storage.files import TableFiles
-from deepnode.storage.tables import files
+from deepnode.storage.files import TableFiles, delete_owned
 
 _KEPT_SECONDS = 24 * 3600
+
+
+def _new_id() -> str:
+    return f"{int(time.time()):010x}{secrets.token_hex(8)}"
 
 
 class Uploads:
@@ -20,16 +24,29 @@ class Uploads:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def add(self, name: str, content: bytes) -> str:
-        now = int(time.time())
-        expired = files.c.owner.between("upload:", f"upload:{now - _KEPT_SECONDS:010x}")
-        self._database.change(delete(files).where(expired))
-        upload_id = f"{now:010x}{secrets.token_hex(8)}"
-        TableFiles(self._database, f"upload:{upload_id}").write(f"/{name}", content)
+    def _files(self, upload_id: str) -> TableFiles:
+        return TableFiles(self._database, f"upload:{upload_id}")
+
+    def add(self, name: str, content: Content) -> str:
+        self.delete_expired()
+        upload_id = _new_id()
+        self._files(upload_id).write(f"/{name}", content)
         return upload_id
 
-    def get(self, upload_id: str) -> tuple[str, bytes]:
-        row = self._database.first(select(files).where(files.c.owner == f"upload:{upload_id}"))
-        if row is None:
-            raise InputError(f"There is no upload '{clip(upload_id, 40)}'. One is kept for a day; attach it again.")
-        return row.path.removeprefix("/"), row.content
+    def get(self, upload_id: str) -> tuple[str, Content]:
+        for path, content in self._files(upload_id).all().data.items():
+            return path.removeprefix("/"), content
+        raise InputError(f"There is no upload '{clip(upload_id, 40)}'. One is kept for a day; attach it again.")
+
+    @contextmanager
+    def staged(self, files: Files) -> Iterator[Files]:
+        """Stores them ahead of the transaction that takes them up, so that it is short."""
+        area = self._files(_new_id())
+        try:
+            yield Files({name: area.write(f"/{at}", content) for at, (name, content) in enumerate(files.data.items())})
+        finally:
+            with suppress(StorageError):  # They expire.
+                area.delete("/")
+
+    def delete_expired(self) -> None:
+        delete_owned(self._database, "upload:", f"upload:{int(time.time()) - _KEPT_SECONDS:010x}")

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import PurePosixPath
 from typing import Any
 
+from deepnode.spec.content import Files
 from deepnode.spec.errors import suggest
 from deepnode.spec.node import NodeSpec, WiredNode
 from deepnode.spec.text import unique_name
@@ -19,13 +20,13 @@ def as_text(value: Any) -> str:
     return "" if value is None else str(value)
 
 
-def as_attachments(groups: Iterable[Mapping[str, bytes]]) -> dict[str, bytes]:
+def as_attachments(groups: Iterable[Mapping[str, bytes]]) -> Files:
     """A file that arrives by two edges is attached once, and another of the same name is numbered."""
-    attachments: dict[str, bytes] = {}
+    attachments = Files()
     for files in groups:
-        for path, content in files.items():
+        for path, content in Files(files).data.items():
             name = PurePosixPath(path).name if path.startswith("/") else path
-            if attachments.get(name) != content:
+            if not content.equals(attachments.data.get(name)):
                 attachments[unique_name(name, attachments)] = content
     return attachments
 

@@ -20,7 +20,8 @@ from deepnode.workflow.ports import as_attachments, as_text
 
 logger = logging.getLogger("deepnode")
 
-SaveResult = Callable[[str, StepResult], Awaitable[None]]
+SaveResult = Callable[[str, StepResult], Awaitable[StepResult]]
+"""Returns the result with its files as they are stored."""
 
 
 @dataclass(frozen=True)
@@ -160,10 +161,9 @@ class Runner:
         result = StepResult.of(returned)
         if result.status == "waiting" and not result.approvals:
             raise DeepNodeError("it paused, but named nothing that it waits for.")
-        await self._save(node_id, result)
-        self._results[node_id] = result
+        self._results[node_id] = await self._save(node_id, result)
 
-    def _attachments(self, node_id: str) -> dict[str, bytes]:
+    def _attachments(self, node_id: str) -> Mapping[str, bytes]:
         def brought(edge: Edge) -> Mapping[str, bytes]:
             if edge.source in self._triggers:
                 return self._message.files

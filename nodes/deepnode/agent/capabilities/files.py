@@ -75,7 +75,7 @@ def _image_at(path: str) -> str | None:
     try:
         return (
             normalise(path)
-            if image_type(current_scope.get().execution.workspace.read(path, current_writer()))
+            if image_type(current_scope.get().execution.workspace.find(path, current_writer()).start())
             else None
         )
     except OSError:

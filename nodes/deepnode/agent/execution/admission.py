@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from deepnode.agent.build import BuiltAgent
@@ -60,7 +61,11 @@ class Admission:
         if control.decisions:
             given, place = None, await self._locate_decided(state, control)
         else:
-            given, place = read_input(state, self.agent.config, self.agent.node_id), await self.locate(state)
+            read = partial(read_input, state, self.agent.config, self.agent.node_id)
+            given, place = (
+                await self.storage.call_slow(read) if state.get("files") else read(),
+                await self.locate(state),
+            )
         if given and self.agent.middleware:
             given = replace(given, middleware_state=own_state(self.agent.middleware, state))
         if located:
@@ -142,7 +147,9 @@ class Admission:
 
     async def _continue(self, record: ExecutionRecord, control: Control) -> AgentResult:
         if record.status == "superseded":
-            return AgentResult.from_stored(record.data["result"], record.host_id)
+            result = AgentResult.from_stored(record.data["result"], record.host_id)
+            files = await self.storage.call(self.storage.executions.unclaimed_files(record.id).all)
+            return result.with_files(files) if files else result
         return await (await self._resumed(record, control)).run(is_new=False)
 
     async def _started(self, place: Place, given: ExecutionInput, control: Control) -> ExecutionRunner:
@@ -164,7 +171,7 @@ class Admission:
         def prepare() -> tuple[Workspace, History]:
             workspace, history = self._open(record, journal)
             try:
-                workspace.seed(config.initial_files if config.enable_filesystem else {})
+                workspace.seed(config.initial_files if config.enable_filesystem else {}, storage.database.transaction)
             except OSError as error:
                 storage.executions.delete(record.id)
                 message = f"a file cannot be written: {error.strerror}. Check the paths and the root folder."

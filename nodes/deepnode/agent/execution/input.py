@@ -15,6 +15,7 @@ from deepnode.agent.middleware.offloading import preview
 from deepnode.documents.formats import image_type
 from deepnode.expressions.rendering import expression_variables, render
 from deepnode.spec import limits
+from deepnode.spec.content import Content, Files
 from deepnode.spec.errors import InputError, setting_error
 from deepnode.spec.text import clip, well_formed
 from deepnode.storage.conversations import History
@@ -26,7 +27,7 @@ _PROMPT_COPY = "system_prompt_fallback"
 @dataclass(frozen=True)
 class ExecutionInput:
     messages: list[AnyMessage]
-    attachments: dict[str, bytes]
+    attachments: Files
     prompts: dict[str, str]
     fingerprint: str
     """Of the input before any rendering. Tells a repeated call from a new message under the same execution id."""
@@ -34,11 +35,13 @@ class ExecutionInput:
 
 
 def read_input(state: Mapping[str, Any], config: AgentConfig, node_id: str) -> ExecutionInput:
+    """Blocking, if there are attachments."""
     attachments = _read_attachments(state.get("files") or {})
     incoming = _read_messages(state.get("messages") or [])
     digest = hashlib.sha256(repr([(message.type, message.content) for message in incoming]).encode())
-    for content in attachments.values():
-        digest.update(content)
+    for content in attachments.data.values():
+        for piece in content.pieces():
+            digest.update(piece)
     asked = next((str(message.text) for message in reversed(incoming) if isinstance(message, HumanMessage)), "")
     variables = expression_variables(state, asked)
     rendered = {
@@ -105,15 +108,13 @@ def _read_messages(given: Any) -> list[AnyMessage]:
     return cast(list[AnyMessage], messages)
 
 
-def _read_attachments(given: Any) -> dict[str, bytes]:
-    if not isinstance(given, Mapping) or not all(isinstance(c, bytes | bytearray | str) for c in given.values()):
-        raise InputError("'files' should map each file's name to its bytes.")
-    files = {
-        str(name): well_formed(content).encode() if isinstance(content, str) else bytes(content)
-        for name, content in given.items()
-    }
-    limits.check_attachments(files)
-    return files
+def _read_attachments(given: Any) -> Files:
+    if not isinstance(given, Files):
+        if not isinstance(given, Mapping) or not all(isinstance(c, bytes | bytearray | str) for c in given.values()):
+            raise InputError("'files' should map each file's name to its bytes.")
+        given = {str(name): well_formed(c).encode() if isinstance(c, str) else bytes(c) for name, c in given.items()}
+    limits.check_attachments(given)
+    return Files(given)
 
 
 def store_input(
@@ -126,7 +127,7 @@ def store_input(
     for index, message in enumerate(messages):
         is_text = isinstance(message, HumanMessage) and isinstance(message.content, str)
         if is_text and text_tokens(message.text) > max(window // 2, 500):
-            path = workspace.attach("message.txt", message.text.encode())
+            path = workspace.attach("message.txt", Content.of(message.text.encode()))
             messages[index] = message.model_copy(
                 update={
                     "content": preview(str(message.text), path, window // 2),
@@ -134,9 +135,10 @@ def store_input(
                 }
             )
     if given.attachments:
-        stored = {workspace.attach(name, data): data for name, data in given.attachments.items()}
-        listed = (f"- {path} ({len(data):,} bytes)" for path, data in stored.items())
-        marks = {"attachments": list(stored), IMAGES: [path for path, data in stored.items() if image_type(data)]}
+        stored = {workspace.attach(name, data): data for name, data in given.attachments.data.items()}
+        listed = (f"- {path} ({data.size:,} bytes)" for path, data in stored.items())
+        images = [path for path, data in stored.items() if image_type(data.start())]
+        marks = {"attachments": list(stored), IMAGES: images}
         note, content = "\n".join(["Attached files:", *listed]), messages[-1].content
         noted = (
             f"{content}\n\n{note}".lstrip() if isinstance(content, str) else [*content, {"type": "text", "text": note}]

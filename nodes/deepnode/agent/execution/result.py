@@ -77,6 +77,7 @@ class AgentResult(StepResult):
             "_approvals": [],
             "_approval_schemas": {},
             **self.as_dict(),
+            "files": dict(self.files),
             "_token_usage": self.usage.model_dump(),
             "_execution_id": self.execution_id,
             "_reflections": list(self.reflections),

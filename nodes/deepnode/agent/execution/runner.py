@@ -27,11 +27,14 @@ from deepnode.agent.messages.think_tags import answer_of
 from deepnode.agent.middleware.approvals import record_decisions
 from deepnode.agent.middleware.from_host import graph_steps
 from deepnode.agent.middleware.summaries import in_context
+from deepnode.spec import limits
+from deepnode.spec.content import Files
 from deepnode.spec.control import Control
 from deepnode.spec.errors import DeepNodeError, StorageError
 from deepnode.spec.events import TokensDiscarded
 from deepnode.spec.secrets import redact
 from deepnode.spec.steps import Pause
+from deepnode.spec.text import clip
 from deepnode.storage.conversations import History
 from deepnode.storage.executions import ExecutionRecord
 from deepnode.storage.redis import REDIS_TTL_DAYS
@@ -100,6 +103,9 @@ class ExecutionRunner:
         result = await self._conclude(ending, values)
         if execution.control.save:
             await execution.control.save(result)
+        elif result.files:
+            # The caller gets them after the execution's own are deleted.
+            result = result.with_files(await self._storage.call_slow(dict, result.files))
         if ending.status != "waiting":
             await self._saver.adelete_thread(record.id)
             await self._batch.store(partial(self._storage.executions.delete, record.id))
@@ -112,8 +118,10 @@ class ExecutionRunner:
         executions = self._storage.executions
         for older in await self._storage.call(executions.ids_in, self._record.slot, "superseded"):
             await self._storage.call(executions.delete, older)
+        for path, content in result.files.data.items():
+            await self._storage.call_slow(executions.unclaimed_files(self._record.id).write, path, content)
         self._record.status = "superseded"
-        self._record.data = {**self._record.data, "result": result.for_host()}
+        self._record.data = {**self._record.data, "result": result.with_files({}).for_host()}
         await self._storage.call(self._storage.executions.save, self._record)
         await self._saver.adelete_thread(self._record.id)
         await self._batch.close()
@@ -173,12 +181,20 @@ class ExecutionRunner:
         values: Mapping[str, Any] = await self._graph.ainvoke(start, config, durability="sync")
         return values
 
+    async def _handed_over(self) -> Files:
+        files, left_out = await self._storage.call(self._execution.workspace.written)
+        if left_out:
+            limit, named = limits.HANDED_OVER_BYTES // limits.MEGABYTE, clip(", ".join(left_out), 500)
+            warning = f"An agent hands over at most {limit} MB of files. These stay in its workspace: {named}."
+            await Scope(self._execution).warn(warning)
+        return files
+
     async def _conclude(self, ending: Ending, values: Mapping[str, Any] | None) -> AgentResult:
         execution, record, storage, journal = self._execution, self._record, self._storage, self._execution.journal
         if values is None:
             values = (await self._graph.aget_state(self._thread)).values
         given, todos = record.data["messages"], values.get("todos", [])
-        files = await storage.call(execution.workspace.written) if journal[WRITTEN] else {}
+        files = await self._handed_over() if journal[WRITTEN] else Files()
         messages = closed_turn(execution, ending, values.get("messages") or given, todos, list(files))
         conversation = execution.history if self._is_remembered else in_context(Scope(execution), messages)
 

@@ -13,7 +13,7 @@ from deepnode.agent.files.skills import SkillFiles, load_skills
 from deepnode.agent.files.workspace import Layout, Workspace
 from deepnode.spec.errors import setting_error
 from deepnode.storage.disk import DiskFiles
-from deepnode.storage.files import FileArea, StoreFiles
+from deepnode.storage.files import FileArea, files_of_user
 from deepnode.storage.storage import Storage
 
 
@@ -39,7 +39,7 @@ class FileAreas:
             main=self._main(storage, user, own),
             scratch=own,
             conversation=conversation,
-            memory=StoreFiles(storage.store, self.workflow_id, user, "memory"),
+            memory=files_of_user(storage.database, self.workflow_id, user, "memory"),
             memory_paths=list(dict.fromkeys(map(normalise, self.config.memory_files))),
             skills=skills,
             skill_files=SkillFiles(skills, storage.home),
@@ -56,7 +56,7 @@ class FileAreas:
         if self.config.filesystem_backend == "state":
             return own
         if self.config.filesystem_backend == "store":
-            return StoreFiles(storage.store, self.workflow_id, user)
+            return files_of_user(storage.database, self.workflow_id, user)
         root = storage.home / "workspaces" / _folder_name(self.workflow_id) / _folder_name(self.node_id)
         try:
             if self.config.filesystem_root_dir:

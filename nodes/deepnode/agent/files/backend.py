@@ -140,7 +140,7 @@ class WorkspaceBackend(BackendProtocol):
 
     @_explained(EditResult, "edit")
     def edit(self, file_path: str, old_string: str, new_string: str, replace_all: bool = False) -> EditResult:
-        with _workspace().changing:
+        with _workspace().changing(file_path):
             content = _workspace().read(file_path, current_writer())
             encoding = detect_encoding(content)
             if encoding is None:

@@ -9,6 +9,7 @@ from pathlib import Path
 import yaml
 
 from deepnode.agent.files.paths import SKILLS
+from deepnode.spec.content import Content
 from deepnode.spec.errors import setting_error
 from deepnode.spec.text import clip, decode_text
 from deepnode.storage.disk import DiskFiles
@@ -61,6 +62,8 @@ def _read_skill(manifest: Path) -> Skill:
 class SkillFiles:
     """A FileArea."""
 
+    name = SKILLS
+
     def __init__(self, skills: Mapping[str, Skill], hidden: Path) -> None:
         self._roots = {f"{SKILLS}/{name}": DiskFiles(skill.folder, hidden) for name, skill in skills.items()}
 
@@ -68,11 +71,11 @@ class SkillFiles:
         mount = "/".join(path.split("/")[:3])
         return mount, path.removeprefix(mount) or "/"
 
-    def read(self, path: str) -> bytes | None:
+    def find(self, path: str) -> Content | None:
         mount, inner = self._split(path)
-        return self._roots[mount].read(inner) if mount in self._roots else None
+        return self._roots[mount].find(inner) if mount in self._roots else None
 
-    def write(self, path: str, content: bytes) -> None:
+    def write(self, path: str, content: bytes | Content) -> None:
         raise PermissionError(errno.EACCES, "skills are read-only")
 
     def delete(self, path: str) -> bool:

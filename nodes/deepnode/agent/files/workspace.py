@@ -2,20 +2,27 @@
 
 import errno
 import threading
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 from pathlib import PurePosixPath
+from weakref import WeakValueDictionary
 
 from deepnode.agent.execution.journal import Journal, Kind
 from deepnode.agent.files import paths
 from deepnode.agent.files.permissions import Mode, Operation, Permissions
 from deepnode.agent.files.skills import Skill
+from deepnode.spec import limits
+from deepnode.spec.content import Content, Files
 from deepnode.spec.text import decode_text
 from deepnode.storage.disk import DiskFiles
 from deepnode.storage.files import Entry, FileArea, is_within
 
-# Also held across executions, which share the disk and the store.
-_changing = threading.RLock()
+_LARGEST_READ = 100 * limits.MEGABYTE
+_SEEDED_AT_ONCE = 50
+# By area. Executions share the disk and a user's files.
+_area_locks: WeakValueDictionary[str, AbstractContextManager[bool]] = WeakValueDictionary()
+_finding_lock = threading.Lock()
 WRITTEN = Kind[dict[str, str]]("file")
 """By path: the fields of its last Writer."""
 
@@ -49,11 +56,6 @@ class Layout:
     permissions: Permissions
 
 
-def _is_file(area: FileArea, path: str) -> bool:
-    first = next(area.list(path), None)
-    return first is not None and first.path == path
-
-
 class Workspace:
     """Blocking. A path that cannot be used raises OSError with the reason as `strerror`."""
 
@@ -64,9 +66,13 @@ class Workspace:
         self._last_read: dict[tuple[str, str], object] = {}
         self.main = layout.main
         self.skills = layout.skills
-        self.changing = _changing
         self.has_readables = bool(layout.skills)
         """Whether there is a skill, an attachment or an offloaded result, which brings `read_file`."""
+
+    def changing(self, path: str) -> AbstractContextManager[bool]:
+        """To be held while the file is changed."""
+        with _finding_lock:
+            return _area_locks.setdefault(self._area(paths.normalise(path)).name, threading.RLock())
 
     def is_memory(self, path: str) -> bool:
         return paths.normalise(path) in self._layout.memory_paths
@@ -129,16 +135,25 @@ class Workspace:
     def walk(self, folder: str) -> Iterator[Entry]:
         return self._listing(paths.normalise(folder), deep=True)
 
-    def read(self, path: str, reader: Writer | None = None) -> bytes:
+    def find(self, path: str, reader: Writer | None = None) -> Content:
         """The permissions bind a `reader`, which is an agent."""
         path = paths.normalise(path)
         if reader:
             self._require("read", [self.mode("read", path)])
             self._last_read[reader.lane, path] = self._journal.get(WRITTEN, path)
-        content = self._area(path).read(path)
+        content = self._area(path).find(path)
         if content is None and not self.is_memory(path):
             raise FileNotFoundError(errno.ENOENT, "there is no such file")
-        return content or b""
+        return content or Content.of(b"")
+
+    def readable(self, path: str, reader: Writer | None = None) -> Content:
+        """A file that is small enough to be loaded."""
+        if (content := self.find(path, reader)).size > _LARGEST_READ:
+            raise OSError(errno.EFBIG, f"it is larger than {_LARGEST_READ // limits.MEGABYTE} MB")
+        return content
+
+    def read(self, path: str, reader: Writer | None = None) -> bytes:
+        return self.readable(path, reader).read()
 
     def memories(self) -> dict[str, str]:
         readable = [path for path in self._layout.memory_paths if self.mode("read", path) == "allow"]
@@ -157,14 +172,14 @@ class Workspace:
     def write(self, path: str, content: bytes, writer: Writer) -> None:
         path = paths.normalise(path)
         area = self._changeable_area(path)
-        with self.changing:
+        with self.changing(path):
             last = self._journal.get(WRITTEN, path)
             if last and writer.runs_beside(Writer(**last)) and self._last_read.get((writer.lane, path)) != last:
                 raise FileExistsError(
                     errno.EEXIST, "a parallel call has just written it. Read it first, or choose another path"
                 )
             parents = map(str, PurePosixPath(path).parents[:-1])
-            if any(entry.path != path for entry in area.list(path)) or any(_is_file(area, up) for up in parents):
+            if any(entry.path != path for entry in area.list(path)) or any(map(area.find, parents)):
                 raise FileExistsError(errno.EEXIST, "a file and a folder cannot have the same name")
             area.write(path, content)
             self.note_written(path, writer)
@@ -174,40 +189,46 @@ class Workspace:
 
     def delete(self, path: str) -> None:
         path = paths.normalise(path)
-        with self.changing:
+        with self.changing(path):
             if not self._changeable_area(path).delete(path):
                 raise FileNotFoundError(errno.ENOENT, "there is no such file or folder")
             for written in self._journal[WRITTEN]:
                 if is_within(written, path):
                     self._journal.note_blocking(WRITTEN, written, None)
 
-    def written(self) -> dict[str, bytes]:
-        """What the agents wrote in this execution and is still there, scratch and memory files apart."""
-        files = {}
+    def written(self) -> tuple[Files, Sequence[str]]:
+        """What the agents wrote in this execution and is still there, and the paths of what is past the limit."""
+        files, left_out, room = Files(), [], limits.HANDED_OVER_BYTES
         for path in sorted(self._journal[WRITTEN]):
-            try:
-                if paths.top_folder(path) != paths.SCRATCH and not self.is_memory(path):
-                    files[path] = self.read(path)
-            except OSError:
+            if paths.top_folder(path) == paths.SCRATCH or self.is_memory(path):
                 continue
-        return files
+            with suppress(OSError):
+                if (content := self.find(path)).size > room:
+                    left_out.append(path)
+                else:
+                    files[path], room = content, room - content.size
+        return files, left_out
 
-    def seed(self, files: Mapping[str, str]) -> None:
-        for given, text in files.items():
-            path = paths.normalise(given)
-            with self.changing:
-                if next(self._area(path).walk(path), None) is None:
-                    self._area(path).write(path, text.encode())
+    def seed(self, files: Mapping[str, str], together: Callable[[], AbstractContextManager[object]]) -> None:
+        """Writes those that are not there. `together` has several share a commit."""
+        given = [(paths.normalise(path), text) for path, text in files.items()]
+        for start in range(0, len(given), _SEEDED_AT_ONCE):
+            with self.changing("/"), together():
+                for path, text in given[start : start + _SEEDED_AT_ONCE]:
+                    if next(self._area(path).walk(path), None) is None:
+                        self._area(path).write(path, text.encode())
 
-    def attach(self, name: str, content: bytes) -> str:
+    def attach(self, name: str, content: Content) -> str:
         """Stores an attachment beside any earlier one of that name, and returns its path."""
         copy = 1
-        while self._conversation.read(path := paths.upload_path(name, copy)) not in (None, content):
+        while (earlier := self._conversation.find(path := paths.upload_path(name, copy))) and not content.equals(
+            earlier
+        ):
             copy += 1
         self.keep(path, content)
         return path
 
-    def keep(self, path: str, content: bytes) -> None:
+    def keep(self, path: str, content: bytes | Content) -> None:
         """Stores a file of the conversation's own: an attachment, a long result or archived history."""
         self._conversation.write(path, content)
         self.has_readables |= paths.top_folder(path) != paths.ARCHIVE

@@ -9,6 +9,7 @@ from langchain_core.messages import AnyMessage, HumanMessage, ToolMessage
 from deepnode.agent.files.workspace import Workspace
 from deepnode.agent.messages.history import IMAGES, aside
 from deepnode.documents.formats import image_type
+from deepnode.spec.content import Content
 
 _NEWEST_IMAGES = 20
 # Anthropic's limit is the lowest: 5 MB once encoded.
@@ -22,19 +23,19 @@ def has_images(messages: Sequence[AnyMessage]) -> bool:
     return any(message.response_metadata.get(IMAGES) for message in messages)
 
 
-def _why_not(content: bytes, room: int) -> str:
-    if not image_type(content):
+def _why_not(content: Content, room: int) -> str:
+    if not image_type(content.start()):
         return "it is gone"
-    if len(content) > _LARGEST:
+    if content.size > _LARGEST:
         return "it is larger than 3.9 MB"
-    return _NO_ROOM if len(content) > room else ""
+    return _NO_ROOM if content.size > room else ""
 
 
-def _content(workspace: Workspace, path: str) -> bytes:
+def _content(workspace: Workspace, path: str) -> Content:
     try:
-        return workspace.read(path)
+        return workspace.find(path)
     except OSError:
-        return b""
+        return Content.of(b"")
 
 
 def _blocks(paths: Sequence[str], workspace: Workspace, *, can_see: bool) -> dict[str, dict[str, Any]]:
@@ -46,12 +47,8 @@ def _blocks(paths: Sequence[str], workspace: Workspace, *, can_see: bool) -> dic
         if can_see and place < _NEWEST_IMAGES:
             content = _content(workspace, path)
             if not (why := _why_not(content, room // copies)):
-                room -= len(content) * copies
-                blocks[path] = {
-                    "type": "image",
-                    "base64": b64encode(content).decode(),
-                    "mime_type": image_type(content),
-                }
+                room, image = room - content.size * copies, content.read()
+                blocks[path] = {"type": "image", "base64": b64encode(image).decode(), "mime_type": image_type(image)}
                 continue
         blocks[path] = {"type": "text", "text": f"[The image {path} cannot be shown: {why}.]"}
     return blocks

@@ -12,6 +12,7 @@ from deepnode.runs.view import ModelRequest, Run, RunSummary
 from deepnode.server.services import Served, Services
 from deepnode.spec import limits
 from deepnode.spec.approvals import Decision
+from deepnode.spec.content import Files
 from deepnode.spec.errors import ConflictError, DeepNodeError
 from deepnode.spec.events import Event
 from deepnode.spec.identity import Speaker
@@ -75,7 +76,7 @@ async def start_run(
 
 
 def _require_same_message(run: Run, message: Message) -> None:
-    sizes = {name: len(content) for name, content in message.files.items()}
+    sizes = Files(message.files).sizes
     sent = (redact(well_formed(message.text)), message.speaker.user, message.speaker.chat, sizes)
     is_same_payload = run.payload == well_formed(dict(message.payload))
     if (
@@ -87,9 +88,9 @@ def _require_same_message(run: Run, message: Message) -> None:
         raise ConflictError("This Idempotency-Key was used for another message. Give each message its own.")
 
 
-async def _attachments(services: Services, upload_ids: list[str]) -> dict[str, bytes]:
+async def _attachments(services: Services, upload_ids: list[str]) -> Files:
     limits.check_attachment_sizes((upload_id, 0) for upload_id in upload_ids)
-    files: dict[str, bytes] = {}
+    files = Files()
     for upload_id in upload_ids:
         name, content = await services.call(services.uploads.get, well_formed(upload_id))
         files[unique_name(name, files)] = content

@@ -1,16 +1,15 @@
-"""Opens the database, with LangGraph's saver and store on the same connections."""
+"""Opens the database, with LangGraph's saver on the same connections."""
 
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import Checkpoint, CheckpointMetadata
 from langgraph.checkpoint.postgres import PostgresSaver
-from langgraph.store.postgres import PostgresStore
 from psycopg_pool import ConnectionPool
-from sqlalchemy import Connection, Table, bindparam, create_engine, event, func, select, text
+from sqlalchemy import Table, bindparam, create_engine, event, func, select, text
 from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.exc import DisconnectionError
 
@@ -18,10 +17,12 @@ from deepnode.storage.backend import Backend
 from deepnode.storage.database import Database, driver_of
 from deepnode.storage.postgres.locks import AdvisoryLocks
 from deepnode.storage.postgres.notifications import CHANNEL
-from deepnode.storage.postgres.server import Server, is_open
+from deepnode.storage.postgres.server import ANSWER_SECONDS, DEADLINES, Server, is_open
 from deepnode.storage.sqlite import CheckpointFile
 
 _NOTIFY = select(func.pg_notify(CHANNEL, bindparam("news")))
+# One for each of the storage's threads, and two for large files.
+_CONNECTIONS = 10
 
 
 def _refuse_if_closed(connection: Any, *_: object) -> None:
@@ -35,9 +36,10 @@ class PostgresDatabase(Database):
             "postgresql+psycopg://",
             creator=server.connect,
             isolation_level="AUTOCOMMIT",
-            pool_size=2,
-            max_overflow=3,
-            pool_timeout=None,
+            pool_size=_CONNECTIONS,
+            max_overflow=0,
+            pool_timeout=ANSWER_SECONDS,
+            pool_use_lifo=True,
             use_native_hstore=False,
         )
         event.listen(engine, "checkout", _refuse_if_closed)
@@ -51,8 +53,16 @@ class PostgresDatabase(Database):
     def _insert(self, table: Table) -> Any:
         return insert(table)
 
-    def _is_open(self, connection: Connection) -> bool:
-        return is_open(driver_of(connection))
+    @contextmanager
+    def unhurried(self) -> Iterator[None]:
+        with self.transaction() as connection:
+            driver = driver_of(connection)
+            driver.execute("; ".join(f"SET LOCAL {name} = 0" for name in DEADLINES))
+            driver.answer_seconds = float("inf")
+            try:
+                yield
+            finally:
+                driver.answer_seconds = ANSWER_SECONDS
 
     def announce(self, news: str) -> None:
         self.rows(_NOTIFY, news=news)
@@ -77,28 +87,26 @@ class BorrowedConnections(ConnectionPool[Any]):
 class _Conversations:
     def __init__(self, database: Database, saver: PostgresSaver) -> None:
         self._database = database
-        self._saver = saver
-
-    @contextmanager
-    def opened(self) -> Iterator[PostgresSaver]:
-        yield self._saver
+        self.saver = saver
 
     def replace(self, thread: RunnableConfig, checkpoint: Checkpoint, metadata: CheckpointMetadata) -> None:
         with self._database.transaction():
-            self._saver.delete_thread(thread["configurable"]["thread_id"])
-            self._saver.put(thread, checkpoint, metadata, checkpoint["channel_versions"])
+            self.saver.delete_thread(thread["configurable"]["thread_id"])
+            self.saver.put(thread, checkpoint, metadata, checkpoint["channel_versions"])
 
     def close(self) -> None:
         pass
 
 
-def open_postgres(url: str, checkpoints: Path | None, after_writes: Callable[[Callable[[], None]], None]) -> Backend:
+def open_postgres(url: str, checkpoints: Path | None) -> Backend:
     server = Server(url)
-    database, locks = PostgresDatabase(server), AdvisoryLocks(server, after_writes)
-    saver, store = PostgresSaver(BorrowedConnections(database)), PostgresStore(BorrowedConnections(database))
+    server.require_own_sessions()
+    database, locks = PostgresDatabase(server), AdvisoryLocks(server)
+    saver = PostgresSaver(BorrowedConnections(database))
+    # It guards a connection that threads share. Ours share none, and must not wait for one another.
+    saver.lock = cast(Any, nullcontext())
     with locks.take("setup"):
         database.migrate()
         saver.setup()
-        store.setup()
     conversations = CheckpointFile(checkpoints) if checkpoints else _Conversations(database, saver)
-    return Backend(database, locks, saver, store, conversations)
+    return Backend(database, locks, saver, conversations)

@@ -1,15 +1,17 @@
 """Where the server is, and what to say when it fails."""
 
 import selectors
-from collections.abc import Iterator
-from contextlib import contextmanager
+import time
+from collections.abc import Generator, Iterator
+from contextlib import closing, contextmanager
 from typing import Any
 
 import psycopg
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 from sqlalchemy.exc import DBAPIError
+from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 
-from deepnode.spec.errors import InputError, StorageError, TooLargeError
+from deepnode.spec.errors import InputError, StalledStorageError, StorageError, TooLargeError
 from deepnode.spec.secrets import redact, remember_secret
 
 # So that a server that has gone silent is given up on within about 20 s. The URL can override them.
@@ -25,8 +27,37 @@ _DEFAULTS: dict[str, str | int | None] = {
 # And so that the server frees the locks and rows of a machine that has vanished in about 15 s, but not a quiet one's.
 _SESSION_SETTINGS = (
     "SET tcp_keepalives_idle = 5; SET tcp_keepalives_interval = 3; SET tcp_keepalives_count = 3; "
-    "SET tcp_user_timeout = 15000; SET idle_session_timeout = 0; SET idle_in_transaction_session_timeout = 60000"
+    "SET tcp_user_timeout = 15000; SET idle_session_timeout = 0"
 )
+# The last one ends the transaction of a frozen process before its locks expire.
+DEADLINES = {"lock_timeout": "3s", "statement_timeout": "8s", "idle_in_transaction_session_timeout": "8s"}
+# The machine of a frozen server still answers keepalives, so this end needs a deadline too.
+ANSWER_SECONDS = 10
+_STALLS = (
+    psycopg.errors.LockNotAvailable,
+    psycopg.errors.QueryCanceled,
+    psycopg.errors.ConnectionTimeout,
+    PoolTimeoutError,
+)
+
+
+class Connection(psycopg.Connection[Any]):
+    answer_seconds: float = ANSWER_SECONDS
+
+    def wait(self, gen: Any, *args: Any, **kwargs: Any) -> Any:
+        return super().wait(self._in_time(gen), *args, **kwargs)
+
+    def _in_time(self, exchange: Generator[Any, Any, Any]) -> Generator[Any, Any, Any]:
+        """psycopg resumes an exchange several times a second, whether or not the server has answered."""
+        deadline = time.monotonic() + self.answer_seconds
+        try:
+            wanted = next(exchange)
+            while time.monotonic() < deadline:
+                wanted = exchange.send((yield wanted))
+        except StopIteration as done:
+            return done.value
+        self.close()
+        raise psycopg.errors.ConnectionTimeout(f"it did not answer within {self.answer_seconds:g} s")
 
 
 def _parsed(url: str) -> dict[str, Any] | None:
@@ -53,24 +84,41 @@ class Server:
         self.conninfo = make_conninfo("", **{**_DEFAULTS, **given})
         self.name = f"the PostgreSQL database '{given.get('dbname', '')}' on {given.get('host', 'this machine')}"
 
-    def connect(self) -> psycopg.Connection[Any]:
-        connection = psycopg.connect(self.conninfo, autocommit=True)
-        connection.execute(_SESSION_SETTINGS)
+    def connect(self) -> Connection:
+        connection = Connection.connect(self.conninfo, autocommit=True)
+        settings = [_SESSION_SETTINGS, *(f"SET {name} = '{value}'" for name, value in DEADLINES.items())]
+        connection.execute("; ".join(settings).encode())
         return connection
+
+    def require_own_sessions(self) -> None:
+        """A pooler that moves connections between sessions would let two processes hold one lock."""
+        with self.explaining_failures():
+            one, other = (Connection.connect(self.conninfo, autocommit=True, prepare_threshold=None) for _ in range(2))
+            with closing(one), closing(other):
+                # This order shows it whether the pooler hands out its last session or its next.
+                asked = (one, one, other, other, one, other)
+                seen = {(each, each.execute("SELECT pg_backend_pid()").fetchone()) for each in asked}
+        if len(seen) != 2 or len({session for _, session in seen}) != 2:
+            raise InputError(
+                f"Cannot use {self.name}: it is behind a pooler, such as PgBouncer, in transaction or statement mode, "
+                "where locks do not hold. Use session mode, or connect to PostgreSQL itself."
+            )
 
     def failure(self, cause: object) -> StorageError:
         said = " ".join(str(cause).partition("\n")[0].split()).rstrip(".")
-        return StorageError(
-            redact(
-                f"Cannot use {self.name}: {said}. Check that it is up and has disk space, and DEEPNODE_DATABASE_URL."
-            )
-        )
+        advice = "Check that it is up and has disk space, and DEEPNODE_DATABASE_URL."
+        if isinstance(cause, psycopg.errors.LockNotAvailable):
+            said, advice = "another session has locked what this needs", "Try again, or end that session."
+        elif isinstance(cause, PoolTimeoutError):
+            said = "all connections to it are busy"
+        kind = StalledStorageError if isinstance(cause, _STALLS) else StorageError
+        return kind(redact(f"Cannot use {self.name}: {said}. {advice}"))
 
     @contextmanager
     def explaining_failures(self) -> Iterator[None]:
         try:
             yield
-        except (DBAPIError, psycopg.Error) as error:
+        except (DBAPIError, PoolTimeoutError, psycopg.Error) as error:
             cause = error.orig if isinstance(error, DBAPIError) else error
             # Unlike a StorageError, this is not tried again.
             if isinstance(cause, psycopg.errors.ProgramLimitExceeded):
