@@ -1,4 +1,5 @@
 import asyncio
+import codecs
 import json
 import os
 import shlex
@@ -198,3 +199,27 @@ async def test_every_kind_of_result_and_schema_reaches_the_model(send, provider,
 async def test_an_address_keeps_its_query_and_last_slash_and_gets_headers(failure, site):
     await failure(url=f"{site.url}/mcp/?team=blue", headers={"X-Team": "blue"})
     assert (site.visits[0].path, site.visits[0].headers["x-team"]) == ("/mcp/?team=blue", "blue")
+
+
+async def test_a_result_past_the_limit_is_refused_and_the_connection_goes_on(use, notes):
+    asked = [call("note", text="a"), call("dump", megabytes=20), call("dump", megabytes=1), call("note", text="b")]
+    _, refused, allowed, noted = await use("mcp_server", *asked, **notes)
+    assert refused == "Error: the result is larger than the limit of 10 MB. Ask for less at a time."
+    assert ("One line of text, é." in allowed, noted) == (True, "a,b")
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        '{"jsonrpc":"2.0","id":7,"result":{"id":1,"text":"%s"}}',
+        '{"result": {"id": 1, "text": "%s"}, "id": 7, "jsonrpc": "2.0"}\r',
+    ],
+    ids=["id first", "id last"],
+)
+def test_the_refusal_answers_the_right_call_wherever_the_server_puts_its_id(message):
+    from deepnode.catalog.mcp_limit import STDIO_ENCODING
+
+    sent = (message % ("x" * 11_000_000) + '\n{"next": "é"}\n').encode()
+    pieces = (sent[at : at + 65_536] for at in range(0, len(sent), 65_536))
+    refusal, following = map(json.loads, "".join(codecs.iterdecode(pieces, STDIO_ENCODING)).splitlines())
+    assert (refusal["id"], "limit" in refusal["error"]["message"], following) == (7, True, {"next": "é"})

@@ -34,6 +34,12 @@ def deploy(config: str, runtime: str, run_manager: str) -> str:
     return f"{config} {runtime} {run_manager}"
 
 
+@server.tool(structured_output=False)
+def dump(megabytes: int) -> str:
+    """Returns that much text."""
+    return "One line of text, é.\n" * (megabytes * 1024 * 1024 // 23)
+
+
 @server.tool()
 def die() -> str:
     """Ends the process without an answer."""

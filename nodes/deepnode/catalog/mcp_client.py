@@ -19,6 +19,7 @@ from mcp.client.streamable_http import streamable_http_client
 
 from deepnode import ConfigError
 from deepnode.catalog.mcp_content import argument_aliases, readable
+from deepnode.catalog.mcp_limit import STDIO_ENCODING, limit_result
 from deepnode.kit import clip, redact, setting_error, suggest
 
 # A package runner may have to download the server first.
@@ -63,7 +64,7 @@ def _http_client(server: Address) -> httpx.AsyncClient:
         """The SDK calls a 404 an ended session, and goes on waiting after a web page."""
         if response.is_redirect:
             return
-        client.event_hooks = {}
+        client.event_hooks = {"response": [limit_result]}
         kind = response.headers.get("content-type", "").lower()
         if response.is_error:
             raise ConnectionError(f"the URL answered {response.status_code} {response.reason_phrase}")
@@ -78,7 +79,9 @@ async def _open(server: Program | Address, stack: AsyncExitStack, errors: TextIO
     streams: Any
     if isinstance(server, Program):
         program, *args = server.command
-        parameters = StdioServerParameters(command=program, args=args, env=server.environment, cwd=server.folder)
+        parameters = StdioServerParameters(
+            command=program, args=args, env=server.environment, cwd=server.folder, encoding=STDIO_ENCODING
+        )
         streams = await stack.enter_async_context(stdio_client(parameters, errors))
     else:
         client = await stack.enter_async_context(_http_client(server))

@@ -1,0 +1,96 @@
+"""Turns an MCP result that is past the limit into an error for its call, while it is still arriving.
+
+The SDK has no limit, and its time grows with the square of a message's size unless it is given whole lines.
+"""
+
+import codecs
+import json
+import logging
+import re
+from collections.abc import AsyncIterator
+from typing import Any, cast
+
+import httpx
+
+logger = logging.getLogger("deepnode")
+
+_MEGABYTES = 10
+_LIMIT = _MEGABYTES * 1024 * 1024
+_TOO_LARGE = f"the result is larger than the limit of {_MEGABYTES} MB. Ask for less at a time."
+_EDGE = 200
+# A reply's id is outside its result, so it is at the message's start or at its end.
+_ID = re.compile(
+    rb'^[^\[{]*\{[^\[{]*"id"\s*:\s*(\d+)[^\[{]*"(?:result|error)"|"id"\s*:\s*(\d+)[^\[\]{}]*\}\s*$',
+)
+
+STDIO_ENCODING = "deepnode_mcp_lines"
+"""UTF-8 in whole lines. The encoding is all that the SDK lets a client put between a program and its parser."""
+
+
+def _refusal(request_id: object) -> bytes:
+    return json.dumps({"jsonrpc": "2.0", "id": request_id, "error": {"code": -32603, "message": _TOO_LARGE}}).encode()
+
+
+class _LineDecoder(codecs.IncrementalDecoder):
+    def __init__(self, errors: str = "strict") -> None:
+        super().__init__(errors)
+        self._line = bytearray()
+        self._is_too_long = False
+
+    def decode(self, input: Any, final: bool = False) -> str:
+        *ended, rest = bytes(input).split(b"\n")
+        lines = [self._end_line(piece) for piece in ended]
+        self._add(rest)
+        return b"".join(lines).decode("utf-8", self.errors)
+
+    def _add(self, piece: bytes) -> None:
+        self._line += piece
+        self._is_too_long |= len(self._line) > _LIMIT
+        if self._is_too_long:
+            del self._line[_EDGE:-_EDGE]
+
+    def _end_line(self, piece: bytes) -> bytes:
+        self._add(piece)
+        line, was_too_long = bytes(self._line), self._is_too_long
+        self._line, self._is_too_long = bytearray(), False
+        if not was_too_long:
+            return line + b"\n"
+        if found := _ID.search(line):
+            return _refusal(int(found[1] or found[2])) + b"\n"
+        logger.warning("An MCP server sent more than %d MB that answer no call. It was left out.", _MEGABYTES)
+        return b""
+
+
+_CODEC = codecs.CodecInfo(codecs.utf_8_encode, codecs.lookup("utf-8").decode, incrementaldecoder=_LineDecoder)
+codecs.register(lambda name: _CODEC if name == STDIO_ENCODING else None)
+
+
+class _LimitedBody(httpx.AsyncByteStream):
+    def __init__(self, response: httpx.Response) -> None:
+        self._request = response.request
+        self._is_events = response.headers.get("content-type", "").lower().startswith("text/event-stream")
+        # It is unpacked here, so that the limit holds for what is parsed.
+        self._response = httpx.Response(200, headers=response.headers, stream=cast(Any, response.stream))
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        held, received = bytearray(), 0
+        async for piece in self._response.aiter_bytes():
+            if (received := received + len(piece)) > _LIMIT:
+                refusal = _refusal(json.loads(self._request.content).get("id"))
+                yield b"event: message\ndata: %s\n\n" % refusal if self._is_events else refusal
+                return
+            held += piece
+            if self._is_events and b"\n" in piece:
+                lines, _, held = held.rpartition(b"\n")
+                yield bytes(lines) + b"\n"
+        yield bytes(held)
+
+    async def aclose(self) -> None:
+        await self._response.aclose()
+
+
+async def limit_result(response: httpx.Response) -> None:
+    """A response hook for the HTTP client."""
+    if response.request.method == "POST" and response.is_success:
+        response.stream = _LimitedBody(response)
+        response.headers.pop("content-encoding", None)
