@@ -1,7 +1,11 @@
 """What kind of file some bytes are, and the text of a PDF."""
 
-from functools import lru_cache
+import hashlib
+import sys
+import threading
 from io import BytesIO
+
+from cachetools import LRUCache, cached
 
 _IMAGE_MARKS = {
     b"\x89PNG\r\n": "image/png",
@@ -10,6 +14,7 @@ _IMAGE_MARKS = {
     b"GIF89a": "image/gif",
 }
 _MOST_PAGES = 1000
+_CACHED_BYTES = 16 * 1024 * 1024
 
 
 def image_type(content: bytes) -> str | None:
@@ -23,8 +28,8 @@ def is_pdf(content: bytes) -> bool:
     return content[:1024].lstrip(b"\xef\xbb\xbf \r\n").startswith(b"%PDF-")
 
 
-# A long file is read page by page of the file tool, and each read would parse it again.
-@lru_cache(maxsize=2)
+# A long file is read and searched by many tool calls, and each would parse it again.
+@cached(LRUCache(_CACHED_BYTES, sys.getsizeof), lambda content: hashlib.sha256(content).digest(), threading.Lock())
 def pdf_text(content: bytes) -> str:
     """Raises a ValueError whose message completes "Cannot read it: ..."."""
     from pypdf import PdfReader

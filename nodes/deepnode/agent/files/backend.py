@@ -1,11 +1,8 @@
 """Serves deepagents' file tools from the current execution's workspace."""
 
-import errno
-import mimetypes
 import time
 from collections.abc import Callable, Iterator
 from functools import wraps
-from itertools import accumulate
 from typing import Any, TypeVar, cast
 
 from deepagents.backends.protocol import (
@@ -20,16 +17,16 @@ from deepagents.backends.protocol import (
     ReadResult,
     WriteResult,
 )
-from deepagents.backends.utils import perform_string_replacement, slice_read_response
+from deepagents.backends.utils import perform_string_replacement
 from wcmatch import glob as wildcard
 
 from deepnode.agent.execution.context import current_scope
+from deepnode.agent.files.lines import binary_file, lines_of, pages_of
 from deepnode.agent.files.near_misses import LineTest, line_tests, near_miss, similar_line, similar_paths
 from deepnode.agent.files.paths import normalise
 from deepnode.agent.files.workspace import Workspace, Writer
-from deepnode.documents.formats import is_pdf, pdf_text
 from deepnode.spec.events import FileChanged, SkillLoaded
-from deepnode.spec.text import clip, decode_text, detect_encoding
+from deepnode.spec.text import clip, detect_encoding
 from deepnode.storage.files import Entry
 
 _SEARCH_SECONDS = 8
@@ -77,21 +74,6 @@ def current_writer() -> Writer:
     return Writer(scope.id or "", (scope.delegation or use).reply_id, use.reply_id, use.key)
 
 
-def _binary_file(path: str, content: bytes) -> OSError:
-    kind = mimetypes.guess_type(path)[0] or "unknown type"
-    return OSError(errno.EINVAL, f"it is a binary file ({kind}, {len(content):,} bytes), not text")
-
-
-def _text_of(path: str, content: bytes) -> str:
-    try:
-        text = pdf_text(content) if is_pdf(content) else decode_text(content)
-    except ValueError as error:
-        raise OSError(errno.EINVAL, str(error)) from None
-    if text is None:
-        raise _binary_file(path, content)
-    return text
-
-
 def _appended(text: str, more: str) -> str:
     line_end = "\r\n" if "\r\n" in text else "\n"
     return text + (line_end if text and not text.endswith("\n") and not more.startswith(line_end) else "") + more
@@ -113,21 +95,13 @@ class WorkspaceBackend(BackendProtocol):
     def ls(self, path: str) -> LsResult:
         return LsResult(entries=[_info(entry) for entry in sorted(_workspace().list(path))])
 
-    def _lines(self, text: str) -> list[str]:
-        """The tool pages by line, so the end of a line longer than a page would be out of reach."""
-        width = self._page_characters() // 2
-        return [line[at : at + width] for line in text.splitlines() for at in range(0, len(line) or 1, width)]
-
     @_explained(ReadResult, "read")
     def read(self, file_path: str, offset: int = 0, limit: int = 2000) -> ReadResult:
-        text = _text_of(file_path, _workspace().read(file_path, current_writer()))
+        pages = pages_of(file_path, _workspace().readable(file_path, current_writer()), self._page_characters())
         for skill in _workspace().skills.values():
             if skill.path == normalise(file_path) and not offset:
                 current_scope.get().emit(SkillLoaded, name=skill.name)
-        lines, first = self._lines(text), max(offset, 0)
-        sizes = accumulate(len(line) + 1 for line in lines[first : first + limit])
-        fitting = sum(size <= self._page_characters() for size in sizes) or limit
-        return slice_read_response({"content": "\n".join(lines), "encoding": "utf-8"}, offset, fitting)
+        return pages.read(offset, limit)
 
     def _store(self, path: str, content: bytes) -> None:
         _workspace().write(path, content, current_writer())
@@ -144,7 +118,7 @@ class WorkspaceBackend(BackendProtocol):
             content = _workspace().read(file_path, current_writer())
             encoding = detect_encoding(content)
             if encoding is None:
-                raise _binary_file(file_path, content)
+                raise binary_file(file_path, content)
             text = content.decode(encoding)
             if "\r\n" in text and (old_string not in text or "\n" not in old_string):
                 # The model saw the file with plain line ends; the file keeps its own.
@@ -190,7 +164,7 @@ class WorkspaceBackend(BackendProtocol):
             try:
                 # A search must not show what a person would have been asked about.
                 is_open = entry.size <= _LARGEST_SEARCHED and _workspace().mode("read", entry.path) == "allow"
-                lines = self._lines(_text_of(entry.path, _workspace().read(entry.path))) if is_open else []
+                lines = lines_of(entry.path, _workspace().read(entry.path), self._page_characters()) if is_open else []
             except OSError:
                 continue
             for place, (note, test) in enumerate(tests):
