@@ -1,6 +1,8 @@
 """In front of every request: the token, the origin and the size are checked before a body is read."""
 
+import asyncio
 import hmac
+from contextlib import suppress
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.exceptions import HTTPException
@@ -12,9 +14,11 @@ from deepnode.spec import limits
 
 API = "/api/v1"
 HOOKS = "/hooks"
-_OPEN_PATHS = (f"{API}/health",)
+_OPEN_PATHS = (f"{API}/health", f"{API}/ready")
 # A message at its limit, with every character escaped in JSON.
 _OTHER_BYTES = 13 * limits.MEGABYTE
+
+_DISCARDING_SECONDS = 10
 
 _FORM = "application/x-www-form-urlencoded"
 
@@ -39,6 +43,14 @@ def _size_limit(path: str) -> tuple[int, str]:
     return size, f"The {what} is larger than the limit of {size // limits.MEGABYTE} MB."
 
 
+async def _discard_body(receive: Receive) -> None:
+    """Many clients send all before they read. Closing now would reset the connection, and hide the refusal."""
+    with suppress(TimeoutError):
+        async with asyncio.timeout(_DISCARDING_SECONDS):
+            while (await receive()).get("more_body"):
+                pass
+
+
 class Guard:
     def __init__(self, app: ASGIApp, token: str) -> None:
         self._app = app
@@ -50,22 +62,34 @@ class Guard:
         if Headers(scope=scope).get("content-type", _FORM) == _FORM and scope["path"].endswith(("/runs", "/decisions")):
             MutableHeaders(scope=scope)["content-type"] = "application/json"  # What `curl -d` means here.
         limit, too_large = _size_limit(scope["path"])
-        received = 0
+        given = Headers(scope=scope)
+        received, has_more, is_refused = (
+            0,
+            given.get("content-length", "0") != "0" or "transfer-encoding" in given,
+            False,
+        )
 
         async def counted_receive() -> Message:
-            nonlocal received
+            nonlocal received, has_more
             message = await receive()
+            has_more = message.get("more_body", False)
             received += len(message.get("body", b""))
             if received > limit:
                 raise HTTPException(413, too_large)
             return message
 
         async def guarded_send(message: Message) -> None:
+            nonlocal is_refused
             if message["type"] == "http.response.start":
+                is_refused = message["status"] >= 400
                 headers = MutableHeaders(scope=message)
                 headers.update(_HEADERS)
                 is_versioned = scope["path"].startswith("/assets/") and message["status"] == 200
                 headers["cache-control"] = "max-age=31536000, immutable" if is_versioned else "no-store"
+            elif is_refused and has_more and not message.get("more_body"):
+                await send({**message, "more_body": True})
+                await _discard_body(receive)
+                message = {"type": "http.response.body"}
             await send(message)
 
         answer = self._refusal(scope, limit, too_large) or self._app
