@@ -5,6 +5,7 @@ import time
 import pytest
 from sqlalchemy import func, select
 
+from deepnode.runs.model_requests import stored_request
 from deepnode.runs.pruning import prune_conversations, prune_runs
 from deepnode.spec.approvals import Decision
 from deepnode.spec.control import Control
@@ -35,7 +36,7 @@ async def test_old_runs_go_and_their_conversation_is_still_remembered(send, stor
     assert prune_runs(storage, moment, dry_run=False) == 1
     assert prune_conversations(storage, moment, dry_run=False) == 0
     assert [run.run_id for run in send.runs.history.recent(10)] == [kept.run_id]
-    request = send.runs.events.request(kept.run_id, of_type(send.events, "model_started")[-1].call_id)
+    request = stored_request(storage.database, kept.run_id, of_type(send.events, "model_started")[-1].call_id)
     assert [message.content[:3] for message in request.messages[1:]] == ["old", "ok", "new"]
     provider.script(call("read_file", file_path="/uploads/a.txt"))
     await send(document, "again")

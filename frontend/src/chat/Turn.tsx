@@ -13,6 +13,7 @@ import { Note } from "../ui/Note";
 import { ApprovalCard } from "./ApprovalCard";
 import { Attachments, OutputFiles } from "./RunFiles";
 import { buildTimeline, sumTallies, type Work } from "./timeline";
+import { WorkerNotice } from "./WorkerNotice";
 import { WorkView } from "./WorkView";
 
 /** The answer is shown once, as the run's output. */
@@ -91,6 +92,7 @@ export function Turn({ run, lightsCanvas, onStop, onRetry }: Props) {
         </div>
       )}
       <OutputFiles run={run} />
+      {isActive(run.status) && <WorkerNotice />}
       {isRunning && step && <p className="truncate text-xs font-medium text-accent">Now: {step.content}</p>}
       <div className="flex items-center gap-2 text-xs text-muted tabular-nums">
         {isActive(run.status) && <Icon name="spinner" className="text-accent" />}

@@ -17,10 +17,10 @@ class Builds:
         self._built: dict[tuple[str, Path, bytes], BuiltWorkflow] = {}
         self._building = asyncio.Lock()
 
-    def validate(self, document: Any) -> ValidWorkflow:
+    async def validate(self, document: Any) -> ValidWorkflow:
         digest = digest_of(document)
         known = (built.workflow for (key, *_), built in self._built.items() if key == digest)
-        return next(known, None) or validate(document)
+        return next(known, None) or await asyncio.to_thread(validate, document)
 
     async def build(self, workflow: ValidWorkflow, base_dir: Path, credentials_version: bytes) -> BuiltWorkflow:
         key = (workflow.digest, base_dir, credentials_version)

@@ -1,8 +1,9 @@
 """Runs and conversations as people look at them. Blocking; async code uses `Storage.call`."""
 
+from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import func, select
+from sqlalchemy import Select, func, select
 
 from deepnode.runs.records import RunRecords
 from deepnode.runs.view import ConversationSummary, Run, RunFile, RunSummary
@@ -12,6 +13,22 @@ from deepnode.storage.database import Database
 from deepnode.storage.tables import runs
 
 _PREVIEW = 200
+# Longer than the preview, so that a secret at its end is whole, and is recognised.
+_TEXT_START = func.substr(runs.c.text, 1, 10 * _PREVIEW, type_=runs.c.text.type)
+_SUMMARY = select(
+    runs.c.id.label("run_id"),
+    runs.c.workflow_id,
+    runs.c.user_id.label("user"),
+    runs.c.chat_id.label("chat"),
+    _TEXT_START.label("text"),
+    runs.c.created_at,
+    runs.c.updated_at,
+    runs.c.status,
+)
+
+
+def _with_preview(row: Any, column: str) -> dict[str, Any]:
+    return {**row._asdict(), column: redact(getattr(row, column))[:_PREVIEW]}
 
 
 class RunHistory:
@@ -47,20 +64,23 @@ class RunHistory:
             approvals=[each for each in asked if each.id not in decided] if row.status == "waiting" else [],
         )
 
-    def _newest(self, count: int, before: str | None, *conditions: Any) -> list[Run]:
+    def _newest(self, query: Select[Any], count: int, before: str | None) -> Sequence[Any]:
         if before:
-            conditions = (*conditions, runs.c.position < self._records.row(before).position)
-        query = select(runs).where(*conditions).order_by(runs.c.position.desc()).limit(count)
-        return [self._view(row) for row in self._database.rows(query)]
+            query = query.where(runs.c.position < self._records.row(before).position)
+        return self._database.rows(query.order_by(runs.c.position.desc()).limit(count))
 
     def recent(self, count: int, workflow_id: str | None = None, before: str | None = None) -> list[RunSummary]:
         """The newest first."""
-        found = self._newest(count, before, *([runs.c.workflow_id == workflow_id] if workflow_id else []))
-        return [RunSummary(**{**dict(run), "text": run.text[:_PREVIEW]}) for run in found]
+        rows = self._newest(
+            _SUMMARY.where(runs.c.workflow_id == workflow_id) if workflow_id else _SUMMARY, count, before
+        )
+        usage = self._records.results.usage([row.run_id for row in rows])
+        return [RunSummary(**_with_preview(row, "text"), usage=usage[row.run_id]) for row in rows]
 
     def turns(self, conversation_id: str, count: int, before: str | None = None) -> list[Run]:
         """A conversation's latest runs since it was last cleared, the oldest first."""
-        return self._newest(count, before, runs.c.conversation_id == conversation_id, ~runs.c.is_cleared)[::-1]
+        query = select(runs).where(runs.c.conversation_id == conversation_id, ~runs.c.is_cleared)
+        return [self._view(row) for row in reversed(self._newest(query, count, before))]
 
     def conversations(self, workflow_id: str, count: int) -> list[ConversationSummary]:
         grouped = (
@@ -77,7 +97,7 @@ class RunHistory:
             select(
                 runs.c.user_id.label("user"),
                 runs.c.chat_id.label("chat"),
-                func.substr(runs.c.text, 1, _PREVIEW, type_=runs.c.text.type).label("title"),
+                _TEXT_START.label("title"),
                 grouped.c.turns,
                 grouped.c.updated_at,
             )
@@ -85,4 +105,4 @@ class RunHistory:
             .order_by(grouped.c.updated_at.desc())
             .limit(count)
         )
-        return [ConversationSummary(**row._asdict()) for row in self._database.rows(query)]
+        return [ConversationSummary(**_with_preview(row, "title")) for row in self._database.rows(query)]

@@ -1,6 +1,6 @@
 """Each node's result in the database, with its files beside it. Blocking."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from sqlalchemy import bindparam, select
@@ -10,10 +10,11 @@ from deepnode.spec.content import Files
 from deepnode.spec.errors import DeepNodeError
 from deepnode.spec.steps import StepResult
 from deepnode.spec.text import clip
+from deepnode.spec.usage import Usage
 from deepnode.storage.database import Database
 from deepnode.storage.encoding import pack, unpack
 from deepnode.storage.files import TableFiles
-from deepnode.storage.tables import node_results
+from deepnode.storage.tables import node_results, node_usage
 
 _OF_RUN = select(node_results).where(node_results.c.run_id == bindparam("run"))
 # In a stored result `files` gives each file's size, so a port of that name that holds anything else goes here.
@@ -60,10 +61,19 @@ class NodeResults:
         return result.with_files(Files({path: area.write(path, each) for path, each in result.files.data.items()}))
 
     def save(self, run_id: str, node_id: str, result: StepResult) -> None:
-        self._put(run_id, node_id, encoded(result))
+        with self._database.transaction():
+            self._put(run_id, node_id, encoded(result))
+            if usage := result.usage.model_dump(exclude_defaults=True):
+                self._database.put(node_usage, {"run_id": run_id, "node_id": node_id, "usage": usage})
+
+    def usage(self, run_ids: Sequence[str]) -> dict[str, Usage]:
+        found: dict[str, list[Usage]] = {run_id: [] for run_id in run_ids}
+        for row in self._database.rows(select(node_usage).where(node_usage.c.run_id.in_(run_ids))):
+            found[row.run_id].append(Usage.model_validate(row.usage))
+        return {run_id: Usage.sum(usages) for run_id, usages in found.items()}
 
     def amend(self, run_id: str, node_id: str, saved: SavedResult) -> None:
-        """Leaves its files as they are."""
+        """Leaves its files and its usage as they are."""
         if saved.sizes is None:
             self._put(run_id, node_id, encoded(saved.result))
         else:

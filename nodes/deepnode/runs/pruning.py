@@ -12,6 +12,7 @@ from deepnode.storage.files import delete_owned
 from deepnode.storage.storage import Storage
 from deepnode.storage.tables import (
     node_results,
+    node_usage,
     request_parts,
     run_events,
     run_requests,
@@ -53,7 +54,10 @@ def _delete_runs(storage: Storage, run_ids: Sequence[str]) -> None:
                 storage.delete_execution(execution.id)
     with storage.database.transaction():
         storage.database.change(
-            *(delete(table).where(table.c.run_id.in_(run_ids)) for table in (run_events, run_requests, node_results)),
+            *(
+                delete(table).where(table.c.run_id.in_(run_ids))
+                for table in (run_events, run_requests, node_results, node_usage)
+            ),
             delete(runs).where(runs.c.id.in_(run_ids)),
         )
         for run_id in run_ids:

@@ -35,6 +35,15 @@ _QUEUE = (
     .where(_IN_CONVERSATION, or_(*(runs.c.status == status for status in UNFINISHED)))
     .order_by(runs.c.position)
 )
+_PAUSED = runs.alias("paused")
+# A message from before a pause waits, as `reason_to_supersede` says.
+_IS_HELD_UP = (runs.c.status == "queued") & exists().where(
+    _PAUSED.c.conversation_id == runs.c.conversation_id,
+    _PAUSED.c.status == "waiting",
+    _PAUSED.c.updated_at > runs.c.created_at,
+)
+_BUSY = select(runs.c.conversation_id).where(runs.c.status.in_(["queued", "running"]), ~_IS_HELD_UP).distinct()
+_BACKLOG = select(func.count(), func.min(runs.c.created_at)).where(runs.c.status == "queued", ~_IS_HELD_UP)
 _DOCUMENT = select(workflow_versions.c.document).where(workflow_versions.c.digest == bindparam("version"))
 
 
@@ -171,15 +180,13 @@ class RunRecords:
         return [tuple(row) for row in self._database.rows(select(runs.c.id, runs.c.stop_reason).where(*asked))]
 
     def busy_conversations(self) -> list[str]:
-        """Those with something to do. A message from before a pause waits, as `reason_to_supersede` says."""
-        paused = runs.alias("paused")
-        is_held_up = (runs.c.status == "queued") & exists().where(
-            paused.c.conversation_id == runs.c.conversation_id,
-            paused.c.status == "waiting",
-            paused.c.updated_at > runs.c.created_at,
-        )
-        query = select(runs.c.conversation_id).where(runs.c.status.in_(["queued", "running"]), ~is_held_up)
-        return [row.conversation_id for row in self._database.rows(query.distinct())]
+        """Those with something to do."""
+        return [row.conversation_id for row in self._database.rows(_BUSY)]
+
+    def backlog(self) -> tuple[int, float | None]:
+        """How many queued messages wait for nothing but a worker or their turn, and when the first arrived."""
+        count, oldest = self._database.first(_BACKLOG)
+        return count, oldest
 
     def _update(self, run_id: str, *conditions: Any, **columns: Any) -> bool:
         return bool(self._database.change(update(runs).where(runs.c.id == run_id, *conditions).values(columns)))

@@ -7,7 +7,7 @@ unless a server or a worker is up: it holds the server lock, and takes on every 
 import asyncio
 import time
 import uuid
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -15,19 +15,20 @@ from pathlib import Path
 from typing import Any
 
 from deepnode.runs.builds import Builds
-from deepnode.runs.event_log import EventLog, EventWriter
+from deepnode.runs.event_log import EventLog
+from deepnode.runs.event_writer import EventWriter
 from deepnode.runs.history import RunHistory
 from deepnode.runs.log import log_run
 from deepnode.runs.node_results import encoded
 from deepnode.runs.records import QueueEntry, RunRecords, SavedRun, without_conversation
-from deepnode.runs.unfinished import cut_short, nodes_under_way
+from deepnode.runs.unfinished import abandon, cut_short, nodes_under_way
 from deepnode.runs.view import Run
 from deepnode.runs.watch import Watch
 from deepnode.spec import limits
 from deepnode.spec.approvals import Decision
 from deepnode.spec.content import Files
 from deepnode.spec.control import Control, reason_to_supersede
-from deepnode.spec.errors import ConfigError, ConflictError, InputError, StorageError
+from deepnode.spec.errors import ConfigError, ConflictError, DamagedStorageError, InputError, StorageError
 from deepnode.spec.events import ApprovalRequested, Event, Notice, RunStatus, Status
 from deepnode.spec.identity import Speaker
 from deepnode.spec.steps import StepResult
@@ -43,6 +44,7 @@ from deepnode.workflow.validation import ValidWorkflow
 
 SERVER_LOCK = "server"
 # A run that exhausts the memory would otherwise take down one process after another, for good.
+# After this many it is stopped. If even that kills a process, it is ended without being loaded.
 _MOST_CRASHES = 4
 
 
@@ -96,9 +98,13 @@ class Runs:
         saved = await self._call(self.records.load, run_id)
         if saved.status == "waiting":
             # If it cannot go on here, say for want of a key, it keeps waiting.
-            await self.build(self.builds.validate(saved.document), saved.base_dir)
-        await self._call(self.records.decide, run_id, decisions)
+            await self.build(await self.builds.validate(saved.document), saved.base_dir)
+        await self.change(run_id, self.records.decide, decisions)
         return saved.conversation_id
+
+    async def change(self, run_id: str, write: Callable[..., Any], *arguments: Any) -> None:
+        """For a request's write to a run's row. If that is locked, all who wait for it take up one thread."""
+        await self._storage.call_in(f"change:{run_id}", partial(write, run_id, *arguments))
 
     async def send(self, workflow: ValidWorkflow, base_dir: Path, message: Message, control: Control) -> Run:
         """Accepts a message, and runs it in this process."""
@@ -145,7 +151,9 @@ class Runs:
 
         def begin() -> tuple[SavedRun, bytes]:
             saved = self.records.load(run_id)
-            if saved.status in ("queued", "running") and not (saved.stop_reason or control.stop.reason):
+            if saved.status == "running" or (
+                saved.status == "queued" and not (saved.stop_reason or control.stop.reason)
+            ):
                 self.records.begin(saved)
             return saved, self._storage.credentials.version()
 
@@ -157,31 +165,47 @@ class Runs:
                 control.stop.set(saved.stop_reason)
             elif saved.attempts >= _MOST_CRASHES:
                 control.stop.set(f"{saved.attempts} processes in a row died while they worked on it")
-            built = None
+            if saved.attempts > _MOST_CRASHES:
+                await self.end(run_id, Verdict("stopped", f"Stopped because {control.stop.reason}."), for_good=True)
+                return
             try:
-                if saved.status == "running" or not control.stop.reason:
-                    workflow = self.builds.validate(saved.document)
-                    built = await self.builds.build(workflow, saved.base_dir, credentials_version)
-            except ConfigError:
-                if not control.stop.reason:
-                    raise
-            if built is None:
-                await self.end(run_id, Verdict("stopped", f"Stopped because {control.stop.reason}."))
-            else:
-                await self._run(saved, built, control)
+                await self._attempt(saved, credentials_version, control)
+            except DamagedStorageError as error:
+                await self.end(run_id, Verdict("failed", f"The run failed. {error}", str(error)), for_good=True)
 
-    async def end(self, run_id: str, verdict: Verdict) -> None:
-        """Ends a run without executing it. What it has used so far still counts."""
+    async def _attempt(self, saved: SavedRun, credentials_version: bytes, control: Control) -> None:
+        built = None
+        try:
+            if saved.status == "running" or not control.stop.reason:
+                workflow = await self.builds.validate(saved.document)
+                built = await self.builds.build(workflow, saved.base_dir, credentials_version)
+        except ConfigError:
+            if not control.stop.reason:
+                await self._call(self.records.put_down, saved)
+                raise
+        if built is None:
+            await self.end(saved.id, Verdict("stopped", f"Stopped because {control.stop.reason}."))
+        else:
+            await self._run(saved, built, control)
+
+    async def end(self, run_id: str, verdict: Verdict, *, for_good: bool = False) -> None:
+        """Ends a run without executing it. What it has used so far still counts.
+
+        Its unfinished turn joins the conversation with the next message, unless it is ended `for_good`.
+        """
         writer, saved = self.events.writer(run_id, ""), await self._call(self.records.load, run_id)
+        await writer.catch_up(saved.results)
         for node_id, result in (await cut_short(self._storage, run_id, verdict, saved.results)).items():
-            writer.with_next_events(partial(self.records.results.save, run_id, node_id, result))
+            await writer.flush(partial(self.records.results.save, run_id, node_id, result))
+        if for_good:
+            with suppress(DamagedStorageError):
+                await abandon(self._storage, run_id)
         await self._conclude(run_id, verdict, writer)
 
     async def _conclude(
         self, run_id: str, verdict: Verdict, writer: EventWriter, results: Collection[StepResult] | None = None
     ) -> None:
-        writer.add(RunStatus(status=verdict.status))
-        await writer.flush(ending=lambda: self.records.conclude(run_id, verdict, results))
+        await writer.conclude(verdict.status, lambda: self.records.conclude(run_id, verdict, results))
         used = Tally.of(result.usage for result in results or ())
         totals = {"total_tokens": used.total_tokens, "cost_usd": used.cost_usd} if results else {}
         log_run(run_id, verdict.status, error=verdict.error, **totals)
@@ -205,14 +229,18 @@ class Runs:
                 encoded(result)  # A bad one has to fail its own node, and not the later write.
                 writer.with_next_events(write)  # It only passes on the message, which is saved.
             else:
-                await self._call(write)
+                await writer.flush(write)
             results[node_id] = result
             return result
 
         log_run(saved.id, "running")
-        listen(RunStatus(status="running"))
-        recorded = Control(listen, control.stop, saved.decisions, keep_request=writer.keep_request)
+        recorded = Control(
+            listen, control.stop, saved.decisions, keep_request=writer.keep_request, with_each_commit=writer.store
+        )
         try:
+            if saved.status == "running":
+                await writer.catch_up(saved.results)
+            listen(RunStatus(status="running"))
             under_way = await nodes_under_way(self._storage, saved.id) if saved.status == "running" else ()
             verdict = await Runner(built, saved.id, saved.message, saved.results, save, under_way).run(recorded)
         except BaseException:

@@ -25,3 +25,11 @@ async def cut_short(
             await journal.load()
             results[node_id] = replace(verdict.imposed_on(earlier), usage=journal.usage())
     return results
+
+
+async def abandon(storage: Storage, run_id: str) -> None:
+    """Deletes them unread. The next message of their conversation would otherwise have to close them."""
+    for record in await storage.call(storage.executions.known_as, [run_id]):
+        if lock := await storage.try_lock(f"turn:{record.slot}"):
+            with lock:
+                await storage.call(storage.delete_execution, record.id)

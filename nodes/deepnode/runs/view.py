@@ -132,3 +132,12 @@ class ModelRequest(_Output):
 
     messages: list[RunMessage]
     tools: list[Any] = Field(description="In the provider's own format.")
+
+
+class Readiness(_Output):
+    """Whether messages get answered. Without the database, the rest is unknown."""
+
+    database: bool = Field(description="Whether the database answers.")
+    worker: bool | None = Field(default=None, description="Whether a process that executes runs is alive.")
+    queued: int | None = Field(default=None, description="Messages that wait, except those behind an approval.")
+    oldest_seconds: float | None = Field(default=None, description="How long the oldest of them has waited.")

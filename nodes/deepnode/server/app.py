@@ -10,9 +10,11 @@ from fastapi.responses import FileResponse, PlainTextResponse, Response
 from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
 
+from deepnode.runs.view import Readiness
 from deepnode.server.errors import Refusal, explain_errors
 from deepnode.server.guard import API, Guard
 from deepnode.server.routes import catalog, conversations, credentials, files, runs, telegram, triggers, workflows
+from deepnode.server.services import Served
 
 CANVAS = Path(__file__).parent / "canvas"
 NO_CANVAS = (
@@ -50,6 +52,13 @@ def create_app(token: str) -> FastAPI:
     async def health() -> dict[str, str]:
         """Needs no token."""
         return {"status": "ok"}
+
+    @app.get(f"{API}/ready", responses={503: {"model": Readiness, "description": "No database, or no worker."}})
+    async def ready(services: Served, response: Response) -> Readiness:
+        """Whether the database answers and a worker is alive, and how many messages wait. Needs no token."""
+        readiness = await services.dispatcher.readiness()
+        response.status_code = 200 if readiness.worker else 503
+        return readiness
 
     # The Guard checks the token; this dependency only documents it.
     api = APIRouter(

@@ -77,6 +77,17 @@ def setting_error(setting: str, message: str, node: str | None = None, code: str
     return ConfigError([Problem(message, setting, node, code=code)])
 
 
+class Suggester:
+    """For the many wrong names that a document can hold. A suggestion is slow, so only the first ones get one."""
+
+    def __init__(self) -> None:
+        self._left = 20
+
+    def __call__(self, word: object, choices: Iterable[str]) -> str:
+        self._left -= 1
+        return suggest(word, choices) if self._left >= 0 else "Check its spelling."
+
+
 def suggest(word: object, choices: Iterable[str]) -> str:
     """A sentence that points from a wrong name to the nearest right one, or lists them all."""
     names = {name.casefold(): name for name in choices}

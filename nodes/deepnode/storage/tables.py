@@ -116,6 +116,15 @@ node_results = Table(
     Column("result", LargeBinary, nullable=False),
 )
 
+# Apart from the results, which may be large, so that a list of runs need not read them.
+node_usage = Table(
+    "node_usage",
+    metadata,
+    Column("run_id", AnyText, primary_key=True),
+    Column("node_id", AnyText, primary_key=True),
+    Column("usage", AnyJson, nullable=False),
+)
+
 workflows = Table(
     "workflows",
     metadata,
@@ -139,6 +148,7 @@ run_requests = Table(
     Column("run_id", AnyText, primary_key=True),
     Column("call_id", AnyText, primary_key=True),
     Column("parts", AnyJson, nullable=False),
+    Column("extends", AnyJson),
 )
 
 request_parts = Table(

@@ -51,7 +51,7 @@ class TriggerRunner:
 
     async def submit(self, message: Message, key: str = "") -> str:
         own = replace(message, trigger=f"#{self.binding.node_id}")
-        return await self.dispatcher.submit(self.workflow(), self.storage.home, own, self.run_key(key))
+        return await self.dispatcher.submit(await self.workflow(), self.storage.home, own, self.run_key(key))
 
     async def report(self, state: TriggerState, detail: str = "", *, name: str | None = None) -> None:
         self._reports_itself = True
@@ -65,8 +65,8 @@ class TriggerRunner:
 
     # For the server
 
-    def workflow(self) -> ValidWorkflow:
-        return self.dispatcher.runs.builds.validate(self.binding.document)
+    async def workflow(self) -> ValidWorkflow:
+        return await self.dispatcher.runs.builds.validate(self.binding.document)
 
     def run_key(self, key: str) -> str | None:
         return f"{self.source}:{key}" if key else None

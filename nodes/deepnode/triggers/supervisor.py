@@ -102,7 +102,7 @@ class Supervisor:
                 facts = _FACTS.validate_python(dict(await runner.binding.trigger.facts()))
                 status = TriggerStatus(**known, state=row.state, detail=row.detail, facts=facts)
                 if row.state == "online":  # A missing key shows only when the workflow is built.
-                    await self._dispatcher.runs.build(runner.workflow(), self._storage.home)
+                    await self._dispatcher.runs.build(await runner.workflow(), self._storage.home)
             except Exception as error:
                 status.state = "problem"
                 status.detail = _CANNOT_RUN if isinstance(error, ConfigError) else cause_of(error)

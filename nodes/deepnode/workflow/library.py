@@ -11,12 +11,12 @@ from typing import Any
 from sqlalchemy import bindparam, delete, select, update
 
 from deepnode.spec.config import parse_config
-from deepnode.spec.errors import ConfigError, ConflictError, NotFoundError, Problem, suggest
+from deepnode.spec.errors import ConfigError, ConflictError, NotFoundError, Problem, Suggester
 from deepnode.spec.registry import node_types
 from deepnode.spec.text import clip
 from deepnode.storage.database import Database
 from deepnode.storage.tables import workflows
-from deepnode.workflow.model import Workflow
+from deepnode.workflow.model import Workflow, size_problems
 
 _BY_ID = select(workflows).where(workflows.c.id == bindparam("id"))
 
@@ -39,8 +39,10 @@ def drawable(given: Any) -> dict[str, Any]:
         raise ConfigError([Problem("A workflow is an object with 'format', 'id', 'nodes' and 'edges'.")])
     if "format" not in given:
         raise ConfigError([Problem("This is not a deepnode workflow: it has no 'format'.")])
+    if problems := size_problems(given):
+        raise ConfigError(problems)
     workflow = parse_config(Workflow, {key: value for key, value in given.items() if key != "$schema"})
-    ids = Counter(node.id for node in workflow.nodes)
+    ids, suggest = Counter(node.id for node in workflow.nodes), Suggester()
     repeated = [node for node, count in ids.items() if count > 1]
     problems = [Problem("two nodes have this id. Rename one.", node=node, code="duplicate_id") for node in repeated]
     problems += [

@@ -1,6 +1,7 @@
 """Workflow file, format 1."""
 
 import re
+from collections.abc import Mapping
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field
@@ -8,6 +9,7 @@ from pydantic import AfterValidator, Field
 from deepnode.expressions.rendering import zone_named
 from deepnode.spec import limits
 from deepnode.spec.config import Name, NodeConfig, Trimmed
+from deepnode.spec.errors import Problem
 
 FORMAT = 1
 DEFAULT_PORT = "output"
@@ -70,4 +72,17 @@ class Workflow(NodeConfig):
         "UTC", description="The time zone of `now` and `today` in expressions, such as `Europe/Berlin`."
     )
     nodes: list[Node] = Field(max_length=limits.WORKFLOW_NODES, description="The nodes.")
-    edges: list[Edge] = Field([], description="The connections. Their order is the order of inputs and tools.")
+    edges: list[Edge] = Field(
+        [],
+        max_length=limits.WORKFLOW_EDGES,
+        description="The connections. Their order is the order of inputs and tools.",
+    )
+
+
+def size_problems(document: Mapping[str, Any]) -> list[Problem]:
+    """Found before any node or edge is read."""
+    return [
+        Problem(f"there are {len(given)}; the limit is {limit}. Split the workflow.", key, code="invalid_value")
+        for key, limit in (("nodes", limits.WORKFLOW_NODES), ("edges", limits.WORKFLOW_EDGES))
+        if isinstance(given := document.get(key), list) and len(given) > limit
+    ]

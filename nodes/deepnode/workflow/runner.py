@@ -61,7 +61,7 @@ class Runner:
         # A workflow needs no chat trigger to be tried on the canvas or in a terminal.
         fitting = [node for node in triggers if message.trigger in (node.spec.type, f"#{node.id}")] or triggers[:1]
         self._triggers = {node.id for node in fitting}
-        self._upstream = {node_id: self._workflow.upstream(node_id) for node_id in built.steps}
+        self._upstream = self._workflow.upstream
         self._steps = {
             node_id: step
             for node_id, step in built.steps.items()

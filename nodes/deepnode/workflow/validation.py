@@ -12,13 +12,12 @@ from graphlib import CycleError, TopologicalSorter
 from typing import Any, TypeVar
 
 from deepnode.expressions.rendering import BUILT_IN_NAMES, CLOCK_NAMES, required_names, syntax_problem
-from deepnode.spec import limits
 from deepnode.spec.config import NodeConfig, parse_config
-from deepnode.spec.errors import ConfigError, Problem, suggest
+from deepnode.spec.errors import ConfigError, Problem, Suggester, suggest
 from deepnode.spec.node import NodeSpec, WiredNode
 from deepnode.spec.registry import node_types
 from deepnode.spec.triggers import Message
-from deepnode.workflow.model import FORMAT, Edge, Node, Workflow
+from deepnode.workflow.model import FORMAT, Edge, Node, Workflow, size_problems
 from deepnode.workflow.ports import port_mistakes
 
 T = TypeVar("T", bound=NodeConfig)
@@ -41,8 +40,16 @@ class ValidWorkflow:
     def sources(self, node_id: str, label: str = "") -> list[str]:
         return [edge.source for edge in self.edges if edge.target == node_id and edge.label == label]
 
-    def upstream(self, node_id: str) -> set[str]:
-        return _upstream(self.edges, node_id)
+    @cached_property
+    def upstream(self) -> Mapping[str, set[str]]:
+        """By node: all that its messages come through."""
+        sources: dict[str, list[str]] = {node_id: [] for node_id in self.nodes}
+        for edge in self.edges:
+            sources[edge.target] += [] if edge.label else [edge.source]
+        found: dict[str, set[str]] = {}
+        for node_id in TopologicalSorter(sources).static_order():
+            found[node_id] = set(sources[node_id]).union(*(found[source] for source in sources[node_id]))
+        return found
 
 
 def digest_of(document: Any) -> str:
@@ -84,18 +91,17 @@ class _Validation:
         self._edges: list[Edge] = []
         self._miswired: set[str] = set()
         self._lacks_trigger = False
+        self._suggest = Suggester()
 
     def result(self) -> ValidWorkflow:
         # Editors find the JSON Schema through "$schema".
         given = {str(key).strip(): value for key, value in self._document.items() if key != "$schema"}
         lists = {key: given[key] for key in ("nodes", "edges") if isinstance(given.get(key), list)}
         header = self._parse(Workflow, {**given, **{key: [] for key in lists}})
-        nodes = lists.get("nodes", [])
-        if len(nodes) > limits.WORKFLOW_NODES:
-            message = f"there are {len(nodes)}; the limit is {limits.WORKFLOW_NODES}. Split the workflow."
-            self._report("invalid_value", message, "nodes")
+        if too_many := size_problems(lists):
+            self._problems += too_many
         elif "nodes" in lists and not (isinstance(given.get("format"), int) and given["format"] > FORMAT):
-            for index, node in enumerate(nodes):
+            for index, node in enumerate(lists["nodes"]):
                 self._read_node(index, node)
             for index, edge in enumerate(lists.get("edges", [])):
                 self._read_edge(index, edge)
@@ -179,7 +185,7 @@ class _Validation:
             self._miswired |= {str(given.get("target"))} if isinstance(given, Mapping) else set()
             return
         mistakes = [
-            f"there is no node '{end}'. {suggest(end, self._ids)}"
+            f"there is no node '{end}'. {self._suggest(end, self._ids)}"
             for end in dict.fromkeys([edge.source, edge.target])
             if end not in self._ids
         ] or list(self._edge_mistakes(edge))
@@ -277,7 +283,7 @@ class _Validation:
                     yield mistake(f"an expression reads the '-' in '{other}' as a minus. {fix}")
             for name in sorted(names - upstream):
                 if name not in self._ids:
-                    hint = suggest(name, [*sorted(upstream), *BUILT_IN_NAMES, *CLOCK_NAMES])
+                    hint = self._suggest(name, [*sorted(upstream), *BUILT_IN_NAMES, *CLOCK_NAMES])
                     yield mistake(f"the expression uses '{name}', but there is no such node. {hint}")
                 elif not self._miswired:
                     yield mistake(f"'{name}' does not run before this node. Connect it to this one.")

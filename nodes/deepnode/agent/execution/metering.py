@@ -70,10 +70,10 @@ class Meter(AsyncCallbackHandler):
             pricing = Pricing(described.get("ls_provider", ""), self._own_prices)
             call = _Call(scope, described.get("ls_model_name") or "unknown", pricing, None, messages[0], lambda: None)
         self._calls[str(run_id)] = call
-        await self._note(run_id, self._entry(call))
         if keep_request := self._execution.control.keep_request:
             keep_request(str(run_id), messages[0], (more.get("invocation_params") or {}).get("tools") or [])
         scope.emit(ModelStarted, call_id=str(run_id), model=call.model, purpose=ours.purpose if ours else "tool")
+        await self._note(run_id, self._entry(call))
 
     async def on_llm_new_token(self, token: Any, *, run_id: UUID, chunk: Any = None, **_: Any) -> None:
         call, message = self._calls.get(str(run_id)), getattr(chunk, "message", None)

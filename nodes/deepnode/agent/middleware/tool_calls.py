@@ -63,12 +63,13 @@ class ToolRuns(Middleware):
         journal, use = scope.execution.journal, scope.tool_use
         is_read_only = _has_flag(request.tool, "read_only", "readOnlyHint")
         runs_subagent = _has_flag(request.tool, "runs_subagent")
-        if not journal.get(TOOL_CALLS, use.key):
-            shown = "" if is_read_only else clip(f"{call['name']} {call['args']}", 200)
-            await journal.note(TOOL_CALLS, use.key, ToolCallEntry(lane=scope.id, shown=shown))
-        elif not (is_read_only or runs_subagent):
+        has_begun = journal.get(TOOL_CALLS, use.key)
+        if has_begun and not (is_read_only or runs_subagent):
             return error_result(call, OUTCOME_UNKNOWN)
         scope.emit(ToolStarted, call_id=use.key, tool=call["name"], args=call["args"])
+        if not has_begun:
+            shown = "" if is_read_only else clip(f"{call['name']} {call['args']}", 200)
+            await journal.note(TOOL_CALLS, use.key, ToolCallEntry(lane=scope.id, shown=shown))
         try:
             outcome = await handler(request)
         except StorageError:

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from contextlib import AbstractAsyncContextManager, suppress
@@ -9,7 +10,7 @@ from pathlib import Path
 
 from deepnode.runs.log import in_run
 from deepnode.runs.service import Runs, new_run_id
-from deepnode.runs.view import UNFINISHED
+from deepnode.runs.view import UNFINISHED, Readiness
 from deepnode.spec.approvals import Decision
 from deepnode.spec.control import STOPPED_BY_USER, Control
 from deepnode.spec.errors import DeepNodeError, StorageError
@@ -25,6 +26,8 @@ logger = logging.getLogger("deepnode")
 SERVER_DRAIN_SECONDS = 3
 _SWEEP_SECONDS = 2
 _STOP_SECONDS = 5
+# Long enough for a frozen worker to lose its locks.
+_CLEAR_SECONDS = 14
 
 
 class Dispatcher(ABC):
@@ -64,7 +67,7 @@ class Dispatcher(ABC):
         row = await self._storage.call(self._records.row, run_id)
         if row.status not in UNFINISHED:
             return
-        await self._storage.call(self._records.request_stop, run_id, STOPPED_BY_USER)
+        await self.runs.change(run_id, self._records.request_stop, STOPPED_BY_USER)
         # Ending it calls no model and no tool, so it need not wait its turn. One that has begun needs a worker's files.
         if not self.runs.watch.stop(run_id, STOPPED_BY_USER) and (self._works or row.status == "queued"):
             await self._work(run_id)
@@ -80,8 +83,28 @@ class Dispatcher(ABC):
         return len(queue)
 
     async def clear(self, workflow_id: str, speaker: Speaker) -> None:
-        await self.stop_conversation(speaker.conversation_id(workflow_id))
-        await self.runs.forget(workflow_id, speaker)
+        try:
+            async with asyncio.timeout(_CLEAR_SECONDS):
+                await self.stop_conversation(speaker.conversation_id(workflow_id))
+                await self.runs.forget(workflow_id, speaker)
+        except TimeoutError:
+            raise StorageError("The conversation is not cleared, as a run in it has yet to stop. Try again.") from None
+
+    async def readiness(self) -> Readiness:
+        def look() -> Readiness:
+            queued, oldest = self._records.backlog()
+            waited = max(time.time() - oldest, 0) if oldest else 0
+            return Readiness(database=True, worker=self._has_worker(), queued=queued, oldest_seconds=round(waited, 1))
+
+        try:
+            return await self._storage.call_in("readiness", look)
+        except StorageError as error:
+            self._warn(error)
+            return Readiness(database=False)
+
+    def _has_worker(self) -> bool:
+        """Blocking."""
+        return self._works and not self._is_closing
 
     async def _keep_sweeping(self) -> None:
         while True:

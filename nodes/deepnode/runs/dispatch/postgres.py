@@ -14,7 +14,7 @@ from typing import Any
 import procrastinate
 import psycopg
 from procrastinate.exceptions import ProcrastinateException
-from sqlalchemy import inspect
+from sqlalchemy import inspect, text
 
 from deepnode.runs.dispatch.base import Dispatcher
 from deepnode.runs.dispatch.postgres_jobs import SteadyJobs
@@ -34,6 +34,9 @@ _FORGOTTEN_SECONDS = 24 * 3600
 _POLL_SECONDS = 0.25
 _RECONNECT_SECONDS = 1
 _POOL: dict[str, Any] = {"min_size": 1, "max_size": 3, "timeout": 5, "reconnect_timeout": 5}
+_LIVE_WORKER = text(
+    f"SELECT 1 FROM procrastinate_workers WHERE last_heartbeat > now() - interval '{_STALLED_SECONDS} s' LIMIT 1"
+)
 
 
 @dataclass(frozen=True)
@@ -106,6 +109,9 @@ class PostgresDispatcher(Dispatcher):
             except StorageError as error:
                 self._warn(error)
             await asyncio.sleep(_RECONNECT_SECONDS)
+
+    def _has_worker(self) -> bool:
+        return self._storage.database.first(_LIVE_WORKER) is not None
 
     async def _wake(self, conversation_id: str) -> None:
         job = self._sender.configure_task(_TASK, lock=_lock_name(conversation_id))

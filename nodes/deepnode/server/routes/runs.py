@@ -8,6 +8,7 @@ from fastapi import APIRouter, Depends, Header, Query, Response
 from fastapi.sse import EventSourceResponse, ServerSentEvent
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
+from deepnode.runs.model_requests import stored_request
 from deepnode.runs.view import ModelRequest, Run, RunSummary
 from deepnode.server.services import Served, Services
 from deepnode.spec import limits
@@ -67,7 +68,7 @@ async def start_run(
     message = Message(body.text, Speaker.named(body.user, body.chat), attachments, payload=body.payload)
     if run_id is None:
         stored = await services.call(services.workflows.get, id)
-        workflow = services.runs.builds.validate(stored.document)
+        workflow = await services.runs.builds.validate(stored.document)
         run_id = await services.dispatcher.submit(workflow, services.storage.home, message, idempotency_key or None)
     if idempotency_key:
         _require_same_message(await services.runs.get(run_id), message)
@@ -135,7 +136,7 @@ async def follow_run(
 @router.get("/runs/{id}/requests/{call_id}")
 async def get_model_request(id: str, call_id: str, services: Served) -> ModelRequest:
     """What the model saw in one call, by the `call_id` of its `model_started` event."""
-    return await services.call(services.runs.events.request, id, call_id)
+    return await services.call(stored_request, services.storage.database, id, call_id)
 
 
 @router.post("/runs/{id}/decisions")

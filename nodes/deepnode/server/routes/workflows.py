@@ -50,10 +50,10 @@ class Check(BaseModel):
     tools: dict[str, list[str]] = Field(description="By node: the tools that it provides, or has of its own.")
 
 
-async def _document(request: Request) -> Any:
+async def _document(request: Request) -> dict[str, Any]:
     content = await request.body()
     expect_json = "json" in request.headers.get("content-type", "")
-    return await asyncio.to_thread(parse_document, content, expect_json=expect_json)
+    return await asyncio.to_thread(lambda: drawable(parse_document(content, expect_json=expect_json)))
 
 
 @router.get("/workflows")
@@ -89,8 +89,8 @@ async def save_workflow(
     if_none_match: Annotated[str | None, Header(description="With `*`, saves only a new workflow.")] = None,
 ) -> Saved:
     """Saves a workflow, which may be unfinished."""
-    document = drawable(await _document(request))
-    if problems := pasted_keys(document):
+    document = await _document(request)
+    if problems := await asyncio.to_thread(pasted_keys, document):
         raise ConfigError(problems)
     if document["id"] != id:
         raise InputError(f"The workflow's id is '{document['id']}', but the URL has '{id}'. Make them the same.")
@@ -111,7 +111,7 @@ async def delete_workflow(id: str, services: Served) -> None:
 @router.post("/workflow-checks", openapi_extra=WORKFLOW_BODY)
 async def check_workflow(request: Request, services: Served) -> Check:
     """Lists what would keep a workflow from running here, a missing key included. Saves nothing."""
-    document = drawable(await _document(request))
+    document = await _document(request)
     problems, warnings = [], []
     try:
         workflow = await asyncio.to_thread(validate, document)
@@ -119,7 +119,7 @@ async def check_workflow(request: Request, services: Served) -> Check:
         await services.runs.build(workflow, services.storage.home)
     except ConfigError as error:
         problems = [WorkflowProblem(**vars(problem)) for problem in error.problems]
-    return Check(problems=problems, warnings=warnings, tools=_tools_by_node(document))
+    return Check(problems=problems, warnings=warnings, tools=await asyncio.to_thread(_tools_by_node, document))
 
 
 def _tools_by_node(document: dict[str, Any]) -> dict[str, list[str]]:
@@ -135,4 +135,5 @@ def _tools_by_node(document: dict[str, Any]) -> dict[str, list[str]]:
 @router.post("/workflow-imports", response_model=Workflow, openapi_extra=WORKFLOW_BODY)
 async def import_workflow(request: Request) -> Response:
     """Reads a workflow file, JSON or YAML, into clean JSON. Saves nothing."""
-    return JSONResponse(with_tidy_settings(migrated(drawable(await _document(request)))))
+    document = await _document(request)
+    return await asyncio.to_thread(lambda: JSONResponse(with_tidy_settings(migrated(document))))
