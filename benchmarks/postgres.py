@@ -2,12 +2,16 @@
 
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Self
 
+import psutil
 import psycopg
 
 HOW_TO_INSTALL = "PostgreSQL's server programs. Install Debian's postgresql, or micromamba for `make test-servers`."
@@ -24,6 +28,12 @@ def find_programs() -> Path | None:
     own = Path(__file__).parents[1] / ".tools/postgres/bin"
     folders = [*sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True), *on_path, own]
     return next((folder for folder in folders if (folder / "initdb").exists()), None)
+
+
+def _signal(processes: list[psutil.Process], number: int) -> None:
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            process.send_signal(number)
 
 
 class Postgres:
@@ -58,6 +68,18 @@ class Postgres:
 
     def crash(self) -> None:
         self._run("pg_ctl", "stop", "--mode", "immediate")
+
+    @contextmanager
+    def frozen(self) -> Iterator[None]:
+        """Its connections stay open, and nothing answers."""
+        postmaster = psutil.Process(int((self._folder / "data/postmaster.pid").read_text().split()[0]))
+        postmaster.suspend()
+        processes = [*postmaster.children(), postmaster]
+        try:
+            _signal(processes, signal.SIGSTOP)
+            yield
+        finally:
+            _signal(processes, signal.SIGCONT)
 
     def new_database(self) -> str:
         """The URL of an empty one."""

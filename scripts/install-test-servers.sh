@@ -33,6 +33,7 @@ wanted=
 { command -v chromium || command -v chromium-browser || command -v google-chrome; } >/dev/null || wanted=chromium
 command -v bwrap >/dev/null || wanted="$wanted bubblewrap"
 has_postgres || wanted="$wanted postgresql"
+{ command -v pgbouncer || ls /usr/sbin/pgbouncer; } >/dev/null 2>&1 || wanted="$wanted pgbouncer"
 if [ -n "$wanted" ] && [ "$(id -u)" = 0 ] && command -v apt-get >/dev/null; then
     { apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq $wanted; } >/dev/null ||
         echo "Could not install: $wanted"

@@ -5,6 +5,7 @@ import threading
 
 import pytest
 from playwright.async_api import expect
+from sqlalchemy import text as sql
 
 from tests.support.nodes import model_config, workflow
 from tests.support.replies import Reply, call
@@ -118,3 +119,17 @@ async def test_conversations_can_be_begun_returned_to_and_cleared(canvas, provid
     await canvas.say("third")
     await expect(canvas.chat).to_contain_text("thirdok")
     assert [request.texts("user") for request in provider.requests] == [["first"], ["second"], ["third"]]
+
+
+@pytest.mark.databases("postgres")
+async def test_a_message_that_waits_for_want_of_a_worker_says_so(canvas, server, storage, start):
+    server.flags = ["--no-worker"]
+    server.restart()
+    storage.database.change(sql("DELETE FROM procrastinate_workers"))
+    await start()
+    await canvas.say("Anyone there?")
+    await expect(canvas.chat).to_contain_text("No worker is running. Your message is saved")
+    server.flags = []
+    server.restart()
+    await expect(canvas.chat).to_contain_text("ok110 tokens")
+    await expect(canvas.chat).not_to_contain_text("No worker")

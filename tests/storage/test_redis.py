@@ -117,3 +117,10 @@ def test_a_redis_that_dies_is_named_and_later_executions_go_on_without_it(chat_m
         with pytest.raises(StorageError, match="The Redis at DEEPNODE_REDIS_URL failed"):
             node(say())
     assert node(say())["_status"] == "completed"
+
+
+def test_another_database_than_0_gets_the_warning_too(cli, provider, pause, monkeypatch, redis_with_modules):
+    monkeypatch.setenv("DEEPNODE_REDIS_URL", f"{redis_with_modules}/1")
+    paused = pause()
+    assert "has to use database 0" in paused.stderr
+    approve(cli, provider, paused)

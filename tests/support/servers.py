@@ -4,9 +4,11 @@ import os
 import shutil
 import socket
 import subprocess
+import tempfile
 import time
 from contextlib import contextmanager
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -73,3 +75,21 @@ def redis_server(folder, *, modules):
     command += [part for library in libraries for part in ("--loadmodule", str(library))]
     with running(command, port, folder / "redis.log"):
         yield f"redis://127.0.0.1:{port}"
+
+
+@contextmanager
+def pgbouncer(database_url, mode):
+    """Yields the URL of the same database through it."""
+    program = shutil.which("pgbouncer", path=f"{os.environ['PATH']}{os.pathsep}/usr/sbin")
+    if program is None:
+        missing("PgBouncer. On Debian: apt-get install pgbouncer")
+    behind, port = urlsplit(database_url), free_port()
+    with tempfile.TemporaryDirectory() as name:
+        (folder := Path(name)).chmod(0o755)
+        (folder / "pool.ini").write_text(
+            f"[databases]\n* = host=127.0.0.1 port={behind.port} user=deepnode\n[pgbouncer]\nlisten_addr = 127.0.0.1\n"
+            f"listen_port = {port}\nunix_socket_dir =\nauth_type = any\npool_mode = {mode}\n"
+        )
+        # It refuses to run as root.
+        with running([program, folder / "pool.ini"], port, folder / "log", user=None if os.geteuid() else "nobody"):
+            yield database_url.replace(f":{behind.port}/", f":{port}/")
