@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import groupby
-from operator import delitem
 from typing import Any, cast, get_args
 
 from pydantic import TypeAdapter
@@ -13,7 +12,6 @@ from sqlalchemy import bindparam, func, insert, or_, select
 
 from deepnode.runs.loose_ends import Boundary, LooseEnds
 from deepnode.runs.model_requests import RequestWriter, SentRequest, as_json
-from deepnode.spec.errors import StorageError
 from deepnode.spec.events import Event, NodeFinished, Outcome, RunStatus, Token
 from deepnode.spec.steps import StepResult
 from deepnode.storage.batch import Write
@@ -37,17 +35,13 @@ class EventWriter:
     def __init__(self, storage: Storage, run_id: str, conversation_id: str, tell: Callable[[str], None]) -> None:
         """`tell` is given the news for `EventLog.hear`."""
         self._database = storage.database
-        self._call = partial(storage.call_in, storage.own_queue())
         self._loop = asyncio.get_running_loop()
         self._tell = tell
         self._run_id = run_id
         self._requests = RequestWriter(storage.database, run_id, conversation_id)
         self._loose_ends = LooseEnds()
-        # The event loop adds to these two, and the storage's thread takes from their start.
-        self._events: list[Event] = []
-        self._writes: list[Write] = []
         self._last_number: int | None = None
-        self._timer: asyncio.Task[None] | None = None
+        self.batch = storage.batch(_BATCH_SECONDS)
 
     async def catch_up(self, saved: Mapping[str, StepResult]) -> None:
         """For a run that has begun before."""
@@ -57,7 +51,7 @@ class EventWriter:
             for row in self._database.rows(_BOUNDARIES, run=self._run_id):
                 self._loose_ends.see(parse(row.event))
 
-        await self._call(read)
+        await self.batch.then(read)
         for event in list(self._loose_ends.unreported({node: result.status for node, result in saved.items()})):
             self.add(event)
 
@@ -67,51 +61,24 @@ class EventWriter:
                 for ending in self._loose_ends.calls_of(event.node):
                     self.add(ending.model_copy(update={"at": event.at}))
             self._loose_ends.see(event)
-        self._events.append(event)
-        self._timer = self._timer or asyncio.create_task(self._flush_soon())
+        self.batch.collect(self._store_events, event)
 
     def keep_request(self, call_id: str, messages: Sequence[Any], tools: Sequence[Any]) -> None:
-        self.with_next_events(partial(self._requests.store, SentRequest(call_id, [tools, *messages])))
-
-    def with_next_events(self, write: Write) -> None:
-        self._writes.append(write)
-
-    async def _flush_soon(self) -> None:
-        await asyncio.sleep(_BATCH_SECONDS)
-        self._timer = None
-        if self._events:
-            with suppress(StorageError):  # The next commit stores them.
-                await self._call(self.store)
-
-    async def flush(self, write: Write | None = None) -> None:
-        """`write` is part of the same transaction."""
-        self._stop_timer()
-        await self._call(partial(self.store, write))
+        self.batch.attach(partial(self._requests.store, SentRequest(call_id, [tools, *messages])))
 
     async def conclude(self, status: Outcome, ending: Write) -> None:
         """`ending` ends or pauses the run."""
         for node_id in self._loose_ends.open_nodes() if status != "waiting" else ():
             self.add(NodeFinished(node=node_id, status=status))
         self.add(RunStatus(status=status))
-        self._stop_timer()
-        await self._call(partial(self.store, ending, f"{self._run_id}."))
+        try:
+            await self.batch.store(ending)
+        finally:
+            await self.batch.close()
 
-    def _stop_timer(self) -> None:
-        if timer := self._timer:
-            timer.cancel()
-        self._timer = None
-
-    def store(self, last: Write | None = None, news: str = "") -> None:
-        """Blocking, in the run's queue. It joins the transaction that is open."""
-        events, writes = self._events.copy(), self._writes.copy()
-        with self._database.transaction():
-            for write in [*writes, last] if last else writes:
-                write()
-            self._database.after_commit(partial(delitem, self._writes, slice(len(writes))))
-            if events:
-                self._store_events(events, news or self._run_id)
-
-    def _store_events(self, events: Sequence[Event], news: str) -> None:
+    def _store_events(self, events: Sequence[Event]) -> None:
+        has_settled = isinstance(events[-1], RunStatus) and events[-1].status != "running"
+        news = f"{self._run_id}." if has_settled else self._run_id
         # Unknown again until the commit is confirmed: one that seemed to fail may have been stored.
         last, self._last_number = self._last_number, None
         last = last or self._database.first(_LAST_NUMBER, run=self._run_id)[0] or 0
@@ -121,7 +88,6 @@ class EventWriter:
         ]
 
         def note_stored() -> None:
-            del self._events[: len(events)]
             self._last_number = last + len(rows)
             with suppress(RuntimeError):  # The loop has closed.
                 self._loop.call_soon_threadsafe(self._tell, news)

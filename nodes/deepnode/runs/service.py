@@ -28,7 +28,7 @@ from deepnode.spec import limits
 from deepnode.spec.approvals import Decision
 from deepnode.spec.content import Files
 from deepnode.spec.control import Control, reason_to_supersede
-from deepnode.spec.errors import ConfigError, ConflictError, DamagedStorageError, InputError, StorageError
+from deepnode.spec.errors import ConfigError, ConflictError, DamagedStorageError, InputError
 from deepnode.spec.events import ApprovalRequested, Event, Notice, RunStatus, Status
 from deepnode.spec.identity import Speaker
 from deepnode.spec.steps import StepResult
@@ -196,7 +196,7 @@ class Runs:
         writer, saved = self.events.writer(run_id, ""), await self._call(self.records.load, run_id)
         await writer.catch_up(saved.results)
         for node_id, result in (await cut_short(self._storage, run_id, verdict, saved.results)).items():
-            await writer.flush(partial(self.records.results.save, run_id, node_id, result))
+            await writer.batch.store(partial(self.records.results.save, run_id, node_id, result))
         if for_good:
             with suppress(DamagedStorageError):
                 await abandon(self._storage, run_id)
@@ -227,16 +227,14 @@ class Runs:
             write = partial(self.records.results.save, saved.id, node_id, result)
             if built.workflow.nodes[node_id].spec.kind == "trigger":
                 encoded(result)  # A bad one has to fail its own node, and not the later write.
-                writer.with_next_events(write)  # It only passes on the message, which is saved.
+                writer.batch.attach(write)  # It only passes on the message, which is saved.
             else:
-                await writer.flush(write)
+                await writer.batch.store(write)
             results[node_id] = result
             return result
 
         log_run(saved.id, "running")
-        recorded = Control(
-            listen, control.stop, saved.decisions, keep_request=writer.keep_request, with_each_commit=writer.store
-        )
+        recorded = Control(listen, control.stop, saved.decisions, keep_request=writer.keep_request)
         try:
             if saved.status == "running":
                 await writer.catch_up(saved.results)
@@ -244,9 +242,8 @@ class Runs:
             under_way = await nodes_under_way(self._storage, saved.id) if saved.status == "running" else ()
             verdict = await Runner(built, saved.id, saved.message, saved.results, save, under_way).run(recorded)
         except BaseException:
-            with suppress(StorageError):
-                await self._call(self.records.put_down, saved)
-                await writer.flush()
+            writer.batch.attach(partial(self.records.put_down, saved))
+            await writer.batch.close()
             raise
         for event in asked if verdict.status == "waiting" else ():
             writer.add(event)

@@ -57,8 +57,6 @@ class Control:
     keep_request: Callable[[str, Sequence[Any], Sequence[Any]], None] | None = None
     """Is given each model call's id, messages and tools, from any thread."""
     node_id: str = ""
-    with_each_commit: Callable[[], None] | None = None
-    """Blocking. An agent calls it in each of its transactions, so that no crash parts an event from what it tells."""
 
     def progress(self, text: str) -> None:
         """Tells whoever watches the run what a slow step is doing."""

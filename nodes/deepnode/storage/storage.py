@@ -10,13 +10,14 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import ParamSpec, TypeVar
+from weakref import WeakValueDictionary
 
 from pydantic import SecretStr
 
 from deepnode.spec.errors import InputError
 from deepnode.spec.secrets import remember_secret
 from deepnode.storage.backend import Backend
-from deepnode.storage.batch import Batch, Write
+from deepnode.storage.batch import Batch, Pending
 from deepnode.storage.conversations import Conversations
 from deepnode.storage.credentials import Credentials
 from deepnode.storage.environment import Environment
@@ -64,6 +65,7 @@ class Storage:
         """Whether it is a database server, which several servers and workers can use together."""
         self._redis = RedisCheckpoints(redis_url) if redis_url else None
         self._pool = Pool(_THREADS)
+        self._pending: WeakValueDictionary[str, Pending] = WeakValueDictionary()
 
         with explaining_failures(self.home):
             self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -108,12 +110,9 @@ class Storage:
         """For work that grows with a file. It takes up none of the threads that quick work needs."""
         return await asyncio.to_thread(self._guarded, partial(function, *args, **kwargs))
 
-    def own_queue(self) -> str:
-        """For a writer that is used from several tasks."""
-        return current_queue() or uuid.uuid4().hex
-
-    def batch(self, seconds: float, companion: Write | None = None) -> Batch:
-        return Batch(self.database, partial(self.call_in, self.own_queue()), seconds, companion)
+    def batch(self, seconds: float) -> Batch:
+        queue = current_queue() or uuid.uuid4().hex
+        return Batch(self.database, partial(self.call_in, queue), self._pending.setdefault(queue, Pending()), seconds)
 
     async def try_lock(self, name: str, *, shared: bool = False) -> HeldLock | None:
         queue = current_queue() or name

@@ -155,7 +155,7 @@ class Admission:
     async def _started(self, place: Place, given: ExecutionInput, control: Control) -> ExecutionRunner:
         storage, config = self.storage, self.agent.config
         execution_id = new_id()
-        journal = Journal(storage, execution_id, control.with_each_commit)
+        journal = Journal(storage, execution_id)
         redis = None if place.thread_id else await storage.redis_saver(journal.batch, is_new=True)
         data: dict[str, Any] = {
             "node_id": self.agent.node_id,
@@ -187,7 +187,7 @@ class Admission:
 
     async def _resumed(self, record: ExecutionRecord, control: Control) -> ExecutionRunner:
         storage = self.storage
-        journal = Journal(storage, record.id, control.with_each_commit)
+        journal = Journal(storage, record.id)
         local = storage.local_saver(journal.batch, is_new=False)
         saver = await storage.redis_saver(journal.batch, is_new=False) if record.data["on_redis"] else local
         if saver is None and not control.stop.reason:

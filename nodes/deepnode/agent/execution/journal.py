@@ -7,7 +7,6 @@ from typing import Any, Generic, NotRequired, TypedDict, TypeVar
 
 from deepnode.spec.approvals import Approval
 from deepnode.spec.usage import Tally, Usage, group
-from deepnode.storage.batch import Write
 from deepnode.storage.storage import Storage
 
 T = TypeVar("T")
@@ -53,11 +52,11 @@ CLOCK = Kind[float]("clock")
 
 
 class Journal:
-    def __init__(self, storage: Storage, execution_id: str, with_each_commit: Write | None = None) -> None:
+    def __init__(self, storage: Storage, execution_id: str) -> None:
         self._storage = storage
         self._execution_id = execution_id
         self._write = partial(storage.executions.note, execution_id)
-        self.batch = storage.batch(_BATCH_SECONDS, with_each_commit)
+        self.batch = storage.batch(_BATCH_SECONDS)
         """Shared with the execution's checkpoints."""
         self._entries: defaultdict[str, dict[str, Any]] = defaultdict(dict)
 
