@@ -1,5 +1,7 @@
 """The commands and their arguments. Each imports what it needs when it runs, so that --help is quick."""
 
+import atexit
+import gc
 import sys
 from datetime import datetime
 from importlib.metadata import version
@@ -24,6 +26,8 @@ app.add_typer(operations.app)
 app.add_typer(credentials.app, name="credentials")
 app.add_typer(pipelit.app, name="pipelit")
 
+# By default the collector runs every 700 allocations, in imports and in runs, and finds nearly all objects alive.
+_ALLOCATIONS_PER_COLLECTION = 50_000
 # A problem's text also suits a form, so it is the terminal that adds the command.
 _ADD_KEY = "deepnode credentials add NAME --provider PROVIDER"
 _COMMANDS = {"no_key": _ADD_KEY, "key_for_other_url": f"{_ADD_KEY} --base-url URL"}
@@ -97,7 +101,6 @@ def run(
     text = None if message is None else read_message(message)
     files = read_attachments(attachments or [])
 
-    from deepnode.cli.chat import Chat
     from deepnode.cli.terminal import EXIT_CODES, Terminal
     from deepnode.spec.identity import Speaker
     from deepnode.spec.triggers import Message
@@ -106,6 +109,8 @@ def run(
     with Terminal(as_json=as_json, folder=folder) as terminal:
         terminal.prepare(workflow, base_dir)
         if text is None:
+            from deepnode.cli.chat import Chat
+
             Chat(terminal, workflow, base_dir, speaker, files).hold()
             return
         result = terminal.send(workflow, base_dir, Message(text, speaker, files))
@@ -209,6 +214,8 @@ def doctor(file: WorkflowFile) -> None:
 
 
 def main() -> None:
+    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
+    atexit.register(gc.freeze)  # Python would look through every object once more as it exits.
     for stream in (sys.stdin, sys.stdout, sys.stderr):
         if reconfigure := getattr(stream, "reconfigure", None):
             reconfigure(errors="replace")

@@ -1,7 +1,6 @@
 """Sets up a process whose job is to execute runs."""
 
 import asyncio
-import gc
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import Context
@@ -12,8 +11,6 @@ from langsmith.utils import tracing_is_enabled
 
 # Synchronous tools run on these, and the default of a few per core would make parallel calls queue.
 _TOOL_THREADS = 128
-# By default the collector runs every 700 allocations, dozens of times in a run, and finds the run's objects alive.
-_ALLOCATIONS_PER_COLLECTION = 20_000
 
 
 async def _in_place(_default: Any, context: Context, function: Callable[..., Any], /, *args: Any, **more: Any) -> Any:
@@ -22,7 +19,6 @@ async def _in_place(_default: Any, context: Context, function: Callable[..., Any
 
 def tune_process() -> None:
     asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_TOOL_THREADS))
-    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
     # Even with tracing off, LangSmith sends its bookkeeping to a thread, twice for each model or tool call.
     if not tracing_is_enabled():
         set_runtime_overrides(aio_to_thread=_in_place)
