@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from deepnode.providers.lineup import retirement_warning
-from deepnode.providers.prices import Pricing
+from deepnode.providers.prices import Pricing, has_list_price
 from deepnode.providers.settings import ModelSettings, split_model_name
 from deepnode.spec.errors import Problem
 from deepnode.spec.node import BuildContext, Look, NodeSpec
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 def _build(config: ModelSettings, context: BuildContext) -> Model:
     from deepnode.providers.model import open_model
 
+    has_list_price(config.provider, config.model)  # Loads the price list now, and not on the event loop later.
     return open_model(config, context.storage.credentials)
 
 

@@ -18,6 +18,7 @@ from deepnode.storage.database import Database
 from deepnode.storage.tables import workflows
 from deepnode.workflow.model import Workflow, size_problems
 
+_REVISIONS = select(workflows.c.id, workflows.c.revision).order_by(workflows.c.updated_at.desc())
 _BY_ID = select(workflows).where(workflows.c.id == bindparam("id"))
 
 
@@ -105,8 +106,8 @@ class WorkflowLibrary:
         return [StoredWorkflow(*row) for row in self._database.rows(query)]
 
     def revisions(self) -> dict[str, str]:
-        """By id. A cheap way to see what has changed."""
-        return {row.id: row.revision for row in self._database.rows(select(workflows.c.id, workflows.c.revision))}
+        """By id, the newest first. A cheap way to see what has changed."""
+        return {row.id: row.revision for row in self._database.rows(_REVISIONS)}
 
     def get(self, workflow_id: str) -> StoredWorkflow:
         row = self._database.first(_BY_ID, id=workflow_id)

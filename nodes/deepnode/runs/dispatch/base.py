@@ -11,6 +11,7 @@ from pathlib import Path
 from deepnode.runs.log import in_run
 from deepnode.runs.service import Runs, new_run_id
 from deepnode.runs.view import UNFINISHED, Readiness
+from deepnode.runs.warming import keep_warm
 from deepnode.spec.approvals import Decision
 from deepnode.spec.control import STOPPED_BY_USER, Control
 from deepnode.spec.errors import DeepNodeError, StorageError
@@ -106,6 +107,9 @@ class Dispatcher(ABC):
         """Blocking."""
         return self._works and not self._is_closing
 
+    async def _keep_house(self) -> None:
+        await asyncio.gather(self._keep_sweeping(), *([keep_warm(self._storage, self.runs)] if self._works else []))
+
     async def _keep_sweeping(self) -> None:
         while True:
             try:
@@ -128,6 +132,8 @@ class Dispatcher(ABC):
                 if not await (self.runs.supersede(queue) if is_waiting else self._work(queue[0].id)):
                     return
                 self._trouble = ""
+                if len(queue) == 1 and not is_waiting:
+                    return  # Whatever has come since has woken the conversation again.
         except StorageError as error:
             self._warn(error)
 

@@ -18,7 +18,7 @@ class InProcessDispatcher(Dispatcher):
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
-        sweeping = asyncio.create_task(self._keep_sweeping())
+        sweeping = asyncio.create_task(self._keep_house())
         try:
             yield
         finally:
