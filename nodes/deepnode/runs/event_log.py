@@ -68,6 +68,8 @@ class EventLog:
                 if not await self._storage.call(self._records.is_active, run_id):
                     return
             await _until(settled)
+            if settled.is_set():
+                return
 
     def _read(self, run_id: str, after: int) -> tuple[bool, Sequence[Any], bool]:
         # The status first: a run's last events are stored with its change.

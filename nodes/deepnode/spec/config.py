@@ -109,8 +109,11 @@ class NodeConfig(BaseModel):
                         yield from ((f"{name}[{index}].{inner}", text) for inner, text in item.templates())
 
 
+_NO_HINT = Hint()
+
+
 def _hint_of(declared: FieldInfo) -> Hint:
-    return next((hint for hint in reversed(declared.metadata) if isinstance(hint, Hint)), Hint())
+    return next((hint for hint in reversed(declared.metadata) if isinstance(hint, Hint)), _NO_HINT)
 
 
 def _left_empty(value: Any, declared: FieldInfo) -> bool:

@@ -37,6 +37,7 @@ class Database(ABC):
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
         self._thread = _ThreadState()
+        self._kept: dict[int, Connection] = {}
         self._inserts: dict[tuple[Table, tuple[str, ...]], Executable] = {}
 
     @abstractmethod
@@ -45,6 +46,9 @@ class Database(ABC):
 
     @abstractmethod
     def _insert(self, table: Table) -> Any: ...
+
+    def _is_open(self, connection: Connection) -> bool:
+        return True
 
     def _turn_to_write(self) -> AbstractContextManager[object]:
         return nullcontext()
@@ -59,17 +63,9 @@ class Database(ABC):
     def announce(self, news: str) -> None:  # noqa: B027
         """To the other processes on a database server, once this transaction is stored."""
 
-    @contextmanager
-    def one_connection(self) -> Iterator[None]:
-        """Inside, this thread borrows a connection once, and not for each statement."""
-        thread = self._thread
-        thread.keeps_connection = True
-        try:
-            yield
-        finally:
-            kept, thread.connection, thread.keeps_connection = thread.connection, None, False
-            if kept:
-                kept.close()
+    def keep_connection(self) -> None:
+        """For a thread that does little else, so that it need not borrow one each time."""
+        self._thread.keeps_connection = True
 
     @contextmanager
     def connection(self) -> Iterator[Connection]:
@@ -78,40 +74,51 @@ class Database(ABC):
             if thread.connection:
                 yield thread.connection
                 return
-            thread.connection = self._engine.connect()
+            thread.connection = connection = (
+                self._kept_connection() if thread.keeps_connection else self._engine.connect()
+            )
             try:
-                yield thread.connection
+                yield connection
             finally:
+                thread.connection = None
                 if not thread.keeps_connection:
-                    borrowed, thread.connection = thread.connection, None
-                    borrowed.close()
+                    connection.close()
+
+    def _kept_connection(self) -> Connection:
+        kept = self._kept.get(thread_id := threading.get_ident())
+        if kept and (kept.invalidated or not self._is_open(kept)):
+            self._kept.pop(thread_id).invalidate()
+            kept.close()
+        if thread_id not in self._kept:
+            self._kept[thread_id] = self._engine.connect()
+        return self._kept[thread_id]
 
     @property
     def is_in_transaction(self) -> bool:
         return self._thread.after_commit is not None
 
-    @contextmanager
-    def transaction(self) -> Iterator[Connection]:
+    def transaction(self) -> AbstractContextManager[Connection]:
         """All that this thread writes inside is stored together, or not at all. An inner one joins the outer."""
-        thread, follow_ups = self._thread, list[Callable[[], object]]()
-        with self.connection() as connection:
-            if self.is_in_transaction:
+        return self.connection() if self.is_in_transaction else self._new_transaction()
+
+    @contextmanager
+    def _new_transaction(self) -> Iterator[Connection]:
+        thread = self._thread
+        follow_ups: list[Callable[[], object]] = []
+        with self.connection() as connection, self._turn_to_write():
+            driver = driver_of(connection)
+            driver.execute(self._BEGIN)
+            thread.after_commit = follow_ups
+            try:
                 yield connection
-                return
-            with self._turn_to_write():
-                driver = driver_of(connection)
-                driver.execute(self._BEGIN)
-                thread.after_commit = follow_ups
-                try:
-                    yield connection
-                    require_locks(locks_relied_on())
-                    driver.commit()
-                except BaseException:
-                    with suppress(Exception):
-                        driver.rollback()
-                    raise
-                finally:
-                    thread.after_commit = None
+                require_locks(locks_relied_on())
+                driver.commit()
+            except BaseException:
+                with suppress(Exception):
+                    driver.rollback()
+                raise
+            finally:
+                thread.after_commit = None
         for follow_up in follow_ups:
             follow_up()
 
@@ -167,13 +174,14 @@ class Database(ABC):
                 (upgrade if has_format else _create)(connection)
 
     def close(self) -> None:
+        """The threads that keep a connection have ended by now."""
+        while self._kept:
+            self._kept.popitem()[1].close()
         self._engine.dispose()
 
 
 def driver_of(connection: Connection) -> Any:
     """The sqlite3 or psycopg connection underneath."""
-    if connection.invalidated:
-        connection.rollback()  # SQLAlchemy then connects anew.
     return connection.connection.driver_connection
 
 

@@ -20,8 +20,8 @@ _HELD_UP_SECONDS = 2
 class Pool:
     """Jobs of one queue run one at a time, in order. All others run side by side."""
 
-    def __init__(self, threads: int) -> None:
-        self._threads = ThreadPoolExecutor(threads, thread_name_prefix="deepnode-storage")
+    def __init__(self, threads: int, prepare_thread: Callable[[], None]) -> None:
+        self._threads = ThreadPoolExecutor(threads, "deepnode-storage", prepare_thread)
         self._queues: dict[str, deque[Callable[[], None]]] = {}
         self._changing = threading.Lock()
         self._last_stall = (0.0, "")

@@ -64,13 +64,13 @@ class Storage:
         self.is_shared = bool(database_url)
         """Whether it is a database server, which several servers and workers can use together."""
         self._redis = RedisCheckpoints(redis_url) if redis_url else None
-        self._pool = Pool(_THREADS)
         self._pending: WeakValueDictionary[str, Pending] = WeakValueDictionary()
 
         with explaining_failures(self.home):
             self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
             self.backend = self._open(database_url, Path(checkpoints) if checkpoints else None)
         self.database, self.locks = self.backend.database, self.backend.locks
+        self._pool = Pool(_THREADS, self.database.keep_connection)
         self.conversations = Conversations(self.backend.conversations, self.database)
         self.executions = Executions(self.database)
         self.credentials = Credentials(self.database, self.home / "secret.key", secret_key)
@@ -92,11 +92,7 @@ class Storage:
             return work()
 
     def _submit(self, queue: str | None, work: Callable[[], T]) -> Future[T]:
-        def job() -> T:
-            with self.database.one_connection():
-                return self._guarded(work)
-
-        return self._pool.submit(queue, job)
+        return self._pool.submit(queue, partial(self._guarded, work))
 
     async def call(self, function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         """Runs blocking storage work off the event loop. Under a lock, it follows the earlier work under that lock."""

@@ -9,7 +9,7 @@ from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import Checkpoint, CheckpointMetadata
 from langgraph.checkpoint.postgres import PostgresSaver
 from psycopg_pool import ConnectionPool
-from sqlalchemy import Table, bindparam, create_engine, event, func, select, text
+from sqlalchemy import Connection, Table, bindparam, create_engine, event, func, select, text
 from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.exc import DisconnectionError
 
@@ -52,6 +52,9 @@ class PostgresDatabase(Database):
 
     def _insert(self, table: Table) -> Any:
         return insert(table)
+
+    def _is_open(self, connection: Connection) -> bool:
+        return is_open(driver_of(connection))
 
     @contextmanager
     def unhurried(self) -> Iterator[None]:
