@@ -5,14 +5,19 @@ import sys
 
 import psutil
 
-from benchmarks import footprint, growth, overhead, rig, scaling
+from benchmarks import footprint, growth, neighbours, overhead, rig, scaling
 
 MEASUREMENTS = {
     "server": overhead.server_cpu,
+    "stream": overhead.streaming_cpu,
+    "steps": overhead.late_step_cpu,
     "node": overhead.node_cpu,
     "memory": footprint.start_and_memory,
     "langflow": footprint.langflow,
     "commands": footprint.commands,
+    "first": footprint.first_message,
+    "run": footprint.run_command,
+    "neighbours": neighbours.heavy_jobs,
     "crowd": footprint.crowd,
     "growth": growth.long_conversation,
     "workers": scaling.workers,

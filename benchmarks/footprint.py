@@ -1,5 +1,6 @@
 """Time to start, and memory."""
 
+import json
 import os
 import shlex
 import statistics
@@ -7,8 +8,9 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 from benchmarks import rig
@@ -65,6 +67,40 @@ def commands(_url: str) -> Iterator[tuple[str, str]]:
             lines = subprocess.run(traced, cwd=folder, capture_output=True, text=True, check=True).stderr.splitlines()
             sdks = ", ".join(_SDKS.intersection(line.rpartition("|")[2].strip() for line in lines)) or "none"
             yield f"deepnode {arguments[0]}", f"{statistics.median(seconds):.2f} s; provider SDKs imported: {sdks}"
+
+
+def first_message(url: str) -> Iterator[tuple[str, str]]:
+    pairs = []
+    for _ in range(3):
+        with rig.server() as server:
+            server.put(rig.workflow(url))
+            time.sleep(10)
+            first, *later = (_seconds(partial(server.run, "Calculate this.", user)) for user in range(10))
+            pairs.append((first / statistics.median(later), first * 1000, statistics.median(later) * 1000))
+    yield (
+        "A server's first message, over a later one",
+        "{:.1f}x ({:.0f} ms against {:.0f} ms)".format(*sorted(pairs)[1]),
+    )
+
+
+def run_command(_url: str) -> Iterator[tuple[str, str]]:
+    with tempfile.TemporaryDirectory() as folder:
+        document = rig.workflow("")
+        document["nodes"][1] = {"id": "model", "type": "scripted_model", "config": {"script": [{"text": "Hi."}]}}
+        Path(folder, "flow.json").write_text(json.dumps(document))
+        own = {**rig.inherited_environment(), "DEEPNODE_HOME": f"{folder}/home"}
+        start = partial(subprocess.run, cwd=folder, env=own, capture_output=True, check=True)
+        ours = partial(start, [*rig.DEEPNODE, "run", "flow.json", "-m", "Hello"])
+        theirs = partial(start, [sys.executable, "-c", "import langchain.agents"])
+        _warm_up, *pairs = [(_seconds(ours), _seconds(theirs)) for _ in range(_STARTS + 1)]
+    ratio, one, other = sorted((one / other, one, other) for one, other in pairs)[_STARTS // 2]
+    yield "deepnode run, over importing langchain.agents", f"{ratio:.2f}x ({one:.2f} s against {other:.2f} s)"
+
+
+def _seconds(work: Callable[[], object]) -> float:
+    began = time.perf_counter()
+    work()
+    return time.perf_counter() - began
 
 
 def crowd(url: str) -> Iterator[tuple[str, str]]:

@@ -1,9 +1,6 @@
 """What a late turn of one long conversation costs, beside an early one."""
 
-import sqlite3
 from collections.abc import Iterator
-from contextlib import closing
-from pathlib import Path
 
 from benchmarks import rig
 
@@ -11,17 +8,6 @@ _TURNS = 1000
 # A turn costs more as the window fills and less after a summary, so each figure is a mean over whole such cycles.
 _SPAN = 100
 _PADDING = "with some more words, as a person would write them, " * 6
-
-
-def _stored_megabytes(home: Path) -> float:
-    """Counted in pages, since a write-ahead log comes and goes."""
-    total = 0
-    for file in home.glob("*.db"):
-        with closing(sqlite3.connect(file)) as connection:
-            total += connection.execute(
-                "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
-            ).fetchone()[0]
-    return total / rig.MEGABYTE
 
 
 class _Conversation:
@@ -44,7 +30,7 @@ class _Conversation:
             run = self._server.run(f"{self._verb} number {self._turn}, {_PADDING}", "one")
             assert [message["is_error"] for message in run["nodes"]["agent"]["messages"]] == [False] * 3
             if self._turn in (100, 400, 700, _TURNS):
-                self.stored[self._turn] = _stored_megabytes(self._server.home)
+                self.stored[self._turn] = rig.stored_megabytes(self._server.home)
         return self._server.cpu_seconds() - before
 
 

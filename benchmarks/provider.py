@@ -13,6 +13,10 @@ from typing import Any
 _PLANS: dict[str, list[tuple[str, dict[str, Any]]]] = {
     "Calculate": [("calculator", {"expression": "6*7"})],
     "Read": [("read_file", {"file_path": "/uploads/big.txt", "limit": 5})],
+    "Loop": [("calculator", {"expression": f"{step}*7"}) for step in range(310)],
+    "Page": [("read_file", {"file_path": "/uploads/big.csv", "offset": at, "limit": 100}) for at in (0, 100, 200)],
+    "Fill": [("execute", {"command": "for n in 0 1 2 3 4 5 6 7 8 9; do truncate -s 90M $n.bin; done"})],
+    "Dump": [("dump", {"megabytes": 20})],
     "Work": [
         ("write_todos", {"todos": [{"content": "Write the notes", "status": "in_progress"}]}),
         ("write_file", {"file_path": "/notes.md", "content": "Some notes.\n" * 20}),
@@ -20,6 +24,7 @@ _PLANS: dict[str, list[tuple[str, dict[str, Any]]]] = {
     ],
 }
 _ANSWER = "The answer is 42, and the working is in the steps above."
+_LONG_ANSWER_CHUNKS = 3000
 _USAGE = {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110}
 _ids = count()
 
@@ -42,8 +47,10 @@ def _response(request: dict[str, Any]) -> tuple[str, str]:
     if not request.get("stream"):
         whole = {**head, "object": "chat.completion", "choices": [{**ending, "message": message}], "usage": _USAGE}
         return "application/json", json.dumps(whole)
+    is_long = str(request["messages"][-1]["content"]).endswith("Stream this.")
     chunks: list[dict[str, Any]] = [
         {"choices": [{"index": 0, "delta": message}]},
+        *[{"choices": [{"index": 0, "delta": {"content": " word"}}]}] * (_LONG_ANSWER_CHUNKS * is_long),
         {"choices": [{**ending, "delta": {}}]},
         {"choices": [], "usage": _USAGE},
     ]

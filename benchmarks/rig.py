@@ -1,12 +1,13 @@
 """The processes that a measurement runs, each on loopback and in an empty data directory."""
 
 import os
+import sqlite3
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -21,9 +22,15 @@ MEGABYTE = 1024 * 1024
 _TOKEN = "a-token-for-benchmarks"
 
 
+def inherited_environment() -> dict[str, str]:
+    """Bytecode is cached, as it is for an installed package."""
+    left_out = ("DEEPNODE_", "LANGSMITH_", "PYTHONDONTWRITEBYTECODE")
+    return {name: value for name, value in os.environ.items() if not name.startswith(left_out)}
+
+
 @contextmanager
 def process(command: Sequence[str], environment: Mapping[str, str] | None = None) -> Iterator[psutil.Popen]:
-    inherited = {name: value for name, value in os.environ.items() if not name.startswith(("DEEPNODE_", "LANGSMITH_"))}
+    inherited = inherited_environment()
     with tempfile.TemporaryFile("w+") as log:
         started = psutil.Popen(command, env={**inherited, **(environment or {})}, stdout=log, stderr=subprocess.STDOUT)
         try:
@@ -51,6 +58,17 @@ def wait_for_page(url: str, owner: psutil.Popen) -> None:
 
 def memory_megabytes(root: psutil.Process) -> float:
     return sum(each.memory_info().rss for each in [root, *root.children(recursive=True)]) / MEGABYTE
+
+
+def stored_megabytes(home: Path) -> float:
+    """Counted in pages, since a write-ahead log comes and goes."""
+    total = 0
+    for file in home.glob("*.db"):
+        with closing(sqlite3.connect(file)) as connection:
+            total += connection.execute(
+                "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
+            ).fetchone()[0]
+    return total / MEGABYTE
 
 
 @contextmanager
@@ -96,10 +114,13 @@ class Server:
         return float(used.user + used.system)
 
     def put(self, document: Mapping[str, Any]) -> None:
-        self.api.put("/workflows/bench", json=document).raise_for_status()
+        self.api.put(f"/workflows/{document['id']}", json=document).raise_for_status()
 
-    def run(self, text: str, user: object, **more: Any) -> Any:
-        sent = self.api.post("/workflows/bench/runs?wait=true", json={"text": text, "user": str(user), **more})
+    def upload(self, name: str, content: bytes) -> str:
+        return str(self.api.post("/uploads", params={"name": name}, content=content).raise_for_status().json()["id"])
+
+    def run(self, text: str, user: object, workflow: str = "bench", **more: Any) -> Any:
+        sent = self.api.post(f"/workflows/{workflow}/runs?wait=true", json={"text": text, "user": str(user), **more})
         run = sent.raise_for_status().json()
         if run["status"] != "completed":
             raise RuntimeError(run["output"])
