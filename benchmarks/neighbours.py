@@ -23,9 +23,12 @@ _FILES: dict[str, Any] = {"enable_filesystem": True}
 _ATTACHMENT_BYTES = 25 * rig.MEGABYTE
 
 
-def _run_of(server: rig.Server, document: dict[str, Any], text: str) -> Callable[..., Any]:
+def _run_of(server: rig.Server, document: dict[str, Any], text: str, tool_calls: int = 0) -> Callable[..., None]:
+    def run(**more: Any) -> None:
+        assert server.run(text, "heavy", "heavy", **more)["usage"]["tool_invocations"] == tool_calls
+
     server.put({**document, "id": "heavy"})
-    return partial(server.run, text, "heavy", "heavy")
+    return run
 
 
 def attachments(server: rig.Server, url: str) -> Job:
@@ -35,7 +38,10 @@ def attachments(server: rig.Server, url: str) -> Job:
 
 def shell_output(server: rig.Server, url: str) -> Job:
     return _run_of(
-        server, rig.workflow(url, **_FILES, filesystem_backend="filesystem", enable_execute=True), "Fill it."
+        server,
+        rig.workflow(url, **_FILES, filesystem_backend="filesystem", enable_execute=True),
+        "Fill it.",
+        tool_calls=1,
     )
 
 
@@ -55,16 +61,19 @@ def misspelt_edges(server: rig.Server, _url: str) -> Job:
 def mcp_result(server: rig.Server, url: str) -> Job:
     document, command = rig.workflow(url), shlex.join([sys.executable, str(_MCP_SERVER)])
     document["nodes"][2] = {"id": "calc", "type": "mcp_server", "config": {"command": command}}
-    return _run_of(server, document, "Dump it.")
+    return _run_of(server, document, "Dump it.", tool_calls=1)
 
 
 def tool_steps(server: rig.Server, url: str) -> Job:
-    return _run_of(server, rig.workflow(url, max_model_calls=400, context_window=1_000_000), "Loop on this.")
+    return _run_of(
+        server, rig.workflow(url, max_model_calls=400, context_window=1_000_000), "Loop on this.", tool_calls=310
+    )
 
 
 def csv_pages(server: rig.Server, url: str) -> Job:
     table = b"".join(b"%024d,a row of fifty bytes long\n" % row for row in range(_ATTACHMENT_BYTES // 51))
-    return partial(_run_of(server, rig.workflow(url), "Page through it."), files=[server.upload("big.csv", table)])
+    _run_of(server, rig.workflow(url), "Keep this.")(files=[server.upload("big.csv", table)])
+    return _run_of(server, rig.workflow(url), "Page through it.", tool_calls=3)
 
 
 def large_runs(server: rig.Server, url: str) -> Job:
