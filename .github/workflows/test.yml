@@ -38,7 +38,7 @@ jobs:
         # Ubuntu's AppArmor otherwise denies it the user namespace that the shell's sandbox needs.
         run: |
           sudo apt-get update -qq
-          sudo apt-get install -y -qq bubblewrap
+          sudo apt-get install -y -qq bubblewrap pgbouncer
           sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - name: Run every check and test
         # With GITHUB_ACTIONS set, Typer colours the help and the errors that tests read.
