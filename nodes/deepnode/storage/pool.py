@@ -1,5 +1,6 @@
 """The threads that do blocking storage work."""
 
+import math
 import threading
 import time
 from collections import deque
@@ -7,7 +8,7 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import copy_context
 from functools import partial
-from typing import TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from deepnode.spec.errors import StalledStorageError, StorageError
 
@@ -17,55 +18,61 @@ T = TypeVar("T")
 _HELD_UP_SECONDS = 2
 
 
+class _Job(NamedTuple):
+    work: Callable[[], Any]
+    done: Future[Any]
+    submitted_at: float
+
+
 class Pool:
     """Jobs of one queue run one at a time, in order. All others run side by side."""
 
     def __init__(self, threads: int, prepare_thread: Callable[[], None]) -> None:
         self._threads = ThreadPoolExecutor(threads, "deepnode-storage", prepare_thread)
-        self._queues: dict[str, deque[Callable[[], None]]] = {}
+        self._queues: dict[str, deque[_Job]] = {}
         self._changing = threading.Lock()
         self._last_stall = (0.0, "")
 
-    def submit(self, queue: str | None, work: Callable[[], T]) -> Future[T]:
-        done: Future[T] = Future()
-        self.start(queue, partial(copy_context().run, self._attempt, work, done, time.monotonic()))
-        return done
-
-    def start(self, queue: str | None, job: Callable[[], None]) -> None:
-        """The job must not raise."""
+    def submit(self, queue: str | None, work: Callable[[], T], *, always: bool = False) -> Future[T]:
+        """With `always`, it is done even if the database has stalled meanwhile."""
+        job = _Job(partial(copy_context().run, work), Future(), math.inf if always else time.monotonic())
         with self._changing:
-            if queue is None:
-                self._threads.submit(job)
-            elif queue in self._queues:
+            if queue in self._queues:
                 self._queues[queue].append(job)
             else:
-                self._threads.submit(self._work_off, queue)
-                self._queues[queue] = deque([job])
+                self._threads.submit(self._work_off, queue, job)
+                if queue is not None:
+                    self._queues[queue] = deque()
+        return job.done
 
     def is_idle(self, queue: str) -> bool:
         return queue not in self._queues
 
-    def _work_off(self, queue: str) -> None:
-        while True:
-            with self._changing:
-                if not self._queues[queue]:
-                    del self._queues[queue]
-                    return
-                job = self._queues[queue].popleft()
-            job()
+    def _work_off(self, queue: str | None, job: _Job | None) -> None:
+        while job:
+            report = self._attempt(job) if job.done.set_running_or_notify_cancel() else None
+            # First, so that whoever waited for the last job finds its queue idle.
+            job = None if queue is None else self._next_in(queue)
+            if report:
+                report()
 
-    def _attempt(self, work: Callable[[], T], done: Future[T], submitted_at: float) -> None:
-        if not done.set_running_or_notify_cancel():
-            return
+    def _next_in(self, queue: str) -> _Job | None:
+        with self._changing:
+            if self._queues[queue]:
+                return self._queues[queue].popleft()
+            del self._queues[queue]
+            return None
+
+    def _attempt(self, job: _Job) -> Callable[[], None]:
         stalled_at, cause = self._last_stall
         try:
-            if submitted_at + _HELD_UP_SECONDS < stalled_at:
+            if job.submitted_at + _HELD_UP_SECONDS < stalled_at:
                 raise StorageError(cause)
-            done.set_result(work())
+            return partial(job.done.set_result, job.work())
         except BaseException as error:
             if isinstance(error, StalledStorageError):
                 self._last_stall = (time.monotonic(), str(error))
-            done.set_exception(error)
+            return partial(job.done.set_exception, error)
 
     def close(self) -> None:
         """Waits for the work that it has been given."""

@@ -135,7 +135,7 @@ class Storage:
             lock.release()
         else:
             with suppress(RuntimeError):  # The storage is closed, and its locks with it.
-                self._pool.start(queue, lock.release)
+                self._pool.submit(queue, lock.release, always=True)
 
     async def lock(self, name: str) -> HeldLock:
         """Waits until it is free."""
