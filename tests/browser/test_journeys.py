@@ -140,7 +140,7 @@ async def test_signing_in_needs_the_right_token_and_leaves_none_in_the_address(c
         f"{canvas.server.url}/#token={canvas.server.environment['DEEPNODE_TOKEN']}"
     )
     await canvas.button("Sign in").click()
-    await expect(page.get_by_text("Start from a template")).to_be_visible()
+    await expect(page.get_by_text("Choose a starter")).to_be_visible()
     assert "token" not in page.url
 
 

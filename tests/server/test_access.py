@@ -16,7 +16,7 @@ from tests.support.servers import ROOT, wait_until
 KEY = "sk-write-only-key"
 
 
-def test_every_route_but_health_needs_the_token(server):
+def test_every_route_but_health_and_ready_needs_the_token(server):
     paths = json.loads((ROOT / "schemas/openapi.json").read_text())["paths"]
     routes = [(method, re.sub(r"{\w+}", "x", path)) for path, methods in paths.items() for method in methods]
     with httpx.Client(base_url=server.url) as client:
@@ -25,7 +25,7 @@ def test_every_route_but_health_needs_the_token(server):
             admitted = [
                 path for method, path in routes if client.request(method, path, headers=headers).status_code != 401
             ]
-            assert admitted == ["/api/v1/health"]
+            assert admitted == ["/api/v1/health", "/api/v1/ready"]
         assert client.get(f"/api/v1/workflows?token={TOKEN}", headers={"cookie": f"token={TOKEN}"}).status_code == 401
     assert TOKEN not in server.log.read_text()
 

@@ -138,7 +138,7 @@ def test_a_wrong_port_is_an_error_at_its_edge(source, port, words):
         ({"operator": "matches", "operand": "("}, "operand", "not a regular expression"),
         ({"operator": "greater", "operand": "many"}, "operand", "needs a number"),
         ({"operator": "contains"}, "operand", "nothing to compare with"),
-        ({"operand": "{{ user }}"}, "operand", "no template"),
+        ({"operand": "{{ user }}"}, "operand", "expression"),
         ({"operator": "bigger", "operand": 1}, "operator", "is not allowed"),
         ({"value": "{{ nobody.output }}", "operand": "a"}, "value", "no such node"),
         ({"port": "a/b", "operand": "a"}, "port", "choose another name"),
