@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections.abc import Callable
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any
@@ -36,6 +37,8 @@ class Execution:
         default_factory=lambda: scope.execution if (scope := current_scope.get(None)) else None
     )
     """The execution whose tool called this node. It counts these model calls too."""
+    answer_so_far: Callable[[], str] = str
+    """What the main agent's model call in flight has streamed."""
     has_ended: bool = False
     """Set at a stop, for work that outlives its cancellation."""
     started: float = field(default_factory=time.monotonic)

@@ -34,6 +34,7 @@ class _Call:
     prompt: Sequence[Any]
     heard: Callable[[], None]
     has_streamed: bool = False
+    has_ended: bool = False
     last_usage: UsageMetadata | None = None
     tool_chunks: list[AIMessageChunk] = field(default_factory=list)
 
@@ -70,6 +71,8 @@ class Meter(AsyncCallbackHandler):
             pricing = Pricing(described.get("ls_provider", ""), self._own_prices)
             call = _Call(scope, described.get("ls_model_name") or "unknown", pricing, None, messages[0], lambda: None)
         self._calls[str(run_id)] = call
+        if (shown := call.answer) and not scope.subagent:
+            self._execution.answer_so_far = lambda: "" if call.has_ended else shown.text
         if keep_request := self._execution.control.keep_request:
             keep_request(str(run_id), messages[0], (more.get("invocation_params") or {}).get("tools") or [])
         scope.emit(ModelStarted, call_id=str(run_id), model=call.model, purpose=ours.purpose if ours else "tool")
@@ -90,6 +93,7 @@ class Meter(AsyncCallbackHandler):
         call = self._calls.pop(str(run_id), None)
         if call is None:
             return
+        call.has_ended = True
         generation = next(iter(response.generations[0]), None)
         reply = generation.message if isinstance(generation, ChatGeneration) else None
         if not isinstance(reply, AIMessage):
@@ -115,6 +119,7 @@ class Meter(AsyncCallbackHandler):
         call = self._calls.pop(str(run_id), None)
         if call is None or not isinstance(error, Exception):
             return
+        call.has_ended = True
         if call.answer and call.answer.text:
             call.scope.emit(TokensDiscarded)
         if not call.has_streamed and read_failure(call.model, error).kind not in ("cut", "unstreamed", "bad_call"):

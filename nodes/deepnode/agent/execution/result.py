@@ -9,10 +9,14 @@ from langchain_core.messages import AIMessage, AnyMessage
 from deepnode.agent.execution.context import Execution, ToolUse
 from deepnode.agent.execution.journal import TOOL_CALLS
 from deepnode.agent.messages.history import NOT_RUN, OUTCOME_UNKNOWN, UNANSWERED, WITHHELD, paired, without_media
+from deepnode.agent.messages.think_tags import answer_of
 from deepnode.spec.events import Outcome
 from deepnode.spec.steps import StepResult
 from deepnode.spec.text import counted
 from deepnode.spec.usage import Usage
+
+_NOTICE = "notice"
+"""In `response_metadata`: the end of a message that starts with an answer that was stopped."""
 
 
 @dataclass(frozen=True)
@@ -46,13 +50,21 @@ def closed_turn(
         messages = [without_media(message) for message in messages]
     else:
         notice = f"Stopped because {ending.reason}. {_progress(execution, todos, files)}"
-    marks = {UNANSWERED: WITHHELD if ending.was_blocked else True} if ending.status == "failed" else {}
+    marks: dict[str, Any] = {UNANSWERED: WITHHELD if ending.was_blocked else True} if ending.status == "failed" else {}
+    if ending.status == "stopped" and (begun := execution.answer_so_far().strip()):
+        notice, marks = f"{begun}\n\n{notice}", {_NOTICE: notice}
     return [*paired(messages, explain), AIMessage(notice, id=f"{execution.id}-end", response_metadata=marks)]
+
+
+def output_of(last: AnyMessage) -> str:
+    return str(last.response_metadata.get(_NOTICE) or answer_of(last))
 
 
 def _progress(execution: Execution, todos: Sequence[Any], files: Sequence[str]) -> str:
     usage = execution.journal.usage()
     done = [f"{counted(usage.llm_calls, 'model call')} and {counted(usage.tool_invocations, 'tool call')}"]
+    if usage.interrupted_calls:
+        done.append(f"{counted(usage.interrupted_calls, 'model call')} interrupted")
     if todos:
         done.append(
             f"{sum(todo['status'] == 'completed' for todo in todos)} of {counted(len(todos), 'todo')} completed"

@@ -21,9 +21,8 @@ from deepnode.agent.execution.context import WARNINGS, Execution, Scope, current
 from deepnode.agent.execution.journal import ASKED, CLOCK, MODEL_CALLS, Journal
 from deepnode.agent.execution.limits import Gate, LimitReached
 from deepnode.agent.execution.metering import Meter, StreamingMeter
-from deepnode.agent.execution.result import AgentResult, Ending, closed_turn, ports_of
+from deepnode.agent.execution.result import AgentResult, Ending, closed_turn, output_of, ports_of
 from deepnode.agent.files.workspace import WRITTEN, Workspace
-from deepnode.agent.messages.think_tags import answer_of
 from deepnode.agent.middleware.approvals import record_decisions
 from deepnode.agent.middleware.from_host import graph_steps
 from deepnode.agent.middleware.summaries import in_context
@@ -212,7 +211,7 @@ class ExecutionRunner:
         pending = journal.pending_approvals() if ending.status == "waiting" else []
         pause = Pause(pending, {each.id: journal[ASKED][each.id]["schema"] for each in pending}) if pending else None
         tools = ", ".join(dict.fromkeys(each.tool for each in pending))
-        output, usage = f"Waiting for approval of {tools}." if pause else answer_of(messages[-1]), journal.usage()
+        output, usage = f"Waiting for approval of {tools}." if pause else output_of(messages[-1]), journal.usage()
         data = (journal.get(DATA) or {}).get("value") if ending.status == "completed" else None
         return AgentResult(
             ports_of(conversation, output, usage, todos=list(map(dict, todos)), files=files, data=data),
