@@ -6,7 +6,7 @@ from pydantic import AfterValidator, Field
 
 from deepnode.spec import limits
 from deepnode.spec.config import Hint, Name, NodeConfig, Trimmed
-from deepnode.spec.json_schema import checked_schema
+from deepnode.spec.json_schema import SCHEMA_EXAMPLE, checked_schema
 
 _BACKENDS = {"state": "For one message", "filesystem": "On disk, shared by all users", "store": "For each user"}
 
@@ -132,12 +132,14 @@ class AgentConfig(NodeConfig):
     enable_execute: Annotated[bool, Hint(group="Workspace", grants="Runs shell commands in a sandbox")] = Field(
         False, title="Shell", description="Runs commands on the root folder, in a sandbox with no network or secrets."
     )
-    output_schema: Annotated[dict[str, Any] | None, AfterValidator(checked_schema), Hint("json", advanced=True)] = (
-        Field(
-            None,
-            title="Output schema",
-            description="A JSON Schema that the answer has to match. The `data` port holds the parsed answer.",
-        )
+    output_schema: Annotated[
+        dict[str, Any] | None,
+        AfterValidator(checked_schema),
+        Hint("output_fields", advanced=True, example=SCHEMA_EXAMPLE),
+    ] = Field(
+        None,
+        title="Output schema",
+        description="A JSON Schema that the answer has to match. The `data` port holds the parsed answer.",
     )
     lead_tools: Annotated[list[Name] | None, Hint("tools", advanced=True)] = Field(
         None,

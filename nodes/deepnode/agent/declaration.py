@@ -6,6 +6,7 @@ from functools import partial
 from deepnode.agent.checks import find_problems
 from deepnode.agent.config import AgentConfig
 from deepnode.agent.tools.names import built_in_tools
+from deepnode.agent.warnings import find_warnings
 from deepnode.providers.lineup import retirement_warning
 from deepnode.providers.settings import ModelSettings
 from deepnode.spec.errors import Problem
@@ -25,6 +26,7 @@ def _check(config: AgentConfig, wired: Mapping[str, Sequence[WiredNode]]) -> Ite
     model = next(iter(wired.get("llm", ())), None)
     has_price = partial(model.spec.has_price, model.config) if model and model.spec.has_price else None
     yield from find_problems(config, tools, has_price)
+    yield from find_warnings(config, tools)
     if model and isinstance(model.config, ModelSettings):
         for setting, name in config.model_names().items():
             yield from retirement_warning(model.config, name, setting)

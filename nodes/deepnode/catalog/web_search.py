@@ -39,6 +39,9 @@ def _check(config: WebSearchConfig, _wired: object) -> Iterator[Problem]:
         yield Problem("SearXNG needs a URL, such as http://localhost:8888.", "base_url")
     if config.engine == "keyless" and (config.base_url or config.credential):
         yield Problem("the keyless engine takes no URL or key. Choose searxng or tavily, or clear them.", "engine")
+    if config.engine == "tavily" and config.base_url:
+        message = "searches go to this URL, and not to Tavily itself. Clear it, unless it is a gateway to Tavily."
+        yield Problem(message, "base_url", severity="warning", code="other_url")
 
 
 def _build(config: WebSearchConfig, context: BuildContext) -> BaseTool:

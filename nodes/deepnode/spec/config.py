@@ -37,7 +37,14 @@ Widget = Literal[
     "folder",
     "files",
     "json",
+    "pairs",
+    "prices",
+    "output_fields",
+    "own_tools",
 ]
+
+_UNFINISHED = "$unfinished"
+"""A form saves text that it cannot read yet as an object with this one key, so that it is kept and is an error."""
 
 # What a setting needs, by pydantic's type of error or by that type's first word.
 _NEEDS = {
@@ -108,6 +115,14 @@ class NodeConfig(BaseModel):
                     if isinstance(item, NodeConfig):
                         yield from ((f"{name}[{index}].{inner}", text) for inner, text in item.templates())
 
+    def folders(self) -> Iterator[tuple[str, str]]:
+        """Each folder that is in effect, as (name, path)."""
+        for name, declared in type(self).model_fields.items():
+            hint = _hint_of(declared)
+            is_in_effect = all(getattr(self, other, None) == wanted for other, wanted in hint.show_when.items())
+            if hint.widget == "folder" and is_in_effect and getattr(self, name):
+                yield name, str(getattr(self, name))
+
 
 _NO_HINT = Hint()
 
@@ -122,6 +137,8 @@ def _left_empty(value: Any, declared: FieldInfo) -> bool:
 
 
 def _tidy(value: Any, annotation: Any) -> Any:
+    if isinstance(value, Mapping) and list(value) == [_UNFINISHED]:
+        return ...  # No setting takes this.
     options = [option for option in get_args(annotation) if option is not NoneType]
     if get_origin(annotation) is Literal:
         spelled = "off" if value is False else str(value).strip().casefold()
@@ -165,6 +182,8 @@ def _explain(model: type[BaseModel], detail: ErrorDetails) -> tuple[str, str]:
     keys, got = getattr(annotation, "model_fields", {}), _described(detail["input"])
     needs = _NEEDS.get(kind, _NEEDS.get(kind.split("_")[0], ""))
     needs = needs.format_map({name: _described(bound) for name, bound in bounds.items()})
+    if detail["input"] is ...:
+        return "unfinished", f"this is not valid JSON or YAML yet. Check its brackets and quotes.{example}"
     match kind:
         case "extra_forbidden":
             hint = suggest(location[-1], keys)

@@ -65,8 +65,9 @@ class Problem:
 class ConfigError(InputError):
     """Every problem found in a workflow or in a node's settings."""
 
-    def __init__(self, problems: Iterable[Problem]) -> None:
+    def __init__(self, problems: Iterable[Problem], warnings: Iterable[Problem] = ()) -> None:
         self.problems = list(problems)
+        self.warnings = list(warnings)
         super().__init__(self.problems)
 
     def __str__(self) -> str:

@@ -5,6 +5,8 @@ from typing import Any
 
 from deepnode.spec.text import clip
 
+SCHEMA_EXAMPLE = '{"type": "object", "properties": {"name": {"type": "string"}}, "required": ["name"]}'
+
 
 def schema_faults(schema: Mapping[str, Any], value: Any) -> list[str]:
     from jsonschema import Draft202012Validator
@@ -32,6 +34,10 @@ def checked_schema(schema: dict[str, Any] | None) -> dict[str, Any] | None:
     from referencing.exceptions import Unresolvable
     from referencing.jsonschema import DRAFT202012
 
+    if not schema.keys() & Draft202012Validator.VALIDATORS.keys() - {"format"}:
+        raise ValueError(
+            f"this would let any answer through. List the fields as a JSON Schema, such as {SCHEMA_EXAMPLE}"
+        )
     if not isinstance(schema.get("$schema", ""), str):
         raise ValueError("$schema should be the URL of a draft. Correct it, or leave it out.")
     try:
@@ -40,7 +46,9 @@ def checked_schema(schema: dict[str, Any] | None) -> dict[str, Any] | None:
         for reference in _references(schema):
             resolver.lookup(reference)
     except SchemaError as error:
-        raise ValueError(f"this is not a JSON Schema: {clip(error.message, 200)}. Correct it.") from None
+        raise ValueError(
+            f"this is not a JSON Schema: {clip(error.message, 200)}. One looks like {SCHEMA_EXAMPLE}"
+        ) from None
     # The library raises the others for a pointer that runs into a list or a plain value.
     except (Unresolvable, AttributeError, TypeError, ValueError):
         raise ValueError("a $ref leads outside the schema, or nowhere. Put its target into $defs.") from None

@@ -103,10 +103,25 @@ class TableFiles:
         return iter(entries.values())
 
 
+def _hashed(identifier: str) -> str:
+    """An id may hold any character."""
+    return hashlib.sha256(identifier.encode()).hexdigest()[:32]
+
+
+def users_of(workflow_id: str) -> str:
+    """How the owners of its users' files start."""
+    return f"user:{_hashed(workflow_id)}:"
+
+
 def files_of_user(database: Database, workflow_id: str, user: str, shelf: str = "files") -> TableFiles:
-    """One user's files for one workflow. The ids are hashed, since they may hold any character."""
-    ids = (hashlib.sha256(part.encode()).hexdigest()[:32] for part in (workflow_id, user))
-    return TableFiles(database, ":".join(["user", *ids, shelf]))
+    """One user's files for one workflow."""
+    return TableFiles(database, f"{users_of(workflow_id)}{_hashed(user)}:{shelf}")
+
+
+def files_of_all_users(database: Database, workflow_id: str) -> list[TableFiles]:
+    start = users_of(workflow_id)
+    owners = database.rows(select(files.c.owner).where(_OF_OWNERS).distinct(), first=start, last=f"{start}\U0010ffff")
+    return [TableFiles(database, row.owner) for row in owners if row.owner.endswith(":files")]
 
 
 def delete_owned(database: Database, first: str, last: str = "") -> None:

@@ -113,7 +113,7 @@ class _Validation:
             if not self._problems:
                 self._check_triggers_are_wired()
         if self._problems or header is None:
-            raise ConfigError(self._problems)
+            raise ConfigError(self._problems, self._warnings)
         wired = {node_id: self._wired(node_id) for node_id in self._ids}
         edges, warnings = tuple(self._edges), tuple(self._warnings)
         return ValidWorkflow(

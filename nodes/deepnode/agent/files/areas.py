@@ -2,18 +2,19 @@
 
 import hashlib
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from deepnode.agent.config import AgentConfig
 from deepnode.agent.execution.journal import Journal
 from deepnode.agent.files.paths import normalise
-from deepnode.agent.files.permissions import Permissions
+from deepnode.agent.files.permissions import Permissions, names_of_root
 from deepnode.agent.files.skills import SkillFiles, load_skills
 from deepnode.agent.files.workspace import Layout, Workspace
 from deepnode.spec.errors import setting_error
 from deepnode.storage.disk import DiskFiles
-from deepnode.storage.files import FileArea, files_of_user
+from deepnode.storage.files import FileArea, files_of_all_users, files_of_user
 from deepnode.storage.storage import Storage
 
 
@@ -35,20 +36,34 @@ class FileAreas:
         own = storage.executions.files(execution_id)
         conversation = storage.conversations.files(thread_id) if thread_id else own
         skills = load_skills(self.config.skills, self.base_dir, self.node_id)
+        main = self._main(storage, user, own)
+        roots = (
+            names_of_root(self.config.filesystem_root_dir, main.root)
+            if isinstance(main, DiskFiles) and self.config.permissions
+            else []
+        )
         layout = Layout(
-            main=self._main(storage, user, own),
+            main=main,
             scratch=own,
             conversation=conversation,
             memory=files_of_user(storage.database, self.workflow_id, user, "memory"),
             memory_paths=list(dict.fromkeys(map(normalise, self.config.memory_files))),
             skills=skills,
             skill_files=SkillFiles(skills, storage.home),
-            permissions=Permissions(self.config.permissions),
+            permissions=Permissions(self.config.permissions, roots),
         )
         workspace = Workspace(journal, layout)
         if not self.config.enable_filesystem:
             workspace.find_readables()
         return workspace
+
+    def reset_initial_files(self, storage: Storage) -> int:
+        """Blocking. Deletes every stored copy, so that the next message writes them anew. Returns how many."""
+        areas: Sequence[FileArea | None] = files_of_all_users(storage.database, self.workflow_id)
+        if self.config.filesystem_backend != "store":
+            areas = [self._main(storage, "", storage.executions.files(""))]
+        paths = [normalise(path) for path in self.config.initial_files]
+        return sum(area.delete(path) for area in areas if area for path in paths if area.find(path))
 
     def _main(self, storage: Storage, user: str, own: FileArea) -> FileArea | None:
         if not self.config.enable_filesystem:

@@ -1,0 +1,42 @@
+"""Settings of a deep_agent that are valid, but would have no effect, or not the one that was meant."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+
+from deepnode.agent.config import AgentConfig
+from deepnode.agent.files.permissions import covers_everything, names_of_root, readings
+from deepnode.spec.errors import Problem
+
+_warning = partial(Problem, severity="warning", code="no_effect")
+_ON_A_DISK = re.compile(r"~|[A-Za-z]:/|/(home|Users)/\w")
+
+
+def find_warnings(config: AgentConfig, wired_tools: Sequence[str] | None) -> Iterator[Problem]:
+    """`wired_tools` is None when they cannot be known yet."""
+    yield from _idle_rules(config)
+    if wired_tools is None:
+        return
+    if config.enable_grading and not set(config.lookup_tools) & set(wired_tools):
+        yield _warning("there is nothing to grade. Wire a search tool, and tick it under Lookups.", "enable_grading")
+    if config.enable_tool_search and not wired_tools:
+        yield _warning("no tool is wired, so there is none to load.", "enable_tool_search")
+
+
+def _idle_rules(config: AgentConfig) -> Iterator[Problem]:
+    given = config.filesystem_root_dir if config.filesystem_backend == "filesystem" else ""
+    roots = names_of_root(given, Path(given) if Path(given).is_absolute() else None)
+    settled: set[str] = set()
+    for index, rule in enumerate(config.permissions):
+        setting = f"permissions[{index}].paths"
+        if settled.issuperset(rule.operations):
+            yield _warning("this rule never applies, as an earlier one covers every path. Move it up.", setting)
+        settled.update(rule.operations if covers_everything(rule) else ())
+        for path in rule.paths:
+            is_unsure = bool(given) and given[0] not in "/~" and path.startswith("/")
+            if not is_unsure and all(map(_ON_A_DISK.match, readings(path, rule.mode, roots))):
+                cause = f"'{path}' looks like a path outside the agent's files, so it matches none of them"
+                yield _warning(f"{cause}. Write it as the agent sees it, such as /secret/**.", setting)
+            elif ".." in re.split(r"[/\\]", path) or path.startswith(("!", "^")):
+                yield _warning(f"'{path}' matches nothing. Use a plain pattern, such as /secret/** or *.env.", setting)
