@@ -8,7 +8,7 @@ from deepnode.spec.lookups import Source, numbered, search_breadth
 from deepnode.spec.secrets import redact
 from deepnode.spec.tasks import backoff, cancel
 from deepnode.spec.text import clip, counted, decode_text, unique_name, well_formed
-from deepnode.spec.web_settings import Headers, clean_url, exact_url, proxy_for
+from deepnode.spec.web_settings import Headers, clean_url, exact_url, holds_secret, proxy_for
 
 __all__ = [
     "ATTACHMENT_BYTES",
@@ -24,6 +24,7 @@ __all__ = [
     "counted",
     "decode_text",
     "exact_url",
+    "holds_secret",
     "is_pdf",
     "numbered",
     "pdf_text",

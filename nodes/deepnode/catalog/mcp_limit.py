@@ -32,6 +32,8 @@ def _refusal(request_id: object) -> bytes:
 
 
 class _LineDecoder(codecs.IncrementalDecoder):
+    """For a program's output, and for a stream of events, where each message is the line after "data:"."""
+
     def __init__(self, errors: str = "strict") -> None:
         super().__init__(errors)
         self._line = bytearray()
@@ -56,7 +58,7 @@ class _LineDecoder(codecs.IncrementalDecoder):
         if not was_too_long:
             return line + b"\n"
         if found := _ID.search(line):
-            return _refusal(int(found[1] or found[2])) + b"\n"
+            return b"data: " * line.startswith(b"data:") + _refusal(int(found[1] or found[2])) + b"\n"
         logger.warning("An MCP server sent more than %d MB that answer no call. It was left out.", _MEGABYTES)
         return b""
 
@@ -73,16 +75,17 @@ class _LimitedBody(httpx.AsyncByteStream):
         self._response = httpx.Response(200, headers=response.headers, stream=cast(Any, response.stream))
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
-        held, received = bytearray(), 0
+        if self._is_events:
+            lines = _LineDecoder("replace")
+            async for piece in self._response.aiter_bytes():
+                yield lines.decode(piece).encode()
+            return
+        held = bytearray()
         async for piece in self._response.aiter_bytes():
-            if (received := received + len(piece)) > _LIMIT:
-                refusal = _refusal(json.loads(self._request.content).get("id"))
-                yield b"event: message\ndata: %s\n\n" % refusal if self._is_events else refusal
-                return
             held += piece
-            if self._is_events and b"\n" in piece:
-                lines, _, held = held.rpartition(b"\n")
-                yield bytes(lines) + b"\n"
+            if len(held) > _LIMIT:
+                yield _refusal(json.loads(self._request.content or "{}").get("id"))
+                return
         yield bytes(held)
 
     async def aclose(self) -> None:
@@ -91,6 +94,6 @@ class _LimitedBody(httpx.AsyncByteStream):
 
 async def limit_result(response: httpx.Response) -> None:
     """A response hook for the HTTP client."""
-    if response.request.method == "POST" and response.is_success:
+    if response.is_success:
         response.stream = _LimitedBody(response)
         response.headers.pop("content-encoding", None)

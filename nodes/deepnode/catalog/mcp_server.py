@@ -1,15 +1,18 @@
 """The tools of an MCP server."""
 
 import shlex
+import shutil
+import sysconfig
 from collections.abc import Iterator
 from functools import partial
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
 from deepnode import BuildContext, ConnectedTools, Hint, InputError, Look, NodeConfig, NodeSpec, Problem
-from deepnode.kit import Headers, Name, Trimmed, exact_url, setting_error
+from deepnode.kit import Headers, Name, Trimmed, clip, exact_url, holds_secret, setting_error
 
 
 class McpConfig(NodeConfig):
@@ -21,24 +24,28 @@ class McpConfig(NodeConfig):
         description="The command that starts an MCP server on stdio, with its arguments. It is not run in a shell.",
     )
     url: Annotated[Trimmed, AfterValidator(exact_url), Hint(grants="Connects to")] = Field(
-        "", title="URL", description="The URL of an MCP server that uses streamable HTTP. Give this or a command."
+        "",
+        title="URL",
+        description="The URL of an MCP server that uses streamable HTTP or SSE. Give this or a command.",
     )
-    tools: list[Name] = Field(
+    tools: Annotated[list[Name], Hint("own_tools")] = Field(
         [], title="Tools", description="Which of its tools to offer. Leave it empty to offer all of them."
     )
     credential: Annotated[Trimmed, Hint("service_credential", grants="Is given the key")] = Field(
         "",
         title="Credential",
-        description="The name of a stored key. It is sent to a URL as a bearer token, or given to a command in a "
-        "variable.",
+        description="The name of a stored key or sign-in. It is sent to a URL as a bearer token, or given to a command "
+        "in a variable.",
     )
     args: Annotated[list[str], Hint(advanced=True, grants="With the arguments")] = Field(
         [], title="More arguments", description="Added to the command as they are, with no quoting."
     )
-    env: Annotated[dict[Name, str], Hint(advanced=True, grants="With the variables")] = Field(
+    env: Annotated[
+        dict[Name, str], Hint("pairs", advanced=True, grants="With the variables", example="TZ: Europe/Berlin")
+    ] = Field(
         {}, title="Environment", description="Extra environment variables for the command. Do not put secrets here."
     )
-    headers: Annotated[Headers, Hint("json", advanced=True)] = Field(
+    headers: Annotated[Headers, Hint("pairs", advanced=True, example="X-Team: sales")] = Field(
         {}, title="Headers", description="Extra HTTP headers for a URL. Do not put secrets here."
     )
     credential_env: Annotated[Trimmed, Hint(advanced=True)] = Field(
@@ -54,27 +61,52 @@ def _check(config: McpConfig, _wired: object) -> Iterator[Problem]:
     elif config.command and config.headers:
         yield Problem("a program gets no headers. Remove them, or use 'env'.", "headers")
     try:
-        shlex.split(config.command)
+        yield from _warnings(config, shlex.split(config.command))
     except ValueError:
         yield Problem("a quote is not closed. Close it.", "command")
+
+
+def _warnings(config: McpConfig, command: list[str]) -> Iterator[Problem]:
+    warning = partial(Problem, severity="warning", code="no_effect")
+    for setting in ("args", "env", "credential_env") if config.url else ():
+        if getattr(config, setting):
+            yield warning("this is only for a command, so it has no effect with a URL.", setting)
+    if command and config.credential_env and not config.credential:
+        yield warning(f"choose the key that goes into {config.credential_env}.", "credential")
+    is_name = command and Path(command[0]).name == command[0] and "PATH" not in config.env
+    if is_name and not (shutil.which(command[0]) or shutil.which(command[0], path=sysconfig.get_path("scripts"))):
+        cause = f"there is no program '{clip(command[0], 60)}' on this machine"
+        yield warning(f"{cause}. Install it, or give its full path.", "command", code="not_installed")
+    for setting, words in {
+        "command": command,
+        "args": config.args,
+        "env": [f"{n}={v}" for n, v in config.env.items()],
+    }.items():
+        if holds_secret(words):
+            advice = "Store it as a credential, which the program is given in a variable."
+            yield warning(
+                f"this seems to hold a secret, which exports would show. {advice}", setting, code="pasted_key"
+            )
 
 
 def _build(config: McpConfig, context: BuildContext) -> ConnectedTools:
     if find_spec("langchain_mcp_adapters") is None:
         raise InputError("MCP needs an extra. In deepnode's folder, run: pip install '.[mcp]'")
-    from deepnode.catalog.mcp_client import Address, Program, connect
+    from deepnode.catalog.mcp_client import connect
+    from deepnode.catalog.mcp_transports import Address, Program
 
-    key = ""
+    endpoint = None
     if config.credential:
         endpoint = context.credential(config.credential, "http" if config.url else "mcp", config.url)
         if config.command and endpoint.url:
             raise setting_error(
                 "credential", f"it was stored for {endpoint.url}. Add a key for the provider 'mcp'.", code="no_key"
             )
-        key = endpoint.key
-    environment = {**config.env, **({config.credential_env: key} if key else {})}
+    environment = {**config.env, **({config.credential_env: endpoint.key} if endpoint else {})}
     command = [*shlex.split(config.command), *config.args]
-    server = Address(config.url, key, config.headers) if config.url else Program(command, environment, context.base_dir)
+    server = (
+        Address(config.url, endpoint, config.headers) if config.url else Program(command, environment, context.base_dir)
+    )
     return ConnectedTools(partial(connect, server, config.tools, context.node_id))
 
 

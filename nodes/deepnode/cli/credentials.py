@@ -33,7 +33,7 @@ def add(
 
     if context.args:
         raise InputError("A key is never an argument: it would stay in the shell's history. Type it when asked.")
-    credential = describe_credential(name, provider, base_url)
+    credential = describe_credential(name, provider, base_url, flags=True)
     if sys.stdin.isatty():
         secret = getpass.getpass(f"Key for {credential.provider}: ")
     else:
@@ -47,17 +47,13 @@ def add(
 @app.command("list")
 def list_all() -> None:
     """List the stored credentials, without their keys."""
-    from deepnode.providers.node_services import service_url
-    from deepnode.providers.settings import SERVICES
-    from deepnode.spec.registry import declared_services
+    from deepnode.providers.credentials import destination
     from deepnode.storage.storage import Storage
 
     stored = Storage().credentials.all()
-    urls = {name: service.url for name, service in SERVICES.items()}
-    urls |= {name: service_url(service) for name, service in declared_services().items()}
     width = max((len(credential.name) for credential in stored), default=0)
     for credential in stored:
-        address = credential.base_url or urls.get(credential.provider, "")
+        address = destination(credential)
         out.print(printable(f"{credential.name:{width}}  {credential.provider:17}  {address}"), soft_wrap=True)
     if not stored:
         out.print("No credentials are stored. Add one with: deepnode credentials add NAME")

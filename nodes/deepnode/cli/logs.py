@@ -44,3 +44,4 @@ def start_log(log_format: str) -> None:
     for name in ("deepnode", "uvicorn", "procrastinate", "asyncio"):
         logging.getLogger(name).handlers = [handler]
         logging.getLogger(name).setLevel(logging.INFO if name == "deepnode" else logging.ERROR)
+    logging.getLogger("mcp").addHandler(logging.NullHandler())  # It logs what it also raises, which we report.

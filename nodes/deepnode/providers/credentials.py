@@ -3,14 +3,16 @@
 import re
 
 from deepnode.providers.endpoints import address_for_new_key
-from deepnode.providers.settings import SERVICES
+from deepnode.providers.node_services import service_url
+from deepnode.providers.settings import SERVICES, SIGN_IN
 from deepnode.spec.errors import InputError, suggest
 from deepnode.spec.registry import declared_services
 from deepnode.spec.web_settings import exact_url
 from deepnode.storage.credentials import Credential
 
 
-def describe_credential(name: str, provider: str = "", base_url: str = "") -> Credential:
+def describe_credential(name: str, provider: str = "", base_url: str = "", *, flags: bool = False) -> Credential:
+    """With `flags`, an error names the command line's options."""
     name, provider = name.strip(), provider.strip().lower()
     if not re.fullmatch(r"\w[\w .-]{0,39}", name):
         raise InputError("A credential's name has up to 40 letters, digits, spaces, '.', '_' and '-'.")
@@ -18,14 +20,14 @@ def describe_credential(name: str, provider: str = "", base_url: str = "") -> Cr
         base_url = exact_url(base_url.strip())
     except ValueError as error:
         raise InputError(f"The URL cannot be used: {error}") from None
-    urls = {known: service.url for known, service in (SERVICES | declared_services()).items()}
+    urls = {known: service.url for known, service in (SERVICES | declared_services()).items() if known != SIGN_IN}
     if not provider:
         named = (known for known in reversed(urls) if known in name.lower() and known not in ("http", "mcp"))
         provider = next(named, "openai_compatible" if base_url else "")
     if provider not in urls:
-        raise InputError(f"Say whose key this is, with --provider. {suggest(provider, urls)}")
+        raise InputError(f"Say whose key this is{', with --provider' * flags}. {suggest(provider, urls)}")
     if not base_url and not urls[provider] and provider != "mcp":
-        raise InputError(f"A key for {provider} needs the URL that it is for. Add --base-url.")
+        raise InputError(f"A key for {provider} needs the URL that it is for. Add {'--base-url' if flags else 'one'}.")
     return Credential(name, provider, base_url.rstrip("/") or address_for_new_key(provider))
 
 
@@ -38,3 +40,10 @@ def check_secret(given: str, provider: str) -> str:
     if service := declared_services().get(provider):
         service.check_key(secret)
     return secret
+
+
+def destination(credential: Credential) -> str:
+    """The only URL that it is sent to. Empty for a key that is given to a program."""
+    if service := declared_services().get(credential.provider):
+        return credential.base_url or service_url(service)
+    return credential.base_url or (SERVICES[credential.provider].url if credential.provider in SERVICES else "")

@@ -3,7 +3,7 @@
 import os
 from urllib.parse import urlsplit
 
-from deepnode.providers.settings import PROVIDERS, SERVICES, ModelSettings
+from deepnode.providers.settings import PROVIDERS, SERVICES, SIGN_IN, ModelSettings
 from deepnode.spec.errors import InputError, setting_error
 from deepnode.spec.registry import declared_services
 from deepnode.spec.secrets import remember_secret
@@ -40,10 +40,10 @@ def works_from_environment(provider: str) -> bool:
 def address_for_new_key(provider: str) -> str:
     """A model's key is bound to the URL that the environment names, as its requests would go there."""
     url = environment_url(provider) if provider in PROVIDERS else ""
-    return url if url and not _same_address(url, SERVICES[provider].url) else ""
+    return url if url and not same_address(url, SERVICES[provider].url) else ""
 
 
-def _same_address(one: str, other: str) -> bool:
+def same_address(one: str, other: str) -> bool:
     first, second = urlsplit(one), urlsplit(other)
     return (first.scheme, first.netloc.lower(), first.path.rstrip("/")) == (
         second.scheme,
@@ -54,7 +54,7 @@ def _same_address(one: str, other: str) -> bool:
 
 def is_environment_address(provider: str, url: str) -> bool:
     """Whether the environment's key for this provider may go there."""
-    return any(_same_address(url, own) for own in (environment_url(provider), SERVICES[provider].url) if own)
+    return any(same_address(url, own) for own in (environment_url(provider), SERVICES[provider].url) if own)
 
 
 def remember_environment_keys() -> None:
@@ -83,6 +83,8 @@ def named_credential(name: str, credentials: Credentials) -> Credential:
 
 def _stored_endpoint(service: str, base_url: str, name: str, credentials: Credentials) -> Endpoint:
     credential = named_credential(name, credentials)
+    if credential.provider == SIGN_IN:
+        raise setting_error("credential", f"'{credential.name}' is a sign-in to {credential.base_url}. Choose a key.")
     if not credential.base_url and credential.provider != service:
         raise setting_error(
             "credential",
@@ -90,7 +92,7 @@ def _stored_endpoint(service: str, base_url: str, name: str, credentials: Creden
             "Choose another credential or provider.",
         )
     url = credential.base_url or SERVICES[service].url
-    if base_url and not _same_address(base_url, url):
+    if base_url and not same_address(base_url, url):
         raise setting_error(
             "base_url",
             f"the credential '{credential.name}' was stored for {url}, and is sent nowhere else. "

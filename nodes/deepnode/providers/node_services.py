@@ -2,12 +2,14 @@
 
 import os
 
-from deepnode.providers.endpoints import endpoint_for, named_credential
+from deepnode.providers.endpoints import endpoint_for, named_credential, same_address
+from deepnode.providers.settings import SIGN_IN
+from deepnode.providers.sign_ins import signed_in_endpoint
 from deepnode.spec.errors import InputError, setting_error
 from deepnode.spec.secrets import remember_secret
 from deepnode.spec.services import Endpoint, Service
 from deepnode.spec.web_settings import clean_url
-from deepnode.storage.credentials import Credentials
+from deepnode.storage.storage import Storage
 
 
 def service_url(service: Service) -> str:
@@ -17,8 +19,15 @@ def service_url(service: Service) -> str:
         raise InputError(f"{service.url_variable} should be a URL such as http://localhost:8081.") from None
 
 
-def find_credential(credentials: Credentials, name: str, service: Service | str = "http", url: str = "") -> Endpoint:
+def find_credential(storage: Storage, name: str, service: Service | str = "http", url: str = "") -> Endpoint:
+    credentials = storage.credentials
     if isinstance(service, str):
+        if (
+            name
+            and (stored := named_credential(name, credentials)).provider == SIGN_IN
+            and same_address(url, stored.base_url)
+        ):
+            return signed_in_endpoint(storage, stored, url)
         return endpoint_for(service, url, name, credentials)
     if name:
         stored = named_credential(name, credentials)

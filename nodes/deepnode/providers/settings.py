@@ -47,12 +47,15 @@ PROVIDERS: dict[str, Provider] = {
 }
 
 
+SIGN_IN = "sign_in"
+
 # What a stored key can be for, beside the services that node types declare.
 # `http` is any API at a URL, and `mcp` an MCP program.
 SERVICES: dict[str, Provider] = PROVIDERS | {
     "tavily": Provider("Tavily", "https://api.tavily.com", ("TAVILY_API_KEY",), ("TAVILY_BASE_URL",)),
     "http": Provider("An HTTP API", needs_key=False),
     "mcp": Provider("An MCP program", needs_key=False),
+    SIGN_IN: Provider("A sign-in to an MCP server", needs_key=False),
 }
 
 
@@ -109,10 +112,10 @@ class ModelSettings(NodeConfig):
         description="How long the provider may be silent before the call is retried, and then given to the fallback "
         "model. By default, both fit within the agent's time limit.",
     )
-    headers: Annotated[Headers, Hint("json", advanced=True, example="X-Title: My app")] = Field(
+    headers: Annotated[Headers, Hint("pairs", advanced=True, example="X-Title: My app")] = Field(
         {}, title="Headers", description="Extra HTTP headers for every request. Do not put secrets here."
     )
-    prices: Annotated[dict[Name, Price], Hint("json", advanced=True, example="my-model: {input: 3, output: 15}")] = (
+    prices: Annotated[dict[Name, Price], Hint("prices", advanced=True, example="my-model: {input: 3, output: 15}")] = (
         Field(
             {},
             title="Prices",

@@ -1,6 +1,7 @@
 """Outside services, and the URL and key that a node reaches one with."""
 
 import re
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from urllib.parse import parse_qsl, urlsplit
 
@@ -18,6 +19,8 @@ class Endpoint:
 
     url: str
     key: str = field(default=PLACEHOLDER_KEY, repr=False)
+    renew: Callable[[str], Awaitable[str]] | None = field(default=None, repr=False, compare=False)
+    """For a sign-in, whose key expires: returns one that is good now. It is given a key that was refused, or ""."""
 
     @property
     def has_key(self) -> bool:
@@ -50,6 +53,8 @@ class Service:
     """A regular expression that every key matches."""
     key_advice: str = "Copy it again."
     """What to tell someone whose key does not match."""
+    test: Callable[[Endpoint], Awaitable[str]] | None = None
+    """Tries a key. It returns a sentence about what it reached, or raises an InputError."""
 
     def check_key(self, key: str) -> None:
         if self.key_pattern and not re.fullmatch(self.key_pattern, key):

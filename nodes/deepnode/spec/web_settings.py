@@ -1,6 +1,7 @@
 """Checks the URLs and headers that people type into settings. A workflow file must never hold a secret."""
 
 import re
+from collections.abc import Sequence
 from typing import Annotated
 from urllib.parse import parse_qsl, urlsplit
 
@@ -13,6 +14,7 @@ _SECRET_NAME = re.compile(
     r"(.*(authorization|auth|key|token|secret|password|cookie|signature)|sig|code)$",
     re.IGNORECASE,
 )
+_SHORTEST_SECRET = 8
 _SET_BY_THE_CLIENT = ("host", "content-length", "content-type", "transfer-encoding", "connection")
 
 
@@ -65,3 +67,13 @@ def proxy_for(url: str) -> str | None:
     parts, proxies = urlsplit(url), getproxies()
     proxy = None if proxy_bypass(parts.netloc) else proxies.get(parts.scheme) or proxies.get("all")
     return proxy if not proxy or "://" in proxy else f"http://{proxy}"
+
+
+def holds_secret(words: Sequence[str]) -> bool:
+    """Whether a command's words have NAME=value or --name value with a secret's name, or a URL with a password."""
+    for word, following in zip(words, [*words[1:], ""], strict=False):
+        name, equals, value = word.partition("=")
+        value = value if equals else following if word.startswith("--") and not following.startswith("-") else ""
+        if (len(value) >= _SHORTEST_SECRET and _SECRET_NAME.search(name)) or re.search(r"://[^/\s:]*:[^/\s]+@", word):
+            return True
+    return False

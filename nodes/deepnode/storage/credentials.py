@@ -3,6 +3,7 @@
 import json
 import os
 import secrets
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -10,7 +11,7 @@ from pathlib import Path
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from cryptography.hazmat.primitives.kdf.scrypt import Scrypt
-from sqlalchemy import delete, select
+from sqlalchemy import delete, select, update
 
 from deepnode.spec.errors import ConflictError, InputError, NotFoundError, StorageError, suggest
 from deepnode.spec.secrets import remember_secret
@@ -21,6 +22,8 @@ from deepnode.storage.tables import credentials
 
 _FORMAT = b"\x01"
 _NONCE_BYTES = 12
+_SALT_BYTES = 16
+_HANDED_OUT = b"handed out"
 _SALTS = select(credentials.c.salt).order_by(credentials.c.name)
 
 
@@ -49,11 +52,37 @@ class Credentials:
         self._given_passphrase = passphrase
 
     def add(self, credential: Credential, secret: str, *, replace: bool = False) -> None:
-        salt, nonce = os.urandom(16), os.urandom(_NONCE_BYTES)
-        sealed = _cipher(self._passphrase(), salt).encrypt(nonce, secret.encode(), credential.binding())
-        row = {**vars(credential), "salt": salt, "sealed": _FORMAT + nonce + sealed}
+        salt = os.urandom(_SALT_BYTES)
+        row = {**vars(credential), "salt": salt, "sealed": self._sealed(secret, salt, credential.binding())}
         if not self._database.put(credentials, row, replace=replace):
             raise ConflictError(f"A credential named '{credential.name}' exists. Replace it, or choose another name.")
+
+    def renew(self, credential: Credential, secret: str) -> None:
+        """For a secret that its users read each time. `version` stays, so nothing is built again."""
+        if row := self._database.first(select(credentials.c.salt).filter_by(name=credential.name)):
+            sealed = self._sealed(secret, row.salt, credential.binding())
+            self._database.change(
+                update(credentials).filter_by(name=credential.name, salt=row.salt).values(sealed=sealed)
+            )
+
+    def hand_out(self, secret: str) -> str:
+        """Encrypted, for a browser to keep and bring back to any server process."""
+        salt = os.urandom(_SALT_BYTES)
+        return (salt + self._sealed(secret, salt, _HANDED_OUT)).hex()
+
+    def take_back(self, handed_out: str) -> str | None:
+        with suppress(ValueError, InvalidTag):
+            given = bytes.fromhex(handed_out)
+            return self._opened(given[_SALT_BYTES:], given[:_SALT_BYTES], _HANDED_OUT)
+        return None
+
+    def _sealed(self, secret: str, salt: bytes, binding: bytes) -> bytes:
+        nonce = os.urandom(_NONCE_BYTES)
+        return _FORMAT + nonce + _cipher(self._passphrase(), salt).encrypt(nonce, secret.encode(), binding)
+
+    def _opened(self, stored: bytes, salt: bytes, binding: bytes) -> str:
+        nonce, sealed = stored[1 : 1 + _NONCE_BYTES], stored[1 + _NONCE_BYTES :]
+        return _cipher(self._passphrase(), salt).decrypt(nonce, sealed, binding).decode()
 
     def all(self) -> list[Credential]:
         query = select(credentials.c.name, credentials.c.provider, credentials.c.base_url).order_by("name")
@@ -77,9 +106,8 @@ class Credentials:
             raise InputError(f"The credential '{credential.name}' was removed. Add it again.")
         if not row.sealed.startswith(_FORMAT):
             raise StorageError(f"A newer deepnode stored the credential '{credential.name}'. Upgrade deepnode.")
-        nonce, sealed = row.sealed[1 : 1 + _NONCE_BYTES], row.sealed[1 + _NONCE_BYTES :]
         try:
-            secret = _cipher(self._passphrase(), row.salt).decrypt(nonce, sealed, credential.binding()).decode()
+            secret = self._opened(row.sealed, row.salt, credential.binding())
         except InvalidTag:
             raise StorageError(
                 f"The credential '{credential.name}' was stored under another key. Set DEEPNODE_SECRET_KEY "

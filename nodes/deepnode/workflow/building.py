@@ -25,7 +25,7 @@ class BuiltWorkflow:
 def build_context(
     node_id: str, workflow_id: str, base_dir: Path, storage: Storage, wired: Mapping[str, Sequence[Any]]
 ) -> BuildContext:
-    return BuildContext(node_id, workflow_id, base_dir, storage, wired, partial(find_credential, storage.credentials))
+    return BuildContext(node_id, workflow_id, base_dir, storage, wired, partial(find_credential, storage))
 
 
 def build_workflow(workflow: ValidWorkflow, storage: Storage, base_dir: Path) -> BuiltWorkflow:

@@ -1,14 +1,31 @@
 """Starts a workflow on a message to a Telegram bot."""
 
+import asyncio
 import re
 from collections.abc import Iterator
+from importlib import import_module
 from importlib.util import find_spec
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from deepnode import BuildContext, Hint, InputError, Look, NodeConfig, Problem, Service, Trigger, trigger_spec
+from deepnode import BuildContext, Endpoint, Hint, InputError, Look, NodeConfig, Problem, Service, Trigger, trigger_spec
+from deepnode.channels.telegram.errors import TelegramError
 from deepnode.kit import Trimmed, clean_url
+
+
+async def _test_token(endpoint: Endpoint) -> str:
+    if not has_extra():
+        raise InputError(NO_EXTRA)
+    module = await asyncio.to_thread(import_module, "deepnode.channels.telegram.client")
+    client = await asyncio.to_thread(module.Client, endpoint)
+    try:
+        return f"This is the bot @{(await client.me()).username}."
+    except TelegramError as error:
+        raise InputError(str(error)) from None
+    finally:
+        await client.close()
+
 
 BOT_API = Service(
     name="telegram",
@@ -18,6 +35,7 @@ BOT_API = Service(
     url_variable="DEEPNODE_TELEGRAM_API_URL",
     key_pattern=r"[0-9]{1,18}:[A-Za-z0-9_-]+",
     key_advice="One looks like 123456789:AAE… Copy it again from @BotFather.",
+    test=_test_token,
 )
 NO_EXTRA = "Telegram support is not installed. In deepnode's folder, run: pip install '.[telegram]'"
 _MODES = {"polling": "Polling (needs no public URL)", "webhook": "Webhook"}

@@ -1,38 +1,29 @@
 """Credentials. A secret goes in, and never comes out."""
 
 import asyncio
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from importlib import import_module
-from typing import Annotated, Any
+from typing import Any
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter
 from pydantic import BaseModel, Field, SecretStr
 
-from deepnode.providers.checkup import Checkup
-from deepnode.providers.credentials import check_secret, describe_credential
-from deepnode.providers.endpoints import environment_url, find_endpoint, key_variable
-from deepnode.providers.lineup import suggested_model
-from deepnode.providers.listing import list_models
-from deepnode.providers.settings import PROVIDERS, ModelSettings, ProviderName
-from deepnode.server.services import Served
+from deepnode.agent.config import AgentConfig
+from deepnode.providers.credentials import check_secret, describe_credential, destination
+from deepnode.providers.endpoints import address_for_new_key, own_credential
+from deepnode.providers.node_services import service_url
+from deepnode.providers.settings import SERVICES, SIGN_IN, split_model_name
+from deepnode.providers.sign_ins import signed_in_endpoint
+from deepnode.server.services import Served, Services
 from deepnode.spec.config import parse_config
-from deepnode.spec.errors import ConfigError, InputError
+from deepnode.spec.errors import ConfigError, InputError, NotFoundError
+from deepnode.spec.registry import declared_services
 from deepnode.spec.services import Endpoint
 from deepnode.storage.credentials import Credential
 
 router = APIRouter(tags=["credentials"])
-
-Window = Annotated[int | None, Query(ge=100, description="That of the agent which the model is wired to.")]
-
-
-class ProviderInfo(BaseModel):
-    name: ProviderName
-    title: str
-    url: str = Field(description="The URL that the server's environment names, else its own, if it has one.")
-    needs_key: bool
-    environment_key: str | None = Field(description="The environment variable that holds a key for it, if one does.")
-    suggested_model: str
 
 
 class NewCredential(BaseModel):
@@ -42,35 +33,86 @@ class NewCredential(BaseModel):
     replace: bool = Field(default=False, description="Overwrites a credential of this name.")
 
 
-class Connection(BaseModel):
-    provider: ProviderName
+class NewSecret(BaseModel):
+    secret: SecretStr
+
+
+class KeyUser(BaseModel):
+    id: str
+    name: str
+
+
+class StoredKey(BaseModel):
+    name: str
+    provider: str
+    base_url: str = Field(default="", description="Empty if it goes to its provider's own URL.")
+    sent_to: str = Field(description="The only URL that it is sent to. Empty if it is given to a program.")
+    used_by: list[KeyUser] = Field(description="The stored workflows that use it.")
+
+
+class KeyKind(BaseModel):
+    provider: str
+    title: str
+    key_name: str = Field(description="What its users call a key.")
+    url: str = Field(description="Where a key goes that is stored without a URL of its own.")
+
+
+class KeyTest(BaseModel):
+    name: str = Field(default="", description="A stored credential, whose provider and URL are used.")
+    provider: str = ""
     base_url: str = ""
-    credential: str = ""
-    headers: dict[str, str] = {}
     secret: SecretStr | None = Field(default=None, description="A key to try before it is stored.")
 
 
-@router.get("/providers")
-async def list_providers() -> list[ProviderInfo]:
-    """The model providers, and whether the server's environment has a key for each."""
-    return [
-        ProviderInfo.model_validate(
-            {
-                **vars(provider),
-                "name": name,
-                "url": environment_url(name) or provider.url,
-                "environment_key": key_variable(name),
-                "suggested_model": suggested_model(name),
-            }
-        )
-        for name, provider in PROVIDERS.items()
+class KeyVerdict(BaseModel):
+    works: bool = Field(description="False if the test could not tell. A key that is refused gets a 422.")
+    detail: str
+
+
+@router.get("/credential-kinds")
+async def list_key_kinds() -> list[KeyKind]:
+    """What a key can be for."""
+    built_in = [
+        KeyKind(provider=name, title=about.title, key_name="API key", url=address_for_new_key(name) or about.url)
+        for name, about in SERVICES.items()
     ]
+    declared = [
+        KeyKind(provider=name, title=name.title(), key_name=service.key_name, url=service_url(service))
+        for name, service in declared_services().items()
+    ]
+    return [*built_in, *declared]
+
+
+def _keys_of(node: Mapping[str, Any], services: Services) -> Iterator[str]:
+    config = node.get("config") or {}
+    yield str(config.get("credential") or "").strip()
+    if node["type"] == "deep_agent":
+        with suppress(ConfigError):
+            for model in parse_config(AgentConfig, config).model_names().values():
+                if provider := split_model_name(model)[0]:
+                    yield own_credential(provider, services.storage.credentials)
 
 
 @router.get("/credentials")
-async def list_credentials(services: Served) -> list[Credential]:
-    """The stored credentials, without their secrets."""
-    return await services.call(services.storage.credentials.all)
+async def list_credentials(services: Served) -> list[StoredKey]:
+    """The stored credentials, with where each is sent and what uses it, and without their secrets."""
+
+    def listed() -> list[StoredKey]:
+        users = defaultdict(list)
+        for stored in services.workflows.all():
+            for name in {name for node in stored.document["nodes"] for name in _keys_of(node, services)}:
+                users[name].append(KeyUser(id=stored.id, name=stored.document.get("name") or stored.id))
+        found = services.storage.credentials.all()
+        return [StoredKey(**vars(each), sent_to=destination(each), used_by=users[each.name]) for each in found]
+
+    return await services.call(listed)
+
+
+async def _stored(services: Services, name: str) -> Credential:
+    for credential in await services.call(services.storage.credentials.all):
+        if credential.name == name:
+            return credential
+    raise NotFoundError("No key has this name. It may have been deleted.")
 
 
 @router.put("/credentials/{name}")
@@ -83,6 +125,18 @@ async def save_credential(name: str, body: NewCredential, services: Served) -> C
     return credential
 
 
+@router.patch("/credentials/{name}")
+async def replace_secret(name: str, body: NewSecret, services: Served) -> Credential:
+    """Replaces a key in place. It goes where the old one went, and every workflow that used that one uses it."""
+    credential = await _stored(services, name)
+    if credential.provider == SIGN_IN:
+        raise InputError("A sign-in has no key to replace. Sign in again.")
+    secret = check_secret(body.secret.get_secret_value(), credential.provider)
+    await asyncio.to_thread(services.storage.credentials.add, credential, secret, replace=True)
+    await services.triggers.notice_change()
+    return credential
+
+
 @router.delete("/credentials/{name}", status_code=204)
 async def delete_credential(name: str, services: Served) -> None:
     """Deletes a credential."""
@@ -90,40 +144,24 @@ async def delete_credential(name: str, services: Served) -> None:
     await services.triggers.notice_change()
 
 
-@contextmanager
-def _as_one_sentence() -> Iterator[None]:
-    try:
-        yield
-    except ConfigError as error:
-        message = error.problems[0].message
-        raise InputError(message[0].upper() + message[1:]) from None
+@router.post("/credential-tests")
+async def test_key(body: KeyTest, services: Served) -> KeyVerdict:
+    """Tries a stored key, a new one, or a replacement for a stored one. Stores nothing."""
+    storage = services.storage
+    credential = (
+        await _stored(services, body.name) if body.name else describe_credential("new", body.provider, body.base_url)
+    )
+    url = destination(credential)
 
+    def opened() -> Endpoint:
+        if body.secret is not None or not body.name:
+            return Endpoint(
+                url, check_secret(body.secret.get_secret_value() if body.secret else "", credential.provider)
+            )
+        if credential.provider == SIGN_IN:
+            return signed_in_endpoint(storage, credential, url)
+        return Endpoint(url, storage.credentials.secret(credential))
 
-@router.post("/connection-tests")
-async def test_connection(body: Connection, services: Served) -> list[str]:
-    """Tests a URL and a key by asking for the provider's models, and returns their names."""
-    with _as_one_sentence():
-        settings = parse_config(ModelSettings, {**body.model_dump(exclude={"secret"}), "model": "any"})
-        if body.secret is None:
-            endpoint = await asyncio.to_thread(find_endpoint, settings, services.storage.credentials)
-        else:
-            url = describe_credential("test", body.provider, body.base_url).base_url or PROVIDERS[body.provider].url
-            endpoint = Endpoint(url, check_secret(body.secret.get_secret_value(), body.provider))
-    return await list_models(body.provider, endpoint, settings.headers)
-
-
-@router.post("/model-checks")
-async def check_model(body: dict[str, Any], services: Served, context_window: Window = None) -> Checkup:
-    """Tries the model of these `ai_model` settings with a few tiny calls, as `deepnode doctor` does."""
-
-    def opened() -> Any:
-        from deepnode.providers.model import open_model
-
-        import_module("deepnode.agent.doctor")  # The agent's libraries take seconds to load.
-        return open_model(parse_config(ModelSettings, body), services.storage.credentials).with_window(context_window)
-
-    with _as_one_sentence():
-        model = await asyncio.to_thread(opened)
-    from deepnode.agent.doctor import examine
-
-    return await examine(model)
+    tests = await asyncio.to_thread(import_module, "deepnode.server.key_tests")
+    works, detail = await tests.try_key(credential.provider, await asyncio.to_thread(opened))
+    return KeyVerdict(works=works, detail=detail)

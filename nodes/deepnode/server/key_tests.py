@@ -1,0 +1,57 @@
+"""Tries a key at the one place that it is for."""
+
+import httpx
+
+from deepnode.catalog.web.engines import tavily
+from deepnode.catalog.web.requests import WebError
+from deepnode.providers.listing import list_models
+from deepnode.providers.settings import PROVIDERS, SIGN_IN
+from deepnode.spec.errors import InputError
+from deepnode.spec.registry import declared_services
+from deepnode.spec.services import Endpoint
+from deepnode.spec.text import counted
+
+_SECONDS = 15
+
+
+async def try_key(provider: str, endpoint: Endpoint) -> tuple[bool, str]:
+    """Whether it is now known to work, and what was found. Raises an InputError if it does not work."""
+    try:
+        return await _try(provider, endpoint)
+    except (InputError, WebError) as error:  # A key that is only being tried is not known to `redact`.
+        said = str(error).replace(endpoint.key, "[secret]")
+        raise InputError(said[:1].upper() + said[1:]) from None
+
+
+async def _try(provider: str, endpoint: Endpoint) -> tuple[bool, str]:
+    service = declared_services().get(provider)
+    if service and service.test:
+        return True, await service.test(endpoint)
+    if provider in PROVIDERS:
+        return True, f"It works, and offers {counted(len(await list_models(provider, endpoint, {})), 'model')}."
+    if provider == "tavily":
+        await tavily(endpoint, "test", 1)
+        return True, "It works. The test made one search."
+    if provider in ("http", SIGN_IN):
+        return await _try_url(endpoint)
+    return False, "This key cannot be tested by itself. Use Test on a node that has it."
+
+
+async def _try_url(endpoint: Endpoint) -> tuple[bool, str]:
+    key = await endpoint.renew("") if endpoint.renew else endpoint.key
+    without, status = [await _status(endpoint.url, headers) for headers in ({}, {"authorization": f"Bearer {key}"})]
+    if status == 401 and endpoint.renew:
+        status = await _status(endpoint.url, {"authorization": f"Bearer {await endpoint.renew(key)}"})
+    if status == 401:
+        raise InputError(f"{endpoint.url} refused it, with the status 401. Check the key.")
+    if without == 401 and status != 403 and status < 500:
+        return True, "It works."
+    return False, f"{endpoint.url} answered {status}, which says nothing about the key. Use Test on a node that has it."
+
+
+async def _status(url: str, headers: dict[str, str]) -> int:
+    try:
+        async with httpx.AsyncClient(timeout=_SECONDS) as client, client.stream("GET", url, headers=headers) as answer:
+            return answer.status_code
+    except httpx.HTTPError as error:
+        raise InputError(f"{url} cannot be reached ({type(error).__name__}). Check that it is up.") from None
