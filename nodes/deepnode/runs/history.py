@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import Select, func, select
+from sqlalchemy import ColumnElement, Select, and_, case, func, or_, select, true
 
 from deepnode.runs.records import RunRecords
+from deepnode.runs.unfinished import usage_so_far
 from deepnode.runs.view import ConversationSummary, Run, RunFile, RunSummary
 from deepnode.spec.secrets import redact
 from deepnode.spec.usage import Usage
-from deepnode.storage.database import Database
+from deepnode.storage.storage import Storage
 from deepnode.storage.tables import runs
 
 _PREVIEW = 200
@@ -27,13 +28,24 @@ _SUMMARY = select(
 )
 
 
+def _mentions(search: str) -> ColumnElement[bool]:
+    def has(word: str) -> ColumnElement[bool]:
+        # Neither database is sure to fold the case of letters beyond ASCII, so their usual spellings are tried.
+        spellings = {word} if word.isascii() else {word, word.lower(), word.capitalize(), word.upper()}
+        columns = (runs.c.text, runs.c.output, runs.c.user_id)
+        return or_(*(column.icontains(each, autoescape=True) for column in columns for each in spellings))
+
+    return and_(true(), *map(has, search.split()))
+
+
 def _with_preview(row: Any, column: str) -> dict[str, Any]:
     return {**row._asdict(), column: redact(getattr(row, column))[:_PREVIEW]}
 
 
 class RunHistory:
-    def __init__(self, database: Database, records: RunRecords) -> None:
-        self._database = database
+    def __init__(self, storage: Storage, records: RunRecords) -> None:
+        self._storage = storage
+        self._database = storage.database
         self._records = records
 
     def get(self, run_id: str) -> Run:
@@ -59,30 +71,46 @@ class RunHistory:
             status=row.status,
             output=redact(row.output),
             error=row.error,
-            usage=Usage.sum(node.usage for node in nodes.values()),
+            usage=self._usage(row.id, row.status, {node_id: node.usage for node_id, node in nodes.items()}),
             nodes=nodes,
             approvals=[each for each in asked if each.id not in decided] if row.status == "waiting" else [],
+            decisions=row.all_decisions or [],
+            replaces=row.replaces,
         )
+
+    def _usage(self, run_id: str, status: str, saved: dict[str, Usage]) -> Usage:
+        return Usage.sum((saved | (usage_so_far(self._storage, run_id) if status == "running" else {})).values())
 
     def _newest(self, query: Select[Any], count: int, before: str | None) -> Sequence[Any]:
         if before:
             query = query.where(runs.c.position < self._records.row(before).position)
         return self._database.rows(query.order_by(runs.c.position.desc()).limit(count))
 
-    def recent(self, count: int, workflow_id: str | None = None, before: str | None = None) -> list[RunSummary]:
+    def recent(
+        self,
+        count: int,
+        workflow_id: str | None = None,
+        before: str | None = None,
+        status: str | None = None,
+        search: str = "",
+    ) -> list[RunSummary]:
         """The newest first."""
-        rows = self._newest(
-            _SUMMARY.where(runs.c.workflow_id == workflow_id) if workflow_id else _SUMMARY, count, before
-        )
+        wanted = {name: value for name, value in {"workflow_id": workflow_id, "status": status}.items() if value}
+        rows = self._newest(_SUMMARY.filter_by(**wanted).where(_mentions(search)), count, before)
         usage = self._records.results.usage([row.run_id for row in rows])
-        return [RunSummary(**_with_preview(row, "text"), usage=usage[row.run_id]) for row in rows]
+        return [
+            RunSummary(**_with_preview(row, "text"), usage=self._usage(row.run_id, row.status, usage[row.run_id]))
+            for row in rows
+        ]
 
     def turns(self, conversation_id: str, count: int, before: str | None = None) -> list[Run]:
         """A conversation's latest runs since it was last cleared, the oldest first."""
         query = select(runs).where(runs.c.conversation_id == conversation_id, ~runs.c.is_cleared)
         return [self._view(row) for row in reversed(self._newest(query, count, before))]
 
-    def conversations(self, workflow_id: str, count: int) -> list[ConversationSummary]:
+    def conversations(
+        self, workflow_id: str, count: int, offset: int = 0, search: str = ""
+    ) -> list[ConversationSummary]:
         grouped = (
             select(
                 func.min(runs.c.position).label("first"),
@@ -91,6 +119,7 @@ class RunHistory:
             )
             .where(runs.c.workflow_id == workflow_id, ~runs.c.is_cleared)
             .group_by(runs.c.conversation_id)
+            .having(func.max(case((_mentions(search), 1), else_=0)) == 1)
             .subquery()
         )
         query = (
@@ -102,7 +131,8 @@ class RunHistory:
                 grouped.c.updated_at,
             )
             .join(grouped, grouped.c.first == runs.c.position)
-            .order_by(grouped.c.updated_at.desc())
+            .order_by(grouped.c.updated_at.desc(), grouped.c.first)
             .limit(count)
+            .offset(offset)
         )
         return [ConversationSummary(**_with_preview(row, "title")) for row in self._database.rows(query)]

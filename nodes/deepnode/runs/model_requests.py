@@ -3,6 +3,7 @@
 A request repeats the one before, so it is stored as what it adds to that one, and a conversation stores each part once.
 """
 
+import base64
 import hashlib
 import json
 from collections import deque
@@ -11,14 +12,18 @@ from dataclasses import dataclass
 from itertools import takewhile
 from typing import Any
 
+from langchain_core.messages import BaseMessage
 from pydantic_core import to_json
 from sqlalchemy import select
 
+from deepnode.documents.formats import image_type
 from deepnode.runs.view import ModelRequest, RunMessage
+from deepnode.spec.content import Content
 from deepnode.spec.errors import NotFoundError
 from deepnode.spec.secrets import redact
+from deepnode.storage.contents import StoredContent
 from deepnode.storage.database import Database
-from deepnode.storage.tables import request_parts, run_requests, runs
+from deepnode.storage.tables import files, request_parts, run_requests, runs
 
 # Subagents that work side by side each go on from a request of their own.
 _REMEMBERED = 16
@@ -47,7 +52,7 @@ class RequestWriter:
         overlaps = [(request.shared_with(earlier), earlier) for earlier in self._stored]
         shared, base = max(overlaps, key=lambda overlap: overlap[0], default=(0, None))
         added = enumerate(request.parts[shared:], shared)
-        texts = [as_json(RunMessage.of(part) if place else part) for place, part in added]
+        texts = [as_json(_message(part) if place else part) for place, part in added]
         digests = [hashlib.sha256(text.encode()).hexdigest()[:20] for text in texts]
         parts = [
             {"conversation_id": self._conversation_id, "digest": digest, "part": text}
@@ -84,7 +89,24 @@ def stored_request(database: Database, run_id: str, call_id: str) -> ModelReques
     )
     stored = dict(tuple(part) for part in database.rows(query))
     tools, *messages = (json.loads(stored[digest]) for digest in digests)
+    for message in messages:
+        message["images"] = [_data_url(database, digest) for digest in message.get("images", ())]
     return ModelRequest(messages=messages, tools=tools)
+
+
+def _message(message: BaseMessage) -> dict[str, Any]:
+    """An image is in the conversation's files already, so only its hash is stored."""
+    blocks = [] if isinstance(message.content, str) else message.content_blocks
+    images = [base64.b64decode(str(block.get("base64", ""))) for block in blocks if block["type"] == "image"]
+    return RunMessage.of(message).model_dump() | (
+        {"images": [Content.of(each).digest for each in images]} if images else {}
+    )
+
+
+def _data_url(database: Database, digest: str) -> str:
+    row = database.first(select(files.c.size).filter_by(digest=digest).limit(1))
+    image = StoredContent(database, digest, row.size).read() if row else b""
+    return f"data:{kind};base64,{base64.b64encode(image).decode()}" if (kind := image_type(image)) else ""
 
 
 def as_json(value: Any) -> str:

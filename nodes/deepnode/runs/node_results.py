@@ -66,11 +66,12 @@ class NodeResults:
             if usage := result.usage.model_dump(exclude_defaults=True):
                 self._database.put(node_usage, {"run_id": run_id, "node_id": node_id, "usage": usage})
 
-    def usage(self, run_ids: Sequence[str]) -> dict[str, Usage]:
-        found: dict[str, list[Usage]] = {run_id: [] for run_id in run_ids}
+    def usage(self, run_ids: Sequence[str]) -> dict[str, dict[str, Usage]]:
+        """By run and node."""
+        found: dict[str, dict[str, Usage]] = {run_id: {} for run_id in run_ids}
         for row in self._database.rows(select(node_usage).where(node_usage.c.run_id.in_(run_ids))):
-            found[row.run_id].append(Usage.model_validate(row.usage))
-        return {run_id: Usage.sum(usages) for run_id, usages in found.items()}
+            found[row.run_id][row.node_id] = Usage.model_validate(row.usage)
+        return found
 
     def amend(self, run_id: str, node_id: str, saved: SavedResult) -> None:
         """Leaves its files and its usage as they are."""

@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Sequence
+from typing import Any
 
 from sqlalchemy import delete, exists, select
 
@@ -33,20 +34,25 @@ def prune_runs(storage: Storage, before: float, *, dry_run: bool) -> int:
         old = storage.database.rows(select(runs.c.id, runs.c.conversation_id).where(*ended))
     if dry_run:
         return len(old)
-    for start in range(0, len(old), _AT_ONCE):
-        _delete_runs(storage, [row.id for row in old[start : start + _AT_ONCE]])
-    for conversation_id in {row.conversation_id for row in old}:
-        _delete_unused_parts(storage, conversation_id)
-    with storage.database.transaction():
-        storage.database.exclude_writers(workflow_versions)
-        is_used = exists().where(runs.c.workflow_version == workflow_versions.c.digest)
-        storage.database.change(delete(workflow_versions).where(~is_used))
+    delete_runs(storage, old)
     Uploads(storage.database).delete_expired()
     free_leftovers(storage.database)
     return len(old)
 
 
-def _delete_runs(storage: Storage, run_ids: Sequence[str]) -> None:
+def delete_runs(storage: Storage, rows: Sequence[Any]) -> None:
+    """Each row has a run's `id` and `conversation_id`."""
+    for start in range(0, len(rows), _AT_ONCE):
+        _delete_some(storage, [row.id for row in rows[start : start + _AT_ONCE]])
+    for conversation_id in {row.conversation_id for row in rows}:
+        _delete_unused_parts(storage, conversation_id)
+    with storage.database.transaction():
+        storage.database.exclude_writers(workflow_versions)
+        is_used = exists().where(runs.c.workflow_version == workflow_versions.c.digest)
+        storage.database.change(delete(workflow_versions).where(~is_used))
+
+
+def _delete_some(storage: Storage, run_ids: Sequence[str]) -> None:
     # A crash just as a run ended can have left one.
     for execution in storage.executions.known_as(run_ids):
         if lock := storage.locks.try_take(f"turn:{execution.slot}"):

@@ -74,6 +74,7 @@ class SavedRun:
     stop_reason: str | None
     attempts: int
     """How often a process began on it and never came back."""
+    replaces: str | None
 
 
 class RunRecords:
@@ -102,7 +103,15 @@ class RunRecords:
         )
         return str(found.id) if found else None
 
-    def add(self, run_id: str, workflow: ValidWorkflow, base_dir: Path, message: Message, key: str | None) -> str:
+    def add(
+        self,
+        run_id: str,
+        workflow: ValidWorkflow,
+        base_dir: Path,
+        message: Message,
+        key: str | None,
+        replaces: str | None = None,
+    ) -> str:
         """Returns the run's id, or that of the earlier run with this idempotency key."""
         if earlier := self.with_key(workflow.id, key):
             return earlier
@@ -130,17 +139,28 @@ class RunRecords:
             "decisions": [],
             "attempts": 0,
             "idempotency_key": key,
+            "replaces": replaces,
             "is_cleared": False,
             "created_at": now,
             "updated_at": now,
         }
         with self._database.transaction():
+            if replaces:
+                self._require_replaceable(replaces, conversation)
             self._database.put(workflow_versions, {"digest": digest, "document": workflow.document}, replace=False)
             if not self._database.put(runs, row, replace=False):
                 return str(self.with_key(workflow.id, key))  # Another server took the same request just now.
             for place, (name, content) in enumerate(Files(message.files).data.items()):
                 self.files(run_id).write(f"/{place:02}/{name}", content)
         return run_id
+
+    def _require_replaceable(self, run_id: str, conversation_id: str) -> None:
+        row = self.row(run_id, locked=True)
+        (last,) = self._database.first(
+            select(func.max(runs.c.position)).where(_IN_CONVERSATION), conversation=conversation_id
+        )
+        if row.position != last or row.status in UNFINISHED or row.is_cleared:
+            raise ConflictError("Only a conversation's last message can be sent again, once its run has ended.")
 
     def is_active(self, run_id: str) -> bool:
         """Whether it is queued or running."""
@@ -168,6 +188,7 @@ class RunRecords:
             decisions=[Decision(**decision) for decision in row.decisions],
             stop_reason=row.stop_reason,
             attempts=row.attempts,
+            replaces=row.replaces,
         )
 
     def queue(self, conversation_id: str) -> list[QueueEntry]:
@@ -216,7 +237,9 @@ class RunRecords:
         check_decisions(decisions, schemas, row.decisions)
         decided = [*row.decisions, *(decision.as_stored() for decision in decisions)]
         ready = {"status": "running", "output": "", "updated_at": time.time()} if len(decided) == len(schemas) else {}
-        self._update(row.id, decisions=decided, **ready)
+        # `decisions` is emptied when the run pauses again or ends.
+        so_far = [*(row.all_decisions or ()), *decided[len(row.decisions) :]]
+        self._update(row.id, decisions=decided, all_decisions=so_far, **ready)
 
     def request_stop(self, run_id: str, reason: str, *only_from: Status) -> bool:
         """Saved, so that a restart does not undo it. A waiting run becomes one that is to be worked on."""

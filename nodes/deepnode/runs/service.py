@@ -21,6 +21,7 @@ from deepnode.runs.history import RunHistory
 from deepnode.runs.log import log_run
 from deepnode.runs.node_results import encoded
 from deepnode.runs.records import QueueEntry, RunRecords, SavedRun, without_conversation
+from deepnode.runs.rewinding import rewind
 from deepnode.runs.unfinished import abandon, cut_short, nodes_under_way
 from deepnode.runs.view import Run
 from deepnode.runs.watch import Watch
@@ -57,7 +58,7 @@ class Runs:
         self._storage = storage
         self._call = storage.call
         self.records = RunRecords(storage.database, storage.home)
-        self.history = RunHistory(storage.database, self.records)
+        self.history = RunHistory(storage, self.records)
         self.events = EventLog(storage, self.records)
         self.watch = Watch(storage, self.records)
         self.builds = Builds(storage)
@@ -69,7 +70,13 @@ class Runs:
         return await self._call(self.history.get, run_id)
 
     async def accept(
-        self, run_id: str, workflow: ValidWorkflow, base_dir: Path, message: Message, key: str | None = None
+        self,
+        run_id: str,
+        workflow: ValidWorkflow,
+        base_dir: Path,
+        message: Message,
+        key: str | None = None,
+        replaces: str | None = None,
     ) -> str:
         """Saves a message as a queued run. What cannot run at all is refused, and nothing is saved."""
         message = replace(message, text=well_formed(message.text), files=Files(well_formed(Files(message.files).data)))
@@ -79,19 +86,18 @@ class Runs:
         if not message.text.strip() and not message.files:
             raise InputError("The message is empty. Send some text or a file.")
         await self.build(workflow, base_dir)
+        add = partial(self.records.add, run_id, workflow, base_dir, key=key, replaces=replaces)
         if message.files:
-            saved_as = await self._storage.call_slow(self._add_with_files, run_id, workflow, base_dir, message, key)
+            saved_as = await self._storage.call_slow(self._add_with_files, add, message)
         else:
-            saved_as = await self._call(self.records.add, run_id, workflow, base_dir, message, key)
+            saved_as = await self._call(add, message)
         if saved_as == run_id:
             log_run(run_id, "queued", workflow=workflow.id, user=message.speaker.user)
         return saved_as
 
-    def _add_with_files(
-        self, run_id: str, workflow: ValidWorkflow, base_dir: Path, message: Message, key: str | None
-    ) -> str:
+    def _add_with_files(self, add: Callable[[Message], str], message: Message) -> str:
         with Uploads(self._storage.database).staged(Files(message.files)) as files:
-            return self.records.add(run_id, workflow, base_dir, replace(message, files=files), key)
+            return add(replace(message, files=files))
 
     async def decide(self, run_id: str, decisions: Sequence[Decision]) -> str:
         """Returns the id of the run's conversation."""
@@ -238,6 +244,8 @@ class Runs:
         try:
             if saved.status == "running":
                 await writer.catch_up(saved.results)
+            if saved.replaces and not saved.results:
+                await rewind(self._storage, await self._call(self.records.results.of_run, saved.replaces))
             listen(RunStatus(status="running"))
             under_way = await nodes_under_way(self._storage, saved.id) if saved.status == "running" else ()
             verdict = await Runner(built, saved.id, saved.message, saved.results, save, under_way).run(recorded)

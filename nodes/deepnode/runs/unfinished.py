@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from deepnode.agent.execution.journal import Journal
+from deepnode.agent.execution.journal import MODEL_CALLS, Journal
 from deepnode.spec.steps import StepResult
+from deepnode.spec.usage import Usage
 from deepnode.storage.storage import Storage
 from deepnode.workflow.runner import Verdict
 
@@ -33,3 +34,14 @@ async def abandon(storage: Storage, run_id: str) -> None:
         if lock := await storage.try_lock(f"turn:{record.slot}"):
             with lock:
                 await storage.call(storage.delete_execution, record.id)
+
+
+def usage_so_far(storage: Storage, run_id: str) -> dict[str, Usage]:
+    """Blocking. By node: the finished calls of the executions that are at work."""
+    usage = {}
+    for record in storage.executions.known_as([run_id]):
+        journal = Journal(storage, record.id)
+        journal.load_blocking()
+        in_flight = frozenset(key for key, entry in journal[MODEL_CALLS].items() if "tally" not in entry)
+        usage[record.data["node_id"]] = journal.usage(in_flight)
+    return usage

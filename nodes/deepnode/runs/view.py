@@ -7,7 +7,7 @@ from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 from pydantic_core import to_jsonable_python
 
-from deepnode.spec.approvals import Approval
+from deepnode.spec.approvals import Approval, Decision
 from deepnode.spec.events import NodeOutcome, Status, Todo
 from deepnode.spec.secrets import redact
 from deepnode.spec.steps import StepResult
@@ -105,7 +105,7 @@ class RunSummary(_Output):
     created_at: float = Field(description="Seconds since 1970.")
     updated_at: float = Field(description="When its status last changed.")
     status: Status
-    usage: Usage = Field(description="Summed over the nodes, as of each one's last pause or its end.")
+    usage: Usage = Field(description="Summed over the nodes. It includes the finished calls of a node that is at work.")
 
 
 class Run(RunSummary):
@@ -117,6 +117,8 @@ class Run(RunSummary):
     error: str | None
     nodes: dict[str, RunNode]
     approvals: list[Approval] = Field(description="The calls that wait for a decision.")
+    decisions: list[Decision] = Field(default=[], description="Those that were made so far.")
+    replaces: str | None = Field(default=None, description="The run whose message this one sends again.")
 
 
 class ConversationSummary(_Output):
@@ -127,10 +129,14 @@ class ConversationSummary(_Output):
     updated_at: float
 
 
+class SentMessage(RunMessage):
+    images: list[str] = Field(default=[], description="Each as a data URL, or empty if its file is no longer stored.")
+
+
 class ModelRequest(_Output):
     """What one model call was sent."""
 
-    messages: list[RunMessage]
+    messages: list[SentMessage]
     tools: list[Any] = Field(description="In the provider's own format.")
 
 

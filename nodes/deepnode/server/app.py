@@ -13,7 +13,20 @@ from fastapi.staticfiles import StaticFiles
 from deepnode.runs.view import Readiness
 from deepnode.server.errors import Refusal, explain_errors
 from deepnode.server.guard import API, Guard
-from deepnode.server.routes import catalog, conversations, credentials, files, runs, telegram, triggers, workflows
+from deepnode.server.routes import (
+    catalog,
+    conversations,
+    credentials,
+    files,
+    models,
+    runs,
+    sign_ins,
+    telegram,
+    tools,
+    triggers,
+    versions,
+    workflows,
+)
 from deepnode.server.services import Served
 
 CANVAS = Path(__file__).parent / "canvas"
@@ -66,7 +79,8 @@ def create_app(token: str) -> FastAPI:
         dependencies=[Depends(HTTPBearer(auto_error=False))],
         responses={"4XX": {"model": Refusal, "description": "The request was refused."}},
     )
-    for subject in (catalog, workflows, runs, files, conversations, credentials, triggers, telegram):
+    building = (catalog, tools, workflows, versions)
+    for subject in (*building, runs, files, conversations, models, credentials, sign_ins, triggers, telegram):
         api.include_router(subject.router)
     app.include_router(api)
     app.include_router(triggers.webhook_router)

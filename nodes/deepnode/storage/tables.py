@@ -94,6 +94,8 @@ runs = Table(
     Column("created_at", Float, nullable=False),
     Column("updated_at", Float, nullable=False),
     Column("payload", AnyJson),
+    Column("replaces", AnyText),
+    Column("all_decisions", AnyJson),
     Index("ix_runs_conversation", "conversation_id", "status"),
     Index("ix_runs_status", "status"),
     Index("ix_runs_workflow", "workflow_id", "position"),
@@ -132,6 +134,16 @@ workflows = Table(
     Column("document", AnyJson, nullable=False),
     Column("revision", AnyText, nullable=False),
     Column("updated_at", Float, nullable=False),
+)
+
+workflow_history = Table(
+    "workflow_history",
+    metadata,
+    Column("workflow_id", AnyText, primary_key=True),
+    Column("revision", AnyText, primary_key=True),
+    Column("saved_at", Float, nullable=False),
+    Column("kept_at", Float, nullable=False),
+    Column("document", AnyJson, nullable=False),
 )
 
 run_events = Table(

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import bindparam, delete, select, update
+from sqlalchemy import bindparam, delete, select
 
 from deepnode.spec.config import parse_config
 from deepnode.spec.errors import ConfigError, ConflictError, NotFoundError, Problem, Suggester
@@ -16,7 +16,9 @@ from deepnode.spec.registry import node_types
 from deepnode.spec.text import clip
 from deepnode.storage.database import Database
 from deepnode.storage.tables import workflows
+from deepnode.workflow.foreign import why_not_ours
 from deepnode.workflow.model import Workflow, size_problems
+from deepnode.workflow.versions import Versions
 
 _REVISIONS = select(workflows.c.id, workflows.c.revision).order_by(workflows.c.updated_at.desc())
 _BY_ID = select(workflows).where(workflows.c.id == bindparam("id"))
@@ -39,7 +41,7 @@ def drawable(given: Any) -> dict[str, Any]:
     if not isinstance(given, Mapping):
         raise ConfigError([Problem("A workflow is an object with 'format', 'id', 'nodes' and 'edges'.")])
     if "format" not in given:
-        raise ConfigError([Problem("This is not a deepnode workflow: it has no 'format'.")])
+        raise ConfigError([Problem(why_not_ours(given))])
     if problems := size_problems(given):
         raise ConfigError(problems)
     workflow = parse_config(Workflow, {key: value for key, value in given.items() if key != "$schema"})
@@ -100,6 +102,7 @@ class WorkflowLibrary:
 
     def __init__(self, database: Database) -> None:
         self._database = database
+        self.versions = Versions(database)
 
     def all(self) -> list[StoredWorkflow]:
         query = select(workflows).order_by(workflows.c.updated_at.desc())
@@ -118,14 +121,20 @@ class WorkflowLibrary:
     def save(self, document: dict[str, Any], *, over: str | None = None, only_new: bool = False) -> StoredWorkflow:
         """With `over`, it is saved only if that is still the stored revision."""
         stored = StoredWorkflow(document["id"], document, uuid.uuid4().hex[:16], time.time())
-        if over is not None:
-            unchanged = (workflows.c.id == stored.id) & ((workflows.c.revision == over) | (over == "*"))
-            if not self._database.change(update(workflows).where(unchanged).values(vars(stored))):
-                raise StaleRevisionError("The workflow was changed or deleted elsewhere. Load it again.")
-        elif not self._database.put(workflows, vars(stored), replace=not only_new):
-            raise StaleRevisionError(f"A workflow with the id '{stored.id}' exists. Choose another id.")
+        with self._database.transaction():
+            earlier = self._database.first(_BY_ID.with_for_update(), id=stored.id)
+            if over is not None and (earlier is None or over not in (earlier.revision, "*")):
+                raise StaleRevisionError(
+                    f"The workflow was {'changed' if earlier else 'deleted'} elsewhere. Load it again."
+                )
+            if not self._database.put(workflows, vars(stored), replace=over is not None or not only_new):
+                raise StaleRevisionError(f"A workflow with the id '{stored.id}' exists. Choose another id.")
+            if earlier:
+                self.versions.keep_if_worth_it(earlier, document)
         return stored
 
     def delete(self, workflow_id: str) -> None:
         self.get(workflow_id)
-        self._database.change(delete(workflows).where(workflows.c.id == workflow_id))
+        with self._database.transaction():
+            self._database.change(delete(workflows).where(workflows.c.id == workflow_id))
+            self.versions.delete(workflow_id)

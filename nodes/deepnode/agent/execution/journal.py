@@ -61,7 +61,10 @@ class Journal:
         self._entries: defaultdict[str, dict[str, Any]] = defaultdict(dict)
 
     async def load(self) -> None:
-        for kind, key, value in await self._storage.call(self._storage.executions.entries, self._execution_id):
+        await self._storage.call(self.load_blocking)
+
+    def load_blocking(self) -> None:
+        for kind, key, value in self._storage.executions.entries(self._execution_id):
             self._entries[kind][key] = value
 
     def __getitem__(self, kind: Kind[T]) -> dict[str, T]:

@@ -54,9 +54,16 @@ class Dispatcher(ABC):
     async def _sweep(self) -> None:
         """Wakes what a crash, a storage failure or another process left."""
 
-    async def submit(self, workflow: ValidWorkflow, base_dir: Path, message: Message, key: str | None = None) -> str:
+    async def submit(
+        self,
+        workflow: ValidWorkflow,
+        base_dir: Path,
+        message: Message,
+        key: str | None = None,
+        replaces: str | None = None,
+    ) -> str:
         """Returns once the message is saved."""
-        run_id = await self.runs.accept(new_run_id(), workflow, base_dir, message, key)
+        run_id = await self.runs.accept(new_run_id(), workflow, base_dir, message, key, replaces)
         await self._wake(message.speaker.conversation_id(workflow.id))
         return run_id
 

@@ -19,10 +19,14 @@ class Thread(BaseModel):
 
 @router.get("/workflows/{id}/conversations")
 async def list_conversations(
-    id: str, services: Served, limit: Annotated[int, Query(ge=1, le=1000)] = 100
+    id: str,
+    services: Served,
+    limit: Annotated[int, Query(ge=1, le=1000)] = 100,
+    offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
+    search: Annotated[str, Query(max_length=200, description="Words in one of its messages or answers.")] = "",
 ) -> list[ConversationSummary]:
     """The most recent first."""
-    return await services.call(services.runs.history.conversations, id, limit)
+    return await services.call(services.runs.history.conversations, id, limit, offset, search)
 
 
 @router.get("/workflows/{id}/conversation")

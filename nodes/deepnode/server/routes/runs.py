@@ -15,7 +15,7 @@ from deepnode.spec import limits
 from deepnode.spec.approvals import Decision
 from deepnode.spec.content import Files
 from deepnode.spec.errors import ConflictError, DeepNodeError
-from deepnode.spec.events import Event
+from deepnode.spec.events import Event, Status
 from deepnode.spec.identity import Speaker
 from deepnode.spec.secrets import redact
 from deepnode.spec.text import unique_name, well_formed
@@ -35,6 +35,11 @@ class NewRun(BaseModel):
     chat: Identifier = None
     files: list[str] = Field(default=[], description="The ids of uploads to attach.")
     payload: dict[str, Any] = Field(default={}, description="Its keys appear in `trigger.payload`.")
+    replaces: str | None = Field(
+        default=None,
+        description="The conversation's last run, to be answered again. Its attachments and payload are sent along. "
+        "The agent forgets its answer, but not the tools that it called.",
+    )
 
     @field_validator("payload")
     @classmethod
@@ -64,12 +69,17 @@ async def start_run(
 ) -> Run:
     """Sends a message. It is saved before it is acknowledged."""
     run_id = await services.call(services.runs.records.with_key, id, idempotency_key) if idempotency_key else None
-    attachments = await _attachments(services, body.files)
-    message = Message(body.text, Speaker.named(body.user, body.chat), attachments, payload=body.payload)
+    earlier = (await services.call(services.runs.records.load, body.replaces)).message if body.replaces else Message("")
+    attachments = await _attachments(services, body.files, Files(earlier.files))
+    message = Message(
+        body.text, Speaker.named(body.user, body.chat), attachments, payload={**earlier.payload, **body.payload}
+    )
     if run_id is None:
         stored = await services.call(services.workflows.get, id)
         workflow = await services.runs.builds.validate(stored.document)
-        run_id = await services.dispatcher.submit(workflow, services.storage.home, message, idempotency_key or None)
+        run_id = await services.dispatcher.submit(
+            workflow, services.storage.home, message, idempotency_key or None, body.replaces
+        )
     if idempotency_key:
         _require_same_message(await services.runs.get(run_id), message)
     response.status_code = 200 if wait else 202
@@ -89,9 +99,8 @@ def _require_same_message(run: Run, message: Message) -> None:
         raise ConflictError("This Idempotency-Key was used for another message. Give each message its own.")
 
 
-async def _attachments(services: Services, upload_ids: list[str]) -> Files:
+async def _attachments(services: Services, upload_ids: list[str], files: Files) -> Files:
     limits.check_attachment_sizes((upload_id, 0) for upload_id in upload_ids)
-    files = Files()
     for upload_id in upload_ids:
         name, content = await services.call(services.uploads.get, well_formed(upload_id))
         files[unique_name(name, files)] = content
@@ -104,9 +113,13 @@ async def list_runs(
     workflow: str | None = None,
     before: Annotated[str | None, Query(description="The id of the last run of the page before.")] = None,
     limit: Annotated[int, Query(ge=1, le=200)] = 50,
+    status: Status | None = None,
+    search: Annotated[
+        str, Query(max_length=200, description="Words in the message, the answer or the user's id.")
+    ] = "",
 ) -> list[RunSummary]:
     """The run history, the newest first."""
-    return await services.call(services.runs.history.recent, limit, workflow, before)
+    return await services.call(services.runs.history.recent, limit, workflow, before, status, search)
 
 
 @router.get("/runs/{id}")

@@ -1,19 +1,24 @@
 """Keeping, checking and importing workflows."""
 
 import asyncio
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Header, Request, Response
+from fastapi import APIRouter, Header, Query, Request, Response
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
 
+from deepnode.agent.config import AgentConfig
+from deepnode.runs.dispatch.erasing import erase_conversations
 from deepnode.server.errors import WorkflowProblem
 from deepnode.server.services import Served
 from deepnode.spec.config import parse_config
-from deepnode.spec.errors import ConfigError, InputError
+from deepnode.spec.errors import ConfigError, InputError, NotFoundError, Problem
 from deepnode.spec.registry import node_types
 from deepnode.triggers.bindings import listening_nodes
+from deepnode.workflow.folders import folder_problems
+from deepnode.workflow.foreign import with_mcp_servers_as_nodes
 from deepnode.workflow.library import drawable, migrated, pasted_keys, with_tidy_settings
 from deepnode.workflow.model import Workflow
 from deepnode.workflow.parsing import parse_document
@@ -50,10 +55,10 @@ class Check(BaseModel):
     tools: dict[str, list[str]] = Field(description="By node: the tools that it provides, or has of its own.")
 
 
-async def _document(request: Request) -> dict[str, Any]:
+async def _document(request: Request, convert: Callable[[Any], Any] = lambda given: given) -> dict[str, Any]:
     content = await request.body()
     expect_json = "json" in request.headers.get("content-type", "")
-    return await asyncio.to_thread(lambda: drawable(parse_document(content, expect_json=expect_json)))
+    return await asyncio.to_thread(lambda: drawable(convert(parse_document(content, expect_json=expect_json))))
 
 
 @router.get("/workflows")
@@ -102,23 +107,52 @@ async def save_workflow(
 
 
 @router.delete("/workflows/{id}", status_code=204)
-async def delete_workflow(id: str, services: Served) -> None:
-    """Deletes a workflow. Its runs finish, and they and its conversations stay."""
+async def delete_workflow(
+    id: str,
+    services: Served,
+    conversations: Annotated[bool, Query(description="Also erases its runs, conversations and users' files.")] = False,
+) -> None:
+    """Deletes a workflow and its versions. By default its runs finish, and they and its conversations stay."""
+    await services.call(services.workflows.get, id)
+    if conversations:  # First, so that it can be tried again if it fails halfway.
+        await erase_conversations(services.storage, services.dispatcher, id)
     await services.call(services.workflows.delete, id)
     await services.triggers.notice_change()
+
+
+@router.delete("/workflows/{id}/nodes/{node}/initial-files")
+async def reset_initial_files(id: str, node: str, services: Served) -> int:
+    """Deletes every user's copy of an agent's initial files, and says how many. The next message writes them anew."""
+
+    def reset() -> int:
+        from deepnode.agent.files.areas import FileAreas
+
+        for each in services.workflows.get(id).document["nodes"]:
+            if (each["id"], each["type"]) == (node, "deep_agent"):
+                config = parse_config(AgentConfig, each.get("config"), node)
+                return FileAreas(config, id, node, services.storage.home).reset_initial_files(services.storage)
+        raise NotFoundError("The workflow has no such agent.")
+
+    return await services.storage.call_slow(reset)
 
 
 @router.post("/workflow-checks", openapi_extra=WORKFLOW_BODY)
 async def check_workflow(request: Request, services: Served) -> Check:
     """Lists what would keep a workflow from running here, a missing key included. Saves nothing."""
     document = await _document(request)
-    problems, warnings = [], []
+    home, found = services.storage.home, list[Problem]()
     try:
         workflow = await asyncio.to_thread(validate, document)
-        warnings = [WorkflowProblem(**vars(warning)) for warning in workflow.warnings]
-        await services.runs.build(workflow, services.storage.home)
+        found += workflow.warnings
+        found += await asyncio.to_thread(
+            lambda: [each for node in workflow.nodes.values() for each in folder_problems(node, home)]
+        )
+        await services.runs.build(workflow, home)
     except ConfigError as error:
-        problems = [WorkflowProblem(**vars(problem)) for problem in error.problems]
+        found += [*error.problems, *error.warnings]
+    problems, warnings = (
+        [WorkflowProblem(**vars(each)) for each in found if each.severity == kind] for kind in ("error", "warning")
+    )
     return Check(problems=problems, warnings=warnings, tools=await asyncio.to_thread(_tools_by_node, document))
 
 
@@ -134,6 +168,6 @@ def _tools_by_node(document: dict[str, Any]) -> dict[str, list[str]]:
 
 @router.post("/workflow-imports", response_model=Workflow, openapi_extra=WORKFLOW_BODY)
 async def import_workflow(request: Request) -> Response:
-    """Reads a workflow file, JSON or YAML, into clean JSON. Saves nothing."""
-    document = await _document(request)
+    """Reads a workflow file, JSON or YAML, into clean JSON. A list of MCP servers becomes nodes. Saves nothing."""
+    document = await _document(request, with_mcp_servers_as_nodes)
     return await asyncio.to_thread(lambda: JSONResponse(with_tidy_settings(migrated(document))))
