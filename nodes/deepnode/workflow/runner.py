@@ -8,6 +8,7 @@ from functools import partial
 
 from langchain_core.messages import HumanMessage
 
+from deepnode.spec.content import Files
 from deepnode.spec.control import Control, StopSignal
 from deepnode.spec.errors import ConfigError, DeepNodeError, StorageError
 from deepnode.spec.events import NodeFinished, NodeOutcome, NodeStarted, Outcome
@@ -148,7 +149,10 @@ class Runner:
         control.emit(NodeStarted(node=node_id))
         try:
             own = replace(control, decisions=decisions, save=partial(self._keep, node_id), node_id=node_id)
-            returned = await self._steps[node_id](self._input(node_id), own)
+            given = self._input(node_id)
+            if not self._workflow.nodes[node_id].spec.reads_files_lazily:
+                await _load_files(given)
+            returned = await self._steps[node_id](given, own)
             if self._results.get(node_id) is earlier:
                 await self._keep(node_id, _as_stopped(returned, control.stop.reason))
         except StorageError:
@@ -192,6 +196,12 @@ class Runner:
             execution_id=self._run_id,
             user_context={"user_profile_id": message.speaker.user, "chat_id": message.speaker.chat},
         )
+
+
+async def _load_files(given: StepInput) -> None:
+    for holder in (given, *given["node_outputs"].values()):
+        if isinstance(files := holder.get("files"), Files):
+            holder["files"] = await asyncio.to_thread(files.loaded) if files else {}
 
 
 def _as_stopped(returned: object, reason: str | None) -> StepResult:
