@@ -18,12 +18,23 @@ from deepnode.runs.pruning import prune_conversations, prune_runs
 from deepnode.spec import limits
 from deepnode.spec.limits import MEGABYTE
 from tests.support.documents import pdf
-from tests.support.nodes import model_config, say, workflow
+from tests.support.nodes import add_step, model_config, say, workflow
 from tests.support.replies import call
 from tests.support.server import TOKEN
 from tests.support.servers import ON_BOTH_DATABASES, missing
 
 FILES = {"enable_filesystem": True, "conversation_memory": True}
+KEEPING_STEP = """
+import copy
+from deepnode import NodeSpec, Port
+
+async def keep(state, control):
+    files = [state["files"], copy.deepcopy(state)["node_outputs"]["agent"]["files"]]
+    return {"output": repr(files), "originals": files}
+
+KEEP = NodeSpec(type="keep", kind="step", title="Keep", description="Keeps.", build=lambda config, context: keep,
+                inputs=(Port("messages", "MESSAGES", "Any."),), outputs=(Port("output", "STRING", "All."),))
+"""
 
 
 async def test_files_past_the_limit_stay_in_the_workspace_and_none_is_loaded_whole(
@@ -123,3 +134,11 @@ def test_a_client_that_sends_all_before_it_reads_is_told_the_limit(server, body)
     with pytest.raises(HTTPError) as refused:
         build_opener(ProxyHandler({})).open(request)
     assert (refused.value.code, b"limit of 25 MB" in refused.value.read()) == (413, True)
+
+
+def test_another_packages_step_is_given_its_files_as_plain_dicts(server, provider):
+    server.install_plugin(KEEPING_STEP, keep="KEEP")
+    server.put(add_step(workflow(model_config(provider), FILES), "keep", ["chat", "agent"], kind="keep"))
+    provider.script(call("write_file", file_path="/b.txt", content="written"))
+    run = server.send(files=[server.api.post("/uploads?name=a.txt", content=b"sent").json()["id"]])
+    assert run["output"] == "[{'a.txt': b'sent'}, {'/b.txt': b'written'}]"

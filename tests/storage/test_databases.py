@@ -85,3 +85,20 @@ async def test_work_under_one_lock_keeps_its_order_and_holds_up_nobody_else(stor
     await asyncio.gather(*held_up)
     assert order == ["other", "first", "second"]
     assert await storage.try_lock("one")
+
+
+async def test_a_lock_is_kept_until_the_slow_work_of_a_cancelled_holder_has_ended(storage):
+    began, release = threading.Event(), threading.Event()
+
+    async def hold():
+        with await storage.lock("one"):
+            await storage.call_slow(lambda: began.set() or release.wait())
+
+    holder = asyncio.create_task(hold())
+    await asyncio.to_thread(began.wait)
+    holder.cancel()
+    await asyncio.sleep(0)
+    assert await storage.call(storage.locks.is_held, "one")
+    release.set()
+    await asyncio.wait([holder])
+    assert (holder.cancelled(), bool(await storage.try_lock("one"))) == (True, True)

@@ -107,6 +107,8 @@ class _Handler(Quiet, BaseHTTPRequestHandler):
     def do_POST(self):
         provider, headers = self.server.provider, {name.lower(): value for name, value in self.headers.items()}
         raw = self.rfile.read(int(self.headers["content-length"]))
+        if len(raw) < int(self.headers["content-length"]):
+            return None  # The client was killed.
         if self.path in provider.pages:
             return self.do_GET()
         body = json.loads(raw)

@@ -41,6 +41,8 @@ class EventWriter:
         self._requests = RequestWriter(storage.database, run_id, conversation_id)
         self._loose_ends = LooseEnds()
         self._last_number: int | None = None
+        # Of the events that are pending: how many were in the last attempt, and how many are stored all the same.
+        self._unconfirmed = self._stored_unawares = 0
         self.batch = storage.batch(_BATCH_SECONDS)
 
     async def catch_up(self, saved: Mapping[str, StepResult]) -> None:
@@ -79,21 +81,25 @@ class EventWriter:
     def _store_events(self, events: Sequence[Event]) -> None:
         has_settled = isinstance(events[-1], RunStatus) and events[-1].status != "running"
         news = f"{self._run_id}." if has_settled else self._run_id
-        # Unknown again until the commit is confirmed: one that seemed to fail may have been stored.
-        last, self._last_number = self._last_number, None
-        last = last or self._database.first(_LAST_NUMBER, run=self._run_id)[0] or 0
+        if self._last_number is None or self._unconfirmed:
+            found = self._database.first(_LAST_NUMBER, run=self._run_id)[0] or 0
+            if self._unconfirmed and found != self._last_number:  # A commit that seemed to fail was stored.
+                self._stored_unawares = self._unconfirmed
+            self._last_number = found
+        last, self._unconfirmed = self._last_number, len(events)
         rows = [
             {"run_id": self._run_id, "number": number, "event": as_json(event)}
-            for number, event in enumerate(_with_tokens_joined(events), last + 1)
+            for number, event in enumerate(_with_tokens_joined(events[self._stored_unawares :]), last + 1)
         ]
 
         def note_stored() -> None:
-            self._last_number = last + len(rows)
+            self._last_number, self._unconfirmed, self._stored_unawares = last + len(rows), 0, 0
             with suppress(RuntimeError):  # The loop has closed.
                 self._loop.call_soon_threadsafe(self._tell, news)
 
         with self._database.transaction() as connection:
-            connection.execute(_ADD_EVENTS, rows)
+            if rows:
+                connection.execute(_ADD_EVENTS, rows)
             self._database.announce(news)
             self._database.after_commit(note_stored)
 

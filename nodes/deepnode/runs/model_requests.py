@@ -13,7 +13,8 @@ from itertools import takewhile
 from typing import Any
 
 from langchain_core.messages import BaseMessage
-from pydantic_core import to_json
+from pydantic import BaseModel
+from pydantic_core import PydanticSerializationError, to_json
 from sqlalchemy import select
 
 from deepnode.documents.formats import image_type
@@ -21,6 +22,7 @@ from deepnode.runs.view import ModelRequest, RunMessage
 from deepnode.spec.content import Content
 from deepnode.spec.errors import NotFoundError
 from deepnode.spec.secrets import redact
+from deepnode.spec.text import well_formed
 from deepnode.storage.contents import StoredContent
 from deepnode.storage.database import Database
 from deepnode.storage.tables import files, request_parts, run_requests, runs
@@ -110,4 +112,8 @@ def _data_url(database: Database, digest: str) -> str:
 
 
 def as_json(value: Any) -> str:
-    return redact(to_json(value, fallback=str, inf_nan_mode="strings").decode())
+    try:
+        return redact(to_json(value, fallback=str, inf_nan_mode="strings").decode())
+    except PydanticSerializationError:  # Half of a surrogate pair, as a plugin may emit.
+        plain = well_formed(value.model_dump() if isinstance(value, BaseModel) else value)
+        return redact(to_json(plain, fallback=str, inf_nan_mode="strings").decode())

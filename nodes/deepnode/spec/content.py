@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections import UserDict
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager
-from functools import cached_property, partial
+from functools import partial
 from io import BytesIO
 from typing import IO, Any
 
@@ -16,6 +16,7 @@ class Content(ABC):
     """Reading blocks, and raises OSError if the file has gone."""
 
     size: int
+    _digest = ""
 
     @abstractmethod
     def pieces(self) -> Iterator[bytes]:
@@ -31,12 +32,15 @@ class Content(ABC):
     def start(self) -> bytes:
         return next(self.pieces(), b"")
 
-    @cached_property
+    @property
     def digest(self) -> str:
-        digest = hashlib.sha256()
-        for piece in self.pieces():
-            digest.update(piece)
-        return digest.hexdigest()
+        # Before Python 3.12, `cached_property` has one lock for all objects, so a large file would hold up the rest.
+        if not self._digest:
+            digest = hashlib.sha256()
+            for piece in self.pieces():
+                digest.update(piece)
+            self._digest = digest.hexdigest()
+        return self._digest
 
     def equals(self, other: "Content | None") -> bool:
         return other is not None and self.size == other.size and self.digest == other.digest
@@ -71,6 +75,9 @@ class Files(UserDict[str, Any]):
 
     def __repr__(self) -> str:
         return f"Files({self.sizes})"
+
+    def loaded(self) -> dict[str, bytes]:
+        return dict(self)
 
     @property
     def sizes(self) -> dict[str, int]:

@@ -38,6 +38,10 @@ class StalledStorageError(StorageError):
     """The database did not answer in time."""
 
 
+class LockedStorageError(StorageError):
+    """Another session did not let go of a row in time."""
+
+
 @dataclass(frozen=True)
 class Problem:
     """One mistake in a workflow or in a node's settings."""

@@ -38,7 +38,7 @@ _one_piece = threading.Lock()
 class StoredContent(Content):
     def __init__(self, database: Database, digest: str, size: int) -> None:
         self._database = database
-        self.digest = digest
+        self._digest = digest
         self.size = size
 
     def pieces(self) -> Iterator[bytes]:

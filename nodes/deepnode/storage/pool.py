@@ -10,7 +10,7 @@ from contextvars import copy_context
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
-from deepnode.spec.errors import StalledStorageError, StorageError
+from deepnode.spec.errors import LockedStorageError, StalledStorageError, StorageError
 
 T = TypeVar("T")
 
@@ -31,7 +31,8 @@ class Pool:
         self._threads = ThreadPoolExecutor(threads, "deepnode-storage", prepare_thread)
         self._queues: dict[str, deque[_Job]] = {}
         self._changing = threading.Lock()
-        self._last_stall = (0.0, "")
+        self._stalls: dict[str | None, tuple[float, str]] = {}
+        """When a deadline last passed, and why: by queue for a locked row, and under None for the whole database."""
 
     def submit(self, queue: str | None, work: Callable[[], T], *, always: bool = False) -> Future[T]:
         """With `always`, it is done even if the database has stalled meanwhile."""
@@ -50,7 +51,7 @@ class Pool:
 
     def _work_off(self, queue: str | None, job: _Job | None) -> None:
         while job:
-            report = self._attempt(job) if job.done.set_running_or_notify_cancel() else None
+            report = self._attempt(queue, job) if job.done.set_running_or_notify_cancel() else None
             # First, so that whoever waited for the last job finds its queue idle.
             job = None if queue is None else self._next_in(queue)
             if report:
@@ -61,17 +62,20 @@ class Pool:
             if self._queues[queue]:
                 return self._queues[queue].popleft()
             del self._queues[queue]
+            self._stalls.pop(queue, None)
             return None
 
-    def _attempt(self, job: _Job) -> Callable[[], None]:
-        stalled_at, cause = self._last_stall
+    def _attempt(self, queue: str | None, job: _Job) -> Callable[[], None]:
+        stalled_at, cause = max(self._stalls.get(each, (0.0, "")) for each in (queue, None))
         try:
             if job.submitted_at + _HELD_UP_SECONDS < stalled_at:
                 raise StorageError(cause)
             return partial(job.done.set_result, job.work())
         except BaseException as error:
             if isinstance(error, StalledStorageError):
-                self._last_stall = (time.monotonic(), str(error))
+                self._stalls[None] = (time.monotonic(), str(error))
+            elif isinstance(error, LockedStorageError) and queue:
+                self._stalls[queue] = (time.monotonic(), str(error))
             return partial(job.done.set_exception, error)
 
     def close(self) -> None:

@@ -104,7 +104,13 @@ class Storage:
 
     async def call_slow(self, function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         """For work that grows with a file. It takes up none of the threads that quick work needs."""
-        return await asyncio.to_thread(self._guarded, partial(function, *args, **kwargs))
+        work = asyncio.ensure_future(asyncio.to_thread(self._guarded, partial(function, *args, **kwargs)))
+        try:
+            return await asyncio.shield(work)
+        except asyncio.CancelledError:
+            # A thread cannot be cancelled, and its writes must not outlast its caller's locks.
+            await asyncio.gather(work, return_exceptions=True)
+            raise
 
     def batch(self, seconds: float) -> Batch:
         queue = current_queue() or uuid.uuid4().hex

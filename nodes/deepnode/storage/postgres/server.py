@@ -11,7 +11,7 @@ from psycopg.conninfo import conninfo_to_dict, make_conninfo
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 
-from deepnode.spec.errors import InputError, StalledStorageError, StorageError, TooLargeError
+from deepnode.spec.errors import InputError, LockedStorageError, StalledStorageError, StorageError, TooLargeError
 from deepnode.spec.secrets import redact, remember_secret
 
 # So that a server that has gone silent is given up on within about 20 s. The URL can override them.
@@ -34,7 +34,6 @@ DEADLINES = {"lock_timeout": "3s", "statement_timeout": "8s", "idle_in_transacti
 # The machine of a frozen server still answers keepalives, so this end needs a deadline too.
 ANSWER_SECONDS = 10
 _STALLS = (
-    psycopg.errors.LockNotAvailable,
     psycopg.errors.QueryCanceled,
     psycopg.errors.ConnectionTimeout,
     PoolTimeoutError,
@@ -108,8 +107,10 @@ class Server:
         said = " ".join(str(cause).partition("\n")[0].split()).rstrip(".")
         advice = "Check that it is up and has disk space, and DEEPNODE_DATABASE_URL."
         if isinstance(cause, psycopg.errors.LockNotAvailable):
-            said, advice = "another session has locked what this needs", "Try again, or end that session."
-        elif isinstance(cause, PoolTimeoutError):
+            return LockedStorageError(
+                f"Another session has locked a part of {self.name}. Try again, or end that session."
+            )
+        if isinstance(cause, PoolTimeoutError):
             said = "all connections to it are busy"
         kind = StalledStorageError if isinstance(cause, _STALLS) else StorageError
         return kind(redact(f"Cannot use {self.name}: {said}. {advice}"))
