@@ -133,7 +133,8 @@ async def test_a_program_that_fails_is_quoted_without_its_key(failure, storage):
 
 
 async def test_a_program_that_says_nothing_meets_the_time_limit(failure, monkeypatch):
-    monkeypatch.setattr("deepnode.catalog.mcp_client._START_SECONDS", 0.2)
+    for module in ("mcp_transports", "mcp_client"):
+        monkeypatch.setattr(f"deepnode.catalog.{module}.START_SECONDS", 0.2)
     assert "no answer within 0.2 s" in await failure(command=python("import sys; sys.stdin.read()"))
 
 
@@ -147,7 +148,7 @@ async def test_a_program_that_says_nothing_meets_the_time_limit(failure, monkeyp
     ],
 )
 async def test_an_address_that_is_no_mcp_server_says_why(failure, site, answer, cause, monkeypatch):
-    monkeypatch.setattr("deepnode.catalog.mcp_client._START_SECONDS", 10)
+    monkeypatch.setattr("deepnode.catalog.mcp_transports.START_SECONDS", 10)
     site.pages["/"] = answer
     assert cause in await failure(url=site.url if answer else f"http://127.0.0.1:{free_port()}")
 

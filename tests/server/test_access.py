@@ -76,7 +76,8 @@ def test_a_secret_goes_in_and_never_comes_out(server, provider, home):
     replies += [server.api.get(path) for path in ("/credentials", "/providers", f"/runs/{run['run_id']}/events")]
 
     assert provider.last.headers["authorization"] == f"Bearer {KEY}"
-    assert replies[3].json() == [{"name": "work", "provider": "openai", "base_url": provider.url}]
+    listed = {"name": "work", "provider": "openai", "base_url": provider.url, "sent_to": provider.url}
+    assert replies[3].json() == [listed | {"used_by": [{"id": "helper", "name": "helper"}]}]
     assert replies[4].json()[0]["environment_key"] == "OPENAI_API_KEY"
     said = str([run, *(reply.text for reply in replies), server.log.read_text()])
     assert (KEY in said, "sk-from-the-environment" in said) == (False, False)

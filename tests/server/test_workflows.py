@@ -31,7 +31,7 @@ def test_a_save_never_overwrites_a_revision_that_it_has_not_seen(server, provide
 
 
 def test_an_unfinished_workflow_is_saved_and_refused_to_run(server):
-    document = workflow({"model": "gpt-4o"}, {"enable_todo": True}, ["calculator"])
+    document = workflow({"model": "a-model"}, {"enable_todo": True}, ["calculator"])
     del document["edges"][1]
     server.put(document)
     refused = server.api.post("/workflows/helper/runs", json={"text": "hi"})
