@@ -2,18 +2,22 @@ import { useSyncExternalStore } from "react";
 
 export interface Route {
   workflow?: string;
-  view?: "runs";
+  view?: "runs" | "chat" | "keys";
   run?: string;
 }
 
 export function href({ workflow, view, run }: Route): string {
-  const parts = workflow ? ["workflows", workflow, view, run] : [];
+  const parts = workflow ? ["workflows", workflow, view, run] : [view];
   return `#/${parts.flatMap((part) => (part ? encodeURIComponent(part) : [])).join("/")}`;
 }
 
 export function navigate(route: Route) {
   location.hash = href(route);
 }
+
+/** The canvas needs a wide screen, so a phone begins in the chat. */
+export const openWorkflowPage = (workflow: string) =>
+  navigate({ workflow, view: matchMedia("(width < 900px)").matches ? "chat" : undefined });
 
 function subscribe(onChange: () => void) {
   addEventListener("hashchange", onChange);
@@ -23,8 +27,9 @@ function subscribe(onChange: () => void) {
 export function useRoute(): Route {
   const hash = useSyncExternalStore(subscribe, () => location.hash);
   try {
-    const [, , workflow, view, run] = hash.split("/").map(decodeURIComponent);
-    return { workflow, view: view === "runs" ? view : undefined, run };
+    const [, page, workflow, view, run] = hash.split("/").map(decodeURIComponent);
+    if (page === "keys") return { view: page };
+    return { workflow, view: view === "runs" || view === "chat" ? view : undefined, run };
   } catch {
     return {};
   }

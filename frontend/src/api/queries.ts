@@ -33,4 +33,9 @@ export const useProviders = () =>
 export const useCredentials = () =>
   useQuery({ queryKey: ["credentials"], queryFn: () => data(api.GET("/api/v1/credentials")) }).data;
 
+export const useKeyKinds = () =>
+  useQuery({ queryKey: ["key-kinds"], queryFn: () => data(api.GET("/api/v1/credential-kinds")) }).data;
+
+export const keysChanged = () => Promise.all([refresh("credentials"), refresh("check")]);
+
 export const listModels = (body: Connection) => data(api.POST("/api/v1/connection-tests", { body }));

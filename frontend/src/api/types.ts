@@ -25,6 +25,9 @@ export type Connection = Schemas["Connection"];
 export type Checkup = Schemas["Checkup"];
 export type TriggerStatus = Schemas["TriggerStatus"];
 export type Stranger = Schemas["Stranger"];
+export type StoredKey = Schemas["StoredKey"];
+export type KeyKind = Schemas["KeyKind"];
+export type OfferedTool = Schemas["OfferedTool"];
 export type Config = Record<string, unknown>;
 
 export type RunEvent = Extract<Schemas[keyof Schemas], { type: string; at: number }>;

@@ -1,4 +1,5 @@
 import { api, data, randomId, rawBody } from "./client";
+import { refresh } from "./queries";
 import type { Workflow } from "./types";
 
 const LARGEST_FILE = 5 * 1024 * 1024;
@@ -12,7 +13,9 @@ export async function loadWorkflow(id: string) {
 export async function saveWorkflow(workflow: Workflow, revision?: string): Promise<string> {
   const header = revision ? { "if-match": `"${revision}"` } : { "if-none-match": "*" };
   const params = { path: { id: workflow.id }, header };
-  return (await data(api.PUT("/api/v1/workflows/{id}", { params, body: workflow }))).revision;
+  const saved = await data(api.PUT("/api/v1/workflows/{id}", { params, body: workflow }));
+  void refresh("workflows");
+  return saved.revision;
 }
 
 /** Under a new id, so that it shares no conversations with the original. */
@@ -34,3 +37,6 @@ export async function readWorkflowFile(file: File): Promise<Workflow> {
     throw new Error(`${file.name} was not imported. ${(error as Error).message}`, { cause: error });
   }
 }
+
+/** What the server makes of an MCP client's list of servers. Its description says what was left out. */
+export const isListOfServers = (imported: Workflow) => imported.id === "mcp_servers";

@@ -1,11 +1,11 @@
 import { useState } from "react";
 import { useCredentials, useProviders } from "../api/queries";
 import type { Config, Provider } from "../api/types";
+import { KeyInput } from "../keys/KeyInput";
 import { Button } from "../ui/Button";
 import { Dialog } from "../ui/Dialog";
 import { counted } from "../ui/format";
 import { Note } from "../ui/Note";
-import { KeyInput } from "./KeyInput";
 import { useAddKey } from "./useAddKey";
 
 interface Props {
@@ -104,6 +104,11 @@ function Steps({
           value={secret}
           onChange={setSecret}
         />
+      )}
+      {!models && provider.name !== "ollama" && (address || provider.url) && (
+        <p className="text-xs wrap-anywhere text-muted">
+          A key is sent to {address || provider.url}, and nowhere else.
+        </p>
       )}
       {connect.error && <Note tone="bad">{connect.error.message}</Note>}
       {models && (

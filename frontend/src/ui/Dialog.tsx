@@ -18,12 +18,16 @@ export function Dialog({ title, description, wide, onClose, children }: Props) {
         <Base.Overlay className="fixed inset-0 z-40 bg-black/45" />
         <Base.Content
           {...(description ? {} : { "aria-describedby": undefined })}
+          // A stray click beside it must not throw away what was typed into it.
+          onInteractOutside={(event) => document.querySelector("[role=dialog] form") && event.preventDefault()}
           onCloseAutoFocus={() => opener?.focus()}
           className={`floating nokey fixed top-[10vh] left-1/2 z-40 flex max-h-[82vh] w-[92vw] -translate-x-1/2 flex-col outline-none ${wide ? "max-w-3xl" : "max-w-md"}`}
         >
           <div className="px-5 pt-4 pr-14">
             <Base.Title className="text-[15px] font-semibold wrap-anywhere">{title}</Base.Title>
-            {description && <Base.Description className="mt-1 text-sm text-muted">{description}</Base.Description>}
+            {description && (
+              <Base.Description className="mt-1 text-sm wrap-anywhere text-muted">{description}</Base.Description>
+            )}
           </div>
           <div className="space-y-4 overflow-y-auto p-5 pt-4">{children}</div>
           <IconButton icon="close" label="Close" className="absolute top-3 right-3" onClick={onClose} />
@@ -35,15 +39,23 @@ export function Dialog({ title, description, wide, onClose, children }: Props) {
 
 export function Confirm({
   action,
+  look = "danger",
   onConfirm,
+  children,
   ...dialog
-}: Omit<Props, "children"> & { action: string; onConfirm: () => void }) {
+}: Omit<Props, "children"> & {
+  action: string;
+  look?: "danger" | "primary";
+  onConfirm: () => void;
+  children?: ReactNode;
+}) {
   return (
     <Dialog {...dialog}>
+      {children}
       <div className="flex justify-end gap-2">
         <Button onClick={dialog.onClose}>Cancel</Button>
         <Button
-          look="danger"
+          look={look}
           onClick={() => {
             onConfirm();
             dialog.onClose();

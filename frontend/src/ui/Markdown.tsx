@@ -1,31 +1,47 @@
-import { memo } from "react";
-import ReactMarkdown, { type Components } from "react-markdown";
+import { useQuery } from "@tanstack/react-query";
+import { memo, useRef, type ReactNode } from "react";
+import ReactMarkdown, { type Components, type Options } from "react-markdown";
 import remarkBreaks from "remark-breaks";
 import remarkGfm from "remark-gfm";
+import remarkMath from "remark-math";
+import { remarkKeepMarks, withFormulasMarked } from "./asWritten";
+import { CopyButton } from "./CopyButton";
 
-interface TreeNode {
-  type: string;
-  children?: TreeNode[];
-  position?: { start: { offset?: number }; end: { offset?: number } };
+type Plugins = NonNullable<Options["rehypePlugins"]>;
+
+const PLUGINS: Plugins = [
+  [remarkGfm, { singleTilde: false }],
+  [remarkMath, { singleDollarTextMath: false }],
+  remarkKeepMarks,
+  remarkBreaks,
+];
+
+/** Each of these is a large download, so it waits for a text that needs it. */
+const RENDERERS = {
+  formulas: async (): Promise<Plugins> => [
+    [(await import("rehype-katex")).default, { output: "mathml", strict: "ignore", errorColor: "var(--bad)" }],
+  ],
+  code: async (): Promise<Plugins> => [(await import("rehype-highlight")).default],
+};
+
+function useRenderer(name: keyof typeof RENDERERS, enabled: boolean): Plugins {
+  const options = { enabled, staleTime: Infinity, structuralSharing: false };
+  return useQuery({ queryKey: ["renderer", name], queryFn: RENDERERS[name], ...options }).data ?? [];
 }
 
-/** In 2*3*4 and __init__.py, the marks are the text. */
-function remarkKeepMarks() {
-  return (tree: TreeNode, file: { value: unknown }) => {
-    const source = String(file.value);
-    const visit = (node: TreeNode): TreeNode => {
-      const start = node.position?.start.offset ?? 0;
-      const value = source.slice(start, node.position?.end.offset);
-      const isMark = node.type === "emphasis" || node.type === "strong";
-      if (isMark && (/^__\w+__$/.test(value) || /\w/.test(source[start - 1] ?? "")))
-        return { type: "text", value } as TreeNode;
-      return node.children ? { ...node, children: node.children.map(visit) } : node;
-    };
-    return visit(tree);
-  };
+function CodeBlock({ children }: { children?: ReactNode }) {
+  const block = useRef<HTMLPreElement>(null);
+  return (
+    <div className="relative">
+      <pre ref={block}>{children}</pre>
+      <CopyButton
+        label="Copy the code"
+        className="absolute top-0.5 right-0.5"
+        text={() => block.current?.textContent ?? ""}
+      />
+    </div>
+  );
 }
-
-const PLUGINS = [remarkGfm, remarkKeepMarks, remarkBreaks];
 
 export const Link = ({ href, children }: { href?: string; children: React.ReactNode }) =>
   href && /^(https?|mailto):/.test(href) ? (
@@ -40,6 +56,7 @@ const COMPONENTS: Components = {
   a: ({ href, children }) => <Link href={href}>{children}</Link>,
   // Loading an image would tell its host what the model put into the address.
   img: ({ src, alt }) => <Link href={src}>[Image: {alt || src}]</Link>,
+  pre: CodeBlock,
   input: ({ checked }) => (checked ? "☑" : "☐"),
   table: ({ children }) => (
     <div className="overflow-x-auto" tabIndex={0}>
@@ -49,10 +66,12 @@ const COMPONENTS: Components = {
 };
 
 export const Markdown = memo(function Markdown({ text }: { text: string }) {
+  const marked = withFormulasMarked(text);
+  const renderers = [...useRenderer("formulas", marked.includes("$$")), ...useRenderer("code", /```\w/.test(text))];
   return (
     <div className="markdown">
-      <ReactMarkdown remarkPlugins={PLUGINS} components={COMPONENTS}>
-        {text}
+      <ReactMarkdown remarkPlugins={PLUGINS} rehypePlugins={renderers} components={COMPONENTS}>
+        {marked}
       </ReactMarkdown>
     </div>
   );

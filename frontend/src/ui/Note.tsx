@@ -2,6 +2,7 @@ import type { ReactNode } from "react";
 import { Icon } from "./Icon";
 
 const TONES = {
+  plain: { icon: "info", look: "bg-sunken text-muted" },
   good: { icon: "check", look: "bg-good/10 text-good" },
   warn: { icon: "warning", look: "bg-amber/12 text-warn" },
   bad: { icon: "warning", look: "bg-bad/10 text-bad" },

@@ -13,8 +13,11 @@ export function formatCost({ cost_usd: cost, unpriced_calls, interrupted_calls }
   return `${isPartial ? "at least " : ""}$${(cost && Math.max(cost, 1e-6)).toFixed(digits)}`;
 }
 
-export function formatTokens({ total_tokens, llm_calls, unreported_calls }: Tally): string {
-  if (unreported_calls && unreported_calls === llm_calls) return "tokens not reported";
+export const formatCalls = ({ llm_calls, interrupted_calls }: Tally) =>
+  counted(llm_calls + interrupted_calls, "call") + (interrupted_calls ? `, ${interrupted_calls} interrupted` : "");
+
+export function formatTokens({ total_tokens, llm_calls, unreported_calls, interrupted_calls }: Tally): string {
+  if (unreported_calls + interrupted_calls && unreported_calls === llm_calls) return "tokens not reported";
   return `${unreported_calls ? "at least " : ""}${counted(total_tokens, "token")}`;
 }
 
@@ -39,3 +42,11 @@ export const visible = (text: string) =>
   text.replace(/[\u200b\u202a-\u202e\u2066-\u2069]/g, (found) => `\\u${found.charCodeAt(0).toString(16)}`);
 
 export const asText = (value: unknown) => (typeof value === "string" ? value : JSON.stringify(value, null, 2));
+
+/** A text box turns every line end into LF. This gives the lines their own ends back, and new lines the first one's. */
+export function withLineEndsOf(original: string, typed: string): string {
+  if (!original.includes("\r")) return typed;
+  const ends = new Map([...original.matchAll(/(.*)(\r\n|\r|\n)/g)].map(([, line, end]) => [line, end]));
+  const usual = /\r\n|\r|\n/.exec(original)?.[0] ?? "\n";
+  return typed.replace(/(.*)\r?\n/g, (_, line: string) => line + (ends.get(line) ?? usual));
+}

@@ -11,6 +11,7 @@ import { faClock } from "@fortawesome/free-solid-svg-icons/faClock";
 import { faClockRotateLeft } from "@fortawesome/free-solid-svg-icons/faClockRotateLeft";
 import { faClone } from "@fortawesome/free-solid-svg-icons/faClone";
 import { faComments } from "@fortawesome/free-solid-svg-icons/faComments";
+import { faCopy } from "@fortawesome/free-solid-svg-icons/faCopy";
 import { faCube } from "@fortawesome/free-solid-svg-icons/faCube";
 import { faDiagramProject } from "@fortawesome/free-solid-svg-icons/faDiagramProject";
 import { faDownload } from "@fortawesome/free-solid-svg-icons/faDownload";
@@ -56,6 +57,7 @@ export const ICONS = {
   calculator: faCalculator,
   check: faCheck,
   chevron: faChevronRight,
+  clipboard: faCopy,
   clock: faClock,
   close: faXmark,
   comments: faComments,

@@ -13,7 +13,7 @@ export function KeyInput({ label, required, value, onChange }: Props) {
         <input
           className="input font-mono"
           type="password"
-          autoComplete="off"
+          autoComplete="new-password"
           required={required}
           value={value}
           onChange={(event) => onChange(event.target.value)}

@@ -1,0 +1,32 @@
+import { useQuery } from "@tanstack/react-query";
+import { api, data } from "../api/client";
+import { Empty } from "../ui/Empty";
+import { SIGNED_IN, ticketKey } from "./SignInDialog";
+
+const returned = new URLSearchParams(location.search);
+export const isReturningFromSignIn = returned.has("state");
+
+async function finish() {
+  const [state, code] = [returned.get("state") ?? "", returned.get("code")];
+  const ticket = localStorage.getItem(ticketKey(state));
+  localStorage.removeItem(ticketKey(state));
+  history.replaceState(null, "", "/#/keys");
+  if (!ticket) throw new Error("This sign-in was not begun in this browser. Begin it again.");
+  if (!code) throw new Error(`The server said: ${returned.get("error_description") ?? returned.get("error")}`);
+  const saved = await data(api.POST("/api/v1/sign-in-returns", { body: { ticket, state, code } }));
+  new BroadcastChannel(SIGNED_IN).postMessage(state);
+  return saved;
+}
+
+/** The page that an MCP server's sign-in sends the browser back to. */
+export function SignInReturn() {
+  const once = { staleTime: Infinity, refetchOnWindowFocus: false };
+  const { data: saved, error } = useQuery({ queryKey: ["sign-in"], queryFn: finish, ...once });
+  return (
+    <main className="grid h-dvh">
+      <h1 className="sr-only">Sign-in</h1>
+      {saved && <Empty icon="check" title="You are signed in" text="You can close this tab." />}
+      {error && <Empty icon="warning" title="You are not signed in" text={error.message} />}
+    </main>
+  );
+}

@@ -1,0 +1,31 @@
+import { Icon } from "./Icon";
+
+interface Props {
+  label: string;
+  value: string;
+  onChange: (value: string) => void;
+  className?: string;
+}
+
+export function Search({ label, value, onChange, className = "" }: Props) {
+  return (
+    <div className={`relative min-w-0 ${className}`}>
+      <Icon name="search" className="absolute top-2.5 left-2.5 text-xs text-muted" />
+      <input
+        type="search"
+        className="input pl-7"
+        maxLength={200}
+        aria-label={label}
+        placeholder={label}
+        value={value}
+        onChange={(event) => onChange(event.target.value)}
+      />
+    </div>
+  );
+}
+
+export const matches = (text: string, search: string) =>
+  search
+    .toLowerCase()
+    .split(/\s+/)
+    .every((word) => text.toLowerCase().includes(word));
