@@ -14,8 +14,9 @@ import {
 import { useEffect, useEffectEvent, useRef } from "react";
 import { useNodeTypes } from "../api/queries";
 import type { NodeTypes } from "../api/types";
-import { titleOf, upstreamOf } from "../editor/graph";
-import { useEditor } from "../editor/store";
+import { renamedIn, titleOf, upstreamOf } from "../editor/graph";
+import { inverted, namesOf } from "../editor/names";
+import { useEditor, useWorkflow } from "../editor/store";
 import type { WidgetProps } from "./schema";
 
 const fromOutside = Annotation.define<true>();
@@ -50,13 +51,15 @@ const theme = EditorView.theme({
 });
 
 function complete(context: CompletionContext, nodeId: string, types: NodeTypes) {
-  const typed = context.matchBefore(/\{\{\s*[\w.]*/);
+  const typed = context.matchBefore(/\{\{\s*[\w.\u00c0-\uffff]*/);
   if (!typed) return null;
-  const ports = upstreamOf(useEditor.getState().workflow, nodeId).flatMap((node) => {
+  const { workflow } = useEditor.getState();
+  const names = namesOf(workflow, types);
+  const ports = upstreamOf(workflow, nodeId).flatMap((node) => {
     const type = types.get(node.type);
     const outputs = type?.kind === "step" ? type.outputs : [];
     return outputs.map(({ name }) => ({
-      label: `${node.id}.${name}`,
+      label: `${names.get(node.id) ?? node.id}.${name}`,
       detail: titleOf(node, types),
       boost: Number(name === "output"),
     }));
@@ -71,7 +74,7 @@ function complete(context: CompletionContext, nodeId: string, types: NodeTypes) 
   const before = typed.text.startsWith("{{ ") ? "" : " ";
   const after = /^\s*\}\}/.test(context.state.sliceDoc(context.pos, context.pos + 4)) ? "" : " }}";
   return {
-    from: typed.from + typed.text.search(/[\w.]*$/),
+    from: typed.from + typed.text.search(/[\w.\u00c0-\uffff]*$/),
     options: [...ports, ...always].map((option) => ({ ...option, apply: before + option.label + after })),
   };
 }
@@ -81,8 +84,14 @@ export function ExpressionField({ value, onChange, input, node }: WidgetProps) {
   const types = useNodeTypes();
   const parent = useRef<HTMLDivElement>(null);
   const view = useRef<EditorView>(null);
-  const text = String(value ?? "").replace(/\r\n?/g, "\n");
-  const report = useEffectEvent(onChange);
+  const names = namesOf(useWorkflow(), types);
+  const stored = String(value ?? "").replace(/\r\n?/g, "\n");
+  const text = renamedIn(stored, names);
+  const report = useEffectEvent((typed: string) => onChange(renamedIn(typed, inverted(names))));
+  // An id that was typed by hand stays as it is, so that the text does not change under the cursor.
+  const meansTheSame = useEffectEvent(
+    (typed: string) => typed === text || renamedIn(typed, inverted(names)) === stored,
+  );
   const { "aria-labelledby": labelledBy, "aria-describedby": describedBy } = input;
 
   useEffect(() => {
@@ -117,7 +126,7 @@ export function ExpressionField({ value, onChange, input, node }: WidgetProps) {
 
   useEffect(() => {
     const editor = view.current;
-    if (!editor || editor.state.doc.toString() === text) return;
+    if (!editor || meansTheSame(editor.state.doc.toString())) return;
     editor.dispatch({
       changes: { from: 0, to: editor.state.doc.length, insert: text },
       annotations: [fromOutside.of(true), Transaction.addToHistory.of(false)],

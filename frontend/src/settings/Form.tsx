@@ -1,10 +1,9 @@
-import { useId, useState, type ComponentType } from "react";
+import { useEffect, useId, useRef, useState, type ComponentType } from "react";
 import type { Config, WorkflowNode } from "../api/types";
-import { useCheck } from "../editor/useCheck";
+import { useProblemsOf } from "../editor/useCheck";
+import { ServiceKeyField } from "../keys/KeyField";
 import { CredentialField } from "../models/CredentialField";
 import { ModelField, ProviderField } from "../models/ModelFields";
-import { ServiceCredentialField } from "../models/ServiceCredentialField";
-import { BotTokenField } from "../telegram/BotTokenField";
 import { Button, IconButton } from "../ui/Button";
 import { Fold } from "../ui/Fold";
 import { sentence } from "../ui/format";
@@ -25,7 +24,9 @@ import {
   type WidgetProps,
 } from "./schema";
 import { ExpressionField } from "./ExpressionField";
-import { ChoicesField, ToolsField } from "./ToolsField";
+import { Suggestion } from "./Suggestion";
+import { TableField } from "./TableField";
+import { ChoicesField, OwnToolsField, ToolsField } from "./ToolsField";
 
 const WIDGETS: Record<string, ComponentType<WidgetProps>> = {
   template: ExpressionField,
@@ -35,8 +36,12 @@ const WIDGETS: Record<string, ComponentType<WidgetProps>> = {
   provider: ProviderField,
   model: ModelField,
   credential: CredentialField,
-  service_credential: ServiceCredentialField,
-  bot_token: BotTokenField,
+  service_credential: ServiceKeyField,
+  bot_token: ServiceKeyField,
+  own_tools: OwnToolsField,
+  pairs: TableField,
+  prices: TableField,
+  output_fields: TableField,
   files: FilesField,
   choices: ChoicesField,
   array: LinesField,
@@ -70,8 +75,11 @@ interface Props {
 
 /** Any node's settings, from its JSON Schema. */
 export function Form({ schema, config, onChange, node, prefix = "" }: Props) {
-  const problems = useCheck().problems.filter((problem) => problem.node === node.id);
+  const problems = useProblemsOf(node.id);
   const fields = fieldsOf(schema);
+  // A field may report after a wait, when other fields have changed meanwhile.
+  const latest = useRef(config);
+  useEffect(() => void (latest.current = config));
   const hasProblem = ({ key }: Field) => problems.some((problem) => isAt(problem.setting, prefix + key));
   // A hidden setting that is wrong still keeps the workflow from running, so it comes out.
   const shown = fields.filter((field) => isShown(field, fields, config) || hasProblem(field));
@@ -88,7 +96,9 @@ export function Form({ schema, config, onChange, node, prefix = "" }: Props) {
       node={node}
       path={prefix + field.key}
       value={valueOf(field, config)}
-      onChange={(value) => onChange({ ...config, [field.key]: value === field.default ? undefined : value }, field.key)}
+      onChange={(value) =>
+        onChange({ ...latest.current, [field.key]: value === field.default ? undefined : value }, field.key)
+      }
     />
   );
   return (
@@ -121,19 +131,25 @@ export function Form({ schema, config, onChange, node, prefix = "" }: Props) {
   );
 }
 
+/** Which entry of a list or a table is meant, such as "Line 2: ". */
+function partOf(setting: string, path: string): string {
+  const part = setting.slice(path.length).replace(/\[(\d+)\]/, (_, index: string) => `Line ${Number(index) + 1}`);
+  return part.replace(/^\./, "") && `${part.replace(/^\./, "").replace(/\.(\w+)$/, ", $1")}: `;
+}
+
 function Row(props: Omit<WidgetProps, "input">) {
   const { field, node, path } = props;
   const id = useId();
   const widget = widgetName(field);
   const Widget = WIDGETS[widget] ?? DataField;
-  const errors = useCheck().problems.filter(
-    ({ node: owner, setting }) => owner === node.id && (widget === "list" ? setting === path : isAt(setting, path)),
+  const problems = useProblemsOf(node.id).filter(({ setting }) =>
+    widget === "list" ? setting === path : isAt(setting, path),
   );
   const input = {
     id,
     "aria-labelledby": `${id}-label`,
     "aria-describedby": `${id}-notes`,
-    "aria-invalid": errors.length > 0,
+    "aria-invalid": problems.some(({ severity }) => severity !== "warning"),
   };
   const label = (
     <label id={`${id}-label`} htmlFor={id} className="block text-sm font-medium">
@@ -142,10 +158,14 @@ function Row(props: Omit<WidgetProps, "input">) {
   );
   const notes = (
     <div id={`${id}-notes`} className="space-y-1">
-      {errors.map((problem, index) => (
-        <p key={index} className="text-xs font-medium text-bad">
-          {problem.setting !== path && `${problem.setting}: `}
+      {problems.map((problem, index) => (
+        <p
+          key={index}
+          className={`text-xs font-medium wrap-anywhere ${problem.severity === "warning" ? "text-warn" : "text-bad"}`}
+        >
+          {partOf(problem.setting ?? "", path)}
           {sentence(problem.message)}
+          <Suggestion problem={problem} />
         </p>
       ))}
       <Help text={field.description} />
@@ -171,7 +191,7 @@ function Row(props: Omit<WidgetProps, "input">) {
 
 /** A list of things with settings of their own, such as subagents. */
 function ListField({ field, value, onChange, input, node, path }: WidgetProps) {
-  const { problems } = useCheck();
+  const problems = useProblemsOf(node.id);
   const items = asList(value).map(asConfig);
   // Keys start afresh after a removal or a move, so that no item inherits another's open state.
   const [generation, setGeneration] = useState(0);
@@ -184,13 +204,11 @@ function ListField({ field, value, onChange, input, node, path }: WidgetProps) {
     <div role="group" aria-labelledby={input["aria-labelledby"]} className="space-y-2">
       {items.map((item, index) => {
         const name = String(item.name || item.port || asList(item.paths).join(", ") || `New ${noun}`);
-        const isWrong = problems.some(
-          (problem) => problem.node === node.id && isAt(problem.setting, `${path}[${index}]`),
-        );
+        const isWrong = problems.some((problem) => isAt(problem.setting, `${path}[${index}]`));
         return (
           <div key={`${generation}/${index}`} className="relative rounded-lg border">
             <Fold
-              startsOpen={!item.name && !item.paths && !item.port}
+              startsOpen={isWrong || (!item.name && !item.paths && !item.port)}
               summaryClassName="h-10 pr-20 pl-3 font-medium"
               summary={
                 <>

@@ -1,9 +1,10 @@
 import { useNodeTypes } from "../api/queries";
 import { withSettings } from "../editor/branches";
-import { fragmentOf, withNode, without } from "../editor/graph";
+import { fragmentOf, withNode } from "../editor/graph";
+import { linked, removed } from "../editor/names";
 import { edit, useEditor, useWorkflow } from "../editor/store";
 import { useCheck } from "../editor/useCheck";
-import { paste } from "../editor/useShortcuts";
+import { usePaste } from "../editor/usePaste";
 import { TriggerPanel } from "../triggers/TriggerPanel";
 import { IconButton } from "../ui/Button";
 import { Empty } from "../ui/Empty";
@@ -13,7 +14,7 @@ import { Note } from "../ui/Note";
 import { Connections } from "./Connections";
 import { Form } from "./Form";
 import { Help } from "./Help";
-import { Warnings } from "./Warnings";
+import { ToolTest } from "./ToolTest";
 import { WorkflowSettings } from "./WorkflowSettings";
 
 /** Letters are undone in bursts, and each click by itself. */
@@ -23,7 +24,8 @@ export function SettingsPanel() {
   const types = useNodeTypes();
   const workflow = useWorkflow();
   const selected = useEditor((state) => state.selected);
-  const { problems } = useCheck();
+  const check = useCheck();
+  const paste = usePaste();
   const chosen = workflow.nodes.filter((each) => selected.has(each.id));
   const [node] = chosen;
   if (!node || chosen.length > 1) {
@@ -47,23 +49,29 @@ export function SettingsPanel() {
             value={node.label ?? ""}
             placeholder={type?.title ?? node.type}
             onChange={({ target }) => edit((before) => withNode(before, node.id, { label: target.value }), "label")}
+            onBlur={() => useEditor.setState(({ workflow: before }) => ({ workflow: linked(before, types) }))}
           />
-          <p className="truncate px-1.5 font-mono text-xs text-muted">{node.id}</p>
+          <p className="truncate px-1.5 text-xs text-muted" title="Its id, in workflow files and in the API">
+            {type?.title ?? node.type} · <span className="font-mono">{node.id}</span>
+          </p>
         </div>
         <IconButton icon="copy" label="Duplicate this node" onClick={() => paste(fragmentOf(workflow, selected))} />
-        <IconButton icon="trash" label="Delete this node" onClick={() => edit((before) => without(before, selected))} />
+        <IconButton
+          icon="trash"
+          label="Delete this node"
+          onClick={() => edit((before) => removed(before, types, selected))}
+        />
       </div>
       <div className="relative space-y-5 overflow-y-auto p-4 pb-10">
         {type && !type.handles.length && <Help text={type.description} />}
         {type?.listens && <TriggerPanel node={node} />}
-        {problems
+        {[...check.problems, ...check.warnings]
           .filter((problem) => problem.node === node.id && !problem.setting)
           .map((problem) => (
             <Note key={problem.message} tone="warn">
               {sentence(problem.message)}
             </Note>
           ))}
-        <Warnings node={node.id} />
         {type && (
           <>
             <Form
@@ -77,6 +85,7 @@ export function SettingsPanel() {
                 )
               }
             />
+            {type.kind === "tool" && <ToolTest node={node} />}
             <Connections node={node} type={type} />
           </>
         )}

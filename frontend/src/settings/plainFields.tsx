@@ -2,7 +2,7 @@ import { useState } from "react";
 import { parse, stringify } from "yaml";
 import { sentence } from "../ui/format";
 import { Switch } from "../ui/Switch";
-import { asList, type WidgetProps } from "./schema";
+import { asList, unfinished, unfinishedText, type WidgetProps } from "./schema";
 
 export function TextField({ field, value, onChange, input }: WidgetProps) {
   const Control = field.hint.widget === "text" ? "textarea" : "input";
@@ -58,31 +58,35 @@ export function NumberField({ field, value, onChange, input }: WidgetProps) {
   );
 }
 
-/** Any other value, as YAML or JSON. Text that cannot be read stays here until it is corrected. */
-export function DataField({ value, onChange, input }: WidgetProps) {
-  const [draft, setDraft] = useState<{ text: string; error?: string }>();
-  const isEmpty = value == null || (typeof value === "object" && !Object.keys(value).length);
-  function change(text: string) {
-    try {
-      onChange(parse(text) ?? undefined);
-      setDraft({ text });
-    } catch (error) {
-      setDraft({ text, error: (error as Error).message.split("\n")[0]?.replace(/:$/, "") });
-    }
+function read(text: string): { value: unknown; error?: string } {
+  try {
+    return { value: parse(text) ?? undefined };
+  } catch (error) {
+    return { value: unfinished(text), error: (error as Error).message.split("\n")[0]?.replace(/:$/, "") };
   }
+}
+
+/** Any other value, as YAML or JSON. */
+export function DataField({ field, value, onChange, input }: WidgetProps) {
+  const [typed, setTyped] = useState<string>();
+  const isEmpty = value == null || (typeof value === "object" && !Object.keys(value).length);
+  const text = typed ?? unfinishedText(value) ?? (isEmpty ? "" : stringify(value, { lineWidth: 0 }));
+  const error = unfinishedText(value) && read(text).error;
   return (
     <>
       <textarea
         {...input}
-        aria-invalid={input["aria-invalid"] || !!draft?.error}
         className="input block field-sizing-content max-h-96 min-h-16 font-mono text-xs"
         spellCheck={false}
-        placeholder="YAML or JSON"
-        value={draft?.text ?? (isEmpty ? "" : stringify(value, { lineWidth: 0 }))}
-        onBlur={() => draft?.error ?? setDraft(undefined)}
-        onChange={(event) => change(event.target.value)}
+        placeholder={field.hint.example ?? "YAML or JSON"}
+        value={text}
+        onBlur={() => setTyped(undefined)}
+        onChange={({ target }) => {
+          setTyped(target.value);
+          onChange(read(target.value).value);
+        }}
       />
-      {draft?.error && <p className="text-xs font-medium text-bad">Not saved yet: {draft.error}.</p>}
+      {error && <p className="text-xs wrap-anywhere text-muted">{error}.</p>}
     </>
   );
 }

@@ -22,6 +22,7 @@ interface Hint {
   advanced?: boolean;
   group?: string;
   grants?: string;
+  example?: string;
   labels?: Record<string, string>;
   show_when?: Record<string, unknown>;
   hide_when?: Record<string, unknown>;
@@ -94,3 +95,7 @@ export const asList = (value: unknown): unknown[] => (Array.isArray(value) ? val
 
 export const asConfig = (value: unknown): Config =>
   value && typeof value === "object" && !Array.isArray(value) ? (value as Config) : {};
+
+/** Text that cannot be read yet is saved like this. So it is kept, and the server calls it an error. */
+export const unfinished = (text: string) => ({ $unfinished: text });
+export const unfinishedText = (value: unknown) => asConfig(value).$unfinished as string | undefined;

@@ -1,9 +1,6 @@
 import type { Config, Problem } from "../api/types";
 import { nodeById, withConfig } from "../editor/graph";
 import { edit } from "../editor/store";
-import { useCheck } from "../editor/useCheck";
-import { sentence } from "../ui/format";
-import { Note } from "../ui/Note";
 
 /** A copy with the value at a path such as `subagents`, `0`, `model`. */
 function withValue(holder: unknown, [step, ...rest]: string[], value: unknown): unknown {
@@ -23,18 +20,12 @@ function accept({ node, setting, suggestion }: Problem) {
   });
 }
 
-/** What does not keep the workflow from running, each with its fix if the server has one. */
-export function Warnings({ node }: { node?: string }) {
-  return useCheck()
-    .warnings.filter((warning) => !node || warning.node === node)
-    .map((warning) => (
-      <Note key={`${warning.node}.${warning.setting}`} tone="warn">
-        {sentence(warning.message)}
-        {warning.suggestion && (
-          <button className="mt-1 block font-semibold underline" onClick={() => accept(warning)}>
-            Switch to {warning.suggestion}
-          </button>
-        )}
-      </Note>
-    ));
+export function Suggestion({ problem }: { problem: Problem }) {
+  return (
+    problem.suggestion && (
+      <button className="mt-1 block font-semibold underline" onClick={() => accept(problem)}>
+        Switch to {problem.suggestion}
+      </button>
+    )
+  );
 }

@@ -1,0 +1,112 @@
+import { useState } from "react";
+import { stringify } from "yaml";
+import { isSame } from "../editor/merge";
+import { Button, IconButton } from "../ui/Button";
+import { DataField } from "./plainFields";
+import { asConfig, unfinished, unfinishedText, type WidgetProps } from "./schema";
+import { tableFor, type Column, type Row, type Table } from "./tables";
+
+const blank = (table: Table): Row => table.columns.map((column) => column.options?.[0] ?? "");
+
+function mistakeIn(rows: Row[]): string | undefined {
+  const names = rows.map(([name = ""]) => name.trim());
+  if (names.includes("")) return "One of these has no name. Give it one, or remove it.";
+  const twice = names.find((name, index) => names.indexOf(name) !== index);
+  return twice && `“${twice}” is here twice. Keep one.`;
+}
+
+/** Environment variables, headers, prices or output fields as rows, with JSON for what rows cannot hold. */
+export function TableField(props: WidgetProps) {
+  const { field, value, onChange, input } = props;
+  const table = tableFor(field.hint.widget);
+  const [draft, setDraft] = useState<{ rows: Row[]; saved: unknown }>();
+  const [wantsText, setWantsText] = useState(false);
+  const isReadable = value == null || (value === asConfig(value) && unfinishedText(value) === undefined);
+  const isDraft = draft && isSame(draft.saved ?? {}, value ?? {});
+  const rows = isDraft ? draft.rows : isReadable ? table.read(asConfig(value)) : undefined;
+  const filled = (all: Row[]) => all.filter((row) => !isSame(row, blank(table)));
+
+  function change(changed: Row[]) {
+    const used = filled(changed);
+    const asText = () => unfinished(used.map((row) => stringify(table.write([row]))).join("---\n"));
+    const saved = mistakeIn(used) ? asText() : used.length ? table.write(used) : undefined;
+    setDraft({ rows: changed, saved });
+    onChange(saved);
+  }
+
+  if (wantsText || !rows) {
+    return (
+      <>
+        <DataField
+          {...props}
+          onChange={(typed) => {
+            setWantsText(true);
+            onChange(typed);
+          }}
+        />
+        {rows && (
+          <button className="text-xs text-muted underline" onClick={() => setWantsText(false)}>
+            Edit as a table
+          </button>
+        )}
+      </>
+    );
+  }
+  const mistake = mistakeIn(filled(rows));
+  return (
+    <div role="group" aria-labelledby={input["aria-labelledby"]} className="space-y-2">
+      {rows.map((row, index) => (
+        <div key={index} className="flex items-start gap-1 rounded-lg border p-2">
+          <div className="flex min-w-0 flex-1 flex-wrap gap-2">
+            {table.columns.map((column, at) => (
+              <Cell
+                key={at}
+                column={column}
+                text={row[at] ?? ""}
+                onChange={(text) => change(rows.with(index, row.with(at, text)))}
+              />
+            ))}
+          </div>
+          <IconButton
+            icon="trash"
+            label={`Remove ${row[0] || `this ${table.noun}`}`}
+            className="mt-5"
+            onClick={() => change(rows.toSpliced(index, 1))}
+          />
+        </div>
+      ))}
+      {mistake && <p className="text-xs font-medium text-bad">{mistake}</p>}
+      <div className="flex items-center justify-between">
+        <Button icon="add" onClick={() => change([...rows, blank(table)])}>
+          Add a {table.noun}
+        </Button>
+        <button className="py-1 text-xs text-muted underline" onClick={() => setWantsText(true)}>
+          Edit as JSON
+        </button>
+      </div>
+    </div>
+  );
+}
+
+function Cell({ column, text, onChange }: { column: Column; text: string; onChange: (text: string) => void }) {
+  return (
+    <label className={`min-w-0 grow ${column.width}`}>
+      <span className="mb-0.5 block text-xs text-muted">{column.title}</span>
+      {column.options ? (
+        <select className="input" value={text} onChange={(event) => onChange(event.target.value)}>
+          {column.options.map((option) => (
+            <option key={option}>{option}</option>
+          ))}
+        </select>
+      ) : (
+        <input
+          className="input"
+          spellCheck={false}
+          inputMode={column.isNumber ? "decimal" : undefined}
+          value={text}
+          onChange={(event) => onChange(event.target.value)}
+        />
+      )}
+    </label>
+  );
+}
