@@ -18,7 +18,7 @@ import { CanvasTools } from "./CanvasTools";
 import { edgeId, edgesOf, nodeById, rounded, titleOf, withNode } from "./graph";
 import { NodeCard } from "./NodeCard";
 import { DRAGGED_TYPE } from "./Palette";
-import { edit, offerNodes, useEditor, useWorkflow } from "./store";
+import { DRAG, edit, endBurst, offerNodes, useEditor, useWorkflow } from "./store";
 import { FIT, useAddNode } from "./useAddNode";
 import { usePartIsBusy } from "./usePartIsBusy";
 import { useShortcuts } from "./useShortcuts";
@@ -89,7 +89,7 @@ export function Canvas() {
         const position = rounded(change.position);
         const before = nodeById(useEditor.getState().workflow, change.id)?.position;
         if (before?.x !== position.x || before.y !== position.y)
-          edit((w) => withNode(w, change.id, { position }), "move");
+          edit((w) => withNode(w, change.id, { position }), change.dragging ? DRAG : "move");
       }
     }
   }
@@ -133,6 +133,8 @@ export function Canvas() {
         nodeTypes={NODE_TYPES}
         onNodesChange={apply}
         onEdgesChange={apply}
+        onNodeDragStop={endBurst}
+        onSelectionDragStop={endBurst}
         onNodeClick={() => useEditor.setState({ panel: "settings" })}
         isValidConnection={(connection) => !refusal(workflow, types, asEdge(connection))}
         onConnect={(connection) => edit((before) => withEdge(before, types, asEdge(connection)))}

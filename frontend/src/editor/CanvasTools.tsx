@@ -1,8 +1,8 @@
 import { Panel, useReactFlow } from "@xyflow/react";
 import { useNodeTypes } from "../api/queries";
 import { IconButton } from "../ui/Button";
-import { without } from "./graph";
 import { tidy } from "./layout";
+import { removed } from "./names";
 import { edit, redo, undo, useEditor } from "./store";
 import { FIT } from "./useAddNode";
 
@@ -20,17 +20,17 @@ export function CanvasTools() {
   const divider = <span className="mx-1 my-1.5 border-l" />;
   return (
     <Panel position="bottom-center" className="floating mb-4 flex p-1">
-      <IconButton icon="undo" label="Undo (Ctrl+Z)" disabled={!canUndo} onClick={undo} />
-      <IconButton icon="redo" label="Redo (Ctrl+Shift+Z)" disabled={!canRedo} onClick={redo} />
+      <IconButton icon="undo" label="Undo (Ctrl+Z)" data-repeats disabled={!canUndo} onClick={undo} />
+      <IconButton icon="redo" label="Redo (Ctrl+Shift+Z)" data-repeats disabled={!canRedo} onClick={redo} />
       <IconButton
         icon="trash"
         label="Delete the selection"
         disabled={!selected.size}
-        onClick={() => edit((w) => without(w, selected))}
+        onClick={() => edit((w) => removed(w, types, selected))}
       />
       {divider}
-      <IconButton icon="minus" label="Zoom out" onClick={() => void zoomOut()} />
-      <IconButton icon="add" label="Zoom in" onClick={() => void zoomIn()} />
+      <IconButton icon="minus" label="Zoom out" data-repeats onClick={() => void zoomOut()} />
+      <IconButton icon="add" label="Zoom in" data-repeats onClick={() => void zoomIn()} />
       <IconButton icon="fit" label="Show everything" onClick={fit} />
       {divider}
       <IconButton icon="tidy" label="Tidy the layout" onClick={tidyUp} />

@@ -2,6 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import { ReactFlowProvider } from "@xyflow/react";
 import { useEffect } from "react";
 import { useNodeTypes } from "../api/queries";
+import { ChatPanel } from "../chat/ChatPanel";
 import { navigate, useRoute } from "../route";
 import { RunsView } from "../runs/RunsView";
 import { Button } from "../ui/Button";
@@ -28,7 +29,10 @@ export default function Editor({ id }: { id: string }) {
   useEffect(() => {
     const catchUp = () => void autosave?.catchUp();
     addEventListener("focus", catchUp);
-    return () => removeEventListener("focus", catchUp);
+    return () => {
+      removeEventListener("focus", catchUp);
+      if (autosave && !autosave.isClean) autosave.flush().catch(() => undefined);
+    };
   }, [autosave]);
 
   if (error) {
@@ -51,16 +55,20 @@ function Workspace({ autosave }: { autosave: Autosave }) {
     <CheckContext value={check}>
       <ReactFlowProvider>
         <title>{`${workflow.name || workflow.id} · deepnode`}</title>
-        <div className="flex h-dvh min-w-[900px] flex-col">
+        <div className={`flex h-dvh flex-col ${view ? "" : "min-w-[900px]"}`}>
           <TopBar />
           <SaveTrouble autosave={autosave} />
           {view === "runs" ? (
             <RunsView workflow={workflow.id} selected={run} />
+          ) : view === "chat" ? (
+            <main className="flex min-h-0 flex-1 bg-panel">
+              <ChatPanel isWide />
+            </main>
           ) : (
             <main className="flex min-h-0 flex-1">
               <Palette />
               <Canvas />
-              <SidePanel beforeSend={() => autosave.flush()} />
+              <SidePanel />
               <NodePicker />
             </main>
           )}

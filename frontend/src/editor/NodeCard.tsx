@@ -10,7 +10,7 @@ import { branchesOf, lostBranches } from "./branches";
 import { nodeById, sourcesOf, titleOf } from "./graph";
 import { widthOf } from "./layout";
 import { offerNodes, useEditor } from "./store";
-import { useCheck } from "./useCheck";
+import { useProblemsOf } from "./useCheck";
 import { usePartIsBusy } from "./usePartIsBusy";
 import { branchHandle, IN, isOut, isPart, labelOf, OUT, portOf, refusal } from "./wiring";
 
@@ -29,8 +29,7 @@ export const NodeCard = memo(function NodeCard({ id, selected }: NodeProps) {
   const types = useNodeTypes();
   const node = useEditor((state) => nodeById(state.workflow, id));
   const status = useEditor((state) => state.activity.nodes[id]);
-  const check = useCheck();
-  const problems = [...check.problems, ...check.warnings].filter((problem) => problem.node === id);
+  const problems = useProblemsOf(id);
   const isBusy = usePartIsBusy()(id) || status === "running";
   const isWired = useEditor((state) => state.workflow.edges?.some((edge) => edge.source === id));
   if (!node) return null;
@@ -44,7 +43,9 @@ export const NodeCard = memo(function NodeCard({ id, selected }: NodeProps) {
       <div className="relative flex h-16 items-center gap-2.5 px-3">
         <NodeIcon type={type} className="size-9 text-base" />
         <div className="min-w-0 flex-1">
-          <div className="truncate font-semibold">{titleOf(node, types)}</div>
+          <div className="truncate font-semibold" title={titleOf(node, types)}>
+            {titleOf(node, types)}
+          </div>
           <div className="line-clamp-2 text-xs leading-tight wrap-anywhere text-muted">
             {!type ? (
               "Not installed"

@@ -41,7 +41,7 @@ export function NodePicker() {
               key={other.id}
               type={types.get(other.type)}
               title={titleOf(other, types)}
-              text={other.id}
+              text={types.get(other.type)?.title ?? other.type}
               onChoose={() => edit((before) => withEdge(before, types, edge))}
             />
           ))}

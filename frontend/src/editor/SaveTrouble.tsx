@@ -19,17 +19,33 @@ export function SaveTrouble({ autosave }: { autosave: Autosave }) {
     },
   });
   const reload = useMutation({ mutationFn: () => autosave.reload() });
-  if (state !== "conflict" && state !== "failed") return null;
+  const restore = useMutation({ mutationFn: () => autosave.restore() });
+  if (state === "saved" || state === "saving") return null;
+  const told = {
+    conflict: "Your latest changes are not saved. The same settings were changed in another tab.",
+    deleted: "This workflow was deleted in another tab.",
+    failed: `Your latest changes are not saved. ${cause}`,
+  };
+  function leave() {
+    autosave.abandon();
+    navigate({});
+  }
   return (
-    <div role="alert" className="flex min-h-12 items-center gap-2 border-b bg-amber/12 px-4 text-sm">
+    <div role="alert" className="flex min-h-12 flex-wrap items-center gap-2 border-b bg-amber/12 px-4 py-1.5 text-sm">
       <Icon name="warning" className="text-warn" />
-      <p className="mr-auto">
-        Your latest changes are not saved. {state === "conflict" ? "This workflow was changed in another tab." : cause}
-      </p>
+      <p className="mr-auto">{told[state]}</p>
+      {state === "deleted" && (
+        <>
+          <Button onClick={leave}>Leave it deleted</Button>
+          <Button look="primary" busy={restore.isPending} onClick={() => restore.mutate()}>
+            Bring it back
+          </Button>
+        </>
+      )}
       {state === "conflict" && (
         <>
           <Button onClick={() => reload.mutate()}>Discard mine and load theirs</Button>
-          <Button look="primary" busy={saveCopy.isPending} onClick={() => saveCopy.mutate()}>
+          <Button look="primary" busy={saveCopy.isPending || saveCopy.isSuccess} onClick={() => saveCopy.mutate()}>
             Save mine as a copy
           </Button>
         </>

@@ -9,7 +9,7 @@ const TABS = [
 ] as const;
 
 /** Settings and chat share one place, and stand side by side where there is room. */
-export function SidePanel({ beforeSend }: { beforeSend: () => Promise<void> }) {
+export function SidePanel() {
   const shown = useEditor((state) => state.panel);
   const waits = useEditor((state) => Object.values(state.activity.nodes).includes("waiting"));
   const layout = (panel: string) =>
@@ -34,7 +34,7 @@ export function SidePanel({ beforeSend }: { beforeSend: () => Promise<void> }) {
         <SettingsPanel />
       </section>
       <section aria-label="Chat" className={`${layout("chat")} min-[1700px]:w-[450px]`}>
-        <ChatPanel beforeSend={beforeSend} />
+        <ChatPanel />
       </section>
     </div>
   );

@@ -1,41 +1,24 @@
-import { useMutation } from "@tanstack/react-query";
-import { useReactFlow } from "@xyflow/react";
-import { useNodeTypes } from "../api/queries";
-import { readWorkflowFile } from "../api/workflows";
+import { useState } from "react";
 import { href, navigate, useRoute } from "../route";
 import { ActiveSwitch } from "../triggers/ActiveSwitch";
 import { Button, IconButton } from "../ui/Button";
-import { chooseWorkflowFile, saveFile } from "../ui/files";
+import { saveFile } from "../ui/files";
 import { ThemeSwitch } from "../ui/ThemeSwitch";
-import { toast } from "../ui/Toasts";
 import { useSaving } from "./autosave";
-import { confirmGrants } from "./Grants";
-import { withPositions } from "./layout";
+import { ImportButton } from "./ImportButton";
 import { edit, useWorkflow } from "./store";
-import { FIT } from "./useAddNode";
+import { Versions } from "./Versions";
 
-const SAVING = { saved: "Saved", saving: "Saving…", conflict: "Not saved", failed: "Not saved" };
-const TAB =
-  "rounded-md px-3.5 py-1 text-sm font-medium text-muted aria-[current]:bg-panel aria-[current]:text-ink aria-[current]:shadow-sm";
+const SAVING = { saved: "Saved", saving: "Saving…", conflict: "Not saved", deleted: "Deleted", failed: "Not saved" };
+const VIEWS = { Canvas: undefined, Chat: "chat", Runs: "runs" } as const;
 
 export function TopBar() {
   const workflow = useWorkflow();
-  const types = useNodeTypes();
   const saving = useSaving((saving) => saving.state);
-  const { view } = useRoute();
-  const { fitView } = useReactFlow();
-  const importFile = useMutation({
-    mutationFn: readWorkflowFile,
-    onSuccess: async (imported) => {
-      if (!(await confirmGrants(imported))) return;
-      edit(({ id, name }) => withPositions({ name, ...imported, id }, types));
-      navigate({ workflow: workflow.id });
-      requestAnimationFrame(() => void fitView(FIT));
-      toast("Imported. Undo brings back what was here.");
-    },
-  });
+  const route = useRoute();
+  const [showsVersions, setShowsVersions] = useState(false);
   return (
-    <header className="grid h-13 shrink-0 grid-cols-[1fr_auto_1fr] items-center border-b bg-panel px-2.5">
+    <header className="grid h-13 shrink-0 grid-cols-[minmax(0,1fr)_auto] items-center gap-2 border-b bg-panel px-2.5 min-[900px]:grid-cols-[minmax(0,1fr)_auto_1fr]">
       <div className="flex min-w-0 items-center gap-1">
         <IconButton icon="back" label="All workflows" onClick={() => navigate({})} />
         <h1 className="sr-only">{workflow.name || workflow.id}</h1>
@@ -46,23 +29,28 @@ export function TopBar() {
           placeholder={workflow.id}
           onChange={({ target }) => edit((before) => ({ ...before, name: target.value }), "name")}
         />
-        <span role="status" className="text-xs text-muted">
+        <span role="status" className="shrink-0 text-xs text-muted max-sm:sr-only">
           {SAVING[saving]}
         </span>
       </div>
       <nav aria-label="Views" className="flex rounded-lg bg-sunken p-0.5">
-        <a className={TAB} href={href({ workflow: workflow.id })} aria-current={view ? undefined : "page"}>
-          Canvas
-        </a>
-        <a className={TAB} href={href({ workflow: workflow.id, view: "runs" })} aria-current={view && "page"}>
-          Runs
-        </a>
+        {Object.entries(VIEWS).map(([title, view]) => (
+          <a
+            key={title}
+            className="rounded-md px-2.5 py-1 text-sm font-medium text-muted aria-[current]:bg-panel aria-[current]:text-ink aria-[current]:shadow-sm sm:px-3.5"
+            href={href({ workflow: workflow.id, view })}
+            aria-current={view === route.view ? "page" : undefined}
+          >
+            {title}
+          </a>
+        ))}
       </nav>
-      <div className="flex justify-end">
+      <div className="hidden justify-end min-[900px]:flex">
         <ActiveSwitch />
-        <Button look="quiet" icon="import" onClick={() => chooseWorkflowFile(importFile.mutate)}>
-          Import
+        <Button look="quiet" icon="history" onClick={() => setShowsVersions(true)}>
+          Versions
         </Button>
+        <ImportButton />
         <Button
           look="quiet"
           icon="export"
@@ -70,8 +58,10 @@ export function TopBar() {
         >
           Export
         </Button>
+        <IconButton icon="key" label="Keys" onClick={() => navigate({ view: "keys" })} />
         <ThemeSwitch />
       </div>
+      {showsVersions && <Versions onClose={() => setShowsVersions(false)} />}
     </header>
   );
 }

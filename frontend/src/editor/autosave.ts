@@ -3,14 +3,17 @@ import type { ApiError } from "../api/client";
 import type { NodeTypes, Workflow } from "../api/types";
 import { loadWorkflow, saveWorkflow } from "../api/workflows";
 import { withPositions } from "./layout";
+import { isSame, withBothChanges } from "./merge";
 import { open, useEditor } from "./store";
 
 const QUIET_MS = 400;
 const RETRY_MS = 3000;
 
-export const useSaving = create<{ state: "saved" | "saving" | "conflict" | "failed"; cause?: string }>(() => ({
-  state: "saved",
-}));
+export const useSaving = create<{ state: "saved" | "saving" | "conflict" | "deleted" | "failed"; cause?: string }>(
+  () => ({
+    state: "saved",
+  }),
+);
 
 /** By workflow id. One outlives its editor, so that leaving the page drops no change that is still unsaved. */
 const autosaves = new Map<string, Autosave>();
@@ -60,9 +63,18 @@ export class Autosave {
   /** With nothing of its own to lose, a tab takes on what another has saved. */
   async catchUp() {
     const known = this.revision;
-    const stored = await loadWorkflow(this.id).catch(() => undefined);
+    const stored = await loadWorkflow(this.id).catch((error: ApiError) => {
+      if (error.status === 404) this.report({ state: "deleted" });
+    });
     const isUntouched = this.isClean && this.revision === known && useEditor.getState().workflow.id === this.id;
     if (stored && stored.revision !== known && isUntouched) this.adopt(stored);
+  }
+
+  /** Saves it again after it was deleted elsewhere. */
+  restore() {
+    this.revision = "";
+    this.saved = undefined;
+    return this.flush();
   }
 
   /** For changes that have been saved elsewhere. */
@@ -79,6 +91,7 @@ export class Autosave {
 
   /** Resolves once all changes so far are saved, and rejects if they cannot be. */
   flush(): Promise<void> {
+    clearTimeout(this.timer);
     const saving = this.queue.then(() => this.save());
     this.queue = saving.catch(() => undefined);
     return saving;
@@ -96,27 +109,48 @@ export class Autosave {
     this.timer = setTimeout(() => void this.flush().catch(() => undefined), milliseconds);
   }
 
-  private async save() {
+  /** False if the other tab's changes clash with these. */
+  private async takeOnTheirs(): Promise<boolean> {
+    const stored = await loadWorkflow(this.id);
+    const theirs = withPositions(stored.workflow, this.types);
+    const both = this.saved && this.latest && withBothChanges(this.saved, this.latest, theirs);
+    if (!both) return false;
+    [this.revision, this.saved, this.latest] = [stored.revision, theirs, both];
+    // Undoing past this would take their changes away again.
+    if (useEditor.getState().workflow.id === this.id) useEditor.setState({ workflow: both, past: [], future: [] });
+    return true;
+  }
+
+  private async send(): Promise<void> {
     const workflow = this.latest;
+    if (!workflow || this.isClean) return;
+    try {
+      this.revision = await saveWorkflow(workflow, this.revision);
+      this.saved = workflow;
+    } catch (error) {
+      const { status } = error as ApiError;
+      if (status === 412 && (await this.takeOnTheirs())) return this.send();
+      if (!status || status >= 500) this.unconfirmed.push(workflow);
+      throw error;
+    }
+  }
+
+  private async save() {
     try {
       if (this.unconfirmed.length) {
         const stored = await loadWorkflow(this.id);
-        if (this.unconfirmed.some((sent) => canonical(sent) === canonical(stored.workflow)))
-          this.revision = stored.revision;
+        const arrived = this.unconfirmed.find((sent) => isSame(sent, stored.workflow));
+        if (arrived) [this.revision, this.saved] = [stored.revision, arrived];
         this.unconfirmed = [];
       }
-      if (workflow && !this.isClean) this.revision = await saveWorkflow(workflow, this.revision);
-      this.saved = workflow;
+      await this.send();
       this.report({ state: this.isClean ? "saved" : "saving" });
     } catch (error) {
       const { status, message } = error as ApiError;
       const isConflict = status === 412 || status === 404;
-      this.report({ state: isConflict ? "conflict" : "failed", cause: message });
-      if (workflow && (!status || status >= 500)) {
-        this.unconfirmed.push(workflow);
-        this.flushIn(RETRY_MS);
-      }
-      throw isConflict ? new Error("First choose, in the bar at the top, which version to keep.") : error;
+      this.report({ state: status === 404 ? "deleted" : isConflict ? "conflict" : "failed", cause: message });
+      if (!status || status >= 500) this.flushIn(RETRY_MS);
+      throw isConflict ? new Error("First choose, in the bar at the top, what to keep.") : error;
     }
   }
 
@@ -125,9 +159,5 @@ export class Autosave {
   }
 }
 
-const canonical = (workflow: Workflow) =>
-  JSON.stringify(workflow, (_key, value: unknown) =>
-    value && typeof value === "object" && !Array.isArray(value)
-      ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => a.localeCompare(b)))
-      : value,
-  );
+/** Resolves once the open workflow is saved as it is on screen. */
+export const saveNow = async () => autosaves.get(useEditor.getState().workflow.id)?.flush();

@@ -37,7 +37,7 @@ export function upstreamOf(workflow: Workflow, id: string): WorkflowNode[] {
 /** Random, because a node's id names its memory: a new node must not inherit a deleted one's. */
 function freshId(type: string, taken: Set<string>): string {
   for (;;) {
-    const id = `${type.replace(/\W/g, "_")}_${Math.random().toString(36).slice(2, 6)}`;
+    const id = `${type.replace(/\W/g, "_")}_${Math.random().toString(36).slice(2, 6).padEnd(4, "0")}`;
     if (!taken.has(id)) return id;
   }
 }
@@ -79,6 +79,12 @@ export function fragmentOf(workflow: Workflow, ids: ReadonlySet<string>): Fragme
   };
 }
 
+/** Only inside expressions, and there not in quotes, and not after a dot or a bar. */
+export const renamedIn = (text: string, names: ReadonlyMap<string, string>) =>
+  text.replace(/\{[{%].*?[}%]\}/gs, (tag) =>
+    tag.replace(/'[^']*'|"[^"]*"|(?:[.|]\s*)?[\p{L}\p{N}_]+/gu, (word) => names.get(word) ?? word),
+  );
+
 /** A copy to paste: new ids, also where its expressions name one another, and a place that is not taken. */
 export function copyOf(fragment: Fragment, workflow: Workflow): Fragment {
   const taken = new Set(workflow.nodes.map((node) => node.id));
@@ -88,10 +94,7 @@ export function copyOf(fragment: Fragment, workflow: Workflow): Fragment {
     ids.set(node.id, id);
     taken.add(id);
   }
-  const renamed = (_key: string, value: unknown) =>
-    typeof value === "string"
-      ? value.replace(/\{[{%].*?[}%]\}/gs, (tag) => tag.replace(/(?<![\w.'"])\w+/g, (name) => ids.get(name) ?? name))
-      : value;
+  const renamed = (_key: string, value: unknown) => (typeof value === "string" ? renamedIn(value, ids) : value);
   const moved = (node: WorkflowNode, by: number) => ({
     x: (node.position?.x ?? 0) + by,
     y: (node.position?.y ?? 0) + by,

@@ -1,5 +1,6 @@
 import { create } from "zustand";
 import type { NodeStatus, Workflow } from "../api/types";
+import { navigate } from "../route";
 import type { Point } from "./graph";
 import type { End } from "./wiring";
 
@@ -41,10 +42,14 @@ export const useWorkflow = () => useEditor((state) => state.workflow);
 
 export const open = (workflow: Workflow) => useEditor.setState(opened(workflow), true);
 
-/** Edits of one `burst` in quick succession, such as typing or dragging, are undone as one. */
+/** The burst that lasts until the mouse lets go, however slowly it moves. */
+export const DRAG = "drag";
+export const endBurst = () => useEditor.setState({ lastEdit: { at: 0 } });
+
+/** Edits of one `burst` in quick succession, such as typing, are undone as one. */
 export function edit(change: (workflow: Workflow) => Workflow, burst?: string) {
   useEditor.setState(({ workflow, past, lastEdit }) => {
-    const continues = burst && burst === lastEdit.burst && Date.now() - lastEdit.at < BURST_MS;
+    const continues = burst && burst === lastEdit.burst && (burst === DRAG || Date.now() - lastEdit.at < BURST_MS);
     return {
       workflow: change(workflow),
       past: continues ? past : [...past.slice(-UNDO_STEPS), workflow],
@@ -72,5 +77,9 @@ export function redo() {
   if (later) useEditor.setState({ workflow: later, past: [...past, workflow], future: rest, lastEdit: { at: 0 } });
 }
 
-export const showSettings = (id: string) => useEditor.setState({ selected: new Set([id]), panel: "settings" });
+export function showSettings(id: string) {
+  useEditor.setState({ selected: new Set([id]), panel: "settings" });
+  navigate({ workflow: useEditor.getState().workflow.id });
+}
+
 export const offerNodes = (from: End, at?: Point) => useEditor.setState({ picker: { from, at } });

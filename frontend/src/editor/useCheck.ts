@@ -1,13 +1,26 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { createContext, useContext, useMemo, useState } from "react";
 import { api, data } from "../api/client";
-import type { Check, Workflow } from "../api/types";
+import { useNodeTypes } from "../api/queries";
+import type { Check, NodeTypes, Problem, Workflow } from "../api/types";
 import { useDebounced } from "../ui/useDebounced";
+import { inOurWords } from "./names";
 
 const UNCHECKED: Check = { problems: [], warnings: [], tools: {} };
 
 export const CheckContext = createContext(UNCHECKED);
 export const useCheck = () => useContext(CheckContext);
+
+/** Its errors, and then its warnings. */
+export function useProblemsOf(node: string): Problem[] {
+  const { problems, warnings } = useCheck();
+  return [...problems, ...warnings].filter((problem) => problem.node === node);
+}
+
+function worded(check: Check, workflow: Workflow, types: NodeTypes): Check {
+  const reword = (problem: Problem) => ({ ...problem, message: inOurWords(problem.message, workflow, types) });
+  return { ...check, problems: check.problems.map(reword), warnings: check.warnings.map(reword) };
+}
 
 /** The server's validation of the workflow as it is on screen, so that the rules exist once. */
 export function useCheckOf(workflow: Workflow): Check {
@@ -26,5 +39,8 @@ export function useCheckOf(workflow: Workflow): Check {
   // While the server is away, its last word stands.
   const [last, setLast] = useState(UNCHECKED);
   if (check.data && check.data !== last) setLast(check.data);
-  return check.data ?? last;
+  const types = useNodeTypes();
+  const found = check.data ?? last;
+  const hasMessages = found.problems.length + found.warnings.length > 0;
+  return hasMessages ? worded(found, workflow, types) : found;
 }

@@ -2,6 +2,8 @@ import type { ReactNode } from "react";
 import { useNodeTypes } from "../api/queries";
 import { NodeIcon } from "../ui/Icon";
 
+export const GRID = "mt-3 grid grid-cols-1 gap-3 sm:grid-cols-2 lg:grid-cols-3";
+
 interface Props {
   title: string;
   text?: string;
@@ -20,8 +22,10 @@ export function Card({ title, text, nodeTypes, note, onOpen, children }: Props) 
         onClick={onOpen}
         className="flex size-full flex-col gap-1.5 rounded-xl border bg-panel p-4 text-left transition hover:border-edge hover:shadow-md"
       >
-        <span className="w-full truncate pr-8 font-semibold">{title}</span>
-        <span className="line-clamp-3 flex-1 text-sm text-muted">{text}</span>
+        <span className="w-full truncate pr-8 font-semibold" title={title}>
+          {title}
+        </span>
+        <span className="line-clamp-3 flex-1 text-sm wrap-anywhere text-muted">{text}</span>
         <span className="mt-2 flex h-6 w-full items-center gap-1">
           {shown.slice(0, 6).map((type) => (
             <NodeIcon key={type} type={types.get(type)} className="size-6 text-[11px]" />

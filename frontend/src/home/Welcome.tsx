@@ -10,7 +10,7 @@ interface Props {
 
 export function Welcome({ ready, onTour, onStart }: Props) {
   return (
-    <section className="rounded-2xl border bg-linear-to-br from-brand/12 to-panel to-70% p-9">
+    <section className="rounded-2xl border bg-linear-to-br from-brand/12 to-panel to-70% p-5 sm:p-9">
       <h2 className="max-w-xl text-[26px] leading-tight font-semibold tracking-tight">
         Build an agent that plans, writes files and delegates. Then watch it work.
       </h2>

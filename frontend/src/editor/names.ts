@@ -1,0 +1,71 @@
+/** People see and type a node's name. An expression stores its id, so that renaming breaks nothing. */
+
+import type { Config, NodeTypes, Workflow, WorkflowNode } from "../api/types";
+import { asConfig, fieldsOf, type Schema } from "../settings/schema";
+import { renamedIn, titleOf, without } from "./graph";
+import { isSame } from "./merge";
+
+const TAKEN = "trigger user now today if else elif endif for endfor in is not and or set true false none loop range";
+
+const hasRandomId = ({ id, type }: WorkflowNode) => id.startsWith(type) && /^_[a-z0-9]{4}$/.test(id.slice(type.length));
+const isNamed = (node: WorkflowNode) => !!node.label || hasRandomId(node);
+
+/** By id, for the nodes that an expression can read. */
+export function namesOf(workflow: Workflow, types: NodeTypes): Map<string, string> {
+  const taken = new Set([...TAKEN.split(" "), "True", "False", "None", ...workflow.nodes.map((node) => node.id)]);
+  const names = new Map<string, string>();
+  for (const node of workflow.nodes.filter((each) => isNamed(each) && types.get(each.type)?.outputs.length)) {
+    const words = titleOf(node, types).match(/[\p{L}\p{N}]+/gu) ?? ["node"];
+    const stem = words.join("_").replace(/^(?=\p{N})/u, "_");
+    let name = stem;
+    for (let copy = 2; name !== node.id && taken.has(name); copy++) name = `${stem}_${copy}`;
+    taken.add(name);
+    names.set(node.id, name);
+  }
+  return names;
+}
+
+export const inverted = (names: Map<string, string>) => new Map([...names].map(([id, name]) => [name, id]));
+
+function renamedInSettings(config: Config, schema: Schema, names: Map<string, string>): Config {
+  const changes = fieldsOf(schema).flatMap(({ key, hint, items }) => {
+    const value = config[key];
+    if (hint.widget === "template" && typeof value === "string") return [[key, renamedIn(value, names)]];
+    if (!items?.properties || !Array.isArray(value)) return [];
+    return [[key, value.map((item) => renamedInSettings(asConfig(item), items, names))]];
+  });
+  return { ...config, ...Object.fromEntries(changes) };
+}
+
+function withRenamed(workflow: Workflow, types: NodeTypes, names: Map<string, string>): Workflow {
+  const nodes = workflow.nodes.map((node) =>
+    node.config ? { ...node, config: renamedInSettings(node.config, types.get(node.type)?.config ?? {}, names) } : node,
+  );
+  return isSame(nodes, workflow.nodes) ? workflow : { ...workflow, nodes };
+}
+
+/** Expressions that read a removed node keep its name, so that their error names it. */
+export function removed(workflow: Workflow, types: NodeTypes, ids: ReadonlySet<string>): Workflow {
+  const gone = [...namesOf(workflow, types)].filter(([id]) => ids.has(id));
+  return withRenamed(without(workflow, ids), types, new Map(gone));
+}
+
+/** Expressions that hold a name are tied to the node that now has it. */
+export const linked = (workflow: Workflow, types: NodeTypes) =>
+  withRenamed(workflow, types, inverted(namesOf(workflow, types)));
+
+/** A message from the server, with nodes and settings as the canvas calls them. */
+export function inOurWords(message: string, workflow: Workflow, types: NodeTypes): string {
+  const find = (id: string) => workflow.nodes.find((node) => node.id === id);
+  return message
+    .replace(/ \('[a-z_]+(: \w+)?'\)/g, "")
+    .replace(/\bnode '([^']+)'(?:, setting '(\w+)[^']*')?:/g, (found, id: string, key?: string) => {
+      const node = find(id);
+      const setting = fieldsOf(types.get(node?.type ?? "")?.config ?? {}).find((field) => field.key === key);
+      return node ? `${[titleOf(node, types), setting?.title ?? key].filter(Boolean).join(", ")}:` : found;
+    })
+    .replace(/'([\w-]+)'/g, (found, id: string) => {
+      const node = find(id);
+      return node && isNamed(node) ? `“${titleOf(node, types)}”` : found;
+    });
+}
