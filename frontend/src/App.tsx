@@ -4,6 +4,8 @@ import { useToken } from "./api/token";
 import { GrantsDialog } from "./editor/Grants";
 import { Home } from "./home/Home";
 import { SignIn } from "./home/SignIn";
+import { KeysScreen } from "./keys/KeysScreen";
+import { isReturningFromSignIn, SignInReturn } from "./keys/SignInReturn";
 import { useRoute } from "./route";
 import { Button } from "./ui/Button";
 import { Empty } from "./ui/Empty";
@@ -34,5 +36,7 @@ function Pages() {
       )
     );
   }
+  if (isReturningFromSignIn) return <SignInReturn />;
+  if (route.view === "keys") return <KeysScreen />;
   return <Suspense>{route.workflow ? <Editor key={route.workflow} id={route.workflow} /> : <Home />}</Suspense>;
 }

@@ -43,7 +43,7 @@ async def test_a_reload_or_a_restart_mid_run_loses_nothing(canvas, provider, sta
         await expect(canvas.node(title).locator(".working")).to_have_count(lit)
     canvas.server.restart()
     await expect(canvas.chat).to_contain_text(
-        "Six sevens?Let me see.calculator6*7It is 42.220 tokens · 2 calls · at least"
+        "Six sevens?Let me see.calculator6*7It is 42.220 tokens · 3 calls, 1 interrupted · at least"
     )
     await expect(canvas.page.locator(".working")).to_have_count(0)
 
@@ -111,7 +111,7 @@ async def test_conversations_can_be_begun_returned_to_and_cleared(canvas, provid
         await expect(canvas.chat).to_contain_text(f"{text}ok110 tokens")
         await canvas.button("New conversation").click()
     await canvas.button("Conversations").click()
-    await canvas.page.get_by_role("menuitem", name="first").click()
+    await canvas.dialog.get_by_role("button", name="first").click()
     await expect(canvas.chat).to_contain_text("firstok")
     await canvas.button("Clear this conversation").click()
     await canvas.button("Clear").click()

@@ -189,6 +189,7 @@ async def test_an_export_imports_again_and_a_broken_file_changes_nothing(canvas,
     assert await canvas.saved() == document
     bigger = add_step(json.loads(exported), "out", ["agent"], kind="reply") | {"id": "elsewhere"}
     await canvas.choose_file("Import", "flow.json", json.dumps(bigger).encode("utf-16"))
+    await canvas.button("Replace this workflow").click()
     await expect(canvas.nodes).to_have_count(5)
     assert (await canvas.saved())["id"] == "helper"
     await canvas.button("Undo (Ctrl+Z)").click()

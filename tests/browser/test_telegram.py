@@ -20,8 +20,8 @@ def api():
 
 
 async def add_token(canvas, token):
-    await canvas.dialog.get_by_label("Token", exact=True).fill(token)
-    await canvas.button("Save").click()
+    await canvas.dialog.get_by_label("Bot token").fill(token)
+    await canvas.button("Test and save").click()
 
 
 async def test_from_the_template_to_an_answer(canvas, server, api, provider):
@@ -40,11 +40,16 @@ async def test_from_the_template_to_an_answer(canvas, server, api, provider):
     await add_token(canvas, "my bot")
     await expect(canvas.dialog).to_contain_text("Copy it again")
     await add_token(canvas, f"{api.id}:revoked")
-    await expect(node).to_contain_text("Telegram does not know this token", timeout=120_000)
+    await expect(canvas.dialog).to_contain_text("Telegram does not know this token")
     await canvas.assert_accessible()
-    await canvas.button("Add a token").click()
     await add_token(canvas, api.token)
     await expect(node).to_contain_text("@Helper_botOnline")
+
+    await canvas.button("Test, replace or delete this token").click()
+    await page.get_by_role("menuitem", name="Replace").click()
+    await add_token(canvas, api.token[:-4])
+    await expect(canvas.dialog).to_contain_text("Telegram does not know this token")
+    await page.keyboard.press("Escape")
 
     ada = Person(api, 5_000_000_000, username="ada", first_name="<i>Ada</i>")
     assert "5000000000" in await asyncio.to_thread(ada.ask, "hi")

@@ -1,10 +1,11 @@
 import { useMutation } from "@tanstack/react-query";
+import { createContext } from "react";
 import { create } from "zustand";
 import { api } from "../api/client";
 import { refresh } from "../api/queries";
 import type { Approval, Decision } from "../api/types";
 import { Button } from "../ui/Button";
-import { asText } from "../ui/format";
+import { asText, withLineEndsOf } from "../ui/format";
 import { Icon } from "../ui/Icon";
 import { Note } from "../ui/Note";
 import { Arguments } from "./Arguments";
@@ -21,8 +22,12 @@ const useDrafts = create<Record<string, DecisionDraft>>(() => ({}));
 /** Text stays text. Any other argument was shown as JSON, and is read back as such. */
 function edited(approval: Approval, typed: Record<string, string>): Record<string, unknown> {
   const changes = Object.entries(typed).map(([name, text]) => {
+    const original = approval.args[name];
     try {
-      return [name, typeof approval.args[name] === "string" ? text : (JSON.parse(text) as unknown)] as const;
+      return [
+        name,
+        typeof original === "string" ? withLineEndsOf(original, text) : (JSON.parse(text) as unknown),
+      ] as const;
     } catch {
       throw new Error(`${name} is not valid JSON.`);
     }
@@ -89,12 +94,12 @@ export function ApprovalCard({ runId, approval, asker }: { runId: string; approv
         />
       )}
       {decide.error && <Note tone="bad">{decide.error.message}</Note>}
-      <div className="flex gap-2">
+      <div className="flex flex-wrap gap-2">
         <Button
           type="submit"
           look={mode === "reject" ? "danger" : "primary"}
           icon={mode === "reject" ? "close" : "check"}
-          busy={decide.isPending}
+          busy={decide.isPending || decide.isSuccess}
         >
           {{ approve: "Approve", edit: "Run with changes", reject: "Reject this call" }[mode]}
         </Button>
@@ -114,5 +119,30 @@ export function ApprovalCard({ runId, approval, asker }: { runId: string; approv
         )}
       </div>
     </form>
+  );
+}
+
+const VERDICTS = {
+  approve: { text: "Approved", icon: "check", look: "text-good" },
+  edit: { text: "Approved with changes", icon: "edit", look: "text-good" },
+  reject: { text: "Rejected", icon: "close", look: "text-bad" },
+} as const;
+
+/** The decisions of the run that is being shown. */
+export const DecisionsContext = createContext<Decision[]>([]);
+
+export function DecidedCard({ approval, decision }: { approval: Approval; decision: Decision }) {
+  const { text, icon, look } = VERDICTS[decision.decision];
+  return (
+    <div role="group" aria-label={`${text}: ${approval.tool}`} className="space-y-3 rounded-xl border p-3">
+      <p className="flex items-center gap-2 text-sm">
+        <Icon name={icon} className={look} />
+        <span className="wrap-anywhere">
+          <b className="font-semibold">{text}:</b> <code className="text-xs font-semibold">{approval.tool}</code>
+        </span>
+      </p>
+      <Arguments args={decision.args ?? approval.args} />
+      {decision.reason && <p className="text-sm wrap-anywhere text-muted">“{decision.reason}”</p>}
+    </div>
   );
 }

@@ -1,4 +1,4 @@
-import { diffLines } from "diff";
+import { Diff } from "../ui/Diff";
 import { asText, visible } from "../ui/format";
 
 /** A tool call's arguments for a person to read. A replacement of text shows as a diff. */
@@ -25,24 +25,4 @@ export function Arguments({ args }: { args: Record<string, unknown> }) {
       )}
     </dl>
   );
-}
-
-function Diff({ before, after }: { before: string; after: string }) {
-  const everything = [
-    { value: before, removed: true, added: false },
-    { value: after, removed: false, added: true },
-  ];
-  const parts = diffLines(before, after, { ignoreNewlineAtEof: true, timeout: 200 }) ?? everything;
-  return parts.map(({ value, added, removed }, index) => {
-    const [Tag, sign, look] = added
-      ? (["ins", "+", "bg-good/10 text-good"] as const)
-      : removed
-        ? (["del", "−", "bg-bad/10 text-bad"] as const)
-        : (["span", " ", ""] as const);
-    return (
-      <Tag key={index} className={`block px-2.5 no-underline ${look}`}>
-        {visible(value.replace(/\n$/, "").replace(/^/gm, `${sign} `))}
-      </Tag>
-    );
-  });
 }

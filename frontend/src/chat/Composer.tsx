@@ -1,7 +1,8 @@
 import { useMutation } from "@tanstack/react-query";
-import { useEffect, useState } from "react";
+import { useEffect, useEffectEvent, useState } from "react";
 import { api, data, randomId, rawBody } from "../api/client";
 import type { Upload } from "../api/types";
+import { useEditor } from "../editor/store";
 import { Button, IconButton } from "../ui/Button";
 import { chooseFiles } from "../ui/files";
 import { formatSize } from "../ui/format";
@@ -20,6 +21,14 @@ export interface Draft {
 
 const blank = (): Draft => ({ text: "", files: [], key: randomId(16) });
 
+async function upload(file: File): Promise<Upload> {
+  if (file.size > LARGEST_FILE)
+    throw new Error(`${file.name} has ${formatSize(file.size)}. The limit is 25 MB a file.`);
+  return data(api.POST("/api/v1/uploads", { params: { query: { name: file.name } }, ...rawBody(file) })).catch(
+    (error: Error) => Promise.reject(new Error(`${file.name} was not attached. ${error.message}`)),
+  );
+}
+
 interface Props {
   storageKey: string;
   isBlocked: boolean;
@@ -30,31 +39,32 @@ interface Props {
 
 export function Composer({ storageKey, isBlocked, isSending, onSend, onStop }: Props) {
   const [draft, setDraft] = useState(
-    () => (JSON.parse(sessionStorage.getItem(storageKey) ?? "null") as Draft | null) ?? blank(),
+    () => (JSON.parse(localStorage.getItem(storageKey) ?? "null") as Draft | null) ?? blank(),
   );
   const change = (changed: (before: Draft) => Partial<Draft>) =>
     setDraft((before) => ({ ...before, ...changed(before), key: randomId(16) }));
   useEffect(() => {
     try {
-      sessionStorage.setItem(storageKey, JSON.stringify(draft));
+      if (draft.text || draft.files.length) localStorage.setItem(storageKey, JSON.stringify(draft));
+      else localStorage.removeItem(storageKey);
     } catch {
-      sessionStorage.removeItem(storageKey); // Too long for the browser to keep.
+      localStorage.removeItem(storageKey); // Too long for the browser to keep.
     }
   }, [storageKey, draft]);
 
   const attach = useMutation({
     meta: { showsOwnError: true },
     mutationFn: async (files: File[]) => {
-      const tooLarge = files.find((file) => file.size > LARGEST_FILE);
-      if (tooLarge) throw new Error(`${tooLarge.name} has ${formatSize(tooLarge.size)}. The limit is 25 MB a file.`);
       if (draft.files.length + files.length > MOST_FILES)
         throw new Error(`A message can carry up to ${MOST_FILES} files.`);
+      const failures: string[] = [];
       for (const file of files) {
-        const upload = await data(
-          api.POST("/api/v1/uploads", { params: { query: { name: file.name } }, ...rawBody(file) }),
+        await upload(file).then(
+          (uploaded) => change((before) => ({ files: [...before.files, uploaded] })),
+          (error: Error) => failures.push(error.message),
         );
-        change((before) => ({ files: [...before.files, upload] }));
       }
+      if (failures.length) throw new Error(failures.join("\n"));
     },
   });
   const canSend = !isBlocked && !isSending && !attach.isPending && (draft.text.trim() !== "" || draft.files.length > 0);
@@ -68,7 +78,12 @@ export function Composer({ storageKey, isBlocked, isSending, onSend, onStop }: P
         text: text.startsWith(draft.text) ? text.slice(draft.text.length) : text,
         files: files.filter((file) => !draft.files.includes(file)),
       }));
-    onSend(draft).then(clear, () => undefined);
+    const forget = () => {
+      // The chat may have been left meanwhile, and then only the stored draft is there to clear.
+      if (localStorage.getItem(storageKey) === JSON.stringify(draft)) localStorage.removeItem(storageKey);
+      clear();
+    };
+    onSend(draft).then(forget, () => undefined);
   }
 
   function attachFrom(transfer: DataTransfer, event: { preventDefault(): void }) {
@@ -77,14 +92,27 @@ export function Composer({ storageKey, isBlocked, isSending, onSend, onStop }: P
     attach.mutate([...transfer.files]);
   }
 
+  const onDrop = useEffectEvent((event: DragEvent) => {
+    if (!event.dataTransfer?.files.length) return;
+    attachFrom(event.dataTransfer, event);
+    useEditor.setState({ panel: "chat" });
+  });
+  useEffect(() => {
+    const listening = new AbortController();
+    const options = { signal: listening.signal };
+    addEventListener(
+      "dragover",
+      (event) => event.dataTransfer?.types.includes("Files") && event.preventDefault(),
+      options,
+    );
+    addEventListener("drop", onDrop, options);
+    return () => listening.abort();
+  }, []);
+
   return (
     <>
       {attach.error && <Note tone="bad">{attach.error.message}</Note>}
-      <div
-        className="rounded-xl border bg-panel p-1.5 shadow-sm focus-within:border-accent"
-        onDragOver={(event) => event.preventDefault()}
-        onDrop={(event) => attachFrom(event.dataTransfer, event)}
-      >
+      <div className="rounded-xl border bg-panel p-1.5 shadow-sm focus-within:border-accent">
         <div className="flex flex-wrap gap-1">
           {draft.files.map((file) => (
             <button

@@ -1,6 +1,8 @@
+import { useContext } from "react";
 import { Icon } from "../ui/Icon";
 import type { IconName } from "../ui/icons";
 import { Link } from "../ui/Markdown";
+import { DecidedCard, DecisionsContext } from "./ApprovalCard";
 import type { EventOf, Finding } from "./timeline";
 
 const LANES = { DIRECT: "Direct answer", TOOL: "One round of tools", DEEP_RESEARCH: "Deep research" };
@@ -16,6 +18,7 @@ function Line({ icon, children }: { icon: IconName; children: React.ReactNode })
 
 /** The lane that triage chose, a reflection, a skill that was loaded, or a call that was asked about. */
 export function FindingView({ event }: { event: Finding }) {
+  const decisions = useContext(DecisionsContext);
   switch (event.type) {
     case "triage":
       return (
@@ -42,12 +45,16 @@ export function FindingView({ event }: { event: Finding }) {
           Loaded the skill <b>{event.name}</b>
         </Line>
       );
-    case "approval":
-      return (
+    case "approval": {
+      const decision = decisions.find((each) => each.approval_id === event.approval.id);
+      return decision ? (
+        <DecidedCard approval={event.approval} decision={decision} />
+      ) : (
         <Line icon="pause">
           Asked you about <b>{event.approval.tool}</b>
         </Line>
       );
+    }
   }
 }
 

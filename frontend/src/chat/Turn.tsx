@@ -1,17 +1,22 @@
-import { useEffect, useMemo } from "react";
+import { useEffect, useMemo, useState } from "react";
 import { useNodeTypes } from "../api/queries";
 import { hasEnded, isActive, type Run } from "../api/types";
 import { useRunEvents } from "../api/useRunEvents";
-import { nodeById, sourcesOf, titleOf } from "../editor/graph";
-import { IDLE, showSettings, useEditor, useWorkflow } from "../editor/store";
+import { nodeById, titleOf } from "../editor/graph";
+import { IDLE, useEditor, useWorkflow } from "../editor/store";
 import { href } from "../route";
-import { Button } from "../ui/Button";
-import { counted, formatCost, formatTokens } from "../ui/format";
+import { IconButton } from "../ui/Button";
+import { CopyButton } from "../ui/CopyButton";
+import { Confirm } from "../ui/Dialog";
+import { Fold } from "../ui/Fold";
+import { counted, formatCalls, formatCost, formatTokens } from "../ui/format";
 import { Icon } from "../ui/Icon";
 import { Markdown } from "../ui/Markdown";
 import { Note } from "../ui/Note";
-import { ApprovalCard } from "./ApprovalCard";
-import { Attachments, OutputFiles } from "./RunFiles";
+import { ApprovalCard, DecisionsContext } from "./ApprovalCard";
+import { alreadyRan, Asked } from "./Asked";
+import { Failure } from "./Failure";
+import { OutputFiles } from "./RunFiles";
 import { buildTimeline, sumTallies, type Work } from "./timeline";
 import { WorkerNotice } from "./WorkerNotice";
 import { WorkView } from "./WorkView";
@@ -27,10 +32,12 @@ interface Props {
   run: Run;
   lightsCanvas: boolean;
   onStop: () => void;
-  onRetry?: () => void;
+  /** A later run has answered this message again. */
+  isReplaced: boolean;
+  onResend?: (text: string) => Promise<void>;
 }
 
-export function Turn({ run, lightsCanvas, onStop, onRetry }: Props) {
+export function Turn({ run, lightsCanvas, onStop, isReplaced, onResend }: Props) {
   const types = useNodeTypes();
   const workflow = useWorkflow();
   const events = useRunEvents(run.run_id, run.status, run.updated_at);
@@ -39,9 +46,10 @@ export function Turn({ run, lightsCanvas, onStop, onRetry }: Props) {
   const usage = isRunning ? sumTallies(timeline.usage.values()) : run.usage;
   const isScripted = timeline.calls.some((call) => call.kind === "model" && call.name === "scripted");
   const step = [...timeline.works.values()].flatMap((work) => work.plan).find((todo) => todo.status === "in_progress");
-  const [model] = Object.entries(run.nodes).flatMap(([id, node]) =>
-    node.status === "failed" ? sourcesOf(workflow, id, "llm") : [],
-  );
+  const toolsRun = [...new Set(timeline.calls.flatMap((call) => (call.args && !call.work ? call.name : [])))];
+  const [isAsking, setIsAsking] = useState(false);
+  const resend = () => void onResend?.(run.text).catch(() => undefined);
+  const askAgain = () => (toolsRun.length ? setIsAsking(true) : resend());
   const nameOf = (id: string) => titleOf(nodeById(workflow, id), types) || id;
 
   useEffect(() => {
@@ -52,70 +60,81 @@ export function Turn({ run, lightsCanvas, onStop, onRetry }: Props) {
     return () => useEditor.setState({ activity: IDLE });
   }, [lightsCanvas, isRunning, timeline]);
 
-  return (
-    <article className="space-y-3">
-      <div className="ml-10 flex flex-col items-end gap-1.5">
-        {run.text && (
-          <p className="rounded-2xl rounded-br-md bg-brand px-3.5 py-2 wrap-anywhere whitespace-pre-wrap text-white">
-            {run.text.length > 4000 ? `${run.text.slice(0, 4000)}…` : run.text}
-          </p>
-        )}
-        <Attachments run={run} />
-      </div>
-      {[...timeline.works].map(([node, work]) => (
-        <div key={node} className="space-y-2">
-          {timeline.works.size > 1 && <h3 className="heading">{nameOf(node)}</h3>}
-          <WorkView work={withoutAnswer(work, run)} status={run.status} />
-        </div>
-      ))}
-      {run.approvals.map((approval) => (
-        <ApprovalCard
-          key={approval.id}
-          runId={run.run_id}
-          approval={approval}
-          asker={approval.agent === approval.node ? nameOf(approval.node) : approval.agent}
-        />
-      ))}
-      {run.status === "completed" && <Markdown text={run.output} />}
-      {run.status === "stopped" && <Note tone="warn">{run.output}</Note>}
-      {run.status === "failed" && <Note tone="bad">{run.error}</Note>}
-      {run.status === "failed" && onRetry && (
-        <div className="flex gap-2">
-          <Button icon="redo" onClick={onRetry}>
-            Try again
-          </Button>
-          {model && (
-            <Button icon="settings" onClick={() => showSettings(model.id)}>
-              Model settings
-            </Button>
+  const turn = (
+    <DecisionsContext value={run.decisions}>
+      <article className="space-y-3">
+        <Asked run={run} toolsRun={toolsRun} onResend={onResend} />
+        {[...timeline.works].map(([node, work]) => (
+          <div key={node} className="space-y-2">
+            {timeline.works.size > 1 && <h3 className="heading">{nameOf(node)}</h3>}
+            <WorkView work={withoutAnswer(work, run)} status={run.status} />
+          </div>
+        ))}
+        {run.approvals.map((approval) => (
+          <ApprovalCard
+            key={approval.id}
+            runId={run.run_id}
+            approval={approval}
+            asker={approval.agent === approval.node ? nameOf(approval.node) : approval.agent}
+          />
+        ))}
+        {run.status === "completed" && <Markdown text={run.output} />}
+        {run.status === "stopped" && <Note tone="warn">{run.output}</Note>}
+        {run.status === "failed" && <Failure run={run} onRetry={onResend && askAgain} />}
+        <OutputFiles run={run} />
+        {isActive(run.status) && <WorkerNotice />}
+        {isRunning && step && <p className="truncate text-xs font-medium text-accent">Now: {step.content}</p>}
+        <div className="flex items-center gap-2 text-xs text-muted tabular-nums">
+          {isActive(run.status) && <Icon name="spinner" className="text-accent" />}
+          <span className="flex-1">
+            {run.status === "queued" && "Queued"}
+            {isRunning && !usage.llm_calls && "Working"}
+            {usage.llm_calls + usage.interrupted_calls > 0 &&
+              (isScripted
+                ? `${counted(usage.llm_calls, "scripted call")} · free`
+                : `${formatTokens(usage)} · ${formatCalls(usage)} · ${formatCost(usage)}`)}
+          </span>
+          {hasEnded(run.status) && run.status !== "failed" && (
+            <span className="-my-2 flex">
+              {run.status === "completed" && <CopyButton label="Copy the answer" text={() => run.output} />}
+              {onResend && <IconButton icon="redo" label="Regenerate" onClick={askAgain} />}
+            </span>
           )}
+          {!hasEnded(run.status) && !isRunning && (
+            <button className="hover:text-ink hover:underline" onClick={onStop}>
+              Cancel run
+            </button>
+          )}
+          <a
+            className="hover:text-ink hover:underline"
+            href={href({ workflow: run.workflow_id, view: "runs", run: run.run_id })}
+          >
+            Details
+          </a>
         </div>
-      )}
-      <OutputFiles run={run} />
-      {isActive(run.status) && <WorkerNotice />}
-      {isRunning && step && <p className="truncate text-xs font-medium text-accent">Now: {step.content}</p>}
-      <div className="flex items-center gap-2 text-xs text-muted tabular-nums">
-        {isActive(run.status) && <Icon name="spinner" className="text-accent" />}
-        <span className="flex-1">
-          {run.status === "queued" && "Queued"}
-          {isRunning && !usage.llm_calls && "Working"}
-          {usage.llm_calls + usage.interrupted_calls > 0 &&
-            (isScripted
-              ? `${counted(usage.llm_calls, "scripted call")} · free`
-              : `${formatTokens(usage)} · ${counted(usage.llm_calls, "call")} · ${formatCost(usage)}`)}
-        </span>
-        {!hasEnded(run.status) && !isRunning && (
-          <button className="hover:text-ink hover:underline" onClick={onStop}>
-            Cancel run
-          </button>
+        {isAsking && (
+          <Confirm
+            title="Ask again?"
+            description={alreadyRan(toolsRun)}
+            action="Ask again"
+            look="primary"
+            onConfirm={resend}
+            onClose={() => setIsAsking(false)}
+          />
         )}
-        <a
-          className="hover:text-ink hover:underline"
-          href={href({ workflow: run.workflow_id, view: "runs", run: run.run_id })}
-        >
-          Details
-        </a>
-      </div>
-    </article>
+      </article>
+    </DecisionsContext>
+  );
+  const ran = toolsRun.length ? `, which ran ${toolsRun.join(", ")}` : "";
+  return isReplaced ? (
+    <Fold
+      summary={`An earlier attempt${ran}`}
+      className="rounded-lg border border-dashed"
+      summaryClassName="px-2.5 py-1.5 text-muted wrap-anywhere"
+    >
+      <div className="p-2.5">{turn}</div>
+    </Fold>
+  ) : (
+    turn
   );
 }

@@ -31,15 +31,10 @@ export function useConversation(id: string) {
     placeholderData: limit > PAGE ? keepPreviousData : undefined,
     refetchInterval: ({ state }) => (state.data?.some((run) => isActive(run.status)) ? 2000 : 5000),
   });
-  const all = useQuery({
-    queryKey: ["runs", id, "conversations"],
-    queryFn: () => data(api.GET("/api/v1/workflows/{id}/conversations", { params: { path } })),
-  });
   return {
     speaker,
     turns: turns.data,
     error: turns.error,
-    all: all.data ?? [],
     showEarlier: turns.data?.length === limit ? () => setLimit(limit + PAGE) : undefined,
     switchTo({ user, chat }: Speaker) {
       localStorage.setItem(key, JSON.stringify({ user, chat }));

@@ -22,14 +22,16 @@ export function CallTimeline({ run, calls, nameOf }: { run: Run; calls: Call[]; 
         const color = call.kind === "model" ? "bg-[#3b82f6]" : call.work ? "bg-brand" : "bg-[#10b981]";
         const summary = (
           <>
-            <span className={`flex w-64 shrink-0 items-center gap-2 ${call.lane ? "pl-5" : ""}`}>
+            <span
+              className={`flex min-w-0 items-center max-lg:flex-1 lg:w-64 lg:shrink-0 gap-2 ${call.lane ? "pl-5" : ""}`}
+            >
               <Outcome call={call} status={run.status} />
               <span className={`truncate ${call.kind === "tool" ? "font-mono text-xs" : ""}`}>{call.name}</span>
               <span className="truncate text-xs text-muted">
                 {call.purpose && call.purpose !== "step" ? call.purpose : (call.work?.agent ?? nameOf(call.agent))}
               </span>
             </span>
-            <span className="relative h-2 flex-1 rounded-full bg-sunken">
+            <span className="relative h-2 flex-1 rounded-full bg-sunken max-lg:hidden">
               <span
                 className={`absolute inset-y-0 min-w-1.5 rounded-full ${color}`}
                 style={{ left: percent(call.start - start), width: percent((call.end ?? end) - call.start) }}
@@ -38,7 +40,7 @@ export function CallTimeline({ run, calls, nameOf }: { run: Run; calls: Call[]; 
             <span className="w-14 text-right text-xs text-muted tabular-nums">
               {call.end && formatDuration(call.end - call.start)}
             </span>
-            <span className="mr-1 w-24 truncate text-right text-xs text-muted tabular-nums">
+            <span className="mr-1 w-24 max-sm:hidden truncate text-right text-xs text-muted tabular-nums">
               {call.usage && formatTokens(call.usage)}
             </span>
           </>

@@ -15,13 +15,20 @@ export function ModelRequest({ runId, callId }: { runId: string; callId: string 
   return (
     <div className="space-y-2">
       <h4 className="text-sm font-medium">What the model saw</h4>
-      {request.messages.map(({ role, content, tool_calls, name }, index) => (
-        <div key={index} className="flex gap-3">
+      {request.messages.map(({ role, content, tool_calls, name, images }, index) => (
+        <div key={index} className="flex gap-x-3 max-sm:flex-col">
           <span className="w-20 shrink-0 truncate pt-2.5 text-xs text-muted">{name ?? role}</span>
           <pre className="code min-w-0 flex-1">
             {[content, ...tool_calls.map((call) => `→ ${call.name} ${JSON.stringify(call.args)}`)]
               .filter(Boolean)
               .join("\n")}
+            {images.map((image, at) =>
+              image ? (
+                <img key={at} src={image} alt="An image that was sent with this" className="mt-2 max-h-64 rounded-md" />
+              ) : (
+                "\n[An image was sent here. Its file is not in the database.]"
+              ),
+            )}
           </pre>
         </div>
       ))}

@@ -2,19 +2,22 @@ import { useQuery } from "@tanstack/react-query";
 import { useMemo, type ReactNode } from "react";
 import { api, data } from "../api/client";
 import { useNodeTypes } from "../api/queries";
-import { hasEnded, type Run, type Tally } from "../api/types";
+import { hasEnded, isActive, type Run, type Tally } from "../api/types";
 import { useRunEvents } from "../api/useRunEvents";
-import { ApprovalCard } from "../chat/ApprovalCard";
+import { ApprovalCard, DecidedCard } from "../chat/ApprovalCard";
+import { Failure } from "../chat/Failure";
 import { Attachments, OutputFiles } from "../chat/RunFiles";
-import { buildTimeline, sumTallies } from "../chat/timeline";
+import { buildTimeline } from "../chat/timeline";
+import { WorkerNotice } from "../chat/WorkerNotice";
 import { nodeById, titleOf } from "../editor/graph";
 import { useWorkflow } from "../editor/store";
+import { Button } from "../ui/Button";
 import { Empty } from "../ui/Empty";
 import { formatCost, formatDuration, formatTime } from "../ui/format";
 import { Markdown } from "../ui/Markdown";
-import { Note } from "../ui/Note";
 import { CallTimeline } from "./CallTimeline";
 import { StatusBadge } from "./StatusBadge";
+import { useStop } from "./useStop";
 
 export function RunDetail({ id }: { id: string }) {
   const { data: run, error } = useQuery({
@@ -34,32 +37,36 @@ function Loaded({ run }: { run: Run }) {
   const workflow = useWorkflow();
   const events = useRunEvents(run.run_id, run.status, run.updated_at);
   const timeline = useMemo(() => buildTimeline(events), [events]);
-  const usage = run.status === "running" ? sumTallies(timeline.usage.values()) : run.usage;
+  const { usage } = run;
+  const stop = useStop();
+  const hasFiles = Object.values(run.nodes).some((node) => node.files.length);
   const nameOf = (agent: string) => titleOf(nodeById(workflow, agent), types) || agent;
   const figures = {
     Cost: formatCost(usage),
     Tokens: tokens(usage, usage.total_tokens),
-    "Model calls": usage.llm_calls,
-    "Tool calls":
-      run.status === "running"
-        ? timeline.calls.filter((call) => call.kind === "tool").length
-        : run.usage.tool_invocations,
+    "Model calls": usage.llm_calls + usage.interrupted_calls,
+    "Tool calls": usage.tool_invocations,
     Duration: hasEnded(run.status) ? formatDuration(run.updated_at - run.created_at) : "…",
   };
   return (
-    <div className="mx-auto max-w-5xl space-y-6 p-6">
+    <div className="mx-auto max-w-5xl space-y-6 p-4 sm:p-6">
       <div>
         <div className="flex items-start gap-3">
           <h2 className="line-clamp-3 flex-1 text-lg leading-snug font-semibold wrap-anywhere">
             {run.text.slice(0, 1000) || "Attachment"}
           </h2>
           <StatusBadge status={run.status} />
+          {!hasEnded(run.status) && (
+            <Button icon="stop" className="-mt-1" busy={stop.isPending} onClick={() => stop.mutate(run.run_id)}>
+              Stop
+            </Button>
+          )}
         </div>
-        <p className="mt-1 text-xs text-muted">
+        <p className="mt-1 text-xs wrap-anywhere text-muted">
           {formatTime(run.created_at)} · user {run.user} · run <span className="font-mono">{run.run_id}</span>
         </p>
       </div>
-      <dl className="flex divide-x rounded-xl border bg-panel">
+      <dl className="flex flex-wrap rounded-xl border bg-panel lg:divide-x">
         {Object.entries(figures).map(([name, figure]) => (
           <div key={name} className="flex-1 px-4 py-3">
             <dt className="text-xs text-muted">{name}</dt>
@@ -67,17 +74,23 @@ function Loaded({ run }: { run: Run }) {
           </div>
         ))}
       </dl>
-      {run.error && <Note tone="bad">{run.error}</Note>}
+      {run.error && <Failure run={run} />}
+      {isActive(run.status) && <WorkerNotice />}
       {run.approvals.map((approval) => (
         <ApprovalCard key={approval.id} runId={run.run_id} approval={approval} asker={nameOf(approval.agent)} />
       ))}
+      {events.map((event, index) => {
+        const decision =
+          event.type === "approval" && run.decisions.find((each) => each.approval_id === event.approval.id);
+        return decision && <DecidedCard key={index} approval={event.approval} decision={decision} />;
+      })}
       {timeline.calls.length > 0 && (
         <Section title="Timeline">
           <CallTimeline run={run} calls={timeline.calls} nameOf={nameOf} />
         </Section>
       )}
       {run.usage.llm_calls > 0 && (
-        <div className="grid gap-6 xl:grid-cols-2">
+        <div className="grid grid-cols-1 gap-6 xl:grid-cols-2">
           <Costs by="agent" tallies={run.usage.by_agent} nameOf={nameOf} />
           <Costs by="model" tallies={run.usage.by_model} nameOf={String} />
         </div>
@@ -86,6 +99,12 @@ function Loaded({ run }: { run: Run }) {
         <Section title="Reply">
           <div className="space-y-2 p-4">
             <Markdown text={run.output} />
+          </div>
+        </Section>
+      )}
+      {hasFiles && (
+        <Section title="Files">
+          <div className="space-y-2 p-4">
             <OutputFiles run={run} />
           </div>
         </Section>
@@ -124,7 +143,7 @@ function Costs({
 }) {
   return (
     <Section title={`Cost by ${by}`}>
-      <table className="w-full text-right text-sm tabular-nums [&_:is(td,th)]:px-3 [&_:is(td,th)]:py-2">
+      <table className="w-full text-right text-sm tabular-nums [&_:is(td,th)]:px-1.5 max-sm:text-xs sm:[&_:is(td,th)]:px-3 [&_:is(td,th)]:py-2">
         <thead className="text-xs text-muted [&_th]:font-normal">
           <tr>
             <th className="text-left capitalize">{by}</th>

@@ -1,19 +1,27 @@
-import { useInfiniteQuery } from "@tanstack/react-query";
+import { keepPreviousData, useInfiniteQuery } from "@tanstack/react-query";
+import { useState } from "react";
 import { api, data } from "../api/client";
+import type { Status } from "../api/types";
 import { href } from "../route";
 import { Button } from "../ui/Button";
 import { Empty } from "../ui/Empty";
-import { formatCost, formatTime } from "../ui/format";
+import { formatCost, formatTime, sentence } from "../ui/format";
+import { Search } from "../ui/Search";
+import { useDebounced } from "../ui/useDebounced";
 import { RunDetail } from "./RunDetail";
-import { StatusBadge } from "./StatusBadge";
+import { StatusBadge, STATUSES } from "./StatusBadge";
 
 const PAGE = 50;
 
 export function RunsView({ workflow, selected }: { workflow: string; selected?: string }) {
+  const [typed, setTyped] = useState("");
+  const [status, setStatus] = useState<Status>();
+  const search = useDebounced(typed, 250);
   const history = useInfiniteQuery({
-    queryKey: ["runs", workflow, "history"],
+    queryKey: ["runs", workflow, "history", search, status],
+    placeholderData: keepPreviousData,
     queryFn: ({ pageParam: before }) =>
-      data(api.GET("/api/v1/runs", { params: { query: { workflow, before, limit: PAGE } } })),
+      data(api.GET("/api/v1/runs", { params: { query: { workflow, before, search, status, limit: PAGE } } })),
     initialPageParam: undefined as string | undefined,
     getNextPageParam: (page) => page[PAGE - 1]?.run_id,
     refetchInterval: 3000,
@@ -21,7 +29,7 @@ export function RunsView({ workflow, selected }: { workflow: string; selected?: 
   const runs = history.data?.pages.flat();
   const shown = selected ?? runs?.[0]?.run_id;
 
-  if (!runs?.length) {
+  if (!runs?.length && !(typed || search || status || history.isPlaceholderData)) {
     return (
       <main className="grid flex-1">
         {runs && (
@@ -39,13 +47,33 @@ export function RunsView({ workflow, selected }: { workflow: string; selected?: 
   }
   return (
     <main className="flex min-h-0 flex-1">
-      <nav aria-label="Runs" className="w-80 shrink-0 space-y-0.5 overflow-y-auto border-r bg-panel p-2">
-        {runs.map((run) => (
+      <nav
+        aria-label="Runs"
+        className={`w-full shrink-0 space-y-0.5 overflow-y-auto border-r bg-panel p-2 md:w-80 ${selected ? "max-md:hidden" : ""}`}
+      >
+        <div className="mb-2 flex gap-2">
+          <Search label="Search runs" className="flex-1" value={typed} onChange={setTyped} />
+          <select
+            aria-label="Status"
+            className="input w-32"
+            value={status ?? ""}
+            onChange={(event) => setStatus((event.target.value as Status) || undefined)}
+          >
+            <option value="">Any status</option>
+            {STATUSES.map((each) => (
+              <option key={each} value={each}>
+                {sentence(each)}
+              </option>
+            ))}
+          </select>
+        </div>
+        {runs?.length === 0 && <p className="p-2 text-sm text-muted">No run matches.</p>}
+        {runs?.map((run) => (
           <a
             key={run.run_id}
             href={href({ workflow, view: "runs", run: run.run_id })}
             aria-current={run.run_id === shown || undefined}
-            className="block space-y-1.5 rounded-lg p-2.5 hover:bg-sunken aria-[current]:bg-sunken"
+            className="block space-y-1.5 rounded-lg p-2.5 hover:bg-sunken md:aria-[current]:bg-sunken"
           >
             <span className="block truncate text-sm font-medium">{run.text || "Attachment"}</span>
             <span className="flex items-center gap-2 text-xs text-muted">
@@ -63,7 +91,15 @@ export function RunsView({ workflow, selected }: { workflow: string; selected?: 
           </Button>
         )}
       </nav>
-      <div className="relative min-w-0 flex-1 overflow-y-auto" tabIndex={0} role="region" aria-label="Run">
+      <div
+        className={`relative min-w-0 flex-1 overflow-y-auto ${selected ? "" : "max-md:hidden"}`}
+        tabIndex={0}
+        role="region"
+        aria-label="Run"
+      >
+        <a className="block px-4 pt-4 text-sm text-accent md:hidden" href={href({ workflow, view: "runs" })}>
+          ← All runs
+        </a>
         {shown && <RunDetail key={shown} id={shown} />}
       </div>
     </main>

@@ -10,6 +10,8 @@ const LOOKS: Record<Status, string> = {
   failed: "bg-bad/12 text-bad",
 };
 
+export const STATUSES = Object.keys(LOOKS) as Status[];
+
 export function StatusBadge({ status }: { status: Status }) {
   return (
     <span className={`shrink-0 rounded-full px-2 py-0.5 text-xs font-medium ${LOOKS[status]}`}>{sentence(status)}</span>

@@ -1,0 +1,72 @@
+import { useMutation } from "@tanstack/react-query";
+import { create } from "zustand";
+import type { Run } from "../api/types";
+import { Button, IconButton } from "../ui/Button";
+import { CopyButton } from "../ui/CopyButton";
+import { withLineEndsOf } from "../ui/format";
+import { ActionForm } from "../ui/Labelled";
+import { Note } from "../ui/Note";
+import { Attachments } from "./RunFiles";
+
+const SHOWN_CHARACTERS = 4000;
+
+/** By run id, so that a look at another page does not undo an edit. */
+const useEdits = create<Record<string, string | undefined>>(() => ({}));
+
+export const alreadyRan = (tools: string[]) =>
+  `These tools have already run: ${tools.join(", ")}. Asking again does not undo what they did, and they may run again.`;
+
+interface Props {
+  run: Run;
+  toolsRun: string[];
+  onResend?: (text: string) => Promise<void>;
+}
+
+/** A person's message. The last one can be edited and sent again, with its attachments. */
+export function Asked({ run, toolsRun, onResend }: Props) {
+  const typed = useEdits((edits) => edits[run.run_id]);
+  const setTyped = (text?: string) => useEdits.setState({ [run.run_id]: text });
+  const resend = useMutation({
+    meta: { showsOwnError: true },
+    mutationFn: async () => {
+      await onResend?.(withLineEndsOf(run.text, typed ?? ""));
+      setTyped(undefined);
+    },
+  });
+  if (typed !== undefined) {
+    return (
+      <ActionForm onSubmit={resend.mutate}>
+        <textarea
+          autoFocus
+          aria-label="Edited message"
+          className="input block field-sizing-content max-h-72 min-h-16"
+          value={typed}
+          onChange={(event) => setTyped(event.target.value)}
+        />
+        {toolsRun.length > 0 && <Note tone="warn">{alreadyRan(toolsRun)}</Note>}
+        <div className="flex justify-end gap-2">
+          <Button onClick={() => setTyped(undefined)}>Cancel</Button>
+          <Button look="primary" type="submit" disabled={!onResend} busy={resend.isPending}>
+            Send again
+          </Button>
+        </div>
+      </ActionForm>
+    );
+  }
+  return (
+    <div className="group flex flex-col items-end gap-1.5">
+      <div className="flex max-w-full items-end gap-0.5">
+        <div className="flex text-xs group-focus-within:opacity-100 group-hover:opacity-100 pointer-fine:opacity-0">
+          {run.text && <CopyButton label="Copy the message" text={() => run.text} />}
+          {onResend && <IconButton icon="edit" label="Edit and resend" onClick={() => setTyped(run.text)} />}
+        </div>
+        {run.text && (
+          <p className="min-w-0 rounded-2xl rounded-br-md bg-brand px-3.5 py-2 wrap-anywhere whitespace-pre-wrap text-white">
+            {run.text.length > SHOWN_CHARACTERS ? `${run.text.slice(0, SHOWN_CHARACTERS)}…` : run.text}
+          </p>
+        )}
+      </div>
+      <Attachments run={run} />
+    </div>
+  );
+}

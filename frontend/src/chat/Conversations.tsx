@@ -1,0 +1,70 @@
+import { keepPreviousData, useInfiniteQuery } from "@tanstack/react-query";
+import { useState } from "react";
+import { api, data } from "../api/client";
+import { Button } from "../ui/Button";
+import { counted, formatTime } from "../ui/format";
+import { Note } from "../ui/Note";
+import { Search } from "../ui/Search";
+import { useDebounced } from "../ui/useDebounced";
+import type { Speaker } from "./useConversation";
+
+const PAGE = 50;
+
+interface Props {
+  workflow: string;
+  current: Speaker;
+  onChoose: (speaker: Speaker) => void;
+}
+
+export function Conversations({ workflow, current, onChoose }: Props) {
+  const [typed, setTyped] = useState("");
+  const search = useDebounced(typed, 250);
+  const path = { id: workflow };
+  const list = useInfiniteQuery({
+    queryKey: ["runs", workflow, "conversations", search],
+    queryFn: ({ pageParam: offset }) =>
+      data(
+        api.GET("/api/v1/workflows/{id}/conversations", { params: { path, query: { search, offset, limit: PAGE } } }),
+      ),
+    initialPageParam: 0,
+    getNextPageParam: (page, pages) => (page.length === PAGE ? pages.length * PAGE : undefined),
+    placeholderData: keepPreviousData,
+  });
+  const found = list.data?.pages.flat();
+  return (
+    <nav aria-label="Conversations" className="flex min-h-0 flex-1 flex-col gap-2">
+      <Search label="Search conversations" value={typed} onChange={setTyped} />
+      {list.error && <Note tone="bad">{list.error.message}</Note>}
+      {found?.length === 0 && (
+        <p className="p-2 text-sm text-muted">{search ? `Nothing matches “${search}”.` : "There are none yet."}</p>
+      )}
+      <div className="space-y-0.5 overflow-y-auto">
+        {found?.map((each, index) => (
+          <button
+            key={index}
+            aria-current={(each.user === current.user && each.chat === current.chat) || undefined}
+            onClick={() => onChoose(each)}
+            className="block w-full rounded-lg px-2.5 py-2 text-left outline-offset-[-2px] hover:bg-sunken aria-[current]:bg-sunken"
+          >
+            <span className="block truncate text-sm font-medium">{each.title || "Attachment"}</span>
+            <span className="block truncate text-xs text-muted">
+              {[formatTime(each.updated_at), counted(each.turns, "message"), each.user !== "local" && each.user]
+                .filter(Boolean)
+                .join(" · ")}
+            </span>
+          </button>
+        ))}
+        {list.hasNextPage && (
+          <Button
+            look="quiet"
+            className="w-full"
+            busy={list.isFetchingNextPage}
+            onClick={() => void list.fetchNextPage()}
+          >
+            Show older conversations
+          </Button>
+        )}
+      </div>
+    </nav>
+  );
+}
