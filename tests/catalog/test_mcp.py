@@ -33,9 +33,17 @@ def url(tmp_path):
         yield f"http://127.0.0.1:{port}/mcp"
 
 
-@pytest.fixture(params=["stdio", "http"])
+@pytest.fixture
+def sse_url(tmp_path):
+    port = free_port()
+    with running([*NOTES, str(port), "sse"], port, tmp_path / "mcp.log"):
+        yield f"http://127.0.0.1:{port}/sse"
+
+
+@pytest.fixture(params=["stdio", "url", "sse_url"])
 def notes(request):
-    return {"command": shlex.join(NOTES)} if request.param == "stdio" else {"url": request.getfixturevalue("url")}
+    kind = request.param
+    return {"command": shlex.join(NOTES)} if kind == "stdio" else {"url": request.getfixturevalue(kind)}
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-"""A small MCP server with state. Given a port it speaks streamable HTTP on loopback, otherwise stdio."""
+"""A small MCP server with state. Given a port it speaks streamable HTTP or SSE on loopback, otherwise stdio."""
 
 import json
 import os
@@ -47,4 +47,4 @@ def die() -> str:
 
 
 if __name__ == "__main__":
-    server.run("streamable-http" if port else "stdio")
+    server.run("sse" if "sse" in sys.argv else "streamable-http" if port else "stdio")

@@ -4,7 +4,7 @@ import asyncio
 import os
 import sysconfig
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping
-from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TextIO
@@ -15,7 +15,7 @@ from mcp.client.sse import sse_client
 from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
-from deepnode import Endpoint
+from deepnode import Endpoint, InputError
 from deepnode.catalog.mcp_limit import STDIO_ENCODING, limit_result
 
 # A package runner may have to download the server first.
@@ -115,12 +115,19 @@ def first_cause(error: BaseException) -> BaseException:
     return first_cause(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else error
 
 
+def _status_of(error: Exception) -> int | None:
+    cause = first_cause(error)
+    return cause.status if isinstance(cause, _RefusedError) else None
+
+
 async def open_session(server: Program | Address, stack: AsyncExitStack, errors: TextIO) -> ClientSession:
     try:
         return await stack.enter_async_context(_session(server, errors, is_older=False))
     except Exception as error:
-        cause = first_cause(error)
-        if isinstance(cause, _RefusedError) and cause.status in _TRY_OLDER:
-            with suppress(Exception):  # The first refusal says more.
-                return await stack.enter_async_context(_session(server, errors, is_older=True))
-        raise
+        if _status_of(error) not in _TRY_OLDER:
+            raise
+        try:
+            return await stack.enter_async_context(_session(server, errors, is_older=True))
+        except Exception as second:
+            is_about_key = _status_of(second) in (401, 403) or isinstance(first_cause(second), InputError)
+            raise (second if is_about_key else error) from None
