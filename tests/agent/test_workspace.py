@@ -84,6 +84,15 @@ async def test_the_first_matching_rule_wins_in_subagents_too(guarded, provider, 
     assert {path.name: path.read_text() for path in root.glob("src/*")} == {"app.py": "original", "notes.md": "fine"}
 
 
+@pytest.mark.parametrize("written", ["/src/**, *.env", "/src/** *.env", "{root}/src; {root}/.env", "src\\**,'.env'"])
+async def test_a_rule_protects_what_it_means_however_it_is_written(guarded, provider, root, written):
+    provider.script(
+        call("read_file", file_path="/.env"), call("read_file", file_path="/src/app.py"), call("ls", path="/")
+    )
+    await guarded({"paths": [written.format(root=root)], "mode": "deny"}).ainvoke(say())
+    assert ["permission denied" in result for result in provider.last.results] == [True, True, False]
+
+
 async def test_a_denied_file_is_not_read_by_search_or_through_a_link(guarded, provider, root):
     (root / "link").symlink_to(".env")
     provider.script(
