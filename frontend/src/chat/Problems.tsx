@@ -10,14 +10,22 @@ import { Note } from "../ui/Note";
 
 const SHOWN = 3;
 
-/** What keeps the workflow from running or, if nothing does, what may not work as it was meant to. */
+/** What keeps the workflow from running, and what may not work as it was meant to. */
 export function Problems() {
   const { problems, warnings } = useCheck();
-  const found = problems.length ? problems : warnings;
+  return (
+    <>
+      <List title="Before you can chat:" found={problems} />
+      <List found={warnings} />
+    </>
+  );
+}
+
+function List({ title, found }: { title?: string; found: Problem[] }) {
   if (!found.length) return null;
   return (
     <Note tone="warn">
-      {problems.length > 0 && <p className="mb-1 font-medium">Before you can chat:</p>}
+      {title && <p className="mb-1 font-medium">{title}</p>}
       <ul className="space-y-1 text-xs">
         {found.slice(0, SHOWN).map((problem, index) => (
           <Line key={index} problem={problem} />
