@@ -27,10 +27,14 @@ async def browser():
 async def canvas(browser, server):
     """Fails the test on a script error, on anything that the page's policy blocks, and on a request to elsewhere."""
     context = await browser.new_context(viewport={"width": 1280, "height": 800}, reduced_motion="reduce")
-    faults = []
+    canvas, faults = Canvas(await context.new_page(), server), []
+
+    def is_expected(url):
+        return url.removeprefix("blob:").startswith((server.url, *canvas.visits))
+
     context.on("weberror", lambda error: faults.append(str(error.error)))
     context.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
-    context.on("request", lambda sent: sent.url.removeprefix("blob:").startswith(server.url) or faults.append(sent.url))
-    yield Canvas(await context.new_page(), server)
+    context.on("request", lambda sent: is_expected(sent.url) or faults.append(sent.url))
+    yield canvas
     await context.close()
     assert faults == []

@@ -8,7 +8,7 @@ from playwright.async_api import expect
 from sqlalchemy import text as sql
 
 from tests.support.nodes import model_config, workflow
-from tests.support.replies import Reply, call
+from tests.support.replies import Reply, call, failure
 
 HOSTILE = (
     '<img src="x" onerror="document.title=1"> <b>List<int></b> 2*3*4 __init__.py\n\n'
@@ -133,3 +133,94 @@ async def test_a_message_that_waits_for_want_of_a_worker_says_so(canvas, server,
     server.restart()
     await expect(canvas.chat).to_contain_text("ok110 tokens")
     await expect(canvas.chat).not_to_contain_text("No worker")
+
+
+async def test_a_double_click_approves_one_call_and_its_card_stays(canvas, provider, start):
+    await start(enable_filesystem=True, require_approval=["write_file"])
+    provider.script(*(call("write_file", file_path=f"/{name}", content="a\r\nb\r\n") for name in ("1.txt", "2.txt")))
+    await canvas.say("Write")
+    await canvas.button("Approve").click()
+    await expect(canvas.chat.get_by_role("form")).to_contain_text("/2.txt")
+    await canvas.button("Approve").dispatch_event("click", {"detail": 2})
+    await canvas.button("Edit").click()
+    await canvas.chat.get_by_label("content").fill("a\nc\n")
+    await canvas.button("Run with changes").click()
+    assert await canvas.download("Download 2.txt") == b"a\r\nc\r\n"
+    await canvas.page.reload()
+    await expect(canvas.chat.get_by_role("group", name="Approved: write_file")).to_contain_text("/1.txt")
+    await expect(canvas.chat.get_by_role("group", name="Approved with changes")).to_contain_text("/2.txt")
+    await canvas.assert_accessible()
+
+
+async def test_a_failed_message_is_sent_again_whole_and_once(canvas, provider, start):
+    await start()
+    provider.script(failure(400), call("read_file", file_path="/uploads/a.txt"), "Read.")
+    await canvas.page.evaluate(
+        """() => {
+            const dataTransfer = new DataTransfer();
+            dataTransfer.items.add(new File(["dropped"], "a.txt"));
+            document.querySelector("header").dispatchEvent(new DragEvent("drop", {dataTransfer, bubbles: true}));
+        }"""
+    )
+    await expect(canvas.button("Remove a.txt")).to_be_visible()
+    await canvas.say("Read it")
+    await canvas.button("Try again").dblclick()
+    await expect(canvas.chat).to_contain_text("Read.")
+    assert ("Read it" in provider.last.text, "dropped" in provider.last.results[0]) == (True, True)
+    assert len(canvas.server.api.get("/runs").json()) == 2
+
+
+async def test_an_answer_reads_as_written_and_can_be_copied(canvas, provider, start):
+    plain = r"5~10 days, 20~30 dollars, $5 or $6, in C:\Users\a\.config"
+    answer = f"{plain}\n\nThe area is \\(\\pi r^2\\).\n\n```python\nimport math\n```"
+    await canvas.page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    await start()
+    provider.script(answer)
+    await canvas.say("Tell me")
+    await expect(canvas.chat).to_contain_text(plain)
+    await expect(canvas.chat.locator("math")).to_contain_text("πr2")
+    await expect(canvas.chat.locator(".hljs-keyword")).to_have_text("import")
+    await canvas.assert_accessible()
+    for button, text in (("Copy the answer", answer), ("Copy the code", "import math")):
+        await canvas.button(button).click()
+        assert (await canvas.page.evaluate("navigator.clipboard.readText()")).strip() == text
+
+
+async def test_editing_and_regenerating_never_hide_that_tools_have_run(canvas, provider, start):
+    await start(conversation_memory=True)
+    provider.script("Eh?", call("calculator", expression="6*7"), "It is 41.", "It is 42.")
+    await canvas.say("Six sevnes?")
+    await canvas.button("Edit and resend").click()
+    await canvas.chat.get_by_label("Edited message").fill("Six sevens?")
+    await canvas.button("Send again").click()
+    await expect(canvas.chat).to_contain_text("It is 41.")
+    await canvas.button("Regenerate").click()
+    await expect(canvas.dialog).to_contain_text("These tools have already run: calculator")
+    await canvas.button("Ask again").click()
+    await expect(canvas.chat).to_contain_text("An earlier attempt, which ran calculatorSix sevens?It is 42.")
+    assert ("sevnes" in provider.last.text, "41" in provider.last.text, provider.last.results) == (False, False, ["42"])
+
+
+async def test_a_stopped_answer_is_remembered_and_counted(canvas, provider, start, release):
+    await start(conversation_memory=True)
+    provider.script(Reply("Once upon a time", stall=release))
+    await canvas.say("A story")
+    await expect(canvas.chat).to_contain_text("Once upon a time")
+    await canvas.button("Stop").click()
+    await expect(canvas.chat).to_contain_text("1 call, 1 interrupted")
+    await canvas.say("go on")
+    await expect(canvas.chat).to_contain_text("go onok")
+    assert provider.last.texts("assistant")[0].startswith("Once upon a time")
+
+
+async def test_each_conversation_keeps_its_own_draft(canvas, start):
+    message = canvas.page.get_by_role("textbox", name="Message")
+    await start()
+    await canvas.say("first")
+    await expect(canvas.chat).to_contain_text("firstok")
+    await message.fill("for the first")
+    await canvas.button("New conversation").click()
+    await expect(message).to_have_value("")
+    await canvas.page.get_by_role("link", name="Chat").click()
+    await canvas.page.get_by_role("button", name="first").click()
+    await expect(message).to_have_value("for the first")

@@ -44,11 +44,12 @@ async def test_an_import_shows_commands_and_disk_roots_and_asks_first(canvas, pr
     disk = {"enable_filesystem": True, "filesystem_backend": "filesystem", "filesystem_root_dir": "private/papers"}
     foreign = workflow(model_config(provider), disk, ["mcp_server"])
     foreign["nodes"][-1]["config"] = {"command": "some-program", "args": ["--everything"]}
-    for answer, nodes in (("Cancel", 3), ("Accept", 4)):
+    for answers, nodes in ((["Cancel"], 3), (["Accept", "Replace this workflow"], 4)):
         await canvas.choose_file("Import", "flow.json", json.dumps(foreign).encode())
         for text in ("private/papers", "some-program", "--everything"):
             await expect(canvas.dialog).to_contain_text(text)
-        await canvas.button(answer).click()
+        for answer in answers:
+            await canvas.button(answer).click()
         await expect(canvas.nodes).to_have_count(nodes)
         assert len((await canvas.saved())["nodes"]) == nodes
 
@@ -68,10 +69,10 @@ async def test_permissions_and_a_service_key_are_set_in_the_panel(canvas, provid
     for label, text in (
         ("Name", "shop"),
         ("The only URL to send it to", provider.root),
-        ("Key", "sk-test-shop-key"),
+        ("API key", "sk-test-shop-key"),
     ):
         await canvas.dialog.get_by_label(label, exact=True).fill(text)
-    await canvas.button("Save").click()
+    await canvas.button("Test and save").click()
     await expect(canvas.settings.get_by_label("Credential", exact=True)).to_have_value("shop")
     *_, agent, request = (node.get("config") for node in (await canvas.saved())["nodes"])
     assert agent["permissions"] == [{"paths": ["/src/**", "*.env"], "operations": ["write"], "mode": "deny"}]

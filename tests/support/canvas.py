@@ -18,6 +18,8 @@ UNTIL_COLOURS_SETTLE = """async () => {
 class Canvas:
     def __init__(self, page, server):
         self.page, self.server = page, server
+        self.visits = []
+        """The other URLs that the browser may go to."""
         self.settings = page.get_by_role("region", name="Settings")
         self.chat = page.get_by_role("log")
         self.dialog = page.get_by_role("dialog")

@@ -137,8 +137,9 @@ class _Handler(Quiet, BaseHTTPRequestHandler):
         if not stream or reply.ignores_streaming:
             return self._send(200, json.dumps(dialect.whole(request, reply)))
         frames = list(dialect.stream(request, reply))
-        sent = "".join(frames[:-1] if reply.cut else frames)
-        return self._send(200, sent, {"content-type": dialect.stream_type}, short=reply.cut == "abruptly")
+        sent = "".join(frames[:-1] if reply.cut or reply.stall else frames)
+        self._send(200, sent, {"content-type": dialect.stream_type}, short=reply.cut == "abruptly" or bool(reply.stall))
+        return reply.stall and reply.stall.wait(PATIENCE)
 
     def _send(self, status, text, headers=None, short=False):
         payload = text.encode()

@@ -30,6 +30,8 @@ class Reply:
     """Ends the stream midway: "cleanly", or "abruptly" by dropping the connection."""
     hold: object = None
     """A threading.Event or Barrier that the reply waits for."""
+    stall: object = None
+    """A threading.Event that the stream waits for before its end."""
     recorded: dict | None = None
 
 

@@ -1,8 +1,10 @@
 import { describe, expect, it } from "vitest";
 import declarations from "../../../schemas/node-types.json";
-import type { NodeType, Workflow } from "../api/types";
-import { copyOf, fragmentOf, merged, without } from "./graph";
+import type { Config, NodeType, Workflow } from "../api/types";
+import { copyOf, fragmentOf, merged, nodeById, withNode, without } from "./graph";
 import { tidy, widthOf } from "./layout";
+import { withBothChanges } from "./merge";
+import { linked, namesOf, removed } from "./names";
 import { edit, open, redo, undo, useEditor } from "./store";
 import { IN, OUT, refusal, typesThatFit, withEdge } from "./wiring";
 
@@ -95,5 +97,44 @@ describe("editing", () => {
     );
     expect(overlapping).toEqual([]);
     expect(boxes.filter((box) => box.y === boxes[0].y).map((box) => box.id)).toEqual(["chat", "agent", "second"]);
+  });
+});
+
+describe("names", () => {
+  const named = withNode(workflow, "agent", { label: "Löser 1" });
+  const promptOf = (from: Workflow) => nodeById(from, "second")?.config?.system_prompt;
+
+  it("never takes a reserved word, an id or another node's name", () => {
+    const labels = ["user", "chat", "Twin", "Twin", "2 step"];
+    const nodes = labels.map((label, at) => ({ id: `n${at}`, type: "deep_agent", label }));
+    const names = namesOf({ ...workflow, nodes: [...workflow.nodes, ...nodes] }, types);
+    expect([...names.values()]).toEqual(["user_2", "chat_2", "Twin", "Twin_2", "_2_step"]);
+  });
+
+  it("leaves a removed node's name in an expression, and ties it to the next node of that name", () => {
+    const gone = removed(named, types, new Set(["agent"]));
+    expect(promptOf(gone)).toBe("The agent said {{ Löser_1.output }} to {{ chat.agent }}");
+    const back = linked(
+      { ...gone, nodes: [...gone.nodes, { id: "new", type: "deep_agent", label: "Löser 1" }] },
+      types,
+    );
+    expect(promptOf(back)).toBe("The agent said {{ new.output }} to {{ chat.agent }}");
+  });
+});
+
+describe("two tabs' changes", () => {
+  const set = (config: Config) => withNode(workflow, "agent", { config });
+
+  it("keeps both when they touch different settings", () => {
+    const both = withBothChanges(workflow, set({ enable_todos: true }), set({ max_seconds: 9 }));
+    expect(both).toEqual(set({ enable_todos: true, max_seconds: 9 }));
+  });
+
+  it("gives up on one setting changed twice, and on a change or an edge to a removed node", () => {
+    const lacking = without(workflow, new Set(["agent", "clock"]));
+    const wired = { ...workflow, edges: [...(workflow.edges ?? []), { source: "clock", target: "second" }] };
+    expect(withBothChanges(workflow, set({ max_seconds: 1 }), set({ max_seconds: 2 }))).toBeUndefined();
+    expect(withBothChanges(workflow, set({ max_seconds: 1 }), lacking)).toBeUndefined();
+    expect(withBothChanges(workflow, wired, lacking)).toBeUndefined();
   });
 });

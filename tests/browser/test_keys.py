@@ -1,0 +1,73 @@
+"""The Keys screen, key fields and sign-ins."""
+
+from playwright.async_api import expect
+
+from tests.support.mcp_signed import signed_server
+from tests.support.nodes import workflow
+from tests.support.replies import call
+from tests.support.site import KEY, Site, with_tool
+
+
+async def test_a_key_is_seen_tested_replaced_and_deleted_in_one_place(canvas, server, provider):
+    page, card = canvas.page, canvas.page.get_by_role("listitem", name="work")
+    server.api.put("/credentials/work", json={"provider": "openai", "base_url": provider.url, "secret": KEY})
+    server.put(workflow({"model": "gpt-6-luna", "credential": "work"}, name="Helper"))
+    await canvas.open()
+    await canvas.button("Keys").click()
+    await expect(card).to_contain_text(f"Sent only to {provider.url}")
+    await expect(card.get_by_role("link")).to_have_text("Helper")
+    await canvas.button("Test").click()
+    await expect(card).to_contain_text("It works")
+    await canvas.assert_accessible()
+
+    await canvas.button("Replace").click()
+    await page.get_by_label("API key").fill("sk-wrong-key")
+    await canvas.button("Test and save").click()
+    await expect(canvas.dialog).to_contain_text("Check the key")
+    await canvas.assert_accessible()
+    server.send()
+    assert provider.last.headers["authorization"] == f"Bearer {KEY}"
+    await page.get_by_label("API key").fill("sk-the-new-key")
+    await canvas.button("Test and save").click()
+    await expect(canvas.dialog).to_be_hidden()
+    server.send()
+    assert provider.last.headers["authorization"] == "Bearer sk-the-new-key"
+    assert "sk-the-new-key" not in await page.content() + await page.evaluate("JSON.stringify(localStorage)")
+
+    await canvas.button("Delete").click()
+    await expect(canvas.dialog).to_contain_text("will need another: Helper")
+    await canvas.button("Delete", canvas.dialog).click()
+    await expect(page.get_by_text("No keys are stored")).to_be_visible()
+
+
+async def test_a_keys_destination_is_never_taken_from_another_engines_url(canvas, provider):
+    with Site() as searxng:
+        await canvas.open(with_tool(provider, "web_search", engine="searxng", base_url=searxng.url))
+        await canvas.select("Web Search")
+        await canvas.settings.get_by_label("Engine").select_option("Tavily")
+        await expect(canvas.settings).to_contain_text("not to Tavily itself")
+        await canvas.button("Add a key").click()
+        await expect(canvas.dialog).to_contain_text("Sent only to https://api.tavily.com")
+        assert searxng.visits == []
+
+
+async def test_signing_in_to_an_mcp_server(canvas, provider, tmp_path):
+    with signed_server(tmp_path) as url:
+        canvas.visits.append(url.removesuffix("mcp"))
+        await canvas.open(with_tool(provider, "mcp_server", url=url))
+        await canvas.select("MCP Server")
+        await canvas.button("Test").click()
+        await expect(canvas.settings).to_contain_text("It needs a key or a sign-in")
+        await canvas.button("Sign in").click()
+        await canvas.assert_accessible()
+        await canvas.button("Begin").click()
+        async with canvas.page.context.expect_page() as opened:
+            await canvas.dialog.get_by_role("link").click()
+        tab = await opened.value
+        await expect(tab.get_by_text("You are signed in")).to_be_visible()
+        assert "code=" not in tab.url
+        await expect(canvas.settings).to_contain_text(f"Sent only to {url}")
+        provider.script(call("ticket", number=7))
+        await canvas.say("Is it open?")
+        await expect(canvas.chat).to_contain_text("2 calls")
+        assert provider.last.results == ["Ticket 7 is open."]
