@@ -134,7 +134,7 @@ export const DecisionsContext = createContext<Decision[]>([]);
 export function DecidedCard({ approval, decision }: { approval: Approval; decision: Decision }) {
   const { text, icon, look } = VERDICTS[decision.decision];
   return (
-    <div role="group" aria-label={`${text}: ${approval.tool}`} className="space-y-3 rounded-xl border p-3">
+    <div role="group" aria-label={`${text}: ${approval.tool}`} className="space-y-3 rounded-xl border bg-panel p-3">
       <p className="flex items-center gap-2 text-sm">
         <Icon name={icon} className={look} />
         <span className="wrap-anywhere">

@@ -55,7 +55,7 @@ function Workspace({ autosave }: { autosave: Autosave }) {
     <CheckContext value={check}>
       <ReactFlowProvider>
         <title>{`${workflow.name || workflow.id} · deepnode`}</title>
-        <div className={`flex h-dvh flex-col ${view ? "" : "min-w-[900px]"}`}>
+        <div className="flex h-dvh flex-col">
           <TopBar />
           <SaveTrouble autosave={autosave} />
           {view === "runs" ? (
@@ -65,11 +65,13 @@ function Workspace({ autosave }: { autosave: Autosave }) {
               <ChatPanel isWide />
             </main>
           ) : (
-            <main className="flex min-h-0 flex-1">
-              <Palette />
-              <Canvas />
-              <SidePanel />
-              <NodePicker />
+            <main className="flex min-h-0 flex-1 overflow-x-auto">
+              <div className="flex min-w-[900px] flex-1">
+                <Palette />
+                <Canvas />
+                <SidePanel />
+                <NodePicker />
+              </div>
             </main>
           )}
         </div>

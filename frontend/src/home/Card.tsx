@@ -22,7 +22,7 @@ export function Card({ title, text, nodeTypes, note, onOpen, children }: Props) 
         onClick={onOpen}
         className="flex size-full flex-col gap-1.5 rounded-xl border bg-panel p-4 text-left transition hover:border-edge hover:shadow-md"
       >
-        <span className="w-full truncate pr-8 font-semibold" title={title}>
+        <span className="line-clamp-2 w-full pr-8 font-semibold wrap-anywhere" title={title}>
           {title}
         </span>
         <span className="line-clamp-3 flex-1 text-sm wrap-anywhere text-muted">{text}</span>

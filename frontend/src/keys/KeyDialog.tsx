@@ -83,8 +83,8 @@ export function KeyDialog({ replacing, onSaved, onClose, ...given }: Props) {
         {!replacing && <TextInput label="Name" placeholder={ownName} value={typedName} onChange={setTypedName} />}
         {(sentTo || !asksForUrl) && (
           <Note tone="plain">
-            {whereItGoes(sentTo ?? "")}.
-            {old && ` It takes the place of the old one, which is used by ${counted(old.used_by.length, "workflow")}.`}
+            {whereItGoes(sentTo ?? "")}.{old && " It takes the place of the old one."}
+            {!!old?.used_by.length && ` That changes it for ${counted(old.used_by.length, "workflow")}.`}
           </Note>
         )}
         {save.error && <Note tone="bad">{save.error.message}</Note>}

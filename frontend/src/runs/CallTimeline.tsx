@@ -27,7 +27,7 @@ export function CallTimeline({ run, calls, nameOf }: { run: Run; calls: Call[]; 
             >
               <Outcome call={call} status={run.status} />
               <span className={`truncate ${call.kind === "tool" ? "font-mono text-xs" : ""}`}>{call.name}</span>
-              <span className="truncate text-xs text-muted">
+              <span className="flex-1 truncate text-xs text-muted">
                 {call.purpose && call.purpose !== "step" ? call.purpose : (call.work?.agent ?? nameOf(call.agent))}
               </span>
             </span>

@@ -66,7 +66,7 @@ function Loaded({ run }: { run: Run }) {
           {formatTime(run.created_at)} · user {run.user} · run <span className="font-mono">{run.run_id}</span>
         </p>
       </div>
-      <dl className="flex flex-wrap rounded-xl border bg-panel lg:divide-x">
+      <dl className="grid grid-cols-2 rounded-xl border bg-panel sm:grid-cols-3 lg:flex lg:divide-x">
         {Object.entries(figures).map(([name, figure]) => (
           <div key={name} className="flex-1 px-4 py-3">
             <dt className="text-xs text-muted">{name}</dt>
