@@ -25,7 +25,7 @@ def deny(*paths):
     ("agent", "kind", "setting", "words"),
     [
         ({"output_schema": {"name": "string"}}, "problems", "output_schema", '{"type": "object", "properties"'),
-        ({"output_schema": {"$unfinished": '{"type": '}}, "problems", "output_schema", "Check its brackets"),
+        ({"output_schema": {"$unfinished": '{"type": '}}, "problems", "output_schema", "is unfinished"),
         ({"max_model_calls": 2.5}, "problems", "max_model_calls", "whole number"),
         (DISK | {"filesystem_root_dir": "notes.txt"}, "problems", "filesystem_root_dir", "is a file"),
         (DISK | {"filesystem_root_dir": "wrok"}, "warnings", "filesystem_root_dir", "Check its spelling"),
@@ -68,3 +68,44 @@ def test_a_list_of_mcp_servers_becomes_nodes_without_its_secrets(api):
         "docs": {"url": "http://a/"},
     }
     assert "GITHUB_TOKEN of git hub" in imported["description"]
+
+
+SECRET = "sk-0123456789abcdefghij"
+WITH_SECRETS = [
+    {"command": "server", "args": ["--api-key", "0123456789"]},
+    {"command": "server", "env": {"GITHUB_PAT": "0123456789", "APIKEY_PROD": "0123456789", "ANY": SECRET}},
+    {"command": "server", "args": ["postgres://me:0123456789@localhost/shop"]},
+]
+REFUSED = [
+    {"url": "http://localhost/mcp?apiKey=0123456789"},
+    {"url": "http://localhost/mcp", "headers": {"Authorization": "Bearer 0123456789"}},
+    {"url": "http://localhost/mcp", "headers": {"$unfinished": [["", SECRET]]}},
+]
+
+
+def with_server(config):
+    return {"format": 1, "id": "mcp", "nodes": [{"id": "mcp", "type": "mcp_server", "config": config}]}
+
+
+@pytest.mark.parametrize("config", WITH_SECRETS + REFUSED)
+def test_no_pasted_secret_is_imported_or_kept_in_a_version(api, config):
+    imported = api.post("/workflow-imports", json={"mcpServers": {"one": config}})
+    assert ("0123456789" in imported.text, "Secrets are not imported" in imported.text) == (False, True)
+    assert api.put("/workflows/mcp_servers", json=imported.json()).status_code == 200
+
+    assert api.put("/workflows/mcp", json=with_server(config)).status_code == (422 if config in REFUSED else 200)
+    api.post("/workflows/mcp/versions")
+    for version in api.get("/workflows/mcp/versions").json():
+        assert "0123456789" not in api.get(f"/workflows/mcp/versions/{version['revision']}").text
+
+
+def test_a_path_to_a_key_is_no_secret(api):
+    config = {"command": "python --key /etc/keys/shop.pem", "env": {"MAX_TOKENS": "1000000000"}}
+    assert api.post("/workflow-checks", json=with_server(config)).json()["warnings"] == []
+
+
+@pytest.mark.parametrize(("name", "is_warned"), [("My-Model", True), ("openai:my-model", True), ("another", False)])
+def test_a_price_that_just_misses_its_model_is_warned_about(api, name, is_warned):
+    document = workflow({"model": "my-model", "prices": {name: {"input": 1, "output": 2}}})
+    warnings = api.post("/workflow-checks", json=document).json()["warnings"]
+    assert [each["setting"] for each in warnings] == ["prices"] * is_warned

@@ -12,7 +12,7 @@ from typing import Annotated
 from pydantic import AfterValidator, Field
 
 from deepnode import BuildContext, ConnectedTools, Hint, InputError, Look, NodeConfig, NodeSpec, Problem
-from deepnode.kit import Headers, Name, Trimmed, clip, exact_url, holds_secret, setting_error
+from deepnode.kit import Headers, Name, Trimmed, clip, exact_url, setting_error, settings_with_secrets
 
 
 class McpConfig(NodeConfig):
@@ -77,16 +77,9 @@ def _warnings(config: McpConfig, command: list[str]) -> Iterator[Problem]:
     if is_name and not (shutil.which(command[0]) or shutil.which(command[0], path=sysconfig.get_path("scripts"))):
         cause = f"there is no program '{clip(command[0], 60)}' on this machine"
         yield warning(f"{cause}. Install it, or give its full path.", "command", code="not_installed")
-    for setting, words in {
-        "command": command,
-        "args": config.args,
-        "env": [f"{n}={v}" for n, v in config.env.items()],
-    }.items():
-        if holds_secret(words):
-            advice = "Store it as a credential, which the program is given in a variable."
-            yield warning(
-                f"this seems to hold a secret, which exports would show. {advice}", setting, code="pasted_key"
-            )
+    for setting in settings_with_secrets(config.model_dump()):
+        message = "this seems to hold a secret, which exports would show. Store it as a credential."
+        yield warning(message, setting, code="pasted_key")
 
 
 def _build(config: McpConfig, context: BuildContext) -> ConnectedTools:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from difflib import get_close_matches
 from typing import TYPE_CHECKING
 
 from deepnode.providers.lineup import retirement_warning
@@ -29,6 +30,12 @@ def _check(config: ModelSettings, _wired: object) -> Iterator[Problem]:
     if config.provider == "anthropic" and thinks and config.temperature not in (None, 1):
         yield Problem("Anthropic takes no temperature while thinking is on. Clear one of them.", "temperature")
     yield from retirement_warning(config, config.model, "model")
+    # Any other name may be that of a subagent's model.
+    named = {name.casefold().rpartition("/")[2].removeprefix(f"{config.provider}:"): name for name in config.prices}
+    nearest = get_close_matches(config.model.casefold().rpartition("/")[2], named, n=1, cutoff=0.9)
+    if nearest and config.model not in config.prices:
+        message = f"the price for '{named[nearest[0]]}' is not used for '{config.model}'. Write the name exactly."
+        yield Problem(message, "prices", severity="warning", code="no_effect")
 
 
 def _has_price(config: ModelSettings, name: str) -> bool:

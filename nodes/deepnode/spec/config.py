@@ -44,7 +44,7 @@ Widget = Literal[
 ]
 
 _UNFINISHED = "$unfinished"
-"""A form saves text that it cannot read yet as an object with this one key, so that it is kept and is an error."""
+"""A form saves what it cannot read yet as an object with this one key, so that it is kept and is an error."""
 
 # What a setting needs, by pydantic's type of error or by that type's first word.
 _NEEDS = {
@@ -183,7 +183,7 @@ def _explain(model: type[BaseModel], detail: ErrorDetails) -> tuple[str, str]:
     needs = _NEEDS.get(kind, _NEEDS.get(kind.split("_")[0], ""))
     needs = needs.format_map({name: _described(bound) for name, bound in bounds.items()})
     if detail["input"] is ...:
-        return "unfinished", f"this is not valid JSON or YAML yet. Check its brackets and quotes.{example}"
+        return "unfinished", f"this is unfinished. Complete it, or clear it.{example}"
     match kind:
         case "extra_forbidden":
             hint = suggest(location[-1], keys)

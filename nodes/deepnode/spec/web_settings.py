@@ -1,7 +1,6 @@
 """Checks the URLs and headers that people type into settings. A workflow file must never hold a secret."""
 
 import re
-from collections.abc import Sequence
 from typing import Annotated
 from urllib.parse import parse_qsl, urlsplit
 
@@ -9,12 +8,11 @@ from pydantic import AfterValidator
 
 from deepnode.spec.config import Name, Trimmed
 
-_SECRET_NAME = re.compile(
+SECRET_NAME = re.compile(
     r"^(?!.*(idempotency|cache|partition|routing|max))"
     r"(.*(authorization|auth|key|token|secret|password|cookie|signature)|sig|code)$",
     re.IGNORECASE,
 )
-_SHORTEST_SECRET = 8
 _SET_BY_THE_CLIENT = ("host", "content-length", "content-type", "transfer-encoding", "connection")
 
 
@@ -29,7 +27,7 @@ def exact_url(url: str) -> str:
         is_valid = False
     if not is_valid or " " in url or not url.isprintable():
         raise ValueError("this is not a URL. It should look like http://localhost:8080/v1.")
-    if parts.username or parts.password or any(_SECRET_NAME.search(name) for name, _ in parse_qsl(parts.query)):
+    if parts.username or parts.password or any(SECRET_NAME.search(name) for name, _ in parse_qsl(parts.query)):
         raise ValueError("the URL must not hold a password or a key. Store the key as a credential.")
     return url
 
@@ -45,7 +43,7 @@ def _checked_headers(headers: dict[str, str]) -> dict[str, str]:
     for name, value in headers.items():
         if not re.fullmatch(r"[A-Za-z0-9_.-]+", name):
             raise ValueError("a header's name has only letters, digits and '-', such as X-Title.")
-        if _SECRET_NAME.search(name):
+        if SECRET_NAME.search(name):
             raise ValueError(
                 f"'{name}' would put a secret into the workflow. Store the key as a credential, which is sent in "
                 "the service's usual header. A second key cannot be sent."
@@ -67,13 +65,3 @@ def proxy_for(url: str) -> str | None:
     parts, proxies = urlsplit(url), getproxies()
     proxy = None if proxy_bypass(parts.netloc) else proxies.get(parts.scheme) or proxies.get("all")
     return proxy if not proxy or "://" in proxy else f"http://{proxy}"
-
-
-def holds_secret(words: Sequence[str]) -> bool:
-    """Whether a command's words have NAME=value or --name value with a secret's name, or a URL with a password."""
-    for word, following in zip(words, [*words[1:], ""], strict=False):
-        name, equals, value = word.partition("=")
-        value = value if equals else following if word.startswith("--") and not following.startswith("-") else ""
-        if (len(value) >= _SHORTEST_SECRET and _SECRET_NAME.search(name)) or re.search(r"://[^/\s:]*:[^/\s]+@", word):
-            return True
-    return False

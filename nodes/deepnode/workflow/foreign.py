@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Mapping
 from typing import Any
 
-from deepnode.spec.web_settings import holds_secret
+from deepnode.spec.pasted_secrets import secrets_in, settings_with_secrets, without_secrets
 
 _REBUILD = "which deepnode cannot run. Begin with a starter, and copy the prompt and the tools' settings into it."
 
@@ -42,8 +42,9 @@ def _settings(given: Mapping[str, Any]) -> tuple[dict[str, Any], list[str]]:
     secrets = []
     for setting in ("env", "headers"):
         pairs = given[setting] if isinstance(given.get(setting), Mapping) else {}
-        hidden = [name for name, value in pairs.items() if holds_secret([f"{name}={value}"])]
+        hidden = [name for name, value in pairs.items() if secrets_in({name: value})]
         config[setting] = {name: value for name, value in pairs.items() if name not in hidden}
         config["credential_env"] = config.get("credential_env") or (setting == "env" and next(iter(hidden), None))
         secrets += hidden
-    return {setting: value for setting, value in config.items() if value}, secrets
+    secrets += [f"the one in the {setting}" for setting in settings_with_secrets(config)]
+    return {setting: value for setting, value in without_secrets(config).items() if value}, secrets

@@ -10,6 +10,7 @@ from typing import Any
 from sqlalchemy import delete, func, select
 
 from deepnode.spec.errors import NotFoundError
+from deepnode.spec.pasted_secrets import without_secrets
 from deepnode.storage.database import Database
 from deepnode.storage.tables import workflow_history as history
 
@@ -19,6 +20,15 @@ _APART_SECONDS = 120
 
 def _meaning(document: Mapping[str, Any]) -> dict[str, Any]:
     return {**document, "nodes": [{**node, "position": None} for node in document["nodes"]]}
+
+
+def _without_secrets(document: Mapping[str, Any]) -> dict[str, Any]:
+    """Removing a pasted key from a workflow has to remove it for good."""
+    nodes = [
+        {**node, "config": without_secrets(node["config"])} if node.get("config") else node
+        for node in document["nodes"]
+    ]
+    return {**document, "nodes": nodes}
 
 
 class Versions:
@@ -36,7 +46,12 @@ class Versions:
 
     def keep(self, stored: Any) -> None:
         own = {"workflow_id": stored.id, "revision": stored.revision}
-        row = {**own, "document": stored.document, "saved_at": stored.updated_at, "kept_at": time.time()}
+        row = {
+            **own,
+            "document": _without_secrets(stored.document),
+            "saved_at": stored.updated_at,
+            "kept_at": time.time(),
+        }
         with self._database.transaction():
             self._database.put(history, row, replace=False)
             for old in self.of(stored.id)[_KEPT:]:

@@ -95,7 +95,7 @@ async def save_workflow(
 ) -> Saved:
     """Saves a workflow, which may be unfinished."""
     document = await _document(request)
-    if problems := await asyncio.to_thread(pasted_keys, document):
+    if problems := await asyncio.to_thread(list, pasted_keys(document)):
         raise ConfigError(problems)
     if document["id"] != id:
         raise InputError(f"The workflow's id is '{document['id']}', but the URL has '{id}'. Make them the same.")

@@ -1,0 +1,50 @@
+"""Finds the secrets that people paste into a node's command, URL, variables or headers."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from deepnode.spec.web_settings import SECRET_NAME
+
+_SETTINGS = ("command", "args", "env", "headers", "url", "base_url")
+_REMOVED = "[secret]"
+_SHORTEST = 8
+_IN_A_NAME = re.compile(r"api.?key|secret|passw|_pat$", re.IGNORECASE)
+_KNOWN_KEY = re.compile(r"\b(?:sk-|gh[opsu]_|github_pat_|glpat-|xox[abp]-|tvly-|AIza)[\w-]{16,}")
+_URL_PASSWORD = re.compile(r"://[^/\s:]*:([^/\s@]+)@")
+_NAMED = re.compile(r"""(?:(?<![\w-])--([\w-]+)\s+|(?<![\w-])([\w-]+)=)["']?([^\s&"']+)""")
+
+
+def secrets_in(value: object) -> list[str]:
+    """In a text, a list of a command's words, or names with values."""
+    return [secret for secret in _found(value) if secret != _REMOVED]
+
+
+def _found(value: object) -> Iterator[str]:
+    pairs = [(str(name), str(text)) for name, text in value.items()] if isinstance(value, Mapping) else []
+    words = [text for _, text in pairs] if pairs else value if isinstance(value, list) else [value]
+    text = " ".join(map(str, words))
+    for name, given in [*pairs, *((flag or name, given) for flag, name, given in _NAMED.findall(text))]:
+        is_path_or_flag = given.startswith(("/", "~", ".", "-"))
+        if len(given) >= _SHORTEST and not is_path_or_flag and (SECRET_NAME.search(name) or _IN_A_NAME.search(name)):
+            yield given
+    yield from _KNOWN_KEY.findall(text)
+    yield from _URL_PASSWORD.findall(text)
+
+
+def settings_with_secrets(config: Mapping[str, Any]) -> list[str]:
+    return [setting for setting in _SETTINGS if secrets_in(config.get(setting))]
+
+
+def without_secrets(config: Mapping[str, Any]) -> dict[str, Any]:
+    """Each is replaced with a mark."""
+    found = settings_with_secrets(config)
+    return {**config, **{setting: _blanked(config[setting], secrets_in(config[setting])) for setting in found}}
+
+
+def _blanked(value: Any, secrets: list[str]) -> Any:
+    if isinstance(value, Mapping):
+        return {name: _blanked(each, secrets) for name, each in value.items()}
+    if isinstance(value, list):
+        return [_blanked(each, secrets) for each in value]
+    return re.sub("|".join(map(re.escape, secrets)), _REMOVED, value) if isinstance(value, str) else value
