@@ -192,6 +192,8 @@ async def test_editing_and_regenerating_never_hide_that_tools_have_run(canvas, p
     await canvas.say("Six sevnes?")
     await canvas.button("Edit and resend").click()
     await canvas.chat.get_by_label("Edited message").fill("Six sevens?")
+    await expect(canvas.button("Regenerate")).to_be_hidden()
+    await canvas.page.reload()
     await canvas.button("Send again").click()
     await expect(canvas.chat).to_contain_text("It is 41.")
     await canvas.button("Regenerate").click()
@@ -221,6 +223,13 @@ async def test_each_conversation_keeps_its_own_draft(canvas, start):
     await message.fill("for the first")
     await canvas.button("New conversation").click()
     await expect(message).to_have_value("")
+    await message.fill("for the new one")
     await canvas.page.get_by_role("link", name="Chat").click()
     await canvas.page.get_by_role("button", name="first").click()
     await expect(message).to_have_value("for the first")
+    await canvas.button("New conversation").click()
+    await canvas.page.evaluate(
+        "Object.keys(localStorage).filter(k => /draft/.test(k)).map(k => delete localStorage[k])"
+    )
+    await canvas.page.reload()  # As after another tab has sent its own draft.
+    await expect(message).to_have_value("for the new one")

@@ -7,6 +7,7 @@ from playwright.async_api import expect
 
 from tests.support.nodes import add_step, helper, model_config, workflow
 from tests.support.replies import call
+from tests.support.site import with_tool
 
 
 @pytest.fixture
@@ -127,3 +128,20 @@ async def test_people_see_and_type_names_and_the_file_keeps_ids(canvas, provider
     await canvas.button("Delete this node").click()
     await canvas.select("Reply")
     await expect(settings.locator(".text-bad")).to_contain_text("Solver")
+
+
+async def test_variables_keep_their_text_and_unfinished_rows_stay_rows(canvas, provider):
+    settings, rows = canvas.settings, canvas.settings.get_by_role("group", name="Environment")
+    await canvas.open(with_tool(provider, "mcp_server", command="mcp-server-time"))
+    await canvas.select("MCP Server")
+    await canvas.button("Advanced").click()
+    await canvas.button("Edit as JSON", rows).click()
+    await settings.get_by_role("textbox", name="Environment").fill("PY: 3.10\nPIN: 0042\nON: true")
+    await canvas.button("Edit as a table").click()
+    await canvas.button("Add a line", rows).click()
+    await rows.get_by_label("Value").last.fill("read")
+    await canvas.select("Deep Agent")
+    await canvas.select("MCP Server")
+    await expect(rows).to_contain_text("One of these has no name")
+    await rows.get_by_label("Name").last.fill("MODE")
+    assert (await config_of(canvas, "mcp_server"))["env"] == {"PY": "3.10", "PIN": "0042", "ON": "true", "MODE": "read"}

@@ -133,3 +133,30 @@ async def test_a_double_click_makes_one_workflow(canvas):
     await canvas.button("Save mine as a copy").dblclick()
     await expect(canvas.page.get_by_label("Workflow name")).to_have_value("Mine (my copy)")
     assert len(canvas.server.api.get("/workflows").json()) == 2
+
+
+async def test_undo_and_the_selection_outlast_another_tabs_change_and_a_visit_to_keys(canvas, document):
+    name = canvas.page.get_by_label("Workflow name")
+    await canvas.open(document)
+    await canvas.select("Deep Agent")
+    await canvas.settings.get_by_role("textbox", name="System prompt").clear()
+    canvas.server.put(await canvas.saved() | {"name": "Theirs"})
+    await canvas.page.evaluate("dispatchEvent(new Event('focus'))")
+    await expect(name).to_have_value("Theirs")
+    await canvas.button("Keys").click()
+    await canvas.page.go_back()
+    await canvas.button("Undo (Ctrl+Z)").click()
+    await expect(canvas.settings.get_by_role("textbox", name="System prompt")).to_have_text("Be kind.")
+    assert (await canvas.saved())["name"] == "Theirs"
+
+
+async def test_cut_and_paste_does_not_point_an_expression_at_a_namesake(canvas, document):
+    document["nodes"][2]["label"] = "Solver"
+    document["nodes"].append({"id": "twin", "type": "deep_agent", "label": "Solver"})
+    await canvas.open(document)
+    await canvas.node("Solver").first.click(position={"x": 20, "y": 12})
+    for keys, nodes in (("Control+x", 5), ("Control+v", 6)):
+        await canvas.page.keyboard.press(keys)
+        await expect(canvas.nodes).to_have_count(nodes)
+    reply = next(node for node in (await canvas.saved())["nodes"] if node["id"] == "out")
+    assert reply["config"] == {"text": "{{ agent.output }}"}

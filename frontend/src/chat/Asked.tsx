@@ -1,17 +1,16 @@
 import { useMutation } from "@tanstack/react-query";
-import { create } from "zustand";
 import type { Run } from "../api/types";
 import { Button, IconButton } from "../ui/Button";
 import { CopyButton } from "../ui/CopyButton";
 import { withLineEndsOf } from "../ui/format";
 import { ActionForm } from "../ui/Labelled";
 import { Note } from "../ui/Note";
+import { changeDraft, placeOf, useDraft } from "./drafts";
 import { Attachments } from "./RunFiles";
 
 const SHOWN_CHARACTERS = 4000;
 
-/** By run id, so that a look at another page does not undo an edit. */
-const useEdits = create<Record<string, string | undefined>>(() => ({}));
+export const editOf = (run: Run) => placeOf(run.workflow_id, run.run_id);
 
 export const alreadyRan = (tools: string[]) =>
   `These tools have already run: ${tools.join(", ")}. Asking again does not undo what they did, and they may run again.`;
@@ -24,8 +23,8 @@ interface Props {
 
 /** A person's message. The last one can be edited and sent again, with its attachments. */
 export function Asked({ run, toolsRun, onResend }: Props) {
-  const typed = useEdits((edits) => edits[run.run_id]);
-  const setTyped = (text?: string) => useEdits.setState({ [run.run_id]: text });
+  const typed = useDraft(editOf(run))?.text;
+  const setTyped = (text?: string) => changeDraft(editOf(run), () => (text === undefined ? null : { text, files: [] }));
   const resend = useMutation({
     meta: { showsOwnError: true },
     mutationFn: async () => {

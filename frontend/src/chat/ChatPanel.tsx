@@ -14,8 +14,9 @@ import { Confirm, Dialog } from "../ui/Dialog";
 import { Empty } from "../ui/Empty";
 import { Icon } from "../ui/Icon";
 import { Note } from "../ui/Note";
-import { Composer, type Draft } from "./Composer";
+import { Composer } from "./Composer";
 import { Conversations } from "./Conversations";
+import { placeOf, type Draft } from "./drafts";
 import { Problems } from "./Problems";
 import { Turn } from "./Turn";
 import { useConversation } from "./useConversation";
@@ -26,7 +27,7 @@ const TOUR_MESSAGE = "Budget a picnic for 12.";
 export function ChatPanel({ isWide }: { isWide?: boolean }) {
   const workflow = useWorkflow();
   const { problems } = useCheck();
-  const { speaker, turns, error, showEarlier, switchTo } = useConversation(workflow.id);
+  const { speaker, turns, error, showEarlier, switchTo, startNew } = useConversation(workflow.id);
   const [dialog, setDialog] = useState<"model" | "clear" | "conversations">();
   const { scroller, content, follow } = useFollowing();
   const path = { id: workflow.id };
@@ -47,7 +48,6 @@ export function ChatPanel({ isWide }: { isWide?: boolean }) {
     mutationFn: () => api.DELETE("/api/v1/workflows/{id}/conversation", { params: { path, query: speaker } }),
     onSettled: () => refresh("runs"),
   });
-  const startNew = () => switchTo({ user: "local", chat: randomId(8) });
   const replaced = new Set(turns?.map((run) => run.replaces));
   const conversations = (
     <Conversations
@@ -60,7 +60,7 @@ export function ChatPanel({ isWide }: { isWide?: boolean }) {
     />
   );
   const column = isWide ? "mx-auto w-full max-w-3xl" : "";
-  const draftKey = `deepnode.draft.${JSON.stringify([workflow.id, speaker.user, speaker.chat])}`;
+  const place = placeOf(workflow.id, speaker.user, speaker.chat);
 
   return (
     <>
@@ -151,8 +151,8 @@ export function ChatPanel({ isWide }: { isWide?: boolean }) {
           )}
           <Problems />
           <Composer
-            key={draftKey}
-            storageKey={draftKey}
+            key={place}
+            place={place}
             isBlocked={problems.length > 0}
             isSending={send.isPending}
             onSend={send.mutateAsync}

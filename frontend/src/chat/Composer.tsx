@@ -1,25 +1,16 @@
-import { useMutation } from "@tanstack/react-query";
-import { useEffect, useEffectEvent, useState } from "react";
-import { api, data, randomId, rawBody } from "../api/client";
+import { useIsMutating, useMutation } from "@tanstack/react-query";
+import { useEffect, useEffectEvent } from "react";
+import { api, data, rawBody } from "../api/client";
 import type { Upload } from "../api/types";
 import { useEditor } from "../editor/store";
 import { Button, IconButton } from "../ui/Button";
 import { chooseFiles } from "../ui/files";
 import { formatSize } from "../ui/format";
 import { Icon } from "../ui/Icon";
-import { Note } from "../ui/Note";
+import { changeDraft, useDraft, type Draft } from "./drafts";
 
 const LARGEST_FILE = 25 * 1024 * 1024;
 const MOST_FILES = 20;
-
-export interface Draft {
-  text: string;
-  files: Upload[];
-  /** Sending the same draft again, after a lost answer, starts no second run. */
-  key: string;
-}
-
-const blank = (): Draft => ({ text: "", files: [], key: randomId(16) });
 
 async function upload(file: File): Promise<Upload> {
   if (file.size > LARGEST_FILE)
@@ -30,30 +21,24 @@ async function upload(file: File): Promise<Upload> {
 }
 
 interface Props {
-  storageKey: string;
+  place: string;
   isBlocked: boolean;
   isSending: boolean;
   onSend: (draft: Draft) => Promise<void>;
   onStop?: () => void;
 }
 
-export function Composer({ storageKey, isBlocked, isSending, onSend, onStop }: Props) {
-  const [draft, setDraft] = useState(
-    () => (JSON.parse(localStorage.getItem(storageKey) ?? "null") as Draft | null) ?? blank(),
-  );
+export function Composer({ place, isBlocked, isSending, onSend, onStop }: Props) {
+  const draft = useDraft(place) ?? { text: "", files: [], key: "" };
   const change = (changed: (before: Draft) => Partial<Draft>) =>
-    setDraft((before) => ({ ...before, ...changed(before), key: randomId(16) }));
-  useEffect(() => {
-    try {
-      if (draft.text || draft.files.length) localStorage.setItem(storageKey, JSON.stringify(draft));
-      else localStorage.removeItem(storageKey);
-    } catch {
-      localStorage.removeItem(storageKey); // Too long for the browser to keep.
-    }
-  }, [storageKey, draft]);
+    changeDraft(place, (before) => {
+      const after = { ...before, ...changed(before) };
+      return after.text || after.files.length ? after : null;
+    });
 
+  const isAttaching = useIsMutating({ mutationKey: [place] }) > 0;
   const attach = useMutation({
-    meta: { showsOwnError: true },
+    mutationKey: [place],
     mutationFn: async (files: File[]) => {
       if (draft.files.length + files.length > MOST_FILES)
         throw new Error(`A message can carry up to ${MOST_FILES} files.`);
@@ -67,23 +52,17 @@ export function Composer({ storageKey, isBlocked, isSending, onSend, onStop }: P
       if (failures.length) throw new Error(failures.join("\n"));
     },
   });
-  const canSend = !isBlocked && !isSending && !attach.isPending && (draft.text.trim() !== "" || draft.files.length > 0);
+  const canSend = !isBlocked && !isSending && !isAttaching && (draft.text.trim() !== "" || draft.files.length > 0);
 
   function send() {
     if (!canSend) return;
-    attach.reset();
     // The draft stays until the server has it, and so does whatever was typed meanwhile.
     const clear = () =>
       change(({ text, files }) => ({
         text: text.startsWith(draft.text) ? text.slice(draft.text.length) : text,
-        files: files.filter((file) => !draft.files.includes(file)),
+        files: files.filter((file) => !draft.files.some(({ id }) => id === file.id)),
       }));
-    const forget = () => {
-      // The chat may have been left meanwhile, and then only the stored draft is there to clear.
-      if (localStorage.getItem(storageKey) === JSON.stringify(draft)) localStorage.removeItem(storageKey);
-      clear();
-    };
-    onSend(draft).then(forget, () => undefined);
+    onSend(draft).then(clear, () => undefined);
   }
 
   function attachFrom(transfer: DataTransfer, event: { preventDefault(): void }) {
@@ -110,51 +89,48 @@ export function Composer({ storageKey, isBlocked, isSending, onSend, onStop }: P
   }, []);
 
   return (
-    <>
-      {attach.error && <Note tone="bad">{attach.error.message}</Note>}
-      <div className="rounded-xl border bg-panel p-1.5 shadow-sm focus-within:border-accent">
-        <div className="flex flex-wrap gap-1">
-          {draft.files.map((file) => (
-            <button
-              key={file.id}
-              aria-label={`Remove ${file.name}`}
-              onClick={() => change(({ files }) => ({ files: files.filter((other) => other !== file) }))}
-              className="mb-1 flex h-7 max-w-full items-center gap-1.5 rounded-lg bg-sunken px-2 text-xs"
-            >
-              <span className="truncate">{file.name}</span>
-              <Icon name="close" className="text-muted" />
-            </button>
-          ))}
-        </div>
-        <div className="flex items-end gap-1">
-          <IconButton
-            icon="attach"
-            label="Attach files"
-            busy={attach.isPending}
-            onClick={() => chooseFiles({ multiple: true }, attach.mutate)}
-          />
-          <textarea
-            aria-label="Message"
-            placeholder="Message your agent"
-            rows={1}
-            className="field-sizing-content max-h-48 min-w-0 flex-1 resize-none py-1.5 outline-none"
-            value={draft.text}
-            onChange={({ target: { value: text } }) => change(() => ({ text }))}
-            onPaste={(event) => attachFrom(event.clipboardData, event)}
-            onKeyDown={(event) => {
-              if (event.key !== "Enter" || event.shiftKey || event.nativeEvent.isComposing) return;
-              event.preventDefault();
-              send();
-            }}
-          />
-          {onStop && (
-            <Button icon="stop" onClick={onStop}>
-              Stop
-            </Button>
-          )}
-          <IconButton look="primary" icon="send" label="Send" busy={isSending} disabled={!canSend} onClick={send} />
-        </div>
+    <div className="rounded-xl border bg-panel p-1.5 shadow-sm focus-within:border-accent">
+      <div className="flex flex-wrap gap-1">
+        {draft.files.map((file) => (
+          <button
+            key={file.id}
+            aria-label={`Remove ${file.name}`}
+            onClick={() => change(({ files }) => ({ files: files.filter((other) => other.id !== file.id) }))}
+            className="mb-1 flex h-7 max-w-full items-center gap-1.5 rounded-lg bg-sunken px-2 text-xs"
+          >
+            <span className="truncate">{file.name}</span>
+            <Icon name="close" className="text-muted" />
+          </button>
+        ))}
       </div>
-    </>
+      <div className="flex items-end gap-1">
+        <IconButton
+          icon="attach"
+          label="Attach files"
+          busy={isAttaching}
+          onClick={() => chooseFiles({ multiple: true }, attach.mutate)}
+        />
+        <textarea
+          aria-label="Message"
+          placeholder="Message your agent"
+          rows={1}
+          className="field-sizing-content max-h-48 min-w-0 flex-1 resize-none py-1.5 outline-none"
+          value={draft.text}
+          onChange={({ target: { value: text } }) => change(() => ({ text }))}
+          onPaste={(event) => attachFrom(event.clipboardData, event)}
+          onKeyDown={(event) => {
+            if (event.key !== "Enter" || event.shiftKey || event.nativeEvent.isComposing) return;
+            event.preventDefault();
+            send();
+          }}
+        />
+        {onStop && (
+          <Button icon="stop" onClick={onStop}>
+            Stop
+          </Button>
+        )}
+        <IconButton look="primary" icon="send" label="Send" busy={isSending} disabled={!canSend} onClick={send} />
+      </div>
+    </div>
   );
 }

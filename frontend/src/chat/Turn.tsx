@@ -14,7 +14,8 @@ import { Icon } from "../ui/Icon";
 import { Markdown } from "../ui/Markdown";
 import { Note } from "../ui/Note";
 import { ApprovalCard, DecisionsContext } from "./ApprovalCard";
-import { alreadyRan, Asked } from "./Asked";
+import { alreadyRan, Asked, editOf } from "./Asked";
+import { useDraft } from "./drafts";
 import { Failure } from "./Failure";
 import { OutputFiles } from "./RunFiles";
 import { buildTimeline, sumTallies, type Work } from "./timeline";
@@ -50,6 +51,8 @@ export function Turn({ run, lightsCanvas, onStop, isReplaced, onResend }: Props)
   const [isAsking, setIsAsking] = useState(false);
   const resend = () => void onResend?.(run.text).catch(() => undefined);
   const askAgain = () => (toolsRun.length ? setIsAsking(true) : resend());
+  const isBeingEdited = !!useDraft(editOf(run));
+  const canAskAgain = !!onResend && !isBeingEdited;
   const nameOf = (id: string) => titleOf(nodeById(workflow, id), types) || id;
 
   useEffect(() => {
@@ -80,7 +83,7 @@ export function Turn({ run, lightsCanvas, onStop, isReplaced, onResend }: Props)
         ))}
         {run.status === "completed" && <Markdown text={run.output} />}
         {run.status === "stopped" && <Note tone="warn">{run.output}</Note>}
-        {run.status === "failed" && <Failure run={run} onRetry={onResend && askAgain} />}
+        {run.status === "failed" && <Failure run={run} onRetry={canAskAgain ? askAgain : undefined} />}
         <OutputFiles run={run} />
         {isActive(run.status) && <WorkerNotice />}
         {isRunning && step && <p className="truncate text-xs font-medium text-accent">Now: {step.content}</p>}
@@ -97,7 +100,7 @@ export function Turn({ run, lightsCanvas, onStop, isReplaced, onResend }: Props)
           {hasEnded(run.status) && run.status !== "failed" && (
             <span className="-my-2 flex">
               {run.status === "completed" && <CopyButton label="Copy the answer" text={() => run.output} />}
-              {onResend && <IconButton icon="redo" label="Regenerate" onClick={askAgain} />}
+              {canAskAgain && <IconButton icon="redo" label="Regenerate" onClick={askAgain} />}
             </span>
           )}
           {!hasEnded(run.status) && !isRunning && (

@@ -1,6 +1,6 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
-import { useState } from "react";
-import { api, data } from "../api/client";
+import { useEffect, useState } from "react";
+import { api, data, randomId } from "../api/client";
 import { isActive } from "../api/types";
 
 const PAGE = 20;
@@ -31,15 +31,30 @@ export function useConversation(id: string) {
     placeholderData: limit > PAGE ? keepPreviousData : undefined,
     refetchInterval: ({ state }) => (state.data?.some((run) => isActive(run.status)) ? 2000 : 5000),
   });
+  function switchTo({ user, chat }: Speaker) {
+    localStorage.setItem(key, JSON.stringify({ user, chat }));
+    setSpeaker({ user, chat });
+    setLimit(PAGE);
+  }
+
+  // No list shows a conversation without messages, so "New" leads back to it, and to its draft.
+  const unusedKey = `deepnode.unused-conversation.${id}`;
+  const isUsed = !!turns.data?.length;
+  useEffect(() => {
+    if (isUsed && localStorage.getItem(unusedKey) === speaker.chat) localStorage.removeItem(unusedKey);
+  }, [isUsed, unusedKey, speaker]);
+  function startNew() {
+    const chat = localStorage.getItem(unusedKey) ?? randomId(8);
+    localStorage.setItem(unusedKey, chat);
+    switchTo({ user: "local", chat });
+  }
+
   return {
     speaker,
     turns: turns.data,
     error: turns.error,
     showEarlier: turns.data?.length === limit ? () => setLimit(limit + PAGE) : undefined,
-    switchTo({ user, chat }: Speaker) {
-      localStorage.setItem(key, JSON.stringify({ user, chat }));
-      setSpeaker({ user, chat });
-      setLimit(PAGE);
-    },
+    switchTo,
+    startNew,
   };
 }

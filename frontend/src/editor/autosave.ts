@@ -49,9 +49,13 @@ export class Autosave {
     return this.saved === this.latest;
   }
 
+  private get isOnScreen() {
+    return useEditor.getState().workflow.id === this.id;
+  }
+
   async open() {
-    if (this.isClean || !this.latest) return this.reload();
-    open(this.latest);
+    if (this.isClean) await this.reload();
+    if (this.latest && !this.isOnScreen) open(this.latest);
     await this.flush().catch(() => undefined);
   }
 
@@ -66,7 +70,7 @@ export class Autosave {
     const stored = await loadWorkflow(this.id).catch((error: ApiError) => {
       if (error.status === 404) this.report({ state: "deleted" });
     });
-    const isUntouched = this.isClean && this.revision === known && useEditor.getState().workflow.id === this.id;
+    const isUntouched = this.isClean && this.revision === known && this.isOnScreen;
     if (stored && stored.revision !== known && isUntouched) this.adopt(stored);
   }
 
@@ -98,10 +102,18 @@ export class Autosave {
   }
 
   private adopt({ workflow, revision }: { workflow: Workflow; revision: string }) {
-    this.revision = revision;
-    this.saved = this.latest = withPositions(workflow, this.types);
-    open(this.latest);
+    const theirs = withPositions(workflow, this.types);
+    this.show(theirs, theirs, revision);
     this.report({ state: "saved" });
+  }
+
+  /** The editor keeps its selection, and those steps of undo that leave the stored changes alone. */
+  private show(workflow: Workflow, theirs: Workflow, revision: string) {
+    const [base, { past, future }] = [this.saved, useEditor.getState()];
+    [this.revision, this.saved, this.latest] = [revision, theirs, workflow];
+    if (!base || !this.isOnScreen) return;
+    const rebased = (steps: Workflow[]) => steps.flatMap((step) => withBothChanges(base, step, theirs) ?? []);
+    useEditor.setState({ workflow, past: rebased(past), future: rebased(future) });
   }
 
   private flushIn(milliseconds: number) {
@@ -115,9 +127,7 @@ export class Autosave {
     const theirs = withPositions(stored.workflow, this.types);
     const both = this.saved && this.latest && withBothChanges(this.saved, this.latest, theirs);
     if (!both) return false;
-    [this.revision, this.saved, this.latest] = [stored.revision, theirs, both];
-    // Undoing past this would take their changes away again.
-    if (useEditor.getState().workflow.id === this.id) useEditor.setState({ workflow: both, past: [], future: [] });
+    this.show(both, theirs, stored.revision);
     return true;
   }
 
@@ -155,7 +165,7 @@ export class Autosave {
   }
 
   private report(saving: ReturnType<typeof useSaving.getState>) {
-    if (useEditor.getState().workflow.id === this.id) useSaving.setState(saving, true);
+    if (this.isOnScreen) useSaving.setState(saving, true);
   }
 }
 

@@ -50,9 +50,9 @@ export function removed(workflow: Workflow, types: NodeTypes, ids: ReadonlySet<s
   return withRenamed(without(workflow, ids), types, new Map(gone));
 }
 
-/** Expressions that hold a name are tied to the node that now has it. */
-export const linked = (workflow: Workflow, types: NodeTypes) =>
-  withRenamed(workflow, types, inverted(namesOf(workflow, types)));
+/** Expressions that hold a name are tied to the node that has it, by default now. */
+export const linked = (workflow: Workflow, types: NodeTypes, names = namesOf(workflow, types)) =>
+  withRenamed(workflow, types, inverted(names));
 
 /** A message from the server, with nodes and settings as the canvas calls them. */
 export function inOurWords(message: string, workflow: Workflow, types: NodeTypes): string {

@@ -30,13 +30,13 @@ export function usePaste() {
     return { ...fragment, nodes };
   }
 
-  return (fragment: Fragment, areTheSame = false) => {
+  return (fragment: Fragment, areTheSame = false, namesWhenCut?: Map<string, string>) => {
     if (!fragment.nodes.length) return;
     const added = inSight(areTheSame ? fragment : copyOf(fragment, useEditor.getState().workflow));
     edit((before) => {
       const after = merged(before, added);
       const edges = edgesOf(after).filter((edge) => nodeById(after, edge.source) && nodeById(after, edge.target));
-      return linked({ ...after, edges }, types);
+      return linked({ ...after, edges }, types, namesWhenCut);
     });
     useEditor.setState({ selected: new Set(added.nodes.map((node) => node.id)) });
   };

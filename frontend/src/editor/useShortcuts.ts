@@ -6,7 +6,7 @@ import { toast } from "../ui/Toasts";
 import { confirmGrants } from "./Grants";
 import { edgesOf, fragmentOf, nodeById } from "./graph";
 import { withPositions } from "./layout";
-import { removed } from "./names";
+import { namesOf, removed } from "./names";
 import { edit, redo, undo, useEditor } from "./store";
 import { usePaste } from "./usePaste";
 
@@ -20,8 +20,8 @@ const isInEmptySearch = ({ target }: Event) =>
 
 // The focus falls to the page after a click on plain text too, and Backspace must not delete a node then.
 let wasCanvasClickedLast = false;
-/** With the edges to the nodes that stayed, which the clipboard cannot hold. */
-let lastCut: { text: string; edges: WorkflowEdge[] } | undefined;
+/** With the edges to the nodes that stayed and the names of that moment, which the clipboard cannot hold. */
+let lastCut: { text: string; edges: WorkflowEdge[]; names: Map<string, string> } | undefined;
 
 export function useShortcuts() {
   const types = useNodeTypes();
@@ -59,6 +59,7 @@ export function useShortcuts() {
     if (event.type !== "cut") return;
     lastCut = {
       text,
+      names: namesOf(workflow, types),
       edges: edgesOf(workflow).filter((edge) => selected.has(edge.source) || selected.has(edge.target)),
     };
     removeSelected();
@@ -72,7 +73,11 @@ export function useShortcuts() {
     if (!cut && !(await confirmGrants(copied))) return;
     const { workflow } = useEditor.getState();
     const areTheSame = copied.id === workflow.id && !copied.nodes.some((node) => nodeById(workflow, node.id));
-    paste(areTheSame && cut ? { ...copied, edges: cut.edges } : withPositions(copied, types), areTheSame);
+    paste(
+      areTheSame && cut ? { ...copied, edges: cut.edges } : withPositions(copied, types),
+      areTheSame,
+      areTheSame ? cut?.names : undefined,
+    );
     if (isListOfServers(copied) && copied.description) toast(copied.description, "bad");
   });
 

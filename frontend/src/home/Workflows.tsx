@@ -4,6 +4,7 @@ import { api } from "../api/client";
 import { refresh } from "../api/queries";
 import type { Workflow, WorkflowSummary } from "../api/types";
 import { loadWorkflow, saveWorkflow } from "../api/workflows";
+import { forgetDrafts } from "../chat/drafts";
 import { openWorkflowPage } from "../route";
 import { Button } from "../ui/Button";
 import { Confirm, Dialog } from "../ui/Dialog";
@@ -122,6 +123,7 @@ function Delete({ workflow: { id, name }, onClose }: DialogProps) {
   const remove = useMutation({
     mutationFn: async () => {
       await api.DELETE("/api/v1/workflows/{id}", { params: { path: { id }, query: { conversations } } });
+      forgetDrafts(id);
       await refresh("workflows");
     },
   });

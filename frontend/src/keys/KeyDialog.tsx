@@ -10,7 +10,7 @@ import { ActionForm, Labelled, TextInput } from "../ui/Labelled";
 import { Note } from "../ui/Note";
 import { toast } from "../ui/Toasts";
 import { KeyInput } from "./KeyInput";
-import { freeName, nameFromUrl, SIGN_IN, whereItGoes } from "./keys";
+import { faultInName, freeName, nameFromUrl, SIGN_IN, whereItGoes } from "./keys";
 
 interface Props {
   /** Without it, the person chooses. */
@@ -38,6 +38,8 @@ export function KeyDialog({ replacing, onSaved, onClose, ...given }: Props) {
   const old = replacing ?? (typedName ? undefined : stored.find((each) => each.name === ownName));
   const sentTo = old ? old.sent_to : url || kind?.url;
 
+  const nameFault = faultInName(typedName.trim(), stored);
+
   const save = useMutation({
     meta: { showsOwnError: true },
     mutationFn: async (isTested: boolean) => {
@@ -59,7 +61,7 @@ export function KeyDialog({ replacing, onSaved, onClose, ...given }: Props) {
 
   return (
     <Dialog title={replacing ? `Replace “${replacing.name}”` : `Add a ${keyWord(kind?.key_name)}`} onClose={onClose}>
-      <ActionForm onSubmit={() => save.mutate(true)}>
+      <ActionForm onSubmit={() => !nameFault && save.mutate(true)}>
         {!replacing && !given.provider && (
           <Labelled label="What it is for">
             <select
@@ -81,6 +83,7 @@ export function KeyDialog({ replacing, onSaved, onClose, ...given }: Props) {
         {asksForUrl && <TextInput label="The only URL to send it to" required value={url} onChange={setUrl} />}
         <KeyInput label={sentence(kind?.key_name ?? "key")} required value={secret} onChange={setSecret} />
         {!replacing && <TextInput label="Name" placeholder={ownName} value={typedName} onChange={setTypedName} />}
+        {nameFault && <Note tone="bad">{nameFault}</Note>}
         {(sentTo || !asksForUrl) && (
           <Note tone="plain">
             {whereItGoes(sentTo ?? "")}.{old && " It takes the place of the old one."}
@@ -90,7 +93,7 @@ export function KeyDialog({ replacing, onSaved, onClose, ...given }: Props) {
         {save.error && <Note tone="bad">{save.error.message}</Note>}
         <div className="flex justify-end gap-2">
           {save.error && save.variables && (
-            <Button look="quiet" disabled={!secret} onClick={() => save.mutate(false)}>
+            <Button look="quiet" disabled={!secret || !!nameFault} onClick={() => save.mutate(false)}>
               {old ? "Replace it anyway" : "Save it anyway"}
             </Button>
           )}

@@ -15,3 +15,9 @@ export const nameFromUrl = (url: string) =>
 
 export const whereItGoes = (url: string) =>
   url ? `Sent only to ${url}` : "Given only to the program that a node starts";
+
+export function faultInName(name: string, stored: StoredKey[]): string | undefined {
+  if (stored.some((key) => key.name === name)) return "Another key has this name. Choose another, or replace that key.";
+  const fits = /^([\p{L}\p{N}_][\p{L}\p{N}_ .-]{0,39})?$/u.test(name);
+  return fits ? undefined : "A name has up to 40 letters, digits, spaces, “.”, “_” and “-”.";
+}

@@ -1,9 +1,8 @@
 import { useState } from "react";
-import { stringify } from "yaml";
 import { isSame } from "../editor/merge";
 import { Button, IconButton } from "../ui/Button";
 import { DataField } from "./plainFields";
-import { asConfig, unfinished, unfinishedText, type WidgetProps } from "./schema";
+import { asConfig, unfinished, unfinishedRows, unfinishedText, type WidgetProps } from "./schema";
 import { tableFor, type Column, type Row, type Table } from "./tables";
 
 const blank = (table: Table): Row => table.columns.map((column) => column.options?.[0] ?? "");
@@ -23,13 +22,12 @@ export function TableField(props: WidgetProps) {
   const [wantsText, setWantsText] = useState(false);
   const isReadable = value == null || (value === asConfig(value) && unfinishedText(value) === undefined);
   const isDraft = draft && isSame(draft.saved ?? {}, value ?? {});
-  const rows = isDraft ? draft.rows : isReadable ? table.read(asConfig(value)) : undefined;
+  const rows = isDraft ? draft.rows : (unfinishedRows(value) ?? (isReadable ? table.read(asConfig(value)) : undefined));
   const filled = (all: Row[]) => all.filter((row) => !isSame(row, blank(table)));
 
   function change(changed: Row[]) {
     const used = filled(changed);
-    const asText = () => unfinished(used.map((row) => stringify(table.write([row]))).join("---\n"));
-    const saved = mistakeIn(used) ? asText() : used.length ? table.write(used) : undefined;
+    const saved = mistakeIn(used) ? unfinished(used) : used.length ? table.write(used) : undefined;
     setDraft({ rows: changed, saved });
     onChange(saved);
   }
@@ -80,7 +78,7 @@ export function TableField(props: WidgetProps) {
         <Button icon="add" onClick={() => change([...rows, blank(table)])}>
           Add a {table.noun}
         </Button>
-        <button className="py-1 text-xs text-muted underline" onClick={() => setWantsText(true)}>
+        <button hidden={!!mistake} className="py-1 text-xs text-muted underline" onClick={() => setWantsText(true)}>
           Edit as JSON
         </button>
       </div>

@@ -1,19 +1,16 @@
 import { create } from "zustand";
-import { persist } from "zustand/middleware";
 import { api, data } from "../api/client";
 import type { Config, WorkflowNode } from "../api/types";
 import { useEditor } from "../editor/store";
 
-const REMEMBERED = 50;
-
-/** The tools that a server named when it was last asked, by how it is reached. */
-const useListed = create(persist(() => ({ servers: {} as Record<string, string[]> }), { name: "deepnode.tools" }));
+/** The tools that a server named when it was last asked, by how it is reached. A command may hold a key, so it is not stored. */
+const useListed = create<Record<string, string[]>>(() => ({}));
 
 const serverOf = ({ type, config = {} }: WorkflowNode) =>
   JSON.stringify([type, config.command, config.url, config.args]);
 
 export function useListedTools() {
-  const servers = useListed((state) => state.servers);
+  const servers = useListed();
   return (node: WorkflowNode): string[] | undefined => servers[serverOf(node)];
 }
 
@@ -23,9 +20,6 @@ export async function testTool(node: WorkflowNode, call?: { tool: string; args: 
   const whole = node.type === "mcp_server" ? { ...node, config: { ...node.config, tools: undefined } } : node;
   const body = { workflow: useEditor.getState().workflow.id, node: whole, ...call };
   const trial = await data(api.POST("/api/v1/tool-tests", { body }));
-  const earlier = Object.entries(useListed.getState().servers).slice(-REMEMBERED);
-  useListed.setState({
-    servers: { ...Object.fromEntries(earlier), [serverOf(node)]: trial.tools.map((tool) => tool.name) },
-  });
+  useListed.setState({ [serverOf(node)]: trial.tools.map((tool) => tool.name) });
   return trial;
 }

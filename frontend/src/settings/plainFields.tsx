@@ -1,5 +1,6 @@
 import { useState } from "react";
 import { parse, stringify } from "yaml";
+import { isSame } from "../editor/merge";
 import { sentence } from "../ui/format";
 import { Switch } from "../ui/Switch";
 import { asList, unfinished, unfinishedText, type WidgetProps } from "./schema";
@@ -58,20 +59,23 @@ export function NumberField({ field, value, onChange, input }: WidgetProps) {
   );
 }
 
-function read(text: string): { value: unknown; error?: string } {
+function read(text: string, isAllText: boolean): { value: unknown; error?: string } {
   try {
-    return { value: parse(text) ?? undefined };
+    return { value: parse(text, { schema: isAllText ? "failsafe" : "core" }) ?? undefined };
   } catch (error) {
     return { value: unfinished(text), error: (error as Error).message.split("\n")[0]?.replace(/:$/, "") };
   }
 }
 
-/** Any other value, as YAML or JSON. */
+/** Any other value, as YAML or JSON. What was typed stays as it is, for as long as it means the value. */
 export function DataField({ field, value, onChange, input }: WidgetProps) {
-  const [typed, setTyped] = useState<string>();
+  const [typed, setTyped] = useState("");
+  // A variable's 3.10 is not the number 3.1.
+  const meaningOf = (text: string) => read(text, field.hint.widget === "pairs");
   const isEmpty = value == null || (typeof value === "object" && !Object.keys(value).length);
-  const text = typed ?? unfinishedText(value) ?? (isEmpty ? "" : stringify(value, { lineWidth: 0 }));
-  const error = unfinishedText(value) && read(text).error;
+  const written = unfinishedText(value) ?? (isEmpty ? "" : stringify(value, { lineWidth: 0 }));
+  const text = isSame(meaningOf(typed).value ?? field.default ?? {}, value ?? {}) && typed ? typed : written;
+  const error = unfinishedText(value) && meaningOf(text).error;
   return (
     <>
       <textarea
@@ -80,13 +84,12 @@ export function DataField({ field, value, onChange, input }: WidgetProps) {
         spellCheck={false}
         placeholder={field.hint.example ?? "YAML or JSON"}
         value={text}
-        onBlur={() => setTyped(undefined)}
         onChange={({ target }) => {
           setTyped(target.value);
-          onChange(read(target.value).value);
+          onChange(meaningOf(target.value).value);
         }}
       />
-      {error && <p className="text-xs wrap-anywhere text-muted">{error}.</p>}
+      {error && <p className="text-xs wrap-anywhere text-muted">{error}. Check its brackets and quotes.</p>}
     </>
   );
 }

@@ -96,6 +96,9 @@ export const asList = (value: unknown): unknown[] => (Array.isArray(value) ? val
 export const asConfig = (value: unknown): Config =>
   value && typeof value === "object" && !Array.isArray(value) ? (value as Config) : {};
 
-/** Text that cannot be read yet is saved like this. So it is kept, and the server calls it an error. */
-export const unfinished = (text: string) => ({ $unfinished: text });
-export const unfinishedText = (value: unknown) => asConfig(value).$unfinished as string | undefined;
+/** Text or rows that cannot be read yet are saved like this. So they are kept, and the server calls it an error. */
+export const unfinished = (typed: string | string[][]) => ({ $unfinished: typed });
+export const unfinishedRows = (value: unknown) =>
+  [asConfig(value).$unfinished].find(Array.isArray) as string[][] | undefined;
+export const unfinishedText = (value: unknown) =>
+  [asConfig(value).$unfinished].find((typed) => typeof typed === "string");
