@@ -5,13 +5,14 @@ import sys
 
 import psutil
 
-from benchmarks import footprint, growth, neighbours, overhead, rig, scaling
+from benchmarks import chain, footprint, growth, neighbours, overhead, rig, scaling
 
 MEASUREMENTS = {
     "server": overhead.server_cpu,
     "stream": overhead.streaming_cpu,
     "steps": overhead.late_step_cpu,
     "node": overhead.node_cpu,
+    "chain": chain.joined_middleware,
     "memory": footprint.start_and_memory,
     "langflow": footprint.langflow,
     "commands": footprint.commands,

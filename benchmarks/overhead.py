@@ -38,7 +38,7 @@ def calculator(expression: str) -> str:
     return f"{expression} = 42"
 
 
-def _model(url: str) -> ChatOpenAI:
+def model_at(url: str) -> ChatOpenAI:
     return ChatOpenAI(model="instant", base_url=url, api_key=SecretStr("no-key"))
 
 
@@ -49,7 +49,7 @@ async def _milliseconds_each(run: Callable[[], Awaitable[object]], clock: Callab
     return (clock() - before) / runs * 1000
 
 
-async def _side_by_side(
+async def side_by_side(
     ours: Callable[[], Awaitable[object]],
     our_clock: Callable[[], float],
     theirs: Callable[[], Awaitable[object]],
@@ -66,7 +66,7 @@ async def _side_by_side(
 
 
 def server_cpu(url: str) -> Iterator[tuple[str, str]]:
-    bare: Any = create_agent(_model(url), [calculator])
+    bare: Any = create_agent(model_at(url), [calculator])
     with rig.server() as server:
         server.put(rig.workflow(url))
 
@@ -76,11 +76,11 @@ def server_cpu(url: str) -> Iterator[tuple[str, str]]:
         async def theirs() -> None:
             assert len((await bare.ainvoke({"messages": ["Calculate this."]}))["messages"]) == 4
 
-        yield "Server CPU per HTTP run, over create_agent", _LOOP.run(_side_by_side(ours, server.cpu_seconds, theirs))
+        yield "Server CPU per HTTP run, over create_agent", LOOP.run(side_by_side(ours, server.cpu_seconds, theirs))
 
 
 def streaming_cpu(url: str) -> Iterator[tuple[str, str]]:
-    bare = _model(url)
+    bare = model_at(url)
     with rig.server() as server:
         server.put(rig.workflow(url))
 
@@ -91,7 +91,7 @@ def streaming_cpu(url: str) -> Iterator[tuple[str, str]]:
         async def theirs() -> None:
             assert [str(chunk.text) async for chunk in bare.astream("Stream this.")].count(" word") == 3000
 
-        figure = _LOOP.run(_side_by_side(ours, server.cpu_seconds, theirs, runs=2))
+        figure = LOOP.run(side_by_side(ours, server.cpu_seconds, theirs, runs=2))
         yield "Server CPU for a streamed answer, over ChatOpenAI.astream", figure
 
 
@@ -115,7 +115,7 @@ def late_step_cpu(url: str) -> Iterator[tuple[str, str]]:
     rounds = []
     for _ in range(4):
         with tempfile.TemporaryDirectory() as folder:
-            rounds.append(_LOOP.run(one_run(folder)))
+            rounds.append(LOOP.run(one_run(folder)))
     ratio, early, late, sending, stored = sorted(((each[1] - each[2]) / each[0], *each) for each in rounds[1:])[1]
     figure = f"{ratio:.2f}x ({late:.1f} ms, of which {sending:.1f} ms send the longer request, against {early:.1f} ms)"
     yield "CPU of tool step 300, over step 10", figure
@@ -124,7 +124,7 @@ def late_step_cpu(url: str) -> Iterator[tuple[str, str]]:
 
 async def _sending(url: str, steps: int) -> float:
     """The milliseconds that the bare client takes over a request with so many tool steps in it."""
-    model, messages = _model(url).bind_tools([calculator]), list[BaseMessage]([HumanMessage("Loop on this.")])
+    model, messages = model_at(url).bind_tools([calculator]), list[BaseMessage]([HumanMessage("Loop on this.")])
     for step in range(steps):
         call = ToolCall(name="calculator", args={"expression": f"{step}*7"}, id=f"call_{step}")
         messages += [AIMessage("", tool_calls=[call]), ToolMessage(str(step * 7), tool_call_id=call["id"])]
@@ -138,10 +138,10 @@ def node_cpu(url: str) -> Iterator[tuple[str, str]]:
 
     async def compare(folder: str) -> str:
         prices = {"instant": {"input": 1, "output": 2}}
-        node = build_deep_agent(settings, model=_model(url), storage=Storage(folder, database_url=""), prices=prices)
+        node = build_deep_agent(settings, model=model_at(url), storage=Storage(folder, database_url=""), prices=prices)
         async with aiosqlite.connect(f"{folder}/stock.db") as connection:
             stock = create_deep_agent(
-                _model(url),
+                model_at(url),
                 middleware=[TodoListMiddleware()],
                 subagents=[reviewer],
                 checkpointer=AsyncSqliteSaver(connection),
@@ -155,11 +155,11 @@ def node_cpu(url: str) -> Iterator[tuple[str, str]]:
                 result = await stock.ainvoke(state, {"configurable": {"thread_id": str(next(_ids))}})
                 assert (len(result["messages"]), len(result["todos"]), len(result["files"])) == (8, 1, 1)
 
-            return await _side_by_side(ours, time.process_time, theirs)
+            return await side_by_side(ours, time.process_time, theirs)
 
     with tempfile.TemporaryDirectory() as folder:
-        yield "Node CPU, over create_deep_agent", _LOOP.run(compare(folder))
+        yield "Node CPU, over create_deep_agent", LOOP.run(compare(folder))
 
 
 # Provider clients keep their connections on one loop.
-_LOOP = asyncio.Runner()
+LOOP = asyncio.Runner()
