@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from langchain.agents import create_agent
+from langchain.agents.middleware import AgentMiddleware
 
 from benchmarks.overhead import LOOP, calculator, model_at, side_by_side
 from deepnode.agent.middleware.base import Middleware
@@ -20,7 +21,7 @@ async def _pass_on(_self: Middleware, request: Any, handler: Any) -> Any:
 
 def joined_middleware(url: str) -> Iterator[tuple[str, str]]:
     hooks = {"awrap_model_call": _pass_on, "awrap_tool_call": _pass_on}
-    links = [type(f"Link{number}", (Middleware,), hooks)() for number in range(_LINKS)]
+    links = [type(f"Link{number}", (AgentMiddleware,), hooks)() for number in range(_LINKS)]
     agents: list[Any] = [create_agent(model_at(url), [calculator], middleware=each) for each in ([Chain(links)], links)]
     joined, separate = (partial(agent.ainvoke, {"messages": ["Calculate this."]}) for agent in agents)
     yield "Joined middleware, over separate", LOOP.run(side_by_side(joined, time.process_time, separate))

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any, Generic, NotRequired, TypedDict, TypeVar
 
 from deepnode.spec.approvals import Approval
-from deepnode.spec.usage import Tally, Usage, group
+from deepnode.spec.usage import Tally, Usage
 from deepnode.storage.storage import Storage
 
 T = TypeVar("T")
@@ -51,6 +51,11 @@ DECISIONS = Kind[dict[str, Any]]("decision")
 CLOCK = Kind[float]("clock")
 
 
+def _usage_of(entry: ModelCallEntry) -> Usage:
+    counts = entry.get("tally", {"interrupted_calls": 1})
+    return Usage(**counts, by_agent={entry["agent"]: Tally(**counts)}, by_model={entry["model"]: Tally(**counts)})
+
+
 class Journal:
     def __init__(self, storage: Storage, execution_id: str) -> None:
         self._storage = storage
@@ -59,6 +64,8 @@ class Journal:
         self.batch = storage.batch(_BATCH_SECONDS)
         """Shared with the execution's checkpoints."""
         self._entries: defaultdict[str, dict[str, Any]] = defaultdict(dict)
+        self._summed: tuple[frozenset[str], Usage] = frozenset(), Usage()
+        """The finished model calls that have been added up, so that a long run does not add them at every step."""
 
     async def load(self) -> None:
         await self._storage.call(self.load_blocking)
@@ -99,15 +106,13 @@ class Journal:
 
     def usage(self, in_flight: frozenset[str] = frozenset()) -> Usage:
         """A model call that has no tally, and is not in flight, was cut off."""
-        calls = [
-            (entry, Tally(**entry.get("tally", {"interrupted_calls": 1})))
-            for key, entry in self[MODEL_CALLS].items()
-            if key not in in_flight
-        ]
-        usage = Usage.of(tally for _, tally in calls)
+        known, finished = self._summed
+        new = {key: entry for key, entry in self[MODEL_CALLS].items() if key not in known and key not in in_flight}
+        ended = {key: entry for key, entry in new.items() if "tally" in entry}
+        finished = Usage.sum([finished, *map(_usage_of, ended.values())])
+        self._summed = known.union(ended), finished
+        usage = Usage.sum([finished, *(_usage_of(entry) for key, entry in new.items() if key not in ended)])
         usage.tool_invocations = len(self[TOOL_CALLS])
-        usage.by_agent = group((entry["agent"], tally) for entry, tally in calls)
-        usage.by_model = group((entry["model"], tally) for entry, tally in calls)
         return usage
 
     def seconds_used(self) -> float:
