@@ -9,13 +9,12 @@ from langchain.agents import create_agent
 from langchain.agents.middleware import AgentMiddleware
 
 from benchmarks.overhead import LOOP, calculator, model_at, side_by_side
-from deepnode.agent.middleware.base import Middleware
 from deepnode.agent.middleware.chain import Chain
 
 _LINKS = 8
 
 
-async def _pass_on(_self: Middleware, request: Any, handler: Any) -> Any:
+async def _pass_on(_self: object, request: Any, handler: Any) -> Any:
     return await handler(request)
 
 
