@@ -72,6 +72,8 @@ def test_a_list_of_mcp_servers_becomes_nodes_without_its_secrets(api):
 
 SECRET = "sk-0123456789abcdefghij"
 WITH_SECRETS = [
+    {"command": "server", "args": ["--verbose", "--api-key", "0123456789"]},
+    {"command": "docker", "args": ["run", "--env", "TOKEN=0123456789"]},
     {"command": "server", "args": ["--api-key", "0123456789"]},
     {"command": "server", "env": {"GITHUB_PAT": "0123456789", "APIKEY_PROD": "0123456789", "ANY": SECRET}},
     {"command": "server", "args": ["postgres://me:0123456789@localhost/shop"]},

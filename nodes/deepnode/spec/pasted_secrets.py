@@ -12,7 +12,10 @@ _SHORTEST = 8
 _IN_A_NAME = re.compile(r"api.?key|secret|passw|_pat$", re.IGNORECASE)
 _KNOWN_KEY = re.compile(r"\b(?:sk-|gh[opsu]_|github_pat_|glpat-|xox[abp]-|tvly-|AIza)[\w-]{16,}")
 _URL_PASSWORD = re.compile(r"://[^/\s:]*:([^/\s@]+)@")
-_NAMED = re.compile(r"""(?:(?<![\w-])--([\w-]+)\s+|(?<![\w-])([\w-]+)=)["']?([^\s&"']+)""")
+_VALUE = r"""["']?([^\s&"']+)"""
+_ASSIGNED = re.compile(rf"(?<![\w-])([\w-]+)={_VALUE}")
+# The word after a flag is left unread, since it may be the next flag.
+_FLAGGED = re.compile(rf"(?<![\w-])--([\w-]+)\s+(?={_VALUE})")
 
 
 def secrets_in(value: object) -> list[str]:
@@ -24,7 +27,7 @@ def _found(value: object) -> Iterator[str]:
     pairs = [(str(name), str(text)) for name, text in value.items()] if isinstance(value, Mapping) else []
     words = [text for _, text in pairs] if pairs else value if isinstance(value, list) else [value]
     text = " ".join(map(str, words))
-    for name, given in [*pairs, *((flag or name, given) for flag, name, given in _NAMED.findall(text))]:
+    for name, given in [*pairs, *_ASSIGNED.findall(text), *_FLAGGED.findall(text)]:
         is_path_or_flag = given.startswith(("/", "~", ".", "-"))
         if len(given) >= _SHORTEST and not is_path_or_flag and (SECRET_NAME.search(name) or _IN_A_NAME.search(name)):
             yield given
