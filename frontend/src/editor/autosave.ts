@@ -112,7 +112,8 @@ export class Autosave {
     const [base, { past, future }] = [this.saved, useEditor.getState()];
     [this.revision, this.saved, this.latest] = [revision, theirs, workflow];
     if (!base || !this.isOnScreen) return;
-    const rebased = (steps: Workflow[]) => steps.flatMap((step) => withBothChanges(base, step, theirs) ?? []);
+    const rebased = (steps: Workflow[]) =>
+      isSame(base, theirs) ? steps : steps.flatMap((step) => withBothChanges(base, step, theirs) ?? []);
     useEditor.setState({ workflow, past: rebased(past), future: rebased(future) });
   }
 
