@@ -26,7 +26,6 @@ export type Checkup = Schemas["Checkup"];
 export type TriggerStatus = Schemas["TriggerStatus"];
 export type Stranger = Schemas["Stranger"];
 export type StoredKey = Schemas["StoredKey"];
-export type KeyKind = Schemas["KeyKind"];
 export type OfferedTool = Schemas["OfferedTool"];
 export type Config = Record<string, unknown>;
 

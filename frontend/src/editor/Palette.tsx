@@ -1,6 +1,7 @@
 import { useState } from "react";
 import { useNodeTypes } from "../api/queries";
-import { Icon, NodeIcon } from "../ui/Icon";
+import { NodeIcon } from "../ui/Icon";
+import { Search } from "../ui/Search";
 import { useAddNode } from "./useAddNode";
 
 export const DRAGGED_TYPE = "application/x-deepnode-type";
@@ -20,23 +21,18 @@ export function Palette() {
 
   return (
     <nav aria-label="Nodes" className="flex w-48 shrink-0 flex-col border-r bg-panel min-[1700px]:w-56">
-      <div className="relative m-2.5 mb-0">
-        <Icon name="search" className="absolute top-2.5 left-2.5 text-xs text-muted" />
-        <input
-          id="palette-search"
-          type="search"
-          className="input pl-7"
-          aria-label="Search nodes"
-          placeholder="Search nodes"
-          value={search}
-          onChange={(event) => setSearch(event.target.value)}
-          onKeyDown={(event) => {
-            if (event.key !== "Enter" || !search || !best) return;
-            addNode(best);
-            setSearch("");
-          }}
-        />
-      </div>
+      <Search
+        id="palette-search"
+        label="Search nodes"
+        className="m-2.5 mb-0"
+        value={search}
+        onChange={setSearch}
+        onKeyDown={(event) => {
+          if (event.key !== "Enter" || !search || !best) return;
+          addNode(best);
+          setSearch("");
+        }}
+      />
       <div className="flex-1 overflow-y-auto p-1.5">
         {Object.entries(GROUPS).map(([kind, title]) => {
           const types = found.filter((type) => type.kind === kind);

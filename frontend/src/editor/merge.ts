@@ -1,13 +1,12 @@
 /** Brings together two tabs' changes to one workflow. */
 
-import type { Config, Workflow, WorkflowEdge, WorkflowNode } from "../api/types";
+import type { Workflow, WorkflowEdge, WorkflowNode } from "../api/types";
+import { asConfig, isConfig } from "../settings/schema";
 import { edgeId, edgesOf } from "./graph";
-
-const isObject = (value: unknown): value is Config => !!value && typeof value === "object" && !Array.isArray(value);
 
 const canonical = (value: unknown) =>
   JSON.stringify(value, (_key, part: unknown) =>
-    isObject(part) ? Object.fromEntries(Object.entries(part).sort(([a], [b]) => a.localeCompare(b))) : part,
+    isConfig(part) ? Object.fromEntries(Object.entries(part).sort(([a], [b]) => a.localeCompare(b))) : part,
   );
 
 export const isSame = (one: unknown, other: unknown) => canonical(one) === canonical(other);
@@ -17,8 +16,8 @@ class Clash extends Error {}
 function combined(base: unknown, mine: unknown, theirs: unknown, key = ""): unknown {
   if (isSame(base, mine)) return theirs;
   if (isSame(base, theirs) || isSame(mine, theirs) || key === "position") return mine;
-  if (!isObject(mine) || !isObject(theirs)) throw new Clash();
-  const earlier = isObject(base) ? base : {};
+  if (!isConfig(mine) || !isConfig(theirs)) throw new Clash();
+  const earlier = asConfig(base);
   const entries = Object.keys({ ...mine, ...theirs }).map((name) => [
     name,
     combined(earlier[name], mine[name], theirs[name], name),

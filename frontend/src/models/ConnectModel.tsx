@@ -5,6 +5,7 @@ import { KeyInput } from "../keys/KeyInput";
 import { Button } from "../ui/Button";
 import { Dialog } from "../ui/Dialog";
 import { counted } from "../ui/format";
+import { ActionForm, Labelled, TextInput } from "../ui/Labelled";
 import { Note } from "../ui/Note";
 import { useAddKey } from "./useAddKey";
 
@@ -73,23 +74,14 @@ function Steps({
   }
 
   return (
-    <form
-      className="space-y-4"
-      onSubmit={(event) => {
-        event.preventDefault();
-        submit();
-      }}
-    >
+    <ActionForm onSubmit={submit}>
       {!models && !provider.needs_key && (
-        <label className="block space-y-1.5">
-          <span className="block text-sm font-medium">URL</span>
-          <input
-            className="input"
-            placeholder={provider.url || "http://localhost:8080/v1"}
-            value={address}
-            onChange={(event) => setAddress(event.target.value)}
-          />
-        </label>
+        <TextInput
+          label="URL"
+          placeholder={provider.url || "http://localhost:8080/v1"}
+          value={address}
+          onChange={setAddress}
+        />
       )}
       {!models && provider.name !== "ollama" && (
         <KeyInput
@@ -114,8 +106,7 @@ function Steps({
       {models && (
         <>
           <Note tone="good">Connected. It offers {counted(models.length, "model")}.</Note>
-          <label className="block space-y-1.5">
-            <span className="block text-sm font-medium">Model</span>
+          <Labelled label="Model">
             {models.length ? (
               <select className="input" autoFocus value={model} onChange={(event) => setPicked(event.target.value)}>
                 {models.map((name) => (
@@ -125,7 +116,7 @@ function Steps({
             ) : (
               <input className="input" required value={model} onChange={(event) => setPicked(event.target.value)} />
             )}
-          </label>
+          </Labelled>
         </>
       )}
       <div className="flex justify-end gap-2">
@@ -138,6 +129,6 @@ function Steps({
           {models ? "Use this model" : "Connect"}
         </Button>
       </div>
-    </form>
+    </ActionForm>
   );
 }

@@ -3,7 +3,7 @@ import { withSettings } from "../editor/branches";
 import { fragmentOf, withNode } from "../editor/graph";
 import { linked, removed } from "../editor/names";
 import { edit, useEditor, useWorkflow } from "../editor/store";
-import { useCheck } from "../editor/useCheck";
+import { useProblemsOf } from "../editor/useCheck";
 import { usePaste } from "../editor/usePaste";
 import { TriggerPanel } from "../triggers/TriggerPanel";
 import { IconButton } from "../ui/Button";
@@ -24,10 +24,10 @@ export function SettingsPanel() {
   const types = useNodeTypes();
   const workflow = useWorkflow();
   const selected = useEditor((state) => state.selected);
-  const check = useCheck();
   const paste = usePaste();
   const chosen = workflow.nodes.filter((each) => selected.has(each.id));
   const [node] = chosen;
+  const problems = useProblemsOf(node?.id ?? "");
   if (!node || chosen.length > 1) {
     const title = node ? `${counted(chosen.length, "node")} selected` : "No node selected";
     return (
@@ -65,8 +65,8 @@ export function SettingsPanel() {
       <div className="relative space-y-5 overflow-y-auto p-4 pb-10">
         {type && !type.handles.length && <Help text={type.description} />}
         {type?.listens && <TriggerPanel node={node} />}
-        {[...check.problems, ...check.warnings]
-          .filter((problem) => problem.node === node.id && !problem.setting)
+        {problems
+          .filter((problem) => !problem.setting)
           .map((problem) => (
             <Note key={problem.message} tone="warn">
               {sentence(problem.message)}

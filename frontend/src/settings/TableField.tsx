@@ -2,7 +2,7 @@ import { useState } from "react";
 import { isSame } from "../editor/merge";
 import { Button, IconButton } from "../ui/Button";
 import { DataField } from "./plainFields";
-import { asConfig, unfinished, unfinishedRows, unfinishedText, type WidgetProps } from "./schema";
+import { asConfig, isConfig, unfinished, unfinishedRows, unfinishedText, type WidgetProps } from "./schema";
 import { tableFor, type Column, type Row, type Table } from "./tables";
 
 const blank = (table: Table): Row => table.columns.map((column) => column.options?.[0] ?? "");
@@ -20,7 +20,7 @@ export function TableField(props: WidgetProps) {
   const table = tableFor(field.hint.widget);
   const [draft, setDraft] = useState<{ rows: Row[]; saved: unknown }>();
   const [wantsText, setWantsText] = useState(false);
-  const isReadable = value == null || (value === asConfig(value) && unfinishedText(value) === undefined);
+  const isReadable = value == null || (isConfig(value) && unfinishedText(value) === undefined);
   const isDraft = draft && isSame(draft.saved ?? {}, value ?? {});
   const rows = isDraft ? draft.rows : (unfinishedRows(value) ?? (isReadable ? table.read(asConfig(value)) : undefined));
   const filled = (all: Row[]) => all.filter((row) => !isSame(row, blank(table)));

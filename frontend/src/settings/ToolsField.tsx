@@ -8,7 +8,7 @@ import { LinesField } from "./plainFields";
 import { asList, type WidgetProps } from "./schema";
 import { causeOf } from "./ToolTest";
 
-const toggled = (names: string[], name: string) =>
+const toggled = <T,>(names: T[], name: T) =>
   names.includes(name) ? names.filter((each) => each !== name) : [...names, name];
 
 /** A choice among the tools that are wired, and for `all_tools` the node's own too. */
@@ -109,13 +109,7 @@ export function ChoicesField({ field, value, onChange, input }: WidgetProps) {
   return (
     <div role="group" aria-labelledby={input["aria-labelledby"]} className="flex flex-wrap gap-1.5">
       {field.items?.enum?.map((option) => (
-        <Chip
-          key={String(option)}
-          checked={chosen.includes(option)}
-          onChange={() =>
-            onChange(chosen.includes(option) ? chosen.filter((each) => each !== option) : [...chosen, option])
-          }
-        >
+        <Chip key={String(option)} checked={chosen.includes(option)} onChange={() => onChange(toggled(chosen, option))}>
           {String(option)}
         </Chip>
       ))}

@@ -3,7 +3,7 @@ import { parse, stringify } from "yaml";
 import { isSame } from "../editor/merge";
 import { sentence } from "../ui/format";
 import { Switch } from "../ui/Switch";
-import { asList, unfinished, unfinishedText, type WidgetProps } from "./schema";
+import { asList, asNumber, unfinished, unfinishedText, type WidgetProps } from "./schema";
 
 export function TextField({ field, value, onChange, input }: WidgetProps) {
   const Control = field.hint.widget === "text" ? "textarea" : "input";
@@ -53,7 +53,7 @@ export function NumberField({ field, value, onChange, input }: WidgetProps) {
       onBlur={() => setTyped(undefined)}
       onChange={({ target: { value: text } }) => {
         setTyped(text);
-        onChange(text.trim() === "" ? undefined : Number.isFinite(Number(text)) ? Number(text) : text);
+        onChange(text.trim() === "" ? undefined : asNumber(text));
       }}
     />
   );

@@ -93,8 +93,13 @@ export const isAt = (setting: string | null, path: string) =>
 
 export const asList = (value: unknown): unknown[] => (Array.isArray(value) ? value : value ? [value] : []);
 
-export const asConfig = (value: unknown): Config =>
-  value && typeof value === "object" && !Array.isArray(value) ? (value as Config) : {};
+export const isConfig = (value: unknown): value is Config =>
+  !!value && typeof value === "object" && !Array.isArray(value);
+
+export const asConfig = (value: unknown): Config => (isConfig(value) ? value : {});
+
+/** Text that is no number stays, for the server to name. */
+export const asNumber = (text: string) => (Number.isFinite(Number(text)) ? Number(text) : text);
 
 /** Text or rows that cannot be read yet are saved like this. So they are kept, and the server calls it an error. */
 export const unfinished = (typed: string | string[][]) => ({ $unfinished: typed });

@@ -1,7 +1,7 @@
 /** How a setting that is a table of named things is read into rows of text, and written back. */
 
 import type { Config } from "../api/types";
-import { asConfig, asList } from "./schema";
+import { asConfig, asList, asNumber, isConfig } from "./schema";
 
 export type Row = string[];
 
@@ -23,7 +23,7 @@ export interface Table {
 }
 
 const hasOnly = (value: unknown, keys: string[]) =>
-  value === asConfig(value) && Object.keys(value as Config).every((key) => keys.includes(key));
+  isConfig(value) && Object.keys(value).every((key) => keys.includes(key));
 
 const pairs: Table = {
   noun: "line",
@@ -55,9 +55,8 @@ const prices: Table = {
         ])
       : undefined,
   write(rows) {
-    const number = (text: string) => (Number.isFinite(Number(text)) ? Number(text) : text);
     const price = (texts: string[]) =>
-      Object.fromEntries(texts.flatMap((text, at) => (text.trim() ? [[PRICE_KEYS[at], number(text)]] : [])));
+      Object.fromEntries(texts.flatMap((text, at) => (text.trim() ? [[PRICE_KEYS[at], asNumber(text)]] : [])));
     return Object.fromEntries(rows.map(([model, ...texts]) => [model, price(texts)]));
   },
 };

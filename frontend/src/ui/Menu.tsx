@@ -6,15 +6,14 @@ import type { IconName } from "./icons";
 export interface MenuItem {
   icon: IconName;
   text: string;
-  note?: string;
   onSelect: () => void;
 }
 
-export function Menu({ label, icon = "more", items }: { label: string; icon?: IconName; items: MenuItem[] }) {
+export function Menu({ label, items }: { label: string; items: MenuItem[] }) {
   return (
     <DropdownMenu.Root modal={false}>
       <DropdownMenu.Trigger asChild>
-        <IconButton icon={icon} label={label} />
+        <IconButton icon="more" label={label} />
       </DropdownMenu.Trigger>
       <DropdownMenu.Portal>
         <DropdownMenu.Content
@@ -30,7 +29,6 @@ export function Menu({ label, icon = "more", items }: { label: string; icon?: Ic
             >
               <Icon name={item.icon} className="text-muted" />
               <span className="flex-1 truncate">{item.text}</span>
-              {item.note && <span className="shrink-0 text-xs text-muted">{item.note}</span>}
             </DropdownMenu.Item>
           ))}
         </DropdownMenu.Content>

@@ -1,13 +1,9 @@
+import type { ComponentProps } from "react";
 import { Icon } from "./Icon";
 
-interface Props {
-  label: string;
-  value: string;
-  onChange: (value: string) => void;
-  className?: string;
-}
+type Props = Omit<ComponentProps<"input">, "onChange"> & { label: string; onChange: (value: string) => void };
 
-export function Search({ label, value, onChange, className = "" }: Props) {
+export function Search({ label, onChange, className = "", ...rest }: Props) {
   return (
     <div className={`relative min-w-0 ${className}`}>
       <Icon name="search" className="absolute top-2.5 left-2.5 text-xs text-muted" />
@@ -17,7 +13,7 @@ export function Search({ label, value, onChange, className = "" }: Props) {
         maxLength={200}
         aria-label={label}
         placeholder={label}
-        value={value}
+        {...rest}
         onChange={(event) => onChange(event.target.value)}
       />
     </div>
