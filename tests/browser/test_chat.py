@@ -233,3 +233,22 @@ async def test_each_conversation_keeps_its_own_draft(canvas, start):
     )
     await canvas.page.reload()  # As after another tab has sent its own draft.
     await expect(message).to_have_value("for the new one")
+
+
+async def test_an_upload_outlasts_a_change_of_view_and_a_draft_goes_with_its_workflow(canvas, start):
+    page, uploads = canvas.page, asyncio.Queue()
+    await start()
+    await page.route("**/uploads?*", lambda route: uploads.put_nowait(route))
+    await canvas.choose_file("Attach files", "slow.txt", b"late")
+    held = await uploads.get()
+    await page.get_by_role("link", name="Chat").click()
+    await expect(page.get_by_role("navigation", name="Conversations")).to_be_visible()
+    await held.continue_()
+    await expect(canvas.button("Remove slow.txt")).to_be_visible()
+
+    await canvas.button("All workflows").click()
+    await canvas.button("More for helper").click()
+    await page.get_by_role("menuitem", name="Delete").click()
+    await canvas.button("Delete").click()
+    await expect(canvas.button("More for helper")).to_be_hidden()
+    assert "slow.txt" not in await page.evaluate("JSON.stringify([localStorage, sessionStorage])")

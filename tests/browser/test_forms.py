@@ -92,6 +92,7 @@ async def test_an_mcp_servers_tools_are_listed_tried_and_offered_to_every_picker
     await settings.get_by_label("timezone").fill("Asia/Tokyo")
     await canvas.button("Call it for real").click()
     await expect(settings.get_by_role("status").last).to_contain_text("+09:00")
+    assert "mcp-server-time" not in await canvas.page.evaluate("JSON.stringify(localStorage)")
     await canvas.assert_accessible()
 
     await canvas.select("Deep Agent")

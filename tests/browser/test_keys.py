@@ -34,6 +34,12 @@ async def test_a_key_is_seen_tested_replaced_and_deleted_in_one_place(canvas, se
     assert provider.last.headers["authorization"] == "Bearer sk-the-new-key"
     assert "sk-the-new-key" not in await page.content() + await page.evaluate("JSON.stringify(localStorage)")
 
+    await canvas.button("Add a key").click()
+    for name, fault in (("work/dev", "A name has up to 40 letters"), ("work", "Another key has this name")):
+        await canvas.dialog.get_by_label("Name").fill(name)
+        await expect(canvas.dialog).to_contain_text(fault)
+    await page.keyboard.press("Escape")
+
     await canvas.button("Delete").click()
     await expect(canvas.dialog).to_contain_text("will need another: Helper")
     await canvas.button("Delete", canvas.dialog).click()
