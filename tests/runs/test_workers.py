@@ -70,9 +70,12 @@ def test_a_killed_workers_turns_complete_in_order_and_nothing_is_repeated(cluste
         (thread,) = server.api.get("/workflows/helper/conversation/memory", params={"user": user}).json()
         assert [each["content"] for each in thread["messages"][::4]] == [f"{user}-{turn}" for turn in range(8)]
 
-    assert {(run["usage"]["llm_calls"], run["usage"]["total_tokens"]) for run in done.values()} == {(2, 220)}
     sent = Counter(request.texts("user")[-1] for request in provider.requests)
-    assert all(2 <= sent[text] <= 2 + run["usage"]["interrupted_calls"] for text, run in done.items())
+    for text, run in done.items():
+        # A reply that was counted, and lost before its checkpoint, is asked for again. Both were paid for.
+        finished, cut_off = run["usage"]["llm_calls"], run["usage"]["interrupted_calls"]
+        assert 2 <= finished <= sent[text] <= finished + cut_off <= 3
+        assert run["usage"]["total_tokens"] == 110 * finished
     assert (sent["1-0"], done["1-0"]["usage"]["interrupted_calls"]) == (3, 1)
     assert logged(survivor.log, run_id=runs["0-0"]["run_id"], status="completed", total_tokens=220)
 
