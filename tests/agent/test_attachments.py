@@ -2,10 +2,13 @@
 
 import base64
 import json
+import re
+from io import BytesIO
 
 import pytest
+from PIL import Image
 
-from tests.support.documents import PNG, pdf
+from tests.support.documents import PNG, pdf, photo, scan
 from tests.support.nodes import of_type, say, stream
 from tests.support.replies import call, calls, failure
 
@@ -16,11 +19,10 @@ ENCODED = base64.b64encode(PNG).decode()
     ("content", "shown"),
     [
         (pdf("Annual report"), "[Page 1]\nAnnual report"),
-        (pdf(), "it may be a scan"),
         (pdf("x", password="secret"), "locked with a password"),
         (b"%PDF-1.7 and no more", "damaged"),
     ],
-    ids=["text", "scan", "locked", "damaged"],
+    ids=["text", "locked", "damaged"],
 )
 def test_a_pdf_is_read_as_text(build, provider, content, shown):
     provider.script(call("read_file", file_path="/uploads/report.pdf"))
@@ -48,3 +50,33 @@ async def test_a_refused_image_is_left_out_with_a_warning(build, provider):
     assert result["output"] == "I cannot see it."
     assert "without its images" in of_type(events, "notice")[0].text
     assert ENCODED not in json.dumps(provider.last.body)
+
+
+def images_in(request):
+    found = re.findall(r"data:image/\w+;base64,([^\"]+)", json.dumps(request.body))
+    return [Image.open(BytesIO(base64.b64decode(each))) for each in found]
+
+
+def test_a_large_photo_is_scaled_down_and_turned_upright(build, provider):
+    content = photo(2400, 1800, orientation=6)
+    assert len(content) > 4_500_000
+    build()(say(files={"IMG_1.jpg": content}))
+    assert [image.size for image in images_in(provider.last)] == [(1500, 2000)]
+
+
+def test_a_photo_that_no_model_takes_is_named_to_both(build, provider):
+    heic = b"\0\0\0\x18ftypheic\0\0\0\0mif1heic" + bytes(100)
+    result = build()(say(files={"IMG_2.heic": heic, "a.png": PNG}))
+    assert "/uploads/IMG_2.heic cannot be shown" in provider.last.text
+    assert ["IMG_2.heic" in each and "Save it as a JPEG" in each for each in result["_warnings"]] == [True]
+    assert ENCODED in json.dumps(provider.last.body)
+
+
+def test_scanned_pages_go_to_the_model_a_few_at_a_time(build, provider):
+    read = call("read_file", file_path="/uploads/scan.pdf")
+    provider.script(read, call("read_file", file_path="/uploads/scan.pdf", offset=12))
+    assert build()(say(files={"scan.pdf": scan(6)}))["files"] == {}
+    first, second = provider.last.results
+    assert ("[Page 4]" in first, "[Page 5]" in first, "the offset 12" in first) == (True, False, True)
+    assert second.startswith("[Page 5]")
+    assert [len(images_in(request)) for request in provider.requests] == [0, 4, 6]

@@ -6,9 +6,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
 
 from deepnode.cases.format import Expectations
+from deepnode.documents.encoding import decode_text
 from deepnode.runs.view import Run
 from deepnode.spec import events
-from deepnode.spec.text import clip, decode_text
+from deepnode.spec.text import clip
 from deepnode.spec.usage import format_usd
 
 

@@ -7,8 +7,8 @@ from typing import Annotated
 import typer
 
 from deepnode.cli.console import out, printable
+from deepnode.documents.encoding import decode_text
 from deepnode.spec.errors import InputError
-from deepnode.spec.text import decode_text
 
 app = typer.Typer(help="Manage stored, encrypted keys.", no_args_is_help=True)
 

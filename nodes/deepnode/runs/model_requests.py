@@ -17,7 +17,7 @@ from pydantic import BaseModel
 from pydantic_core import PydanticSerializationError, to_json
 from sqlalchemy import select
 
-from deepnode.documents.formats import image_type
+from deepnode.documents.images import image_type
 from deepnode.runs.view import ModelRequest, RunMessage
 from deepnode.spec.content import Content
 from deepnode.spec.errors import NotFoundError

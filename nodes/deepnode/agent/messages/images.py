@@ -8,12 +8,10 @@ from langchain_core.messages import AnyMessage, HumanMessage, ToolMessage
 
 from deepnode.agent.files.workspace import Workspace
 from deepnode.agent.messages.history import IMAGES, aside
-from deepnode.documents.formats import image_type
-from deepnode.spec.content import Content
+from deepnode.documents.errors import UnreadableError
+from deepnode.documents.images import for_a_model, image_type
 
 _NEWEST_IMAGES = 20
-# Anthropic's limit is the lowest: 5 MB once encoded.
-_LARGEST = 3_900_000
 # Once encoded, this leaves room for text in a request of 20 MB. Anthropic takes 32 MB, and many gateways less.
 _ALL_TOGETHER = 14_000_000
 _NO_ROOM = "newer images fill the request. To see this one, read it again"
@@ -23,19 +21,13 @@ def has_images(messages: Sequence[AnyMessage]) -> bool:
     return any(message.response_metadata.get(IMAGES) for message in messages)
 
 
-def _why_not(content: Content, room: int) -> str:
-    if not image_type(content.start()):
-        return "it is gone"
-    if content.size > _LARGEST:
-        return "it is larger than 3.9 MB"
-    return _NO_ROOM if content.size > room else ""
-
-
-def _content(workspace: Workspace, path: str) -> Content:
+def _image_or_reason(workspace: Workspace, path: str) -> bytes | str:
     try:
-        return workspace.find(path)
+        return for_a_model(workspace.readable(path))
     except OSError:
-        return Content.of(b"")
+        return "it is gone"
+    except UnreadableError as error:
+        return str(error)
 
 
 def _blocks(paths: Sequence[str], workspace: Workspace, *, can_see: bool) -> dict[str, dict[str, Any]]:
@@ -43,15 +35,22 @@ def _blocks(paths: Sequence[str], workspace: Workspace, *, can_see: bool) -> dic
     blocks: dict[str, dict[str, Any]] = {}
     room = _ALL_TOGETHER
     for place, path in enumerate(dict.fromkeys(reversed(paths))):
-        why, copies = _NO_ROOM if can_see else "this model does not take images, or not this one", paths.count(path)
+        image: bytes | str = _NO_ROOM if can_see else "this model does not take images, or not this one"
         if can_see and place < _NEWEST_IMAGES:
-            content = _content(workspace, path)
-            if not (why := _why_not(content, room // copies)):
-                room, image = room - content.size * copies, content.read()
-                blocks[path] = {"type": "image", "base64": b64encode(image).decode(), "mime_type": image_type(image)}
-                continue
-        blocks[path] = {"type": "text", "text": f"[The image {path} cannot be shown: {why}.]"}
+            image = _image_or_reason(workspace, path)
+        if isinstance(image, bytes) and (size := len(image) * paths.count(path)) <= room:
+            room -= size
+            blocks[path] = {"type": "image", "base64": b64encode(image).decode(), "mime_type": image_type(image)}
+        else:
+            why = image if isinstance(image, str) else _NO_ROOM
+            blocks[path] = {"type": "text", "text": f"[The image {path} cannot be shown: {why}.]"}
     return blocks
+
+
+def unreadable_images(messages: Sequence[AnyMessage], workspace: Workspace) -> list[str]:
+    """Blocking. A warning for each image of the newest message that no model could be shown."""
+    found = {path: _image_or_reason(workspace, path) for path in messages[-1].response_metadata.get(IMAGES, ())}
+    return [f"Cannot read '{path}': {why}." for path, why in found.items() if isinstance(why, str)]
 
 
 def with_images(messages: Sequence[AnyMessage], workspace: Workspace, *, can_see: bool) -> list[AnyMessage]:

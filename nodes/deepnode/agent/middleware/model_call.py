@@ -8,7 +8,7 @@ from langchain_core.messages import AIMessage, AnyMessage
 
 from deepnode.agent.execution.context import Scope, current_scope
 from deepnode.agent.messages.history import UNANSWERED, with_aside
-from deepnode.agent.messages.images import has_images, with_images
+from deepnode.agent.messages.images import has_images, unreadable_images, with_images
 from deepnode.agent.messages.replies import tidy_reply
 from deepnode.agent.messages.text_calls import with_text_calls
 from deepnode.agent.messages.think_tags import answer_of
@@ -94,6 +94,8 @@ class _Step:
         if has_images(messages):
             if not model.takes_images:
                 await scope.warn(f"The model '{model.name}' takes no images, so they were left out.")
+            for warning in await asyncio.to_thread(unreadable_images, messages, scope.execution.workspace):
+                await scope.warn(warning)
             can_see = model.sees_images and "images" not in remedies.left_out
             messages = await asyncio.to_thread(with_images, messages, scope.execution.workspace, can_see=can_see)
         request = worded(scope, self._request, model, with_aside(messages, self._note))

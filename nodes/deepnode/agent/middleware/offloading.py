@@ -16,7 +16,7 @@ from deepnode.agent.files.paths import RESULTS
 from deepnode.agent.messages.history import IMAGES, text_tokens
 from deepnode.agent.middleware.base import Capability, Middleware, ToolHandler, ToolOutcome, result_of, with_result
 from deepnode.agent.middleware.retries import ModelChoice
-from deepnode.documents.formats import image_type
+from deepnode.documents.images import image_type
 
 _MOST_TOKENS = 20_000
 _FEWEST_TOKENS = 250

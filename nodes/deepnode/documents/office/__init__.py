@@ -1,0 +1,1 @@
+"""DOCX, XLSX and PPTX. Their XML is only read: no macro, formula or link in them is ever run or followed."""
