@@ -1,12 +1,15 @@
 """The mistakes in a deep_agent's settings that only show beside what is wired to it."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 
 from deepnode.agent.config import AgentConfig
-from deepnode.agent.files.bubblewrap import sandbox_trouble
-from deepnode.agent.files.paths import CONVERSATION_FOLDERS, SKILLS, normalise, top_folder
+from deepnode.agent.files.paths import CONVERSATION_FOLDERS, SCRATCH, SKILLS, normalise, top_folder
+from deepnode.agent.shell.bubblewrap import SANDBOX_FOLDERS, sandbox_trouble
 from deepnode.agent.tools.names import FILE_TOOLS, ToolNames
 from deepnode.spec.errors import Problem, suggest
+from deepnode.spec.lookups import KNOWLEDGE
+from deepnode.storage.files import is_within
 
 _SWITCHES = {"write_todos": "enable_todos", "task": "subagents", "execute": "enable_execute"} | dict.fromkeys(
     FILE_TOOLS, "enable_filesystem"
@@ -25,6 +28,8 @@ def find_problems(
     yield from _repeated_subagents(config)
     yield from _bad_paths(config, "initial_files", config.initial_files if config.enable_filesystem else ())
     yield from _bad_paths(config, "memory_files", config.memory_files)
+    yield from _bad_paths(config, "read_only_folders", config.read_only_folders)
+    yield from _clashing_folders(config)
     if config.enable_execute:
         yield from _shell_problems(config)
     if wired_tools is not None:
@@ -45,10 +50,22 @@ def _repeated_subagents(config: AgentConfig) -> Iterator[Problem]:
             yield Problem(f"two subagents are named '{name}'. Rename one.", f"subagents[{index}].name")
 
 
+def _clashing_folders(config: AgentConfig) -> Iterator[Problem]:
+    taken = [SCRATCH, SKILLS, KNOWLEDGE, *(SANDBOX_FOLDERS if config.enable_execute else ())]
+    written = [*config.memory_files, *(config.initial_files if config.enable_filesystem else ())]
+    with suppress(OSError):  # A path that cannot be used has its own problem.
+        taken += map(normalise, written)
+        for path in map(normalise, config.read_only_folders):
+            if path != "/" and (other := next((t for t in taken if is_within(path, t) or is_within(t, path)), "")):
+                yield Problem(
+                    f"'{path}' overlaps '{other}', which is in use. Choose another path.", "read_only_folders"
+                )
+            taken.append(path)
+
+
 def _shell_problems(config: AgentConfig) -> Iterator[Problem]:
-    if not config.enable_filesystem or config.filesystem_backend != "filesystem":
-        fix = "Turn on Files ('enable_filesystem'), and keep them on disk ('filesystem_backend: filesystem')."
-        yield Problem(f"the shell works on files on disk. {fix}", "enable_execute")
+    if not config.enable_filesystem:
+        yield Problem(f"the shell works on the agent's files. Turn on {_named('enable_filesystem')}.", "enable_execute")
     if config.permissions:
         yield Problem("a shell would bypass the permissions. Remove the rules, or turn it off.", "enable_execute")
     if trouble := sandbox_trouble():

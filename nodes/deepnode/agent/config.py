@@ -1,14 +1,32 @@
 """The deep_agent node's settings. Forms, schemas and the reference page derive from these."""
 
+from contextlib import suppress
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field
 
 from deepnode.spec import limits
 from deepnode.spec.config import Hint, Name, NodeConfig, Trimmed
+from deepnode.spec.folders import checked_folder
 from deepnode.spec.json_schema import SCHEMA_EXAMPLE, checked_schema
 
-_BACKENDS = {"state": "For one message", "filesystem": "On disk, shared by all users", "store": "For each user"}
+_BACKENDS = {
+    "state": "For one message",
+    "conversation": "For the conversation",
+    "store": "For each user",
+    "filesystem": "In a folder on disk",
+}
+
+Folder = Annotated[Trimmed, AfterValidator(checked_folder)]
+
+
+def _checked_package(given: str) -> str:
+    from packaging.requirements import InvalidRequirement, Requirement
+
+    with suppress(InvalidRequirement):
+        if not Requirement(given).url:
+            return given
+    raise ValueError(f"'{given}' is not a package. Write one on each line, such as pandas or pandas==2.3.")
 
 
 class SubagentConfig(NodeConfig):
@@ -59,14 +77,15 @@ class AgentConfig(NodeConfig):
         False, title="Files", description="Lets the agent read, write, edit, search and delete files."
     )
     filesystem_backend: Annotated[
-        Literal["state", "filesystem", "store"], Hint(show_when={"enable_filesystem": True}, labels=_BACKENDS)
+        Literal["state", "conversation", "store", "filesystem"],
+        Hint(show_when={"enable_filesystem": True}, labels=_BACKENDS),
     ] = Field(
         "state",
         title="Keep files",
         description="Where files are stored. This decides how long they last and who can see them.",
     )
     filesystem_root_dir: Annotated[
-        Trimmed,
+        Folder,
         Hint(
             "folder",
             show_when={"enable_filesystem": True, "filesystem_backend": "filesystem"},
@@ -75,8 +94,8 @@ class AgentConfig(NodeConfig):
     ] = Field(
         "",
         title="Root folder",
-        description="The agent cannot reach files outside this folder. Leave it empty to give the node a folder of "
-        "its own in the data directory.",
+        description="The agent cannot reach files outside this folder. All users share it, unless its path has "
+        "`{{ user }}`. Leave it empty to give the node a folder of its own in the data directory.",
     )
     subagents: list[SubagentConfig] = Field(
         [],
@@ -108,7 +127,9 @@ class AgentConfig(NodeConfig):
         "answers with open todos, it is asked once to finish them.",
     )
     lookup_tools: Annotated[list[Name], Hint("tools", group="Research")] = Field(
-        ["web_search"], title="Lookups", description="The search tools that grading and reflection apply to."
+        ["web_search"],
+        title="Lookups",
+        description="The search tools that grading and reflection apply to. A Knowledge node always counts as one.",
     )
     utility_model: Annotated[Trimmed, Hint("model", group="Research")] = Field(
         "", title="Utility model", description="A cheaper model for triage, grading and summaries."
@@ -117,6 +138,15 @@ class AgentConfig(NodeConfig):
         [],
         title="Skills",
         description="Folders with a `SKILL.md` file of instructions, which the agent reads when a task needs them.",
+    )
+    read_only_folders: Annotated[
+        dict[Name, Annotated[Name, AfterValidator(checked_folder)]],
+        Hint("folders", group="Workspace", grants="Reads the folders", example="/src: ../app"),
+    ] = Field(
+        {},
+        title="Read-only folders",
+        description="Folders on disk that the agent can read and search but not change, each under a path such as "
+        "`/src`. They also work with Files off.",
     )
     memory_files: Annotated[list[Name], Hint(group="Workspace")] = Field(
         [],
@@ -130,7 +160,22 @@ class AgentConfig(NodeConfig):
         description="Rules for which files the agent and its subagents may use. The first rule that matches applies.",
     )
     enable_execute: Annotated[bool, Hint(group="Workspace", grants="Runs shell commands in a sandbox")] = Field(
-        False, title="Shell", description="Runs commands on the root folder, in a sandbox with no network or secrets."
+        False, title="Shell", description="Runs commands on the agent's files, in a sandbox with no network or secrets."
+    )
+    shell_packages: Annotated[
+        list[Annotated[Name, AfterValidator(_checked_package)]],
+        Hint(group="Workspace", show_when={"enable_execute": True}, grants="Installs the Python packages"),
+    ] = Field(
+        [],
+        title="Shell packages",
+        description="Python packages for the shell, such as `pandas`. They are installed once, before the first "
+        "command.",
+    )
+    transcription_model: Annotated[Trimmed, Hint("line", group="Workspace")] = Field(
+        "",
+        title="Transcription model",
+        description="Turns voice notes and audio attachments into text. Name a model at the wired provider, or one "
+        "such as `openai:gpt-4o-mini-transcribe`.",
     )
     output_schema: Annotated[
         dict[str, Any] | None,
@@ -207,8 +252,13 @@ class AgentConfig(NodeConfig):
         "", title="Fallback model", description="Takes over when a model still fails after its retries."
     )
 
+    @property
+    def keeps_conversation_files(self) -> bool:
+        return self.enable_filesystem and self.filesystem_backend == "conversation"
+
     def model_names(self) -> dict[str, str]:
         """The models named in settings, by setting."""
         named = {f"subagents[{index}].model": helper.model for index, helper in enumerate(self.subagents)}
         named |= {"fallback_model": self.fallback_model, "utility_model": self.utility_model}
+        named["transcription_model"] = self.transcription_model
         return {setting: name for setting, name in named.items() if name}

@@ -22,7 +22,7 @@ def build_step(config: AgentConfig, context: BuildContext) -> Step:
         if isinstance(wired_model, Model)
         else adopt_model(wired_model, lambda: context.storage.credentials, {})
     )
-    areas = FileAreas(config, context.workflow_id, context.node_id, context.base_dir)
+    areas = FileAreas(config, context.workflow_id, context.node_id, context.base_dir).checked()
 
     def admission_with(tools: Sequence[Any], *, is_complete: bool = True) -> Admission:
         agent = build_agent(

@@ -4,7 +4,7 @@ import shutil
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import delete, exists, select
+from sqlalchemy import delete, exists, func, select
 
 from deepnode.runs.records import RunRecords
 from deepnode.runs.view import UNFINISHED
@@ -102,6 +102,10 @@ def _prune_conversation(storage: Storage, conversation_id: str, before: float, d
         if not all(locks) or records.queue(conversation_id):
             return False
         used = [at for thread_id in thread_ids if (at := storage.conversations.last_used(thread_id))]
+        if not used and any(storage.conversations.files(thread_id).all() for thread_id in thread_ids):
+            # Its files last though memory is off, so only its runs tell when it was used.
+            last_run = select(func.max(runs.c.updated_at)).where(runs.c.conversation_id == conversation_id)
+            used = [storage.database.first(last_run)[0] or 0]
         if not used or max(used) >= before or any(storage.executions.in_slot(each, "") for each in thread_ids):
             return False
         if not dry_run:

@@ -35,6 +35,7 @@ Widget = Literal[
     "service_credential",
     "bot_token",
     "folder",
+    "folders",
     "files",
     "json",
     "pairs",

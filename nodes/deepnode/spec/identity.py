@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
+from urllib.parse import unquote
 
 from deepnode.spec.text import well_formed
 
@@ -31,6 +32,10 @@ class Speaker:
     def of(cls, state: Mapping[str, Any]) -> "Speaker":
         context = state.get("user_context") or {}
         return cls.named(context.get("user_profile_id"), context.get("telegram_chat_id"), context.get("chat_id"))
+
+    @classmethod
+    def in_conversation(cls, conversation_id: str) -> "Speaker":
+        return cls(*map(unquote, conversation_id.split(":")[:-1]))
 
     def conversation_id(self, workflow_id: str) -> str:
         parts = [self.user, workflow_id] if self.chat is None else [self.user, self.chat, workflow_id]

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import cast
+from typing import Any, cast
 
 from langchain_core.messages import AnyMessage
 from langchain_core.runnables import RunnableConfig
@@ -10,7 +10,7 @@ from langgraph.checkpoint.base import CheckpointMetadata, empty_checkpoint
 from sqlalchemy import bindparam, delete, select
 
 from deepnode.spec.errors import StorageError
-from deepnode.spec.identity import node_thread_id
+from deepnode.spec.identity import Speaker, node_thread_id
 from deepnode.storage.backend import ConversationCheckpoints
 from deepnode.storage.database import Database
 from deepnode.storage.deltas import replayed_messages
@@ -43,16 +43,26 @@ class Conversations:
     def thread_id(self, conversation_id: str, node_id: str) -> str:
         """The first node to ask keeps the bare id for good; any other gets its own."""
         for candidate in (conversation_id, node_thread_id(conversation_id, node_id)):
-            if row := self._database.first(_OWN_THREAD, conversation=conversation_id, node=node_id):
-                return str(row.id)
+            if known := self.known_thread_id(conversation_id, node_id):
+                return known
             claim = {"id": candidate, "conversation_id": conversation_id, "node_id": node_id}
             if self._database.put(threads, claim, replace=False):
                 break
         return candidate
 
+    def known_thread_id(self, conversation_id: str, node_id: str) -> str | None:
+        row = self._database.first(_OWN_THREAD, conversation=conversation_id, node=node_id)
+        return str(row.id) if row else None
+
     def thread_ids(self, conversation_id: str) -> list[str]:
         query = select(threads.c.id).where(threads.c.conversation_id == conversation_id)
         return [row.id for row in self._database.rows(query)]
+
+    def threads_of(self, workflow_id: str) -> list[Any]:
+        """Rows with `id`, `conversation_id` and `node_id`. They outlast a conversation's pruned runs."""
+        ending = Speaker("").conversation_id(workflow_id)
+        rows = self._database.rows(select(threads).where(threads.c.conversation_id.endswith(ending, autoescape=True)))
+        return [row for row in rows if row.conversation_id.endswith(ending)]  # SQLite's comparison ignores case.
 
     def release(self, conversation_id: str) -> None:
         """For when all its threads are cleared: the next node to ask gets the bare id."""

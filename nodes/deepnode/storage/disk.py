@@ -4,7 +4,7 @@ import errno
 import os
 import shutil
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from deepnode.spec.content import Content, FileContent
 from deepnode.storage.files import Entry
 
 
-def _is_clutter(folder: str) -> bool:
+def is_clutter(folder: str) -> bool:
     return folder.startswith(".") or folder in ("__pycache__", "node_modules") or not folder.isprintable()
 
 
@@ -39,15 +39,16 @@ class DiskFiles:
         """Where a path leads, as a path from the root."""
         return "/" + "/".join(self._locate(path).relative_to(self.root).parts)
 
-    def stamps(self) -> dict[str, tuple[int, int]]:
-        """Each file's size and time of change, to tell later what a command has written. Caches are left out."""
+    def stamps(self, skipped: Callable[[str], bool] = is_clutter) -> dict[str, tuple[int, int]]:
+        """Each file's size and time of change, to tell later what has changed. Folders are `skipped` by name."""
         stamps = {}
         for folder, inner, names in os.walk(self.root):
-            inner[:] = [name for name in inner if not _is_clutter(name) and self._is_reachable(Path(folder, name))]
-            for file in (Path(folder, name) for name in names if name.isprintable()):
+            inner[:] = [name for name in inner if not skipped(name) and self._is_reachable(Path(folder, name))]
+            inside = folder.removeprefix(self.name.rstrip(os.sep)).replace(os.sep, "/").rstrip("/")
+            for name in filter(str.isprintable, names):
                 with suppress(OSError):
-                    status = file.lstat()
-                    stamps[f"/{file.relative_to(self.root).as_posix()}"] = (status.st_size, status.st_mtime_ns)
+                    status = os.lstat(f"{folder}/{name}")
+                    stamps[f"{inside}/{name}"] = (status.st_size, status.st_mtime_ns)
         return stamps
 
     def find(self, path: str) -> Content | None:

@@ -1,11 +1,11 @@
 """Places that hold files. Paths are absolute, with forward slashes, and already normalised."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import Any, NamedTuple, Protocol
 
-from sqlalchemy import bindparam, delete, select
+from sqlalchemy import bindparam, delete, func, select
 
 from deepnode.spec.content import Content, Files
 from deepnode.storage.contents import StoredContent, free, keep
@@ -35,6 +35,9 @@ class FileArea(Protocol):
     def name(self) -> str:
         """The same for all objects that hold the same files."""
 
+    def real_path(self, path: str) -> str:
+        """Where a path leads, if it is or passes through a link."""
+
     def find(self, path: str) -> Content | None: ...
 
     def write(self, path: str, content: bytes | Content) -> object: ...
@@ -53,12 +56,23 @@ def is_within(path: str, folder: str) -> bool:
     return path == folder or path.startswith(folder.rstrip("/") + "/")
 
 
+def entries_in(folder: str, files_below: Iterable[Entry]) -> Iterator[Entry]:
+    prefix, entries = folder.rstrip("/") + "/", {}
+    for entry in files_below:
+        name, below, _ = entry.path.removeprefix(prefix).partition("/")
+        entries[name] = Entry(prefix + name, 0, is_folder=True) if name and below else entry
+    return iter(entries.values())
+
+
 class TableFiles:
     """Files in the database that last as long as their owner, such as an execution, a thread, a run or a user."""
 
     def __init__(self, database: Database, owner: str) -> None:
         self._database = database
         self.name = owner
+
+    def real_path(self, path: str) -> str:
+        return path
 
     def find(self, path: str) -> Content | None:
         row = self._database.first(_FIND, of=self.name, at=path)
@@ -95,27 +109,25 @@ class TableFiles:
         return (Entry(row.path, row.size) for row in self._rows(path))
 
     def list(self, folder: str) -> Iterator[Entry]:
-        prefix = folder.rstrip("/") + "/"
-        entries = {}
-        for entry in self.walk(folder):
-            name, below, _ = entry.path.removeprefix(prefix).partition("/")
-            entries[name] = Entry(prefix + name, 0, is_folder=True) if name and below else entry
-        return iter(entries.values())
+        return entries_in(folder, self.walk(folder))
+
+    def count(self) -> int:
+        return int(self._database.first(select(func.count()).where(_OWNED), of=self.name)[0])
 
 
-def _hashed(identifier: str) -> str:
+def hashed(identifier: str) -> str:
     """An id may hold any character."""
     return hashlib.sha256(identifier.encode()).hexdigest()[:32]
 
 
 def users_of(workflow_id: str) -> str:
     """How the owners of its users' files start."""
-    return f"user:{_hashed(workflow_id)}:"
+    return f"user:{hashed(workflow_id)}:"
 
 
 def files_of_user(database: Database, workflow_id: str, user: str, shelf: str = "files") -> TableFiles:
     """One user's files for one workflow."""
-    return TableFiles(database, f"{users_of(workflow_id)}{_hashed(user)}:{shelf}")
+    return TableFiles(database, f"{users_of(workflow_id)}{hashed(user)}:{shelf}")
 
 
 def files_of_all_users(database: Database, workflow_id: str) -> list[TableFiles]:

@@ -5,11 +5,14 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+from sqlalchemy import select
+
 from deepnode.spec.content import Content, Files
 from deepnode.spec.errors import InputError, StorageError
 from deepnode.spec.text import clip
 from deepnode.storage.database import Database
 from deepnode.storage.files import TableFiles, delete_owned
+from deepnode.storage.tables import files
 
 _KEPT_SECONDS = 24 * 3600
 
@@ -39,14 +42,21 @@ class Uploads:
         raise InputError(f"There is no upload '{clip(upload_id, 40)}'. One is kept for a day; attach it again.")
 
     @contextmanager
-    def staged(self, files: Files) -> Iterator[Files]:
+    def staged(self, given: Files) -> Iterator[Files]:
         """Stores them ahead of the transaction that takes them up, so that it is short."""
         area = self._files(_new_id())
         try:
-            yield Files({name: area.write(f"/{at}", content) for at, (name, content) in enumerate(files.data.items())})
+            yield Files({name: area.write(f"/{at}", content) for at, (name, content) in enumerate(given.data.items())})
         finally:
             with suppress(StorageError):  # They expire.
                 area.delete("/")
+
+    def delete_like(self, attached: Files) -> None:
+        """Deletes the uploads that became these attachments, ahead of their time."""
+        for content in attached.data.values():
+            own = select(files.c.owner).where(files.c.digest == content.digest, files.c.owner.startswith("upload:"))
+            for row in self._database.rows(own):
+                delete_owned(self._database, row.owner)
 
     def delete_expired(self) -> None:
         delete_owned(self._database, "upload:", f"upload:{int(time.time()) - _KEPT_SECONDS:010x}")

@@ -186,7 +186,7 @@ def build_deep_agent(
         storage: Where memory and files are kept. By default, the data directory.
         resolve_model: Turns a model name in a setting into a chat model.
         prices: Model name to `{"input": 3, "output": 15}`, in US dollars per million tokens.
-        base_dir: Where a relative `filesystem_root_dir` starts.
+        base_dir: Where relative folders in the settings start.
         middleware: LangChain or deepagents middleware for the main agent.
     """
     settings = parse_config(AgentConfig, config, node_id)
@@ -198,4 +198,5 @@ def build_deep_agent(
     own_prices = parse_config(ModelSettings, {"model": "any", "prices": prices}, node_id).prices
     wired = adopt_model(model, lambda: (storage or shared_storage()).credentials, own_prices, resolve_model)
     agent = build_agent(settings, wired, as_tools(tools, node_id), node_id, middleware=tuple(middleware))
-    return DeepAgentNode(agent, FileAreas(settings, str(workflow_id), node_id, Path(base_dir).absolute()), storage)
+    areas = FileAreas(settings, str(workflow_id), node_id, Path(base_dir).absolute())
+    return DeepAgentNode(agent, areas.checked(), storage)

@@ -33,6 +33,8 @@ class Place:
     host_id: str
     user: str
     thread_id: str | None
+    files_thread: str | None
+    """The thread that has the conversation's files. They can last with memory off, too."""
 
 
 @dataclass(frozen=True)
@@ -45,10 +47,12 @@ class Admission:
         speaker, node_id = Speaker.of(state), self.agent.node_id
         conversation = speaker.conversation_id(self.areas.workflow_id)
         host_id = new_id() if state.get("execution_id") in (None, "") else str(state["execution_id"])
-        if not self.agent.config.conversation_memory:
-            return Place(f"{node_thread_id(conversation, node_id)}#{host_id}", host_id, speaker.user, None)
-        thread_id = await self.storage.call(self.storage.conversations.thread_id, conversation, node_id)
-        return Place(thread_id, host_id, speaker.user, thread_id)
+        config, thread_id = self.agent.config, None
+        if config.conversation_memory or config.keeps_conversation_files:
+            thread_id = await self.storage.call(self.storage.conversations.thread_id, conversation, node_id)
+        if thread_id and config.conversation_memory:
+            return Place(thread_id, host_id, speaker.user, thread_id, thread_id)
+        return Place(f"{node_thread_id(conversation, node_id)}#{host_id}", host_id, speaker.user, None, thread_id)
 
     async def execute(
         self, state: Mapping[str, Any], control: Control, located: Callable[[str], None] | None = None
@@ -97,7 +101,7 @@ class Admission:
         return result
 
     async def forget(self, state: Mapping[str, Any]) -> None:
-        if thread_id := (await self.locate(state)).thread_id:
+        if thread_id := (await self.locate(state)).files_thread:
             await self.storage.clear_thread(thread_id)
 
     async def read_file(self, state: Mapping[str, Any], path: str) -> bytes:
@@ -105,9 +109,9 @@ class Admission:
 
         def read() -> bytes:
             try:
-                return self.areas.open(storage, Journal(storage, ""), "", place.user, place.thread_id).read(path)
+                return self.areas.open(storage, Journal(storage, ""), "", place.user, place.files_thread, {}).read(path)
             except OSError as error:
-                hint = "" if place.thread_id else " With conversation_memory off, uploads last one execution."
+                hint = "" if place.files_thread else " With conversation_memory off, uploads last one execution."
                 raise InputError(f"Cannot read '{path}': {error.strerror}.{hint}") from None
 
         return await storage.call(read)
@@ -164,6 +168,7 @@ class Admission:
             "middleware_state": given.middleware_state,
             "user": place.user,
             "thread_id": place.thread_id,
+            "files_thread": place.files_thread,
             "on_redis": redis is not None,
         }
         record = ExecutionRecord(execution_id, place.slot, place.host_id, "running", None, data)
@@ -202,7 +207,8 @@ class Admission:
     def _open(self, record: ExecutionRecord, journal: Journal) -> tuple[Workspace, History]:
         thread_id = record.data["thread_id"]
         history = adopted(self.storage.conversations.load(thread_id)) if thread_id else History()
-        return self.areas.open(self.storage, journal, record.id, record.data["user"], thread_id), history
+        user, files_thread = record.data["user"], record.data.get("files_thread", thread_id)
+        return self.areas.open(self.storage, journal, record.id, user, files_thread, self.agent.knowledge), history
 
 
 def _not_waiting(approval_id: str) -> InputError:

@@ -1,20 +1,21 @@
 """Chooses where an execution's files are kept."""
 
-import hashlib
-import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from deepnode.agent.config import AgentConfig
 from deepnode.agent.execution.journal import Journal
-from deepnode.agent.files.paths import normalise
+from deepnode.agent.files.paths import SKILLS, normalise
 from deepnode.agent.files.permissions import Permissions, names_of_root
-from deepnode.agent.files.skills import SkillFiles, load_skills
+from deepnode.agent.files.skills import load_skills
 from deepnode.agent.files.workspace import Layout, Workspace
 from deepnode.spec.errors import setting_error
+from deepnode.spec.folders import folder_name, for_all_users, for_user, is_per_user, shared_part
+from deepnode.spec.lookups import KNOWLEDGE
 from deepnode.storage.disk import DiskFiles
 from deepnode.storage.files import FileArea, files_of_all_users, files_of_user
+from deepnode.storage.mounts import Mounts
 from deepnode.storage.storage import Storage
 
 
@@ -25,57 +26,92 @@ class FileAreas:
     node_id: str
     base_dir: Path
 
-    def __post_init__(self) -> None:
-        # So that a wrong folder fails the build. Each execution reads them again, as they are then.
+    def checked(self) -> "FileAreas":
+        """So that a wrong folder fails the build. Each execution reads them again, as they are then."""
         load_skills(self.config.skills, self.base_dir, self.node_id)
+        for given in self.config.read_only_folders.values():
+            if not (folder := self._on_disk(shared_part(given))).is_dir():
+                raise setting_error("read_only_folders", f"there is no folder {folder}. Check the path.", self.node_id)
+        return self
 
     def open(
-        self, storage: Storage, journal: Journal, execution_id: str, user: str, thread_id: str | None
+        self,
+        storage: Storage,
+        journal: Journal,
+        execution_id: str,
+        user: str,
+        thread_id: str | None,
+        knowledge: Mapping[str, FileArea],
     ) -> Workspace:
-        """Blocking."""
-        own = storage.executions.files(execution_id)
+        """Blocking. The conversation's files are those of `thread_id`. `knowledge` goes by its nodes' ids."""
+        config, own = self.config, storage.executions.files(execution_id)
         conversation = storage.conversations.files(thread_id) if thread_id else own
-        skills = load_skills(self.config.skills, self.base_dir, self.node_id)
-        main = self._main(storage, user, own)
-        roots = (
-            names_of_root(self.config.filesystem_root_dir, main.root)
-            if isinstance(main, DiskFiles) and self.config.permissions
-            else []
-        )
+        skills = load_skills(config.skills, self.base_dir, self.node_id)
+        main = conversation if config.keeps_conversation_files else self._main(storage, user, own)
+        is_ruled_disk = isinstance(main, DiskFiles) and config.permissions
+        roots = names_of_root(config.filesystem_root_dir, Path(main.name)) if main and is_ruled_disk else []
+
+        def disk(folder: Path) -> DiskFiles:
+            return DiskFiles(folder, hidden=storage.home)
+
+        folders = {
+            normalise(path): disk(self._on_disk(for_user(given, user)))
+            for path, given in config.read_only_folders.items()
+        }
+        skill_folders = {f"/{name}": disk(skill.folder) for name, skill in skills.items()}
+        documents = {f"/{node}": area for node, area in knowledge.items()}
+        groups = {SKILLS: Mounts(skill_folders), KNOWLEDGE: Mounts(documents)}
         layout = Layout(
             main=main,
             scratch=own,
             conversation=conversation,
             memory=files_of_user(storage.database, self.workflow_id, user, "memory"),
-            memory_paths=list(dict.fromkeys(map(normalise, self.config.memory_files))),
+            memory_paths=list(dict.fromkeys(map(normalise, config.memory_files))),
             skills=skills,
-            skill_files=SkillFiles(skills, storage.home),
-            permissions=Permissions(self.config.permissions, roots),
+            mounts=Mounts({**folders, **{path: group for path, group in groups.items() if group.areas}}),
+            read_only_disks={**folders, **{SKILLS + name: area for name, area in skill_folders.items()}},
+            permissions=Permissions(config.permissions, roots),
+            has_shell=config.enable_execute,
+            home=storage.home,
         )
         workspace = Workspace(journal, layout)
-        if not self.config.enable_filesystem:
+        if not config.enable_filesystem:
             workspace.find_readables()
         return workspace
 
     def reset_initial_files(self, storage: Storage) -> int:
         """Blocking. Deletes every stored copy, so that the next message writes them anew. Returns how many."""
-        areas: Sequence[FileArea | None] = files_of_all_users(storage.database, self.workflow_id)
-        if self.config.filesystem_backend != "store":
-            areas = [self._main(storage, "", storage.executions.files(""))]
         paths = [normalise(path) for path in self.config.initial_files]
-        return sum(area.delete(path) for area in areas if area for path in paths if area.find(path))
+        return sum(area.delete(path) for area in self._lasting(storage) for path in paths if area.find(path))
+
+    def _lasting(self, storage: Storage) -> Sequence[FileArea]:
+        """The main areas of all users."""
+        match self.config.filesystem_backend:
+            case "store":
+                return files_of_all_users(storage.database, self.workflow_id)
+            case "conversation":
+                threads = storage.conversations.threads_of(self.workflow_id)
+                return [storage.conversations.files(each.id) for each in threads if each.node_id == self.node_id]
+            case "filesystem" if is_per_user(given := self.config.filesystem_root_dir):
+                shared = shared_part(given)
+                roots = self._on_disk(shared).glob(for_all_users(given.removeprefix(shared)))
+                return [DiskFiles(root, hidden=storage.home) for root in roots if root.is_dir()]
+        return list(filter(None, [self._main(storage, "", storage.executions.files(""))]))
+
+    def _on_disk(self, given: str) -> Path:
+        return self.base_dir / Path(given).expanduser()
 
     def _main(self, storage: Storage, user: str, own: FileArea) -> FileArea | None:
         if not self.config.enable_filesystem:
             return None
-        if self.config.filesystem_backend == "state":
-            return own
         if self.config.filesystem_backend == "store":
             return files_of_user(storage.database, self.workflow_id, user)
-        root = storage.home / "workspaces" / _folder_name(self.workflow_id) / _folder_name(self.node_id)
+        if self.config.filesystem_backend != "filesystem":
+            return own
+        root = storage.home / "workspaces" / folder_name(self.workflow_id) / folder_name(self.node_id)
         try:
             if self.config.filesystem_root_dir:
-                root = self.base_dir / Path(self.config.filesystem_root_dir).expanduser()
+                root = self._on_disk(for_user(self.config.filesystem_root_dir, user))
             root.mkdir(parents=True, exist_ok=True)
         except (OSError, ValueError, RuntimeError) as error:
             cause = getattr(error, "strerror", error)
@@ -83,10 +119,3 @@ class FileAreas:
             raise setting_error("filesystem_root_dir", message, self.node_id) from None
         # The data directory holds the key to the credentials, and other users' conversations.
         return DiskFiles(root, hidden=storage.home)
-
-
-def _folder_name(identifier: str) -> str:
-    """The id itself where every file system takes it and keeps it apart from others."""
-    if re.fullmatch(r"[a-z0-9_-]{1,64}", identifier):
-        return identifier
-    return f"{re.sub(r'[^A-Za-z0-9_-]', '_', identifier)[:40]}.{hashlib.sha256(identifier.encode()).hexdigest()[:12]}"

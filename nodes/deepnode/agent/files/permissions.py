@@ -8,6 +8,7 @@ from typing import Literal
 from wcmatch import glob
 
 from deepnode.agent.config import PermissionRule
+from deepnode.agent.files.paths import composed
 
 Operation = Literal["read", "write"]
 Mode = Literal["allow", "deny", "ask"]
@@ -54,7 +55,7 @@ class Permissions:
 
         def patterns(rule: PermissionRule) -> list[str]:
             meant = (each for path in rule.paths for each in readings(path, rule.mode, roots))
-            return [pattern for each in meant for pattern in _patterns(each)]
+            return [composed(pattern) for each in meant for pattern in _patterns(each)]
 
         self._rules = [(glob.compile(patterns(rule), flags=_FLAGS), rule) for rule in rules]
 
@@ -68,7 +69,7 @@ class Permissions:
                 (rule.mode for paths, rule in self._rules if operation in rule.operations and paths.match(name)),
                 "allow",
             )
-            for name in names
+            for name in map(composed, names)
         }
         return "deny" if "deny" in modes else "ask" if "ask" in modes else "allow"
 

@@ -1,21 +1,20 @@
-"""Finds the skills in the configured folders, and shows them read-only under /skills."""
+"""Finds the skills in the configured folders."""
 
-import errno
+import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import yaml
 
 from deepnode.agent.files.paths import SKILLS
-from deepnode.spec.content import Content
+from deepnode.documents.encoding import decode_text
 from deepnode.spec.errors import setting_error
-from deepnode.spec.text import clip, decode_text
-from deepnode.storage.disk import DiskFiles
-from deepnode.storage.files import Entry
+from deepnode.spec.text import clip
 
 MANIFEST = "SKILL.md"
+_NO_SKILLS = (".git", ".venv", "node_modules")
 
 
 @dataclass(frozen=True)
@@ -30,12 +29,12 @@ class Skill:
 
 
 def load_skills(folders: Sequence[str], base_dir: Path, node_id: str) -> dict[str, Skill]:
-    """Each folder is a skill, or holds skills."""
+    """Each folder is a skill, or holds skills at any depth."""
     skills: dict[str, Skill] = {}
     for given in folders:
         try:
             folder = (base_dir / Path(given).expanduser()).resolve()
-            manifests = [folder / MANIFEST] if (folder / MANIFEST).is_file() else sorted(folder.glob(f"*/{MANIFEST}"))
+            manifests = sorted(_manifests(folder))
             if not manifests:
                 raise ValueError(f"there is no {MANIFEST} in {folder}, or in a folder of it. Check the path")
             for skill in map(_read_skill, manifests):
@@ -44,6 +43,17 @@ def load_skills(folders: Sequence[str], base_dir: Path, node_id: str) -> dict[st
         except (OSError, ValueError, RuntimeError) as error:
             raise setting_error("skills", f"{error}.", node_id) from None
     return skills
+
+
+def _manifests(root: Path) -> Iterator[Path]:
+    seen = set()
+    for folder, inner, names in os.walk(root, followlinks=True):
+        real = os.path.realpath(folder)
+        if MANIFEST in names and real not in seen:
+            yield Path(folder, MANIFEST)
+        # What is inside a skill belongs to it, and a link may lead in a circle.
+        inner[:] = [] if MANIFEST in names or real in seen else [name for name in inner if name not in _NO_SKILLS]
+        seen.add(real)
 
 
 def _read_skill(manifest: Path) -> Skill:
@@ -57,39 +67,3 @@ def _read_skill(manifest: Path) -> Skill:
     if not isinstance(description, str) or not description.strip():
         raise ValueError(f"{manifest} has no description. Start it with three lines: ---, description: ..., and ---")
     return Skill(manifest.parent.name, clip(" ".join(description.split()), 1024), manifest.parent)
-
-
-class SkillFiles:
-    """A FileArea."""
-
-    name = SKILLS
-
-    def __init__(self, skills: Mapping[str, Skill], hidden: Path) -> None:
-        self._roots = {f"{SKILLS}/{name}": DiskFiles(skill.folder, hidden) for name, skill in skills.items()}
-
-    def _split(self, path: str) -> tuple[str, str]:
-        mount = "/".join(path.split("/")[:3])
-        return mount, path.removeprefix(mount) or "/"
-
-    def find(self, path: str) -> Content | None:
-        mount, inner = self._split(path)
-        return self._roots[mount].find(inner) if mount in self._roots else None
-
-    def write(self, path: str, content: bytes | Content) -> None:
-        raise PermissionError(errno.EACCES, "skills are read-only")
-
-    def delete(self, path: str) -> bool:
-        raise PermissionError(errno.EACCES, "skills are read-only")
-
-    def walk(self, path: str) -> Iterator[Entry]:
-        mount, inner = self._split(path)
-        for each in self._roots if path in ("/", SKILLS) else self._roots.keys() & {mount}:
-            entries = self._roots[each].walk(inner if each == mount else "/")
-            yield from (entry._replace(path=each + entry.path) for entry in entries)
-
-    def list(self, folder: str) -> Iterator[Entry]:
-        mount, inner = self._split(folder)
-        if folder in ("/", SKILLS):
-            yield from (Entry(path, 0, is_folder=True) for path in ([SKILLS] if folder == "/" else self._roots))
-        elif mount in self._roots:
-            yield from (entry._replace(path=mount + entry.path) for entry in self._roots[mount].list(inner))

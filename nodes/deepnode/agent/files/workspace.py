@@ -5,20 +5,20 @@ import threading
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from weakref import WeakValueDictionary
 
 from deepnode.agent.execution.journal import Journal, Kind
 from deepnode.agent.files import paths
 from deepnode.agent.files.permissions import Mode, Operation, Permissions
 from deepnode.agent.files.skills import Skill
+from deepnode.documents.encoding import decode_text
 from deepnode.spec import limits
 from deepnode.spec.content import Content, Files
-from deepnode.spec.text import decode_text
 from deepnode.storage.disk import DiskFiles
 from deepnode.storage.files import Entry, FileArea, is_within
+from deepnode.storage.mounts import Mounts
 
-_LARGEST_READ = 100 * limits.MEGABYTE
 _SEEDED_AT_ONCE = 50
 # By area. Executions share the disk and a user's files.
 _area_locks: WeakValueDictionary[str, AbstractContextManager[bool]] = WeakValueDictionary()
@@ -52,8 +52,15 @@ class Layout:
     memory: FileArea
     memory_paths: Sequence[str]
     skills: Mapping[str, Skill]
-    skill_files: FileArea
+    mounts: Mounts
+    """Skills, knowledge and read-only folders."""
+    read_only_disks: Mapping[str, DiskFiles]
+    """The mounts that the shell sees too, by path."""
     permissions: Permissions
+    has_shell: bool
+    home: Path
+    is_owners: bool = False
+    """Whether it is the workflow's owner who uses it, and not an agent."""
 
 
 class Workspace:
@@ -61,120 +68,134 @@ class Workspace:
 
     def __init__(self, journal: Journal, layout: Layout) -> None:
         self._journal = journal
-        self._layout = layout
+        self.layout = layout
         self._conversation = layout.conversation
         self._last_read: dict[tuple[str, str], object] = {}
         self.main = layout.main
         self.skills = layout.skills
-        self.has_readables = bool(layout.skills)
-        """Whether there is a skill, an attachment or an offloaded result, which brings `read_file`."""
+        self.has_readables = bool(layout.mounts.areas)
+        """Whether there is a mount, an attachment or an offloaded result, which brings `read_file`."""
+
+    def resolve(self, given: str) -> str:
+        """The path of the file that a model means. It may give the shell's path, or write accents another way."""
+        path = paths.normalise(given)
+        if self.layout.has_shell and is_within(path, paths.SHELL_ROOT) and not self._exists(paths.SHELL_ROOT):
+            path = path.removeprefix(paths.SHELL_ROOT) or "/"
+        return path if path.isascii() or self._exists(path) else paths.as_stored(path, self._exists)
+
+    def _exists(self, path: str) -> bool:
+        try:
+            return any(self.area(path).list(path))
+        except OSError:
+            return False
 
     def changing(self, path: str) -> AbstractContextManager[bool]:
         """To be held while the file is changed."""
         with _finding_lock:
-            return _area_locks.setdefault(self._area(paths.normalise(path)).name, threading.RLock())
+            return _area_locks.setdefault(self.area(paths.normalise(path)).name, threading.RLock())
 
     def is_memory(self, path: str) -> bool:
-        return paths.normalise(path) in self._layout.memory_paths
+        return paths.normalise(path) in self.layout.memory_paths
 
-    def _area(self, path: str) -> FileArea:
-        layout, folder = self._layout, paths.top_folder(path)
+    def area(self, path: str) -> FileArea:
+        layout, folder = self.layout, paths.top_folder(path)
         if path in layout.memory_paths:
             return layout.memory
         if folder in paths.CONVERSATION_FOLDERS:
             return layout.conversation
-        if folder == paths.SKILLS and layout.skills:
-            return layout.skill_files
+        if layout.mounts.mount_of(path):
+            return layout.mounts
         if layout.main is None:
             raise PermissionError(errno.EACCES, "only attachments and the files that you were told of can be used")
         return layout.scratch if folder == paths.SCRATCH else layout.main
 
     def mode(self, operation: Operation, path: str) -> Mode:
         """What the permissions say, of the path and of where a link there leads."""
-        if not self._layout.permissions:
+        if not self.layout.permissions:
             return "allow"
         path = paths.normalise(path)
         if paths.top_folder(path) in (paths.RESULTS, paths.ARCHIVE):
             return "allow"  # Read-only, and they hold only what the agent was already given.
-        area = self._area(path)
-        return self._layout.permissions.mode(
-            operation, path, area.real_path(path) if isinstance(area, DiskFiles) else path
-        )
+        return self.layout.permissions.mode(operation, path, self.area(path).real_path(path))
 
     def modes_below(self, operation: Operation, path: str) -> set[Mode]:
         """For a file, its own. For a folder, also those of all in it, hidden files included."""
-        if not self._layout.permissions:
+        if not self.layout.permissions:
             return {"allow"}
-        path = paths.normalise(path)
-        return {self.mode(operation, each) for each in (path, *(entry.path for entry in self._area(path).walk(path)))}
+        path = self.resolve(path)
+        return {self.mode(operation, each) for each in (path, *(entry.path for entry in self.area(path).walk(path)))}
 
     def _require(self, operation: Operation, modes: Collection[Mode]) -> None:
         if "deny" in modes:
             raise PermissionError(errno.EACCES, f"permission denied: the rules do not let you {operation} there")
 
     def _listing(self, path: str, *, deep: bool) -> Iterator[Entry]:
-        layout, areas = self._layout, [self._area(path)]
-        if path == "/":
-            areas += [layout.scratch, layout.conversation, *([layout.skill_files] if layout.skills else [])]
-        seen = set()
-        for area in dict.fromkeys([*areas, *([layout.memory] if layout.memory_paths else [])]):
+        layout, seen = self.layout, set()
+        # With file tools off, the root and the folders above a mount or a memory file belong to no area.
+        is_above = any(is_within(each, path) for each in ("/", *layout.mounts.areas, *layout.memory_paths))
+        areas = [layout.main if is_above else self.area(path), layout.mounts]
+        areas += [layout.scratch, layout.conversation] if path == "/" else []
+        for area in filter(None, dict.fromkeys([*areas, layout.memory if layout.memory_paths else None])):
             for entry in area.walk(path) if deep else area.list(path):
-                is_its_own = self._area(entry.path) is area or (area is layout.memory and entry.is_folder)
+                is_only_a_way = entry.is_folder and area in (layout.memory, layout.mounts)
+                if entry.path in seen or not (is_only_a_way or self.area(entry.path) is area):
+                    continue
                 # A denied folder may hold allowed files, so only files are hidden.
-                if (
-                    is_its_own
-                    and entry.path not in seen
-                    and (entry.is_folder or self.mode("read", entry.path) != "deny")
-                ):
+                if entry.is_folder or self.mode("read", entry.path) != "deny":
                     seen.add(entry.path)
                     yield entry
 
     def list(self, folder: str) -> Iterator[Entry]:
-        return self._listing(paths.normalise(folder), deep=False)
+        return self._listing(self.resolve(folder), deep=False)
 
     def walk(self, folder: str) -> Iterator[Entry]:
-        return self._listing(paths.normalise(folder), deep=True)
+        return self._listing(self.resolve(folder), deep=True)
 
     def find(self, path: str, reader: Writer | None = None) -> Content:
         """The permissions bind a `reader`, which is an agent."""
-        path = paths.normalise(path)
+        path = self.resolve(path)
         if reader:
             self._require("read", [self.mode("read", path)])
             self._last_read[reader.lane, path] = self._journal.get(WRITTEN, path)
-        content = self._area(path).find(path)
+        content = self.area(path).find(path)
         if content is None and not self.is_memory(path):
             raise FileNotFoundError(errno.ENOENT, "there is no such file")
         return content or Content.of(b"")
 
     def readable(self, path: str, reader: Writer | None = None) -> Content:
         """A file that is small enough to be loaded."""
-        if (content := self.find(path, reader)).size > _LARGEST_READ:
-            raise OSError(errno.EFBIG, f"it is larger than {_LARGEST_READ // limits.MEGABYTE} MB")
+        if (content := self.find(path, reader)).size > limits.READ_BYTES:
+            raise OSError(errno.EFBIG, f"it is larger than {limits.READ_BYTES // limits.MEGABYTE} MB")
         return content
 
     def read(self, path: str, reader: Writer | None = None) -> bytes:
         return self.readable(path, reader).read()
 
     def memories(self) -> dict[str, str]:
-        readable = [path for path in self._layout.memory_paths if self.mode("read", path) == "allow"]
+        readable = [path for path in self.layout.memory_paths if self.mode("read", path) == "allow"]
         return {path: decode_text(self.read(path)) or "" for path in readable}
+
+    def is_read_only(self, path: str) -> bool:
+        return paths.top_folder(path) in (paths.RESULTS, paths.ARCHIVE) or bool(self.layout.mounts.mount_of(path))
 
     def _changeable_area(self, path: str) -> FileArea:
         if path in ("/", paths.SCRATCH, paths.UPLOADS):
             raise PermissionError(errno.EACCES, "this folder cannot be replaced or deleted")
-        if paths.top_folder(path) in (paths.RESULTS, paths.ARCHIVE):
+        if self.is_read_only(path):
             raise PermissionError(errno.EACCES, "this folder is read-only")
-        if self.main is None and not self.is_memory(path):
+        if self.main is None and not (self.is_memory(path) or self.layout.is_owners):
             raise PermissionError(errno.EACCES, "only the memory files can be changed")
         self._require("write", self.modes_below("write", path))
-        return self._area(path)
+        return self.area(path)
 
-    def write(self, path: str, content: bytes, writer: Writer) -> None:
-        path = paths.normalise(path)
+    def write(self, path: str, content: bytes | Content, writer: Writer | None) -> None:
+        """With a `writer`, the file is handed over with the answer."""
+        path = self.resolve(path)
         area = self._changeable_area(path)
         with self.changing(path):
             last = self._journal.get(WRITTEN, path)
-            if last and writer.runs_beside(Writer(**last)) and self._last_read.get((writer.lane, path)) != last:
+            is_a_race = last and writer and writer.runs_beside(Writer(**last))
+            if writer and is_a_race and self._last_read.get((writer.lane, path)) != last:
                 raise FileExistsError(
                     errno.EEXIST, "a parallel call has just written it. Read it first, or choose another path"
                 )
@@ -182,13 +203,17 @@ class Workspace:
             if any(entry.path != path for entry in area.list(path)) or any(map(area.find, parents)):
                 raise FileExistsError(errno.EEXIST, "a file and a folder cannot have the same name")
             area.write(path, content)
-            self.note_written(path, writer)
+            if writer:
+                self.note_written(path, writer)
 
     def note_written(self, path: str, writer: Writer) -> None:
         self._journal.note_blocking(WRITTEN, path, vars(writer))
 
+    def has_written(self, path: str) -> bool:
+        return self._journal.get(WRITTEN, path) is not None
+
     def delete(self, path: str) -> None:
-        path = paths.normalise(path)
+        path = self.resolve(path)
         with self.changing(path):
             if not self._changeable_area(path).delete(path):
                 raise FileNotFoundError(errno.ENOENT, "there is no such file or folder")
@@ -215,8 +240,8 @@ class Workspace:
         for start in range(0, len(given), _SEEDED_AT_ONCE):
             with self.changing("/"), together():
                 for path, text in given[start : start + _SEEDED_AT_ONCE]:
-                    if next(self._area(path).walk(path), None) is None:
-                        self._area(path).write(path, text.encode())
+                    if next(self.area(path).walk(path), None) is None:
+                        self.area(path).write(path, text.encode())
 
     def attach(self, name: str, content: Content) -> str:
         """Stores an attachment beside any earlier one of that name, and returns its path."""

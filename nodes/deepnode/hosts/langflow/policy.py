@@ -12,16 +12,17 @@ from deepnode.hosts.langflow.form import SETTINGS
 
 
 def refusals(config: Mapping[str, Any]) -> Iterator[Problem]:
-    """A granting switch runs commands, and any other granting setting names folders."""
+    """The shell's settings run code, and any other granting setting names folders."""
     for setting in SETTINGS:
         value = config[setting.name]
         if not (value and setting.hint.get("grants") and setting.is_shown(config)):
             continue
         try:
-            if value is True:
+            if value is True or setting.name == "shell_packages":
                 ensure_code_execution_enabled()
             else:
-                for folder in value if isinstance(value, list) else [value]:
+                named = value.values() if isinstance(value, Mapping) else value if isinstance(value, list) else [value]
+                for folder in map(str, named):
                     enforce_current_file_access(Path(folder.strip()).expanduser().absolute())
         except CodeExecutionDisabledError as error:
             yield Problem(f"Langflow does not allow it. {error}", setting.name)

@@ -1,0 +1,40 @@
+"""Folders that settings name, which may be one for each user."""
+
+import glob
+import hashlib
+import re
+
+_USER = re.compile(r"\{\{\s*user(?:\.id)?\s*\}\}")
+
+
+def folder_name(identifier: str) -> str:
+    """The id itself where every file system takes it and keeps it apart from others."""
+    if re.fullmatch(r"[a-z0-9_-]{1,64}", identifier):
+        return identifier
+    return f"{re.sub(r'[^A-Za-z0-9_-]', '_', identifier)[:40]}.{hashlib.sha256(identifier.encode()).hexdigest()[:12]}"
+
+
+def is_per_user(folder: str) -> bool:
+    return bool(_USER.search(folder))
+
+
+def for_user(folder: str, user: str) -> str:
+    return _USER.sub(folder_name(user), folder)
+
+
+def for_all_users(folder: str) -> str:
+    """A glob pattern."""
+    return "*".join(map(glob.escape, _USER.split(folder)))
+
+
+def shared_part(folder: str) -> str:
+    """The folder that holds those of all users."""
+    return re.sub(r"[^/\\]*$", "", _USER.split(folder)[0]) if is_per_user(folder) else folder
+
+
+def checked_folder(folder: str) -> str:
+    if "{{" in _USER.sub("", folder):
+        raise ValueError("the only expression that a folder can hold is {{ user }}. Remove the other.")
+    if is_per_user(folder) and not shared_part(folder).strip("./\\~"):
+        raise ValueError("users' folders need a folder of their own around them, as in data/{{ user }}.")
+    return folder
