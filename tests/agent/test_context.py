@@ -18,10 +18,10 @@ def test_a_huge_result_is_offloaded_and_can_be_read_to_its_end(build, provider, 
     assert provider.last.size < 12_000
     assert ["read_file" in request.tools for request in provider.requests] == [files_on, True]
     provider.script(
-        call("read_file", file_path=re.search(r"/large_tool_results/\S+txt", provider.last.text)[0], offset=7)
+        call("read_file", file_path=re.search(r"/large_tool_results/\S+txt", provider.last.text)[0], offset=275)
     )
     node(say())
-    assert provider.last.results[-1].endswith("THE END")
+    assert provider.last.results[-1].endswith("THE END\n\n[Lines 276 to 281 of 281.]")
 
 
 def test_a_huge_message_is_offloaded_too(build, provider):

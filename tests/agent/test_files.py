@@ -9,7 +9,7 @@ from tests.support.documents import PNG
 from tests.support.nodes import helper, say
 from tests.support.replies import Call, Reply, call, calls, task
 
-BACKENDS = ["state", "filesystem", "store"]
+BACKENDS = ["state", "conversation", "filesystem", "store"]
 
 
 def write(path, content="text"):
@@ -45,7 +45,7 @@ def test_every_file_tool_works(build, provider, backend):
     )
     result = build(enable_filesystem=True, filesystem_backend=backend)(say())
     listing, by_name, by_path, found, content = provider.last.results[-5:]
-    assert listing == "['/notes.md', '/scratch/', '/src/']"
+    assert listing == "/notes.md (7 bytes)\n/scratch/\n/src/"
     assert by_name == by_path == "['/src/a..b.py']"
     assert "2: three" in found
     assert "one" in content

@@ -1,7 +1,5 @@
 """`enable_filesystem`: the file tools. With it off, `read_file` alone, and only when there is something to read."""
 
-import asyncio
-import mimetypes
 from typing import Any
 
 from langchain.agents.middleware import ModelRequest, ModelResponse
@@ -10,17 +8,18 @@ from langchain_core.messages import ToolMessage
 
 from deepnode.agent.config import AgentConfig
 from deepnode.agent.execution.context import current_scope
-from deepnode.agent.files.backend import current_writer
-from deepnode.agent.files.near_misses import NearMiss, near_miss
-from deepnode.agent.files.paths import SCRATCH, normalise
+from deepnode.agent.files.backend import current_workspace
+from deepnode.agent.files.calls import FileCall, file_call
+from deepnode.agent.files.paths import ARCHIVE, RESULTS, SCRATCH, SKILLS, normalise, top_folder
 from deepnode.agent.files.permissions import Permissions, writable_patterns
-from deepnode.agent.files.tools import READ_ONLY, file_tools
+from deepnode.agent.files.tools import file_tools
 from deepnode.agent.messages.history import IMAGES, correctable
 from deepnode.agent.middleware.base import Capability, Middleware, ModelHandler, ToolHandler, ToolOutcome
 from deepnode.agent.middleware.offloading import result_tokens
 from deepnode.agent.middleware.retries import ModelChoice
-from deepnode.agent.tools.names import FILE_TOOLS
-from deepnode.documents.formats import image_type
+from deepnode.agent.tools.names import FILE_TOOLS, READING_TOOLS, file_tool_names
+from deepnode.spec.folders import is_per_user
+from deepnode.spec.lookups import Source, as_artifact
 
 _CHARACTERS_PER_TOKEN = 4
 _HOW = (
@@ -28,6 +27,7 @@ _HOW = (
 )
 _LIFETIMES = {
     "state": "Files that you write are handed to the user with your answer, and are gone by the next message.",
+    "conversation": "Files that you write are handed to the user, and stay for this conversation.",
     "filesystem": "Files that you write stay, and other users see them too.",
     "store": "Files that you write stay for this user's later conversations.",
 }
@@ -36,7 +36,7 @@ _LIFETIMES = {
 class FileAccess(Middleware):
     def __init__(self, *, always_reads: bool, ever_writes: bool) -> None:
         self._always_reads = always_reads
-        self._unusable = set() if ever_writes else set(FILE_TOOLS) - set(READ_ONLY)
+        self._unusable = set() if ever_writes else set(FILE_TOOLS) - set(READING_TOOLS)
 
     async def awrap_model_call(self, request: ModelRequest[Any], handler: ModelHandler) -> ModelResponse[Any]:
         can_read = self._always_reads or current_scope.get().execution.workspace.has_readables
@@ -45,48 +45,32 @@ class FileAccess(Middleware):
         return await handler(request)
 
     async def awrap_tool_call(self, request: ToolCallRequest, handler: ToolHandler) -> ToolOutcome:
-        call = request.tool_call
-        if call["name"] not in FILE_TOOLS:
+        if request.tool_call["name"] not in FILE_TOOLS:
             return await handler(request)
-        if call["name"] == "read_file" and (
-            image := await asyncio.to_thread(_image_at, str(call["args"]["file_path"]))
-        ):
-            return ToolMessage(f"{image} is an image.", tool_call_id=call["id"], response_metadata={IMAGES: [image]})
-        near_miss.set(findings := NearMiss())
+        file_call.set(found := FileCall())
         outcome = await handler(request)
         if not isinstance(outcome, ToolMessage):
             return outcome
-        if findings.is_mistake:
-            return correctable(outcome, findings.paths)
-        if findings.note:
-            return outcome.model_copy(update={"content": f"{findings.note}\n{outcome.text}"})
-        if "read_file_media_type" in outcome.additional_kwargs:
-            # The tool goes by the name's ending, and takes the text that it was given for a PDF's or an image's bytes.
-            page = "".join(str(block.get("base64", "")) for block in outcome.content_blocks)
-            offset = max(int(call["args"].get("offset", 0)), 0) + page.count("\n")
-            more = f"[For more, read again with the offset {offset}.]" if page.endswith("\n") else ""
-            return ToolMessage(page + more, tool_call_id=call["id"])
-        return outcome
+        if found.is_mistake:
+            return correctable(outcome, found.suggested)
+        if found.read and _is_a_source(found.read):
+            source = Source(title=found.read.rpartition("/")[2], path=found.read)
+            outcome = outcome.model_copy(update={"artifact": as_artifact([source])})
+        return outcome.model_copy(update={"response_metadata": {IMAGES: found.images}}) if found.images else outcome
 
 
-def _image_at(path: str) -> str | None:
-    if not (mimetypes.guess_type(path)[0] or "").startswith("image/"):
-        return None
-    try:
-        return (
-            normalise(path)
-            if image_type(current_scope.get().execution.workspace.find(path, current_writer()).start())
-            else None
-        )
-    except OSError:
-        return None  # The tool words the error.
+def _is_a_source(path: str) -> bool:
+    workspace = current_workspace()
+    is_its_own = workspace.has_written(path) or workspace.is_memory(path)
+    return not is_its_own and top_folder(path) not in (SCRATCH, SKILLS, RESULTS, ARCHIVE)
 
 
 def _prompt(config: AgentConfig, writable: list[str] | None) -> str:
     """It names only what the permissions allow."""
     sentences = [_HOW]
     if writable is None:
-        sentences.append(_LIFETIMES[config.filesystem_backend])
+        is_own_folder = config.filesystem_backend == "filesystem" and is_per_user(config.filesystem_root_dir)
+        sentences.append(_LIFETIMES["store" if is_own_folder else config.filesystem_backend])
     else:
         sentences.append(f"You can write only to {', '.join(writable)}." if writable else "The files are read-only.")
     # Only long work needs notes, and a small model that hears of the folder puts the user's files there.
@@ -97,9 +81,10 @@ def _prompt(config: AgentConfig, writable: list[str] | None) -> str:
 
 def files(config: AgentConfig, models: ModelChoice) -> Capability:
     is_on, writable = config.enable_filesystem, writable_patterns(config.permissions)
-    names = FILE_TOOLS if is_on else ["read_file", "edit_file"] if config.memory_files else ["read_file"]
+    folders = ", ".join(map(normalise, config.read_only_folders))
+    prompt = [_prompt(config, writable) if is_on else "", folders and f"You can read, but not change: {folders}."]
     return Capability(
-        file_tools(names, lambda: result_tokens(models) * _CHARACTERS_PER_TOKEN, is_scoped=not is_on),
-        _prompt(config, writable) if is_on else "",
+        file_tools(file_tool_names(config), lambda: result_tokens(models) * _CHARACTERS_PER_TOKEN, is_scoped=not is_on),
+        " ".join(filter(None, prompt)),
         FileAccess(always_reads=is_on, ever_writes=writable != []),
     )

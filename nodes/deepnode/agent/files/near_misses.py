@@ -1,35 +1,20 @@
-"""What the model probably meant, when a path, a search or an edit finds nothing."""
+"""What the model probably meant, when a path or an edit finds nothing."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
-from contextvars import ContextVar
-from dataclasses import dataclass, field
 from difflib import get_close_matches
 from itertools import islice
 from pathlib import PurePosixPath
 
-import regex
-
+from deepnode.agent.files.calls import file_call
+from deepnode.agent.files.finding import Finder
+from deepnode.agent.files.paths import normalise
+from deepnode.agent.files.workspace import Workspace
 from deepnode.spec.text import clip
 
 _FILES_COMPARED = 2000
 _LINES_COMPARED = 2000
 _SHOWN = 3
-_LINE_SECONDS = 0.1
-
-LineTest = Callable[[str], object]
-
-
-@dataclass
-class NearMiss:
-    """What the backend tells the agent about one call, past deepagents' tools, which pass on text alone."""
-
-    is_mistake: bool = False
-    paths: list[str] = field(default_factory=list)
-    note: str = ""
-
-
-near_miss: ContextVar[NearMiss] = ContextVar("near_miss")
 
 
 def similar_paths(path: str, existing: Iterable[str]) -> list[str]:
@@ -45,15 +30,12 @@ def similar_line(wanted: str, text: str) -> str:
     return next(iter(get_close_matches(clip(first, 300), lines, 1, 0.5)), "")
 
 
-def line_tests(pattern: str) -> Iterator[tuple[str, LineTest]]:
-    """The readings of a search, strictest first, each with what the model is told of it."""
-    yield "", lambda line: pattern in line
-    folded = pattern.casefold()
-    yield "These match in another case:", lambda line: folded in line.casefold()
-    if regex.search(r"[\\|^$*+?\[(]", pattern):
-        with suppress(regex.error, RecursionError):
-            compiled = regex.compile(pattern, regex.IGNORECASE)
-            yield (
-                "No line has that text. These match it as a regular expression:",
-                lambda line: compiled.search(line, timeout=_LINE_SECONDS),
-            )
+def explained(error: OSError, verb: str, path: str, workspace: Workspace) -> str:
+    """For the model. It shows nothing of the host's own paths."""
+    near = []
+    if isinstance(error, FileNotFoundError) and verb != "delete":
+        with suppress(OSError):
+            near = similar_paths(normalise(path), (entry.path for entry in Finder(workspace, "/", "", seconds=1)))
+    file_call.get().is_mistake, file_call.get().suggested = bool(near), near
+    hint = f" Did you mean {' or '.join(near)}? If so, call again with that path." if near else ""
+    return f"Cannot {verb} '{path}': {error.strerror}.{hint}"

@@ -1,15 +1,29 @@
-"""deepagents' file tools, in fewer words. Every request pays for these, and a small model reads short ones better."""
+"""The file tools, in few words. Every request pays for these, and a small model reads short ones better.
 
-from collections.abc import Callable, Sequence
-from typing import Any, Literal
+Those that change files, and `glob`, are deepagents'. Its others show no sizes or context, and take a document for
+a binary file.
+"""
+
+import asyncio
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
 
 from deepagents.middleware.filesystem import FilesystemMiddleware
-from langchain_core.tools import BaseTool
+from langchain_core.tools import BaseTool, StructuredTool, ToolException
 from pydantic import BaseModel, Field
 
-from deepnode.agent.files.backend import WorkspaceBackend
-
-READ_ONLY = ("ls", "read_file", "glob", "grep")
+from deepnode.agent.execution.context import current_scope
+from deepnode.agent.files.backend import WorkspaceBackend, current_workspace, current_writer
+from deepnode.agent.files.calls import file_call
+from deepnode.agent.files.finding import Finder
+from deepnode.agent.files.near_misses import explained
+from deepnode.agent.files.reading import Wanted, listing, read_page
+from deepnode.agent.files.searching import OutputMode, Search
+from deepnode.agent.tools.names import READING_TOOLS
+from deepnode.documents.errors import UnreadableError
+from deepnode.spec.events import SkillLoaded
 
 
 class _Folder(BaseModel):
@@ -22,7 +36,8 @@ class _File(BaseModel):
 
 class _Read(_File):
     offset: int = Field(0, description="Lines to skip.")
-    limit: int = Field(100, description="Lines to read.")
+    limit: int = Field(0, description="Lines to read. 0 reads a page.")
+    raw: bool = False
 
 
 class _Write(_File):
@@ -42,12 +57,14 @@ class _Glob(BaseModel):
 
 class _Grep(_Glob):
     glob: str = Field("", description="Only files like this, such as *.py.")
-    output_mode: Literal["content", "files_with_matches", "count"] = "content"
+    output_mode: OutputMode = "content"
+    ignore_case: bool = False
+    context: int = Field(-1, description="Lines around each match.")
 
 
 _TOOLS: dict[str, tuple[type[BaseModel], str]] = {
     "ls": (_Folder, "Lists the files and folders in a folder."),
-    "read_file": (_Read, "Reads a file and returns what is in it: text, a PDF or an image."),
+    "read_file": (_Read, "Reads a file and returns what is in it: text, a PDF, an Office file or an image."),
     "write_file": (_Write, "Writes a whole file: creates it, or overwrites everything in it."),
     "edit_file": (_Edit, "Changes part of a file: replaces old_string with new_string."),
     "delete": (_File, "Deletes a file, or a folder with all that is in it."),
@@ -56,23 +73,75 @@ _TOOLS: dict[str, tuple[type[BaseModel], str]] = {
 }
 # With file tools off, these two can still be offered.
 _SCOPED = {
-    "read_file": "Reads an attachment, a skill or a saved tool result by the path that you were given.",
+    "read_file": "Reads an attachment, a document or a saved tool result by the path that you were given.",
     "edit_file": "Changes a memory file: replaces old_string with new_string.",
 }
 
 
-def file_tools(names: Sequence[Any], page_characters: Callable[[], int], *, is_scoped: bool) -> list[BaseTool]:
-    # Its tools alone are used, and the backend does the paging: their sizes are fixed, whatever the window.
+@contextmanager
+def _explaining(verb: str, path: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise ToolException(f"Error: {explained(error, verb, path, current_workspace())}") from None
+
+
+def _ls(path: str = "/") -> str:
+    with _explaining("list", path):
+        return listing(current_workspace(), path)
+
+
+def _grep(pattern: str, path: str, glob: str, output_mode: OutputMode, ignore_case: bool, context: int) -> str:
+    with _explaining("search", path):
+        workspace = current_workspace()
+        search = Search(workspace, Finder(workspace, path, glob), pattern, ignore_case=ignore_case)
+        return search.report(output_mode, None if context < 0 else context)
+
+
+async def _read_file(most_characters: Callable[[], int], file_path: str, offset: int, limit: int, raw: bool) -> str:
+    scope, workspace, wanted = current_scope.get(), current_workspace(), Wanted(offset, limit, most_characters(), raw)
+
+    def read() -> str:
+        with _explaining("read", file_path):
+            path = workspace.resolve(file_path)
+            page = read_page(workspace, path, wanted, current_writer())
+        file_call.get().read, file_call.get().images = path, page.images
+        for skill in workspace.skills.values():
+            if skill.path == path and not offset:
+                scope.emit(SkillLoaded, name=skill.name)
+        return page.text
+
+    try:
+        return await asyncio.to_thread(read)
+    except UnreadableError as error:
+        await scope.warn(trouble := f"Cannot read '{file_path}': {error}.")
+        raise ToolException(f"Error: {trouble}") from None
+
+
+def file_tools(names: Sequence[str], page_characters: Callable[[], int], *, is_scoped: bool) -> list[BaseTool]:
+    # Its tools alone are used: the size at which it would save a result is fixed, whatever the window.
     library: FilesystemMiddleware[Any, Any] = FilesystemMiddleware(
-        backend=WorkspaceBackend(page_characters), tools=list(names), tool_token_limit_before_evict=None
+        backend=WorkspaceBackend(),
+        tools=["read_file", "write_file", "edit_file", "delete", "glob"],
+        tool_token_limit_before_evict=None,
     )
+
+    async def read_file(file_path: str, offset: int = 0, limit: int = 0, raw: bool = False) -> str:
+        return await _read_file(page_characters, file_path, offset, limit, raw)
+
+    own = partial(StructuredTool, args_schema=_File, handle_tool_error=True)
+    tools = {tool.name: tool for tool in library.tools} | {
+        "ls": own(name="ls", func=_ls),
+        "grep": own(name="grep", func=_grep),
+        "read_file": own(name="read_file", coroutine=read_file),
+    }
     return [
-        tool.model_copy(
+        tools[name].model_copy(
             update={
-                "args_schema": _TOOLS[tool.name][0],
-                "description": _SCOPED[tool.name] if is_scoped else _TOOLS[tool.name][1],
-                "metadata": {"read_only": tool.name in READ_ONLY},
+                "args_schema": _TOOLS[name][0],
+                "description": (is_scoped and _SCOPED.get(name)) or _TOOLS[name][1],
+                "metadata": {"read_only": name in READING_TOOLS},
             }
         )
-        for tool in library.tools
+        for name in names
     ]

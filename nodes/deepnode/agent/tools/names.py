@@ -8,17 +8,24 @@ from typing import Final
 from deepnode.agent.config import AgentConfig
 
 FILE_TOOLS: Final = ("ls", "read_file", "write_file", "edit_file", "delete", "glob", "grep")
+READING_TOOLS: Final = ("ls", "read_file", "glob", "grep")
 LOAD_TOOLS: Final = "load_tools"
 ALL_BUILT_IN: Final = (*FILE_TOOLS, "write_todos", "execute", "reflect", "task", LOAD_TOOLS)
 _LONGEST = 64
 
 
-def built_in_tools(config: AgentConfig) -> list[str]:
+def file_tool_names(config: AgentConfig) -> list[str]:
     """`read_file` is always among them: an attachment can bring it."""
+    if config.enable_filesystem:
+        return list(FILE_TOOLS)
+    reading = READING_TOOLS if config.read_only_folders else ["read_file"]
+    return [*reading, *(["edit_file"] if config.memory_files else [])]
+
+
+def built_in_tools(config: AgentConfig) -> list[str]:
     return [
         *(["write_todos"] if config.enable_todos else []),
-        *(FILE_TOOLS if config.enable_filesystem else ["read_file"]),
-        *(["edit_file"] if config.memory_files and not config.enable_filesystem else []),
+        *file_tool_names(config),
         *(["execute"] if config.enable_execute else []),
         *(["reflect"] if config.enable_reflection else []),
         *(["task"] if config.subagents else []),

@@ -1,0 +1,80 @@
+"""`read_file` and `ls`: a page of a file's text, or the file as an image; and a folder's files with their sizes."""
+
+from dataclasses import dataclass, field
+
+from deepnode.agent.files.paths import RESULTS
+from deepnode.agent.files.workspace import Workspace, Writer
+from deepnode.documents.images import for_a_model, image_type
+from deepnode.documents.lines import Lines, lines_of
+from deepnode.documents.reading import is_pdf, is_web_page
+from deepnode.spec.content import Content
+from deepnode.spec.text import counted
+
+# About 4,000 tokens: most documents fit, and a look at a large table does not fill the context.
+_USUAL_CHARACTERS = 16_000
+_SCANS_AT_ONCE = 4
+_MOST_LISTED = 500
+
+
+@dataclass(frozen=True)
+class Page:
+    text: str
+    images: list[str] = field(default_factory=list)
+    """The paths of those that go to the model with it."""
+
+
+@dataclass(frozen=True)
+class Wanted:
+    offset: int
+    limit: int | None
+    most_characters: int
+    is_raw: bool
+
+
+def read_page(workspace: Workspace, path: str, wanted: Wanted, reader: Writer) -> Page:
+    """Blocking. Raises an OSError or an UnreadableError."""
+    content = workspace.readable(path, reader)
+    if image_type(content.start()):
+        for_a_model(content)
+        return Page(f"{path} is an image.", [path])
+    # The agent that has just written a page wants to see its markup.
+    is_converted = is_web_page(path) and not (wanted.is_raw or workspace.has_written(path))
+    lines, first = lines_of(content, path if is_converted or not is_web_page(path) else ""), max(wanted.offset, 0)
+    notes = ["This is the page's text. For its HTML, read again with raw set to true."] if is_converted else []
+    if not lines.count:
+        return Page(f"[{' '.join(notes) or 'The file is empty.'}]")
+    if first >= lines.count:
+        return Page(f"[The file has only {counted(lines.count, 'line')}, so there is nothing at this offset.]")
+    if wanted.limit and wanted.limit > 0:
+        end = min(lines.end_within(first, wanted.most_characters), first + wanted.limit)
+    else:
+        end = lines.end_within(first, min(wanted.most_characters, _USUAL_CHARACTERS))
+    images: list[str] = []
+    if is_pdf(content.start()):
+        end, images = _scans(workspace, content, lines, first, end)
+    if first or end < lines.count:
+        notes.append(f"Lines {first + 1} to {end} of {lines.count}.")
+    if end < lines.count:
+        notes.append(f"For more, read again with the offset {end}.")
+    text = lines.between(first, end).removesuffix("\n")
+    return Page(f"{text}\n\n[{' '.join(notes)}]" if notes else text, images)
+
+
+def _scans(workspace: Workspace, content: Content, lines: Lines, first: int, end: int) -> tuple[int, list[str]]:
+    """Keeps pictures of the first few scanned pages. Returns the line before any other, and their paths."""
+    from deepnode.documents.pdf import SCANNED_PAGE, page_picture
+
+    scans = list(SCANNED_PAGE.finditer(lines.text, lines.start_of(first), lines.start_of(min(end + 1, lines.count))))
+    pictures = {f"{RESULTS}/scan-{content.digest[:8]}-{each[1]}.jpg": int(each[1]) for each in scans[:_SCANS_AT_ONCE]}
+    loaded = content.read() if scans else b""
+    for path, number in pictures.items():
+        workspace.keep(path, page_picture(loaded, number))
+    return lines.at(scans[_SCANS_AT_ONCE].start()) if len(scans) > _SCANS_AT_ONCE else end, list(pictures)
+
+
+def listing(workspace: Workspace, folder: str) -> str:
+    entries = sorted(workspace.list(folder))
+    lines = [f"{each.path}/" if each.is_folder else f"{each.path} ({counted(each.size, 'byte')})" for each in entries]
+    if len(lines) > _MOST_LISTED:
+        lines[_MOST_LISTED:] = [f"[And {len(lines) - _MOST_LISTED:,} more. Use glob to find one by its name.]"]
+    return "\n".join(lines) or "No files found"
