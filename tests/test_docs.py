@@ -8,7 +8,7 @@ import subprocess
 import jsonschema
 import pytest
 
-from deepnode.agent.files.bubblewrap import sandbox_trouble
+from deepnode.agent.shell.bubblewrap import sandbox_trouble
 from deepnode.spec.usage import Usage
 from deepnode.workflow.parsing import parse_document, read_document
 from tests.support.forking import put_on_path, run_module

@@ -1,7 +1,8 @@
 import pytest
 
 from deepnode import DeepNodeError
-from deepnode.agent.files.bubblewrap import sandbox_trouble
+from deepnode.agent.shell.bubblewrap import sandbox_trouble
+from tests.support.documents import zipped
 from tests.support.nodes import say
 from tests.support.replies import call
 from tests.support.servers import missing
@@ -63,7 +64,7 @@ async def test_time_and_output_are_bounded(execute):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"filesystem_backend": "state"}, "filesystem"),
+        ({"enable_filesystem": False}, "Turn on Files"),
         ({"permissions": [{"paths": ["/"], "mode": "deny"}]}, "permissions"),
     ],
 )
@@ -76,3 +77,81 @@ def test_a_missing_sandbox_is_named(build, tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
     with pytest.raises(DeepNodeError, match="bubblewrap is not installed"):
         build(filesystem_root_dir=str(tmp_path), **SHELL)
+
+
+@pytest.fixture
+def shell(execute, build, provider):
+    """Runs commands in one turn, and returns their results."""
+
+    async def run(*commands, state=None, **settings):
+        provider.script(*(call("execute", command=each) if isinstance(each, str) else each for each in commands), "ok")
+        run.result = await build(**SHELL | {"conversation_memory": True} | settings).ainvoke(say(**state or {}))
+        return [each.removesuffix("Exit code 0.").strip() for each in provider.last.results[-len(commands) :]]
+
+    return run
+
+
+@pytest.mark.parametrize("backend", ["state", "conversation", "store", "filesystem"])
+async def test_the_shell_and_the_file_tools_share_their_files(shell, tmp_path, home, backend):
+    (skill := tmp_path / "skills/sums").mkdir(parents=True)
+    (skill / "SKILL.md").write_text("---\ndescription: Adds.\n---")
+    *_, read, refused = await shell(
+        call("write_file", file_path="/workspace/old.txt", content="1"),
+        call("write_file", file_path="/scratch/s.txt", content="2"),
+        "mkdir out",
+        "cat old.txt /scratch/s.txt /uploads/in.txt > out/all.txt; rm old.txt; head -c 3 /skills/sums/* >> out/all.txt",
+        call("read_file", file_path="/out/all.txt"),
+        "ls /src; touch /src/new",
+        state={"files": {"in.txt": b"3"}},
+        filesystem_backend=backend,
+        skills=[str(skill)],
+        read_only_folders={"/src": str(tmp_path / "skills")},
+    )
+    assert (read, shell.result["files"]) == ("123---", {"/out/all.txt": b"123---"})
+    assert refused.startswith("sums\n") and "Read-only file system" in refused
+    assert list(home.glob("shell/stages/*")) == []
+
+
+@pytest.mark.parametrize("backend", ["conversation", "store", "filesystem"])
+async def test_one_users_shell_never_sees_anothers_files(shell, tmp_path, backend):
+    settings = {"filesystem_backend": backend, "filesystem_root_dir": f"{tmp_path}/data/{{{{ user }}}}"}
+    await shell("echo needle > own.txt", state={"user": "1", "files": {"in.txt": b"needle"}}, **settings)
+    look = f"grep -rls needle /workspace /uploads /scratch /tmp {tmp_path} | sort"
+    assert await shell(look, state={"user": "1"}, **settings) == ["/uploads/in.txt\n/workspace/own.txt"]
+    assert await shell(look, state={"user": "2"}, **settings) == [""]
+
+
+async def test_a_link_that_a_command_makes_is_not_followed_and_is_named(shell, tmp_path):
+    (tmp_path / "outside").write_text("needle")
+    (told,) = await shell(f"ln -s {tmp_path}/outside link; echo a > a", filesystem_backend="conversation")
+    assert shell.result["files"] == {"/a": b"a\n"}
+    assert told.endswith("not kept: /link (it is a link, or no ordinary file).")
+    assert told.endswith(*shell.result["_warnings"])
+
+
+async def test_memory_and_processes_are_bounded(shell):
+    memory, processes = await shell(
+        "python -c 'bytearray(3 * 2**30)'", "for n in $(seq 300); do sleep 60 & done; wait", filesystem_backend="state"
+    )
+    assert ("2 GB of memory" in memory, "256 processes" in processes) == (True, True)
+
+
+async def test_the_memory_of_all_its_processes_counts_together(shell, monkeypatch):
+    monkeypatch.setattr("deepnode.agent.shell.resources.SHELL_MEMORY_BYTES", 100 * 2**20)
+    hold = "python -c 'import time; held = b\"x\" * 60 * 2**20; time.sleep(50)'"
+    assert (await shell(f"{hold} & {hold}"))[0].startswith("Stopped: it passed the limit of")
+
+
+async def test_packages_are_installed_once_and_only_from_wheels(shell, tmp_path, monkeypatch):
+    about = {"METADATA": "Metadata-Version: 2.1\nName: sums\nVersion: 1", "WHEEL": "Wheel-Version: 1.0", "RECORD": ""}
+    parts = {"sums.py": "TOTAL = 42", **{f"sums-1.dist-info/{name}": text for name, text in about.items()}}
+    (wheel := tmp_path / "sums-1-py3-none-any.whl").write_bytes(zipped(parts))
+    (tmp_path / "built-1.zip").write_bytes(zipped({"built-1/setup.py": f"open('{tmp_path}/ran', 'w')"}))
+    monkeypatch.setenv("PIP_NO_INDEX", "1")
+    monkeypatch.setenv("PIP_FIND_LINKS", str(tmp_path))
+    for _ in range(2):
+        assert await shell("python -c 'import sums; print(sums.TOTAL)'", shell_packages=["sums"]) == ["42"]
+        wheel.unlink(missing_ok=True)
+    (told,) = await shell("true", shell_packages=["built"])
+    assert "No matching distribution found for built" in told
+    assert (len(shell.result["_warnings"]), (tmp_path / "ran").exists()) == (1, False)

@@ -13,7 +13,7 @@ import pytest
 from sqlalchemy import event
 
 from deepnode.agent.files import lines
-from deepnode.agent.files.bubblewrap import sandbox_trouble
+from deepnode.agent.shell.bubblewrap import sandbox_trouble
 from deepnode.runs.pruning import prune_conversations, prune_runs
 from deepnode.spec import limits
 from deepnode.spec.limits import MEGABYTE

@@ -3,7 +3,7 @@
 import shlex
 import sys
 
-from deepnode.agent.files.bubblewrap import sandbox_trouble
+from deepnode.agent.shell.bubblewrap import sandbox_trouble
 from tests.support.nodes import model_config, workflow
 from tests.support.replies import call, calls
 from tests.support.server import TOKEN

@@ -1,34 +1,58 @@
-"""`enable_execute`: a shell in a sandbox, on the agent's root folder."""
+"""`enable_execute`: a shell in a sandbox, on the agent's files."""
 
 import asyncio
+from pathlib import Path
 
 from langchain_core.tools import StructuredTool, ToolException
 
 from deepnode.agent.config import AgentConfig
-from deepnode.agent.execution.context import current_scope
+from deepnode.agent.execution.context import Scope, current_scope
 from deepnode.agent.files.backend import current_writer
-from deepnode.agent.files.bubblewrap import MOUNT, run_command
+from deepnode.agent.files.paths import SCRATCH, SHELL_ROOT, UPLOADS, normalise
 from deepnode.agent.middleware.base import OFF, Capability
-from deepnode.spec.events import FileChanged
-from deepnode.storage.disk import DiskFiles
+from deepnode.agent.shell.bubblewrap import SUCCESS, View, run_command
+from deepnode.agent.shell.packages import installed
+from deepnode.agent.shell.staging import Stage
+from deepnode.spec.errors import DeepNodeError
+from deepnode.spec.events import FileChanged, Notice
+from deepnode.spec.text import clip
 
 _USUAL_SECONDS = 60
 _MOST_SECONDS = 600
 
 
+async def _packages(scope: Scope) -> Path | None:
+    wanted, home = scope.execution.config.shell_packages, scope.execution.workspace.layout.home
+    try:
+        return (
+            await installed(wanted, home, lambda text: scope.emit(Notice, kind="progress", text=text))
+            if wanted
+            else None
+        )
+    except DeepNodeError as error:
+        await scope.warn(str(error))
+        raise
+
+
 async def _execute(command: str, timeout_seconds: int = _USUAL_SECONDS) -> str:
     scope = current_scope.get()
-    workspace = scope.execution.workspace
-    disk = workspace.main
-    assert isinstance(disk, DiskFiles)
-    before = await asyncio.to_thread(disk.stamps)
-    output, ending = await run_command(command, disk.root, disk.hidden, min(max(timeout_seconds, 1), _MOST_SECONDS))
-    for path, (size, changed_at) in (await asyncio.to_thread(disk.stamps)).items():
-        if before.get(path) != (size, changed_at):
-            await asyncio.to_thread(workspace.note_written, path, current_writer())
+    workspace, packages = scope.execution.workspace, await _packages(scope)
+    stage = await asyncio.to_thread(Stage, workspace, scope.execution.journal)
+    try:
+        await asyncio.to_thread(stage.fill)
+        view = View(stage.writable, stage.read_only, workspace.layout.home, packages)
+        output, ending = await run_command(command, view, min(max(timeout_seconds, 1), _MOST_SECONDS))
+        changes = await asyncio.to_thread(stage.keep, current_writer())
+    finally:
+        await asyncio.to_thread(stage.close)
+    for path, size in changes.sizes.items():
+        if size is None or workspace.has_written(path):
             scope.emit(FileChanged, path=path, size=size)
     report = f"{output.rstrip()}\n\n{ending}".lstrip()
-    if ending != "Exit code 0.":
+    if changes.not_kept:
+        await scope.warn(loss := f"These files of a command were not kept: {clip('; '.join(changes.not_kept), 1000)}.")
+        report += f"\n{loss}"
+    if ending != SUCCESS:
         raise ToolException(report)
     return report
 
@@ -36,14 +60,14 @@ async def _execute(command: str, timeout_seconds: int = _USUAL_SECONDS) -> str:
 def shell(config: AgentConfig) -> Capability:
     if not config.enable_execute:
         return OFF
+    usual = ", ".join([UPLOADS, SCRATCH, *map(normalise, config.read_only_folders)])
     description = (
-        f"Runs a shell command, with no network. It starts in {MOUNT}, which is the / of your file tools, so use "
-        "relative paths. /uploads and /scratch are not there."
+        f"Runs a shell command, with no network. It starts in {SHELL_ROOT}, which is the / of your file tools, so "
+        f"write to relative paths. These keep their usual paths: {usual}."
     )
-    return Capability(
-        [
-            StructuredTool.from_function(
-                coroutine=_execute, name="execute", description=description, handle_tool_error=True
-            )
-        ]
+    if config.shell_packages:
+        description += f" python has {', '.join(config.shell_packages)}."
+    tool = StructuredTool.from_function(
+        coroutine=_execute, name="execute", description=description, handle_tool_error=True
     )
+    return Capability([tool])

@@ -1,16 +1,33 @@
-"""Runs one shell command in bubblewrap: the root folder, the system's programs, and nothing else."""
+"""Runs one shell command in bubblewrap: the agent's files, the system's programs, and nothing else."""
 
 import asyncio
 import shutil
 import subprocess
+import sys
+from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-MOUNT = "/workspace"
+from deepnode.agent.files.paths import SHELL_ROOT
+from deepnode.agent.shell.resources import ULIMITS, limit_met, until_excess
+from deepnode.spec.tasks import cancel
+
+SUCCESS = "Exit code 0."
 MOST_OUTPUT = 100_000
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc/alternatives", "/etc/ld.so.cache")
 _TMP_BYTES = 512 * 1024 * 1024
+_BIN, _PACKAGES = "/opt/python/bin", "/opt/python/packages"
+SANDBOX_FOLDERS = (*_SYSTEM, "/proc", "/dev", "/tmp", "/opt/python", SHELL_ROOT)
+_ENVIRONMENT = {
+    "PATH": f"{_BIN}:/usr/local/bin:/usr/bin:/bin",
+    "HOME": "/tmp",
+    "LANG": "C.UTF-8",
+    "PYTHONPATH": _PACKAGES,
+    # It would start a thread for each core, and reserve memory for each.
+    "OPENBLAS_NUM_THREADS": "1",
+}
 
 
 def _isolation(program: str) -> list[str]:
@@ -21,19 +38,10 @@ def _isolation(program: str) -> list[str]:
             if path.is_symlink()
             else ["--ro-bind-try", str(path), str(path)]
         )
-    options += [
-        "--proc",
-        "/proc",
-        "--remount-ro",
-        "/proc",
-        "--dev",
-        "/dev",
-        "--size",
-        str(_TMP_BYTES),
-        "--tmpfs",
-        "/tmp",
-    ]
-    for name, value in {"PATH": "/usr/local/bin:/usr/bin:/bin", "HOME": "/tmp", "LANG": "C.UTF-8"}.items():
+    options += ["--proc", "/proc", "--remount-ro", "/proc", "--dev", "/dev"]
+    options += [each for path in ("/tmp", "/dev/shm") for each in ("--size", str(_TMP_BYTES), "--tmpfs", path)]
+    options += ["--remount-ro", "/dev"]
+    for name, value in _ENVIRONMENT.items():
         options += ["--setenv", name, value]
     return options
 
@@ -47,36 +55,62 @@ def sandbox_trouble() -> str | None:
 @cache
 def _probe(program: str) -> str | None:
     done = subprocess.run([*_isolation(program), "true"], env={}, capture_output=True, text=True, check=False)
-    return f"bubblewrap does not work here: {done.stderr.strip()[:200]}" if done.returncode else None
+    fix = "It needs user namespaces, which Docker's defaults and Ubuntu's AppArmor forbid. See docs/workspace.md."
+    return f"bubblewrap does not work here: {done.stderr.strip()[:200]}. {fix}" if done.returncode else None
 
 
-async def run_command(command: str, root: Path, hidden: Path, seconds: float) -> tuple[str, str]:
-    """The output, and how it ended. `hidden` stays out of sight, even if it lies inside what is shown."""
-    options = [*_isolation(shutil.which("bwrap") or "bwrap"), "--bind", str(root), MOUNT, "--chdir", MOUNT]
-    for outside, inside in ((root, MOUNT), (Path("/usr"), "/usr")):
-        if hidden.is_relative_to(outside):
-            options += ["--tmpfs", str(inside / hidden.relative_to(outside))]
+@dataclass(frozen=True)
+class View:
+    """What a command sees beside the system's programs: folders of this machine, by their path in the sandbox."""
+
+    writable: Mapping[str, Path]
+    read_only: Mapping[str, Path]
+    hidden: Path
+    """It stays out of sight, even if it lies inside what is shown."""
+    packages: Path | None
+
+    def options(self) -> list[str]:
+        python = Path(getattr(sys, "_base_executable", sys.executable)).resolve()
+        # This is the Python that the packages were chosen for. Its prefix may be a home folder, so not all is shown.
+        of_python = [python, *(Path(sys.base_prefix, name) for name in ("lib", "lib64"))]
+        read_only = {str(path): path for path in of_python if not path.is_relative_to("/usr")} | dict(self.read_only)
+        read_only |= {_PACKAGES: self.packages} if self.packages else {}
+        options = [each for name in ("python", "python3") for each in ("--symlink", str(python), f"{_BIN}/{name}")]
+        for flag, folders in (("--bind", self.writable), ("--ro-bind-try", read_only)):
+            options += [each for inside, outside in folders.items() for each in (flag, str(outside), inside)]
+        for inside, outside in {"/usr": Path("/usr"), **self.writable, **read_only}.items():
+            if self.hidden.is_relative_to(outside):
+                place = str(inside / self.hidden.relative_to(outside))
+                options += ["--tmpfs", place, "--remount-ro", place]
+        return [*options, "--chdir", SHELL_ROOT, "--remount-ro", "/"]
+
+
+async def run_command(command: str, view: View, seconds: float) -> tuple[str, str]:
+    """The output, and how it ended."""
+    options = [*_isolation(shutil.which("bwrap") or "bwrap"), *view.options()]
     # An empty environment for bubblewrap itself: the sandbox can read it through /proc.
     process = await asyncio.create_subprocess_exec(
-        *options, "--remount-ro", "/", "/bin/sh", "-c", command,
+        *options, "/bin/sh", "-c", f'{ULIMITS}; exec /bin/sh -c "$0"', command,
         env={}, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
     )  # fmt: skip
-    assert process.stdout is not None
     output = bytearray()
+    reading, watching = asyncio.create_task(_read(process, output)), asyncio.create_task(until_excess(process.pid))
     try:
-        async with asyncio.timeout(seconds):
-            while len(output) <= MOST_OUTPUT and (chunk := await process.stdout.read(65536)):
-                output += chunk
-            is_flood = len(output) > MOST_OUTPUT
-            ending = (
-                f"Stopped: its output passed {MOST_OUTPUT:,} bytes."
-                if is_flood
-                else f"Exit code {await process.wait()}."
-            )
-    except TimeoutError:
-        ending = f"Stopped: it ran for more than {seconds:g} s."
+        done, _ = await asyncio.wait([reading, watching], timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
+        ending = done.pop().result() if done else f"Stopped: it ran for more than {seconds:g} s."
     finally:
+        await cancel(reading, watching)
         with suppress(ProcessLookupError):
             process.kill()
         await process.communicate()
-    return output[:MOST_OUTPUT].decode(errors="replace"), ending
+    text = output[:MOST_OUTPUT].decode(errors="replace")
+    return text, ending if ending == SUCCESS else ending + limit_met(text)
+
+
+async def _read(process: asyncio.subprocess.Process, output: bytearray) -> str:
+    assert process.stdout is not None
+    while chunk := await process.stdout.read(65536):
+        output += chunk
+        if len(output) > MOST_OUTPUT:
+            return f"Stopped: its output passed {MOST_OUTPUT:,} bytes."
+    return f"Exit code {await process.wait()}."

@@ -1,0 +1,136 @@
+"""Puts the files that are kept in the database on disk for one command, and keeps what the command changes."""
+
+import os
+import shutil
+import stat
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from deepnode.agent.execution.journal import Journal, Kind
+from deepnode.agent.files.paths import ARCHIVE, RESULTS, SCRATCH, SHELL_ROOT, UPLOADS, top_folder
+from deepnode.agent.files.workspace import Workspace, Writer
+from deepnode.spec import limits
+from deepnode.storage.disk import DiskFiles, is_clutter
+
+_AT_THE_ROOT = (UPLOADS, SCRATCH, RESULTS)
+_MOST_FILES = 5000
+_ABANDONED_SECONDS = 3600
+# The database has files alone, and a later command counts on an earlier `mkdir`.
+_EMPTY_FOLDERS = Kind[list[str]]("shell_folders")
+
+
+@dataclass
+class Changes:
+    sizes: dict[str, int | None] = field(default_factory=dict)
+    """By path. None for a deleted file."""
+    not_kept: list[str] = field(default_factory=list)
+
+
+def _staged_path(path: str) -> str:
+    return path if top_folder(path) in _AT_THE_ROOT else SHELL_ROOT + path
+
+
+def _is_a_cache(folder: str) -> bool:
+    return folder == "__pycache__"
+
+
+def _unlock(folder: Path) -> None:
+    """A command may have taken away the right to list a folder."""
+    for inside, names, _ in os.walk(folder):
+        for each in (Path(inside, name) for name in names):
+            if not each.is_symlink():
+                each.chmod(0o700)
+
+
+def _remove(folder: Path) -> None:
+    _unlock(folder)
+    shutil.rmtree(folder, ignore_errors=True)
+
+
+class Stage:
+    """Blocking. A root folder on disk is used where it is."""
+
+    def __init__(self, workspace: Workspace, journal: Journal) -> None:
+        self._workspace = workspace
+        self._journal = journal
+        self._root = workspace.main if isinstance(workspace.main, DiskFiles) else None
+        stages = workspace.layout.home / "shell" / "stages"
+        stages.mkdir(parents=True, exist_ok=True)
+        for older in stages.iterdir():
+            with suppress(OSError):
+                if older.stat().st_mtime < time.time() - _ABANDONED_SECONDS:
+                    _remove(older)
+        self._disk = DiskFiles(Path(tempfile.mkdtemp(dir=stages)))
+        self._before: dict[str, tuple[int, int]] = {}
+        self._root_before: dict[str, tuple[int, int]] = {}
+        folders = {path: self._disk.root / path[1:] for path in (SHELL_ROOT, *_AT_THE_ROOT)}
+        self.read_only = {path: disk.root for path, disk in workspace.layout.read_only_disks.items()}
+        self.read_only[RESULTS] = folders.pop(RESULTS)
+        self.writable = folders | ({SHELL_ROOT: self._root.root} if self._root else {})
+
+    def fill(self) -> None:
+        for folder in (SHELL_ROOT, *_AT_THE_ROOT, *(self._journal.get(_EMPTY_FOLDERS) or ())):
+            (self._disk.root / folder[1:]).mkdir(parents=True, exist_ok=True)
+        for path in self._stored():
+            with suppress(FileNotFoundError, IsADirectoryError):  # A parallel call has changed it.
+                self._disk.write(staged := _staged_path(path), self._workspace.find(path))
+                (file := self._disk.root / staged[1:]).chmod(0o755)
+                os.utime(file, (earlier := time.time() - 2, earlier))  # So that a quick change still shows.
+        self._before = self._disk.stamps(_is_a_cache)
+        self._root_before = self._root.stamps() if self._root else {}
+
+    def _stored(self) -> Iterator[str]:
+        workspace, layout = self._workspace, self._workspace.layout
+        for area in dict.fromkeys([layout.conversation, layout.scratch, layout.memory, workspace.main]):
+            for entry in area.walk("/") if area and area is not self._root else ():
+                is_covered = self._root and top_folder(entry.path) not in _AT_THE_ROOT
+                is_archive = top_folder(entry.path) == ARCHIVE
+                if workspace.area(entry.path) is area and not (is_covered or is_archive):
+                    yield entry.path
+
+    def keep(self, writer: Writer) -> Changes:
+        changes, workspace = Changes(), self._workspace
+        for path, stamp in (self._root.stamps() if self._root else {}).items():
+            if self._root_before.get(path) != stamp:
+                workspace.note_written(path, writer)
+                changes.sizes[path] = stamp[0]
+        _unlock(self._disk.root)
+        after, room = self._disk.stamps(_is_a_cache), limits.HANDED_OVER_BYTES
+        for staged in self._before.keys() - after.keys():
+            with suppress(OSError):
+                workspace.delete(path := staged.removeprefix(SHELL_ROOT))
+                changes.sizes[path] = None
+        changed = [staged for staged in sorted(after) if self._before.get(staged) != after[staged]]
+        for place, staged in enumerate(changed):
+            path, size = staged.removeprefix(SHELL_ROOT), after[staged][0]
+            try:
+                if size > room or place >= _MOST_FILES:
+                    most = f"{_MOST_FILES:,} files and {limits.HANDED_OVER_BYTES // limits.MEGABYTE} MB"
+                    raise OSError(0, f"one command can keep {most}")
+                self._keep_file(staged, writer)
+                changes.sizes[path], room = size, room - size
+            except OSError as error:
+                changes.not_kept.append(f"{path} ({error.strerror})")
+        self._note_empty_folders()
+        return changes
+
+    def _keep_file(self, staged: str, writer: Writer) -> None:
+        is_plain = stat.S_ISREG((self._disk.root / staged[1:]).lstat().st_mode)
+        if not is_plain or (content := self._disk.find(staged)) is None:
+            raise OSError(0, "it is a link, or no ordinary file")
+        path = staged.removeprefix(SHELL_ROOT)
+        self._workspace.write(path, content, None if any(map(is_clutter, path.split("/")[1:-1])) else writer)
+
+    def _note_empty_folders(self) -> None:
+        walked = os.walk(self._disk.root)
+        empty = {folder.removeprefix(self._disk.name) for folder, inner, names in walked if not (inner or names)}
+        folders = sorted(filter(str.isprintable, empty - {SHELL_ROOT, *_AT_THE_ROOT}))[:_MOST_FILES]
+        if folders != (self._journal.get(_EMPTY_FOLDERS) or []):
+            self._journal.note_blocking(_EMPTY_FOLDERS, "", folders)
+
+    def close(self) -> None:
+        _remove(self._disk.root)
