@@ -9,6 +9,7 @@ from itertools import count
 from tests.support.dialects import dialect_for
 from tests.support.dialects.shared import RefusedError, check_conversation
 from tests.support.loopback import Quiet
+from tests.support.model_routes import ROUTES
 from tests.support.replies import Reply, Request, failure
 
 PATIENCE = 60
@@ -29,6 +30,7 @@ class Provider:
         """In bytes. A larger one overflows the context."""
         self.respond = lambda request: "ok"
         """Answers when no script applies."""
+        self.routes, self.embedded, self.heard, self.transcript = dict(ROUTES), [], [], "What is six times seven?"
         self._scripts = {}
         self._ids = count(1)
         self._changed = threading.Condition()
@@ -111,9 +113,15 @@ class _Handler(Quiet, BaseHTTPRequestHandler):
             return None  # The client was killed.
         if self.path in provider.pages:
             return self.do_GET()
-        body = json.loads(raw)
+        if route := provider.routes.get(self.path):
+            try:
+                return self._send(200, json.dumps(route(provider, raw, headers)))
+            except RefusedError as refusal:
+                provider.refusals.append(str(refusal))
+                return self._send(400, json.dumps({"error": {"message": str(refusal)}}))
         if dialect_for(self.path) is None:
             return self._send(404, json.dumps({"error": "Not Found"}))
+        body = json.loads(raw)
         dialect = dialect_for(self.path)(self.path, headers, len(raw), provider.service)
         if "/api/chat" in self.path and not body.get("messages"):
             provider.loaded[body["model"]] = body.get("options", {}).get("num_ctx", provider.ollama_window)

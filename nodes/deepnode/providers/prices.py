@@ -69,6 +69,20 @@ class Pricing:
         tally.unpriced_calls = int(tally.cost_usd is None)
         return tally
 
+    def audio_tally(self, name: str, reported: Mapping[str, Any]) -> Tally:
+        """Prices a transcription from its `usage`, which has tokens or seconds."""
+        from genai_prices import Usage
+
+        seconds, sent, written = (reported.get(key) or 0 for key in ("seconds", "input_tokens", "output_tokens"))
+        tally = self.tally({"input_tokens": sent, "output_tokens": written}, name)
+        heard = (reported.get("input_token_details") or {}).get("audio_tokens") or 0
+        if name not in self.own and (seconds or heard) and (listing := _listing(self.provider, name)):
+            counts = {"input_tokens": sent, "output_tokens": written, "input_audio_tokens": heard}
+            usage = Usage(**({"audio_seconds": seconds, "input_audio_seconds": seconds} if seconds else counts))
+            if cost := float(listing.model.calc_price(usage, listing.provider).total_price):
+                tally.cost_usd, tally.unpriced_calls, tally.unreported_calls = cost, 0, 0
+        return tally
+
 
 def _read_tokens(reported: Mapping[str, Any]) -> tuple[Tally, int]:
     def detail(side: str, *endings: str) -> int:

@@ -52,7 +52,7 @@ class NodeFinished(NodeEvent):
 
 
 class ModelStarted(AgentEvent):
-    """A model call begins: for the agent's next step, a summary, triage, grading or a rewrite, or inside a tool."""
+    """A model call begins: `purpose` says for what, such as the agent's next step, a summary or embeddings."""
 
     type: Literal["model_started"] = "model_started"
     call_id: str

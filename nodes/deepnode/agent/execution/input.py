@@ -12,7 +12,7 @@ from deepnode.agent.files.workspace import Workspace
 from deepnode.agent.messages.history import IMAGES, WRITTEN_BY, paired, text_tokens
 from deepnode.agent.messages.replies import new_id
 from deepnode.agent.middleware.offloading import preview
-from deepnode.documents.formats import image_type
+from deepnode.documents.images import image_type
 from deepnode.expressions.rendering import expression_variables, render
 from deepnode.spec import limits
 from deepnode.spec.content import Content, Files
@@ -139,9 +139,12 @@ def store_input(
         listed = (f"- {path} ({data.size:,} bytes)" for path, data in stored.items())
         images = [path for path, data in stored.items() if image_type(data.start())]
         marks = {"attachments": list(stored), IMAGES: images}
-        note, content = "\n".join(["Attached files:", *listed]), messages[-1].content
-        noted = (
-            f"{content}\n\n{note}".lstrip() if isinstance(content, str) else [*content, {"type": "text", "text": note}]
-        )
-        messages[-1] = messages[-1].model_copy(update={"content": noted, "response_metadata": marks})
+        noted = with_note(messages[-1], "\n".join(["Attached files:", *listed]))
+        messages[-1] = noted.model_copy(update={"response_metadata": marks})
     return messages
+
+
+def with_note(message: AnyMessage, note: str) -> AnyMessage:
+    content = message.content
+    noted = f"{content}\n\n{note}".lstrip() if isinstance(content, str) else [*content, {"type": "text", "text": note}]
+    return message.model_copy(update={"content": noted})

@@ -45,6 +45,8 @@ class Asked(TypedDict):
 
 
 MODEL_CALLS = Kind[ModelCallEntry]("model_call")
+SIDE_CALLS = Kind[ModelCallEntry]("side_call")
+"""Embeddings and transcriptions. They cost tokens, but are not among the calls that `max_model_calls` limits."""
 TOOL_CALLS = Kind[ToolCallEntry]("tool_call")
 ASKED = Kind[Asked]("approval")
 DECISIONS = Kind[dict[str, Any]]("decision")
@@ -104,10 +106,13 @@ class Journal:
         calls = [call["shown"] for call in self[TOOL_CALLS].values() if call["lane"] == scope and call["shown"]]
         return f" The subagent had already called: {'; '.join(calls)}." if calls else ""
 
+    def paid_calls(self) -> dict[str, ModelCallEntry]:
+        return self[MODEL_CALLS] | self[SIDE_CALLS]
+
     def usage(self, in_flight: frozenset[str] = frozenset()) -> Usage:
         """A model call that has no tally, and is not in flight, was cut off."""
         known, finished = self._summed
-        new = {key: entry for key, entry in self[MODEL_CALLS].items() if key not in known and key not in in_flight}
+        new = {key: entry for key, entry in self.paid_calls().items() if key not in known and key not in in_flight}
         ended = {key: entry for key, entry in new.items() if "tally" in entry}
         finished = Usage.sum([finished, *map(_usage_of, ended.values())])
         self._summed = known.union(ended), finished

@@ -1,25 +1,28 @@
 """Sees every model call of an execution: streams it and counts it."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
-from uuid import UUID
+from uuid import UUID, uuid4
 
 from langchain_core.callbacks import AsyncCallbackHandler
 from langchain_core.messages import AIMessage, AIMessageChunk, UsageMetadata
 from langchain_core.outputs import ChatGeneration, LLMResult
 
 from deepnode.agent.execution.context import Execution, Scope, current_scope
-from deepnode.agent.execution.journal import MODEL_CALLS, ModelCallEntry
+from deepnode.agent.execution.journal import MODEL_CALLS, SIDE_CALLS, Kind, ModelCallEntry
+from deepnode.agent.execution.limits import check_limits
 from deepnode.agent.messages.history import message_tokens
 from deepnode.agent.messages.replies import mark_cut_arguments
 from deepnode.agent.messages.think_tags import AnswerFilter
-from deepnode.providers.failures import read_failure
+from deepnode.providers.failures import ProviderError, read_failure
 from deepnode.providers.model import current_call
 from deepnode.providers.prices import BILLED, Pricing
 from deepnode.spec.events import ModelStarted, Token, TokensDiscarded, UsageUpdated
+from deepnode.spec.side_calls import Caller
 from deepnode.spec.text import well_formed
+from deepnode.spec.usage import Tally
 
 T = TypeVar("T")
 
@@ -39,7 +42,7 @@ class _Call:
     tool_chunks: list[AIMessageChunk] = field(default_factory=list)
 
 
-class Meter(AsyncCallbackHandler):
+class Meter(AsyncCallbackHandler, Caller):
     """A callback, so that it also sees the model calls that a wired tool makes."""
 
     run_inline = True
@@ -52,6 +55,7 @@ class Meter(AsyncCallbackHandler):
         self._execution = execution
         self._own_prices = pricing.own
         self._calls: dict[str, _Call] = {}
+        self._side_calls: set[str] = set()
 
     async def on_chat_model_start(
         self,
@@ -111,9 +115,7 @@ class Meter(AsyncCallbackHandler):
         estimate = sum(map(message_tokens, [*call.prompt, reply])) if tally.unreported_calls else 0
         counts = tally.model_dump(exclude_defaults=True)
         await self._note(run_id, {**self._entry(call), "tally": counts, "estimate": estimate})
-        if self._execution.control.listener:
-            total = self._execution.journal.usage(frozenset(self._calls))
-            call.scope.emit(UsageUpdated, call_id=str(run_id), model=call.model, call=tally, usage=total)
+        self._report(call.scope, run_id, call.model, tally)
 
     async def on_llm_error(self, error: BaseException, *, run_id: UUID, **_: Any) -> None:
         call = self._calls.pop(str(run_id), None)
@@ -126,16 +128,42 @@ class Meter(AsyncCallbackHandler):
             # The provider turned the request down, so no model ran.
             await self._note(run_id, None)
 
+    async def count(self, model: str, purpose: str, call: Callable[[], Awaitable[tuple[T, Tally]]]) -> T:
+        scope, call_id = current_scope.get(), uuid4()
+        check_limits(self._execution)
+        entry: ModelCallEntry = {"agent": scope.agent, "model": model, "at": self._execution.seconds_used}
+        scope.emit(ModelStarted, call_id=str(call_id), model=model, purpose=purpose)
+        self._side_calls.add(str(call_id))
+        try:
+            await self._note(call_id, entry, SIDE_CALLS)
+            result, tally = await call()
+        except ProviderError:
+            await self._note(call_id, None, SIDE_CALLS)
+            raise
+        finally:
+            self._side_calls.remove(str(call_id))
+        await self._note(call_id, {**entry, "tally": tally.model_dump(exclude_defaults=True)}, SIDE_CALLS)
+        self._report(scope, call_id, model, tally)
+        return result
+
+    async def warn(self, text: str) -> None:
+        await current_scope.get().warn(text)
+
+    def _report(self, scope: Scope, run_id: UUID, model: str, tally: Tally) -> None:
+        if self._execution.control.listener:
+            total = self._execution.journal.usage(frozenset([*self._calls, *self._side_calls]))
+            scope.emit(UsageUpdated, call_id=str(run_id), model=model, call=tally, usage=total)
+
     def _entry(self, call: _Call) -> ModelCallEntry:
         return {"agent": call.scope.agent, "model": call.model, "at": self._execution.seconds_used}
 
-    async def _note(self, run_id: UUID, entry: ModelCallEntry | None) -> None:
+    async def _note(self, run_id: UUID, entry: ModelCallEntry | None, kind: Kind[ModelCallEntry] = MODEL_CALLS) -> None:
         execution: Execution | None = self._execution
         while execution:
             if entry and "tally" in entry and execution.loop is asyncio.get_running_loop():
-                execution.journal.note_outcome(MODEL_CALLS, str(run_id), entry)
+                execution.journal.note_outcome(kind, str(run_id), entry)
             else:
-                await execution.journal.note(MODEL_CALLS, str(run_id), entry)
+                await execution.journal.note(kind, str(run_id), entry)
             execution = execution.caller
 
     def _show(self, call: _Call, piece: str, *, is_last: bool = False) -> None:

@@ -1,0 +1,33 @@
+"""Speech to text, through an OpenAI-style `/audio/transcriptions`."""
+
+from typing import Any
+
+from deepnode.providers.failures import ProviderError
+from deepnode.providers.model import RETRIES, Model
+from deepnode.spec.side_calls import current_caller
+from deepnode.spec.usage import Tally
+
+_SECONDS = 300
+
+
+def can_transcribe(model: Model) -> bool:
+    return hasattr(model.chat, "root_async_client") or model.pricing.provider == "scripted"
+
+
+async def transcribe(model: Model, audio: bytes, extension: str) -> str:
+    """Raises a ProviderError."""
+    client: Any = getattr(model.chat, "root_async_client", None)
+    if client is None:
+        raise ProviderError(model.name, "refused", "a scripted model cannot transcribe.")
+
+    async def call() -> tuple[str, Tally]:
+        patient = client.with_options(max_retries=RETRIES, timeout=model.timeout_seconds or _SECONDS)
+        try:
+            # The service goes by the name's ending.
+            reply = await patient.audio.transcriptions.create(model=model.name, file=(f"audio.{extension}", audio))
+            text, usage = str(reply.text), reply.model_dump(warnings=False).get("usage") or {}
+        except Exception as error:
+            raise model.explain(error) from None
+        return text.strip(), model.pricing.audio_tally(model.name, usage)
+
+    return await current_caller.get().count(model.name, "transcription", call)

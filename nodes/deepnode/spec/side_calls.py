@@ -1,0 +1,23 @@
+"""Paid calls to models that do not chat, such as embeddings. They are counted by whichever agent causes them."""
+
+from collections.abc import Awaitable, Callable
+from contextvars import ContextVar
+from typing import TypeVar
+
+from deepnode.spec.usage import Tally
+
+T = TypeVar("T")
+
+
+class Caller:
+    """Outside an agent, nothing is counted and nobody is warned."""
+
+    async def count(self, model: str, purpose: str, call: Callable[[], Awaitable[tuple[T, Tally]]]) -> T:
+        return (await call())[0]
+
+    async def warn(self, text: str) -> None:
+        pass
+
+
+_NOBODY = Caller()
+current_caller: ContextVar[Caller] = ContextVar("current_caller", default=_NOBODY)
