@@ -72,7 +72,9 @@ async def test_the_address_that_was_checked_is_the_one_connected_to(use, site, m
 
     monkeypatch.setattr(socket, "getaddrinfo", look_up)
     site.pages["/"], host = Answer("Here."), f"site.test:{site.server_port}"
-    assert await use("fetch_page", call("fetch_page", url=f"http://{host}"), allowed_hosts=[host]) == ["Here."]
+    assert await use("fetch_page", call("fetch_page", url=f"http://{host}"), allowed_hosts=[host]) == [
+        f"[1] http://site.test:{site.server_port}\n\nHere."
+    ]
     assert (len(asked), site.visits[0].headers["host"]) == (1, host)
 
 

@@ -3,7 +3,7 @@ import gzip
 import pytest
 
 from deepnode.catalog.web import requests
-from tests.support.documents import pdf
+from tests.support.documents import docx, pdf, scan
 from tests.support.replies import call
 from tests.support.site import Answer, redirect
 
@@ -37,6 +37,12 @@ async def test_a_page_becomes_its_article_with_links_that_can_be_followed(fetch,
     assert not any(noise in told for noise in ("Site menu", "track()", "<p>"))
 
 
+async def test_a_pages_title_and_date_reach_the_model(fetch, site):
+    head = '<title>Rates rise</title><meta property="article:published_time" content="2026-03-04T10:00:00Z">'
+    told = await fetch(typed(f"<html><head>{head}</head><body><p>{PARAGRAPH}</p></body></html>", "text/html"))
+    assert told.startswith(f"[1] Rates rise, 2026-03-04\n{site.url}/page\n\n")
+
+
 READABLE = {
     "pdf": (typed(pdf("Annual report"), "application/octet-stream"), "[Page 1]\nAnnual report"),
     "pdf that is called html": (typed(pdf("a <b> c"), "text/html"), "[Page 1]\na <b> c"),
@@ -54,6 +60,8 @@ READABLE = {
     "latin-1": (typed("“café”".encode("cp1252"), "text/plain; charset=iso-8859-1"), "“café”"),
     "unknown charset": (typed("Größe", "text/plain; charset=nonsense"), "Größe"),
     "json": (typed('{"a": "<b>"}', "application/json"), '{"a": "<b>"}'),
+    "scan": (Answer(scan(1)), "[Page 1]\n[This page is a picture, such as a scan.]"),
+    "docx": (Answer(docx("Terms of sale")), "Terms of sale"),
     "gzip": (packed(b"Unpacked."), "Unpacked."),
 }
 
@@ -61,15 +69,14 @@ READABLE = {
 @pytest.mark.parametrize("case", READABLE)
 async def test_what_is_readable_is_read(fetch, case):
     answer, text = READABLE[case]
-    assert await fetch(answer) == text
+    assert (await fetch(answer)).partition("\n\n")[2] == text
 
 
 UNREADABLE = {
     "missing": (Answer(status=404), "answered 404 Not Found"),
     "image": (typed(b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "image/png"), "is not text: it is image/png"),
     "binary": (Answer(bytes(range(256))), "is not text"),
-    "scan": (Answer(pdf()), "may be a scan"),
-    "locked": (Answer(pdf("Hidden", "password")), "locked with a password"),
+    "locked": (Answer(pdf("Hidden", password="password")), "locked with a password"),
     "damaged": (Answer(b"%PDF-1.7 and no more"), "damaged"),
     "script only": (typed("<html><body><script>draw()</script></body></html>", "text/html"), "may need JavaScript"),
     "declared huge": (Answer(headers={"content-length": str(10**10)}, stalls=True), "limit of 10 MB"),

@@ -175,7 +175,7 @@ def test_the_declaration_is_the_contract():
     assert [(port["name"], port["type"], port["required"]) for port in declared["inputs"]] == [
         ("messages", "MESSAGES", True)
     ]
-    assert [port["name"] for port in declared["outputs"]] == ["messages", "output", "todos", "files", "usage", "data"]
+    assert " ".join(port["name"] for port in declared["outputs"]) == "messages output todos files usage data sources"
     assert [(h["label"], h["color"], h["required"], h["max_edges"]) for h in declared["handles"]] == [
         ("llm", "#3b82f6", True, 1),
         ("tool", "#10b981", False, None),

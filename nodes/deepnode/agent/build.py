@@ -30,14 +30,18 @@ from deepnode.agent.middleware.model_call import model_call
 from deepnode.agent.middleware.offloading import offloading
 from deepnode.agent.middleware.repeats import repeats
 from deepnode.agent.middleware.retries import ModelChoice
+from deepnode.agent.middleware.sources import sources
 from deepnode.agent.middleware.summaries import summaries
 from deepnode.agent.middleware.tool_calls import as_offered, tool_results, tool_runs
 from deepnode.agent.tools.names import ToolNames
 from deepnode.expressions.rendering import syntax_problem
 from deepnode.providers.endpoints import remember_environment_keys
 from deepnode.providers.model import Model
+from deepnode.providers.transcription import can_transcribe
 from deepnode.spec.errors import ConfigError, Problem
+from deepnode.spec.lookups import DOCUMENTS, SEARCH_KNOWLEDGE
 from deepnode.spec.secrets import redact
+from deepnode.storage.files import FileArea
 
 Graph = CompiledStateGraph[Any, Any, Any, Any]
 
@@ -48,8 +52,11 @@ class BuiltAgent:
     config: AgentConfig
     model: Model
     graph: Graph
-    middleware: Sequence[Middleware] = ()
+    middleware: Sequence[Middleware]
     """The host's own."""
+    knowledge: Mapping[str, FileArea]
+    """The documents of the wired knowledge nodes."""
+    transcriber: Model | None
 
 
 def build_agent(
@@ -79,7 +86,7 @@ def build_agent(
         choice = ModelChoice(models[helper.model if helper else ""], fallback)
         utility = ModelChoice(models[config.utility_model], fallback) if config.utility_model else choice
         own = names.select(helper.tools if helper else config.lead_tools)
-        lookups = [name for name in names.select(config.lookup_tools) if name in own]
+        lookups = [name for name in names.select([*config.lookup_tools, SEARCH_KNOWLEDGE]) if name in own]
         # Each wraps those below it: a request passes down this list, and its result comes back up.
         capabilities = [
             tool_results(),  # First: it names each call for all below, and reports what the model will see.
@@ -90,6 +97,7 @@ def build_agent(
             approvals(gated),
             offloading(choice),  # Above tool_runs, so that it saves results without their secrets.
             tool_runs(),  # Below approvals: a call counts as started only once it may run.
+            sources(lookups),  # Above grading, so that a dropped result gets no number.
             grading(config, utility, lookups, gated),  # Above the tool alone, so that its second search is one call.
             # These bring tools, and their prompt text goes in this order.
             planning(config),
@@ -118,7 +126,9 @@ def build_agent(
         )
 
     helpers = {helper.name: assemble(helper, {}) for helper in config.subagents}
-    return BuiltAgent(node_id, config, models[""], assemble(None, helpers), middleware)
+    knowledge = {node: area for each in wired for node, area in (each.metadata or {}).get(DOCUMENTS, {}).items()}
+    transcriber = models[config.transcription_model] if config.transcription_model else None
+    return BuiltAgent(node_id, config, models[""], assemble(None, helpers), middleware, knowledge, transcriber)
 
 
 def _checked_models(config: AgentConfig, wired: Model, tools: Sequence[str] | None, node_id: str) -> dict[str, Model]:
@@ -131,6 +141,10 @@ def _checked_models(config: AgentConfig, wired: Model, tools: Sequence[str] | No
         except Exception as error:
             causes = [p.message for p in error.problems] if isinstance(error, ConfigError) else [str(error)]
             problems.append(Problem(redact(f"'{name}' cannot be used: {' '.join(causes)}"), setting))
+
+    if (name := config.transcription_model) and name in models and not can_transcribe(models[name]):
+        fix = "Name one at OpenAI or a compatible server, such as openai:gpt-4o-mini-transcribe."
+        problems.append(Problem(f"the provider of '{name}' cannot transcribe. {fix}", "transcription_model"))
 
     def has_price(name: str) -> bool:
         return name not in models or models[name].pricing.knows(models[name].name)

@@ -53,6 +53,11 @@ SPEC = NodeSpec(
         Port("files", "FILES", "The files written in this execution, by path."),
         Port("usage", "OBJECT", "Tokens, calls and cost of this execution."),
         Port("data", "OBJECT", "With `output_schema`, the validated answer. Otherwise null."),
+        Port(
+            "sources",
+            "ARRAY",
+            "What this execution retrieved, each with its `title`, its `url` or `path`, and its `date` if known.",
+        ),
     ),
     handles=(
         Handle("llm", "Model", accepts="model", color="#3b82f6", required=True, max_edges=1),

@@ -8,6 +8,7 @@ from pathlib import Path
 from deepnode.agent.config import AgentConfig
 from deepnode.agent.files.permissions import covers_everything, names_of_root, readings
 from deepnode.spec.errors import Problem
+from deepnode.spec.lookups import SEARCH_KNOWLEDGE
 
 _warning = partial(Problem, severity="warning", code="no_effect")
 _ON_A_DISK = re.compile(r"~|[A-Za-z]:/|/(home|Users)/\w")
@@ -18,7 +19,7 @@ def find_warnings(config: AgentConfig, wired_tools: Sequence[str] | None) -> Ite
     yield from _idle_rules(config)
     if wired_tools is None:
         return
-    if config.enable_grading and not set(config.lookup_tools) & set(wired_tools):
+    if config.enable_grading and not {*config.lookup_tools, SEARCH_KNOWLEDGE} & set(wired_tools):
         yield _warning("there is nothing to grade. Wire a search tool, and tick it under Lookups.", "enable_grading")
     if config.enable_tool_search and not wired_tools:
         yield _warning("no tool is wired, so there is none to load.", "enable_tool_search")

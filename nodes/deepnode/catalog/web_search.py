@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from pydantic import AfterValidator, Field
 
 from deepnode import BuildContext, Endpoint, Hint, Look, NodeConfig, NodeSpec, Problem
-from deepnode.kit import Trimmed, clean_url, numbered, search_breadth
+from deepnode.kit import Trimmed, as_artifact, clean_url, numbered, search_breadth
 
 if TYPE_CHECKING:
     from langchain_core.tools import BaseTool
@@ -56,11 +56,11 @@ def _build(config: WebSearchConfig, context: BuildContext) -> BaseTool:
         if not query.strip():
             raise ValueError("the query is empty")
         sources = await ENGINES[config.engine](endpoint, query, search_breadth.get())
-        return numbered(sources) or "The search worked, and found no results.", [each.model_dump() for each in sources]
+        return numbered(sources) or "The search worked, and found no results.", as_artifact(sources)
 
     return StructuredTool.from_function(
         coroutine=web_search,
-        description="Searches the web. Returns each result's title, address and an excerpt.",
+        description="Searches the web. Returns titles, URLs and excerpts. Cite a result by its number, as in [1].",
         response_format="content_and_artifact",
         metadata={"read_only": True},
     )

@@ -1,7 +1,7 @@
 """The run object, as `--json` prints it and the server sends it."""
 
 from collections.abc import Mapping
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
@@ -14,6 +14,7 @@ from deepnode.spec.steps import StepResult
 from deepnode.spec.usage import Usage
 
 UNFINISHED: tuple[Status, ...] = ("queued", "running", "waiting")
+T = TypeVar("T")
 _TODOS = TypeAdapter(list[Todo])
 
 
@@ -60,6 +61,28 @@ class RunFile(_Output):
     size: int
 
 
+class RunSource(_Output):
+    """A page or a passage that an agent retrieved."""
+
+    number: int | None = Field(default=None, description="What an answer cites it by, as in [1].")
+    title: str
+    url: str = ""
+    path: str = Field(default="", description="As the agent's file tools know it.")
+    place: str = Field(default="", description="The page, slide, sheet or section.")
+    line: int = Field(default=0, description="Where the passage starts, from 1. It is 0 for a whole file.")
+    date: str = ""
+
+
+_SOURCES = TypeAdapter(list[RunSource])
+
+
+def _listed(port: object, items: TypeAdapter[list[T]]) -> list[T]:
+    try:
+        return items.validate_python(port)
+    except ValidationError:
+        return []  # Another package's port of that name, or none.
+
+
 class RunNode(_Output):
     """What one node did in a run."""
 
@@ -69,6 +92,7 @@ class RunNode(_Output):
     messages: list[RunMessage] = Field(description="Those that this execution added.")
     todos: list[Todo]
     files: list[RunFile]
+    sources: list[RunSource] = []
     usage: Usage
     data: Any
     warnings: list[str]
@@ -76,16 +100,13 @@ class RunNode(_Output):
 
     @classmethod
     def of(cls, result: StepResult, sizes: Mapping[str, int]) -> "RunNode":
-        try:
-            todos = _TODOS.validate_python(result.ports.get("todos", []))
-        except ValidationError:
-            todos = []  # Another package's port of that name.
         return cls(
             status=result.status,
             output=redact(result.output),
             thread_id=result.thread_id,
             messages=[RunMessage.of(message) for message in result.messages],
-            todos=todos,
+            todos=_listed(result.ports.get("todos", []), _TODOS),
+            sources=_listed(result.ports.get("sources", []), _SOURCES),
             files=[RunFile(path=path, size=size) for path, size in sizes.items()],
             warnings=result.warnings,
             usage=result.usage,

@@ -1,24 +1,47 @@
 """What a search tool and the agent's research settings agree on."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextvars import ContextVar
+from itertools import count
+from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 DEFAULT_BREADTH = 5
+SEARCH_KNOWLEDGE = "search_knowledge"
+KNOWLEDGE = "/knowledge"
+"""The folder in which the agent finds each knowledge node's documents."""
+DOCUMENTS = "deepnode_documents"
+"""In a tool's metadata: file areas that the agent may read, by the id of their node."""
 
 search_breadth: ContextVar[int] = ContextVar("search_breadth", default=DEFAULT_BREADTH)
 """How many results the search under way should return. Triage sets it."""
 
 
 class Source(BaseModel, frozen=True):
-    """One result of a lookup."""
+    """One result of a lookup: a web page, or a passage of a file."""
 
     title: str = ""
     url: str = ""
     text: str = ""
+    path: str = Field(default="", description="As the agent's file tools know it.")
+    place: str = Field(default="", description="The page, slide, sheet or section.")
+    line: int = Field(default=0, description="Where the passage starts, from 1. It is 0 for a whole file.")
+    date: str = ""
 
 
-def numbered(sources: Sequence[Source]) -> str:
-    entries = ("\n".join(filter(None, [source.title, source.url, source.text])) for source in sources)
-    return "\n\n".join(f"[{number}] {entry}" for number, entry in enumerate(entries, 1))
+def numbered(sources: Sequence[Source], numbers: Iterable[int] | None = None) -> str:
+    """How a model is shown them. The agent then gives each a number that no other of the conversation has."""
+
+    def entry(source: Source) -> str:
+        heading = ", ".join(filter(None, [source.title, source.place, source.date]))
+        where = f"{source.path} (offset {source.line - 1})" if source.line else source.path
+        return "\n".join(filter(None, [heading, source.url, where, source.text]))
+
+    pairs = zip(numbers or count(1), sources, strict=False)
+    return "\n\n".join(f"[{number}] {entry(source)}" for number, source in pairs)
+
+
+def as_artifact(sources: Sequence[Source]) -> list[dict[str, Any]]:
+    """A tool that returns this beside its text has them listed in the agent's `sources`."""
+    return [source.model_dump(exclude_defaults=True) for source in sources]

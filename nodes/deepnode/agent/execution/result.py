@@ -82,6 +82,7 @@ class AgentResult(StepResult):
     def for_host(self) -> dict[str, Any]:
         """The public form, in which every key is always present."""
         return {
+            "sources": [],
             "_error": None,
             "_thread_id": None,
             "_warnings": [],
@@ -101,7 +102,7 @@ class AgentResult(StepResult):
 
 
 def ports_of(conversation: list[AnyMessage], output: str, usage: Usage, **more: Any) -> dict[str, Any]:
-    empty: dict[str, Any] = {"todos": [], "files": {}, "data": None}
+    empty: dict[str, Any] = {"todos": [], "files": {}, "data": None, "sources": []}
     return {"messages": conversation, "output": output, **empty, "usage": usage.model_dump(), **more}
 
 

@@ -22,9 +22,11 @@ from deepnode.agent.execution.journal import ASKED, CLOCK, MODEL_CALLS, Journal
 from deepnode.agent.execution.limits import Gate, LimitReached
 from deepnode.agent.execution.metering import Meter, StreamingMeter
 from deepnode.agent.execution.result import AgentResult, Ending, closed_turn, output_of, ports_of
+from deepnode.agent.execution.voice import with_transcripts
 from deepnode.agent.files.workspace import WRITTEN, Workspace
 from deepnode.agent.middleware.approvals import record_decisions
 from deepnode.agent.middleware.from_host import graph_steps
+from deepnode.agent.middleware.sources import retrieved, with_last_number
 from deepnode.agent.middleware.summaries import in_context
 from deepnode.spec import limits
 from deepnode.spec.content import Files
@@ -32,6 +34,7 @@ from deepnode.spec.control import Control
 from deepnode.spec.errors import DeepNodeError, StorageError
 from deepnode.spec.events import TokensDiscarded
 from deepnode.spec.secrets import redact
+from deepnode.spec.side_calls import current_caller
 from deepnode.spec.steps import Pause
 from deepnode.spec.text import clip
 from deepnode.storage.conversations import History
@@ -175,6 +178,9 @@ class ExecutionRunner:
         execution = self._execution
         current_scope.set(Scope(execution))
         meter = (StreamingMeter if execution.control.listener else Meter)(execution, self._agent.model.pricing)
+        current_caller.set(meter)
+        if start and self._agent.transcriber:
+            start = {**start, "messages": await with_transcripts(start["messages"], self._agent.transcriber)}
         steps = (_STEPS_PER_MODEL_CALL + graph_steps(self._agent.middleware)) * (execution.config.max_model_calls + 1)
         config: RunnableConfig = {**self._thread, "callbacks": [Gate(execution), meter], "recursion_limit": steps}
         values: Mapping[str, Any] = await self._graph.ainvoke(start, config, durability="sync")
@@ -195,6 +201,7 @@ class ExecutionRunner:
         given, todos = record.data["messages"], values.get("todos", [])
         files = await self._handed_over() if journal[WRITTEN] else Files()
         messages = closed_turn(execution, ending, values.get("messages") or given, todos, list(files))
+        messages = with_last_number(execution, messages)
         conversation = execution.history if self._is_remembered else in_context(Scope(execution), messages)
 
         thread_id = record.data["thread_id"]
@@ -213,8 +220,9 @@ class ExecutionRunner:
         tools = ", ".join(dict.fromkeys(each.tool for each in pending))
         output, usage = f"Waiting for approval of {tools}." if pause else output_of(messages[-1]), journal.usage()
         data = (journal.get(DATA) or {}).get("value") if ending.status == "completed" else None
+        listed = {"todos": list(map(dict, todos)), "sources": retrieved(execution)}
         return AgentResult(
-            ports_of(conversation, output, usage, todos=list(map(dict, todos)), files=files, data=data),
+            ports_of(conversation, output, usage, files=files, data=data, **listed),
             ending.status,
             error=ending.reason if ending.status == "failed" else None,
             pause=pause,

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -12,12 +13,18 @@ from deepnode.kit import Source, clip, redact
 _LONGEST_SNIPPET = 1000
 
 
+def _date(result: dict[str, Any]) -> str:
+    given = str(result.get("publishedDate") or result.get("published_date") or result.get("date") or "")
+    return clip(re.sub(r"(?<=\d)T\d.*", "", given), 40)
+
+
 def _sources(results: Iterable[Any], url: str = "url", text: str = "content") -> list[Source]:
     return [
         Source(
             title=str(each.get("title") or ""),
             url=str(each.get(url) or ""),
             text=clip(redact(str(each.get(text) or "")), _LONGEST_SNIPPET),
+            date=_date(each),
         )
         for each in results
         if isinstance(each, dict)

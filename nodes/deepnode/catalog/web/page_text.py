@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 
 from deepnode.catalog.web.requests import Page, WebError
-from deepnode.kit import decode_text, is_pdf, pdf_text
+from deepnode.kit import Source, UnreadableError, decode_text, is_document, text_of
 
 _CHARSET = re.compile(r"""(?:charset|encoding)\s*=\s*["']?([\w-]+)""", re.IGNORECASE)
 
@@ -13,10 +13,10 @@ _CHARSET = re.compile(r"""(?:charset|encoding)\s*=\s*["']?([\w-]+)""", re.IGNORE
 def decoded(page: Page) -> str:
     """Blocking. In the encoding that the reply or its markup declares, else in one that fits."""
     kind = page.headers.get("content-type", "")
-    if is_pdf(page.content):
+    if is_document(page.content):
         try:
-            return pdf_text(page.content)
-        except ValueError as error:
+            return text_of(page.content)
+        except UnreadableError as error:
             raise WebError(f"Cannot read {page.url}: {error}.") from None
     guess = decode_text(page.content)
     has_mark = page.content.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
@@ -35,12 +35,12 @@ def decoded(page: Page) -> str:
     return guess
 
 
-def main_text(page: Page) -> str:
-    """Blocking. For HTML, the article without its menus."""
+def read_page(page: Page) -> Source:
+    """Blocking. For HTML, the article without its menus, and with its title and date."""
     text = decoded(page)
     is_html = "html" in page.headers.get("content-type", "") or re.match(r"\s*<(!doctype )?html", text, re.IGNORECASE)
-    if not is_html or is_pdf(page.content):
-        return text
+    if not is_html or is_document(page.content):
+        return Source(url=page.url, text=text)
     import trafilatura
 
     if not re.search(r"<html\b", text, re.IGNORECASE):
@@ -48,4 +48,6 @@ def main_text(page: Page) -> str:
     article = trafilatura.extract(text, url=page.url, output_format="markdown", include_links=True)
     if not (found := article or trafilatura.html2txt(text)).strip():
         raise WebError(f"{page.url} has no readable text. It may need JavaScript.")
-    return str(found)
+    # A date that the page declares. The library would otherwise take any year in its text.
+    about = trafilatura.extract_metadata(text, extensive=False)
+    return Source(title=about.title or "", url=page.url, date=about.date or "", text=str(found))

@@ -18,7 +18,7 @@ from deepnode.providers.failures import ProviderError
 from deepnode.providers.model import Purpose
 from deepnode.spec.errors import StorageError
 from deepnode.spec.events import SourcesGraded
-from deepnode.spec.lookups import Source, numbered
+from deepnode.spec.lookups import Source, as_artifact, numbered
 from deepnode.spec.text import clip
 
 _GRADE = (
@@ -79,7 +79,7 @@ class Grading(Middleware):
         if not kept:
             notes.append(_GAP.format(queries=" or ".join(map(repr, queries))))
         content = "\n\n".join(filter(None, [*notes, numbered(kept)]))
-        return first.model_copy(update={"content": content, "artifact": [source.model_dump() for source in kept]})
+        return first.model_copy(update={"content": content, "artifact": as_artifact(kept)})
 
     async def _search_again(
         self, scope: Scope, request: ToolCallRequest, handler: ToolHandler, args: dict[str, object]

@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 from langchain_core.messages import ToolMessage
+from pydantic import ValidationError
 
 from deepnode.spec.lookups import Source
 
@@ -46,10 +47,16 @@ def sources_in(result: ToolMessage) -> list[Source]:
     is_list = isinstance(listed, list) and all(isinstance(each, dict | str) for each in listed)
     if not is_list or len(listed) > _TOO_MANY:
         return [Source(text=str(result.text))]
-    return [Source(text=each) if isinstance(each, str) else _source(each) for each in listed]
+    sources = [Source(text=each) if isinstance(each, str) else _source(each) for each in listed]
+    # A tool that opens one page has its text in the result alone.
+    is_a_page = len(sources) == 1 and listed is result.artifact and not sources[0].text
+    return [sources[0].model_copy(update={"text": str(result.text)})] if is_a_page else sources
 
 
 def _source(fields: dict[str, Any]) -> Source:
+    if fields.keys() <= Source.model_fields.keys():
+        with suppress(ValidationError):
+            return Source(**fields)
     rest = {key: value for key, value in fields.items() if key not in ("title", "url")}
     text = str(*rest.values()) if len(rest) <= 1 else json.dumps(rest, ensure_ascii=False, default=str)
     return Source(title=str(fields.get("title") or ""), url=str(fields.get("url") or ""), text=text)
