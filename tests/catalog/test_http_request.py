@@ -86,3 +86,49 @@ async def test_a_key_that_could_never_be_sent_is_refused(send, provider, storage
     document = with_tool(provider, "http_request", credential=store_key(storage, "http"), allowed_hosts=[site.host])
     with pytest.raises(ConfigError, match="with the API's URL"):
         await send(document)
+
+
+async def test_a_named_tool_asks_only_for_what_its_settings_leave_open(use, site, provider, storage):
+    site.pages["/api/orders/7"] = Answer("order")
+    told = await use(
+        "http_request",
+        *(call("look_up", path=path) for path in ("7?full=1", "/api/orders/7", f"{site.url}/api/orders/7")),
+        name="look_up",
+        description="Finds an order.",
+        base_url=f"{site.url}/api/orders?v=2",
+        methods=["get"],
+        headers={"Accept": "text/csv"},
+        credential=store_key(storage, "http", site.url),
+        credential_header="X-Api-Key",
+    )
+    (tool,) = provider.last.body["tools"]
+    assert "Finds an order." in str(tool)
+    assert list(tool.get("function", tool)["parameters"]["properties"]) == ["path"]
+    assert set(told) == {"HTTP 200 OK\n\norder"}
+    assert [visit.path for visit in site.visits] == ["/api/orders/7?full=1&v=2", *["/api/orders/7?v=2"] * 2]
+    sent = site.visits[0].headers
+    assert (sent["x-api-key"], sent["accept"], "authorization" in sent) == (KEY, "text/csv", False)
+
+
+async def test_a_request_cannot_leave_the_base_url_or_its_methods(use, site, other_site):
+    site.pages["/orders/moved"] = redirect("/refunds")
+    ways_out = ["../refunds", "%2e%2e/refunds", "7/..%2f..%2frefunds", f"{site.url}/orders2", other_site.url]
+    *refused, posted, moved = await use(
+        "http_request",
+        *(call("http_request", method="GET", path=path) for path in ways_out),
+        call("http_request", method="POST", path="7"),
+        call("http_request", method="GET", path="moved"),
+        base_url=f"{site.url}/orders",
+        methods=["GET", "HEAD"],
+    )
+    assert all("reaches only paths below" in each for each in refused)
+    assert ("one of GET, HEAD" in posted, moved) == (True, "HTTP 302 Found")
+    assert ([visit.path for visit in site.visits], other_site.visits) == (["/orders/moved"], [])
+
+
+async def test_a_key_for_another_url_than_the_base_is_an_error(send, provider, site, storage):
+    document = with_tool(
+        provider, "http_request", base_url=site.url, credential=store_key(storage, "http", "http://a.test")
+    )
+    with pytest.raises(ConfigError, match=r"stored for http://a\.test"):
+        await send(document)

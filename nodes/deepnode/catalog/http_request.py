@@ -2,31 +2,77 @@
 
 import asyncio
 import json
+import re
 from collections.abc import Iterator
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal, get_args
+from urllib.parse import urlsplit
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
-from deepnode import BuildContext, Hint, Look, NodeSpec, Problem
-from deepnode.catalog.fetch_page import FetchConfig
-from deepnode.kit import Trimmed, clip, redact, setting_error
+from deepnode import BuildContext, Hint, Look, NodeConfig, NodeSpec, Problem
+from deepnode.catalog.web.addresses import HostEntry
+from deepnode.kit import Headers, Source, Trimmed, as_artifact, clip, exact_url, redact, setting_error
 
-_METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE")
+Method = Literal["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"]
+
+_USUAL_NAME = "http_request"
 
 
-class HttpRequestConfig(FetchConfig):
+class HttpRequestConfig(NodeConfig):
     """An HTTP API that the agent may call."""
 
+    name: Annotated[Trimmed, Hint("line")] = Field(
+        "", title="Tool name", description="Such as `look_up_order`. Leave it empty to call it `http_request`."
+    )
+    description: Annotated[Trimmed, Hint("text")] = Field(
+        "",
+        title="Description",
+        description="Tells the agent what the tool is for, and which paths and fields it takes.",
+    )
+    base_url: Annotated[Trimmed, AfterValidator(exact_url), Hint(grants="Lets the agent reach")] = Field(
+        "", title="Base URL", description="The agent then gives only a path, and cannot leave this URL."
+    )
+    allowed_hosts: Annotated[list[HostEntry], Hint(grants="Lets the agent reach")] = Field(
+        [],
+        title="Allowed hosts",
+        description="Without a base URL, the only hosts that it may reach, which may be private or local. Leave it "
+        "empty to allow any public host.",
+    )
+    methods: list[Method] = Field(
+        list(get_args(Method)),
+        min_length=1,
+        title="Methods",
+        description="A tool that is limited to GET changes nothing, so it is simply called again after a crash.",
+    )
     credential: Annotated[Trimmed, Hint("service_credential", grants="Sends requests with the key")] = Field(
         "",
         title="Credential",
-        description="The name of a stored key, sent as a bearer token to the URL that it was stored for.",
+        description="The name of a stored key. It is sent only to the URL that it was stored for.",
+    )
+    credential_header: Annotated[Trimmed, Hint("line", advanced=True)] = Field(
+        "",
+        title="Key header",
+        description="The header that carries the key, such as `X-Api-Key` or `Authorization: Token`. Leave it empty "
+        "to send a bearer token.",
+    )
+    headers: Annotated[Headers, Hint("pairs", advanced=True, example="Accept: application/json")] = Field(
+        {}, title="Headers", description="Extra headers for every request. Do not put secrets here."
     )
 
 
 def _check(config: HttpRequestConfig, _wired: object) -> Iterator[Problem]:
-    if config.credential and not config.allowed_hosts:
+    if config.credential and not (config.allowed_hosts or config.base_url):
         yield Problem("with a credential, the hosts have to be listed. Add the API's host.", "allowed_hosts")
+    if config.base_url and config.allowed_hosts:
+        message = "requests go only to the base URL, so this list is not used. Clear it."
+        yield Problem(message, "allowed_hosts", severity="warning", code="no_effect")
+    if not re.fullmatch(r"([A-Za-z_][\w-]{0,63})?", config.name, re.ASCII):
+        yield Problem("a tool's name has only letters, digits and '_', such as look_up_order.", "name")
+    if not re.fullmatch(r"([\w-]+(: ?[A-Za-z-]{0,16})?)?", config.credential_header, re.ASCII):
+        yield Problem("give the header's name alone, such as X-Api-Key. The key is added to it.", "credential_header")
+    elif config.credential_header and not config.credential:
+        message = "there is no key to put into it. Choose a credential."
+        yield Problem(message, "credential_header", severity="warning", code="no_effect")
 
 
 def _encoded(body: str | dict[str, Any] | list[Any] | None) -> tuple[bytes, str]:
@@ -38,40 +84,72 @@ def _encoded(body: str | dict[str, Any] | list[Any] | None) -> tuple[bytes, str]
     return text.encode(), "application/json"
 
 
+def _below(base_url: str, path: str) -> str:
+    """A model may repeat the base's own path, or give the whole URL."""
+    base, given = urlsplit(base_url), urlsplit(path.strip())
+    if given.scheme in ("http", "https"):
+        base, tail = given._replace(query=base.query), given.path
+    elif given.path.strip("/") and f"/{given.path.lstrip('/')}/".startswith(base.path.rstrip("/") + "/"):
+        tail = f"/{given.path.lstrip('/')}"
+    else:
+        tail = f"{base.path.rstrip('/')}/{given.path.lstrip('/')}" if given.path.strip("/") else base.path
+    return base._replace(path=tail, query="&".join(filter(None, [given.query, base.query])), fragment="").geturl()
+
+
+def _schema(config: HttpRequestConfig) -> dict[str, Any]:
+    """It asks only for what the settings leave open."""
+    texts = {"method": f"One of {', '.join(config.methods)}."} if len(config.methods) > 1 else {}
+    texts |= {"path": "With its query. It may be empty."} if config.base_url else {"url": "The full address."}
+    required = [name for name in texts if name != "path"]
+    texts |= {} if _is_read_only(config) else {"body": "JSON or plain text."}
+    properties = {name: {"type": "string", "description": text} for name, text in texts.items()}
+    return {"type": "object", "properties": properties, "required": required}
+
+
+def _is_read_only(config: HttpRequestConfig) -> bool:
+    return set(config.methods) <= {"GET", "HEAD"}
+
+
+def _description(config: HttpRequestConfig) -> str:
+    hosts = f"Hosts: {', '.join(config.allowed_hosts)}." if config.allowed_hosts else ""
+    where = f"The path is added to {config.base_url.partition('?')[0]}." if config.base_url else hosts
+    return f"{config.description or 'Makes an HTTP request, and returns the status and the reply.'} {where}".strip()
+
+
 def _build(config: HttpRequestConfig, context: BuildContext) -> Any:
     from langchain_core.tools import StructuredTool
 
     from deepnode.catalog.web.page_text import decoded
-    from deepnode.catalog.web.requests import WebError, guarded_request
+    from deepnode.catalog.web.requests import Route, WebError, guarded_request
 
     credential = context.credential(config.credential) if config.credential else None
-    if credential and not credential.url:
-        raise setting_error(
-            "credential", "it has no URL. Add the key again, with the API's URL.", code="key_for_other_url"
-        )
+    route = Route(config.allowed_hosts, config.base_url, config.headers, credential, config.credential_header)
+    if credential and not (credential.url and route.has_use_for_key):
+        cause = f"it was stored for {credential.url}" if credential.url else "it has no URL"
+        raise setting_error("credential", f"{cause}. Add the key again, with the API's URL.", code="key_for_other_url")
 
-    async def http_request(method: str, url: str, body: Any = None) -> str:
-        verb, (content, kind) = method.strip().upper(), _encoded(body)
-        if verb not in _METHODS:
-            raise WebError(f"The method has to be one of {', '.join(_METHODS)}.")
-        page = await guarded_request(
-            verb, url, config.allowed_hosts, body=content, content_type=kind, credential=credential
-        )
+    async def request(method: str = "", url: str = "", path: str = "", body: Any = None) -> tuple[str, Any]:
+        verb, (content, kind) = method.strip().upper() or config.methods[0], _encoded(body)
+        if verb not in config.methods:
+            raise WebError(f"The method has to be one of {', '.join(config.methods)}.")
+        address = _below(config.base_url, path or url) if config.base_url else url
+        page = await guarded_request(verb, address, route, content, kind)
         try:
             text = await asyncio.to_thread(decoded, page)
         except WebError as error:
             text = str(error)  # The request itself was made, so its status must reach the model.
         if page.status >= 400:
             raise WebError(f"HTTP {page.status} {page.reason}\n\n{clip(redact(text), 4000)}")
-        return f"HTTP {page.status} {page.reason}\n\n{text}".strip()
+        sources = [Source(title=config.name, url=address)] if verb == "GET" and page.status < 300 else []
+        return f"HTTP {page.status} {page.reason}\n\n{text}".strip(), as_artifact(sources)
 
-    texts = {"method": f"One of {', '.join(_METHODS)}.", "url": "The full address.", "body": "JSON or plain text."}
-    properties = {name: {"type": "string", "description": text} for name, text in texts.items()}
-    hosts = f" Hosts: {', '.join(config.allowed_hosts)}." if config.allowed_hosts else ""
     return StructuredTool.from_function(
-        coroutine=http_request,
-        description=f"Makes an HTTP request, and returns the status and the reply.{hosts}",
-        args_schema={"type": "object", "properties": properties, "required": ["method", "url"]},
+        coroutine=request,
+        name=config.name or _USUAL_NAME,
+        description=_description(config),
+        args_schema=_schema(config),
+        response_format="content_and_artifact",
+        metadata={"read_only": _is_read_only(config)},
     )
 
 
@@ -79,10 +157,10 @@ SPEC = NodeSpec(
     type="http_request",
     kind="tool",
     title="HTTP Request",
-    description="Gives the agent `http_request(method, url, body)`, to call an API.",
+    description="Gives the agent a tool that calls an API.",
     config=HttpRequestConfig,
     build=_build,
     check=_check,
-    tool_names=lambda _config: ["http_request"],
+    tool_names=lambda config: [config.name or _USUAL_NAME],
     look=Look(color="#10b981", icon="right-left"),
 )

@@ -24,7 +24,7 @@ def is_public(address: str) -> bool:
     return ip.is_global and not (ip.is_multicast or ip.is_reserved)
 
 
-def _host_entry(given: str) -> str:
+def host_entry(given: str) -> str:
     """`host` or `host:port`, also when a whole URL was pasted."""
     try:
         bare = f"[{given}]" if given.count(":") > 1 and not {"[", "/"} & set(given) else given
@@ -41,7 +41,7 @@ def _host_entry(given: str) -> str:
     return f"{host}:{port}" if port else host
 
 
-HostEntry = Annotated[Name, AfterValidator(_host_entry)]
+HostEntry = Annotated[Name, AfterValidator(host_entry)]
 
 
 def is_listed(host: str, port: int, entries: Sequence[str]) -> bool:

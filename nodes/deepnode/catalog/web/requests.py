@@ -5,14 +5,14 @@ import socket
 import ssl
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
 import httpx
 
 from deepnode import Endpoint
-from deepnode.catalog.web.addresses import is_listed, is_public
+from deepnode.catalog.web.addresses import host_entry, is_listed, is_public
 
 FETCH_BYTES = 10 * 2**20
 FETCH_SECONDS = 30
@@ -113,26 +113,49 @@ async def _send(method: str, url: httpx.URL, addresses: list[str], headers: Mapp
     raise WebError(f"{url.host} has no address.")
 
 
-async def guarded_request(
-    method: str,
-    address: str,
-    allowed_hosts: Sequence[str],
-    *,
-    body: bytes = b"",
-    content_type: str = "",
-    credential: Endpoint | None = None,
-) -> Page:
+@dataclass(frozen=True)
+class Route:
+    """Where a node's requests may go, and what they carry."""
+
+    allowed_hosts: Sequence[str]
+    base_url: str = ""
+    """No request leaves it, and no redirect either."""
+    headers: Mapping[str, str] = field(default_factory=dict)
+    credential: Endpoint | None = None
+    credential_header: str = ""
+
+    @property
+    def has_use_for_key(self) -> bool:
+        base, stored_for = httpx.URL(self.base_url), httpx.URL(self.credential.url if self.credential else "")
+        return not self.base_url or _is_below(base, stored_for) or _is_below(stored_for, base)
+
+    def headers_for(self, url: httpx.URL) -> dict[str, str]:
+        headers = {name.lower(): value for name, value in self.headers.items()}
+        if self.credential and _is_below(url, httpx.URL(self.credential.url)):
+            name, _, scheme = (self.credential_header or "authorization: Bearer").partition(":")
+            headers[name.strip().lower()] = f"{scheme} {self.credential.key}".strip()
+        return headers
+
+    async def addresses_of(self, url: httpx.URL) -> list[str]:
+        if not self.base_url:
+            return await _permitted_addresses(url, self.allowed_hosts)
+        if not _is_below(url, base := httpx.URL(self.base_url)):
+            raise WebError(f"This tool reaches only paths below {base.copy_with(query=None)}.")
+        return await _permitted_addresses(url, [host_entry(self.base_url)])
+
+
+async def guarded_request(method: str, address: str, route: Route, body: bytes = b"", content_type: str = "") -> Page:
     """For a URL that the model chose. It is checked again after each redirect."""
     async with _bounded(address[:200]):
         url = httpx.URL(address.strip() if "://" in address else f"https://{address.strip()}")
         for _ in range(_REDIRECTS + 1):
-            headers = {"content-type": content_type} if body else {}
-            if credential and _is_below(url, httpx.URL(credential.url)):
-                headers["authorization"] = f"Bearer {credential.key}"
-            page = await _send(method, url, await _permitted_addresses(url, allowed_hosts), headers, body)
+            headers = route.headers_for(url) | ({"content-type": content_type} if body else {})
+            page = await _send(method, url, await route.addresses_of(url), headers, body)
             if page.status not in (301, 302, 303, 307, 308) or "location" not in page.headers:
                 return page
             url = url.join(page.headers["location"])
+            if route.base_url and not _is_below(url, httpx.URL(route.base_url)):
+                return page  # The request itself was made, so its status must reach the model.
             if page.status < 307 and method != "HEAD":
                 method, body = "GET", b""
     raise WebError(f"{address[:200]} redirects more than {_REDIRECTS} times.")
