@@ -5,7 +5,7 @@ import sys
 
 import psutil
 
-from benchmarks import chain, footprint, growth, neighbours, overhead, rig, scaling
+from benchmarks import chain, footprint, growth, knowledge, neighbours, overhead, rig, scaling
 
 MEASUREMENTS = {
     "server": overhead.server_cpu,
@@ -21,6 +21,7 @@ MEASUREMENTS = {
     "neighbours": neighbours.heavy_jobs,
     "crowd": footprint.crowd,
     "growth": growth.long_conversation,
+    "knowledge": knowledge.many_documents,
     "workers": scaling.workers,
 }
 

@@ -32,7 +32,8 @@ _ids = count()
 def _reply(messages: list[dict[str, Any]]) -> dict[str, Any]:
     since = list(takewhile(lambda message: message["role"] != "user", reversed(messages)))
     asked = str(messages[-len(since) - 1]["content"]).splitlines()[-1]
-    plan = _PLANS.get(asked.partition(" ")[0], [])[len(since) // 2 :]
+    verb, _, rest = asked.partition(" ")
+    plan = (_PLANS | {"Search": [("search_knowledge", {"query": rest})]}).get(verb, [])[len(since) // 2 :]
     if not plan:
         return {"role": "assistant", "content": _ANSWER}
     function = {"name": plan[0][0], "arguments": json.dumps(plan[0][1])}

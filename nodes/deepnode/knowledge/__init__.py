@@ -1,0 +1,1 @@
+"""The knowledge node: its documents, their index, and the search over it."""

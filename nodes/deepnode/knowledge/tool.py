@@ -1,0 +1,85 @@
+"""`search_knowledge`."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from langchain_core.tools import BaseTool, StructuredTool
+
+from deepnode.knowledge.declaration import KnowledgeConfig
+from deepnode.knowledge.documents import Documents
+from deepnode.knowledge.index import Hit, Index, index_at
+from deepnode.providers.embeddings import Embedder
+from deepnode.providers.failures import ProviderError
+from deepnode.spec.errors import setting_error
+from deepnode.spec.lookups import DOCUMENTS, KNOWLEDGE, Source, as_artifact, numbered, search_breadth
+from deepnode.spec.node import BuildContext
+from deepnode.spec.side_calls import current_caller
+
+_CANDIDATES = 40
+# The usual constant of reciprocal rank fusion.
+_RANK_OFFSET = 60
+_PROBLEMS_NAMED = 5
+
+
+def _fused(*rankings: Sequence[int]) -> list[int]:
+    scores: defaultdict[int, float] = defaultdict(float)
+    for ranking in rankings:
+        for rank, passage in enumerate(ranking):
+            scores[passage] += 1 / (_RANK_OFFSET + rank)
+    return sorted(scores, key=scores.__getitem__, reverse=True)
+
+
+async def _by_meaning(index: Index, embedder: Embedder, query: str) -> list[int]:
+    from deepnode.knowledge.vectors import Vectors
+
+    try:
+        return await Vectors(index, embedder).ranked(query, _CANDIDATES)
+    except ProviderError as error:
+        await current_caller.get().warn(f"The documents were searched by their words alone. {error}")
+        return []
+
+
+def _source(hit: Hit, mount: str) -> Source:
+    return Source(title=hit.path.rpartition("/")[2], path=mount + hit.path, **vars(hit.passage))
+
+
+def _left_out(problems: Mapping[str, str], mount: str) -> str:
+    named = [f"{mount}{path} ({cause.partition('. ')[0]})" for path, cause in problems.items()]
+    more = f"; {len(named) - _PROBLEMS_NAMED} more" if len(named) > _PROBLEMS_NAMED else ""
+    return f"\n\n[Not fully searched: {'; '.join(named[:_PROBLEMS_NAMED])}{more}.]" if named else ""
+
+
+def build_tool(config: KnowledgeConfig, context: BuildContext) -> BaseTool:
+    storage, mount, embedder = context.storage, f"{KNOWLEDGE}/{context.node_id}", None
+    documents = Documents(config, storage, context.workflow_id, context.node_id, context.base_dir)
+    if documents.folder and not documents.folder.root.is_dir():
+        raise setting_error("folder", f"there is no folder {documents.folder.root}. Check the path.")
+    if config.embedding_model:
+        embedder = Embedder(config.embedding_model, config.credential, config.base_url, storage.credentials)
+
+    async def search_knowledge(query: str) -> tuple[str, list[dict[str, Any]]]:
+        if not query.strip():
+            raise ValueError("the query is empty")
+        index, breadth = index_at(documents.index_file), search_breadth.get()
+        await asyncio.wrap_future(index.start_update(documents))
+        by_meaning = await _by_meaning(index, embedder, query) if embedder else []
+
+        def search() -> tuple[str, list[dict[str, Any]]]:
+            count, problems = index.status()
+            hits = index.hits(_fused(index.ranked(query, _CANDIDATES), by_meaning)[:breadth])
+            sources = [_source(hit, mount) for hit in hits]
+            nothing = "No passage matches. Try other words." if count else "There are no documents yet."
+            return (numbered(sources) or nothing) + _left_out(problems, mount), as_artifact(sources)
+
+        return await asyncio.to_thread(search)
+
+    about = f" They are about: {config.description.rstrip('.')}." if config.description else ""
+    return StructuredTool.from_function(
+        coroutine=search_knowledge,
+        description=f"Searches the documents.{about} Cite a passage by its number, as in [1]. To read on, call "
+        "read_file with its path and offset.",
+        response_format="content_and_artifact",
+        metadata={"read_only": True, DOCUMENTS: {context.node_id: documents}},
+    )

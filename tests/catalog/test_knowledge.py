@@ -1,0 +1,143 @@
+import pytest
+
+from deepnode import ConfigError
+from deepnode.knowledge import index, watching
+from deepnode.spec import limits
+from tests.support.documents import docx, pdf, scan, xlsx
+from tests.support.replies import call
+from tests.support.servers import wait_until
+from tests.support.site import with_tool
+
+
+@pytest.fixture
+def folder(tmp_path):
+    (tmp_path / "docs").mkdir()
+    return tmp_path / "docs"
+
+
+@pytest.fixture
+def search(send, provider, folder):
+    """Returns the titles and places that were found. `told` is what the model read."""
+
+    async def run(query, *more, agent=None, **config):
+        document = with_tool(provider, "knowledge", folder=str(folder), **config)
+        document["nodes"][2]["config"] = agent or {}
+        provider.script(call("search_knowledge", query=query), *more)
+        run.run = await send(document)
+        run.told = provider.last.results
+        return [(each.title, each.place) for each in run.run.nodes["agent"].sources]
+
+    return run
+
+
+async def test_a_passage_has_its_place_and_can_be_read_around(search, folder):
+    (folder / "travel.pdf").write_bytes(pdf("Trains are second class.", "Hotels cost at most 120 a night.", "The end."))
+    (folder / "rates.xlsx").write_bytes(
+        xlsx(Old=[["x"]], New=[["Title"], ["City", "Rate"], *[["a", 1]] * 200, ["Oslo", 9]])
+    )
+    (folder / "leave.md").write_text("# Leave\n\n## Holiday\n\n25 days.\n\n## Sickness\n\nCall your manager.")
+    path = "/knowledge/knowledge/travel.pdf"
+    assert await search("hotel costs?", call("read_file", file_path=path, offset=4)) == [("travel.pdf", "Page 2")]
+    assert search.told[0] == f"[1] travel.pdf, Page 2\n{path} (offset 4)\nHotels cost at most 120 a night."
+    assert search.told[1].startswith("Hotels cost at most 120 a night.\n\n[Page 3]\nThe end.")
+    assert await search("oslo") == [("rates.xlsx", "Sheet: New")]
+    assert "\n2 | City | Rate |\n" in search.told[0]
+    assert await search("manager") == [("leave.md", "Sickness")]
+
+
+TEXTS = {
+    "возврата товаров": "Возврат товара возможен в течение 14 дней.",
+    "退款": "购买后十四天内可以申请退款。",
+    "返品できますか": "商品は十四日以内に返品できます。",
+    "환불": "구매 후 환불이 가능합니다.",
+    "คืนเงิน": "สามารถขอคืนเงินได้",
+    "remboursement equipe": "L'équipe décide des remboursements.",
+    "Urlaub": "Die Urlaubstage verfallen im März.",
+    "वापसी": "सामान की वापसी संभव है",
+    "الاسترداد": "يمكن الِاسْتِرْدَاد خلال أسبوعين",
+    'what\'s "SKU-4471" (NEAR* OR:': "The part SKU-4471 is discontinued.",
+}
+
+
+async def test_any_script_and_any_query_is_searched(search, folder):
+    for number, text in enumerate(TEXTS.values()):
+        (folder / f"{number}.txt").write_text(text)
+    assert [(await search(query))[0][0] for query in TEXTS] == [f"{number}.txt" for number in range(len(TEXTS))]
+    assert (await search("?!"), search.told) == ([], ["No passage matches. Try other words."])
+
+
+@pytest.mark.parametrize("is_watched", [False, True])
+async def test_it_follows_the_folder_and_reads_only_what_changed(search, folder, monkeypatch, is_watched):
+    read, original = [], index.text_of
+    monkeypatch.setattr(index, "text_of", lambda content, path: read.append(path) or original(content, path))
+    monkeypatch.setattr(watching, "_FEW_FILES", 0 if is_watched else 99)
+    for name in ("a.md", "b.md", "c.md", ".env"):
+        (folder / name).write_text("owl")
+    assert len(await search("owl")) == 3
+    (folder / "a.md").unlink()
+    (folder / "b.md").write_text("a hawk")
+    (folder / "d.docx").write_bytes(docx("owl"))
+    if is_watched:
+        wait_until(lambda: watching._watched[str(folder), folder.stat().st_ino].count)
+    assert sorted(await search("owl")) == [("c.md", ""), ("d.docx", "")]
+    assert read == ["/a.md", "/b.md", "/c.md", "/b.md", "/d.docx"]
+
+
+async def test_common_words_count_beside_a_rare_one(search, folder, monkeypatch):
+    monkeypatch.setattr(index, "_COMMON", 2)
+    for number, text in enumerate(["owl x", "owl tax", "tax x", "tax y", *["other"] * 9]):
+        (folder / f"{number}.md").write_text(text)
+    assert [title for title, _ in await search("owl tax")][:2] == ["1.md", "0.md"]
+    assert len(await search("tax unheard")) == 3
+
+
+async def test_a_document_that_cannot_be_searched_is_named_and_the_others_work(search, folder):
+    for name, content in {"a.pdf": pdf("owl", password="p"), "b.pdf": scan(2), "c.md": b"owl"}.items():
+        (folder / name).write_bytes(content)
+    assert await search("owl") == [("c.md", "")]
+    assert "a.pdf (the PDF is locked with a password); /knowledge/knowledge/b.pdf (it has 2 scanned" in search.told[0]
+
+
+async def test_agents_cannot_change_the_documents(search, folder):
+    (folder / "a.md").write_text("owl")
+    write = call("write_file", file_path="/knowledge/knowledge/a.md", content="x")
+    await search("owl", write, call("delete", file_path="/knowledge"), agent={"enable_filesystem": True})
+    assert ["read-only" in each for each in search.told[1:]] == [True, True]
+
+
+async def test_it_counts_as_a_lookup_for_grading(search, folder, provider):
+    (folder / "a.md").write_text("owl owl")
+    (folder / "b.md").write_text("an owl and a hawk")
+    assert await search("owl", "2", "hawk", "NONE", agent={"enable_grading": True}) == [("b.md", "")]
+    assert "[1] b.md" in search.told[0]
+
+
+async def test_embeddings_find_other_words_and_are_paid_for_once(search, folder, provider):
+    for name, text in {"a.md": "Vacation is 25 days.", "b.md": "Each gets a laptop.", "c.md": "Refunds."}.items():
+        (folder / name).write_text(text)
+    model = {"embedding_model": "openai:text-embedding-3-small", "base_url": provider.url}
+    assert (await search("holiday", **model))[0] == ("a.md", "")
+    usage = search.run.usage
+    assert (usage.by_model["text-embedding-3-small"].input_tokens, usage.total_tokens) == (28, 248)
+    assert usage.by_model["text-embedding-3-small"].cost_usd == pytest.approx(28 * 0.02 / 1e6)
+    (folder / "c.md").write_text("Refunds take a week.")
+    assert (await search("computer", **model))[0] == ("b.md", "")
+    assert provider.embedded[4:] == ["/c.md\nRefunds take a week.", "computer"]
+
+    provider.routes.clear()
+    assert await search("laptop", **model) == [("b.md", "")]
+    assert "searched by their words alone" in search.run.nodes["agent"].warnings[0]
+
+
+async def test_past_the_limit_it_says_so(search, folder, monkeypatch):
+    monkeypatch.setattr(limits, "KNOWLEDGE_DOCUMENTS", 1)
+    assert await search("owl", texts={"/a.md": "owl", "/b.md": "owl"}) == []
+    assert "holds at most 1 documents" in search.told[0]
+
+
+@pytest.mark.parametrize(
+    ("config", "cause"), [({"folder": "nowhere"}, "there is no folder"), ({"embedding_model": "anthropic:x"}, "has no")]
+)
+async def test_a_setting_that_cannot_hold_is_an_error(send, provider, config, cause):
+    with pytest.raises(ConfigError, match=cause):
+        await send(with_tool(provider, "knowledge", **config))
