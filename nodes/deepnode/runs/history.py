@@ -109,7 +109,7 @@ class RunHistory:
         return [self._view(row) for row in reversed(self._newest(query, count, before))]
 
     def conversations(
-        self, workflow_id: str, count: int, offset: int = 0, search: str = ""
+        self, workflow_id: str, count: int, offset: int = 0, search: str = "", user: str | None = None
     ) -> list[ConversationSummary]:
         grouped = (
             select(
@@ -117,7 +117,7 @@ class RunHistory:
                 func.count().label("turns"),
                 func.max(runs.c.updated_at).label("updated_at"),
             )
-            .where(runs.c.workflow_id == workflow_id, ~runs.c.is_cleared)
+            .where(runs.c.workflow_id == workflow_id, ~runs.c.is_cleared, runs.c.user_id == user if user else true())
             .group_by(runs.c.conversation_id)
             .having(func.max(case((_mentions(search), 1), else_=0)) == 1)
             .subquery()

@@ -18,12 +18,14 @@ from deepnode.server.routes import (
     conversations,
     credentials,
     files,
+    kept_files,
     models,
     runs,
     sign_ins,
     telegram,
     tools,
     triggers,
+    users,
     versions,
     workflows,
 )
@@ -80,7 +82,8 @@ def create_app(token: str) -> FastAPI:
         responses={"4XX": {"model": Refusal, "description": "The request was refused."}},
     )
     building = (catalog, tools, workflows, versions)
-    for subject in (*building, runs, files, conversations, models, credentials, sign_ins, triggers, telegram):
+    using = (runs, files, kept_files, conversations, users)
+    for subject in (*building, *using, models, credentials, sign_ins, triggers, telegram):
         api.include_router(subject.router)
     app.include_router(api)
     app.include_router(triggers.webhook_router)

@@ -36,6 +36,8 @@ def _size_limit(path: str) -> tuple[int, str]:
     size, what = _OTHER_BYTES, f"request (a message has up to {limits.MESSAGE_CHARACTERS:,} characters)"
     if path == f"{API}/uploads":
         size, what = limits.ATTACHMENT_BYTES, "attachment"
+    elif path.startswith(f"{API}/workflows/") and path.endswith("/file") and "/nodes/" in path:
+        size, what = limits.READ_BYTES, "file"
     elif path.startswith(f"{HOOKS}/"):
         size, what = limits.WEBHOOK_BYTES, "body"
     elif path.startswith(f"{API}/workflow") and not path.endswith("/runs"):

@@ -1,27 +1,70 @@
-"""Erases all that a workflow's users have said, been told and stored."""
+"""Erases all that a workflow's users, or one of them, have said, been told and stored."""
 
-from sqlalchemy import select
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import delete, func, select
 
 from deepnode.runs.dispatch.base import Dispatcher
 from deepnode.runs.pruning import delete_runs
 from deepnode.spec.identity import Speaker
-from deepnode.storage.files import delete_owned, users_of
+from deepnode.storage.files import delete_owned, files_of_user, users_of
 from deepnode.storage.storage import Storage
-from deepnode.storage.tables import runs, threads
+from deepnode.storage.tables import runs
+from deepnode.storage.trigger_tables import deliveries, outbox, questions, triggers
+from deepnode.storage.uploads import Uploads
 
 
-async def erase_conversations(storage: Storage, dispatcher: Dispatcher, workflow_id: str) -> None:
-    database, own = storage.database, runs.c.workflow_id == workflow_id
-    speakers = await storage.call(database.rows, select(runs.c.user_id, runs.c.chat_id).where(own).distinct())
-    for user, chat in speakers:
-        await dispatcher.clear(workflow_id, Speaker(user, chat))
-    # A conversation outlasts its pruned runs. Its id ends with the workflow's.
-    ending = Speaker("").conversation_id(workflow_id)
-    remembered = select(threads).where(threads.c.conversation_id.endswith(ending, autoescape=True))
-    for thread in await storage.call(database.rows, remembered):
-        if thread.conversation_id.endswith(ending):  # SQLite's comparison ignores case.
-            await storage.clear_thread(thread.id)
-            await storage.call(storage.conversations.release, thread.conversation_id)
-    found = await storage.call(database.rows, select(runs.c.id, runs.c.conversation_id).where(own))
+@dataclass(frozen=True)
+class Erased:
+    conversations: int
+    runs: int
+    files: int
+    """Those that agents kept. A run's own go with it."""
+
+
+def speakers_of(storage: Storage, workflow_id: str) -> list[Speaker]:
+    """Blocking. The latest first. A conversation outlasts its pruned runs."""
+    query = select(runs.c.user_id, runs.c.chat_id).where(runs.c.workflow_id == workflow_id)
+    query = query.group_by(runs.c.user_id, runs.c.chat_id).order_by(func.max(runs.c.position).desc())
+    threads = storage.conversations.threads_of(workflow_id)
+    remembered = (Speaker.in_conversation(thread.conversation_id) for thread in threads)
+    return list(dict.fromkeys([*(Speaker(*row) for row in storage.database.rows(query)), *remembered]))
+
+
+async def erase(storage: Storage, dispatcher: Dispatcher, workflow_id: str, user: str | None = None) -> Erased:
+    """Without a `user`, it is all of them. It can be called again if it fails halfway."""
+    database, conversations = storage.database, storage.conversations
+    speakers = [each for each in await storage.call(speakers_of, storage, workflow_id) if user in (None, each.user)]
+    shelves = [files_of_user(database, workflow_id, user, shelf) for shelf in ("files", "memory")] if user else []
+    kept = sum([await storage.call(shelf.count) for shelf in shelves])
+    for speaker in speakers:
+        conversation_id = speaker.conversation_id(workflow_id)
+        for thread_id in await storage.call(conversations.thread_ids, conversation_id):
+            kept += await storage.call(conversations.files(thread_id).count)
+        await dispatcher.clear(workflow_id, speaker)
+        await storage.call(conversations.release, conversation_id)
+    own = [runs.c.workflow_id == workflow_id, *([runs.c.user_id == user] if user else [])]
+    found = await storage.call(database.rows, select(runs.c.id, runs.c.conversation_id).where(*own))
+    await storage.call_slow(_erase_copies, storage, dispatcher, found, workflow_id, speakers)
     await storage.call_slow(delete_runs, storage, found)
-    await storage.call_slow(delete_owned, database, users_of(workflow_id))
+    for owner in [shelf.name for shelf in shelves] or [users_of(workflow_id)]:
+        await storage.call_slow(delete_owned, database, owner)
+    return Erased(len(speakers), len(found), kept)
+
+
+def _erase_copies(
+    storage: Storage, dispatcher: Dispatcher, found: Sequence[Any], workflow_id: str, speakers: Sequence[Speaker]
+) -> None:
+    """What lies outside the runs: their uploads, and what channels have yet to send."""
+    database = storage.database
+    for run in found:
+        Uploads(database).delete_like(dispatcher.runs.records.attachments(run.id))
+        database.change(*(delete(table).where(table.c.run_id == run.id) for table in (deliveries, questions)))
+    sources = select(triggers.c.source).where(triggers.c.workflow_id == workflow_id)
+    for user in {speaker.user for speaker in speakers}:
+        for reply in database.rows(select(outbox.c.id).where(outbox.c.source.in_(sources), outbox.c.chat == user)):
+            with database.transaction():
+                delete_owned(database, f"reply:{reply.id}")
+                database.change(delete(outbox).filter_by(id=reply.id))

@@ -24,9 +24,10 @@ async def list_conversations(
     limit: Annotated[int, Query(ge=1, le=1000)] = 100,
     offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
     search: Annotated[str, Query(max_length=200, description="Words in one of its messages or answers.")] = "",
+    user: Annotated[str | None, Query(description="Only this user's.")] = None,
 ) -> list[ConversationSummary]:
     """The most recent first."""
-    return await services.call(services.runs.history.conversations, id, limit, offset, search)
+    return await services.call(services.runs.history.conversations, id, limit, offset, search, user)
 
 
 @router.get("/workflows/{id}/conversation")

@@ -10,7 +10,8 @@ from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
 
 from deepnode.agent.config import AgentConfig
-from deepnode.runs.dispatch.erasing import erase_conversations
+from deepnode.knowledge.documents import erase_knowledge
+from deepnode.runs.dispatch.erasing import erase
 from deepnode.server.errors import WorkflowProblem
 from deepnode.server.services import Served
 from deepnode.spec.config import parse_config
@@ -110,12 +111,13 @@ async def save_workflow(
 async def delete_workflow(
     id: str,
     services: Served,
-    conversations: Annotated[bool, Query(description="Also erases its runs, conversations and users' files.")] = False,
+    conversations: Annotated[bool, Query(description="Also erases its runs, conversations and all its files.")] = False,
 ) -> None:
     """Deletes a workflow and its versions. By default its runs finish, and they and its conversations stay."""
     await services.call(services.workflows.get, id)
     if conversations:  # First, so that it can be tried again if it fails halfway.
-        await erase_conversations(services.storage, services.dispatcher, id)
+        await erase(services.storage, services.dispatcher, id)
+        await services.storage.call_slow(erase_knowledge, services.storage, id)
     await services.call(services.workflows.delete, id)
     await services.triggers.notice_change()
 

@@ -1,0 +1,150 @@
+"""What a node keeps, as its owner sees it: an agent's files for one user and conversation, or a node's documents."""
+
+import errno
+import shutil
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from deepnode.agent.config import AgentConfig
+from deepnode.agent.execution.journal import Journal
+from deepnode.agent.files import paths
+from deepnode.agent.files.areas import FileAreas
+from deepnode.agent.files.permissions import Permissions
+from deepnode.agent.files.workspace import Workspace
+from deepnode.knowledge.declaration import KnowledgeConfig
+from deepnode.knowledge.documents import Documents
+from deepnode.knowledge.index import index_at
+from deepnode.spec.config import parse_config
+from deepnode.spec.content import Content
+from deepnode.spec.errors import InputError, NotFoundError
+from deepnode.spec.folders import checked_folder, for_user, is_per_user
+from deepnode.spec.identity import Speaker
+from deepnode.spec.text import clip
+from deepnode.storage.files import Entry, entries_in
+from deepnode.storage.storage import Storage
+from deepnode.workflow.library import WorkflowLibrary
+
+
+class Kept(ABC):
+    """Blocking. A path that cannot be used raises OSError."""
+
+    @abstractmethod
+    def list(self, folder: str) -> Iterator[tuple[Entry, bool]]:
+        """Each entry, and whether it can be changed."""
+
+    @abstractmethod
+    def find(self, path: str) -> Content: ...
+
+    @abstractmethod
+    def write(self, path: str, content: Content) -> None: ...
+
+    @abstractmethod
+    def delete(self, path: str) -> None: ...
+
+    def index_status(self, seconds: float) -> dict[str, Any]:
+        raise InputError("Only a knowledge node has an index.")
+
+
+class KnowledgeFiles(Kept):
+    def __init__(self, documents: Documents) -> None:
+        self.documents = documents
+
+    def list(self, folder: str) -> Iterator[tuple[Entry, bool]]:
+        folder = paths.normalise(folder)
+        uploaded = {entry.path for entry in entries_in(folder, self.documents.uploaded(folder))}
+        return ((entry, entry.path in uploaded) for entry in self.documents.list(folder))
+
+    def find(self, path: str) -> Content:
+        if (content := self.documents.find(paths.normalise(path))) is None:
+            raise FileNotFoundError(errno.ENOENT, "there is no such file")
+        return content
+
+    def write(self, path: str, content: Content) -> None:
+        if (path := paths.composed(paths.normalise(path))) == "/":
+            raise OSError(errno.EINVAL, "it needs a name")
+        self.documents.upload(path, content)
+
+    def delete(self, path: str) -> None:
+        self.documents.remove(paths.normalise(path))
+
+    def index_status(self, seconds: float) -> dict[str, Any]:
+        index = index_at(self.documents.index_file)
+        if not (was_updating := index.is_updating):
+            with suppress(TimeoutError):
+                index.start_update(self.documents).result(seconds)
+        count, problems = index.status()
+        # An update that was under way may have missed the latest change, so it has to be asked again.
+        return {"is_updating": was_updating or index.is_updating, "documents": count, "problems": problems}
+
+
+class AgentFiles(Kept):
+    def __init__(self, areas: FileAreas, storage: Storage, speaker: Speaker) -> None:
+        self._areas, self._storage, self._speaker = areas, storage, speaker
+        self._conversation_id = speaker.conversation_id(areas.workflow_id)
+
+    def _open(self, *, to_write: bool = False) -> Workspace:
+        areas, storage, config = self._areas, self._storage, self._areas.config
+        find = storage.conversations.thread_id if to_write else storage.conversations.known_thread_id
+        lasts = config.conversation_memory or config.keeps_conversation_files
+        thread_id = find(self._conversation_id, areas.node_id) if lasts else None
+        journal = Journal(storage, "")
+        layout = areas.open(storage, journal, "", self._speaker.user, thread_id, {}).layout
+        return Workspace(journal, replace(layout, permissions=Permissions([]), is_owners=True))
+
+    def list(self, folder: str) -> Iterator[tuple[Entry, bool]]:
+        workspace = self._open()
+        # A memory file is there from the start, empty.
+        memories = (
+            Entry(path, 0) for path in workspace.layout.memory_paths if path.startswith(folder.rstrip("/") + "/")
+        )
+        entries = {entry.path: entry for entry in (*entries_in(folder, memories), *workspace.list(folder))}
+        return ((entry, not workspace.is_read_only(entry.path)) for entry in entries.values())
+
+    def find(self, path: str) -> Content:
+        return self._open().find(path)
+
+    def write(self, path: str, content: Content) -> None:
+        workspace = self._open(to_write=True)
+        path = workspace.resolve(path)
+        if workspace.main is None and not (workspace.is_memory(path) or paths.top_folder(path) == paths.UPLOADS):
+            raise PermissionError(errno.EACCES, "this agent has no files. Turn on Files in its settings")
+        if workspace.area(path) is workspace.layout.scratch:
+            raise PermissionError(errno.EACCES, "this agent keeps such a file for one message only")
+        workspace.write(path, content, None)
+
+    def delete(self, path: str) -> None:
+        self._open().delete(path)
+
+
+def kept_by(storage: Storage, workflow_id: str, node_id: str, speaker: Speaker) -> Kept:
+    """Blocking."""
+    for node in WorkflowLibrary(storage.database).get(workflow_id).document["nodes"]:
+        if (node["id"], node["type"]) == (node_id, "knowledge"):
+            settings = parse_config(KnowledgeConfig, node.get("config"), node_id)
+            return KnowledgeFiles(Documents(settings, storage, workflow_id, node_id, storage.home))
+        if (node["id"], node["type"]) == (node_id, "deep_agent"):
+            config = parse_config(AgentConfig, node.get("config"), node_id)
+            return AgentFiles(FileAreas(config, workflow_id, node_id, storage.home), storage, speaker)
+    raise NotFoundError(f"The workflow has no agent or knowledge node '{clip(node_id, 60)}'.")
+
+
+def delete_own_folders(storage: Storage, workflow_id: str, user: str) -> list[str]:
+    """Blocking. The root folders that the workflow's agents have for this user alone. Returns their paths."""
+    deleted = []
+    with suppress(NotFoundError):  # The workflow is gone, and its settings with it.
+        for node in WorkflowLibrary(storage.database).get(workflow_id).document["nodes"]:
+            given = str((node.get("config") or {}).get("filesystem_root_dir") or "").strip()
+            folder = storage.home / Path(for_user(given, user)).expanduser()
+            if node["type"] == "deep_agent" and is_per_user(given) and folder.is_dir():
+                try:
+                    checked_folder(given)
+                    shutil.rmtree(folder)
+                except (OSError, ValueError) as error:
+                    cause = getattr(error, "strerror", None) or error
+                    raise InputError(f"All else is erased, but not the folder {folder}: {cause}.") from None
+                deleted.append(str(folder))
+    return deleted

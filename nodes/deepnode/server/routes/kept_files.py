@@ -1,0 +1,106 @@
+"""What an agent keeps for a user and conversation, and a knowledge node's documents."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Annotated, TypeVar
+
+from fastapi import APIRouter, Depends, Header, Request, Response
+from pydantic import BaseModel, Field
+
+from deepnode.server.services import Served
+from deepnode.server.transfers import BYTES, BYTES_BODY, FileText, Line, as_download, as_text, received
+from deepnode.spec.content import Content
+from deepnode.spec.errors import ConflictError, InputError, NotFoundError
+from deepnode.spec.identity import DEFAULT_USER, Speaker
+from deepnode.spec.text import clip
+
+if TYPE_CHECKING:
+    from deepnode.server.kept_files import Kept
+
+router = APIRouter(prefix="/workflows/{id}/nodes/{node}", tags=["files"])
+
+T = TypeVar("T")
+_INDEXING_SECONDS = 1
+
+
+class KeptFile(BaseModel):
+    path: str
+    size: int
+    is_folder: bool
+    can_change: bool
+
+
+class IndexStatus(BaseModel):
+    is_updating: bool
+    documents: int = Field(description="Those that have been read so far.")
+    problems: dict[str, str] = Field(description="By path: why a document cannot be searched, or not all of it.")
+
+
+class _Access:
+    def __init__(self, id: str, node: str, services: Served, user: str = DEFAULT_USER, chat: str | None = None) -> None:
+        self.storage = services.storage
+        self._place = id, node, Speaker.named(user, chat)
+
+    async def __call__(self, verb: str, path: str, work: Callable[["Kept"], T]) -> T:
+        def explained() -> T:
+            from deepnode.server.kept_files import kept_by
+
+            try:
+                return work(kept_by(self.storage, *self._place))
+            except OSError as error:
+                kind = NotFoundError if isinstance(error, FileNotFoundError) else InputError
+                raise kind(f"Cannot {verb} '{clip(path, 200)}': {error.strerror}.") from None
+
+        return await self.storage.call_slow(explained)
+
+
+Access = Annotated[_Access, Depends()]
+
+
+@router.get("/files")
+async def list_kept_files(access: Access, folder: str = "/") -> list[KeptFile]:
+    """What is directly in a folder. For an agent, it is what this user's conversation sees, memory files included."""
+    entries = await access("list", folder, lambda kept: sorted(kept.list(folder)))
+    return [KeptFile(**entry._asdict(), can_change=can_change) for entry, can_change in entries]
+
+
+@router.get("/file", response_class=Response, responses={200: BYTES})
+async def download_kept_file(access: Access, path: str) -> Response:
+    """One of those files."""
+    return as_download(path, await access("read", path, lambda kept: kept.find(path)))
+
+
+@router.get("/file-text")
+async def read_kept_file(access: Access, path: str, line: Line = 1) -> FileText:
+    """The same file as text."""
+    return await access("read", path, lambda kept: as_text(path, kept.find(path), line))
+
+
+@router.put("/file", status_code=204, openapi_extra=BYTES_BODY)
+async def write_kept_file(
+    access: Access,
+    path: str,
+    request: Request,
+    if_match: Annotated[str | None, Header(description="Writes only over this revision.")] = None,
+) -> None:
+    """Takes a file's bytes as the body. It replaces a file of that path."""
+
+    def write(content: Content, kept: "Kept") -> None:
+        if if_match and kept.find(path).digest != if_match.strip('"'):
+            raise ConflictError("The file has changed since you opened it. Copy your text, and open it again.")
+        kept.write(path, content)
+
+    async with received(request, access.storage.home) as content:
+        await access("write", path, partial(write, content))
+
+
+@router.delete("/file", status_code=204)
+async def delete_kept_file(access: Access, path: str) -> None:
+    """Deletes a file, or a folder with all that is in it."""
+    await access("delete", path, lambda kept: kept.delete(path))
+
+
+@router.get("/index")
+async def update_index(access: Access) -> IndexStatus:
+    """Has a knowledge node read its new documents, and says how far it is. A search does that too."""
+    return await access("index", "the documents", lambda kept: IndexStatus(**kept.index_status(_INDEXING_SECONDS)))
