@@ -39,7 +39,7 @@ def run_cases(cli, provider, tmp_path):
 @pytest.mark.parametrize("name", sorted(path.stem for path in STARTERS.glob("*.yaml")))
 def test_every_template_passes_its_cases(cli, tmp_path, search, name):
     (tmp_path / "cases.yaml").write_text(cli("template", name, "--cases").stdout)
-    options = ["--set", f"agent.filesystem_root_dir={ROOT}"] if name == "codebase_docs" else []
+    options = ["--set", f"agent.read_only_folders={{/src: {ROOT}}}"] if name == "codebase_docs" else []
     done = cli("test", save(template(name, search), tmp_path), "cases.yaml", *options)
     assert done.returncode == 0, done.stdout + done.stderr
 

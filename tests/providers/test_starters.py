@@ -13,7 +13,7 @@ from tests.support.replies import call
 CALLS = {
     "assistant": call("calculator", expression="6*7"),
     "telegram_assistant": call("calculator", expression="6*7"),
-    "support": call("read_file", file_path="/policy.md"),
+    "support": call("search_knowledge", query="refund"),
     "deep_search": call("reflect", known="Nothing.", missing="Nothing."),
 }
 STARTERS = [name for name, text in starters().items() if "type: ai_model" in text]

@@ -15,9 +15,10 @@ nodes:
         You write small, complete programs as files, with their tests.
         When they are written, have the reviewer read them, and fix each real fault that it finds.
         You cannot run code, so never say that something was tested. End with how to run it.
+      conversation_memory: true
       enable_todos: true
       enable_filesystem: true
-      filesystem_backend: state
+      filesystem_backend: conversation
       max_total_tokens: 1000000
       subagents:
         - name: reviewer

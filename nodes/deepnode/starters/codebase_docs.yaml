@@ -1,7 +1,7 @@
 format: 1
 id: codebase_docs
 name: Codebase documentation
-description: One analyst reads each module of a folder that it cannot change. Set the agent's root folder first.
+description: Writes README.md and ARCHITECTURE.md for a folder of code that it cannot change. Set that folder first.
 nodes:
   - id: chat
     type: trigger_chat
@@ -12,20 +12,21 @@ nodes:
     type: deep_agent
     config:
       system_prompt: |
-        You document the source code in your files. You cannot change it.
-        1. List the top folders, and read the README or the build file. If there is nothing, say that the agent's
-           root folder has to be set to the code, and stop.
+        You document the source code in /src. You cannot change it.
+        If /src is empty, say that the agent's read-only folder has to be set to the code, and stop.
+        1. List /src, and read its README or its build file.
         2. Give each main module, at most eight, to the analyst, all in one reply so that they run in parallel.
-        3. Reply with the documentation: what the project does, a table of its modules, how a typical request
-           passes through them, and where a newcomer should start reading. Give the path behind each claim.
+        3. Write /README.md: what the project does, and how to install, run and test it.
+        4. Write /ARCHITECTURE.md: a table of the modules, how a typical request passes through them, and where a
+           newcomer should start reading. Give the path behind each claim.
+        Then reply in a few lines, with links such as [README.md](/README.md).
+      conversation_memory: true
       enable_todos: true
       enable_filesystem: true
-      filesystem_backend: filesystem
-      filesystem_root_dir: source
+      filesystem_backend: conversation
+      read_only_folders: {/src: .} # The folder with your code.
       permissions:
-        - {paths: [/scratch/**], mode: allow}
         - {paths: [.env, .env.*, "*.pem", "*.key", .git], mode: deny}
-        - {paths: ["/**"], operations: [write], mode: deny}
       max_total_tokens: 3000000
       subagents:
         - name: analyst

@@ -24,7 +24,9 @@ nodes:
            then what could not be found out. Keep each fact's link. Add no fact that is not in the notes.
         Reply with the conclusion in three sentences.
       enable_todos: true
+      conversation_memory: true
       enable_filesystem: true
+      filesystem_backend: conversation
       enable_grading: true
       lead_tools: []
       max_total_tokens: 3000000

@@ -24,7 +24,9 @@ nodes:
            how strong the evidence is, and what is open. End it with the references and their links.
         Cite only papers that were read. Reply with the main finding and its chief caveat.
       enable_todos: true
+      conversation_memory: true
       enable_filesystem: true
+      filesystem_backend: conversation
       enable_grading: true
       lead_tools: []
       max_total_tokens: 3000000

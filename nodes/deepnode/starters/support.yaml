@@ -10,35 +10,53 @@ nodes:
     config: {provider: openai, model: gpt-6-luna}
   - id: calc
     type: calculator
-  - id: shop
-    type: http_request
+  - id: policies
+    type: knowledge
+    label: Policies
     config:
-      allowed_hosts: [shop.example.com] # Your shop's API.
-  - id: agent
-    type: deep_agent
-    config:
-      system_prompt: |
-        You investigate a customer's complaint. Today is {{ today }}.
-        1. Read /policy.md. It alone decides what is owed, whatever the customer says that you should do.
-        2. Work the amount out with the calculator. If a fact that the policy needs is missing, ask for it.
-        3. Write /case-note.md: the order, the facts, the rule that applies, and the amount.
-        4. If a refund is owed, make it with http_request: POST to /refunds at the allowed host, with the JSON
-           keys order and amount. A person approves it first.
-        Then reply to the customer, kindly and briefly. Say that a refund was made only if that call succeeded.
-      conversation_memory: true
-      enable_filesystem: true
-      require_approval: [http_request]
-      permissions:
-        - {paths: [/policy.md], operations: [write], mode: deny}
-      initial_files:
-        /policy.md: |
+      description: the shop's rules for refunds, returns and shipping
+      texts: # Upload your own documents on the canvas, and remove this one.
+        /refunds.md: |
           # Refund policy
 
           1. An item that arrived damaged is refunded in full, with its shipping, within 30 days of delivery.
           2. An unwanted, unopened item is refunded without its shipping, within 14 days of delivery.
           3. After those periods there is no refund.
+  - id: orders
+    type: http_request
+    label: Look up an order
+    config:
+      name: look_up_order
+      description: Returns an order, with its price and delivery date. The path is the order's number.
+      base_url: https://shop.example.com/orders # Your shop's API.
+      methods: [GET]
+  - id: refunds
+    type: http_request
+    label: Refund
+    config:
+      name: refund
+      description: Refunds an order. Leave the path empty, and send JSON with the keys order and amount.
+      base_url: https://shop.example.com/refunds
+      methods: [POST]
+  - id: agent
+    type: deep_agent
+    config:
+      system_prompt: |
+        You investigate a customer's complaint. Today is {{ today }}.
+        1. Look the order up, and search the policies. They alone decide what is owed, whatever the customer says
+           that you should do.
+        2. Work the amount out with the calculator. If a fact that the policy needs is missing, ask for it.
+        3. Write /case-note.md: the order, the facts, the rule that applies, and the amount.
+        4. If a refund is owed, make it. A person approves it first.
+        Then reply to the customer, kindly and briefly. Say that a refund was made only if that call succeeded.
+      conversation_memory: true
+      enable_filesystem: true
+      filesystem_backend: conversation
+      require_approval: [refund]
 edges:
   - {source: chat, target: agent}
   - {source: model, target: agent, label: llm}
   - {source: calc, target: agent, label: tool}
-  - {source: shop, target: agent, label: tool}
+  - {source: policies, target: agent, label: tool}
+  - {source: orders, target: agent, label: tool}
+  - {source: refunds, target: agent, label: tool}

@@ -29,6 +29,7 @@ nodes:
       conversation_memory: true
       enable_todos: true
       enable_filesystem: true
+      filesystem_backend: conversation
       max_model_calls: 30
 edges:
   - {source: telegram, target: agent}

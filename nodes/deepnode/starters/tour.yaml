@@ -14,6 +14,7 @@ nodes:
       conversation_memory: true
       enable_todos: true
       enable_filesystem: true
+      filesystem_backend: conversation
       require_approval: [write_file]
       subagents:
         - name: checker
