@@ -2,7 +2,7 @@ import { useSyncExternalStore } from "react";
 
 export interface Route {
   workflow?: string;
-  view?: "runs" | "chat" | "keys";
+  view?: "runs" | "chat" | "files" | "keys";
   run?: string;
 }
 
@@ -29,7 +29,7 @@ export function useRoute(): Route {
   try {
     const [, page, workflow, view, run] = hash.split("/").map(decodeURIComponent);
     if (page === "keys") return { view: page };
-    return { workflow, view: view === "runs" || view === "chat" ? view : undefined, run };
+    return { workflow, view: view === "runs" || view === "chat" || view === "files" ? view : undefined, run };
   } catch {
     return {};
   }

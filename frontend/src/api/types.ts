@@ -27,6 +27,9 @@ export type TriggerStatus = Schemas["TriggerStatus"];
 export type Stranger = Schemas["Stranger"];
 export type StoredKey = Schemas["StoredKey"];
 export type OfferedTool = Schemas["OfferedTool"];
+export type Source = Schemas["RunSource"];
+export type FileText = Schemas["FileText"];
+export type KeptFile = Schemas["KeptFile"];
 export type Config = Record<string, unknown>;
 
 export type RunEvent = Extract<Schemas[keyof Schemas], { type: string; at: number }>;

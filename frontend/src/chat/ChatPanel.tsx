@@ -108,10 +108,11 @@ export function ChatPanel({ isWide }: { isWide?: boolean }) {
                 Show earlier messages
               </Button>
             )}
-            {turns?.map((run) => (
+            {turns?.map((run, index) => (
               <Turn
                 key={run.run_id}
                 run={run}
+                earlier={turns.slice(0, index)}
                 lightsCanvas={run === shownOnCanvas}
                 onStop={() => stop.mutate(run.run_id)}
                 isReplaced={replaced.has(run.run_id)}

@@ -11,8 +11,8 @@ import { Confirm } from "../ui/Dialog";
 import { Fold } from "../ui/Fold";
 import { counted, formatCalls, formatCost, formatTokens } from "../ui/format";
 import { Icon } from "../ui/Icon";
-import { Markdown } from "../ui/Markdown";
 import { Note } from "../ui/Note";
+import { Answer } from "./Answer";
 import { ApprovalCard, DecisionsContext } from "./ApprovalCard";
 import { alreadyRan, Asked, editOf } from "./Asked";
 import { useDraft } from "./drafts";
@@ -31,6 +31,7 @@ function withoutAnswer(work: Work, run: Run): Work {
 
 interface Props {
   run: Run;
+  earlier: Run[];
   lightsCanvas: boolean;
   onStop: () => void;
   /** A later run has answered this message again. */
@@ -38,7 +39,7 @@ interface Props {
   onResend?: (text: string) => Promise<void>;
 }
 
-export function Turn({ run, lightsCanvas, onStop, isReplaced, onResend }: Props) {
+export function Turn({ run, earlier, lightsCanvas, onStop, isReplaced, onResend }: Props) {
   const types = useNodeTypes();
   const workflow = useWorkflow();
   const events = useRunEvents(run.run_id, run.status, run.updated_at);
@@ -81,7 +82,7 @@ export function Turn({ run, lightsCanvas, onStop, isReplaced, onResend }: Props)
             asker={approval.agent === approval.node ? nameOf(approval.node) : approval.agent}
           />
         ))}
-        {run.status === "completed" && <Markdown text={run.output} />}
+        {run.status === "completed" && <Answer run={run} earlier={earlier} />}
         {run.status === "stopped" && <Note tone="warn">{run.output}</Note>}
         {run.status === "failed" && <Failure run={run} onRetry={canAskAgain ? askAgain : undefined} />}
         <OutputFiles run={run} />

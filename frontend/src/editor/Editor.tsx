@@ -3,6 +3,7 @@ import { ReactFlowProvider } from "@xyflow/react";
 import { useEffect } from "react";
 import { useNodeTypes } from "../api/queries";
 import { ChatPanel } from "../chat/ChatPanel";
+import { FilesView } from "../files/FilesView";
 import { navigate, useRoute } from "../route";
 import { RunsView } from "../runs/RunsView";
 import { Button } from "../ui/Button";
@@ -60,6 +61,8 @@ function Workspace({ autosave }: { autosave: Autosave }) {
           <SaveTrouble autosave={autosave} />
           {view === "runs" ? (
             <RunsView workflow={workflow.id} selected={run} />
+          ) : view === "files" ? (
+            <FilesView />
           ) : view === "chat" ? (
             <main className="flex min-h-0 flex-1 bg-panel">
               <ChatPanel isWide />

@@ -10,7 +10,7 @@ import { edit, useWorkflow } from "./store";
 import { Versions } from "./Versions";
 
 const SAVING = { saved: "Saved", saving: "Saving…", conflict: "Not saved", deleted: "Deleted", failed: "Not saved" };
-const VIEWS = { Canvas: undefined, Chat: "chat", Runs: "runs" } as const;
+const VIEWS = { Canvas: undefined, Chat: "chat", Files: "files", Runs: "runs" } as const;
 
 export function TopBar() {
   const workflow = useWorkflow();
@@ -37,7 +37,7 @@ export function TopBar() {
         {Object.entries(VIEWS).map(([title, view]) => (
           <a
             key={title}
-            className="rounded-md px-2.5 py-1 text-sm font-medium text-muted aria-[current]:bg-panel aria-[current]:text-ink aria-[current]:shadow-sm sm:px-3.5"
+            className="rounded-md px-2 py-1 text-sm font-medium text-muted aria-[current]:bg-panel aria-[current]:text-ink aria-[current]:shadow-sm sm:px-3.5"
             href={href({ workflow: workflow.id, view })}
             aria-current={view === route.view ? "page" : undefined}
           >

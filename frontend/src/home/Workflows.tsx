@@ -146,7 +146,7 @@ function Delete({ workflow: { id, name }, onClose }: DialogProps) {
       </label>
       <p className="text-sm text-muted">
         {conversations
-          ? "Its runs are stopped. They are erased with their attachments, and with its users' memory and files. Folders on disk stay."
+          ? "Its runs are stopped. They are erased with their attachments, its users' memory and files, and its uploaded documents. Folders on disk stay."
           : "Its conversations and runs stay on the server until they are pruned, but the canvas no longer shows them."}
       </p>
     </Confirm>

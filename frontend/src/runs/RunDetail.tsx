@@ -6,6 +6,7 @@ import { hasEnded, isActive, type Run, type Tally } from "../api/types";
 import { useRunEvents } from "../api/useRunEvents";
 import { ApprovalCard, DecidedCard } from "../chat/ApprovalCard";
 import { Failure } from "../chat/Failure";
+import { Answer } from "../chat/Answer";
 import { Attachments, OutputFiles } from "../chat/RunFiles";
 import { buildTimeline } from "../chat/timeline";
 import { WorkerNotice } from "../chat/WorkerNotice";
@@ -14,7 +15,6 @@ import { useWorkflow } from "../editor/store";
 import { Button } from "../ui/Button";
 import { Empty } from "../ui/Empty";
 import { formatCost, formatDuration, formatTime } from "../ui/format";
-import { Markdown } from "../ui/Markdown";
 import { CallTimeline } from "./CallTimeline";
 import { StatusBadge } from "./StatusBadge";
 import { useStop } from "./useStop";
@@ -98,7 +98,7 @@ function Loaded({ run }: { run: Run }) {
       {hasEnded(run.status) && !run.error && (
         <Section title="Reply">
           <div className="space-y-2 p-4">
-            <Markdown text={run.output} />
+            <Answer run={run} />
           </div>
         </Section>
       )}

@@ -53,9 +53,10 @@ export function FilesField({ value, onChange, input, node }: WidgetProps) {
       <Button icon="add" onClick={add}>
         Add a file
       </Button>
-      {files.length > 0 && ["store", "filesystem"].includes(String(node.config?.filesystem_backend)) && (
-        <Reset node={node.id} paths={files.map(([path]) => path)} />
-      )}
+      {files.length > 0 &&
+        ["conversation", "store", "filesystem"].includes(String(node.config?.filesystem_backend)) && (
+          <Reset node={node.id} paths={files.map(([path]) => path)} />
+        )}
     </div>
   );
 }

@@ -40,6 +40,7 @@ const WIDGETS: Record<string, ComponentType<WidgetProps>> = {
   bot_token: ServiceKeyField,
   own_tools: OwnToolsField,
   pairs: TableField,
+  folders: TableField,
   prices: TableField,
   output_fields: TableField,
   files: FilesField,

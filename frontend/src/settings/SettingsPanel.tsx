@@ -5,6 +5,7 @@ import { linked, removed } from "../editor/names";
 import { edit, useEditor, useWorkflow } from "../editor/store";
 import { useProblemsOf } from "../editor/useCheck";
 import { usePaste } from "../editor/usePaste";
+import { Documents } from "../files/Documents";
 import { TriggerPanel } from "../triggers/TriggerPanel";
 import { IconButton } from "../ui/Button";
 import { Empty } from "../ui/Empty";
@@ -64,6 +65,7 @@ export function SettingsPanel() {
       </div>
       <div className="relative space-y-5 overflow-y-auto p-4 pb-10">
         {type && !type.handles.length && <Help text={type.description} />}
+        {node.type === "knowledge" && <Documents node={node.id} />}
         {type?.listens && <TriggerPanel node={node} />}
         {problems
           .filter((problem) => !problem.setting)

@@ -38,6 +38,15 @@ const pairs: Table = {
   write: (rows) => Object.fromEntries(rows),
 };
 
+const folders: Table = {
+  ...pairs,
+  noun: "folder",
+  columns: [
+    { title: "Path for the agent", width: "basis-2/5" },
+    { title: "Folder on disk", width: "basis-2/5" },
+  ],
+};
+
 const PRICES = { input: "Input", output: "Output", cache_read: "Cache read", cache_write: "Cache write" };
 const PRICE_KEYS = Object.keys(PRICES);
 
@@ -95,6 +104,6 @@ const outputFields: Table = {
   }),
 };
 
-const TABLES: Record<string, Table> = { prices, output_fields: outputFields };
+const TABLES: Record<string, Table> = { folders, prices, output_fields: outputFields };
 
 export const tableFor = (widget = "") => TABLES[widget] ?? pairs;

@@ -65,12 +65,26 @@ const COMPONENTS: Components = {
   ),
 };
 
-export const Markdown = memo(function Markdown({ text }: { text: string }) {
+/** What an answer adds to plain Markdown. */
+export interface Extension {
+  components: Components;
+  plugins: Plugins;
+}
+
+// Every link and image goes through a component that decides what its URL may do.
+const asItIs = (url: string) => url;
+
+export const Markdown = memo(function Markdown({ text, extension }: { text: string; extension?: Extension }) {
   const marked = withFormulasMarked(text);
   const renderers = [...useRenderer("formulas", marked.includes("$$")), ...useRenderer("code", /```\w/.test(text))];
   return (
     <div className="markdown">
-      <ReactMarkdown remarkPlugins={PLUGINS} rehypePlugins={renderers} components={COMPONENTS}>
+      <ReactMarkdown
+        remarkPlugins={[...PLUGINS, ...(extension?.plugins ?? [])]}
+        rehypePlugins={renderers}
+        components={{ ...COMPONENTS, ...extension?.components }}
+        urlTransform={asItIs}
+      >
         {marked}
       </ReactMarkdown>
     </div>

@@ -1,6 +1,7 @@
 // One file each, so that the whole set stays a separate download for other packages' nodes.
 import { faArrowLeft } from "@fortawesome/free-solid-svg-icons/faArrowLeft";
 import { faArrowUp } from "@fortawesome/free-solid-svg-icons/faArrowUp";
+import { faBook } from "@fortawesome/free-solid-svg-icons/faBook";
 import { faBrain } from "@fortawesome/free-solid-svg-icons/faBrain";
 import { faCalculator } from "@fortawesome/free-solid-svg-icons/faCalculator";
 import { faCheck } from "@fortawesome/free-solid-svg-icons/faCheck";
@@ -20,6 +21,7 @@ import { faExpand } from "@fortawesome/free-solid-svg-icons/faExpand";
 import { faFileExport } from "@fortawesome/free-solid-svg-icons/faFileExport";
 import { faFileImport } from "@fortawesome/free-solid-svg-icons/faFileImport";
 import { faFileLines } from "@fortawesome/free-solid-svg-icons/faFileLines";
+import { faFolder } from "@fortawesome/free-solid-svg-icons/faFolder";
 import { faGlobe } from "@fortawesome/free-solid-svg-icons/faGlobe";
 import { faHand } from "@fortawesome/free-solid-svg-icons/faHand";
 import { faKey } from "@fortawesome/free-solid-svg-icons/faKey";
@@ -45,6 +47,8 @@ import { faStop } from "@fortawesome/free-solid-svg-icons/faStop";
 import { faSun } from "@fortawesome/free-solid-svg-icons/faSun";
 import { faTrashCan } from "@fortawesome/free-solid-svg-icons/faTrashCan";
 import { faTriangleExclamation } from "@fortawesome/free-solid-svg-icons/faTriangleExclamation";
+import { faUpload } from "@fortawesome/free-solid-svg-icons/faUpload";
+import { faUser } from "@fortawesome/free-solid-svg-icons/faUser";
 import { faUserGear } from "@fortawesome/free-solid-svg-icons/faUserGear";
 import { faWrench } from "@fortawesome/free-solid-svg-icons/faWrench";
 import { faXmark } from "@fortawesome/free-solid-svg-icons/faXmark";
@@ -53,6 +57,7 @@ export const ICONS = {
   add: faPlus,
   attach: faPaperclip,
   back: faArrowLeft,
+  book: faBook,
   brain: faBrain,
   calculator: faCalculator,
   check: faCheck,
@@ -69,6 +74,7 @@ export const ICONS = {
   export: faFileExport,
   file: faFileLines,
   fit: faExpand,
+  folder: faFolder,
   globe: faGlobe,
   history: faClockRotateLeft,
   import: faFileImport,
@@ -98,6 +104,8 @@ export const ICONS = {
   tool: faWrench,
   trash: faTrashCan,
   undo: faRotateLeft,
+  upload: faUpload,
+  user: faUser,
   warning: faTriangleExclamation,
 };
 

@@ -1,0 +1,88 @@
+import { useQuery } from "@tanstack/react-query";
+import { useState } from "react";
+import { api, data } from "../api/client";
+import { useNodeTypes } from "../api/queries";
+import { titleOf } from "../editor/graph";
+import { useWorkflow } from "../editor/store";
+import { Empty } from "../ui/Empty";
+import { Icon } from "../ui/Icon";
+import type { IconName } from "../ui/icons";
+import { Note } from "../ui/Note";
+import { matches, Search } from "../ui/Search";
+import { Documents } from "./Documents";
+import { UserFiles } from "./UserFiles";
+
+const LISTED_USERS = 100;
+
+type Choice = { node?: string; user?: string; report?: string };
+
+/** What the workflow keeps: its knowledge, and each user's files and memory. */
+export function FilesView() {
+  const types = useNodeTypes();
+  const workflow = useWorkflow();
+  const [chosen, setChosen] = useState<Choice>();
+  const [search, setSearch] = useState("");
+  const { data: users, error } = useQuery({
+    queryKey: ["users", workflow.id],
+    queryFn: () => data(api.GET("/api/v1/workflows/{id}/users", { params: { path: { id: workflow.id } } })),
+  });
+  const knowledge = workflow.nodes.filter((node) => node.type === "knowledge");
+  const shown = chosen ?? (knowledge[0] ? { node: knowledge[0].id } : { user: users?.[0]?.user });
+  const found = users?.map(({ user }) => user).filter((user) => matches(user, search)) ?? [];
+  // A user's memory outlasts their pruned conversations, so any id can be opened.
+  const listed = search.trim() && !found.includes(search.trim()) ? [...found, search.trim()] : found;
+  const node = knowledge.find((each) => each.id === shown.node);
+
+  const item = (icon: IconName, title: string, choice: Choice) => (
+    <button
+      key={choice.node ?? choice.user}
+      aria-current={(choice.node === shown.node && choice.user === shown.user) || undefined}
+      className="flex w-full items-center gap-2.5 rounded-lg px-2.5 py-2 text-sm hover:bg-sunken md:aria-[current]:bg-sunken"
+      onClick={() => setChosen(choice)}
+    >
+      <Icon name={icon} className="text-muted" />
+      <span className="truncate font-medium">{title}</span>
+    </button>
+  );
+  return (
+    <main className="flex min-h-0 flex-1">
+      <nav
+        aria-label="Files and memory"
+        className={`w-full shrink-0 space-y-0.5 overflow-y-auto border-r bg-panel p-2 md:w-72 ${chosen ? "max-md:hidden" : ""}`}
+      >
+        {knowledge.length > 0 && <h2 className="heading px-2.5 py-2">Knowledge</h2>}
+        {knowledge.map((each) => item("book", titleOf(each, types), { node: each.id }))}
+        <h2 className="heading px-2.5 py-2">Users</h2>
+        <Search label="Find a user" className="mb-2" value={search} onChange={setSearch} />
+        {error && <Note tone="bad">{error.message}</Note>}
+        {listed.slice(0, LISTED_USERS).map((user) => item("user", user, { user }))}
+        {listed.length > LISTED_USERS && <p className="p-2.5 text-xs text-muted">Search to find the others.</p>}
+      </nav>
+      <div className={`relative min-w-0 flex-1 overflow-y-auto ${chosen ? "" : "max-md:hidden"}`}>
+        <div className="mx-auto flex min-h-full max-w-3xl flex-col gap-4 p-4 md:p-6">
+          <button className="self-start text-sm text-accent md:hidden" onClick={() => setChosen(undefined)}>
+            ← Files and memory
+          </button>
+          {shown.report && <Note tone="good">{shown.report}</Note>}
+          {node && <h2 className="font-semibold wrap-anywhere">{titleOf(node, types)}</h2>}
+          {node && <Documents key={node.id} node={node.id} pageSize={100} />}
+          {shown.user && (
+            <UserFiles
+              key={shown.user}
+              user={shown.user}
+              chats={users?.find((each) => each.user === shown.user)?.chats ?? []}
+              onForgotten={(report) => setChosen({ report })}
+            />
+          )}
+          {users && !node && !shown.user && !shown.report && (
+            <Empty
+              icon="folder"
+              title="Nothing is kept yet"
+              text="Each user's files and memory show here once they have sent a message."
+            />
+          )}
+        </div>
+      </div>
+    </main>
+  );
+}

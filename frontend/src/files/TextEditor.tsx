@@ -1,0 +1,52 @@
+import { useMutation } from "@tanstack/react-query";
+import { useState } from "react";
+import { Button } from "../ui/Button";
+import { Dialog } from "../ui/Dialog";
+import { withLineEndsOf } from "../ui/format";
+import { ActionForm, Labelled, TextInput } from "../ui/Labelled";
+import { Note } from "../ui/Note";
+import { nameOf } from "./files";
+
+export interface Edit {
+  /** A new file's ends with its folder. */
+  path: string;
+  text: string;
+  revision?: string;
+}
+
+interface Props {
+  edit: Edit;
+  onSave: (edit: Edit) => Promise<unknown>;
+  onClose: () => void;
+}
+
+export function TextEditor({ edit, onSave, onClose }: Props) {
+  const [name, setName] = useState("");
+  const [text, setText] = useState(edit.text);
+  const save = useMutation({
+    mutationFn: () => onSave({ ...edit, path: edit.path + name.trim(), text: withLineEndsOf(edit.text, text) }),
+    onSuccess: onClose,
+    meta: { showsOwnError: true },
+  });
+  return (
+    <Dialog wide title={edit.revision ? `Edit ${nameOf(edit.path)}` : "New file"} onClose={onClose}>
+      <ActionForm onSubmit={save.mutate}>
+        {!edit.revision && <TextInput label="Name" required placeholder="notes.md" value={name} onChange={setName} />}
+        <Labelled label="Text">
+          <textarea
+            className="input block h-[45vh] font-mono text-xs"
+            value={text}
+            onChange={(event) => setText(event.target.value)}
+          />
+        </Labelled>
+        {save.error && <Note tone="bad">{save.error.message}</Note>}
+        <div className="flex justify-end gap-2">
+          <Button onClick={onClose}>Cancel</Button>
+          <Button type="submit" look="primary" busy={save.isPending}>
+            Save
+          </Button>
+        </div>
+      </ActionForm>
+    </Dialog>
+  );
+}

@@ -1,0 +1,92 @@
+import { useMutation, useQuery } from "@tanstack/react-query";
+import { useState } from "react";
+import { api, data } from "../api/client";
+import { refresh, useNodeTypes } from "../api/queries";
+import { titleOf } from "../editor/graph";
+import { useWorkflow } from "../editor/store";
+import { Button } from "../ui/Button";
+import { Confirm } from "../ui/Dialog";
+import { counted } from "../ui/format";
+import { Labelled } from "../ui/Labelled";
+import { Browser } from "./Browser";
+
+interface Props {
+  user: string;
+  chats: (string | null)[];
+  onForgotten: (report: string) => void;
+}
+
+export function UserFiles({ user, chats, onForgotten }: Props) {
+  const types = useNodeTypes();
+  const workflow = useWorkflow();
+  const path = { id: workflow.id };
+  const agents = workflow.nodes.filter((node) => node.type === "deep_agent");
+  const [node, setNode] = useState(agents[0]?.id);
+  const [place, setPlace] = useState(0);
+  const [isAsking, setIsAsking] = useState(false);
+  const { data: conversations } = useQuery({
+    queryKey: ["conversations", workflow.id, "of", user],
+    queryFn: () =>
+      data(api.GET("/api/v1/workflows/{id}/conversations", { params: { path, query: { user, limit: 1000 } } })),
+  });
+  const forget = useMutation({
+    mutationFn: () => data(api.DELETE("/api/v1/workflows/{id}/user", { params: { path, query: { user } } })),
+    onSuccess: async ({ conversations, runs, files, folders }) => {
+      const parts = [counted(conversations, "conversation"), counted(runs, "run"), counted(files, "kept file")];
+      const erased = new Intl.ListFormat("en").format([...parts, ...folders.map((each) => `the folder ${each}`)]);
+      await refresh();
+      onForgotten(`“${user}” is forgotten. Erased: ${erased}.`);
+    },
+  });
+  const chat = chats[place];
+  return (
+    <>
+      <div className="flex items-center gap-2">
+        <h2 className="min-w-0 flex-1 truncate font-semibold">{user}</h2>
+        <Button icon="trash" busy={forget.isPending} onClick={() => setIsAsking(true)}>
+          Forget this user
+        </Button>
+      </div>
+      <div className="flex gap-3 empty:hidden *:min-w-0 *:flex-1">
+        {agents.length > 1 && (
+          <Labelled label="Agent">
+            <select className="input" value={node} onChange={(event) => setNode(event.target.value)}>
+              {agents.map((each) => (
+                <option key={each.id} value={each.id}>
+                  {titleOf(each, types)}
+                </option>
+              ))}
+            </select>
+          </Labelled>
+        )}
+        {chats.length > 0 && (
+          <Labelled label="Conversation">
+            <select className="input" value={place} onChange={(event) => setPlace(Number(event.target.value))}>
+              {chats.map((each, index) => (
+                <option key={index} value={index}>
+                  {conversations?.find((known) => known.chat === each)?.title.slice(0, 80) || (each ?? "Main")}
+                </option>
+              ))}
+            </select>
+          </Labelled>
+        )}
+      </div>
+      {node && (
+        <Browser
+          key={`${node}/${place}`}
+          shelf={{ workflow: workflow.id, node, user, chat }}
+          empty="The agent keeps no files here. Its “Keep files” and “Memory files” settings decide what it keeps."
+        />
+      )}
+      {isAsking && (
+        <Confirm
+          title={`Forget “${user}”?`}
+          description="This workflow's conversations with them are erased, with their runs, files and memory. A folder that all users share stays as it is. This cannot be undone."
+          action="Forget"
+          onConfirm={forget.mutate}
+          onClose={() => setIsAsking(false)}
+        />
+      )}
+    </>
+  );
+}
