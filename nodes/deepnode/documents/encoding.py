@@ -13,7 +13,7 @@ def encoding_of(content: bytes) -> str | None:
     import chardet
 
     # The library reads only the start of what it is given, which tells nothing if it is all ASCII.
-    telling = content[max(len(content) - len(content.lstrip(_ASCII)) - 1024, 0) :]
+    telling = content[max(len(content) - len(content.lstrip(_ASCII)) - 200, 0) :]
     found = chardet.detect(telling, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True)["encoding"]
     # The library goes by letters. In a file that has only signs such as £ or ², it takes them for Polish ones.
     if found and found.startswith("Windows-") and not _LETTER_BEYOND_ASCII.search(content.decode("cp1252", "replace")):
