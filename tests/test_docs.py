@@ -73,6 +73,7 @@ WITH_EXAMPLES = [
 ]
 EXPECTED = {
     "companions.md": ["It is 42.", "Stored 'shop'"],
+    "documents.md": ["Up to 120 euros [1]. Source: travel.md"],
     "embedding.md": ["Refunded."],
     "models.md": ["Takes its history back", "Stored 'groq'"],
     "testing.md": ["assistant: 1 of 1 passed", "enable_triage off: 1 of 1 passed", "support: 2 of 2 passed"],

@@ -12,7 +12,7 @@ from deepnode.spec.identity import Speaker
 from deepnode.storage.files import delete_owned, files_of_user, users_of
 from deepnode.storage.storage import Storage
 from deepnode.storage.tables import runs
-from deepnode.storage.trigger_tables import deliveries, outbox, questions, triggers
+from deepnode.storage.trigger_tables import deliveries, questions
 from deepnode.storage.uploads import Uploads
 
 
@@ -47,24 +47,15 @@ async def erase(storage: Storage, dispatcher: Dispatcher, workflow_id: str, user
         await storage.call(conversations.release, conversation_id)
     own = [runs.c.workflow_id == workflow_id, *([runs.c.user_id == user] if user else [])]
     found = await storage.call(database.rows, select(runs.c.id, runs.c.conversation_id).where(*own))
-    await storage.call_slow(_erase_copies, storage, dispatcher, found, workflow_id, speakers)
+    await storage.call_slow(_erase_copies, storage, dispatcher, found)
     await storage.call_slow(delete_runs, storage, found)
     for owner in [shelf.name for shelf in shelves] or [users_of(workflow_id)]:
         await storage.call_slow(delete_owned, database, owner)
     return Erased(len(speakers), len(found), kept)
 
 
-def _erase_copies(
-    storage: Storage, dispatcher: Dispatcher, found: Sequence[Any], workflow_id: str, speakers: Sequence[Speaker]
-) -> None:
-    """What lies outside the runs: their uploads, and what channels have yet to send."""
-    database = storage.database
+def _erase_copies(storage: Storage, dispatcher: Dispatcher, found: Sequence[Any]) -> None:
+    """What lies outside the runs: their uploads, and what channels know of them."""
     for run in found:
-        Uploads(database).delete_like(dispatcher.runs.records.attachments(run.id))
-        database.change(*(delete(table).where(table.c.run_id == run.id) for table in (deliveries, questions)))
-    sources = select(triggers.c.source).where(triggers.c.workflow_id == workflow_id)
-    for user in {speaker.user for speaker in speakers}:
-        for reply in database.rows(select(outbox.c.id).where(outbox.c.source.in_(sources), outbox.c.chat == user)):
-            with database.transaction():
-                delete_owned(database, f"reply:{reply.id}")
-                database.change(delete(outbox).filter_by(id=reply.id))
+        Uploads(storage.database).delete_like(dispatcher.runs.records.attachments(run.id))
+        storage.database.change(*(delete(table).where(table.c.run_id == run.id) for table in (deliveries, questions)))
