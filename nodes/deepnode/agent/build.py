@@ -11,11 +11,13 @@ from langgraph.graph.state import CompiledStateGraph
 
 from deepnode.agent.capabilities.files import files
 from deepnode.agent.capabilities.planning import planning
+from deepnode.agent.capabilities.questions import questions
 from deepnode.agent.capabilities.research.grading import grading
 from deepnode.agent.capabilities.research.reflection import last_check, last_reflection, reflection
 from deepnode.agent.capabilities.research.triage import has_full_effort, triage
 from deepnode.agent.capabilities.shell import shell
 from deepnode.agent.capabilities.skills_and_memory import skills_and_memory
+from deepnode.agent.capabilities.steering import steering
 from deepnode.agent.capabilities.structured_output import structured_output
 from deepnode.agent.capabilities.subagents import subagents
 from deepnode.agent.capabilities.tool_search import tool_search
@@ -89,7 +91,10 @@ def build_agent(
         lookups = [name for name in names.select([*config.lookup_tools, SEARCH_KNOWLEDGE]) if name in own]
         # Each wraps those below it: a request passes down this list, and its result comes back up.
         capabilities = [
-            tool_results(),  # First: it names each call for all below, and reports what the model will see.
+            steering(
+                config, is_lead=helper is None
+            ),  # Above all that take the first message of a result for the reply.
+            tool_results(),  # It names each call for all below, and reports what the model will see.
             repeats(),  # It counts refused calls too.
             corrections(),  # Above approvals, so that a person sees the arguments that will really run.
             triage(config, utility, own),  # It drops the fixed prompt and most tools, before the rest add theirs.
@@ -103,6 +108,7 @@ def build_agent(
             planning(config),
             files(config, choice),
             shell(config),
+            questions(config),
             subagents(config, helpers),
             Capability(tools=[offered[name] for name in own]),
             tool_search(config, [offered[name] for name in own]),

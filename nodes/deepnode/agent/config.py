@@ -16,6 +16,8 @@ _BACKENDS = {
     "store": "For each user",
     "filesystem": "In a folder on disk",
 }
+_APPROVERS = {"user": "The person who asked", "owner": "The owner"}
+_WHILE_BUSY = {"queue": "Waits for its turn", "steer": "Steers the run"}
 
 Folder = Annotated[Trimmed, AfterValidator(checked_folder)]
 
@@ -107,6 +109,27 @@ class AgentConfig(NodeConfig):
         [],
         title="Ask before",
         description="A person has to approve each call to these tools, also when a subagent makes it.",
+    )
+    approver: Annotated[Literal["user", "owner"], Hint(group="People", labels=_APPROVERS)] = Field(
+        "user",
+        title="Who approves",
+        description="With `owner`, the person who asked is told that the call waits, and cannot decide it.",
+    )
+    approval_timeout_hours: Annotated[float | None, Hint(group="People")] = Field(
+        None,
+        gt=0,
+        le=24 * 366,
+        title="Reject after (hours)",
+        description="A call that is still undecided is then rejected, and the run goes on. Leave it empty to wait "
+        "for ever.",
+    )
+    enable_questions: Annotated[bool, Hint(group="People")] = Field(
+        False, title="Questions", description="The agent and its subagents can ask the user, and wait for the answer."
+    )
+    while_busy: Annotated[Literal["queue", "steer"], Hint(group="People", labels=_WHILE_BUSY)] = Field(
+        "queue",
+        title="A message during a run",
+        description="With `steer`, it reaches the agent before its next model call. With `queue`, it is the next turn.",
     )
     enable_triage: Annotated[bool, Hint(group="Research")] = Field(
         False,
@@ -255,6 +278,10 @@ class AgentConfig(NodeConfig):
     @property
     def keeps_conversation_files(self) -> bool:
         return self.enable_filesystem and self.filesystem_backend == "conversation"
+
+    @property
+    def asks_for_approvals(self) -> bool:
+        return bool(self.require_approval) or any(rule.mode == "ask" for rule in self.permissions)
 
     def model_names(self) -> dict[str, str]:
         """The models named in settings, by setting."""

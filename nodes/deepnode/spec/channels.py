@@ -1,7 +1,7 @@
 """A channel is a trigger that can also deliver. The server keeps its inbox and outbox, in order and through crashes."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
@@ -44,6 +44,8 @@ class Arrival(BaseModel, frozen=True, coerce_numbers_to_str=True):
     """For a service that uses an id again later: what tells this message from all others."""
     group: str = ""
     """Arrivals of one group, such as the photos of an album, are handled as one."""
+    may_go_on: bool = False
+    """Whether the service may have split it, so that the inbox waits a moment for an arrival that `continues` it."""
     later_parts: tuple[Any, ...] = ()
     """The bodies of the rest of its group."""
 
@@ -53,9 +55,11 @@ class Reply(BaseModel, frozen=True):
 
     to: Address
     text: str = ""
-    kind: Literal["text", "answer", "file", "question", "outcome", "removal"] = "text"
-    """An `answer` is in Markdown. An `outcome` repeats a `question` that is now decided. A `removal` asks to delete
-    the progress message."""
+    kind: Literal["text", "answer", "file", "question", "choice", "outcome", "removal"] = "text"
+    """An `answer` is in Markdown. A `question` asks for an approval, and a `choice` is the agent's own question. An
+    `outcome` repeats either once it is settled. A `removal` asks to delete the progress message."""
+    options: tuple[str, ...] = ()
+    """Those of a choice. Its text lists them too, for a channel that has no buttons."""
     file_name: str = ""
     content: bytes = Field(default=b"", exclude=True)
     question: str = ""
@@ -99,7 +103,14 @@ class ChannelContext(TriggerContext, Protocol):
         """What the same sender has sent since."""
 
     async def decide(self, question: str, sender: str, decision: str) -> str:
-        """Has a call run or not, by `approve` or `reject`, if this sender was asked. Returns what to tell them."""
+        """Settles a question by `approve` or `reject`, or a choice by an option's index, if this sender was asked.
+
+        Returns what to tell them.
+        """
+
+    @property
+    def hears_audio(self) -> bool:
+        """Whether an agent of the workflow has a transcription model."""
 
     async def stop(self, speaker: Speaker) -> int:
         """Stops the conversation's runs, each of which then answers for itself. Returns how many there were."""
@@ -118,9 +129,20 @@ class Channel(Trigger, ABC):
     max_file_bytes: int | None = None
     """A larger file is named in a text instead."""
 
+    shows_causes = False
+    """Whether its users may be told why a run failed. A guest never is."""
+
     @property
-    def shows_causes(self) -> bool:
-        """Whether its users may be told why a run failed."""
+    def owners(self) -> Mapping[str, Address]:
+        """By sender: where to ask for the approvals that are the owner's."""
+        return {}
+
+    @property
+    def sends_linked_files_only(self) -> bool:
+        return False
+
+    def continues(self, earlier: Arrival, later: Arrival) -> bool:
+        """Whether the sender sent both in one action. They are then handled as one."""
         return False
 
     @abstractmethod

@@ -1,7 +1,7 @@
 """The line between a running node and whoever runs it."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -13,6 +13,8 @@ from deepnode.spec.events import Event, Notice
 from deepnode.spec.secrets import redact
 
 STOPPED_BY_USER = "you asked"
+DAILY_LIMIT = "the daily limit is reached"
+NO_ANSWER = "The model gave no answer, even when asked again."
 
 
 def reason_to_supersede(arrived_at: float, paused_at: float | None) -> str | None:
@@ -46,6 +48,55 @@ class StopSignal:
 
 
 @dataclass(frozen=True)
+class LateMessage:
+    """One that was sent while the run was under way."""
+
+    id: str
+    text: str
+    files: Mapping[str, bytes] = field(default_factory=dict)
+    answers: str = ""
+    """The id of the question that it answered, if it did."""
+
+    @property
+    def words(self) -> str:
+        return self.text if self.text.strip() else ", ".join(self.files) or "(nothing)"
+
+
+class Host:
+    """What whoever runs a node can do for it while it works. By default, nothing. Any event loop may call it."""
+
+    takes_early_decisions = False
+
+    async def decisions(self) -> Sequence[Decision]:
+        """Those that have been made so far, also since the node began or resumed."""
+        return ()
+
+    async def messages(self, node_id: str, *, take_new: bool) -> Sequence[LateMessage]:
+        """All that are this node's, in order. With `take_new`, those that wait become its own, for good."""
+        return ()
+
+    async def refusal(self, call_id: str, estimate: Callable[[], float]) -> str | None:
+        """Why a model call may not start, if it may not. `estimate` gives what it could cost, in dollars."""
+        return None
+
+    def withdraw(self, call_id: str) -> None:
+        """The call has failed, and no usage will follow."""
+
+
+@dataclass
+class GivenMessages(Host):
+    """A host in the same process, whose messages are simply in a list."""
+
+    taken: list[LateMessage] = field(default_factory=list)
+    waiting: list[LateMessage] = field(default_factory=list)
+
+    async def messages(self, node_id: str, *, take_new: bool) -> Sequence[LateMessage]:
+        while take_new and self.waiting:
+            self.taken.append(self.waiting.pop(0))
+        return list(self.taken)
+
+
+@dataclass(frozen=True)
 class Control:
     listener: Callable[[Event], None] | None = None
     """Receives progress, on the node's event loop. Models stream only when there is one."""
@@ -57,6 +108,7 @@ class Control:
     keep_request: Callable[[str, Sequence[Any], Sequence[Any]], None] | None = None
     """Is given each model call's id, messages and tools, from any thread."""
     node_id: str = ""
+    host: Host = field(default_factory=Host)
 
     def progress(self, text: str) -> None:
         """Tells whoever watches the run what a slow step is doing."""

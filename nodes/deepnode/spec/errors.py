@@ -26,6 +26,10 @@ class TooLargeError(InputError):
     """It is past one of the size limits."""
 
 
+class LimitError(InputError):
+    """A limit on messages or spending refuses it for now."""
+
+
 class StorageError(DeepNodeError):
     """Stored data cannot be read or written."""
 

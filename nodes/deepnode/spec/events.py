@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from deepnode.spec.approvals import Approval
+from deepnode.spec.approvals import Approval, Decision, Pause, Question
 from deepnode.spec.lookups import Source
 from deepnode.spec.usage import Tally, Usage
 
@@ -138,6 +138,38 @@ class ApprovalRequested(AgentEvent):
     approval: Approval
 
 
+class QuestionAsked(AgentEvent):
+    """A question waits for the user's answer."""
+
+    type: Literal["question"] = "question"
+    question: Question
+
+
+class Decided(AgentEvent):
+    """A call was decided, or a question answered. `decision` has the verdict, who gave it and when."""
+
+    type: Literal["decision"] = "decision"
+    decision: Decision
+    approval: Approval | None = Field(default=None, description="The call, with the arguments that were asked for.")
+    question: Question | None = None
+
+    @classmethod
+    def of(cls, decision: Decision, asked: Pause) -> "Decided":
+        approval = next((each for each in asked.approvals if each.id == decision.approval_id), None)
+        question = next((each for each in asked.questions if each.id == decision.approval_id), None)
+        subject = approval or question
+        assert subject is not None
+        return cls(node=subject.node, agent=subject.agent, decision=decision, approval=approval, question=question)
+
+
+class MessageJoined(AgentEvent):
+    """A message that was sent during the run has reached the agent."""
+
+    type: Literal["message"] = "message"
+    id: str = Field(description="On the server, that of the message's own run.")
+    text: str
+
+
 class Triaged(AgentEvent):
     """Triage chose a lane. `is_default` means that there was no readable verdict."""
 
@@ -203,6 +235,9 @@ Event = Annotated[
     | SubagentFinished
     | UsageUpdated
     | ApprovalRequested
+    | QuestionAsked
+    | Decided
+    | MessageJoined
     | Triaged
     | SourcesGraded
     | Reflected

@@ -117,6 +117,8 @@ class NodeSpec:
     """The kind of credential that it brings, if it has its own."""
     start: Callable[[Any, BuildContext], Trigger] | None = None
     """For a trigger that the server is to keep at work. It is called after each edit, so it does no slow work."""
+    admits_guests: Callable[[Any], bool] | None = None
+    """For a trigger: whether these settings let strangers in."""
     migrate: Callable[[dict[str, Any], int], Mapping[str, Any]] | None = None
     """From the settings as an older version saved them, and that version, to today's settings."""
 

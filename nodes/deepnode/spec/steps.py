@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, Self, get_args
+from typing import Any, Self, get_args
 
 from pydantic import ValidationError
 
-from deepnode.spec.approvals import Approval
+from deepnode.spec.approvals import Approval, Pause, Question
 from deepnode.spec.content import Files
 from deepnode.spec.errors import DeepNodeError
 from deepnode.spec.events import NodeOutcome
@@ -32,16 +32,6 @@ class StepInput(dict[str, Any]):
         """The details of the message that started the run."""
         payload: Mapping[str, Any] = self["trigger"]["payload"]
         return payload
-
-
-@dataclass(frozen=True)
-class Pause:
-    """What a step waits for."""
-
-    approvals: Sequence[Approval]
-    schemas: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
-    """By approval id: the JSON Schema that edited arguments have to fit."""
-    kind: Literal["approval"] = "approval"
 
 
 @dataclass(frozen=True)
@@ -91,11 +81,12 @@ class StepResult:
     def _of_dict(cls, given: Mapping[str, Any]) -> Self:
         try:
             approvals = [Approval.model_validate(each) for each in given.get("_approvals") or ()]
+            questions = [Question.model_validate(each) for each in given.get("_questions") or ()]
             return cls(
                 ports={port: value for port, value in given.items() if not port.startswith("_")},
                 status=given.get("_status", "completed"),
                 error=given.get("_error"),
-                pause=Pause(approvals, given.get("_approval_schemas") or {}) if approvals else None,
+                pause=Pause(approvals, given.get("_approval_schemas") or {}, questions) or None,
                 usage=Usage.model_validate(given.get("_token_usage") or {}),
                 warnings=list(given.get("_warnings") or ()),
                 branch=given.get("_branch"),
@@ -113,6 +104,7 @@ class StepResult:
             "_error": self.error,
             "_approvals": [approval.model_dump() for approval in self.approvals],
             "_approval_schemas": self.pause and dict(self.pause.schemas),
+            "_questions": self.pause and [question.model_dump() for question in self.pause.questions],
             "_token_usage": self.usage.model_dump(exclude_defaults=True),
             "_warnings": list(self.warnings),
             "_branch": self.branch,

@@ -28,6 +28,10 @@ class Message:
     trigger: str = "trigger_chat"
     """Where it enters: a node type, or `#` and a node's id. A trigger's context fills it in."""
     payload: Mapping[str, Any] = field(default_factory=dict)
+    is_guest: bool = False
+    """Whether it is from a stranger, who is then told nothing of the workflow's insides."""
+    sender_name: str = ""
+    """What the owner is shown beside the user's id."""
 
 
 class TriggerContext(Protocol):

@@ -1,7 +1,7 @@
 """One user's conversation with a workflow, for a host that has no built node at hand."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from langchain_core.messages import AnyMessage
@@ -15,7 +15,7 @@ from deepnode.storage.storage import Storage, shared_storage
 
 @dataclass(frozen=True)
 class Waiting:
-    """An execution that waits for decisions."""
+    """An execution that waits for decisions or answers."""
 
     node_id: str
     execution_id: str
@@ -26,6 +26,7 @@ class Waiting:
     approvals: list[dict[str, Any]]
     usage: dict[str, Any]
     """So far. The result of resuming it includes this."""
+    questions: list[dict[str, Any]] = field(default_factory=list)
 
 
 class Conversation:
@@ -63,14 +64,15 @@ class Conversation:
         for record in sorted(paused, key=lambda record: record.paused_at or 0):
             journal = Journal(storage, record.id)
             await journal.load()
-            if approvals := journal.pending_approvals():
+            if pause := journal.pending():
                 waiting = Waiting(
-                    node_id=approvals[0].node,
+                    node_id=(pause.approvals or pause.questions)[0].node,
                     execution_id=record.host_id,
                     is_remembered=record.data["thread_id"] is not None,
                     messages=record.data["messages"],
-                    approvals=[approval.model_dump() for approval in approvals],
+                    approvals=[approval.model_dump() for approval in pause.approvals],
                     usage=journal.usage().model_dump(),
+                    questions=[question.model_dump() for question in pause.questions],
                 )
                 found.append(waiting)
         return found

@@ -3,9 +3,9 @@
 import asyncio
 from collections import deque
 from collections.abc import AsyncIterator, Awaitable, Callable, Generator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import copy_context
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from queue import SimpleQueue
@@ -20,15 +20,18 @@ from deepnode.agent.api.blocking import run_blocking
 from deepnode.agent.build import BuiltAgent, as_tools, build_agent
 from deepnode.agent.config import AgentConfig
 from deepnode.agent.execution.admission import Admission
+from deepnode.agent.execution.input import read_input
 from deepnode.agent.files.areas import FileAreas
+from deepnode.agent.messages.replies import new_id
 from deepnode.providers.model import adopt_model
 from deepnode.providers.settings import ModelSettings
 from deepnode.spec.approvals import Decisions, parse_decisions
 from deepnode.spec.config import parse_config
-from deepnode.spec.control import Control
+from deepnode.spec.control import Control, GivenMessages, LateMessage
 from deepnode.spec.errors import ConfigError, InputError, Problem
 from deepnode.spec.events import Event, Result
 from deepnode.spec.identity import Speaker
+from deepnode.spec.usage import Usage
 from deepnode.storage.storage import Storage, shared_storage
 
 State = Mapping[str, Any]
@@ -43,6 +46,8 @@ class _Caller:
     speaker: Speaker
     execution_id: object
     control: Control
+    messages: GivenMessages
+    ended: "Future[dict[str, Any] | None]" = field(default_factory=Future)
     result: dict[str, Any] | None = None
 
     def is_named_by(self, state: State) -> bool:
@@ -75,7 +80,7 @@ class DeepAgentNode:
 
     async def aresume(self, state: State, decisions: Decisions) -> dict[str, Any]:
         if not (parsed := parse_decisions(decisions)):
-            raise InputError("No decision was given. Pass one for each of the result's `_approvals`.")
+            raise InputError("No decision was given. Pass one for each of the result's `_approvals` and `_questions`.")
         return await self._execute(state, Control(decisions=parsed))
 
     def stream(self, state: State, decisions: Decisions = ()) -> Generator[Event | Result, None, None]:
@@ -138,12 +143,17 @@ class DeepAgentNode:
     async def _execute(self, state: State, control: Control) -> dict[str, Any]:
         if not isinstance(state, Mapping):
             raise InputError('The state should be a dict, such as {"messages": ["hi"]}.')
-        caller = _Caller(Speaker.of(state), state.get("execution_id"), control)
+        if self._agent.config.while_busy == "steer" and not control.decisions and (shared := await self._steer(state)):
+            return shared
+        control = replace(control, host=(messages := GivenMessages()))
+        caller = _Caller(Speaker.of(state), state.get("execution_id"), control, messages)
+        caller.ended.set_running_or_notify_cancel()
         located = partial(setattr, caller, "execution_id")
         turn = asyncio.create_task(_outside_host_graph(self._admission().execute(state, control, located)))
         self._running.add(caller)
         try:
-            return (await asyncio.shield(turn)).for_host()
+            caller.result = (await asyncio.shield(turn)).for_host()
+            return caller.result
         except asyncio.CancelledError:
             # Hosts stop work by cancelling it. The turn is still closed and remembered, and `stop` has its result.
             control.stop.set()
@@ -154,6 +164,21 @@ class DeepAgentNode:
             raise
         finally:
             self._running.remove(caller)
+            caller.ended.set_result(caller.result)
+
+    async def _steer(self, state: State) -> dict[str, Any] | None:
+        """Hands the message to this conversation's running turn. None if there is none, or it came too late."""
+        speaker = Speaker.of(state)
+        busy = next((caller for caller in self._running.copy() if caller.speaker == speaker), None)
+        if busy is None:
+            return None
+        given = read_input(state, self._agent.config, self._agent.node_id)
+        busy.messages.waiting.append(message := LateMessage(new_id(), str(given.messages[-1].text), given.attachments))
+        result = await asyncio.wrap_future(busy.ended)
+        if result is None or message.id not in [each.id for each in busy.messages.taken]:
+            return await self._steer(state)
+        # The turn's own caller gets its usage and messages, so that nothing is counted twice.
+        return {**result, "usage": Usage().model_dump(), "_token_usage": Usage().model_dump(), "_messages": []}
 
 
 async def _outside_host_graph(work: Awaitable[T]) -> T:

@@ -9,14 +9,15 @@ from typing import Any
 
 from deepnode.agent.build import BuiltAgent
 from deepnode.agent.execution.input import ExecutionInput, adopted, read_input, store_input
-from deepnode.agent.execution.journal import ASKED, Journal
+from deepnode.agent.execution.journal import ASKED, QUESTIONS, Journal
 from deepnode.agent.execution.result import AgentResult, never_started
 from deepnode.agent.execution.runner import ExecutionRunner
 from deepnode.agent.files.areas import FileAreas
 from deepnode.agent.files.workspace import Workspace
 from deepnode.agent.messages.replies import new_id
 from deepnode.agent.middleware.from_host import own_state
-from deepnode.spec.control import Control, reason_to_supersede
+from deepnode.spec.approvals import Decision
+from deepnode.spec.control import Control, GivenMessages, LateMessage, reason_to_supersede
 from deepnode.spec.errors import InputError, StorageError, setting_error
 from deepnode.spec.identity import Speaker, node_thread_id
 from deepnode.storage.conversations import History
@@ -116,9 +117,13 @@ class Admission:
 
         return await storage.call(read)
 
+    async def _asking(self, decision: Decision) -> ExecutionRecord | None:
+        kind = QUESTIONS if decision.decision == "answer" else ASKED
+        return await self.storage.call(self.storage.executions.with_entry, kind.name, decision.approval_id)
+
     async def _locate_decided(self, state: Mapping[str, Any], control: Control) -> Place:
         approval_id = control.decisions[0].approval_id
-        record = await self.storage.call(self.storage.executions.with_entry, ASKED.name, approval_id)
+        record = await self._asking(control.decisions[0])
         # The slot names the user, chat, workflow and node, so a decision cannot reach anyone else's call.
         place = await self.locate({**state, "execution_id": record.host_id}) if record else None
         if record is None or place is None or place.slot != record.slot:
@@ -132,7 +137,7 @@ class Admission:
         executions = self.storage.executions
         if given is None:
             approval_id = control.decisions[0].approval_id
-            own = await self.storage.call(executions.with_entry, ASKED.name, approval_id)
+            own = await self._asking(control.decisions[0])
             if own is None:
                 raise _not_waiting(approval_id)
             return await self._continue(own, control)
@@ -146,8 +151,22 @@ class Admission:
                 continue
             if not (reason := reason_to_supersede(arrived, record.paused_at)):
                 return None
+            if record.status == "waiting" and (result := await self._reply_to(record, given, control)):
+                return result
             await (await self._resumed(record, Control())).supersede(reason)
         return await (await self._started(place, given, control)).run(is_new=True)
+
+    async def _reply_to(self, record: ExecutionRecord, given: ExecutionInput, control: Control) -> AgentResult | None:
+        """A message answers an open question, and never cancels what waits for the owner."""
+        await (journal := Journal(self.storage, record.id)).load()
+        pause, message = journal.pending(), LateMessage(new_id(), str(given.messages[-1].text), given.attachments)
+        if pause.questions:
+            message = replace(message, answers=pause.questions[0].id)
+            answer = Decision(approval_id=message.answers, decision="answer", text=message.words, by="user")
+            host = control.host if isinstance(control.host, GivenMessages) else GivenMessages()
+            host.taken.append(message)
+            return await self._continue(record, replace(control, decisions=[answer], host=host))
+        return await (await self._resumed(record, control)).hold(message) if pause.awaits_owner else None
 
     async def _continue(self, record: ExecutionRecord, control: Control) -> AgentResult:
         if record.status == "superseded":

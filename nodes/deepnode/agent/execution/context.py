@@ -12,6 +12,7 @@ from langchain_core.messages import AnyMessage
 from deepnode.agent.config import AgentConfig
 from deepnode.agent.execution.journal import Journal, Kind
 from deepnode.agent.files.workspace import Workspace
+from deepnode.providers.model import Model
 from deepnode.spec.control import Control
 from deepnode.spec.events import AgentEvent, Notice
 
@@ -33,6 +34,15 @@ class Execution:
     memories: dict[str, str]
     """The memory files' text when the turn began, by path."""
     seconds_before: float
+    window: int
+    """The main model's context window, as far as it was known at the start."""
+    transcriber: Model | None
+    calls_admitting: set[object] = field(default_factory=set)
+    """The model calls that wait for the host's word, and are not in the journal yet."""
+    calls_under_way: dict[str, "Scope"] = field(default_factory=dict)
+    """By key: the tool calls that have begun and not ended."""
+    calls_waiting: set[str] = field(default_factory=set)
+    """Those of them that wait for a person."""
     caller: "Execution | None" = field(
         default_factory=lambda: scope.execution if (scope := current_scope.get(None)) else None
     )

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, Generic, NotRequired, TypedDict, TypeVar
 
-from deepnode.spec.approvals import Approval
+from deepnode.spec.approvals import Approval, Pause, Question
 from deepnode.spec.usage import Tally, Usage
 from deepnode.storage.storage import Storage
 
@@ -49,6 +49,7 @@ SIDE_CALLS = Kind[ModelCallEntry]("side_call")
 """Embeddings and transcriptions. They cost tokens, but are not among the calls that `max_model_calls` limits."""
 TOOL_CALLS = Kind[ToolCallEntry]("tool_call")
 ASKED = Kind[Asked]("approval")
+QUESTIONS = Kind[dict[str, Any]]("question")
 DECISIONS = Kind[dict[str, Any]]("decision")
 CLOCK = Kind[float]("clock")
 
@@ -97,9 +98,18 @@ class Journal:
         self._entries[kind.name][key] = value
         self._write(kind.name, key, value)
 
-    def pending_approvals(self) -> list[Approval]:
-        waiting = [entry for key, entry in self[ASKED].items() if not self.get(DECISIONS, key)]
-        return [Approval(**entry["approval"]) for entry in sorted(waiting, key=lambda entry: entry["place"])]
+    def asked(self) -> Pause:
+        """All that people have been asked, decided or not."""
+        calls = sorted(self[ASKED].values(), key=lambda entry: entry["place"])
+        questions = sorted(self[QUESTIONS].values(), key=lambda entry: entry["place"])
+        return Pause(
+            [Approval(**entry["approval"]) for entry in calls],
+            {entry["approval"]["id"]: entry["schema"] for entry in calls},
+            [Question(**entry["question"]) for entry in questions],
+        )
+
+    def pending(self) -> Pause:
+        return self.asked().without(self[DECISIONS].values())
 
     def side_effects(self, scope: str) -> str:
         """For the main agent, when a subagent did not report back: what it must not simply ask for again."""

@@ -22,7 +22,7 @@ def check_limits(execution: Execution) -> None:
     if execution.has_ended or execution.control.stop.reason:
         raise LimitReached(execution.control.stop.reason or "the turn has ended")
     calls = execution.journal.paid_calls().values()
-    if len(execution.journal[MODEL_CALLS]) >= config.max_model_calls:
+    if len(execution.journal[MODEL_CALLS]) + len(execution.calls_admitting) >= config.max_model_calls:
         raise LimitReached(f"it reached the limit of {counted(config.max_model_calls, 'model call')} (max_model_calls)")
     if config.max_total_tokens is not None:
         tokens = sum(call.get("estimate") or call.get("tally", {}).get("total_tokens", 0) for call in calls)

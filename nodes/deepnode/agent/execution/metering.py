@@ -12,7 +12,7 @@ from langchain_core.outputs import ChatGeneration, LLMResult
 
 from deepnode.agent.execution.context import Execution, Scope, current_scope
 from deepnode.agent.execution.journal import MODEL_CALLS, SIDE_CALLS, Kind, ModelCallEntry
-from deepnode.agent.execution.limits import check_limits
+from deepnode.agent.execution.limits import LimitReached, check_limits
 from deepnode.agent.messages.history import message_tokens
 from deepnode.agent.messages.replies import mark_cut_arguments
 from deepnode.agent.messages.think_tags import AnswerFilter
@@ -25,6 +25,8 @@ from deepnode.spec.text import well_formed
 from deepnode.spec.usage import Tally
 
 T = TypeVar("T")
+
+_LONG_REPLY_TOKENS = 4096
 
 
 @dataclass
@@ -75,12 +77,30 @@ class Meter(AsyncCallbackHandler, Caller):
             pricing = Pricing(described.get("ls_provider", ""), self._own_prices)
             call = _Call(scope, described.get("ls_model_name") or "unknown", pricing, None, messages[0], lambda: None)
         self._calls[str(run_id)] = call
+        await self._admit(run_id, call)
         if (shown := call.answer) and not scope.subagent:
             self._execution.answer_so_far = lambda: "" if call.has_ended else shown.text
         if keep_request := self._execution.control.keep_request:
             keep_request(str(run_id), messages[0], (more.get("invocation_params") or {}).get("tools") or [])
         scope.emit(ModelStarted, call_id=str(run_id), model=call.model, purpose=ours.purpose if ours else "tool")
         await self._note(run_id, self._entry(call))
+
+    async def _admit(self, run_id: UUID, call: _Call) -> None:
+        """Past the host's daily limits. While it may have to wait for them, the call already counts as one."""
+
+        def estimate() -> float:
+            tokens = {"input_tokens": sum(map(message_tokens, call.prompt)), "output_tokens": _LONG_REPLY_TOKENS}
+            return call.pricing.tally(tokens, call.model).cost_usd or 0.0
+
+        self._execution.calls_admitting.add(run_id)
+        try:
+            if reason := await self._execution.control.host.refusal(str(run_id), estimate):
+                raise LimitReached(reason)
+        except BaseException:
+            del self._calls[str(run_id)]
+            raise
+        finally:
+            self._execution.calls_admitting.remove(run_id)
 
     async def on_llm_new_token(self, token: Any, *, run_id: UUID, chunk: Any = None, **_: Any) -> None:
         call, message = self._calls.get(str(run_id)), getattr(chunk, "message", None)
@@ -122,6 +142,7 @@ class Meter(AsyncCallbackHandler, Caller):
         if call is None or not isinstance(error, Exception):
             return
         call.has_ended = True
+        self._execution.control.host.withdraw(str(run_id))
         if call.answer and call.answer.text:
             call.scope.emit(TokensDiscarded)
         if not call.has_streamed and read_failure(call.model, error).kind not in ("cut", "unstreamed", "bad_call"):
@@ -131,6 +152,8 @@ class Meter(AsyncCallbackHandler, Caller):
     async def count(self, model: str, purpose: str, call: Callable[[], Awaitable[tuple[T, Tally]]]) -> T:
         scope, call_id = current_scope.get(), uuid4()
         check_limits(self._execution)
+        if reason := await self._execution.control.host.refusal(str(call_id), float):
+            raise LimitReached(reason)
         entry: ModelCallEntry = {"agent": scope.agent, "model": model, "at": self._execution.seconds_used}
         scope.emit(ModelStarted, call_id=str(call_id), model=model, purpose=purpose)
         self._side_calls.add(str(call_id))
@@ -138,6 +161,7 @@ class Meter(AsyncCallbackHandler, Caller):
             await self._note(call_id, entry, SIDE_CALLS)
             result, tally = await call()
         except ProviderError:
+            self._execution.control.host.withdraw(str(call_id))
             await self._note(call_id, None, SIDE_CALLS)
             raise
         finally:

@@ -88,6 +88,7 @@ class AgentResult(StepResult):
             "_warnings": [],
             "_messages": [],
             "_approvals": [],
+            "_questions": [],
             "_approval_schemas": {},
             **self.as_dict(),
             "files": dict(self.files),

@@ -18,24 +18,24 @@ from deepnode.agent.build import BuiltAgent
 from deepnode.agent.capabilities.research.reflection import reflections_in
 from deepnode.agent.capabilities.structured_output import DATA
 from deepnode.agent.execution.context import WARNINGS, Execution, Scope, current_scope
-from deepnode.agent.execution.journal import ASKED, CLOCK, MODEL_CALLS, Journal
+from deepnode.agent.execution.journal import CLOCK, MODEL_CALLS, Journal
+from deepnode.agent.execution.late_messages import not_yet_in, note_late
 from deepnode.agent.execution.limits import Gate, LimitReached
 from deepnode.agent.execution.metering import Meter, StreamingMeter
 from deepnode.agent.execution.result import AgentResult, Ending, closed_turn, output_of, ports_of
 from deepnode.agent.execution.voice import with_transcripts
+from deepnode.agent.execution.waiting import record_decisions
 from deepnode.agent.files.workspace import WRITTEN, Workspace
-from deepnode.agent.middleware.approvals import record_decisions
 from deepnode.agent.middleware.from_host import graph_steps
 from deepnode.agent.middleware.sources import retrieved, with_last_number
 from deepnode.agent.middleware.summaries import in_context
 from deepnode.spec import limits
 from deepnode.spec.content import Files
-from deepnode.spec.control import Control
+from deepnode.spec.control import Control, LateMessage
 from deepnode.spec.errors import DeepNodeError, StorageError
 from deepnode.spec.events import TokensDiscarded
 from deepnode.spec.secrets import redact
 from deepnode.spec.side_calls import current_caller
-from deepnode.spec.steps import Pause
 from deepnode.spec.text import clip
 from deepnode.storage.conversations import History
 from deepnode.storage.executions import ExecutionRecord
@@ -83,6 +83,8 @@ class ExecutionRunner:
             prompts=record.data["prompts"],
             memories=record.data["memories"],
             seconds_before=journal.seconds_used(),
+            window=agent.model.context_window,
+            transcriber=agent.transcriber,
         )
 
     async def run(self, *, is_new: bool) -> AgentResult:
@@ -100,7 +102,7 @@ class ExecutionRunner:
         elif reason := execution.control.stop.reason:
             ending = Ending("stopped", reason)
         else:
-            await record_decisions(execution.journal, execution.control.decisions)
+            await record_decisions(execution, execution.control.decisions)
             ending, values = await self._advance(is_new=is_new)
         result = await self._conclude(ending, values)
         if execution.control.save:
@@ -112,6 +114,11 @@ class ExecutionRunner:
             await self._saver.adelete_thread(record.id)
             await self._batch.store(partial(self._storage.executions.delete, record.id))
         return result
+
+    async def hold(self, message: LateMessage) -> AgentResult:
+        """Keeps a message for when the execution goes on, and returns that it still waits."""
+        await note_late(self._execution, [message])
+        return await self.run(is_new=False)
 
     async def supersede(self, reason: str) -> None:
         """Ends it for a newer message. The latest such result is kept for whoever comes with a late decision."""
@@ -167,7 +174,7 @@ class ExecutionRunner:
         except Exception as error:
             logger.debug("The agent failed", exc_info=True)
             return Ending("failed", redact(f"{type(error).__name__}: {error}"), bool(self._agent.middleware)), None
-        if values.get("__interrupt__") and not execution.journal.pending_approvals():
+        if values.get("__interrupt__") and not execution.journal.pending():
             return Ending("failed", "A middleware tried to pause the run, which only approvals can do."), None
         if values.get("__interrupt__"):
             # The returned values lack the results of the calls that did not have to wait.
@@ -179,8 +186,8 @@ class ExecutionRunner:
         current_scope.set(Scope(execution))
         meter = (StreamingMeter if execution.control.listener else Meter)(execution, self._agent.model.pricing)
         current_caller.set(meter)
-        if start and self._agent.transcriber:
-            start = {**start, "messages": await with_transcripts(start["messages"], self._agent.transcriber)}
+        if start:
+            start = {**start, "messages": await with_transcripts(start["messages"])}
         steps = (_STEPS_PER_MODEL_CALL + graph_steps(self._agent.middleware)) * (execution.config.max_model_calls + 1)
         config: RunnableConfig = {**self._thread, "callbacks": [Gate(execution), meter], "recursion_limit": steps}
         values: Mapping[str, Any] = await self._graph.ainvoke(start, config, durability="sync")
@@ -200,7 +207,12 @@ class ExecutionRunner:
             values = (await self._graph.aget_state(self._thread)).values
         given, todos = record.data["messages"], values.get("todos", [])
         files = await self._handed_over() if journal[WRITTEN] else Files()
-        messages = closed_turn(execution, ending, values.get("messages") or given, todos, list(files))
+        messages = values.get("messages") or given
+        if ending.status in ("stopped", "failed"):
+            # What was sent meanwhile stays in the conversation, though no model call came of it.
+            await note_late(execution, await execution.control.host.messages(execution.node_id, take_new=False))
+            messages = [*messages, *not_yet_in(execution, messages)]
+        messages = closed_turn(execution, ending, messages, todos, list(files))
         messages = with_last_number(execution, messages)
         conversation = execution.history if self._is_remembered else in_context(Scope(execution), messages)
 
@@ -215,10 +227,8 @@ class ExecutionRunner:
             await self._batch.then(partial(storage.conversations.save, thread_id, conversation, record.id))
         else:
             await self._batch.store()
-        pending = journal.pending_approvals() if ending.status == "waiting" else []
-        pause = Pause(pending, {each.id: journal[ASKED][each.id]["schema"] for each in pending}) if pending else None
-        tools = ", ".join(dict.fromkeys(each.tool for each in pending))
-        output, usage = f"Waiting for approval of {tools}." if pause else output_of(messages[-1]), journal.usage()
+        pause = journal.pending() if ending.status == "waiting" else None
+        output, usage = pause.describe() if pause else output_of(messages[-1]), journal.usage()
         data = (journal.get(DATA) or {}).get("value") if ending.status == "completed" else None
         listed = {"todos": list(map(dict, todos)), "sources": retrieved(execution)}
         return AgentResult(

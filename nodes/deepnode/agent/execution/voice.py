@@ -17,10 +17,11 @@ from deepnode.spec.text import well_formed
 _TRANSCRIPTS = Kind[str]("transcript")
 
 
-async def with_transcripts(messages: Sequence[AnyMessage], model: Model) -> list[AnyMessage]:
+async def with_transcripts(messages: Sequence[AnyMessage]) -> list[AnyMessage]:
     *earlier, last = messages
+    scope = current_scope.get()
     for path in last.response_metadata.get("attachments", ()):
-        if note := await _transcript(current_scope.get(), path, model):
+        if (model := scope.execution.transcriber) and (note := await _transcript(scope, path, model)):
             last = with_note(last, note)
     return [*earlier, last]
 

@@ -1,25 +1,21 @@
-"""`require_approval` and the `ask` permission: a gated call waits for a person.
-
-Decisions are kept in the journal, not passed as resume values: there they survive a crash, and a
-bad one cannot spoil the pause.
-"""
+"""`require_approval` and the `ask` permission: a gated call waits for a person."""
 
 import asyncio
-import hashlib
 import json
-from collections.abc import Collection, Sequence
+import time
+from collections.abc import Collection
 
 from langchain.agents.middleware.types import ToolCallRequest
 from langchain_core.messages import ToolCall
 from langchain_core.utils.function_calling import convert_to_openai_tool
-from langgraph.types import interrupt
 
 from deepnode.agent.execution.context import Scope, current_scope
 from deepnode.agent.execution.journal import ASKED, DECISIONS, Asked, Journal
+from deepnode.agent.execution.waiting import decision_on, place_of, waiting_id
 from deepnode.agent.files.permissions import Mode, Operation
 from deepnode.agent.messages.history import error_result
 from deepnode.agent.middleware.base import Capability, Middleware, ToolHandler, ToolOutcome, result_of, with_result
-from deepnode.spec.approvals import Approval, Decision, check_decisions
+from deepnode.spec.approvals import TIME_LIMIT, Approval
 from deepnode.spec.events import ApprovalRequested
 
 _FILE_OPERATIONS: dict[str, tuple[Operation, ...]] = {
@@ -36,39 +32,45 @@ class ApprovalGate(Middleware):
 
     async def awrap_tool_call(self, request: ToolCallRequest, handler: ToolHandler) -> ToolOutcome:
         scope, call = current_scope.get(), request.tool_call
-        journal, use = scope.execution.journal, scope.tool_use
-        approval_id = hashlib.sha256(f"{scope.execution.id}/{use.key}".encode()).hexdigest()[:16]
-        decision = journal.get(DECISIONS, approval_id)
+        journal, approval_id = scope.execution.journal, waiting_id(scope)
         # A call that was asked about stays gated, even if the settings have changed since.
-        is_gated = call["name"] in self._gated or journal.get(ASKED, approval_id) is not None
-        if not (is_gated or await _permissions_ask(scope, call)):
-            return await handler(request)
+        if not journal.get(ASKED, approval_id):
+            if not (call["name"] in self._gated or await _permissions_ask(scope, call)):
+                return await handler(request)
+            if _was_rejected(journal, call):
+                return error_result(call, "The user already rejected this call. Do not ask for it again.")
+            await _ask(scope, request, approval_id)
 
-        if decision is None:
-            approval = Approval(
-                id=approval_id, node=scope.execution.node_id, agent=scope.agent, tool=call["name"], args=call["args"]
-            )
-            if not journal.get(ASKED, approval_id):
-                if _was_rejected(journal, approval):
-                    return error_result(call, "The user already rejected this call. Do not ask for it again.")
-                place = [scope.delegation.place if scope.delegation else use.place, use.place]
-                schema = convert_to_openai_tool(request.tool)["function"].get("parameters") if request.tool else None
-                entry = Asked(approval=approval.model_dump(), place=place, schema=schema or {})
-                await journal.note(ASKED, approval_id, entry)
-                scope.emit(ApprovalRequested, approval=approval)
-            interrupt(approval_id)
-            raise AssertionError("a pause is never given a resume value")
-
-        if decision["decision"] == "reject":
-            reason = f" Their reason: {decision['reason']}" if decision["reason"] else ""
-            return error_result(call, f"The user rejected this call, so it was not run. Do not repeat it.{reason}")
-        if decision["decision"] == "approve":
+        decision, who = await decision_on(scope, approval_id), f"The {scope.execution.config.approver}"
+        if decision.decision == "reject":
+            reason = f" Their reason: {decision.reason}" if decision.reason else ""
+            if decision.by == TIME_LIMIT:
+                return error_result(call, f"{who} did not decide in time, so this call was not run. Do not repeat it.")
+            return error_result(call, f"{who} rejected this call, so it was not run. Do not repeat it.{reason}")
+        if decision.decision == "approve":
             return await handler(request)
-        outcome = await handler(request.override(tool_call={**call, "args": decision["args"]}))
+        outcome = await handler(request.override(tool_call={**call, "args": decision.args or {}}))
         # The model's own message stays as it was, because providers sign it.
-        note = f"The user changed the arguments to {json.dumps(decision['args'], ensure_ascii=False)}. Result:"
+        note = f"{who} changed the arguments to {json.dumps(decision.args, ensure_ascii=False)}. Result:"
         result = result_of(outcome)
         return with_result(outcome, content=f"{note}\n{result.text}") if result else outcome
+
+
+async def _ask(scope: Scope, request: ToolCallRequest, approval_id: str) -> None:
+    config, hours = scope.execution.config, scope.execution.config.approval_timeout_hours
+    approval = Approval(
+        id=approval_id,
+        node=scope.execution.node_id,
+        agent=scope.agent,
+        tool=request.tool_call["name"],
+        args=request.tool_call["args"],
+        approver=config.approver,
+        expires_at=hours and time.time() + hours * 3600,
+    )
+    schema = convert_to_openai_tool(request.tool)["function"].get("parameters") if request.tool else None
+    entry = Asked(approval=approval.model_dump(), place=place_of(scope), schema=schema or {})
+    await scope.execution.journal.note(ASKED, approval_id, entry)
+    scope.emit(ApprovalRequested, approval=approval)
 
 
 async def _permissions_ask(scope: Scope, call: ToolCall) -> bool:
@@ -87,19 +89,10 @@ async def _permissions_ask(scope: Scope, call: ToolCall) -> bool:
     return "ask" in found and "deny" not in found
 
 
-def _was_rejected(journal: Journal, approval: Approval) -> bool:
+def _was_rejected(journal: Journal, call: ToolCall) -> bool:
     asked = journal[ASKED]
     rejected = (asked[key]["approval"] for key, each in journal[DECISIONS].items() if each["decision"] == "reject")
-    return any((earlier["tool"], earlier["args"]) == (approval.tool, approval.args) for earlier in rejected)
-
-
-async def record_decisions(journal: Journal, decisions: Sequence[Decision]) -> None:
-    """Stores all of the decisions or, if one is wrong, none. Repeating a decision changes nothing."""
-    new = [each for each in decisions if journal.get(DECISIONS, each.approval_id) != each.as_stored()]
-    schemas = {key: asked["schema"] for key, asked in journal[ASKED].items()}
-    check_decisions(new, schemas, journal[DECISIONS].values())
-    for decision in new:
-        await journal.note(DECISIONS, decision.approval_id, decision.as_stored())
+    return any((earlier["tool"], earlier["args"]) == (call["name"], call["args"]) for earlier in rejected)
 
 
 def approvals(gated: Collection[str]) -> Capability:

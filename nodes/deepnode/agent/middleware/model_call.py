@@ -19,11 +19,11 @@ from deepnode.agent.middleware.wording import worded
 from deepnode.providers import endings
 from deepnode.providers.failures import ProviderError
 from deepnode.providers.model import Model
+from deepnode.spec.control import NO_ANSWER
 from deepnode.spec.events import Token, TokensDiscarded
 
 _NUDGE = "Your last reply was empty. Give your answer now."
 _CALL_AGAIN = "Your last tool call could not be read ({}) Make it again, with a tool's exact name and JSON arguments."
-_NO_ANSWER = "The model gave no answer, even when asked again."
 _RAISE_THE_LIMIT = "It ran out of tokens: raise the model's 'max_tokens', or lower 'thinking'."
 
 
@@ -44,7 +44,7 @@ class ModelCallMiddleware(Middleware):
         ran_out = endings.ran_out_of_tokens(reply)
         if _is_blank(reply):
             refusal = endings.refusal(reply)
-            reply.content = refusal or f"{_NO_ANSWER} {_RAISE_THE_LIMIT if ran_out else ''}".strip()
+            reply.content = refusal or f"{NO_ANSWER} {_RAISE_THE_LIMIT if ran_out else ''}".strip()
             reply.additional_kwargs, reply.response_metadata[UNANSWERED] = {}, bool(refusal)
             scope.emit(Token, text=reply.content)
         elif ran_out:

@@ -39,7 +39,11 @@ class ToolResults(Middleware):
         call, reply = request.tool_call, calling_reply(request)
         use = ToolUse(str(reply.id), [each["id"] for each in reply.tool_calls].index(call["id"]))
         current_scope.set(scope := replace(current_scope.get(), calling=use))
-        outcome = with_result(await handler(request), name=call["name"])
+        scope.execution.calls_under_way[use.key] = scope
+        try:
+            outcome = with_result(await handler(request), name=call["name"])
+        finally:
+            del scope.execution.calls_under_way[use.key]
         result = result_of(outcome)
         scope.emit(
             ToolFinished,
@@ -75,7 +79,7 @@ class ToolRuns(Middleware):
         except StorageError:
             raise
         except GraphBubbleUp:
-            if runs_subagent:
+            if runs_subagent or _has_flag(request.tool, "asks_user"):
                 raise
             outcome = error_result(call, "Error: this tool tried to pause the run, which only approvals can do.")
         except asyncio.CancelledError:

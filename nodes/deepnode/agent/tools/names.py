@@ -10,7 +10,8 @@ from deepnode.agent.config import AgentConfig
 FILE_TOOLS: Final = ("ls", "read_file", "write_file", "edit_file", "delete", "glob", "grep")
 READING_TOOLS: Final = ("ls", "read_file", "glob", "grep")
 LOAD_TOOLS: Final = "load_tools"
-ALL_BUILT_IN: Final = (*FILE_TOOLS, "write_todos", "execute", "reflect", "task", LOAD_TOOLS)
+ASK_USER: Final = "ask_user"
+ALL_BUILT_IN: Final = (*FILE_TOOLS, "write_todos", "execute", "reflect", "task", LOAD_TOOLS, ASK_USER)
 _LONGEST = 64
 
 
@@ -28,6 +29,7 @@ def built_in_tools(config: AgentConfig) -> list[str]:
         *file_tool_names(config),
         *(["execute"] if config.enable_execute else []),
         *(["reflect"] if config.enable_reflection else []),
+        *([ASK_USER] if config.enable_questions else []),
         *(["task"] if config.subagents else []),
         *([LOAD_TOOLS] if config.enable_tool_search else []),
     ]

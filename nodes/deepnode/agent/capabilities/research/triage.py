@@ -17,7 +17,7 @@ from deepnode.agent.middleware.base import OFF, Capability, Middleware, ModelHan
 from deepnode.agent.middleware.offloading import IS_PREVIEW
 from deepnode.agent.middleware.retries import ModelChoice
 from deepnode.agent.middleware.summaries import in_context
-from deepnode.agent.tools.names import LOAD_TOOLS
+from deepnode.agent.tools.names import ASK_USER, LOAD_TOOLS
 from deepnode.providers.failures import ProviderError
 from deepnode.spec.events import Notice, Triaged
 from deepnode.spec.lookups import search_breadth
@@ -98,9 +98,9 @@ class Triage(Middleware):
         return await handler(request)
 
     def _offered(self, scope: Scope, verdict: Verdict) -> list[str]:
-        """Any message may hold something to remember."""
-        remembering = ["edit_file"] if scope.execution.config.memory_files else []
-        return [*self._wired, LOAD_TOOLS, *remembering] if verdict["effort"] == "TOOL" else remembering
+        """Any message may hold something to remember, or be unclear."""
+        always = [ASK_USER, *(["edit_file"] if scope.execution.config.memory_files else [])]
+        return [*self._wired, LOAD_TOOLS, *always] if verdict["effort"] == "TOOL" else always
 
     async def _decide(self, scope: Scope, own: Sequence[AnyMessage]) -> None:
         visible = without_withheld(in_context(scope, own))

@@ -1,0 +1,61 @@
+"""`enable_questions`: an agent asks the user, and the run waits for the answer."""
+
+from langchain_core.tools import StructuredTool, ToolException
+
+from deepnode.agent.config import AgentConfig
+from deepnode.agent.execution.context import current_scope
+from deepnode.agent.execution.journal import QUESTIONS
+from deepnode.agent.execution.late_messages import as_heard
+from deepnode.agent.execution.waiting import decision_on, place_of, waiting_id
+from deepnode.agent.middleware.base import OFF, Capability
+from deepnode.agent.tools.names import ASK_USER
+from deepnode.spec.approvals import Question
+from deepnode.spec.events import QuestionAsked
+from deepnode.spec.secrets import redact
+from deepnode.spec.text import well_formed
+
+_MOST_OPTIONS = 10
+_LONGEST_OPTION = 200
+_LONGEST_QUESTION = 1500
+_DESCRIPTION = "Asks the user a question, and returns the answer. Use it only when you cannot go on without that."
+_ARGUMENTS = {
+    "type": "object",
+    "properties": {
+        "question": {"type": "string"},
+        "options": {"type": "array", "items": {"type": "string"}, "description": "Short answers to choose from."},
+    },
+    "required": ["question"],
+}
+
+
+async def _ask_user(question: str, options: list[str] | None = None) -> str:
+    scope = current_scope.get()
+    execution, key = scope.execution, f"q{waiting_id(scope)}"
+    question, *choices = (redact(well_formed(str(text).strip())) for text in (question, *(options or ())))
+    if not 0 < len(question) <= _LONGEST_QUESTION:
+        raise ToolException(f"Error: a question has 1 to {_LONGEST_QUESTION} characters.")
+    if len(choices) > _MOST_OPTIONS or any(len(each) > _LONGEST_OPTION for each in choices):
+        raise ToolException(f"Error: give at most {_MOST_OPTIONS} options, of at most {_LONGEST_OPTION} characters.")
+    if not execution.journal.get(QUESTIONS, key):
+        listed = list(dict.fromkeys(filter(None, choices)))
+        asked = Question(id=key, node=execution.node_id, agent=scope.agent, question=question, options=listed)
+        await execution.journal.note(QUESTIONS, key, {"question": asked.model_dump(), "place": place_of(scope)})
+        scope.emit(QuestionAsked, question=asked)
+    answer = await decision_on(scope, key)
+    messages = await execution.control.host.messages(execution.node_id, take_new=False)
+    heard = [str((await as_heard(execution, each)).text) for each in messages if each.answers == key]
+    return "The user answered: " + ("\n\n".join(heard) or answer.text)
+
+
+def questions(config: AgentConfig) -> Capability:
+    if not config.enable_questions:
+        return OFF
+    tool = StructuredTool.from_function(
+        coroutine=_ask_user,
+        name=ASK_USER,
+        description=_DESCRIPTION,
+        args_schema=_ARGUMENTS,
+        handle_tool_error=True,
+        metadata={"read_only": True, "asks_user": True},
+    )
+    return Capability([tool])

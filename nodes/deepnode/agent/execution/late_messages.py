@@ -1,0 +1,53 @@
+"""Messages that reach an execution after it has begun. The journal has them before the model does."""
+
+import asyncio
+from collections.abc import Sequence
+from typing import Any, TypedDict
+
+from langchain_core.messages import AnyMessage, HumanMessage
+
+from deepnode.agent.execution.context import Execution, Scope
+from deepnode.agent.execution.input import ExecutionInput, store_input
+from deepnode.agent.execution.journal import Kind
+from deepnode.agent.execution.voice import with_transcripts
+from deepnode.spec.content import Files
+from deepnode.spec.control import LateMessage
+from deepnode.spec.events import MessageJoined
+
+
+class _Entry(TypedDict):
+    place: int
+    content: Any
+    marks: dict[str, Any]
+
+
+_JOINED = Kind[_Entry]("late_message")
+
+
+async def _stored(execution: Execution, late: LateMessage) -> AnyMessage:
+    given = ExecutionInput([HumanMessage(late.text, id=late.id)], Files(late.files), {}, "")
+    return (await asyncio.to_thread(store_input, given, [], execution.workspace, execution.window))[0]
+
+
+async def as_heard(execution: Execution, late: LateMessage) -> AnyMessage:
+    """With its attachments stored, and transcribed if they are audio."""
+    return (await with_transcripts([await _stored(execution, late)]))[0]
+
+
+async def note_late(execution: Execution, messages: Sequence[LateMessage]) -> None:
+    for late in messages:
+        if not late.answers and late.id not in execution.journal[_JOINED]:
+            message, place = await _stored(execution, late), len(execution.journal[_JOINED])
+            Scope(execution).emit(MessageJoined, id=late.id, text=late.text)
+            entry = _Entry(place=place, content=message.content, marks=message.response_metadata)
+            await execution.journal.note(_JOINED, late.id, entry)
+
+
+def not_yet_in(execution: Execution, messages: Sequence[AnyMessage]) -> list[AnyMessage]:
+    entries = sorted(execution.journal[_JOINED].items(), key=lambda pair: pair[1]["place"])
+    known = {message.id for message in messages} if entries else set()
+    return [
+        HumanMessage(entry["content"], id=key, response_metadata=entry["marks"])
+        for key, entry in entries
+        if key not in known
+    ]
