@@ -9,7 +9,6 @@ from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 
-from deepnode.runs.records import QueueFullError
 from deepnode.spec import errors
 from deepnode.spec.secrets import redact
 from deepnode.spec.text import clip, well_formed
@@ -20,7 +19,7 @@ _STATUS = {
     StaleRevisionError: 412,
     errors.ConflictError: 409,
     errors.TooLargeError: 413,
-    QueueFullError: 429,
+    errors.LimitError: 429,
     errors.InputError: 422,
     errors.DeepNodeError: 503,
 }

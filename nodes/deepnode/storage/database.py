@@ -60,6 +60,9 @@ class Database(ABC):
     def exclude_writers(self, table: Table) -> None:  # noqa: B027
         """Until this transaction ends. SQLite's transactions always do."""
 
+    def take_turns(self, name: str) -> None:  # noqa: B027
+        """Until this transaction ends, no other gets past this call with the same name. SQLite's never overlap."""
+
     def announce(self, news: str) -> None:  # noqa: B027
         """To the other processes on a database server, once this transaction is stored."""
 

@@ -1,10 +1,12 @@
 """The database's tables. A change here needs a migration."""
 
-from sqlalchemy import Boolean, Column, Float, Index, Integer, LargeBinary, MetaData, Table
+from sqlalchemy import BigInteger, Boolean, Column, Float, Index, Integer, LargeBinary, MetaData, Table
 
 from deepnode.storage.columns import AnyJson, AnyText
 
 metadata = MetaData()
+
+SPENDING_COUNTS = ("messages", "input_tokens", "output_tokens", "llm_calls", "unpriced_calls", "unreported_calls")
 
 credentials = Table(
     "credentials",
@@ -96,6 +98,14 @@ runs = Table(
     Column("payload", AnyJson),
     Column("replaces", AnyText),
     Column("all_decisions", AnyJson),
+    Column("is_guest", Boolean),
+    Column("sender_name", AnyText),
+    Column("awaits_owner", Boolean),
+    Column("expires_at", Float),
+    # A message that became part of another run: which run, which of its nodes, and the question that it answered.
+    Column("joined_to", AnyText),
+    Column("joined_node", AnyText),
+    Column("answers", AnyText),
     Index("ix_runs_conversation", "conversation_id", "status"),
     Index("ix_runs_status", "status"),
     Index("ix_runs_workflow", "workflow_id", "position"),
@@ -125,6 +135,34 @@ node_usage = Table(
     Column("run_id", AnyText, primary_key=True),
     Column("node_id", AnyText, primary_key=True),
     Column("usage", AnyJson, nullable=False),
+)
+
+# What each run has used, by day and model. It outlasts the run. A row with no model counts the message itself.
+spending = Table(
+    "spending",
+    metadata,
+    Column("run_id", AnyText, primary_key=True),
+    Column("node_id", AnyText, primary_key=True),
+    Column("model", AnyText, primary_key=True),
+    Column("day", AnyText, primary_key=True),
+    Column("workflow_id", AnyText, nullable=False),
+    Column("user_id", AnyText, nullable=False),
+    *(Column(name, BigInteger, nullable=False) for name in SPENDING_COUNTS),
+    Column("cost_usd", Float, nullable=False),
+    Index("ix_spending_day", "workflow_id", "day", "user_id"),
+)
+
+# What the model calls under way could cost. One whose cost stays unknown keeps its row, with no run.
+reservations = Table(
+    "reservations",
+    metadata,
+    Column("call_id", AnyText, primary_key=True),
+    Column("run_id", AnyText, index=True),
+    Column("workflow_id", AnyText, nullable=False, index=True),
+    Column("user_id", AnyText, nullable=False),
+    Column("day", AnyText, nullable=False),
+    Column("cost_usd", Float, nullable=False),
+    Column("at", Float, nullable=False),
 )
 
 workflows = Table(

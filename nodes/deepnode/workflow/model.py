@@ -7,9 +7,9 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, Field
 
 from deepnode.expressions.rendering import zone_named
-from deepnode.spec import limits
 from deepnode.spec.config import Name, NodeConfig, Trimmed
 from deepnode.spec.errors import Problem
+from deepnode.spec.limits import WORKFLOW_EDGES, WORKFLOW_NODES
 
 FORMAT = 1
 DEFAULT_PORT = "output"
@@ -60,6 +60,22 @@ class Edge(NodeConfig):
     )
 
 
+class DailyLimits(NodeConfig):
+    """What a workflow may use in a day of its time zone."""
+
+    user_daily_messages: int | None = Field(None, ge=0, description="The most messages from one user.")
+    user_daily_cost_usd: float | None = Field(None, ge=0, description="The most that one user's runs may cost.")
+    daily_cost_usd: float | None = Field(None, ge=0, description="The most that all runs together may cost.")
+
+    @property
+    def in_dollars(self) -> list[str]:
+        return [name for name in ("user_daily_cost_usd", "daily_cost_usd") if getattr(self, name) is not None]
+
+    @property
+    def are_set(self) -> bool:
+        return self.user_daily_messages is not None or bool(self.in_dollars)
+
+
 class Workflow(NodeConfig):
     """A deepnode workflow."""
 
@@ -69,12 +85,14 @@ class Workflow(NodeConfig):
     description: Trimmed = Field("", description="What it does. A chat bot introduces itself with this.")
     active: bool = Field(False, description="Whether a server should start its triggers. `deepnode run` ignores it.")
     timezone: Annotated[Name, AfterValidator(lambda name: name if name == "UTC" else zone_named(name).key)] = Field(
-        "UTC", description="The time zone of `now` and `today` in expressions, such as `Europe/Berlin`."
+        "UTC",
+        description="The time zone of `now` and `today` and of the daily limits, such as `Europe/Berlin`.",
     )
-    nodes: list[Node] = Field(max_length=limits.WORKFLOW_NODES, description="The nodes.")
+    limits: DailyLimits = Field(DailyLimits(), description="Daily limits on messages and cost.")
+    nodes: list[Node] = Field(max_length=WORKFLOW_NODES, description="The nodes.")
     edges: list[Edge] = Field(
         [],
-        max_length=limits.WORKFLOW_EDGES,
+        max_length=WORKFLOW_EDGES,
         description="The connections. Their order is the order of inputs and tools.",
     )
 
@@ -83,6 +101,6 @@ def size_problems(document: Mapping[str, Any]) -> list[Problem]:
     """Found before any node or edge is read."""
     return [
         Problem(f"there are {len(given)}; the limit is {limit}. Split the workflow.", key, code="invalid_value")
-        for key, limit in (("nodes", limits.WORKFLOW_NODES), ("edges", limits.WORKFLOW_EDGES))
+        for key, limit in (("nodes", WORKFLOW_NODES), ("edges", WORKFLOW_EDGES))
         if isinstance(given := document.get(key), list) and len(given) > limit
     ]

@@ -144,7 +144,7 @@ class Runner:
 
     async def _run_node(self, node_id: str, control: Control) -> None:
         earlier = self._results.get(node_id)
-        asked = {approval.id for approval in earlier.approvals} if earlier else set()
+        asked = earlier.pause.ids if earlier and earlier.pause else []
         decisions = [decision for decision in control.decisions if decision.approval_id in asked]
         control.emit(NodeStarted(node=node_id))
         try:
@@ -163,7 +163,7 @@ class Runner:
 
     async def _keep(self, node_id: str, returned: object) -> None:
         result = StepResult.of(returned)
-        if result.status == "waiting" and not result.approvals:
+        if result.status == "waiting" and not result.pause:
             raise DeepNodeError("it paused, but named nothing that it waits for.")
         self._results[node_id] = await self._save(node_id, result)
 

@@ -17,8 +17,9 @@ from deepnode.spec.errors import ConfigError, Problem, Suggester, suggest
 from deepnode.spec.node import NodeSpec, WiredNode
 from deepnode.spec.registry import node_types
 from deepnode.spec.triggers import Message
-from deepnode.workflow.model import FORMAT, Edge, Node, Workflow, size_problems
+from deepnode.workflow.model import FORMAT, DailyLimits, Edge, Node, Workflow, size_problems
 from deepnode.workflow.ports import port_mistakes
+from deepnode.workflow.safeguards import safeguard_problems
 
 T = TypeVar("T", bound=NodeConfig)
 
@@ -31,6 +32,7 @@ class ValidWorkflow:
     nodes: Mapping[str, WiredNode]
     edges: tuple[Edge, ...]
     timezone: str = "UTC"
+    limits: DailyLimits = field(default_factory=DailyLimits)
     warnings: tuple[Problem, ...] = ()
 
     @cached_property
@@ -115,10 +117,13 @@ class _Validation:
         if self._problems or header is None:
             raise ConfigError(self._problems, self._warnings)
         wired = {node_id: self._wired(node_id) for node_id in self._ids}
-        edges, warnings = tuple(self._edges), tuple(self._warnings)
-        return ValidWorkflow(
-            header.id, header.name or header.id, self._document, wired, edges, header.timezone, warnings
-        )
+        name, edges = header.name or header.id, tuple(self._edges)
+        workflow = ValidWorkflow(header.id, name, self._document, wired, edges, header.timezone, header.limits)
+        for problem in safeguard_problems(workflow):
+            (self._problems if problem.severity == "error" else self._warnings).append(problem)
+        if self._problems:
+            raise ConfigError(self._problems, self._warnings)
+        return replace(workflow, warnings=tuple(self._warnings))
 
     def _report(self, code: str, message: str, setting: str | None = None, node: str | None = None) -> None:
         self._problems.append(Problem(message, setting, node, code=code))

@@ -1,5 +1,6 @@
 """Opens the database, with LangGraph's saver on the same connections."""
 
+import zlib
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
@@ -69,6 +70,9 @@ class PostgresDatabase(Database):
 
     def announce(self, news: str) -> None:
         self.rows(_NOTIFY, news=news)
+
+    def take_turns(self, name: str) -> None:
+        self.rows(text("SELECT pg_advisory_xact_lock(1, :key)"), key=zlib.crc32(name.encode()) // 2)
 
     def exclude_writers(self, table: Table) -> None:
         self.change(text(f"LOCK TABLE {table.name} IN EXCLUSIVE MODE"))

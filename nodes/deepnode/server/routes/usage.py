@@ -1,0 +1,60 @@
+"""What has been spent, and how that stands to the daily limits."""
+
+from datetime import date
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Query, Response
+from pydantic import BaseModel, Field
+
+from deepnode.runs.spending import FORGOTTEN, today_in
+from deepnode.runs.usage_report import Grouping, UsageRow, as_csv, usage_by
+from deepnode.server.services import Served
+from deepnode.server.transfers import as_download
+from deepnode.spec.content import Content
+from deepnode.workflow.model import DailyLimits
+
+router = APIRouter(tags=["usage"])
+
+Day = Annotated[date | None, Query(description="A day in each workflow's own time zone. It is included.")]
+
+
+class LimitUse(BaseModel):
+    workflow_id: str
+    name: Literal["user_daily_messages", "user_daily_cost_usd", "daily_cost_usd"]
+    limit: float
+    used: float = Field(description="Today. For a limit on each user, by the one who has used the most.")
+    user: str | None
+
+
+@router.get("/usage", response_model=list[UsageRow])
+async def get_usage(
+    services: Served,
+    by: Grouping = "day",
+    workflow: str | None = None,
+    since: Day = None,
+    until: Day = None,
+    format: Literal["json", "csv"] = "json",
+) -> list[UsageRow] | Response:
+    """Messages, tokens and cost, summed. Pruning runs does not change them."""
+    rows = await services.storage.call_slow(usage_by, services.storage.database, by, workflow, since, until)
+    return as_download(f"usage-by-{by}.csv", Content.of(as_csv(rows, by))) if format == "csv" else rows
+
+
+@router.get("/usage/limits")
+async def get_limits(services: Served) -> list[LimitUse]:
+    """Each daily limit that is set, with how much of it is used today."""
+
+    def read() -> list[LimitUse]:
+        found = []
+        for stored in services.workflows.all():
+            limits = DailyLimits.model_validate(stored.document.get("limits") or {}).model_dump(exclude_none=True)
+            today = date.fromisoformat(today_in(stored.document.get("timezone", "UTC")))
+            users = usage_by(services.storage.database, "user", stored.id, today, today) if limits else []
+            for name, limit in limits.items():
+                used = {row.key: row.messages if name == "user_daily_messages" else row.cost_usd or 0 for row in users}
+                top = max(used.keys() - {FORGOTTEN}, key=used.__getitem__, default=None) if "user" in name else None
+                total = used.get(top or "", 0) if "user" in name else sum(used.values())
+                found.append(LimitUse(workflow_id=stored.id, name=name, limit=limit, used=total, user=top))
+        return found
+
+    return await services.storage.call_slow(read)

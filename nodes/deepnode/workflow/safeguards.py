@@ -1,0 +1,42 @@
+"""What only shows in a workflow as a whole: a limit that cannot be kept, and what strangers could do."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from deepnode.agent.config import AgentConfig
+from deepnode.spec.errors import Problem
+from deepnode.spec.node import WiredNode
+
+if TYPE_CHECKING:
+    from deepnode.workflow.validation import ValidWorkflow
+
+
+def safeguard_problems(workflow: "ValidWorkflow") -> Iterator[Problem]:
+    agents = {node.id: node.config for node in workflow.nodes.values() if isinstance(node.config, AgentConfig)}
+    doors = [node for node in workflow.nodes.values() if _admits_guests(node)]
+    for node_id, config in agents.items():
+        if unpriced := _unpriced(workflow, node_id, config):
+            cause = f"{unpriced} of '{node_id}' has no known price, so its cost cannot be counted."
+            fix = "Enter it under the model's Prices, or limit the messages ('user_daily_messages') instead."
+            yield Problem(f"{cause} {fix}", f"limits.{workflow.limits.in_dollars[0]}", code="no_price")
+        is_reached = any(door.id in workflow.upstream[node_id] for door in doors)
+        if is_reached and config.asks_for_approvals and config.approver == "user":
+            message = "strangers would see the arguments of their own calls, and approve them. Choose the owner."
+            yield Problem(message, "approver", node_id, "warning", "owner", "guests_approve")
+    for door in doors if not workflow.limits.are_set else ():
+        message = "anyone can use this, and nothing caps what they spend. Set a daily limit in the workflow's settings."
+        yield Problem(message, node=door.id, severity="warning", code="no_limit")
+
+
+def _admits_guests(node: WiredNode) -> bool:
+    return bool(node.spec.admits_guests and node.spec.admits_guests(node.config))
+
+
+def _unpriced(workflow: "ValidWorkflow", node_id: str, config: AgentConfig) -> str:
+    if not workflow.limits.in_dollars:
+        return ""  # The price list is slow to load.
+    for model in (workflow.nodes[source] for source in workflow.sources(node_id, "llm")):
+        for name in ("", *config.model_names().values()):
+            if model.spec.has_price and not model.spec.has_price(model.config, name):
+                return f"the model '{name}'" if name else "the model"
+    return ""
