@@ -69,7 +69,9 @@ def table(kind: str, subject: str) -> str:
     if kind == "settings":
         rows = [("Key", "Default", "Meaning")]
         for name, field in MODELS[subject].model_fields.items():
-            default = "required" if field.is_required() else f"`{json.dumps(field.default)}`"
+            default = (
+                "required" if field.is_required() else f"`{json.dumps(field.default, default=lambda _settings: {})}`"
+            )
             rows.append((f"`{name}`", default, field.description or ""))
     elif kind == "fields":
         rows = [("Key", "Meaning")]

@@ -83,7 +83,7 @@ async def run_case(
             run = await runs.send(
                 workflow, base_dir, Message(case.message, Speaker.named(case.user), files), Control(seen.append)
             )
-            while run.status == "waiting" and case.decision != "wait":
+            while run.approvals and case.decision != "wait":
                 decisions = [Decision(approval_id=each.id, decision=case.decision) for each in run.approvals]
                 run = await runs.resume(run.run_id, Control(seen.append, decisions=decisions))
             written: dict[str, bytes] = {}

@@ -12,9 +12,10 @@ from sqlalchemy import bindparam, func, insert, or_, select
 
 from deepnode.runs.loose_ends import Boundary, LooseEnds
 from deepnode.runs.model_requests import RequestWriter, SentRequest, as_json
-from deepnode.spec.events import Event, NodeFinished, Outcome, RunStatus, Token
+from deepnode.spec.events import Decided, Event, NodeFinished, Outcome, RunStatus, Token
 from deepnode.spec.steps import StepResult
 from deepnode.storage.batch import Write
+from deepnode.storage.database import Database
 from deepnode.storage.storage import Storage
 from deepnode.storage.tables import run_events
 
@@ -58,6 +59,8 @@ class EventWriter:
             self.add(event)
 
     def add(self, event: Event) -> None:
+        if isinstance(event, Decided) and self._loose_ends.knows(event):
+            return
         if not isinstance(event, Token):
             if isinstance(event, NodeFinished) and event.status != "waiting":
                 for ending in self._loose_ends.calls_of(event.node):
@@ -111,3 +114,11 @@ def _with_tokens_joined(events: Sequence[Event]) -> Iterator[Event]:
             yield tokens[0].model_copy(update={"text": "".join(token.text for token in tokens)})
         else:
             yield from group
+
+
+def append_events(database: Database, run_id: str, events: Sequence[Event]) -> None:
+    """Blocking. For a run that nobody is working on, inside a transaction that holds its row."""
+    last = database.first(_LAST_NUMBER, run=run_id)[0] or 0
+    for number, event in enumerate(events, last + 1):
+        database.change(_ADD_EVENTS, run_id=run_id, number=number, event=as_json(event))
+    database.announce(run_id)

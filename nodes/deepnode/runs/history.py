@@ -5,6 +5,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Select, and_, case, func, or_, select, true
 
+from deepnode.runs.decisions import Decisions
 from deepnode.runs.records import RunRecords
 from deepnode.runs.unfinished import usage_so_far
 from deepnode.runs.view import ConversationSummary, Run, RunFile, RunSummary
@@ -43,7 +44,8 @@ def _with_preview(row: Any, column: str) -> dict[str, Any]:
 
 
 class RunHistory:
-    def __init__(self, storage: Storage, records: RunRecords) -> None:
+    def __init__(self, storage: Storage, records: RunRecords, decisions: Decisions) -> None:
+        self._decisions = decisions
         self._storage = storage
         self._database = storage.database
         self._records = records
@@ -54,8 +56,7 @@ class RunHistory:
     def _view(self, row: Any) -> Run:
         results = self._records.results.of_run(row.id)
         nodes = {node_id: saved.view() for node_id, saved in results.items()}
-        decided = {decision["approval_id"] for decision in row.decisions}
-        asked = [approval for saved in results.values() for approval in saved.result.approvals]
+        pause = self._decisions.open_in(row)
         return Run(
             run_id=row.id,
             workflow_id=row.workflow_id,
@@ -73,7 +74,11 @@ class RunHistory:
             error=row.error,
             usage=self._usage(row.id, row.status, {node_id: node.usage for node_id, node in nodes.items()}),
             nodes=nodes,
-            approvals=[each for each in asked if each.id not in decided] if row.status == "waiting" else [],
+            approvals=list(pause.approvals),
+            questions=list(pause.questions),
+            joined_to=row.joined_to,
+            is_guest=bool(row.is_guest),
+            user_name=row.sender_name or "",
             decisions=row.all_decisions or [],
             replaces=row.replaces,
         )
@@ -102,6 +107,15 @@ class RunHistory:
             RunSummary(**_with_preview(row, "text"), usage=self._usage(row.run_id, row.status, usage[row.run_id]))
             for row in rows
         ]
+
+    def waiting(self, workflow_id: str | None = None, *, for_owner: bool = False) -> list[Run]:
+        """The runs in which a call or a question waits, the oldest first."""
+        query = select(runs).where(runs.c.status.in_(["running", "waiting"])).order_by(runs.c.position)
+        query = query.where(
+            runs.c.awaits_owner if for_owner else runs.c.awaits_owner.is_not(None) | (runs.c.status == "waiting")
+        )
+        rows = self._database.rows(query.filter_by(workflow_id=workflow_id) if workflow_id else query)
+        return [run for run in map(self._view, rows) if run.approvals or run.questions]
 
     def turns(self, conversation_id: str, count: int, before: str | None = None) -> list[Run]:
         """A conversation's latest runs since it was last cleared, the oldest first."""

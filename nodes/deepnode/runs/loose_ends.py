@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from deepnode.spec.events import (
+    Decided,
     Event,
     NodeFinished,
     NodeOutcome,
@@ -13,7 +14,7 @@ from deepnode.spec.events import (
     ToolStarted,
 )
 
-Boundary = NodeStarted | NodeFinished | ToolStarted | ToolFinished | SubagentStarted | SubagentFinished
+Boundary = NodeStarted | NodeFinished | ToolStarted | ToolFinished | SubagentStarted | SubagentFinished | Decided
 
 _CUT_OFF = "The call was cut off. It may or may not have taken effect."
 
@@ -22,9 +23,16 @@ class LooseEnds:
     def __init__(self) -> None:
         self._nodes: dict[str, NodeOutcome | None] = {}
         self._endings: dict[tuple[str, str | None], ToolFinished | SubagentFinished] = {}
+        self._decided: set[str] = set()
+
+    def knows(self, event: Decided) -> bool:
+        return event.decision.approval_id in self._decided
 
     def see(self, event: Event) -> None:
         if not isinstance(event, Boundary):
+            return
+        if isinstance(event, Decided):
+            self._decided.add(event.decision.approval_id)
             return
         if isinstance(event, NodeStarted | NodeFinished):
             self._nodes[event.node] = event.status if isinstance(event, NodeFinished) else None

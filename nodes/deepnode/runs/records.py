@@ -11,9 +11,9 @@ from sqlalchemy import bindparam, case, exists, func, or_, select, update
 from deepnode.runs.node_results import NodeResults, SavedResult
 from deepnode.runs.view import UNFINISHED
 from deepnode.spec import limits
-from deepnode.spec.approvals import Decision, check_decisions
+from deepnode.spec.approvals import Decision
 from deepnode.spec.content import Files
-from deepnode.spec.errors import ConflictError, InputError, NotFoundError
+from deepnode.spec.errors import ConflictError, LimitError, NotFoundError
 from deepnode.spec.events import Status
 from deepnode.spec.identity import Speaker
 from deepnode.spec.steps import StepResult
@@ -31,24 +31,20 @@ _STATUS = select(runs.c.status).where(runs.c.id == bindparam("run"))
 _UPDATE = update(runs).where(runs.c.id == bindparam("run"))
 _COUNT_QUEUED = select(func.count()).where(_IN_CONVERSATION, runs.c.status == "queued")
 _QUEUE = (
-    select(runs.c.id, runs.c.status, runs.c.created_at, runs.c.updated_at)
+    select(runs.c.id, runs.c.status, runs.c.created_at, runs.c.updated_at, runs.c.awaits_owner)
     .where(_IN_CONVERSATION, or_(*(runs.c.status == status for status in UNFINISHED)))
     .order_by(runs.c.position)
 )
 _PAUSED = runs.alias("paused")
-# A message from before a pause waits, as `reason_to_supersede` says.
+# A message from before a pause waits, as `reason_to_supersede` says. So does any behind the owner's approval.
 _IS_HELD_UP = (runs.c.status == "queued") & exists().where(
     _PAUSED.c.conversation_id == runs.c.conversation_id,
     _PAUSED.c.status == "waiting",
-    _PAUSED.c.updated_at > runs.c.created_at,
+    (_PAUSED.c.updated_at > runs.c.created_at) | _PAUSED.c.awaits_owner,
 )
 _BUSY = select(runs.c.conversation_id).where(runs.c.status.in_(["queued", "running"]), ~_IS_HELD_UP).distinct()
 _BACKLOG = select(func.count(), func.min(runs.c.created_at)).where(runs.c.status == "queued", ~_IS_HELD_UP)
 _DOCUMENT = select(workflow_versions.c.document).where(workflow_versions.c.digest == bindparam("version"))
-
-
-class QueueFullError(InputError):
-    pass
 
 
 @dataclass(frozen=True)
@@ -57,6 +53,7 @@ class QueueEntry:
     status: Status
     created_at: float
     updated_at: float
+    awaits_owner: bool | None
 
 
 @dataclass(frozen=True)
@@ -117,7 +114,7 @@ class RunRecords:
             return earlier
         conversation = message.speaker.conversation_id(workflow.id)
         if self._database.first(_COUNT_QUEUED, conversation=conversation)[0] >= limits.QUEUED_MESSAGES:
-            raise QueueFullError(
+            raise LimitError(
                 f"This conversation has {limits.QUEUED_MESSAGES} messages queued, which is the limit. "
                 "Wait for an answer, or decide the approval that holds them up."
             )
@@ -140,6 +137,8 @@ class RunRecords:
             "attempts": 0,
             "idempotency_key": key,
             "replaces": replaces,
+            "is_guest": message.is_guest,
+            "sender_name": clip(well_formed(message.sender_name), 200),
             "is_cleared": False,
             "created_at": now,
             "updated_at": now,
@@ -220,27 +219,6 @@ class RunRecords:
         """The attempt was broken off in good order, so it does not count."""
         self._database.change(_UPDATE, run=saved.id, attempts=saved.attempts)
 
-    def decide(self, run_id: str, decisions: Sequence[Decision]) -> None:
-        """Saves decisions. With the last one, the run is ready to go on."""
-        with self._database.transaction():
-            self._decide(self.row(run_id, locked=True), decisions)
-
-    def _decide(self, row: Any, decisions: Sequence[Decision]) -> None:
-        if row.status != "waiting":
-            raise ConflictError(_too_late(row))
-        schemas = {
-            approval.id: pause.schemas.get(approval.id, {})
-            for saved in self.results.of_run(row.id).values()
-            if (pause := saved.result.pause)
-            for approval in pause.approvals
-        }
-        check_decisions(decisions, schemas, row.decisions)
-        decided = [*row.decisions, *(decision.as_stored() for decision in decisions)]
-        ready = {"status": "running", "output": "", "updated_at": time.time()} if len(decided) == len(schemas) else {}
-        # `decisions` is emptied when the run pauses again or ends.
-        so_far = [*(row.all_decisions or ()), *decided[len(row.decisions) :]]
-        self._update(row.id, decisions=decided, all_decisions=so_far, **ready)
-
     def request_stop(self, run_id: str, reason: str, *only_from: Status) -> bool:
         """Saved, so that a restart does not undo it. A waiting run becomes one that is to be worked on."""
         return self._update(
@@ -253,7 +231,9 @@ class RunRecords:
     def conclude(self, run_id: str, verdict: Verdict, results: Iterable[StepResult] | None = None) -> None:
         """`results` are the saved ones, if they are at hand."""
         ending = {"status": verdict.status, "output": verdict.output, "error": verdict.error}
-        self._database.change(_UPDATE, run=run_id, **ending, decisions=[], attempts=0, updated_at=time.time())
+        self._database.change(
+            _UPDATE, run=run_id, **ending, decisions=[], attempts=0, awaits_owner=False, updated_at=time.time()
+        )
         if verdict.status == "waiting":
             # A stop that came just as it paused.
             self._update(run_id, runs.c.stop_reason.is_not(None), status="running")
@@ -279,9 +259,3 @@ def without_conversation(result: StepResult) -> StepResult:
 def _is_interim(result: StepResult) -> bool:
     """Only later steps need the whole conversation, and a copy in every run would add up."""
     return "messages" in result.ports or result.status == "waiting"
-
-
-def _too_late(row: Any) -> str:
-    if row.stop_reason:
-        return f"Too late: the run was stopped because {row.stop_reason}."
-    return f"The run is {row.status}, so no call waits for a decision."

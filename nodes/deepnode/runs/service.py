@@ -14,15 +14,17 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from deepnode.runs.attempt import Attempt
 from deepnode.runs.builds import Builds
+from deepnode.runs.decisions import Decisions
 from deepnode.runs.event_log import EventLog
 from deepnode.runs.event_writer import EventWriter
 from deepnode.runs.history import RunHistory
+from deepnode.runs.joining import Joining
 from deepnode.runs.log import log_run
-from deepnode.runs.node_results import encoded
-from deepnode.runs.records import QueueEntry, RunRecords, SavedRun, without_conversation
-from deepnode.runs.rewinding import rewind
-from deepnode.runs.unfinished import abandon, cut_short, nodes_under_way
+from deepnode.runs.records import QueueEntry, RunRecords, SavedRun
+from deepnode.runs.spending import Account
+from deepnode.runs.unfinished import abandon, cut_short
 from deepnode.runs.view import Run
 from deepnode.runs.watch import Watch
 from deepnode.spec import limits
@@ -30,7 +32,7 @@ from deepnode.spec.approvals import Decision
 from deepnode.spec.content import Files
 from deepnode.spec.control import Control, reason_to_supersede
 from deepnode.spec.errors import ConfigError, ConflictError, DamagedStorageError, InputError
-from deepnode.spec.events import ApprovalRequested, Event, Notice, RunStatus, Status
+from deepnode.spec.events import Notice, Status
 from deepnode.spec.identity import Speaker
 from deepnode.spec.steps import StepResult
 from deepnode.spec.text import well_formed
@@ -40,7 +42,7 @@ from deepnode.storage.locks import HeldLock, poll_delays
 from deepnode.storage.storage import Storage
 from deepnode.storage.uploads import Uploads
 from deepnode.workflow.building import BuiltWorkflow
-from deepnode.workflow.runner import Runner, Verdict
+from deepnode.workflow.runner import Verdict
 from deepnode.workflow.validation import ValidWorkflow
 
 SERVER_LOCK = "server"
@@ -58,7 +60,9 @@ class Runs:
         self._storage = storage
         self._call = storage.call
         self.records = RunRecords(storage.database, storage.home)
-        self.history = RunHistory(storage, self.records)
+        self.decisions = Decisions(storage, self.records)
+        self.joining = Joining(storage.database, self.records, self.decisions)
+        self.history = RunHistory(storage, self.records, self.decisions)
         self.events = EventLog(storage, self.records)
         self.watch = Watch(storage, self.records)
         self.builds = Builds(storage)
@@ -86,13 +90,23 @@ class Runs:
         if not message.text.strip() and not message.files:
             raise InputError("The message is empty. Send some text or a file.")
         await self.build(workflow, base_dir)
-        add = partial(self.records.add, run_id, workflow, base_dir, key=key, replaces=replaces)
+        add = partial(self._add, run_id, workflow, base_dir, key=key, replaces=replaces)
         if message.files:
             saved_as = await self._storage.call_slow(self._add_with_files, add, message)
         else:
             saved_as = await self._call(add, message)
         if saved_as == run_id:
             log_run(run_id, "queued", workflow=workflow.id, user=message.speaker.user)
+        return saved_as
+
+    def _add(self, run_id: str, workflow: ValidWorkflow, base_dir: Path, message: Message, **options: Any) -> str:
+        database, speaker = self._storage.database, message.speaker
+        with database.transaction():
+            saved_as = self.records.add(run_id, workflow, base_dir, message, **options)
+            if saved_as == run_id:
+                # An answer that a limit refused would leave its run waiting for ever.
+                is_answer = self.joining.answer_from_queue(speaker.conversation_id(workflow.id))
+                Account(database, workflow, speaker.user, run_id).count_message(is_limited=not is_answer)
         return saved_as
 
     def _add_with_files(self, add: Callable[[Message], str], message: Message) -> str:
@@ -105,7 +119,7 @@ class Runs:
         if saved.status == "waiting":
             # If it cannot go on here, say for want of a key, it keeps waiting.
             await self.build(await self.builds.validate(saved.document), saved.base_dir)
-        await self.change(run_id, self.records.decide, decisions)
+        await self.change(run_id, self.decisions.decide, decisions)
         return saved.conversation_id
 
     async def change(self, run_id: str, write: Callable[..., Any], *arguments: Any) -> None:
@@ -119,10 +133,17 @@ class Runs:
             await self.accept(run_id, workflow, base_dir, message)
             await self._wait_for_turn(run_id, message.speaker.conversation_id(workflow.id), control)
             await self.work(run_id, control)
-        return await self.get(run_id)
+        run = await self.get(run_id)
+        if not run.joined_to:
+            return run
+        with suppress(ConflictError):  # Another process has it.
+            return await self.resume(run.joined_to, replace(control, decisions=()))
+        await self.events.until_idle(run.joined_to)
+        return await self.get(run.joined_to)
 
     async def resume(self, run_id: str, control: Control) -> Run:
         """In this process, continues a run that waits or was cut off. One that has ended is returned as it is."""
+        await self._call(self.decisions.reject_expired)
         lock = await self.try_lock(run_id)
         if lock is None:
             raise ConflictError(f"The run {run_id} is being worked on right now. Wait for it to pause or end.")
@@ -211,62 +232,45 @@ class Runs:
     async def _conclude(
         self, run_id: str, verdict: Verdict, writer: EventWriter, results: Collection[StepResult] | None = None
     ) -> None:
-        await writer.conclude(verdict.status, lambda: self.records.conclude(run_id, verdict, results))
+        def ending() -> None:
+            self.records.conclude(run_id, verdict, results)
+            if verdict.status == "waiting":
+                self.decisions.note_pause(run_id)
+
+        await writer.conclude(verdict.status, ending)
         used = Tally.of(result.usage for result in results or ())
         totals = {"total_tokens": used.total_tokens, "cost_usd": used.cost_usd} if results else {}
         log_run(run_id, verdict.status, error=verdict.error, **totals)
 
     async def _run(self, saved: SavedRun, built: BuiltWorkflow, control: Control) -> None:
-        writer, results = self.events.writer(saved.id, saved.conversation_id), dict(saved.results)
-        asked: list[Any] = []
-
-        def listen(event: Event) -> None:
-            # Stored with the pause: before it, a reader who acted on the event would be refused.
-            (asked.append if isinstance(event, ApprovalRequested) else writer.add)(event)
-            control.emit(event)
-
-        async def save(node_id: str, result: StepResult) -> StepResult:
-            if not any(edge.source == node_id for edge in built.workflow.edges):
-                result = without_conversation(result)
-            if result.files:
-                result = await self._storage.call_slow(self.records.results.save_files, saved.id, node_id, result)
-            write = partial(self.records.results.save, saved.id, node_id, result)
-            if built.workflow.nodes[node_id].spec.kind == "trigger":
-                encoded(result)  # A bad one has to fail its own node, and not the later write.
-                writer.batch.attach(write)  # It only passes on the message, which is saved.
-            else:
-                await writer.batch.store(write)
-            results[node_id] = result
-            return result
-
+        writer = self.events.writer(saved.id, saved.conversation_id)
+        attempt = Attempt(self._storage, self.records, saved, built, writer)
         log_run(saved.id, "running")
-        recorded = Control(listen, control.stop, saved.decisions, keep_request=writer.keep_request)
-        try:
-            if saved.status == "running":
-                await writer.catch_up(saved.results)
-            if saved.replaces and not saved.results:
-                await rewind(self._storage, await self._call(self.records.results.of_run, saved.replaces))
-            listen(RunStatus(status="running"))
-            under_way = await nodes_under_way(self._storage, saved.id) if saved.status == "running" else ()
-            verdict = await Runner(built, saved.id, saved.message, saved.results, save, under_way).run(recorded)
-        except BaseException:
-            writer.batch.attach(partial(self.records.put_down, saved))
-            await writer.batch.close()
-            raise
-        for event in asked if verdict.status == "waiting" else ():
-            writer.add(event)
-        await self._conclude(saved.id, verdict, writer, results.values())
+        await self._conclude(saved.id, await attempt.run(control), writer, attempt.results.values())
 
-    async def supersede(self, queue: Sequence[QueueEntry]) -> bool:
-        """Stops the run at the head of the queue, if it waits or was cut off and a newer message supersedes it."""
+    async def supersede(self, conversation_id: str, queue: Sequence[QueueEntry]) -> bool:
+        """Lets a newer message act on the run at the head of the queue, if that waits or was cut off.
+
+        It answers the run's question, or else stops the run, unless that waits for the owner. True if it did either.
+        """
         first, is_waiting = queue[0], queue[0].status == "waiting"
         reason = reason_to_supersede(queue[-1].created_at, first.updated_at if is_waiting else None)
         if not reason or len(queue) == 1:
             return False
         if is_waiting:
-            return await self._call(self.records.request_stop, first.id, reason, "waiting")
+            return await self._call(self._act_on_waiting, conversation_id, first, reason)
         is_cut_off = await self._call(self.was_cut_off, first.id, first.status)
         return is_cut_off and await self._end_unattended(first.id, reason, "queued", "running")
+
+    def _act_on_waiting(self, conversation_id: str, first: QueueEntry, reason: str) -> bool:
+        with self._storage.database.transaction():
+            self.records.row(first.id, locked=True)
+            queue = self.records.queue(conversation_id)
+            if self.joining.answer_from_queue(conversation_id) or queue[:1] != [first]:
+                return True
+            is_newer = queue[-1].created_at >= first.updated_at and len(queue) > 1
+            is_held = first.awaits_owner or self.decisions.open_in(self.records.row(first.id)).questions
+            return is_newer and not is_held and self.records.request_stop(first.id, reason, "waiting")
 
     async def _end_unattended(self, run_id: str, reason: str, *only_from: Status) -> bool:
         """False if someone is working on it."""
@@ -284,11 +288,11 @@ class Runs:
             # Another process may have asked it to stop, too.
             if (
                 control.stop.reason
-                or queue[0].id == run_id
+                or run_id not in [entry.id for entry in queue[1:]]
                 or run_id in dict(await self._call(self.records.stop_requests))
             ):
                 return
-            if await self.supersede(queue):
+            if await self._call(self.decisions.reject_expired) or await self.supersede(conversation_id, queue):
                 continue
             if not has_said_so:
                 control.emit(Notice(kind="queued", text=f"Queued behind the run {queue[0].id}."))

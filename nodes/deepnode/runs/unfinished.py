@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from deepnode.agent.execution.journal import MODEL_CALLS, Journal
+from deepnode.agent.execution.journal import Journal
 from deepnode.spec.steps import StepResult
 from deepnode.spec.usage import Usage
 from deepnode.storage.storage import Storage
@@ -36,12 +36,17 @@ async def abandon(storage: Storage, run_id: str) -> None:
                 await storage.call(storage.delete_execution, record.id)
 
 
+def journals_of(storage: Storage, run_id: str) -> dict[str, Journal]:
+    """Blocking. By node."""
+    journals = {record.data["node_id"]: Journal(storage, record.id) for record in storage.executions.known_as([run_id])}
+    for journal in journals.values():
+        journal.load_blocking()
+    return journals
+
+
 def usage_so_far(storage: Storage, run_id: str) -> dict[str, Usage]:
     """Blocking. By node: the finished calls of the executions that are at work."""
-    usage = {}
-    for record in storage.executions.known_as([run_id]):
-        journal = Journal(storage, record.id)
-        journal.load_blocking()
-        in_flight = frozenset(key for key, entry in journal[MODEL_CALLS].items() if "tally" not in entry)
-        usage[record.data["node_id"]] = journal.usage(in_flight)
-    return usage
+    return {
+        node_id: journal.usage(frozenset(key for key, entry in journal.paid_calls().items() if "tally" not in entry))
+        for node_id, journal in journals_of(storage, run_id).items()
+    }

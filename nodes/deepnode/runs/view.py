@@ -7,7 +7,7 @@ from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 from pydantic_core import to_jsonable_python
 
-from deepnode.spec.approvals import Approval, Decision
+from deepnode.spec.approvals import Approval, Decision, Question
 from deepnode.spec.events import NodeOutcome, Status, Todo
 from deepnode.spec.secrets import redact
 from deepnode.spec.steps import StepResult
@@ -138,7 +138,11 @@ class Run(RunSummary):
     error: str | None
     nodes: dict[str, RunNode]
     approvals: list[Approval] = Field(description="The calls that wait for a decision.")
-    decisions: list[Decision] = Field(default=[], description="Those that were made so far.")
+    questions: list[Question] = Field(default=[], description="Those that wait for the user's answer.")
+    decisions: list[Decision] = Field(default=[], description="Those that were made so far, answers included.")
+    joined_to: str | None = Field(default=None, description="The run that this message steered, or answered.")
+    user_name: str = Field(default="", description="What the user's channel calls them.")
+    is_guest: bool = False
     replaces: str | None = Field(default=None, description="The run whose message this one sends again.")
 
 

@@ -17,6 +17,7 @@ from deepnode.server.routes import (
     catalog,
     conversations,
     credentials,
+    decisions,
     files,
     kept_files,
     models,
@@ -25,6 +26,7 @@ from deepnode.server.routes import (
     telegram,
     tools,
     triggers,
+    usage,
     users,
     versions,
     workflows,
@@ -82,7 +84,7 @@ def create_app(token: str) -> FastAPI:
         responses={"4XX": {"model": Refusal, "description": "The request was refused."}},
     )
     building = (catalog, tools, workflows, versions)
-    using = (runs, files, kept_files, conversations, users)
+    using = (runs, decisions, files, kept_files, conversations, users, usage)
     for subject in (*building, *using, models, credentials, sign_ins, triggers, telegram):
         api.include_router(subject.router)
     app.include_router(api)

@@ -120,6 +120,7 @@ class Dispatcher(ABC):
     async def _keep_sweeping(self) -> None:
         while True:
             try:
+                await self._storage.call(self.runs.decisions.reject_expired)
                 await self._sweep()
             except StorageError as error:
                 self._warn(error)
@@ -136,7 +137,7 @@ class Dispatcher(ABC):
         try:
             while not self._is_closing and (queue := await self._storage.call(self._records.queue, conversation_id)):
                 is_waiting = queue[0].status == "waiting"
-                if not await (self.runs.supersede(queue) if is_waiting else self._work(queue[0].id)):
+                if not await (self.runs.supersede(conversation_id, queue) if is_waiting else self._work(queue[0].id)):
                     return
                 self._trouble = ""
                 if len(queue) == 1 and not is_waiting:

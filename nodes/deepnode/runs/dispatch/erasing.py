@@ -8,6 +8,7 @@ from sqlalchemy import delete, func, select
 
 from deepnode.runs.dispatch.base import Dispatcher
 from deepnode.runs.pruning import delete_runs
+from deepnode.runs.spending import forget_spender
 from deepnode.spec.identity import Speaker
 from deepnode.storage.files import delete_owned, files_of_user, users_of
 from deepnode.storage.storage import Storage
@@ -51,6 +52,7 @@ async def erase(storage: Storage, dispatcher: Dispatcher, workflow_id: str, user
     await storage.call_slow(delete_runs, storage, found)
     for owner in [shelf.name for shelf in shelves] or [users_of(workflow_id)]:
         await storage.call_slow(delete_owned, database, owner)
+    await storage.call_slow(forget_spender, database, workflow_id, user)
     return Erased(len(speakers), len(found), kept)
 
 

@@ -12,7 +12,6 @@ from deepnode.runs.model_requests import stored_request
 from deepnode.runs.view import ModelRequest, Run, RunSummary
 from deepnode.server.services import Served, Services
 from deepnode.spec import limits
-from deepnode.spec.approvals import Decision
 from deepnode.spec.content import Files
 from deepnode.spec.errors import ConflictError, DeepNodeError
 from deepnode.spec.events import Event, Status
@@ -49,13 +48,15 @@ class NewRun(BaseModel):
         return payload
 
 
-async def _answer(services: Services, run_id: str, wait: bool) -> Run:
-    if wait:
-        await services.runs.events.until_idle(run_id)
-    run = await services.runs.get(run_id)
-    if wait and run.status in ("queued", "running") and services.runs.events.is_closing:
-        raise DeepNodeError(f"The server is shutting down. The run {run_id} is saved, and goes on when it is back.")
-    return run
+async def run_object(services: Services, run_id: str, wait: bool) -> Run:
+    while True:
+        if wait:
+            await services.runs.events.until_idle(run_id)
+        run = await services.runs.get(run_id)
+        if not wait or run.status not in ("queued", "running"):
+            return run
+        if services.runs.events.is_closing:
+            raise DeepNodeError(f"The server is shutting down. The run {run_id} is saved, and goes on when it is back.")
 
 
 @router.post("/workflows/{id}/runs", status_code=202, responses={200: {"model": Run, "description": "With `wait`."}})
@@ -67,7 +68,7 @@ async def start_run(
     wait: Wait = False,
     idempotency_key: Annotated[str | None, Header(max_length=200, description="A repeat gets the first run.")] = None,
 ) -> Run:
-    """Sends a message. It is saved before it is acknowledged."""
+    """Sends a message. It is saved before it is acknowledged. One that answers or steers a run returns that run."""
     run_id = await services.call(services.runs.records.with_key, id, idempotency_key) if idempotency_key else None
     earlier = (await services.call(services.runs.records.load, body.replaces)).message if body.replaces else Message("")
     attachments = await _attachments(services, body.files, Files(earlier.files))
@@ -83,7 +84,8 @@ async def start_run(
     if idempotency_key:
         _require_same_message(await services.runs.get(run_id), message)
     response.status_code = 200 if wait else 202
-    return await _answer(services, run_id, wait)
+    run = await run_object(services, run_id, wait)
+    return await run_object(services, run.joined_to, wait) if run.joined_to else run
 
 
 def _require_same_message(run: Run, message: Message) -> None:
@@ -126,7 +128,7 @@ async def list_runs(
 async def get_run(id: str, services: Served, wait: Wait = False) -> Run:
     """The run object."""
     await services.call(services.runs.records.row, id)
-    return await _answer(services, id, wait)
+    return await run_object(services, id, wait)
 
 
 async def _known_run(id: str, services: Served) -> str:
@@ -150,13 +152,6 @@ async def follow_run(
 async def get_model_request(id: str, call_id: str, services: Served) -> ModelRequest:
     """What the model saw in one call, by the `call_id` of its `model_started` event."""
     return await services.call(stored_request, services.storage.database, id, call_id)
-
-
-@router.post("/runs/{id}/decisions")
-async def decide(id: str, decision: Decision, services: Served, wait: Wait = False) -> Run:
-    """Decides one waiting call. The run goes on once all of them are decided."""
-    await services.dispatcher.decide(id, [decision])
-    return await _answer(services, id, wait)
 
 
 @router.post("/runs/{id}/stop")

@@ -1,0 +1,143 @@
+"""One process's work on a run, to its next pause or its end. It stores what the nodes report, and is their host."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from deepnode.runs.budget import Budget
+from deepnode.runs.decisions import Decisions, decisions_in
+from deepnode.runs.event_writer import EventWriter
+from deepnode.runs.joining import Joining
+from deepnode.runs.node_results import encoded
+from deepnode.runs.records import RunRecords, SavedRun, without_conversation
+from deepnode.runs.rewinding import rewind
+from deepnode.runs.spending import Account
+from deepnode.runs.unfinished import nodes_under_way
+from deepnode.spec.approvals import Decision
+from deepnode.spec.control import Control, Host, LateMessage
+from deepnode.spec.events import ApprovalRequested, Decided, Event, QuestionAsked, RunStatus, UsageUpdated
+from deepnode.spec.steps import StepResult
+from deepnode.spec.usage import Usage
+from deepnode.storage.storage import Storage
+from deepnode.workflow.building import BuiltWorkflow
+from deepnode.workflow.runner import Runner, Verdict
+
+# A run mostly pauses within this time, and a reader of the event then finds it waiting.
+_PAUSE_SECONDS = 0.5
+
+
+class Attempt(Host):
+    takes_early_decisions = True
+
+    def __init__(
+        self, storage: Storage, records: RunRecords, saved: SavedRun, built: BuiltWorkflow, writer: EventWriter
+    ) -> None:
+        self._storage, self._records, self._saved, self._built, self._writer = storage, records, saved, built, writer
+        self._decisions = Decisions(storage, records)
+        self._joining = Joining(storage.database, records, self._decisions)
+        self._account = Account(storage.database, built.workflow, saved.message.speaker.user, saved.id)
+        self._budget = Budget(storage, self._account)
+        self._loop = asyncio.get_running_loop()
+        self._asked: list[Event] = []
+        self._telling: asyncio.TimerHandle | None = None
+        self._booked: dict[str, object] = {}
+        self.results = dict(saved.results)
+
+    async def run(self, control: Control) -> Verdict:
+        saved, writer, storage = self._saved, self._writer, self._storage
+
+        def listen(event: Event) -> None:
+            self._record(event)
+            control.emit(event)
+
+        recorded = Control(listen, control.stop, saved.decisions, keep_request=writer.keep_request, host=self)
+        try:
+            if saved.status == "running":
+                await writer.catch_up(saved.results)
+                await storage.call(self._account.load)
+                self._release_all()
+            if saved.replaces and not saved.results:
+                await rewind(storage, await storage.call(self._records.results.of_run, saved.replaces))
+            listen(RunStatus(status="running"))
+            under_way = await nodes_under_way(storage, saved.id) if saved.status == "running" else ()
+            runner = Runner(self._built, saved.id, saved.message, saved.results, self._save, under_way)
+            verdict = await runner.run(recorded)
+        except BaseException:
+            self._asked.clear()
+            writer.batch.attach(partial(self._records.put_down, saved))
+            await writer.batch.close()
+            raise
+        finally:
+            if self._telling:
+                self._telling.cancel()
+        for event in self._asked if verdict.status == "waiting" else ():
+            writer.add(event)
+        self._release_all()
+        return verdict
+
+    def _record(self, event: Event) -> None:
+        if isinstance(event, ApprovalRequested | QuestionAsked):
+            self._asked.append(event)
+            self._telling = self._telling or asyncio.get_running_loop().call_later(_PAUSE_SECONDS, self._tell_asked)
+            return
+        if isinstance(event, Decided):
+            self._tell_asked()
+        if isinstance(event, UsageUpdated):
+            self._book(event.node, event.usage)
+            if self._budget.applies:
+                self._writer.batch.add(
+                    partial(self._budget.release, event.call_id, is_unpriced=event.call.cost_usd is None)
+                )
+        self._writer.add(event)
+
+    def _tell_asked(self) -> None:
+        if self._telling:
+            self._telling.cancel()
+        asked, self._asked, self._telling = self._asked, [], None
+        for event in asked:
+            self._writer.add(event)
+        if asked:
+            self._writer.batch.add(partial(self._decisions.note_asked, self._saved.id))
+
+    def _book(self, node_id: str, so_far: Usage) -> None:
+        if self._booked.get(node_id) != (counts := (so_far.llm_calls, so_far.total_tokens)):
+            self._booked[node_id] = counts
+            self._writer.batch.attach(partial(self._account.book, node_id, so_far))
+
+    def _release_all(self) -> None:
+        if self._budget.applies:
+            self._writer.batch.add(self._budget.release_all)
+
+    async def _save(self, node_id: str, result: StepResult) -> StepResult:
+        workflow, results, run_id = self._built.workflow, self._records.results, self._saved.id
+        if not any(edge.source == node_id for edge in workflow.edges):
+            result = without_conversation(result)
+        if result.files:
+            result = await self._storage.call_slow(results.save_files, run_id, node_id, result)
+        self._book(node_id, result.usage)
+        write = partial(results.save, run_id, node_id, result)
+        if workflow.nodes[node_id].spec.kind == "trigger":
+            encoded(result)  # A bad one has to fail its own node, and not the later write.
+            self._writer.batch.attach(write)  # It only passes on the message, which is saved.
+        else:
+            await self._writer.batch.store(write)
+        self.results[node_id] = result
+        return result
+
+    # For the nodes
+
+    async def decisions(self) -> Sequence[Decision]:
+        return [Decision(**each) for each in decisions_in(await self._storage.call(self._records.row, self._saved.id))]
+
+    async def messages(self, node_id: str, *, take_new: bool) -> Sequence[LateMessage]:
+        saved = self._saved
+        return await self._storage.call(
+            self._joining.messages, saved.conversation_id, saved.id, node_id, take_new=take_new
+        )
+
+    async def refusal(self, call_id: str, estimate: Callable[[], float]) -> str | None:
+        return await self._budget.refusal(call_id, estimate) if self._budget.applies else None
+
+    def withdraw(self, call_id: str) -> None:
+        if self._budget.applies:
+            self._loop.call_soon_threadsafe(self._writer.batch.add, partial(self._budget.release, call_id))
