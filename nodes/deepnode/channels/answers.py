@@ -6,6 +6,7 @@ from pathlib import PurePosixPath
 
 from deepnode.runs.records import RunRecords
 from deepnode.runs.view import Run
+from deepnode.runs.wording import FAILED, cited_sources, linked_paths, plain_ending
 from deepnode.spec import limits
 from deepnode.spec.channels import Address, Channel, Reply
 from deepnode.spec.text import clip, unique_name, well_formed
@@ -13,22 +14,26 @@ from deepnode.spec.text import clip, unique_name, well_formed
 
 def answer_of(run: Run, to: Address, channel: Channel, records: RunRecords) -> Iterator[Reply]:
     """Blocking. Each file is read only when its reply is taken."""
-    yield _text(run, to, channel)
-    yield from _files(run, to.unquoted(), channel, records)
+    if not run.joined_to:  # The run that it joined answers for both.
+        yield _text(run, to, channel)
+        yield from _files(run, to.unquoted(), channel, records)
 
 
 def _text(run: Run, to: Address, channel: Channel) -> Reply:
+    if run.is_guest and (plain := plain_ending(run)):
+        return Reply(to=to, text=plain)
     if run.status != "failed":
-        return Reply(
-            to=to, kind="answer", text=well_formed(run.output) if run.output.strip() else "The answer was empty."
-        )
+        text = well_formed(run.output + cited_sources(run)) if run.output.strip() else "The answer was empty."
+        return Reply(to=to, kind="answer", text=text)
     cause = re.sub(r"^node '[^']*': ", "", run.error or "").partition("Traceback")[0].strip().partition("\n")[0]
     shown = clip(well_formed(cause[:1].upper() + cause[1:]), 300) if channel.shows_causes else ""
-    return Reply(to=to, text=f"Sorry, I could not finish that. Please try again.\n\n{shown}".strip())
+    return Reply(to=to, text=f"{FAILED}\n\n{shown}".strip())
 
 
 def _files(run: Run, to: Address, channel: Channel, records: RunRecords) -> Iterator[Reply]:
     written = [(node_id, file.path, file.size) for node_id, node in run.nodes.items() for file in node.files]
+    if channel.sends_linked_files_only:
+        written = [each for each in written if each[1] in linked_paths(run)]
     names: set[str] = set()
     for node_id, path, size in written:
         name = unique_name(re.sub(r'[\x00-\x1f\x7f"\\]', "_", PurePosixPath(path).name) or "file", names)

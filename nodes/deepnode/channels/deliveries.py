@@ -46,7 +46,7 @@ class Deliveries:
             replies = await runner.prepared(answer_of(run, delivery.to, runner.channel, self._runs.records))
         except NotFoundError:
             replies = await runner.prepared([Reply(to=delivery.to, text=_GONE)])
-            await runner.questions.keep_in_step(delivery, None, reader)
+            await runner.questions.keep_in_step(delivery, None)
         if shown_in := reader.progress.message_id:
             replies += await runner.prepared([Reply(to=delivery.to, kind="removal", message_id=str(shown_in))])
         await self._call(runner.records.end_delivery, delivery, replies)
@@ -56,11 +56,13 @@ class Deliveries:
     async def _until_ended(self, delivery: Delivery, reader: ProgressReader, woken: asyncio.Event) -> Run:
         while True:
             run = await self._runs.get(delivery.run_id)
-            await self._runner.questions.keep_in_step(delivery, run, reader)
+            await self._runner.questions.keep_in_step(delivery, run)
+            reader.is_for_guest = run.is_guest
             if run.status not in UNFINISHED:
                 return run
             reader.progress.is_waiting = run.status == "waiting" or self._runs.events.is_closing
             if reader.progress.is_waiting:
+                reader.wait(for_owner=any(each.approver == "owner" for each in run.approvals))
                 await self._show(delivery, reader.progress)
                 # The longer it has waited, the less often it looks for a decision that was made elsewhere.
                 await nap(woken, min(_SHORTEST_LOOK + max(time.time() - run.updated_at, 0) / 120, _LONGEST_LOOK))
@@ -71,6 +73,8 @@ class Deliveries:
         following = asyncio.create_task(reader.follow(self._runs.events, delivery.run_id))
         try:
             while not (await asyncio.wait([following], timeout=_SHORTEST_LOOK))[0]:
+                if reader.take_asked():
+                    await self._runner.questions.keep_in_step(delivery, await self._runs.get(delivery.run_id))
                 showing = asyncio.create_task(self._show(delivery, reader.progress))
                 try:
                     await asyncio.wait([following, showing], return_when=asyncio.FIRST_COMPLETED)

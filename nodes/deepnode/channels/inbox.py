@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from deepnode.channels.queues import Queues
@@ -18,10 +19,11 @@ if TYPE_CHECKING:
 
 # Nothing marks a group's last part, so it is whole once no more has come for this long.
 _GROUP_SECONDS = 1.5
-# What is sent to a webhook can overtake what was sent before it.
-_REORDER_SECONDS = 0.25
+# What is sent to a webhook can overtake what was sent before it, and a comment comes just ahead of what it is about.
+_SETTLING_SECONDS = 0.25
 
 _OUT_OF_ORDER = "Sorry, I cannot answer just now: my workflow needs fixing. Please send that again later."
+_HELD = "I am still waiting for the owner's decision. I have your message, and will read it after that."
 _FAILED = "Sorry, something went wrong with that message. Please send it again."
 
 
@@ -34,19 +36,32 @@ class Inbox:
 
     async def _take_next(self, queue: str, _woken: asyncio.Event) -> bool:
         arrivals = await self._call(self._records.arrivals, queue)
-        if len(arrivals) == 1 and arrivals[0].position is not None and self._runner.channel.has_webhook:
-            await asyncio.sleep(_REORDER_SECONDS)
+        if len(arrivals) == 1 and arrivals[0].position is not None:
+            await asyncio.sleep(_SETTLING_SECONDS)
             arrivals = await self._call(self._records.arrivals, queue)
-        if arrivals and arrivals[0].group:
-            await self._gather(queue, arrivals[0].group)
-        elif arrivals:
+        if not arrivals:
+            return False
+        if arrivals[0].group or arrivals[0].may_go_on or len(self._whole(arrivals)) > 1:
+            await self._gather(queue)
+        else:
             await self._handle(arrivals[0])
-        return bool(arrivals)
+        return True
 
-    async def _gather(self, queue: str, group: str) -> None:
+    def _whole(self, arrivals: Sequence[Arrival]) -> list[Arrival]:
+        """The first, and those that were sent with it. One that has been gathered is whole."""
+        parts = list(arrivals[:1])
+        for each in arrivals[1:] if parts and not parts[0].later_parts else ():
+            is_next = arrivals[len(parts)] is each
+            if (each.group and each.group == parts[-1].group) or (
+                is_next and self._runner.channel.continues(parts[-1], each)
+            ):
+                parts.append(each)
+        return parts
+
+    async def _gather(self, queue: str) -> None:
         parts: list[Arrival] = []
         while True:
-            found = [each for each in await self._call(self._records.arrivals, queue) if each.group == group]
+            found = self._whole(await self._call(self._records.arrivals, queue))
             if len(found) == len(parts):
                 break
             parts = found
@@ -76,6 +91,10 @@ class Inbox:
             else:
                 replies.append(Reply(to=arrival.to, text=self._apology(error)))
         owed = [Delivery(each, await runner.conversation_of(each), arrival.sender, arrival.to) for each in run_ids]
+        for delivery in owed[:1]:
+            queue = await self._call(runner.dispatcher.runs.records.queue, delivery.conversation_id)
+            if delivery.run_id in [entry.id for entry in queue[1:]] and queue[0].awaits_owner:
+                replies.append(Reply(to=arrival.to, text=_HELD))
         await self._call(self._records.finish, arrival, await runner.prepared(replies), owed)
         for delivery in owed:
             runner.deliveries.queues.wake(delivery.conversation_id)

@@ -8,7 +8,7 @@ from deepnode.spec.channels import Progress
 from deepnode.spec.events import Todo
 from deepnode.spec.text import well_formed
 
-_SHOWN_OTHERWISE = ("write_todos", "task", "reflect")
+_SHOWN_OTHERWISE = ("write_todos", "task", "reflect", "ask_user")
 _THINKING = "Thinking…"
 
 
@@ -19,7 +19,17 @@ class ProgressReader:
         self._plans: dict[str, list[Todo]] = {}
         self._steps: dict[str, str] = {}
         self._idle_step = progress.step = _THINKING
-        self._asked: dict[str, tuple[dict[str, Any], list[Any]]] = {}
+        self._has_asked = False
+        self.is_for_guest = False
+        """A guest gets one plain line, and no plan or tool."""
+
+    def take_asked(self) -> bool:
+        """Whether something was asked or decided since the last call."""
+        has_asked, self._has_asked = self._has_asked, False
+        return has_asked
+
+    def wait(self, *, for_owner: bool) -> None:
+        self.progress.step = "Waiting for the owner" if for_owner else "Waiting for you"
 
     async def follow(self, log: EventLog, run_id: str) -> None:
         """From where it was, until the run has ended or waits."""
@@ -30,7 +40,7 @@ class ProgressReader:
     def _add(self, event: dict[str, Any]) -> None:
         progress = self.progress
         match event["type"]:
-            case "plan" if event["lane"] is None:
+            case "plan" if event["lane"] is None and not self.is_for_guest:
                 self._plans[event["node"]] = [Todo(**todo) for todo in event["todos"]]
                 progress.plan = [todo for plan in self._plans.values() for todo in plan]
             case "tool_started":
@@ -41,8 +51,8 @@ class ProgressReader:
                 self._steps[event["lane"]] = f"{event['agent']}: {event['task']}"
             case "subagent_finished":
                 self._steps.pop(event["lane"], None)
-            case "approval":
-                self._asked[event["approval"]["id"]] = (event["approval"], [])
+            case "approval" | "question" | "decision":
+                self._has_asked = True
             case "notice" if event["kind"] == "progress":
                 self._steps[event["node"]] = event["text"]
             case "node_finished":
@@ -54,21 +64,13 @@ class ProgressReader:
                 self._idle_step = _THINKING
             case "run":
                 self._steps.clear()
-                self._idle_step = "Waiting for your decision" if event["status"] == "waiting" else _THINKING
+                self._idle_step = _THINKING
         progress.step = next(reversed(self._steps.values()), self._idle_step)
+        if self.is_for_guest:
+            progress.step = "Working on it…"
         progress.has_news = progress.has_news or bool(self._steps or self._plans)
 
     def _note_start(self, event: dict[str, Any]) -> None:
         if event["tool"] not in _SHOWN_OTHERWISE:
             subject = next((value for value in event["args"].values() if isinstance(value, str)), "")
             self._steps[event["call_id"]] = f"{event['tool']}: {subject}" if subject else event["tool"]
-        for approval, started in self._asked.values():
-            if all(approval[key] == event[key] for key in ("node", "agent", "tool")):
-                started.append(event["args"])
-
-    def decision(self, approval_id: str) -> str:
-        """How a call was decided, going by what ran after it was asked about. Empty if that does not tell."""
-        if approval_id not in self._asked:
-            return ""
-        approval, started = self._asked[approval_id]
-        return "approve" if approval["args"] in started else "" if started else "reject"

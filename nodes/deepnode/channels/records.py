@@ -8,6 +8,7 @@ import json
 import time
 import uuid
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any
 
@@ -98,7 +99,9 @@ class Records:
 
     def join(self, first: Arrival, *later: Arrival) -> None:
         """For good: a part that came later would be lost in a run that has already been accepted."""
-        whole = first.model_copy(update={"group": "", "later_parts": tuple(part.body for part in later)})
+        whole = first.model_copy(
+            update={"group": "", "may_go_on": False, "later_parts": tuple(part.body for part in later)}
+        )
         with self._database.transaction():
             self._change(inbox, self._own(inbox, id=first.id), arrival=_stored(whole))
             for part in later:
@@ -141,9 +144,20 @@ class Records:
     def question(self, key: str) -> Any:
         return self._database.first(select(questions).where(self._own(questions, key=key)))
 
-    def ask(self, delivery: Delivery, approval_id: str, key: str, replies: Sequence[Reply]) -> None:
+    def runs_with_open_questions(self, key_start: str) -> list[str]:
+        is_open = self._own(questions) & questions.c.outcome.is_(None) & questions.c.key.startswith(key_start)
+        return [row.run_id for row in self._database.rows(select(questions.c.run_id).where(is_open))]
+
+    def tell(self, run_id: str, keys: Sequence[str], replies: Sequence[Reply]) -> None:
+        """Posts them unless one of the keys has been used. Nobody can decide anything by such a key."""
+        about = {"run_id": run_id, "approval_id": "", "sender": "", "outcome": "Told"}
+        with self._database.transaction() if keys else nullcontext():
+            if all([self._add(questions, key=key, **about) for key in keys]):  # noqa: C419  (each has to be added)
+                self._post(replies)
+
+    def ask(self, run_id: str, approval_id: str, sender: str, key: str, replies: Sequence[Reply]) -> None:
         """The last reply is the question itself."""
-        about = {"run_id": delivery.run_id, "approval_id": approval_id, "sender": delivery.sender}
+        about = {"run_id": run_id, "approval_id": approval_id, "sender": sender}
         with self._database.transaction():
             if self._add(questions, key=key, reply=_stored(replies[-1]), **about):
                 self._post(replies)
@@ -195,7 +209,7 @@ class Records:
     def mark_sent(self, reply_id: str, reply: Reply, message_id: str | None) -> None:
         with self._database.transaction():
             self._remove_reply(reply_id)
-            if reply.kind == "question":
+            if reply.kind in ("question", "choice"):
                 self._change(questions, self._own(questions, key=reply.question), message_id=message_id)
 
     def replace_reply(self, reply_id: str, replies: Sequence[Reply]) -> None:

@@ -54,6 +54,10 @@ class ChannelRunner(TriggerRunner):
     async def decide(self, question: str, sender: str, decision: str) -> str:
         return await self.questions.decide(question, str(sender), decision)
 
+    @property
+    def hears_audio(self) -> bool:
+        return any((node.get("config") or {}).get("transcription_model") for node in self.binding.document["nodes"])
+
     async def stop(self, speaker: Speaker) -> int:
         stopped = await self.dispatcher.stop_conversation(self._conversation(speaker))
         self.deliveries.queues.wake(self._conversation(speaker))
@@ -79,6 +83,7 @@ class ChannelRunner(TriggerRunner):
             self.outbox.work_off(_SWEEP_SECONDS),
             self.deliveries.queues.work_off(partial(self.call, self.records.conversations), _SWEEP_SECONDS),
             self.inbox.queues.work_off(partial(self.call, self.records.queues), inbox_seconds),
+            self.questions.keep_asking_owners(),
             *super().jobs(),
         ]
 

@@ -16,7 +16,18 @@ from weakref import WeakKeyDictionary
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 
-from deepnode import Arrival, Channel, Endpoint, InputError, Message, Progress, Reply, Speaker, UndeliverableError
+from deepnode import (
+    Address,
+    Arrival,
+    Channel,
+    Endpoint,
+    InputError,
+    Message,
+    Progress,
+    Reply,
+    Speaker,
+    UndeliverableError,
+)
 from deepnode.channels.telegram import commands, reading, replies, updates
 from deepnode.channels.telegram.display import Display
 from deepnode.channels.telegram.errors import MovedError, RefusedError, TelegramError
@@ -44,6 +55,7 @@ class TelegramChannel(Channel):
     """Empty for a bot that polls."""
 
     max_file_bytes = 50 * 2**20
+    shows_causes = True
 
     def __post_init__(self) -> None:
         self._bot_id = int(self.endpoint.key.partition(":")[0])
@@ -61,8 +73,16 @@ class TelegramChannel(Channel):
         return bool(self.public_url)
 
     @property
-    def shows_causes(self) -> bool:
-        return not self.context.config.allow_everyone
+    def owners(self) -> Mapping[str, Address]:
+        return {owner: Address(chat=owner) for owner in self.context.config.owners if owner.isdigit()}
+
+    @property
+    def sends_linked_files_only(self) -> bool:
+        return bool(self.context.config.send_files == "linked")
+
+    def continues(self, earlier: Arrival, later: Arrival) -> bool:
+        first, second = updates.messages_in(earlier), updates.messages_in(later)
+        return bool(first and second) and second[0].continues(first[-1])
 
     async def facts(self) -> Mapping[str, Any]:
         return {"strangers": await self._strangers.waiting(self.context)}
@@ -115,14 +135,15 @@ class TelegramChannel(Channel):
         speaker = Speaker(f"telegram-{sender.id}", f"{chat}/{arrival.to.thread}" if arrival.to.thread else str(chat))
         if command := reading.command_in(self._me, messages):
             return [Reply(to=arrival.to, text=await commands.obey(self.context, command, speaker))]
-        readable = list(map(reading.is_readable, messages))
+        readable = [reading.is_readable(each, hears_audio=self.context.hears_audio) for each in messages]
         if not any(readable):
             return [Reply(to=arrival.to, text=_UNSUPPORTED)]
         text, files = reading.text_of(self._me, messages), await self._files(arrival)
         if not text and not files:
             return [Reply(to=arrival.to, text=commands.introduction(self.context))]
         remarks = [] if all(readable) else [Reply(to=arrival.to, text=_PARTLY_UNSUPPORTED)]
-        return [Message(text, speaker, files), *remarks]
+        is_guest = not self.context.config.knows(sender.id, sender.username)
+        return [Message(text, speaker, files, is_guest=is_guest, sender_name=sender.name), *remarks]
 
     async def _take_press(self, press: updates.Press) -> None:
         decision, _, question = press.data.partition(":")
@@ -134,7 +155,9 @@ class TelegramChannel(Channel):
 
     async def _files(self, arrival: Arrival) -> dict[str, bytes]:
         """A /stop does not wait for a slow download."""
-        if not (attachments := reading.attachments_of(updates.messages_in(arrival))):
+        if not (
+            attachments := reading.attachments_of(updates.messages_in(arrival), hears_audio=self.context.hears_audio)
+        ):
             return {}
         fetching = asyncio.create_task(reading.download(self._client, attachments))
         try:

@@ -150,10 +150,10 @@ class Client:
         return info.url, _safe(info.last_error_message) if info.pending_update_count and is_recent else ""
 
     async def send(
-        self, to: Address, body: Text, buttons: Sequence[tuple[str, str]] = (), *, quietly: bool = False
+        self, to: Address, body: Text, buttons: Sequence[Sequence[tuple[str, str]]] = (), *, quietly: bool = False
     ) -> str:
-        row = [types.InlineKeyboardButton(text=label, callback_data=data) for label, data in buttons]
-        keyboard = types.InlineKeyboardMarkup(inline_keyboard=[row]) if row else None
+        rows = [[types.InlineKeyboardButton(text=label, callback_data=data) for label, data in row] for row in buttons]
+        keyboard = types.InlineKeyboardMarkup(inline_keyboard=rows) if rows else None
         method = _SendMessage(**_address(to), **_content(body), reply_markup=keyboard, disable_notification=quietly)
         return str((await self._call(method))["message_id"])
 

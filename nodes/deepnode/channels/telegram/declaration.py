@@ -38,6 +38,7 @@ BOT_API = Service(
     test=_test_token,
 )
 NO_EXTRA = "Telegram support is not installed. In deepnode's folder, run: pip install '.[telegram]'"
+_SENT_FILES = {"all": "All that the agent wrote", "linked": "Only those that the answer links to"}
 _MODES = {"polling": "Polling (needs no public URL)", "webhook": "Webhook"}
 
 
@@ -50,13 +51,15 @@ def _one_each(given: Any) -> Any:
 
 
 def _id_or_name(given: str) -> str:
+    """Empty for an entry that is neither. The others are still served, and a check names its line."""
     if re.fullmatch(r"[1-9][0-9]{0,18}", given):
         return given
     # Without its @, it may be a first name, which as a user name belongs to a stranger.
-    if name := re.fullmatch(r"(?:@|(?:https?://)?t\.me/)([A-Za-z][A-Za-z0-9_]{2,31})", given):
-        return f"@{name[1].lower()}"
-    # The entry is left out: people paste the bot's token here.
-    raise ValueError("an allowed user is an id, such as 123456789, or a user name with its @. List people, not groups.")
+    name = re.fullmatch(r"(?:@|(?:https?://)?t\.me/)([A-Za-z][A-Za-z0-9_]{2,31})", given)
+    return f"@{name[1].lower()}" if name else ""
+
+
+People = Annotated[list[Annotated[Trimmed, AfterValidator(_id_or_name)]], BeforeValidator(_one_each)]
 
 
 class TelegramConfig(NodeConfig):
@@ -67,17 +70,22 @@ class TelegramConfig(NodeConfig):
         title="Bot token",
         description="The name of a stored token from @BotFather. Leave it empty to use `TELEGRAM_BOT_TOKEN`.",
     )
-    allowed_users: Annotated[
-        list[Annotated[Trimmed, AfterValidator(_id_or_name)]],
-        BeforeValidator(_one_each),
-        Hint(grants="Lets these Telegram users run it"),
-    ] = Field(
+    allowed_users: Annotated[People, Hint(grants="Lets these Telegram users run it")] = Field(
         [],
         title="Allowed users",
         description="The ids or @names of the people who may use the bot. Anyone else is only told their id.",
     )
+    owners: Annotated[People, Hint(grants="Lets these Telegram users approve calls")] = Field(
+        [],
+        title="Owners",
+        description="The ids of the people who get the approvals that are the owner's. They may use the bot, and have "
+        "to write to it once before it can write to them.",
+    )
     allow_everyone: Annotated[bool, Hint(grants="Lets anyone on Telegram run it")] = Field(
         False, title="Open to everyone", description="Anyone who finds the bot can use its tools, at your cost."
+    )
+    send_files: Annotated[Literal["all", "linked"], Hint(labels=_SENT_FILES)] = Field(
+        "all", title="Files to send", description="With `linked`, the agent's other files stay internal."
     )
     mode: Annotated[Literal["polling", "webhook"], Hint(labels=_MODES)] = Field(
         "polling",
@@ -89,11 +97,27 @@ class TelegramConfig(NodeConfig):
         Trimmed, AfterValidator(clean_url), Hint(show_when={"mode": "webhook"}, grants="Has the bot's messages sent to")
     ] = Field("", title="Public URL", description="The HTTPS URL at which Telegram can reach this server.")
 
+    def knows(self, user_id: int, username: str) -> bool:
+        """Anyone else who is let in is a guest."""
+        return str(user_id) in self.owners or not {str(user_id), f"@{username.lower()}"}.isdisjoint(self.allowed_users)
+
     def admits(self, user_id: int, username: str) -> bool:
-        return self.allow_everyone or not {str(user_id), f"@{username.lower()}"}.isdisjoint(self.allowed_users)
+        return self.allow_everyone or self.knows(user_id, username)
+
+    def skipped_entries(self) -> Iterator[Problem]:
+        """They are not repeated, as people paste the bot's token here."""
+        for index in (index for index, entry in enumerate(self.allowed_users) if not entry):
+            fix = "an allowed user is an id, such as 123456789, or a user name with its @. List people, not groups."
+            yield Problem(
+                f"this entry is skipped: {fix}", f"allowed_users[{index}]", severity="warning", code="skipped"
+            )
+        for index in (index for index, entry in enumerate(self.owners) if not entry.isdigit()):
+            fix = "an owner is an id, such as 123456789. A bot cannot write to a user name."
+            yield Problem(f"this entry is skipped: {fix}", f"owners[{index}]", severity="warning", code="skipped")
 
 
-def _check_mode(config: TelegramConfig, _wired: object) -> Iterator[Problem]:
+def _check(config: TelegramConfig, _wired: object) -> Iterator[Problem]:
+    yield from config.skipped_entries()
     if config.mode == "webhook" and not config.public_url:
         yield Problem("a webhook needs this server's public URL. Enter it, or choose polling.", "public_url")
 
@@ -116,7 +140,8 @@ SPEC = trigger_spec(
     title="Telegram",
     description="Starts the workflow when a Telegram bot gets a message.",
     config=TelegramConfig,
-    check=_check_mode,
+    check=_check,
+    admits_guests=lambda config: config.allow_everyone,
     start=_start,
     service=BOT_API,
     look=Look(color="#0284c7", icon="paper-plane", width=230),

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from deepnode.channels.telegram.client import Client
 
 _DOWNLOAD_TRIES = 10
+_QUOTED_CHARACTERS = 1000
 
 
 def is_for(bot: User, messages: Sequence[Message]) -> bool:
@@ -40,23 +41,40 @@ def command_in(bot: User, messages: Sequence[Message]) -> str:
     return command if command in KNOWN and is_for(bot, messages) else ""
 
 
-def is_readable(message: Message) -> bool:
-    return bool(message.text or message.attachment)
+def is_readable(message: Message, *, hears_audio: bool) -> bool:
+    return bool(message.text or message.rich_message or message.attachment or (hears_audio and message.recording))
+
+
+def _quoted(text: str) -> str:
+    return "\n".join(f"> {line}" for line in text.splitlines())
+
+
+def _said(message: Message) -> str:
+    """With what sets it apart from the message before it."""
+    if origin := message.forward_origin:
+        return f"[Forwarded from {' '.join(origin.name.split())}]\n{_quoted(message.words())}".strip() + "\n\n"
+    return message.words() and message.words() + ("\n" if message.may_be_cut else "\n\n")
 
 
 def text_of(bot: User, messages: Sequence[Message]) -> str:
     """Without the bot's name in front, and after what it replies to, which the agent may never have seen."""
-    text = "\n\n".join(filter(None, (message.words() for message in messages)))
+    text = "".join(map(_said, messages))
     text = re.sub(rf"^(/\w+)?@{re.escape(bot.username)}\b(?(1)|[,:]?)", r"\1", text, flags=re.IGNORECASE).strip()
     first, answered = messages[0], messages[0].answered
     quoted = first.quote.text if first.quote else answered.words() if answered else ""
     if answered and answered.sender and answered.sender.id == bot.id and not first.quote:
-        quoted = ""
-    return "\n\n".join(filter(None, ["\n".join(f"> {line}" for line in quoted.splitlines()), text]))
+        # The agent knows its latest answer. Of an older one, the start tells which is meant.
+        quoted = "" if answered.message_id == first.message_id - 1 else clip(quoted, _QUOTED_CHARACTERS)
+    return "\n\n".join(filter(None, [_quoted(quoted), text]))
 
 
-def attachments_of(messages: Sequence[Message]) -> list[File]:
-    return [file for message in (messages[0].answered, *messages) if message and (file := message.attachment)]
+def attachments_of(messages: Sequence[Message], *, hears_audio: bool) -> list[File]:
+    found = (
+        each.attachment or (each.recording if hears_audio else None)
+        for each in (messages[0].answered, *messages)
+        if each
+    )
+    return list(filter(None, found))
 
 
 async def download(client: Client, attachments: Sequence[File]) -> dict[str, bytes]:

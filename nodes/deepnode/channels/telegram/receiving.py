@@ -113,4 +113,5 @@ class Receiver:
 
     async def _report(self, problem: str = "") -> None:
         self._is_online = not problem
-        await self._context.report("problem" if problem else "online", problem)
+        skipped = " ".join(map(str, self._context.config.skipped_entries()))
+        await self._context.report("problem" if problem else "online", problem or skipped)

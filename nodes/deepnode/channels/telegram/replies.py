@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 _BUTTONS = (("Approve", "approve"), ("Reject", "reject"))
 _SHOWN_UNITS = 3000
+_BUTTON_CHARACTERS = 40
 
 
 def prepare(reply: Reply) -> list[Reply]:
@@ -25,6 +26,12 @@ def prepare(reply: Reply) -> list[Reply]:
             return _in_parts(reply, Text.of(reply))
         case "question":
             return _question(reply)
+        case "choice":
+            # The buttons show the options, unless one would not fit on its button.
+            is_listed = any(len(option) > _BUTTON_CHARACTERS for option in reply.options)
+            asked = reply.text.removesuffix("".join(f"\n• {option}" for option in reply.options))
+            *start, end = split(Text(text=reply.text if is_listed else asked))
+            return [*(part.put_in(Reply(to=reply.to)) for part in start), end.put_in(reply)]
     return [reply]
 
 
@@ -50,7 +57,14 @@ async def send(client: Client, reply: Reply) -> str | None:
         case "text" | "answer":
             return await client.send(reply.to, body)
         case "question":
-            return await client.send(reply.to, body, [(label, f"{word}:{reply.question}") for label, word in _BUTTONS])
+            return await client.send(
+                reply.to, body, [[(label, f"{word}:{reply.question}") for label, word in _BUTTONS]]
+            )
+        case "choice":
+            options = enumerate(clip(option, _BUTTON_CHARACTERS) for option in reply.options)
+            return await client.send(
+                reply.to, body, [[(label, f"{index}:{reply.question}")] for index, label in options]
+            )
         case "file":
             await client.send_document(reply)
         case "outcome" if reply.message_id:

@@ -9,10 +9,14 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field
 
 from deepnode import Address, Arrival
+from deepnode.channels.telegram.rich import rich_text
 from deepnode.channels.telegram.text import Entity, utf16_slice
 
 Id = Annotated[int, Field(gt=-(2**63), lt=2**63)]
 
+# The apps cut a text of over 4,096 characters at a paragraph or a word, but not in its first half.
+_SHORTEST_PART = 2000
+_ONE_ACTION_SECONDS = 2
 _COMMAND = re.compile(r"/(\w+)(?:@(\w+))?(?:\s|$)")
 # What happens in a private chat without anyone having asked the bot anything.
 _EVENTS = re.compile(r"pinned_message|write_access_allowed|chat_background_set|.*_timer_changed|forum_topic_.*")
@@ -25,10 +29,31 @@ class User(BaseModel):
     last_name: str = ""
     username: str = ""
 
+    @property
+    def name(self) -> str:
+        return " ".join(filter(None, [self.first_name, self.last_name, self.username and f"@{self.username}"]))
+
 
 class Chat(BaseModel):
     id: Id
     type: str = "private"
+    title: str = ""
+
+
+class Origin(BaseModel):
+    """Whose a forwarded message is."""
+
+    sender_user: User | None = None
+    sender_user_name: str = ""
+    sender_chat: Chat | None = None
+    chat: Chat | None = None
+
+    @property
+    def name(self) -> str:
+        chat = self.chat or self.sender_chat
+        return (
+            (self.sender_user and self.sender_user.name) or self.sender_user_name or (chat and chat.title) or "someone"
+        )
 
 
 class File(BaseModel):
@@ -62,6 +87,11 @@ class Message(BaseModel):
     caption_entities: list[Mention] = []
     photo: list[File] = []
     document: File | None = None
+    voice: File | None = None
+    audio: File | None = None
+    date: int = 0
+    forward_origin: Origin | None = None
+    rich_message: Any = None
     media_group_id: str | None = None
     reply_to_message: "Message | None" = None
     quote: Quote | None = None
@@ -95,9 +125,25 @@ class Message(BaseModel):
         # A GIF is sent as a document too.
         return None if "animation" in (self.model_extra or ()) else self.document
 
+    @property
+    def recording(self) -> File | None:
+        name = "voice.ogg" if self.voice else (self.audio and self.audio.file_name) or "audio.mp3"
+        return (file := self.voice or self.audio) and file.model_copy(update={"file_name": name})
+
+    @property
+    def may_be_cut(self) -> bool:
+        return len(self.text) >= _SHORTEST_PART and not self.forward_origin
+
+    def continues(self, earlier: "Message") -> bool:
+        """The rest of a long paste, or one more message that was forwarded in the same action."""
+        is_at_once = abs(self.date - earlier.date) <= _ONE_ACTION_SECONDS and not (
+            earlier.command()[0] or self.command()[0]
+        )
+        return is_at_once and (self.forward_origin is not None or (earlier.may_be_cut and bool(self.text)))
+
     def command(self) -> tuple[str, str]:
-        """Its name and the bot that it names, in lower case; either may be empty."""
-        found = _COMMAND.match(self.text)
+        """Its name and the bot that it names, in lower case; either may be empty. A forwarded one is just text."""
+        found = None if self.forward_origin else _COMMAND.match(self.text)
         return (found[1].lower(), (found[2] or "").lower()) if found else ("", "")
 
     def mentions(self, bot: User) -> bool:
@@ -112,7 +158,7 @@ class Message(BaseModel):
     def words(self) -> str:
         """Its text, with the address of each link that has a label in place of one."""
         links = [each.url for each in (*self.entities, *self.caption_entities) if each.url]
-        return "\n".join([self.text or self.caption, *links])
+        return "\n".join([self.text or self.caption or rich_text(self.rich_message), *links])
 
 
 class Press(BaseModel):
@@ -142,6 +188,7 @@ class Update(BaseModel):
                 "to": event.address,
                 "key": f"{event.chat.id}:{event.message_id}",
                 "group": event.media_group_id or "",
+                "may_go_on": event.may_be_cut or event.forward_origin is not None,
             }
         return Arrival.model_validate({**known, **about, "body": body})
 

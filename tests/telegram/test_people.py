@@ -1,0 +1,148 @@
+"""Customers and owners, questions, and what a person sends in one action."""
+
+import json
+
+from deepnode.workflow.parsing import parse_document
+from deepnode.workflow.starters import starters, with_model
+from tests.support.documents import OGG
+from tests.support.nodes import helper, model_config
+from tests.support.replies import Reply, call, calls, failure, task
+from tests.support.servers import wait_until
+from tests.support.site import Answer, Site
+from tests.support.telegram import Person
+
+FORWARDED = {"forward_origin": {"type": "hidden_user", "date": 1, "sender_user_name": "The bank"}}
+
+
+def test_the_support_starter_is_safe_for_the_public(own_bot, api, provider):
+    server, customer, owner = own_bot.server, Person(api, 50, username="ada"), Person(api, 9)
+    with Site() as shop:
+        shop.pages |= {"/orders/1042": Answer({"total": 44.5}), "/refunds": Answer("done")}
+        text = with_model(starters()["support"], model_config(provider)).replace("https://shop.example.com", shop.url)
+        document = parse_document(text.encode()) | {"id": own_bot.id, "active": True}
+        document["nodes"][1]["config"] |= {"credential": own_bot.id, "owners": [9]}
+        assert server.api.post("/workflow-checks", json=document).json()["warnings"] == []
+        server.put(document)
+        own_bot.until("online")
+        notes = [call("write_file", file_path=path, content="text") for path in ("/case-note.md", "/receipt.txt")]
+        refund = call("refund", body='{"order": 1042, "amount": 44.5}')
+        provider.script(calls(call("look_up_order", path="1042"), *notes), refund, "Refunded. [Receipt](/receipt.txt)")
+
+        assert "approval from the owner" in customer.ask("Order 1042 is damaged.")
+        assert owner.next().text == "Ada @ada (telegram-50) wrote:\nOrder 1042 is damaged."
+        asked = owner.next()
+        assert "44.5" in asked.text
+        assert "still waiting" in customer.ask("any news?")
+        assert (
+            customer.press(customer.replies[0], "Approve", buttons=asked.buttons) == "Only the owner can decide this."
+        )
+        assert [(each.method, each.path) for each in shop.visits] == [("GET", "/orders/1042")]
+        for person in (customer, owner):
+            person.ask("/help")  # Once this has come, nothing is left in the outbox.
+        server.restart()
+        buttons = asked.buttons
+        assert owner.press(asked, "Approve") == "Approved."
+        assert owner.press(asked, "Approve", buttons=buttons) == "Too late: approved."
+        wait_until(lambda: customer.replies[-1].text == "You said any news?")
+        assert [each.method for each in shop.visits] == ["GET", "POST"]
+
+    seen = repr([vars(each) for each in api.sent if each.chat == 50])
+    assert ("receipt.txt" in seen, any(each.buttons for each in customer.replies)) == (True, False)
+    assert [word for word in ("case-note", "44.5", "look_up", "max_", "$", "tokens") if word in seen] == []
+    (decided,) = [event for _, event in server.events(own_bot.runs()[0]) if event["type"] == "decision"]
+    assert (decided["decision"]["by"], json.loads(decided["approval"]["args"]["body"])["order"]) == (
+        "Telegram user 9",
+        1042,
+    )
+
+
+def test_the_owner_is_asked_about_a_run_that_came_over_http(bot, api, provider):
+    bot.start({"require_approval": ["calculator"], "approver": "owner"}, ["calculator"], owners=[9, 10])
+    provider.script(call("calculator", expression="6*7"))
+    bot.server.api.post(f"/workflows/{bot.id}/runs", json={"text": "Sum", "user": "shop-1"})
+    first, second = Person(api, 9), Person(api, 10)
+    assert (first.next().text, second.next().text) == ("shop-1 wrote:\nSum",) * 2
+    others = second.next()
+    assert first.press(first.next(), "Reject") == "Rejected."
+    wait_until(lambda: others.text.endswith("Rejected"))
+
+
+def test_a_guest_is_told_no_cause_and_no_setting(bot, api, provider):
+    document = bot.document({"max_model_calls": 1}, ["calculator"], allow_everyone=True)
+    bot.server.put(document | {"limits": {"user_daily_messages": 2}})
+    bot.until("online")
+    guest, known = Person(api, 50), Person(api, 7)
+    provider.script(*[call("calculator", expression="6*7")] * 2, failure(401, "Incorrect API key"))
+    assert "max_model_calls" in known.ask("hi")
+    assert {guest.ask("hi"), guest.ask("hi")} == {"Sorry, I could not finish that. Please try again."}
+    assert (guest.ask("hi")[:37], len(provider.requests)) == ("You have reached today's limit of 2 m", 3)
+
+
+def test_a_subagents_questions_are_answered_after_a_restart(own_bot, api, provider):
+    ada = own_bot.start({"enable_questions": True, "subagents": [helper("planner")]})
+    provider.script(task("planner"), "Booked.")
+    questions = (
+        call("ask_user", question="Which day?", options=["Monday", "Friday"]),
+        call("ask_user", question="When?"),
+    )
+    provider.script(*questions, "Done.", to="the planner")
+    ada.say("Book it.")
+    asked = ada.next()
+    assert (asked.text, list(asked.buttons)) == ("Which day?", ["Monday", "Friday"])
+    ada.ask("/help")
+    own_bot.server.restart()
+    assert "Only the person who asked" in Person(api, 8).press(asked, "Monday")
+    assert ada.press(asked, "Friday") == "Answered."
+    wait_until(lambda: ada.replies[-1].text == "When?")
+    own_bot.server.restart()
+    ada.say("At noon")
+    wait_until(lambda: ada.replies[-1].text == "Booked.")
+    assert provider.sent_to("the planner")[-1].results == ["The user answered: Friday", "The user answered: At noon"]
+    assert asked.text == "Which day?\nAnswered: Friday"
+
+
+def test_what_is_sent_in_one_action_is_one_message(bot, api, provider):
+    ada = bot.start({"conversation_memory": True})
+    provider.respond = lambda _: "ok"
+    for action in (
+        [ada.message("a" * 4000), ada.message("the rest")],
+        [ada.message("Is this real?"), ada.message("/new", **FORWARDED), ada.message("Pay now.\nToday.", **FORWARDED)],
+    ):
+        api.deliver(*({"message": each} for each in action))
+        assert ada.next().text == "ok"
+    assert provider.last.texts("user") == [
+        "a" * 4000 + "\nthe rest",
+        "Is this real?\n\n[Forwarded from The bank]\n> /new\n\n[Forwarded from The bank]\n> Pay now.\n> Today.",
+    ]
+    assert len(bot.runs()) == 2
+
+
+def test_an_older_answer_that_is_replied_to_and_a_rich_message_are_read(bot, api):
+    ada = bot.start()
+    older = ada.message("Try the blue one.", **{"from": api.user})
+    ada.ask("hi")
+    assert ada.ask("Why?", reply_to_message=older).endswith("Try the blue one.\n\nWhy?")
+    link = {"type": "url", "text": {"type": "bold", "text": "this"}, "url": "https://example.com"}
+    blocks = [
+        {"type": "paragraph", "text": ["See ", link]},
+        {"type": "list", "items": [{"label": "1.", "blocks": [{"type": "paragraph", "text": "One"}]}]},
+        {"type": "table", "cells": [[{"text": "a"}, {"text": "b"}]]},
+        {"type": "photo", "photo": [], "caption": {"text": "A cat"}},
+    ]
+    ada.ask(rich_message={"blocks": blocks})
+    assert (
+        bot.runs()[-1]["text"] == "See this (https://example.com)\n1. One\na | b\n[A photo, which was left out] A cat"
+    )
+
+
+def test_a_voice_note_is_heard(bot, provider):
+    ada = bot.start({"transcription_model": "whisper-1"})
+    assert ada.ask(voice=ada.file(OGG)).endswith("What is six times seven?")
+    assert provider.heard == [OGG]
+
+
+def test_one_bad_entry_leaves_the_others_served_and_is_named(bot, provider):
+    ada = bot.start(allowed_users=["Grace", 7])
+    provider.script(Reply("Hello."))
+    assert ada.ask("hi") == "Hello."
+    assert bot.until("online", "allowed_users[0]: this entry is skipped")
