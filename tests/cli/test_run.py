@@ -1,6 +1,7 @@
 """`deepnode run` and `resume`, each in a process of its own."""
 
 import json
+import re
 import signal
 import threading
 
@@ -133,3 +134,17 @@ def test_the_tour_runs_with_no_key_and_says_that_it_is_scripted(cli, home):
     assert "The picnic costs **122**" in done.stdout
     assert done.stderr.startswith("Scripted model")
     assert "Total: 122" in next(home.glob("outputs/*/budget.md")).read_text()
+
+
+def test_a_question_is_answered_by_a_flag_by_the_next_message_and_in_the_chat(cli, provider, tmp_path):
+    file = save(workflow(model_config(provider), {"enable_questions": True, "conversation_memory": True}), tmp_path)
+    provider.script(*(call("ask_user", question=f"{n}?", options=["Monday", "Friday"]) for n in "ab"), "Booked.")
+    waiting = cli("run", file, "-m", "Book it")
+    assert (waiting.returncode, "agent asks: a?\n  1. Monday" in waiting.stderr) == (3, True)
+    run_id = re.search(r"resume (\w+) --answer", waiting.stderr)[1]
+    assert "waits for an answer" in cli("resume", run_id, "--approve").stderr
+    assert cli("resume", run_id, "--answer", "2").returncode == 3
+    assert cli("run", file, "-m", "Any day").stdout == "Booked.\n"
+    provider.script(call("ask_user", question="c?"))
+    cli("run", file, stdin="Again\nToday\n")
+    assert [each.partition(": ")[2] for each in provider.last.results] == ["Friday", "Any day", "Today"]

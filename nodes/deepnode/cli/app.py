@@ -124,22 +124,26 @@ def resume(
     approve: Annotated[bool, typer.Option("--approve", help="Run all of the waiting calls.")] = False,
     reject: Annotated[bool, typer.Option("--reject", help="Run none of the waiting calls.")] = False,
     reason: Annotated[str, typer.Option(help="What the agent is told with --reject.")] = "",
+    answer: Annotated[str, typer.Option(metavar="TEXT", help="Answer the first waiting question.")] = "",
     as_json: AsJson = False,
     folder: OutFolder = None,
 ) -> None:
-    """Decide a waiting run's calls. With neither flag, continue a run that was cut off."""
+    """Decide a waiting run's calls, or answer its question. With no flag, continue a run that was cut off."""
     if approve and reject:
         raise InputError("Give --approve or --reject, not both.")
 
-    from deepnode.cli.terminal import EXIT_CODES, Terminal
+    from deepnode.cli.terminal import EXIT_CODES, Terminal, answer_to
     from deepnode.spec.approvals import Decision
 
     with Terminal(as_json=as_json, folder=folder) as terminal:
         result = terminal.get(run_id.strip())
         if result.status in ("completed", "failed"):
             raise InputError(f"The run {result.run_id} has already {result.status}, so nothing waits for a decision.")
-        if result.status == "waiting" and not (approve or reject):
-            raise InputError(f"The run {result.run_id} waits for a decision. Add --approve or --reject.")
+        if answer.strip() and not result.questions:
+            raise InputError(f"No question of the run {result.run_id} waits.")
+        if result.status == "waiting" and not (answer.strip() or (result.approvals and (approve or reject))):
+            wanted = "a decision. Add --approve or --reject" if result.approvals else "an answer. Add --answer TEXT"
+            raise InputError(f"The run {result.run_id} waits for {wanted}.")
         if result.status in ("queued", "running") and (approve or reject):
             raise InputError(f"No call of the run {result.run_id} waits. If it was cut off, resume it with no flag.")
         if result.status == "stopped":
@@ -147,7 +151,9 @@ def resume(
         decisions = [
             Decision(approval_id=approval.id, decision="approve" if approve else "reject", reason=reason)
             for approval in result.approvals
+            if approve or reject
         ]
+        decisions += [answer_to(result.questions[0], answer.strip())] if answer.strip() else []
         result = terminal.resume(result.run_id, decisions)
         terminal.report(result)
     raise typer.Exit(EXIT_CODES[result.status])

@@ -10,9 +10,9 @@ from prompt_toolkit import PromptSession
 
 from deepnode.cli.console import err, say
 from deepnode.cli.inputs import read_attachments
-from deepnode.cli.terminal import Terminal, show_approval
+from deepnode.cli.terminal import Terminal, answer_to, show_approval, show_question
 from deepnode.runs.view import Run
-from deepnode.spec.approvals import Approval, Decision
+from deepnode.spec.approvals import Approval, Decision, Question
 from deepnode.spec.errors import InputError
 from deepnode.spec.identity import Speaker
 from deepnode.spec.triggers import Message
@@ -83,7 +83,9 @@ class Chat:
         try:
             while run.status == "waiting":
                 try:
-                    run = self._terminal.resume(run.run_id, [_decide(approval) for approval in run.approvals])
+                    run = self._terminal.resume(
+                        run.run_id, [*map(_decide, run.approvals), *map(_answer, run.questions)]
+                    )
                 except InputError as error:
                     say(f"Error: {error}", "red")
                     run = self._terminal.get(run.run_id)
@@ -91,6 +93,13 @@ class Chat:
             run = self._terminal.stop(run.run_id)
         finally:
             self._terminal.report(run)
+
+
+def _answer(question: Question) -> Decision:
+    show_question(question)
+    while not (text := _ask("answer> ").strip()):
+        pass
+    return answer_to(question, text)
 
 
 def _decide(approval: Approval) -> Decision:

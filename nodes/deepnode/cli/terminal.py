@@ -11,7 +11,7 @@ from deepnode.cli.console import err, markdown, out, say
 from deepnode.cli.progress import Progress
 from deepnode.runs.service import Runs
 from deepnode.runs.view import Run
-from deepnode.spec.approvals import Approval, Decision
+from deepnode.spec.approvals import Approval, Decision, Question
 from deepnode.spec.control import STOPPED_BY_USER, Control
 from deepnode.spec.errors import InputError
 from deepnode.spec.identity import Speaker
@@ -57,7 +57,8 @@ class Terminal:
         return self._watch(lambda control: self._runs.send(workflow, base_dir, message, control))
 
     def resume(self, run_id: str, decisions: Sequence[Decision]) -> Run:
-        return self._watch(lambda control: self._runs.resume(run_id, control), decisions)
+        signed = [decision.model_copy(update={"by": "terminal"}) for decision in decisions]
+        return self._watch(lambda control: self._runs.resume(run_id, control), signed)
 
     def stop(self, run_id: str) -> Run:
         self._runs.records.request_stop(run_id, STOPPED_BY_USER)
@@ -93,9 +94,13 @@ class Terminal:
             print(run.output, flush=True)
         for approval in run.approvals:
             show_approval(approval)
-        if run.status == "waiting":
+        for question in run.questions:
+            show_question(question)
+        if run.approvals:
             say(f"Decide with: deepnode resume {run.run_id} --approve   (or --reject)", "bold")
-        else:
+        if run.questions:
+            say(f"Answer with your next message, or with: deepnode resume {run.run_id} --answer TEXT", "bold")
+        if run.status != "waiting":
             self._save_files(run)
         err.print(run.usage.describe(), style="dim", soft_wrap=not err.is_terminal)
 
@@ -125,3 +130,19 @@ def show_approval(approval: Approval) -> None:
             say("\n".join([f"  {name}:", *(f"    │ {line}" for line in value.splitlines())]))
         else:
             say(f"  {name}: {json.dumps(value, ensure_ascii=False)}")
+
+
+def show_question(question: Question) -> None:
+    say(f"{question.agent} asks: {question.question}", "bold yellow")
+    for number, option in enumerate(question.options, 1):
+        say(f"  {number}. {option}")
+
+
+def answer_to(question: Question, text: str) -> Decision:
+    """An option's number stands for it, unless it is an option itself."""
+    numbered = {} if text in question.options else dict(enumerate(question.options, 1))
+    return Decision(
+        approval_id=question.id,
+        decision="answer",
+        text=numbered.get(int(text), text) if text.isdecimal() and len(text) < 3 else text,
+    )

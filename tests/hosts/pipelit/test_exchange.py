@@ -25,7 +25,7 @@ def chat(request, build, storage):
     """Sends one message to a node that is built anew, as Pipelit's jobs do."""
 
     def exchange(text):
-        settings = {"require_approval": ["lookup"], "subagents": [helper("critic")]}
+        settings = {"require_approval": ["lookup"], "enable_questions": True, "subagents": [helper("critic")]}
         node = build([make_tool(ran=send.ran)], conversation_memory=request.param, **settings)
         return Exchange(node, say(text), lambda event: None)
 
@@ -58,6 +58,13 @@ def test_the_next_message_decides_and_counts_only_its_own_tokens(chat, provider,
     assert told in provider.last.results[0]
     assert answered["usage"]["total_tokens"] == answered["usage"]["by_agent"]["agent"]["total_tokens"] == 220
     assert answered["usage"]["cost_usd"] == pytest.approx(2 * asked["usage"]["cost_usd"])
+
+
+def test_a_question_is_the_reply_and_the_next_message_answers_it(chat, provider):
+    provider.script(call("ask_user", question="Which day?", options=["Friday"]))
+    assert chat("book")["output"] == "Which day?\n- Friday"
+    answered = chat("approve")
+    assert (answered["usage"]["total_tokens"], provider.last.results) == (110, ["The user answered: approve"])
 
 
 @pytest.mark.parametrize("other", ["approve it tomorrow", "do not approve", "yes, but wait", "approve 1 if cheap"])

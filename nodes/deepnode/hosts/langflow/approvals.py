@@ -9,6 +9,7 @@ from uuid import uuid4
 
 # Reject comes first: in a terminal, lfx takes an empty or unreadable answer for the first option.
 _OPTIONS = {"reject": "Reject", "approve": "Approve"}
+_ANSWER, _OPTION = "answer", "option:"
 _MARKER = "tools_metadata"
 
 
@@ -21,17 +22,41 @@ def mark_as_pausing(template: dict[str, Any], config: Mapping[str, Any]) -> None
     """The Playground starts a run that can pause only if some node has this field with an approval in it."""
     template.pop(_MARKER, None)
     rules = config["permissions"] or ()
-    if config["require_approval"] or any(str(rule["mode"]).strip().casefold() == "ask" for rule in rules):
+    if (
+        config["require_approval"]
+        or config["enable_questions"]
+        or any(str(rule["mode"]).strip().casefold() == "ask" for rule in rules)
+    ):
         row = {"name": "deep_agent", "tags": [], "approval_actions": list(_OPTIONS)}
         template[_MARKER] = {"name": _MARKER, "type": "tools", "show": False, "advanced": True, "value": [row]}
 
 
-def ask(vertex: Any, approval: Mapping[str, Any], complaint: str = "") -> bool:
-    """Pauses the flow with a card. False means that this run cannot pause."""
+def ask(vertex: Any, result: Mapping[str, Any], complaint: str = "") -> bool:
+    """Pauses the flow with a card for the first call or question that waits. False means that this run cannot pause."""
     graph = vertex.graph
     # Langflow pauses before the next component starts, and for one card at a time.
     if not graph.checkpointing_enabled or graph.pause_requested or not graph.successor_map.get(vertex.id):
         return False
+    subject = (result["_approvals"] or result["_questions"])[0]
+    # A card that is shown again after a bad answer needs an id of its own.
+    request = {"request_id": f"{_prefix(vertex)}{subject['id']}:{uuid4().hex[:8]}", "kind": "tool_approval"}
+    card = _approval_card(subject, complaint) if result["_approvals"] else _question_card(subject)
+    graph.request_pause(reason="human_input_required", data=request | card)
+    return True
+
+
+def _question_card(question: Mapping[str, Any]) -> dict[str, Any]:
+    options = {_ANSWER: "Send my own answer"} | {f"{_OPTION}{each}": each for each in question["options"]}
+    return {
+        "prompt": _code(question["question"]),
+        "options": [{"action_id": action, "label": label} for action, label in options.items()],
+        "allowed_decisions": list(options),
+        "schema": [{"name": _ANSWER}],
+        "action_requests": [],
+    }
+
+
+def _approval_card(approval: Mapping[str, Any], complaint: str) -> dict[str, Any]:
     asker = "The agent" if approval["agent"] == approval["node"] else f"The subagent {_code(approval['agent'])}"
     paragraphs = [
         complaint and _code(complaint),
@@ -39,18 +64,13 @@ def ask(vertex: Any, approval: Mapping[str, Any], complaint: str = "") -> bool:
         _code(json.dumps(approval["args"], ensure_ascii=False)),
         "You may approve it with other arguments, as JSON, or give a reason for rejecting it.",
     ]
-    request = {
-        # A card that is shown again after a bad answer needs an id of its own.
-        "request_id": f"{_prefix(vertex)}{approval['id']}:{uuid4().hex[:8]}",
-        "kind": "tool_approval",
+    return {
         "prompt": "\n\n".join(filter(None, paragraphs)),
         "options": [{"action_id": action, "label": label} for action, label in _OPTIONS.items()],
         "allowed_decisions": list(_OPTIONS),
         "schema": [{"name": "arguments"}, {"name": "reason"}],
         "action_requests": [{"name": approval["tool"], "args": approval["args"]}],
     }
-    graph.request_pause(reason="human_input_required", data=request)
-    return True
 
 
 def take_decisions(vertex: Any) -> list[dict[str, Any]]:
@@ -62,7 +82,10 @@ def take_decisions(vertex: Any) -> list[dict[str, Any]]:
 
 def _decision(approval_id: str, answer: Mapping[str, Any]) -> dict[str, Any]:
     values = answer.get("values") or {}
-    if answer.get("action_id") != "approve":
+    if (action := str(answer.get("action_id"))) == _ANSWER or action.startswith(_OPTION):
+        text = str(values.get(_ANSWER) or "").strip() if action == _ANSWER else action.removeprefix(_OPTION)
+        return {"question_id": approval_id, "text": text or "(The user gave no answer.)"}
+    if action != "approve":
         return {"approval_id": approval_id, "decision": "reject", "reason": values.get("reason")}
     arguments = values.get("arguments")
     if isinstance(arguments, str):

@@ -19,7 +19,7 @@ from deepnode.hosts.langflow.form import SETTINGS, read_settings
 from deepnode.hosts.langflow.reply import Reply
 
 _CANNOT_PAUSE = (
-    "'{tool}' needs approval, but this run cannot pause, so the call was not made. Connect the agent to a Chat "
+    "{}, but this run cannot pause, so the call was not made. Connect the agent to a Chat "
     "Output, and use the Playground, the v2 workflows API in background mode, or `lfx run --human-input`."
 )
 
@@ -108,12 +108,15 @@ class DeepAgentBaseComponent(Component):
                 await self._conclude(reply, stopped["output"], stopped)
             raise
         if result["_status"] == "waiting":
-            approval = result["_approvals"][0]
-            if approvals.ask(self._vertex, approval, complaint):
+            if approvals.ask(self._vertex, result, complaint):
                 # No usage yet: that of the answer will cover the calls before the pause too.
                 return await reply.close(result["output"]), result
             await node.astop(state)
-            result["_error"] = _CANNOT_PAUSE.format(tool=approval["tool"])
+            result["_error"] = _CANNOT_PAUSE.format(
+                f"'{result['_approvals'][0]['tool']}' needs approval"
+                if result["_approvals"]
+                else "The agent has a question ('enable_questions')"
+            )
         if result["_error"]:
             await self._conclude(reply, "The run failed.", result)
             raise DeepNodeError(result["_error"])
@@ -163,7 +166,7 @@ async def _advance(
     try:
         return await _follow(node.astream(state, decisions), reply), ""
     except InputError as error:
-        if not any(decision["decision"] == "edit" for decision in decisions):
+        if not any(decision.get("decision") == "edit" for decision in decisions):
             raise
         # The call still waits, and Langflow would not take a second answer to the same card.
         return await _follow(node.astream(state), reply), str(error)

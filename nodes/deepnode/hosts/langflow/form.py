@@ -120,6 +120,7 @@ SETTINGS = _settings_of(_SCHEMA)
 _DEFAULTS = {setting.name: setting.declared.get("default") for setting in SETTINGS}
 _SWITCHES = {name for setting in SETTINGS for name in setting.hint.get("show_when", {})} | {
     "require_approval",
+    "enable_questions",
     "permissions",
 }
 

@@ -9,10 +9,12 @@ from lfx.utils.python_repl_security import CodeExecutionDisabledError, ensure_co
 
 from deepnode import Problem
 from deepnode.hosts.langflow.form import SETTINGS
+from deepnode.hosts.limitations import unenforceable
 
 
 def refusals(config: Mapping[str, Any]) -> Iterator[Problem]:
     """The shell's settings run code, and any other granting setting names folders."""
+    yield from unenforceable(config, "Langflow")
     for setting in SETTINGS:
         value = config[setting.name]
         if not (value and setting.hint.get("grants") and setting.is_shown(config)):

@@ -18,6 +18,13 @@ _ANSWERS = {
 _YES_OR_NO = {"yes": "approve", "no": "reject"}
 
 
+def asking(approvals: Approvals, questions: Approvals) -> str:
+    """The calls come first, and then the agent's own questions, one at a time."""
+    if approvals:
+        return question(approvals)
+    return "\n".join([questions[0]["question"], *(f"- {option}" for option in questions[0]["options"])])
+
+
 def question(approvals: Approvals) -> str:
     is_one = len(approvals) == 1
     parts = ["This call needs your approval." if is_one else f"These {len(approvals)} calls need your approval."]

@@ -9,9 +9,10 @@ from typing import Any
 from langchain_core.messages import AIMessage
 
 from deepnode import DeepAgentNode, InputError, Waiting, events
-from deepnode.hosts.pipelit.approvals import question, read_decisions
+from deepnode.hosts.pipelit.approvals import asking, read_decisions
 
 _NOBODY_TO_ASK = "This call needs approval, and nobody can be asked inside a loop or a child workflow."
+_NOBODY_TO_ANSWER = "Nobody can be asked inside a loop or a child workflow. Go on without an answer."
 
 
 class Asked(Enum):
@@ -44,13 +45,20 @@ class Exchange:
 
     def unattended(self) -> dict[str, Any]:
         result = self._run()
-        while waiting := result["_approvals"]:
-            result = self._run([{"id": each["id"], "decision": "reject", "reason": _NOBODY_TO_ASK} for each in waiting])
+        while result["_status"] == "waiting":
+            calls = [
+                {"id": each["id"], "decision": "reject", "reason": _NOBODY_TO_ASK} for each in result["_approvals"]
+            ]
+            result = self._run(
+                [*calls, *({"id": each["id"], "text": _NOBODY_TO_ANSWER} for each in result["_questions"])]
+            )
         return result
 
     def _answer(self, text: str, turn: Waiting, asked: Asked) -> dict[str, Any] | None:
         try:
             decisions = read_decisions(text, turn.approvals, takes_yes=asked is not Asked.INDIRECTLY)
+            if not turn.approvals and text.strip():
+                decisions = [{"question_id": turn.questions[0]["id"], "text": text}]
             if not decisions:
                 return None
             if asked is Asked.LATER:
@@ -78,14 +86,15 @@ def _still_waiting(turn: Waiting) -> dict[str, Any]:
         "usage": _since(turn.usage, turn.usage),
         "_status": "waiting",
         "_approvals": turn.approvals,
+        "_questions": turn.questions,
     }
 
 
 def _with_question(result: dict[str, Any], preface: str = "") -> dict[str, Any]:
-    if not result["_approvals"]:
+    if result["_status"] != "waiting":
         return result
     # In place of the turn's messages so far: their open tool calls would break the next node's request.
-    text = preface + question(result["_approvals"])
+    text = preface + asking(result["_approvals"], result["_questions"])
     return {**result, "output": text, "_messages": [AIMessage(text)]}
 
 

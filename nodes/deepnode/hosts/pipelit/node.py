@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 from deepnode import ConfigError, Conversation, DeepNodeError, Problem, build_deep_agent
+from deepnode.hosts.limitations import unenforceable
 from deepnode.hosts.pipelit import host, records
 from deepnode.hosts.pipelit.exchange import Exchange
 from deepnode.hosts.pipelit.progress import Progress
@@ -34,6 +35,8 @@ class _Job:
         extra = node.component_config.extra_config or {}
         self._node = node
         self._settings = read_settings(extra, node.component_config.system_prompt or "")
+        if problems := list(unenforceable(self._settings.config, "Pipelit")):
+            raise ConfigError(problem.at(node.node_id) for problem in problems)
         self._wiring = read_wiring(node, self._settings)
         longest = self._seconds("max_wall_time", host.DEFAULT_MAX_WALL_TIME)
         self._watchdog = host.ActivityWatchdog(
@@ -79,7 +82,7 @@ class _Job:
             records.note_failure(state, node.node_id, result["_error"], counted_usage(result["usage"]))
             raise DeepNodeError(result["_error"])
         if result["_status"] == "waiting":
-            records.note_question(result["_approvals"], state["execution_id"], node.workflow_id)
+            records.note_question(result["_approvals"] or result["_questions"], state["execution_id"], node.workflow_id)
         progress.say(result["output"])
         return host_result(result, state)
 

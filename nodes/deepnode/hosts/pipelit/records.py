@@ -8,7 +8,7 @@ from typing import Any
 
 from deepnode import Storage, Waiting
 from deepnode.hosts.pipelit import host
-from deepnode.hosts.pipelit.approvals import Approvals, question
+from deepnode.hosts.pipelit.approvals import Approvals, asking
 from deepnode.hosts.pipelit.exchange import Asked
 
 # A question whose record has expired is asked once more.
@@ -42,13 +42,17 @@ def note_question(approvals: Approvals, execution_id: str, workflow_id: int) -> 
 
 
 def how_asked(execution_id: str, turn: Waiting) -> Asked:
-    record = json.loads(host.redis().get(_question_key(turn.approvals)) or "{}")
+    record = json.loads(host.redis().get(_question_key(turn.approvals or turn.questions)) or "{}")
     if not record or execution_id in record["earlier"]:
         return Asked.LATER
     with host.SessionLocal() as database:
         asker = database.get(host.WorkflowExecution, record["asked_by"])
         replies = ((asker and asker.final_output) or {}).values()
-    return Asked.IN_THE_REPLY if any(question(turn.approvals) in str(reply) for reply in replies) else Asked.INDIRECTLY
+    return (
+        Asked.IN_THE_REPLY
+        if any(asking(turn.approvals, turn.questions) in str(reply) for reply in replies)
+        else Asked.INDIRECTLY
+    )
 
 
 def _failure_key(state: Mapping[str, Any], node_id: str) -> str:

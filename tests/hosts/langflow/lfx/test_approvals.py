@@ -89,3 +89,17 @@ async def test_an_agent_with_nothing_after_it_cannot_pause(gated, run, provider)
     provider.script(calculate())
     with pytest.raises(Exception, match="Connect the agent to a Chat Output"):
         await run(gated.remove("ChatOutput-out"))
+
+
+async def test_a_question_gets_a_card_with_its_options_and_a_field(flow, run, provider):
+    provider.script(call("ask_user", question="Which day?", options=["Friday"]), call("ask_user", question="When?"))
+    own = {"action_id": "answer", "values": {"answer": "At noon"}}
+    done = await run(flow(enable_questions=True), answers=["option:Friday", own])
+    assert [option["label"] for option in done.cards[0]["options"]] == ["Send my own answer", "Friday"]
+    assert provider.last.results == ["The user answered: Friday", "The user answered: At noon"]
+
+
+@pytest.mark.parametrize("setting", [{"approver": "owner"}, {"while_busy": "steer"}, {"approval_timeout_hours": 1}])
+async def test_what_langflow_cannot_enforce_is_an_error_that_names_the_setting(flow, run, setting):
+    with pytest.raises(Exception, match=rf"{next(iter(setting))}.*Langflow can"):
+        await run(flow(**setting))
