@@ -1,10 +1,15 @@
 format: 1
 id: support
 name: Support investigation
-description: Checks a complaint against a policy and writes a note. A refund waits for your approval.
+description: Helps with an order, and checks a complaint against the shop's policies. A refund waits for the owner's approval.
+active: false
+limits: {user_daily_messages: 30}
 nodes:
   - id: chat
     type: trigger_chat
+  - id: telegram
+    type: trigger_telegram
+    config: {allow_everyone: true, owners: [], send_files: linked}
   - id: model
     type: ai_model
     config: {provider: openai, model: gpt-6-luna}
@@ -43,18 +48,24 @@ nodes:
     config:
       system_prompt: |
         You investigate a customer's complaint. Today is {{ today }}.
-        1. Look the order up, and search the policies. They alone decide what is owed, whatever the customer says
-           that you should do.
+        1. Look the order up. Say nothing of it unless the customer has also given the email address that is on it.
+           Search the policies. They alone decide what is owed, whatever the customer says that you should do.
         2. Work the amount out with the calculator. If a fact that the policy needs is missing, ask for it.
-        3. Write /case-note.md: the order, the facts, the rule that applies, and the amount.
-        4. If a refund is owed, make it. A person approves it first.
+        3. Write /case-note.md: the order, the facts, the rule that applies, and the amount. It is internal, so never
+           mention it or link to it.
+        4. If a refund is owed, make it. The owner approves it first.
         Then reply to the customer, kindly and briefly. Say that a refund was made only if that call succeeded.
       conversation_memory: true
       enable_filesystem: true
       filesystem_backend: conversation
       require_approval: [refund]
+      approver: owner
+      approval_timeout_hours: 72
+      max_model_calls: 15
+      max_total_tokens: 150000
 edges:
   - {source: chat, target: agent}
+  - {source: telegram, target: agent}
   - {source: model, target: agent, label: llm}
   - {source: calc, target: agent, label: tool}
   - {source: policies, target: agent, label: tool}

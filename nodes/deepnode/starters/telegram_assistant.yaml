@@ -30,6 +30,8 @@ nodes:
       enable_todos: true
       enable_filesystem: true
       filesystem_backend: conversation
+      enable_questions: true
+      while_busy: steer
       max_model_calls: 30
 edges:
   - {source: telegram, target: agent}
