@@ -10,6 +10,7 @@ import { useRoute } from "./route";
 import { Button } from "./ui/Button";
 import { Empty } from "./ui/Empty";
 import { Toasts } from "./ui/Toasts";
+import { UsageScreen } from "./usage/UsageScreen";
 
 const Editor = lazy(() => import("./editor/Editor"));
 
@@ -38,5 +39,6 @@ function Pages() {
   }
   if (isReturningFromSignIn) return <SignInReturn />;
   if (route.view === "keys") return <KeysScreen />;
+  if (route.view === "usage") return <UsageScreen />;
   return <Suspense>{route.workflow ? <Editor key={route.workflow} id={route.workflow} /> : <Home />}</Suspense>;
 }

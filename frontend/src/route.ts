@@ -2,7 +2,7 @@ import { useSyncExternalStore } from "react";
 
 export interface Route {
   workflow?: string;
-  view?: "runs" | "chat" | "files" | "keys";
+  view?: "runs" | "chat" | "files" | "keys" | "usage";
   run?: string;
 }
 
@@ -28,7 +28,7 @@ export function useRoute(): Route {
   const hash = useSyncExternalStore(subscribe, () => location.hash);
   try {
     const [, page, workflow, view, run] = hash.split("/").map(decodeURIComponent);
-    if (page === "keys") return { view: page };
+    if (page === "keys" || page === "usage") return { view: page };
     return { workflow, view: view === "runs" || view === "chat" || view === "files" ? view : undefined, run };
   } catch {
     return {};

@@ -8,6 +8,8 @@ from deepnode.server.app import has_canvas
 from tests.support.canvas import Canvas
 from tests.support.servers import missing
 
+MICROPHONE = ("--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream")
+
 expect.set_options(timeout=30_000)
 
 
@@ -20,7 +22,7 @@ async def browser():
     if not has_canvas():
         missing("the built canvas. Run `make setup`.")
     async with async_playwright() as playwright:
-        yield await playwright.chromium.launch(executable_path=program, args=["--disable-quic"])
+        yield await playwright.chromium.launch(executable_path=program, args=["--disable-quic", *MICROPHONE])
 
 
 @pytest.fixture

@@ -5,13 +5,15 @@ import { api } from "../api/client";
 import { refresh } from "../api/queries";
 import type { Approval, Decision } from "../api/types";
 import { Button } from "../ui/Button";
-import { asText, withLineEndsOf } from "../ui/format";
+import { asText, formatTime, withLineEndsOf } from "../ui/format";
 import { Icon } from "../ui/Icon";
 import { Note } from "../ui/Note";
 import { Arguments } from "./Arguments";
 
+type Verdict = Exclude<Decision["decision"], "answer">;
+
 interface DecisionDraft {
-  mode?: Decision["decision"];
+  mode?: Verdict;
   typed?: Record<string, string>;
   reason?: string;
 }
@@ -40,7 +42,7 @@ export function ApprovalCard({ runId, approval, asker }: { runId: string; approv
   const change = (draft: DecisionDraft) => useDrafts.setState({ [approval.id]: { mode, typed, reason, ...draft } });
   const decide = useMutation({
     meta: { showsOwnError: true },
-    mutationFn: async (decision: Decision["decision"]) => {
+    mutationFn: async (decision: Verdict) => {
       const details = {
         approve: {},
         edit: { args: decision === "edit" ? edited(approval, typed) : null },
@@ -93,6 +95,9 @@ export function ApprovalCard({ runId, approval, asker }: { runId: string; approv
           onChange={(event) => change({ reason: event.target.value })}
         />
       )}
+      {approval.expires_at && (
+        <p className="text-xs text-muted">It is rejected if nobody decides by {formatTime(approval.expires_at)}.</p>
+      )}
       {decide.error && <Note tone="bad">{decide.error.message}</Note>}
       <div className="flex flex-wrap gap-2">
         <Button
@@ -131,8 +136,16 @@ const VERDICTS = {
 /** The decisions of the run that is being shown. */
 export const DecisionsContext = createContext<Decision[]>([]);
 
+export const Signature = ({ decision: { by, at } }: { decision: Decision }) =>
+  by &&
+  at && (
+    <p className="text-xs wrap-anywhere text-muted">
+      By {by}, {formatTime(at)}
+    </p>
+  );
+
 export function DecidedCard({ approval, decision }: { approval: Approval; decision: Decision }) {
-  const { text, icon, look } = VERDICTS[decision.decision];
+  const { text, icon, look } = VERDICTS[decision.decision as Verdict];
   return (
     <div role="group" aria-label={`${text}: ${approval.tool}`} className="space-y-3 rounded-xl border bg-panel p-3">
       <p className="flex items-center gap-2 text-sm">
@@ -143,6 +156,7 @@ export function DecidedCard({ approval, decision }: { approval: Approval; decisi
       </p>
       <Arguments args={decision.args ?? approval.args} />
       {decision.reason && <p className="text-sm wrap-anywhere text-muted">“{decision.reason}”</p>}
+      <Signature decision={decision} />
     </div>
   );
 }

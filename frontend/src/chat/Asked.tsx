@@ -15,6 +15,14 @@ export const editOf = (run: Run) => placeOf(run.workflow_id, run.run_id);
 export const alreadyRan = (tools: string[]) =>
   `These tools have already run: ${tools.join(", ")}. Asking again does not undo what they did, and they may run again.`;
 
+export const Bubble = ({ text, className = "" }: { text: string; className?: string }) => (
+  <p
+    className={`min-w-0 rounded-2xl rounded-br-md bg-brand px-3.5 py-2 wrap-anywhere whitespace-pre-wrap text-white ${className}`}
+  >
+    {text.length > SHOWN_CHARACTERS ? `${text.slice(0, SHOWN_CHARACTERS)}…` : text}
+  </p>
+);
+
 interface Props {
   run: Run;
   toolsRun: string[];
@@ -59,11 +67,7 @@ export function Asked({ run, toolsRun, onResend }: Props) {
           {run.text && <CopyButton label="Copy the message" text={() => run.text} />}
           {onResend && <IconButton icon="edit" label="Edit and resend" onClick={() => setTyped(run.text)} />}
         </div>
-        {run.text && (
-          <p className="min-w-0 rounded-2xl rounded-br-md bg-brand px-3.5 py-2 wrap-anywhere whitespace-pre-wrap text-white">
-            {run.text.length > SHOWN_CHARACTERS ? `${run.text.slice(0, SHOWN_CHARACTERS)}…` : run.text}
-          </p>
-        )}
+        {run.text && <Bubble text={run.text} />}
       </div>
       <Attachments run={run} />
     </div>

@@ -2,7 +2,7 @@ import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import { api, randomId } from "../api/client";
 import { refresh } from "../api/queries";
-import { hasEnded, isActive } from "../api/types";
+import { hasEnded, isActive, type Run } from "../api/types";
 import { saveNow } from "../editor/autosave";
 import { edit, useWorkflow } from "../editor/store";
 import { useCheck } from "../editor/useCheck";
@@ -18,11 +18,18 @@ import { Composer } from "./Composer";
 import { Conversations } from "./Conversations";
 import { placeOf, type Draft } from "./drafts";
 import { Problems } from "./Problems";
+import { Attachments } from "./RunFiles";
 import { Turn } from "./Turn";
 import { useConversation } from "./useConversation";
 import { useFollowing } from "./useFollowing";
 
 const TOUR_MESSAGE = "Budget a picnic for 12.";
+
+function whatAMessageDoes({ questions, approvals }: Run): string {
+  if (questions.length) return "Your next message answers the question.";
+  const isOwners = approvals.some((each) => each.approver === "owner");
+  return `Use the buttons above to decide. A new message ${isOwners ? "waits until then" : "cancels the waiting call"}.`;
+}
 
 export function ChatPanel({ isWide }: { isWide?: boolean }) {
   const workflow = useWorkflow();
@@ -32,6 +39,7 @@ export function ChatPanel({ isWide }: { isWide?: boolean }) {
   const { scroller, content, follow } = useFollowing();
   const path = { id: workflow.id };
   const current = turns?.find((run) => isActive(run.status));
+  const waiting = turns?.find((run) => run.status === "waiting");
   const shownOnCanvas = turns?.find((run) => run.status === "running" || run.status === "waiting") ?? turns?.at(-1);
 
   const send = useMutation({
@@ -108,21 +116,29 @@ export function ChatPanel({ isWide }: { isWide?: boolean }) {
                 Show earlier messages
               </Button>
             )}
-            {turns?.map((run, index) => (
-              <Turn
-                key={run.run_id}
-                run={run}
-                earlier={turns.slice(0, index)}
-                lightsCanvas={run === shownOnCanvas}
-                onStop={() => stop.mutate(run.run_id)}
-                isReplaced={replaced.has(run.run_id)}
-                onResend={
-                  run === turns.at(-1) && hasEnded(run.status) && !problems.length
-                    ? (text) => send.mutateAsync({ text, files: [], key: `again-${run.run_id}`, replaces: run.run_id })
-                    : undefined
-                }
-              />
-            ))}
+            {turns?.map((run, index) =>
+              run.joined_to && turns.some((each) => each.run_id === run.joined_to) ? (
+                // Its text is shown where it reached the agent.
+                <div key={run.run_id} className="flex flex-col items-end gap-1.5 empty:hidden">
+                  <Attachments run={run} />
+                </div>
+              ) : (
+                <Turn
+                  key={run.run_id}
+                  run={run}
+                  earlier={turns.slice(0, index)}
+                  lightsCanvas={run === shownOnCanvas}
+                  onStop={() => stop.mutate(run.run_id)}
+                  isReplaced={replaced.has(run.run_id)}
+                  onResend={
+                    run === turns.at(-1) && hasEnded(run.status) && !problems.length
+                      ? (text) =>
+                          send.mutateAsync({ text, files: [], key: `again-${run.run_id}`, replaces: run.run_id })
+                      : undefined
+                  }
+                />
+              ),
+            )}
             {turns?.length === 0 && (
               <Empty
                 icon="comments"
@@ -145,16 +161,13 @@ export function ChatPanel({ isWide }: { isWide?: boolean }) {
         </div>
         <div className={`space-y-2 px-3 pb-3 ${column}`}>
           {error && <Note tone="bad">{error.message}</Note>}
-          {turns?.some((run) => run.status === "waiting") && (
-            <p className="px-1 text-xs text-warn">
-              Use the buttons above to decide. A new message cancels the waiting call.
-            </p>
-          )}
+          {waiting && <p className="px-1 text-xs text-warn">{whatAMessageDoes(waiting)}</p>}
           <Problems />
           <Composer
             key={place}
             place={place}
             isBlocked={problems.length > 0}
+            hearsAudio={workflow.nodes.some((node) => node.config?.transcription_model)}
             isSending={send.isPending}
             onSend={send.mutateAsync}
             onStop={current && (() => stop.mutate(current.run_id))}

@@ -8,6 +8,7 @@ import { chooseFiles } from "../ui/files";
 import { formatSize } from "../ui/format";
 import { Icon } from "../ui/Icon";
 import { changeDraft, useDraft, type Draft } from "./drafts";
+import { Microphone } from "./Microphone";
 
 const LARGEST_FILE = 25 * 1024 * 1024;
 const MOST_FILES = 20;
@@ -23,12 +24,13 @@ async function upload(file: File): Promise<Upload> {
 interface Props {
   place: string;
   isBlocked: boolean;
+  hearsAudio: boolean;
   isSending: boolean;
   onSend: (draft: Draft) => Promise<void>;
   onStop?: () => void;
 }
 
-export function Composer({ place, isBlocked, isSending, onSend, onStop }: Props) {
+export function Composer({ place, isBlocked, hearsAudio, isSending, onSend, onStop }: Props) {
   const draft = useDraft(place) ?? { text: "", files: [], key: "" };
   const change = (changed: (before: Draft) => Partial<Draft>) =>
     changeDraft(place, (before) => {
@@ -124,6 +126,7 @@ export function Composer({ place, isBlocked, isSending, onSend, onStop }: Props)
             send();
           }}
         />
+        {hearsAudio && <Microphone onRecorded={(file) => attach.mutate([file])} />}
         {onStop && (
           <Button icon="stop" onClick={onStop}>
             Stop

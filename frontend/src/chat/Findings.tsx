@@ -3,6 +3,8 @@ import { Icon } from "../ui/Icon";
 import type { IconName } from "../ui/icons";
 import { Link } from "../ui/Markdown";
 import { DecidedCard, DecisionsContext } from "./ApprovalCard";
+import { Bubble } from "./Asked";
+import { AnsweredCard } from "./QuestionCard";
 import type { EventOf, Finding } from "./timeline";
 
 const LANES = { DIRECT: "Direct answer", TOOL: "One round of tools", DEEP_RESEARCH: "Deep research" };
@@ -16,7 +18,7 @@ function Line({ icon, children }: { icon: IconName; children: React.ReactNode })
   );
 }
 
-/** The lane that triage chose, a reflection, a skill that was loaded, or a call that was asked about. */
+/** The lane that triage chose, a reflection, a skill that was loaded, a later message, or what a person was asked. */
 export function FindingView({ event }: { event: Finding }) {
   const decisions = useContext(DecisionsContext);
   switch (event.type) {
@@ -45,13 +47,19 @@ export function FindingView({ event }: { event: Finding }) {
           Loaded the skill <b>{event.name}</b>
         </Line>
       );
+    case "message":
+      return <Bubble text={event.text || "Attachment"} className="ml-auto w-fit max-w-[90%]" />;
+    case "question": {
+      const decision = decisions.find((each) => each.approval_id === event.question.id);
+      return decision && <AnsweredCard question={event.question} decision={decision} />;
+    }
     case "approval": {
       const decision = decisions.find((each) => each.approval_id === event.approval.id);
       return decision ? (
         <DecidedCard approval={event.approval} decision={decision} />
       ) : (
         <Line icon="pause">
-          Asked you about <b>{event.approval.tool}</b>
+          {event.approval.approver === "owner" ? "Asked the owner" : "Asked you"} about <b>{event.approval.tool}</b>
         </Line>
       );
     }

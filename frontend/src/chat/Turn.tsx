@@ -13,12 +13,13 @@ import { counted, formatCalls, formatCost, formatTokens } from "../ui/format";
 import { Icon } from "../ui/Icon";
 import { Note } from "../ui/Note";
 import { Answer } from "./Answer";
-import { ApprovalCard, DecisionsContext } from "./ApprovalCard";
+import { DecisionsContext } from "./ApprovalCard";
 import { alreadyRan, Asked, editOf } from "./Asked";
 import { useDraft } from "./drafts";
 import { Failure } from "./Failure";
 import { OutputFiles } from "./RunFiles";
 import { buildTimeline, sumTallies, type Work } from "./timeline";
+import { Waiting } from "./Waiting";
 import { WorkerNotice } from "./WorkerNotice";
 import { WorkView } from "./WorkView";
 
@@ -74,14 +75,7 @@ export function Turn({ run, earlier, lightsCanvas, onStop, isReplaced, onResend 
             <WorkView work={withoutAnswer(work, run)} status={run.status} />
           </div>
         ))}
-        {run.approvals.map((approval) => (
-          <ApprovalCard
-            key={approval.id}
-            runId={run.run_id}
-            approval={approval}
-            asker={approval.agent === approval.node ? nameOf(approval.node) : approval.agent}
-          />
-        ))}
+        <Waiting run={run} nameOf={nameOf} />
         {run.status === "completed" && <Answer run={run} earlier={earlier} />}
         {run.status === "stopped" && <Note tone="warn">{run.output}</Note>}
         {run.status === "failed" && <Failure run={run} onRetry={canAskAgain ? askAgain : undefined} />}

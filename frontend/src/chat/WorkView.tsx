@@ -23,7 +23,7 @@ export function WorkView({ work, status }: { work: Work; status: Status }) {
           );
         }
         if (item.kind === "finding") return <FindingView key={index} event={item.event} />;
-        if (["write_todos", "reflect"].includes(item.name) && item.ok !== false) return null;
+        if (["write_todos", "reflect", "ask_user"].includes(item.name) && item.ok !== false) return null;
         return item.work ? (
           <Subagent key={item.id} call={item} work={item.work} status={status} />
         ) : (

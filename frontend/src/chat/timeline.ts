@@ -3,7 +3,7 @@
 import type { RunEvent, NodeStatus, Tally, Todo, Usage } from "../api/types";
 
 export type EventOf<Type> = Extract<RunEvent, { type: Type }>;
-export type Finding = EventOf<"triage" | "reflection" | "skill" | "approval">;
+export type Finding = EventOf<"triage" | "reflection" | "skill" | "approval" | "question" | "message">;
 
 export interface Call {
   kind: "model" | "tool";
@@ -65,7 +65,7 @@ export function buildTimeline(events: readonly RunEvent[]): Timeline {
   }
 
   for (const event of events) {
-    if (event.type === "run") continue;
+    if (event.type === "run" || event.type === "decision") continue;
     if (event.type === "node_started" || event.type === "node_finished") {
       const status = event.type === "node_started" ? "running" : event.status;
       timeline.nodes[event.node] = status;
@@ -79,7 +79,7 @@ export function buildTimeline(events: readonly RunEvent[]): Timeline {
       case "model_started": {
         const call: Call = { ...place, kind: "model", id: event.call_id, name: event.model, purpose: event.purpose };
         calls.set(call.id, call);
-        if (event.purpose === "tool") break;
+        if (["tool", "embedding", "transcription"].includes(event.purpose)) break;
         // An agent makes one call at a time, so one that is still open was cut off, and its text is void.
         cutOff(openModelCalls.get(work), event.at);
         discardText(work);
@@ -125,6 +125,8 @@ export function buildTimeline(events: readonly RunEvent[]): Timeline {
       case "reflection":
       case "skill":
       case "approval":
+      case "question":
+      case "message":
         work.items.push({ kind: "finding", event });
         break;
       case "plan":

@@ -4,6 +4,7 @@ import { useEffect } from "react";
 import { useNodeTypes } from "../api/queries";
 import { ChatPanel } from "../chat/ChatPanel";
 import { FilesView } from "../files/FilesView";
+import { PageTitle } from "../inbox/PageTitle";
 import { navigate, useRoute } from "../route";
 import { RunsView } from "../runs/RunsView";
 import { Button } from "../ui/Button";
@@ -55,7 +56,7 @@ function Workspace({ autosave }: { autosave: Autosave }) {
   return (
     <CheckContext value={check}>
       <ReactFlowProvider>
-        <title>{`${workflow.name || workflow.id} · deepnode`}</title>
+        <PageTitle text={workflow.name || workflow.id} />
         <div className="flex h-dvh flex-col">
           <TopBar />
           <SaveTrouble autosave={autosave} />

@@ -12,7 +12,7 @@ export interface Change {
   texts?: { before: string; after: string };
 }
 
-const OWN = { name: "Name", description: "Description", timezone: "Time zone" } as const;
+const OWN = { name: "Name", description: "Description", timezone: "Time zone", limits: "Daily limits" } as const;
 
 export function changesBetween(before: Workflow, after: Workflow, types: NodeTypes): Change[] {
   const names = new Map([...namesOf(before, types), ...namesOf(after, types)]);

@@ -5,6 +5,8 @@ import { useCredentials, useProviders } from "../api/queries";
 import type { Workflow } from "../api/types";
 import { createWorkflow, isListOfServers, readWorkflowFile } from "../api/workflows";
 import { confirmGrants } from "../editor/Grants";
+import { Inbox } from "../inbox/Inbox";
+import { PageTitle } from "../inbox/PageTitle";
 import { ConnectModel } from "../models/ConnectModel";
 import { needsModel, readyModel, withModel } from "../models/models";
 import { navigate, openWorkflowPage } from "../route";
@@ -51,11 +53,15 @@ export function Home() {
 
   return (
     <div className="mx-auto max-w-5xl px-4 pb-16 sm:px-6">
+      <PageTitle />
       <header className="flex min-h-20 flex-wrap items-center gap-2 py-4">
         <img src={logo} alt="" className="size-7" />
         <h1 className="mr-auto ml-0.5 text-lg font-semibold tracking-tight">deepnode</h1>
         <ThemeSwitch />
         <span className="w-full sm:hidden" />
+        <Button icon="chart" onClick={() => navigate({ view: "usage" })}>
+          Usage
+        </Button>
         <Button icon="key" onClick={() => navigate({ view: "keys" })}>
           Keys
         </Button>
@@ -73,6 +79,7 @@ export function Home() {
       </header>
       <main className="space-y-9">
         {workflows.error && <Note tone="bad">{workflows.error.message}</Note>}
+        <Inbox workflows={workflows.data ?? []} />
         {workflows.data?.length === 0 && starters && (
           <Welcome
             ready={providers.filter((provider) => provider.environment_key && provider.suggested_model)}

@@ -1,6 +1,7 @@
 import { useState } from "react";
 import { useCredentials, useKeyKinds, useProviders } from "../api/queries";
 import type { StoredKey } from "../api/types";
+import { PageTitle } from "../inbox/PageTitle";
 import { href, navigate } from "../route";
 import { Button, IconButton } from "../ui/Button";
 import { Empty } from "../ui/Empty";
@@ -20,7 +21,7 @@ export function KeysScreen() {
   const found = keys?.filter((key) => matches(`${key.name} ${key.provider} ${key.sent_to}`, search));
   return (
     <div className="mx-auto max-w-3xl px-4 pb-16 sm:px-6">
-      <title>Keys · deepnode</title>
+      <PageTitle text="Keys" />
       <header className="flex h-20 items-center gap-2">
         <IconButton icon="back" label="All workflows" onClick={() => navigate({})} />
         <h1 className="mr-auto text-lg font-semibold tracking-tight">Keys</h1>

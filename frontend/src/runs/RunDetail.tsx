@@ -4,9 +4,11 @@ import { api, data } from "../api/client";
 import { useNodeTypes } from "../api/queries";
 import { hasEnded, isActive, type Run, type Tally } from "../api/types";
 import { useRunEvents } from "../api/useRunEvents";
-import { ApprovalCard, DecidedCard } from "../chat/ApprovalCard";
+import { DecidedCard } from "../chat/ApprovalCard";
 import { Failure } from "../chat/Failure";
 import { Answer } from "../chat/Answer";
+import { AnsweredCard } from "../chat/QuestionCard";
+import { Waiting } from "../chat/Waiting";
 import { Attachments, OutputFiles } from "../chat/RunFiles";
 import { buildTimeline } from "../chat/timeline";
 import { WorkerNotice } from "../chat/WorkerNotice";
@@ -63,7 +65,8 @@ function Loaded({ run }: { run: Run }) {
           )}
         </div>
         <p className="mt-1 text-xs wrap-anywhere text-muted">
-          {formatTime(run.created_at)} · user {run.user} · run <span className="font-mono">{run.run_id}</span>
+          {formatTime(run.created_at)} · user {run.user} {run.user_name && `(${run.user_name})`} · run{" "}
+          <span className="font-mono">{run.run_id}</span>
         </p>
       </div>
       <dl className="grid grid-cols-2 rounded-xl border bg-panel sm:grid-cols-3 lg:flex lg:divide-x">
@@ -76,13 +79,14 @@ function Loaded({ run }: { run: Run }) {
       </dl>
       {run.error && <Failure run={run} />}
       {isActive(run.status) && <WorkerNotice />}
-      {run.approvals.map((approval) => (
-        <ApprovalCard key={approval.id} runId={run.run_id} approval={approval} asker={nameOf(approval.agent)} />
-      ))}
+      <Waiting run={run} nameOf={nameOf} />
       {events.map((event, index) => {
-        const decision =
-          event.type === "approval" && run.decisions.find((each) => each.approval_id === event.approval.id);
-        return decision && <DecidedCard key={index} approval={event.approval} decision={decision} />;
+        const id = event.type === "approval" ? event.approval.id : event.type === "question" && event.question.id;
+        const decision = run.decisions.find((each) => each.approval_id === id);
+        if (!decision) return null;
+        if (event.type === "question")
+          return <AnsweredCard key={index} question={event.question} decision={decision} />;
+        return event.type === "approval" && <DecidedCard key={index} approval={event.approval} decision={decision} />;
       })}
       {timeline.calls.length > 0 && (
         <Section title="Timeline">

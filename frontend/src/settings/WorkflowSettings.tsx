@@ -1,13 +1,19 @@
+import { useState } from "react";
 import { edit, useWorkflow } from "../editor/store";
+import { useCheck } from "../editor/useCheck";
+import { sentence } from "../ui/format";
+import { TextInput } from "../ui/Labelled";
+import { LIMITS, type LimitName } from "../usage/limits";
 import { Help } from "./Help";
 
 /** The settings that belong to no node. */
 export function WorkflowSettings() {
   const { timezone = "UTC" } = useWorkflow();
+  const { problems } = useCheck();
   const own = Intl.DateTimeFormat().resolvedOptions().timeZone;
   const zones = new Set(["UTC", own, timezone, ...Intl.supportedValuesOf("timeZone")]);
   return (
-    <div className="space-y-1.5 border-t p-4">
+    <div className="space-y-1.5 overflow-y-auto border-t p-4">
       <label className="block space-y-1.5">
         <span className="block text-sm font-medium">Time zone</span>
         <select
@@ -20,7 +26,52 @@ export function WorkflowSettings() {
           ))}
         </select>
       </label>
-      <Help text="The workflow's time zone, for `{{ today }}` and `{{ now }}` in prompts." />
+      <Help text="The workflow's time zone, for `{{ today }}` and `{{ now }}` in prompts, and for the daily limits." />
+      <h2 className="heading pt-4">Daily limits</h2>
+      <div className="grid grid-cols-3 items-end gap-2">
+        {(Object.keys(LIMITS) as LimitName[]).map((name) => (
+          <Limit key={name} name={name} />
+        ))}
+      </div>
+      {problems.map(
+        ({ message, setting }) =>
+          setting?.startsWith("limits") && (
+            <p key={message} className="text-xs font-medium text-bad">
+              {sentence(message)}
+            </p>
+          ),
+      )}
+      <Help text="Past a limit, a message is refused politely, with no model call. Leave one empty for no limit." />
+    </div>
+  );
+}
+
+function Limit({ name }: { name: LimitName }) {
+  const value = useWorkflow().limits?.[name];
+  // What is no limit yet stays in the field alone, as a workflow that held it could not be saved.
+  const [wrong, setWrong] = useState<string>();
+  const [typed, setTyped] = useState("");
+
+  function change(text: string) {
+    const number = text.trim() ? Number(text.replace(",", ".")) : undefined;
+    const isWhole = name !== "user_daily_messages" || Number.isInteger(number);
+    const fits = number === undefined || (Number.isFinite(number) && number >= 0 && isWhole && !/,\d{3}$/.test(text));
+    setTyped(text);
+    setWrong(fits ? undefined : text);
+    if (fits) edit((before) => ({ ...before, limits: { ...before.limits, [name]: number } }), name);
+  }
+
+  const isAsTyped = typed.trim() !== "" && Number(typed.replace(",", ".")) === value;
+  return (
+    <div>
+      <TextInput
+        label={LIMITS[name]}
+        inputMode="decimal"
+        aria-invalid={wrong !== undefined}
+        value={wrong ?? (isAsTyped ? typed : (value ?? ""))}
+        onChange={change}
+      />
+      {wrong !== undefined && <p className="text-xs font-medium text-bad">Type a number such as 5.</p>}
     </div>
   );
 }

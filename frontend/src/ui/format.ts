@@ -5,12 +5,20 @@ export const counted = (count: number, noun: string) =>
 
 export const sentence = (text: string) => text.charAt(0).toUpperCase() + text.slice(1);
 
+export function formatDollars(cost: number): string {
+  const digits = cost === 0 || cost >= 1 ? 2 : cost >= 0.001 ? 4 : 6;
+  return `$${(cost && Math.max(cost, 1e-6)).toFixed(digits)}`;
+}
+
 /** Never shows an unknown cost as $0. */
-export function formatCost({ cost_usd: cost, unpriced_calls, interrupted_calls }: Tally): string {
+export function formatCost({
+  cost_usd: cost,
+  unpriced_calls,
+  interrupted_calls,
+}: Pick<Tally, "cost_usd" | "unpriced_calls" | "interrupted_calls">): string {
   const isPartial = unpriced_calls + interrupted_calls > 0;
   if (cost === null || (isPartial && !cost)) return "cost unknown";
-  const digits = cost === 0 || cost >= 1 ? 2 : cost >= 0.001 ? 4 : 6;
-  return `${isPartial ? "at least " : ""}$${(cost && Math.max(cost, 1e-6)).toFixed(digits)}`;
+  return `${isPartial ? "at least " : ""}${formatDollars(cost)}`;
 }
 
 export const formatCalls = ({ llm_calls, interrupted_calls }: Tally) =>

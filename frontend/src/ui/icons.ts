@@ -4,10 +4,12 @@ import { faArrowUp } from "@fortawesome/free-solid-svg-icons/faArrowUp";
 import { faBook } from "@fortawesome/free-solid-svg-icons/faBook";
 import { faBrain } from "@fortawesome/free-solid-svg-icons/faBrain";
 import { faCalculator } from "@fortawesome/free-solid-svg-icons/faCalculator";
+import { faChartColumn } from "@fortawesome/free-solid-svg-icons/faChartColumn";
 import { faCheck } from "@fortawesome/free-solid-svg-icons/faCheck";
 import { faChevronRight } from "@fortawesome/free-solid-svg-icons/faChevronRight";
 import { faCircleInfo } from "@fortawesome/free-solid-svg-icons/faCircleInfo";
 import { faCircleNotch } from "@fortawesome/free-solid-svg-icons/faCircleNotch";
+import { faCircleQuestion } from "@fortawesome/free-solid-svg-icons/faCircleQuestion";
 import { faClock } from "@fortawesome/free-solid-svg-icons/faClock";
 import { faClockRotateLeft } from "@fortawesome/free-solid-svg-icons/faClockRotateLeft";
 import { faClone } from "@fortawesome/free-solid-svg-icons/faClone";
@@ -24,10 +26,12 @@ import { faFileLines } from "@fortawesome/free-solid-svg-icons/faFileLines";
 import { faFolder } from "@fortawesome/free-solid-svg-icons/faFolder";
 import { faGlobe } from "@fortawesome/free-solid-svg-icons/faGlobe";
 import { faHand } from "@fortawesome/free-solid-svg-icons/faHand";
+import { faInbox } from "@fortawesome/free-solid-svg-icons/faInbox";
 import { faKey } from "@fortawesome/free-solid-svg-icons/faKey";
 import { faListCheck } from "@fortawesome/free-solid-svg-icons/faListCheck";
 import { faMagnifyingGlass } from "@fortawesome/free-solid-svg-icons/faMagnifyingGlass";
 import { faMicrochip } from "@fortawesome/free-solid-svg-icons/faMicrochip";
+import { faMicrophone } from "@fortawesome/free-solid-svg-icons/faMicrophone";
 import { faMinus } from "@fortawesome/free-solid-svg-icons/faMinus";
 import { faMoon } from "@fortawesome/free-solid-svg-icons/faMoon";
 import { faPaperclip } from "@fortawesome/free-solid-svg-icons/faPaperclip";
@@ -60,6 +64,7 @@ export const ICONS = {
   book: faBook,
   brain: faBrain,
   calculator: faCalculator,
+  chart: faChartColumn,
   check: faCheck,
   chevron: faChevronRight,
   clipboard: faCopy,
@@ -78,16 +83,19 @@ export const ICONS = {
   globe: faGlobe,
   history: faClockRotateLeft,
   import: faFileImport,
+  inbox: faInbox,
   info: faCircleInfo,
   key: faKey,
   light: faSun,
   microchip: faMicrochip,
+  microphone: faMicrophone,
   minus: faMinus,
   more: faEllipsis,
   pause: faHand,
   plan: faListCheck,
   play: faPlay,
   plug: faPlug,
+  question: faCircleQuestion,
   redo: faRotateRight,
   reply: faReply,
   request: faRightLeft,

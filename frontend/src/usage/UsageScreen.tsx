@@ -1,0 +1,194 @@
+import { keepPreviousData, useMutation, useQuery } from "@tanstack/react-query";
+import { useState } from "react";
+import { api, data } from "../api/client";
+import type { UsageRow } from "../api/types";
+import { PageTitle } from "../inbox/PageTitle";
+import { navigate } from "../route";
+import { Button, IconButton } from "../ui/Button";
+import { Empty } from "../ui/Empty";
+import { saveFile } from "../ui/files";
+import { counted, formatCost, formatDollars, sentence } from "../ui/format";
+import { Note } from "../ui/Note";
+import { ThemeSwitch } from "../ui/ThemeSwitch";
+import { Chart } from "./Chart";
+import { LimitsToday } from "./LimitsToday";
+
+const GROUPINGS = ["day", "workflow", "user", "model"] as const;
+const PERIODS = [7, 30, 90, 365];
+const TITLES = {
+  messages: "Messages",
+  llm_calls: "Model calls",
+  input_tokens: "Tokens in",
+  output_tokens: "Tokens out",
+};
+const MOST_BARS = 20;
+const MOST_ROWS = 400;
+const DAY_MS = 24 * 3600 * 1000;
+
+const daysAgo = (days: number) => new Date(Date.now() - days * DAY_MS).toISOString().slice(0, 10);
+const costOf = (row: Pick<UsageRow, "cost_usd" | "unpriced_calls">) => formatCost({ ...row, interrupted_calls: 0 });
+
+export function UsageScreen() {
+  const [by, setBy] = useState<(typeof GROUPINGS)[number]>("day");
+  const [days, setDays] = useState(30);
+  const [workflow, setWorkflow] = useState("");
+  const query = { by, since: daysAgo(days - 1), workflow: workflow || undefined };
+  const workflows = useQuery({ queryKey: ["workflows"], queryFn: () => data(api.GET("/api/v1/workflows")) }).data ?? [];
+  const limits = useQuery({ queryKey: ["usage", "limits"], queryFn: () => data(api.GET("/api/v1/usage/limits")) }).data;
+  const usage = useQuery({
+    queryKey: ["usage", query],
+    queryFn: async () => ({ by, rows: await data(api.GET("/api/v1/usage", { params: { query } })) }),
+    placeholderData: keepPreviousData,
+  });
+  const save = useMutation({
+    mutationFn: async () => {
+      const file = await data(
+        api.GET("/api/v1/usage", { params: { query: { ...query, format: "csv" } }, parseAs: "blob" }),
+      );
+      saveFile(`usage-by-${by}.csv`, file);
+    },
+  });
+  const workflowName = (id: string) => workflows.find((each) => each.id === id)?.name ?? id;
+  const shownLimits = limits?.filter((each) => !workflow || each.workflow_id === workflow) ?? [];
+  const dailyLimit =
+    workflow && by === "day" ? shownLimits.find((each) => each.name === "daily_cost_usd")?.limit : undefined;
+
+  return (
+    <div className="mx-auto max-w-4xl px-4 pb-16 sm:px-6">
+      <PageTitle text="Usage" />
+      <header className="flex h-20 items-center gap-2">
+        <IconButton icon="back" label="All workflows" onClick={() => navigate({})} />
+        <h1 className="mr-auto text-lg font-semibold tracking-tight">Usage</h1>
+        <ThemeSwitch />
+        <Button icon="download" busy={save.isPending} onClick={() => save.mutate()}>
+          Export CSV
+        </Button>
+      </header>
+      <main className="space-y-4">
+        <div className="flex flex-wrap gap-2 *:flex-1 *:basis-32">
+          <select
+            aria-label="Group by"
+            className="input"
+            value={by}
+            onChange={(event) => setBy(event.target.value as typeof by)}
+          >
+            {GROUPINGS.map((each) => (
+              <option key={each} value={each}>
+                By {each}
+              </option>
+            ))}
+          </select>
+          <select
+            aria-label="Period"
+            className="input"
+            value={days}
+            onChange={(event) => setDays(Number(event.target.value))}
+          >
+            {PERIODS.map((each) => (
+              <option key={each} value={each}>
+                Last {each} days
+              </option>
+            ))}
+          </select>
+          <select
+            aria-label="Workflow"
+            className="input"
+            value={workflow}
+            onChange={(event) => setWorkflow(event.target.value)}
+          >
+            <option value="">All workflows</option>
+            {workflows.map(({ id, name }) => (
+              <option key={id} value={id}>
+                {name}
+              </option>
+            ))}
+          </select>
+        </div>
+        {usage.error && <Note tone="bad">{usage.error.message}</Note>}
+        {usage.data?.rows.length === 0 && (
+          <Empty icon="chart" title="Nothing was used" text="No message was sent in this period." />
+        )}
+        {!!usage.data?.rows.length && (
+          <Figures
+            {...usage.data}
+            days={days}
+            limit={dailyLimit}
+            nameOf={usage.data.by === "workflow" ? workflowName : String}
+          />
+        )}
+        <LimitsToday limits={shownLimits} nameOf={workflowName} />
+      </main>
+    </div>
+  );
+}
+
+interface FiguresProps {
+  by: string;
+  rows: UsageRow[];
+  days: number;
+  limit?: number;
+  nameOf: (key: string) => string;
+}
+
+function Figures({ by, rows, days, limit, nameOf }: FiguresProps) {
+  const sum = (name: Exclude<keyof UsageRow, "key">) => rows.reduce((total, row) => total + (row[name] ?? 0), 0);
+  const hasCost = sum("cost_usd") > 0;
+  const byKey = new Map(rows.map((row) => [row.key, row]));
+  const everyDay = [...new Set([...Array.from({ length: days }, (_, ago) => daysAgo(ago)), ...byKey.keys()])].sort();
+  const bars = (by === "day" ? everyDay : [...byKey.keys()].slice(0, MOST_BARS)).map((key) => {
+    const value = (hasCost ? byKey.get(key)?.cost_usd : byKey.get(key)?.total_tokens) ?? 0;
+    return { label: nameOf(key), value, shown: hasCost ? formatDollars(value) : counted(value, "token") };
+  });
+  const counts = [
+    ...(by === "model" ? [] : ["messages"]),
+    "llm_calls",
+    "input_tokens",
+    "output_tokens",
+  ] as (keyof typeof TITLES)[];
+  return (
+    <>
+      <Chart
+        title={`${hasCost ? "Dollars" : "Tokens"} by ${by}`}
+        bars={bars}
+        limit={hasCost && limit ? { label: "the daily limit", value: limit, shown: formatDollars(limit) } : undefined}
+      />
+      <div className="overflow-x-auto rounded-xl border bg-panel" tabIndex={0}>
+        <table className="w-full text-right text-sm whitespace-nowrap tabular-nums [&_:is(td,th)]:px-3 [&_:is(td,th)]:py-2">
+          <thead className="text-xs text-muted">
+            <tr className="*:font-medium">
+              <th className="text-left">{sentence(by)}</th>
+              {counts.map((name) => (
+                <th key={name}>{TITLES[name]}</th>
+              ))}
+              <th>Cost</th>
+            </tr>
+          </thead>
+          <tbody>
+            {(by === "day" ? rows.toReversed() : rows).slice(0, MOST_ROWS).map((row) => (
+              <tr key={row.key} className="border-t">
+                <th className="max-w-64 truncate text-left font-medium" title={row.key}>
+                  {nameOf(row.key)}
+                </th>
+                {counts.map((name) => (
+                  <td key={name}>{row[name].toLocaleString("en")}</td>
+                ))}
+                <td>{costOf(row)}</td>
+              </tr>
+            ))}
+          </tbody>
+          <tfoot>
+            <tr className="border-t font-semibold">
+              <th className="text-left">
+                {rows.length > MOST_ROWS ? `All ${rows.length.toLocaleString("en")}` : "Total"}
+              </th>
+              {counts.map((name) => (
+                <td key={name}>{sum(name).toLocaleString("en")}</td>
+              ))}
+              <td>{costOf({ cost_usd: sum("cost_usd"), unpriced_calls: sum("unpriced_calls") })}</td>
+            </tr>
+          </tfoot>
+        </table>
+      </div>
+    </>
+  );
+}
