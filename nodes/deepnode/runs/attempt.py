@@ -114,7 +114,8 @@ class Attempt(Host):
             result = without_conversation(result)
         if result.files:
             result = await self._storage.call_slow(results.save_files, run_id, node_id, result)
-        self._book(node_id, result.usage)
+        if isinstance(result.usage, Usage):  # Otherwise the write refuses it, and says why.
+            self._book(node_id, result.usage)
         write = partial(results.save, run_id, node_id, result)
         if workflow.nodes[node_id].spec.kind == "trigger":
             encoded(result)  # A bad one has to fail its own node, and not the later write.
