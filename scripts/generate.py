@@ -19,7 +19,7 @@ from deepnode.spec.approvals import Decision
 from deepnode.spec.events import Event
 from deepnode.spec.registry import node_types
 from deepnode.spec.usage import Usage
-from deepnode.workflow.model import Edge, Node, Workflow
+from deepnode.workflow.model import DailyLimits, Edge, Node, Workflow
 from deepnode.workflow.parsing import parse_document
 from deepnode.workflow.starters import starters, with_model
 
@@ -33,7 +33,7 @@ MODEL_NAMES = {
 MODELS: dict[str, type[BaseModel]] = {
     **{name: spec.config for name, spec in node_types().items()},
     **{model.__name__: model for model in (SubagentConfig, ScriptStep, Usage, Workflow, Node, Edge, Decision)},
-    **{model.__name__: model for model in (PermissionRule, Rule, Case, Expectations)},
+    **{model.__name__: model for model in (PermissionRule, Rule, Case, Expectations, DailyLimits)},
 }
 
 
