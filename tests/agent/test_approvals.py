@@ -34,6 +34,8 @@ def test_a_gated_call_waits_and_runs_once_when_approved(gated, provider, ran):
         "agent": "agent",
         "tool": "refund",
         "args": {"query": "order 1"},
+        "approver": "user",
+        "expires_at": None,
     }
     assert (waiting["_status"], waiting["output"], ran) == ("waiting", "Waiting for approval of refund.", ["free"])
     done = gated().resume(say(), decide(waiting))

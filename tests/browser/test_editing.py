@@ -51,7 +51,16 @@ async def test_a_wrong_connection_is_refused_and_a_loose_one_offers_what_fits(ca
     await canvas.button("Dismiss").click()
     await canvas.draw(canvas.handle("Deep Agent", "tool"), (760, 100))
     await expect(canvas.dialog.locator("span.font-medium")).to_have_text(
-        ["Calculator", "Calculator", "Date and Time", "Fetch Page", "HTTP Request", "MCP Server", "Web Search"]
+        [
+            "Calculator",
+            "Calculator",
+            "Date and Time",
+            "Fetch Page",
+            "HTTP Request",
+            "Knowledge",
+            "MCP Server",
+            "Web Search",
+        ]
     )
     await canvas.assert_accessible()
     await canvas.dialog.get_by_role("button", name="Date and Time").click()
@@ -109,7 +118,7 @@ async def test_settings_fold_depend_complete_and_show_their_errors(canvas, docum
     await page.keyboard.press("Backspace")
     await expect(settings.get_by_label("Keep files")).to_be_hidden()
     await settings.get_by_role("switch", name="Files").click()
-    await settings.get_by_label("Keep files").select_option("On disk, shared by all users")
+    await settings.get_by_label("Keep files").select_option("In a folder on disk")
     await settings.get_by_label("Root folder").fill("work")
     await settings.get_by_role("switch", name="Files").click()
     await expect(settings.get_by_label("Root folder")).to_be_hidden()

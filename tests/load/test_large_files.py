@@ -8,12 +8,11 @@ from urllib.error import HTTPError
 from urllib.request import ProxyHandler, Request, build_opener
 
 import psutil
-import pypdf
 import pytest
 from sqlalchemy import event
 
-from deepnode.agent.files import lines
 from deepnode.agent.shell.bubblewrap import sandbox_trouble
+from deepnode.documents import lines
 from deepnode.runs.pruning import prune_conversations, prune_runs
 from deepnode.spec import limits
 from deepnode.spec.limits import MEGABYTE
@@ -104,20 +103,23 @@ async def test_each_initial_file_costs_the_same_however_many_there_are(build, st
     assert await rows_read(1000) < 12 * await rows_read(100)
 
 
-async def test_a_long_file_is_split_once_for_all_its_pages(build, provider, monkeypatch):
-    split, real = [], lines.lines_of
-    monkeypatch.setattr(lines, "lines_of", lambda path, *rest: split.append(path) or real(path, *rest))
+@pytest.fixture
+def parsed(monkeypatch):
+    names, real = [], lines.text_of
+    monkeypatch.setattr(lines, "text_of", lambda content, name: names.append(name) or real(content, name))
+    return names
+
+
+async def test_a_long_file_is_split_once_for_all_its_pages(build, provider, parsed):
     table = "".join(f"{number},row\n" for number in range(50_000)).encode()
     provider.script(*(call("read_file", file_path="/uploads/t.csv", offset=at, limit=2) for at in (0, 2, 49_999)))
     await build().ainvoke(say(files={"t.csv": table}))
-    assert split == ["/uploads/t.csv"]
+    assert parsed == ["/uploads/t.csv"]
     assert [f"{row},row" in page for row, page in zip((1, 3, 49_999), provider.last.results, strict=True)] == [True] * 3
 
 
-async def test_pdfs_that_are_read_in_turn_are_parsed_once_each(build, provider, monkeypatch):
+async def test_pdfs_that_are_read_in_turn_are_parsed_once_each(build, provider, parsed):
     files = {f"{name}.pdf": pdf(f"The contract with {name}") for name in ("north", "south", "west")}
-    parsed, real = [], pypdf.PdfReader
-    monkeypatch.setattr(pypdf, "PdfReader", lambda file: parsed.append(file) or real(file))
     reads = [call("read_file", file_path=f"/uploads/{name}", limit=limit) for limit in (5, 6) for name in files]
     provider.script(*reads, call("grep", pattern="south", path="/uploads"))
     await build(enable_filesystem=True).ainvoke(say(files=files))

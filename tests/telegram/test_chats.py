@@ -120,7 +120,7 @@ def test_a_failed_run_is_told_plainly(bot, api, provider):
     assert told.startswith("Sorry, I could not finish that.")
     assert ("[secret]" in told, api.token in told, "app.py" in told) == (True, False, False)
     bot.start(allow_everyone=True)
-    assert ada.ask("hi") == "Sorry, I could not finish that. Please try again."
+    assert Person(api, 50).ask("hi") == "Sorry, I could not finish that. Please try again."
 
 
 def test_a_workflow_in_the_middle_of_an_edit_says_so(bot, api):

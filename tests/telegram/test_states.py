@@ -178,10 +178,10 @@ def test_allowed_users_are_read_as_people_write_them(given, read):
 
 
 @pytest.mark.parametrize("given", ["*", "Ada", "Ada Lovelace", "-100123", "123456:AAE-a-pasted-token", "@"])
-def test_what_names_no_user_is_refused(given):
-    with pytest.raises(ConfigError, match="an allowed user is an id") as raised:
-        validate(with_trigger(workflow({"model": "m"}), allowed_users=[given]))
-    assert "pasted" not in str(raised.value)
+def test_what_names_no_user_is_skipped_with_a_warning(given):
+    valid = validate(with_trigger(workflow({"model": "m"}), allowed_users=[7, given]))
+    (warning,) = [each for each in valid.warnings if each.code == "skipped"]
+    assert (warning.setting, "pasted" in str(warning)) == ("allowed_users[1]", False)
 
 
 def test_a_token_that_is_pasted_among_the_users_is_not_saved(bot, api):
