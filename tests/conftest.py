@@ -10,6 +10,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from deepnode import Storage, build_deep_agent
+from tests.support.clock import Clock
 from tests.support.environment import is_outside_setting
 from tests.support.forking import run_module, share_with_workers, start_module
 from tests.support.nodes import MODELS, model_config
@@ -170,6 +171,13 @@ def server(tmp_path):
     """`deepnode serve`, in a process of its own."""
     with Server(tmp_path) as started:
         yield started
+
+
+@pytest.fixture
+def clock(server):
+    made = Clock(server.folder)
+    server.restart(**made.environment)
+    return made
 
 
 @pytest.fixture(scope="session")

@@ -95,3 +95,10 @@ def save(document, folder, name="flow.json"):
     path = folder / name
     path.write_text(json.dumps(document))
     return path
+
+
+def add_trigger(document, kind, **config):
+    """A schedule or a webhook that leads to the agent. The workflow becomes active."""
+    document["nodes"].append({"id": kind, "type": f"trigger_{kind}", "config": config})
+    document["edges"].append({"source": kind, "target": "agent"})
+    return document | {"active": True}

@@ -7,7 +7,7 @@ from contextlib import ExitStack
 import httpx
 
 from tests.support.forking import start_module
-from tests.support.servers import free_port, running
+from tests.support.servers import free_port, running, wait_until
 
 TOKEN = "a-token-for-tests"
 
@@ -62,6 +62,15 @@ class Server:
     def run(self, run, wait=True):
         return self.api.get(f"/runs/{run['run_id']}", params={"wait": wait}).json()
 
+    def runs(self, count=0, workflow="helper"):
+        """The oldest first, once so many have ended or wait."""
+
+        def settled():
+            listed = self.api.get("/runs", params={"workflow": workflow, "limit": 200}).json()[::-1]
+            return sum(each["status"] not in ("queued", "running") for each in listed) >= count and [listed]
+
+        return [self.run(each, wait=False) for each in wait_until(settled)[0]]
+
     def decide(self, run, decision="approve", index=0, **more):
         body = {"approval_id": run["approvals"][index]["id"], "decision": decision, **more}
         return self.api.post(f"/runs/{run['run_id']}/decisions", json=body)
@@ -87,7 +96,7 @@ class Server:
 def install_plugin(folder, source, entries):
     (folder / "my_nodes.py").write_text(source)
     info = folder / "my_nodes-1.dist-info"
-    info.mkdir()
+    info.mkdir(exist_ok=True)
     (info / "METADATA").write_text("Name: my_nodes\nVersion: 1\n")
     lines = ["[deepnode.nodes]", *(f"{name} = {target}" for name, target in entries.items())]
     (info / "entry_points.txt").write_text("\n".join(lines))

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from datetime import UTC, datetime
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 from zoneinfo import ZoneInfo, available_timezones
 
@@ -32,9 +32,13 @@ class _User(dict[str, Any]):
         return str(self["id"])
 
 
-@lru_cache(maxsize=64)
+@cache
+def _zones() -> dict[str, str]:
+    return {zone.casefold(): zone for zone in available_timezones()}
+
+
 def zone_named(name: str) -> ZoneInfo:
-    zones = {zone.casefold(): zone for zone in available_timezones()}
+    zones = _zones()
     if zone := zones.get(name.strip().casefold().replace(" ", "_")):
         return ZoneInfo(zone)
     by_city = [zone for zone in zones.values() if zone.casefold().endswith(f"/{name.strip().casefold()}")]

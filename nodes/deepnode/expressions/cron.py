@@ -1,0 +1,68 @@
+"""Cron expressions: their times, and how they read in words."""
+
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from itertools import islice
+
+from cronsim import CronSim, CronSimError
+
+from deepnode.expressions.rendering import zone_named
+from deepnode.spec.errors import InputError
+
+_EXAMPLE = "Write the minute, hour, day, month and weekday, as in 30 7 * * 1-5."
+
+
+def now() -> float:
+    """The clock of all schedules."""
+    return time.time()
+
+
+def checked_cron(given: str) -> str:
+    expression = " ".join(given.split())
+    try:
+        if expression.count(" ") != 4:
+            raise ValueError(f"a schedule has five fields. {_EXAMPLE}")
+        next(CronSim(expression, datetime.now(UTC)))
+    except CronSimError as error:
+        raise ValueError(f"its {str(error).removeprefix('Bad ').replace('-', ' ')} is impossible. {_EXAMPLE}") from None
+    except StopIteration:
+        raise ValueError(f"there is no such day. {_EXAMPLE}") from None
+    return expression
+
+
+def checked_zone(given: str) -> str:
+    try:
+        return zone_named(given).key if given else ""
+    except InputError as error:
+        raise ValueError(str(error)) from None
+
+
+def local_time(moment: float, timezone: str) -> str:
+    return f"{datetime.fromtimestamp(moment, zone_named(timezone)):%a %Y-%m-%d %H:%M} ({timezone})"
+
+
+@dataclass(frozen=True)
+class Cron:
+    expression: str
+    timezone: str
+
+    def _from(self, moment: float, *, reverse: bool = False) -> CronSim:
+        return CronSim(self.expression, datetime.fromtimestamp(moment, zone_named(self.timezone)), reverse)
+
+    def _after(self, moment: float) -> Iterator[float]:
+        # In the hour that autumn repeats, a fixed time of day is in its first pass, which may be over.
+        return (tick for tick in map(datetime.timestamp, self._from(moment)) if tick > moment)
+
+    def next_times(self, moment: float, count: int) -> list[float]:
+        return list(islice(self._after(moment), count))
+
+    def next_after(self, moment: float) -> float:
+        return next(self._after(moment))
+
+    def last_until(self, moment: float) -> float:
+        return next(tick for tick in map(datetime.timestamp, self._from(moment + 1, reverse=True)) if tick <= moment)
+
+    def in_words(self) -> str:
+        return self._from(0).explain()
