@@ -9,7 +9,17 @@ if TYPE_CHECKING:
     from deepnode.agent.declaration import SPEC as DEEP_AGENT
     from deepnode.expressions.rendering import render_setting
     from deepnode.spec import events
-    from deepnode.spec.channels import Address, Arrival, Channel, ChannelContext, Progress, Reply, UndeliverableError
+    from deepnode.spec.channels import (
+        Address,
+        Arrival,
+        Channel,
+        ChannelContext,
+        Pending,
+        Progress,
+        Recipient,
+        Reply,
+        UndeliverableError,
+    )
     from deepnode.spec.config import Hint, NodeConfig
     from deepnode.spec.connections import ConnectedTools
     from deepnode.spec.control import Control
@@ -43,9 +53,11 @@ __all__ = [
     "Message",
     "NodeConfig",
     "NodeSpec",
+    "Pending",
     "Port",
     "Problem",
     "Progress",
+    "Recipient",
     "Reply",
     "Service",
     "Speaker",
@@ -76,7 +88,17 @@ _HOMES = {
     "spec.errors": ("ConfigError", "DeepNodeError", "InputError", "Problem", "StorageError"),
     "expressions.rendering": ("render_setting",),
     "spec.node": ("BuildContext", "Handle", "Look", "NodeSpec", "Port", "Step", "trigger_spec"),
-    "spec.channels": ("Address", "Arrival", "Channel", "ChannelContext", "Progress", "Reply", "UndeliverableError"),
+    "spec.channels": (
+        "Address",
+        "Arrival",
+        "Channel",
+        "ChannelContext",
+        "Pending",
+        "Progress",
+        "Recipient",
+        "Reply",
+        "UndeliverableError",
+    ),
     "spec.identity": ("Speaker",),
     "spec.triggers": ("Message", "Trigger", "TriggerContext"),
     "spec.steps": ("StepInput", "StepResult"),

@@ -9,6 +9,7 @@ from langchain.agents import create_agent
 from langchain_core.tools import BaseTool, tool
 from langgraph.graph.state import CompiledStateGraph
 
+from deepnode.agent.capabilities.background import background
 from deepnode.agent.capabilities.files import files
 from deepnode.agent.capabilities.planning import planning
 from deepnode.agent.capabilities.questions import questions
@@ -59,6 +60,7 @@ class BuiltAgent:
     knowledge: Mapping[str, FileArea]
     """The documents of the wired knowledge nodes."""
     transcriber: Model | None
+    subagents: Mapping[str, Graph]
 
 
 def build_agent(
@@ -109,6 +111,7 @@ def build_agent(
             files(config, choice),
             shell(config),
             questions(config),
+            background(config, is_lead=helper is None),
             subagents(config, helpers),
             Capability(tools=[offered[name] for name in own]),
             tool_search(config, [offered[name] for name in own]),
@@ -134,7 +137,7 @@ def build_agent(
     helpers = {helper.name: assemble(helper, {}) for helper in config.subagents}
     knowledge = {node: area for each in wired for node, area in (each.metadata or {}).get(DOCUMENTS, {}).items()}
     transcriber = models[config.transcription_model] if config.transcription_model else None
-    return BuiltAgent(node_id, config, models[""], assemble(None, helpers), middleware, knowledge, transcriber)
+    return BuiltAgent(node_id, config, models[""], assemble(None, helpers), middleware, knowledge, transcriber, helpers)
 
 
 def _checked_models(config: AgentConfig, wired: Model, tools: Sequence[str] | None, node_id: str) -> dict[str, Model]:

@@ -47,6 +47,11 @@ class SubagentConfig(NodeConfig):
     tools: Annotated[list[Name] | None, Hint("tools")] = Field(
         None, title="Tools", description="The connected tools that it may call. By default, all of them."
     )
+    background: bool = Field(
+        False,
+        title="Work in the background",
+        description="The conversation goes on meanwhile, and the report arrives by itself. This needs a server.",
+    )
 
 
 class PermissionRule(NodeConfig):
@@ -278,6 +283,10 @@ class AgentConfig(NodeConfig):
     @property
     def keeps_conversation_files(self) -> bool:
         return self.enable_filesystem and self.filesystem_backend == "conversation"
+
+    @property
+    def background_subagents(self) -> list[str]:
+        return [helper.name for helper in self.subagents if helper.background]
 
     @property
     def asks_for_approvals(self) -> bool:

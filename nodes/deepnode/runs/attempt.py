@@ -1,10 +1,11 @@
 """One process's work on a run, to its next pause or its end. It stores what the nodes report, and is their host."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 
 from deepnode.runs.budget import Budget
+from deepnode.runs.current import CurrentRun, current_run
 from deepnode.runs.decisions import Decisions, decisions_in
 from deepnode.runs.event_writer import EventWriter
 from deepnode.runs.joining import Joining
@@ -12,8 +13,10 @@ from deepnode.runs.node_results import encoded
 from deepnode.runs.records import RunRecords, SavedRun, without_conversation
 from deepnode.runs.rewinding import rewind
 from deepnode.runs.spending import Account
+from deepnode.runs.tasks import Tasks, describe_task
 from deepnode.runs.unfinished import nodes_under_way
 from deepnode.spec.approvals import Decision
+from deepnode.spec.background import Assignment
 from deepnode.spec.control import Control, Host, LateMessage
 from deepnode.spec.events import ApprovalRequested, Decided, Event, QuestionAsked, RunStatus, UsageUpdated
 from deepnode.spec.steps import StepResult
@@ -25,13 +28,26 @@ from deepnode.workflow.runner import Runner, Verdict
 # A run mostly pauses within this time, and a reader of the event then finds it waiting.
 _PAUSE_SECONDS = 0.5
 
+Wake = Callable[[str], Awaitable[None]]
+"""Has a queue worked off soon. Only a server or a worker has one."""
+
 
 class Attempt(Host):
     takes_early_decisions = True
 
     def __init__(
-        self, storage: Storage, records: RunRecords, saved: SavedRun, built: BuiltWorkflow, writer: EventWriter
+        self,
+        storage: Storage,
+        records: RunRecords,
+        saved: SavedRun,
+        built: BuiltWorkflow,
+        writer: EventWriter,
+        wake: Wake | None,
     ) -> None:
+        self._wake = wake
+        self._tasks = Tasks(storage.database, records)
+        self._conversation_id = saved.message.speaker.conversation_id(built.workflow.id)
+        self.may_stay_silent = saved.message.origin == "schedule" and bool(saved.message.payload.get("cron"))
         self._storage, self._records, self._saved, self._built, self._writer = storage, records, saved, built, writer
         self._decisions = Decisions(storage, records)
         self._joining = Joining(storage.database, records, self._decisions)
@@ -60,7 +76,11 @@ class Attempt(Host):
                 await rewind(storage, await storage.call(self._records.results.of_run, saved.replaces))
             listen(RunStatus(status="running"))
             under_way = await nodes_under_way(storage, saved.id) if saved.status == "running" else ()
-            runner = Runner(self._built, saved.id, saved.message, saved.results, self._save, under_way)
+            assignment, message = None, saved.message
+            if saved.parent_id:
+                assignment, message = await storage.call(self._tasks.assignment, saved)
+            current_run.set(CurrentRun(saved.message, self._built.workflow.timezone, self._wake is not None))
+            runner = Runner(self._built, saved.id, message, saved.results, self._save, under_way, assignment)
             verdict = await runner.run(recorded)
         except BaseException:
             self._asked.clear()
@@ -131,10 +151,28 @@ class Attempt(Host):
         return [Decision(**each) for each in decisions_in(await self._storage.call(self._records.row, self._saved.id))]
 
     async def messages(self, node_id: str, *, take_new: bool) -> Sequence[LateMessage]:
-        saved = self._saved
+        # A person's message is not folded into a run that may end in silence.
+        take_new = take_new and self._saved.message.origin == "message"
         return await self._storage.call(
-            self._joining.messages, saved.conversation_id, saved.id, node_id, take_new=take_new
+            self._joining.messages, self._conversation_id, self._saved.id, node_id, take_new=take_new
         )
+
+    async def start_task(self, key: str, task: Assignment) -> str | None:
+        # A report that started a task would bring another report, and so on for ever.
+        if self._wake is None or self._saved.message.origin == "task":
+            return None
+        task_id, queue = await self._storage.call(self._tasks.start, self._saved.id, key, task)
+        await self._wake(queue)
+        return task_id
+
+    async def tasks(self) -> Sequence[str]:
+        rows = await self._storage.call(self._tasks.latest, self._conversation_id)
+        return [f"{row.id}: {describe_task(row)}" for row in rows]
+
+    async def cancel_task(self, task_id: str) -> bool:
+        rows = await self._storage.call(self._tasks.under_way, self._conversation_id)
+        is_own = task_id in [row.id for row in rows]
+        return is_own and await self._storage.call(self._records.request_stop, task_id, "the agent cancelled it")
 
     async def refusal(self, call_id: str, estimate: Callable[[], float]) -> str | None:
         return await self._budget.refusal(call_id, estimate) if self._budget.applies else None

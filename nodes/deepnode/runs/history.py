@@ -9,6 +9,7 @@ from deepnode.runs.decisions import Decisions
 from deepnode.runs.records import RunRecords
 from deepnode.runs.unfinished import usage_so_far
 from deepnode.runs.view import ConversationSummary, Run, RunFile, RunSummary
+from deepnode.spec.background import is_nothing_to_report
 from deepnode.spec.secrets import redact
 from deepnode.spec.usage import Usage
 from deepnode.storage.storage import Storage
@@ -26,6 +27,9 @@ _SUMMARY = select(
     runs.c.created_at,
     runs.c.updated_at,
     runs.c.status,
+    func.coalesce(runs.c.origin, "message").label("origin"),
+    runs.c.parent_id,
+    runs.c.subagent,
 )
 
 
@@ -57,6 +61,12 @@ class RunHistory:
         results = self._records.results.of_run(row.id)
         nodes = {node_id: saved.view() for node_id, saved in results.items()}
         pause = self._decisions.open_in(row)
+        if row.parent_id and not row.subagent:  # A report rests on what its task retrieved.
+            for node_id, saved in self._records.results.of_run(row.parent_id).items():
+                if node_id in nodes:
+                    nodes[node_id].sources += saved.view().sources
+        tasks = _SUMMARY.where(runs.c.parent_id == row.id).order_by(runs.c.position) if row.has_tasks else None
+        is_unasked = row.origin in ("schedule", "webhook") and row.status == "completed"
         return Run(
             run_id=row.id,
             workflow_id=row.workflow_id,
@@ -81,6 +91,11 @@ class RunHistory:
             user_name=row.sender_name or "",
             decisions=row.all_decisions or [],
             replaces=row.replaces,
+            origin=row.origin or "message",
+            parent_id=row.parent_id,
+            subagent=row.subagent,
+            tasks=[] if tasks is None else self._summaries(self._database.rows(tasks)),
+            is_silent=is_unasked and any(is_nothing_to_report(node.output) for node in nodes.values()),
         )
 
     def _usage(self, run_id: str, status: str, saved: dict[str, Usage]) -> Usage:
@@ -101,7 +116,9 @@ class RunHistory:
     ) -> list[RunSummary]:
         """The newest first."""
         wanted = {name: value for name, value in {"workflow_id": workflow_id, "status": status}.items() if value}
-        rows = self._newest(_SUMMARY.filter_by(**wanted).where(_mentions(search)), count, before)
+        return self._summaries(self._newest(_SUMMARY.filter_by(**wanted).where(_mentions(search)), count, before))
+
+    def _summaries(self, rows: Sequence[Any]) -> list[RunSummary]:
         usage = self._records.results.usage([row.run_id for row in rows])
         return [
             RunSummary(**_with_preview(row, "text"), usage=self._usage(row.run_id, row.status, usage[row.run_id]))
@@ -132,6 +149,7 @@ class RunHistory:
                 func.max(runs.c.updated_at).label("updated_at"),
             )
             .where(runs.c.workflow_id == workflow_id, ~runs.c.is_cleared, runs.c.user_id == user if user else true())
+            .where(runs.c.subagent.is_(None))
             .group_by(runs.c.conversation_id)
             .having(func.max(case((_mentions(search), 1), else_=0)) == 1)
             .subquery()

@@ -14,11 +14,12 @@ from deepnode.spec.control import LateMessage
 from deepnode.spec.events import RunStatus
 from deepnode.spec.limits import MESSAGE_CHARACTERS
 from deepnode.spec.text import clip
+from deepnode.spec.triggers import Message
 from deepnode.storage.database import Database
 from deepnode.storage.tables import runs
 
 _JOINED = "This message was passed on to the run that was under way."
-_CAN_JOIN = (runs.c.status == "queued") & runs.c.stop_reason.is_(None)
+_CAN_JOIN = (runs.c.status == "queued") & runs.c.stop_reason.is_(None) & runs.c.origin.is_(None)
 
 
 class Joining:
@@ -37,6 +38,12 @@ class Joining:
         with self._database.transaction():
             if has_joined := bool(self._database.change(ending)):
                 append_events(self._database, row.id, [RunStatus(status="completed")])
+            if has_joined and row.trigger != Message.trigger:
+                # It came through a channel, which may not be following the run that now answers for it.
+                is_unfollowed = (
+                    (runs.c.id == run_id) & (runs.c.trigger == Message.trigger) & runs.c.deliver_at.is_(None)
+                )
+                self._database.change(update(runs).where(is_unfollowed).values(deliver_at=time.time()))
         return has_joined
 
     def _as_message(self, row: Any) -> LateMessage:
@@ -56,8 +63,12 @@ class Joining:
         queue = self._records.queue(conversation_id)
         if len(queue) < 2 or queue[0].status != "waiting":
             return False
+        return self.answer(conversation_id, queue[0].id)
+
+    def answer(self, conversation_id: str, waiting_id: str) -> bool:
+        """The same for a given run, which may be one of the conversation's background tasks."""
         with self._database.transaction():
-            waiting = self._records.row(queue[0].id, locked=True)
+            waiting = self._records.row(waiting_id, locked=True)
             queued = self._of(conversation_id, _CAN_JOIN) if waiting.status == "waiting" else ()
             since = next((place for place, row in enumerate(queued) if row.created_at >= waiting.updated_at), None)
             question = None if since is None else next(iter(self._decisions.open_in(waiting).questions), None)

@@ -7,6 +7,7 @@ from typing import Any
 from sqlalchemy import delete, exists, func, select
 
 from deepnode.runs.records import RunRecords
+from deepnode.runs.tasks import Tasks
 from deepnode.runs.view import UNFINISHED
 from deepnode.storage.contents import free_leftovers
 from deepnode.storage.files import delete_owned
@@ -29,7 +30,12 @@ _AT_ONCE = 200
 
 def prune_runs(storage: Storage, before: float, *, dry_run: bool) -> int:
     """Those that ended before then, with their events and files. What agents remember is kept elsewhere."""
-    ended = (runs.c.status.not_in(UNFINISHED), runs.c.updated_at < before)
+    # A task and its report read the run that started them.
+    child, task = runs.alias("child"), runs.alias("task")
+    parents = select(child.c.parent_id).where(child.c.status.in_(UNFINISHED), child.c.parent_id.is_not(None))
+    their_parents = select(task.c.parent_id).where(task.c.id.in_(parents), task.c.parent_id.is_not(None))
+    is_needed = runs.c.id.in_(parents) | runs.c.id.in_(their_parents)
+    ended = (runs.c.status.not_in(UNFINISHED), runs.c.updated_at < before, ~is_needed)
     with storage.database.unhurried():
         old = storage.database.rows(select(runs.c.id, runs.c.conversation_id).where(*ended))
     if dry_run:
@@ -99,7 +105,11 @@ def _prune_conversation(storage: Storage, conversation_id: str, before: float, d
     records, thread_ids = RunRecords(storage.database, storage.home), storage.conversations.thread_ids(conversation_id)
     locks = [storage.locks.try_take(f"turn:{thread_id}") for thread_id in thread_ids]
     try:
-        if not all(locks) or records.queue(conversation_id):
+        if (
+            not all(locks)
+            or records.queue(conversation_id)
+            or Tasks(storage.database, records).under_way(conversation_id)
+        ):
             return False
         used = [at for thread_id in thread_ids if (at := storage.conversations.last_used(thread_id))]
         if not used and any(storage.conversations.files(thread_id).all() for thread_id in thread_ids):

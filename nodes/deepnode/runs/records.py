@@ -12,6 +12,7 @@ from deepnode.runs.node_results import NodeResults, SavedResult
 from deepnode.runs.view import UNFINISHED
 from deepnode.spec import limits
 from deepnode.spec.approvals import Decision
+from deepnode.spec.background import Origin
 from deepnode.spec.content import Files
 from deepnode.spec.errors import ConflictError, LimitError, NotFoundError
 from deepnode.spec.events import Status
@@ -31,16 +32,17 @@ _STATUS = select(runs.c.status).where(runs.c.id == bindparam("run"))
 _UPDATE = update(runs).where(runs.c.id == bindparam("run"))
 _COUNT_QUEUED = select(func.count()).where(_IN_CONVERSATION, runs.c.status == "queued")
 _QUEUE = (
-    select(runs.c.id, runs.c.status, runs.c.created_at, runs.c.updated_at, runs.c.awaits_owner)
+    select(runs.c.id, runs.c.status, runs.c.created_at, runs.c.updated_at, runs.c.awaits_owner, runs.c.origin)
     .where(_IN_CONVERSATION, or_(*(runs.c.status == status for status in UNFINISHED)))
     .order_by(runs.c.position)
 )
 _PAUSED = runs.alias("paused")
-# A message from before a pause waits, as `reason_to_supersede` says. So does any behind the owner's approval.
+# A message from before a pause waits, as `reason_to_supersede` says. So does any behind the owner's approval,
+# and all that no person sent.
 _IS_HELD_UP = (runs.c.status == "queued") & exists().where(
     _PAUSED.c.conversation_id == runs.c.conversation_id,
     _PAUSED.c.status == "waiting",
-    (_PAUSED.c.updated_at > runs.c.created_at) | _PAUSED.c.awaits_owner,
+    (_PAUSED.c.updated_at > runs.c.created_at) | _PAUSED.c.awaits_owner | runs.c.origin.is_not(None),
 )
 _BUSY = select(runs.c.conversation_id).where(runs.c.status.in_(["queued", "running"]), ~_IS_HELD_UP).distinct()
 _BACKLOG = select(func.count(), func.min(runs.c.created_at)).where(runs.c.status == "queued", ~_IS_HELD_UP)
@@ -54,6 +56,8 @@ class QueueEntry:
     created_at: float
     updated_at: float
     awaits_owner: bool | None
+    origin: Origin | None
+    """None for a message."""
 
 
 @dataclass(frozen=True)
@@ -72,6 +76,9 @@ class SavedRun:
     attempts: int
     """How often a process began on it and never came back."""
     replaces: str | None
+    parent_id: str | None
+    subagent: str | None
+    """Set for a background task."""
 
 
 class RunRecords:
@@ -85,7 +92,7 @@ class RunRecords:
         return self.results.files(run_id, node_id)
 
     def attachments(self, run_id: str) -> Files:
-        """By name, in the order that they were sent."""
+        """By name, in the order that they were sent. Those of a task or a report are by path."""
         return Files({path.split("/", 2)[2]: content for path, content in self.files(run_id).all().data.items()})
 
     def output_files(self, run_id: str, node_id: str, paths: Sequence[str]) -> Files:
@@ -139,6 +146,8 @@ class RunRecords:
             "replaces": replaces,
             "is_guest": message.is_guest,
             "sender_name": clip(well_formed(message.sender_name), 200),
+            "origin": None if message.origin == "message" else message.origin,
+            "deliver_at": now if message.deliver or message.origin != "message" else None,
             "is_cleared": False,
             "created_at": now,
             "updated_at": now,
@@ -149,16 +158,19 @@ class RunRecords:
             self._database.put(workflow_versions, {"digest": digest, "document": workflow.document}, replace=False)
             if not self._database.put(runs, row, replace=False):
                 return str(self.with_key(workflow.id, key))  # Another server took the same request just now.
-            for place, (name, content) in enumerate(Files(message.files).data.items()):
-                self.files(run_id).write(f"/{place:02}/{name}", content)
+            self.attach(run_id, Files(message.files))
         return run_id
+
+    def attach(self, run_id: str, files: Files) -> None:
+        for place, (name, content) in enumerate(files.data.items()):
+            self.files(run_id).write(f"/{place:02}/{name}", content)
 
     def _require_replaceable(self, run_id: str, conversation_id: str) -> None:
         row = self.row(run_id, locked=True)
         (last,) = self._database.first(
             select(func.max(runs.c.position)).where(_IN_CONVERSATION), conversation=conversation_id
         )
-        if row.position != last or row.status in UNFINISHED or row.is_cleared:
+        if row.position != last or row.status in UNFINISHED or row.is_cleared or row.origin:
             raise ConflictError("Only a conversation's last message can be sent again, once its run has ended.")
 
     def is_active(self, run_id: str) -> bool:
@@ -175,19 +187,26 @@ class RunRecords:
     def load(self, run_id: str) -> SavedRun:
         row = self.row(run_id)
         results = {} if row.status == "queued" else self.results.whole(run_id)
-        files = self.attachments(run_id)
+        speaker, payload = Speaker(row.user_id, row.chat_id), row.payload or {}
+        sender: dict[str, Any] = {
+            "is_guest": bool(row.is_guest),
+            "sender_name": row.sender_name or "",
+            "origin": row.origin or "message",
+        }
         return SavedRun(
             id=run_id,
             conversation_id=row.conversation_id,
             status=row.status,
             document=self._database.first(_DOCUMENT, version=row.workflow_version).document,
             base_dir=self._home / row.base_dir,
-            message=Message(row.text, Speaker(row.user_id, row.chat_id), files, row.trigger, row.payload or {}),
+            message=Message(row.text, speaker, self.attachments(run_id), row.trigger, payload, **sender),
             results=results,
             decisions=[Decision(**decision) for decision in row.decisions],
             stop_reason=row.stop_reason,
             attempts=row.attempts,
             replaces=row.replaces,
+            parent_id=row.parent_id,
+            subagent=row.subagent,
         )
 
     def queue(self, conversation_id: str) -> list[QueueEntry]:

@@ -14,7 +14,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from deepnode.runs.attempt import Attempt
+from deepnode.runs.attempt import Attempt, Wake
 from deepnode.runs.builds import Builds
 from deepnode.runs.decisions import Decisions
 from deepnode.runs.event_log import EventLog
@@ -24,6 +24,7 @@ from deepnode.runs.joining import Joining
 from deepnode.runs.log import log_run
 from deepnode.runs.records import QueueEntry, RunRecords, SavedRun
 from deepnode.runs.spending import Account
+from deepnode.runs.tasks import Tasks
 from deepnode.runs.unfinished import abandon, cut_short
 from deepnode.runs.view import Run
 from deepnode.runs.watch import Watch
@@ -55,13 +56,20 @@ def new_run_id() -> str:
     return uuid.uuid4().hex[:16]
 
 
+def _last_sent(queue: Sequence[QueueEntry]) -> float | None:
+    """When a person last sent a message that waits behind the first."""
+    return next((entry.created_at for entry in reversed(queue[1:]) if entry.origin is None), None)
+
+
 class Runs:
-    def __init__(self, storage: Storage) -> None:
+    def __init__(self, storage: Storage, wake: Wake | None = None) -> None:
         self._storage = storage
+        self._wake = wake
         self._call = storage.call
         self.records = RunRecords(storage.database, storage.home)
         self.decisions = Decisions(storage, self.records)
         self.joining = Joining(storage.database, self.records, self.decisions)
+        self.tasks = Tasks(storage.database, self.records)
         self.history = RunHistory(storage, self.records, self.decisions)
         self.events = EventLog(storage, self.records)
         self.watch = Watch(storage, self.records)
@@ -81,8 +89,12 @@ class Runs:
         message: Message,
         key: str | None = None,
         replaces: str | None = None,
+        alongside: Callable[[str], object] | None = None,
     ) -> str:
-        """Saves a message as a queued run. What cannot run at all is refused, and nothing is saved."""
+        """Saves a message as a queued run. What cannot run at all is refused, and nothing is saved.
+
+        `alongside` is given the run's id in the same transaction, and can refuse it by raising.
+        """
         message = replace(message, text=well_formed(message.text), files=Files(well_formed(Files(message.files).data)))
         message = replace(message, payload=well_formed(dict(message.payload)))
         limits.check_text(message.text)
@@ -90,24 +102,42 @@ class Runs:
         if not message.text.strip() and not message.files:
             raise InputError("The message is empty. Send some text or a file.")
         await self.build(workflow, base_dir)
-        add = partial(self._add, run_id, workflow, base_dir, key=key, replaces=replaces)
+        woken: list[str] = []
+
+        def add(message: Message) -> str:
+            with self._storage.database.transaction():
+                if alongside:
+                    alongside(run_id)
+                saved_as = self.records.add(run_id, workflow, base_dir, message, key, replaces)
+                if saved_as == run_id:
+                    woken[:] = self._take_in(run_id, workflow, message)
+            return saved_as
+
         if message.files:
             saved_as = await self._storage.call_slow(self._add_with_files, add, message)
         else:
             saved_as = await self._call(add, message)
         if saved_as == run_id:
             log_run(run_id, "queued", workflow=workflow.id, user=message.speaker.user)
+        for queue in woken:
+            await self._wake_up(queue)
         return saved_as
 
-    def _add(self, run_id: str, workflow: ValidWorkflow, base_dir: Path, message: Message, **options: Any) -> str:
-        database, speaker = self._storage.database, message.speaker
-        with database.transaction():
-            saved_as = self.records.add(run_id, workflow, base_dir, message, **options)
-            if saved_as == run_id:
-                # An answer that a limit refused would leave its run waiting for ever.
-                is_answer = self.joining.answer_from_queue(speaker.conversation_id(workflow.id))
-                Account(database, workflow, speaker.user, run_id).count_message(is_limited=not is_answer)
-        return saved_as
+    def _take_in(self, run_id: str, workflow: ValidWorkflow, message: Message) -> list[str]:
+        """Counts a saved message, which may answer a question. Returns the queue of a task that it has answered."""
+        conversation_id, answered = message.speaker.conversation_id(workflow.id), None
+        is_answer = self.joining.answer_from_queue(conversation_id)
+        if not is_answer and message.origin == "message" and workflow.has_background_tasks:
+            waiting = (task for task in self.tasks.under_way(conversation_id) if task.status == "waiting")
+            answered = next((task for task in waiting if self.joining.answer(conversation_id, task.id)), None)
+        # An answer that a limit refused would leave its run waiting for ever.
+        account = Account(self._storage.database, workflow, message.speaker.user, run_id)
+        account.count_message(is_limited=not (is_answer or answered))
+        return [answered.conversation_id] if answered else []
+
+    async def _wake_up(self, queue: str) -> None:
+        if self._wake:
+            await self._wake(queue)
 
     def _add_with_files(self, add: Callable[[Message], str], message: Message) -> str:
         with Uploads(self._storage.database).staged(Files(message.files)) as files:
@@ -227,26 +257,32 @@ class Runs:
         if for_good:
             with suppress(DamagedStorageError):
                 await abandon(self._storage, run_id)
-        await self._conclude(run_id, verdict, writer)
+        await self._conclude(saved, verdict, writer)
 
     async def _conclude(
-        self, run_id: str, verdict: Verdict, writer: EventWriter, results: Collection[StepResult] | None = None
+        self, saved: SavedRun, verdict: Verdict, writer: EventWriter, results: Collection[StepResult] | None = None
     ) -> None:
+        run_id = saved.id
+
         def ending() -> None:
             self.records.conclude(run_id, verdict, results)
             if verdict.status == "waiting":
                 self.decisions.note_pause(run_id)
+            elif saved.subagent:
+                self.tasks.report(self.history.get(run_id))
 
         await writer.conclude(verdict.status, ending)
+        if saved.subagent:
+            await self._wake_up(saved.conversation_id.partition("#")[0])
         used = Tally.of(result.usage for result in results or ())
         totals = {"total_tokens": used.total_tokens, "cost_usd": used.cost_usd} if results else {}
         log_run(run_id, verdict.status, error=verdict.error, **totals)
 
     async def _run(self, saved: SavedRun, built: BuiltWorkflow, control: Control) -> None:
         writer = self.events.writer(saved.id, saved.conversation_id)
-        attempt = Attempt(self._storage, self.records, saved, built, writer)
+        attempt = Attempt(self._storage, self.records, saved, built, writer, self._wake)
         log_run(saved.id, "running")
-        await self._conclude(saved.id, await attempt.run(control), writer, attempt.results.values())
+        await self._conclude(saved, await attempt.run(control), writer, attempt.results.values())
 
     async def supersede(self, conversation_id: str, queue: Sequence[QueueEntry]) -> bool:
         """Lets a newer message act on the run at the head of the queue, if that waits or was cut off.
@@ -254,8 +290,8 @@ class Runs:
         It answers the run's question, or else stops the run, unless that waits for the owner. True if it did either.
         """
         first, is_waiting = queue[0], queue[0].status == "waiting"
-        reason = reason_to_supersede(queue[-1].created_at, first.updated_at if is_waiting else None)
-        if not reason or len(queue) == 1:
+        sent_at = _last_sent(queue)
+        if sent_at is None or not (reason := reason_to_supersede(sent_at, first.updated_at if is_waiting else None)):
             return False
         if is_waiting:
             return await self._call(self._act_on_waiting, conversation_id, first, reason)
@@ -268,7 +304,7 @@ class Runs:
             queue = self.records.queue(conversation_id)
             if self.joining.answer_from_queue(conversation_id) or queue[:1] != [first]:
                 return True
-            is_newer = queue[-1].created_at >= first.updated_at and len(queue) > 1
+            is_newer = (_last_sent(queue) or 0) >= first.updated_at
             is_held = first.awaits_owner or self.decisions.open_in(self.records.row(first.id)).questions
             return is_newer and not is_held and self.records.request_stop(first.id, reason, "waiting")
 

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 from pydantic_core import to_jsonable_python
 
 from deepnode.spec.approvals import Approval, Decision, Question
+from deepnode.spec.background import Origin
 from deepnode.spec.events import NodeOutcome, Status, Todo
 from deepnode.spec.secrets import redact
 from deepnode.spec.steps import StepResult
@@ -127,6 +128,11 @@ class RunSummary(_Output):
     updated_at: float = Field(description="When its status last changed.")
     status: Status
     usage: Usage = Field(description="Summed over the nodes. It includes the finished calls of a node that is at work.")
+    origin: Origin = Field(default="message", description="`task` is a background task, or the report of one.")
+    parent_id: str | None = Field(
+        default=None, description="For a task, the run that started it. For a report, its task."
+    )
+    subagent: str | None = Field(default=None, description="Who works on it, if it is a background task.")
 
 
 class Run(RunSummary):
@@ -144,6 +150,10 @@ class Run(RunSummary):
     user_name: str = Field(default="", description="What the user's channel calls them.")
     is_guest: bool = False
     replaces: str | None = Field(default=None, description="The run whose message this one sends again.")
+    tasks: list[RunSummary] = Field(
+        default=[], description="The background tasks that it started. Each has its own usage."
+    )
+    is_silent: bool = Field(default=False, description="Whether it ran by itself and found nothing to report.")
 
 
 class ConversationSummary(_Output):

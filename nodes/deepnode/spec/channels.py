@@ -73,6 +73,25 @@ class Reply(BaseModel, frozen=True):
     """JSON data of the channel's own, such as formatting."""
 
 
+@dataclass(frozen=True)
+class Recipient:
+    """Whose conversation it is, for a reply that they have not just asked for."""
+
+    sender: str
+    to: Address
+    handle: str = ""
+    """The `sender_handle` of their last message."""
+    is_guest: bool = False
+
+
+@dataclass(frozen=True)
+class Pending:
+    """What a conversation has going on in the background, each as a line of text."""
+
+    tasks: Sequence[str]
+    reminders: Sequence[str]
+
+
 class UndeliverableError(DeepNodeError):
     """The service would refuse this reply again. `instead` takes its place in the outbox."""
 
@@ -113,10 +132,13 @@ class ChannelContext(TriggerContext, Protocol):
         """Whether an agent of the workflow has a transcription model."""
 
     async def stop(self, speaker: Speaker) -> int:
-        """Stops the conversation's runs, each of which then answers for itself. Returns how many there were."""
+        """Stops the conversation's tasks and runs. Returns the number of runs, each of which answers for itself."""
+
+    async def pending(self, speaker: Speaker) -> Pending:
+        """The conversation's background tasks and reminders."""
 
     async def clear(self, speaker: Speaker) -> None:
-        """Stops the conversation's runs, and has the agents forget it."""
+        """Stops the conversation's tasks and runs, and has the agents forget it. Its reminders stay."""
 
     async def usage(self, speaker: Speaker) -> list[Usage]:
         """Of each run since the conversation was last cleared, the latest first."""
@@ -140,6 +162,14 @@ class Channel(Trigger, ABC):
     @property
     def sends_linked_files_only(self) -> bool:
         return False
+
+    def recipient_of(self, speaker: Speaker) -> Recipient | None:
+        """For a conversation in which nobody has written through this channel yet, if its ids tell where it is."""
+        return None
+
+    def admits(self, recipient: Recipient) -> bool:
+        """Whether they may still use the workflow. If not, they are sent nothing more, and their reminders end."""
+        return True
 
     def continues(self, earlier: Arrival, later: Arrival) -> bool:
         """Whether the sender sent both in one action. They are then handled as one."""

@@ -42,6 +42,8 @@ Widget = Literal[
     "prices",
     "output_fields",
     "own_tools",
+    "cron",
+    "timezone",
 ]
 
 _UNFINISHED = "$unfinished"

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from deepnode.spec.approvals import Decision
+from deepnode.spec.background import Assignment
 from deepnode.spec.connections import Connections
 from deepnode.spec.events import Event, Notice
 from deepnode.spec.secrets import redact
@@ -66,6 +67,8 @@ class Host:
     """What whoever runs a node can do for it while it works. By default, nothing. Any event loop may call it."""
 
     takes_early_decisions = False
+    may_stay_silent = False
+    """Whether a schedule asks, and not a person, so that there may be nothing to say."""
 
     async def decisions(self) -> Sequence[Decision]:
         """Those that have been made so far, also since the node began or resumed."""
@@ -81,6 +84,18 @@ class Host:
 
     def withdraw(self, call_id: str) -> None:
         """The call has failed, and no usage will follow."""
+
+    async def start_task(self, key: str, task: Assignment) -> str | None:
+        """Returns the task's id, which is the same for the same key. None if it cannot go into the background."""
+        return None
+
+    async def tasks(self) -> Sequence[str]:
+        """A line about each of the conversation's latest background tasks."""
+        return ()
+
+    async def cancel_task(self, task_id: str) -> bool:
+        """False if the conversation has no such task under way."""
+        return False
 
 
 @dataclass
@@ -109,6 +124,7 @@ class Control:
     """Is given each model call's id, messages and tools, from any thread."""
     node_id: str = ""
     host: Host = field(default_factory=Host)
+    assignment: Assignment | None = None
 
     def progress(self, text: str) -> None:
         """Tells whoever watches the run what a slow step is doing."""

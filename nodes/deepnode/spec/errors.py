@@ -18,6 +18,10 @@ class NotFoundError(InputError):
     """There is nothing by that id."""
 
 
+class UnauthorizedError(InputError):
+    """The secret or key is missing or wrong."""
+
+
 class ConflictError(InputError):
     """It would have worked, but something else has happened first."""
 

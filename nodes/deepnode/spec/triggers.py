@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, Protocol
 
+from deepnode.spec.background import Origin
 from deepnode.spec.errors import NotFoundError
 from deepnode.spec.identity import Speaker
 
@@ -32,6 +33,12 @@ class Message:
     """Whether it is from a stranger, who is then told nothing of the workflow's insides."""
     sender_name: str = ""
     """What the owner is shown beside the user's id."""
+    sender_handle: str = ""
+    """What else a channel needs to know later whether it still admits them, such as a user name."""
+    origin: Origin = "message"
+    """Only a `message` steers a run, answers a question or cancels a waiting call. The others wait for their turn."""
+    deliver: bool = False
+    """Whether the reply goes to the conversation's channel. It always does if the origin is not `message`."""
 
 
 class TriggerContext(Protocol):
@@ -44,6 +51,10 @@ class TriggerContext(Protocol):
     @property
     def description(self) -> str:
         """The workflow's description."""
+
+    @property
+    def timezone(self) -> str:
+        """The workflow's time zone."""
 
     async def submit(self, message: Message, key: str = "") -> str:
         """Saves a run and returns its id. A message with the key of an earlier one gets that run."""
@@ -85,8 +96,8 @@ class Trigger:
     async def close(self) -> None:
         """Follows every `connect`, also one that failed."""
 
-    async def receive(self, request: Request) -> None:
-        """Takes a POST to `/hooks/{workflow}/{node}`. It needs no token, so check who sent it."""
+    async def receive(self, request: Request) -> Mapping[str, Any] | None:
+        """Takes a POST to `/hooks/{workflow}/{node}`, and may return JSON. It needs no token: check the sender."""
         raise NotFoundError("This trigger has no webhook.")
 
     async def facts(self) -> Mapping[str, Any]:

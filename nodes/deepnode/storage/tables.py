@@ -106,6 +106,14 @@ runs = Table(
     Column("joined_to", AnyText),
     Column("joined_node", AnyText),
     Column("answers", AnyText),
+    # Null for a message.
+    Column("origin", AnyText),
+    # A background task has its subagent, and the run that started it as its parent. Its report has the task.
+    Column("parent_id", AnyText, index=True),
+    Column("subagent", AnyText),
+    Column("has_tasks", Boolean),
+    # When to look for a channel that takes its reply. It is 0 once that is settled, and null if none is wanted.
+    Column("deliver_at", Float, index=True),
     Index("ix_runs_conversation", "conversation_id", "status"),
     Index("ix_runs_status", "status"),
     Index("ix_runs_workflow", "workflow_id", "position"),

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sqlalchemy import BigInteger, Column, Float, Index, Table
+from sqlalchemy import BigInteger, Boolean, Column, Float, Index, Integer, Table
 
 from deepnode.storage.columns import AnyJson, AnyText
 from deepnode.storage.tables import metadata
@@ -72,4 +72,38 @@ outbox = _of_a_source(
     Column("position", BigInteger, nullable=False),
     Column("reply", AnyText, nullable=False),
     Index("ix_outbox_chat", "source", "chat", "position"),
+)
+
+# Where each conversation was last written to from.
+addresses = _of_a_source(
+    "addresses",
+    Column("conversation_id", AnyText, primary_key=True),
+    Column("sender", AnyText, nullable=False),
+    Column("handle", AnyText, nullable=False),
+    Column("address", AnyText, nullable=False),
+    Column("is_guest", Boolean, nullable=False),
+)
+
+# Schedule nodes, and the reminders that agents have set. A reminder has a message, and no cron if it is for once.
+schedules = Table(
+    "schedules",
+    metadata,
+    Column("id", AnyText, primary_key=True),
+    Column("workflow_id", AnyText, nullable=False, index=True),
+    Column("node_id", AnyText, nullable=False),
+    Column("user_id", AnyText, nullable=False),
+    Column("chat_id", AnyText),
+    Column("text", AnyText, nullable=False),
+    Column("reminder", AnyText),
+    Column("cron", AnyText),
+    Column("timezone", AnyText, nullable=False),
+    Column("next_at", Float, nullable=False),
+    # When to look at it again. It is null while it is paused. Each change is made only if this is still as it was read.
+    Column("look_at", Float, index=True),
+    Column("run_id", AnyText),
+    Column("awaits_run", Boolean, nullable=False),
+    Column("failures", Integer, nullable=False),
+    Column("skipped", Integer, nullable=False),
+    Column("trouble", AnyText, nullable=False),
+    Column("tells_owner", Boolean, index=True),
 )

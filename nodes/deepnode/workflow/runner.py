@@ -8,6 +8,7 @@ from functools import partial
 
 from langchain_core.messages import HumanMessage
 
+from deepnode.spec.background import Assignment
 from deepnode.spec.content import Files
 from deepnode.spec.control import Control, StopSignal
 from deepnode.spec.errors import ConfigError, DeepNodeError, StorageError
@@ -40,6 +41,7 @@ class Runner:
     """`results` holds what this run has saved before, and those steps are not repeated.
 
     `under_way` names the steps that were cut off, and have something of their own to close.
+    With an `assignment`, the run begins at that node, and `message` is the one that started the task.
     """
 
     def __init__(
@@ -50,7 +52,9 @@ class Runner:
         results: Mapping[str, StepResult],
         save: SaveResult,
         under_way: Collection[str] = (),
+        assignment: Assignment | None = None,
     ) -> None:
+        self._assignment = assignment
         self._workflow = built.workflow
         self._run_id = run_id
         self._message = message
@@ -63,12 +67,16 @@ class Runner:
         fitting = [node for node in triggers if message.trigger in (node.spec.type, f"#{node.id}")] or triggers[:1]
         self._triggers = {node.id for node in fitting}
         self._upstream = self._workflow.upstream
+        first = {assignment.node} if assignment else self._triggers
+        leading_on = set() if assignment and assignment.subagent else first
         self._steps = {
             node_id: step
             for node_id, step in built.steps.items()
-            if node_id in self._triggers or self._upstream[node_id] & self._triggers
+            if node_id in first or self._upstream[node_id] & leading_on
         }
-        self._flow = [edge for edge in self._workflow.edges if not edge.label and edge.source in self._steps]
+        self._flow = [
+            edge for edge in self._workflow.edges if not edge.label and {edge.source, edge.target} <= self._steps.keys()
+        ]
         self._incoming: dict[str, list[Edge]] = {node_id: [] for node_id in self._steps}
         for edge in self._flow:
             self._incoming[edge.target].append(edge)
@@ -102,7 +110,11 @@ class Runner:
     def _last_nodes(self) -> list[str]:
         senders = {edge.source for edge in self._flow}
         ends = dict.fromkeys(edge.target for edge in self._flow if edge.target not in senders)
-        last = [node_id for node_id in ends if self._status(node_id) == "completed"]
+        last = [
+            node_id
+            for node_id in ends or (self._steps if self._assignment else ())
+            if self._status(node_id) == "completed"
+        ]
         return [node_id for node_id in last if self._workflow.nodes[node_id].spec.type == "reply"] or last
 
     def _why_no_reply(self) -> str:
@@ -149,6 +161,7 @@ class Runner:
         control.emit(NodeStarted(node=node_id))
         try:
             own = replace(control, decisions=decisions, save=partial(self._keep, node_id), node_id=node_id)
+            own = replace(own, assignment=self._assignment_for(node_id))
             given = self._input(node_id)
             if not self._workflow.nodes[node_id].spec.reads_files_lazily:
                 await _load_files(given)
@@ -183,15 +196,21 @@ class Runner:
             return ""
         return result.output if edge.port == "output" else as_text(result.ports.get(edge.port))
 
+    def _assignment_for(self, node_id: str) -> Assignment | None:
+        return self._assignment if self._assignment and self._assignment.node == node_id else None
+
     def _input(self, node_id: str) -> StepInput:
         message = self._message
         payload = {**message.payload, "text": message.text, **vars(message.speaker), "files": list(message.files)}
-        earlier = self._upstream[node_id].intersection(self._results)
+        outputs = dict(self._assignment.earlier_outputs) if self._assignment else {}
+        outputs |= {source: result.ports for source, result in self._results.items()}
+        own = self._assignment_for(node_id)
+        text = own.text if own else "\n\n".join(filter(None, map(self._text, self._taken(node_id))))
         return StepInput(
-            messages=[HumanMessage("\n\n".join(filter(None, map(self._text, self._taken(node_id)))))],
+            messages=[HumanMessage(text)],
             files=self._attachments(node_id),
             trigger={"text": message.text, "payload": payload, "output": message.text},
-            node_outputs={source: dict(self._results[source].ports) for source in earlier},
+            node_outputs={source: dict(outputs[source]) for source in self._upstream[node_id].intersection(outputs)},
             timezone=self._workflow.timezone,
             execution_id=self._run_id,
             user_context={"user_profile_id": message.speaker.user, "chat_id": message.speaker.chat},

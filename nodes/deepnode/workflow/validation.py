@@ -39,6 +39,10 @@ class ValidWorkflow:
     def digest(self) -> str:
         return digest_of(self.document)
 
+    @cached_property
+    def has_background_tasks(self) -> bool:
+        return any(getattr(node.config, "background_subagents", None) for node in self.nodes.values())
+
     def sources(self, node_id: str, label: str = "") -> list[str]:
         return [edge.source for edge in self.edges if edge.target == node_id and edge.label == label]
 

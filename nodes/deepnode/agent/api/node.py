@@ -172,7 +172,7 @@ class DeepAgentNode:
         busy = next((caller for caller in self._running.copy() if caller.speaker == speaker), None)
         if busy is None:
             return None
-        given = read_input(state, self._agent.config, self._agent.node_id)
+        given = read_input(state, self._agent.config, self._agent.node_id, Control())
         busy.messages.waiting.append(message := LateMessage(new_id(), str(given.messages[-1].text), given.attachments))
         result = await asyncio.wrap_future(busy.ended)
         if result is None or message.id not in [each.id for each in busy.messages.taken]:

@@ -15,13 +15,19 @@ from deepnode.agent.middleware.offloading import preview
 from deepnode.documents.images import image_type
 from deepnode.expressions.rendering import expression_variables, render
 from deepnode.spec import limits
+from deepnode.spec.background import NOTHING_TO_REPORT
 from deepnode.spec.content import Content, Files
+from deepnode.spec.control import Control
 from deepnode.spec.errors import InputError, setting_error
 from deepnode.spec.text import clip, well_formed
 from deepnode.storage.conversations import History
 
 _PROMPT_COPY = "system_prompt_fallback"
 """The id under which other agents save the copy of their prompt that ours never saves."""
+_UNATTENDED = (
+    "A schedule sent this message, and your answer goes to the user unasked. If you find nothing that they would want "
+    f"to hear, answer with just {NOTHING_TO_REPORT}."
+)
 
 
 @dataclass(frozen=True)
@@ -34,7 +40,7 @@ class ExecutionInput:
     middleware_state: dict[str, Any] = field(default_factory=dict)
 
 
-def read_input(state: Mapping[str, Any], config: AgentConfig, node_id: str) -> ExecutionInput:
+def read_input(state: Mapping[str, Any], config: AgentConfig, node_id: str, control: Control) -> ExecutionInput:
     """Blocking, if there are attachments."""
     attachments = _read_attachments(state.get("files") or {})
     incoming = _read_messages(state.get("messages") or [])
@@ -51,10 +57,12 @@ def read_input(state: Mapping[str, Any], config: AgentConfig, node_id: str) -> E
     # A request has one system message, so those of the host join the prompt.
     host_prompts = [str(message.text) for message in incoming if isinstance(message, SystemMessage)]
     prompts = {"": "\n\n".join(filter(None, map(str.strip, [rendered["system_prompt"], *host_prompts])))}
+    if control.host.may_stay_silent and not config.output_schema:
+        prompts[""] = f"{prompts['']}\n\n{_UNATTENDED}".strip()
     for index, helper in enumerate(config.subagents):
         prompts[helper.name] = rendered[f"subagents[{index}].system_prompt"].strip()
 
-    if config.input_template.strip():
+    if config.input_template.strip() and not control.assignment:
         if not rendered["input_template"].strip() and not attachments:
             raise setting_error("input_template", "its text came out empty. Add a fallback text.", node_id)
         incoming = [HumanMessage(rendered["input_template"])]

@@ -70,7 +70,9 @@ class ExecutionRunner:
         self._saver = saver
         self._batch = journal.batch
         self._is_remembered = history.saved_by == record.id
-        self._graph = agent.graph.copy(update={"checkpointer": saver})
+        self._subagent: str | None = record.data.get("subagent")  # For a background task.
+        graph = agent.subagents[self._subagent] if self._subagent else agent.graph
+        self._graph = graph.copy(update={"checkpointer": saver})
         self._thread: RunnableConfig = {"configurable": {"thread_id": record.id}}
         self._execution = Execution(
             id=record.id,
@@ -183,7 +185,7 @@ class ExecutionRunner:
 
     async def _invoke(self, start: Mapping[str, Any] | None) -> Mapping[str, Any]:
         execution = self._execution
-        current_scope.set(Scope(execution))
+        current_scope.set(Scope(execution, self._subagent))
         meter = (StreamingMeter if execution.control.listener else Meter)(execution, self._agent.model.pricing)
         current_caller.set(meter)
         if start:

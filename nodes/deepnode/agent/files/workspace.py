@@ -243,6 +243,22 @@ class Workspace:
                     if next(self.area(path).walk(path), None) is None:
                         self.area(path).write(path, text.encode())
 
+    def own_files(self) -> Files:
+        """Those that end with this execution."""
+        area = self.layout.scratch
+        return Files(
+            {entry.path: content for entry in area.walk("/") if (content := area.find(entry.path)) is not None}
+        )
+
+    def take_over(self, files: Files, *, hands_over: bool) -> None:
+        """From the execution that gave a task, or did it. What this one shares with that one is already here."""
+        for path, content in files.data.items():
+            if (area := self.area(path)) is self.layout.scratch or not area.find(path):
+                area.write(path, content)
+            if hands_over:
+                self.note_written(path, Writer("", "", "", ""))
+        self.find_readables()
+
     def attach(self, name: str, content: Content) -> str:
         """Stores an attachment beside any earlier one of that name, and returns its path."""
         copy = 1

@@ -11,7 +11,8 @@ FILE_TOOLS: Final = ("ls", "read_file", "write_file", "edit_file", "delete", "gl
 READING_TOOLS: Final = ("ls", "read_file", "glob", "grep")
 LOAD_TOOLS: Final = "load_tools"
 ASK_USER: Final = "ask_user"
-ALL_BUILT_IN: Final = (*FILE_TOOLS, "write_todos", "execute", "reflect", "task", LOAD_TOOLS, ASK_USER)
+TASK_TOOLS: Final = ("list_tasks", "cancel_task")
+ALL_BUILT_IN: Final = (*FILE_TOOLS, "write_todos", "execute", "reflect", "task", *TASK_TOOLS, LOAD_TOOLS, ASK_USER)
 _LONGEST = 64
 
 
@@ -31,6 +32,7 @@ def built_in_tools(config: AgentConfig) -> list[str]:
         *(["reflect"] if config.enable_reflection else []),
         *([ASK_USER] if config.enable_questions else []),
         *(["task"] if config.subagents else []),
+        *(TASK_TOOLS if config.background_subagents else []),
         *([LOAD_TOOLS] if config.enable_tool_search else []),
     ]
 

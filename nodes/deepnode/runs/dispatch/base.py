@@ -4,7 +4,7 @@ import asyncio
 import logging
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractAsyncContextManager, suppress
 from pathlib import Path
 
@@ -36,7 +36,7 @@ class Dispatcher(ABC):
 
     def __init__(self, storage: Storage, *, works: bool = True) -> None:
         self._works = works
-        self.runs = Runs(storage)
+        self.runs = Runs(storage, self._wake)
         self._storage = storage
         self._records = self.runs.records
         self._is_closing = False
@@ -61,9 +61,10 @@ class Dispatcher(ABC):
         message: Message,
         key: str | None = None,
         replaces: str | None = None,
+        alongside: Callable[[str], object] | None = None,
     ) -> str:
         """Returns once the message is saved."""
-        run_id = await self.runs.accept(new_run_id(), workflow, base_dir, message, key, replaces)
+        run_id = await self.runs.accept(new_run_id(), workflow, base_dir, message, key, replaces, alongside)
         await self._wake(message.speaker.conversation_id(workflow.id))
         return run_id
 
@@ -84,7 +85,15 @@ class Dispatcher(ABC):
             await asyncio.wait_for(self.runs.events.until_idle(run_id), _STOP_SECONDS)
 
     async def stop_conversation(self, conversation_id: str) -> int:
-        """Returns how many runs it had. The last one stops first, so that none starts when the one before it ends."""
+        """With its background tasks. Returns how many other runs it had."""
+        stopped = await self._stop_queue(conversation_id)
+        for task in await self._storage.call(self.runs.tasks.under_way, conversation_id):
+            await self.stop(task.id)
+            stopped += await self._stop_queue(conversation_id)  # It may have ended, and reported, just before.
+        return stopped
+
+    async def _stop_queue(self, conversation_id: str) -> int:
+        """The last one stops first, so that none starts when the one before it ends."""
         queue = await self._storage.call(self._records.queue, conversation_id)
         for entry in reversed(queue):
             await self.stop(entry.id)

@@ -13,7 +13,7 @@ from deepnode.spec.identity import Speaker
 from deepnode.storage.files import delete_owned, files_of_user, users_of
 from deepnode.storage.storage import Storage
 from deepnode.storage.tables import runs
-from deepnode.storage.trigger_tables import deliveries, questions
+from deepnode.storage.trigger_tables import addresses, deliveries, questions, schedules
 from deepnode.storage.uploads import Uploads
 
 
@@ -40,12 +40,15 @@ async def erase(storage: Storage, dispatcher: Dispatcher, workflow_id: str, user
     speakers = [each for each in await storage.call(speakers_of, storage, workflow_id) if user in (None, each.user)]
     shelves = [files_of_user(database, workflow_id, user, shelf) for shelf in ("files", "memory")] if user else []
     kept = sum([await storage.call(shelf.count) for shelf in shelves])
+    reminders = delete(schedules).where(schedules.c.workflow_id == workflow_id, schedules.c.reminder.is_not(None))
+    await storage.call(database.change, reminders.filter_by(user_id=user) if user else reminders)
     for speaker in speakers:
         conversation_id = speaker.conversation_id(workflow_id)
         for thread_id in await storage.call(conversations.thread_ids, conversation_id):
             kept += await storage.call(conversations.files(thread_id).count)
         await dispatcher.clear(workflow_id, speaker)
         await storage.call(conversations.release, conversation_id)
+        await storage.call(database.change, delete(addresses).filter_by(conversation_id=conversation_id))
     own = [runs.c.workflow_id == workflow_id, *([runs.c.user_id == user] if user else [])]
     found = await storage.call(database.rows, select(runs.c.id, runs.c.conversation_id).where(*own))
     await storage.call_slow(_erase_copies, storage, dispatcher, found)

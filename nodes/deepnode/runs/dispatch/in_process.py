@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from contextvars import Context
 
 from deepnode.runs.dispatch.base import SERVER_DRAIN_SECONDS, Dispatcher
 from deepnode.storage.storage import Storage
@@ -38,7 +39,8 @@ class InProcessDispatcher(Dispatcher):
     async def _wake(self, conversation_id: str) -> None:
         self._woken.add(conversation_id)
         if conversation_id not in self._draining:
-            self._draining[conversation_id] = asyncio.create_task(self._drain(conversation_id))
+            # A run may wake another, which must not take on its locks or count as its work.
+            self._draining[conversation_id] = asyncio.create_task(self._drain(conversation_id), context=Context())
 
     async def _drain(self, conversation_id: str) -> None:
         try:
