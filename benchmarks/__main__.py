@@ -5,7 +5,7 @@ import sys
 
 import psutil
 
-from benchmarks import chain, footprint, growth, knowledge, neighbours, overhead, rig, scaling
+from benchmarks import chain, footprint, growth, idle, knowledge, neighbours, overhead, rig, scaling
 
 MEASUREMENTS = {
     "server": overhead.server_cpu,
@@ -22,6 +22,7 @@ MEASUREMENTS = {
     "crowd": footprint.crowd,
     "growth": growth.long_conversation,
     "knowledge": knowledge.many_documents,
+    "schedules": idle.many_schedules,
     "workers": scaling.workers,
 }
 

@@ -26,7 +26,7 @@ def describe_credential(name: str, provider: str = "", base_url: str = "", *, fl
         provider = next(named, "openai_compatible" if base_url else "")
     if provider not in urls:
         raise InputError(f"Say whose key this is{', with --provider' * flags}. {suggest(provider, urls)}")
-    if not base_url and not urls[provider] and provider != "mcp":
+    if not base_url and not urls[provider] and provider not in ("mcp", "webhook"):
         raise InputError(f"A key for {provider} needs the URL that it is for. Add {'--base-url' if flags else 'one'}.")
     return Credential(name, provider, base_url.rstrip("/") or address_for_new_key(provider))
 

@@ -22,6 +22,7 @@ from deepnode.server.routes import (
     kept_files,
     models,
     runs,
+    schedules,
     sign_ins,
     telegram,
     tools,
@@ -46,7 +47,7 @@ def has_canvas() -> bool:
 
 @asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
-    async with app.state.services.dispatcher.running(), app.state.services.triggers.running():
+    async with app.state.services.running():
         yield
 
 
@@ -85,7 +86,7 @@ def create_app(token: str) -> FastAPI:
     )
     building = (catalog, tools, workflows, versions)
     using = (runs, decisions, files, kept_files, conversations, users, usage)
-    for subject in (*building, *using, models, credentials, sign_ins, triggers, telegram):
+    for subject in (*building, *using, models, credentials, sign_ins, triggers, schedules, telegram):
         api.include_router(subject.router)
     app.include_router(api)
     app.include_router(triggers.webhook_router)

@@ -15,6 +15,7 @@ from deepnode.spec.text import clip, well_formed
 from deepnode.workflow.library import StaleRevisionError
 
 _STATUS = {
+    errors.UnauthorizedError: 401,
     errors.NotFoundError: 404,
     StaleRevisionError: 412,
     errors.ConflictError: 409,

@@ -27,6 +27,8 @@ async def _try(provider: str, endpoint: Endpoint) -> tuple[bool, str]:
     service = declared_services().get(provider)
     if service and service.test:
         return True, await service.test(endpoint)
+    if provider == "webhook":
+        return False, "Give the same secret to the program that posts to the webhook."
     if provider in PROVIDERS:
         return True, f"It works, and offers {counted(len(await list_models(provider, endpoint, {})), 'model')}."
     if provider == "tavily":

@@ -1,14 +1,21 @@
 """What the routes work with."""
 
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from typing import Annotated
 
 from fastapi import Depends, Request
 
+from deepnode.channels.forwarding import Forwarding
 from deepnode.channels.runner import new_runner
 from deepnode.runs.dispatch.base import Dispatcher
+from deepnode.spec.tasks import cancel
 from deepnode.storage.storage import Storage
 from deepnode.storage.uploads import Uploads
+from deepnode.triggers.scheduler import Scheduler
 from deepnode.triggers.supervisor import Supervisor
+from deepnode.triggers.timetable import Timetable
 from deepnode.workflow.library import WorkflowLibrary
 
 
@@ -21,6 +28,17 @@ class Services:
         self.runs = dispatcher.runs
         self.dispatcher = dispatcher
         self.triggers = Supervisor(storage, dispatcher, new_runner)
+        self.timetable = Timetable(storage.database)
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        async with self.dispatcher.running(), self.triggers.running():
+            duties = (Scheduler(self.storage, self.dispatcher, self.triggers), Forwarding(self.storage, self.triggers))
+            tasks = [asyncio.create_task(duty.run()) for duty in duties]
+            try:
+                yield
+            finally:
+                await cancel(*tasks)
 
 
 async def _services(request: Request) -> Services:

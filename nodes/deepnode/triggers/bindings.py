@@ -32,6 +32,10 @@ class Binding:
     def place(self) -> tuple[str, str]:
         return self.document["id"], self.node_id
 
+    @property
+    def timezone(self) -> str:
+        return str(self.document.get("timezone") or "UTC")
+
     def can_go_on_as(self, new: "Binding") -> bool:
         is_unchanged = (self.config, self.credentials_version) == (new.config, new.credentials_version)
         return self.place == new.place and (is_unchanged or self.trigger == new.trigger)

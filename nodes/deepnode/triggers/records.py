@@ -8,7 +8,7 @@ from sqlalchemy import delete, select, update
 
 from deepnode.storage.database import Database
 from deepnode.storage.files import delete_owned
-from deepnode.storage.trigger_tables import deliveries, inbox, outbox, questions, trigger_notes, triggers
+from deepnode.storage.trigger_tables import addresses, deliveries, inbox, outbox, questions, trigger_notes, triggers
 
 DAY = 24 * 3600
 # Services repeat a delivery for a day at most.
@@ -44,7 +44,7 @@ def drop_old_rows(database: Database, source_in_use: str) -> None:
         delete(trigger_notes).where(trigger_notes.c.expires_at < now),
         delete(inbox).where(inbox.c.queue.is_(None), inbox.c.at < now - _REPEAT_SECONDS),
         delete(questions).where(questions.c.outcome.is_not(None), questions.c.at < now - _KEPT_SECONDS),
-        *(delete(table).where(table.c.source.not_in(known)) for table in (inbox, deliveries, questions)),
+        *(delete(table).where(table.c.source.not_in(known)) for table in (inbox, deliveries, questions, addresses)),
     )
     for reply in database.rows(select(outbox.c.id).where(outbox.c.source.not_in(known))):
         with database.transaction():

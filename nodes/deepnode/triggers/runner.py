@@ -2,13 +2,15 @@
 
 import asyncio
 import logging
-from collections.abc import Coroutine
+from collections.abc import Coroutine, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 from deepnode.runs.dispatch.base import Dispatcher
+from deepnode.spec.channels import Recipient
 from deepnode.spec.errors import StorageError
+from deepnode.spec.identity import Speaker
 from deepnode.spec.secrets import redact
 from deepnode.spec.tasks import backoff, cancel
 from deepnode.spec.text import well_formed
@@ -17,6 +19,7 @@ from deepnode.storage.locks import HeldLock
 from deepnode.storage.storage import Storage
 from deepnode.triggers import records
 from deepnode.triggers.bindings import Binding, cause_of
+from deepnode.triggers.timetable import Timetable, schedule_id
 from deepnode.workflow.validation import ValidWorkflow
 
 logger = logging.getLogger("deepnode")
@@ -49,6 +52,10 @@ class TriggerRunner:
     def description(self) -> str:
         return str(self.binding.document.get("description", ""))
 
+    @property
+    def timezone(self) -> str:
+        return self.binding.timezone
+
     async def submit(self, message: Message, key: str = "") -> str:
         own = replace(message, trigger=f"#{self.binding.node_id}")
         return await self.dispatcher.submit(await self.workflow(), self.storage.home, own, self.run_key(key))
@@ -70,6 +77,17 @@ class TriggerRunner:
 
     def run_key(self, key: str) -> str | None:
         return f"{self.source}:{key}" if key else None
+
+    async def reported(self, rows: Sequence[Any]) -> tuple[TriggerState, str, str | None] | None:
+        """Its state, detail and name, from the rows of all sources. None until it has reported."""
+        return next(((row.state, row.detail, row.name) for row in rows if row.source == self.source), None)
+
+    async def recipient(self, speaker: Speaker) -> tuple[float, Recipient] | None:
+        """For a channel: whose conversation that is, and when they last wrote here."""
+        return None
+
+    def admits(self, recipient: Recipient) -> bool:
+        return True
 
     def warn(self, text: str) -> None:
         workflow_id, node_id = self.binding.place
@@ -150,3 +168,18 @@ class TriggerRunner:
         with suppress(StorageError):  # The next report stores it.
             await self.call(records.report, self.storage.database, **row)
             self._reported = (state, detail, name)
+
+
+class ScheduleRunner(TriggerRunner):
+    """It holds no lock and polls nothing, so an idle schedule costs nothing."""
+
+    async def run(self) -> None:
+        pass
+
+    async def reported(self, rows: Sequence[Any]) -> tuple[TriggerState, str, str | None] | None:
+        row = await self.call(Timetable(self.storage.database).row, schedule_id(*self.binding.place))
+        if row is None:
+            return None
+        return (
+            ("online", "", None) if row.look_at else ("problem", f"It kept failing, and is paused. {row.trouble}", None)
+        )

@@ -10,13 +10,16 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, TypeAdapter
 
 from deepnode.runs.dispatch.base import Dispatcher
+from deepnode.spec.channels import Recipient
 from deepnode.spec.errors import ConfigError, NotFoundError, StorageError
+from deepnode.spec.identity import Speaker
 from deepnode.spec.tasks import cancel
 from deepnode.spec.triggers import TriggerState
 from deepnode.storage.storage import Storage
 from deepnode.triggers import records
 from deepnode.triggers.bindings import Binding, bind, cause_of, listening_nodes
 from deepnode.triggers.runner import TriggerRunner
+from deepnode.triggers.timetable import Timetable
 from deepnode.workflow.library import WorkflowLibrary
 
 logger = logging.getLogger("deepnode")
@@ -84,6 +87,24 @@ class Supervisor:
     def runner_at(self, place: Place) -> TriggerRunner | None:
         return next((runner for runner in self.runners.values() if runner.binding.place == place), None)
 
+    def runners_of(self, workflow_id: str) -> list[TriggerRunner]:
+        return [runner for runner in self.runners.values() if runner.binding.place[0] == workflow_id]
+
+    async def reach(self, workflow_id: str, speaker: Speaker) -> tuple[TriggerRunner, Recipient] | None:
+        """A conversation's channel is the one that it was last written to from."""
+        found = [
+            (*known, runner) for runner in self.runners_of(workflow_id) if (known := await runner.recipient(speaker))
+        ]
+        if not found:
+            return None
+        _, recipient, runner = max(found, key=lambda each: each[0])
+        return runner, recipient
+
+    async def has_lost_access(self, document: Mapping[str, Any], speaker: Speaker) -> bool:
+        await self._refresh()
+        reached = await self.reach(document["id"], speaker)
+        return reached is not None and not reached[0].admits(reached[1])
+
     async def statuses(self, workflow_id: str) -> list[TriggerStatus]:
         await self._refresh()
         stored = await self._storage.call(self._library.get, workflow_id)
@@ -96,12 +117,11 @@ class Supervisor:
             status.state, status.detail = "problem", self._problems[place]
         elif runner is None:
             status.name = next((row.name for row in rows if (row.workflow_id, row.node_id) == place), None)
-        elif row := next((row for row in rows if row.source == runner.source), None):
-            known = {"node": status.node, "type": status.type, "name": row.name}
+        elif reported := await runner.reported(rows):
+            status.state, status.detail, status.name = reported
             try:
-                facts = _FACTS.validate_python(dict(await runner.binding.trigger.facts()))
-                status = TriggerStatus(**known, state=row.state, detail=row.detail, facts=facts)
-                if row.state == "online":  # A missing key shows only when the workflow is built.
+                status.facts = _FACTS.validate_python(dict(await runner.binding.trigger.facts()))
+                if status.state == "online":  # A missing key shows only when the workflow is built.
                     await self._dispatcher.runs.build(await runner.workflow(), self._storage.home)
             except Exception as error:
                 status.state = "problem"
@@ -123,6 +143,7 @@ class Supervisor:
             bindings, problems, is_final = await asyncio.to_thread(self._bind)
             for (workflow_id, node_id), problem in problems.items() - self._problems.items():
                 logger.warning("The trigger '%s' of the workflow '%s' cannot start. %s", node_id, workflow_id, problem)
+            await self._storage.call_slow(Timetable(self._storage.database).keep_in_step, bindings.values())
             self._bound_from, self._problems = inputs if is_final else object(), problems
             self._replace_runners(bindings)
 

@@ -34,6 +34,7 @@ class NewRun(BaseModel):
     chat: Identifier = None
     files: list[str] = Field(default=[], description="The ids of uploads to attach.")
     payload: dict[str, Any] = Field(default={}, description="Its keys appear in `trigger.payload`.")
+    deliver: bool = Field(default=False, description="Also sends the reply to the conversation's channel.")
     replaces: str | None = Field(
         default=None,
         description="The conversation's last run, to be answered again. Its attachments and payload are sent along. "
@@ -72,9 +73,8 @@ async def start_run(
     run_id = await services.call(services.runs.records.with_key, id, idempotency_key) if idempotency_key else None
     earlier = (await services.call(services.runs.records.load, body.replaces)).message if body.replaces else Message("")
     attachments = await _attachments(services, body.files, Files(earlier.files))
-    message = Message(
-        body.text, Speaker.named(body.user, body.chat), attachments, payload={**earlier.payload, **body.payload}
-    )
+    speaker, payload = Speaker.named(body.user, body.chat), {**earlier.payload, **body.payload}
+    message = Message(body.text, speaker, attachments, payload=payload, deliver=body.deliver)
     if run_id is None:
         stored = await services.call(services.workflows.get, id)
         workflow = await services.runs.builds.validate(stored.document)

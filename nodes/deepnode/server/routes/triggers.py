@@ -1,14 +1,23 @@
 """The state of a workflow's triggers, and the door to their webhooks."""
 
+import asyncio
+from collections.abc import Mapping
+from typing import Any
+
 from fastapi import APIRouter, Request, Response
+from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 
+from deepnode.expressions import cron
+from deepnode.runs.view import Run
 from deepnode.server.guard import HOOKS
 from deepnode.server.services import Served
 from deepnode.spec.errors import DeepNodeError, NotFoundError
 from deepnode.triggers.bindings import cause_of
 from deepnode.triggers.runner import TriggerRunner
+from deepnode.triggers.schedule import ScheduleConfig
 from deepnode.triggers.supervisor import TriggerStatus
+from deepnode.triggers.webhook import WebhookConfig
 
 router = APIRouter(tags=["triggers"])
 # Outside the API, so that a proxy can open this path alone. Each trigger checks its senders itself.
@@ -21,18 +30,34 @@ async def list_triggers(id: str, services: Served) -> list[TriggerStatus]:
     return await services.triggers.statuses(id)
 
 
+@router.post("/workflows/{id}/triggers/{node}/runs", status_code=202)
+async def run_trigger(id: str, node: str, request: Request, services: Served) -> Run:
+    """Runs a Schedule or a Webhook now, also in a workflow that is off. A webhook takes this request's body."""
+    workflow = await services.runs.builds.validate((await services.call(services.workflows.get, id)).document)
+    config = workflow.nodes[node].config if node in workflow.nodes else None
+    if isinstance(config, ScheduleConfig):
+        message = config.message(node, workflow.timezone, cron.now())
+    elif isinstance(config, WebhookConfig):
+        message = await asyncio.to_thread(
+            config.message, node, workflow.timezone, await request.body(), request.headers
+        )
+    else:
+        raise NotFoundError("The workflow has no Schedule or Webhook with this id.")
+    return await services.runs.get(await services.dispatcher.submit(workflow, services.storage.home, message))
+
+
 @webhook_router.post(HOOKS + "/{workflow}/{node}", status_code=202)
 async def receive(workflow: str, node: str, request: Request, services: Served) -> Response:
     runner = services.triggers.runner_at((workflow, node))
     if runner is None or not runner.binding.trigger.has_webhook:
         raise NotFoundError("No active workflow has a webhook at this URL.")
-    await pass_on(request, runner)
-    return Response(status_code=202)
+    answer = await pass_on(request, runner)
+    return JSONResponse(answer, 202) if isinstance(answer, Mapping) else Response(status_code=202)
 
 
-async def pass_on(request: Request, runner: TriggerRunner) -> None:
+async def pass_on(request: Request, runner: TriggerRunner) -> Mapping[str, Any] | None:
     try:
-        await runner.binding.trigger.receive(request)
+        return await runner.binding.trigger.receive(request)
     except (DeepNodeError, HTTPException):
         raise
     except Exception as error:
