@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 
 from deepnode.runs.records import RunRecords
+from deepnode.runs.tasks import report_in
 from deepnode.runs.view import Run
 from deepnode.runs.wording import FAILED, cited_sources, linked_paths, plain_ending
 from deepnode.spec import limits
@@ -14,8 +15,11 @@ from deepnode.spec.text import clip, unique_name, well_formed
 
 def answer_of(run: Run, to: Address, channel: Channel, records: RunRecords) -> Iterator[Reply]:
     """Blocking. Each file is read only when its reply is taken."""
-    if not run.joined_to:  # The run that it joined answers for both.
+    # The run that a message joined answers for both, and a task's report answers for the task.
+    if not (run.joined_to or run.subagent or run.is_silent):
         yield _text(run, to, channel)
+        if run.origin == "task" and run.status != "completed" and not run.is_guest:
+            yield Reply(to=to, kind="answer", text=well_formed(report_in(run.text)))
         yield from _files(run, to.unquoted(), channel, records)
 
 

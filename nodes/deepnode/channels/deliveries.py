@@ -42,7 +42,8 @@ class Deliveries:
             return False
         reader = ProgressReader(Progress(delivery.to, delivery.progress_id))
         try:
-            run = await self._until_ended(delivery, reader, woken)
+            if (run := await self._until_ended(delivery, reader, woken)) is None:
+                return True
             replies = await runner.prepared(answer_of(run, delivery.to, runner.channel, self._runs.records))
         except NotFoundError:
             replies = await runner.prepared([Reply(to=delivery.to, text=_GONE)])
@@ -53,29 +54,36 @@ class Deliveries:
         runner.outbox.queues.wake(delivery.to.chat)
         return True
 
-    async def _until_ended(self, delivery: Delivery, reader: ProgressReader, woken: asyncio.Event) -> Run:
+    async def _until_ended(self, delivery: Delivery, reader: ProgressReader, woken: asyncio.Event) -> Run | None:
+        """None if an earlier run has been handed over meanwhile."""
         while True:
             run = await self._runs.get(delivery.run_id)
             await self._runner.questions.keep_in_step(delivery, run)
-            reader.is_for_guest = run.is_guest
+            reader.is_for_guest, reader.is_wanted = run.is_guest, run.origin == "message"
             if run.status not in UNFINISHED:
                 return run
             reader.progress.is_waiting = run.status == "waiting" or self._runs.events.is_closing
             if reader.progress.is_waiting:
                 reader.wait(for_owner=any(each.approver == "owner" for each in run.approvals))
-                await self._show(delivery, reader.progress)
+                await self._show(delivery, reader)
                 # The longer it has waited, the less often it looks for a decision that was made elsewhere.
                 await nap(woken, min(_SHORTEST_LOOK + max(time.time() - run.updated_at, 0) / 120, _LONGEST_LOOK))
-            else:
-                await self._follow_and_show(delivery, reader)
+            elif not await self._follow_and_show(delivery, reader):
+                return None
 
-    async def _follow_and_show(self, delivery: Delivery, reader: ProgressReader) -> None:
+    async def _is_overtaken(self, delivery: Delivery) -> bool:
+        first = await self._call(self._runner.records.first_delivery, delivery.conversation_id)
+        return first is not None and first.run_id != delivery.run_id
+
+    async def _follow_and_show(self, delivery: Delivery, reader: ProgressReader) -> bool:
         following = asyncio.create_task(reader.follow(self._runs.events, delivery.run_id))
         try:
             while not (await asyncio.wait([following], timeout=_SHORTEST_LOOK))[0]:
+                if not reader.has_begun and await self._is_overtaken(delivery):
+                    return False
                 if reader.take_asked():
                     await self._runner.questions.keep_in_step(delivery, await self._runs.get(delivery.run_id))
-                showing = asyncio.create_task(self._show(delivery, reader.progress))
+                showing = asyncio.create_task(self._show(delivery, reader))
                 try:
                     await asyncio.wait([following, showing], return_when=asyncio.FIRST_COMPLETED)
                     # A message that is on its way has to be known, to be removed later.
@@ -83,14 +91,15 @@ class Deliveries:
                 finally:
                     await cancel(showing)
             following.result()
+            return True
         finally:
             await cancel(following)
 
-    async def _show(self, delivery: Delivery, progress: Progress) -> None:
+    async def _show(self, delivery: Delivery, reader: ProgressReader) -> None:
         """Progress gives way to replies, and its failure to the answer."""
-        runner, shown_in = self._runner, progress.message_id
+        runner, progress, shown_in = self._runner, reader.progress, reader.progress.message_id
         try:
-            if delivery.to.chat not in runner.outbox.queues:
+            if reader.is_wanted and delivery.to.chat not in runner.outbox.queues:
                 await runner.channel.show_progress(progress)
         except Exception as error:
             if cause_of(error) != self._last_trouble:

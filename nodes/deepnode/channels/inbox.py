@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from deepnode.channels.queues import Queues
 from deepnode.channels.records import Delivery
-from deepnode.spec.channels import Arrival, Reply
+from deepnode.spec.channels import Arrival, Recipient, Reply
 from deepnode.spec.errors import ConfigError, InputError, StorageError
 from deepnode.spec.secrets import redact
 from deepnode.spec.triggers import Message
@@ -78,6 +78,8 @@ class Inbox:
                 if isinstance(each, Reply):
                     replies.append(each)
                 elif isinstance(each, Message):
+                    recipient = Recipient(arrival.sender, arrival.to.unquoted(), each.sender_handle, each.is_guest)
+                    await self._call(self._records.remember, runner.conversation_for(each.speaker), recipient)
                     run_ids.append(await runner.submit(each, f"{key}+{len(run_ids)}" if run_ids else key))
                 else:
                     raise TypeError(f"handle has to return Messages and Replies, not {type(each).__name__}.")

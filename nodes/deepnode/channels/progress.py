@@ -22,6 +22,12 @@ class ProgressReader:
         self._has_asked = False
         self.is_for_guest = False
         """A guest gets one plain line, and no plan or tool."""
+        self.is_wanted = True
+        """Nobody watches a run that started by itself."""
+
+    @property
+    def has_begun(self) -> bool:
+        return self._seen > 0
 
     def take_asked(self) -> bool:
         """Whether something was asked or decided since the last call."""

@@ -15,13 +15,14 @@ from typing import Any
 from pydantic import Field, InstanceOf
 from sqlalchemy import ColumnElement, Table, and_, delete, func, select, update
 
-from deepnode.spec.channels import Address, Arrival, Reply
+from deepnode.spec.channels import Address, Arrival, Recipient, Reply
 from deepnode.spec.content import Content
 from deepnode.spec.text import well_formed
 from deepnode.storage.contents import stored_copy
 from deepnode.storage.database import Database
 from deepnode.storage.files import TableFiles
-from deepnode.storage.trigger_tables import deliveries, inbox, outbox, questions
+from deepnode.storage.tables import runs
+from deepnode.storage.trigger_tables import addresses, deliveries, inbox, outbox, questions
 
 _LOOK_AHEAD = 50
 # Room between two replies, for the parts that one may be replaced by.
@@ -112,19 +113,38 @@ class Records:
         with self._database.transaction():
             if not self._change(inbox, is_pending, queue=None, arrival=None):
                 return
-            self._post(replies)
+            self.post(replies)
             for each in owed:
-                place = {"conversation_id": each.conversation_id, "sender": each.sender, "address": _stored(each.to)}
-                position = self._next_position(deliveries, conversation_id=each.conversation_id)
-                self._add(deliveries, run_id=each.run_id, position=position, **place)
+                self.owe(each)
+
+    def remember(self, conversation_id: str, recipient: Recipient) -> None:
+        known = {"sender": recipient.sender, "handle": well_formed(recipient.handle), "is_guest": recipient.is_guest}
+        place = {"source": self._source, "conversation_id": conversation_id, "address": _stored(recipient.to)}
+        self._database.put(addresses, {**place, **known, "at": time.time()})
+
+    def recipient(self, conversation_id: str) -> tuple[float, Recipient] | None:
+        row = self._database.first(select(addresses).where(self._own(addresses, conversation_id=conversation_id)))
+        return row and (row.at, Recipient(row.sender, Address(**json.loads(row.address)), row.handle, row.is_guest))
 
     # The deliveries, and their questions
+
+    def owe(self, delivery: Delivery) -> None:
+        place = {
+            "conversation_id": delivery.conversation_id,
+            "sender": delivery.sender,
+            "address": _stored(delivery.to),
+        }
+        position = self._next_position(deliveries, conversation_id=delivery.conversation_id)
+        self._add(deliveries, run_id=delivery.run_id, position=position, **place)
 
     def conversations(self) -> list[str]:
         return self._distinct(deliveries, "conversation_id")
 
     def first_delivery(self, conversation_id: str) -> Delivery | None:
-        for row in self._in_order(deliveries, 1, conversation_id=conversation_id):
+        """In the order of the runs, since one that nobody asked for is handed over a little late."""
+        own = select(deliveries).outerjoin(runs, runs.c.id == deliveries.c.run_id)
+        own = own.where(self._own(deliveries, conversation_id=conversation_id))
+        for row in self._database.rows(own.order_by(func.coalesce(runs.c.position, 0), deliveries.c.position).limit(1)):
             return Delivery(
                 row.run_id, conversation_id, row.sender, Address(**json.loads(row.address)), row.progress_id
             )
@@ -136,7 +156,7 @@ class Records:
     def end_delivery(self, delivery: Delivery, replies: Sequence[Reply]) -> None:
         with self._database.transaction():
             if self._remove(deliveries, run_id=delivery.run_id):
-                self._post(replies)
+                self.post(replies)
 
     def questions_of(self, run_id: str) -> Sequence[Any]:
         return self._database.rows(select(questions).where(self._own(questions, run_id=run_id)).order_by("at"))
@@ -153,26 +173,26 @@ class Records:
         about = {"run_id": run_id, "approval_id": "", "sender": "", "outcome": "Told"}
         with self._database.transaction() if keys else nullcontext():
             if all([self._add(questions, key=key, **about) for key in keys]):  # noqa: C419  (each has to be added)
-                self._post(replies)
+                self.post(replies)
 
     def ask(self, run_id: str, approval_id: str, sender: str, key: str, replies: Sequence[Reply]) -> None:
         """The last reply is the question itself."""
         about = {"run_id": run_id, "approval_id": approval_id, "sender": sender}
         with self._database.transaction():
             if self._add(questions, key=key, reply=_stored(replies[-1]), **about):
-                self._post(replies)
+                self.post(replies)
 
     def settle(self, question: Any, outcome: str) -> Reply:
         told = Reply(**json.loads(question.reply) | {"kind": "outcome", "outcome": outcome})
         is_open = self._own(questions, key=question.key) & questions.c.outcome.is_(None)
         with self._database.transaction():
             if self._change(questions, is_open, outcome=outcome, reply=None, at=time.time()):
-                self._post([told])
+                self.post([told])
         return told
 
     # The outbox
 
-    def _post(self, replies: Sequence[Reply]) -> None:
+    def post(self, replies: Sequence[Reply]) -> None:
         for reply in replies:
             self._insert(reply, reply.to.chat, self._next_position(outbox, chat=reply.to.chat))
 

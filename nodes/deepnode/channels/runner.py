@@ -11,21 +11,29 @@ from deepnode.channels.outbox import Outbox
 from deepnode.channels.questions import Questions
 from deepnode.channels.records import Records, queue_of
 from deepnode.runs.dispatch.base import Dispatcher
+from deepnode.runs.tasks import describe_task
 from deepnode.runs.view import Run
-from deepnode.spec.channels import Arrival, Channel, Reply
+from deepnode.spec.channels import Arrival, Channel, Pending, Recipient, Reply
 from deepnode.spec.identity import Speaker
+from deepnode.spec.secrets import redact
 from deepnode.spec.usage import Usage
 from deepnode.storage.storage import Storage
 from deepnode.triggers.bindings import Binding
-from deepnode.triggers.runner import TriggerRunner
+from deepnode.triggers.runner import ScheduleRunner, TriggerRunner
+from deepnode.triggers.schedule import Schedule
+from deepnode.triggers.timetable import Timetable
 
 _SWEEP_SECONDS = 5
 # Any process may save what a webhook is sent.
 _WEBHOOK_SWEEP_SECONDS = 0.5
+# Any process may hand over a run that nobody is watching.
+_DELIVERY_SWEEP_SECONDS = 2
 _PAGE = 100
 
 
 def new_runner(binding: Binding, storage: Storage, dispatcher: Dispatcher) -> TriggerRunner:
+    if isinstance(binding.trigger, Schedule):
+        return ScheduleRunner(binding, storage, dispatcher)
     return (ChannelRunner if isinstance(binding.trigger, Channel) else TriggerRunner)(binding, storage, dispatcher)
 
 
@@ -59,29 +67,42 @@ class ChannelRunner(TriggerRunner):
         return any((node.get("config") or {}).get("transcription_model") for node in self.binding.document["nodes"])
 
     async def stop(self, speaker: Speaker) -> int:
-        stopped = await self.dispatcher.stop_conversation(self._conversation(speaker))
-        self.deliveries.queues.wake(self._conversation(speaker))
+        stopped = await self.dispatcher.stop_conversation(self.conversation_for(speaker))
+        self.deliveries.queues.wake(self.conversation_for(speaker))
         return stopped
 
     async def clear(self, speaker: Speaker) -> None:
         await self.dispatcher.clear(self.binding.document["id"], speaker)
-        self.deliveries.queues.wake(self._conversation(speaker))
+        self.deliveries.queues.wake(self.conversation_for(speaker))
 
     async def usage(self, speaker: Speaker) -> list[Usage]:
         usages: list[Usage] = []
         page: list[Run] = []
-        turns = partial(self.dispatcher.runs.history.turns, self._conversation(speaker), _PAGE)
+        turns = partial(self.dispatcher.runs.history.turns, self.conversation_for(speaker), _PAGE)
         while page := await self.call(turns, page[0].run_id if page else None):
-            usages += [run.usage for run in reversed(page)]
+            usages += [Usage.sum(each.usage for each in (run, *run.tasks)) for run in reversed(page)]
         return usages
 
+    async def pending(self, speaker: Speaker) -> Pending:
+        tasks = await self.call(self.dispatcher.runs.tasks.under_way, self.conversation_for(speaker))
+        reminders = await self.call(Timetable(self.storage.database).reminders, self.binding.document["id"], speaker)
+        return Pending([redact(describe_task(row)) for row in tasks], [each.describe() for each in reminders])
+
     # For the server
+
+    async def recipient(self, speaker: Speaker) -> tuple[float, Recipient] | None:
+        if known := await self.call(self.records.recipient, self.conversation_for(speaker)):
+            return known
+        return (0, derived) if (derived := self.channel.recipient_of(speaker)) else None
+
+    def admits(self, recipient: Recipient) -> bool:
+        return self.channel.admits(recipient)
 
     def jobs(self) -> list[Coroutine[Any, Any, None]]:
         inbox_seconds = _WEBHOOK_SWEEP_SECONDS if self.channel.has_webhook else _SWEEP_SECONDS
         return [
             self.outbox.work_off(_SWEEP_SECONDS),
-            self.deliveries.queues.work_off(partial(self.call, self.records.conversations), _SWEEP_SECONDS),
+            self.deliveries.queues.work_off(partial(self.call, self.records.conversations), _DELIVERY_SWEEP_SECONDS),
             self.inbox.queues.work_off(partial(self.call, self.records.queues), inbox_seconds),
             self.questions.keep_asking_owners(),
             *super().jobs(),
@@ -95,5 +116,5 @@ class ChannelRunner(TriggerRunner):
     async def conversation_of(self, run_id: str) -> str:
         return str((await self.call(self.dispatcher.runs.records.row, run_id)).conversation_id)
 
-    def _conversation(self, speaker: Speaker) -> str:
+    def conversation_for(self, speaker: Speaker) -> str:
         return speaker.conversation_id(self.binding.document["id"])

@@ -6,6 +6,7 @@ import asyncio
 import hashlib
 import hmac
 import json
+import re
 from collections.abc import Iterable, Mapping
 from contextlib import AbstractAsyncContextManager, suppress
 from dataclasses import dataclass
@@ -24,6 +25,7 @@ from deepnode import (
     InputError,
     Message,
     Progress,
+    Recipient,
     Reply,
     Speaker,
     UndeliverableError,
@@ -80,6 +82,17 @@ class TelegramChannel(Channel):
     def sends_linked_files_only(self) -> bool:
         return bool(self.context.config.send_files == "linked")
 
+    def recipient_of(self, speaker: Speaker) -> Recipient | None:
+        user = re.fullmatch(r"telegram-([0-9]{1,18})", speaker.user)
+        place = user and re.fullmatch(r"(-?[0-9]{1,18})(?:/([0-9]{1,9}))?", speaker.chat or user[1])
+        if not (user and place):
+            return None
+        is_guest = not self.context.config.knows(int(user[1]), "")
+        return Recipient(user[1], Address(chat=place[1], thread=place[2]), is_guest=is_guest)
+
+    def admits(self, recipient: Recipient) -> bool:
+        return bool(self.context.config.admits(int(recipient.sender), recipient.handle))
+
     def continues(self, earlier: Arrival, later: Arrival) -> bool:
         first, second = updates.messages_in(earlier), updates.messages_in(later)
         return bool(first and second) and second[0].continues(first[-1])
@@ -133,8 +146,9 @@ class TelegramChannel(Channel):
             return await self._strangers.turn_away(self.context, arrival, sender)
         chat = await first_id(self.context, messages[0].chat.id)
         speaker = Speaker(f"telegram-{sender.id}", f"{chat}/{arrival.to.thread}" if arrival.to.thread else str(chat))
+        is_guest = not self.context.config.knows(sender.id, sender.username)
         if command := reading.command_in(self._me, messages):
-            return [Reply(to=arrival.to, text=await commands.obey(self.context, command, speaker))]
+            return [Reply(to=arrival.to, text=await commands.obey(self.context, command, speaker, is_guest=is_guest))]
         readable = [reading.is_readable(each, hears_audio=self.context.hears_audio) for each in messages]
         if not any(readable):
             return [Reply(to=arrival.to, text=_UNSUPPORTED)]
@@ -142,8 +156,10 @@ class TelegramChannel(Channel):
         if not text and not files:
             return [Reply(to=arrival.to, text=commands.introduction(self.context))]
         remarks = [] if all(readable) else [Reply(to=arrival.to, text=_PARTLY_UNSUPPORTED)]
-        is_guest = not self.context.config.knows(sender.id, sender.username)
-        return [Message(text, speaker, files, is_guest=is_guest, sender_name=sender.name), *remarks]
+        return [
+            Message(text, speaker, files, is_guest=is_guest, sender_name=sender.name, sender_handle=sender.username),
+            *remarks,
+        ]
 
     async def _take_press(self, press: updates.Press) -> None:
         decision, _, question = press.data.partition(":")

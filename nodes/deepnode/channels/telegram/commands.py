@@ -5,7 +5,7 @@ from __future__ import annotations
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from deepnode import ChannelContext, Speaker, Usage
+from deepnode import ChannelContext, Pending, Speaker, Usage
 from deepnode.channels.telegram.errors import TelegramError
 from deepnode.kit import counted
 
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 _COMMANDS = {
     "new": "Forget this conversation and start again",
     "stop": "Stop the work, and what is queued",
+    "tasks": "List background tasks and reminders",
     "cost": "Show what this conversation has cost",
     "help": "Show what I can do",
 }
@@ -32,18 +33,37 @@ def introduction(context: ChannelContext) -> str:
     return "\n\n".join(filter(None, [context.description, usage, listed]))
 
 
-async def obey(context: ChannelContext, command: str, speaker: Speaker) -> str:
+async def obey(context: ChannelContext, command: str, speaker: Speaker, *, is_guest: bool) -> str:
     """Returns the reply. Each can be repeated after a crash, as later messages wait behind it."""
     match command:
         case "new":
+            pending = await context.pending(speaker)
             await context.clear(speaker)
-            return "This is a new conversation. I have forgotten the last one."
+            return f"This is a new conversation. I have forgotten the last one. {_fate_of(pending)}".strip()
         case "stop":
+            pending = await context.pending(speaker)
             # A stopped run answers for itself.
-            return "" if await context.stop(speaker) else "Nothing is running."
+            was_busy = await context.stop(speaker) or pending.tasks
+            return f"{'' if was_busy else 'Nothing is running.'} {_fate_of(pending)}".strip()
+        case "tasks":
+            return _listing(await context.pending(speaker), is_guest=is_guest)
         case "cost":
             return _cost(await context.usage(speaker))
     return introduction(context)
+
+
+def _fate_of(pending: Pending) -> str:
+    stopped = f"I have stopped {counted(len(pending.tasks), 'background task')}." if pending.tasks else ""
+    kept = f"I have kept {counted(len(pending.reminders), 'reminder')}; see /tasks." if pending.reminders else ""
+    return f"{stopped} {kept}".strip()
+
+
+def _listing(pending: Pending, *, is_guest: bool) -> str:
+    # What a subagent was told is among the workflow's insides.
+    tasks = ["Under way"] * len(pending.tasks) if is_guest else pending.tasks
+    lists = {"Background tasks:": tasks, "Reminders:": pending.reminders}
+    parts = ["\n".join([title, *(f"• {line}" for line in lines)]) for title, lines in lists.items() if lines]
+    return "\n\n".join([*parts, "To cancel one, just ask me."]) if parts else "There are no tasks and no reminders."
 
 
 def _cost(usages: list[Usage]) -> str:

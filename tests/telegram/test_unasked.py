@@ -1,0 +1,88 @@
+"""What reaches a chat by itself: reports, ticks, reminders, and runs that were started over HTTP."""
+
+import threading
+
+from tests.support.nodes import add_trigger, helper
+from tests.support.replies import Reply, call, failure, task
+from tests.support.servers import wait_until
+from tests.support.telegram import Person
+
+SCOUT = {"conversation_memory": True, "enable_filesystem": True, "subagents": [helper("scout", background=True)]}
+SUM = call("calculator", expression="6*7")
+
+
+def test_a_task_asks_in_the_chat_and_its_report_arrives_with_its_file(bot, provider):
+    ada = bot.start(SCOUT | {"require_approval": ["write_file"]})
+    provider.script(task("scout", "Find gold"), "On it.", "Hello.", "Here it is.")
+    provider.script(call("write_file", file_path="/found.md", content="gold"), "Found.", to="the scout")
+    ada.say("Go")
+    answer, asked = sorted([ada.next(), ada.next()], key=lambda each: bool(each.buttons))
+    assert (answer.text, "the subagent scout" in asked.text, ada.ask("hi")) == ("On it.", True, "Hello.")
+    assert "scout, waiting: Find gold" in ada.ask("/tasks")
+    ada.press(asked, "Approve")
+    assert (ada.next().text, ada.next().file) == ("Here it is.", ("found.md", b"gold"))
+    assert "660 tokens" in ada.ask("/cost")
+
+
+def test_a_report_is_not_lost_when_the_agent_fails_on_it(bot, provider):
+    ada = bot.start(SCOUT)
+    provider.script(task("scout"), "On it.", failure(401))
+    provider.script("The gold is north.", to="the scout")
+    assert (ada.ask("Go"), ada.next().text[:5], "The gold is north." in ada.next().text) == ("On it.", "Sorry", True)
+
+
+def test_stop_and_new_say_what_becomes_of_tasks_and_reminders(bot, provider):
+    ada, gate = bot.start(SCOUT, ["reminders"]), threading.Event()
+    assert ada.ask("/tasks") == "There are no tasks and no reminders."
+    provider.script(call("schedule", text="Tea", at="in 1 hour"), "Set.", *[task("scout"), "On it."] * 2)
+    provider.script(*[Reply("Found.", hold=gate)] * 2, to="the scout")
+    ada.ask("Remind me")
+    for command in ("/stop", "/new"):
+        ada.ask("Go")
+        assert ada.ask(command).endswith("I have stopped 1 background task. I have kept 1 reminder; see /tasks.")
+    listed = ada.ask("/tasks")
+    assert (listed.startswith("Reminders:"), "Tea" in listed) == (True, True)
+    gate.set()
+
+
+def test_a_run_over_http_is_delivered_only_when_asked_and_only_to_those_allowed(bot, api, provider):
+    ada = bot.start({"require_approval": ["calculator"]}, ["calculator"])
+
+    def send(text, user=7, **more):
+        body = {"text": text, "user": f"telegram-{user}", "chat": str(user), **more}
+        return bot.server.api.post(f"/workflows/{bot.id}/runs?wait=true", json=body).json()
+
+    send("quiet")
+    send("for a stranger", user=99, deliver=True)
+    provider.script(SUM)
+    send("loud", deliver=True)
+    ada.press(ada.next(), "Approve")
+    assert (ada.next().text, len(ada.replies), Person(api, 99).replies) == ("You said loud", 2, [])
+
+
+def test_a_schedule_is_silent_or_sends_and_its_owner_hears_once_that_it_is_paused(clock, own_bot, api, provider):
+    document = own_bot.document(owners=[9])
+    own_bot.server.put(
+        add_trigger(document, "schedule", cron="0 * * * *", text="Brief me", user="telegram-7", chat="7")
+    )
+    ada, owner = Person(api), Person(api, 9)
+    provider.script("NOTHING_TO_REPORT", "Rain.", *[failure(401)] * 3)
+    for count in range(1, 6):
+        clock.set(f"2040-01-02 {7 + count:02}:00Z")
+        own_bot.server.runs(count, own_bot.id)
+    assert ([ada.next().text[:5] for _ in range(4)], ada.progress) == (["Rain.", "Sorry", "Sorry", "Sorry"], [])
+    assert "failed 3 times in a row, so it is paused" in owner.next().text
+    assert (owner.ask("/tasks"), len(owner.replies)) == ("There are no tasks and no reminders.", 2)
+
+
+def test_a_reminder_arrives_in_its_topic_and_ends_with_its_users_access(clock, own_bot, api, provider):
+    own_bot.start({}, ["reminders"], allowed_users=["@ada"])
+    ada = Person(api, 7, chat=-100, topic=5, username="ada")
+    provider.script(call("schedule", text="Stretch", cron="0 * * * *"), "Set.", "Time to stretch.")
+    ada.ask(f"@{api.user['username']} remind me")
+    clock.set("2040-01-02 08:00Z")
+    assert ada.next().text == "Time to stretch."
+    own_bot.start({}, ["reminders"], allowed_users=[8])
+    clock.set("2040-01-02 09:00Z")
+    wait_until(lambda: own_bot.server.api.get("/schedules").json() == [])
+    assert len(own_bot.runs()) == 2
