@@ -1,7 +1,7 @@
 format: 1
 id: telegram_assistant
 name: Telegram assistant
-description: An assistant in your Telegram chats, which searches the web, reads documents and photos, and sends files back.
+description: An assistant in your Telegram chats, which searches the web, reads documents and photos, sends files back, and sets reminders.
 active: false
 nodes:
   - id: telegram
@@ -14,6 +14,8 @@ nodes:
     type: calculator
   - id: clock
     type: datetime
+  - id: reminders
+    type: reminders
   - id: search
     type: web_search
   - id: fetch
@@ -38,5 +40,6 @@ edges:
   - {source: model, target: agent, label: llm}
   - {source: calc, target: agent, label: tool}
   - {source: clock, target: agent, label: tool}
+  - {source: reminders, target: agent, label: tool}
   - {source: search, target: agent, label: tool}
   - {source: fetch, target: agent, label: tool}
