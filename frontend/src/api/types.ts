@@ -27,6 +27,7 @@ export type Provider = Schemas["ProviderInfo"];
 export type Connection = Schemas["Connection"];
 export type Checkup = Schemas["Checkup"];
 export type TriggerStatus = Schemas["TriggerStatus"];
+export type Scheduled = Schemas["Scheduled"];
 export type Stranger = Schemas["Stranger"];
 export type StoredKey = Schemas["StoredKey"];
 export type OfferedTool = Schemas["OfferedTool"];

@@ -4,6 +4,7 @@ import { refresh } from "./queries";
 import type { RunEvent, Status } from "./types";
 
 const RECONNECT_MS = 1000;
+const GLANCE_MS = 400;
 
 async function* readEvents(id: string, after: number, signal: AbortSignal) {
   const params = { path: { id }, header: { "last-event-id": String(after) } };
@@ -25,8 +26,12 @@ async function* readEvents(id: string, after: number, signal: AbortSignal) {
   }
 }
 
-/** A run's events so far, kept up to date. After a break, the stream goes on from the last one seen. */
-export function useRunEvents(id: string, status: Status, changedAt: number): RunEvent[] {
+/**
+ * A run's events so far, kept up to date. After a break, the stream goes on from the last one seen.
+ *
+ * With `glances`, it only looks now and then, so that several runs do not take all of a browser's connections.
+ */
+export function useRunEvents(id: string, status: Status, changedAt: number, glances = false): RunEvent[] {
   const [events, setEvents] = useState<RunEvent[]>([]);
   const seen = useRef(0);
 
@@ -37,7 +42,8 @@ export function useRunEvents(id: string, status: Status, changedAt: number): Run
     async function follow() {
       while (!abort.signal.aborted) {
         try {
-          for await (const batch of readEvents(id, seen.current, abort.signal)) {
+          const limits = glances && status === "running" ? [AbortSignal.timeout(GLANCE_MS)] : [];
+          for await (const batch of readEvents(id, seen.current, AbortSignal.any([abort.signal, ...limits]))) {
             const fresh = batch.filter(({ number }) => number > seen.current);
             seen.current = fresh.at(-1)?.number ?? seen.current;
             setEvents((earlier) => [...earlier, ...fresh.map(({ event }) => event)]);
@@ -52,7 +58,7 @@ export function useRunEvents(id: string, status: Status, changedAt: number): Run
     }
     void follow();
     return () => abort.abort();
-  }, [id, status, changedAt]);
+  }, [id, status, changedAt, glances]);
 
   return events;
 }

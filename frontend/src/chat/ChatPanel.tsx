@@ -9,6 +9,7 @@ import { useCheck } from "../editor/useCheck";
 import { ConnectModel } from "../models/ConnectModel";
 import { isScripted, withModel } from "../models/models";
 import { useStop } from "../runs/useStop";
+import { ChatReminders } from "../schedules/Reminders";
 import { Button, IconButton } from "../ui/Button";
 import { Confirm, Dialog } from "../ui/Dialog";
 import { Empty } from "../ui/Empty";
@@ -131,7 +132,7 @@ export function ChatPanel({ isWide }: { isWide?: boolean }) {
                   onStop={() => stop.mutate(run.run_id)}
                   isReplaced={replaced.has(run.run_id)}
                   onResend={
-                    run === turns.at(-1) && hasEnded(run.status) && !problems.length
+                    run === turns.at(-1) && run.origin === "message" && hasEnded(run.status) && !problems.length
                       ? (text) =>
                           send.mutateAsync({ text, files: [], key: `again-${run.run_id}`, replaces: run.run_id })
                       : undefined
@@ -162,6 +163,7 @@ export function ChatPanel({ isWide }: { isWide?: boolean }) {
         <div className={`space-y-2 px-3 pb-3 ${column}`}>
           {error && <Note tone="bad">{error.message}</Note>}
           {waiting && <p className="px-1 text-xs text-warn">{whatAMessageDoes(waiting)}</p>}
+          <ChatReminders workflow={workflow.id} speaker={speaker} />
           <Problems />
           <Composer
             key={place}
@@ -193,7 +195,7 @@ export function ChatPanel({ isWide }: { isWide?: boolean }) {
       {dialog === "clear" && (
         <Confirm
           title="Clear this conversation?"
-          description="The agent forgets it, with its attachments. Its runs stay in the run history."
+          description="The agent forgets it, with its attachments, and its background tasks stop. Its reminders stay, and so do its runs in the run history."
           action="Clear"
           onConfirm={() => clear.mutate()}
           onClose={() => setDialog(undefined)}

@@ -17,7 +17,9 @@ import { DecisionsContext } from "./ApprovalCard";
 import { alreadyRan, Asked, editOf } from "./Asked";
 import { useDraft } from "./drafts";
 import { Failure } from "./Failure";
+import { Occasion } from "./Occasion";
 import { OutputFiles } from "./RunFiles";
+import { Tasks } from "./Tasks";
 import { buildTimeline, sumTallies, type Work } from "./timeline";
 import { Waiting } from "./Waiting";
 import { WorkerNotice } from "./WorkerNotice";
@@ -68,7 +70,11 @@ export function Turn({ run, earlier, lightsCanvas, onStop, isReplaced, onResend 
   const turn = (
     <DecisionsContext value={run.decisions}>
       <article className="space-y-3">
-        <Asked run={run} toolsRun={toolsRun} onResend={onResend} />
+        {run.origin === "message" ? (
+          <Asked run={run} toolsRun={toolsRun} onResend={onResend} />
+        ) : (
+          <Occasion run={run} />
+        )}
         {[...timeline.works].map(([node, work]) => (
           <div key={node} className="space-y-2">
             {timeline.works.size > 1 && <h3 className="heading">{nameOf(node)}</h3>}
@@ -76,10 +82,12 @@ export function Turn({ run, earlier, lightsCanvas, onStop, isReplaced, onResend 
           </div>
         ))}
         <Waiting run={run} nameOf={nameOf} />
-        {run.status === "completed" && <Answer run={run} earlier={earlier} />}
+        {run.is_silent && <p className="text-sm text-muted">There was nothing to report.</p>}
+        {run.status === "completed" && !run.is_silent && <Answer run={run} earlier={earlier} />}
         {run.status === "stopped" && <Note tone="warn">{run.output}</Note>}
         {run.status === "failed" && <Failure run={run} onRetry={canAskAgain ? askAgain : undefined} />}
         <OutputFiles run={run} />
+        <Tasks run={run} />
         {isActive(run.status) && <WorkerNotice />}
         {isRunning && step && <p className="truncate text-xs font-medium text-accent">Now: {step.content}</p>}
         <div className="flex items-center gap-2 text-xs text-muted tabular-nums">

@@ -29,7 +29,8 @@ export function useConversation(id: string) {
     queryFn: () =>
       data(api.GET("/api/v1/workflows/{id}/conversation", { params: { path, query: { ...speaker, limit } } })),
     placeholderData: limit > PAGE ? keepPreviousData : undefined,
-    refetchInterval: ({ state }) => (state.data?.some((run) => isActive(run.status)) ? 2000 : 5000),
+    refetchInterval: ({ state }) =>
+      state.data?.some((run) => [run, ...run.tasks].some(({ status }) => isActive(status))) ? 2000 : 5000,
   });
   function switchTo({ user, chat }: Speaker) {
     localStorage.setItem(key, JSON.stringify({ user, chat }));

@@ -6,6 +6,7 @@ import type { Workflow } from "../api/types";
 import { createWorkflow, isListOfServers, readWorkflowFile } from "../api/workflows";
 import { confirmGrants } from "../editor/Grants";
 import { Inbox } from "../inbox/Inbox";
+import { PausedSchedules } from "../schedules/PausedSchedules";
 import { PageTitle } from "../inbox/PageTitle";
 import { ConnectModel } from "../models/ConnectModel";
 import { needsModel, readyModel, withModel } from "../models/models";
@@ -80,6 +81,7 @@ export function Home() {
       <main className="space-y-9">
         {workflows.error && <Note tone="bad">{workflows.error.message}</Note>}
         <Inbox workflows={workflows.data ?? []} />
+        <PausedSchedules workflows={workflows.data ?? []} />
         {workflows.data?.length === 0 && starters && (
           <Welcome
             ready={providers.filter((provider) => provider.environment_key && provider.suggested_model)}

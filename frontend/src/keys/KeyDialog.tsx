@@ -1,9 +1,10 @@
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
-import { api, data } from "../api/client";
+import { api, data, randomId } from "../api/client";
 import { keysChanged, useCredentials, useKeyKinds } from "../api/queries";
 import type { StoredKey } from "../api/types";
 import { Button } from "../ui/Button";
+import { CopyButton } from "../ui/CopyButton";
 import { Dialog } from "../ui/Dialog";
 import { counted, sentence } from "../ui/format";
 import { ActionForm, Labelled, TextInput } from "../ui/Labelled";
@@ -31,7 +32,7 @@ export function KeyDialog({ replacing, onSaved, onClose, ...given }: Props) {
   const [typedName, setTypedName] = useState("");
   const [secret, setSecret] = useState("");
   const kind = kinds.find((each) => each.provider === provider);
-  const asksForUrl = !replacing && !!kind && !kind.url && provider !== "mcp";
+  const asksForUrl = !replacing && !!kind && !kind.url && !["mcp", "webhook"].includes(provider);
   // A bot's token starts with its id, so its new token replaces its old one.
   const bot = kind?.key_name === "bot token" && /^\s*(\d{1,18}):/.exec(secret)?.[1];
   const ownName = bot ? `${provider}-${bot}` : freeName((provider === "http" && nameFromUrl(url)) || provider, stored);
@@ -82,11 +83,18 @@ export function KeyDialog({ replacing, onSaved, onClose, ...given }: Props) {
         )}
         {asksForUrl && <TextInput label="The only URL to send it to" required value={url} onChange={setUrl} />}
         <KeyInput label={sentence(kind?.key_name ?? "key")} required value={secret} onChange={setSecret} />
+        {provider === "webhook" && (
+          <div className="flex items-center gap-1">
+            <Button onClick={() => setSecret(randomId(24))}>Make one up</Button>
+            {secret && <CopyButton label="Copy the secret" text={() => secret} />}
+            {secret && <span className="text-xs text-muted">Copy it now. It is never shown again.</span>}
+          </div>
+        )}
         {!replacing && <TextInput label="Name" placeholder={ownName} value={typedName} onChange={setTypedName} />}
         {nameFault && <Note tone="bad">{nameFault}</Note>}
         {(sentTo || !asksForUrl) && (
           <Note tone="plain">
-            {whereItGoes(sentTo ?? "")}.{old && " It takes the place of the old one."}
+            {whereItGoes(sentTo ?? "", provider)}.{old && " It takes the place of the old one."}
             {!!old?.used_by.length && ` That changes it for ${counted(old.used_by.length, "workflow")}.`}
           </Note>
         )}

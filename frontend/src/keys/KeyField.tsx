@@ -40,7 +40,7 @@ export function KeyField({ value, onChange, input, provider, url = "", none, can
         </select>
         {chosen && <Menu label={`Test, replace or delete this ${word}`} items={actions} />}
       </div>
-      {chosen && <p className="text-xs wrap-anywhere text-muted">{whereItGoes(chosen.sent_to)}.</p>}
+      {chosen && <p className="text-xs wrap-anywhere text-muted">{whereItGoes(chosen.sent_to, chosen.provider)}.</p>}
       <div className="flex flex-wrap gap-2">
         <Button icon="key" onClick={() => setDialog("add")}>
           Add a {word}

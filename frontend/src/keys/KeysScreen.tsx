@@ -68,7 +68,7 @@ function KeyCard({ stored }: { stored: StoredKey }) {
           <h2 className="font-semibold wrap-anywhere">
             {stored.name} <span className="ml-1 text-xs font-normal text-muted">{kind?.title ?? stored.provider}</span>
           </h2>
-          <p className="text-sm wrap-anywhere text-muted">{whereItGoes(stored.sent_to)}</p>
+          <p className="text-sm wrap-anywhere text-muted">{whereItGoes(stored.sent_to, stored.provider)}</p>
         </div>
         <div className="flex gap-1.5">
           {actions.map(({ text, icon, onSelect }) => (

@@ -13,8 +13,10 @@ export const nameFromUrl = (url: string) =>
     ?.hostname.replace(/[^\w.-]/g, "")
     .slice(0, 36);
 
-export const whereItGoes = (url: string) =>
-  url ? `Sent only to ${url}` : "Given only to the program that a node starts";
+export function whereItGoes(url: string, provider: string): string {
+  if (provider === "webhook") return "Sent nowhere, and only compared with what a sender gives";
+  return url ? `Sent only to ${url}` : "Given only to the program that a node starts";
+}
 
 export function faultInName(name: string, stored: StoredKey[]): string | undefined {
   if (stored.some((key) => key.name === name)) return "Another key has this name. Choose another, or replace that key.";

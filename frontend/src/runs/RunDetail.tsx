@@ -10,10 +10,12 @@ import { Answer } from "../chat/Answer";
 import { AnsweredCard } from "../chat/QuestionCard";
 import { Waiting } from "../chat/Waiting";
 import { Attachments, OutputFiles } from "../chat/RunFiles";
+import { Tasks } from "../chat/Tasks";
 import { buildTimeline } from "../chat/timeline";
 import { WorkerNotice } from "../chat/WorkerNotice";
 import { nodeById, titleOf } from "../editor/graph";
 import { useWorkflow } from "../editor/store";
+import { href } from "../route";
 import { Button } from "../ui/Button";
 import { Empty } from "../ui/Empty";
 import { formatCost, formatDuration, formatTime } from "../ui/format";
@@ -25,7 +27,8 @@ export function RunDetail({ id }: { id: string }) {
   const { data: run, error } = useQuery({
     queryKey: ["runs", id],
     queryFn: () => data(api.GET("/api/v1/runs/{id}", { params: { path: { id } } })),
-    refetchInterval: ({ state }) => (state.data && !hasEnded(state.data.status) ? 2000 : false),
+    refetchInterval: ({ state }) =>
+      state.data && [state.data, ...state.data.tasks].some(({ status }) => !hasEnded(status)) ? 2000 : false,
   });
   return run ? (
     <Loaded run={run} />
@@ -67,6 +70,14 @@ function Loaded({ run }: { run: Run }) {
         <p className="mt-1 text-xs wrap-anywhere text-muted">
           {formatTime(run.created_at)} · user {run.user} {run.user_name && `(${run.user_name})`} · run{" "}
           <span className="font-mono">{run.run_id}</span>
+          {run.parent_id && (
+            <>
+              {" · "}
+              <a className="underline" href={href({ workflow: run.workflow_id, view: "runs", run: run.parent_id })}>
+                {run.subagent ? "the run that started this task" : "the task that this reports on"}
+              </a>
+            </>
+          )}
         </p>
       </div>
       <dl className="grid grid-cols-2 rounded-xl border bg-panel sm:grid-cols-3 lg:flex lg:divide-x">
@@ -80,6 +91,7 @@ function Loaded({ run }: { run: Run }) {
       {run.error && <Failure run={run} />}
       {isActive(run.status) && <WorkerNotice />}
       <Waiting run={run} nameOf={nameOf} />
+      <Tasks run={run} />
       {events.map((event, index) => {
         const id = event.type === "approval" ? event.approval.id : event.type === "question" && event.question.id;
         const decision = run.decisions.find((each) => each.approval_id === id);

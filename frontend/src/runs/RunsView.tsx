@@ -1,17 +1,29 @@
 import { keepPreviousData, useInfiniteQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { api, data } from "../api/client";
-import type { Status } from "../api/types";
+import type { RunSummary, Status } from "../api/types";
+import { occasionOf } from "../chat/Occasion";
 import { href } from "../route";
 import { Button } from "../ui/Button";
 import { Empty } from "../ui/Empty";
 import { formatCost, formatTime, sentence } from "../ui/format";
+import { Icon } from "../ui/Icon";
 import { Search } from "../ui/Search";
 import { useDebounced } from "../ui/useDebounced";
 import { RunDetail } from "./RunDetail";
 import { StatusBadge, STATUSES } from "./StatusBadge";
 
 const PAGE = 50;
+
+/** A background task stands under the run that started it, if that is in the list. */
+function nested(runs: RunSummary[]) {
+  const ids = new Set(runs.map((run) => run.run_id));
+  const tasks = runs.filter((run) => run.subagent && ids.has(run.parent_id ?? ""));
+  return runs
+    .filter((run) => !tasks.includes(run))
+    .flatMap((run) => [run, ...tasks.filter((task) => task.parent_id === run.run_id)])
+    .map((run) => ({ run, isUnder: tasks.includes(run) }));
+}
 
 export function RunsView({ workflow, selected }: { workflow: string; selected?: string }) {
   const [typed, setTyped] = useState("");
@@ -68,14 +80,19 @@ export function RunsView({ workflow, selected }: { workflow: string; selected?: 
           </select>
         </div>
         {runs?.length === 0 && <p className="p-2 text-sm text-muted">No run matches.</p>}
-        {runs?.map((run) => (
+        {nested(runs ?? []).map(({ run, isUnder }) => (
           <a
             key={run.run_id}
             href={href({ workflow, view: "runs", run: run.run_id })}
             aria-current={run.run_id === shown || undefined}
-            className="block space-y-1.5 rounded-lg p-2.5 hover:bg-sunken md:aria-[current]:bg-sunken"
+            className={`block space-y-1.5 rounded-lg p-2.5 hover:bg-sunken md:aria-[current]:bg-sunken ${isUnder ? "ml-5" : ""}`}
           >
-            <span className="block truncate text-sm font-medium">{run.text || "Attachment"}</span>
+            <span className="block truncate text-sm font-medium">
+              {run.origin !== "message" && (
+                <Icon name={occasionOf(run)?.icon ?? "info"} className="mr-1.5 text-muted" />
+              )}
+              {run.text || "Attachment"}
+            </span>
             <span className="flex items-center gap-2 text-xs text-muted">
               <StatusBadge status={run.status} />
               {formatTime(run.created_at)}

@@ -4,6 +4,7 @@ import { useProblemsOf } from "../editor/useCheck";
 import { ServiceKeyField } from "../keys/KeyField";
 import { CredentialField } from "../models/CredentialField";
 import { ModelField, ProviderField } from "../models/ModelFields";
+import { CronField, TimeZoneField } from "../schedules/fields";
 import { Button, IconButton } from "../ui/Button";
 import { Fold } from "../ui/Fold";
 import { sentence } from "../ui/format";
@@ -31,6 +32,8 @@ import { ChoicesField, OwnToolsField, ToolsField } from "./ToolsField";
 const WIDGETS: Record<string, ComponentType<WidgetProps>> = {
   template: ExpressionField,
   line: TextField,
+  cron: CronField,
+  timezone: TimeZoneField,
   tools: ToolsField,
   all_tools: ToolsField,
   provider: ProviderField,

@@ -6,6 +6,7 @@ import { edit, useEditor, useWorkflow } from "../editor/store";
 import { useProblemsOf } from "../editor/useCheck";
 import { usePaste } from "../editor/usePaste";
 import { Documents } from "../files/Documents";
+import { AllReminders } from "../schedules/Reminders";
 import { TriggerPanel } from "../triggers/TriggerPanel";
 import { IconButton } from "../ui/Button";
 import { Empty } from "../ui/Empty";
@@ -66,6 +67,7 @@ export function SettingsPanel() {
       <div className="relative space-y-5 overflow-y-auto p-4 pb-10">
         {type && !type.handles.length && <Help text={type.description} />}
         {node.type === "knowledge" && <Documents node={node.id} />}
+        {node.type === "reminders" && <AllReminders workflow={workflow.id} />}
         {type?.listens && <TriggerPanel node={node} />}
         {problems
           .filter((problem) => !problem.setting)
@@ -87,7 +89,7 @@ export function SettingsPanel() {
                 )
               }
             />
-            {type.kind === "tool" && <ToolTest node={node} />}
+            {type.kind === "tool" && node.type !== "reminders" && <ToolTest node={node} />}
             <Connections node={node} type={type} />
           </>
         )}

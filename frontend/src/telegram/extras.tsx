@@ -52,6 +52,9 @@ function Strangers({ node, status }: { node: WorkflowNode; status: TriggerStatus
 
 export const telegramExtras: Extras = {
   link: (name) => `https://t.me/${encodeURIComponent(name.slice(1))}`,
-  remark: (status) => (strangersOf(status).length ? `${counted(strangersOf(status).length, "stranger")} wrote` : ""),
+  Remark: ({ status }) =>
+    strangersOf(status).length > 0 && (
+      <span className="font-medium text-warn">{counted(strangersOf(status).length, "stranger")} wrote</span>
+    ),
   Panel: Strangers,
 };

@@ -26,12 +26,13 @@ export function TriggerName({ node }: { node: WorkflowNode }) {
 /** The foot of a trigger's card. */
 export function TriggerLine({ node }: { node: WorkflowNode }) {
   const status = useTrigger(node);
+  const extras = EXTRAS[node.type];
   return (
     <div className="min-h-[33px] space-y-1 border-t px-3 py-2 text-xs">
       {status && (
         <div className="flex justify-between gap-2">
           <TriggerState status={status} />
-          <span className="font-medium text-warn">{EXTRAS[node.type]?.remark(status)}</span>
+          {extras && <extras.Remark node={node} status={status} />}
         </div>
       )}
       {status?.detail && <p className="line-clamp-3 wrap-anywhere text-bad">{sentence(status.detail)}</p>}

@@ -23,7 +23,7 @@ export function TriggerPanel({ node }: { node: WorkflowNode }) {
             status?.name && (
               <a
                 className="truncate font-medium [&[href]]:text-accent [&[href]]:hover:underline"
-                href={extras?.link(status.name)}
+                href={extras?.link?.(status.name)}
                 target="_blank"
                 rel="noreferrer"
               >

@@ -58,3 +58,14 @@ export function withLineEndsOf(original: string, typed: string): string {
   const usual = /\r\n|\r|\n/.exec(original)?.[0] ?? "\n";
   return typed.replace(/(.*)\r?\n/g, (_, line: string) => line + (ends.get(line) ?? usual));
 }
+
+/** For a time that is yet to come. */
+export const formatDay = (seconds: number, timeZone?: string) =>
+  new Date(seconds * 1000).toLocaleString(undefined, {
+    timeZone,
+    weekday: "short",
+    month: "short",
+    day: "numeric",
+    hour: "numeric",
+    minute: "2-digit",
+  });

@@ -1,9 +1,12 @@
 // One file each, so that the whole set stays a separate download for other packages' nodes.
 import { faArrowLeft } from "@fortawesome/free-solid-svg-icons/faArrowLeft";
 import { faArrowUp } from "@fortawesome/free-solid-svg-icons/faArrowUp";
+import { faBell } from "@fortawesome/free-solid-svg-icons/faBell";
+import { faBolt } from "@fortawesome/free-solid-svg-icons/faBolt";
 import { faBook } from "@fortawesome/free-solid-svg-icons/faBook";
 import { faBrain } from "@fortawesome/free-solid-svg-icons/faBrain";
 import { faCalculator } from "@fortawesome/free-solid-svg-icons/faCalculator";
+import { faCalendarDays } from "@fortawesome/free-solid-svg-icons/faCalendarDays";
 import { faChartColumn } from "@fortawesome/free-solid-svg-icons/faChartColumn";
 import { faCheck } from "@fortawesome/free-solid-svg-icons/faCheck";
 import { faChevronRight } from "@fortawesome/free-solid-svg-icons/faChevronRight";
@@ -61,9 +64,12 @@ export const ICONS = {
   add: faPlus,
   attach: faPaperclip,
   back: faArrowLeft,
+  bell: faBell,
+  bolt: faBolt,
   book: faBook,
   brain: faBrain,
   calculator: faCalculator,
+  calendar: faCalendarDays,
   chart: faChartColumn,
   check: faCheck,
   chevron: faChevronRight,

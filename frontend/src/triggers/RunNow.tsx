@@ -1,0 +1,28 @@
+import { useMutation } from "@tanstack/react-query";
+import { api, data } from "../api/client";
+import { refresh } from "../api/queries";
+import { saveNow } from "../editor/autosave";
+import { useWorkflow } from "../editor/store";
+import { navigate } from "../route";
+import { Button } from "../ui/Button";
+
+/** `body` is what a webhook is sent. */
+export function RunNow({ node, body = "" }: { node: string; body?: string }) {
+  const { id } = useWorkflow();
+  const start = useMutation({
+    mutationFn: async () => {
+      await saveNow();
+      // As `curl -d` sends it, so that JSON, a form and text all work.
+      const headers = { "content-type": "application/x-www-form-urlencoded" };
+      const request = { params: { path: { id, node } }, headers, body: body as never, bodySerializer: () => body };
+      const run = await data(api.POST("/api/v1/workflows/{id}/triggers/{node}/runs", request));
+      await refresh("runs");
+      navigate({ workflow: id, view: "runs", run: run.run_id });
+    },
+  });
+  return (
+    <Button icon="play" busy={start.isPending} onClick={() => start.mutate()}>
+      Run now
+    </Button>
+  );
+}

@@ -1,0 +1,18 @@
+import { CopyButton } from "./CopyButton";
+
+/** Quoted for a POSIX shell. */
+export const quoted = (text: string) => `'${text.replaceAll("'", `'\\''`)}'`;
+
+export function Snippet({ label, text }: { label: string; text: string }) {
+  return (
+    <div>
+      <div className="flex items-center justify-between">
+        <h3 className="heading">{label}</h3>
+        <CopyButton label={`Copy: ${label}`} text={() => text} />
+      </div>
+      <pre aria-label={label} role="group" tabIndex={0} className="code">
+        {text}
+      </pre>
+    </div>
+  );
+}
