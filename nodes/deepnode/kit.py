@@ -8,6 +8,7 @@ from deepnode.spec.errors import setting_error, suggest
 from deepnode.spec.limits import ATTACHMENT_BYTES, check_attachment_sizes
 from deepnode.spec.lookups import Source, as_artifact, numbered, search_breadth
 from deepnode.spec.pasted_secrets import settings_with_secrets
+from deepnode.spec.pauses_in_words import ask_in_words, read_decisions
 from deepnode.spec.secrets import redact
 from deepnode.spec.tasks import backoff, cancel
 from deepnode.spec.text import clip, counted, unique_name, well_formed
@@ -21,6 +22,7 @@ __all__ = [
     "Trimmed",
     "UnreadableError",
     "as_artifact",
+    "ask_in_words",
     "backoff",
     "cancel",
     "check_attachment_sizes",
@@ -32,6 +34,7 @@ __all__ = [
     "is_document",
     "numbered",
     "proxy_for",
+    "read_decisions",
     "redact",
     "search_breadth",
     "setting_error",

@@ -7,6 +7,7 @@ import typer
 
 from deepnode.cli.console import out, printable
 from deepnode.hosts.pipelit import installation
+from deepnode.hosts.pipelit.safeguards import guarded_nodes
 from deepnode.hosts.pipelit.versions import SUPPORTED, is_platform, version_trouble
 from deepnode.spec.errors import InputError
 
@@ -14,10 +15,16 @@ app = typer.Typer(help="Switch the node in and out of the Pipelit in this Python
 
 Folder = Annotated[
     Path | None,
-    typer.Argument(metavar="[FOLDER]", help="Pipelit's folder, to check its version. By default, the working one."),
+    typer.Argument(
+        metavar="[FOLDER]", help="Pipelit's folder, to look at its version and its nodes. By default, the working one."
+    ),
 ]
 
 _RESTART = "Restart Pipelit's API and workers."
+_UNGUARDED = (
+    "Warning: Pipelit's own Deep Agent ignores require_approval, permissions and the limits, so it runs those tools "
+    "without asking. Before you restart, remove the tools from nodes that rely on these settings."
+)
 
 
 def _print(text: str) -> None:
@@ -57,8 +64,11 @@ def status(folder: Folder = None) -> None:
 
 
 @app.command()
-def uninstall() -> None:
+def uninstall(folder: Folder = None) -> None:
     """Give Pipelit its own Deep Agent back. Conversations and files stay."""
-    was_installed = installation.is_installed()
+    platform, was_installed = _find_platform(folder), installation.is_installed()
     installation.uninstall()
     _print(f"Uninstalled. {_RESTART}" if was_installed else "It was not installed.")
+    if was_installed and (guarded := guarded_nodes(platform) if platform else None) != []:
+        unknown = "Pipelit's database could not be read from here, so check each Deep Agent's Extra Config."
+        _print("\n".join([_UNGUARDED, *([f"  {line}" for line in guarded] if guarded else [unknown])]))

@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 from langchain_core.messages import HumanMessage
 
 from deepnode import ConfigError, Conversation
-from deepnode.hosts.pipelit.approvals import question
 from deepnode.hosts.pipelit.exchange import Asked, Exchange
-from deepnode.hosts.pipelit.settings import read_settings
+from deepnode.hosts.pipelit.settings import conflicts, read_settings
 from deepnode.hosts.pipelit.state import agent_state, host_result
+from deepnode.kit import ask_in_words
 from tests.support.nodes import helper, make_tool, say
 from tests.support.replies import Reply, call, calls, task
 from tests.support.servers import ROOT
@@ -121,7 +121,7 @@ def test_with_nobody_to_ask_a_gated_call_is_rejected(chat, provider):
 
 
 def asking(args):
-    return question([{"id": "1", "node": "agent", "agent": "agent", "tool": "execute", "args": args}])
+    return ask_in_words([{"id": "1", "node": "agent", "agent": "agent", "tool": "execute", "args": args}])
 
 
 @given(st.text() | st.text("`\n\u202e\\a"))
@@ -153,6 +153,12 @@ def test_who_gets_the_workspace_and_the_shell(build, extra, workspace, shell):
     settings = read_settings(extra, "")
     assert (settings.uses_workspace, settings.uses_shell) == (workspace, shell)
     build(**settings.config)
+
+
+@pytest.mark.parametrize("setting", [{"filesystem_backend": "state"}, {"filesystem_root_dir": "~/notes"}])
+def test_a_file_setting_that_a_chosen_workspace_contradicts_is_an_error(setting):
+    assert [each.setting for each in conflicts({"workspace_id": 4, **setting})] == list(setting)
+    assert list(conflicts({"workspace_id": None, **setting})) == []
 
 
 @pytest.mark.parametrize("extra", [{"enable_filesystem": False}, {"permissions": [{"paths": "/a", "mode": "deny"}]}])

@@ -46,7 +46,8 @@ WRITE = call("write_file", file_path="/a.txt", content="A")
 
 def test_the_node_type_has_our_ports_and_settings(pipelit):
     declared = pipelit.ask("GET", "/workflows/node-types/")["deep_agent"]
-    assert [port["name"] for port in declared["outputs"]] == ["messages", "output", "todos", "files", "usage", "data"]
+    ours = ["messages", "output", "todos", "files", "usage", "data", "sources"]
+    assert [port["name"] for port in declared["outputs"]] == ours
     assert "require_approval" in declared["config_schema"]["properties"]
 
 
@@ -132,7 +133,7 @@ def test_an_existing_canvas_keeps_its_workspace_and_shell(pipelit, provider, wor
     shell = call("execute", command="cat a.txt; echo $GREETING > b.txt; echo; pwd")
     provider.script(WRITE, shell, call("grep", pattern="hello"), call("execute", command="exit 3"), "done")
     execution = flow.run()
-    assert provider.last.results[1:] == ["A\n/workspace\n\nExit code 0.", "/b.txt", "Exit code 3."]
+    assert provider.last.results[1:] == ["A\n/workspace\n\nExit code 0.", "/b.txt:\n  1: hello", "Exit code 3."]
     assert Path(workspace["path"], "b.txt").read_text() == "hello\n"
     assert ports(execution)["files"] == {"/a.txt": "A"}
 
@@ -196,7 +197,9 @@ def test_templates_are_rendered_once_and_an_input_template_stays_with_its_node(p
 
 def test_with_no_text_the_prompt_is_the_task(pipelit, provider):
     assert pipelit.flow(prompt="Write the daily report.").reply("") == "ok"
-    assert provider.last.texts("user") == ["Write the daily report.\n\nFollow your instructions."]
+    assert provider.last.texts("user") == [
+        "<instructions>\nWrite the daily report.\n</instructions>\n\nFollow your instructions."
+    ]
 
 
 def test_each_item_of_a_loop_is_a_turn_whose_gated_calls_are_rejected(pipelit, provider, workspace):

@@ -58,7 +58,8 @@ class Anthropic(Dialect):
         require(
             json.dumps(body).count('"cache_control"') <= 4, "A maximum of 4 blocks with cache_control may be provided."
         )
-        for tool in body.get("tools", ()):
+        # Anthropic's own tools have a dated type, and no schema.
+        for tool in (each for each in body.get("tools", ()) if each.get("type", "custom") == "custom"):
             check_schema(tool["name"], tool["input_schema"])
             for key in tool["input_schema"]["properties"]:
                 require(

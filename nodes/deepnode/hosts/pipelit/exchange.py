@@ -9,7 +9,7 @@ from typing import Any
 from langchain_core.messages import AIMessage
 
 from deepnode import DeepAgentNode, InputError, Waiting, events
-from deepnode.hosts.pipelit.approvals import asking, read_decisions
+from deepnode.kit import ask_in_words, read_decisions
 
 _NOBODY_TO_ASK = "This call needs approval, and nobody can be asked inside a loop or a child workflow."
 _NOBODY_TO_ANSWER = "Nobody can be asked inside a loop or a child workflow. Go on without an answer."
@@ -94,7 +94,7 @@ def _with_question(result: dict[str, Any], preface: str = "") -> dict[str, Any]:
     if result["_status"] != "waiting":
         return result
     # In place of the turn's messages so far: their open tool calls would break the next node's request.
-    text = preface + asking(result["_approvals"], result["_questions"])
+    text = preface + ask_in_words(result["_approvals"], result["_questions"])
     return {**result, "output": text, "_messages": [AIMessage(text)]}
 
 

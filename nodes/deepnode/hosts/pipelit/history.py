@@ -8,7 +8,7 @@ from langchain_core.messages import AIMessage
 
 from deepnode import Conversation
 from deepnode.hosts.pipelit import records
-from deepnode.hosts.pipelit.approvals import question
+from deepnode.kit import ask_in_words
 
 
 def serve_history(routes: Any) -> None:
@@ -38,5 +38,5 @@ def _whole_checkpoint(config: dict[str, Any]) -> SimpleNamespace:
     messages = conversation.messages()
     for turn in conversation.waiting():
         if turn.is_remembered:
-            messages += [*turn.messages, AIMessage(question(turn.approvals))]
+            messages += [*turn.messages, AIMessage(ask_in_words(turn.approvals))]
     return SimpleNamespace(checkpoint={"channel_values": {"messages": messages}})

@@ -2,14 +2,14 @@
 
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any
 
 from deepnode import Storage, Waiting
 from deepnode.hosts.pipelit import host
-from deepnode.hosts.pipelit.approvals import Approvals, asking
 from deepnode.hosts.pipelit.exchange import Asked
+from deepnode.kit import ask_in_words
 
 # A question whose record has expired is asked once more.
 _KEPT_SECONDS = 30 * 24 * 3600
@@ -26,11 +26,11 @@ def _storage_of(_process: int) -> Storage:
     return Storage(home, checkpoints=host.BASE_DIR / "checkpoints.db")
 
 
-def _question_key(approvals: Approvals) -> str:
+def _question_key(approvals: Sequence[Mapping[str, Any]]) -> str:
     return f"deepnode:question:{','.join(approval['id'] for approval in approvals)}"
 
 
-def note_question(approvals: Approvals, execution_id: str, workflow_id: int) -> None:
+def note_question(approvals: Sequence[Mapping[str, Any]], execution_id: str, workflow_id: int) -> None:
     """Pipelit does not record when a message arrived, so this records which ones already have."""
     execution = host.WorkflowExecution
     with host.SessionLocal() as database:
@@ -50,7 +50,7 @@ def how_asked(execution_id: str, turn: Waiting) -> Asked:
         replies = ((asker and asker.final_output) or {}).values()
     return (
         Asked.IN_THE_REPLY
-        if any(asking(turn.approvals, turn.questions) in str(reply) for reply in replies)
+        if any(ask_in_words(turn.approvals, turn.questions) in str(reply) for reply in replies)
         else Asked.INDIRECTLY
     )
 

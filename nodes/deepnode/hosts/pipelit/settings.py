@@ -1,10 +1,10 @@
 """Reads a Pipelit node's `extra_config` as our settings."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from deepnode import DEEP_AGENT
+from deepnode import DEEP_AGENT, Problem
 
 # Not for the agent. Pipelit's form writes some of them into every agent.
 _HOST_KEYS = (
@@ -34,8 +34,12 @@ class Settings:
         return {"pipelit": {"rendered": self.rendered}}
 
 
+def _given(extra: Mapping[str, Any]) -> dict[str, Any]:
+    return {key.strip(): value for key, value in extra.items() if value not in (None, "")}
+
+
 def read_settings(extra: Mapping[str, Any], system_prompt: str) -> Settings:
-    given = {key.strip(): value for key, value in extra.items() if value not in (None, "")}
+    given = _given(extra)
     config = {key: value for key, value in given.items() if key not in _HOST_KEYS}
     # Its form has no switch for files: every canvas made with it has a workspace and a shell.
     is_unswitched = "enable_filesystem" not in config
@@ -63,3 +67,18 @@ def read_settings(extra: Mapping[str, Any], system_prompt: str) -> Settings:
     for index, agent in enumerate((config, *helpers)):
         agent["system_prompt"] = f"{{{{ pipelit.rendered[{index}] }}}}"
     return Settings(config, rendered, config.pop("input_template", ""), uses_workspace, uses_shell)
+
+
+def conflicts(extra: Mapping[str, Any]) -> Iterator[Problem]:
+    """Settings that a chosen workspace would silently overrule, or that would overrule it."""
+    given = _given(extra)
+    if "workspace_id" not in given or str(given.get("enable_filesystem", True)).strip().casefold() == "false":
+        return
+    if "filesystem_root_dir" in given:
+        yield Problem(
+            "the chosen workspace is the root folder. Remove this, or choose no workspace.", "filesystem_root_dir"
+        )
+    if str(given.get("filesystem_backend", "filesystem")).strip().casefold() != "filesystem":
+        yield Problem(
+            "the chosen workspace would not be used. Remove this, or choose no workspace.", "filesystem_backend"
+        )

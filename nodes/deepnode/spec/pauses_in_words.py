@@ -1,11 +1,11 @@
-"""Pipelit cannot pause a node, so an approval is a question in the reply, and the next message answers it."""
+"""Where there are no buttons, an approval is a question in the reply, and the next message answers it."""
 
 import json
 import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from deepnode import InputError
+from deepnode.spec.errors import InputError
 
 Approvals = Sequence[Mapping[str, Any]]
 
@@ -18,14 +18,14 @@ _ANSWERS = {
 _YES_OR_NO = {"yes": "approve", "no": "reject"}
 
 
-def asking(approvals: Approvals, questions: Approvals) -> str:
+def ask_in_words(approvals: Approvals, questions: Approvals = ()) -> str:
     """The calls come first, and then the agent's own questions, one at a time."""
     if approvals:
-        return question(approvals)
+        return _asking_for(approvals)
     return "\n".join([questions[0]["question"], *(f"- {option}" for option in questions[0]["options"])])
 
 
-def question(approvals: Approvals) -> str:
+def _asking_for(approvals: Approvals) -> str:
     is_one = len(approvals) == 1
     parts = ["This call needs your approval." if is_one else f"These {len(approvals)} calls need your approval."]
     for number, approval in enumerate(approvals, 1):
