@@ -21,6 +21,7 @@ def quiet_environment(folder):
         "LANGFLOW_SSRF_ALLOWED_HOSTS": "127.0.0.1",
         "LANGFLOW_CONFIG_DIR": str(folder),
         "LANGFLOW_SAVE_DB_IN_CONFIG_DIR": "true",
+        "LITELLM_LOCAL_MODEL_COST_MAP": "True",
         "XDG_CACHE_HOME": str(folder / "cache"),
     }
 
@@ -43,6 +44,8 @@ class Flow:
         node = deepcopy(self._palette[kind])
         for name, value in values.items():
             node["template"][name]["value"] = value
+            if name == "api_key":
+                node["template"][name]["load_from_db"] = False  # It would be taken for a variable's name.
         data = {"id": node_id, "type": kind, "node": node, "showNode": not kind.startswith("Chat")}
         position = dict(zip("xy", place, strict=True))
         self.nodes[node_id] = {"id": node_id, "type": "genericNode", "position": position, "data": data}
@@ -58,6 +61,16 @@ class Flow:
         node["template"]["tools_metadata"] = {**field, "value": [{**row, "status": True, **action}]}
         self.connect("Calculator-tool", "component_as_tool", "tools")
         return self
+
+    def with_model(self, component, **values):
+        """One of a bundle, in place of the Language Model."""
+        kind = next(kind for kind in self._palette if component in kind)
+        self.remove("Model-llm").add("Model-llm", kind, (0, -120), **values)["selected_output"] = "model_output"
+        self.connect("Model-llm", "model_output", "llm")
+        return self
+
+    def has(self, component):
+        return any(component in kind for kind in self._palette)
 
     def streaming(self):
         self.nodes["Model-llm"]["data"]["node"]["template"]["stream"]["value"] = True

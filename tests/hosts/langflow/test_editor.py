@@ -1,10 +1,12 @@
 """The component in Langflow's own editor and Playground, in Chromium."""
 
 import asyncio
+import json
 import os
 import re
 import subprocess
 import threading
+from types import SimpleNamespace
 from uuid import uuid4
 
 import httpx
@@ -15,7 +17,7 @@ from tests.browser.conftest import browser  # noqa: F401
 from tests.hosts.langflow.flows import OFFLINE, RESEARCHER, Flow, quiet_environment
 from tests.support.provider import Provider
 from tests.support.replies import Reply, call, task
-from tests.support.servers import free_port, is_listening, wait_until
+from tests.support.servers import ROOT, free_port, is_listening, wait_until
 
 PYTHON = os.environ.get("DEEPNODE_TEST_LANGFLOW")
 pytestmark = [
@@ -39,6 +41,7 @@ class Langflow:
             "LANGFLOW_AUTO_LOGIN": "true",
             "OPENAI_API_KEY": "sk-test-langflow-key",
             "OPENAI_BASE_URL": self.provider.url,
+            "ANTHROPIC_BASE_URL": self.provider.root,  # Its component lists the models there, whatever its own URL is.
         }
         # `langflow run` would ask PyPI for a newer version, and has no switch for that.
         serve = f"uvicorn --factory langflow.main:setup_app --host 127.0.0.1 --port {self._port} --loop asyncio"
@@ -159,6 +162,42 @@ async def test_a_card_outlasts_a_restart_and_takes_edited_arguments(editor, lang
     await editor.shows("It is 55.")
     assert "55" in provider.sent_to("the researcher")[-1].results[0]
     await expect(editor.find("chat-message-token-usage")).to_contain_text("440")
+
+
+@pytest.mark.parametrize(
+    ("component", "values"),
+    [
+        ("AnthropicModel", {"model_name": "claude-haiku-4-5", "api_key": "sk-typed-into-the-component"}),
+        ("ChatOllamaComponent", {"model_name": "llama3:8b"}),
+    ],
+)
+async def test_a_bundles_model_calls_a_tool_and_is_remembered(editor, langflow, component, values):
+    flow, provider = langflow.flow(conversation_memory=True).add_calculator(), langflow.provider
+    if not flow.has(component):
+        pytest.skip("This needs the full langflow.")
+    provider.script(call("evaluate_expression", expression="6*7"), "It is 42.", "It was 42.")
+    await editor.open(flow.with_model(component, base_url=provider.root, **values))
+    await editor.play()
+    await editor.say("one")
+    await editor.shows("It is 42.")
+    await expect(editor.find("chat-message-token-usage")).to_contain_text("220")
+    await editor.say("two")
+    await editor.shows("It was 42.")
+    assert (provider.last.model, provider.last.texts("user"), provider.refusals) == (
+        values["model_name"],
+        ["one", "two"],
+        [],
+    )
+
+
+async def test_the_example_flow_opens_and_answers(editor, langflow):
+    langflow.provider.script("The example works.")
+    await editor.open(
+        SimpleNamespace(document=lambda: json.loads((ROOT / "examples/langflow/research.json").read_text()))
+    )
+    await editor.play()
+    await editor.say("hi")
+    await editor.shows("The example works.")
 
 
 async def test_a_bad_setting_and_a_missing_model_show_as_langflows_errors(editor, langflow):

@@ -5,6 +5,7 @@ import re
 import shlex
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 
@@ -36,6 +37,13 @@ def test_a_subagent_helps_and_the_next_turn_remembers(flow, lfx, provider):
     assert lfx(saved, *second).stdout.strip() == "It was 42."
     assert provider.last.texts("user") == [first[2], second[2]]
     assert provider.last.results == ["PRIVATE NOTES"]
+
+
+def test_the_example_flow_runs(flow, lfx, provider):
+    example = SimpleNamespace(document=lambda: json.loads((ROOT / "examples/langflow/research.json").read_text()))
+    provider.script(task("checker"), "It is right.")
+    assert lfx(example, "run", "flow.json", "Check this", "--format", "text").stdout.strip() == "It is right."
+    assert "write_todos" in provider.last.tools
 
 
 @pytest.mark.parametrize(("typed", "result"), [("2\n", "42"), ("", "rejected")])
