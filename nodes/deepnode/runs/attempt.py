@@ -44,7 +44,8 @@ class Attempt(Host):
         writer: EventWriter,
         wake: Wake | None,
     ) -> None:
-        self._wake = wake
+        self.history, self.is_passing = saved.message.history, saved.message.is_passing
+        self._wake = None if self.is_passing else wake
         self._tasks = Tasks(storage.database, records)
         self._conversation_id = saved.message.speaker.conversation_id(built.workflow.id)
         self.may_stay_silent = saved.message.origin == "schedule" and bool(saved.message.payload.get("cron"))

@@ -148,7 +148,9 @@ class RunRecords:
             "sender_name": clip(well_formed(message.sender_name), 200),
             "origin": None if message.origin == "message" else message.origin,
             "deliver_at": now if message.deliver or message.origin != "message" else None,
-            "is_cleared": False,
+            "history": well_formed([list(each) for each in message.history]) or None,
+            "is_passing": message.is_passing,
+            "is_cleared": message.is_passing,
             "created_at": now,
             "updated_at": now,
         }
@@ -178,6 +180,10 @@ class RunRecords:
         row = self._database.first(_STATUS, run=run_id)
         return row is not None and row.status in ("queued", "running")
 
+    def is_held_up(self, run_id: str) -> bool:
+        """Whether it is queued behind a run that waits for a person."""
+        return self._database.first(select(runs.c.id).where(runs.c.id == run_id, _IS_HELD_UP)) is not None
+
     def row(self, run_id: str, *, locked: bool = False) -> Any:
         row = self._database.first(_ROW.with_for_update() if locked else _ROW, run=well_formed(run_id))
         if row is None:
@@ -188,6 +194,7 @@ class RunRecords:
         row = self.row(run_id)
         results = {} if row.status == "queued" else self.results.whole(run_id)
         speaker, payload = Speaker(row.user_id, row.chat_id), row.payload or {}
+        earlier: dict[str, Any] = {"history": list(map(tuple, row.history or ())), "is_passing": bool(row.is_passing)}
         sender: dict[str, Any] = {
             "is_guest": bool(row.is_guest),
             "sender_name": row.sender_name or "",
@@ -199,7 +206,7 @@ class RunRecords:
             status=row.status,
             document=self._database.first(_DOCUMENT, version=row.workflow_version).document,
             base_dir=self._home / row.base_dir,
-            message=Message(row.text, speaker, self.attachments(run_id), row.trigger, payload, **sender),
+            message=Message(row.text, speaker, self.attachments(run_id), row.trigger, payload, **sender, **earlier),
             results=results,
             decisions=[Decision(**decision) for decision in row.decisions],
             stop_reason=row.stop_reason,
@@ -212,6 +219,11 @@ class RunRecords:
     def queue(self, conversation_id: str) -> list[QueueEntry]:
         """A conversation's unfinished runs, in arrival order."""
         return [QueueEntry(*row) for row in self._database.rows(_QUEUE, conversation=conversation_id)]
+
+    def unfinished_of(self, user_prefix: str) -> list[str]:
+        """The newest first."""
+        query = select(runs.c.id).where(runs.c.status.in_(UNFINISHED), runs.c.user_id.startswith(user_prefix))
+        return [row.id for row in self._database.rows(query.order_by(runs.c.position.desc()))]
 
     def stop_requests(self) -> list[tuple[str, str]]:
         """Each unfinished run that is asked to stop, with the reason."""

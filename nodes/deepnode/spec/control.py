@@ -69,6 +69,9 @@ class Host:
     takes_early_decisions = False
     may_stay_silent = False
     """Whether a schedule asks, and not a person, so that there may be nothing to say."""
+    history: Sequence[tuple[str, str]] = ()
+    is_passing = False
+    """These two are the message's."""
 
     async def decisions(self) -> Sequence[Decision]:
         """Those that have been made so far, also since the node began or resumed."""

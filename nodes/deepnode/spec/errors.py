@@ -22,6 +22,10 @@ class UnauthorizedError(InputError):
     """The secret or key is missing or wrong."""
 
 
+class ForbiddenError(InputError):
+    """Whoever asks is known, and may not do this."""
+
+
 class ConflictError(InputError):
     """It would have worked, but something else has happened first."""
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, Protocol
 
@@ -39,6 +39,10 @@ class Message:
     """Only a `message` steers a run, answers a question or cancels a waiting call. The others wait for their turn."""
     deliver: bool = False
     """Whether the reply goes to the conversation's channel. It always does if the origin is not `message`."""
+    history: Sequence[tuple[str, str]] = ()
+    """What each agent is given ahead of it, as (`system`, `user` or `assistant`, text)."""
+    is_passing: bool = False
+    """Whether its sender keeps the conversation, so that the agents remember nothing, and start nothing for later."""
 
 
 class TriggerContext(Protocol):

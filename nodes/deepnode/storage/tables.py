@@ -18,6 +18,16 @@ credentials = Table(
     Column("sealed", LargeBinary, nullable=False),
 )
 
+access_keys = Table(
+    "access_keys",
+    metadata,
+    Column("id", AnyText, primary_key=True),
+    Column("digest", AnyText, nullable=False, index=True),
+    Column("name", AnyText, nullable=False),
+    Column("workflow_id", AnyText, nullable=False),
+    Column("created_at", Float, nullable=False),
+)
+
 threads = Table(
     "threads",
     metadata,
@@ -114,6 +124,11 @@ runs = Table(
     Column("has_tasks", Boolean),
     # When to look for a channel that takes its reply. It is 0 once that is settled, and null if none is wanted.
     Column("deliver_at", Float, index=True),
+    # For clients that keep the conversation themselves: their earlier messages, and whether we keep nothing of it.
+    Column("history", AnyJson),
+    Column("is_passing", Boolean),
+    # How much of it has gone to a client that can only be answered when it asks.
+    Column("collected", AnyJson),
     Index("ix_runs_conversation", "conversation_id", "status"),
     Index("ix_runs_status", "status"),
     Index("ix_runs_workflow", "workflow_id", "position"),

@@ -30,14 +30,15 @@ class Uploads:
     def _files(self, upload_id: str) -> TableFiles:
         return TableFiles(self._database, f"upload:{upload_id}")
 
-    def add(self, name: str, content: Content) -> str:
+    def add(self, name: str, content: Content, holder: str = "") -> str:
+        """Only the same `holder` can get it."""
         self.delete_expired()
         upload_id = _new_id()
-        self._files(upload_id).write(f"/{name}", content)
+        self._files(upload_id + holder).write(f"/{name}", content)
         return upload_id
 
-    def get(self, upload_id: str) -> tuple[str, Content]:
-        for path, content in self._files(upload_id).all().data.items():
+    def get(self, upload_id: str, holder: str = "") -> tuple[str, Content]:
+        for path, content in self._files(upload_id + holder).all().data.items():
             return path.removeprefix("/"), content
         raise InputError(f"There is no upload '{clip(upload_id, 40)}'. One is kept for a day; attach it again.")
 

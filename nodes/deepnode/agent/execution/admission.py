@@ -17,7 +17,6 @@ from deepnode.agent.files.workspace import Workspace
 from deepnode.agent.messages.replies import new_id
 from deepnode.agent.middleware.from_host import own_state
 from deepnode.spec.approvals import Decision
-from deepnode.spec.background import Assignment
 from deepnode.spec.content import Files
 from deepnode.spec.control import Control, GivenMessages, LateMessage, reason_to_supersede
 from deepnode.spec.errors import InputError, StorageError, setting_error
@@ -46,14 +45,16 @@ class Admission:
     areas: FileAreas
     storage: Storage
 
-    async def locate(self, state: Mapping[str, Any], assignment: Assignment | None = None) -> Place:
+    async def locate(self, state: Mapping[str, Any], control: Control | None = None) -> Place:
         speaker, node_id = Speaker.of(state), self.agent.node_id
         conversation = speaker.conversation_id(self.areas.workflow_id)
         host_id = new_id() if state.get("execution_id") in (None, "") else str(state["execution_id"])
         config, thread_id = self.agent.config, None
-        if config.conversation_memory or config.keeps_conversation_files:
+        is_passing = control and control.host.is_passing
+        is_task = control and control.assignment and control.assignment.subagent
+        if (config.conversation_memory or config.keeps_conversation_files) and not is_passing:
             thread_id = await self.storage.call(self.storage.conversations.thread_id, conversation, node_id)
-        if thread_id and config.conversation_memory and not (assignment and assignment.subagent):
+        if thread_id and config.conversation_memory and not is_task:
             return Place(thread_id, host_id, speaker.user, thread_id, thread_id)
         return Place(f"{node_thread_id(conversation, node_id)}#{host_id}", host_id, speaker.user, None, thread_id)
 
@@ -71,7 +72,7 @@ class Admission:
             read = partial(read_input, state, self.agent.config, self.agent.node_id, control)
             given, place = (
                 await self.storage.call_slow(read) if state.get("files") else read(),
-                await self.locate(state, control.assignment),
+                await self.locate(state, control),
             )
         if given and self.agent.middleware:
             given = replace(given, middleware_state=own_state(self.agent.middleware, state))
@@ -127,7 +128,7 @@ class Admission:
         approval_id = control.decisions[0].approval_id
         record = await self._asking(control.decisions[0])
         # The slot names the user, chat, workflow and node, so a decision cannot reach anyone else's call.
-        place = await self.locate({**state, "execution_id": record.host_id}, control.assignment) if record else None
+        place = await self.locate({**state, "execution_id": record.host_id}, control) if record else None
         if record is None or place is None or place.slot != record.slot:
             raise _not_waiting(approval_id)
         return place

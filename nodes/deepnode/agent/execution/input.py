@@ -43,7 +43,7 @@ class ExecutionInput:
 def read_input(state: Mapping[str, Any], config: AgentConfig, node_id: str, control: Control) -> ExecutionInput:
     """Blocking, if there are attachments."""
     attachments = _read_attachments(state.get("files") or {})
-    incoming = _read_messages(state.get("messages") or [])
+    incoming, earlier = _read_messages(state.get("messages") or []), _read_messages(list(control.host.history))
     digest = hashlib.sha256(repr([(message.type, message.content) for message in incoming]).encode())
     for content in attachments.data.values():
         for piece in content.pieces():
@@ -55,7 +55,7 @@ def read_input(state: Mapping[str, Any], config: AgentConfig, node_id: str, cont
     }
 
     # A request has one system message, so those of the host join the prompt.
-    host_prompts = [str(message.text) for message in incoming if isinstance(message, SystemMessage)]
+    host_prompts = [str(message.text) for message in (*earlier, *incoming) if isinstance(message, SystemMessage)]
     prompts = {"": "\n\n".join(filter(None, map(str.strip, [rendered["system_prompt"], *host_prompts])))}
     if control.host.may_stay_silent and not config.output_schema:
         prompts[""] = f"{prompts['']}\n\n{_UNATTENDED}".strip()
@@ -66,8 +66,14 @@ def read_input(state: Mapping[str, Any], config: AgentConfig, node_id: str, cont
         if not rendered["input_template"].strip() and not attachments:
             raise setting_error("input_template", "its text came out empty. Add a fallback text.", node_id)
         incoming = [HumanMessage(rendered["input_template"])]
+    if earlier and attachments and not any(map(_has_content, incoming)):
+        incoming = [HumanMessage("(See the attachments.)")]
     messages = paired(
-        [message for message in incoming if not isinstance(message, SystemMessage) and _has_content(message)]
+        [
+            message
+            for message in (*earlier, *incoming)
+            if not isinstance(message, SystemMessage) and _has_content(message)
+        ]
     )
     if attachments and not (messages and isinstance(messages[-1], HumanMessage)):
         messages.append(HumanMessage(""))

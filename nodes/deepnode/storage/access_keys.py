@@ -1,0 +1,56 @@
+"""The keys that let a program use one workflow. Only their hashes are stored. Blocking."""
+
+import hashlib
+import secrets
+import time
+from dataclasses import dataclass, field
+
+from sqlalchemy import delete, select
+
+from deepnode.spec.text import well_formed
+from deepnode.storage.database import Database
+from deepnode.storage.tables import access_keys
+
+KEY_PREFIX = "dn-"
+
+
+@dataclass(frozen=True)
+class AccessKey:
+    id: str
+    digest: str = field(repr=False)
+    name: str
+    workflow_id: str
+    created_at: float
+
+    @property
+    def user_prefix(self) -> str:
+        return f"key-{self.id}/"
+
+
+def _digest(secret: str) -> str:
+    """A key is random, so it needs no slow hash."""
+    return hashlib.sha256(secret.encode()).hexdigest()
+
+
+class AccessKeys:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def add(self, name: str, workflow_id: str) -> tuple[AccessKey, str]:
+        secret = KEY_PREFIX + secrets.token_hex(24)
+        key = AccessKey(secrets.token_hex(6), _digest(secret), well_formed(name), workflow_id, time.time())
+        self._database.put(access_keys, vars(key))
+        return key, secret
+
+    def listed(self, **wanted: str) -> list[AccessKey]:
+        query = select(access_keys).filter_by(**well_formed(wanted)).order_by(access_keys.c.created_at)
+        return [AccessKey(*row) for row in self._database.rows(query)]
+
+    def by_id(self, key_id: str) -> AccessKey | None:
+        return next(iter(self.listed(id=key_id)), None)
+
+    def by_secret(self, secret: str) -> AccessKey | None:
+        return next(iter(self.listed(digest=_digest(secret))), None)
+
+    def remove(self, **wanted: str) -> None:
+        self._database.change(delete(access_keys).filter_by(**wanted))
