@@ -102,3 +102,8 @@ def add_trigger(document, kind, **config):
     document["nodes"].append({"id": kind, "type": f"trigger_{kind}", "config": config})
     document["edges"].append({"source": kind, "target": "agent"})
     return document | {"active": True}
+
+
+def made_public(document, **config):
+    document["nodes"][0]["config"] = {"public": True, **config}
+    return document | {"limits": {"user_daily_messages": 50}}

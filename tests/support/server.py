@@ -62,6 +62,9 @@ class Server:
     def run(self, run, wait=True):
         return self.api.get(f"/runs/{run['run_id']}", params={"wait": wait}).json()
 
+    def new_key(self, workflow="helper"):
+        return self.api.post("/keys", json={"name": "Shop", "workflow_id": workflow}).raise_for_status().json()
+
     def runs(self, count=0, workflow="helper"):
         """The oldest first, once so many have ended or wait."""
 

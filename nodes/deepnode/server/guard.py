@@ -1,31 +1,35 @@
-"""In front of every request: the token, the origin and the size are checked before a body is read."""
+"""In front of every request: who sends it and its size are checked before a body is read."""
 
 import asyncio
-import hmac
+import json
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.exceptions import HTTPException
-from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from deepnode.server.errors import refusal
+from deepnode.server.access import API, HOOKS, NO_KEY, NO_PAGE, Access
+from deepnode.server.errors import openai_error, refusal_for
 from deepnode.spec import limits
+from deepnode.spec.errors import DeepNodeError, NotFoundError, StorageError, TooLargeError, UnauthorizedError
+from deepnode.spec.tasks import cancel
 
-API = "/api/v1"
-HOOKS = "/hooks"
-_OPEN_PATHS = (f"{API}/health", f"{API}/ready")
 # A message at its limit, with every character escaped in JSON.
 _OTHER_BYTES = 13 * limits.MEGABYTE
 
 _DISCARDING_SECONDS = 10
+_RECHECK_SECONDS = 0.25
 
 _FORM = "application/x-www-form-urlencoded"
 
+# A page can load nothing from, and send nothing to, any other host. Inline styles position the nodes.
+PAGE_POLICY = (
+    "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' blob: data:; object-src 'none'; "
+    "base-uri 'none'; form-action 'none'"
+)
 _HEADERS = {
-    # The page can load nothing from, and send nothing to, any other host. Inline styles position the nodes.
-    "content-security-policy": "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' blob: data:; "
-    "object-src 'none'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+    "content-security-policy": f"{PAGE_POLICY}; frame-ancestors 'none'",
     "x-content-type-options": "nosniff",
     "referrer-policy": "no-referrer",
     "cross-origin-resource-policy": "same-origin",
@@ -40,6 +44,10 @@ def _size_limit(path: str) -> tuple[int, str]:
         size, what = limits.READ_BYTES, "file"
     elif path.startswith(f"{HOOKS}/"):
         size, what = limits.WEBHOOK_BYTES, "body"
+    elif path.startswith("/v1/"):
+        size, what = limits.COMPLETION_BYTES, "request"
+    elif path.startswith("/c/"):
+        size, what = limits.VISITOR_FILES_BYTES * 3 // 2, "message"
     elif path.startswith(f"{API}/workflow") and not path.endswith("/runs"):
         size, what = limits.WORKFLOW_BYTES, "workflow"
     return size, f"The {what} is larger than the limit of {size // limits.MEGABYTE} MB."
@@ -56,7 +64,7 @@ async def _discard_body(receive: Receive) -> None:
 class Guard:
     def __init__(self, app: ASGIApp, token: str) -> None:
         self._app = app
-        self._token = token.encode()
+        self._access = Access(token)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -85,8 +93,9 @@ class Guard:
             if message["type"] == "http.response.start":
                 is_refused = message["status"] >= 400
                 headers = MutableHeaders(scope=message)
-                headers.update(_HEADERS)
-                is_versioned = scope["path"].startswith("/assets/") and message["status"] == 200
+                for name, value in _HEADERS.items():
+                    headers.setdefault(name, value)
+                is_versioned = scope["path"].startswith(("/assets/", "/c/_/assets/")) and message["status"] == 200
                 headers["cache-control"] = "max-age=31536000, immutable" if is_versioned else "no-store"
             elif is_refused and has_more and not message.get("more_body"):
                 await send({**message, "more_body": True})
@@ -94,19 +103,48 @@ class Guard:
                 message = {"type": "http.response.body"}
             await send(message)
 
-        answer = self._refusal(scope, limit, too_large) or self._app
-        return await answer(scope, counted_receive, guarded_send)
+        try:
+            scope["caller"] = caller = await self._access.admit(scope)
+            length = given.get("content-length", "")
+            if length.isdigit() and int(length) > limit:
+                raise TooLargeError(too_large)
+        except DeepNodeError as error:
+            return await refusal_for(scope["path"], error)(scope, counted_receive, guarded_send)
+        if caller.is_still_allowed is None:
+            return await self._app(scope, counted_receive, guarded_send)
+        ending = UnauthorizedError(NO_KEY) if caller.key else NotFoundError(NO_PAGE)
+        return await self._while_allowed(caller.is_still_allowed, ending, scope, counted_receive, guarded_send)
 
-    def _refusal(self, scope: Scope, limit: int, too_large: str) -> Response | None:
-        if not scope["path"].startswith("/api/") or scope["path"] in _OPEN_PATHS:
-            return None
-        headers = Headers(scope=scope)
-        origin = headers.get("origin")
-        if origin and origin.partition("://")[2] not in (headers.get("host"), headers.get("x-forwarded-host")):
-            return refusal(403, "Other web pages cannot use this server.")
-        scheme, _, given = headers.get("authorization", "").partition(" ")
-        if scheme.lower() != "bearer" or not hmac.compare_digest(given.strip().encode("latin-1"), self._token):
-            detail = "The token is missing or wrong. Open the link that `deepnode serve` printed."
-            return refusal(401, detail, headers={"www-authenticate": "Bearer"})
-        length = headers.get("content-length", "")
-        return refusal(413, too_large) if length.isdigit() and int(length) > limit else None
+    async def _while_allowed(
+        self,
+        is_allowed: Callable[[], Awaitable[bool]],
+        ending: DeepNodeError,
+        scope: Scope,
+        receive: Receive,
+        send: Send,
+    ) -> None:
+        """Breaks a request off once its key is revoked or its page is switched off, in whichever process that was."""
+        sent: dict[str, Message] = {}
+
+        async def noting_send(message: Message) -> None:
+            sent[message["type"]] = message
+            await send(message)
+
+        work = asyncio.ensure_future(self._app(scope, receive, noting_send))
+        try:
+            while not (await asyncio.wait([work], timeout=_RECHECK_SECONDS))[0]:
+                with suppress(StorageError):
+                    if not await is_allowed():
+                        break
+            else:
+                return work.result()
+        finally:
+            await cancel(work)
+        if (start := sent.get("http.response.start")) is None:
+            return await refusal_for(scope["path"], ending)(scope, receive, send)
+        is_stream = "event-stream" in Headers(raw=start["headers"]).get("content-type", "")
+        if is_stream and sent.get("http.response.body", {"more_body": True}).get("more_body"):
+            # OpenAI's clients take a stream that just ends for a whole answer.
+            last = f"data: {json.dumps(openai_error(401, str(ending)))}\n\n" if scope["path"].startswith("/v1/") else ""
+            await send({"type": "http.response.body", "body": last.encode()})
+        return None

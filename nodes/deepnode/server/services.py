@@ -11,6 +11,7 @@ from deepnode.channels.forwarding import Forwarding
 from deepnode.channels.runner import new_runner
 from deepnode.runs.dispatch.base import Dispatcher
 from deepnode.spec.tasks import cancel
+from deepnode.storage.access_keys import AccessKeys
 from deepnode.storage.storage import Storage
 from deepnode.storage.uploads import Uploads
 from deepnode.triggers.scheduler import Scheduler
@@ -25,6 +26,7 @@ class Services:
         self.call = storage.call
         self.workflows = WorkflowLibrary(storage.database)
         self.uploads = Uploads(storage.database)
+        self.keys = AccessKeys(storage.database)
         self.runs = dispatcher.runs
         self.dispatcher = dispatcher
         self.triggers = Supervisor(storage, dispatcher, new_runner)

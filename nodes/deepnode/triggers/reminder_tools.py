@@ -28,7 +28,7 @@ _SCHEDULE = (
 def _run() -> CurrentRun:
     run = current_run.get(None)
     if run is None or not run.has_server:
-        raise InputError("reminders work only in a conversation on deepnode's server.")
+        raise InputError("reminders work only in a conversation that deepnode's server keeps.")
     return run
 
 

@@ -145,7 +145,8 @@ class Scheduler:
         if row.node_id not in workflow.nodes:
             raise InputError("Its Reminders node has been removed from the workflow.")
         door = asked["trigger"].removeprefix("#")
-        if door != asked["trigger"] and not self._supervisor.runner_at((workflow.id, door)):
+        needs_start = door != asked["trigger"] and (door not in workflow.nodes or workflow.nodes[door].spec.start)
+        if needs_start and not self._supervisor.runner_at((workflow.id, door)):
             raise InputError(f"It was set through the trigger '{door}', which is not switched on.")
         asked["payload"] |= {"reminder": row.id, "cron": row.cron, "due_at": due_at}
         text = (

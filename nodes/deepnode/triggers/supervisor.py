@@ -21,6 +21,7 @@ from deepnode.triggers.bindings import Binding, bind, cause_of, listening_nodes
 from deepnode.triggers.runner import TriggerRunner
 from deepnode.triggers.timetable import Timetable
 from deepnode.workflow.library import WorkflowLibrary
+from deepnode.workflow.public import VISITOR, public_chat
 
 logger = logging.getLogger("deepnode")
 
@@ -101,6 +102,8 @@ class Supervisor:
         return runner, recipient
 
     async def has_lost_access(self, document: Mapping[str, Any], speaker: Speaker) -> bool:
+        if speaker.user.startswith(VISITOR):
+            return public_chat(document) is None
         await self._refresh()
         reached = await self.reach(document["id"], speaker)
         return reached is not None and not reached[0].admits(reached[1])

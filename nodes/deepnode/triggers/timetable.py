@@ -144,6 +144,9 @@ class Timetable:
         if not self._database.change(delete(schedules).filter_by(id=well_formed(row_id)).where(_IS_REMINDER)):
             raise NotFoundError("There is no such reminder. It may have been sent or cancelled already.")
 
+    def cancel_reminders_of(self, user_prefix: str) -> None:
+        self._database.change(delete(schedules).where(_IS_REMINDER, schedules.c.user_id.startswith(user_prefix)))
+
     def resume(self, row_id: str) -> Scheduled:
         if (row := self.row(row_id)) is None:
             raise NotFoundError("There is no such schedule. Its workflow may be switched off.")

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from deepnode.agent.config import AgentConfig
+from deepnode.catalog.trigger_chat import ChatConfig
 from deepnode.spec.errors import Problem
 from deepnode.spec.node import WiredNode
 
@@ -23,9 +24,15 @@ def safeguard_problems(workflow: "ValidWorkflow") -> Iterator[Problem]:
         if is_reached and config.asks_for_approvals and config.approver == "user":
             message = "strangers would see the arguments of their own calls, and approve them. Choose the owner."
             yield Problem(message, "approver", node_id, "warning", "owner", "guests_approve")
+    pages = [door.id for door in doors if isinstance(door.config, ChatConfig)]
+    for node_id in pages[1:]:
+        yield Problem(f"a workflow has one public page, and '{pages[0]}' has it. Turn this off.", "public", node_id)
     for door in doors if not workflow.limits.are_set else ():
         message = "anyone can use this, and nothing caps what they spend. Set a daily limit in the workflow's settings."
-        yield Problem(message, node=door.id, severity="warning", code="no_limit")
+        if door.id in pages:
+            yield Problem(message, "public", door.id, code="no_limit")
+        else:
+            yield Problem(message, node=door.id, severity="warning", code="no_limit")
 
 
 def _admits_guests(node: WiredNode) -> bool:

@@ -4,6 +4,7 @@ from fastapi import APIRouter
 from pydantic import BaseModel, ConfigDict, Field
 
 from deepnode.runs.view import Run
+from deepnode.server.access import Calling
 from deepnode.server.routes.runs import Wait, run_object
 from deepnode.server.services import Served
 from deepnode.spec.approvals import Approval, Decision, Question
@@ -12,8 +13,6 @@ from deepnode.spec.limits import MESSAGE_CHARACTERS
 from deepnode.spec.text import clip
 
 router = APIRouter(tags=["runs"])
-
-_OWNER = "owner"
 
 
 class Answer(BaseModel):
@@ -60,15 +59,17 @@ async def list_questions(services: Served, workflow: str | None = None) -> list[
 
 
 @router.post("/runs/{id}/decisions")
-async def decide(id: str, decision: Decision, services: Served, wait: Wait = False) -> Run:
-    """Decides one waiting call, as the owner. A waiting run goes on once nothing is left open."""
-    await services.dispatcher.decide(id, [decision.model_copy(update={"by": decision.by or _OWNER})])
+async def decide(id: str, decision: Decision, services: Served, caller: Calling, wait: Wait = False) -> Run:
+    """Decides one waiting call. A waiting run goes on once nothing is left open."""
+    await caller.require_to_decide(services, id, decision.approval_id)
+    by = caller.name if caller.key else decision.by or caller.name
+    await services.dispatcher.decide(id, [decision.model_copy(update={"by": by})])
     return await run_object(services, id, wait)
 
 
 @router.post("/runs/{id}/answers")
-async def answer(id: str, body: Answer, services: Served, wait: Wait = False) -> Run:
+async def answer(id: str, body: Answer, services: Served, caller: Calling, wait: Wait = False) -> Run:
     """Answers one waiting question."""
-    given = Decision(approval_id=body.question_id, decision="answer", text=body.text, by=_OWNER)
+    given = Decision(approval_id=body.question_id, decision="answer", text=body.text, by=caller.name)
     await services.dispatcher.decide(id, [given])
     return await run_object(services, id, wait)

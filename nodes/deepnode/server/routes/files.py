@@ -5,6 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Query, Request, Response
 from pydantic import BaseModel
 
+from deepnode.server.access import Calling
 from deepnode.server.services import Served
 from deepnode.server.transfers import BYTES, BYTES_BODY, FileText, Line, as_download, as_text, received
 from deepnode.spec.content import Content
@@ -21,16 +22,16 @@ class Upload(BaseModel):
 
 @router.post("/uploads", status_code=201, openapi_extra=BYTES_BODY)
 async def upload(
-    name: Annotated[str, Query(min_length=1, max_length=500)], request: Request, services: Served
+    name: Annotated[str, Query(min_length=1, max_length=500)], request: Request, services: Served, caller: Calling
 ) -> Upload:
     """Takes a file's bytes as the body, to attach to a message within a day."""
     name = name.replace("\\", "/").rpartition("/")[2].strip() or "file"
     async with received(request, services.storage.home) as content:
-        upload_id = await services.storage.call_slow(services.uploads.add, name, content)
+        upload_id = await services.storage.call_slow(services.uploads.add, name, content, caller.user_prefix)
     return Upload(id=upload_id, name=name, size=content.size)
 
 
-async def _file_of_run(
+async def file_of_run(
     id: str,
     path: Annotated[str, Query(description="As listed in the run object.")],
     services: Served,
@@ -46,7 +47,7 @@ async def _file_of_run(
     return path, content
 
 
-RunFile = Annotated[tuple[str, Content], Depends(_file_of_run)]
+RunFile = Annotated[tuple[str, Content], Depends(file_of_run)]
 
 
 @router.get("/runs/{id}/files", response_class=Response, responses={200: BYTES})

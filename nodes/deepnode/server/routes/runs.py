@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import AsyncIterator
+from dataclasses import replace
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Header, Query, Response
@@ -10,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from deepnode.runs.model_requests import stored_request
 from deepnode.runs.view import ModelRequest, Run, RunSummary
+from deepnode.server.access import Calling
 from deepnode.server.services import Served, Services
 from deepnode.spec import limits
 from deepnode.spec.content import Files
@@ -66,14 +68,19 @@ async def start_run(
     body: NewRun,
     response: Response,
     services: Served,
+    caller: Calling,
     wait: Wait = False,
     idempotency_key: Annotated[str | None, Header(max_length=200, description="A repeat gets the first run.")] = None,
 ) -> Run:
     """Sends a message. It is saved before it is acknowledged. One that answers or steers a run returns that run."""
+    idempotency_key = idempotency_key and caller.user_prefix + idempotency_key
+    if body.replaces:
+        await caller.require_run(services, body.replaces)
     run_id = await services.call(services.runs.records.with_key, id, idempotency_key) if idempotency_key else None
     earlier = (await services.call(services.runs.records.load, body.replaces)).message if body.replaces else Message("")
-    attachments = await _attachments(services, body.files, Files(earlier.files))
+    attachments = await _attachments(services, body.files, Files(earlier.files), caller.user_prefix)
     speaker, payload = Speaker.named(body.user, body.chat), {**earlier.payload, **body.payload}
+    speaker = replace(speaker, user=caller.user_prefix + speaker.user)
     message = Message(body.text, speaker, attachments, payload=payload, deliver=body.deliver)
     if run_id is None:
         stored = await services.call(services.workflows.get, id)
@@ -101,10 +108,10 @@ def _require_same_message(run: Run, message: Message) -> None:
         raise ConflictError("This Idempotency-Key was used for another message. Give each message its own.")
 
 
-async def _attachments(services: Services, upload_ids: list[str], files: Files) -> Files:
+async def _attachments(services: Services, upload_ids: list[str], files: Files, holder: str) -> Files:
     limits.check_attachment_sizes((upload_id, 0) for upload_id in upload_ids)
     for upload_id in upload_ids:
-        name, content = await services.call(services.uploads.get, well_formed(upload_id))
+        name, content = await services.call(services.uploads.get, well_formed(upload_id), holder)
         files[unique_name(name, files)] = content
     return files
 

@@ -10,7 +10,7 @@ from starlette.exceptions import HTTPException
 
 from deepnode.expressions import cron
 from deepnode.runs.view import Run
-from deepnode.server.guard import HOOKS
+from deepnode.server.access import HOOKS
 from deepnode.server.services import Served
 from deepnode.spec.errors import DeepNodeError, NotFoundError
 from deepnode.triggers.bindings import cause_of

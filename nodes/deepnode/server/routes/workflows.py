@@ -23,6 +23,7 @@ from deepnode.workflow.foreign import with_mcp_servers_as_nodes
 from deepnode.workflow.library import drawable, migrated, pasted_keys, with_tidy_settings
 from deepnode.workflow.model import Workflow
 from deepnode.workflow.parsing import parse_document
+from deepnode.workflow.public import unpublished
 from deepnode.workflow.validation import validate
 
 router = APIRouter(tags=["workflows"])
@@ -118,6 +119,7 @@ async def delete_workflow(
     if conversations:  # First, so that it can be tried again if it fails halfway.
         await erase(services.storage, services.dispatcher, id)
         await services.storage.call_slow(erase_knowledge, services.storage, id)
+    await services.call(lambda: services.keys.remove(workflow_id=id))
     await services.call(services.workflows.delete, id)
     await services.triggers.notice_change()
 
@@ -172,4 +174,4 @@ def _tools_by_node(document: dict[str, Any]) -> dict[str, list[str]]:
 async def import_workflow(request: Request) -> Response:
     """Reads a workflow file, JSON or YAML, into clean JSON. A list of MCP servers becomes nodes. Saves nothing."""
     document = await _document(request, with_mcp_servers_as_nodes)
-    return await asyncio.to_thread(lambda: JSONResponse(with_tidy_settings(migrated(document))))
+    return await asyncio.to_thread(lambda: JSONResponse(with_tidy_settings(unpublished(migrated(document)))))

@@ -1,0 +1,54 @@
+"""Access keys, each of which lets a program use one workflow."""
+
+from fastapi import APIRouter
+from pydantic import BaseModel, ConfigDict, Field
+
+from deepnode.server.services import Served
+from deepnode.spec.config import Name
+from deepnode.spec.errors import NotFoundError
+
+router = APIRouter(tags=["keys"])
+
+
+class NewAccessKey(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    name: Name = Field(max_length=100, description="Says who has it.")
+    workflow_id: str
+
+
+class ListedAccessKey(BaseModel):
+    id: str
+    name: str
+    workflow_id: str
+    created_at: float
+
+
+class MadeAccessKey(ListedAccessKey):
+    key: str = Field(description="It is shown only this once.")
+
+
+@router.post("/keys", status_code=201)
+async def make_access_key(body: NewAccessKey, services: Served) -> MadeAccessKey:
+    """Makes an access key for one workflow. Only its hash is stored."""
+    await services.call(services.workflows.get, body.workflow_id)
+    key, secret = await services.call(services.keys.add, body.name, body.workflow_id)
+    return MadeAccessKey(**vars(key), key=secret)
+
+
+@router.get("/keys")
+async def list_access_keys(services: Served, workflow: str | None = None) -> list[ListedAccessKey]:
+    """The access keys, the oldest first."""
+    keys = await services.call(services.keys.listed)
+    return [ListedAccessKey(**vars(key)) for key in keys if workflow in (None, key.workflow_id)]
+
+
+@router.delete("/keys/{id}", status_code=204)
+async def revoke_access_key(id: str, services: Served) -> None:
+    """Revokes an access key, stops its runs and cancels its reminders."""
+    if (key := await services.call(services.keys.by_id, id)) is None:
+        raise NotFoundError("There is no such key. It may have been revoked already.")
+    await services.call(lambda: services.keys.remove(id=id))
+    await services.call(services.timetable.cancel_reminders_of, key.user_prefix)
+    for run_id in await services.call(services.runs.records.unfinished_of, key.user_prefix):
+        await services.dispatcher.stop(run_id)
