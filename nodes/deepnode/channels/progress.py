@@ -9,7 +9,7 @@ from deepnode.spec.events import Todo
 from deepnode.spec.text import well_formed
 
 _SHOWN_OTHERWISE = ("write_todos", "task", "reflect", "ask_user")
-_THINKING = "Thinking…"
+THINKING = "Thinking…"
 
 
 class ProgressReader:
@@ -18,7 +18,7 @@ class ProgressReader:
         self._seen = 0
         self._plans: dict[str, list[Todo]] = {}
         self._steps: dict[str, str] = {}
-        self._idle_step = progress.step = _THINKING
+        self._idle_step = progress.step = THINKING
         self._has_asked = False
         self.is_for_guest = False
         """A guest gets one plain line, and no plan or tool."""
@@ -41,9 +41,9 @@ class ProgressReader:
         """From where it was, until the run has ended or waits."""
         async for number, event in log.follow(run_id, self._seen):
             self._seen = number
-            self._add(well_formed(json.loads(event)))
+            self.add(well_formed(json.loads(event)))
 
-    def _add(self, event: dict[str, Any]) -> None:
+    def add(self, event: dict[str, Any]) -> None:
         progress = self.progress
         match event["type"]:
             case "plan" if event["lane"] is None and not self.is_for_guest:
@@ -67,10 +67,10 @@ class ProgressReader:
                 # Its text quotes the provider, which is for the owner.
                 self._idle_step, progress.has_news = "The model did not answer. Trying again…", True
             case "usage":
-                self._idle_step = _THINKING
+                self._idle_step = THINKING
             case "run":
                 self._steps.clear()
-                self._idle_step = _THINKING
+                self._idle_step = THINKING
         progress.step = next(reversed(self._steps.values()), self._idle_step)
         if self.is_for_guest:
             progress.step = "Working on it…"

@@ -11,8 +11,10 @@ from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
 
 from deepnode.runs.view import Readiness
+from deepnode.server.access import API
 from deepnode.server.errors import Refusal, explain_errors
-from deepnode.server.guard import API, Guard
+from deepnode.server.guard import Guard
+from deepnode.server.publishing import completions, links, mcp_route, page
 from deepnode.server.routes import (
     catalog,
     conversations,
@@ -20,6 +22,7 @@ from deepnode.server.routes import (
     decisions,
     files,
     kept_files,
+    keys,
     models,
     runs,
     schedules,
@@ -63,6 +66,7 @@ def create_app(token: str) -> FastAPI:
         redoc_url=None,
         generate_unique_id_function=lambda route: route.name,
     )
+    app.state.token = token
     app.add_middleware(Guard, token=token)
     explain_errors(app)
 
@@ -86,14 +90,17 @@ def create_app(token: str) -> FastAPI:
     )
     building = (catalog, tools, workflows, versions)
     using = (runs, decisions, files, kept_files, conversations, users, usage)
-    for subject in (*building, *using, models, credentials, sign_ins, triggers, schedules, telegram):
+    for subject in (*building, *using, models, credentials, keys, sign_ins, triggers, schedules, telegram):
         api.include_router(subject.router)
     app.include_router(api)
-    app.include_router(triggers.webhook_router)
-    app.include_router(telegram.webhook_router)
+    for outside in (triggers.webhook_router, telegram.webhook_router, completions.router, links.router, page.router):
+        app.include_router(outside)
+    app.router.routes.append(mcp_route.ROUTE)
 
     if has_canvas():
         app.mount("/assets", StaticFiles(directory=CANVAS / "assets"))
+    if page.BUNDLE.exists():
+        app.mount("/c/_/assets", StaticFiles(directory=page.BUNDLE / "assets"))
 
     @app.get("/", include_in_schema=False)
     async def canvas() -> Response:

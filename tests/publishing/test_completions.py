@@ -1,0 +1,223 @@
+"""OpenAI's protocol, through its real clients."""
+
+import base64
+import json
+import re
+import socket
+
+import httpx
+import openai
+import pytest
+from langchain_openai import ChatOpenAI
+
+from deepnode.storage.access_keys import AccessKeys
+from tests.support.documents import PNG
+from tests.support.nodes import helper
+from tests.support.replies import Reply, call, failure, task
+from tests.support.servers import ON_BOTH_DATABASES, wait_until
+
+SUM = call("calculator", expression="6*7")
+CHAT = {"X-Deepnode-Chat": "first"}
+WEBUI = {"X-OpenWebUI-Chat-Id": "c1", "X-OpenWebUI-User-Id": "u1"}
+TITLE = "### Task:\nGive this chat a title.\n<chat_history>\nUSER: Plan my trip\nASSISTANT: A\n</chat_history>"
+
+
+@pytest.fixture
+def client(server, key):
+    with openai.OpenAI(base_url=f"{server.url}/v1", api_key=key["key"]) as made:
+        yield made
+
+
+class Chat:
+    """It sends its whole history each time, as chat programs do."""
+
+    def __init__(self, client, headers):
+        self._create = lambda **body: client.chat.completions.create(model="helper", extra_headers=headers, **body)
+        self.messages, self.tokens, self.progress = [], 0, ""
+
+    def say(self, text, *, without=0):
+        self.messages = [*self.messages[: len(self.messages) - without], {"role": "user", "content": text}]
+        tools = [{"type": "function", "function": {"name": "theirs"}}]
+        *chunks, last = self._create(
+            messages=self.messages, stream=True, stream_options={"include_usage": True}, tools=tools
+        )
+        self.tokens += last.usage.total_tokens
+        self.progress = "".join(getattr(each.choices[0].delta, "reasoning_content", "") for each in chunks)
+        self.messages.append(
+            {"role": "assistant", "content": "".join(each.choices[0].delta.content or "" for each in chunks)}
+        )
+        return self.messages[-1]["content"]
+
+
+def ask(client, text, headers=None, **more):
+    return client.chat.completions.create(
+        model="helper", messages=[{"role": "user", "content": text}], extra_headers=headers, **more
+    )
+
+
+@ON_BOTH_DATABASES
+@pytest.mark.parametrize("headers", [CHAT, {}], ids=["remembered", "passing"])
+def test_a_streamed_conversation_with_an_approval_and_a_question(server, provider, put, client, headers):
+    put(require_approval=["calculator"], enable_questions=True)
+    provider.script(
+        "Hello, Ada.", SUM, call("ask_user", question="Rounded?", options=["Yes"]), "It is 42.", "You are Ada."
+    )
+    chat = Chat(client, headers)
+    assert ([each.id for each in client.models.list()], chat.say("I am Ada")) == (["helper"], "Hello, Ada.")
+    assert "6*7" in chat.say("Six times seven?")
+    assert (chat.say("approve").startswith("Rounded?\n- Yes"), chat.progress) == (True, "calculator: 6*7\n")
+    assert (chat.say("No"), provider.last.results) == ("It is 42.", ["42", "The user answered: No"])
+    assert (chat.say("Who am I?"), provider.last.text.count("I am Ada")) == ("You are Ada.", 1)
+    assert chat.tokens == 110 * len(provider.requests) == 550
+    kept = server.api.get("/workflows/helper/conversations").json()
+    assert [each["chat"] for each in kept] == ["first"] * bool(headers)
+    assert provider.last.results == ["42", "The user answered: No"] * bool(headers)
+
+
+def test_langchains_client_needs_to_send_only_the_new_message(server, provider, put, key):
+    put(require_approval=["calculator"])
+    model = ChatOpenAI(
+        model="helper", base_url=f"{server.url}/v1", api_key=key["key"], default_headers=CHAT, stream_usage=True
+    )
+    provider.script("Hello.", SUM, "It is 42.")
+    replies = [
+        sum(chunks[1:], chunks[0]) for text in ("I am Ada", "Sum", "Approve.") for chunks in [list(model.stream(text))]
+    ]
+    assert ("needs your approval" in replies[1].text, replies[2].text) == (True, "It is 42.")
+    assert (provider.last.texts("user"), [each.usage_metadata["total_tokens"] for each in replies]) == (
+        ["I am Ada", "Sum"],
+        [110] * 3,
+    )
+
+
+def test_open_webuis_titles_edits_and_regenerations_leave_the_memory_clean(server, provider, client):
+    provider.script(*"ABCDEFGH")
+    chat = Chat(client, WEBUI)
+    assert [chat.say("one"), chat.say("one", without=2)] == ["A", "B"]
+    title = ask(client, TITLE, WEBUI)
+    assert (json.loads(title.choices[0].message.content)["title"], title.usage.total_tokens) == ("Plan my trip", 0)
+    ask(client, "Any prompt of the admin's", WEBUI | {"X-OpenWebUI-Task": "tags_generation"})
+    assert [chat.say("two"), chat.say("two, edited", without=2), chat.say("two, edited", without=2)] == ["C", "D", "E"]
+    retrieved = "### Task:\nAnswer from the context.\n<context>Rain</context>\nthree"
+    assert chat.say(retrieved) == "F"
+    assert [turn.text for turn in provider.last.turns] == ["one", "B", "two, edited", "E", retrieved]
+    chat.messages[-2]["content"] = "three"
+    chat.say("four")
+    assert provider.last.texts("user")[-2:] == [retrieved, "four"]
+    chat.say("another two", without=6)
+    assert ([turn.text for turn in provider.last.turns], len(provider.requests)) == (["one", "B", "another two"], 8)
+
+
+def test_regenerating_the_reply_to_an_approval_runs_nothing_again(provider, put, client):
+    put(require_approval=["calculator"])
+    provider.script(SUM, "It is 42.")
+    chat = Chat(client, WEBUI)
+    chat.say("Sum")
+    assert ([chat.say("approve"), chat.say("approve", without=2)], len(provider.requests), chat.tokens) == (
+        ["It is 42."] * 2,
+        2,
+        220,
+    )
+
+
+@pytest.mark.parametrize("headers", [CHAT, {}], ids=["remembered", "passing"])
+def test_the_owners_approval_is_not_the_clients_and_its_outcome_comes_with_the_next_reply(
+    server, provider, put, client, headers
+):
+    put(require_approval=["calculator"], approver="owner")
+    provider.script(SUM, "It is 42.", "I cannot.", "Welcome.")
+    chat = Chat(client, headers)
+    assert ("from the owner" in chat.say("Sum"), "I have your message" in chat.say("approve")) == (True, True)
+    server.decide(server.runs()[0]).raise_for_status()
+    assert (chat.say("Thanks"), chat.tokens) == ("It is 42.\n\nI cannot.\n\nWelcome.", 440)
+
+
+def test_a_tasks_report_comes_with_the_next_reply_and_a_link_to_its_file(server, provider, put, client, key):
+    put(enable_filesystem=True, subagents=[helper("scout", background=True)])
+    provider.script(task("scout"), "On it.", "Found.", "Welcome.")
+    provider.script(call("write_file", file_path="/a (1).md", content="gold"), "Done.", to="the scout")
+    chat = Chat(client, CHAT)
+    chat.say("Go")
+    server.runs(3)
+    reply = chat.say("Thanks")
+    link = re.search(r"\]\((.*)\)", reply)[1]
+    assert (reply[:6], reply[-8:], httpx.get(link).text, chat.tokens) == ("Found.", "Welcome.", "gold", 660)
+    assert httpx.get(link.replace("agent", "other")).status_code == 404
+    server.api.delete(f"/keys/{key['id']}")
+    assert httpx.get(link).status_code == 404
+
+
+def test_a_system_message_and_an_image_reach_the_model(provider, client):
+    image = {"type": "image_url", "image_url": {"url": f"data:image/png;base64,{base64.b64encode(PNG).decode()}"}}
+    messages = [{"role": "system", "content": "Be brief."}, {"role": "user", "content": [image]}]
+    client.chat.completions.create(model="helper", messages=messages)
+    assert ("Be brief." in provider.last.system, "data:image/" in json.dumps(provider.last.body)) == (True, True)
+    later = [*messages, {"role": "assistant", "content": "A dot."}, {"role": "user", "content": "Its colour?"}]
+    client.chat.completions.create(model="helper", messages=later)
+    assert "data:image/" in json.dumps(provider.last.body)
+
+
+def test_an_answer_streams_as_it_is_written_and_words_before_a_call_are_progress(provider, client, gate):
+    provider.script(Reply("Let me see.", SUM.calls), Reply("It is forty-two.", stall=gate), "Again.")
+    content = ""
+    for chunk in ask(client, "Sum", stream=True):
+        content += chunk.choices[0].delta.content or ""
+        if "It is" in content:
+            gate.set()
+    # On a slow machine, the first words outlast the moment for which they are held back.
+    # The stalled stream then breaks off, and what was sent of it cannot be taken back.
+    assert content.removeprefix("Let me see.\n\n") == "It is forty-two.\n\nAgain."
+
+
+def test_errors_have_openais_shape_and_are_never_sent_again(server, provider, put, client):
+    provider.script(*[failure(401, "Incorrect API key")] * 2)
+    with pytest.raises(openai.InternalServerError, match="Incorrect API key"):
+        ask(client, "hi")
+    with pytest.raises(openai.APIError, match="Incorrect API key"):
+        list(ask(client, "hi", stream=True))
+    assert len(server.runs()) == 2
+    remote = [{"type": "image_url", "image_url": {"url": "https://example.com/a.png"}}]
+    for text, more in [("", {}), (remote, {}), ("hi", {"n": 2}), ("hi", {"response_format": {"type": "json_object"}})]:
+        with pytest.raises(openai.BadRequestError) as raised:
+            ask(client, text, **more)
+        assert raised.value.type == "invalid_request_error"
+    with pytest.raises(openai.NotFoundError):
+        client.chat.completions.create(model="other", messages=[{"role": "user", "content": "hi"}])
+    with pytest.raises(openai.AuthenticationError):
+        ask(client.with_options(api_key="dn-wrong"), "hi")
+    server.put(put() | {"limits": {"user_daily_messages": 0}})
+    with pytest.raises(openai.RateLimitError) as raised:
+        ask(client, "hi")
+    assert raised.value.response.request.headers["x-stainless-retry-count"] == "0"
+
+
+@pytest.mark.parametrize("stream", [True, False])
+def test_a_client_that_hangs_up_stops_its_run(server, provider, key, gate, stream):
+    provider.script(Reply("Slow.", hold=gate))
+    body = json.dumps({"model": "helper", "stream": stream, "messages": [{"role": "user", "content": "hi"}]})
+    head = "POST /v1/chat/completions HTTP/1.1\r\nHost: a\r\nContent-Type: application/json"
+    head += f"\r\nAuthorization: Bearer {key['key']}"
+    with socket.create_connection(("127.0.0.1", server.port)) as connection:
+        connection.sendall(f"{head}\r\nContent-Length: {len(body)}\r\n\r\n{body}".encode())
+        provider.wait_for(1)
+    assert [run["status"] for run in server.runs(1)] == ["stopped"]
+
+
+def test_a_revoked_key_ends_its_stream_and_its_run(server, provider, client, key, gate, storage):
+    provider.script(Reply("Slow.", hold=gate))
+    stream = ask(client, "hi", stream=True)
+    provider.wait_for(1)
+    AccessKeys(storage.database).remove(id=key["id"])  # As another server would.
+    with pytest.raises(openai.APIError, match="revoked"):
+        list(stream)
+    assert [run["status"] for run in server.runs(1)] == ["stopped"]
+
+
+def test_revoking_a_key_ends_what_waits_and_its_reminders(server, provider, put, client, key):
+    put(["calculator", "reminders"], require_approval=["calculator"])
+    provider.script(call("schedule", text="Tea", at="in 1 hour"), SUM)
+    ask(client, "hi", CHAT)
+    assert len(server.api.get("/schedules").json()) == 1
+    server.api.delete(f"/keys/{key['id']}").raise_for_status()
+    wait_until(lambda: server.runs()[0]["status"] == "stopped")
+    assert server.api.get("/schedules").json() == []

@@ -1,0 +1,84 @@
+"""The routes of the public page."""
+
+import json
+
+import httpx
+
+from tests.support.nodes import made_public, workflow
+from tests.support.replies import Reply, call, calls, failure
+from tests.support.servers import wait_until
+
+
+def turn_of(client, status):
+    return wait_until(lambda: (turn := client.get("/conversation").json()["turns"][-1])["status"] == status and turn)
+
+
+def test_a_guest_sees_no_internal_file_call_or_cause(server, provider, put, visitor):
+    document = put(public=True, enable_filesystem=True, require_approval=["calculator"], approver="owner")
+    guest, writes = (
+        visitor(),
+        [call("write_file", file_path=path, content="text") for path in ("/note.md", "/receipt.txt")],
+    )
+    provider.script(
+        calls(*writes, call("calculator", expression="6*7")), "[Receipt](/receipt.txt)", failure(401, "Bad key")
+    )
+    guest.post("/messages", json={"text": "hi"})
+    (run,), waiting = server.runs(1), turn_of(guest, "waiting")
+    forged = guest.post(
+        f"/runs/{run['run_id']}/decisions", json={"id": run["approvals"][0]["id"], "decision": "approve"}
+    )
+    assert (waiting["waits_for_owner"], "6*7" in str(waiting), forged.status_code, run["is_guest"]) == (
+        True,
+        False,
+        403,
+        True,
+    )
+    assert guest.delete("/conversation").status_code == 409
+    server.run(server.decide(run).json())
+    assert turn_of(guest, "completed")["files"] == ["/receipt.txt"]
+    assert guest.get(f"/runs/{run['run_id']}/files?path=/note.md").status_code == 404
+    server.run({"run_id": guest.post("/messages", json={"text": "again"}).json()["id"]})
+    assert turn_of(guest, "failed")["answer"] == "Sorry, I could not finish that. Please try again."
+    server.put(document | {"edges": []})
+    broken = guest.post("/messages", json={"text": "hi"})
+    assert (broken.status_code, "agent" in broken.text) == (503, False)
+
+
+def test_a_flood_gets_429s_and_the_next_visitor_is_served(server, put, visitor):
+    put(public=True)
+    flooding = visitor()
+    assert [flooding.post("/messages", json={"text": "hi"}).status_code for _ in range(100)] == [202] * 12 + [429] * 88
+    other = visitor()
+    assert server.run({"run_id": other.post("/messages", json={"text": "hi"}).json()["id"]})["output"] == "ok"
+    statuses = [visitor().post("/messages", json={"text": " "}).status_code for _ in range(50)]
+    assert statuses[-1] == 429  # New identities do not get round it.
+
+
+def test_switching_it_off_ends_open_streams(server, provider, put, visitor, gate):
+    put(public=True)
+    guest = visitor()
+    provider.script(Reply("The start of it", stall=gate))
+    run_id = guest.post("/messages", json={"text": "hi"}).json()["id"]
+    provider.wait_for(1)
+    with guest.stream("GET", f"/runs/{run_id}/text") as stream:
+        lines = stream.iter_lines()
+        assert json.loads(next(lines).removeprefix("data: ")).startswith("The")
+        put()
+        list(lines)
+    assert {guest.get(path).status_code for path in ("/conversation", "/embed.js", f"{server.url}/c/helper")} == {404}
+
+
+def test_it_needs_a_daily_limit_and_an_import_is_never_public(server, provider):
+    document = made_public(
+        workflow({"model": "gpt-4o-mini"}), allowed_origins=["Shop.example.com/cart", "http://localhost:3000"]
+    )
+    server.put(document)
+    policy = httpx.get(f"{server.url}/c/helper").headers["content-security-policy"]
+    assert policy.endswith("frame-ancestors https://shop.example.com http://localhost:3000")
+    assert "public" not in server.api.post("/workflow-imports", json=document).json()["nodes"][0]["config"]
+
+    def problems(checked):
+        return [each["setting"] for each in server.api.post("/workflow-checks", json=checked).json()["problems"]]
+
+    assert problems(document | {"limits": {}}) == ["public"]
+    assert problems(made_public(document, allowed_origins=["https://a.com; script-src *"])) == ["allowed_origins[0]"]
