@@ -77,5 +77,5 @@ $(MODULES): frontend/package-lock.json
 	npm --prefix frontend ci --no-audit --no-fund
 	@touch $@
 
-$(CANVAS): $(MODULES) schemas/openapi.json $(wildcard frontend/*.html frontend/*.ts) $(shell find frontend/src -type f ! -name generated.ts)
+$(CANVAS): $(MODULES) schemas/openapi.json $(wildcard frontend/*.html frontend/*.ts) $(shell find frontend/src frontend/page -type f ! -name generated.ts)
 	$(NPM) run build

@@ -8,6 +8,7 @@ export default defineConfig(
   js.configs.recommended,
   typescript.configs.strict,
   reactHooks.configs.flat.recommended,
+  { files: ["page/public/*.js"], languageOptions: { sourceType: "script", globals: { document: "readonly" } } },
   {
     rules: {
       "no-restricted-syntax": [

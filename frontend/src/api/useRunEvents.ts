@@ -1,3 +1,4 @@
+import { createParser } from "eventsource-parser";
 import { useEffect, useRef, useState } from "react";
 import { api, ApiError } from "./client";
 import { refresh } from "./queries";
@@ -10,19 +11,13 @@ async function* readEvents(id: string, after: number, signal: AbortSignal) {
   const params = { path: { id }, header: { "last-event-id": String(after) } };
   const { response } = await api.GET("/api/v1/runs/{id}/events", { params, parseAs: "stream", signal });
   const reader = (response.body as ReadableStream).pipeThrough(new TextDecoderStream()).getReader();
-  let unread = "";
+  const batch: { number: number; event: RunEvent }[] = [];
+  const parser = createParser({
+    onEvent: (read) => batch.push({ number: Number(read.id), event: JSON.parse(read.data) as RunEvent }),
+  });
   for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
-    const frames = (unread + chunk.value).split("\n\n");
-    unread = frames.pop() ?? "";
-    yield frames.flatMap((frame) => {
-      const field = (name: string) =>
-        frame
-          .split("\n")
-          .find((line) => line.startsWith(name))
-          ?.slice(name.length);
-      const json = field("data:");
-      return json ? { number: Number(field("id:")), event: JSON.parse(json) as RunEvent } : [];
-    });
+    parser.feed(chunk.value);
+    yield batch.splice(0);
   }
 }
 

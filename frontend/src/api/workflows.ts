@@ -1,3 +1,4 @@
+import { noMorePublicThan } from "../publish/public";
 import { api, data, randomId, rawBody } from "./client";
 import { refresh } from "./queries";
 import type { Workflow } from "./types";
@@ -22,7 +23,7 @@ export async function saveWorkflow(workflow: Workflow, revision?: string): Promi
 export async function createWorkflow(from: Workflow): Promise<string> {
   const stem = (from.name || from.id).toLowerCase().replace(/[^a-z0-9]+/g, "_");
   const id = `${stem.slice(0, 40).replace(/^_|_$/g, "") || "workflow"}_${randomId(4)}`;
-  await saveWorkflow({ ...from, id });
+  await saveWorkflow({ ...noMorePublicThan(from), id });
   return id;
 }
 

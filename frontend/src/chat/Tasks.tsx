@@ -31,7 +31,7 @@ function Task({ task }: { task: RunSummary }) {
     <section aria-label={`Background task of ${task.subagent}`} className="space-y-2 rounded-xl border p-3 text-sm">
       <div className="flex min-h-8 items-center gap-2">
         <Icon name="subagent" className="text-accent" />
-        <h3 className="min-w-0 flex-1 truncate font-medium">{task.subagent}, in the background</h3>
+        <h3 className="min-w-0 flex-1 truncate font-medium">{task.subagent}</h3>
         <StatusBadge status={status} />
         {!hasEnded(status) && (
           <Button icon="stop" aria-label="Stop this task" busy={stop.isPending} onClick={() => stop.mutate(id)}>
@@ -39,7 +39,7 @@ function Task({ task }: { task: RunSummary }) {
           </Button>
         )}
       </div>
-      <p className="line-clamp-2 wrap-anywhere text-muted">{task.text}</p>
+      <p className="line-clamp-2 wrap-anywhere text-muted">In the background: {task.text}</p>
       {status === "running" && <CurrentStep task={task} />}
       {run && (
         <DecisionsContext value={run.decisions}>

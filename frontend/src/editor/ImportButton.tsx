@@ -35,7 +35,7 @@ export function ImportButton() {
   return (
     <>
       <Button look="quiet" icon="import" onClick={() => chooseWorkflowFile(read.mutate)}>
-        Import
+        <span className="max-xl:sr-only">Import</span>
       </Button>
       {waiting && (
         <Dialog

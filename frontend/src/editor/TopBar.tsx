@@ -1,4 +1,5 @@
 import { useState } from "react";
+import { Publish } from "../publish/Publish";
 import { href, navigate, useRoute } from "../route";
 import { ActiveSwitch } from "../triggers/ActiveSwitch";
 import { Button, IconButton } from "../ui/Button";
@@ -17,6 +18,7 @@ export function TopBar() {
   const saving = useSaving((saving) => saving.state);
   const route = useRoute();
   const [showsVersions, setShowsVersions] = useState(false);
+  const [showsPublish, setShowsPublish] = useState(false);
   return (
     <header className="grid h-13 shrink-0 grid-cols-[minmax(0,1fr)_auto] items-center gap-2 border-b bg-panel px-2.5 min-[900px]:grid-cols-[minmax(0,1fr)_auto_1fr]">
       <div className="flex min-w-0 items-center gap-1">
@@ -48,7 +50,7 @@ export function TopBar() {
       <div className="hidden justify-end min-[900px]:flex">
         <ActiveSwitch />
         <Button look="quiet" icon="history" onClick={() => setShowsVersions(true)}>
-          Versions
+          <span className="max-xl:sr-only">Versions</span>
         </Button>
         <ImportButton />
         <Button
@@ -56,12 +58,16 @@ export function TopBar() {
           icon="export"
           onClick={() => saveFile(`${workflow.id}.json`, `${JSON.stringify(workflow, null, 2)}\n`)}
         >
-          Export
+          <span className="max-xl:sr-only">Export</span>
+        </Button>
+        <Button look="quiet" icon="globe" onClick={() => setShowsPublish(true)}>
+          Publish
         </Button>
         <IconButton icon="key" label="Keys" onClick={() => navigate({ view: "keys" })} />
         <ThemeSwitch />
       </div>
       {showsVersions && <Versions onClose={() => setShowsVersions(false)} />}
+      {showsPublish && <Publish onClose={() => setShowsPublish(false)} />}
     </header>
   );
 }

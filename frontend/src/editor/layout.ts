@@ -37,8 +37,10 @@ export function tidy(workflow: Workflow, types: NodeTypes): Workflow {
   const placed = [...rows].map(([id, row]) => ({ id, row, box: graph.node(id) as Point & { width: number } }));
   for (const { id, row, box } of placed.sort((a, b) => a.box.x - b.box.x)) {
     positions.set(id, { x: box.x - box.width / 2, y: box.y });
-    // A row is centred under its step, unless the row before it is in the way.
-    let x = Math.max(box.x - rowWidth(row) / 2, rowEnds.get(box.y) ?? -Infinity);
+    // A row is centred under its step, unless the row or a node before it is in the way.
+    const beside = placed.filter((other) => other.box.x < box.x && Math.abs(other.box.y - box.y - DROP) < 2 * CARD);
+    const taken = beside.map((other) => other.box.x + other.box.width / 2 + 3 * GAP);
+    let x = Math.max(box.x - rowWidth(row) / 2, rowEnds.get(box.y) ?? -Infinity, ...taken);
     for (const part of row) {
       positions.set(part.id, { x, y: box.y + DROP });
       x += widthOf(part, types) + GAP;

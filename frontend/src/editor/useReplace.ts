@@ -3,6 +3,7 @@ import { useReactFlow } from "@xyflow/react";
 import { api } from "../api/client";
 import { useNodeTypes } from "../api/queries";
 import type { Workflow } from "../api/types";
+import { noMorePublicThan } from "../publish/public";
 import { navigate } from "../route";
 import { toast } from "../ui/Toasts";
 import { saveNow } from "./autosave";
@@ -19,7 +20,7 @@ export function useReplace(onDone: () => void) {
       const { id } = useEditor.getState().workflow;
       await saveNow();
       await api.POST("/api/v1/workflows/{id}/versions", { params: { path: { id } } });
-      edit(({ name }) => withPositions({ name, ...replacement, id }, types));
+      edit((before) => withPositions({ name: before.name, ...noMorePublicThan(replacement, before), id }, types));
       navigate({ workflow: id });
       requestAnimationFrame(() => void fitView(FIT));
       toast("Done. What was here before is under Versions.");

@@ -89,7 +89,7 @@ export function RunsView({ workflow, selected }: { workflow: string; selected?: 
           >
             <span className="block truncate text-sm font-medium">
               {run.origin !== "message" && (
-                <Icon name={occasionOf(run)?.icon ?? "info"} className="mr-1.5 text-muted" />
+                <Icon name={occasionOf(run)?.icon ?? "info"} className="mr-1.5 inline text-muted" />
               )}
               {run.text || "Attachment"}
             </span>

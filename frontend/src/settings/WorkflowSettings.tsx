@@ -9,7 +9,6 @@ import { Help } from "./Help";
 /** The settings that belong to no node. */
 export function WorkflowSettings() {
   const { timezone = "UTC" } = useWorkflow();
-  const { problems } = useCheck();
   const own = Intl.DateTimeFormat().resolvedOptions().timeZone;
   const zones = new Set(["UTC", own, timezone, ...Intl.supportedValuesOf("timeZone")]);
   return (
@@ -27,7 +26,16 @@ export function WorkflowSettings() {
         </select>
       </label>
       <Help text="The workflow's time zone, for `{{ today }}` and `{{ now }}` in prompts, and for the daily limits." />
-      <h2 className="heading pt-4">Daily limits</h2>
+      <DailyLimits className="pt-4" />
+    </div>
+  );
+}
+
+export function DailyLimits({ className = "" }: { className?: string }) {
+  const { problems } = useCheck();
+  return (
+    <div className={`space-y-1.5 ${className}`}>
+      <h2 className="heading">Daily limits</h2>
       <div className="grid grid-cols-3 items-end gap-2">
         {(Object.keys(LIMITS) as LimitName[]).map((name) => (
           <Limit key={name} name={name} />

@@ -1,0 +1,62 @@
+export interface Turn {
+  id: string;
+  status: "queued" | "running" | "waiting" | "completed" | "stopped" | "failed";
+  text: string;
+  attachments: string[];
+  answer: string;
+  files: string[];
+  questions: { id: string; question: string; options: string[] }[];
+  approvals: { id: string; tool: string; args: object }[];
+  waits_for_owner: boolean;
+}
+
+export interface Conversation {
+  name: string;
+  description: string;
+  version: string;
+  turns: Turn[] | null;
+}
+
+export const randomId = () =>
+  Array.from(crypto.getRandomValues(new Uint8Array(20)), (byte) => byte.toString(16).padStart(2, "0")).join("");
+
+/** Whoever has it has the conversation. Where a frame may store nothing, it lasts until a reload. */
+function visitorSecret(): string {
+  const [key, fresh] = [`deepnode.visitor.${location.pathname}`, randomId()];
+  try {
+    localStorage.setItem(key, localStorage.getItem(key) ?? fresh);
+    return localStorage.getItem(key) ?? fresh;
+  } catch {
+    return fresh;
+  }
+}
+
+const VISITOR = visitorSecret();
+
+interface Options extends RequestInit {
+  json?: object;
+}
+
+export async function ask(path: string, { json, headers, ...options }: Options = {}): Promise<Response> {
+  const response = await fetch(`${location.pathname}/${path}`, {
+    ...(json && { method: "POST", body: JSON.stringify(json) }),
+    ...options,
+    headers: { "x-visitor": VISITOR, "content-type": "application/json", ...headers },
+  }).catch(() => {
+    throw new Error("There is no connection. Please try again.");
+  });
+  if (response.ok) return response;
+  const { detail } = (await response.json().catch(() => ({}))) as { detail?: string };
+  throw new Error(detail ?? "Something went wrong. Please try again.");
+}
+
+export const inBase64 = (file: File) =>
+  new Promise<string>((resolve, reject) => {
+    const reader = new FileReader();
+    reader.onload = () => resolve(String(reader.result).split(";base64,")[1] ?? "");
+    reader.onerror = () => reject(new Error(`${file.name} cannot be read. Attach it again.`));
+    reader.readAsDataURL(file);
+  });
+
+export const fileOf = async (turnId: string, path: string) =>
+  (await ask(`runs/${turnId}/files?${new URLSearchParams({ path })}`)).blob();

@@ -1,0 +1,84 @@
+import { useMutation, useQuery } from "@tanstack/react-query";
+import { useState } from "react";
+import { api, data } from "../api/client";
+import { refresh } from "../api/queries";
+import { saveNow } from "../editor/autosave";
+import { useWorkflow } from "../editor/store";
+import { Button } from "../ui/Button";
+import { Confirm } from "../ui/Dialog";
+import { formatTime } from "../ui/format";
+import { ActionForm } from "../ui/Labelled";
+import { Snippet } from "../ui/Snippet";
+import { Exposure } from "./Exposure";
+import { snippets } from "./snippets";
+
+export function AccessKeys() {
+  const { id: workflow } = useWorkflow();
+  const [name, setName] = useState("");
+  const [revoking, setRevoking] = useState<{ id: string; name: string }>();
+  const { data: keys = [] } = useQuery({
+    queryKey: ["access-keys", workflow],
+    queryFn: () => data(api.GET("/api/v1/keys", { params: { query: { workflow } } })),
+  });
+  const make = useMutation({
+    gcTime: 0,
+    mutationFn: async () => {
+      await saveNow();
+      const made = await data(api.POST("/api/v1/keys", { body: { name, workflow_id: workflow } }));
+      setName("");
+      await refresh("access-keys");
+      return made;
+    },
+  });
+  const revoke = useMutation({
+    mutationFn: (id: string) => api.DELETE("/api/v1/keys/{id}", { params: { path: { id } } }),
+    onSettled: () => refresh("access-keys"),
+  });
+  const made = keys.some(({ id }) => id === make.data?.id) ? make.data : undefined;
+  return (
+    <>
+      <ActionForm onSubmit={() => name.trim() && !make.isPending && make.mutate()}>
+        <div className="flex gap-2">
+          <input
+            aria-label="Who the key is for"
+            placeholder="Who the key is for, such as Open WebUI"
+            className="input"
+            maxLength={100}
+            value={name}
+            onChange={({ target }) => setName(target.value)}
+          />
+          <Button look="primary" type="submit" icon="key" disabled={!name.trim()} busy={make.isPending}>
+            Make a key
+          </Button>
+        </div>
+      </ActionForm>
+      {made && <Snippet label="Your new key, shown only this once" text={made.key} />}
+      {keys.length > 0 && (
+        <ul aria-label="Access keys" className="max-h-48 divide-y overflow-y-auto rounded-lg border text-sm">
+          {keys.map((key) => (
+            <li key={key.id} className="flex items-center gap-3 py-1.5 pr-1.5 pl-3">
+              <span className="min-w-0 flex-1 truncate font-medium">{key.name}</span>
+              <span className="text-xs text-muted">{formatTime(key.created_at)}</span>
+              <Button look="quiet" aria-label={`Revoke ${key.name}`} onClick={() => setRevoking(key)}>
+                Revoke
+              </Button>
+            </li>
+          ))}
+        </ul>
+      )}
+      <Exposure who="Whoever has a key" />
+      {Object.entries(snippets(workflow, made?.key ?? "YOUR_KEY")).map(([label, text]) => (
+        <Snippet key={label} label={label} text={text} />
+      ))}
+      {revoking && (
+        <Confirm
+          title={`Revoke “${revoking.name}”?`}
+          description="It stops working at once. Its runs stop, and a new key cannot continue its conversations."
+          action="Revoke"
+          onConfirm={() => revoke.mutate(revoking.id)}
+          onClose={() => setRevoking(undefined)}
+        />
+      )}
+    </>
+  );
+}

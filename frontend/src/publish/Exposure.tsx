@@ -1,0 +1,45 @@
+import { useNodeTypes } from "../api/queries";
+import { titleOf } from "../editor/graph";
+import { useWorkflow } from "../editor/store";
+import { asList } from "../settings/schema";
+import { counted } from "../ui/format";
+import { Note } from "../ui/Note";
+
+const listed = (items: string[]) => new Intl.ListFormat("en").format(new Set(items));
+
+/** In plain words, what those who are let in could do and spend. */
+export function Exposure({ who }: { who: string }) {
+  const types = useNodeTypes();
+  const { nodes, edges = [], limits } = useWorkflow();
+  const agents = nodes.filter((node) => node.type === "deep_agent").map((node) => node.config ?? {});
+  const tools = nodes.filter(({ id }) => edges.some((edge) => edge.source === id && edge.label === "tool"));
+  const abilities = [
+    ...(tools.length ? [`use ${listed(tools.map((node) => titleOf(node, types)))}`] : []),
+    ...agents.flatMap((agent) => [
+      ...(agent.enable_execute ? ["run shell commands in a sandbox"] : []),
+      ...(agent.enable_filesystem && agent.filesystem_backend === "filesystem"
+        ? ["read and change its folder on this machine"]
+        : []),
+      ...Object.values(agent.read_only_folders ?? {}).map((folder) => `read the folder ${String(folder)}`),
+    ]),
+  ];
+  const gated = (isOwners: boolean) =>
+    listed(
+      agents.flatMap((agent) =>
+        (agent.approver === "owner") === isOwners ? asList(agent.require_approval).map(String) : [],
+      ),
+    );
+  const { daily_cost_usd: total, user_daily_cost_usd: each, user_daily_messages: messages } = limits ?? {};
+  const own = listed([
+    ...(messages == null ? [] : [`send ${counted(messages, "message")}`]),
+    ...(each == null ? [] : [`spend $${each}`]),
+  ]);
+  const lines = [
+    `${who} can talk to the agent${abilities.length ? `, and have it ${listed(abilities)}` : ""}. Assume that they can get it to reveal its prompt and whatever it can read.`,
+    gated(true) && `You approve each call to ${gated(true)}.`,
+    gated(false) && `They approve their own calls to ${gated(false)}, and you are not asked.`,
+    own && `Each user can ${own} a day${total == null ? ", but anyone can pose as a new user" : ""}.`,
+    total == null ? "Nothing caps what all of them spend together." : `Together they can spend about $${total} a day.`,
+  ];
+  return <Note tone={total == null || gated(false) ? "warn" : "plain"}>{lines.filter(Boolean).join("\n")}</Note>;
+}

@@ -1,0 +1,34 @@
+import { useNodeTypes } from "../api/queries";
+import { withConfig } from "../editor/graph";
+import { edit, useWorkflow } from "../editor/store";
+import { Form } from "../settings/Form";
+import { Note } from "../ui/Note";
+import { Snippet } from "../ui/Snippet";
+import { Exposure } from "./Exposure";
+import { chatOf } from "./public";
+
+export function PublicPage() {
+  const workflow = useWorkflow();
+  const schema = useNodeTypes().get("trigger_chat")?.config ?? {};
+  const chat = chatOf(workflow);
+  const url = `${location.origin}/c/${encodeURIComponent(workflow.id)}`;
+  if (!chat)
+    return <Note tone="plain">The public page needs a Chat trigger. Add one, and connect it to the agent.</Note>;
+  return (
+    <>
+      <Form
+        schema={schema}
+        config={chat.config ?? {}}
+        node={chat}
+        onChange={(config, key) => edit((before) => withConfig(before, chat.id, config), `${chat.id}.${key}`)}
+      />
+      <Exposure who="Anyone who finds the page" />
+      {!!chat.config?.public && (
+        <>
+          <Snippet label="The page" text={url} />
+          <Snippet label="The script tag, for those sites" text={`<script src="${url}/embed.js" async></script>`} />
+        </>
+      )}
+    </>
+  );
+}

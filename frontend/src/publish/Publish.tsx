@@ -1,0 +1,45 @@
+import { Tabs } from "radix-ui";
+import { DailyLimits } from "../settings/WorkflowSettings";
+import { Dialog } from "../ui/Dialog";
+import { Note } from "../ui/Note";
+import { AccessKeys } from "./AccessKeys";
+import { PublicPage } from "./PublicPage";
+
+const PARTS = { "On the web": PublicPage, "For programs": AccessKeys };
+
+export function Publish({ onClose }: { onClose: () => void }) {
+  return (
+    <Dialog
+      wide
+      title="Publish"
+      description="Let other people and programs use this workflow, and nothing else on the server."
+      onClose={onClose}
+    >
+      <DailyLimits />
+      <Tabs.Root defaultValue="0" className="space-y-4">
+        <Tabs.List aria-label="Ways in" className="flex w-fit rounded-lg bg-sunken p-0.5">
+          {Object.keys(PARTS).map((title, index) => (
+            <Tabs.Trigger
+              key={title}
+              value={String(index)}
+              className="rounded-md px-3.5 py-1 text-sm font-medium text-muted aria-selected:bg-panel aria-selected:text-ink aria-selected:shadow-sm"
+            >
+              {title}
+            </Tabs.Trigger>
+          ))}
+        </Tabs.List>
+        {Object.entries(PARTS).map(([title, Part], index) => (
+          // Both stay mounted, so that a new key is still there after a look at the other.
+          <Tabs.Content forceMount key={title} value={String(index)} className="space-y-4 data-[state=inactive]:hidden">
+            <Part />
+          </Tabs.Content>
+        ))}
+      </Tabs.Root>
+      {["localhost", "127.0.0.1", "[::1]"].includes(location.hostname) && (
+        <Note tone="plain">
+          These addresses work only on this machine. For others to reach them, put the server behind an HTTPS proxy.
+        </Note>
+      )}
+    </Dialog>
+  );
+}

@@ -1,0 +1,112 @@
+"""The Publish dialog, and the public page on another site."""
+
+import subprocess
+import sys
+import threading
+
+import pytest
+from playwright.async_api import expect
+
+from tests.support.canvas import Canvas
+from tests.support.nodes import made_public, model_config, workflow
+from tests.support.replies import Reply, call, calls
+from tests.support.site import Answer, Site
+
+
+@pytest.fixture
+async def phone(browser):
+    context = await browser.new_context(viewport={"width": 390, "height": 750}, is_mobile=True, has_touch=True)
+    yield await context.new_page()
+    await context.close()
+
+
+def embedding(site, server):
+    tag = '<meta name="viewport" content="width=device-width">'
+    tag += f'<script src="{server.url}/c/helper/embed.js" async></script>'
+    site.pages["/"] = Answer(f"<!doctype html>{tag}<h1>A shop</h1>", headers={"content-type": "text/html"})
+    return site.url
+
+
+async def test_a_guest_on_a_listed_site_gets_an_answer_once_the_owner_approves(canvas, phone, server, provider):
+    agent = {"require_approval": ["calculator"], "approver": "owner", "enable_filesystem": True}
+    requested, chat = [], phone.frame_locator("iframe")
+    phone.on("request", lambda sent: requested.append(sent.url))
+    with Site() as listed, Site() as other:
+        server.put(made_public(workflow(model_config(provider), agent, ["calculator"]), allowed_origins=[listed.url]))
+        work = calls(call("write_file", file_path="/receipt.txt", content="42"), call("calculator", expression="6*7"))
+        provider.script(work, "<img src=x> **Done.** [Receipt](/receipt.txt) ![pixel](https://example.com/a.png)")
+        await phone.goto(embedding(listed, server))
+        await phone.get_by_role("button", name="Chat").tap()
+        await chat.get_by_label("Message", exact=True).fill("Refund me")
+        await chat.get_by_role("button", name="Send").tap()
+        await expect(chat.get_by_role("log")).to_contain_text("approval from the owner")
+        await phone.reload()
+        await phone.get_by_role("button", name="Chat").tap()
+        await canvas.open()
+        await canvas.button("Approve").click()
+        await expect(chat.get_by_role("log")).to_contain_text("<img src=x> Done.")
+        async with phone.expect_download() as download:
+            await chat.get_by_role("button", name="Download receipt.txt").tap()
+        assert (await (await download.value).path()).read_text() == "42"
+        assert [url for url in requested if not url.startswith((listed.url, f"{server.url}/c/"))] == []
+
+        await phone.goto(embedding(other, server))
+        async with phone.expect_console_message(lambda line: "frame-ancestors" in line.text):
+            await phone.get_by_role("button", name="Chat").tap()
+        await expect(chat.get_by_role("log")).to_be_hidden()
+
+
+async def test_the_page_streams_asks_takes_files_and_keeps_a_refused_message(phone, server, provider):
+    document, gate = made_public(workflow(model_config(provider), {"enable_questions": True})), threading.Event()
+    server.put(document | {"limits": {"user_daily_messages": 1}})
+    provider.script(
+        call("ask_user", question="Which day?", options=["Friday"]), Reply("Booked for Friday.", stall=gate)
+    )
+    await phone.goto(f"{server.url}/c/helper")
+    log, message = phone.get_by_role("log"), phone.get_by_label("Message", exact=True)
+    await phone.locator("input[type=file]").set_input_files(
+        {"name": "a.txt", "mimeType": "text/plain", "buffer": b"hi"}
+    )
+    await message.fill("Book it")
+    await message.press("Enter")
+    await expect(log).to_contain_text("Which day?")
+    await Canvas(phone, server).assert_accessible()
+    await phone.get_by_role("button", name="Friday").tap()
+    await expect(log).to_contain_text("Booked")
+    gate.set()
+    await message.fill("Another")
+    await message.press("Enter")
+    await expect(phone.get_by_role("alert")).to_contain_text("today's limit")
+    await expect(message).to_have_value("Another")
+    assert "/uploads/a.txt" in provider.last.text
+
+
+async def test_the_dialog_switches_the_page_on_and_its_snippets_work(canvas, server, provider):
+    await canvas.open(workflow(model_config(provider), {"require_approval": ["calculator"]}, ["calculator"]))
+    await canvas.button("Publish").click()
+    dialog = canvas.dialog
+    await dialog.get_by_role("switch", name="Public page").click()
+    await expect(dialog).to_contain_text("Set a daily limit")
+    await dialog.get_by_role("textbox").nth(0).fill("5")
+    for words in (
+        "have it use Calculator",
+        "They approve their own calls to calculator",
+        "Each user can send 5 messages a day",
+    ):
+        await expect(dialog).to_contain_text(words)
+    await expect(dialog).not_to_contain_text("Set a daily limit")
+    await dialog.get_by_role("tab", name="For programs").click()
+    await dialog.get_by_label("Who the key is for").fill("Shop")
+    await canvas.button("Make a key").click()
+    await expect(dialog.get_by_role("group", name="curl")).to_contain_text("dn-")
+    await canvas.assert_accessible()
+    provider.respond = lambda request: "It works."
+    for label, program in (("curl", "sh"), ("OpenAI client", sys.executable)):
+        snippet = await dialog.get_by_role("group", name=label).inner_text()
+        assert (
+            "It works." in subprocess.run([program, "-c", snippet], capture_output=True, text=True, check=True).stdout
+        )
+    await canvas.button("Revoke Shop").click()
+    await canvas.button("Revoke").click()
+    await expect(dialog.get_by_role("group", name="curl")).to_contain_text("YOUR_KEY")
+    assert server.api.get("/keys").json() == []
