@@ -11,7 +11,7 @@ _WORKFLOWS, _EACH = 100, 10
 
 
 def _with_schedules(url: str, number: int) -> dict[str, Any]:
-    document = rig.workflow(url) | {"id": f"idle{number}", "active": True}
+    document: dict[str, Any] = rig.workflow(url) | {"id": f"idle{number}", "active": True}
     for index in range(_EACH):
         config = {"cron": f"{index} 3 29 2 *", "text": "Good morning"}
         document["nodes"].append({"id": f"tick{index}", "type": "trigger_schedule", "config": config})

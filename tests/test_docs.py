@@ -51,16 +51,19 @@ def shell(provider, tmp_path):
     return run
 
 
-def test_the_http_examples_run(server, shell):
-    script = "\n".join(blocks(ROOT / "docs/http.md", "sh")).replace("127.0.0.1:8765", f"127.0.0.1:{server.port}")
+@pytest.mark.parametrize(
+    ("page", "expected"), [("http.md", ["event: approval", "Total: 122"]), ("publishing.md", ["needs your approval"])]
+)
+def test_the_http_examples_run(server, shell, page, expected):
+    script = "\n".join(blocks(ROOT / "docs" / page, "sh")).replace("127.0.0.1:8765", f"127.0.0.1:{server.port}")
     printed = shell(f"set -e; export DEEPNODE_TOKEN={server.environment['DEEPNODE_TOKEN']}\n{script}")
-    assert "event: approval" in printed
-    assert "Total: 122" in printed
+    assert [text for text in expected if text not in printed] == []
 
 
 TESTED_ELSEWHERE = (
     "README.md",
     "http.md",
+    "publishing.md",
     "telegram.md",
     "pipelit.md",
     "langflow.md",
