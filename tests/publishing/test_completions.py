@@ -120,6 +120,39 @@ def test_regenerating_the_reply_to_an_approval_runs_nothing_again(provider, put,
     )
 
 
+def test_a_reply_to_one_pause_never_settles_the_next_or_changes_its_own(server, provider, put, client):
+    put(require_approval=["calculator"])
+    provider.script(SUM, call("calculator", expression="1+1"), "Done.")
+    chat = Chat(client, WEBUI)
+    chat.say("Sum")
+    assert ["1+1" in chat.say("approve", without=discarded) for discarded in (0, 2)] == [True, True]
+    assert chat.say("reject", without=2).startswith("That was already settled")
+    assert (len(server.runs()[0]["decisions"]), chat.say("approve")) == (1, "Done.")
+
+
+def test_approving_a_task_or_sending_only_an_image_keeps_the_conversation(server, provider, put, client):
+    put(require_approval=["calculator"], subagents=[helper("scout", background=True)])
+    provider.script(task("scout"), "On it.", "A dot.", "Found.", "A", "B")
+    provider.script(Reply(calls=SUM.calls), "42", to="the scout")
+    chat = Chat(client, WEBUI)
+    chat.say("Go")
+    server.runs(2)
+    image = {"type": "image_url", "image_url": {"url": f"data:image/png;base64,{base64.b64encode(PNG).decode()}"}}
+    assert "6*7" in chat.say([image])
+    chat.say("approve")
+    server.runs(4)
+    assert [chat.say("Thanks"), chat.say("Thanks", without=2)][0].endswith("A")
+    assert (provider.last.results[0].startswith("The task"), chat.tokens) == (True, 110 * len(provider.requests))
+
+
+def test_the_tokens_of_a_failed_run_come_with_the_next_reply(provider, client):
+    provider.script(SUM, failure(401), "Fine.")
+    with pytest.raises(openai.InternalServerError):
+        ask(client, "hi", CHAT)
+    reply = ask(client, "again", CHAT)
+    assert (reply.choices[0].message.content, reply.usage.total_tokens) == ("Fine.", 220)
+
+
 @pytest.mark.parametrize("headers", [CHAT, {}], ids=["remembered", "passing"])
 def test_the_owners_approval_is_not_the_clients_and_its_outcome_comes_with_the_next_reply(
     server, provider, put, client, headers

@@ -21,7 +21,7 @@ def _ends_with(history: History, row: Any) -> bool:
     if row.id in reply:  # A reply that waits names its run.
         return True
     # Clients wrap the latest message in their own prompt, and send it plain from then on.
-    is_asked = row.all_decisions or _has(row.text, last_of("user", history))
+    is_asked = row.all_decisions or not row.text.strip() or _has(row.text, last_of("user", history))
     return bool(is_asked and (row.status != "completed" or _has(reply, redact(row.output))))
 
 
@@ -38,4 +38,6 @@ def continuity(history: History, rows: Sequence[Any]) -> Literal["goes on", "aga
     if not is_first and _ends_with(history, turns[0]):
         return "goes on"
     is_one_behind = not turns[1:] if is_first else bool(turns[1:]) and _ends_with(history, turns[1])
-    return "again" if is_one_behind and turns[0] is rows[0] else "rewritten"
+    if not is_one_behind:
+        return "rewritten"
+    return "again" if turns[0] is rows[0] else "goes on"  # What has come by itself since cannot be taken back.

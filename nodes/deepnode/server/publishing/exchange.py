@@ -4,39 +4,32 @@ A pause is asked in the reply, and answered by the next message. What has ended 
 """
 
 import asyncio
-import re
 import secrets
-from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import suppress
 from contextvars import Context
 from dataclasses import dataclass, field
 from typing import Any
 
-from sqlalchemy import select, update
-
 from deepnode.agent.config import AgentConfig
-from deepnode.runs.view import UNFINISHED, Run
-from deepnode.runs.wording import cited_sources
+from deepnode.runs.decisions import decisions_in
+from deepnode.runs.view import Run
 from deepnode.server.access import Caller
+from deepnode.server.publishing.collecting import REFERENCE, Collection, with_reference
 from deepnode.server.publishing.continuity import History, continuity, last_of
 from deepnode.server.publishing.live import LiveAnswer, Piece, answering_nodes
 from deepnode.server.services import Services
 from deepnode.spec.approvals import Decision
 from deepnode.spec.errors import DeepNodeError, NotFoundError
 from deepnode.spec.identity import Speaker
-from deepnode.spec.pauses_in_words import ask_in_words, read_decisions
+from deepnode.spec.pauses_in_words import read_decisions
 from deepnode.spec.triggers import Message
 from deepnode.spec.usage import Tally
 from deepnode.storage.locks import poll_delays
-from deepnode.storage.tables import runs
 from deepnode.workflow.validation import ValidWorkflow
 
-COUNTS = ("input_tokens", "output_tokens", "cache_read_tokens", "reasoning_tokens")
-_REFERENCE = re.compile(r"Reference: ([0-9a-f]{16})")
-_RECENT = 30
-_FOR_OWNER = "This needs an approval from the owner, who has been asked. Write again later to get the outcome."
-_HELD = "I have your message, and will read it once that is settled."
 _IN_BACKGROUND = "Thank you. The task goes on in the background."
+_NOT_USED = "That was already settled, so your message has changed nothing."
 _stopping: set[asyncio.Task[None]] = set()
 
 
@@ -57,63 +50,52 @@ class Asking:
     is_whole: bool = False
     """Whether `history` is all that the client has. Otherwise the client relies on the remembered conversation."""
     about: str = ""
-    """The run that it replies to, if the client says so."""
+    """The reference that it replies to, if the client says so."""
     key: str = ""
 
 
 class Exchange:
     def __init__(self, services: Services, caller: Caller, links: Callable[[Run], str]) -> None:
         self._services, self._caller, self._links = services, caller, links
-        self._runs, self._database = services.runs, services.storage.database
-        self._run_id, self._conversation_id, self._is_over = "", "", False
-        self._counts = dict.fromkeys(COUNTS, 0)
-        self.run: Run | None = None
-
-    @property
-    def usage(self) -> Tally:
+        self._runs = services.runs
+        self._run_id, self._remark, self._is_over = "", "", False
+        self.usage = Tally()
         """What the conversation's runs have used since its last reply."""
-        total = self._counts["input_tokens"] + self._counts["output_tokens"]
-        return Tally.model_validate({**self._counts, "total_tokens": total})
+        self.run: Run | None = None
 
     async def begin(self, asking: Asking) -> None:
         services, records = self._services, self._runs.records
         self._caller.require_workflow(asking.workflow_id)
         stored = await services.call(services.workflows.get, asking.workflow_id)
         self._workflow = await self._runs.builds.validate(stored.document)
-        named = await self._named_by(asking)
+        named, is_stale = await self._named_by(asking)
         chat = asking.chat or (named.chat_id if named and named.is_passing else f"passing-{secrets.token_hex(8)}")
         speaker, key = Speaker(asking.user, chat), asking.key and f"{asking.user}:{asking.key}"
-        self._conversation_id = speaker.conversation_id(asking.workflow_id)
+        conversation_id = speaker.conversation_id(asking.workflow_id)
+        self._collection = Collection(self._runs, services.storage.database, conversation_id, self._links)
         if earlier := await services.call(records.with_key, asking.workflow_id, key):
             self._run_id = earlier
-        elif named and (not (asking.text.strip() or asking.files) or _repeats(asking.text, named)):
+        elif named and not (asking.text.strip() or asking.files):
             self._run_id = named.id
+        elif is_stale and (remark := _remark_on_settled(asking.text, named)) is not None:
+            self._run_id, self._remark = named.id, remark
         else:
             self._run_id = await self._decide(asking, named) or await self._send(asking, speaker, key)
 
-    async def _named_by(self, asking: Asking) -> Any:
-        for run_id in [asking.about] if asking.about else _REFERENCE.findall(last_of("assistant", asking.history))[-1:]:
+    async def _named_by(self, asking: Asking) -> tuple[Any, bool]:
+        """The row of the run that it replies to, and whether that pause has been settled since."""
+        _, has_one, written = last_of("assistant", asking.history).rpartition("Reference: ")
+        if found := REFERENCE.match(asking.about or (written if has_one else "")):
             with suppress(NotFoundError):
-                row = await self._services.call(self._runs.records.row, run_id)
+                row = await self._services.call(self._runs.records.row, found[1])
                 is_here = row.chat_id == asking.chat if asking.chat else row.is_passing
                 if is_here and (row.workflow_id, row.user_id) == (asking.workflow_id, asking.user):
-                    return row
-        return None
-
-    def _recent(self) -> Sequence[Any]:
-        own = select(runs).where(
-            runs.c.conversation_id == self._conversation_id, ~runs.c.is_cleared | runs.c.is_passing
-        )
-        return self._database.rows(own.order_by(runs.c.position.desc()).limit(_RECENT))
-
-    def _waiting(self) -> list[Any]:
-        """In the order in which they are asked about."""
-        found = [*self._runs.tasks.under_way(self._conversation_id), *self._recent()]
-        return [row for row in found if row.status == "waiting"]
+                    return row, int(found[2]) < len(decisions_in(row)) if found[2] else row.status != "waiting"
+        return None, False
 
     async def _decide(self, asking: Asking, named: Any) -> str | None:
         """Only calls that the client was shown can be decided."""
-        waiting = [] if asking.is_whole or asking.about else await self._services.call(self._waiting)
+        waiting = [] if asking.is_whole or asking.about else await self._services.call(self._collection.waiting)
         for row in [named] if named else waiting[-1:]:
             shown = (row.collected or {}).get("asked", ())
             calls = [each.model_dump() for each in (await self._runs.get(row.id)).approvals if each.id in shown]
@@ -125,14 +107,11 @@ class Exchange:
         return None
 
     async def _send(self, asking: Asking, speaker: Speaker, key: str) -> str:
-        dispatcher, replaces, is_remembered = (
-            self._services.dispatcher,
-            None,
-            bool(asking.chat) and _remembers(self._workflow),
-        )
+        dispatcher, replaces = self._services.dispatcher, None
+        is_remembered = bool(asking.chat) and _remembers(self._workflow)
         if asking.chat and asking.is_whole:
-            rows = await self._services.call(self._recent)
-            tasks = await self._services.call(self._runs.tasks.under_way, self._conversation_id)
+            rows = await self._services.call(self._collection.recent)
+            tasks = await self._services.call(self._runs.tasks.latest, self._collection.conversation_id)
             is_to_task = any(task.id in last_of("assistant", asking.history) for task in tasks)
             match "goes on" if is_to_task else continuity(asking.history, rows):
                 case "again":
@@ -156,54 +135,26 @@ class Exchange:
             self._require_open()
             yield Piece("idle")
             await asyncio.sleep(delay)
-        if earlier := await self._services.call(self._collect_others):
+        call, collection = self._services.call, self._collection
+        if earlier := list(filter(None, [self._remark, *await call(collection.take_ended, row.id)])):
             yield Piece("text", "".join(f"{each}\n\n" for each in earlier))
         if row.status != "queued" and not row.subagent:
             async for piece in live.follow(self._runs.events, row.id, (row.collected or {}).get("events", 0)):
                 yield piece
             self._require_open()
-        self._is_over, self.run = True, await self._runs.get(row.id)
-        words = _IN_BACKGROUND if row.subagent else await self._services.call(self._collect, self.run, live.last_event)
-        if self.run.status == "failed" and not (earlier or row.subagent):
-            raise RunFailedError(self.run.output)
-        yield Piece("text", live.rest_of("\n\n".join([words, *await self._services.call(self._ask_for_others)])))
+        self._is_over, self.run = True, (run := await self._runs.get(row.id))
+        if run.status == "failed" and not (earlier or run.subagent):
+            await call(collection.note_error, row.id)
+            raise RunFailedError(run.output)
+        is_away = run.subagent and run.status != "waiting"
+        words = with_reference(_IN_BACKGROUND, run) if is_away else await call(collection.take, run, live.last_event)
+        yield Piece("text", live.rest_of("\n\n".join([words, *await call(collection.take_waiting, row.id)])))
+        await call(collection.note_sent, row.id)
+        self.usage = collection.usage
 
     def _require_open(self) -> None:
         if self._runs.events.is_closing:
             raise DeepNodeError(f"The server is shutting down. The run {self._run_id} goes on when it is back.")
-
-    def _collect_others(self) -> list[str]:
-        rows, parts = self._recent(), []
-        replaced = {row.replaces for row in rows}
-        for row in reversed(rows):
-            if row.id != self._run_id and row.status not in UNFINISHED and not (row.collected or {}).get("is_final"):
-                words = self._collect(run := self._runs.history.get(row.id))
-                parts += [] if row.joined_to or row.stop_reason or row.id in replaced or run.is_silent else [words]
-        return parts
-
-    def _ask_for_others(self) -> list[str]:
-        return [self._collect(self._runs.history.get(row.id)) for row in self._waiting() if row.id != self._run_id]
-
-    def _collect(self, run: Run, last_event: int = 0) -> str:
-        """Counts what is new of its usage, notes that, and returns what there is to say of it."""
-        before = self._runs.records.row(run.run_id).collected or {}
-        used = [] if run.subagent else [run.usage]
-        if run.parent_id and not run.subagent:  # A report brings its task's usage.
-            with suppress(NotFoundError):
-                used.append(self._runs.history.get(run.parent_id).usage)
-        counts = {name: sum(getattr(each, name) for each in used) for name in COUNTS}
-        for name, count in counts.items():
-            self._counts[name] += count - before.get(name, 0)
-        own = [each.model_dump() for each in run.approvals if each.approver == "user"]
-        noted = {"asked": [each["id"] for each in own], "is_final": run.status not in UNFINISHED}
-        events = max(last_event, before.get("events", 0))
-        self._database.change(
-            update(runs).filter_by(id=run.run_id).values(collected={**counts, **noted, "events": events})
-        )
-        if run.status not in UNFINISHED:
-            return run.output + cited_sources(run) + self._links(run)
-        asks = ask_in_words(own, [each.model_dump() for each in run.questions]) if own or run.questions else _FOR_OWNER
-        return f"{_HELD if run.status == 'queued' else asks}\n\nReference: {run.run_id}"
 
     def leave(self) -> None:
         """Stops the run if the client has gone before its reply, so that it does not go on spending unseen."""
@@ -225,12 +176,12 @@ def _remembers(workflow: ValidWorkflow) -> bool:
     )
 
 
-def _repeats(text: str, row: Any) -> bool:
-    """Whether it says again what has settled the run's pause, as when a client regenerates the reply to that."""
-    if row.status == "waiting":
-        return False
-    decisions = [each for each in row.all_decisions or () if each["decision"] != "answer"]
+def _remark_on_settled(text: str, row: Any) -> str | None:
+    """For a reply to a pause that is over, as when a client regenerates. None if it is simply the next message."""
+    stored, verdicts = decisions_in(row), set()
     with suppress(DeepNodeError):
-        if decisions and read_decisions(text, [{"id": each["approval_id"]} for each in decisions], takes_yes=True):
-            return True
-    return any(each.get("text") == text.strip() for each in row.all_decisions or ())
+        verdicts = {each["decision"] for each in read_decisions(text, [{"id": ""}], takes_yes=True)}
+    if any(each["decision"] in verdicts or each.get("text") == text.strip() for each in stored):
+        return ""
+    # A message behind the owner's approval waits. Any other pause it would settle, or cancel, unseen.
+    return _NOT_USED if verdicts or (row.status == "waiting" and not row.awaits_owner) else None

@@ -79,11 +79,14 @@ class _Tools:
             raise InputError("; ".join(f"{each['loc'][0]}: {each['msg']}" for each in error.errors())) from None
         if isinstance(given, _Message):
             return Asking(name, self._user, given.chat or None, given.message)
-        await self._caller.require_run(self._services, given.run_id)
-        row = await self._services.call(self._services.runs.records.row, given.run_id)
+        reference = given.run_id.strip()
+        await self._caller.require_run(self._services, run_id := reference.partition("-")[0])
+        row = await self._services.call(self._services.runs.records.row, run_id)
         if row.user_id != self._user:
             raise NotFoundError("This run was not started over MCP.")
-        return Asking(row.workflow_id, self._user, None if row.is_passing else row.chat_id, given.message, about=row.id)
+        return Asking(
+            row.workflow_id, self._user, None if row.is_passing else row.chat_id, given.message, about=reference
+        )
 
     async def _call(self, name: str, arguments: dict[str, Any]) -> types.CallToolResult:
         exchange = Exchange(self._services, self._caller, partial(links_to_files, self._request, self._caller))
