@@ -4,8 +4,11 @@ Every server does this. Each handing over is one conditional transaction, and th
 """
 
 import asyncio
+import logging
 import time
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from sqlalchemy import bindparam, select, update
@@ -18,11 +21,13 @@ from deepnode.spec.identity import Speaker
 from deepnode.spec.text import clip
 from deepnode.storage.storage import Storage
 from deepnode.storage.tables import runs
-from deepnode.triggers.bindings import listening_nodes
+from deepnode.triggers.bindings import cause_of, listening_nodes
 from deepnode.triggers.scheduler import FAILURES_IN_A_ROW
 from deepnode.triggers.supervisor import Supervisor
 from deepnode.triggers.timetable import Timetable
 from deepnode.workflow.library import WorkflowLibrary
+
+logger = logging.getLogger("deepnode")
 
 _LOOK_SECONDS = 1
 _HOLD_SECONDS = 10
@@ -49,10 +54,22 @@ class Forwarding:
                 while rows := await self._call(self._database.rows, _OWED, now=time.time()):
                     await self._supervisor.notice_change()
                     for row in rows:
-                        await self._forward(row)
+                        await self._or_else(
+                            self._forward(row), partial(self._settle, row.id, time.time() + _HOLD_SECONDS)
+                        )
                 for row in await self._call(self._timetable.to_tell_owners):
-                    await self._tell_owners(row)
+                    await self._or_else(self._tell_owners(row), partial(self._timetable.mark_told, row.id))
             await asyncio.sleep(_LOOK_SECONDS)
+
+    async def _or_else(self, work: Awaitable[None], instead: Callable[[], object]) -> None:
+        """Another package's channel may raise, and that must not hold up all the others."""
+        try:
+            await work
+        except StorageError:
+            raise
+        except Exception as error:
+            logger.warning("Something could not be handed to its channel. %s", cause_of(error))
+            await self._call(instead)
 
     def _settle(self, run_id: str, deliver_at: float = 0, **columns: Any) -> bool:
         is_owed = (runs.c.id == run_id) & (runs.c.deliver_at > 0)

@@ -1,6 +1,7 @@
 """The keys that let a program use one workflow. Only their hashes are stored. Blocking."""
 
 import hashlib
+import re
 import secrets
 import time
 from dataclasses import dataclass, field
@@ -51,6 +52,11 @@ class AccessKeys:
 
     def by_secret(self, secret: str) -> AccessKey | None:
         return next(iter(self.listed(digest=_digest(secret))), None)
+
+    def is_revoked(self, user: str) -> bool:
+        """Whether the user is that of a key which is gone."""
+        found = re.match(r"key-([0-9a-f]{12})/", user)
+        return found is not None and self.by_id(found[1]) is None
 
     def remove(self, **wanted: str) -> None:
         self._database.change(delete(access_keys).filter_by(**wanted))

@@ -79,7 +79,7 @@ class ReminderTools:
         if asked.origin == "task" or (asked.origin == "schedule" and "reminder" in asked.payload):
             raise InputError("a reminder or a background task cannot set a reminder. Tell the user instead.")
         if bool(at) == bool(cron):
-            raise InputError("give either `at` or `cron`.")
+            raise InputError("give either `at` for once, or `cron` to repeat. Call again with only one of them.")
         if not 0 < len(text.strip()) <= _LONGEST_TEXT:
             raise InputError(f"a reminder's text has 1 to {_LONGEST_TEXT} characters.")
         times = Cron(cron and checked_cron(cron), checked_zone(timezone.strip()) or run.timezone)

@@ -51,11 +51,20 @@ class Scheduler:
             with suppress(StorageError):  # The supervisor tells of an outage.
                 while rows := await self._call(self._timetable.due):
                     for row in rows:
-                        await self._look_at(row)
+                        await self._look_safely(row)
             await asyncio.sleep(_LOOK_SECONDS)
 
     async def _change(self, row: Any, **columns: Any) -> bool:
         return await self._call(partial(self._timetable.change, row, **columns))
+
+    async def _look_safely(self, row: Any) -> None:
+        """A row that cannot be read, as when its time zone is gone, must not hold up the others."""
+        try:
+            await self._look_at(row)
+        except StorageError:
+            raise
+        except Exception as error:
+            await self._change(row, look_at=cron.now() + _HOLD_SECONDS, trouble=cause_of(error))
 
     async def _look_at(self, row: Any) -> None:
         now = cron.now()

@@ -15,6 +15,7 @@ from deepnode.spec.errors import ConfigError, NotFoundError, StorageError
 from deepnode.spec.identity import Speaker
 from deepnode.spec.tasks import cancel
 from deepnode.spec.triggers import TriggerState
+from deepnode.storage.access_keys import AccessKeys
 from deepnode.storage.storage import Storage
 from deepnode.triggers import records
 from deepnode.triggers.bindings import Binding, bind, cause_of, listening_nodes
@@ -104,6 +105,8 @@ class Supervisor:
     async def has_lost_access(self, document: Mapping[str, Any], speaker: Speaker) -> bool:
         if speaker.user.startswith(VISITOR):
             return public_chat(document) is None
+        if await self._storage.call(AccessKeys(self._storage.database).is_revoked, speaker.user):
+            return True
         await self._refresh()
         reached = await self.reach(document["id"], speaker)
         return reached is not None and not reached[0].admits(reached[1])
