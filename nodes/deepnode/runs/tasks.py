@@ -25,6 +25,7 @@ from deepnode.storage.tables import runs
 
 _INHERITED = ("workflow_id", "workflow_version", "base_dir", "user_id", "chat_id", "is_guest", "sender_name")
 _LISTED = 10
+_PASS_ON = "The user has not seen this report. Give them what it says now."
 
 
 def _id_for(*parts: str) -> str:
@@ -36,8 +37,8 @@ def _conversation_of(row: Any) -> str:
 
 
 def report_in(message: str) -> str:
-    """For when the main agent could not pass it on: a report without its first paragraph, which is for the agent."""
-    return "A background task has ended.\n\n" + message.partition("\n\n")[2]
+    """For when the main agent could not pass it on: a report without the part that is for the agent."""
+    return message.removesuffix(_PASS_ON).strip()
 
 
 def describe_task(row: Any) -> str:
@@ -86,13 +87,12 @@ class Tasks:
         if (row := self._records.row(task.run_id)).stop_reason:
             return
         files = self._records.files(row.id, row.trigger.removeprefix("#")).all()
-        ending = "has ended" if task.status == "completed" else "could not be finished"
+        ending = "has finished" if task.status == "completed" else "could not be finished"
         parts = [
-            f"The background task {row.id}, which you gave to {row.subagent}, {ending}. The user has not seen its "
-            "report, so tell them the outcome now.",
-            f"The task: {clip(row.text, 1000)}",
+            f"The background task {row.id} of {row.subagent} {ending}: {clip(row.text, 1000)}",
             f"The report:\n{clip(task.output, limits.MESSAGE_CHARACTERS // 2)}{cited_sources(task)}",
-            clip(f"Its files, which are sent with your answer: {', '.join(files)}", 2000) if files else "",
+            clip(f"Its files, which go to the user: {', '.join(files)}", 2000) if files else "",
+            _PASS_ON,
         ]
         own = {"conversation_id": _conversation_of(row), "trigger": row.trigger}
         self._add(row, _id_for(row.id, "report"), "\n\n".join(filter(None, parts)), files, **own)

@@ -15,10 +15,8 @@ from deepnode.spec.background import Assignment
 
 # Such a call has a checkpoint here, so it stays here even if a server takes the run over.
 _IN_FOREGROUND = Kind[bool]("in_foreground")
-_STARTED = (
-    "The task {id} has started in the background. Its report will arrive later, as a new message. Do not wait for it "
-    "or guess its result. Tell the user that it is under way."
-)
+# A small model may repeat this to the user word for word.
+_STARTED = "The task {id} is under way in the background. There is no result yet, and its report will arrive later."
 
 
 class Backgrounding(Middleware):
