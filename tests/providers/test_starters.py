@@ -14,6 +14,7 @@ CALLS = {
     "assistant": call("calculator", expression="6*7"),
     "telegram_assistant": call("calculator", expression="6*7"),
     "support": call("search_knowledge", query="refund"),
+    "morning_briefing": call("datetime"),
     "deep_search": call("reflect", known="Nothing.", missing="Nothing."),
 }
 STARTERS = [name for name, text in starters().items() if "type: ai_model" in text]

@@ -50,7 +50,15 @@ describe("wiring", () => {
     const fitting = (type: string, handle: string) =>
       typesThatFit(types, types.get(type), handle).map((each) => each.type);
     expect(fitting("deep_agent", "llm")).toEqual(["ai_model", "scripted_model"]);
-    expect(fitting("deep_agent", IN)).toEqual(["deep_agent", "reply", "switch", "trigger_chat", "trigger_telegram"]);
+    expect(fitting("deep_agent", IN)).toEqual([
+      "deep_agent",
+      "reply",
+      "switch",
+      "trigger_chat",
+      "trigger_schedule",
+      "trigger_telegram",
+      "trigger_webhook",
+    ]);
     expect(fitting("calculator", OUT)).toEqual(["deep_agent"]);
   });
 

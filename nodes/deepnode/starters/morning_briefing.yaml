@@ -14,6 +14,8 @@ nodes:
   - id: model
     type: ai_model
     config: {provider: openai, model: gpt-6-luna}
+  - id: clock
+    type: datetime
   - id: search
     type: web_search
   - id: fetch
@@ -32,5 +34,6 @@ edges:
   - {source: morning, target: agent}
   - {source: chat, target: agent}
   - {source: model, target: agent, label: llm}
+  - {source: clock, target: agent, label: tool}
   - {source: search, target: agent, label: tool}
   - {source: fetch, target: agent, label: tool}
