@@ -19,7 +19,7 @@ def heard_in(request):
     return re.findall(r"<m\d+>", "".join(turn.text for turn in request.turns if turn.role in ("user", "tool")))
 
 
-@pytest.mark.parametrize(("seed", "kind"), enumerate(PROVIDERS))
+@pytest.mark.parametrize(("seed", "kind"), list(enumerate(PROVIDERS)))
 def test_each_message_reaches_the_model_once_and_in_order(server, provider, seed, kind):
     """The stand-in refuses any request in which a tool call and its result are not paired."""
     person, model, sent = random.Random(seed), random.Random(seed + 100), []

@@ -57,6 +57,25 @@ def test_a_subagents_questions_are_answered_after_a_restart_and_the_same_run_goe
     assert [each["decision"]["by"] for each in events_of(server, done, "decision")] == ["owner", "7"]
 
 
+@pytest.mark.parametrize("by_button", [False, True])
+@pytest.mark.parametrize("asker", ["agent", "subagent", "subagent that went on"])
+def test_an_answer_stays_in_the_conversation_when_its_run_is_stopped(server, provider, put, asker, by_button):
+    put(enable_questions=True, require_approval=["calculator"], approver="owner", subagents=[helper("planner")])
+    provider.script(calls(ASK if asker == "agent" else task("planner"), SUM))
+    provider.script(ASK, call("ask_user", question="When?"), to="the planner")
+    waiting = server.send()
+    waiting = answer(server, waiting, "Saturday").json() if by_button else server.send("Saturday")
+    if asker == "subagent that went on":
+        body = {"approval_id": waiting["approvals"][0]["id"], "decision": "approve"}
+        waiting = server.api.post(f"/runs/{waiting['run_id']}/decisions", json=body, params={"wait": True}).json()
+        assert waiting["output"] == "When?"
+    server.api.post(f"/runs/{waiting['run_id']}/stop")
+    wait_until(lambda: server.api.get(f"/runs/{waiting['run_id']}").json()["status"] == "stopped")
+    server.send("Go on")
+    assert provider.last.results[0].endswith("user answered: Saturday")
+    assert provider.last.text.count("Saturday") == 1
+
+
 def test_later_messages_wait_for_the_owner_and_each_decision_is_an_event(server, provider, put):
     put(require_approval=["calculator"], approver="owner")
     provider.script(calls(SUM, call("calculator", expression="1+1")))

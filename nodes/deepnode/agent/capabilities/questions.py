@@ -3,10 +3,11 @@
 from langchain_core.tools import StructuredTool, ToolException
 
 from deepnode.agent.config import AgentConfig
+from deepnode.agent.execution.answers import hear_answer
 from deepnode.agent.execution.context import current_scope
-from deepnode.agent.execution.journal import QUESTIONS
-from deepnode.agent.execution.late_messages import as_heard
+from deepnode.agent.execution.journal import QUESTIONS, AskedQuestion
 from deepnode.agent.execution.waiting import decision_on, place_of, waiting_id
+from deepnode.agent.messages.history import ANSWERED
 from deepnode.agent.middleware.base import OFF, Capability
 from deepnode.agent.tools.names import ASK_USER
 from deepnode.spec.approvals import Question
@@ -39,12 +40,12 @@ async def _ask_user(question: str, options: list[str] | None = None) -> str:
     if not execution.journal.get(QUESTIONS, key):
         listed = list(dict.fromkeys(filter(None, choices)))
         asked = Question(id=key, node=execution.node_id, agent=scope.agent, question=question, options=listed)
-        await execution.journal.note(QUESTIONS, key, {"question": asked.model_dump(), "place": place_of(scope)})
+        entry = AskedQuestion(
+            question=asked.model_dump(), place=place_of(scope), call=(scope.delegation or scope.tool_use).key
+        )
+        await execution.journal.note(QUESTIONS, key, entry)
         scope.emit(QuestionAsked, question=asked)
-    answer = await decision_on(scope, key)
-    messages = await execution.control.host.messages(execution.node_id, take_new=False)
-    heard = [str((await as_heard(execution, each)).text) for each in messages if each.answers == key]
-    return "The user answered: " + ("\n\n".join(heard) or answer.text)
+    return ANSWERED + await hear_answer(execution, key, (await decision_on(scope, key)).text)
 
 
 def questions(config: AgentConfig) -> Capability:

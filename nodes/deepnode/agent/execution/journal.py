@@ -44,12 +44,20 @@ class Asked(TypedDict):
     schema: dict[str, Any]
 
 
+class AskedQuestion(TypedDict):
+    question: dict[str, Any]
+    place: list[int]
+    call: str
+    """The main agent's tool call that led to it: the question itself, or a delegation."""
+
+
 MODEL_CALLS = Kind[ModelCallEntry]("model_call")
 SIDE_CALLS = Kind[ModelCallEntry]("side_call")
 """Embeddings and transcriptions. They cost tokens, but are not among the calls that `max_model_calls` limits."""
 TOOL_CALLS = Kind[ToolCallEntry]("tool_call")
 ASKED = Kind[Asked]("approval")
-QUESTIONS = Kind[dict[str, Any]]("question")
+QUESTIONS = Kind[AskedQuestion]("question")
+ANSWERS = Kind[str]("answer")
 DECISIONS = Kind[dict[str, Any]]("decision")
 CLOCK = Kind[float]("clock")
 
@@ -114,7 +122,15 @@ class Journal:
     def side_effects(self, scope: str) -> str:
         """For the main agent, when a subagent did not report back: what it must not simply ask for again."""
         calls = [call["shown"] for call in self[TOOL_CALLS].values() if call["lane"] == scope and call["shown"]]
-        return f" The subagent had already called: {'; '.join(calls)}." if calls else ""
+        called = f" The subagent had already called: {'; '.join(calls)}." if calls else ""
+        answered = (f' Asked "{question}", the user answered: {answer}' for question, answer in self.answered(scope))
+        return called + "".join(answered)
+
+    def answered(self, call: str) -> list[tuple[str, str]]:
+        """The questions that one of the main agent's calls led to, with their answers."""
+        answers, questions = self[ANSWERS], self[QUESTIONS]
+        own = (key for key, entry in questions.items() if entry["call"] == call and key in answers)
+        return [(questions[key]["question"]["question"], answers[key]) for key in own]
 
     def paid_calls(self) -> dict[str, ModelCallEntry]:
         return self[MODEL_CALLS] | self[SIDE_CALLS]

@@ -24,20 +24,20 @@ class _Entry(TypedDict):
 _JOINED = Kind[_Entry]("late_message")
 
 
-async def _stored(execution: Execution, late: LateMessage) -> AnyMessage:
+async def as_stored(execution: Execution, late: LateMessage) -> AnyMessage:
     given = ExecutionInput([HumanMessage(late.text, id=late.id)], Files(late.files), {}, "")
     return (await asyncio.to_thread(store_input, given, [], execution.workspace, execution.window))[0]
 
 
 async def as_heard(execution: Execution, late: LateMessage) -> AnyMessage:
     """With its attachments stored, and transcribed if they are audio."""
-    return (await with_transcripts([await _stored(execution, late)]))[0]
+    return (await with_transcripts([await as_stored(execution, late)]))[0]
 
 
 async def note_late(execution: Execution, messages: Sequence[LateMessage]) -> None:
     for late in messages:
         if not late.answers and late.id not in execution.journal[_JOINED]:
-            message, place = await _stored(execution, late), len(execution.journal[_JOINED])
+            message, place = await as_stored(execution, late), len(execution.journal[_JOINED])
             Scope(execution).emit(MessageJoined, id=late.id, text=late.text)
             entry = _Entry(place=place, content=message.content, marks=message.response_metadata)
             await execution.journal.note(_JOINED, late.id, entry)

@@ -8,8 +8,18 @@ from langchain_core.messages import AIMessage, AnyMessage
 
 from deepnode.agent.execution.context import Execution, ToolUse
 from deepnode.agent.execution.journal import TOOL_CALLS
-from deepnode.agent.messages.history import NOT_RUN, OUTCOME_UNKNOWN, UNANSWERED, WITHHELD, paired, without_media
+from deepnode.agent.messages.history import (
+    ANSWERED,
+    NOT_ANSWERED,
+    NOT_RUN,
+    OUTCOME_UNKNOWN,
+    UNANSWERED,
+    WITHHELD,
+    paired,
+    without_media,
+)
 from deepnode.agent.messages.think_tags import answer_of
+from deepnode.agent.tools.names import ASK_USER
 from deepnode.spec.events import Outcome
 from deepnode.spec.steps import StepResult
 from deepnode.spec.text import counted
@@ -41,6 +51,8 @@ def closed_turn(
 
     def explain(reply: AIMessage, place: int) -> str:
         key = ToolUse(str(reply.id), place).key
+        if reply.tool_calls[place]["name"] == ASK_USER:
+            return next((ANSWERED + answer for _, answer in execution.journal.answered(key)), NOT_ANSWERED)
         has_started = execution.journal.get(TOOL_CALLS, key)
         return OUTCOME_UNKNOWN + execution.journal.side_effects(key) if has_started else NOT_RUN
 

@@ -17,6 +17,7 @@ from langchain_core.runnables import RunnableConfig
 from deepnode.agent.build import BuiltAgent
 from deepnode.agent.capabilities.research.reflection import reflections_in
 from deepnode.agent.capabilities.structured_output import DATA
+from deepnode.agent.execution.answers import note_unheard_answers
 from deepnode.agent.execution.context import WARNINGS, Execution, Scope, current_scope
 from deepnode.agent.execution.journal import CLOCK, MODEL_CALLS, Journal
 from deepnode.agent.execution.late_messages import not_yet_in, note_late
@@ -213,6 +214,7 @@ class ExecutionRunner:
         if ending.status in ("stopped", "failed"):
             # What was sent meanwhile stays in the conversation, though no model call came of it.
             await note_late(execution, await execution.control.host.messages(execution.node_id, take_new=False))
+            await note_unheard_answers(execution)
             messages = [*messages, *not_yet_in(execution, messages)]
         messages = closed_turn(execution, ending, messages, todos, list(files))
         messages = with_last_number(execution, messages)

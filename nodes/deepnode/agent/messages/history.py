@@ -25,6 +25,8 @@ CORRECTABLE = "correctable"
 """In `response_metadata`: the call failed by the model's own mistake. It holds the paths that the error suggests."""
 
 _LEFT_OUT = "[Left out: the provider refused this text.]"
+ANSWERED = "The user answered: "
+NOT_ANSWERED = "The run ended before the user answered."
 NOT_RUN = "Not run: the turn ended before this call started."
 OUTCOME_UNKNOWN = (
     "Outcome unknown: this call was cut off while it ran. It may or may not have taken effect, "
