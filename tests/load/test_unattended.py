@@ -1,6 +1,7 @@
 """Ticks, webhook deliveries and reports each run once and are delivered, while processes are killed at random."""
 
 import random
+import re
 import time
 from collections import Counter
 from contextlib import ExitStack, suppress
@@ -30,7 +31,7 @@ STEPS = [
 
 
 def respond(request):
-    said = request.texts("user")[-1].split()[-1]
+    said = re.findall(r"report-event\d|event\d|\d{10}", request.texts("user")[-1])[-1]
     if "the scout" in request.system:
         return f"report-{said}"
     return task("scout", said) if said.startswith("event") and not request.results else f"answer-{said}"
