@@ -41,7 +41,7 @@ def test_a_subagent_helps_and_the_next_turn_remembers(flow, lfx, provider):
 
 def test_the_example_flow_runs(flow, lfx, provider):
     example = SimpleNamespace(document=lambda: json.loads((ROOT / "examples/langflow/research.json").read_text()))
-    provider.script(task("checker"), "It is right.")
+    provider.script(task("checker"), "No mistake found.", "It is right.")
     assert lfx(example, "run", "flow.json", "Check this", "--format", "text").stdout.strip() == "It is right."
     assert "write_todos" in provider.last.tools
 

@@ -46,7 +46,7 @@ def test_the_palette_has_the_agent_with_its_handles_and_every_setting(entry):
     for name, declared in DEEP_AGENT.declaration()["config"]["properties"].items():
         assert fields[name]["display_name"] == declared["title"]
     columns = [column["name"] for column in fields["subagents"]["table_schema"]]
-    assert columns == ["name", "description", "system_prompt", "model", "tools"]
+    assert columns == ["name", "description", "system_prompt", "model", "tools", "background"]
 
 
 def test_saved_flows_embed_only_a_shim(entry):
