@@ -1,5 +1,6 @@
 """Runs a module as `python -m` does, and keeps the Langflow in it on this machine."""
 
+import os
 import runpy
 import sys
 
@@ -25,8 +26,17 @@ def keep_loopback_addresses():
     lfx.utils.util.detect_container_environment = lambda: None
 
 
+def list_anthropics_models_here():
+    """Its component asks this URL for the models, whatever URL it was given."""
+    if url := os.environ.get("ANTHROPIC_BASE_URL"):
+        from lfx.base.models import anthropic_constants
+
+        anthropic_constants.DEFAULT_ANTHROPIC_API_URL = url
+
+
 if __name__ == "__main__":
     sys.addaudithook(refuse_outside_hosts)
     keep_loopback_addresses()
+    list_anthropics_models_here()
     del sys.argv[0]
     runpy.run_module(sys.argv[0], run_name="__main__", alter_sys=True)

@@ -41,7 +41,7 @@ class Langflow:
             "LANGFLOW_AUTO_LOGIN": "true",
             "OPENAI_API_KEY": "sk-test-langflow-key",
             "OPENAI_BASE_URL": self.provider.url,
-            "ANTHROPIC_BASE_URL": self.provider.root,  # Its component lists the models there, whatever its own URL is.
+            "ANTHROPIC_BASE_URL": self.provider.root,
         }
         # `langflow run` would ask PyPI for a newer version, and has no switch for that.
         serve = f"uvicorn --factory langflow.main:setup_app --host 127.0.0.1 --port {self._port} --loop asyncio"
