@@ -3,7 +3,7 @@
 import re
 from urllib.parse import unquote
 
-from deepnode.runs.view import Run
+from deepnode.runs.view import Run, RunSource
 from deepnode.spec.control import DAILY_LIMIT, NO_ANSWER, STOPPED_BY_USER
 
 FAILED = "Sorry, I could not finish that. Please try again."
@@ -34,9 +34,9 @@ def cited_sources(run: Run) -> str:
         int(each) for group in re.findall(r"\[(\d{1,4}(?:, ?\d{1,4})*)\]", run.output) for each in group.split(",")
     }
     sources = (each for node in run.nodes.values() for each in node.sources if each.number in cited)
-    lines = [
-        f"[{each.number}] {each.url or ', '.join(filter(None, [each.title, each.place]))}"
-        for each in sources
-        if each.url or not run.is_guest
-    ]
+    lines = [f"[{each.number}] {each.url or _document_of(each, run.is_guest)}" for each in sources]
     return "\n\n" + "  \n".join(lines) if lines else ""
+
+
+def _document_of(source: RunSource, is_guest: bool) -> str:
+    return "An internal document" if is_guest else ", ".join(filter(None, [source.title, source.place]))
