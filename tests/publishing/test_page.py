@@ -4,7 +4,7 @@ import json
 
 import httpx
 
-from tests.support.nodes import made_public, workflow
+from tests.support.nodes import made_public, model_config, workflow
 from tests.support.replies import Reply, call, calls, failure
 from tests.support.servers import wait_until
 
@@ -82,3 +82,33 @@ def test_it_needs_a_daily_limit_and_an_import_is_never_public(server, provider):
 
     assert problems(document | {"limits": {}}) == ["public"]
     assert problems(made_public(document, allowed_origins=["https://a.com; script-src *"])) == ["allowed_origins[0]"]
+
+
+def test_answers_and_steering_messages_come_before_the_reply_that_covers_them(server, provider, put, visitor, gate):
+    put(public=True, enable_questions=True, while_busy="steer")
+    guest, questions = visitor(), [call("ask_user", question=text) for text in ("Which day?", "What time?")]
+    provider.script(*questions, Reply(calls=call("calculator", expression="1").calls, hold=gate), "Booked.")
+    guest.post("/messages", json={"text": "Book it"})
+    asking = turn_of(guest, "waiting")
+    pressed = {"id": asking["questions"][0]["id"], "decision": "answer", "text": "Friday"}
+    guest.post(f"/runs/{asking['id']}/decisions", json=pressed)
+    provider.wait_for(2)
+    turn_of(guest, "waiting")
+    guest.post("/messages", json={"text": "Noon"})
+    provider.wait_for(3)
+    guest.post("/messages", json={"text": "For two"})
+    gate.set()
+    server.run({"run_id": asking["id"]})
+    (turn,) = guest.get("/conversation").json()["turns"]
+    said = [(each["question"], each["text"]) for each in turn["meanwhile"]]
+    assert said == [("Which day?", "Friday"), ("What time?", "Noon"), ("", "For two")]
+    assert (turn["text"], turn["answer"]) == ("Book it", "Booked.")
+
+
+def test_a_citation_does_not_name_the_document(server, provider, visitor):
+    document = made_public(workflow(model_config(provider), tools=["knowledge"]))
+    document["nodes"][-1]["config"] = {"texts": {"/secret-plan.md": "Refunds take 14 days."}}
+    server.put(document)
+    provider.script(call("search_knowledge", query="refunds"), "14 days [1].")
+    (guest := visitor()).post("/messages", json={"text": "How long?"})
+    assert turn_of(guest, "completed")["answer"] == "14 days [1].\n\n[1] An internal document"

@@ -26,6 +26,20 @@ const Link = ({ href, children }: { href?: string; children: React.ReactNode }) 
     children
   );
 
+export const Markdown = ({ text }: { text: string }) => (
+  <ReactMarkdown
+    remarkPlugins={[[remarkGfm, { singleTilde: false }], remarkBreaks]}
+    components={{
+      a: ({ href, children }) => <Link href={href}>{children}</Link>,
+      img: ({ src, alt }) => <Link href={src}>{alt || src}</Link>,
+      input: ({ checked }) => (checked ? "☑" : "☐"),
+      table: ({ children }) => <table tabIndex={0}>{children}</table>,
+    }}
+  >
+    {text}
+  </ReactMarkdown>
+);
+
 interface Props {
   turn: Turn;
   text: string;
@@ -40,17 +54,7 @@ export function Answer({ turn, text, act }: Props) {
   }
   return (
     <div className="answer">
-      <ReactMarkdown
-        remarkPlugins={[[remarkGfm, { singleTilde: false }], remarkBreaks]}
-        components={{
-          a: ({ href, children }) => <Link href={href}>{children}</Link>,
-          img: ({ src, alt }) => <Link href={src}>{alt || src}</Link>,
-          input: ({ checked }) => (checked ? "☑" : "☐"),
-          table: ({ children }) => <table tabIndex={0}>{children}</table>,
-        }}
-      >
-        {text}
-      </ReactMarkdown>
+      <Markdown text={text} />
       {turn.files.map((path) => (
         <div key={path}>
           {PICTURE.test(path) && <Picture turn={turn} path={path} />}

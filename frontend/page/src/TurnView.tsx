@@ -1,6 +1,7 @@
-import { Answer } from "./Answer";
+import { Fragment } from "react";
+import { Answer, Markdown } from "./Answer";
 import { useLiveText } from "./hooks";
-import { ask, type Turn } from "./server";
+import { ask, type Said, type Turn } from "./server";
 
 interface Props {
   turn: Turn;
@@ -17,6 +18,15 @@ function stateOf({ status, waits_for_owner }: Turn, isBehindOwner: boolean): str
   return status === "queued" || status === "running" ? "Working on it…" : "";
 }
 
+const TIME = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+
+const Sent = ({ text, attachments }: Said) => (
+  <>
+    {text && <p className="sent">{text}</p>}
+    {attachments.length > 0 && <p className="attached">Attached: {attachments.join(", ")}</p>}
+  </>
+);
+
 export function TurnView({ turn, isBehindOwner, isActing, refresh, act }: Props) {
   const live = useLiveText(turn, refresh);
   const state = !live && stateOf(turn, isBehindOwner);
@@ -27,12 +37,24 @@ export function TurnView({ turn, isBehindOwner, isActing, refresh, act }: Props)
   );
   return (
     <article>
-      {turn.text && <p className="sent">{turn.text}</p>}
-      {turn.attachments.length > 0 && <p className="attached">Attached: {turn.attachments.join(", ")}</p>}
+      {turn.came_at && <p className="state">{TIME.format(turn.came_at * 1000)}</p>}
+      <Sent {...turn} />
+      {turn.meanwhile.map((said, index) => (
+        <Fragment key={index}>
+          {said.question && (
+            <div className="answer">
+              <Markdown text={said.question} />
+            </div>
+          )}
+          <Sent {...said} />
+        </Fragment>
+      ))}
       {(turn.answer || live) && <Answer turn={turn} text={turn.answer || live} act={act} />}
       {turn.questions.map(({ id, question, options }) => (
         <div key={id} className="card" role="group" aria-label="Question">
-          <p>{question}</p>
+          <div className="answer">
+            <Markdown text={question} />
+          </div>
           {options.map((text) => choice(text, { id, decision: "answer", text }))}
         </div>
       ))}

@@ -1,8 +1,13 @@
-export interface Turn {
-  id: string;
-  status: "queued" | "running" | "waiting" | "completed" | "stopped" | "failed";
+export interface Said {
   text: string;
   attachments: string[];
+}
+
+export interface Turn extends Said {
+  id: string;
+  status: "queued" | "running" | "waiting" | "completed" | "stopped" | "failed";
+  came_at: number | null;
+  meanwhile: (Said & { question: string })[];
   answer: string;
   files: string[];
   questions: { id: string; question: string; options: string[] }[];

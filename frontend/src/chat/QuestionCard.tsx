@@ -4,6 +4,7 @@ import { refresh } from "../api/queries";
 import type { Decision, Question } from "../api/types";
 import { Button } from "../ui/Button";
 import { Icon } from "../ui/Icon";
+import { Markdown } from "../ui/Markdown";
 import { Note } from "../ui/Note";
 import { Signature } from "./ApprovalCard";
 import { changeDraft, placeOf, useDraft } from "./drafts";
@@ -43,7 +44,7 @@ export function QuestionCard({ run, question, asker }: Props) {
           <b className="font-semibold">{asker}</b> asks
         </span>
       </p>
-      <p className="wrap-anywhere whitespace-pre-wrap">{question.question}</p>
+      <Markdown text={question.question} />
       <div className="flex flex-wrap gap-2 empty:hidden">
         {question.options.map((option) => (
           <Button
@@ -76,10 +77,10 @@ export function QuestionCard({ run, question, asker }: Props) {
 export function AnsweredCard({ question, decision }: { question: Question; decision: Decision }) {
   return (
     <div role="group" aria-label="Answered question" className="space-y-1.5 rounded-xl border bg-panel p-3 text-sm">
-      <p className="flex gap-2 wrap-anywhere whitespace-pre-wrap text-muted">
+      <div className="flex gap-2 text-muted *:min-w-0">
         <Icon name="question" className="mt-[3px]" />
-        {question.question}
-      </p>
+        <Markdown text={question.question} />
+      </div>
       <p className="font-medium wrap-anywhere whitespace-pre-wrap">{decision.text?.slice(0, 4000)}</p>
       <Signature decision={decision} />
     </div>

@@ -1,6 +1,7 @@
 """A run's stored events, for any number of readers. They see only what is stored."""
 
 import asyncio
+import json
 from collections.abc import AsyncIterator, Sequence
 from contextlib import suppress
 from typing import Any
@@ -70,6 +71,13 @@ class EventLog:
             await _until(settled)
             if settled.is_set():
                 return
+
+    def questions_of(self, run_id: str) -> dict[str, str]:
+        """Blocking. By id: the questions that a run has asked, answered or not."""
+        asked = run_events.c.event.contains('"question"')
+        rows = self._database.rows(select(run_events.c.event).where(run_events.c.run_id == run_id, asked))
+        events = (json.loads(row.event) for row in rows)
+        return {each["question"]["id"]: each["question"]["question"] for each in events if each["type"] == "question"}
 
     def _read(self, run_id: str, after: int) -> tuple[bool, Sequence[Any], bool]:
         # The status first: a run's last events are stored with its change.

@@ -110,9 +110,9 @@ async def read_own_conversation(document: Document, services: Served, caller: Ca
 
     def read() -> tuple[str, list[GuestTurn] | None]:
         tasks = [row for row in services.runs.tasks.under_way(conversation_id) if row.status == "waiting"]
-        own = select(runs.c.id, runs.c.status, runs.c.updated_at, runs.c.output).filter_by(
-            conversation_id=conversation_id, is_cleared=False
-        )
+        own = select(
+            runs.c.id, runs.c.status, runs.c.updated_at, runs.c.output, runs.c.joined_to, runs.c.answers
+        ).filter_by(conversation_id=conversation_id, is_cleared=False)
         rows = [
             *reversed(services.storage.database.rows(own.order_by(runs.c.position.desc()).limit(_SHOWN_TURNS))),
             *tasks,
@@ -120,9 +120,7 @@ async def read_own_conversation(document: Document, services: Served, caller: Ca
         version = hashlib.sha256(
             ascii([(row.id, row.status, row.updated_at, row.output) for row in rows]).encode()
         ).hexdigest()[:16]
-        return version, None if version == seen else list(
-            guest_turns([services.runs.history.get(row.id) for row in rows])
-        )
+        return version, None if version == seen else list(guest_turns(services.runs, rows))
 
     version, turns = await services.call(read)
     about = {key: well_formed(document.get(key) or "") for key in ("name", "description")}
