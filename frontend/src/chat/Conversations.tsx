@@ -1,6 +1,7 @@
 import { keepPreviousData, useInfiniteQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { api, data } from "../api/client";
+import { useUserName } from "../publish/useAccessKeys";
 import { Button } from "../ui/Button";
 import { counted, formatTime } from "../ui/format";
 import { Note } from "../ui/Note";
@@ -19,6 +20,7 @@ interface Props {
 export function Conversations({ workflow, current, onChoose }: Props) {
   const [typed, setTyped] = useState("");
   const search = useDebounced(typed, 250);
+  const userName = useUserName();
   const path = { id: workflow };
   const list = useInfiniteQuery({
     queryKey: ["runs", workflow, "conversations", search],
@@ -48,7 +50,11 @@ export function Conversations({ workflow, current, onChoose }: Props) {
           >
             <span className="block truncate text-sm font-medium">{each.title || "Attachment"}</span>
             <span className="block truncate text-xs text-muted">
-              {[formatTime(each.updated_at), counted(each.turns, "message"), each.user !== "local" && each.user]
+              {[
+                formatTime(each.updated_at),
+                counted(each.turns, "message"),
+                each.user !== "local" && userName(each.user),
+              ]
                 .filter(Boolean)
                 .join(" · ")}
             </span>

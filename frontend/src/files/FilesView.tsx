@@ -4,6 +4,7 @@ import { api, data } from "../api/client";
 import { useNodeTypes } from "../api/queries";
 import { titleOf } from "../editor/graph";
 import { useWorkflow } from "../editor/store";
+import { useUserName } from "../publish/useAccessKeys";
 import { Empty } from "../ui/Empty";
 import { Icon } from "../ui/Icon";
 import type { IconName } from "../ui/icons";
@@ -20,6 +21,7 @@ type Choice = { node?: string; user?: string; report?: string };
 export function FilesView() {
   const types = useNodeTypes();
   const workflow = useWorkflow();
+  const userName = useUserName();
   const [chosen, setChosen] = useState<Choice>();
   const [search, setSearch] = useState("");
   const { data: users, error } = useQuery({
@@ -28,7 +30,7 @@ export function FilesView() {
   });
   const knowledge = workflow.nodes.filter((node) => node.type === "knowledge");
   const shown = chosen ?? (knowledge[0] ? { node: knowledge[0].id } : { user: users?.[0]?.user });
-  const found = users?.map(({ user }) => user).filter((user) => matches(user, search)) ?? [];
+  const found = users?.map(({ user }) => user).filter((user) => matches(`${user} ${userName(user)}`, search)) ?? [];
   // A user's memory outlasts their pruned conversations, so any id can be opened.
   const listed = search.trim() && !found.includes(search.trim()) ? [...found, search.trim()] : found;
   const node = knowledge.find((each) => each.id === shown.node);
@@ -55,7 +57,7 @@ export function FilesView() {
         <h2 className="heading px-2.5 py-2">Users</h2>
         <Search label="Find a user" className="mb-2" value={search} onChange={setSearch} />
         {error && <Note tone="bad">{error.message}</Note>}
-        {listed.slice(0, LISTED_USERS).map((user) => item("user", user, { user }))}
+        {listed.slice(0, LISTED_USERS).map((user) => item("user", userName(user), { user }))}
         {listed.length > LISTED_USERS && <p className="p-2.5 text-xs text-muted">Search to find the others.</p>}
       </nav>
       <div className={`relative min-w-0 flex-1 overflow-y-auto ${chosen ? "" : "max-md:hidden"}`}>

@@ -1,4 +1,4 @@
-import { useMutation, useQuery } from "@tanstack/react-query";
+import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import { api, data } from "../api/client";
 import { refresh } from "../api/queries";
@@ -11,15 +11,13 @@ import { ActionForm } from "../ui/Labelled";
 import { Snippet } from "../ui/Snippet";
 import { Exposure } from "./Exposure";
 import { snippets } from "./snippets";
+import { useAccessKeys } from "./useAccessKeys";
 
 export function AccessKeys() {
   const { id: workflow } = useWorkflow();
   const [name, setName] = useState("");
   const [revoking, setRevoking] = useState<{ id: string; name: string }>();
-  const { data: keys = [] } = useQuery({
-    queryKey: ["access-keys", workflow],
-    queryFn: () => data(api.GET("/api/v1/keys", { params: { query: { workflow } } })),
-  });
+  const keys = useAccessKeys(workflow);
   const make = useMutation({
     gcTime: 0,
     mutationFn: async () => {

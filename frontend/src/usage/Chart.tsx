@@ -8,7 +8,7 @@ export interface Bar {
 export function Chart({ bars, title, limit }: { bars: Bar[]; title: string; limit?: Bar }) {
   const top = [...bars, ...(limit ? [limit] : [])].reduce((most, bar) => (bar.value > most.value ? bar : most));
   const share = (value: number) => `${(100 * value) / (top.value || 1)}%`;
-  const labelled = Math.ceil(bars.length / 5);
+  const labelled = bars.length <= 8 ? 1 : Math.ceil(bars.length / 5);
   return (
     <figure role="img" aria-label={title} className="rounded-xl border bg-panel p-4 text-xs text-muted">
       <p className="mb-3 flex justify-between gap-4">
@@ -16,9 +16,9 @@ export function Chart({ bars, title, limit }: { bars: Bar[]; title: string; limi
         {limit ? `Dashed: ${limit.label} of ${limit.shown}` : `Highest: ${top.shown}`}
       </p>
       <div className="relative flex h-40 items-end gap-[2px] border-b">
-        {bars.map(({ label, value, shown }) => (
+        {bars.map(({ label, value, shown }, index) => (
           <div
-            key={label}
+            key={index}
             title={`${label}: ${shown}`}
             className="flex h-full min-w-0 flex-1 items-end justify-center hover:bg-sunken"
           >
@@ -39,7 +39,7 @@ export function Chart({ bars, title, limit }: { bars: Bar[]; title: string; limi
         {bars.map(({ label }, index) =>
           index % labelled ? null : (
             <span
-              key={label}
+              key={index}
               className={`min-w-0 truncate ${labelled === 1 ? "text-center" : ""}`}
               style={{ flex: Math.min(labelled, bars.length - index) }}
             >

@@ -3,6 +3,7 @@ import { useState } from "react";
 import { api, data } from "../api/client";
 import type { UsageRow } from "../api/types";
 import { PageTitle } from "../inbox/PageTitle";
+import { useUserName } from "../publish/useAccessKeys";
 import { navigate } from "../route";
 import { Button, IconButton } from "../ui/Button";
 import { Empty } from "../ui/Empty";
@@ -26,9 +27,12 @@ const MOST_ROWS = 400;
 const DAY_MS = 24 * 3600 * 1000;
 
 const daysAgo = (days: number) => new Date(Date.now() - days * DAY_MS).toISOString().slice(0, 10);
+/** A phone has room for the messages and the cost. */
+const shownIfRoom = (count: string) => (count === "messages" ? "" : "max-sm:hidden");
 const costOf = (row: Pick<UsageRow, "cost_usd" | "unpriced_calls">) => formatCost({ ...row, interrupted_calls: 0 });
 
 export function UsageScreen() {
+  const userName = useUserName();
   const [by, setBy] = useState<(typeof GROUPINGS)[number]>("day");
   const [days, setDays] = useState(30);
   const [workflow, setWorkflow] = useState("");
@@ -113,7 +117,7 @@ export function UsageScreen() {
             {...usage.data}
             days={days}
             limit={dailyLimit}
-            nameOf={usage.data.by === "workflow" ? workflowName : String}
+            nameOf={{ workflow: workflowName, user: userName, day: String, model: String }[usage.data.by]}
           />
         )}
         <LimitsToday limits={shownLimits} nameOf={workflowName} />
@@ -158,7 +162,9 @@ function Figures({ by, rows, days, limit, nameOf }: FiguresProps) {
             <tr className="*:font-medium">
               <th className="text-left">{sentence(by)}</th>
               {counts.map((name) => (
-                <th key={name}>{TITLES[name]}</th>
+                <th key={name} className={shownIfRoom(name)}>
+                  {TITLES[name]}
+                </th>
               ))}
               <th>Cost</th>
             </tr>
@@ -166,11 +172,13 @@ function Figures({ by, rows, days, limit, nameOf }: FiguresProps) {
           <tbody>
             {(by === "day" ? rows.toReversed() : rows).slice(0, MOST_ROWS).map((row) => (
               <tr key={row.key} className="border-t">
-                <th className="max-w-64 truncate text-left font-medium" title={row.key}>
+                <th className="max-w-36 truncate sm:max-w-64 text-left font-medium" title={row.key}>
                   {nameOf(row.key)}
                 </th>
                 {counts.map((name) => (
-                  <td key={name}>{row[name].toLocaleString("en")}</td>
+                  <td key={name} className={shownIfRoom(name)}>
+                    {row[name].toLocaleString("en")}
+                  </td>
                 ))}
                 <td>{costOf(row)}</td>
               </tr>
@@ -182,7 +190,9 @@ function Figures({ by, rows, days, limit, nameOf }: FiguresProps) {
                 {rows.length > MOST_ROWS ? `All ${rows.length.toLocaleString("en")}` : "Total"}
               </th>
               {counts.map((name) => (
-                <td key={name}>{sum(name).toLocaleString("en")}</td>
+                <td key={name} className={shownIfRoom(name)}>
+                  {sum(name).toLocaleString("en")}
+                </td>
               ))}
               <td>{costOf({ cost_usd: sum("cost_usd"), unpriced_calls: sum("unpriced_calls") })}</td>
             </tr>
