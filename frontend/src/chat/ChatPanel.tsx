@@ -18,6 +18,7 @@ import { Note } from "../ui/Note";
 import { Composer } from "./Composer";
 import { Conversations } from "./Conversations";
 import { placeOf, type Draft } from "./drafts";
+import { Onlooker } from "./Onlooker";
 import { Problems } from "./Problems";
 import { Attachments } from "./RunFiles";
 import { Turn } from "./Turn";
@@ -37,6 +38,7 @@ export function ChatPanel({ isWide }: { isWide?: boolean }) {
   const { problems } = useCheck();
   const { speaker, turns, error, showEarlier, switchTo, startNew } = useConversation(workflow.id);
   const [dialog, setDialog] = useState<"model" | "clear" | "conversations">();
+  const [writesIn, setWritesIn] = useState<string>();
   const { scroller, content, follow } = useFollowing();
   const path = { id: workflow.id };
   const current = turns?.find((run) => isActive(run.status));
@@ -70,6 +72,8 @@ export function ChatPanel({ isWide }: { isWide?: boolean }) {
   );
   const column = isWide ? "mx-auto w-full max-w-3xl" : "";
   const place = placeOf(workflow.id, speaker.user, speaker.chat);
+  const isOwn = speaker.user === "local";
+  const mayWrite = isOwn || writesIn === place;
 
   return (
     <>
@@ -132,7 +136,11 @@ export function ChatPanel({ isWide }: { isWide?: boolean }) {
                   onStop={() => stop.mutate(run.run_id)}
                   isReplaced={replaced.has(run.run_id)}
                   onResend={
-                    run === turns.at(-1) && run.origin === "message" && hasEnded(run.status) && !problems.length
+                    mayWrite &&
+                    run === turns.at(-1) &&
+                    run.origin === "message" &&
+                    hasEnded(run.status) &&
+                    !problems.length
                       ? (text) =>
                           send.mutateAsync({ text, files: [], key: `again-${run.run_id}`, replaces: run.run_id })
                       : undefined
@@ -140,7 +148,7 @@ export function ChatPanel({ isWide }: { isWide?: boolean }) {
                 />
               ),
             )}
-            {turns?.length === 0 && (
+            {turns?.length === 0 && isOwn && (
               <Empty
                 icon="comments"
                 title="Talk to your agent"
@@ -162,18 +170,23 @@ export function ChatPanel({ isWide }: { isWide?: boolean }) {
         </div>
         <div className={`space-y-2 px-3 pb-3 ${column}`}>
           {error && <Note tone="bad">{error.message}</Note>}
-          {waiting && <p className="px-1 text-xs text-warn">{whatAMessageDoes(waiting)}</p>}
+          {waiting && mayWrite && <p className="px-1 text-xs text-warn">{whatAMessageDoes(waiting)}</p>}
           <ChatReminders workflow={workflow.id} speaker={speaker} />
           <Problems />
-          <Composer
-            key={place}
-            place={place}
-            isBlocked={problems.length > 0}
-            hearsAudio={workflow.nodes.some((node) => node.config?.transcription_model)}
-            isSending={send.isPending}
-            onSend={send.mutateAsync}
-            onStop={current && (() => stop.mutate(current.run_id))}
-          />
+          {!isOwn && (
+            <Onlooker user={speaker.user} isWriting={mayWrite} onWrite={() => setWritesIn(place)} onLeave={startNew} />
+          )}
+          {mayWrite && (
+            <Composer
+              key={place}
+              place={place}
+              isBlocked={problems.length > 0}
+              hearsAudio={workflow.nodes.some((node) => node.config?.transcription_model)}
+              isSending={send.isPending}
+              onSend={send.mutateAsync}
+              onStop={current && (() => stop.mutate(current.run_id))}
+            />
+          )}
         </div>
       </div>
       {dialog === "conversations" && (
