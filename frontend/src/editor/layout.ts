@@ -57,17 +57,20 @@ export function tidy(workflow: Workflow, types: NodeTypes): Workflow {
 export const withPositions = (workflow: Workflow, types: NodeTypes) =>
   workflow.nodes.every((node) => node.position) ? workflow : tidy(workflow, types);
 
-/** The wanted place, or the nearest one to its right that no node covers. */
-export function freePlace(workflow: Workflow, types: NodeTypes, wanted: Point, width: number, step = GAP): Point {
-  const isCovered = (x: number) =>
+/** The wanted place, or the nearest one to its right, or above it, that no node covers. */
+export function freePlace(workflow: Workflow, types: NodeTypes, wanted: Point, width: number, goesUp = false): Point {
+  const isCovered = ({ x, y }: Point) =>
     workflow.nodes.some(
       (node) =>
         node.position &&
-        Math.abs(node.position.y - wanted.y) < CARD * 2 &&
+        Math.abs(node.position.y - y) < CARD * 2 &&
         x < node.position.x + widthOf(node, types) + GAP &&
         node.position.x < x + width + GAP,
     );
-  let x = wanted.x;
-  while (isCovered(x)) x += step;
-  return { x, y: wanted.y };
+  const place = { ...wanted };
+  while (isCovered(place)) {
+    if (goesUp) place.y -= GAP;
+    else place.x += GAP;
+  }
+  return place;
 }

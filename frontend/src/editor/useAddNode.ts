@@ -43,7 +43,7 @@ export function useAddNode() {
     const anchor = nodeById(workflow, from?.node);
     const { x, y } = anchor?.position ?? { x: 0, y: 0 };
     const width = widthOf(type, types);
-    if (from?.handle === IN) return freePlace(workflow, types, { x: x - width - 70, y }, width, -20);
+    if (from?.handle === IN) return freePlace(workflow, types, { x: x - width - 70, y }, width, true);
     if (anchor && isOut(from?.handle)) {
       const wanted = isPart(types.get(anchor.type)) ? { x, y: y - DROP } : { x: x + widthOf(anchor, types) + 70, y };
       return freePlace(workflow, types, wanted, width);

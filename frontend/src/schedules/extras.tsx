@@ -23,7 +23,7 @@ function Panel({ node }: { node: WorkflowNode }) {
   const resume = useResume();
   return (
     <div className="space-y-2 p-3">
-      <div className="flex items-center gap-2">
+      <div className="flex flex-wrap items-center gap-2">
         <RunNow node={node.id} />
         {own && !own.next_at && (
           <Button look="primary" busy={resume.isPending} onClick={() => resume.mutate(own.id)}>

@@ -1,15 +1,20 @@
 import { useMutation } from "@tanstack/react-query";
 import { api, data } from "../api/client";
-import { refresh } from "../api/queries";
+import { refresh, useNodeTypes } from "../api/queries";
 import { saveNow } from "../editor/autosave";
+import { inOurWords } from "../editor/names";
 import { useWorkflow } from "../editor/store";
 import { navigate } from "../route";
 import { Button } from "../ui/Button";
+import { Note } from "../ui/Note";
 
 /** `body` is what a webhook is sent. */
 export function RunNow({ node, body = "" }: { node: string; body?: string }) {
-  const { id } = useWorkflow();
+  const types = useNodeTypes();
+  const workflow = useWorkflow();
+  const { id } = workflow;
   const start = useMutation({
+    meta: { showsOwnError: true },
     mutationFn: async () => {
       await saveNow();
       // As `curl -d` sends it, so that JSON, a form and text all work.
@@ -21,8 +26,11 @@ export function RunNow({ node, body = "" }: { node: string; body?: string }) {
     },
   });
   return (
-    <Button icon="play" busy={start.isPending} onClick={() => start.mutate()}>
-      Run now
-    </Button>
+    <>
+      <Button icon="play" busy={start.isPending} onClick={() => start.mutate()}>
+        Run now
+      </Button>
+      {start.error && <Note tone="bad">{inOurWords(start.error.message, workflow, types)}</Note>}
+    </>
   );
 }
