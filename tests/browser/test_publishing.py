@@ -1,5 +1,6 @@
 """The Publish dialog, and the public page on another site."""
 
+import re
 import subprocess
 import sys
 import threading
@@ -60,7 +61,7 @@ async def test_the_page_streams_asks_takes_files_and_keeps_a_refused_message(pho
     document, gate = made_public(workflow(model_config(provider), {"enable_questions": True})), threading.Event()
     server.put(document | {"limits": {"user_daily_messages": 1}})
     provider.script(
-        call("ask_user", question="Which day?", options=["Friday"]), Reply("Booked for Friday.", stall=gate)
+        call("ask_user", question="Which **day**?", options=["Friday"]), Reply("Booked for Friday.", stall=gate)
     )
     await phone.goto(f"{server.url}/c/helper")
     log, message = phone.get_by_role("log"), phone.get_by_label("Message", exact=True)
@@ -72,7 +73,7 @@ async def test_the_page_streams_asks_takes_files_and_keeps_a_refused_message(pho
     await expect(log).to_contain_text("Which day?")
     await Canvas(phone, server).assert_accessible()
     await phone.get_by_role("button", name="Friday").tap()
-    await expect(log).to_contain_text("Booked")
+    await expect(log).to_contain_text(re.compile(r"Which day\?\s*Friday\s*Booked"))
     gate.set()
     await message.fill("Another")
     await message.press("Enter")
@@ -110,3 +111,38 @@ async def test_the_dialog_switches_the_page_on_and_its_snippets_work(canvas, ser
     await canvas.button("Revoke").click()
     await expect(dialog.get_by_role("group", name="curl")).to_contain_text("YOUR_KEY")
     assert server.api.get("/keys").json() == []
+
+
+async def test_the_owner_writes_in_another_users_conversation_only_on_purpose(canvas, server, provider):
+    await canvas.open(workflow(model_config(provider)))
+    key = server.new_key()
+    server.send("A customer's message", user=f"key-{key['id']}/7")
+    await canvas.page.reload()
+    await canvas.page.get_by_role("link", name="Chat").click()
+    await canvas.page.get_by_role("button", name="A customer's message").click()
+    box = canvas.page.get_by_role("textbox", name="Message", exact=True)
+    await expect(canvas.page.get_by_text("This conversation belongs to")).to_contain_text(f"7, key “{key['name']}”")
+    await expect(box.or_(canvas.button("Regenerate"))).to_have_count(0)
+    await canvas.button("Write as this user").click()
+    await expect(box).to_be_visible()
+    await canvas.assert_accessible()
+    await canvas.page.reload()
+    await canvas.button("Start my own").click()
+    await box.fill("Mine")
+    await canvas.button("Send").click()
+    await expect(canvas.chat).to_contain_text("ok")
+    assert {run["text"]: run["user"] for run in server.runs(2)}["Mine"] == "local"
+
+
+async def test_an_edit_that_takes_a_published_workflow_down_says_so_and_triggers_stack(canvas, provider):
+    await canvas.open(made_public(workflow(model_config(provider))))
+    palette, outage = canvas.page.get_by_role("navigation", name="Nodes"), canvas.page.get_by_text("Others use this")
+    await canvas.button("Schedule", palette).click()
+    await expect(outage).to_be_visible()
+    await canvas.button("Run now").click()
+    await expect(canvas.settings).to_contain_text("Schedule, Message: a value is required")
+    corners = "(nodes) => nodes.map((node) => node.getBoundingClientRect().toJSON())"
+    chat, schedule = await canvas.node("Chat").or_(canvas.node("Schedule")).evaluate_all(corners)
+    assert schedule["bottom"] < chat["top"]
+    await canvas.page.get_by_role("button", name="Undo").click()
+    await expect(outage).to_be_hidden()

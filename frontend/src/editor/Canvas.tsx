@@ -17,6 +17,7 @@ import { toast } from "../ui/Toasts";
 import { CanvasTools } from "./CanvasTools";
 import { edgeId, edgesOf, nodeById, rounded, titleOf, withNode } from "./graph";
 import { NodeCard } from "./NodeCard";
+import { Outage } from "./Outage";
 import { DRAGGED_TYPE } from "./Palette";
 import { DRAG, edit, endBurst, offerNodes, useEditor, useWorkflow } from "./store";
 import { FIT, useAddNode } from "./useAddNode";
@@ -149,6 +150,7 @@ export function Canvas() {
         <Background gap={22} size={1.2} />
         <CanvasTools />
       </ReactFlow>
+      <Outage />
       {!nodes.length && (
         <div className="pointer-events-none absolute inset-0 grid">
           <Empty
