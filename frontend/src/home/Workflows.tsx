@@ -64,7 +64,9 @@ export function Workflows({ workflows, onCreate }: Props) {
             title={workflow.name}
             text={workflow.description}
             nodeTypes={workflow.node_types}
-            note={`${workflow.active ? "Active · " : ""}${formatTime(workflow.updated_at)}`}
+            note={[workflow.active && "Active", workflow.public && "Public", formatTime(workflow.updated_at)]
+              .filter(Boolean)
+              .join(" · ")}
             onOpen={() => openWorkflowPage(workflow.id)}
           >
             <Menu

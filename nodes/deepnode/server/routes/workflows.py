@@ -23,7 +23,7 @@ from deepnode.workflow.foreign import with_mcp_servers_as_nodes
 from deepnode.workflow.library import drawable, migrated, pasted_keys, with_tidy_settings
 from deepnode.workflow.model import Workflow
 from deepnode.workflow.parsing import parse_document
-from deepnode.workflow.public import unpublished
+from deepnode.workflow.public import public_chat, unpublished
 from deepnode.workflow.validation import validate
 
 router = APIRouter(tags=["workflows"])
@@ -43,6 +43,7 @@ class WorkflowSummary(BaseModel):
     description: str
     node_types: list[str]
     active: bool
+    public: bool = Field(description="Whether it has a public page.")
     updated_at: float
 
 
@@ -73,6 +74,7 @@ async def list_workflows(services: Served) -> list[WorkflowSummary]:
             description=stored.document.get("description", ""),
             node_types=[node["type"] for node in stored.document["nodes"]],
             active=bool(stored.document.get("active") and listening_nodes(stored.document)),
+            public=public_chat(stored.document) is not None,
             updated_at=stored.updated_at,
         )
         for stored in await services.call(services.workflows.all)
