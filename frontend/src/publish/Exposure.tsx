@@ -2,7 +2,7 @@ import { useNodeTypes } from "../api/queries";
 import { titleOf } from "../editor/graph";
 import { useWorkflow } from "../editor/store";
 import { asList } from "../settings/schema";
-import { counted } from "../ui/format";
+import { counted, formatDollars } from "../ui/format";
 import { Note } from "../ui/Note";
 
 const listed = (items: string[]) => new Intl.ListFormat("en").format(new Set(items));
@@ -32,14 +32,16 @@ export function Exposure({ who }: { who: string }) {
   const { daily_cost_usd: total, user_daily_cost_usd: each, user_daily_messages: messages } = limits ?? {};
   const own = listed([
     ...(messages == null ? [] : [`send ${counted(messages, "message")}`]),
-    ...(each == null ? [] : [`spend $${each}`]),
+    ...(each == null ? [] : [`spend ${formatDollars(each)}`]),
   ]);
   const lines = [
     `${who} can talk to the agent${abilities.length ? `, and have it ${listed(abilities)}` : ""}. Assume that they can get it to reveal its prompt and whatever it can read.`,
     gated(true) && `You approve each call to ${gated(true)}.`,
     gated(false) && `They approve their own calls to ${gated(false)}, and you are not asked.`,
     own && `Each user can ${own} a day${total == null ? ", but anyone can pose as a new user" : ""}.`,
-    total == null ? "Nothing caps what all of them spend together." : `Together they can spend about $${total} a day.`,
+    total == null
+      ? "Nothing caps what all of them spend together."
+      : `Together they can spend about ${formatDollars(total)} a day.`,
   ];
   return <Note tone={total == null || gated(false) ? "warn" : "plain"}>{lines.filter(Boolean).join("\n")}</Note>;
 }

@@ -49,7 +49,7 @@ export function DailyLimits({ className = "" }: { className?: string }) {
             </p>
           ),
       )}
-      <Help text="Past a limit, a message is refused politely, with no model call. Leave one empty for no limit." />
+      <Help text="Past a limit, a message is refused politely, with no model call. Your own messages count too. Leave one empty for no limit." />
     </div>
   );
 }

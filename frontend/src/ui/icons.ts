@@ -10,6 +10,7 @@ import { faCalendarDays } from "@fortawesome/free-solid-svg-icons/faCalendarDays
 import { faChartColumn } from "@fortawesome/free-solid-svg-icons/faChartColumn";
 import { faCheck } from "@fortawesome/free-solid-svg-icons/faCheck";
 import { faChevronRight } from "@fortawesome/free-solid-svg-icons/faChevronRight";
+import { faCircleHalfStroke } from "@fortawesome/free-solid-svg-icons/faCircleHalfStroke";
 import { faCircleInfo } from "@fortawesome/free-solid-svg-icons/faCircleInfo";
 import { faCircleNotch } from "@fortawesome/free-solid-svg-icons/faCircleNotch";
 import { faCircleQuestion } from "@fortawesome/free-solid-svg-icons/faCircleQuestion";
@@ -51,7 +52,6 @@ import { faScroll } from "@fortawesome/free-solid-svg-icons/faScroll";
 import { faShuffle } from "@fortawesome/free-solid-svg-icons/faShuffle";
 import { faSliders } from "@fortawesome/free-solid-svg-icons/faSliders";
 import { faStop } from "@fortawesome/free-solid-svg-icons/faStop";
-import { faSun } from "@fortawesome/free-solid-svg-icons/faSun";
 import { faTrashCan } from "@fortawesome/free-solid-svg-icons/faTrashCan";
 import { faTriangleExclamation } from "@fortawesome/free-solid-svg-icons/faTriangleExclamation";
 import { faUpload } from "@fortawesome/free-solid-svg-icons/faUpload";
@@ -92,7 +92,7 @@ export const ICONS = {
   inbox: faInbox,
   info: faCircleInfo,
   key: faKey,
-  light: faSun,
+  light: faCircleHalfStroke,
   microchip: faMicrochip,
   microphone: faMicrophone,
   minus: faMinus,

@@ -118,7 +118,7 @@ class AgentConfig(NodeConfig):
     approver: Annotated[Literal["user", "owner"], Hint(group="People", labels=_APPROVERS)] = Field(
         "user",
         title="Who approves",
-        description="With `owner`, the person who asked is told that the call waits, and cannot decide it.",
+        description="If it is the owner, the person who asked is told that the call waits, and cannot decide it.",
     )
     approval_timeout_hours: Annotated[float | None, Hint(group="People")] = Field(
         None,
@@ -134,7 +134,7 @@ class AgentConfig(NodeConfig):
     while_busy: Annotated[Literal["queue", "steer"], Hint(group="People", labels=_WHILE_BUSY)] = Field(
         "queue",
         title="A message during a run",
-        description="With `steer`, it reaches the agent before its next model call. With `queue`, it is the next turn.",
+        description="By default, it is the next turn. If it steers, it reaches the agent before its next model call.",
     )
     enable_triage: Annotated[bool, Hint(group="Research")] = Field(
         False,

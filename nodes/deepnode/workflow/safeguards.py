@@ -28,7 +28,7 @@ def safeguard_problems(workflow: "ValidWorkflow") -> Iterator[Problem]:
     for node_id in pages[1:]:
         yield Problem(f"a workflow has one public page, and '{pages[0]}' has it. Turn this off.", "public", node_id)
     for door in doors if not workflow.limits.are_set else ():
-        message = "anyone can use this, and nothing caps what they spend. Set a daily limit in the workflow's settings."
+        message = "anyone can use this, and nothing caps what they spend. Set a daily limit for the workflow."
         if door.id in pages:
             yield Problem(message, "public", door.id, code="no_limit")
         else:

@@ -62,7 +62,8 @@ class _Tools:
                 name=stored.id,
                 title=stored.document.get("name") or None,
                 description=well_formed(
-                    stored.document.get("description") or f"Sends a message to the agent '{stored.id}'."
+                    stored.document.get("description")
+                    or f"Sends a message to the agent '{stored.document.get('name') or stored.id}'."
                 ),
                 inputSchema=_Message.model_json_schema(),
             )
