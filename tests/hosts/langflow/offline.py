@@ -29,6 +29,7 @@ def keep_loopback_addresses():
 def list_anthropics_models_here():
     """Its component asks this URL for the models, whatever URL it was given."""
     if url := os.environ.get("ANTHROPIC_BASE_URL"):
+        import lfx.custom  # noqa: F401 - The next import is circular without it.
         from lfx.base.models import anthropic_constants
 
         anthropic_constants.DEFAULT_ANTHROPIC_API_URL = url
