@@ -21,6 +21,7 @@ from pydantic import SecretStr
 
 from benchmarks import rig
 from deepnode import Storage, build_deep_agent
+from deepnode.providers.families.openai_client import OpenAIClient
 from deepnode.runs.service import Runs
 from deepnode.spec.control import Control
 from deepnode.spec.events import Event
@@ -123,8 +124,9 @@ def late_step_cpu(url: str) -> Iterator[tuple[str, str]]:
 
 
 async def _sending(url: str, steps: int) -> float:
-    """The milliseconds that the bare client takes over a request with so many tool steps in it."""
-    model, messages = model_at(url).bind_tools([calculator]), list[BaseMessage]([HumanMessage("Loop on this.")])
+    """The milliseconds that deepnode's client alone takes over a request with so many tool steps in it."""
+    model = OpenAIClient(model="instant", base_url=url, api_key=SecretStr("no-key")).bind_tools([calculator])
+    messages: list[BaseMessage] = [HumanMessage("Loop on this.")]
     for step in range(steps):
         call = ToolCall(name="calculator", args={"expression": f"{step}*7"}, id=f"call_{step}")
         messages += [AIMessage("", tool_calls=[call]), ToolMessage(str(step * 7), tool_call_id=call["id"])]

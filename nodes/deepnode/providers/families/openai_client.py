@@ -28,7 +28,7 @@ class OpenAIClient(ChatOpenAI):
         payload = super()._get_request_payload(input_, stop=stop, **kwargs)
         if "input" in payload:
             _drop_unbacked_ids(payload["input"])
-            return payload
+            return _sent_as_it_is("input", payload)
         if "max_completion_tokens" in payload:
             payload[self.reply_limit_name] = payload.pop("max_completion_tokens")
         messages: list[BaseMessage] = self._convert_input(input_).to_messages()
@@ -42,7 +42,7 @@ class OpenAIClient(ChatOpenAI):
                 sent["reasoning_content"] = sent.get("reasoning_content") or " "
         if self.is_openrouter and "anthropic/" in self.model_name:
             payload["extra_body"] = {"cache_control": {"type": "ephemeral"}, **(payload.get("extra_body") or {})}
-        return payload
+        return _sent_as_it_is("messages", payload)
 
     async def _astream(self, *args: Any, **kwargs: Any) -> AsyncIterator[ChatGenerationChunk]:
         completion = Completion()
@@ -85,6 +85,11 @@ class OpenAIClient(ChatOpenAI):
             response_metadata={key: value for key, value in metadata.items() if value is not None},
             additional_kwargs={key: value for key, value in extras.items() if value},
         )
+
+
+def _sent_as_it_is(key: str, payload: Json) -> Json:
+    """The SDK walks through every typed message, which takes half of a long run's CPU time. It skips `extra_body`."""
+    return payload | {key: [], "extra_body": {**(payload.get("extra_body") or {}), key: payload[key]}}
 
 
 def _drop_unbacked_ids(items: list[Json]) -> None:
