@@ -1,6 +1,7 @@
 """Builds the stored workflows ahead of their first message, which would otherwise wait seconds for imports."""
 
 import asyncio
+import gc
 from contextlib import suppress
 from itertools import islice
 
@@ -24,4 +25,6 @@ async def keep_warm(storage: Storage, runs: Runs) -> None:
                 with suppress(Exception):  # Its check or its first message tells of that.
                     stored = await storage.call(library.get, workflow_id)
                     await runs.build(await runs.builds.validate(stored.document), storage.home)
+                # Otherwise the first message waits while the collector looks through what was just imported.
+                gc.collect(0)
             built = newest
