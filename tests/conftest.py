@@ -2,6 +2,7 @@ import gc
 import ipaddress
 import os
 import socket
+import threading
 from importlib import import_module
 from subprocess import PIPE
 
@@ -55,6 +56,14 @@ def one_authority(tmp_path_factory):
     first, end, _ = certifi.contents().partition("-----END CERTIFICATE-----")
     (file := tmp_path_factory.mktemp("trust") / "authority.pem").write_text(first + end)
     return file
+
+
+@pytest.fixture
+def gate():
+    """Holds a reply back until it is set."""
+    event = threading.Event()
+    yield event
+    event.set()
 
 
 @pytest.fixture

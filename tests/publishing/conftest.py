@@ -1,5 +1,4 @@
 import secrets
-import threading
 from contextlib import ExitStack
 
 import httpx
@@ -22,13 +21,6 @@ def put(server, provider):
 @pytest.fixture
 def key(server, put):
     return server.new_key()
-
-
-@pytest.fixture
-def gate():
-    made = threading.Event()
-    yield made
-    made.set()
 
 
 @pytest.fixture

@@ -1,7 +1,6 @@
 """Servers and workers that share one PostgreSQL."""
 
 import signal
-import threading
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
@@ -28,14 +27,6 @@ def put(cluster, provider):
         cluster.server.put(workflow(model_config(provider), {"conversation_memory": True, **agent}, ["pay"]))
 
     return put_agent
-
-
-@pytest.fixture
-def gate():
-    """Holds a reply back until it is set."""
-    event = threading.Event()
-    yield event
-    event.set()
 
 
 @pytest.mark.slow

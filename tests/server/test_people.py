@@ -19,13 +19,6 @@ def put(server, provider):
     )
 
 
-@pytest.fixture
-def gate():
-    event = threading.Event()
-    yield event
-    event.set()
-
-
 def answer(server, run, text, **more):
     body = {"question_id": run["questions"][0]["id"], "text": text, **more}
     return server.api.post(f"/runs/{run['run_id']}/answers", json=body, params={"wait": True})

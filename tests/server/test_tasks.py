@@ -1,7 +1,5 @@
 """Subagents that work in the background."""
 
-import threading
-
 import pytest
 
 from tests.support.nodes import add_step, helper, model_config, workflow
@@ -9,13 +7,6 @@ from tests.support.replies import Reply, call, calls, failure, task
 from tests.support.servers import ON_BOTH_DATABASES, wait_until
 
 AGENT = {"conversation_memory": True, "enable_filesystem": True, "subagents": [helper("scout", background=True)]}
-
-
-@pytest.fixture
-def gate():
-    made = threading.Event()
-    yield made
-    made.set()
 
 
 @pytest.fixture
