@@ -18,7 +18,7 @@ from sqlalchemy import text as sql
 
 from tests.support.nodes import helper, model_config, workflow
 from tests.support.paying import PAYING_TOOL
-from tests.support.replies import call, calls, task
+from tests.support.replies import Reply, call, calls, task
 from tests.support.servers import ON_BOTH_DATABASES, wait_until
 
 KILLS = int(os.environ.get("DEEPNODE_SOAK_KILLS", "12"))
@@ -32,6 +32,8 @@ AGENT = {
     "require_approval": ["refund"],
     "subagents": [helper("clerk")],
 }
+# Three of these overflow the context window, and on the slowest machine each user still sends four.
+PADDING = "and some more words " * 170
 EFFECTS = ("pay", "left", "right", "refund")
 
 
@@ -64,7 +66,7 @@ class Customers:
         return not any(self.open.values())
 
     def _has_ended(self, user, name):
-        body, key = {"text": f"{name}, " + "and some more words " * 60, "user": user}, {"idempotency-key": name}
+        body, key = {"text": f"{name}, {PADDING}", "user": user}, {"idempotency-key": name}
         run = self.server.api.post("/workflows/helper/runs", json=body, headers=key).raise_for_status().json()
         assert self.runs[name] in (None, run["run_id"])
         self.runs[name] = run["run_id"]
@@ -79,10 +81,11 @@ class Customers:
 @pytest.mark.slow
 @pytest.mark.timeout(120 + 10 * KILLS)
 @ON_BOTH_DATABASES
-def test_no_kill_loses_a_message_or_an_event_or_repeats_an_effect(server, provider, storage):
+def test_no_kill_loses_a_message_or_an_event_or_repeats_an_effect(server, provider, storage, gate):
     source = PAYING_TOOL + PAYING_TOOL.replace("pay", "refund").replace("PAY", "REFUND")
     server.install_plugin(source, pay="PAY", refund="REFUND")
     server.put(workflow(model_config(provider), AGENT, ["pay", "refund"]))
+    provider.script(Reply("The first kill cuts this call off, wherever the others fall.", hold=gate))
     provider.respond, customers, chance = respond, Customers(server), random.Random(SEED)
     for kill in range(1, KILLS + 1):
         asked, killing = len(provider.requests), threading.Timer(chance.uniform(0, 1), server.process.kill)
