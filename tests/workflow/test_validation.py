@@ -99,6 +99,19 @@ def test_one_mistake_is_one_problem(path, value, message):
     assert message in problem
 
 
+@pytest.mark.parametrize(
+    ("kind", "config", "setting"),
+    [
+        ("mcp_server", {"url": "example.com/mcp"}, "url"),
+        ("web_search", {"engine": "searxng", "base_url": 8888}, "base_url"),
+        ("http_request", {"credential": "key", "allowed_hosts": 1}, "allowed_hosts"),
+    ],
+)
+def test_a_refused_setting_is_not_also_called_missing(kind, config, setting):
+    (problem,) = problems(changed(("nodes.3.type", kind), ("nodes.3.config", config)))
+    assert f"setting '{setting}'" in problem
+
+
 def test_every_problem_is_reported_at_once():
     found = problems(
         changed(

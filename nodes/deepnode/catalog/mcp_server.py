@@ -55,7 +55,7 @@ class McpConfig(NodeConfig):
 
 def _check(config: McpConfig, _wired: object) -> Iterator[Problem]:
     if bool(config.command) == bool(config.url):
-        yield Problem("give either a command or a URL.", "command")
+        yield Problem("give either a command or a URL.", "url")
     elif config.command and config.credential and not config.credential_env:
         yield Problem("name the variable in which the program expects its key.", "credential_env")
     elif config.command and config.headers:

@@ -94,6 +94,7 @@ class _Validation:
         self._specs: dict[str, NodeSpec] = {}
         self._configs: dict[str, NodeConfig] = {}
         self._partial_configs: dict[str, NodeConfig] = {}
+        self._refused_settings: dict[str, set[str]] = {}
         self._edges: list[Edge] = []
         self._miswired: set[str] = set()
         self._lacks_trigger = False
@@ -183,6 +184,7 @@ class _Validation:
             self._configs[node.id] = config
             return
         wrong = {re.split(r"[.\[]", problem.setting or "")[0] for problem in self._problems if problem.node == node.id}
+        self._refused_settings[node.id] = wrong
         with suppress(ConfigError):
             rest = {key: value for key, value in settings.items() if key.strip() not in wrong}
             self._partial_configs[node.id] = parse_config(spec.config, rest)
@@ -275,7 +277,10 @@ class _Validation:
         config = config or self._partial_configs.get(node_id)
         if config is not None:
             yield from self._expression_problems(node_id, config)
-            yield from spec.check(config, wired) if spec.check else ()
+            # The check sees a refused setting as empty, and would ask for it.
+            refused = self._refused_settings.get(node_id, ())
+            found = spec.check(config, wired) if spec.check else ()
+            yield from (problem for problem in found if problem.setting not in refused)
 
     def _expression_problems(self, node_id: str, config: NodeConfig) -> Iterator[Problem]:
         for setting, source in config.templates():
