@@ -29,18 +29,18 @@ export function useCheckOf(workflow: Workflow): Check {
     return JSON.stringify({ ...workflow, name: undefined, nodes });
   }, [workflow]);
   const settled = useDebounced(meaning, 300);
+  const types = useNodeTypes();
   const check = useQuery({
     queryKey: ["check", settled],
     queryFn: ({ signal }) =>
       data(api.POST("/api/v1/workflow-checks", { body: JSON.parse(settled) as Workflow, signal })),
+    // An equal result keeps its identity, so dragging one node does not redraw all the others.
+    select: (found) => worded(found, workflow, types),
     placeholderData: keepPreviousData,
     gcTime: 0,
   });
   // While the server is away, its last word stands.
   const [last, setLast] = useState(UNCHECKED);
   if (check.data && check.data !== last) setLast(check.data);
-  const types = useNodeTypes();
-  const found = check.data ?? last;
-  const hasMessages = found.problems.length + found.warnings.length > 0;
-  return hasMessages ? worded(found, workflow, types) : found;
+  return check.data ?? last;
 }
