@@ -1,9 +1,11 @@
 import { useMutation } from "@tanstack/react-query";
+import { useState } from "react";
 import { api, data } from "../api/client";
 import { refresh, useNodeTypes } from "../api/queries";
+import type { Workflow } from "../api/types";
 import { saveNow } from "../editor/autosave";
 import { inOurWords } from "../editor/names";
-import { useWorkflow } from "../editor/store";
+import { useEditor, useWorkflow } from "../editor/store";
 import { navigate } from "../route";
 import { Button } from "../ui/Button";
 import { Note } from "../ui/Note";
@@ -13,6 +15,8 @@ export function RunNow({ node, body = "" }: { node: string; body?: string }) {
   const types = useNodeTypes();
   const workflow = useWorkflow();
   const { id } = workflow;
+  // An edit may have mended what the error is about, so it takes the error away.
+  const [failedOn, setFailedOn] = useState<Workflow>();
   const start = useMutation({
     meta: { showsOwnError: true },
     mutationFn: async () => {
@@ -24,13 +28,16 @@ export function RunNow({ node, body = "" }: { node: string; body?: string }) {
       await refresh("runs");
       navigate({ workflow: id, view: "runs", run: run.run_id });
     },
+    onError: () => setFailedOn(useEditor.getState().workflow),
   });
   return (
     <>
       <Button icon="play" busy={start.isPending} onClick={() => start.mutate()}>
         Run now
       </Button>
-      {start.error && <Note tone="bad">{inOurWords(start.error.message, workflow, types)}</Note>}
+      {start.error && failedOn === workflow && (
+        <Note tone="bad">{inOurWords(start.error.message, workflow, types)}</Note>
+      )}
     </>
   );
 }
