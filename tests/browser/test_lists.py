@@ -68,6 +68,19 @@ async def test_the_oldest_of_many_conversations_and_runs_can_be_opened(canvas, s
     await expect(page.get_by_text("No run matches.")).to_be_visible()
 
 
+async def test_a_long_conversation_is_headed_by_its_first_message(canvas, server):
+    await canvas.open(scripted())
+    for number in range(22):
+        server.send(f"Question {number}" if number else "The opening")
+    server.send("Another chat", chat="other")
+    await canvas.page.get_by_role("link", name="Chat").click()
+    await expect(canvas.chat).to_contain_text("Question 21")
+    await expect(canvas.chat).not_to_contain_text("The opening")
+    await expect(canvas.page.get_by_role("heading", name="The opening")).to_be_visible()
+    await canvas.button("Show earlier messages").click()
+    await expect(canvas.chat).to_contain_text("The opening")
+
+
 async def test_the_history_shows_live_cost_a_stop_a_failed_runs_files_and_images(canvas, server, provider):
     page, detail, release = canvas.page, canvas.page.get_by_role("region", name="Run"), threading.Event()
     await canvas.open(workflow(model_config(provider), {"enable_filesystem": True}))

@@ -87,6 +87,9 @@ def test_runs_and_conversations_are_searched_filtered_and_paged(server, provider
         assert found("/workflows/helper/conversations", "title", search=search) == [text]
     assert found("/runs", "text", status="failed") == ["hi"]
     assert found("/workflows/helper/conversations", "title", offset=2, limit=1) == ["Name a bird"]
+    server.send("In no chat")
+    assert found("/workflows/helper/conversations", "title", chat=0) == ["Name a bird"]
+    assert found("/workflows/helper/conversations", "title", chat="") == ["In no chat"]
 
 
 @pytest.mark.parametrize("erases", [True, False])

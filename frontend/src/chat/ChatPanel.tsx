@@ -36,7 +36,7 @@ function whatAMessageDoes({ questions, approvals }: Run): string {
 export function ChatPanel({ isWide }: { isWide?: boolean }) {
   const workflow = useWorkflow();
   const { problems } = useCheck();
-  const { speaker, turns, error, showEarlier, switchTo, startNew } = useConversation(workflow.id);
+  const { speaker, opening, turns, error, showEarlier, switchTo, startNew } = useConversation(workflow.id);
   const [dialog, setDialog] = useState<"model" | "clear" | "conversations">();
   const [writesIn, setWritesIn] = useState<string>();
   const { scroller, content, follow } = useFollowing();
@@ -81,7 +81,7 @@ export function ChatPanel({ isWide }: { isWide?: boolean }) {
       <div className="flex min-h-0 min-w-0 flex-1 flex-col">
         <div className="flex h-11 shrink-0 items-center border-b pr-2 pl-4">
           <h2 className="flex-1 truncate text-sm font-medium">
-            {turns?.[0] ? turns[0].text.slice(0, 200) || "Attachment" : "New conversation"}
+            {opening === "" ? "Attachment" : turns?.length ? opening : "New conversation"}
           </h2>
           <IconButton
             icon="history"

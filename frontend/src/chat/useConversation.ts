@@ -32,6 +32,15 @@ export function useConversation(id: string) {
     refetchInterval: ({ state }) =>
       state.data?.some((run) => [run, ...run.tasks].some(({ status }) => isActive(status))) ? 2000 : 5000,
   });
+  const mayHaveEarlier = (turns.data?.length ?? 0) >= PAGE;
+  const summary = useQuery({
+    queryKey: ["runs", id, "title", speaker],
+    queryFn: () => {
+      const query = { user: speaker.user, chat: speaker.chat ?? "" };
+      return data(api.GET("/api/v1/workflows/{id}/conversations", { params: { path, query } }));
+    },
+    enabled: mayHaveEarlier,
+  });
   function switchTo({ user, chat }: Speaker) {
     localStorage.setItem(key, JSON.stringify({ user, chat }));
     setSpeaker({ user, chat });
@@ -52,6 +61,8 @@ export function useConversation(id: string) {
 
   return {
     speaker,
+    /** The first message, which may be older than the turns that are loaded. */
+    opening: mayHaveEarlier ? summary.data?.[0]?.title : turns.data?.[0]?.text.slice(0, 200),
     turns: turns.data,
     error: turns.error,
     showEarlier: turns.data?.length === limit ? () => setLimit(limit + PAGE) : undefined,

@@ -140,7 +140,13 @@ class RunHistory:
         return [self._view(row) for row in reversed(self._newest(query, count, before))]
 
     def conversations(
-        self, workflow_id: str, count: int, offset: int = 0, search: str = "", user: str | None = None
+        self,
+        workflow_id: str,
+        count: int,
+        offset: int = 0,
+        search: str = "",
+        user: str | None = None,
+        chat: str | None = None,
     ) -> list[ConversationSummary]:
         grouped = (
             select(
@@ -149,7 +155,7 @@ class RunHistory:
                 func.max(runs.c.updated_at).label("updated_at"),
             )
             .where(runs.c.workflow_id == workflow_id, ~runs.c.is_cleared, runs.c.user_id == user if user else true())
-            .where(runs.c.subagent.is_(None))
+            .where(runs.c.subagent.is_(None), true() if chat is None else func.coalesce(runs.c.chat_id, "") == chat)
             .group_by(runs.c.conversation_id)
             .having(func.max(case((_mentions(search), 1), else_=0)) == 1)
             .subquery()

@@ -25,9 +25,10 @@ async def list_conversations(
     offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
     search: Annotated[str, Query(max_length=200, description="Words in one of its messages or answers.")] = "",
     user: Annotated[str | None, Query(description="Only this user's.")] = None,
+    chat: Annotated[str | None, Query(description="Only this chat's. Empty means those without a chat.")] = None,
 ) -> list[ConversationSummary]:
     """The most recent first."""
-    return await services.call(services.runs.history.conversations, id, limit, offset, search, user)
+    return await services.call(services.runs.history.conversations, id, limit, offset, search, user, chat)
 
 
 @router.get("/workflows/{id}/conversation")
