@@ -1,1 +1,1 @@
-"""Starts and stops the triggers of active workflows. What a trigger is, is in `deepnode.spec.triggers`."""
+"""The schedule and webhook triggers, and what starts and stops the triggers of active workflows."""
