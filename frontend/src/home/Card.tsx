@@ -26,11 +26,11 @@ export function Card({ title, text, nodeTypes, note, onOpen, children }: Props) 
           {title}
         </span>
         <span className="line-clamp-3 flex-1 text-sm wrap-anywhere text-muted">{text}</span>
-        <span className="mt-2 flex h-6 w-full items-center gap-1">
+        <span className="mt-2 flex min-h-6 w-full flex-wrap items-center gap-1">
           {shown.slice(0, 6).map((type) => (
             <NodeIcon key={type} type={types.get(type)} className="size-6 text-[11px]" />
           ))}
-          <span className="ml-auto text-xs text-muted">
+          <span className="ml-auto pl-1 text-xs text-muted">
             {[shown.includes("scripted_model") && "Scripted", note].filter(Boolean).join(" · ")}
           </span>
         </span>
