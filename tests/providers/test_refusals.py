@@ -2,11 +2,11 @@
 
 import json
 import socket
-import threading
 
 import pytest
 
 from deepnode import ConfigError
+from deepnode.agent.middleware import retries
 from tests.support.dialects.shared import sse
 from tests.support.nodes import model_config, of_type, workflow
 from tests.support.replies import Reply, call, failure
@@ -174,25 +174,34 @@ async def test_a_model_that_takes_no_images_is_not_sent_them_again(send, provide
     assert "without its images" in run.nodes["agent"].warnings[0]
 
 
+@pytest.fixture
+def time_outs(provider, gate, monkeypatch):
+    """The model "slow" never answers. All time-outs are listed, but only its own apply, cut to a second."""
+    allowed, listed = retries.silence_allowed, []
+
+    def only_for_slow(scope, model):
+        listed.append(allowed(scope, model))
+        return min(listed[-1], 1) if model.name == "slow" else None
+
+    monkeypatch.setattr(retries, "silence_allowed", only_for_slow)
+    provider.script(Reply(hold=gate), Reply(hold=gate), to="slow")
+    return listed
+
+
 @pytest.mark.parametrize("kind", ["openai", "anthropic", "google", "ollama"])
-async def test_a_silent_provider_is_tried_again_and_then_the_fallback(send, provider, kind):
-    never = threading.Event()
-    provider.script(Reply(hold=never), Reply(hold=never), to="slow")
+async def test_a_silent_provider_is_tried_again_and_then_the_fallback(send, provider, kind, time_outs):
     run = await send(
         workflow(model_config(provider, kind, model="slow", timeout_seconds=1), {"fallback_model": "quick"})
     )
-    never.set()
     retry, fallback = of_type(send.events, "notice")
+    assert set(time_outs) == {1}
     assert (run.output, run.usage.interrupted_calls, retry.kind, fallback.kind) == ("ok", 2, "retry", "fallback")
     assert "silent for 1 s. If it is just slow, raise the model's 'timeout_seconds'" in retry.text
 
 
-async def test_the_default_time_out_leaves_time_for_the_fallback(send, provider):
-    never = threading.Event()
-    provider.script(Reply(hold=never), Reply(hold=never), to="slow")
-    run = await send(workflow(model_config(provider, model="slow"), {"fallback_model": "quick", "max_seconds": 6}))
-    never.set()
-    assert (run.status, provider.last.model) == ("completed", "quick")
+async def test_the_default_time_out_leaves_time_for_the_fallback(send, provider, time_outs):
+    run = await send(workflow(model_config(provider, model="slow"), {"fallback_model": "quick", "max_seconds": 100}))
+    assert (run.status, provider.last.model, set(time_outs)) == ("completed", "quick", {20})
 
 
 @pytest.mark.parametrize(
