@@ -50,10 +50,15 @@ describe("wiring", () => {
     const fitting = (type: string, handle: string) =>
       typesThatFit(types, types.get(type), handle).map((each) => each.type);
     expect(fitting("deep_agent", "llm")).toEqual(["ai_model", "scripted_model"]);
-    expect(fitting("deep_agent", IN)).toEqual(expect.arrayContaining(["deep_agent", "switch", "trigger_chat"]));
-    expect(new Set(fitting("deep_agent", IN).map((type) => types.get(type)?.kind))).toEqual(
-      new Set(["step", "trigger"]),
-    );
+    expect(fitting("deep_agent", IN)).toEqual([
+      "deep_agent",
+      "reply",
+      "switch",
+      "trigger_chat",
+      "trigger_schedule",
+      "trigger_telegram",
+      "trigger_webhook",
+    ]);
     expect(fitting("calculator", OUT)).toEqual(["deep_agent"]);
   });
 
