@@ -146,6 +146,8 @@ async def test_an_edit_that_takes_a_published_workflow_down_says_so_and_triggers
     assert schedule["bottom"] < chat["top"]
     await canvas.settings.get_by_role("textbox", name="Message").fill("Brief me")
     await expect(canvas.settings).not_to_contain_text("a value is required")
-    for _ in range(2):
-        await canvas.page.get_by_role("button", name="Undo").click()
-    await expect(canvas.node("Schedule").or_(outage)).to_have_count(0)
+    await expect(outage).to_be_hidden()
+    await canvas.page.get_by_role("button", name="Undo").click()
+    await expect(outage).to_be_visible()
+    await canvas.page.get_by_role("button", name="Undo").click()
+    await expect(outage).to_be_hidden()
