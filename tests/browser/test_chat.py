@@ -1,7 +1,6 @@
 """The chat panel."""
 
 import asyncio
-import threading
 
 import pytest
 from playwright.async_api import expect
@@ -21,17 +20,10 @@ def start(canvas, provider):
     return lambda **agent: canvas.open(workflow(model_config(provider), agent, ["calculator"]))
 
 
-@pytest.fixture
-def release():
-    event = threading.Event()
-    yield event
-    event.set()
-
-
-async def test_a_reload_or_a_restart_mid_run_loses_nothing(canvas, provider, start, release):
+async def test_a_reload_or_a_restart_mid_run_loses_nothing(canvas, provider, start, gate):
     await start()
     provider.script(
-        Reply("Let me see.", calls=call("calculator", expression="6*7").calls), Reply("lost", hold=release), "It is 42."
+        Reply("Let me see.", calls=call("calculator", expression="6*7").calls), Reply("lost", hold=gate), "It is 42."
     )
     await canvas.say("Six sevens?")
     await asyncio.to_thread(provider.wait_for, 2)
@@ -48,9 +40,9 @@ async def test_a_reload_or_a_restart_mid_run_loses_nothing(canvas, provider, sta
     await expect(canvas.page.locator(".working")).to_have_count(0)
 
 
-async def test_stop_ends_the_run_and_the_queued_message_goes_on(canvas, provider, start, release):
+async def test_stop_ends_the_run_and_the_queued_message_goes_on(canvas, provider, start, gate):
     await start()
-    provider.script(Reply("never", hold=release), "Second answer.")
+    provider.script(Reply("never", hold=gate), "Second answer.")
     await canvas.say("first")
     await asyncio.to_thread(provider.wait_for, 1)
     await canvas.say("second")
@@ -203,9 +195,9 @@ async def test_editing_and_regenerating_never_hide_that_tools_have_run(canvas, p
     assert ("sevnes" in provider.last.text, "41" in provider.last.text, provider.last.results) == (False, False, ["42"])
 
 
-async def test_a_stopped_answer_is_remembered_and_counted(canvas, provider, start, release):
+async def test_a_stopped_answer_is_remembered_and_counted(canvas, provider, start, gate):
     await start(conversation_memory=True)
-    provider.script(Reply("Once upon a time", stall=release))
+    provider.script(Reply("Once upon a time", stall=gate))
     await canvas.say("A story")
     await expect(canvas.chat).to_contain_text("Once upon a time")
     await canvas.button("Stop").click()
