@@ -32,7 +32,7 @@ AGENT = {
     "require_approval": ["refund"],
     "subagents": [helper("clerk")],
 }
-# Three of these overflow the context window, and on the slowest machine each user still sends four.
+# Three of these need a summary, and on the slowest machine each user still sends four.
 PADDING = "and some more words " * 170
 EFFECTS = ("pay", "left", "right", "refund")
 
