@@ -4,6 +4,7 @@ import json
 import os
 import re
 import subprocess
+import tomllib
 
 import jsonschema
 import pytest
@@ -162,6 +163,12 @@ def test_links_lead_somewhere(page):
         assert linked.exists()
         headings = re.findall(r"^#+ (.*)", linked.read_text(), re.MULTILINE) if anchor else []
         assert not anchor or anchor in [heading.lower().replace(" ", "-") for heading in headings]
+
+
+def test_the_reference_lists_every_built_in_node():
+    built_in = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["entry-points"]["deepnode.nodes"]
+    table = (ROOT / "docs/companions.md").read_text().partition("\n## ")[0]
+    assert {"deep_agent", *re.findall(r"^\| \[?`(\w+)`", table, re.MULTILINE)} == set(built_in)
 
 
 @pytest.mark.parametrize("example", sorted(STARTERS.glob("*.yaml")), ids=lambda path: path.name)
