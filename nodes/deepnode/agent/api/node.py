@@ -134,7 +134,7 @@ class DeepAgentNode:
         run_blocking(self._admission().forget(state))
 
     def read_file(self, state: State, path: str) -> bytes:
-        """A file that outlives its execution, as this state's user sees it: uploaded, on disk or in the store."""
+        """A file that outlives its execution, as this state's user sees it: uploaded, or in any backend but `state`."""
         return run_blocking(self._admission().read_file(state, path))
 
     def _admission(self) -> Admission:
