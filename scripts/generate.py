@@ -13,10 +13,10 @@ from deepnode.cases.format import Case, CaseFile, Expectations
 from deepnode.catalog.switch import Rule
 from deepnode.providers.lineup import SUGGESTED, suggested_model
 from deepnode.providers.script import ScriptStep
-from deepnode.runs.view import Run
+from deepnode.runs.history.objects import Run
 from deepnode.server.app import create_app
-from deepnode.spec.approvals import Decision
 from deepnode.spec.events import Event
+from deepnode.spec.pauses import Decision
 from deepnode.spec.registry import node_types
 from deepnode.spec.usage import Usage
 from deepnode.workflow.model import DailyLimits, Edge, Node, Workflow

@@ -23,7 +23,15 @@ if TYPE_CHECKING:
     from deepnode.spec.config import Hint, NodeConfig
     from deepnode.spec.connections import ConnectedTools
     from deepnode.spec.control import Control
-    from deepnode.spec.errors import ConfigError, DeepNodeError, InputError, Problem, StorageError
+    from deepnode.spec.errors import (
+        ConfigError,
+        DeepNodeError,
+        InputError,
+        Problem,
+        StorageError,
+        TooLargeError,
+        UnauthorizedError,
+    )
     from deepnode.spec.identity import Speaker
     from deepnode.spec.node import BuildContext, Handle, Look, NodeSpec, Port, Step, trigger_spec
     from deepnode.spec.services import Endpoint, Service
@@ -66,8 +74,10 @@ __all__ = [
     "StepResult",
     "Storage",
     "StorageError",
+    "TooLargeError",
     "Trigger",
     "TriggerContext",
+    "UnauthorizedError",
     "UndeliverableError",
     "Usage",
     "Waiting",
@@ -85,7 +95,15 @@ _HOMES = {
     "spec.connections": ("ConnectedTools",),
     "spec.services": ("Endpoint", "Service"),
     "spec.control": ("Control",),
-    "spec.errors": ("ConfigError", "DeepNodeError", "InputError", "Problem", "StorageError"),
+    "spec.errors": (
+        "ConfigError",
+        "DeepNodeError",
+        "InputError",
+        "Problem",
+        "StorageError",
+        "TooLargeError",
+        "UnauthorizedError",
+    ),
     "expressions.rendering": ("render_setting",),
     "spec.node": ("BuildContext", "Handle", "Look", "NodeSpec", "Port", "Step", "trigger_spec"),
     "spec.channels": (

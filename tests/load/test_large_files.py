@@ -13,7 +13,7 @@ from sqlalchemy import event
 
 from deepnode.agent.shell.bubblewrap import sandbox_trouble
 from deepnode.documents import lines
-from deepnode.runs.pruning import prune_conversations, prune_runs
+from deepnode.runs.history.pruning import prune_conversations, prune_runs
 from deepnode.spec import limits
 from deepnode.spec.limits import MEGABYTE
 from tests.support.documents import pdf

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from deepnode import ConfigError
-from deepnode.runs.model_requests import stored_request
+from deepnode.runs.events.model_requests import stored_request
 from deepnode.spec import errors
 from deepnode.spec.identity import Speaker
 from deepnode.storage.tables import request_parts, run_requests

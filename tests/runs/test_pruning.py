@@ -5,11 +5,11 @@ import time
 import pytest
 from sqlalchemy import func, select
 
-from deepnode.runs.model_requests import stored_request
-from deepnode.runs.pruning import prune_conversations, prune_runs
-from deepnode.spec.approvals import Decision
+from deepnode.runs.events.model_requests import stored_request
+from deepnode.runs.history.pruning import prune_conversations, prune_runs
 from deepnode.spec.control import Control
 from deepnode.spec.identity import Speaker
+from deepnode.spec.pauses import Decision
 from deepnode.storage.tables import metadata
 from tests.support.nodes import model_config, of_type, workflow
 from tests.support.replies import call

@@ -6,9 +6,9 @@ import threading
 import pytest
 
 from deepnode import InputError
-from deepnode.spec.approvals import Decision
 from deepnode.spec.control import Control
 from deepnode.spec.identity import Speaker
+from deepnode.spec.pauses import Decision
 from tests.support.nodes import model_config, of_type, workflow
 from tests.support.replies import Reply, call
 from tests.support.servers import ON_BOTH_DATABASES

@@ -6,11 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from deepnode import ConfigError
-from deepnode.runs import spending
-from deepnode.runs.usage_report import usage_by
-from deepnode.spec.approvals import Decision
+from deepnode.runs.usage import spending
+from deepnode.runs.usage.report import usage_by
 from deepnode.spec.control import Control
 from deepnode.spec.errors import LimitError
+from deepnode.spec.pauses import Decision
 from deepnode.workflow.validation import validate
 from tests.support.cluster import Cluster
 from tests.support.nodes import helper, model_config, workflow

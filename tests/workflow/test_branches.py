@@ -5,8 +5,8 @@ import json
 import pytest
 
 from deepnode import ConfigError
-from deepnode.spec.approvals import Decision
 from deepnode.spec.control import Control
+from deepnode.spec.pauses import Decision
 from deepnode.workflow.validation import validate
 from tests.support.nodes import add_step, model_config, of_type, workflow
 from tests.support.replies import call

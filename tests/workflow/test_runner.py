@@ -5,8 +5,8 @@ import threading
 import pytest
 
 from deepnode import ConfigError
-from deepnode.spec.approvals import Decision
 from deepnode.spec.control import Control
+from deepnode.spec.pauses import Decision
 from deepnode.workflow.parsing import read_document
 from tests.support.nodes import add_step, model_config, workflow
 from tests.support.replies import Reply, call, failure, task

@@ -38,12 +38,12 @@ from deepnode.agent.middleware.summaries import summaries
 from deepnode.agent.middleware.tool_calls import as_offered, tool_results, tool_runs
 from deepnode.agent.tools.names import ToolNames
 from deepnode.expressions.rendering import syntax_problem
+from deepnode.plumbing.redaction import redact
 from deepnode.providers.endpoints import remember_environment_keys
 from deepnode.providers.model import Model
 from deepnode.providers.transcription import can_transcribe
 from deepnode.spec.errors import ConfigError, Problem
 from deepnode.spec.lookups import DOCUMENTS, SEARCH_KNOWLEDGE
-from deepnode.spec.secrets import redact
 from deepnode.storage.files import FileArea
 
 Graph = CompiledStateGraph[Any, Any, Any, Any]

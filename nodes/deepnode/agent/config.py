@@ -5,10 +5,10 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field
 
+from deepnode.plumbing.json_schema import SCHEMA_EXAMPLE, checked_schema
 from deepnode.spec import limits
 from deepnode.spec.config import Hint, Name, NodeConfig, Trimmed
 from deepnode.spec.folders import checked_folder
-from deepnode.spec.json_schema import SCHEMA_EXAMPLE, checked_schema
 
 _BACKENDS = {
     "state": "For one message",

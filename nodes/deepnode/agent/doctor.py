@@ -10,12 +10,12 @@ from deepnode.agent.build import build_agent
 from deepnode.agent.config import AgentConfig
 from deepnode.agent.execution.admission import Admission
 from deepnode.agent.files.areas import FileAreas
+from deepnode.plumbing.text import clip
 from deepnode.providers.checkup import Checkup, Finding
 from deepnode.providers.model import Model
 from deepnode.spec.control import Control
 from deepnode.spec.events import Event, Notice
 from deepnode.spec.steps import StepResult
-from deepnode.spec.text import clip
 from deepnode.spec.usage import Usage
 from deepnode.storage.storage import Storage
 

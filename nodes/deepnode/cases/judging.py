@@ -7,9 +7,9 @@ from fnmatch import fnmatchcase
 
 from deepnode.cases.format import Expectations
 from deepnode.documents.encoding import decode_text
-from deepnode.runs.view import Run
+from deepnode.plumbing.text import clip
+from deepnode.runs.history.objects import Run
 from deepnode.spec import events
-from deepnode.spec.text import clip
 from deepnode.spec.usage import format_usd
 
 

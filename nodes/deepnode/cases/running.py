@@ -13,11 +13,11 @@ from deepnode.agent.tools.names import ALL_BUILT_IN, ToolNames
 from deepnode.cases.format import Case
 from deepnode.cases.judging import faults
 from deepnode.runs.service import Runs
-from deepnode.spec.approvals import Decision
 from deepnode.spec.control import Control
 from deepnode.spec.errors import InputError, suggest
 from deepnode.spec.events import Event
 from deepnode.spec.identity import Speaker
+from deepnode.spec.pauses import Decision
 from deepnode.spec.registry import node_types
 from deepnode.spec.triggers import Message
 from deepnode.spec.usage import Usage

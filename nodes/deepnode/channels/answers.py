@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
+from deepnode.plumbing.text import clip, unique_name, well_formed
+from deepnode.runs.history.objects import Run
 from deepnode.runs.records import RunRecords
 from deepnode.runs.tasks import report_in
-from deepnode.runs.view import Run
 from deepnode.runs.wording import FAILED, cited_sources, linked_paths, plain_ending
 from deepnode.spec import limits
 from deepnode.spec.channels import Address, Channel, Reply
-from deepnode.spec.text import clip, unique_name, well_formed
 
 
 def answer_of(run: Run, to: Address, channel: Channel, records: RunRecords) -> Iterator[Reply]:

@@ -14,10 +14,10 @@ from deepnode.channels.answers import answer_of
 from deepnode.channels.progress import ProgressReader
 from deepnode.channels.queues import Queues
 from deepnode.channels.records import Delivery
-from deepnode.runs.view import UNFINISHED, Run
+from deepnode.plumbing.concurrency import cancel, nap
+from deepnode.runs.history.objects import UNFINISHED, Run
 from deepnode.spec.channels import Progress, Reply
 from deepnode.spec.errors import NotFoundError, StorageError
-from deepnode.spec.tasks import cancel, nap
 from deepnode.triggers.bindings import cause_of
 
 if TYPE_CHECKING:

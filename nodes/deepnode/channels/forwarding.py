@@ -15,16 +15,16 @@ from sqlalchemy import bindparam, select, update
 
 from deepnode.channels.records import Delivery
 from deepnode.channels.runner import ChannelRunner
+from deepnode.plumbing.text import clip
+from deepnode.schedules.scheduler import FAILURES_IN_A_ROW
+from deepnode.schedules.timetable import Timetable
 from deepnode.spec.channels import Reply
 from deepnode.spec.errors import NotFoundError, StorageError
 from deepnode.spec.identity import Speaker
-from deepnode.spec.text import clip
 from deepnode.storage.storage import Storage
 from deepnode.storage.tables import runs
 from deepnode.triggers.bindings import cause_of, listening_nodes
-from deepnode.triggers.scheduler import FAILURES_IN_A_ROW
 from deepnode.triggers.supervisor import Supervisor
-from deepnode.triggers.timetable import Timetable
 from deepnode.workflow.library import WorkflowLibrary
 
 logger = logging.getLogger("deepnode")

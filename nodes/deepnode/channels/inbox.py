@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 from deepnode.channels.queues import Queues
 from deepnode.channels.records import Delivery
+from deepnode.plumbing.redaction import redact
 from deepnode.spec.channels import Arrival, Recipient, Reply
 from deepnode.spec.errors import ConfigError, InputError, StorageError
-from deepnode.spec.secrets import redact
 from deepnode.spec.triggers import Message
 from deepnode.triggers.bindings import cause_of
 

@@ -7,9 +7,9 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from deepnode.channels.queues import Queues
+from deepnode.plumbing.concurrency import backoff, cancel
 from deepnode.spec.channels import Reply, UndeliverableError
 from deepnode.spec.errors import StorageError
-from deepnode.spec.tasks import backoff, cancel
 from deepnode.triggers.bindings import cause_of
 
 if TYPE_CHECKING:

@@ -3,10 +3,10 @@
 import json
 from typing import Any
 
-from deepnode.runs.event_log import EventLog
+from deepnode.plumbing.text import well_formed
+from deepnode.runs.events.log import EventLog
 from deepnode.spec.channels import Progress
 from deepnode.spec.events import Todo
-from deepnode.spec.text import well_formed
 
 _SHOWN_OTHERWISE = ("write_todos", "task", "reflect", "ask_user")
 THINKING = "Thinking…"

@@ -13,12 +13,12 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from deepnode.channels.records import Delivery
-from deepnode.runs.view import Run
-from deepnode.spec.approvals import TIME_LIMIT, Approval, Decision, Question
+from deepnode.plumbing.redaction import redact
+from deepnode.plumbing.text import clip, well_formed
+from deepnode.runs.history.objects import Run
 from deepnode.spec.channels import Address, Reply
 from deepnode.spec.errors import ConfigError, InputError, NotFoundError, StorageError
-from deepnode.spec.secrets import redact
-from deepnode.spec.text import clip, well_formed
+from deepnode.spec.pauses import TIME_LIMIT, Approval, Decision, Question
 
 if TYPE_CHECKING:
     from deepnode.channels.runner import ChannelRunner

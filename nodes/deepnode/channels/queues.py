@@ -4,8 +4,8 @@ import asyncio
 from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
 
+from deepnode.plumbing.concurrency import backoff, cancel
 from deepnode.spec.errors import StorageError
-from deepnode.spec.tasks import backoff, cancel
 from deepnode.triggers.bindings import cause_of
 
 

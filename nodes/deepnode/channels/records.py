@@ -15,9 +15,9 @@ from typing import Any
 from pydantic import Field, InstanceOf
 from sqlalchemy import ColumnElement, Table, and_, delete, func, select, update
 
+from deepnode.plumbing.content import Content
+from deepnode.plumbing.text import well_formed
 from deepnode.spec.channels import Address, Arrival, Recipient, Reply
-from deepnode.spec.content import Content
-from deepnode.spec.text import well_formed
 from deepnode.storage.contents import stored_copy
 from deepnode.storage.database import Database
 from deepnode.storage.files import TableFiles

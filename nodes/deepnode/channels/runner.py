@@ -10,18 +10,17 @@ from deepnode.channels.inbox import Inbox
 from deepnode.channels.outbox import Outbox
 from deepnode.channels.questions import Questions
 from deepnode.channels.records import Records, queue_of
+from deepnode.plumbing.redaction import redact
 from deepnode.runs.dispatch.base import Dispatcher
+from deepnode.runs.history.objects import Run
 from deepnode.runs.tasks import describe_task
-from deepnode.runs.view import Run
+from deepnode.schedules.timetable import Timetable
 from deepnode.spec.channels import Arrival, Channel, Pending, Recipient, Reply
 from deepnode.spec.identity import Speaker
-from deepnode.spec.secrets import redact
 from deepnode.spec.usage import Usage
 from deepnode.storage.storage import Storage
 from deepnode.triggers.bindings import Binding
-from deepnode.triggers.runner import ScheduleRunner, TriggerRunner
-from deepnode.triggers.schedule import Schedule
-from deepnode.triggers.timetable import Timetable
+from deepnode.triggers.runner import TriggerRunner
 
 _SWEEP_SECONDS = 5
 # Any process may save what a webhook is sent.
@@ -29,12 +28,6 @@ _WEBHOOK_SWEEP_SECONDS = 0.5
 # Any process may hand over a run that nobody is watching.
 _DELIVERY_SWEEP_SECONDS = 2
 _PAGE = 100
-
-
-def new_runner(binding: Binding, storage: Storage, dispatcher: Dispatcher) -> TriggerRunner:
-    if isinstance(binding.trigger, Schedule):
-        return ScheduleRunner(binding, storage, dispatcher)
-    return (ChannelRunner if isinstance(binding.trigger, Channel) else TriggerRunner)(binding, storage, dispatcher)
 
 
 class ChannelRunner(TriggerRunner):

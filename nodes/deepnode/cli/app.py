@@ -12,8 +12,8 @@ import typer
 
 from deepnode.cli import credentials, operations, pipelit
 from deepnode.cli.console import out, printable, say, show_warnings
+from deepnode.plumbing.text import clip, counted
 from deepnode.spec.errors import ConfigError, DeepNodeError, InputError, suggest
-from deepnode.spec.text import clip, counted
 
 app = typer.Typer(
     help="Run Deep Agent workflows.",
@@ -133,7 +133,7 @@ def resume(
         raise InputError("Give --approve or --reject, not both.")
 
     from deepnode.cli.terminal import EXIT_CODES, Terminal, answer_to
-    from deepnode.spec.approvals import Decision
+    from deepnode.spec.pauses import Decision
 
     with Terminal(as_json=as_json, folder=folder) as terminal:
         result = terminal.get(run_id.strip())

@@ -11,10 +11,10 @@ from prompt_toolkit import PromptSession
 from deepnode.cli.console import err, say
 from deepnode.cli.inputs import read_attachments
 from deepnode.cli.terminal import Terminal, answer_to, show_approval, show_question
-from deepnode.runs.view import Run
-from deepnode.spec.approvals import Approval, Decision, Question
+from deepnode.runs.history.objects import Run
 from deepnode.spec.errors import InputError
 from deepnode.spec.identity import Speaker
+from deepnode.spec.pauses import Approval, Decision, Question
 from deepnode.spec.triggers import Message
 from deepnode.workflow.validation import ValidWorkflow
 

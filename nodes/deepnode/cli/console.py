@@ -9,7 +9,7 @@ from typing import Any
 from rich.console import Console, RenderableType
 from rich.text import Text
 
-from deepnode.spec.secrets import redact
+from deepnode.plumbing.redaction import redact
 
 # A model or a tool must not be able to move the cursor, or to reverse the text of a call that awaits approval.
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from deepnode.cli.console import say
 from deepnode.documents.encoding import decode_text
+from deepnode.plumbing.text import unique_name
 from deepnode.spec import limits
 from deepnode.spec.errors import InputError
-from deepnode.spec.text import unique_name
 from deepnode.workflow.parsing import read_document
 from deepnode.workflow.validation import ValidWorkflow, validate
 

@@ -7,8 +7,8 @@ from datetime import UTC, datetime
 from typing import Any
 
 from deepnode.cli.console import printable
+from deepnode.plumbing.redaction import redact
 from deepnode.runs.log import current_run_id
-from deepnode.spec.secrets import redact
 
 
 def _fields(record: logging.LogRecord) -> dict[str, Any]:

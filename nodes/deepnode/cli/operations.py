@@ -7,8 +7,8 @@ from typing import Annotated
 import typer
 
 from deepnode.cli.console import out
+from deepnode.plumbing.text import counted
 from deepnode.spec.errors import InputError
-from deepnode.spec.text import counted
 
 app = typer.Typer()
 
@@ -86,7 +86,7 @@ def prune(
     ] = False,
 ) -> None:
     """Remove old runs and idle conversations. Runs that are under way or waiting are kept."""
-    from deepnode.runs.pruning import prune_conversations, prune_runs
+    from deepnode.runs.history.pruning import prune_conversations, prune_runs
     from deepnode.storage.environment import Environment
     from deepnode.storage.storage import Storage
 

@@ -9,8 +9,8 @@ from rich.spinner import Spinner
 from rich.text import Text
 
 from deepnode.cli.console import err, printable, say
+from deepnode.plumbing.text import clip
 from deepnode.spec import events
-from deepnode.spec.text import clip
 from deepnode.spec.usage import Usage
 
 _TODO_MARKS = {"completed": ("✔", "green"), "in_progress": ("▸", "bold"), "pending": ("○", "dim")}

@@ -9,13 +9,13 @@ from types import TracebackType
 
 from deepnode.cli.console import err, markdown, out, say
 from deepnode.cli.progress import Progress
+from deepnode.plumbing.text import counted
+from deepnode.runs.history.objects import Run
 from deepnode.runs.service import Runs
-from deepnode.runs.view import Run
-from deepnode.spec.approvals import Approval, Decision, Question
 from deepnode.spec.control import STOPPED_BY_USER, Control
 from deepnode.spec.errors import InputError
 from deepnode.spec.identity import Speaker
-from deepnode.spec.text import counted
+from deepnode.spec.pauses import Approval, Decision, Question
 from deepnode.spec.triggers import Message
 from deepnode.storage.disk import DiskFiles
 from deepnode.storage.storage import Storage

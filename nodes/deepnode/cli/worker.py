@@ -6,8 +6,8 @@ import os
 import signal
 
 from deepnode.runs.dispatch.base import Dispatcher
+from deepnode.runs.dispatch.process_tuning import tune_process
 from deepnode.runs.dispatch.setup import worker_dispatcher
-from deepnode.runs.process import tune_process
 from deepnode.storage.storage import Storage
 
 logger = logging.getLogger("deepnode")

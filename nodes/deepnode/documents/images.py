@@ -6,8 +6,8 @@ from io import BytesIO
 from cachetools import LRUCache, cached
 
 from deepnode.documents.errors import UnreadableError
+from deepnode.plumbing.content import Content
 from deepnode.spec import limits
-from deepnode.spec.content import Content
 
 _TAKEN = ("image/png", "image/jpeg", "image/gif", "image/webp")
 _CONVERTED = ("image/tiff", "image/avif", "image/heic")

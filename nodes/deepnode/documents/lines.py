@@ -9,8 +9,8 @@ from bisect import bisect_right
 from cachetools import LRUCache
 
 from deepnode.documents.reading import is_web_page, text_of
+from deepnode.plumbing.content import Content
 from deepnode.spec import limits
-from deepnode.spec.content import Content
 
 # A longer line counts as several, so that every part of it can be reached by a line's number.
 _LINE = re.compile(r"[^\n]{1,1000}\n?|\n")

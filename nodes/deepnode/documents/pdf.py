@@ -11,7 +11,7 @@ from pypdfium2 import raw
 
 from deepnode.documents.errors import UnreadableError
 from deepnode.documents.reading import SCAN_NOTE
-from deepnode.spec.text import counted
+from deepnode.plumbing.text import counted
 
 SCANNED_PAGE = re.compile(rf"^\[Page (\d+)\]\n{re.escape(SCAN_NOTE)}$", re.MULTILINE)
 

@@ -12,10 +12,10 @@ from jinja2.exceptions import SecurityError
 
 from deepnode.documents.encoding import decode_text
 from deepnode.expressions.limits import Sandbox
-from deepnode.spec.content import Content, Files
+from deepnode.plumbing.content import Content, Files
+from deepnode.plumbing.text import clip, well_formed
 from deepnode.spec.errors import InputError, Problem, setting_error, suggest
 from deepnode.spec.identity import Speaker
-from deepnode.spec.text import clip, well_formed
 
 BUILT_IN_NAMES = ("trigger", "user")
 CLOCK_NAMES = ("now", "today")

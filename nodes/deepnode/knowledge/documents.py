@@ -8,8 +8,8 @@ from pathlib import Path, PurePosixPath
 
 from deepnode.knowledge.declaration import KnowledgeConfig
 from deepnode.knowledge.watching import revision_of
+from deepnode.plumbing.content import Content
 from deepnode.spec import limits
-from deepnode.spec.content import Content
 from deepnode.spec.errors import TooLargeError
 from deepnode.storage.disk import DiskFiles, is_clutter
 from deepnode.storage.files import Entry, TableFiles, delete_owned, entries_in, hashed, is_within

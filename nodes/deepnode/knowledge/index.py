@@ -17,8 +17,8 @@ from deepnode.documents.lines import Lines
 from deepnode.documents.reading import SCAN_NOTE, text_of
 from deepnode.knowledge.documents import Documents, check_count
 from deepnode.knowledge.passages import Passage, passages_of, terms_of
+from deepnode.plumbing.text import counted, well_formed
 from deepnode.spec import limits
-from deepnode.spec.text import counted, well_formed
 
 # A change to these tables, to passages or to terms needs a new number, and the documents are then indexed again.
 _FORMAT = 1

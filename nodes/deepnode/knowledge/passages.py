@@ -8,7 +8,7 @@ import regex
 
 from deepnode.documents.lines import Lines
 from deepnode.documents.reading import PLACE
-from deepnode.spec.text import clip
+from deepnode.plumbing.text import clip
 
 _CHARACTERS = 1000
 _HEADING = regex.compile(r"#{1,6} +(.+)")

@@ -3,9 +3,9 @@
 import re
 from urllib.parse import urlsplit
 
+from deepnode.plumbing.redaction import redact
 from deepnode.providers.failures import ProviderError
 from deepnode.providers.lineup import retirement_of
-from deepnode.spec.secrets import redact
 from deepnode.spec.web_settings import proxy_for
 
 _BY_KIND = {

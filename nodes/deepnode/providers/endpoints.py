@@ -3,10 +3,10 @@
 import os
 from urllib.parse import urlsplit
 
+from deepnode.plumbing.redaction import remember_secret
 from deepnode.providers.settings import PROVIDERS, SERVICES, SIGN_IN, ModelSettings
 from deepnode.spec.errors import InputError, setting_error
 from deepnode.spec.registry import declared_services
-from deepnode.spec.secrets import remember_secret
 from deepnode.spec.services import PLACEHOLDER_KEY, Endpoint
 from deepnode.storage.credentials import Credential, Credentials
 

@@ -10,9 +10,9 @@ from typing import Any, Literal
 
 from langchain_core.exceptions import ContextOverflowError, IncompleteStreamError, ModelError
 
+from deepnode.plumbing.redaction import redact
+from deepnode.plumbing.text import clip
 from deepnode.spec.errors import DeepNodeError
-from deepnode.spec.secrets import redact
-from deepnode.spec.text import clip
 
 Kind = Literal["overflow", "busy", "unreachable", "silent", "cut", "bad_call", "unstreamed", "unpaid", "refused"]
 """`cut` covers every reply that began but cannot be used: the model ran, and another try may work."""
@@ -135,8 +135,8 @@ def _kind(causes: list[BaseException], status: int | None, said: str, everything
         return "cut"
     if status:
         return "busy" if status in (408, 409, 429, 498) or (status >= 500 and status != 501) else "refused"
-    is_passing = classes & (_UNREADABLE | _IN_STREAM) or (isinstance(error, ModelError) and error.is_retryable)
-    return "cut" if is_passing and not _REQUEST_FAULT.search(everything) else "refused"
+    is_temporary = classes & (_UNREADABLE | _IN_STREAM) or (isinstance(error, ModelError) and error.is_retryable)
+    return "cut" if is_temporary and not _REQUEST_FAULT.search(everything) else "refused"
 
 
 def _causes(error: BaseException | None) -> Iterator[BaseException]:

@@ -5,11 +5,11 @@ from typing import Any
 
 import httpx
 
+from deepnode.plumbing.redaction import redact
+from deepnode.plumbing.text import clip
 from deepnode.providers.failures import message_in
 from deepnode.spec.errors import InputError
-from deepnode.spec.secrets import redact
 from deepnode.spec.services import Endpoint
-from deepnode.spec.text import clip
 
 _SECONDS = 15
 _NOT_FOR_CHAT = ("embed", "whisper", "tts", "dall-e", "moderation", "transcribe", "realtime", "gpt-image", "sora")

@@ -10,6 +10,7 @@ from typing import Any, Literal
 from langchain_core.language_models import BaseChatModel
 from pydantic import SecretStr
 
+from deepnode.plumbing.redaction import remember_secret
 from deepnode.providers.advice import advice_for
 from deepnode.providers.endpoints import environment_key, find_endpoint, own_credential, works_from_environment
 from deepnode.providers.failures import ProviderError, read_failure
@@ -18,7 +19,6 @@ from deepnode.providers.families.base import Family, Lesson
 from deepnode.providers.prices import Pricing, listed_context_window
 from deepnode.providers.settings import PROVIDERS, ModelSettings, Price, split_model_name
 from deepnode.spec.errors import InputError
-from deepnode.spec.secrets import remember_secret
 from deepnode.storage.credentials import Credentials
 
 Purpose = Literal["step", "summary", "triage", "grading", "rewrite"]

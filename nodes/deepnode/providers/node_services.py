@@ -2,11 +2,11 @@
 
 import os
 
+from deepnode.plumbing.redaction import remember_secret
 from deepnode.providers.endpoints import endpoint_for, named_credential, same_address
 from deepnode.providers.settings import SIGN_IN
 from deepnode.providers.sign_ins import signed_in_endpoint
 from deepnode.spec.errors import InputError, setting_error
-from deepnode.spec.secrets import remember_secret
 from deepnode.spec.services import Endpoint, Service
 from deepnode.spec.web_settings import clean_url
 from deepnode.storage.storage import Storage

@@ -6,10 +6,10 @@ from typing import Literal, Self
 
 from pydantic import BaseModel
 
+from deepnode.plumbing.redaction import remember_secret
+from deepnode.plumbing.text import clip
 from deepnode.spec.errors import InputError
-from deepnode.spec.secrets import remember_secret
 from deepnode.spec.services import Endpoint
-from deepnode.spec.text import clip
 from deepnode.storage.credentials import Credential
 from deepnode.storage.storage import Storage
 

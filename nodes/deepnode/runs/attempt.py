@@ -4,21 +4,21 @@ import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 
-from deepnode.runs.budget import Budget
 from deepnode.runs.current import CurrentRun, current_run
 from deepnode.runs.decisions import Decisions, decisions_in
-from deepnode.runs.event_writer import EventWriter
-from deepnode.runs.joining import Joining
+from deepnode.runs.events.writer import EventWriter
+from deepnode.runs.journals import nodes_under_way
+from deepnode.runs.late_messages import LateMessages
 from deepnode.runs.node_results import encoded
 from deepnode.runs.records import RunRecords, SavedRun, without_conversation
 from deepnode.runs.rewinding import rewind
-from deepnode.runs.spending import Account
 from deepnode.runs.tasks import Tasks, describe_task
-from deepnode.runs.unfinished import nodes_under_way
-from deepnode.spec.approvals import Decision
+from deepnode.runs.usage.budget import Budget
+from deepnode.runs.usage.spending import Account
 from deepnode.spec.background import Assignment
-from deepnode.spec.control import Control, Host, LateMessage
+from deepnode.spec.control import Control, LateMessage, RunContext
 from deepnode.spec.events import ApprovalRequested, Decided, Event, QuestionAsked, RunStatus, UsageUpdated
+from deepnode.spec.pauses import Decision
 from deepnode.spec.steps import StepResult
 from deepnode.spec.usage import Usage
 from deepnode.storage.storage import Storage
@@ -32,7 +32,7 @@ Wake = Callable[[str], Awaitable[None]]
 """Has a queue worked off soon. Only a server or a worker has one."""
 
 
-class Attempt(Host):
+class Attempt(RunContext):
     takes_early_decisions = True
 
     def __init__(
@@ -51,7 +51,7 @@ class Attempt(Host):
         self.may_stay_silent = saved.message.origin == "schedule" and bool(saved.message.payload.get("cron"))
         self._storage, self._records, self._saved, self._built, self._writer = storage, records, saved, built, writer
         self._decisions = Decisions(storage, records)
-        self._joining = Joining(storage.database, records, self._decisions)
+        self._late_messages = LateMessages(storage.database, records, self._decisions)
         self._account = Account(storage.database, built.workflow, saved.message.speaker.user, saved.id)
         self._budget = Budget(storage, self._account)
         self._loop = asyncio.get_running_loop()
@@ -67,7 +67,7 @@ class Attempt(Host):
             self._record(event)
             control.emit(event)
 
-        recorded = Control(listen, control.stop, saved.decisions, keep_request=writer.keep_request, host=self)
+        recorded = Control(listen, control.stop, saved.decisions, keep_request=writer.keep_request, run=self)
         try:
             if saved.status == "running":
                 await writer.catch_up(saved.results)
@@ -85,7 +85,7 @@ class Attempt(Host):
             verdict = await runner.run(recorded)
         except BaseException:
             self._asked.clear()
-            writer.batch.attach(partial(self._records.put_down, saved))
+            writer.batch.attach(partial(self._records.interrupt, saved))
             await writer.batch.close()
             raise
         finally:
@@ -155,7 +155,7 @@ class Attempt(Host):
         # A person's message is not folded into a run that may end in silence.
         take_new = take_new and self._saved.message.origin == "message"
         return await self._storage.call(
-            self._joining.messages, self._conversation_id, self._saved.id, node_id, take_new=take_new
+            self._late_messages.messages, self._conversation_id, self._saved.id, node_id, take_new=take_new
         )
 
     async def start_task(self, key: str, task: Assignment) -> str | None:

@@ -6,12 +6,12 @@ from typing import Any
 
 from sqlalchemy import select, update
 
-from deepnode.runs.event_writer import append_events
+from deepnode.runs.events.writer import append_events
+from deepnode.runs.journals import journals_of
 from deepnode.runs.records import RunRecords
-from deepnode.runs.unfinished import journals_of
-from deepnode.spec.approvals import Decision, Pause, already_decided, check_decisions, timed_out
 from deepnode.spec.errors import ConflictError
 from deepnode.spec.events import Decided, Event, RunStatus
+from deepnode.spec.pauses import Decision, Pause, already_decided, check_decisions, timed_out
 from deepnode.storage.storage import Storage
 from deepnode.storage.tables import runs
 

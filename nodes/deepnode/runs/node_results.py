@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from sqlalchemy import bindparam, select
 
-from deepnode.runs.view import RunNode
-from deepnode.spec.content import Files
+from deepnode.plumbing.content import Files
+from deepnode.plumbing.text import clip
+from deepnode.runs.history.objects import RunNode
 from deepnode.spec.errors import DeepNodeError
 from deepnode.spec.steps import StepResult
-from deepnode.spec.text import clip
 from deepnode.spec.usage import Usage
 from deepnode.storage.database import Database
 from deepnode.storage.encoding import pack, unpack

@@ -8,17 +8,17 @@ from typing import Any
 
 from sqlalchemy import bindparam, case, exists, func, or_, select, update
 
+from deepnode.plumbing.content import Files
+from deepnode.plumbing.text import clip, well_formed
+from deepnode.runs.history.objects import UNFINISHED
 from deepnode.runs.node_results import NodeResults, SavedResult
-from deepnode.runs.view import UNFINISHED
 from deepnode.spec import limits
-from deepnode.spec.approvals import Decision
 from deepnode.spec.background import Origin
-from deepnode.spec.content import Files
 from deepnode.spec.errors import ConflictError, LimitError, NotFoundError
 from deepnode.spec.events import Status
 from deepnode.spec.identity import Speaker
+from deepnode.spec.pauses import Decision
 from deepnode.spec.steps import StepResult
-from deepnode.spec.text import clip, well_formed
 from deepnode.spec.triggers import Message
 from deepnode.storage.database import Database
 from deepnode.storage.files import TableFiles
@@ -246,7 +246,7 @@ class RunRecords:
         running = {"status": "running", "updated_at": time.time()} if saved.status == "queued" else {}
         self._database.change(_UPDATE, run=saved.id, attempts=saved.attempts + 1, **running)
 
-    def put_down(self, saved: SavedRun) -> None:
+    def interrupt(self, saved: SavedRun) -> None:
         """The attempt was broken off in good order, so it does not count."""
         self._database.change(_UPDATE, run=saved.id, attempts=saved.attempts)
 

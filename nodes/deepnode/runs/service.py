@@ -14,29 +14,29 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from deepnode.plumbing.content import Files
+from deepnode.plumbing.text import well_formed
 from deepnode.runs.attempt import Attempt, Wake
 from deepnode.runs.builds import Builds
 from deepnode.runs.decisions import Decisions
-from deepnode.runs.event_log import EventLog
-from deepnode.runs.event_writer import EventWriter
-from deepnode.runs.history import RunHistory
-from deepnode.runs.joining import Joining
+from deepnode.runs.events.log import EventLog
+from deepnode.runs.events.writer import EventWriter
+from deepnode.runs.history.objects import Run
+from deepnode.runs.history.reading import RunHistory
+from deepnode.runs.journals import abandon, cut_short
+from deepnode.runs.late_messages import LateMessages
 from deepnode.runs.log import log_run
 from deepnode.runs.records import QueueEntry, RunRecords, SavedRun
-from deepnode.runs.spending import Account
+from deepnode.runs.stop_monitor import StopMonitor
 from deepnode.runs.tasks import Tasks
-from deepnode.runs.unfinished import abandon, cut_short
-from deepnode.runs.view import Run
-from deepnode.runs.watch import Watch
+from deepnode.runs.usage.spending import Account
 from deepnode.spec import limits
-from deepnode.spec.approvals import Decision
-from deepnode.spec.content import Files
 from deepnode.spec.control import Control, reason_to_supersede
 from deepnode.spec.errors import ConfigError, ConflictError, DamagedStorageError, InputError
 from deepnode.spec.events import Notice, Status
 from deepnode.spec.identity import Speaker
+from deepnode.spec.pauses import Decision
 from deepnode.spec.steps import StepResult
-from deepnode.spec.text import well_formed
 from deepnode.spec.triggers import Message
 from deepnode.spec.usage import Tally
 from deepnode.storage.locks import HeldLock, poll_delays
@@ -68,11 +68,11 @@ class Runs:
         self._call = storage.call
         self.records = RunRecords(storage.database, storage.home)
         self.decisions = Decisions(storage, self.records)
-        self.joining = Joining(storage.database, self.records, self.decisions)
+        self.late_messages = LateMessages(storage.database, self.records, self.decisions)
         self.tasks = Tasks(storage.database, self.records)
         self.history = RunHistory(storage, self.records, self.decisions)
         self.events = EventLog(storage, self.records)
-        self.watch = Watch(storage, self.records)
+        self.stop_monitor = StopMonitor(storage, self.records)
         self.builds = Builds(storage)
 
     async def build(self, workflow: ValidWorkflow, base_dir: Path) -> BuiltWorkflow:
@@ -126,10 +126,10 @@ class Runs:
     def _take_in(self, run_id: str, workflow: ValidWorkflow, message: Message) -> list[str]:
         """Counts a saved message, which may answer a question. Returns the queue of a task that it has answered."""
         conversation_id, answered = message.speaker.conversation_id(workflow.id), None
-        is_answer = self.joining.answer_from_queue(conversation_id)
+        is_answer = self.late_messages.answer_from_queue(conversation_id)
         if not is_answer and message.origin == "message" and workflow.has_background_tasks:
             waiting = (task for task in self.tasks.under_way(conversation_id) if task.status == "waiting")
-            answered = next((task for task in waiting if self.joining.answer(conversation_id, task.id)), None)
+            answered = next((task for task in waiting if self.late_messages.answer(conversation_id, task.id)), None)
         # An answer that a limit refused would leave its run waiting for ever.
         account = Account(self._storage.database, workflow, message.speaker.user, run_id)
         account.count_message(is_limited=not (is_answer or answered))
@@ -214,7 +214,7 @@ class Runs:
                 self.records.begin(saved)
             return saved, self._storage.credentials.version()
 
-        async with self.watch.over(run_id, control.stop):
+        async with self.stop_monitor.over(run_id, control.stop):
             saved, credentials_version = await self._call(begin)
             if saved.status not in ("queued", "running"):
                 return
@@ -238,7 +238,7 @@ class Runs:
                 built = await self.builds.build(workflow, saved.base_dir, credentials_version)
         except ConfigError:
             if not control.stop.reason:
-                await self._call(self.records.put_down, saved)
+                await self._call(self.records.interrupt, saved)
                 raise
         if built is None:
             await self.end(saved.id, Verdict("stopped", f"Stopped because {control.stop.reason}."))
@@ -302,7 +302,7 @@ class Runs:
         with self._storage.database.transaction():
             self.records.row(first.id, locked=True)
             queue = self.records.queue(conversation_id)
-            if self.joining.answer_from_queue(conversation_id) or queue[:1] != [first]:
+            if self.late_messages.answer_from_queue(conversation_id) or queue[:1] != [first]:
                 return True
             is_newer = (_last_sent(queue) or 0) >= first.updated_at
             is_held = first.awaits_owner or self.decisions.open_in(self.records.row(first.id)).questions

@@ -10,15 +10,15 @@ from typing import Any
 
 from sqlalchemy import select, update
 
+from deepnode.plumbing.content import Files
+from deepnode.plumbing.text import clip, well_formed
+from deepnode.runs.history.objects import UNFINISHED, Run
 from deepnode.runs.records import RunRecords, SavedRun
-from deepnode.runs.view import UNFINISHED, Run
 from deepnode.runs.wording import cited_sources
 from deepnode.spec import limits
 from deepnode.spec.background import Assignment
-from deepnode.spec.content import Files
 from deepnode.spec.errors import LimitError
 from deepnode.spec.identity import Speaker
-from deepnode.spec.text import clip, well_formed
 from deepnode.spec.triggers import Message
 from deepnode.storage.database import Database
 from deepnode.storage.tables import runs

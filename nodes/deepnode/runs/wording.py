@@ -3,7 +3,7 @@
 import re
 from urllib.parse import unquote
 
-from deepnode.runs.view import Run, RunSource
+from deepnode.runs.history.objects import Run, RunSource
 from deepnode.spec.control import DAILY_LIMIT, NO_ANSWER, STOPPED_BY_USER
 
 FAILED = "Sorry, I could not finish that. Please try again."

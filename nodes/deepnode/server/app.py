@@ -10,11 +10,15 @@ from fastapi.responses import FileResponse, PlainTextResponse, Response
 from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
 
-from deepnode.runs.view import Readiness
-from deepnode.server.access import API
-from deepnode.server.errors import Refusal, explain_errors
-from deepnode.server.guard import Guard
-from deepnode.server.publishing import completions, links, mcp_route, page
+from deepnode.gateway.access import API
+from deepnode.gateway.errors import Refusal, explain_errors
+from deepnode.gateway.guard import Guard
+from deepnode.gateway.services import Served
+from deepnode.publishing import signed_links
+from deepnode.publishing.mcp import route as mcp_route
+from deepnode.publishing.openai import routes as openai
+from deepnode.publishing.page import routes as page
+from deepnode.runs.history.objects import Readiness
 from deepnode.server.routes import (
     catalog,
     conversations,
@@ -35,7 +39,6 @@ from deepnode.server.routes import (
     versions,
     workflows,
 )
-from deepnode.server.services import Served
 
 CANVAS = Path(__file__).parent / "canvas"
 NO_CANVAS = (
@@ -93,7 +96,7 @@ def create_app(token: str) -> FastAPI:
     for subject in (*building, *using, models, credentials, keys, sign_ins, triggers, schedules, telegram):
         api.include_router(subject.router)
     app.include_router(api)
-    for outside in (triggers.webhook_router, telegram.webhook_router, completions.router, links.router, page.router):
+    for outside in (triggers.webhook_router, telegram.webhook_router, openai.router, signed_links.router, page.router):
         app.include_router(outside)
     app.router.routes.append(mcp_route.ROUTE)
 

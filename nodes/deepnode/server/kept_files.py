@@ -18,12 +18,12 @@ from deepnode.agent.files.workspace import Workspace
 from deepnode.knowledge.declaration import KnowledgeConfig
 from deepnode.knowledge.documents import Documents
 from deepnode.knowledge.index import index_at
+from deepnode.plumbing.content import Content
+from deepnode.plumbing.text import clip
 from deepnode.spec.config import parse_config
-from deepnode.spec.content import Content
 from deepnode.spec.errors import InputError, NotFoundError
 from deepnode.spec.folders import checked_folder, for_user, is_per_user
 from deepnode.spec.identity import Speaker
-from deepnode.spec.text import clip
 from deepnode.storage.files import Entry, entries_in
 from deepnode.storage.storage import Storage
 from deepnode.workflow.library import WorkflowLibrary

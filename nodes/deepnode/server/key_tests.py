@@ -4,12 +4,12 @@ import httpx
 
 from deepnode.catalog.web.engines import tavily
 from deepnode.catalog.web.requests import WebError
+from deepnode.plumbing.text import counted
 from deepnode.providers.listing import list_models
 from deepnode.providers.settings import PROVIDERS, SIGN_IN
 from deepnode.spec.errors import InputError
 from deepnode.spec.registry import declared_services
 from deepnode.spec.services import Endpoint
-from deepnode.spec.text import counted
 
 _SECONDS = 15
 

@@ -13,10 +13,10 @@ import httpx
 from mcp.client.auth import OAuthClientProvider, OAuthRegistrationError
 from mcp.shared.auth import OAuthClientInformationFull, OAuthClientMetadata
 
+from deepnode.plumbing.redaction import redact
+from deepnode.plumbing.text import clip
 from deepnode.providers.sign_ins import SignIn
 from deepnode.spec.errors import InputError
-from deepnode.spec.secrets import redact
-from deepnode.spec.text import clip
 
 _SECONDS = 30
 _NO_CODE_YET = "no-code-yet"

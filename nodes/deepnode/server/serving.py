@@ -9,12 +9,12 @@ from urllib.parse import quote
 
 import uvicorn
 
+from deepnode.gateway.services import Services
+from deepnode.plumbing.redaction import remember_secret
+from deepnode.runs.dispatch.process_tuning import tune_process
 from deepnode.runs.dispatch.setup import server_dispatcher
-from deepnode.runs.process import tune_process
 from deepnode.server.app import create_app
-from deepnode.server.services import Services
 from deepnode.spec.errors import InputError
-from deepnode.spec.secrets import remember_secret
 from deepnode.storage.credentials import generated_secret
 from deepnode.storage.environment import Environment
 from deepnode.storage.storage import Storage

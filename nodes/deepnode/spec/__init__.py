@@ -1,1 +1,1 @@
-"""What a node is: its declaration, settings, events, errors and expressions."""
+"""What a node is: its declaration, settings, steps, events, pauses and errors."""

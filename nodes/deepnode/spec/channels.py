@@ -8,10 +8,10 @@ from typing import Any, Literal, Protocol
 
 from pydantic import BaseModel, Field
 
-from deepnode.spec.approvals import Approval
 from deepnode.spec.errors import DeepNodeError
 from deepnode.spec.events import Todo
 from deepnode.spec.identity import Speaker
+from deepnode.spec.pauses import Approval
 from deepnode.spec.triggers import Message, Trigger, TriggerContext
 from deepnode.spec.usage import Usage
 

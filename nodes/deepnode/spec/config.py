@@ -17,8 +17,8 @@ from pydantic.fields import FieldInfo
 from pydantic.json_schema import JsonSchemaValue
 from pydantic_core import CoreSchema, ErrorDetails
 
+from deepnode.plumbing.text import clip
 from deepnode.spec.errors import ConfigError, Problem, suggest
-from deepnode.spec.text import clip
 
 Trimmed = Annotated[str, StringConstraints(strip_whitespace=True)]
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]

@@ -7,11 +7,11 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from deepnode.spec.approvals import Decision
+from deepnode.plumbing.redaction import redact
 from deepnode.spec.background import Assignment
 from deepnode.spec.connections import Connections
 from deepnode.spec.events import Event, Notice
-from deepnode.spec.secrets import redact
+from deepnode.spec.pauses import Decision
 
 STOPPED_BY_USER = "you asked"
 DAILY_LIMIT = "the daily limit is reached"
@@ -63,7 +63,7 @@ class LateMessage:
         return self.text if self.text.strip() else ", ".join(self.files) or "(nothing)"
 
 
-class Host:
+class RunContext:
     """What whoever runs a node can do for it while it works. By default, nothing. Any event loop may call it."""
 
     takes_early_decisions = False
@@ -102,7 +102,7 @@ class Host:
 
 
 @dataclass
-class GivenMessages(Host):
+class InProcessRun(RunContext):
     """A host in the same process, whose messages are simply in a list."""
 
     taken: list[LateMessage] = field(default_factory=list)
@@ -126,7 +126,7 @@ class Control:
     keep_request: Callable[[str, Sequence[Any], Sequence[Any]], None] | None = None
     """Is given each model call's id, messages and tools, from any thread."""
     node_id: str = ""
-    host: Host = field(default_factory=Host)
+    run: RunContext = field(default_factory=RunContext)
     assignment: Assignment | None = None
 
     def progress(self, text: str) -> None:

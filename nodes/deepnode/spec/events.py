@@ -5,8 +5,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from deepnode.spec.approvals import Approval, Decision, Pause, Question
 from deepnode.spec.lookups import Source
+from deepnode.spec.pauses import Approval, Decision, Pause, Question
 from deepnode.spec.usage import Tally, Usage
 
 Outcome = Literal["completed", "waiting", "stopped", "failed"]

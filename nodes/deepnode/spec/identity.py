@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import unquote
 
-from deepnode.spec.text import well_formed
+from deepnode.plumbing.text import well_formed
 
 DEFAULT_USER = "local"
 

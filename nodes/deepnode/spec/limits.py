@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
-from deepnode.spec.content import Files
+from deepnode.plumbing.content import Files
 from deepnode.spec.errors import TooLargeError
 
 MEGABYTE = 1024 * 1024

@@ -6,11 +6,11 @@ from typing import Any, Self, get_args
 
 from pydantic import ValidationError
 
-from deepnode.spec.approvals import Approval, Pause, Question
-from deepnode.spec.content import Files
+from deepnode.plumbing.content import Files
+from deepnode.plumbing.text import clip
 from deepnode.spec.errors import DeepNodeError
 from deepnode.spec.events import NodeOutcome
-from deepnode.spec.text import clip
+from deepnode.spec.pauses import Approval, Pause, Question
 from deepnode.spec.usage import Usage
 
 

@@ -5,7 +5,7 @@ from typing import Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from deepnode.spec.text import counted
+from deepnode.plumbing.text import counted
 
 
 class Tally(BaseModel):

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from sqlalchemy import delete, select
 
-from deepnode.spec.text import well_formed
+from deepnode.plumbing.text import well_formed
 from deepnode.storage.database import Database
 from deepnode.storage.tables import access_keys
 

@@ -11,7 +11,7 @@ from functools import partial
 
 from sqlalchemy import bindparam, delete, exists, select
 
-from deepnode.spec.content import PIECE_BYTES, Content
+from deepnode.plumbing.content import PIECE_BYTES, Content
 from deepnode.spec.errors import StorageError
 from deepnode.storage.database import Database
 from deepnode.storage.tables import content_pieces, contents, files

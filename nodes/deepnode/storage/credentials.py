@@ -13,8 +13,8 @@ from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from cryptography.hazmat.primitives.kdf.scrypt import Scrypt
 from sqlalchemy import delete, select, update
 
+from deepnode.plumbing.redaction import remember_secret
 from deepnode.spec.errors import ConflictError, InputError, NotFoundError, StorageError, suggest
-from deepnode.spec.secrets import remember_secret
 from deepnode.storage.database import Database
 from deepnode.storage.locks import FileLocks
 from deepnode.storage.sqlite import explaining_failures

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from deepnode.spec.content import Content, FileContent
+from deepnode.plumbing.content import Content, FileContent
 from deepnode.storage.files import Entry
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Protocol
 
 from sqlalchemy import bindparam, delete, func, select
 
-from deepnode.spec.content import Content, Files
+from deepnode.plumbing.content import Content, Files
 from deepnode.storage.contents import StoredContent, free, keep
 from deepnode.storage.database import Database
 from deepnode.storage.tables import files

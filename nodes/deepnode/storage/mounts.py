@@ -4,7 +4,7 @@ import errno
 from collections.abc import Iterator, Mapping
 from typing import NoReturn
 
-from deepnode.spec.content import Content
+from deepnode.plumbing.content import Content
 from deepnode.storage.files import Entry, FileArea, is_within
 
 

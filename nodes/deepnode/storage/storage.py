@@ -14,8 +14,8 @@ from weakref import WeakValueDictionary
 
 from pydantic import SecretStr
 
+from deepnode.plumbing.redaction import remember_secret
 from deepnode.spec.errors import InputError
-from deepnode.spec.secrets import remember_secret
 from deepnode.storage.backend import Backend
 from deepnode.storage.batch import Batch, Pending
 from deepnode.storage.conversations import Conversations

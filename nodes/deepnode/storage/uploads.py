@@ -7,9 +7,9 @@ from contextlib import contextmanager, suppress
 
 from sqlalchemy import select
 
-from deepnode.spec.content import Content, Files
+from deepnode.plumbing.content import Content, Files
+from deepnode.plumbing.text import clip
 from deepnode.spec.errors import InputError, StorageError
-from deepnode.spec.text import clip
 from deepnode.storage.database import Database
 from deepnode.storage.files import TableFiles, delete_owned
 from deepnode.storage.tables import files

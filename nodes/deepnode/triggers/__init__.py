@@ -1,1 +1,1 @@
-"""The schedule and webhook triggers, and what starts and stops the triggers of active workflows."""
+"""Starts and stops the triggers of active workflows."""

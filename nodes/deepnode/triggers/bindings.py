@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from deepnode.plumbing.redaction import redact
 from deepnode.spec.config import NodeConfig, parse_config
 from deepnode.spec.errors import ConfigError, DeepNodeError
 from deepnode.spec.identity import node_thread_id
 from deepnode.spec.node import NodeSpec
 from deepnode.spec.registry import node_types
-from deepnode.spec.secrets import redact
 from deepnode.spec.triggers import Trigger
 from deepnode.storage.storage import Storage
 from deepnode.workflow.building import build_context

@@ -7,19 +7,18 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+from deepnode.plumbing.concurrency import backoff, cancel
+from deepnode.plumbing.redaction import redact
+from deepnode.plumbing.text import well_formed
 from deepnode.runs.dispatch.base import Dispatcher
 from deepnode.spec.channels import Recipient
 from deepnode.spec.errors import StorageError
 from deepnode.spec.identity import Speaker
-from deepnode.spec.secrets import redact
-from deepnode.spec.tasks import backoff, cancel
-from deepnode.spec.text import well_formed
 from deepnode.spec.triggers import Message, TriggerState
 from deepnode.storage.locks import HeldLock
 from deepnode.storage.storage import Storage
 from deepnode.triggers import records
 from deepnode.triggers.bindings import Binding, cause_of
-from deepnode.triggers.timetable import Timetable, schedule_id
 from deepnode.workflow.validation import ValidWorkflow
 
 logger = logging.getLogger("deepnode")
@@ -168,18 +167,3 @@ class TriggerRunner:
         with suppress(StorageError):  # The next report stores it.
             await self.call(records.report, self.storage.database, **row)
             self._reported = (state, detail, name)
-
-
-class ScheduleRunner(TriggerRunner):
-    """It holds no lock and polls nothing, so an idle schedule costs nothing."""
-
-    async def run(self) -> None:
-        pass
-
-    async def reported(self, rows: Sequence[Any]) -> tuple[TriggerState, str, str | None] | None:
-        row = await self.call(Timetable(self.storage.database).row, schedule_id(*self.binding.place))
-        if row is None:
-            return None
-        return (
-            ("online", "", None) if row.look_at else ("problem", f"It kept failing, and is paused. {row.trouble}", None)
-        )

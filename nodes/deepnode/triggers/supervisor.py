@@ -2,25 +2,24 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import AsyncIterator, Callable, Iterable, Mapping
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, TypeAdapter
 
+from deepnode.plumbing.concurrency import cancel
 from deepnode.runs.dispatch.base import Dispatcher
 from deepnode.spec.channels import Recipient
 from deepnode.spec.errors import ConfigError, NotFoundError, StorageError
 from deepnode.spec.identity import Speaker
-from deepnode.spec.tasks import cancel
 from deepnode.spec.triggers import TriggerState
 from deepnode.storage.access_keys import AccessKeys
 from deepnode.storage.storage import Storage
 from deepnode.triggers import records
 from deepnode.triggers.bindings import Binding, bind, cause_of, listening_nodes
 from deepnode.triggers.runner import TriggerRunner
-from deepnode.triggers.timetable import Timetable
 from deepnode.workflow.library import WorkflowLibrary
 from deepnode.workflow.public import VISITOR, public_chat
 
@@ -52,7 +51,10 @@ class Supervisor:
         storage: Storage,
         dispatcher: Dispatcher,
         new_runner: Callable[[Binding, Storage, Dispatcher], TriggerRunner],
+        on_bound: Callable[[Iterable[Binding]], None],
     ) -> None:
+        """`on_bound` may block. It is given all triggers whenever any has changed."""
+        self._on_bound = on_bound
         self._storage = storage
         self._dispatcher = dispatcher
         self._new_runner = new_runner
@@ -149,7 +151,7 @@ class Supervisor:
             bindings, problems, is_final = await asyncio.to_thread(self._bind)
             for (workflow_id, node_id), problem in problems.items() - self._problems.items():
                 logger.warning("The trigger '%s' of the workflow '%s' cannot start. %s", node_id, workflow_id, problem)
-            await self._storage.call_slow(Timetable(self._storage.database).keep_in_step, bindings.values())
+            await self._storage.call_slow(self._on_bound, bindings.values())
             self._bound_from, self._problems = inputs if is_final else object(), problems
             self._replace_runners(bindings)
 

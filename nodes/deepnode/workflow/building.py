@@ -6,10 +6,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from deepnode.plumbing.redaction import redact
 from deepnode.providers.node_services import find_credential
 from deepnode.spec.errors import ConfigError, DeepNodeError, Problem
 from deepnode.spec.node import BuildContext, Step
-from deepnode.spec.secrets import redact
 from deepnode.storage.storage import Storage
 from deepnode.workflow.validation import ValidWorkflow
 

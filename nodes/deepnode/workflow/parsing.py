@@ -8,9 +8,9 @@ from typing import Any, ClassVar
 import yaml
 
 from deepnode.documents.encoding import decode_text
+from deepnode.plumbing.text import well_formed
 from deepnode.spec import limits
 from deepnode.spec.errors import InputError, TooLargeError
-from deepnode.spec.text import well_formed
 
 _TOO_LARGE = f"The file is larger than the limit of {limits.WORKFLOW_BYTES // limits.MEGABYTE} MB"
 _TOO_DEEP = f"The file is nested deeper than the limit of {limits.WORKFLOW_DEPTH} levels."

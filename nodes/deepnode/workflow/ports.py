@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import PurePosixPath
 from typing import Any
 
-from deepnode.spec.content import Files
+from deepnode.plumbing.content import Files
+from deepnode.plumbing.text import unique_name
 from deepnode.spec.errors import suggest
 from deepnode.spec.node import NodeSpec, WiredNode
-from deepnode.spec.text import unique_name
 from deepnode.workflow.model import DEFAULT_PORT, Edge
 
 

@@ -8,12 +8,12 @@ from functools import partial
 
 from langchain_core.messages import HumanMessage
 
+from deepnode.plumbing.content import Files
+from deepnode.plumbing.redaction import redact
 from deepnode.spec.background import Assignment
-from deepnode.spec.content import Files
 from deepnode.spec.control import Control, StopSignal
 from deepnode.spec.errors import ConfigError, DeepNodeError, StorageError
 from deepnode.spec.events import NodeFinished, NodeOutcome, NodeStarted, Outcome
-from deepnode.spec.secrets import redact
 from deepnode.spec.steps import StepInput, StepResult
 from deepnode.spec.triggers import Message
 from deepnode.workflow.building import BuiltWorkflow

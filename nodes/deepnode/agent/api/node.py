@@ -25,12 +25,12 @@ from deepnode.agent.files.areas import FileAreas
 from deepnode.agent.messages.replies import new_id
 from deepnode.providers.model import adopt_model
 from deepnode.providers.settings import ModelSettings
-from deepnode.spec.approvals import Decisions, parse_decisions
 from deepnode.spec.config import parse_config
-from deepnode.spec.control import Control, GivenMessages, LateMessage
+from deepnode.spec.control import Control, InProcessRun, LateMessage
 from deepnode.spec.errors import ConfigError, InputError, Problem
 from deepnode.spec.events import Event, Result
 from deepnode.spec.identity import Speaker
+from deepnode.spec.pauses import Decisions, parse_decisions
 from deepnode.spec.usage import Usage
 from deepnode.storage.storage import Storage, shared_storage
 
@@ -46,7 +46,7 @@ class _Caller:
     speaker: Speaker
     execution_id: object
     control: Control
-    messages: GivenMessages
+    messages: InProcessRun
     ended: "Future[dict[str, Any] | None]" = field(default_factory=Future)
     result: dict[str, Any] | None = None
 
@@ -145,7 +145,7 @@ class DeepAgentNode:
             raise InputError('The state should be a dict, such as {"messages": ["hi"]}.')
         if self._agent.config.while_busy == "steer" and not control.decisions and (shared := await self._steer(state)):
             return shared
-        control = replace(control, host=(messages := GivenMessages()))
+        control = replace(control, run=(messages := InProcessRun()))
         caller = _Caller(Speaker.of(state), state.get("execution_id"), control, messages)
         caller.ended.set_running_or_notify_cancel()
         located = partial(setattr, caller, "execution_id")

@@ -30,9 +30,7 @@ class Backgrounding(Middleware):
         if call["name"] != "task" or name not in self._names or not text or execution.journal.get(_IN_FOREGROUND, key):
             return await handler(request)
         files = await asyncio.to_thread(execution.workspace.own_files)
-        if task_id := await execution.control.host.start_task(
-            key, Assignment(execution.node_id, name, text, files, {})
-        ):
+        if task_id := await execution.control.run.start_task(key, Assignment(execution.node_id, name, text, files, {})):
             return ToolMessage(_STARTED.format(id=task_id), tool_call_id=call["id"])
         await execution.journal.note(_IN_FOREGROUND, key, True)
         return await handler(request)
@@ -40,12 +38,12 @@ class Backgrounding(Middleware):
 
 async def _list_tasks() -> str:
     """Lists this conversation's background tasks."""
-    return "\n".join(await current_scope.get().execution.control.host.tasks()) or "There are none."
+    return "\n".join(await current_scope.get().execution.control.run.tasks()) or "There are none."
 
 
 async def _cancel_task(task_id: str) -> str:
     """Stops a background task."""
-    if not await current_scope.get().execution.control.host.cancel_task(task_id.strip()):
+    if not await current_scope.get().execution.control.run.cancel_task(task_id.strip()):
         raise ToolException(f"Error: no such task is under way. The tasks are:\n{await _list_tasks()}")
     return "It is stopped, and will send no report."
 

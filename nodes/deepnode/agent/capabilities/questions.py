@@ -10,10 +10,10 @@ from deepnode.agent.execution.waiting import decision_on, place_of, waiting_id
 from deepnode.agent.messages.history import ANSWERED
 from deepnode.agent.middleware.base import OFF, Capability
 from deepnode.agent.tools.names import ASK_USER
-from deepnode.spec.approvals import Question
+from deepnode.plumbing.redaction import redact
+from deepnode.plumbing.text import well_formed
 from deepnode.spec.events import QuestionAsked
-from deepnode.spec.secrets import redact
-from deepnode.spec.text import well_formed
+from deepnode.spec.pauses import Question
 
 _MOST_OPTIONS = 10
 _LONGEST_OPTION = 200

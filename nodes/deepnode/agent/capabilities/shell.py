@@ -13,9 +13,9 @@ from deepnode.agent.middleware.base import OFF, Capability
 from deepnode.agent.shell.bubblewrap import SUCCESS, View, run_command
 from deepnode.agent.shell.packages import installed
 from deepnode.agent.shell.staging import Stage
+from deepnode.plumbing.text import clip
 from deepnode.spec.errors import DeepNodeError
 from deepnode.spec.events import FileChanged, Notice
-from deepnode.spec.text import clip
 
 _USUAL_SECONDS = 60
 _MOST_SECONDS = 600

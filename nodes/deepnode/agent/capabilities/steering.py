@@ -17,7 +17,7 @@ class Steering(Middleware):
         execution = current_scope.get().execution
         if execution.config.while_busy == "steer":
             check_limits(execution)  # A message that no call would follow is better off as the next turn.
-            await note_late(execution, await execution.control.host.messages(execution.node_id, take_new=True))
+            await note_late(execution, await execution.control.run.messages(execution.node_id, take_new=True))
         late = [(await with_transcripts([each]))[0] for each in not_yet_in(execution, request.messages)]
         if not late:
             return await handler(request)

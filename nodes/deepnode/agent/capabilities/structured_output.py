@@ -12,8 +12,8 @@ from deepnode.agent.config import AgentConfig
 from deepnode.agent.execution.context import current_scope
 from deepnode.agent.execution.journal import Kind
 from deepnode.agent.middleware.base import OFF, Capability, Middleware, ModelHandler, sent_back, with_prompt
+from deepnode.plumbing.json_schema import schema_faults
 from deepnode.spec.errors import DeepNodeError
-from deepnode.spec.json_schema import schema_faults
 
 DATA = Kind[dict[str, Any]]("data")
 """The answer as data, under `value`, since it may be null."""

@@ -16,11 +16,11 @@ from deepnode.agent.files.areas import FileAreas
 from deepnode.agent.files.workspace import Workspace
 from deepnode.agent.messages.replies import new_id
 from deepnode.agent.middleware.from_host import own_state
-from deepnode.spec.approvals import Decision
-from deepnode.spec.content import Files
-from deepnode.spec.control import Control, GivenMessages, LateMessage, reason_to_supersede
+from deepnode.plumbing.content import Files
+from deepnode.spec.control import Control, InProcessRun, LateMessage, reason_to_supersede
 from deepnode.spec.errors import InputError, StorageError, setting_error
 from deepnode.spec.identity import Speaker, node_thread_id
+from deepnode.spec.pauses import Decision
 from deepnode.storage.conversations import History
 from deepnode.storage.executions import ExecutionRecord
 from deepnode.storage.locks import poll_delays
@@ -50,7 +50,7 @@ class Admission:
         conversation = speaker.conversation_id(self.areas.workflow_id)
         host_id = new_id() if state.get("execution_id") in (None, "") else str(state["execution_id"])
         config, thread_id = self.agent.config, None
-        is_passing = control and control.host.is_passing
+        is_passing = control and control.run.is_passing
         is_task = control and control.assignment and control.assignment.subagent
         if (config.conversation_memory or config.keeps_conversation_files) and not is_passing:
             thread_id = await self.storage.call(self.storage.conversations.thread_id, conversation, node_id)
@@ -166,9 +166,9 @@ class Admission:
         if pause.questions:
             message = replace(message, answers=pause.questions[0].id)
             answer = Decision(approval_id=message.answers, decision="answer", text=message.words, by="user")
-            host = control.host if isinstance(control.host, GivenMessages) else GivenMessages()
-            host.taken.append(message)
-            return await self._continue(record, replace(control, decisions=[answer], host=host))
+            run = control.run if isinstance(control.run, InProcessRun) else InProcessRun()
+            run.taken.append(message)
+            return await self._continue(record, replace(control, decisions=[answer], run=run))
         return await (await self._resumed(record, control)).hold(message) if pause.awaits_owner else None
 
     async def _continue(self, record: ExecutionRecord, control: Control) -> AgentResult:

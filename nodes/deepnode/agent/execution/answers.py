@@ -7,7 +7,7 @@ from deepnode.spec.control import LateMessage
 
 
 async def _messages_for(execution: Execution, key: str) -> list[LateMessage]:
-    messages = await execution.control.host.messages(execution.node_id, take_new=False)
+    messages = await execution.control.run.messages(execution.node_id, take_new=False)
     return [each for each in messages if each.answers == key]
 
 
@@ -26,7 +26,7 @@ async def note_unheard_answers(execution: Execution) -> None:
     unheard = journal[QUESTIONS].keys() - journal[ANSWERS].keys()
     if not unheard:
         return
-    decided = {each.approval_id: each.text for each in (*await control.host.decisions(), *control.decisions)}
+    decided = {each.approval_id: each.text for each in (*await control.run.decisions(), *control.decisions)}
     decided |= {key: each.get("text", "") for key, each in journal[DECISIONS].items()}
     for key in unheard:
         stored = [str((await as_stored(execution, each)).text) for each in await _messages_for(execution, key)]

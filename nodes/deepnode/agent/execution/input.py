@@ -14,12 +14,12 @@ from deepnode.agent.messages.replies import new_id
 from deepnode.agent.middleware.offloading import preview
 from deepnode.documents.images import image_type
 from deepnode.expressions.rendering import expression_variables, render
+from deepnode.plumbing.content import Content, Files
+from deepnode.plumbing.text import clip, well_formed
 from deepnode.spec import limits
 from deepnode.spec.background import NOTHING_TO_REPORT
-from deepnode.spec.content import Content, Files
 from deepnode.spec.control import Control
 from deepnode.spec.errors import InputError, setting_error
-from deepnode.spec.text import clip, well_formed
 from deepnode.storage.conversations import History
 
 _PROMPT_COPY = "system_prompt_fallback"
@@ -43,7 +43,7 @@ class ExecutionInput:
 def read_input(state: Mapping[str, Any], config: AgentConfig, node_id: str, control: Control) -> ExecutionInput:
     """Blocking, if there are attachments."""
     attachments = _read_attachments(state.get("files") or {})
-    incoming, earlier = _read_messages(state.get("messages") or []), _read_messages(list(control.host.history))
+    incoming, earlier = _read_messages(state.get("messages") or []), _read_messages(list(control.run.history))
     digest = hashlib.sha256(repr([(message.type, message.content) for message in incoming]).encode())
     for content in attachments.data.values():
         for piece in content.pieces():
@@ -57,7 +57,7 @@ def read_input(state: Mapping[str, Any], config: AgentConfig, node_id: str, cont
     # A request has one system message, so those of the host join the prompt.
     host_prompts = [str(message.text) for message in (*earlier, *incoming) if isinstance(message, SystemMessage)]
     prompts = {"": "\n\n".join(filter(None, map(str.strip, [rendered["system_prompt"], *host_prompts])))}
-    if control.host.may_stay_silent and not config.output_schema:
+    if control.run.may_stay_silent and not config.output_schema:
         prompts[""] = f"{prompts['']}\n\n{_UNATTENDED}".strip()
     for index, helper in enumerate(config.subagents):
         prompts[helper.name] = rendered[f"subagents[{index}].system_prompt"].strip()

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, Generic, NotRequired, TypedDict, TypeVar
 
-from deepnode.spec.approvals import Approval, Pause, Question
+from deepnode.spec.pauses import Approval, Pause, Question
 from deepnode.spec.usage import Tally, Usage
 from deepnode.storage.storage import Storage
 

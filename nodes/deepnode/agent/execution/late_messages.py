@@ -10,7 +10,7 @@ from deepnode.agent.execution.context import Execution, Scope
 from deepnode.agent.execution.input import ExecutionInput, store_input
 from deepnode.agent.execution.journal import Kind
 from deepnode.agent.execution.voice import with_transcripts
-from deepnode.spec.content import Files
+from deepnode.plumbing.content import Files
 from deepnode.spec.control import LateMessage
 from deepnode.spec.events import MessageJoined
 

@@ -6,7 +6,7 @@ from langchain_core.callbacks import BaseCallbackHandler
 
 from deepnode.agent.execution.context import Execution
 from deepnode.agent.execution.journal import MODEL_CALLS
-from deepnode.spec.text import counted
+from deepnode.plumbing.text import counted
 from deepnode.spec.usage import format_usd
 
 

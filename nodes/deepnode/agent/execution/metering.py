@@ -16,12 +16,12 @@ from deepnode.agent.execution.limits import LimitReached, check_limits
 from deepnode.agent.messages.history import message_tokens
 from deepnode.agent.messages.replies import mark_cut_arguments
 from deepnode.agent.messages.think_tags import AnswerFilter
+from deepnode.plumbing.text import well_formed
 from deepnode.providers.failures import ProviderError, read_failure
 from deepnode.providers.model import current_call
 from deepnode.providers.prices import BILLED, Pricing
 from deepnode.spec.events import ModelStarted, Token, TokensDiscarded, UsageUpdated
 from deepnode.spec.side_calls import Caller
-from deepnode.spec.text import well_formed
 from deepnode.spec.usage import Tally
 
 T = TypeVar("T")
@@ -94,7 +94,7 @@ class Meter(AsyncCallbackHandler, Caller):
 
         self._execution.calls_admitting.add(run_id)
         try:
-            if reason := await self._execution.control.host.refusal(str(run_id), estimate):
+            if reason := await self._execution.control.run.refusal(str(run_id), estimate):
                 raise LimitReached(reason)
         except BaseException:
             del self._calls[str(run_id)]
@@ -142,7 +142,7 @@ class Meter(AsyncCallbackHandler, Caller):
         if call is None or not isinstance(error, Exception):
             return
         call.has_ended = True
-        self._execution.control.host.withdraw(str(run_id))
+        self._execution.control.run.withdraw(str(run_id))
         if call.answer and call.answer.text:
             call.scope.emit(TokensDiscarded)
         if not call.has_streamed and read_failure(call.model, error).kind not in ("cut", "unstreamed", "bad_call"):
@@ -152,7 +152,7 @@ class Meter(AsyncCallbackHandler, Caller):
     async def count(self, model: str, purpose: str, call: Callable[[], Awaitable[tuple[T, Tally]]]) -> T:
         scope, call_id = current_scope.get(), uuid4()
         check_limits(self._execution)
-        if reason := await self._execution.control.host.refusal(str(call_id), float):
+        if reason := await self._execution.control.run.refusal(str(call_id), float):
             raise LimitReached(reason)
         entry: ModelCallEntry = {"agent": scope.agent, "model": model, "at": self._execution.seconds_used}
         scope.emit(ModelStarted, call_id=str(call_id), model=model, purpose=purpose)
@@ -161,7 +161,7 @@ class Meter(AsyncCallbackHandler, Caller):
             await self._note(call_id, entry, SIDE_CALLS)
             result, tally = await call()
         except ProviderError:
-            self._execution.control.host.withdraw(str(call_id))
+            self._execution.control.run.withdraw(str(call_id))
             await self._note(call_id, None, SIDE_CALLS)
             raise
         finally:

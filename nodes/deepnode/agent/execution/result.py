@@ -20,9 +20,9 @@ from deepnode.agent.messages.history import (
 )
 from deepnode.agent.messages.think_tags import answer_of
 from deepnode.agent.tools.names import ASK_USER
+from deepnode.plumbing.text import counted
 from deepnode.spec.events import Outcome
 from deepnode.spec.steps import StepResult
-from deepnode.spec.text import counted
 from deepnode.spec.usage import Usage
 
 _NOTICE = "notice"

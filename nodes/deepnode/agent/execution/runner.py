@@ -30,14 +30,14 @@ from deepnode.agent.files.workspace import WRITTEN, Workspace
 from deepnode.agent.middleware.from_host import graph_steps
 from deepnode.agent.middleware.sources import retrieved, with_last_number
 from deepnode.agent.middleware.summaries import in_context
+from deepnode.plumbing.content import Files
+from deepnode.plumbing.redaction import redact
+from deepnode.plumbing.text import clip
 from deepnode.spec import limits
-from deepnode.spec.content import Files
 from deepnode.spec.control import Control, LateMessage
 from deepnode.spec.errors import DeepNodeError, StorageError
 from deepnode.spec.events import TokensDiscarded
-from deepnode.spec.secrets import redact
 from deepnode.spec.side_calls import current_caller
-from deepnode.spec.text import clip
 from deepnode.storage.conversations import History
 from deepnode.storage.executions import ExecutionRecord
 from deepnode.storage.redis import REDIS_TTL_DAYS
@@ -213,7 +213,7 @@ class ExecutionRunner:
         messages = values.get("messages") or given
         if ending.status in ("stopped", "failed"):
             # What was sent meanwhile stays in the conversation, though no model call came of it.
-            await note_late(execution, await execution.control.host.messages(execution.node_id, take_new=False))
+            await note_late(execution, await execution.control.run.messages(execution.node_id, take_new=False))
             await note_unheard_answers(execution)
             messages = [*messages, *not_yet_in(execution, messages)]
         messages = closed_turn(execution, ending, messages, todos, list(files))

@@ -9,10 +9,10 @@ from deepnode.agent.execution.context import Scope, current_scope
 from deepnode.agent.execution.input import with_note
 from deepnode.agent.execution.journal import Kind
 from deepnode.documents.audio import audio_extension
+from deepnode.plumbing.text import well_formed
 from deepnode.providers.failures import ProviderError
 from deepnode.providers.model import Model
 from deepnode.providers.transcription import transcribe
-from deepnode.spec.text import well_formed
 
 _TRANSCRIPTS = Kind[str]("transcript")
 

@@ -14,8 +14,8 @@ from langgraph.types import interrupt
 
 from deepnode.agent.execution.context import Execution, Scope
 from deepnode.agent.execution.journal import DECISIONS
-from deepnode.spec.approvals import Decision, check_decisions, timed_out
 from deepnode.spec.events import Decided
+from deepnode.spec.pauses import Decision, check_decisions, timed_out
 
 _LOOK_SECONDS = 0.02
 _ASK_HOST_SECONDS = 0.25
@@ -45,7 +45,7 @@ async def record_decisions(execution: Execution, decisions: Sequence[Decision]) 
 
 
 async def _take_from_host(execution: Execution, key: str) -> None:
-    made = [each for each in await execution.control.host.decisions() if each.approval_id == key]
+    made = [each for each in await execution.control.run.decisions() if each.approval_id == key]
     due = (each for each in execution.journal.pending().approvals if (each.expires_at or math.inf) < time.time())
     expired = [timed_out(each) for each in due if each.id == key]
     await record_decisions(execution, made or expired)
@@ -66,7 +66,7 @@ async def decision_on(scope: Scope, key: str) -> Decision:
             if time.monotonic() >= next_ask:
                 await _take_from_host(execution, key)
                 next_ask = time.monotonic() + _ASK_HOST_SECONDS
-            elif execution.control.host.takes_early_decisions and _others_are_at_work(execution):
+            elif execution.control.run.takes_early_decisions and _others_are_at_work(execution):
                 await asyncio.sleep(_LOOK_SECONDS)
             else:
                 interrupt(key)

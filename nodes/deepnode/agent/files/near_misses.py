@@ -10,7 +10,7 @@ from deepnode.agent.files.calls import file_call
 from deepnode.agent.files.finding import Finder
 from deepnode.agent.files.paths import normalise
 from deepnode.agent.files.workspace import Workspace
-from deepnode.spec.text import clip
+from deepnode.plumbing.text import clip
 
 _FILES_COMPARED = 2000
 _LINES_COMPARED = 2000

@@ -7,8 +7,8 @@ from deepnode.agent.files.workspace import Workspace, Writer
 from deepnode.documents.images import for_a_model, image_type
 from deepnode.documents.lines import Lines, lines_of
 from deepnode.documents.reading import is_pdf, is_web_page
-from deepnode.spec.content import Content
-from deepnode.spec.text import counted
+from deepnode.plumbing.content import Content
+from deepnode.plumbing.text import counted
 
 # About 4,000 tokens: most documents fit, and a look at a large table does not fill the context.
 _USUAL_CHARACTERS = 16_000

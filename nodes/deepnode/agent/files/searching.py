@@ -12,7 +12,7 @@ from deepnode.agent.files.workspace import Workspace
 from deepnode.documents.errors import UnreadableError
 from deepnode.documents.lines import Lines, lines_of
 from deepnode.documents.reading import PLACE, is_web_page
-from deepnode.spec.text import clip
+from deepnode.plumbing.text import clip
 
 OutputMode = Literal["content", "files_with_matches", "count"]
 

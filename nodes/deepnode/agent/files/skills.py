@@ -10,8 +10,8 @@ import yaml
 
 from deepnode.agent.files.paths import SKILLS
 from deepnode.documents.encoding import decode_text
+from deepnode.plumbing.text import clip
 from deepnode.spec.errors import setting_error
-from deepnode.spec.text import clip
 
 MANIFEST = "SKILL.md"
 _NO_SKILLS = (".git", ".venv", "node_modules")

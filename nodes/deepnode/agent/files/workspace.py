@@ -13,8 +13,8 @@ from deepnode.agent.files import paths
 from deepnode.agent.files.permissions import Mode, Operation, Permissions
 from deepnode.agent.files.skills import Skill
 from deepnode.documents.encoding import decode_text
+from deepnode.plumbing.content import Content, Files
 from deepnode.spec import limits
-from deepnode.spec.content import Content, Files
 from deepnode.storage.disk import DiskFiles
 from deepnode.storage.files import Entry, FileArea, is_within
 from deepnode.storage.mounts import Mounts

@@ -11,9 +11,9 @@ from langchain_core.messages.tool import tool_call
 from deepnode.agent.messages.history import WRITTEN_BY
 from deepnode.agent.messages.think_tags import without_thinking
 from deepnode.agent.tools.names import safe_name
+from deepnode.plumbing.text import clip, well_formed
 from deepnode.providers.endings import ran_out_of_tokens
 from deepnode.providers.model import Model
-from deepnode.spec.text import clip, well_formed
 
 UNREADABLE_CALLS = "unreadable_tool_calls"
 """In `response_metadata`: call id to the arguments that were not a JSON object."""

@@ -15,8 +15,8 @@ from deepnode.agent.execution.waiting import decision_on, place_of, waiting_id
 from deepnode.agent.files.permissions import Mode, Operation
 from deepnode.agent.messages.history import error_result
 from deepnode.agent.middleware.base import Capability, Middleware, ToolHandler, ToolOutcome, result_of, with_result
-from deepnode.spec.approvals import TIME_LIMIT, Approval
 from deepnode.spec.events import ApprovalRequested
+from deepnode.spec.pauses import TIME_LIMIT, Approval
 
 _FILE_OPERATIONS: dict[str, tuple[Operation, ...]] = {
     "read_file": ("read",),

@@ -12,12 +12,12 @@ from deepnode.agent.execution.journal import Kind
 from deepnode.agent.execution.limits import LimitReached, check_limits
 from deepnode.agent.messages.think_tags import without_thinking
 from deepnode.agent.middleware.wording import prompt_copy
+from deepnode.plumbing.redaction import redact
+from deepnode.plumbing.text import well_formed
 from deepnode.providers.failures import ProviderError
 from deepnode.providers.model import RETRIES, Model, ModelCall, Purpose, current_call
 from deepnode.spec.errors import StorageError
 from deepnode.spec.events import Notice, TokensDiscarded
-from deepnode.spec.secrets import redact
-from deepnode.spec.text import well_formed
 
 _LONGEST_WAIT = 60
 _LONGEST_SILENCE = 600

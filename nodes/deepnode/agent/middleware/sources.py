@@ -12,9 +12,9 @@ from deepnode.agent.capabilities.research.queries import sources_in
 from deepnode.agent.execution.context import Execution, current_scope
 from deepnode.agent.execution.journal import Kind
 from deepnode.agent.middleware.base import Capability, Middleware, ToolHandler, ToolOutcome
+from deepnode.plumbing.redaction import redact
+from deepnode.plumbing.text import clip, well_formed
 from deepnode.spec.lookups import Source, numbered
-from deepnode.spec.secrets import redact
-from deepnode.spec.text import clip, well_formed
 
 _SOURCES = Kind[dict[str, Any]]("source")
 _LAST_NUMBER = "last_source"

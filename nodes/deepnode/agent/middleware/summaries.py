@@ -21,9 +21,9 @@ from deepnode.agent.messages.history import BYTES_PER_TOKEN, message_tokens, tex
 from deepnode.agent.messages.replies import new_id
 from deepnode.agent.middleware.base import Capability, Middleware, ModelHandler
 from deepnode.agent.middleware.retries import ModelChoice
+from deepnode.plumbing.text import clip, counted
 from deepnode.providers.failures import ProviderError
 from deepnode.spec.events import Notice
-from deepnode.spec.text import clip, counted
 
 # Shares of the context window.
 _FULL = 0.8

@@ -23,10 +23,10 @@ from deepnode.agent.middleware.base import (
     with_result,
 )
 from deepnode.agent.tools.schemas import repaired
+from deepnode.plumbing.redaction import redact
+from deepnode.plumbing.text import clip, well_formed
 from deepnode.spec.errors import StorageError
 from deepnode.spec.events import ToolFinished, ToolStarted
-from deepnode.spec.secrets import redact
-from deepnode.spec.text import clip, well_formed
 from deepnode.storage.encoding import pack
 
 _SHOWN_CHARACTERS = 2000

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from deepnode.agent.files.paths import SHELL_ROOT
 from deepnode.agent.shell.resources import ULIMITS, limit_met, until_excess
-from deepnode.spec.tasks import cancel
+from deepnode.plumbing.concurrency import cancel
 
 SUCCESS = "Exit code 0."
 MOST_OUTPUT = 100_000

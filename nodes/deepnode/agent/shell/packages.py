@@ -12,9 +12,9 @@ from pathlib import Path
 
 from filelock import AsyncFileLock
 
+from deepnode.plumbing.redaction import redact
+from deepnode.plumbing.text import clip
 from deepnode.spec.errors import DeepNodeError
-from deepnode.spec.secrets import redact
-from deepnode.spec.text import clip
 
 _PIP = ("-I", "-m", "pip", "install", "--quiet", "--no-input", "--disable-pip-version-check", "--only-binary", ":all:")
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from deepnode.spec.text import clip
+from deepnode.plumbing.text import clip
 
 Schema = Mapping[str, Any]
 

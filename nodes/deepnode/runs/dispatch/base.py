@@ -8,15 +8,15 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractAsyncContextManager, suppress
 from pathlib import Path
 
+from deepnode.plumbing.redaction import redact
+from deepnode.runs.dispatch.prebuilding import keep_prebuilding
+from deepnode.runs.history.objects import UNFINISHED, Readiness
 from deepnode.runs.log import in_run
 from deepnode.runs.service import Runs, new_run_id
-from deepnode.runs.view import UNFINISHED, Readiness
-from deepnode.runs.warming import keep_warm
-from deepnode.spec.approvals import Decision
 from deepnode.spec.control import STOPPED_BY_USER, Control
 from deepnode.spec.errors import DeepNodeError, StorageError
 from deepnode.spec.identity import Speaker
-from deepnode.spec.secrets import redact
+from deepnode.spec.pauses import Decision
 from deepnode.spec.triggers import Message
 from deepnode.storage.storage import Storage
 from deepnode.workflow.runner import Verdict
@@ -78,7 +78,7 @@ class Dispatcher(ABC):
             return
         await self.runs.change(run_id, self._records.request_stop, STOPPED_BY_USER)
         # Ending it calls no model and no tool, so it need not wait its turn. One that has begun needs a worker's files.
-        if not self.runs.watch.stop(run_id, STOPPED_BY_USER) and (self._works or row.status == "queued"):
+        if not self.runs.stop_monitor.stop(run_id, STOPPED_BY_USER) and (self._works or row.status == "queued"):
             await self._work(run_id)
         await self._wake(row.conversation_id)
         with suppress(TimeoutError):
@@ -124,7 +124,9 @@ class Dispatcher(ABC):
         return self._works and not self._is_closing
 
     async def _keep_house(self) -> None:
-        await asyncio.gather(self._keep_sweeping(), *([keep_warm(self._storage, self.runs)] if self._works else []))
+        await asyncio.gather(
+            self._keep_sweeping(), *([keep_prebuilding(self._storage, self.runs)] if self._works else [])
+        )
 
     async def _keep_sweeping(self) -> None:
         while True:

@@ -7,8 +7,8 @@ from typing import Any
 from sqlalchemy import delete, func, select
 
 from deepnode.runs.dispatch.base import Dispatcher
-from deepnode.runs.pruning import delete_runs
-from deepnode.runs.spending import forget_spender
+from deepnode.runs.history.pruning import delete_runs
+from deepnode.runs.usage.spending import forget_spender
 from deepnode.spec.identity import Speaker
 from deepnode.storage.files import delete_owned, files_of_user, users_of
 from deepnode.storage.storage import Storage

@@ -5,8 +5,8 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
-from deepnode.runs.view import ConversationSummary, Run, RunMessage
-from deepnode.server.services import Served
+from deepnode.gateway.services import Served
+from deepnode.runs.history.objects import ConversationSummary, Run, RunMessage
 from deepnode.spec.identity import DEFAULT_USER, Speaker
 
 router = APIRouter(tags=["conversations"])

@@ -11,12 +11,12 @@ from fastapi import APIRouter
 from pydantic import BaseModel, Field, SecretStr
 
 from deepnode.agent.config import AgentConfig
+from deepnode.gateway.services import Served, Services
 from deepnode.providers.credentials import check_secret, describe_credential, destination
 from deepnode.providers.endpoints import address_for_new_key, own_credential
 from deepnode.providers.node_services import service_url
 from deepnode.providers.settings import SERVICES, SIGN_IN, split_model_name
 from deepnode.providers.sign_ins import signed_in_endpoint
-from deepnode.server.services import Served, Services
 from deepnode.spec.config import parse_config
 from deepnode.spec.errors import ConfigError, InputError, NotFoundError
 from deepnode.spec.registry import declared_services

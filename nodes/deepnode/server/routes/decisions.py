@@ -3,14 +3,14 @@
 from fastapi import APIRouter
 from pydantic import BaseModel, ConfigDict, Field
 
-from deepnode.runs.view import Run
-from deepnode.server.access import Calling
+from deepnode.gateway.access import Calling
+from deepnode.gateway.services import Served
+from deepnode.plumbing.text import clip
+from deepnode.runs.history.objects import Run
 from deepnode.server.routes.runs import Wait, run_object
-from deepnode.server.services import Served
-from deepnode.spec.approvals import Approval, Decision, Question
 from deepnode.spec.config import Name
 from deepnode.spec.limits import MESSAGE_CHARACTERS
-from deepnode.spec.text import clip
+from deepnode.spec.pauses import Approval, Decision, Question
 
 router = APIRouter(tags=["runs"])
 

@@ -5,11 +5,11 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Query, Request, Response
 from pydantic import BaseModel
 
-from deepnode.server.access import Calling
-from deepnode.server.services import Served
-from deepnode.server.transfers import BYTES, BYTES_BODY, FileText, Line, as_download, as_text, received
-from deepnode.spec.content import Content
-from deepnode.spec.errors import NotFoundError
+from deepnode.gateway.access import Calling
+from deepnode.gateway.run_files import file_of_run
+from deepnode.gateway.services import Served
+from deepnode.gateway.transfers import BYTES, BYTES_BODY, FileText, Line, as_download, as_text, received
+from deepnode.plumbing.content import Content
 
 router = APIRouter(tags=["files"])
 
@@ -29,22 +29,6 @@ async def upload(
     async with received(request, services.storage.home) as content:
         upload_id = await services.storage.call_slow(services.uploads.add, name, content, caller.user_prefix)
     return Upload(id=upload_id, name=name, size=content.size)
-
-
-async def file_of_run(
-    id: str,
-    path: Annotated[str, Query(description="As listed in the run object.")],
-    services: Served,
-    node: Annotated[str, Query(description="The node that wrote it. Left out for an attachment.")] = "",
-) -> tuple[str, Content]:
-    records = services.runs.records
-    if node:
-        content = await services.call(records.files(id, node).find, path)
-    else:
-        content = (await services.call(records.attachments, id)).data.get(path)
-    if content is None:
-        raise NotFoundError("This run has no such file.")
-    return path, content
 
 
 RunFile = Annotated[tuple[str, Content], Depends(file_of_run)]

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 from fastapi import APIRouter, Depends, Header, Request, Response
 from pydantic import BaseModel, Field
 
-from deepnode.server.services import Served
-from deepnode.server.transfers import BYTES, BYTES_BODY, FileText, Line, as_download, as_text, received
-from deepnode.spec.content import Content
+from deepnode.gateway.services import Served
+from deepnode.gateway.transfers import BYTES, BYTES_BODY, FileText, Line, as_download, as_text, received
+from deepnode.plumbing.content import Content
+from deepnode.plumbing.text import clip
 from deepnode.spec.errors import ConflictError, InputError, NotFoundError
 from deepnode.spec.identity import DEFAULT_USER, Speaker
-from deepnode.spec.text import clip
 
 if TYPE_CHECKING:
     from deepnode.server.kept_files import Kept

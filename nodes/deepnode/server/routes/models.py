@@ -9,13 +9,13 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field, SecretStr
 
+from deepnode.gateway.services import Served
 from deepnode.providers.checkup import Checkup
 from deepnode.providers.credentials import check_secret, describe_credential
 from deepnode.providers.endpoints import environment_url, find_endpoint, key_variable
 from deepnode.providers.lineup import suggested_model
 from deepnode.providers.listing import list_models
 from deepnode.providers.settings import PROVIDERS, ModelSettings, ProviderName
-from deepnode.server.services import Served
 from deepnode.spec.config import parse_config
 from deepnode.spec.errors import ConfigError, InputError
 from deepnode.spec.services import Endpoint

@@ -9,17 +9,17 @@ from fastapi import APIRouter, Depends, Header, Query, Response
 from fastapi.sse import EventSourceResponse, ServerSentEvent
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
-from deepnode.runs.model_requests import stored_request
-from deepnode.runs.view import ModelRequest, Run, RunSummary
-from deepnode.server.access import Calling
-from deepnode.server.services import Served, Services
+from deepnode.gateway.access import Calling
+from deepnode.gateway.services import Served, Services
+from deepnode.plumbing.content import Files
+from deepnode.plumbing.redaction import redact
+from deepnode.plumbing.text import unique_name, well_formed
+from deepnode.runs.events.model_requests import stored_request
+from deepnode.runs.history.objects import ModelRequest, Run, RunSummary
 from deepnode.spec import limits
-from deepnode.spec.content import Files
 from deepnode.spec.errors import ConflictError, DeepNodeError
 from deepnode.spec.events import Event, Status
 from deepnode.spec.identity import Speaker
-from deepnode.spec.secrets import redact
-from deepnode.spec.text import unique_name, well_formed
 from deepnode.spec.triggers import PAYLOAD_KEYS, Message
 
 router = APIRouter(tags=["runs"])

@@ -7,9 +7,9 @@ from pydantic import AfterValidator, BaseModel, Field
 
 from deepnode.expressions import cron
 from deepnode.expressions.cron import checked_cron, checked_zone
-from deepnode.server.services import Served
+from deepnode.gateway.services import Served
+from deepnode.schedules.timetable import Scheduled
 from deepnode.spec.identity import Speaker
-from deepnode.triggers.timetable import Scheduled
 
 router = APIRouter(tags=["schedules"])
 

@@ -10,10 +10,10 @@ from urllib.parse import parse_qsl, urlsplit
 from fastapi import APIRouter
 from pydantic import BaseModel, Field, SecretStr
 
+from deepnode.gateway.services import Served
 from deepnode.providers.credentials import describe_credential
 from deepnode.providers.settings import SIGN_IN
 from deepnode.providers.sign_ins import SignIn
-from deepnode.server.services import Served
 from deepnode.spec.errors import ConflictError, InputError
 from deepnode.storage.credentials import Credential
 

@@ -4,8 +4,8 @@ from fastapi import APIRouter, HTTPException, Request, Response
 from pydantic import BaseModel, ConfigDict, Field
 
 from deepnode.channels.telegram.declaration import NO_EXTRA, SPEC, has_extra
+from deepnode.gateway.services import Served
 from deepnode.server.routes.triggers import pass_on
-from deepnode.server.services import Served
 from deepnode.spec.triggers import TriggerState
 
 router = APIRouter(tags=["telegram"])

@@ -9,13 +9,13 @@ from typing import Any
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
-from deepnode.server.services import Served
+from deepnode.gateway.services import Served
+from deepnode.plumbing.redaction import redact
+from deepnode.plumbing.text import clip, well_formed
 from deepnode.spec.config import parse_config
 from deepnode.spec.connections import ConnectedTools
 from deepnode.spec.errors import ConfigError, InputError, suggest
 from deepnode.spec.registry import node_types
-from deepnode.spec.secrets import redact
-from deepnode.spec.text import clip, well_formed
 from deepnode.workflow.building import build_context
 from deepnode.workflow.model import Node
 

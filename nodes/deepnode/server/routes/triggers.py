@@ -8,16 +8,16 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 
+from deepnode.catalog.trigger_webhook import WebhookConfig
 from deepnode.expressions import cron
-from deepnode.runs.view import Run
-from deepnode.server.access import HOOKS
-from deepnode.server.services import Served
+from deepnode.gateway.access import HOOKS
+from deepnode.gateway.services import Served
+from deepnode.runs.history.objects import Run
+from deepnode.schedules.nodes.schedule import ScheduleConfig
 from deepnode.spec.errors import DeepNodeError, NotFoundError
 from deepnode.triggers.bindings import cause_of
 from deepnode.triggers.runner import TriggerRunner
-from deepnode.triggers.schedule import ScheduleConfig
 from deepnode.triggers.supervisor import TriggerStatus
-from deepnode.triggers.webhook import WebhookConfig
 
 router = APIRouter(tags=["triggers"])
 # Outside the API, so that a proxy can open this path alone. Each trigger checks its senders itself.

@@ -6,11 +6,11 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, Field
 
-from deepnode.runs.spending import FORGOTTEN, today_in
-from deepnode.runs.usage_report import Grouping, UsageRow, as_csv, usage_by
-from deepnode.server.services import Served
-from deepnode.server.transfers import as_download
-from deepnode.spec.content import Content
+from deepnode.gateway.services import Served
+from deepnode.gateway.transfers import as_download
+from deepnode.plumbing.content import Content
+from deepnode.runs.usage.report import Grouping, UsageRow, as_csv, usage_by
+from deepnode.runs.usage.spending import FORGOTTEN, today_in
 from deepnode.workflow.model import DailyLimits
 
 router = APIRouter(tags=["usage"])

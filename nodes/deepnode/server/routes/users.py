@@ -5,8 +5,8 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
+from deepnode.gateway.services import Served
 from deepnode.runs.dispatch.erasing import erase, speakers_of
-from deepnode.server.services import Served
 
 router = APIRouter(tags=["conversations"])
 

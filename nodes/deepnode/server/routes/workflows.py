@@ -10,10 +10,10 @@ from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
 
 from deepnode.agent.config import AgentConfig
+from deepnode.gateway.errors import WorkflowProblem
+from deepnode.gateway.services import Served
 from deepnode.knowledge.documents import erase_knowledge
 from deepnode.runs.dispatch.erasing import erase
-from deepnode.server.errors import WorkflowProblem
-from deepnode.server.services import Served
 from deepnode.spec.config import parse_config
 from deepnode.spec.errors import ConfigError, InputError, NotFoundError, Problem
 from deepnode.spec.registry import node_types

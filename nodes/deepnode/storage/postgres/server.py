@@ -11,8 +11,8 @@ from psycopg.conninfo import conninfo_to_dict, make_conninfo
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 
+from deepnode.plumbing.redaction import redact, remember_secret
 from deepnode.spec.errors import InputError, LockedStorageError, StalledStorageError, StorageError, TooLargeError
-from deepnode.spec.secrets import redact, remember_secret
 
 # So that a server that has gone silent is given up on within about 20 s. The URL can override them.
 _DEFAULTS: dict[str, str | int | None] = {

@@ -14,12 +14,12 @@ from deepnode.agent.execution.journal import TOOL_CALLS, ToolCallEntry
 from deepnode.agent.execution.limits import LimitReached
 from deepnode.agent.middleware.base import OFF, Capability, Middleware, ToolHandler, ToolOutcome
 from deepnode.agent.middleware.retries import ModelChoice
+from deepnode.plumbing.text import clip
 from deepnode.providers.failures import ProviderError
 from deepnode.providers.model import Purpose
 from deepnode.spec.errors import StorageError
 from deepnode.spec.events import SourcesGraded
 from deepnode.spec.lookups import Source, as_artifact, numbered
-from deepnode.spec.text import clip
 
 _GRADE = (
     "Which of these search results help to answer the query? Reply with their numbers alone, such as 1, 3. "

@@ -24,8 +24,8 @@ from deepnode.agent.middleware.base import (
     result_of,
     sent_back_once,
 )
+from deepnode.plumbing.text import clip
 from deepnode.spec.events import Reflected
-from deepnode.spec.text import clip
 
 _PROMPT = (
     "Before a lookup ({lookups}), and after each result, call `reflect`. It can go in the same reply as your next "

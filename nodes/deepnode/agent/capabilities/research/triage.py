@@ -18,10 +18,10 @@ from deepnode.agent.middleware.offloading import IS_PREVIEW
 from deepnode.agent.middleware.retries import ModelChoice
 from deepnode.agent.middleware.summaries import in_context
 from deepnode.agent.tools.names import ASK_USER, LOAD_TOOLS
+from deepnode.plumbing.text import clip
 from deepnode.providers.failures import ProviderError
 from deepnode.spec.events import Notice, Triaged
 from deepnode.spec.lookups import search_breadth
-from deepnode.spec.text import clip
 
 # Every message pays for this text, so it is terse.
 _PROMPT = (

@@ -1,0 +1,147 @@
+"""Who may use which route. Whatever is not listed here needs the server's token."""
+
+import hashlib
+import hmac
+import re
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Annotated
+
+from fastapi import Depends, Request
+from starlette.datastructures import Headers
+from starlette.types import Scope
+
+from deepnode.gateway.rates import Rate
+from deepnode.gateway.services import Services
+from deepnode.plumbing.text import clip
+from deepnode.spec.errors import ForbiddenError, NotFoundError, UnauthorizedError
+from deepnode.storage.access_keys import KEY_PREFIX, AccessKey
+from deepnode.workflow.public import VISITOR, public_chat
+
+API = "/api/v1"
+HOOKS = "/hooks"
+
+# Each is matched against the method and the path.
+_OPEN = re.compile(
+    rf"(GET|HEAD) (/|/assets/.+|/c/_/assets/.+|{API}/(health|ready))"
+    # These check a secret of their own.
+    rf"|POST ({HOOKS}/[^/]+/[^/]+|/telegram/[^/]+)|GET /v1/files/.+"
+)
+_FOR_KEYS = re.compile(
+    rf"\w+ (/v1/.*|/mcp)|POST {API}/(uploads|workflows/(?P<workflow>[^/]+)/runs)"
+    rf"|GET {API}/runs/(?P<read>[^/]+)(/events|/files|/file-text)?"
+    rf"|POST {API}/runs/(?P<changed>[^/]+)/(stop|decisions|answers)"
+)
+_FOR_VISITORS = re.compile(r"\w+ /c/(?P<workflow>[^/]+)(?:/?|/embed\.js|/(?P<own>.+))")
+_VISITOR_SECRET = re.compile(r"[A-Za-z0-9]{32,128}")
+NO_PAGE = "There is no chat at this address. It may have been switched off."
+_NO_TOKEN = "The token is missing or wrong. Open the link that `deepnode serve` printed."
+NO_KEY = "The key is missing, wrong or revoked. Make one under Publish, on the canvas."
+
+
+@dataclass(frozen=True)
+class Caller:
+    """With neither a key nor a visitor, it is the owner, or anyone on a route that is open."""
+
+    key: AccessKey | None = None
+    visitor: str = ""
+    """Their user id."""
+    is_still_allowed: Callable[[], Awaitable[bool]] | None = None
+
+    @property
+    def user_prefix(self) -> str:
+        """It keeps a key's users apart from all others."""
+        return self.key.user_prefix if self.key else ""
+
+    @property
+    def name(self) -> str:
+        return f"the key '{self.key.name}'" if self.key else self.visitor or "owner"
+
+    def require_workflow(self, workflow_id: str) -> None:
+        if self.key and self.key.workflow_id != workflow_id:
+            raise NotFoundError(f"There is no workflow '{clip(workflow_id, 60)}' for this key.")
+
+    async def require_run(self, services: Services, run_id: str) -> None:
+        """Another's run looks like none."""
+        row = await services.call(services.runs.records.row, run_id) if self.key else None
+        if (
+            self.key
+            and row
+            and not (row.workflow_id == self.key.workflow_id and row.user_id.startswith(self.user_prefix))
+        ):
+            raise NotFoundError(f"There is no run '{clip(run_id, 60)}'. Check the id, and DEEPNODE_HOME.")
+
+    async def require_to_decide(self, services: Services, run_id: str, approval_id: str) -> None:
+        waiting = (await services.runs.get(run_id)).approvals if self.key or self.visitor else ()
+        if any(each.id == approval_id and each.approver == "owner" for each in waiting):
+            raise ForbiddenError("Only the owner can decide this.")
+
+
+async def _caller(request: Request) -> Caller:
+    caller: Caller = request.scope["caller"]
+    return caller
+
+
+Calling = Annotated[Caller, Depends(_caller)]
+
+
+class Access:
+    def __init__(self, token: str) -> None:
+        self._token = token.encode()
+        self._requests = Rate(for_visitor=240, for_address=3000)
+        self._messages = Rate(for_visitor=12, for_address=60)
+
+    async def admit(self, scope: Scope) -> Caller:
+        """Raises for anyone who may not use this route."""
+        route, headers = f"{scope['method']} {scope['path']}", Headers(scope=scope)
+        if _OPEN.fullmatch(route):
+            return Caller()
+        origin = headers.get("origin")
+        if origin and origin.partition("://")[2] not in (headers.get("host"), headers.get("x-forwarded-host")):
+            raise ForbiddenError("Other web pages cannot use this server.")
+        if page := _FOR_VISITORS.fullmatch(route):
+            return await self._visitor(scope, headers, page)
+        scheme, _, given = headers.get("authorization", "").partition(" ")
+        given, allowed = given.strip() if scheme.lower() == "bearer" else "", _FOR_KEYS.fullmatch(route)
+        if given and hmac.compare_digest(given.encode("latin-1"), self._token):
+            return Caller()
+        if not given.startswith(KEY_PREFIX):
+            raise UnauthorizedError(NO_KEY if scope["path"].startswith(("/v1/", "/mcp")) else _NO_TOKEN)
+        return await _key_holder(scope["app"].state.services, given, allowed)
+
+    async def _visitor(self, scope: Scope, headers: Headers, page: re.Match[str]) -> Caller:
+        visitor, address = "", (scope.get("client") or ["local"])[0]
+        if page["own"]:
+            if not _VISITOR_SECRET.fullmatch(secret := headers.get("x-visitor", "")):
+                raise UnauthorizedError("X-Visitor has to hold 32 to 128 random letters and digits.")
+            visitor = VISITOR + hashlib.sha256(secret.encode()).hexdigest()[:24]
+        (self._messages if page["own"] == "messages" else self._requests).count(visitor, address)
+        is_public = partial(_is_public, scope["app"].state.services, page["workflow"])
+        if not await is_public():
+            raise NotFoundError(NO_PAGE)
+        return Caller(visitor=visitor, is_still_allowed=is_public)
+
+
+async def _is_public(services: Services, workflow_id: str) -> bool:
+    try:
+        return public_chat((await services.call(services.workflows.get, workflow_id)).document) is not None
+    except NotFoundError:
+        return False
+
+
+async def _key_holder(services: Services, secret: str, allowed: re.Match[str] | None) -> Caller:
+    key = await services.call(services.keys.by_secret, secret)
+    if key is None:
+        raise UnauthorizedError(NO_KEY)
+    if allowed is None:
+        raise ForbiddenError("A key can only message its workflow, and follow, answer and stop its own runs.")
+
+    async def exists() -> bool:
+        return await services.call(services.keys.by_id, key.id) is not None
+
+    caller = Caller(key, is_still_allowed=exists)
+    caller.require_workflow(allowed["workflow"] or key.workflow_id)
+    if run_id := allowed["read"] or allowed["changed"]:
+        await caller.require_run(services, run_id)
+    return caller

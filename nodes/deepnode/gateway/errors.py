@@ -1,0 +1,111 @@
+"""Every refusal has one shape, and names its cause."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse, PlainTextResponse, Response
+from pydantic import BaseModel, Field
+from starlette.exceptions import HTTPException
+
+from deepnode.plumbing.redaction import redact
+from deepnode.plumbing.text import clip, well_formed
+from deepnode.spec import errors
+from deepnode.workflow.library import StaleRevisionError
+
+_STATUS = {
+    errors.UnauthorizedError: 401,
+    errors.ForbiddenError: 403,
+    errors.NotFoundError: 404,
+    StaleRevisionError: 412,
+    errors.ConflictError: 409,
+    errors.TooLargeError: 413,
+    errors.LimitError: 429,
+    errors.InputError: 422,
+    errors.DeepNodeError: 503,
+}
+_OPENAI_KINDS = {
+    401: ("authentication_error", "invalid_api_key"),
+    403: ("permission_error", None),
+    404: ("invalid_request_error", "not_found"),
+    429: ("rate_limit_error", "rate_limit_exceeded"),
+}
+
+
+class WorkflowProblem(BaseModel):
+    node: str | None
+    setting: str | None
+    message: str
+    severity: Literal["error", "warning"] = "error"
+    suggestion: str | None = Field(default=None, description="A value for the setting that would put it right.")
+    code: str = Field(description="The kind of mistake. It stays the same when the message is reworded.")
+
+
+class Refusal(BaseModel):
+    detail: str
+    problems: list[WorkflowProblem]
+
+
+def status_of(error: errors.DeepNodeError) -> int:
+    return next(code for kind, code in _STATUS.items() if isinstance(error, kind))
+
+
+def openai_error(status: int, detail: str) -> dict[str, Any]:
+    kind, code = _OPENAI_KINDS.get(status, ("server_error" if status >= 500 else "invalid_request_error", None))
+    return {"error": {"message": well_formed(redact(detail)), "type": kind, "param": None, "code": code}}
+
+
+def _refusal(
+    path: str,
+    status: int,
+    detail: str,
+    problems: Sequence[errors.Problem] = (),
+    headers: Mapping[str, str] | None = None,
+) -> Response:
+    headers = {**({"www-authenticate": "Bearer"} if status == 401 else {}), **(headers or {})}
+    if path.startswith("/v1/"):
+        # Without this header, OpenAI's clients send a failed request again, and it would run again.
+        return JSONResponse(
+            openai_error(status, detail), 400 if status == 422 else status, {**headers, "x-should-retry": "false"}
+        )
+    if path.startswith("/c/") and (problems or status >= 500):  # The cause is not for a guest.
+        status, detail, problems = 503, "Sorry, this chat is out of order just now. Please try again later.", ()
+    if path.startswith("/c/") and path.count("/") == 2:  # A person has opened it.
+        return PlainTextResponse(detail, status, headers)
+    body = {
+        "detail": redact(detail),
+        "problems": [{**vars(problem), "message": redact(problem.message)} for problem in problems],
+    }
+    return JSONResponse(well_formed(body), status, headers)
+
+
+def refusal_for(path: str, error: errors.DeepNodeError) -> Response:
+    return _refusal(path, status_of(error), str(error), getattr(error, "problems", ()))
+
+
+def explain_errors(app: FastAPI) -> None:
+    @app.exception_handler(errors.DeepNodeError)
+    async def ours(request: Request, error: errors.DeepNodeError) -> Response:
+        return refusal_for(request.scope["path"], error)
+
+    @app.exception_handler(Exception)
+    async def unexpected(request: Request, _error: Exception) -> Response:
+        return _refusal(request.scope["path"], 500, "The server failed. The cause is in its log.")
+
+    @app.exception_handler(RequestValidationError)
+    async def invalid(request: Request, error: RequestValidationError) -> Response:
+        for fault in error.errors():
+            if fault["type"] == "json_invalid":
+                return _refusal(
+                    request.scope["path"], 422, f"The body is not valid JSON, at character {fault['loc'][-1]}."
+                )
+        # FastAPI's own reply would repeat the input, which may be a secret.
+        places = [clip(".".join(map(str, fault["loc"][1:] or fault["loc"])), 80) for fault in error.errors()]
+        causes = [fault["msg"].removeprefix("Value error, ") for fault in error.errors()]
+        faults = [f"{place}: {cause}" for place, cause in zip(places, causes, strict=True)]
+        return _refusal(request.scope["path"], 422, "; ".join(faults[:20]))
+
+    @app.exception_handler(HTTPException)
+    async def http(request: Request, error: HTTPException) -> Response:
+        return _refusal(request.scope["path"], error.status_code, error.detail, headers=error.headers)

@@ -1,0 +1,150 @@
+"""In front of every request: who sends it and its size are checked before a body is read."""
+
+import asyncio
+import json
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.exceptions import HTTPException
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from deepnode.gateway.access import API, HOOKS, NO_KEY, NO_PAGE, Access
+from deepnode.gateway.errors import openai_error, refusal_for
+from deepnode.plumbing.concurrency import cancel
+from deepnode.spec import limits
+from deepnode.spec.errors import DeepNodeError, NotFoundError, StorageError, TooLargeError, UnauthorizedError
+
+# A message at its limit, with every character escaped in JSON.
+_OTHER_BYTES = 13 * limits.MEGABYTE
+
+_DISCARDING_SECONDS = 10
+_RECHECK_SECONDS = 0.25
+
+_FORM = "application/x-www-form-urlencoded"
+
+# A page can load nothing from, and send nothing to, any other host. Inline styles position the nodes.
+PAGE_POLICY = (
+    "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' blob: data:; object-src 'none'; "
+    "base-uri 'none'; form-action 'none'"
+)
+_HEADERS = {
+    "content-security-policy": f"{PAGE_POLICY}; frame-ancestors 'none'",
+    "x-content-type-options": "nosniff",
+    "referrer-policy": "no-referrer",
+    "cross-origin-resource-policy": "same-origin",
+}
+
+
+def _size_limit(path: str) -> tuple[int, str]:
+    size, what = _OTHER_BYTES, f"request (a message has up to {limits.MESSAGE_CHARACTERS:,} characters)"
+    if path == f"{API}/uploads":
+        size, what = limits.ATTACHMENT_BYTES, "attachment"
+    elif path.startswith(f"{API}/workflows/") and path.endswith("/file") and "/nodes/" in path:
+        size, what = limits.READ_BYTES, "file"
+    elif path.startswith(f"{HOOKS}/"):
+        size, what = limits.WEBHOOK_BYTES, "body"
+    elif path.startswith("/v1/"):
+        size, what = limits.COMPLETION_BYTES, "request"
+    elif path.startswith("/c/"):
+        size, what = limits.VISITOR_FILES_BYTES * 3 // 2, "message"
+    elif path.startswith(f"{API}/workflow") and not path.endswith("/runs"):
+        size, what = limits.WORKFLOW_BYTES, "workflow"
+    return size, f"The {what} is larger than the limit of {size // limits.MEGABYTE} MB."
+
+
+async def _discard_body(receive: Receive) -> None:
+    """Many clients send all before they read. Closing now would reset the connection, and hide the refusal."""
+    with suppress(TimeoutError):
+        async with asyncio.timeout(_DISCARDING_SECONDS):
+            while (await receive()).get("more_body"):
+                pass
+
+
+class Guard:
+    def __init__(self, app: ASGIApp, token: str) -> None:
+        self._app = app
+        self._access = Access(token)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+        if Headers(scope=scope).get("content-type", _FORM) == _FORM and scope["path"].endswith(("/runs", "/decisions")):
+            MutableHeaders(scope=scope)["content-type"] = "application/json"  # What `curl -d` means here.
+        limit, too_large = _size_limit(scope["path"])
+        given = Headers(scope=scope)
+        received, has_more, is_refused = (
+            0,
+            given.get("content-length", "0") != "0" or "transfer-encoding" in given,
+            False,
+        )
+
+        async def counted_receive() -> Message:
+            nonlocal received, has_more
+            message = await receive()
+            has_more = message.get("more_body", False)
+            received += len(message.get("body", b""))
+            if received > limit:
+                raise HTTPException(413, too_large)
+            return message
+
+        async def guarded_send(message: Message) -> None:
+            nonlocal is_refused
+            if message["type"] == "http.response.start":
+                is_refused = message["status"] >= 400
+                headers = MutableHeaders(scope=message)
+                for name, value in _HEADERS.items():
+                    headers.setdefault(name, value)
+                is_versioned = scope["path"].startswith(("/assets/", "/c/_/assets/")) and message["status"] == 200
+                headers["cache-control"] = "max-age=31536000, immutable" if is_versioned else "no-store"
+            elif is_refused and has_more and not message.get("more_body"):
+                await send({**message, "more_body": True})
+                await _discard_body(receive)
+                message = {"type": "http.response.body"}
+            await send(message)
+
+        try:
+            scope["caller"] = caller = await self._access.admit(scope)
+            length = given.get("content-length", "")
+            if length.isdigit() and int(length) > limit:
+                raise TooLargeError(too_large)
+        except DeepNodeError as error:
+            return await refusal_for(scope["path"], error)(scope, counted_receive, guarded_send)
+        if caller.is_still_allowed is None:
+            return await self._app(scope, counted_receive, guarded_send)
+        ending = UnauthorizedError(NO_KEY) if caller.key else NotFoundError(NO_PAGE)
+        return await self._while_allowed(caller.is_still_allowed, ending, scope, counted_receive, guarded_send)
+
+    async def _while_allowed(
+        self,
+        is_allowed: Callable[[], Awaitable[bool]],
+        ending: DeepNodeError,
+        scope: Scope,
+        receive: Receive,
+        send: Send,
+    ) -> None:
+        """Breaks a request off once its key is revoked or its page is switched off, in whichever process that was."""
+        sent: dict[str, Message] = {}
+
+        async def noting_send(message: Message) -> None:
+            sent[message["type"]] = message
+            await send(message)
+
+        work = asyncio.ensure_future(self._app(scope, receive, noting_send))
+        try:
+            while not (await asyncio.wait([work], timeout=_RECHECK_SECONDS))[0]:
+                with suppress(StorageError):
+                    if not await is_allowed():
+                        break
+            else:
+                return work.result()
+        finally:
+            await cancel(work)
+        if (start := sent.get("http.response.start")) is None:
+            return await refusal_for(scope["path"], ending)(scope, receive, send)
+        is_stream = "event-stream" in Headers(raw=start["headers"]).get("content-type", "")
+        if is_stream and sent.get("http.response.body", {"more_body": True}).get("more_body"):
+            # OpenAI's clients take a stream that just ends for a whole answer.
+            last = f"data: {json.dumps(openai_error(401, str(ending)))}\n\n" if scope["path"].startswith("/v1/") else ""
+            await send({"type": "http.response.body", "body": last.encode()})
+        return None

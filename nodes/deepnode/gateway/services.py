@@ -1,0 +1,62 @@
+"""What the routes work with."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Annotated
+
+from fastapi import Depends, Request
+
+from deepnode.channels.forwarding import Forwarding
+from deepnode.channels.runner import ChannelRunner
+from deepnode.plumbing.concurrency import cancel
+from deepnode.runs.dispatch.base import Dispatcher
+from deepnode.schedules.nodes.schedule import Schedule
+from deepnode.schedules.runner import ScheduleRunner
+from deepnode.schedules.scheduler import Scheduler
+from deepnode.schedules.timetable import Timetable
+from deepnode.spec.channels import Channel
+from deepnode.storage.access_keys import AccessKeys
+from deepnode.storage.storage import Storage
+from deepnode.storage.uploads import Uploads
+from deepnode.triggers.bindings import Binding
+from deepnode.triggers.runner import TriggerRunner
+from deepnode.triggers.supervisor import Supervisor
+from deepnode.workflow.library import WorkflowLibrary
+
+
+def _new_runner(binding: Binding, storage: Storage, dispatcher: Dispatcher) -> TriggerRunner:
+    if isinstance(binding.trigger, Schedule):
+        return ScheduleRunner(binding, storage, dispatcher)
+    return (ChannelRunner if isinstance(binding.trigger, Channel) else TriggerRunner)(binding, storage, dispatcher)
+
+
+class Services:
+    def __init__(self, storage: Storage, dispatcher: Dispatcher) -> None:
+        self.storage = storage
+        self.call = storage.call
+        self.workflows = WorkflowLibrary(storage.database)
+        self.uploads = Uploads(storage.database)
+        self.keys = AccessKeys(storage.database)
+        self.runs = dispatcher.runs
+        self.dispatcher = dispatcher
+        self.timetable = Timetable(storage.database)
+        self.triggers = Supervisor(storage, dispatcher, _new_runner, self.timetable.keep_in_step)
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        async with self.dispatcher.running(), self.triggers.running():
+            duties = (Scheduler(self.storage, self.dispatcher, self.triggers), Forwarding(self.storage, self.triggers))
+            tasks = [asyncio.create_task(duty.run()) for duty in duties]
+            try:
+                yield
+            finally:
+                await cancel(*tasks)
+
+
+async def _services(request: Request) -> Services:
+    services: Services = request.app.state.services
+    return services
+
+
+Served = Annotated[Services, Depends(_services)]

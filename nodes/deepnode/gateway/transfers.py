@@ -1,0 +1,72 @@
+"""Files in and out of requests: as bytes, and as text to look at."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, nullcontext
+from pathlib import Path
+from tempfile import SpooledTemporaryFile
+from typing import Annotated, Any
+from urllib.parse import quote
+
+from fastapi import Query, Request, Response
+from fastapi.responses import StreamingResponse
+from pydantic import BaseModel, Field
+
+from deepnode.documents.errors import UnreadableError
+from deepnode.documents.lines import lines_of
+from deepnode.documents.reading import is_document
+from deepnode.plumbing.content import PIECE_BYTES, Content, FileContent
+from deepnode.spec import limits
+from deepnode.spec.errors import InputError
+from deepnode.storage.sqlite import explaining_failures
+
+BYTES: dict[str, Any] = {"content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}}
+BYTES_BODY = {"requestBody": {"required": True, **BYTES}}
+Line = Annotated[int, Query(ge=1, description="The line to begin with.")]
+
+_SHOWN_CHARACTERS = 200_000
+
+
+class FileText(BaseModel):
+    """A part of a file's text, as an agent would read it."""
+
+    lines: list[str] = Field(description="Each with its line end, unless the next one continues it.")
+    total_lines: int
+    is_editable: bool = Field(description="Whether the file is a short text in UTF-8.")
+    revision: str = Field(description="For `If-Match`.")
+
+
+@asynccontextmanager
+async def received(request: Request, home: Path) -> AsyncIterator[Content]:
+    with SpooledTemporaryFile(PIECE_BYTES, dir=str(home)) as spool:
+        async for piece in request.stream():
+            with explaining_failures(home):
+                spool.write(piece)
+        yield FileContent(spool.tell(), lambda: nullcontext(spool))
+
+
+def as_download(path: str, content: Content) -> Response:
+    # Never served as what it claims to be, so that a file from a model cannot run as a page.
+    disposition = f"attachment; filename*=UTF-8''{quote(path.rpartition('/')[2], safe='')}"
+    headers = {"content-disposition": disposition, "content-length": str(content.size)}
+    return StreamingResponse(content.pieces(), media_type="application/octet-stream", headers=headers)
+
+
+def _is_utf8_text(content: bytes) -> bool:
+    return not is_document(content) and b"\0" not in content and content.decode(errors="ignore").encode() == content
+
+
+def as_text(path: str, content: Content, line: int) -> FileText:
+    """Blocking."""
+    try:
+        if content.size > limits.READ_BYTES:
+            raise UnreadableError(f"it is larger than {limits.READ_BYTES // limits.MEGABYTE} MB")
+        lines = lines_of(content, path)
+    except UnreadableError as error:
+        raise InputError(f"There is no preview of {path.rpartition('/')[2]}: {error}.") from None
+    shown = range(line - 1, lines.end_within(line - 1, _SHOWN_CHARACTERS)) if line <= lines.count else range(0)
+    return FileText(
+        lines=[lines.between(each, each + 1) for each in shown],
+        total_lines=lines.count,
+        is_editable=content.size <= _SHOWN_CHARACTERS and _is_utf8_text(content.read()),
+        revision=content.digest,
+    )

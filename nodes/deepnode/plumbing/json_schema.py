@@ -1,0 +1,55 @@
+"""Checks values against JSON Schemas that users and tools supply."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from deepnode.plumbing.text import clip
+
+SCHEMA_EXAMPLE = '{"type": "object", "properties": {"name": {"type": "string"}}, "required": ["name"]}'
+
+
+def schema_faults(schema: Mapping[str, Any], value: Any) -> list[str]:
+    from jsonschema import Draft202012Validator
+    from jsonschema.validators import validator_for
+    from referencing import Registry
+
+    # With an empty registry, a `$ref` is never fetched.
+    validator = validator_for(schema, Draft202012Validator)(schema, registry=Registry())
+    return [clip(": ".join([*map(str, error.path), error.message]), 200) for error in validator.iter_errors(value)][:10]
+
+
+def _references(value: Any) -> Iterator[str]:
+    if isinstance(value, dict) and isinstance(value.get("$ref"), str):
+        yield value["$ref"]
+    for item in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
+        yield from _references(item)
+
+
+def checked_schema(schema: dict[str, Any] | None) -> dict[str, Any] | None:
+    if not schema:
+        return None
+    from jsonschema import Draft202012Validator, SchemaError
+    from jsonschema.validators import validator_for
+    from referencing import Registry, Resource
+    from referencing.exceptions import Unresolvable
+    from referencing.jsonschema import DRAFT202012
+
+    if not schema.keys() & Draft202012Validator.VALIDATORS.keys() - {"format"}:
+        raise ValueError(
+            f"this would let any answer through. List the fields as a JSON Schema, such as {SCHEMA_EXAMPLE}"
+        )
+    if not isinstance(schema.get("$schema", ""), str):
+        raise ValueError("$schema should be the URL of a draft. Correct it, or leave it out.")
+    try:
+        validator_for(schema, Draft202012Validator).check_schema(schema)
+        resolver = Registry().resolver_with_root(Resource.from_contents(schema, DRAFT202012))
+        for reference in _references(schema):
+            resolver.lookup(reference)
+    except SchemaError as error:
+        raise ValueError(
+            f"this is not a JSON Schema: {clip(error.message, 200)}. One looks like {SCHEMA_EXAMPLE}"
+        ) from None
+    # The library raises the others for a pointer that runs into a list or a plain value.
+    except (Unresolvable, AttributeError, TypeError, ValueError):
+        raise ValueError("a $ref leads outside the schema, or nowhere. Put its target into $defs.") from None
+    return schema

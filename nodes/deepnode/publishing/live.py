@@ -1,0 +1,99 @@
+"""A run's answer as it is written, for clients that can never be made to take text back."""
+
+import asyncio
+import json
+import time
+from collections.abc import AsyncIterator, Iterator
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from deepnode.agent.config import AgentConfig
+from deepnode.channels.progress import THINKING, ProgressReader
+from deepnode.plumbing.concurrency import cancel
+from deepnode.plumbing.text import well_formed
+from deepnode.runs.events.log import EventLog
+from deepnode.spec.channels import Address, Progress
+from deepnode.workflow.validation import ValidWorkflow
+
+# A model often says a few words before it calls a tool. Text that goes on for longer is taken for the answer.
+_HOLD_SECONDS = 0.5
+_TICK_SECONDS = 0.1
+_ENDS_A_TEXT = ("model_started", "tool_started", "approval", "question", "tokens_discarded")
+
+
+@dataclass(frozen=True)
+class Piece:
+    kind: Literal["text", "progress", "idle"]
+    text: str = ""
+
+
+def answering_nodes(workflow: ValidWorkflow) -> set[str]:
+    """The agents whose text is the reply as it stands."""
+    senders = {edge.source for edge in workflow.edges}
+    return {
+        node.id
+        for node in workflow.nodes.values()
+        if isinstance(node.config, AgentConfig) and not node.config.output_schema and node.id not in senders
+    }
+
+
+class LiveAnswer:
+    def __init__(self, nodes: set[str]) -> None:
+        """It passes on the text of the first of these nodes that writes any."""
+        self._nodes = nodes
+        self._reader = ProgressReader(Progress(Address(chat="")))
+        self._held, self._held_since, self._is_flowing = "", 0.0, False
+        self._sent = ""
+        """Of the latest text."""
+        self.last_event = 0
+
+    async def follow(self, log: EventLog, run_id: str, after: int) -> AsyncIterator[Piece]:
+        """Until the run has ended or waits."""
+        self.last_event, events = after, log.follow(run_id, after)
+        coming = asyncio.ensure_future(anext(events, None))
+        try:
+            while True:
+                if not (await asyncio.wait([coming], timeout=_TICK_SECONDS))[0]:
+                    yield Piece("idle")
+                elif (numbered := coming.result()) is None:
+                    return
+                else:
+                    self.last_event, coming = numbered[0], asyncio.ensure_future(anext(events, None))
+                    for piece in self._see(well_formed(json.loads(numbered[1]))):
+                        yield piece
+                if self._held.strip() and (self._is_flowing or time.monotonic() > self._held_since + _HOLD_SECONDS):
+                    yield self._release()
+        finally:
+            await cancel(coming)
+
+    def _see(self, event: dict[str, Any]) -> Iterator[Piece]:
+        is_own = event.get("node") in self._nodes and event.get("lane") is None
+        if is_own and event["type"] == "token":
+            self._nodes = {event["node"]}
+            self._held, self._held_since = (
+                self._held + event["text"],
+                self._held_since if self._held else time.monotonic(),
+            )
+        elif is_own and event["type"] in _ENDS_A_TEXT:
+            if self._held.strip() and event["type"] != "tokens_discarded":
+                yield Piece("progress", self._held.strip())
+            self._held, self._is_flowing = "", False
+        before = self._reader.progress.step
+        self._reader.add(event)
+        if (step := self._reader.progress.step) not in (before, THINKING):
+            yield Piece("progress", " ".join(step.split())[:200])
+
+    def _release(self) -> Piece:
+        text, self._held = self._held, ""
+        if self._is_flowing:
+            self._sent += text
+            return Piece("text", text)
+        gap, self._sent, self._is_flowing = "\n\n" if self._sent else "", text.lstrip(), True
+        return Piece("text", gap + self._sent)
+
+    def rest_of(self, reply: str) -> str:
+        """What is still to be sent of the whole reply."""
+        for sent in (self._sent, self._sent.rstrip()):
+            if reply.startswith(sent):
+                return reply.removeprefix(sent)
+        return f"\n\n{reply}"

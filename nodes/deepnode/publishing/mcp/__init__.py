@@ -1,0 +1,1 @@
+"""An MCP server with a tool for each workflow."""

@@ -1,0 +1,1 @@
+"""OpenAI's chat completions protocol, with each workflow as a model."""

@@ -1,0 +1,1 @@
+"""Stored runs as they are read, and the removal of old ones."""

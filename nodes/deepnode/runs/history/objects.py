@@ -1,0 +1,184 @@
+"""The run object, as `--json` prints it and the server sends it."""
+
+from collections.abc import Mapping
+from typing import Any, Literal, TypeVar
+
+from langchain_core.messages import AIMessage, BaseMessage, ToolMessage
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
+from pydantic_core import to_jsonable_python
+
+from deepnode.plumbing.redaction import redact
+from deepnode.spec.background import Origin
+from deepnode.spec.events import NodeOutcome, Status, Todo
+from deepnode.spec.pauses import Approval, Decision, Question
+from deepnode.spec.steps import StepResult
+from deepnode.spec.usage import Usage
+
+UNFINISHED: tuple[Status, ...] = ("queued", "running", "waiting")
+T = TypeVar("T")
+_TODOS = TypeAdapter(list[Todo])
+
+
+class _Output(BaseModel):
+    model_config = ConfigDict(json_schema_serialization_defaults_required=True)
+
+
+class RunToolCall(_Output):
+    id: str
+    name: str
+    args: dict[str, Any]
+
+
+class RunMessage(_Output):
+    """A message without its reasoning and its provider's details."""
+
+    role: Literal["system", "user", "assistant", "tool"]
+    content: str
+    tool_calls: list[RunToolCall] = []
+    tool_call_id: str | None = None
+    name: str | None = Field(default=None, description="The tool that a result is from.")
+    is_error: bool = False
+
+    @classmethod
+    def of(cls, message: BaseMessage) -> "RunMessage":
+        text = redact(str(message.text))
+        if isinstance(message, ToolMessage):
+            is_error = message.status == "error"
+            return cls(
+                role="tool",
+                content=text,
+                tool_call_id=message.tool_call_id,
+                name=message.name,
+                is_error=is_error,
+            )
+        if isinstance(message, AIMessage):
+            calls = [RunToolCall.model_validate(call) for call in message.tool_calls]
+            return cls(role="assistant", content=text, tool_calls=calls)
+        return cls(role="system" if message.type == "system" else "user", content=text)
+
+
+class RunFile(_Output):
+    path: str
+    size: int
+
+
+class RunSource(_Output):
+    """A page or a passage that an agent retrieved."""
+
+    number: int | None = Field(default=None, description="What an answer cites it by, as in [1].")
+    title: str
+    url: str = ""
+    path: str = Field(default="", description="As the agent's file tools know it.")
+    place: str = Field(default="", description="The page, slide, sheet or section.")
+    line: int = Field(default=0, description="Where the passage starts, from 1. It is 0 for a whole file.")
+    date: str = ""
+
+
+_SOURCES = TypeAdapter(list[RunSource])
+
+
+def _listed(port: object, items: TypeAdapter[list[T]]) -> list[T]:
+    try:
+        return items.validate_python(port)
+    except ValidationError:
+        return []  # Another package's port of that name, or none.
+
+
+class RunNode(_Output):
+    """What one node did in a run."""
+
+    status: NodeOutcome
+    output: str
+    thread_id: str | None = Field(description="The remembered conversation; null with memory off.")
+    messages: list[RunMessage] = Field(description="Those that this execution added.")
+    todos: list[Todo]
+    files: list[RunFile]
+    sources: list[RunSource] = []
+    usage: Usage
+    data: Any
+    warnings: list[str]
+    branch: str | None = Field(default=None, description="The port that a switch chose.")
+
+    @classmethod
+    def of(cls, result: StepResult, sizes: Mapping[str, int]) -> "RunNode":
+        return cls(
+            status=result.status,
+            output=redact(result.output),
+            thread_id=result.thread_id,
+            messages=[RunMessage.of(message) for message in result.messages],
+            todos=_listed(result.ports.get("todos", []), _TODOS),
+            sources=_listed(result.ports.get("sources", []), _SOURCES),
+            files=[RunFile(path=path, size=size) for path, size in sizes.items()],
+            warnings=result.warnings,
+            usage=result.usage,
+            data=to_jsonable_python(result.ports.get("data"), fallback=str, bytes_mode="base64"),
+            branch=result.branch,
+        )
+
+
+class RunSummary(_Output):
+    """A run in a list."""
+
+    run_id: str
+    workflow_id: str
+    user: str
+    chat: str | None
+    text: str = Field(description="The message. In a list, its start.")
+    created_at: float = Field(description="Seconds since 1970.")
+    updated_at: float = Field(description="When its status last changed.")
+    status: Status
+    usage: Usage = Field(description="Summed over the nodes. It includes the finished calls of a node that is at work.")
+    origin: Origin = Field(default="message", description="`task` is a background task, or the report of one.")
+    parent_id: str | None = Field(
+        default=None, description="For a task, the run that started it. For a report, its task."
+    )
+    subagent: str | None = Field(default=None, description="Who works on it, if it is a background task.")
+
+
+class Run(RunSummary):
+    """One message's way through a workflow."""
+
+    attachments: list[RunFile]
+    payload: dict[str, Any] = Field(default={}, description="As it was sent with the message.")
+    output: str = Field(description="The reply, or why there is none.")
+    error: str | None
+    nodes: dict[str, RunNode]
+    approvals: list[Approval] = Field(description="The calls that wait for a decision.")
+    questions: list[Question] = Field(default=[], description="Those that wait for the user's answer.")
+    decisions: list[Decision] = Field(default=[], description="Those that were made so far, answers included.")
+    joined_to: str | None = Field(default=None, description="The run that this message steered, or answered.")
+    user_name: str = Field(default="", description="What the user's channel calls them.")
+    is_guest: bool = False
+    replaces: str | None = Field(default=None, description="The run whose message this one sends again.")
+    tasks: list[RunSummary] = Field(
+        default=[], description="The background tasks that it started. Each has its own usage."
+    )
+    is_silent: bool = Field(default=False, description="Whether it ran by itself and found nothing to report.")
+
+
+class ConversationSummary(_Output):
+    user: str
+    chat: str | None
+    title: str = Field(description="The start of its first message.")
+    turns: int
+    updated_at: float
+
+
+class SentMessage(RunMessage):
+    images: list[str] = Field(default=[], description="Each as a data URL, or empty if its file is no longer stored.")
+
+
+class ModelRequest(_Output):
+    """What one model call was sent."""
+
+    messages: list[SentMessage]
+    tools: list[Any] = Field(description="In the provider's own format.")
+
+
+class Readiness(_Output):
+    """Whether messages get answered. Without the database, the rest is unknown."""
+
+    database: bool = Field(description="Whether the database answers.")
+    worker: bool | None = Field(default=None, description="Whether a process that executes runs is alive.")
+    queued: int | None = Field(default=None, description="Messages that wait, except those behind an approval.")
+    oldest_seconds: float | None = Field(default=None, description="How long the oldest of them has waited.")

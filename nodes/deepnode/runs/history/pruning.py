@@ -1,0 +1,128 @@
+"""Removes old runs and idle conversations. Blocking, and safe beside servers and workers."""
+
+import shutil
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import delete, exists, func, select
+
+from deepnode.runs.history.objects import UNFINISHED
+from deepnode.runs.records import RunRecords
+from deepnode.runs.tasks import Tasks
+from deepnode.storage.contents import free_leftovers
+from deepnode.storage.files import delete_owned
+from deepnode.storage.storage import Storage
+from deepnode.storage.tables import (
+    node_results,
+    node_usage,
+    request_parts,
+    run_events,
+    run_requests,
+    runs,
+    threads,
+    workflow_versions,
+)
+from deepnode.storage.uploads import Uploads
+
+# Few enough that no transaction holds up a running server for long.
+_AT_ONCE = 200
+
+
+def prune_runs(storage: Storage, before: float, *, dry_run: bool) -> int:
+    """Those that ended before then, with their events and files. What agents remember is kept elsewhere."""
+    # A task and its report read the run that started them.
+    child, task = runs.alias("child"), runs.alias("task")
+    parents = select(child.c.parent_id).where(child.c.status.in_(UNFINISHED), child.c.parent_id.is_not(None))
+    their_parents = select(task.c.parent_id).where(task.c.id.in_(parents), task.c.parent_id.is_not(None))
+    is_needed = runs.c.id.in_(parents) | runs.c.id.in_(their_parents)
+    ended = (runs.c.status.not_in(UNFINISHED), runs.c.updated_at < before, ~is_needed)
+    with storage.database.unhurried():
+        old = storage.database.rows(select(runs.c.id, runs.c.conversation_id).where(*ended))
+    if dry_run:
+        return len(old)
+    delete_runs(storage, old)
+    Uploads(storage.database).delete_expired()
+    free_leftovers(storage.database)
+    return len(old)
+
+
+def delete_runs(storage: Storage, rows: Sequence[Any]) -> None:
+    """Each row has a run's `id` and `conversation_id`."""
+    for start in range(0, len(rows), _AT_ONCE):
+        _delete_some(storage, [row.id for row in rows[start : start + _AT_ONCE]])
+    for conversation_id in {row.conversation_id for row in rows}:
+        _delete_unused_parts(storage, conversation_id)
+    with storage.database.transaction():
+        storage.database.exclude_writers(workflow_versions)
+        is_used = exists().where(runs.c.workflow_version == workflow_versions.c.digest)
+        storage.database.change(delete(workflow_versions).where(~is_used))
+
+
+def _delete_some(storage: Storage, run_ids: Sequence[str]) -> None:
+    # A crash just as a run ended can have left one.
+    for execution in storage.executions.known_as(run_ids):
+        if lock := storage.locks.try_take(f"turn:{execution.slot}"):
+            with lock:
+                storage.delete_execution(execution.id)
+    with storage.database.transaction():
+        storage.database.change(
+            *(
+                delete(table).where(table.c.run_id.in_(run_ids))
+                for table in (run_events, run_requests, node_results, node_usage)
+            ),
+            delete(runs).where(runs.c.id.in_(run_ids)),
+        )
+        for run_id in run_ids:
+            delete_owned(storage.database, f"run:{run_id}:")
+    for run_id in run_ids:
+        shutil.rmtree(storage.home / "outputs" / run_id, ignore_errors=True)
+
+
+def _delete_unused_parts(storage: Storage, conversation_id: str) -> None:
+    """A conversation's model requests share their parts."""
+    database, own = storage.database, request_parts.c.conversation_id == conversation_id
+    requests = select(run_requests.c.parts).join(runs, runs.c.id == run_requests.c.run_id)
+    with database.transaction():
+        database.exclude_writers(request_parts)
+        kept = database.rows(requests.where(runs.c.conversation_id == conversation_id))
+        used = {digest for row in kept for digest in row.parts}
+        unused = [
+            row.digest for row in database.rows(select(request_parts.c.digest).where(own)) if row.digest not in used
+        ]
+        for start in range(0, len(unused), _AT_ONCE):
+            database.change(
+                delete(request_parts).where(own, request_parts.c.digest.in_(unused[start : start + _AT_ONCE]))
+            )
+
+
+def prune_conversations(storage: Storage, before: float, *, dry_run: bool) -> int:
+    """Forgets those with no turn since then, each as a whole. One with a turn that runs or waits is live."""
+    found = storage.database.rows(select(threads.c.conversation_id).distinct())
+    return sum(_prune_conversation(storage, row.conversation_id, before, dry_run) for row in found)
+
+
+def _prune_conversation(storage: Storage, conversation_id: str, before: float, dry_run: bool) -> bool:
+    records, thread_ids = RunRecords(storage.database, storage.home), storage.conversations.thread_ids(conversation_id)
+    locks = [storage.locks.try_take(f"turn:{thread_id}") for thread_id in thread_ids]
+    try:
+        if (
+            not all(locks)
+            or records.queue(conversation_id)
+            or Tasks(storage.database, records).under_way(conversation_id)
+        ):
+            return False
+        used = [at for thread_id in thread_ids if (at := storage.conversations.last_used(thread_id))]
+        if not used and any(storage.conversations.files(thread_id).all() for thread_id in thread_ids):
+            # Its files last though memory is off, so only its runs tell when it was used.
+            last_run = select(func.max(runs.c.updated_at)).where(runs.c.conversation_id == conversation_id)
+            used = [storage.database.first(last_run)[0] or 0]
+        if not used or max(used) >= before or any(storage.executions.in_slot(each, "") for each in thread_ids):
+            return False
+        if not dry_run:
+            for thread_id in thread_ids:
+                storage.delete_thread(thread_id)
+            records.mark_cleared(conversation_id, before)
+        return True
+    finally:
+        for lock in filter(None, locks):
+            lock.release()

@@ -1,0 +1,1 @@
+"""What runs have spent, and the daily limits on it."""

@@ -1,0 +1,92 @@
+"""What runs have used, by day. It is booked as each call ends, and outlasts the runs. Blocking."""
+
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from typing import Any
+
+from sqlalchemy import delete, func, select, update
+
+from deepnode.expressions.rendering import zone_named
+from deepnode.plumbing.text import counted
+from deepnode.spec.errors import LimitError
+from deepnode.spec.usage import Usage
+from deepnode.storage.database import Database
+from deepnode.storage.tables import SPENDING_COUNTS, reservations, spending
+from deepnode.workflow.validation import ValidWorkflow
+
+FORGOTTEN = "(forgotten)"
+_FIGURES = (*SPENDING_COUNTS, "cost_usd")
+_NOTHING = dict.fromkeys(_FIGURES, 0)
+
+
+def today_in(timezone: str) -> str:
+    return datetime.now(UTC if timezone == "UTC" else zone_named(timezone)).date().isoformat()
+
+
+class Account:
+    """One run's bookings, and what its user and its workflow have left today."""
+
+    def __init__(self, database: Database, workflow: ValidWorkflow, user: str, run_id: str) -> None:
+        self.database = database
+        self.workflow = workflow
+        self.key = {"run_id": run_id, "workflow_id": workflow.id, "user_id": user}
+        self._booked: dict[tuple[str, str, str], Mapping[str, Any]] = {}
+
+    @property
+    def today(self) -> str:
+        return today_in(self.workflow.timezone)
+
+    def load(self) -> None:
+        """For a run that has begun before."""
+        rows = self.database.rows(select(spending).where(spending.c.run_id == self.key["run_id"]))
+        self._booked = {(row.node_id, row.model, row.day): row._asdict() for row in rows}
+
+    def book(self, node_id: str, so_far: Usage) -> None:
+        """Takes a node's running total, so booking it twice changes nothing."""
+        today = self.today
+        for model, tally in (so_far.by_model or ({"unknown": so_far} if so_far.llm_calls else {})).items():
+            earlier = [row for (*own, day), row in self._booked.items() if own == [node_id, model] and day != today]
+            row = {name: (getattr(tally, name, 0) or 0) - sum(each[name] for each in earlier) for name in _FIGURES}
+            if row["llm_calls"] > 0 or row["input_tokens"] > 0:
+                self.database.put(spending, {**self.key, "node_id": node_id, "model": model, "day": today, **row})
+                self._booked[node_id, model, today] = row
+
+    def _sum(self, table: Any, figure: str, *conditions: Any, own: bool) -> float:
+        which = (table.c.workflow_id == self.workflow.id, table.c.day == self.today, *conditions)
+        query = select(func.sum(table.c[figure])).where(*which)
+        return float(self.database.first(query.where(table.c.user_id == self.key["user_id"]) if own else query)[0] or 0)
+
+    def dollars_left(self, *, also_reserved_since: float | None = None) -> dict[str, float]:
+        """By the name of each limit that is set. A call of unknown cost counts as what was reserved for it."""
+        counts: Any = reservations.c.run_id.is_(None)
+        counts = counts if also_reserved_since is None else counts | (reservations.c.at > also_reserved_since)
+        return {
+            name: getattr(self.workflow.limits, name)
+            - self._sum(spending, "cost_usd", own=name.startswith("user"))
+            - self._sum(reservations, "cost_usd", counts, own=name.startswith("user"))
+            - 1e-12
+            for name in self.workflow.limits.in_dollars
+        }
+
+    def take_turn(self) -> None:
+        self.database.take_turns(f"limits:{self.workflow.id}")
+
+    def count_message(self, *, is_limited: bool) -> None:
+        """Inside the transaction that saves it. Raises a LimitError, whose text suits any user."""
+        most = self.workflow.limits.user_daily_messages
+        if is_limited and self.workflow.limits.are_set:
+            self.take_turn()
+            if most is not None and self._sum(spending, "messages", own=True) >= most:
+                raise LimitError(
+                    f"You have reached today's limit of {counted(most, 'message')}. Please write again tomorrow."
+                )
+            if any(left <= 0 for left in self.dollars_left().values()):
+                raise LimitError("Today's limit is reached. Please write again tomorrow.")
+        row = {**self.key, "node_id": "", "model": "", "day": self.today, **_NOTHING, "messages": 1}
+        self.database.put(spending, row, replace=False)
+
+
+def forget_spender(database: Database, workflow_id: str, user: str | None) -> None:
+    """The totals stay, without a name. Without a `user`, it is all of them."""
+    own = {"workflow_id": workflow_id} | ({"user_id": user} if user else {})
+    database.change(update(spending).filter_by(**own).values(user_id=FORGOTTEN), delete(reservations).filter_by(**own))

@@ -1,0 +1,1 @@
+"""Schedules and reminders: their timetable, the scheduler, and their two nodes."""

@@ -1,0 +1,1 @@
+"""The Schedule and Reminders nodes."""

@@ -1,0 +1,24 @@
+"""Lets an agent set reminders, each of which comes back as a message in its conversation."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from deepnode.spec.config import NodeConfig
+from deepnode.spec.node import BuildContext, Look, NodeSpec
+
+
+def _build(_config: NodeConfig, context: BuildContext) -> Sequence[Any]:
+    from deepnode.schedules.nodes.reminder_tools import ReminderTools
+
+    return ReminderTools(context).tools()
+
+
+SPEC = NodeSpec(
+    type="reminders",
+    kind="tool",
+    title="Reminders",
+    description="Lets the agent set, list and cancel reminders, for once or repeating. They need a server.",
+    build=_build,
+    tool_names=lambda _config: ["schedule", "list_schedules", "cancel_schedule"],
+    look=Look(color="#10b981", icon="bell"),
+)

@@ -1,0 +1,174 @@
+"""Starts the runs of schedules and reminders. Every server does this, with one query a second for all of them.
+
+A run is saved in the transaction that moves its schedule on, and only if nobody else has. So each time runs once.
+"""
+
+import asyncio
+import json
+import logging
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from deepnode.expressions import cron
+from deepnode.expressions.cron import Cron
+from deepnode.plumbing.text import clip
+from deepnode.runs.dispatch.base import Dispatcher
+from deepnode.runs.history.objects import UNFINISHED
+from deepnode.schedules.nodes.schedule import ScheduleConfig
+from deepnode.schedules.timetable import Timetable
+from deepnode.spec.control import DAILY_LIMIT
+from deepnode.spec.errors import ConflictError, InputError, LimitError, NotFoundError, StorageError
+from deepnode.spec.identity import Speaker
+from deepnode.spec.triggers import Message
+from deepnode.storage.storage import Storage
+from deepnode.triggers.bindings import cause_of
+from deepnode.triggers.supervisor import Supervisor
+from deepnode.workflow.library import WorkflowLibrary
+from deepnode.workflow.validation import ValidWorkflow
+
+logger = logging.getLogger("deepnode")
+
+FAILURES_IN_A_ROW = 3
+_LOOK_SECONDS = 1
+_RUN_SECONDS = 3
+_HOLD_SECONDS = 30
+
+
+class Scheduler:
+    def __init__(self, storage: Storage, dispatcher: Dispatcher, supervisor: Supervisor) -> None:
+        self._storage = storage
+        self._call = storage.call
+        self._dispatcher = dispatcher
+        self._supervisor = supervisor
+        self._timetable = Timetable(storage.database)
+        self._library = WorkflowLibrary(storage.database)
+
+    async def run(self) -> None:
+        """Until it is cancelled."""
+        while True:
+            with suppress(StorageError):  # The supervisor tells of an outage.
+                while rows := await self._call(self._timetable.due):
+                    for row in rows:
+                        await self._look_safely(row)
+            await asyncio.sleep(_LOOK_SECONDS)
+
+    async def _change(self, row: Any, **columns: Any) -> bool:
+        return await self._call(partial(self._timetable.change, row, **columns))
+
+    async def _look_safely(self, row: Any) -> None:
+        """A row that cannot be read, as when its time zone is gone, must not hold up the others."""
+        try:
+            await self._look_at(row)
+        except StorageError:
+            raise
+        except Exception as error:
+            await self._change(row, look_at=cron.now() + _HOLD_SECONDS, trouble=cause_of(error))
+
+    async def _look_at(self, row: Any) -> None:
+        now = cron.now()
+        if row.awaits_run:
+            return await self._follow(row, now)
+        try:
+            await self._start(row, now)
+        except StorageError:
+            raise
+        except ConflictError:
+            pass  # Another server was quicker.
+        except Exception as error:
+            if row.reminder:  # It is late, but not lost.
+                await self._change(row, look_at=now + _HOLD_SECONDS, trouble=cause_of(error))
+            elif isinstance(error, LimitError):
+                await self._skip(row, now, cause_of(error))
+            else:
+                await self._count(row, cause_of(error), _following(row, now))
+
+    async def _follow(self, row: Any, now: float) -> None:
+        try:
+            run = await self._call(self._dispatcher.runs.records.row, row.run_id)
+        except NotFoundError:
+            await self._count(row, "", row.next_at)
+            return
+        if run.status not in UNFINISHED:
+            is_meant = run.status == "completed" or run.stop_reason or DAILY_LIMIT in run.output
+            await self._count(row, "" if is_meant else run.output, row.next_at)
+        elif now >= row.next_at:
+            await self._skip(row, now, "The run before it is unfinished.")
+        else:
+            await self._change(row, look_at=min(row.next_at, now + _RUN_SECONDS))
+
+    async def _skip(self, row: Any, now: float, cause: str) -> None:
+        next_at = _following(row, now)
+        look_at = min(next_at, now + _RUN_SECONDS) if row.awaits_run else next_at
+        if await self._change(row, next_at=next_at, look_at=look_at, skipped=row.skipped + 1):
+            logger.warning("The schedule '%s' of '%s' skips a time. %s", row.node_id, row.workflow_id, cause)
+
+    async def _count(self, row: Any, failure: str, next_at: float) -> None:
+        failures = row.failures + 1 if failure else 0
+        is_paused = failures >= FAILURES_IN_A_ROW
+        outcome = {"awaits_run": False, "failures": failures, "trouble": clip(failure, 500), "next_at": next_at}
+        is_own = await self._change(
+            row, **outcome, look_at=None if is_paused else next_at, tells_owner=is_paused or None
+        )
+        if is_own and is_paused:
+            logger.warning("The schedule '%s' of '%s' keeps failing, and is paused.", row.node_id, row.workflow_id)
+
+    async def _start(self, row: Any, now: float) -> None:
+        document = await self._document_for(row)
+        if document is None:
+            if await self._call(self._timetable.remove, row) and row.reminder:
+                logger.warning("A reminder in '%s' has ended, as its user has lost access.", row.workflow_id)
+            return
+        workflow = await self._dispatcher.runs.builds.validate(document)
+        # After downtime, the latest of the missed times stands for them all.
+        due_at = max(row.next_at, Cron(row.cron, row.timezone).last_until(now)) if row.cron else row.next_at
+
+        def move_on(run_id: str) -> None:
+            if row.cron:
+                next_at = _following(row, now)
+                started = {"run_id": run_id, "awaits_run": True, "look_at": min(next_at, now + _LOOK_SECONDS)}
+                is_own = self._timetable.change(row, next_at=next_at, **started)
+            else:
+                is_own = self._timetable.remove(row)
+            if not is_own:
+                raise ConflictError("Another server has started it.")
+
+        message = self._reminding(row, workflow, due_at) if row.reminder else _ticking(row, workflow, due_at)
+        await self._dispatcher.submit(workflow, self._storage.home, message, alongside=move_on)
+
+    async def _document_for(self, row: Any) -> Mapping[str, Any] | None:
+        """None if the row has no place in its workflow any more."""
+        try:
+            document = (await self._call(self._library.get, row.workflow_id)).document
+        except NotFoundError:
+            return None
+        if row.reminder:
+            speaker = Speaker(row.user_id, row.chat_id)
+            return None if await self._supervisor.has_lost_access(document, speaker) else document
+        is_there = any((node["id"], node["type"]) == (row.node_id, "trigger_schedule") for node in document["nodes"])
+        return document if is_there and document.get("active") else None
+
+    def _reminding(self, row: Any, workflow: ValidWorkflow, due_at: float) -> Message:
+        asked = json.loads(row.reminder)
+        if row.node_id not in workflow.nodes:
+            raise InputError("Its Reminders node has been removed from the workflow.")
+        door = asked["trigger"].removeprefix("#")
+        needs_start = door != asked["trigger"] and (door not in workflow.nodes or workflow.nodes[door].spec.start)
+        if needs_start and not self._supervisor.runner_at((workflow.id, door)):
+            raise InputError(f"It was set through the trigger '{door}', which is not switched on.")
+        asked["payload"] |= {"reminder": row.id, "cron": row.cron, "due_at": due_at}
+        text = (
+            f"This is the reminder that you set for {cron.local_time(due_at, row.timezone)}. Act on it now: {row.text}"
+        )
+        return Message(text, Speaker(row.user_id, row.chat_id), origin="schedule", **asked)
+
+
+def _ticking(row: Any, workflow: ValidWorkflow, due_at: float) -> Message:
+    config = workflow.nodes[row.node_id].config
+    assert isinstance(config, ScheduleConfig)
+    return config.message(row.node_id, workflow.timezone, due_at)
+
+
+def _following(row: Any, now: float) -> float:
+    return Cron(row.cron, row.timezone).next_after(now)
