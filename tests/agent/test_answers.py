@@ -166,7 +166,8 @@ async def test_a_hosts_message_graph_gets_no_message_twice(build, provider):
 def test_an_answer_that_ran_out_of_tokens_is_flagged(build, provider):
     provider.script(Reply("Half of", finish="length"))
     result = build()(say())
-    assert (result["output"], "'max_tokens'" in result["_warnings"][0]) == ("Half of", True)
+    assert result["output"] == "Half of"
+    assert "'max_tokens'" in result["_warnings"][0]
 
 
 def test_a_filtered_answer_is_named_and_not_asked_for_again(build, provider):

@@ -77,6 +77,8 @@ def test_scanned_pages_go_to_the_model_a_few_at_a_time(build, provider):
     provider.script(read, call("read_file", file_path="/uploads/scan.pdf", offset=12))
     assert build()(say(files={"scan.pdf": scan(6)}))["files"] == {}
     first, second = provider.last.results
-    assert ("[Page 4]" in first, "[Page 5]" in first, "the offset 12" in first) == (True, False, True)
+    assert "[Page 4]" in first
+    assert "[Page 5]" not in first
+    assert "the offset 12" in first
     assert second.startswith("[Page 5]")
     assert [len(images_in(request)) for request in provider.requests] == [0, 4, 6]

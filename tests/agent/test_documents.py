@@ -117,7 +117,9 @@ def test_a_name_from_a_mac_is_found_changed_in_place_and_ruled(build, told, tmp_
         files={f"{DECOMPOSED}.txt": b"attached"},
     )
     assert sorted(file.read_text() for file in folder.parent.glob("*/*")) == ["needle", "new"]
-    assert (attached, DECOMPOSED in named, "permission denied" in denied) == ("attached", True, True)
+    assert attached == "attached"
+    assert DECOMPOSED in named
+    assert "permission denied" in denied
 
 
 @pytest.mark.parametrize("remembers", [True, False])

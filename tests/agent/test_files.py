@@ -89,7 +89,8 @@ def test_the_default_root_is_the_nodes_own_folder(build, tool_result, home, tmp_
 
 def test_hidden_settings_have_no_effect(build, provider, tmp_path):
     build(filesystem_backend="filesystem", filesystem_root_dir=str(tmp_path / "root"), initial_files={"/a": "x"})(say())
-    assert (provider.last.tools, (tmp_path / "root").exists()) == ([], False)
+    assert provider.last.tools == []
+    assert not (tmp_path / "root").exists()
 
 
 def test_a_root_that_is_a_file_names_the_setting(build, tmp_path):
@@ -129,7 +130,8 @@ def test_links_out_of_the_root_and_the_data_directory_are_out_of_reach(build, pr
     result = build(enable_filesystem=True, filesystem_backend="filesystem", filesystem_root_dir=str(tmp_path))(say())
     assert all("outside the root" in text for text in provider.last.results[:4])
     assert provider.last.results[4:] == ["No matches found", "No files found"]
-    assert (result["_status"], str(tmp_path) in provider.last.text) == ("completed", False)
+    assert result["_status"] == "completed"
+    assert str(tmp_path) not in provider.last.text
 
 
 def test_with_file_tools_off_an_attachment_brings_a_scoped_read_file(build, provider, tool_result):

@@ -25,7 +25,9 @@ def with_middleware(build):
 def test_pii_is_blocked_and_reaches_the_model_in_no_later_turn(with_middleware, provider):
     node = with_middleware(PIIMiddleware("email", strategy="block"), conversation_memory=True)
     blocked = node(say(f"Write to {ADDRESS}"))
-    assert (blocked["_status"], "email" in blocked["_error"], provider.requests) == ("failed", True, [])
+    assert blocked["_status"] == "failed"
+    assert "email" in blocked["_error"]
+    assert provider.requests == []
     assert node(say("Then just say hello."))["output"] == "ok"
     assert ADDRESS not in provider.last.text
 

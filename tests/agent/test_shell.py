@@ -133,7 +133,8 @@ async def test_memory_and_processes_are_bounded(shell):
     memory, processes = await shell(
         "python -c 'bytearray(3 * 2**30)'", "for n in $(seq 300); do sleep 60 & done; wait", filesystem_backend="state"
     )
-    assert ("2 GB of memory" in memory, "256 processes" in processes) == (True, True)
+    assert "2 GB of memory" in memory
+    assert "256 processes" in processes
 
 
 async def test_the_memory_of_all_its_processes_counts_together(shell, monkeypatch):
@@ -154,4 +155,5 @@ async def test_packages_are_installed_once_and_only_from_wheels(shell, tmp_path,
         wheel.unlink(missing_ok=True)
     (told,) = await shell("true", shell_packages=["built"])
     assert "No matching distribution found for built" in told
-    assert (len(shell.result["_warnings"]), (tmp_path / "ran").exists()) == (1, False)
+    assert len(shell.result["_warnings"]) == 1
+    assert not (tmp_path / "ran").exists()

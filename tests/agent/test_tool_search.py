@@ -15,7 +15,8 @@ def test_the_model_sees_names_and_gets_what_it_loads(build, provider):
     assert node(say())["output"] == "Rain."
     node(say())
     first, second, _, next_turn = provider.requests
-    assert (first.tools, "tool_199" in str(first.body["tools"])) == (["load_tools"], True)
+    assert first.tools == ["load_tools"]
+    assert "tool_199" in str(first.body["tools"])
     assert second.tools == next_turn.tools == ["get_forecast", "tool_7", "load_tools"]
 
 
@@ -32,7 +33,8 @@ def test_a_loaded_tool_still_waits_for_approval(build, provider):
     waiting = build(many(ran), enable_tool_search=True, require_approval=["get_forecast"])(state)
     assert ran == []
     build(many(ran), enable_tool_search=True, require_approval=["get_forecast"]).resume(state, decide(waiting))
-    assert (ran, "get_forecast" in provider.last.tools) == (["Oslo"], True)
+    assert ran == ["Oslo"]
+    assert "get_forecast" in provider.last.tools
 
 
 def test_a_subagent_can_load_only_its_own_tools(build, provider):

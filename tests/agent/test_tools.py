@@ -116,7 +116,8 @@ def test_subagents_run_in_parallel_and_a_failing_one_spares_its_sibling(build, p
     result = build(subagents=[helper("good"), helper("bad")])(say())
     assert provider.last.results[0] == "Good report."
     assert "answered 401: bad key" in provider.last.results[1]
-    assert (result["output"], both_asked.broken) == ("Merged.", False)
+    assert result["output"] == "Merged."
+    assert both_asked.broken is False
 
 
 def test_a_subagent_sees_only_its_task(build, provider):

@@ -56,7 +56,8 @@ async def test_a_second_round_brings_the_whole_agent(build, provider):
     provider.script("TOOL", call("lookup", query="a"), call("lookup", query="b"), "Both.")
     events, result = await stream(build([make_tool()], enable_triage=True, enable_todos=True), say())
     assert (provider.last.results, provider.last.tools) == (["found it"] * 2, ["write_todos", "lookup"])
-    assert (result["output"], "takes over" in of_type(events, "notice")[0].text) == ("Both.", True)
+    assert result["output"] == "Both."
+    assert "takes over" in of_type(events, "notice")[0].text
 
 
 @pytest.mark.parametrize("verdict", ["DIRECT", "TOOL", "DEEP_RESEARCH"])

@@ -57,7 +57,8 @@ def test_a_call_that_only_quotes_a_result_is_not_run(build, provider):
 def test_a_validation_error_from_a_tools_own_work_is_not_taken_for_bad_arguments(build, provider):
     provider.script(call("pay"), "It may have gone through.")
     result = build([make_tool("pay", lambda _: TypeAdapter(int).validate_python("paid"))])(say())
-    assert (result["output"], "not run" in provider.last.results[0]) == ("It may have gone through.", False)
+    assert result["output"] == "It may have gone through."
+    assert "not run" not in provider.last.results[0]
 
 
 def test_an_answer_that_names_the_suggested_file_stands(build, provider):
@@ -162,7 +163,8 @@ def test_polling_goes_on_while_the_result_changes(build, provider):
     polls = count()
     provider.respond = lambda request: "Done." if "10" in request.results else call("lookup")
     result = build([make_tool(result=lambda _: str(next(polls) // 2))])(say())
-    assert (result["output"], "before" in provider.last.text) == ("Done.", False)
+    assert result["output"] == "Done."
+    assert "before" not in provider.last.text
 
 
 def test_polling_goes_on_while_the_calls_wait(build, provider, monkeypatch):
@@ -212,7 +214,9 @@ def test_a_near_miss_is_named_but_not_a_denied_file(build, provider):
     files, rules = {"/a/wifi.md": "port = 80", "/a/keys.md": "x"}, [{"paths": ["keys.md"], "mode": "deny"}]
     build(enable_filesystem=True, initial_files=files, permissions=rules)(say())
     near, denied, edit = provider.last.results
-    assert ("Did you mean /a/wifi.md?" in near, "keys.md" in denied, "is:\nport = 80\n" in edit) == (True, False, True)
+    assert "Did you mean /a/wifi.md?" in near
+    assert "keys.md" not in denied
+    assert "is:\nport = 80\n" in edit
 
 
 def test_an_empty_old_string_adds_to_the_end(build, provider):
@@ -228,7 +232,8 @@ def test_an_empty_old_string_adds_to_the_end(build, provider):
 def test_a_read_only_root_offers_and_names_only_what_works(build, provider, exceptions, writes, words):
     rules = [*exceptions, {"paths": ["/**"], "operations": ["write"], "mode": "deny"}]
     build(enable_filesystem=True, enable_todos=True, permissions=rules)(say())
-    assert ("write_file" in provider.last.tools, "notes" in provider.last.system) == (writes, writes)
+    assert ("write_file" in provider.last.tools) == writes
+    assert ("notes" in provider.last.system) == writes
     assert words in provider.last.system and "you write" not in provider.last.system
 
 
@@ -236,4 +241,6 @@ def test_a_very_long_line_is_paged_without_naming_a_shell(build, provider):
     provider.script(call("read_file", file_path="/a.json"))
     build(enable_filesystem=True, initial_files={"/a.json": "x" * 500_000})(say())
     (page,) = provider.last.results
-    assert ("execute" in page, "offset 1" in page, len(page) < 81_000) == (False, True, True)
+    assert "execute" not in page
+    assert "offset 1" in page
+    assert len(page) < 81_000

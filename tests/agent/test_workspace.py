@@ -112,7 +112,8 @@ async def test_ask_waits_for_a_person(guarded, provider, root, decision, is_writ
     provider.script(*(call("write_file", file_path=path, content="x") for path in ("/free.txt", "/src/new.py")))
     state = say(execution_id="one")
     _, waiting = await stream(node, state)
-    assert ((root / "free.txt").exists(), (root / "src/new.py").exists()) == (True, False)
+    assert (root / "free.txt").exists()
+    assert not (root / "src/new.py").exists()
     await stream(node, state, decide(waiting, decision))
     assert (root / "src/new.py").exists() == is_written
 

@@ -158,7 +158,8 @@ async def test_a_failed_message_is_sent_again_whole_and_once(canvas, provider, s
     await canvas.say("Read it")
     await canvas.button("Try again").dblclick()
     await expect(canvas.chat).to_contain_text("Read.")
-    assert ("Read it" in provider.last.text, "dropped" in provider.last.results[0]) == (True, True)
+    assert "Read it" in provider.last.text
+    assert "dropped" in provider.last.results[0]
     assert len(canvas.server.api.get("/runs").json()) == 2
 
 
@@ -192,7 +193,9 @@ async def test_editing_and_regenerating_never_hide_that_tools_have_run(canvas, p
     await expect(canvas.dialog).to_contain_text("These tools have already run: calculator")
     await canvas.button("Ask again").click()
     await expect(canvas.chat).to_contain_text("An earlier attempt, which ran calculatorSix sevens?It is 42.")
-    assert ("sevnes" in provider.last.text, "41" in provider.last.text, provider.last.results) == (False, False, ["42"])
+    assert "sevnes" not in provider.last.text
+    assert "41" not in provider.last.text
+    assert provider.last.results == ["42"]
 
 
 async def test_a_stopped_answer_is_remembered_and_counted(canvas, provider, start, gate):

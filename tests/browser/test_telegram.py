@@ -100,4 +100,5 @@ async def test_a_bot_is_wired_in_beside_the_chat_and_undo_does_not_switch_it_off
     await canvas.page.get_by_role("button", name="Undo").click()
     await expect(canvas.settings.get_by_role("switch", name="Open to everyone")).not_to_be_checked()
     saved = await canvas.saved()
-    assert (saved["active"], saved["edges"][-1]["target"]) == (True, "agent")
+    assert saved["active"] is True
+    assert saved["edges"][-1]["target"] == "agent"

@@ -107,7 +107,9 @@ async def test_a_named_tool_asks_only_for_what_its_settings_leave_open(use, site
     assert set(told) == {"HTTP 200 OK\n\norder"}
     assert [visit.path for visit in site.visits] == ["/api/orders/7?full=1&v=2", *["/api/orders/7?v=2"] * 2]
     sent = site.visits[0].headers
-    assert (sent["x-api-key"], sent["accept"], "authorization" in sent) == (KEY, "text/csv", False)
+    assert sent["x-api-key"] == KEY
+    assert sent["accept"] == "text/csv"
+    assert "authorization" not in sent
 
 
 async def test_a_request_cannot_leave_the_base_url_or_its_methods(use, site, other_site):
@@ -122,7 +124,8 @@ async def test_a_request_cannot_leave_the_base_url_or_its_methods(use, site, oth
         methods=["GET", "HEAD"],
     )
     assert all("reaches only paths below" in each for each in refused)
-    assert ("one of GET, HEAD" in posted, moved) == (True, "HTTP 302 Found")
+    assert "one of GET, HEAD" in posted
+    assert moved == "HTTP 302 Found"
     assert ([visit.path for visit in site.visits], other_site.visits) == (["/orders/moved"], [])
 
 

@@ -214,7 +214,8 @@ async def test_a_result_past_the_limit_is_refused_and_the_connection_goes_on(use
     asked = [call("note", text="a"), call("dump", megabytes=20), call("dump", megabytes=1), call("note", text="b")]
     _, refused, allowed, noted = await use("mcp_server", *asked, **notes)
     assert refused == "Error: the result is larger than the limit of 10 MB. Ask for less at a time."
-    assert ("One line of text, é." in allowed, noted) == (True, "a,b")
+    assert "One line of text, é." in allowed
+    assert noted == "a,b"
 
 
 @pytest.mark.parametrize(
@@ -231,4 +232,6 @@ def test_the_refusal_answers_the_right_call_wherever_the_server_puts_its_id(mess
     sent = (message % ("x" * 11_000_000) + '\n{"next": "é"}\n').encode()
     pieces = (sent[at : at + 65_536] for at in range(0, len(sent), 65_536))
     refusal, following = map(json.loads, "".join(codecs.iterdecode(pieces, STDIO_ENCODING)).splitlines())
-    assert (refusal["id"], "limit" in refusal["error"]["message"], following) == (7, True, {"next": "é"})
+    assert refusal["id"] == 7
+    assert "limit" in refusal["error"]["message"]
+    assert following == {"next": "é"}

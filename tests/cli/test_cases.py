@@ -101,7 +101,8 @@ def test_compare_runs_with_the_setting_on_and_off(run_cases):
     done = run_cases([{"name": "greets", "message": "hi", "expect": {}}], "--compare", "agent.enable_triage")
     on, off = done.stdout.splitlines()[-2:]
     assert on.startswith("agent.enable_triage on: 1 of 1 passed")
-    assert ("220" in on, "110" in off) == (True, True)
+    assert "220" in on
+    assert "110" in off
 
 
 def test_a_mistake_in_a_case_is_named_before_any_model_call(run_cases, provider):

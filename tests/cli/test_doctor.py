@@ -38,7 +38,9 @@ def test_each_model_of_a_workflow_gets_three_small_calls(doctor, provider, cli):
 def test_a_wrong_key_skips_the_other_checks(doctor, provider):
     provider.script(failure(401, "Invalid key"))
     code, printed = doctor()
-    assert (code, printed.count("skipped"), "Check the credential" in printed) == (1, 4, True)
+    assert code == 1
+    assert printed.count("skipped") == 4
+    assert "Check the credential" in printed
 
 
 def test_a_server_that_neither_streams_nor_calls_tools_nor_counts(doctor, provider):
@@ -58,7 +60,9 @@ def test_a_server_that_neither_streams_nor_calls_tools_nor_counts(doctor, provid
 def test_a_history_that_is_refused_is_quoted(doctor, provider):
     provider.respond = lambda request: failure(400, "Roles are wrong") if request.results else healthy(request)
     code, printed = doctor()
-    assert (code, "failed Takes its history back" in printed, "Roles are wrong" in printed) == (1, True, True)
+    assert code == 1
+    assert "failed Takes its history back" in printed
+    assert "Roles are wrong" in printed
 
 
 @pytest.mark.parametrize(
@@ -80,7 +84,9 @@ def test_a_template_names_the_provider_that_is_set_up_or_given(cli, monkeypatch,
 
 def test_a_model_without_its_provider_is_refused(cli):
     done = cli("template", "assistant", "--model", "llama3:8b")
-    assert (done.returncode, done.stdout, "provider:name" in done.stderr) == (2, "", True)
+    assert done.returncode == 2
+    assert done.stdout == ""
+    assert "provider:name" in done.stderr
 
 
 def test_a_retired_model_is_a_warning_with_its_successor(cli, tmp_path):
@@ -106,11 +112,13 @@ def test_the_suggested_models_are_current_and_an_outdated_one_is_caught():
 def test_a_model_without_a_key_fails_its_own_check_alone(doctor, provider):
     provider.respond = healthy
     code, printed = doctor(agent={"fallback_model": "anthropic:claude-any"})
-    assert (code, "ok Calls a tool" in printed) == (1, True)
+    assert code == 1
+    assert "ok Calls a tool" in printed
     assert "(fallback_model of 'agent') failed Answers there is no key for anthropic. Set ANTHROPIC_API_KEY" in printed
 
 
 @pytest.mark.parametrize(("flags", "words"), [([], "Set OPENAI_API_KEY"), (["--model", "openai:gpt-5"], "shut down")])
 def test_a_template_that_cannot_run_yet_says_why(cli, flags, words):
     done = cli("template", "assistant", *flags)
-    assert (done.returncode, words in done.stderr) == (0, True)
+    assert done.returncode == 0
+    assert words in done.stderr

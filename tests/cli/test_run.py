@@ -68,13 +68,17 @@ def test_a_late_decision_is_told_so(cli, provider, flow):
     assert "Add --approve or --reject" in cli("resume", run_id).stderr
     cli("run", flow(**GATED), "-m", "never mind")
     late = cli("resume", run_id, "--approve")
-    assert (late.returncode, "Too late" in late.stderr, "a newer message arrived" in late.stdout) == (4, True, True)
+    assert late.returncode == 4
+    assert "Too late" in late.stderr
+    assert "a newer message arrived" in late.stdout
 
 
 def test_a_failure_exits_with_1_and_quotes_the_provider(cli, provider, flow):
     provider.script(failure(401, "Incorrect API key"))
     done = cli("run", flow(), "-m", "hi")
-    assert (done.returncode, done.stdout, "answered 401: Incorrect API key." in done.stderr) == (1, "", True)
+    assert done.returncode == 1
+    assert done.stdout == ""
+    assert "answered 401: Incorrect API key." in done.stderr
 
 
 @pytest.fixture
@@ -140,7 +144,8 @@ def test_a_question_is_answered_by_a_flag_by_the_next_message_and_in_the_chat(cl
     file = save(workflow(model_config(provider), {"enable_questions": True, "conversation_memory": True}), tmp_path)
     provider.script(*(call("ask_user", question=f"{n}?", options=["Monday", "Friday"]) for n in "ab"), "Booked.")
     waiting = cli("run", file, "-m", "Book it")
-    assert (waiting.returncode, "agent asks: a?\n  1. Monday" in waiting.stderr) == (3, True)
+    assert waiting.returncode == 3
+    assert "agent asks: a?\n  1. Monday" in waiting.stderr
     run_id = re.search(r"resume (\w+) --answer", waiting.stderr)[1]
     assert "waits for an answer" in cli("resume", run_id, "--approve").stderr
     assert cli("resume", run_id, "--answer", "2").returncode == 3

@@ -123,11 +123,9 @@ async def test_pdfs_that_are_read_in_turn_are_parsed_once_each(build, provider, 
     reads = [call("read_file", file_path=f"/uploads/{name}", limit=limit) for limit in (5, 6) for name in files]
     provider.script(*reads, call("grep", pattern="south", path="/uploads"))
     await build(enable_filesystem=True).ainvoke(say(files=files))
-    assert (len(parsed), "with west" in provider.last.results[5], "south.pdf" in provider.last.results[6]) == (
-        3,
-        True,
-        True,
-    )
+    assert len(parsed) == 3
+    assert "with west" in provider.last.results[5]
+    assert "south.pdf" in provider.last.results[6]
 
 
 @pytest.mark.parametrize("body", [bytes, lambda size: iter([bytes(size // 4)] * 4)], ids=["sized", "chunked"])
@@ -135,7 +133,8 @@ def test_a_client_that_sends_all_before_it_reads_is_told_the_limit(server, body)
     request = Request(f"{server.url}/api/v1/uploads?name=a", body(60 * MEGABYTE), {"authorization": f"Bearer {TOKEN}"})
     with pytest.raises(HTTPError) as refused:
         build_opener(ProxyHandler({})).open(request)
-    assert (refused.value.code, b"limit of 25 MB" in refused.value.read()) == (413, True)
+    assert refused.value.code == 413
+    assert b"limit of 25 MB" in refused.value.read()
 
 
 def test_another_packages_step_is_given_its_files_as_plain_dicts(server, provider):

@@ -38,7 +38,10 @@ def test_messages_that_wait_for_a_worker_are_counted(provider, tmp_path):
         runs = [server.send(wait=False) for _ in range(2)]
         wait_until(lambda: ready(server)[1]["oldest_seconds"] > 0)
         status, told = ready(server)
-        assert (status, told["database"], told["worker"], told["queued"]) == (503, True, False, 2)
+        assert status == 503
+        assert told["database"] is True
+        assert told["worker"] is False
+        assert told["queued"] == 2
         cluster.add_workers(1)
         assert server.run(runs[1])["status"] == "completed"
         assert ready(server) == (200, {"database": True, "worker": True, "queued": 0, "oldest_seconds": 0})
@@ -53,7 +56,8 @@ def test_every_request_is_refused_while_the_database_is_frozen(server, provider,
         # More than the server has threads and connections. The client gives up after 90 s.
         answers = list(pool.map(server.api.get, ["/runs"] * 39))
         assert {(each.status_code, "Check that it is up" in each.text) for each in answers} == {(503, True)}
-        assert (readiness.result()[0], readiness.result()[1]["database"]) == (503, False)
+        assert readiness.result()[0] == 503
+        assert readiness.result()[1]["database"] is False
         assert server.api.get("/health").status_code == 200
     wait_until(lambda: ready(server)[0] == 200)
     assert server.send()["status"] == "completed"
@@ -125,7 +129,8 @@ def test_a_damaged_page_fails_the_run_with_its_cause(server, provider, home):
         opened.write(b"\xff" * 100)
     server.start()
     for run in (server.send(), server.send()):
-        assert (run["status"], "checkpoints.db is damaged" in run["error"]) == ("failed", True)
+        assert run["status"] == "failed"
+        assert "checkpoints.db is damaged" in run["error"]
         assert server.api.post(f"/runs/{run['run_id']}/stop").status_code == 200
 
 
@@ -140,7 +145,8 @@ def test_a_run_that_kills_whatever_loads_it_is_ended_unloaded(cli, provider, tmp
     run_id = cli("runs").stdout.split()[0]
     *died, last = (cli("resume", run_id) for _ in range(5))
     assert [each.returncode for each in (*died, last)] == [9, 9, 9, 9, 4]
-    assert ("5 processes in a row died" in last.stdout, "110 tokens" in last.stderr) == (True, True)
+    assert "5 processes in a row died" in last.stdout
+    assert "110 tokens" in last.stderr
     (tmp_path / "paid.log").unlink()
     assert (cli("run", file, "-m", "next").returncode, provider.last.texts("user")) == (0, ["next"])
 
@@ -159,4 +165,5 @@ def test_a_stopped_call_has_an_end_in_the_timeline(server, provider):
         "node_finished",
         "run",
     ]
-    assert (finished["call_id"], finished["ok"]) == (started["call_id"], False)
+    assert finished["call_id"] == started["call_id"]
+    assert finished["ok"] is False

@@ -116,7 +116,8 @@ def test_a_reply_outlasts_an_outage_and_a_crash_and_a_refused_one_holds_up_no_ot
 def test_the_webhook_refuses_what_it_should(shop):
     assert shop.text("hi", key="wrong").status_code == 403
     too_large = shop.text("x" * 2**20)
-    assert (too_large.status_code, "limit of 1 MB" in too_large.text) == (413, True)
+    assert too_large.status_code == 413
+    assert "limit of 1 MB" in too_large.text
     assert httpx.post(f"{shop.server.url}/hooks/shop/agent").status_code == 404
     shop.server.put(shop.document | {"active": False})
     assert (shop.text("hi").status_code, shop.runs()) == (404, [])

@@ -40,7 +40,8 @@ def test_a_trigger_submits_by_its_own_node_and_a_key_runs_once(server):
     triggers = [{"id": "chat", "type": "trigger_chat"}, {"id": "clock", "type": "ticker"}]
     document = workflow(triggers, {"type": "reply", "config": {"text": "Tick: {{ trigger.payload.tick }}"}})
     server.put(document | {"active": False})
-    assert (statuses(server)["clock"]["state"], server.api.get("/workflows").json()[0]["active"]) == ("off", False)
+    assert statuses(server)["clock"]["state"] == "off"
+    assert server.api.get("/workflows").json()[0]["active"] is False
     server.put(document)
     wait_until(lambda: statuses(server)["clock"]["state"] == "online" and len(server.api.get("/runs").json()) == 2)
     server.restart()
@@ -78,7 +79,8 @@ def test_each_fault_stays_with_its_node(server):
     wait_until(is_settled)
     assert {node for node, status in statuses(server).items() if status["state"] == "problem"} == {*map(ids.get, shown)}
     refused = server.api.post(f"{server.url}/hooks/helper/receive")
-    assert (refused.status_code, "broken" in refused.text) == (500, False)
+    assert refused.status_code == 500
+    assert "broken" not in refused.text
 
     # Nothing was lost: once a node is mended, its answer goes out.
     for trigger in triggers:

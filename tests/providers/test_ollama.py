@@ -77,4 +77,5 @@ def test_an_attachment_a_tool_an_approval_and_memory_with_the_servers_token_coun
 def test_the_doctor_finds_nothing_that_fails(cli, model, tmp_path):
     done = cli("doctor", save(workflow(model), tmp_path))
     print(done.stdout)
-    assert (done.returncode, "not known, so" in done.stdout) == (0, False)
+    assert done.returncode == 0
+    assert "not known, so" not in done.stdout

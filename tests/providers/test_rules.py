@@ -41,7 +41,8 @@ async def test_openai_gets_tools_on_responses_and_keeps_nothing(talk, provider):
 async def test_a_hosts_openai_client_follows_the_same_rules(build, chat_model, provider, name):
     provider.script(call("lookup"), "Found.")
     result = await build([make_tool()], chat_model("openai", name)).ainvoke(say())
-    assert (result["output"], provider.last.body["store"]) == ("Found.", False)
+    assert result["output"] == "Found."
+    assert provider.last.body["store"] is False
 
 
 async def test_a_model_that_asks_for_responses_gets_them(talk, provider):
@@ -70,7 +71,8 @@ async def test_reasoning_that_another_account_encrypted_is_left_out_for_good(tal
 async def test_a_cut_answer_gets_a_warning(talk, provider, kind):
     provider.script(Reply("Half of", finish="length"))
     run = await talk(kind, model=SUGGESTED[kind].everyday)
-    assert (run.output, "'max_tokens'" in run.nodes["agent"].warnings[0]) == ("Half of", True)
+    assert run.output == "Half of"
+    assert "'max_tokens'" in run.nodes["agent"].warnings[0]
 
 
 async def test_a_refusal_is_quoted_and_paid_for_once(talk, provider):
@@ -189,7 +191,8 @@ async def test_it_does_so_for_a_hosts_client_that_does_not_stream(build, chat_mo
     provider.service = service
     provider.script(Reply(calls=[Call("lookup", {})], thinking="Hm."), "Found.")
     result = await build([make_tool()], chat_model("openai", "any", max_tokens=500)).ainvoke(say())
-    assert (result["output"], provider.last.stream) == ("Found.", False)
+    assert result["output"] == "Found."
+    assert provider.last.stream is False
 
 
 @pytest.mark.parametrize("second", SERVICES)
@@ -245,7 +248,8 @@ async def test_ollama_gets_whole_schemas_and_its_thinking_and_may_not_truncate(b
     provider.script(Reply(calls=[Call("write_file", {"file_path": "/a.json", "content": text})], thinking="Hm."))
     _, result = await stream(build(model=chat_model("ollama"), enable_filesystem=True, enable_todos=True), say())
     assert result["files"] == {"/a.json": text.encode()}
-    assert (provider.last.body["truncate"], provider.last.body["messages"][-2]["thinking"]) == (False, "Hm.")
+    assert provider.last.body["truncate"] is False
+    assert provider.last.body["messages"][-2]["thinking"] == "Hm."
     assert "in_progress" in json.dumps(provider.last.body["tools"])
 
 
@@ -259,4 +263,5 @@ async def test_an_error_inside_ollamas_stream_is_retried(talk, provider, send):
 async def test_headers_and_the_urls_query_reach_the_provider(talk, provider, kind):
     url = model_config(provider, kind)["base_url"]
     await talk(kind, base_url=f"{url}/?team=blue", headers={"X-Title": "My agent"})
-    assert ("team=blue" in provider.last.path, provider.last.headers["x-title"]) == (True, "My agent")
+    assert "team=blue" in provider.last.path
+    assert provider.last.headers["x-title"] == "My agent"

@@ -75,4 +75,5 @@ async def test_azures_verdict_without_a_delta_is_read(send, provider):
     verdict = {"choices": [{"index": 0, "finish_reason": "content_filter", "content_filter_results": {}}]}
     provider.script(Reply(recorded={"sse": sse({"choices": [{"delta": {"content": "It goes"}}]}) + sse(verdict)}))
     run = await send(workflow(model_config(provider, "openai_compatible")))
-    assert (run.output, "content_filter" in run.nodes["agent"].warnings[0]) == ("It goes", True)
+    assert run.output == "It goes"
+    assert "content_filter" in run.nodes["agent"].warnings[0]

@@ -65,7 +65,8 @@ def test_a_streamed_conversation_with_an_approval_and_a_question(server, provide
     chat = Chat(client, headers)
     assert ([each.id for each in client.models.list()], chat.say("I am Ada")) == (["helper"], "Hello, Ada.")
     assert "6*7" in chat.say("Six times seven?")
-    assert (chat.say("approve").startswith("Rounded?\n- Yes"), chat.progress) == (True, "calculator: 6*7\n")
+    assert chat.say("approve").startswith("Rounded?\n- Yes")
+    assert chat.progress == "calculator: 6*7\n"
     assert (chat.say("No"), provider.last.results) == ("It is 42.", ["42", "The user answered: No"])
     assert (chat.say("Who am I?"), provider.last.text.count("I am Ada")) == ("You are Ada.", 1)
     assert chat.tokens == 110 * len(provider.requests) == 550
@@ -83,7 +84,8 @@ def test_langchains_client_needs_to_send_only_the_new_message(server, provider, 
     replies = [
         sum(chunks[1:], chunks[0]) for text in ("I am Ada", "Sum", "Approve.") for chunks in [list(model.stream(text))]
     ]
-    assert ("needs your approval" in replies[1].text, replies[2].text) == (True, "It is 42.")
+    assert "needs your approval" in replies[1].text
+    assert replies[2].text == "It is 42."
     assert (provider.last.texts("user"), [each.usage_metadata["total_tokens"] for each in replies]) == (
         ["I am Ada", "Sum"],
         [110] * 3,
@@ -142,7 +144,8 @@ def test_approving_a_task_or_sending_only_an_image_keeps_the_conversation(server
     chat.say("approve")
     server.runs(4)
     assert [chat.say("Thanks"), chat.say("Thanks", without=2)][0].endswith("A")
-    assert (provider.last.results[0].startswith("The task"), chat.tokens) == (True, 110 * len(provider.requests))
+    assert provider.last.results[0].startswith("The task")
+    assert chat.tokens == 110 * len(provider.requests)
 
 
 def test_the_tokens_of_a_failed_run_come_with_the_next_reply(provider, client):
@@ -160,7 +163,8 @@ def test_the_owners_approval_is_not_the_clients_and_its_outcome_comes_with_the_n
     put(require_approval=["calculator"], approver="owner")
     provider.script(SUM, "It is 42.", "I cannot.", "Welcome.")
     chat = Chat(client, headers)
-    assert ("from the owner" in chat.say("Sum"), "I have your message" in chat.say("approve")) == (True, True)
+    assert "from the owner" in chat.say("Sum")
+    assert "I have your message" in chat.say("approve")
     server.decide(server.runs()[0]).raise_for_status()
     assert (chat.say("Thanks"), chat.tokens) == ("It is 42.\n\nI cannot.\n\nWelcome.", 440)
 
@@ -184,7 +188,8 @@ def test_a_system_message_and_an_image_reach_the_model(provider, client):
     image = {"type": "image_url", "image_url": {"url": f"data:image/png;base64,{base64.b64encode(PNG).decode()}"}}
     messages = [{"role": "system", "content": "Be brief."}, {"role": "user", "content": [image]}]
     client.chat.completions.create(model="helper", messages=messages)
-    assert ("Be brief." in provider.last.system, "data:image/" in json.dumps(provider.last.body)) == (True, True)
+    assert "Be brief." in provider.last.system
+    assert "data:image/" in json.dumps(provider.last.body)
     later = [*messages, {"role": "assistant", "content": "A dot."}, {"role": "user", "content": "Its colour?"}]
     client.chat.completions.create(model="helper", messages=later)
     assert "data:image/" in json.dumps(provider.last.body)

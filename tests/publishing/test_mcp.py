@@ -33,7 +33,8 @@ async def test_a_remembered_conversation_with_progress_and_an_approval(server, p
         assert [tool.name for tool in (await session.list_tools()).tools] == ["helper", "continue_run"]
         await session.call_tool("helper", {"message": "I am Ada", "chat": "a"})
         paused = await session.call_tool("helper", {"message": "Sum", "chat": "a"})
-        assert (paused.structuredContent["status"], "6*7" in paused.content[0].text) == ("waiting", True)
+        assert paused.structuredContent["status"] == "waiting"
+        assert "6*7" in paused.content[0].text
         approve = {"run_id": paused.structuredContent["run_id"], "message": "approve"}
         assert (await stranger.call_tool("continue_run", approve)).isError
         for _ in range(2):

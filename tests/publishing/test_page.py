@@ -27,12 +27,10 @@ def test_a_guest_sees_no_internal_file_call_or_cause(server, provider, put, visi
     forged = guest.post(
         f"/runs/{run['run_id']}/decisions", json={"id": run["approvals"][0]["id"], "decision": "approve"}
     )
-    assert (waiting["waits_for_owner"], "6*7" in str(waiting), forged.status_code, run["is_guest"]) == (
-        True,
-        False,
-        403,
-        True,
-    )
+    assert waiting["waits_for_owner"] is True
+    assert "6*7" not in str(waiting)
+    assert forged.status_code == 403
+    assert run["is_guest"] is True
     assert guest.delete("/conversation").status_code == 409
     server.run(server.decide(run).json())
     assert turn_of(guest, "completed")["files"] == ["/receipt.txt"]
@@ -41,7 +39,8 @@ def test_a_guest_sees_no_internal_file_call_or_cause(server, provider, put, visi
     assert turn_of(guest, "failed")["answer"] == "Sorry, I could not finish that. Please try again."
     server.put(document | {"edges": []})
     broken = guest.post("/messages", json={"text": "hi"})
-    assert (broken.status_code, "agent" in broken.text) == (503, False)
+    assert broken.status_code == 503
+    assert "agent" not in broken.text
 
 
 def test_a_flood_gets_429s_and_the_next_visitor_is_served(server, put, visitor):

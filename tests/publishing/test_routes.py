@@ -88,7 +88,8 @@ def test_two_keys_see_nothing_of_each_other_or_of_the_owner(server, provider, pu
             json={"text": "hi", "user": user},
             headers={"idempotency-key": f"{len(user) // 5}"},
         )
-        assert (provider.last.texts("user"), "private" in provider.last.text) == (["hi"], False)
+        assert provider.last.texts("user") == ["hi"]
+        assert "private" not in provider.last.text
 
 
 def test_a_key_decides_its_users_calls_and_never_the_owners(server, provider, put, holder):
@@ -104,7 +105,8 @@ def test_a_key_decides_its_users_calls_and_never_the_owners(server, provider, pu
 
 def test_a_key_is_stored_hashed_and_ends_with_its_workflow(server, put, key, client_for, home):
     client = client_for("/v1", {"authorization": f"Bearer {key['key']}"})
-    assert (key["key"] in server.api.get("/keys").text, client.get("/models").status_code) == (False, 200)
+    assert key["key"] not in server.api.get("/keys").text
+    assert client.get("/models").status_code == 200
     assert not any(key["key"].encode() in file.read_bytes() for file in (*home.glob("*.db*"), server.log))
     server.api.delete("/workflows/helper")
     put()

@@ -20,7 +20,8 @@ from tests.support.servers import free_port, wait_until
 def test_an_unreachable_database_is_named_without_its_password(cli, monkeypatch, command):
     monkeypatch.setenv("DEEPNODE_DATABASE_URL", f"postgresql://me:hunter2@127.0.0.1:{free_port()}/shop")
     done = cli(*command)
-    assert (done.returncode, "hunter2" in done.stderr) == (1, False)
+    assert done.returncode == 1
+    assert "hunter2" not in done.stderr
     assert "Cannot use the PostgreSQL database 'shop' on 127.0.0.1" in done.stderr
 
 
@@ -30,7 +31,9 @@ def test_an_unreachable_database_is_named_without_its_password(cli, monkeypatch,
 def test_a_wrong_url_is_explained_without_being_repeated(cli, monkeypatch, url):
     monkeypatch.setenv("DEEPNODE_DATABASE_URL", url)
     done = cli("worker")
-    assert (done.returncode, "should look like" in done.stderr, "hunter2" in done.stderr) == (2, True, False)
+    assert done.returncode == 2
+    assert "should look like" in done.stderr
+    assert "hunter2" not in done.stderr
 
 
 @pytest.mark.parametrize(
@@ -38,7 +41,8 @@ def test_a_wrong_url_is_explained_without_being_repeated(cli, monkeypatch, url):
 )
 def test_a_command_that_has_no_database_to_work_on_says_so(cli, command):
     done = cli(*command)
-    assert (done.returncode, "DEEPNODE_DATABASE_URL" in done.stderr) == (2, True)
+    assert done.returncode == 2
+    assert "DEEPNODE_DATABASE_URL" in done.stderr
 
 
 @pytest.mark.databases("postgres")
@@ -75,7 +79,8 @@ def test_a_full_disk_refuses_new_messages_and_loses_no_acknowledged_one(server, 
     # No file can be written past this, which the small log still can be.
     resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (8192, resource.RLIM_INFINITY))
     refused = server.api.post("/workflows/helper/runs", json={"text": "third"})
-    assert (refused.status_code, "free disk space" in refused.json()["detail"]) == (503, True)
+    assert refused.status_code == 503
+    assert "free disk space" in refused.json()["detail"]
     release.set()
     wait_until(lambda: logged(server.log, level="warning"))
     resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY, resource.RLIM_INFINITY))
@@ -92,4 +97,5 @@ def test_a_run_that_keeps_killing_its_process_is_stopped(cli, provider, tmp_path
     run_id = cli("runs").stdout.split()[0]
     *died, last = (cli("resume", run_id) for _ in range(4))
     assert [each.returncode for each in (*died, last)] == [9, 9, 9, 4]
-    assert ("4 processes in a row died" in last.stdout, "110 tokens" in last.stderr) == (True, True)
+    assert "4 processes in a row died" in last.stdout
+    assert "110 tokens" in last.stderr

@@ -40,7 +40,8 @@ async def test_old_runs_go_and_their_conversation_is_still_remembered(send, stor
     assert [message.content[:3] for message in request.messages[1:]] == ["old", "ok", "new"]
     provider.script(call("read_file", file_path="/uploads/a.txt"))
     await send(document, "again")
-    assert ("attached" in provider.last.results[0], len(provider.last.texts("user"))) == (True, 3)
+    assert "attached" in provider.last.results[0]
+    assert len(provider.last.texts("user")) == 3
 
 
 async def test_an_idle_conversation_goes_and_one_that_waits_stays_however_old(send, storage, provider, document):

@@ -192,7 +192,8 @@ def test_a_database_restart_loses_no_message_and_repeats_no_side_effect(cluster,
         wait_until(lambda: all(logged(worker.log, level="warning") for worker in cluster.workers))
     finally:
         postgres.start()
-    assert (refused.status_code, "Check that it is up" in refused.json()["detail"]) == (503, True)
+    assert refused.status_code == 503
+    assert "Check that it is up" in refused.json()["detail"]
     assert [server.run(run)["output"] for run in runs] == ["ok", "ok"]
     assert (cluster.paid(), provider.last.texts("user")) == (["once"], ["first", "second"])
     assert server.send()["status"] == "completed"

@@ -32,7 +32,8 @@ def test_every_route_but_health_and_ready_needs_the_token(server):
 
 def test_other_pages_can_neither_call_nor_frame_it(server):
     foreign = server.api.get("/workflows", headers={"origin": "http://example.test"})
-    assert (foreign.status_code, "access-control-allow-origin" in foreign.headers) == (403, False)
+    assert foreign.status_code == 403
+    assert "access-control-allow-origin" not in foreign.headers
     assert server.api.get("/workflows", headers={"origin": server.url}).status_code == 200
     policy = httpx.get(server.url).headers["content-security-policy"]
     assert {"default-src 'self'", "frame-ancestors 'none'"} <= set(policy.split("; "))
@@ -56,7 +57,8 @@ def test_a_second_server_and_a_taken_port_are_explained(server, cli, tmp_path, m
     assert "A server is already using" in cli("serve", "--port", "0", "--no-browser").stderr
     monkeypatch.setenv("DEEPNODE_HOME", str(tmp_path / "other"))
     taken = cli("serve", "--port", server.port, "--no-browser")
-    assert (taken.returncode, "Choose another --port" in taken.stderr) == (2, True)
+    assert taken.returncode == 2
+    assert "Choose another --port" in taken.stderr
 
 
 def test_ctrl_c_ends_it_quietly(server):
@@ -80,7 +82,8 @@ def test_a_secret_goes_in_and_never_comes_out(server, provider, home):
     assert replies[3].json() == [listed | {"used_by": [{"id": "helper", "name": "helper"}]}]
     assert replies[4].json()[0]["environment_key"] == "OPENAI_API_KEY"
     said = str([run, *(reply.text for reply in replies), server.log.read_text()])
-    assert (KEY in said, "sk-from-the-environment" in said) == (False, False)
+    assert KEY not in said
+    assert "sk-from-the-environment" not in said
     assert not any(KEY.encode() in file.read_bytes() for file in home.glob("*.*"))
     assert [server.api.delete("/credentials/work").status_code for _ in range(2)] == [204, 404]
 

@@ -92,7 +92,8 @@ def with_server(config):
 @pytest.mark.parametrize("config", WITH_SECRETS + REFUSED)
 def test_no_pasted_secret_is_imported_or_kept_in_a_version(api, config):
     imported = api.post("/workflow-imports", json={"mcpServers": {"one": config}})
-    assert ("0123456789" in imported.text, "Secrets are not imported" in imported.text) == (False, True)
+    assert "0123456789" not in imported.text
+    assert "Secrets are not imported" in imported.text
     assert api.put("/workflows/mcp_servers", json=imported.json()).status_code == 200
 
     assert api.put("/workflows/mcp", json=with_server(config)).status_code == (422 if config in REFUSED else 200)

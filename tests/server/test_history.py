@@ -49,15 +49,18 @@ def test_an_answer_is_replaced_and_its_attachment_is_sent_again(server, provider
     wrong = server.send("secnod", files=[upload(server, "a.txt", b"attached")])
     right = server.send("second", replaces=wrong["run_id"])
     assert (right["output"], right["replaces"]) == ("Right.", wrong["run_id"])
-    assert ("secnod" in provider.last.text, "Wrong." in provider.last.text) == (False, False)
-    assert ("One." in provider.last.text, "attached" in provider.last.results[0]) == (True, True)
+    assert "secnod" not in provider.last.text
+    assert "Wrong." not in provider.last.text
+    assert "One." in provider.last.text
+    assert "attached" in provider.last.results[0]
     assert len(server.api.get("/workflows/helper/conversation").json()) == 3
 
 
 def test_the_agent_still_knows_what_its_tools_did_for_a_replaced_answer(server, provider, document):
     provider.script(call("calculator", expression="6*7"), "Wrong.")
     server.send("again", replaces=server.send()["run_id"])
-    assert (provider.last.results, "Wrong." in provider.last.text) == (["42"], False)
+    assert provider.last.results == ["42"]
+    assert "Wrong." not in provider.last.text
     assert "has not been undone" in provider.last.text
 
 
@@ -107,7 +110,8 @@ def test_deleting_a_workflow_can_erase_its_conversations_and_no_others(server, p
     for name, is_kept in (("helper", not erases), ("my_helper", True)):
         provider.script(call("read_file", file_path="/a.md"))
         server.api.post(f"/workflows/{name}/runs", json={"text": "hi"}, params={"wait": True})
-        assert ("a secret" in provider.last.text, name in provider.last.results[-1]) == (is_kept, is_kept)
+        assert ("a secret" in provider.last.text) == is_kept
+        assert (name in provider.last.results[-1]) == is_kept
 
 
 def test_an_edited_initial_file_reaches_users_once_it_is_reset(server, provider):

@@ -26,7 +26,8 @@ def test_the_owner_sees_and_changes_what_an_agent_keeps(server, provider):
         return server.api.put(f"{AGENT}/file", params={"path": path, "user": "1"}, content=content, headers=headers)
 
     opened = server.api.get(f"{AGENT}/file-text", params={"path": "/a.md", "user": "1"}).json()
-    assert (opened["lines"], opened["is_editable"]) == (["one"], True)
+    assert opened["lines"] == ["one"]
+    assert opened["is_editable"] is True
     assert [put("/a.md", text, **{"if-match": opened["revision"]}).status_code for text in ("two", "lost")] == [
         204,
         409,
@@ -36,7 +37,8 @@ def test_the_owner_sees_and_changes_what_an_agent_keeps(server, provider):
     server.api.delete(f"{AGENT}/file", params={"path": "/c.key", "user": "1"}).raise_for_status()
     provider.script(calls(*(call("read_file", file_path=path) for path in ("/a.md", "/b.docx"))))
     server.send(user="1")
-    assert (provider.last.results, "Likes tea." in provider.last.system) == (["two", "Terms"], True)
+    assert provider.last.results == ["two", "Terms"]
+    assert "Likes tea." in provider.last.system
 
     refusals = {path: put(path, "x").json()["detail"] for path in ("/../a", "/scratch/a", "/large_tool_results/a")}
     assert [text.split(": ")[1][:12] for text in refusals.values()] == ["'..' is not ", "this agent k", "this folder "]

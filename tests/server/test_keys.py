@@ -29,7 +29,8 @@ def test_a_key_that_a_subagents_model_falls_back_on_counts_as_used(server):
 def test_a_key_is_tried_without_being_stored_or_shown(server, provider):
     given = {"provider": "openai_compatible", "base_url": provider.url}
     refused = server.api.post("/credential-tests", json=given | {"secret": "sk-wrong-key"})
-    assert (refused.status_code, "sk-wrong-key" in refused.text) == (422, False)
+    assert refused.status_code == 422
+    assert "sk-wrong-key" not in refused.text
     assert server.api.post("/credential-tests", json=given | {"secret": KEY}).json()["works"]
     assert server.api.get("/credentials").json() == []
 
@@ -39,7 +40,8 @@ def test_an_apis_key_is_never_called_good_on_no_evidence(server, status, verdict
     with Site() as site:
         site.pages["/"] = Answer(status=status)
         tried = server.api.post("/credential-tests", json={"provider": "http", "base_url": site.url, "secret": KEY})
-    assert (verdict in tried.json()["detail"], tried.json().get("works", False)) == (True, False)
+    assert verdict in tried.json()["detail"]
+    assert tried.json().get("works", False) is False
 
 
 def try_tool(server, kind, config=None, **call):
@@ -62,4 +64,5 @@ def test_a_server_installed_beside_deepnode_is_found_and_a_wrong_tool_is_named(s
     listed = try_tool(server, "mcp_server", {"command": "mcp-server-time"}).json()
     assert {tool["name"] for tool in listed["tools"]} == {"get_current_time", "convert_time"}
     refused = try_tool(server, "mcp_server", {"command": "mcp-server-time", "tools": ["current_time"]})
-    assert (refused.status_code, "get_current_time" in refused.text) == (422, True)
+    assert refused.status_code == 422
+    assert "get_current_time" in refused.text

@@ -82,11 +82,9 @@ def test_later_messages_wait_for_the_owner_and_each_decision_is_an_event(server,
     server.decide(waiting, "edit", args={"expression": "7*7"}, by="night shift").raise_for_status()
     *_, (_, decided), (_, last) = server.events(waiting)
     assert (decided["approval"]["args"], decided["decision"]["args"]) == ({"expression": "6*7"}, {"expression": "7*7"})
-    assert (decided["decision"]["by"], decided["decision"]["at"] > 0, last["status"]) == (
-        "night shift",
-        True,
-        "waiting",
-    )
+    assert decided["decision"]["by"] == "night shift"
+    assert decided["decision"]["at"] > 0
+    assert last["status"] == "waiting"
     assert (len(provider.requests), server.api.get("/ready").json()["queued"]) == (1, 0)
     server.decide(waiting, "reject", index=1).raise_for_status()
     assert [server.run(run)["status"] for run in (waiting, *later)] == ["completed"] * 3

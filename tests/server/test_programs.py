@@ -20,7 +20,10 @@ def test_the_shell_sees_none_of_the_servers_environment_and_is_stopped_in_time(s
     provider.script(calls(look, call("execute", command="sleep 600", timeout_seconds=1)))
     assert server.send()["status"] == "completed"
     seen, slept = provider.last.results
-    assert ("looked" in seen, "swordfish" in seen, TOKEN in seen, "DEEPNODE" in seen) == (True, False, False, False)
+    assert "looked" in seen
+    assert "swordfish" not in seen
+    assert TOKEN not in seen
+    assert "DEEPNODE" not in seen
     assert "ran for more than 1 s" in slept
 
 

@@ -106,5 +106,6 @@ def test_a_caller_who_waits_through_a_shutdown_is_not_given_a_false_answer(serve
         waiting = pool.submit(server.api.post, "/workflows/helper/runs?wait=true", json={"text": "hi"})
         provider.wait_for(1)
         server.process.terminate()
-        assert (waiting.result().status_code, "is saved" in waiting.result().text) == (503, True)
+        assert waiting.result().status_code == 503
+        assert "is saved" in waiting.result().text
     never.set()

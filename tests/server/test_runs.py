@@ -107,7 +107,8 @@ def test_a_new_message_stops_the_waiting_run_and_a_late_decision_is_told(server,
     waiting = server.send()
     assert (server.send("never mind")["status"], server.run(waiting)["status"]) == ("completed", "stopped")
     late = server.decide(waiting)
-    assert (late.status_code, "a newer message arrived" in late.json()["detail"]) == (409, True)
+    assert late.status_code == 409
+    assert "a newer message arrived" in late.json()["detail"]
 
 
 def test_a_queued_a_running_and_a_waiting_run_can_each_be_stopped(server, provider, put, held):
@@ -139,7 +140,8 @@ def test_bad_messages_are_refused_by_name_and_not_saved(server, put, held):
     ]
     for body, status, message in refused:
         reply = server.api.post("/workflows/helper/runs", json=body)
-        assert (reply.status_code, message in reply.json()["detail"]) == (status, True)
+        assert reply.status_code == status
+        assert message in reply.json()["detail"]
     assert server.api.get("/runs").json() == []
     for path in ("/runs/nope", "/runs/nope/events", "/runs/nope/requests/x", "/runs/nope/files?path=/a"):
         assert server.api.get(path).status_code == 404
@@ -160,7 +162,8 @@ def test_files_go_in_and_come_out_unchanged_and_never_as_a_page(server, provider
     assert page.headers["content-disposition"] == "attachment; filename*=UTF-8''a%20b.html"
     for content in (bytes(25 * 1024 * 1024 + 1), (bytes(1024 * 1024) for _ in range(26))):
         refused = server.api.post("/uploads?name=big", content=content)
-        assert (refused.status_code, "25 MB" in refused.json()["detail"]) == (413, True)
+        assert refused.status_code == 413
+        assert "25 MB" in refused.json()["detail"]
 
 
 def test_conversations_are_listed_read_and_cleared(server, provider, put):

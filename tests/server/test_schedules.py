@@ -77,7 +77,8 @@ def test_one_that_keeps_failing_is_paused_until_it_is_resumed(server, provider, 
         server.runs(count)
     (paused,) = wait_until(lambda: listed(server, paused=True))
     (status,) = server.api.get("/workflows/helper/triggers").json()
-    assert (status["state"], "Incorrect API key" in status["detail"]) == ("problem", True)
+    assert status["state"] == "problem"
+    assert "Incorrect API key" in status["detail"]
     clock.set("2040-01-02 20:30Z")
     assert server.api.post(f"/schedules/{paused['id']}/resume").json()["next_at"] == moment("2040-01-02 21:00Z")
     assert len(server.runs()) == 5
@@ -118,13 +119,12 @@ def test_reminders_come_back_in_their_conversation_and_set_no_others(server, pro
     provider.script(call("schedule", text="Again", at="in 10 minutes"), "Time for tea.")
     clock.set("2040-01-02 08:00Z")
     run = server.runs(2)[-1]
-    assert (run["user"], run["origin"], run["text"].endswith("Tea"), run["output"]) == (
-        "7",
-        "schedule",
-        True,
-        "Time for tea.",
-    )
-    assert ("cannot set a reminder" in provider.last.results[-1], "NOTHING" in provider.last.system) == (True, False)
+    assert run["user"] == "7"
+    assert run["origin"] == "schedule"
+    assert run["text"].endswith("Tea")
+    assert run["output"] == "Time for tea."
+    assert "cannot set a reminder" in provider.last.results[-1]
+    assert "NOTHING" not in provider.last.system
     clock.set("2040-01-02 09:00Z")
     assert server.runs(3)[-1]["text"].endswith("Stretch")
     assert [each["next_at"] for each in listed(server)] == [moment("2040-01-03 09:00Z")]

@@ -35,12 +35,11 @@ def test_the_conversation_goes_on_and_the_report_comes_with_its_files(server, pr
     assert [(run["origin"], run["subagent"]) for run in runs[1::2]] == [("task", "scout"), ("task", None)]
     assert (work["parent_id"], report["parent_id"]) == (first["run_id"], work["run_id"])
     assert [each["run_id"] for each in runs[0]["tasks"]] == [work["run_id"]]
-    assert ("the brief" in provider.sent_to("the scout")[-1].results[0], list(work["usage"]["by_agent"])) == (
-        True,
-        ["scout"],
-    )
+    assert "the brief" in provider.sent_to("the scout")[-1].results[0]
+    assert list(work["usage"]["by_agent"]) == ["scout"]
     assert provider.sent_to("the scout")[0].texts("user")[-1].endswith("Find it")
-    assert ("I found gold." in provider.last.texts("user")[-1], report["output"]) == (True, "Here it is.")
+    assert "I found gold." in provider.last.texts("user")[-1]
+    assert report["output"] == "Here it is."
     assert server.api.get(f"/runs/{report['run_id']}/files?node=agent&path=/found.md").text == "gold"
     (day,) = server.api.get("/usage").json()
     assert sum(run["usage"]["llm_calls"] for run in runs) == day["llm_calls"] == len(provider.requests)
@@ -95,7 +94,8 @@ def test_a_report_starts_no_task_and_a_task_has_no_subagents(server, provider, p
     provider.script("First.", "Second.", to="the scout")
     server.send()
     assert [run["output"] for run in server.runs(3)] == ["On it.", "First.", "Done."]
-    assert (provider.last.results[-2], "cannot set a reminder" in provider.last.results[-1]) == ("Second.", True)
+    assert provider.last.results[-2] == "Second."
+    assert "cannot set a reminder" in provider.last.results[-1]
     assert not {"task", "list_tasks"} & set(provider.sent_to("the scout")[0].tools)
 
 
@@ -123,11 +123,9 @@ def test_a_task_has_limits_of_its_own_and_reports_a_failure(server, provider, pu
     provider.script(*[call("calculator", expression="1")] * 2, failure(401), to="the scout")
     server.send()
     work, report = server.runs(3)[1:]
-    assert (
-        work["usage"]["llm_calls"],
-        "could not be finished" in report["text"],
-        "max_model_calls" in report["text"],
-    ) == (2, True, True)
+    assert work["usage"]["llm_calls"] == 2
+    assert "could not be finished" in report["text"]
+    assert "max_model_calls" in report["text"]
 
 
 def test_a_report_enters_at_its_agent_and_goes_on_from_there(server, provider):

@@ -87,7 +87,8 @@ def test_a_body_that_does_not_fit_is_refused_and_shown_on_the_node(server, hook)
     }
     for words, body in wrong.items():
         answer = post(as_json, content=body)
-        assert (answer.status_code, words in answer.text) == (422, True)
+        assert answer.status_code == 422
+        assert words in answer.text
     assert "title" in server.api.get("/workflows/helper/triggers").json()[0]["facts"]["last_delivery"]["error"]
 
 

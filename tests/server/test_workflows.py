@@ -63,7 +63,8 @@ def test_what_cannot_be_drawn_is_refused_and_the_stored_workflow_stays(server, p
     }
     for body, (status, message) in broken.items():
         reply = server.api.put("/workflows/helper", content=body, headers={"content-type": "application/json"})
-        assert (reply.status_code, message in reply.json()["detail"]) == (status, True)
+        assert reply.status_code == status
+        assert message in reply.json()["detail"]
     assert server.api.get("/workflows/helper").json() == document
 
 

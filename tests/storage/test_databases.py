@@ -39,7 +39,9 @@ def test_a_folder_holds_its_own_files_alone(storage):
     for path in ("/a/b", "/a/É", "/a-b", "/A/b", "/a0", "/ab"):
         files.write(path, path.encode())
     assert [entry.path for entry in files.walk("/a")] == ["/a/b", "/a/É"]
-    assert (files.delete("/a"), len(list(files.walk("/"))), files.find("/A/b").read()) == (True, 4, b"/A/b")
+    assert files.delete("/a") is True
+    assert len(list(files.walk("/"))) == 4
+    assert files.find("/A/b").read() == b"/A/b"
 
 
 def test_a_transaction_takes_checkpoints_back_with_it(storage):
@@ -101,4 +103,5 @@ async def test_a_lock_is_kept_until_the_slow_work_of_a_cancelled_holder_has_ende
     assert await storage.call(storage.locks.is_held, "one")
     release.set()
     await asyncio.wait([holder])
-    assert (holder.cancelled(), bool(await storage.try_lock("one"))) == (True, True)
+    assert holder.cancelled() is True
+    assert await storage.try_lock("one")

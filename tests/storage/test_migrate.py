@@ -54,7 +54,8 @@ def test_all_that_was_stored_opens_on_postgres_and_unfinished_runs_go_on(server,
         f"{verb} 0 runs and 0 conversations" for verb in ("Would remove", "Removed")
     ]
     again = cli("migrate")
-    assert (again.returncode, "Nothing was copied" in again.stderr) == (2, True)
+    assert again.returncode == 2
+    assert "Nothing was copied" in again.stderr
 
     server.start()
     assert server.run(cut_off)["output"] == "ok"
@@ -70,5 +71,6 @@ def test_all_that_was_stored_opens_on_postgres_and_unfinished_runs_go_on(server,
     assert results == ["missing-0", "missing-1", "missing-2", "42", "missing-3", "missing-4"]
     provider.script(call("read_file", file_path="/kept.md"))
     assert server.send("Read it")["status"] == "completed"
-    assert ("Kept." in provider.last.results[-1], "Remember \x00 this" in provider.last.text) == (True, True)
+    assert "Kept." in provider.last.results[-1]
+    assert "Remember \x00 this" in provider.last.text
     assert provider.last.headers["authorization"] == "Bearer sk-test-stored-key"

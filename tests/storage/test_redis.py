@@ -44,7 +44,8 @@ def test_a_pause_lives_in_redis_with_a_ttl_and_is_gone_at_the_end(
     client = redis.from_url(redis_with_modules)
     client.flushall()
     paused = pause()
-    assert ("Warning" in paused.stderr, local_checkpoints(home)) == (False, 0)
+    assert "Warning" not in paused.stderr
+    assert local_checkpoints(home) == 0
     assert client.keys("checkpoint:*")
     assert all(client.ttl(key) > 0 for key in client.scan_iter())
     approve(cli, provider, paused)
@@ -75,7 +76,8 @@ def gated(chat_model, home):
 def test_a_redis_that_is_down_warns_once_without_its_password(gated, caplog):
     node = gated(f"redis://:hunter2hunter2@127.0.0.1:{free_port()}")
     assert [node(say())["_status"] for _ in range(2)] == ["completed"] * 2
-    assert (caplog.text.count("cannot be used"), "hunter2" in caplog.text) == (1, False)
+    assert caplog.text.count("cannot be used") == 1
+    assert "hunter2" not in caplog.text
 
 
 def test_memory_on_stays_in_sqlite(gated, provider, home, redis_with_modules):

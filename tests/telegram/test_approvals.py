@@ -94,6 +94,7 @@ def test_long_arguments_are_shown_in_full_and_a_removed_user_cannot_decide(bot, 
     ada = bot.start(settings)
     ada.say("write")
     whole, asked = ada.next(), ada.next()
-    assert (json.loads(whole.file[1]), "/a\\u202e.txt" in asked.text) == (arguments, True)
+    assert json.loads(whole.file[1]) == arguments
+    assert "/a\\u202e.txt" in asked.text
     bot.start(settings, allowed_users=[])
     assert "not allowed" in ada.press(asked, "Approve")

@@ -118,7 +118,9 @@ def test_a_failed_run_is_told_plainly(bot, api, provider):
     provider.script(*[failure(400, f"no, {api.token}\n  File app.py, line 1")] * 2)
     told = ada.ask("hi")
     assert told.startswith("Sorry, I could not finish that.")
-    assert ("[secret]" in told, api.token in told, "app.py" in told) == (True, False, False)
+    assert "[secret]" in told
+    assert api.token not in told
+    assert "app.py" not in told
     bot.start(allow_everyone=True)
     assert Person(api, 50).ask("hi") == "Sorry, I could not finish that. Please try again."
 

@@ -47,7 +47,8 @@ def test_the_support_starter_is_safe_for_the_public(own_bot, api, provider):
         assert [each.method for each in shop.visits] == ["GET", "POST"]
 
     seen = repr([vars(each) for each in api.sent if each.chat == 50])
-    assert ("receipt.txt" in seen, any(each.buttons for each in customer.replies)) == (True, False)
+    assert "receipt.txt" in seen
+    assert not any(each.buttons for each in customer.replies)
     assert [word for word in ("case-note", "44.5", "look_up", "max_", "$", "tokens") if word in seen] == []
     (decided,) = [event for _, event in server.events(own_bot.runs()[0]) if event["type"] == "decision"]
     assert (decided["decision"]["by"], json.loads(decided["approval"]["args"]["body"])["order"]) == (

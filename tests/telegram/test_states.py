@@ -88,7 +88,9 @@ def test_the_webhook_takes_only_its_secret_and_the_mode_can_change(bot, api):
         assert httpx.post(url, json=update, headers=headers).status_code == 403
     right = {"x-telegram-bot-api-secret-token": secret}
     assert [httpx.post(url, content=body, headers=right).status_code for body in ("{", "[]")] == [422, 200]
-    assert (ada.ask("one"), api.token in url + secret, "getUpdates" in api.calls) == ("You said one", False, False)
+    assert ada.ask("one") == "You said one"
+    assert api.token not in url + secret
+    assert "getUpdates" not in api.calls
     bot.server.put(bot.document(mode="polling"))
     wait_until(lambda: api.webhook is None)
     assert (ada.ask("two"), httpx.post(url, json=update, headers=right).status_code) == ("You said two", 403)
@@ -127,10 +129,8 @@ def test_aiogram_is_loaded_only_for_an_active_bot_and_a_missing_extra_is_named(o
         server.api.post(f"/workflows/{own_bot.id}/runs?wait=true", json={"text": "hi"}).json()["output"]
         == "You said hi"
     )
-    assert ("deepnode.triggers.supervisor" in server.log.read_text(), "aiogram" in server.log.read_text()) == (
-        True,
-        False,
-    )
+    assert "deepnode.triggers.supervisor" in server.log.read_text()
+    assert "aiogram" not in server.log.read_text()
     (tmp_path / "sitecustomize.py").write_text("import sys\nsys.modules['aiogram'] = None")
     server.restart(PYTHONPROFILEIMPORTTIME="", PYTHONPATH=str(tmp_path))
     server.put(own_bot.document())
@@ -151,7 +151,8 @@ def test_the_how_to_works(server, api, provider, tmp_path):
     environment["PATH"] = put_on_path(tmp_path)
     command = "set -e\n" + script.replace("127.0.0.1:8765", f"127.0.0.1:{server.port}")
     printed = subprocess.run(command, shell=True, cwd=tmp_path, env=environment, capture_output=True, text=True)
-    assert (printed.returncode, '"state"' in printed.stdout) == (0, True), printed.stderr
+    assert printed.returncode == 0, printed.stderr
+    assert '"state"' in printed.stdout, printed.stderr
     ada = Person(api, 123456789)
     assert ada.ask("hi") == "ok"
     document = server.api.get("/workflows/telegram_assistant").json()
@@ -181,16 +182,15 @@ def test_allowed_users_are_read_as_people_write_them(given, read):
 def test_what_names_no_user_is_skipped_with_a_warning(given):
     valid = validate(with_trigger(workflow({"model": "m"}), allowed_users=[7, given]))
     (warning,) = [each for each in valid.warnings if each.code == "skipped"]
-    assert (warning.setting, "pasted" in str(warning)) == ("allowed_users[1]", False)
+    assert warning.setting == "allowed_users[1]"
+    assert "pasted" not in str(warning)
 
 
 def test_a_token_that_is_pasted_among_the_users_is_not_saved(bot, api):
     refused = bot.server.api.put(f"/workflows/{bot.id}", json=bot.document(allowed_users=[7, api.token]))
-    assert (refused.status_code, "store it as a credential" in refused.text, api.token in refused.text) == (
-        422,
-        True,
-        False,
-    )
+    assert refused.status_code == 422
+    assert "store it as a credential" in refused.text
+    assert api.token not in refused.text
     assert bot.server.api.get(f"/workflows/{bot.id}").status_code == 404
 
 

@@ -17,7 +17,9 @@ def test_a_task_asks_in_the_chat_and_its_report_arrives_with_its_file(bot, provi
     provider.script(call("write_file", file_path="/found.md", content="gold"), "Found.", to="the scout")
     ada.say("Go")
     answer, asked = sorted([ada.next(), ada.next()], key=lambda each: bool(each.buttons))
-    assert (answer.text, "the subagent scout" in asked.text, ada.ask("hi")) == ("On it.", True, "Hello.")
+    assert answer.text == "On it."
+    assert "the subagent scout" in asked.text
+    assert ada.ask("hi") == "Hello."
     assert "scout, waiting: Find gold" in ada.ask("/tasks")
     ada.press(asked, "Approve")
     assert (ada.next().text, ada.next().file) == ("Here it is.", ("found.md", b"gold"))
@@ -28,7 +30,9 @@ def test_a_report_is_not_lost_when_the_agent_fails_on_it(bot, provider):
     ada = bot.start(SCOUT)
     provider.script(task("scout"), "On it.", failure(401))
     provider.script("The gold is north.", to="the scout")
-    assert (ada.ask("Go"), ada.next().text[:5], "The gold is north." in ada.next().text) == ("On it.", "Sorry", True)
+    assert ada.ask("Go") == "On it."
+    assert ada.next().text[:5] == "Sorry"
+    assert "The gold is north." in ada.next().text
 
 
 def test_stop_and_new_say_what_becomes_of_tasks_and_reminders(bot, provider):
@@ -41,7 +45,8 @@ def test_stop_and_new_say_what_becomes_of_tasks_and_reminders(bot, provider):
         ada.ask("Go")
         assert ada.ask(command).endswith("I have stopped 1 background task. I have kept 1 reminder; see /tasks.")
     listed = ada.ask("/tasks")
-    assert (listed.startswith("Reminders:"), "Tea" in listed) == (True, True)
+    assert listed.startswith("Reminders:")
+    assert "Tea" in listed
     gate.set()
 
 

@@ -129,7 +129,8 @@ def test_a_wrong_port_is_an_error_at_its_edge(source, port, words):
     with pytest.raises(ConfigError) as caught:
         validate(wire(document, source, port, "say"))
     (problem,) = caught.value.problems
-    assert (problem.setting, words in problem.message) == ("edges[3]", True)
+    assert problem.setting == "edges[3]"
+    assert words in problem.message
 
 
 @pytest.mark.parametrize(
@@ -149,7 +150,9 @@ def test_a_wrong_rule_is_an_error_at_its_field(rule, field, words):
     with pytest.raises(ConfigError) as caught:
         validate(document)
     (problem,) = caught.value.problems
-    assert (problem.node, problem.setting, words in problem.message) == ("sort", f"rules[0].{field}", True)
+    assert problem.node == "sort"
+    assert problem.setting == f"rules[0].{field}"
+    assert words in problem.message
 
 
 async def test_a_branch_that_leads_nowhere_is_named(send):

@@ -63,7 +63,8 @@ async def test_agents_run_side_by_side_and_are_joined_in_edge_order(send, provid
     provider.respond = lambda request: f"got {request.text}"
     add_step(first, "second", ["chat"], prompt("Second."))
     run = await send(add_step(first, "join", ["second", "agent"], kind=joiner) if joiner else first)
-    assert (run.output, together.broken) == (output, False)
+    assert run.output == output
+    assert together.broken is False
 
 
 async def test_an_undefined_name_fails_the_run_and_keeps_the_usage(send, first):
@@ -75,7 +76,9 @@ async def test_an_undefined_name_fails_the_run_and_keeps_the_usage(send, first):
 async def test_nothing_runs_after_a_node_that_failed(send, provider, first):
     provider.script(failure(401))
     run = await send(add_step(first, "second", ["agent"]))
-    assert (run.status, "second" in run.nodes, len(provider.requests)) == ("failed", False, 1)
+    assert run.status == "failed"
+    assert "second" not in run.nodes
+    assert len(provider.requests) == 1
 
 
 async def test_a_resumed_run_repeats_no_finished_node_and_still_sees_its_ports(send, provider, first):

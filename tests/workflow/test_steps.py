@@ -64,7 +64,9 @@ async def test_any_plain_ports_work_whatever_their_names(send, with_step, port, 
 )
 async def test_nonsense_fails_its_own_node_alone(send, with_step, value, words):
     run = await send(with_step(returning(value)))
-    assert (run.status, run.error[:11], words in run.error) == ("failed", "node 'own':", True)
+    assert run.status == "failed"
+    assert run.error[:11] == "node 'own':"
+    assert words in run.error
     assert send.runs.history.recent(5)[0].status == "failed"
 
 
@@ -75,7 +77,9 @@ async def test_no_node_starts_after_a_stop(send, with_step):
         return {"output": "half"}
 
     run = await send(with_step(step))
-    assert (run.status, run.output, "say" in run.nodes) == ("stopped", "Stopped because you asked.", False)
+    assert run.status == "stopped"
+    assert run.output == "Stopped because you asked."
+    assert "say" not in run.nodes
 
 
 async def test_a_stop_between_two_nodes_holds_the_second_back(send, with_step):

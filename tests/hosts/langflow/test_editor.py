@@ -132,7 +132,8 @@ async def test_steps_show_as_they_happen_and_memory_lasts_until_the_session_is_c
     await editor.say("two")
     await editor.shows("Second answer.")
     first, second = provider.last.texts("user")
-    assert (first, second.endswith("notes.txt (9 bytes)")) == ("one", True)
+    assert first == "one"
+    assert second.endswith("notes.txt (9 bytes)")
     await editor.find(re.compile("^session-.*-more-menu$")).click()
     async with editor.page.expect_response(lambda sent: sent.request.method == "DELETE"):
         await editor.page.get_by_text("Clear session").click()

@@ -63,7 +63,8 @@ def test_the_commands_in_the_docs_install_and_leave_nothing_behind(environment, 
     installed, status, removed = (environment.command(*line.split()[2:], cwd=pipelit).stdout for line in lines)
     assert "Restart Pipelit" in installed
     assert "Restart Pipelit" in removed
-    assert ("ignores require_approval" in removed, "could not be read" in removed) == (True, True)
+    assert "ignores require_approval" in removed
+    assert "could not be read" in removed
     assert "uses deepnode's Deep Agent" in status
     assert set(environment.site.rglob("*.*")) == before
     assert environment.command("status").stdout.startswith("Not installed")
