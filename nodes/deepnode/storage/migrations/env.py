@@ -1,6 +1,10 @@
-"""Alembic's entry point. The connection comes from `database.py`."""
+"""Alembic's entry point. The connection comes from `database.py`, inside the transaction of the whole upgrade."""
 
 from alembic import context
 
-context.configure(connection=context.config.attributes["connection"], render_as_batch=True)
+connection = context.config.attributes["connection"]
+# That transaction was begun on the driver. Unless SQLAlchemy knows of one too, Alembic commits after a revision.
+if not connection.in_transaction():
+    connection.begin()
+context.configure(connection=connection, render_as_batch=True)
 context.run_migrations()
