@@ -15,7 +15,8 @@ from benchmarks.agent.report import table
 from benchmarks.agent.sides import SIDES, Attempt, attempt_task
 from benchmarks.agent.tasks import Task, load_tasks
 from deepnode import DeepNodeError, Storage
-from deepnode.providers.endpoints import own_credential
+from deepnode.credentials.endpoints import own_credential
+from deepnode.credentials.store import Credentials
 from deepnode.providers.model import open_model
 from deepnode.providers.settings import ModelSettings, split_model_name
 from deepnode.spec.config import parse_config
@@ -48,7 +49,7 @@ def main(
     provider, name = split_model_name(model)
     if provider is None:
         raise typer.BadParameter("write it as provider:name, such as ollama:gemma4:e4b.", param_hint="--model")
-    credentials = Storage().credentials
+    credentials = Credentials(Storage())
     given = {"provider": provider, "model": name, "base_url": base_url, "temperature": temperature}
     given |= {"max_tokens": max_tokens, "credential": own_credential(provider, credentials)}
     try:

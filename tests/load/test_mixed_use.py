@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from deepnode.providers.settings import PROVIDERS
+from deepnode.credentials.services import PROVIDERS
 from tests.support.nodes import model_config, workflow
 from tests.support.replies import call, calls
 from tests.support.servers import wait_until

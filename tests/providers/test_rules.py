@@ -4,8 +4,8 @@ import json
 
 import pytest
 
+from deepnode.credentials.store import Credential, Credentials
 from deepnode.providers.lineup import SUGGESTED
-from deepnode.storage.credentials import Credential
 from tests.providers.test_clients import dig
 from tests.support.dialects.shared import sse
 from tests.support.nodes import make_tool, model_config, of_type, say, stream, streamed_text, workflow
@@ -60,7 +60,7 @@ async def test_a_gateway_without_responses_gets_chat_completions(talk, provider)
 
 async def test_reasoning_that_another_account_encrypted_is_left_out_for_good(talk, provider, storage):
     for key in ("sk-the-first-account", "sk-the-second-account", "sk-the-second-account"):
-        storage.credentials.add(Credential("work", "openai", provider.url), key, replace=True)
+        Credentials(storage).add(Credential("work", "openai", provider.url), key, replace=True)
         provider.script(SUM, "42.")
         await talk("openai", model=GPT, credential="work")
     assert len(provider.take_refusals()) == 1
@@ -142,7 +142,7 @@ async def test_a_gemini_alias_is_taken_for_a_current_model(talk, provider):
 
 
 async def test_a_gemini_alias_takes_over_another_models_calls(send, provider, storage):
-    storage.credentials.add(Credential("google", "google", provider.root), "a-google-key")
+    Credentials(storage).add(Credential("google", "google", provider.root), "a-google-key")
     provider.script(SUM, Reply("Gone.", status=401), "42.")
     agent = {"fallback_model": "google:gemini-flash-latest"}
     assert (await send(workflow(model_config(provider), agent, ["calculator"]))).output == "42."
@@ -217,7 +217,7 @@ async def test_a_refused_temperature_is_left_out_with_a_warning(talk, provider):
 async def test_azures_older_url_keeps_its_query_and_gets_its_header(talk, provider, storage):
     provider.service = "azure"
     url = f"{provider.root}/openai/deployments/mine?api-version=2025-04-01-preview"
-    storage.credentials.add(Credential("azure", "openai_compatible", url), "the-azure-key")
+    Credentials(storage).add(Credential("azure", "openai_compatible", url), "the-azure-key")
     provider.script(SUM, "42.")
     await talk("openai_compatible", model="mine", base_url="", credential="azure", max_tokens=500)
     assert (provider.last.headers["api-key"], provider.last.body["max_completion_tokens"]) == ("the-azure-key", 500)

@@ -2,8 +2,8 @@
 
 import pytest
 
+from deepnode.credentials.services import PROVIDERS
 from deepnode.providers.lineup import SUGGESTED
-from deepnode.providers.settings import PROVIDERS
 from deepnode.workflow.parsing import parse_document
 from deepnode.workflow.starters import starters, with_model
 from tests.support.nodes import model_config

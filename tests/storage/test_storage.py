@@ -1,6 +1,5 @@
-"""The data directory: its format, its locks and its credentials."""
+"""The data directory: its format and its locks."""
 
-import stat
 import subprocess
 import sys
 
@@ -9,8 +8,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import text
 
-from deepnode import InputError, Storage, StorageError
-from deepnode.storage.credentials import Credential
+from deepnode import Storage, StorageError
 from deepnode.storage.database import upgrade
 from deepnode.storage.tables import metadata
 from tests.support.servers import ON_BOTH_DATABASES
@@ -57,30 +55,3 @@ def test_processes_that_start_together_set_up_once_and_exclude_each_other(home):
     processes = [subprocess.Popen([sys.executable, "-c", COUNT_UNDER_LOCK]) for _ in range(3)]
     assert [process.wait() for process in processes] == [0, 0, 0]
     assert (home / "counter").read_text() == "450"
-
-
-@ON_BOTH_DATABASES
-def test_a_generated_key_is_private_and_serves_later_processes(storage, home):
-    storage.credentials.add(Credential("work", "openai"), "sk-secret-value")
-    assert stat.S_IMODE((home / "secret.key").stat().st_mode) == 0o600
-    assert Storage(home).credentials.secret(Credential("work", "openai")) == "sk-secret-value"
-    with pytest.raises(InputError, match="exists"):
-        storage.credentials.add(Credential("work", "openai"), "sk-another")
-
-
-@ON_BOTH_DATABASES
-def test_any_passphrase_serves_and_a_wrong_one_is_explained(home, monkeypatch):
-    monkeypatch.setenv("DEEPNODE_SECRET_KEY", "größe 1")
-    Storage(home).credentials.add(Credential("work", "openai"), "sk-secret-value")
-    assert not (home / "secret.key").exists()
-    with pytest.raises(StorageError, match="Set DEEPNODE_SECRET_KEY as it was"):
-        Storage(home, secret_key="other").credentials.secret(Credential("work", "openai"))
-    assert Storage(home).credentials.secret(Credential("work", "openai")) == "sk-secret-value"
-
-
-@ON_BOTH_DATABASES
-def test_a_key_cannot_be_pointed_at_another_address_by_editing_the_database(storage, home):
-    storage.credentials.add(Credential("work", "openai"), "sk-secret-value")
-    storage.database.change(text("UPDATE credentials SET base_url = 'http://127.0.0.1:1'"))
-    with pytest.raises(StorageError):
-        storage.credentials.secret(storage.credentials.get("work"))

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from deepnode.storage.credentials import Credential
+from deepnode.credentials.store import Credential, Credentials
 from tests.support.nodes import model_config, workflow
 
 KEY = "sk-test-service-key-123"
@@ -76,5 +76,5 @@ def with_tool(provider, kind, **config):
 
 
 def store_key(storage, service, url=""):
-    storage.credentials.add(Credential("key", service, url), KEY)
+    Credentials(storage).add(Credential("key", service, url), KEY)
     return "key"

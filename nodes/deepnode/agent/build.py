@@ -37,9 +37,9 @@ from deepnode.agent.middleware.sources import sources
 from deepnode.agent.middleware.summaries import summaries
 from deepnode.agent.middleware.tool_calls import as_offered, tool_results, tool_runs
 from deepnode.agent.tools.names import ToolNames
+from deepnode.credentials.endpoints import remember_environment_keys
 from deepnode.expressions.rendering import syntax_problem
 from deepnode.plumbing.redaction import redact
-from deepnode.providers.endpoints import remember_environment_keys
 from deepnode.providers.model import Model
 from deepnode.providers.transcription import can_transcribe
 from deepnode.spec.errors import ConfigError, Problem

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, Field
 from deepnode.plumbing.json_schema import SCHEMA_EXAMPLE, checked_schema
 from deepnode.spec import limits
 from deepnode.spec.config import Hint, Name, NodeConfig, Trimmed
-from deepnode.spec.folders import checked_folder
+from deepnode.storage.user_folders import checked_folder
 
 _BACKENDS = {
     "state": "For one message",

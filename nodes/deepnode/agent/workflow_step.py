@@ -8,6 +8,7 @@ from deepnode.agent.build import as_tools, build_agent
 from deepnode.agent.config import AgentConfig
 from deepnode.agent.execution.admission import Admission
 from deepnode.agent.files.areas import FileAreas
+from deepnode.credentials.store import Credentials
 from deepnode.providers.model import Model, adopt_model
 from deepnode.spec.connections import ConnectedTools
 from deepnode.spec.control import Control
@@ -20,7 +21,7 @@ def build_step(config: AgentConfig, context: BuildContext) -> Step:
     model = (
         wired_model
         if isinstance(wired_model, Model)
-        else adopt_model(wired_model, lambda: context.storage.credentials, {})
+        else adopt_model(wired_model, lambda: Credentials(context.storage), {})
     )
     areas = FileAreas(config, context.workflow_id, context.node_id, context.base_dir).checked()
 

@@ -68,9 +68,10 @@ def template(
     if name and name not in found:
         raise InputError(f"There is no starter '{name}'. {suggest(name, found)}")
     if name and "type: ai_model" in found[name]:
+        from deepnode.credentials.store import Credentials
         from deepnode.storage.storage import Storage
 
-        settings = starting_model(model.strip(), Storage().credentials)
+        settings = starting_model(model.strip(), Credentials(Storage()))
         found[name] = with_model(found[name], settings)
         if obstacle := obstacle_to(settings):
             say(f"Warning: {obstacle}", "yellow")

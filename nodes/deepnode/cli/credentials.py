@@ -28,7 +28,8 @@ def add(
     replace: Annotated[bool, typer.Option("--replace", help="Overwrite a credential of this name.")] = False,
 ) -> None:
     """Store a key. It is asked for, or read from a pipe; never give it as an argument."""
-    from deepnode.providers.credentials import check_secret, describe_credential
+    from deepnode.credentials.new_keys import check_secret, describe_credential
+    from deepnode.credentials.store import Credentials
     from deepnode.storage.storage import Storage
 
     if context.args:
@@ -38,7 +39,7 @@ def add(
         secret = getpass.getpass(f"Key for {credential.provider}: ")
     else:
         secret = decode_text(sys.stdin.buffer.read(_LONGEST_SECRET)) or ""
-    Storage().credentials.add(credential, check_secret(secret, credential.provider), replace=replace)
+    Credentials(Storage()).add(credential, check_secret(secret, credential.provider), replace=replace)
     out.print(f"Stored '{credential.name}'. Use it with this setting of the node: credential: {credential.name}")
     if credential.base_url and not base_url:
         out.print(printable(f"It is sent only to {credential.base_url}, the URL in the environment."), soft_wrap=True)
@@ -47,10 +48,11 @@ def add(
 @app.command("list")
 def list_all() -> None:
     """List the stored credentials, without their keys."""
-    from deepnode.providers.credentials import destination
+    from deepnode.credentials.new_keys import destination
+    from deepnode.credentials.store import Credentials
     from deepnode.storage.storage import Storage
 
-    stored = Storage().credentials.all()
+    stored = Credentials(Storage()).all()
     width = max((len(credential.name) for credential in stored), default=0)
     for credential in stored:
         address = destination(credential)
@@ -62,7 +64,8 @@ def list_all() -> None:
 @app.command()
 def remove(name: CredentialName) -> None:
     """Delete a stored credential."""
+    from deepnode.credentials.store import Credentials
     from deepnode.storage.storage import Storage
 
-    Storage().credentials.remove(name.strip())
+    Credentials(Storage()).remove(name.strip())
     out.print(f"Removed '{name.strip()}'.")

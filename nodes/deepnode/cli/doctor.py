@@ -11,6 +11,7 @@ from rich.text import Text
 from deepnode.agent.config import AgentConfig
 from deepnode.agent.doctor import examine, no_answer
 from deepnode.cli.console import out, printable
+from deepnode.credentials.store import Credentials
 from deepnode.providers.checkup import Checkup
 from deepnode.providers.model import Model, adopt_model
 from deepnode.spec.errors import InputError
@@ -24,7 +25,7 @@ _STYLES = {"ok": "green", "warning": "yellow", "failed": "bold red", "skipped": 
 
 def _opened(node: WiredNode, name: str, window: int | None, context: BuildContext) -> Model:
     built = node.spec.build(node.config, context)
-    wired = built if isinstance(built, Model) else adopt_model(built, lambda: context.storage.credentials, {})
+    wired = built if isinstance(built, Model) else adopt_model(built, lambda: Credentials(context.storage), {})
     return (wired.named(name) if name else wired).with_window(window)
 
 

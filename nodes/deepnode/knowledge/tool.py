@@ -7,6 +7,7 @@ from typing import Any
 
 from langchain_core.tools import BaseTool, StructuredTool
 
+from deepnode.credentials.store import Credentials
 from deepnode.knowledge.declaration import KnowledgeConfig
 from deepnode.knowledge.documents import Documents
 from deepnode.knowledge.index import Hit, Index, index_at
@@ -57,7 +58,7 @@ def build_tool(config: KnowledgeConfig, context: BuildContext) -> BaseTool:
     if documents.folder and not documents.folder.root.is_dir():
         raise setting_error("folder", f"there is no folder {documents.folder.root}. Check the path.")
     if config.embedding_model:
-        embedder = Embedder(config.embedding_model, config.credential, config.base_url, storage.credentials)
+        embedder = Embedder(config.embedding_model, config.credential, config.base_url, Credentials(storage))
 
     async def search_knowledge(query: str) -> tuple[str, list[dict[str, Any]]]:
         if not query.strip():

@@ -3,10 +3,10 @@
 import re
 from urllib.parse import urlsplit
 
+from deepnode.plumbing.proxies import proxy_for
 from deepnode.plumbing.redaction import redact
 from deepnode.providers.failures import ProviderError
 from deepnode.providers.lineup import retirement_of
-from deepnode.spec.web_settings import proxy_for
 
 _BY_KIND = {
     "overflow": "Shorten the prompt, or set 'context_window' to what the model can hold.",

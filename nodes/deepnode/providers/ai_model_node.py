@@ -17,10 +17,11 @@ if TYPE_CHECKING:
 
 
 def _build(config: ModelSettings, context: BuildContext) -> Model:
+    from deepnode.credentials.store import Credentials
     from deepnode.providers.model import open_model
 
     has_list_price(config.provider, config.model)  # Loads the price list now, and not on the event loop later.
-    return open_model(config, context.storage.credentials)
+    return open_model(config, Credentials(context.storage))
 
 
 def _check(config: ModelSettings, _wired: object) -> Iterator[Problem]:

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
-from deepnode.providers.endpoints import find_endpoint, own_credential
+from deepnode.credentials.endpoints import endpoint_for, own_credential
+from deepnode.credentials.store import Credentials
 from deepnode.providers.failures import ProviderError, read_failure
 from deepnode.providers.prices import Pricing
 from deepnode.providers.settings import ModelSettings, split_model_name
 from deepnode.spec.errors import setting_error
 from deepnode.spec.side_calls import current_caller
 from deepnode.spec.usage import Tally
-from deepnode.storage.credentials import Credentials
 
 _ROUTES = {"ollama": "/v1", "google": "/v1beta/openai"}
 _SECONDS = 300
@@ -24,7 +24,8 @@ class Embedder:
             raise setting_error("embedding_model", f"Anthropic has no embedding models. {fix}")
         credential = credential or ("" if base_url else own_credential(provider, credentials))
         given = {"provider": provider, "model": self.name, "credential": credential, "base_url": base_url}
-        self._endpoint = find_endpoint(ModelSettings.model_validate(given), credentials)
+        settings = ModelSettings.model_validate(given)
+        self._endpoint = endpoint_for(provider, settings.base_url, settings.credential, credentials)
         route = _ROUTES.get(provider, "")
         self._url = self._endpoint.root.removesuffix(route) + route
         self._pricing = Pricing(provider)

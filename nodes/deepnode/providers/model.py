@@ -10,16 +10,17 @@ from typing import Any, Literal
 from langchain_core.language_models import BaseChatModel
 from pydantic import SecretStr
 
+from deepnode.credentials.endpoints import endpoint_for, environment_key, own_credential, works_from_environment
+from deepnode.credentials.services import PROVIDERS
+from deepnode.credentials.store import Credentials
 from deepnode.plumbing.redaction import remember_secret
 from deepnode.providers.advice import advice_for
-from deepnode.providers.endpoints import environment_key, find_endpoint, own_credential, works_from_environment
 from deepnode.providers.failures import ProviderError, read_failure
 from deepnode.providers.families import family_of, provider_of
 from deepnode.providers.families.base import Family, Lesson
 from deepnode.providers.prices import Pricing, listed_context_window
-from deepnode.providers.settings import PROVIDERS, ModelSettings, Price, split_model_name
+from deepnode.providers.settings import ModelSettings, Price, split_model_name
 from deepnode.spec.errors import InputError
-from deepnode.storage.credentials import Credentials
 
 Purpose = Literal["step", "summary", "triage", "grading", "rewrite"]
 
@@ -144,7 +145,7 @@ def open_model(settings: ModelSettings, credentials: Credentials) -> Model:
         return _open_elsewhere(provider, plain, settings.prices, credentials)
 
     family, pricing = family_of(settings.provider), Pricing(settings.provider, settings.prices)
-    chat = family.build(settings, find_endpoint(settings, credentials))
+    chat = family.build(settings, endpoint_for(settings.provider, settings.base_url, settings.credential, credentials))
     return Model(
         chat, settings.model, pricing, named, family, is_managed=True, timeout_seconds=settings.timeout_seconds
     )

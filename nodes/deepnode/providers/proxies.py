@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 import httpx
 
-from deepnode.spec.web_settings import proxy_for
+from deepnode.plumbing.proxies import proxy_for
 
 
 def is_local(url: str) -> bool:

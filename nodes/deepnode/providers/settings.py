@@ -1,62 +1,14 @@
-"""The providers, and the settings that choose one of their models."""
+"""The settings that choose a model at one of the providers."""
 
-from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
+from deepnode.credentials.services import PROVIDERS
 from deepnode.spec.config import Hint, Name, NodeConfig, Trimmed
 from deepnode.spec.web_settings import Headers, exact_url
 
 ProviderName = Literal["openai", "anthropic", "google", "ollama", "openrouter", "openai_compatible"]
-
-
-@dataclass(frozen=True)
-class Provider:
-    title: str
-    url: str = ""
-    key_variables: tuple[str, ...] = ()
-    url_variables: tuple[str, ...] = ()
-    needs_key: bool = True
-
-
-PROVIDERS: dict[str, Provider] = {
-    "openai": Provider(
-        "OpenAI", "https://api.openai.com/v1", ("OPENAI_API_KEY",), ("OPENAI_BASE_URL", "OPENAI_API_BASE")
-    ),
-    "anthropic": Provider(
-        "Anthropic",
-        "https://api.anthropic.com",
-        ("ANTHROPIC_API_KEY",),
-        ("ANTHROPIC_BASE_URL", "ANTHROPIC_API_URL"),
-    ),
-    "google": Provider(
-        "Google",
-        "https://generativelanguage.googleapis.com",
-        ("GOOGLE_API_KEY", "GEMINI_API_KEY"),
-        ("GOOGLE_GEMINI_BASE_URL",),
-    ),
-    "ollama": Provider("Ollama", "http://localhost:11434", ("OLLAMA_API_KEY",), ("OLLAMA_HOST",), needs_key=False),
-    "openrouter": Provider(
-        "OpenRouter",
-        "https://openrouter.ai/api/v1",
-        ("OPENROUTER_API_KEY",),
-        ("OPENROUTER_BASE_URL",),
-    ),
-    "openai_compatible": Provider("OpenAI-compatible", needs_key=False),
-}
-
-
-SIGN_IN = "sign_in"
-
-# What a stored key can be for, beside the services that node types declare.
-# `http` is any API at a URL, and `mcp` an MCP program.
-SERVICES: dict[str, Provider] = PROVIDERS | {
-    "tavily": Provider("Tavily", "https://api.tavily.com", ("TAVILY_API_KEY",), ("TAVILY_BASE_URL",)),
-    "http": Provider("An HTTP API", needs_key=False),
-    "mcp": Provider("An MCP program", needs_key=False),
-    SIGN_IN: Provider("A sign-in to an MCP server", needs_key=False),
-}
 
 
 def split_model_name(name: str) -> tuple[str | None, str]:

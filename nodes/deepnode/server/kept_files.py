@@ -22,10 +22,10 @@ from deepnode.plumbing.content import Content
 from deepnode.plumbing.text import clip
 from deepnode.spec.config import parse_config
 from deepnode.spec.errors import InputError, NotFoundError
-from deepnode.spec.folders import checked_folder, for_user, is_per_user
 from deepnode.spec.identity import Speaker
 from deepnode.storage.files import Entry, entries_in
 from deepnode.storage.storage import Storage
+from deepnode.storage.user_folders import checked_folder, for_user, is_per_user
 from deepnode.workflow.library import WorkflowLibrary
 
 

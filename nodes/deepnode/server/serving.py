@@ -15,7 +15,7 @@ from deepnode.runs.dispatch.process_tuning import tune_process
 from deepnode.runs.dispatch.setup import server_dispatcher
 from deepnode.server.app import create_app
 from deepnode.spec.errors import InputError
-from deepnode.storage.credentials import generated_secret
+from deepnode.storage.credential_table import generated_secret
 from deepnode.storage.environment import Environment
 from deepnode.storage.storage import Storage
 

@@ -36,6 +36,10 @@ class Endpoint:
         return dict(parse_qsl(urlsplit(self.url).query, keep_blank_values=True))
 
 
+KeyTest = Callable[[Endpoint], Awaitable[str]]
+"""Tries a key. It returns a sentence about what it reached, or raises an InputError."""
+
+
 @dataclass(frozen=True)
 class Service:
     """A kind of credential that a node type brings. Its node is given no key that was stored for another service."""
@@ -53,8 +57,7 @@ class Service:
     """A regular expression that every key matches."""
     key_advice: str = "Copy it again."
     """What to tell someone whose key does not match."""
-    test: Callable[[Endpoint], Awaitable[str]] | None = None
-    """Tries a key. It returns a sentence about what it reached, or raises an InputError."""
+    test: KeyTest | None = None
 
     def check_key(self, key: str) -> None:
         if self.key_pattern and not re.fullmatch(self.key_pattern, key):

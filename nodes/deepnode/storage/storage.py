@@ -19,7 +19,7 @@ from deepnode.spec.errors import InputError
 from deepnode.storage.backend import Backend
 from deepnode.storage.batch import Batch, Pending
 from deepnode.storage.conversations import Conversations
-from deepnode.storage.credentials import Credentials
+from deepnode.storage.credential_table import CredentialTable
 from deepnode.storage.environment import Environment
 from deepnode.storage.executions import Executions
 from deepnode.storage.locks import HeldLock, OrderedLock, current_queue, locks_relied_on, poll_delays, require_locks
@@ -73,7 +73,7 @@ class Storage:
         self._pool = Pool(_THREADS, self.database.keep_connection)
         self.conversations = Conversations(self.backend.conversations, self.database)
         self.executions = Executions(self.database)
-        self.credentials = Credentials(self.database, self.home / "secret.key", secret_key)
+        self.credentials = CredentialTable(self.database, self.home / "secret.key", secret_key)
 
     def _open(self, url: str, checkpoints: Path | None) -> Backend:
         if not url:

@@ -6,8 +6,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from deepnode.credentials.node_keys import find_credential
 from deepnode.plumbing.redaction import redact
-from deepnode.providers.node_services import find_credential
 from deepnode.spec.errors import ConfigError, DeepNodeError, Problem
 from deepnode.spec.node import BuildContext, Step
 from deepnode.storage.storage import Storage

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from deepnode.spec.errors import Problem
-from deepnode.spec.folders import is_per_user, shared_part
 from deepnode.spec.node import WiredNode
+from deepnode.storage.user_folders import is_per_user, shared_part
 
 
 def folder_problems(node: WiredNode, base_dir: Path) -> Iterator[Problem]:

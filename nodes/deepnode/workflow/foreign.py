@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Mapping
 from typing import Any
 
-from deepnode.spec.pasted_secrets import secrets_in, settings_with_secrets, without_secrets
+from deepnode.credentials.pasted_secrets import secrets_in, settings_with_secrets, without_secrets
 
 _REBUILD = "which deepnode cannot run. Begin with a starter, and copy the prompt and the tools' settings into it."
 

@@ -10,11 +10,11 @@ from typing import Any
 
 from sqlalchemy import bindparam, delete, select
 
+from deepnode.credentials.pasted_secrets import settings_with_secrets
 from deepnode.plumbing.text import clip
 from deepnode.spec.config import parse_config
 from deepnode.spec.errors import ConfigError, ConflictError, NotFoundError, Problem, Suggester
 from deepnode.spec.node import NodeSpec
-from deepnode.spec.pasted_secrets import settings_with_secrets
 from deepnode.spec.registry import node_types
 from deepnode.storage.database import Database
 from deepnode.storage.tables import workflows

@@ -5,11 +5,12 @@ import re
 from collections.abc import Mapping
 from importlib.resources import files
 
-from deepnode.providers.endpoints import environment_key, environment_url, own_credential, works_from_environment
+from deepnode.credentials.endpoints import environment_key, environment_url, own_credential, works_from_environment
+from deepnode.credentials.services import PROVIDERS
+from deepnode.credentials.store import Credentials
 from deepnode.providers.lineup import SUGGESTED, retirement_of, suggested_model
-from deepnode.providers.settings import PROVIDERS, split_model_name
+from deepnode.providers.settings import split_model_name
 from deepnode.spec.errors import InputError
-from deepnode.storage.credentials import Credentials
 
 _MODEL_SETTINGS = re.compile(r"(?<=type: ai_model\n    config: ).*")
 

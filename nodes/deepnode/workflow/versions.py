@@ -9,8 +9,8 @@ from typing import Any
 
 from sqlalchemy import delete, func, select
 
+from deepnode.credentials.pasted_secrets import without_secrets
 from deepnode.spec.errors import NotFoundError
-from deepnode.spec.pasted_secrets import without_secrets
 from deepnode.storage.database import Database
 from deepnode.storage.tables import workflow_history as history
 

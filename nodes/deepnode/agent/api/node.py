@@ -23,6 +23,7 @@ from deepnode.agent.execution.admission import Admission
 from deepnode.agent.execution.input import read_input
 from deepnode.agent.files.areas import FileAreas
 from deepnode.agent.messages.replies import new_id
+from deepnode.credentials.store import Credentials
 from deepnode.providers.model import adopt_model
 from deepnode.providers.settings import ModelSettings
 from deepnode.spec.config import parse_config
@@ -221,7 +222,7 @@ def build_deep_agent(
             message = "`model` has to be a LangChain chat model itself, with no bind() or with_retry() around it."
         raise ConfigError([Problem(message, node=node_id)])
     own_prices = parse_config(ModelSettings, {"model": "any", "prices": prices}, node_id).prices
-    wired = adopt_model(model, lambda: (storage or shared_storage()).credentials, own_prices, resolve_model)
+    wired = adopt_model(model, lambda: Credentials(storage or shared_storage()), own_prices, resolve_model)
     agent = build_agent(settings, wired, as_tools(tools, node_id), node_id, middleware=tuple(middleware))
     areas = FileAreas(settings, str(workflow_id), node_id, Path(base_dir).absolute())
     return DeepAgentNode(agent, areas.checked(), storage)

@@ -18,8 +18,8 @@ from deepnode.agent.middleware.base import Capability, Middleware, ModelHandler,
 from deepnode.agent.middleware.offloading import result_tokens
 from deepnode.agent.middleware.retries import ModelChoice
 from deepnode.agent.tools.names import FILE_TOOLS, READING_TOOLS, file_tool_names
-from deepnode.spec.folders import is_per_user
 from deepnode.spec.lookups import Source, as_artifact
+from deepnode.storage.user_folders import is_per_user
 
 _CHARACTERS_PER_TOKEN = 4
 _HOW = (

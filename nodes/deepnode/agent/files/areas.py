@@ -11,12 +11,12 @@ from deepnode.agent.files.permissions import Permissions, names_of_root
 from deepnode.agent.files.skills import load_skills
 from deepnode.agent.files.workspace import Layout, Workspace
 from deepnode.spec.errors import setting_error
-from deepnode.spec.folders import folder_name, for_all_users, for_user, is_per_user, shared_part
 from deepnode.spec.lookups import KNOWLEDGE
 from deepnode.storage.disk import DiskFiles
 from deepnode.storage.files import FileArea, files_of_all_users, files_of_user
 from deepnode.storage.mounts import Mounts
 from deepnode.storage.storage import Storage
+from deepnode.storage.user_folders import folder_name, for_all_users, for_user, is_per_user, shared_part
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from typing import Any, TypeVar, cast
 from langchain.agents.middleware import ModelRequest
 from langchain_core.language_models import BaseChatModel
 
-from deepnode.providers.endpoints import is_environment_address
+from deepnode.credentials.endpoints import is_environment_address
 from deepnode.providers.failures import ProviderError
 from deepnode.providers.settings import ModelSettings
 from deepnode.spec.services import Endpoint

@@ -8,13 +8,13 @@ from langchain_core.language_models import BaseChatModel
 from langchain_core.outputs import ChatGenerationChunk
 from langchain_google_genai import ChatGoogleGenerativeAI
 
+from deepnode.plumbing.proxies import proxy_for
 from deepnode.providers.endings import blocked_prompt
 from deepnode.providers.failures import ProviderError
 from deepnode.providers.families.base import THINKING_TOKENS, Family, Lesson, effort_for, effort_levels, recast
 from deepnode.providers.proxies import transport_for
 from deepnode.providers.settings import ModelSettings
 from deepnode.spec.services import Endpoint
-from deepnode.spec.web_settings import proxy_for
 
 # LangChain reads a model's generation from its name, and the aliases all stand for the third or a later one.
 _ALIAS = re.compile(r"gemini-[a-z-]+-latest$")

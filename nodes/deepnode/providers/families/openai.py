@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 from langchain_core.language_models import BaseChatModel
 from langchain_openai import ChatOpenAI
 
+from deepnode.credentials.services import PROVIDERS
 from deepnode.providers.failures import ProviderError
 from deepnode.providers.families.base import (
     Family,
@@ -20,7 +21,7 @@ from deepnode.providers.families.base import (
 )
 from deepnode.providers.families.local_servers import served_window
 from deepnode.providers.families.openai_client import OpenAIClient
-from deepnode.providers.settings import PROVIDERS, ModelSettings
+from deepnode.providers.settings import ModelSettings
 from deepnode.spec.services import Endpoint
 
 _COMPLETIONS = {"use_responses_api": False, "store": None, "include": None}

@@ -11,17 +11,18 @@ from fastapi import APIRouter
 from pydantic import BaseModel, Field, SecretStr
 
 from deepnode.agent.config import AgentConfig
+from deepnode.credentials.endpoints import address_for_new_key, own_credential
+from deepnode.credentials.new_keys import check_secret, describe_credential, destination
+from deepnode.credentials.node_keys import service_url
+from deepnode.credentials.services import SERVICES, SIGN_IN
+from deepnode.credentials.sign_ins import signed_in_endpoint
+from deepnode.credentials.store import Credential, Credentials
 from deepnode.gateway.services import Served, Services
-from deepnode.providers.credentials import check_secret, describe_credential, destination
-from deepnode.providers.endpoints import address_for_new_key, own_credential
-from deepnode.providers.node_services import service_url
-from deepnode.providers.settings import SERVICES, SIGN_IN, split_model_name
-from deepnode.providers.sign_ins import signed_in_endpoint
+from deepnode.providers.settings import split_model_name
 from deepnode.spec.config import parse_config
 from deepnode.spec.errors import ConfigError, InputError, NotFoundError
 from deepnode.spec.registry import declared_services
 from deepnode.spec.services import Endpoint
-from deepnode.storage.credentials import Credential
 
 router = APIRouter(tags=["credentials"])
 
@@ -90,7 +91,7 @@ def _keys_of(node: Mapping[str, Any], services: Services) -> Iterator[str]:
         with suppress(ConfigError):
             for model in parse_config(AgentConfig, config).model_names().values():
                 if provider := split_model_name(model)[0]:
-                    yield own_credential(provider, services.storage.credentials)
+                    yield own_credential(provider, Credentials(services.storage))
 
 
 @router.get("/credentials")
@@ -102,14 +103,14 @@ async def list_credentials(services: Served) -> list[StoredKey]:
         for stored in services.workflows.all():
             for name in {name for node in stored.document["nodes"] for name in _keys_of(node, services)}:
                 users[name].append(KeyUser(id=stored.id, name=stored.document.get("name") or stored.id))
-        found = services.storage.credentials.all()
+        found = Credentials(services.storage).all()
         return [StoredKey(**vars(each), sent_to=destination(each), used_by=users[each.name]) for each in found]
 
     return await services.call(listed)
 
 
 async def _stored(services: Services, name: str) -> Credential:
-    for credential in await services.call(services.storage.credentials.all):
+    for credential in await services.call(Credentials(services.storage).all):
         if credential.name == name:
             return credential
     raise NotFoundError("No key has this name. It may have been deleted.")
@@ -120,7 +121,7 @@ async def save_credential(name: str, body: NewCredential, services: Served) -> C
     """Stores a key, encrypted."""
     credential = describe_credential(name, body.provider, body.base_url)
     secret = check_secret(body.secret.get_secret_value(), credential.provider)
-    await asyncio.to_thread(services.storage.credentials.add, credential, secret, replace=body.replace)
+    await asyncio.to_thread(Credentials(services.storage).add, credential, secret, replace=body.replace)
     await services.triggers.notice_change()
     return credential
 
@@ -132,7 +133,7 @@ async def replace_secret(name: str, body: NewSecret, services: Served) -> Creden
     if credential.provider == SIGN_IN:
         raise InputError("A sign-in has no key to replace. Sign in again.")
     secret = check_secret(body.secret.get_secret_value(), credential.provider)
-    await asyncio.to_thread(services.storage.credentials.add, credential, secret, replace=True)
+    await asyncio.to_thread(Credentials(services.storage).add, credential, secret, replace=True)
     await services.triggers.notice_change()
     return credential
 
@@ -140,7 +141,7 @@ async def replace_secret(name: str, body: NewSecret, services: Served) -> Creden
 @router.delete("/credentials/{name}", status_code=204)
 async def delete_credential(name: str, services: Served) -> None:
     """Deletes a credential."""
-    await services.call(services.storage.credentials.remove, name)
+    await services.call(Credentials(services.storage).remove, name)
     await services.triggers.notice_change()
 
 
@@ -160,8 +161,10 @@ async def test_key(body: KeyTest, services: Served) -> KeyVerdict:
             )
         if credential.provider == SIGN_IN:
             return signed_in_endpoint(storage, credential, url)
-        return Endpoint(url, storage.credentials.secret(credential))
+        return Endpoint(url, Credentials(storage).secret(credential))
 
-    tests = await asyncio.to_thread(import_module, "deepnode.server.key_tests")
-    works, detail = await tests.try_key(credential.provider, await asyncio.to_thread(opened))
+    # Both load HTTP clients, which is too slow for the event loop.
+    key_tests = await asyncio.to_thread(import_module, "deepnode.credentials.key_tests")
+    built_in = await asyncio.to_thread(import_module, "deepnode.server.built_in_key_tests")
+    works, detail = await key_tests.try_key(credential.provider, await asyncio.to_thread(opened), built_in.TESTS)
     return KeyVerdict(works=works, detail=detail)

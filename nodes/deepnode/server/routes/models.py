@@ -9,13 +9,15 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field, SecretStr
 
+from deepnode.credentials.endpoints import endpoint_for, environment_url, key_variable
+from deepnode.credentials.new_keys import check_secret, describe_credential
+from deepnode.credentials.services import PROVIDERS
+from deepnode.credentials.store import Credentials
 from deepnode.gateway.services import Served
 from deepnode.providers.checkup import Checkup
-from deepnode.providers.credentials import check_secret, describe_credential
-from deepnode.providers.endpoints import environment_url, find_endpoint, key_variable
 from deepnode.providers.lineup import suggested_model
 from deepnode.providers.listing import list_models
-from deepnode.providers.settings import PROVIDERS, ModelSettings, ProviderName
+from deepnode.providers.settings import ModelSettings, ProviderName
 from deepnode.spec.config import parse_config
 from deepnode.spec.errors import ConfigError, InputError
 from deepnode.spec.services import Endpoint
@@ -74,7 +76,9 @@ async def test_connection(body: Connection, services: Served) -> list[str]:
     with _as_one_sentence():
         settings = parse_config(ModelSettings, {**body.model_dump(exclude={"secret"}), "model": "any"})
         if body.secret is None:
-            endpoint = await asyncio.to_thread(find_endpoint, settings, services.storage.credentials)
+            endpoint = await asyncio.to_thread(
+                endpoint_for, settings.provider, settings.base_url, settings.credential, Credentials(services.storage)
+            )
         else:
             url = describe_credential("test", body.provider, body.base_url).base_url or PROVIDERS[body.provider].url
             endpoint = Endpoint(url, check_secret(body.secret.get_secret_value(), body.provider))
@@ -89,7 +93,7 @@ async def check_model(body: dict[str, Any], services: Served, context_window: Wi
         from deepnode.providers.model import open_model
 
         import_module("deepnode.agent.doctor")  # The agent's libraries take seconds to load.
-        return open_model(parse_config(ModelSettings, body), services.storage.credentials).with_window(context_window)
+        return open_model(parse_config(ModelSettings, body), Credentials(services.storage)).with_window(context_window)
 
     with _as_one_sentence():
         model = await asyncio.to_thread(opened)

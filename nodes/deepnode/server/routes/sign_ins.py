@@ -10,12 +10,12 @@ from urllib.parse import parse_qsl, urlsplit
 from fastapi import APIRouter
 from pydantic import BaseModel, Field, SecretStr
 
+from deepnode.credentials.new_keys import describe_credential
+from deepnode.credentials.services import SIGN_IN
+from deepnode.credentials.sign_ins import SignIn
+from deepnode.credentials.store import Credential, Credentials
 from deepnode.gateway.services import Served
-from deepnode.providers.credentials import describe_credential
-from deepnode.providers.settings import SIGN_IN
-from deepnode.providers.sign_ins import SignIn
 from deepnode.spec.errors import ConflictError, InputError
-from deepnode.storage.credentials import Credential
 
 router = APIRouter(tags=["credentials"])
 
@@ -48,7 +48,7 @@ class _Ticket(BaseModel):
 
 
 async def _require_free_name(services: Served, credential: Credential) -> None:
-    stored = await services.call(services.storage.credentials.all)
+    stored = await services.call(Credentials(services.storage).all)
     if any(each.name == credential.name and each != credential for each in stored):
         raise ConflictError(f"Another key is named '{credential.name}'. Choose another name.")
 
@@ -61,19 +61,19 @@ async def begin_sign_in(body: NewSignIn, services: Served) -> BegunSignIn:
     url = body.url.strip()
     credential = replace(describe_credential(body.name, "http", url), provider=SIGN_IN, base_url=url)
     await _require_free_name(services, credential)
-    flow = await asyncio.to_thread(import_module, "deepnode.server.mcp_sign_in")
+    flow = await asyncio.to_thread(import_module, "deepnode.credentials.mcp_sign_in")
     client = (body.client_id.strip(), body.client_secret.get_secret_value().strip())
     address, sign_in, grant = await flow.begin(url, body.redirect_uri, *client)
     state = dict(parse_qsl(urlsplit(address).query))["state"]
     ticket = _Ticket(credential=credential, state=state, sign_in=sign_in, grant=grant).model_dump_json()
-    sealed = await asyncio.to_thread(services.storage.credentials.hand_out, ticket)
+    sealed = await asyncio.to_thread(Credentials(services.storage).hand_out, ticket)
     return BegunSignIn(address=address, state=state, ticket=sealed)
 
 
 @router.post("/sign-in-returns")
 async def finish_sign_in(body: SignInReturn, services: Served) -> Credential:
     """Finishes a sign-in with the code that the browser came back with, and stores it encrypted."""
-    credentials = services.storage.credentials
+    credentials = Credentials(services.storage)
     opened = await asyncio.to_thread(credentials.take_back, body.ticket)
     ticket = _Ticket.model_validate_json(opened) if opened else None
     if ticket is None or not hmac.compare_digest(ticket.state.encode(), body.state.encode()):

@@ -1,14 +1,14 @@
-"""Decides where a model's requests go, and which key may go with them."""
+"""Decides where the requests to a built-in service go, and which key may go with them."""
 
 import os
 from urllib.parse import urlsplit
 
+from deepnode.credentials.services import PROVIDERS, SERVICES, SIGN_IN
+from deepnode.credentials.store import Credential, Credentials
 from deepnode.plumbing.redaction import remember_secret
-from deepnode.providers.settings import PROVIDERS, SERVICES, SIGN_IN, ModelSettings
 from deepnode.spec.errors import InputError, setting_error
 from deepnode.spec.registry import declared_services
 from deepnode.spec.services import PLACEHOLDER_KEY, Endpoint
-from deepnode.storage.credentials import Credential, Credentials
 
 
 def _from_environment(names: tuple[str, ...]) -> str:
@@ -62,10 +62,6 @@ def remember_environment_keys() -> None:
     declared = [service.key_variable for service in declared_services().values()]
     for name in [*declared, *(name for provider in SERVICES.values() for name in provider.key_variables)]:
         remember_secret(_from_environment((name,)))
-
-
-def find_endpoint(settings: ModelSettings, credentials: Credentials) -> Endpoint:
-    return endpoint_for(settings.provider, settings.base_url, settings.credential, credentials)
 
 
 def endpoint_for(service: str, base_url: str, credential: str, credentials: Credentials) -> Endpoint:

@@ -2,34 +2,27 @@
 
 import json
 import os
-import secrets
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
-from pathlib import Path
 
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from cryptography.hazmat.primitives.kdf.scrypt import Scrypt
-from sqlalchemy import delete, select, update
 
 from deepnode.plumbing.redaction import remember_secret
 from deepnode.spec.errors import ConflictError, InputError, NotFoundError, StorageError, suggest
-from deepnode.storage.database import Database
-from deepnode.storage.locks import FileLocks
-from deepnode.storage.sqlite import explaining_failures
-from deepnode.storage.tables import credentials
+from deepnode.storage.storage import Storage
 
 _FORMAT = b"\x01"
 _NONCE_BYTES = 12
 _SALT_BYTES = 16
 _HANDED_OUT = b"handed out"
-_SALTS = select(credentials.c.salt).order_by(credentials.c.name)
 
 
 @dataclass(frozen=True)
 class Credential:
-    """All about a stored secret but the secret."""
+    """The description of a stored secret, without the secret itself."""
 
     name: str
     provider: str
@@ -46,24 +39,21 @@ def _cipher(passphrase: str, salt: bytes) -> AESGCM:
 
 
 class Credentials:
-    def __init__(self, database: Database, key_file: Path, passphrase: str | None) -> None:
-        self._database = database
-        self._key_file = key_file
-        self._given_passphrase = passphrase
+    """Blocking."""
+
+    def __init__(self, storage: Storage) -> None:
+        self._table = storage.credentials
 
     def add(self, credential: Credential, secret: str, *, replace: bool = False) -> None:
         salt = os.urandom(_SALT_BYTES)
         row = {**vars(credential), "salt": salt, "sealed": self._sealed(secret, salt, credential.binding())}
-        if not self._database.put(credentials, row, replace=replace):
+        if not self._table.put(row, replace=replace):
             raise ConflictError(f"A credential named '{credential.name}' exists. Replace it, or choose another name.")
 
     def renew(self, credential: Credential, secret: str) -> None:
-        """For a secret that its users read each time. `version` stays, so nothing is built again."""
-        if row := self._database.first(select(credentials.c.salt).filter_by(name=credential.name)):
-            sealed = self._sealed(secret, row.salt, credential.binding())
-            self._database.change(
-                update(credentials).filter_by(name=credential.name, salt=row.salt).values(sealed=sealed)
-            )
+        """For a secret that its users read each time. The table's `version` stays, so nothing is built again."""
+        if row := self._table.row(credential.name):
+            self._table.reseal(credential.name, row.salt, self._sealed(secret, row.salt, credential.binding()))
 
     def hand_out(self, secret: str) -> str:
         """Encrypted, for a browser to keep and bring back to any server process."""
@@ -78,19 +68,14 @@ class Credentials:
 
     def _sealed(self, secret: str, salt: bytes, binding: bytes) -> bytes:
         nonce = os.urandom(_NONCE_BYTES)
-        return _FORMAT + nonce + _cipher(self._passphrase(), salt).encrypt(nonce, secret.encode(), binding)
+        return _FORMAT + nonce + _cipher(self._table.passphrase(), salt).encrypt(nonce, secret.encode(), binding)
 
     def _opened(self, stored: bytes, salt: bytes, binding: bytes) -> str:
         nonce, sealed = stored[1 : 1 + _NONCE_BYTES], stored[1 + _NONCE_BYTES :]
-        return _cipher(self._passphrase(), salt).decrypt(nonce, sealed, binding).decode()
+        return _cipher(self._table.passphrase(), salt).decrypt(nonce, sealed, binding).decode()
 
     def all(self) -> list[Credential]:
-        query = select(credentials.c.name, credentials.c.provider, credentials.c.base_url).order_by("name")
-        return [Credential(*row) for row in self._database.rows(query)]
-
-    def version(self) -> bytes:
-        """Changes whenever a credential does, for caches of what was built with them."""
-        return b"".join(row.salt for row in self._database.rows(_SALTS))
+        return [Credential(*row) for row in self._table.descriptions()]
 
     def get(self, name: str) -> Credential:
         stored = {credential.name: credential for credential in self.all()}
@@ -101,7 +86,7 @@ class Credentials:
         return stored[name]
 
     def secret(self, credential: Credential) -> str:
-        row = self._database.first(select(credentials).where(credentials.c.name == credential.name))
+        row = self._table.row(credential.name)
         if row is None:
             raise InputError(f"The credential '{credential.name}' was removed. Add it again.")
         if not row.sealed.startswith(_FORMAT):
@@ -117,17 +102,5 @@ class Credentials:
         return secret
 
     def remove(self, name: str) -> None:
-        if not self._database.change(delete(credentials).where(credentials.c.name == name)):
+        if not self._table.delete(name):
             raise NotFoundError(f"No credential is named '{name}'. {suggest(name, (c.name for c in self.all()))}")
-
-    def _passphrase(self) -> str:
-        return self._given_passphrase or generated_secret(self._key_file)
-
-
-def generated_secret(file: Path) -> str:
-    """The random secret in this private file, which is made on first use."""
-    with explaining_failures(file), FileLocks(file.parent / "locks").take(f"secret:{file.name}"):
-        if not file.exists() or not file.stat().st_size:
-            file.touch(mode=0o600)
-            file.write_text(secrets.token_urlsafe(32))
-        return file.read_text().strip()

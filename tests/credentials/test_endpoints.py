@@ -3,7 +3,7 @@
 import pytest
 
 from deepnode import ConfigError
-from deepnode.storage.credentials import Credential
+from deepnode.credentials.store import Credential, Credentials
 from tests.support.nodes import MODELS, helper, model_config, workflow
 from tests.support.replies import failure, task
 
@@ -42,7 +42,7 @@ async def test_an_environment_key_goes_to_the_environments_address(send, provide
 
 
 async def test_a_stored_key_is_used_and_appears_nowhere(send, provider, storage, home):
-    storage.credentials.add(Credential("work", "openai", provider.url), KEY)
+    Credentials(storage).add(Credential("work", "openai", provider.url), KEY)
     provider.script(failure(401, f"Incorrect API key provided: {KEY}"))
     run = await send(workflow({"model": "gpt-4o", "credential": "work"}, {"conversation_memory": True}))
     assert provider.last.headers["authorization"] == f"Bearer {KEY}"
@@ -53,7 +53,7 @@ async def test_a_stored_key_is_used_and_appears_nowhere(send, provider, storage,
 
 async def test_a_replaced_key_is_used_at_once(send, provider, storage):
     for key in (KEY, "sk-the-new-key"):
-        storage.credentials.add(Credential("work", "openai", provider.url), key, replace=True)
+        Credentials(storage).add(Credential("work", "openai", provider.url), key, replace=True)
         await send(workflow({"model": "gpt-4o", "credential": "work"}))
         assert provider.last.headers["authorization"] == f"Bearer {key}"
 
@@ -71,15 +71,15 @@ async def test_a_replaced_key_is_used_at_once(send, provider, storage):
     ],
 )
 async def test_a_key_that_cannot_be_used_names_the_setting(send, storage, settings, message):
-    storage.credentials.add(Credential("work", "openai"), KEY)
+    Credentials(storage).add(Credential("work", "openai"), KEY)
     with pytest.raises(ConfigError, match=f"node 'model', setting {message}") as caught:
         await send(workflow({"model": "gpt-4o", **settings}))
     assert KEY not in str(caught.value)
 
 
 async def test_a_name_with_a_provider_uses_that_providers_own_key(send, provider, storage):
-    storage.credentials.add(Credential("wired", "openai", provider.url), "sk-the-wired-key")
-    storage.credentials.add(Credential("claude", "anthropic", provider.root), KEY)
+    Credentials(storage).add(Credential("wired", "openai", provider.url), "sk-the-wired-key")
+    Credentials(storage).add(Credential("claude", "anthropic", provider.root), KEY)
     subagents = [helper("other", model="anthropic:claude-haiku-4-5"), helper("plain", model="llama3:8b")]
     provider.script(task("other"), task("plain"), to="gpt-4o")
     await send(workflow({"model": "gpt-4o", "credential": "wired"}, {"subagents": subagents}))

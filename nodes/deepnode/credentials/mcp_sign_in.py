@@ -13,9 +13,9 @@ import httpx
 from mcp.client.auth import OAuthClientProvider, OAuthRegistrationError
 from mcp.shared.auth import OAuthClientInformationFull, OAuthClientMetadata
 
+from deepnode.credentials.sign_ins import SignIn
 from deepnode.plumbing.redaction import redact
 from deepnode.plumbing.text import clip
-from deepnode.providers.sign_ins import SignIn
 from deepnode.spec.errors import InputError
 
 _SECONDS = 30

@@ -2,10 +2,11 @@
 
 import os
 
+from deepnode.credentials.endpoints import endpoint_for, named_credential, same_address
+from deepnode.credentials.services import SIGN_IN
+from deepnode.credentials.sign_ins import signed_in_endpoint
+from deepnode.credentials.store import Credentials
 from deepnode.plumbing.redaction import remember_secret
-from deepnode.providers.endpoints import endpoint_for, named_credential, same_address
-from deepnode.providers.settings import SIGN_IN
-from deepnode.providers.sign_ins import signed_in_endpoint
 from deepnode.spec.errors import InputError, setting_error
 from deepnode.spec.services import Endpoint, Service
 from deepnode.spec.web_settings import clean_url
@@ -20,7 +21,7 @@ def service_url(service: Service) -> str:
 
 
 def find_credential(storage: Storage, name: str, service: Service | str = "http", url: str = "") -> Endpoint:
-    credentials = storage.credentials
+    credentials = Credentials(storage)
     if isinstance(service, str):
         if (
             name

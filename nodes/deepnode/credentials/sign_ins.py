@@ -6,11 +6,11 @@ from typing import Literal, Self
 
 from pydantic import BaseModel
 
+from deepnode.credentials.store import Credential, Credentials
 from deepnode.plumbing.redaction import remember_secret
 from deepnode.plumbing.text import clip
 from deepnode.spec.errors import InputError
 from deepnode.spec.services import Endpoint
-from deepnode.storage.credentials import Credential
 from deepnode.storage.storage import Storage
 
 _SECONDS = 20
@@ -60,7 +60,7 @@ class SignIn(BaseModel, frozen=True):
 
 
 def _stored(storage: Storage, credential: Credential) -> SignIn:
-    return SignIn.model_validate_json(storage.credentials.secret(credential)).remembered()
+    return SignIn.model_validate_json(Credentials(storage).secret(credential)).remembered()
 
 
 def _good_token(storage: Storage, credential: Credential, refused: str) -> str:
@@ -72,7 +72,7 @@ def _good_token(storage: Storage, credential: Credential, refused: str) -> str:
             if not sign_in.refresh_token:
                 raise InputError("the sign-in has expired. Sign in again, under Keys.")
             sign_in = sign_in.granted(grant_type="refresh_token", refresh_token=sign_in.refresh_token)
-            storage.credentials.renew(credential, sign_in.model_dump_json())
+            Credentials(storage).renew(credential, sign_in.model_dump_json())
     return sign_in.access_token
 
 

@@ -2,13 +2,13 @@
 
 import re
 
-from deepnode.providers.endpoints import address_for_new_key
-from deepnode.providers.node_services import service_url
-from deepnode.providers.settings import SERVICES, SIGN_IN
+from deepnode.credentials.endpoints import address_for_new_key
+from deepnode.credentials.node_keys import service_url
+from deepnode.credentials.services import SERVICES, SIGN_IN
+from deepnode.credentials.store import Credential
 from deepnode.spec.errors import InputError, suggest
 from deepnode.spec.registry import declared_services
 from deepnode.spec.web_settings import exact_url
-from deepnode.storage.credentials import Credential
 
 
 def describe_credential(name: str, provider: str = "", base_url: str = "", *, flags: bool = False) -> Credential:

@@ -1,39 +1,34 @@
 """Tries a key at the one place that it is for."""
 
+from collections.abc import Mapping
+
 import httpx
 
-from deepnode.catalog.web.engines import tavily
-from deepnode.catalog.web.requests import WebError
-from deepnode.plumbing.text import counted
-from deepnode.providers.listing import list_models
-from deepnode.providers.settings import PROVIDERS, SIGN_IN
+from deepnode.credentials.services import SIGN_IN
 from deepnode.spec.errors import InputError
 from deepnode.spec.registry import declared_services
-from deepnode.spec.services import Endpoint
+from deepnode.spec.services import Endpoint, KeyTest
 
 _SECONDS = 15
 
 
-async def try_key(provider: str, endpoint: Endpoint) -> tuple[bool, str]:
+async def try_key(provider: str, endpoint: Endpoint, built_in_tests: Mapping[str, KeyTest]) -> tuple[bool, str]:
     """Whether it is now known to work, and what was found. Raises an InputError if it does not work."""
     try:
-        return await _try(provider, endpoint)
-    except (InputError, WebError) as error:  # A key that is only being tried is not known to `redact`.
+        return await _try(provider, endpoint, built_in_tests)
+    except InputError as error:  # A key that is only being tried is not known to `redact`.
         said = str(error).replace(endpoint.key, "[secret]")
         raise InputError(said[:1].upper() + said[1:]) from None
 
 
-async def _try(provider: str, endpoint: Endpoint) -> tuple[bool, str]:
+async def _try(provider: str, endpoint: Endpoint, built_in_tests: Mapping[str, KeyTest]) -> tuple[bool, str]:
     service = declared_services().get(provider)
     if service and service.test:
         return True, await service.test(endpoint)
     if provider == "webhook":
         return False, "Give the same secret to the program that posts to the webhook."
-    if provider in PROVIDERS:
-        return True, f"It works, and offers {counted(len(await list_models(provider, endpoint, {})), 'model')}."
-    if provider == "tavily":
-        await tavily(endpoint, "test", 1)
-        return True, "It works. The test made one search."
+    if provider in built_in_tests:
+        return True, await built_in_tests[provider](endpoint)
     if provider in ("http", SIGN_IN):
         return await _try_url(endpoint)
     return False, "This key cannot be tested by itself. Use Test on a node that has it."
