@@ -8,6 +8,9 @@ if TYPE_CHECKING:
     from deepnode.agent.api.node import DeepAgentNode, build_deep_agent
     from deepnode.agent.declaration import SPEC as DEEP_AGENT
     from deepnode.expressions.rendering import render_setting
+    from deepnode.providers.embeddings import Embedder
+    from deepnode.providers.failures import ProviderError
+    from deepnode.schedules.reminders import Reminder, Reminders
     from deepnode.spec import events
     from deepnode.spec.channels import (
         Address,
@@ -38,6 +41,8 @@ if TYPE_CHECKING:
     from deepnode.spec.steps import StepInput, StepResult
     from deepnode.spec.triggers import Message, Trigger, TriggerContext
     from deepnode.spec.usage import Usage
+    from deepnode.storage.node_files import NodeFiles
+    from deepnode.storage.node_folder import Folder
     from deepnode.storage.storage import Storage
 
 __all__ = [
@@ -53,19 +58,25 @@ __all__ = [
     "Conversation",
     "DeepAgentNode",
     "DeepNodeError",
+    "Embedder",
     "Endpoint",
+    "Folder",
     "Handle",
     "Hint",
     "InputError",
     "Look",
     "Message",
     "NodeConfig",
+    "NodeFiles",
     "NodeSpec",
     "Pending",
     "Port",
     "Problem",
     "Progress",
+    "ProviderError",
     "Recipient",
+    "Reminder",
+    "Reminders",
     "Reply",
     "Service",
     "Speaker",
@@ -121,6 +132,11 @@ _HOMES = {
     "spec.triggers": ("Message", "Trigger", "TriggerContext"),
     "spec.steps": ("StepInput", "StepResult"),
     "spec.usage": ("Usage",),
+    "providers.embeddings": ("Embedder",),
+    "providers.failures": ("ProviderError",),
+    "schedules.reminders": ("Reminder", "Reminders"),
+    "storage.node_files": ("NodeFiles",),
+    "storage.node_folder": ("Folder",),
     "storage.storage": ("Storage",),
 }
 

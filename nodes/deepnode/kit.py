@@ -3,31 +3,44 @@
 from deepnode.credentials.pasted_secrets import settings_with_secrets
 from deepnode.documents.encoding import decode_text
 from deepnode.documents.errors import UnreadableError
+from deepnode.documents.lines import Lines
+from deepnode.documents.markers import PLACE, SCAN_NOTE
 from deepnode.documents.reading import is_document, text_of
+from deepnode.expressions.cron import checked_cron, checked_zone
 from deepnode.plumbing.concurrency import backoff, cancel
+from deepnode.plumbing.content import Content
 from deepnode.plumbing.proxies import proxy_for
 from deepnode.plumbing.redaction import redact
 from deepnode.plumbing.text import clip, counted, unique_name, well_formed
 from deepnode.spec.config import Name, Trimmed
 from deepnode.spec.errors import setting_error, suggest
-from deepnode.spec.limits import ATTACHMENT_BYTES, MESSAGE_CHARACTERS, check_attachment_sizes
-from deepnode.spec.lookups import Source, as_artifact, numbered, search_breadth
+from deepnode.spec.limits import ATTACHMENT_BYTES, MESSAGE_CHARACTERS, READ_BYTES, check_attachment_sizes
+from deepnode.spec.lookups import Source, as_artifact, numbered, search_breadth, share_files
 from deepnode.spec.pauses_in_words import ask_in_words, read_decisions
+from deepnode.spec.side_calls import add_warning
 from deepnode.spec.web_settings import Headers, clean_url, exact_url
 
 __all__ = [
     "ATTACHMENT_BYTES",
     "MESSAGE_CHARACTERS",
+    "PLACE",
+    "READ_BYTES",
+    "SCAN_NOTE",
+    "Content",
     "Headers",
+    "Lines",
     "Name",
     "Source",
     "Trimmed",
     "UnreadableError",
+    "add_warning",
     "as_artifact",
     "ask_in_words",
     "backoff",
     "cancel",
     "check_attachment_sizes",
+    "checked_cron",
+    "checked_zone",
     "clean_url",
     "clip",
     "counted",
@@ -41,6 +54,7 @@ __all__ = [
     "search_breadth",
     "setting_error",
     "settings_with_secrets",
+    "share_files",
     "suggest",
     "text_of",
     "unique_name",

@@ -1,8 +1,8 @@
 import pytest
 
 from deepnode import ConfigError
-from deepnode.knowledge import index, watching
-from deepnode.spec import limits
+from deepnode.knowledge import documents, index
+from deepnode.storage import folder_changes
 from tests.support.documents import docx, pdf, scan, xlsx
 from tests.support.replies import call
 from tests.support.servers import wait_until
@@ -70,7 +70,7 @@ async def test_any_script_and_any_query_is_searched(search, folder):
 async def test_it_follows_the_folder_and_reads_only_what_changed(search, folder, monkeypatch, is_watched):
     read, original = [], index.text_of
     monkeypatch.setattr(index, "text_of", lambda content, path: read.append(path) or original(content, path))
-    monkeypatch.setattr(watching, "_FEW_FILES", 0 if is_watched else 99)
+    monkeypatch.setattr(folder_changes, "_FEW_FILES", 0 if is_watched else 99)
     for name in ("a.md", "b.md", "c.md", ".env"):
         (folder / name).write_text("owl")
     assert len(await search("owl")) == 3
@@ -78,7 +78,7 @@ async def test_it_follows_the_folder_and_reads_only_what_changed(search, folder,
     (folder / "b.md").write_text("a hawk")
     (folder / "d.docx").write_bytes(docx("owl"))
     if is_watched:
-        wait_until(lambda: watching._watched[str(folder), folder.stat().st_ino].count)
+        wait_until(lambda: folder_changes._watched[str(folder), folder.stat().st_ino].count)
     assert sorted(await search("owl")) == [("c.md", ""), ("d.docx", "")]
     assert read == ["/a.md", "/b.md", "/c.md", "/b.md", "/d.docx"]
 
@@ -130,7 +130,7 @@ async def test_embeddings_find_other_words_and_are_paid_for_once(search, folder,
 
 
 async def test_past_the_limit_it_says_so(search, folder, monkeypatch):
-    monkeypatch.setattr(limits, "KNOWLEDGE_DOCUMENTS", 1)
+    monkeypatch.setattr(documents, "MOST_DOCUMENTS", 1)
     assert await search("owl", texts={"/a.md": "owl", "/b.md": "owl"}) == []
     assert "holds at most 1 documents" in search.told[0]
 

@@ -45,6 +45,7 @@ from deepnode.providers.transcription import can_transcribe
 from deepnode.spec.errors import ConfigError, Problem
 from deepnode.spec.lookups import DOCUMENTS, SEARCH_KNOWLEDGE
 from deepnode.storage.files import FileArea
+from deepnode.storage.mounts import ReadOnlyArea
 
 Graph = CompiledStateGraph[Any, Any, Any, Any]
 
@@ -135,7 +136,8 @@ def build_agent(
         )
 
     helpers = {helper.name: assemble(helper, {}) for helper in config.subagents}
-    knowledge = {node: area for each in wired for node, area in (each.metadata or {}).get(DOCUMENTS, {}).items()}
+    shared = {node: files for each in wired for node, files in (each.metadata or {}).get(DOCUMENTS, {}).items()}
+    knowledge = {node: ReadOnlyArea(files) for node, files in shared.items()}
     transcriber = models[config.transcription_model] if config.transcription_model else None
     return BuiltAgent(node_id, config, models[""], assemble(None, helpers), middleware, knowledge, transcriber, helpers)
 

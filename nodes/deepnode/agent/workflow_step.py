@@ -14,14 +14,14 @@ from deepnode.spec.connections import ConnectedTools
 from deepnode.spec.control import Control
 from deepnode.spec.node import BuildContext, Step
 from deepnode.spec.steps import StepResult
+from deepnode.storage.storage import storage_behind
 
 
 def build_step(config: AgentConfig, context: BuildContext) -> Step:
     (wired_model,), wired = context.wired["llm"], context.wired["tool"]
+    storage = storage_behind(context.storage)
     model = (
-        wired_model
-        if isinstance(wired_model, Model)
-        else adopt_model(wired_model, lambda: Credentials(context.storage), {})
+        wired_model if isinstance(wired_model, Model) else adopt_model(wired_model, lambda: Credentials(storage), {})
     )
     areas = FileAreas(config, context.workflow_id, context.node_id, context.base_dir).checked()
 
@@ -29,7 +29,7 @@ def build_step(config: AgentConfig, context: BuildContext) -> Step:
         agent = build_agent(
             config, model, as_tools(tools, context.node_id), context.node_id, knows_all_tools=is_complete
         )
-        return Admission(agent, areas, context.storage)
+        return Admission(agent, areas, storage)
 
     fixed = [entry for entry in wired if not isinstance(entry, ConnectedTools)]
     unconnected = admission_with(fixed, is_complete=len(fixed) == len(wired))

@@ -17,7 +17,8 @@ from deepnode.providers.model import Model, adopt_model
 from deepnode.spec.errors import InputError
 from deepnode.spec.node import BuildContext, WiredNode
 from deepnode.spec.usage import Usage
-from deepnode.storage.storage import Storage
+from deepnode.storage.storage import Storage, storage_behind
+from deepnode.workflow.building import build_context
 from deepnode.workflow.validation import ValidWorkflow
 
 _STYLES = {"ok": "green", "warning": "yellow", "failed": "bold red", "skipped": "dim"}
@@ -25,7 +26,11 @@ _STYLES = {"ok": "green", "warning": "yellow", "failed": "bold red", "skipped": 
 
 def _opened(node: WiredNode, name: str, window: int | None, context: BuildContext) -> Model:
     built = node.spec.build(node.config, context)
-    wired = built if isinstance(built, Model) else adopt_model(built, lambda: Credentials(context.storage), {})
+    wired = (
+        built
+        if isinstance(built, Model)
+        else adopt_model(built, lambda: Credentials(storage_behind(context.storage)), {})
+    )
     return (wired.named(name) if name else wired).with_window(window)
 
 
@@ -38,7 +43,7 @@ def _models(workflow: ValidWorkflow, base_dir: Path, storage: Storage) -> dict[s
         node = workflow.nodes[workflow.sources(agent.id, "llm")[0]]
         if node.spec.type == "scripted_model":
             continue
-        context = BuildContext(node.id, workflow.id, base_dir, storage)
+        context = build_context(node.id, workflow.id, base_dir, storage, {})
         places = {name: f"{name} ({key} of '{agent.id}')" for key, name in agent.config.model_names().items()}
         for name, title in {
             "": f"{getattr(node.config, 'model', node.spec.title)} (node '{node.id}')",

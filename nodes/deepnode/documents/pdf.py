@@ -10,7 +10,7 @@ import pypdfium2 as pdfium
 from pypdfium2 import raw
 
 from deepnode.documents.errors import UnreadableError
-from deepnode.documents.reading import SCAN_NOTE
+from deepnode.documents.markers import SCAN_NOTE
 from deepnode.plumbing.text import counted
 
 SCANNED_PAGE = re.compile(rf"^\[Page (\d+)\]\n{re.escape(SCAN_NOTE)}$", re.MULTILINE)

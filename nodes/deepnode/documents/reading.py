@@ -6,10 +6,6 @@ import re
 from deepnode.documents.encoding import decode_text
 from deepnode.documents.errors import UnreadableError
 
-PLACE = re.compile(r"^\[(?:(Page \d+)|(Slide \d+)|(Sheet: .+))\]$", re.MULTILINE)
-"""The line that starts a page, a slide or a sheet."""
-SCAN_NOTE = "[This page is a picture, such as a scan.]"
-
 _ZIP, _OLD_OFFICE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _OFFICE_NAME = re.compile(r"\.(doc|xls|ppt)[xm]$", re.IGNORECASE)
 _SAVE_AGAIN = "Save it as DOCX, XLSX, PPTX or PDF"

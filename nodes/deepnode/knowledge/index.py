@@ -12,13 +12,9 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from deepnode.documents.errors import UnreadableError
-from deepnode.documents.lines import Lines
-from deepnode.documents.reading import SCAN_NOTE, text_of
+from deepnode.kit import READ_BYTES, SCAN_NOTE, Lines, UnreadableError, counted, text_of, well_formed
 from deepnode.knowledge.documents import Documents, check_count
 from deepnode.knowledge.passages import Passage, passages_of, terms_of
-from deepnode.plumbing.text import counted, well_formed
-from deepnode.spec import limits
 
 # A change to these tables, to passages or to terms needs a new number, and the documents are then indexed again.
 _FORMAT = 1
@@ -135,8 +131,8 @@ class Index:
 def _read(documents: Documents, path: str) -> tuple[list[Passage], str]:
     try:
         content = documents.find(path)
-        if content and content.size > limits.READ_BYTES:
-            raise UnreadableError(f"it is larger than the limit of {limits.READ_BYTES // limits.MEGABYTE} MB")
+        if content and content.size > READ_BYTES:
+            raise UnreadableError(f"it is larger than the limit of {READ_BYTES // 2**20} MB")
         text = well_formed(text_of(content.read(), path)) if content else ""
     except (OSError, UnreadableError) as error:
         return [], str(getattr(error, "strerror", None) or error)

@@ -6,9 +6,7 @@ from dataclasses import dataclass
 
 import regex
 
-from deepnode.documents.lines import Lines
-from deepnode.documents.reading import PLACE
-from deepnode.plumbing.text import clip
+from deepnode.kit import PLACE, Lines, clip
 
 _CHARACTERS = 1000
 _HEADING = regex.compile(r"#{1,6} +(.+)")

@@ -7,16 +7,11 @@ from typing import Any
 
 from langchain_core.tools import BaseTool, StructuredTool
 
-from deepnode.credentials.store import Credentials
-from deepnode.knowledge.declaration import KnowledgeConfig
+from deepnode import BuildContext, Embedder, ProviderError
+from deepnode.kit import Source, add_warning, as_artifact, numbered, search_breadth, setting_error, share_files
+from deepnode.knowledge.config import KnowledgeConfig
 from deepnode.knowledge.documents import Documents
 from deepnode.knowledge.index import Hit, Index, index_at
-from deepnode.providers.embeddings import Embedder
-from deepnode.providers.failures import ProviderError
-from deepnode.spec.errors import setting_error
-from deepnode.spec.lookups import DOCUMENTS, KNOWLEDGE, Source, as_artifact, numbered, search_breadth
-from deepnode.spec.node import BuildContext
-from deepnode.spec.side_calls import current_caller
 
 _CANDIDATES = 40
 # The usual constant of reciprocal rank fusion.
@@ -38,7 +33,7 @@ async def _by_meaning(index: Index, embedder: Embedder, query: str) -> list[int]
     try:
         return await Vectors(index, embedder).ranked(query, _CANDIDATES)
     except ProviderError as error:
-        await current_caller.get().warn(f"The documents were searched by their words alone. {error}")
+        await add_warning(f"The documents were searched by their words alone. {error}")
         return []
 
 
@@ -53,12 +48,13 @@ def _left_out(problems: Mapping[str, str], mount: str) -> str:
 
 
 def build_tool(config: KnowledgeConfig, context: BuildContext) -> BaseTool:
-    storage, mount, embedder = context.storage, f"{KNOWLEDGE}/{context.node_id}", None
-    documents = Documents(config, storage, context.workflow_id, context.node_id, context.base_dir)
+    documents = Documents(config, context)
+    mount, shared = share_files(context.node_id, documents)
     if documents.folder and not documents.folder.root.is_dir():
         raise setting_error("folder", f"there is no folder {documents.folder.root}. Check the path.")
+    embedder = None
     if config.embedding_model:
-        embedder = Embedder(config.embedding_model, config.credential, config.base_url, Credentials(storage))
+        embedder = Embedder(context, config.embedding_model, config.credential, config.base_url)
 
     async def search_knowledge(query: str) -> tuple[str, list[dict[str, Any]]]:
         if not query.strip():
@@ -82,5 +78,5 @@ def build_tool(config: KnowledgeConfig, context: BuildContext) -> BaseTool:
         description=f"Searches the documents.{about} Cite a passage by its number, as in [1]. To read on, call "
         "read_file with its path and offset.",
         response_format="content_and_artifact",
-        metadata={"read_only": True, DOCUMENTS: {context.node_id: documents}},
+        metadata={"read_only": True, **shared},
     )

@@ -7,8 +7,8 @@ import numpy as np
 from cachetools import LRUCache
 from filelock import AsyncFileLock
 
+from deepnode import Embedder
 from deepnode.knowledge.index import Index
-from deepnode.providers.embeddings import Embedder
 
 _AT_ONCE = 64
 _CANDIDATES = 200

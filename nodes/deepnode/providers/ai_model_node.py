@@ -19,9 +19,10 @@ if TYPE_CHECKING:
 def _build(config: ModelSettings, context: BuildContext) -> Model:
     from deepnode.credentials.store import Credentials
     from deepnode.providers.model import open_model
+    from deepnode.storage.storage import storage_behind
 
     has_list_price(config.provider, config.model)  # Loads the price list now, and not on the event loop later.
-    return open_model(config, Credentials(context.storage))
+    return open_model(config, Credentials(storage_behind(context.storage)))
 
 
 def _check(config: ModelSettings, _wired: object) -> Iterator[Problem]:

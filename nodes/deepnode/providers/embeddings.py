@@ -8,16 +8,21 @@ from deepnode.providers.failures import ProviderError, read_failure
 from deepnode.providers.prices import Pricing
 from deepnode.providers.settings import ModelSettings, split_model_name
 from deepnode.spec.errors import setting_error
+from deepnode.spec.node import BuildContext
 from deepnode.spec.side_calls import current_caller
 from deepnode.spec.usage import Tally
+from deepnode.storage.storage import storage_behind
 
 _ROUTES = {"ollama": "/v1", "google": "/v1beta/openai"}
 _SECONDS = 300
 
 
 class Embedder:
-    def __init__(self, name: str, credential: str, base_url: str, credentials: Credentials) -> None:
-        provider, self.name = split_model_name(name)
+    """An embedding model, such as `ollama:nomic-embed-text`. Its calls count towards the usage of the run."""
+
+    def __init__(self, context: BuildContext, model: str, credential: str = "", base_url: str = "") -> None:
+        credentials = Credentials(storage_behind(context.storage))
+        provider, self.name = split_model_name(model)
         provider = provider or ("openai_compatible" if base_url else "openai")
         if provider == "anthropic":
             fix = "Name another provider's, such as openai:text-embedding-3-small."

@@ -15,7 +15,7 @@ from deepnode.agent.files import paths
 from deepnode.agent.files.areas import FileAreas
 from deepnode.agent.files.permissions import Permissions
 from deepnode.agent.files.workspace import Workspace
-from deepnode.knowledge.declaration import KnowledgeConfig
+from deepnode.knowledge.config import KnowledgeConfig
 from deepnode.knowledge.documents import Documents
 from deepnode.knowledge.index import index_at
 from deepnode.plumbing.content import Content
@@ -24,8 +24,10 @@ from deepnode.spec.config import parse_config
 from deepnode.spec.errors import InputError, NotFoundError
 from deepnode.spec.identity import Speaker
 from deepnode.storage.files import Entry, entries_in
+from deepnode.storage.mounts import ReadOnlyArea
 from deepnode.storage.storage import Storage
 from deepnode.storage.user_folders import checked_folder, for_user, is_per_user
+from deepnode.workflow.building import build_context
 from deepnode.workflow.library import WorkflowLibrary
 
 
@@ -55,8 +57,8 @@ class KnowledgeFiles(Kept):
 
     def list(self, folder: str) -> Iterator[tuple[Entry, bool]]:
         folder = paths.normalise(folder)
-        uploaded = {entry.path for entry in entries_in(folder, self.documents.uploaded(folder))}
-        return ((entry, entry.path in uploaded) for entry in self.documents.list(folder))
+        uploaded = {entry.path for entry in ReadOnlyArea(self.documents.uploads).list(folder)}
+        return ((entry, entry.path in uploaded) for entry in ReadOnlyArea(self.documents).list(folder))
 
     def find(self, path: str) -> Content:
         if (content := self.documents.find(paths.normalise(path))) is None:
@@ -125,7 +127,8 @@ def kept_by(storage: Storage, workflow_id: str, node_id: str, speaker: Speaker) 
     for node in WorkflowLibrary(storage.database).get(workflow_id).document["nodes"]:
         if (node["id"], node["type"]) == (node_id, "knowledge"):
             settings = parse_config(KnowledgeConfig, node.get("config"), node_id)
-            return KnowledgeFiles(Documents(settings, storage, workflow_id, node_id, storage.home))
+            context = build_context(node_id, workflow_id, storage.home, storage, {})
+            return KnowledgeFiles(Documents(settings, context))
         if (node["id"], node["type"]) == (node_id, "deep_agent"):
             config = parse_config(AgentConfig, node.get("config"), node_id)
             return AgentFiles(FileAreas(config, workflow_id, node_id, storage.home), storage, speaker)

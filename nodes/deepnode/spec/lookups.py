@@ -1,21 +1,37 @@
 """What a search tool and the agent's research settings agree on."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextvars import ContextVar
 from itertools import count
-from typing import Any
+from typing import Any, Protocol
 
 from pydantic import BaseModel, Field
+
+from deepnode.plumbing.content import Content
 
 DEFAULT_BREADTH = 5
 SEARCH_KNOWLEDGE = "search_knowledge"
 KNOWLEDGE = "/knowledge"
 """The folder in which the agent finds each knowledge node's documents."""
 DOCUMENTS = "deepnode_documents"
-"""In a tool's metadata: file areas that the agent may read, by the id of their node."""
+"""In a tool's metadata: the files that the agent may read, by the id of their node."""
 
 search_breadth: ContextVar[int] = ContextVar("search_breadth", default=DEFAULT_BREADTH)
 """How many results the search under way should return. Triage sets it."""
+
+
+class ReadableFiles(Protocol):
+    """Blocking. A path looks like `/notes/a.md`."""
+
+    def find(self, path: str) -> Content | None: ...
+
+    def sizes(self, path: str = "/") -> Mapping[str, int]:
+        """The size of the file at this path, or of every file below it."""
+
+
+def share_files(node_id: str, files: ReadableFiles) -> tuple[str, dict[str, Any]]:
+    """Lets the agent read a tool's files. Returns the folder that it finds them in, and the metadata for the tool."""
+    return f"{KNOWLEDGE}/{node_id}", {DOCUMENTS: {node_id: files}}
 
 
 class Source(BaseModel, frozen=True):

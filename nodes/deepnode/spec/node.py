@@ -7,17 +7,15 @@ from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Protocol
+from typing import Any, Literal, Protocol
 
 from deepnode.spec.config import NodeConfig
 from deepnode.spec.control import Control
 from deepnode.spec.errors import ConfigError, Problem, setting_error
 from deepnode.spec.services import Endpoint, Service
 from deepnode.spec.steps import StepInput, StepResult
+from deepnode.spec.storage_handle import StorageHandle
 from deepnode.spec.triggers import Trigger
-
-if TYPE_CHECKING:
-    from deepnode.storage.storage import Storage
 
 Kind = Literal["trigger", "step", "model", "tool"]
 PortType = Literal["MESSAGES", "STRING", "ARRAY", "OBJECT", "FILES"]
@@ -74,11 +72,13 @@ def _no_credential(name: str, service: Service | str = "http", url: str = "") ->
 
 @dataclass(frozen=True)
 class BuildContext:
+    """What a node is built with. `NodeFiles`, `Folder`, `Embedder` and `Reminders` are opened with it."""
+
     node_id: str
     workflow_id: str
     base_dir: Path
     """Where relative paths in settings start."""
-    storage: Storage
+    storage: StorageHandle
     """To pass on to `build_deep_agent`."""
     wired: Mapping[str, Sequence[Any]] = field(default_factory=dict)
     """What the sub-components built, by handle label, in edge order."""

@@ -21,3 +21,8 @@ class Caller:
 
 _NOBODY = Caller()
 current_caller: ContextVar[Caller] = ContextVar("current_caller", default=_NOBODY)
+
+
+async def add_warning(text: str) -> None:
+    """From inside a tool, adds a sentence to the warnings of the agent that called it."""
+    await current_caller.get().warn(text)

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Mapping
 from typing import NoReturn
 
 from deepnode.plumbing.content import Content
-from deepnode.storage.files import Entry, FileArea, is_within
+from deepnode.spec.lookups import ReadableFiles
+from deepnode.storage.files import Entry, FileArea, entries_in, is_within
 
 
 class ReadOnly:
@@ -16,6 +17,25 @@ class ReadOnly:
 
     def delete(self, path: str) -> NoReturn:
         raise PermissionError(errno.EACCES, "this folder is read-only")
+
+
+class ReadOnlyArea(ReadOnly):
+    """A FileArea over the files that a tool shares."""
+
+    def __init__(self, files: ReadableFiles) -> None:
+        self._files = files
+
+    def real_path(self, path: str) -> str:
+        return path
+
+    def find(self, path: str) -> Content | None:
+        return self._files.find(path)
+
+    def walk(self, path: str) -> Iterator[Entry]:
+        return (Entry(file, size) for file, size in self._files.sizes(path).items())
+
+    def list(self, folder: str) -> Iterator[Entry]:
+        return entries_in(folder, self.walk(folder))
 
 
 class Mounts(ReadOnly):

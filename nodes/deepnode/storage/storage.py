@@ -16,6 +16,7 @@ from pydantic import SecretStr
 
 from deepnode.plumbing.redaction import remember_secret
 from deepnode.spec.errors import InputError
+from deepnode.spec.storage_handle import StorageHandle
 from deepnode.storage.backend import Backend
 from deepnode.storage.batch import Batch, Pending
 from deepnode.storage.conversations import Conversations
@@ -177,6 +178,24 @@ class Storage:
     def close(self) -> None:
         self._pool.close()
         self.backend.close()
+
+
+class _Handle(StorageHandle):
+    def __init__(self, storage: Storage) -> None:
+        self._storage = storage
+
+
+def handle_for(storage: Storage) -> StorageHandle:
+    return _Handle(storage)
+
+
+def storage_behind(given: Storage | StorageHandle) -> Storage:
+    """For deepnode's own code, when a node hands back what it was built with."""
+    if isinstance(given, _Handle):
+        return given._storage
+    if not isinstance(given, Storage):
+        raise InputError("`storage` has to be a Storage, or the `storage` of a node's context.")
+    return given
 
 
 def _release_unclaimed(taking: Future[HeldLock | None]) -> None:

@@ -10,7 +10,7 @@ from deepnode.credentials.node_keys import find_credential
 from deepnode.plumbing.redaction import redact
 from deepnode.spec.errors import ConfigError, DeepNodeError, Problem
 from deepnode.spec.node import BuildContext, Step
-from deepnode.storage.storage import Storage
+from deepnode.storage.storage import Storage, handle_for
 from deepnode.workflow.validation import ValidWorkflow
 
 _UNBUILT = object()
@@ -25,7 +25,7 @@ class BuiltWorkflow:
 def build_context(
     node_id: str, workflow_id: str, base_dir: Path, storage: Storage, wired: Mapping[str, Sequence[Any]]
 ) -> BuildContext:
-    return BuildContext(node_id, workflow_id, base_dir, storage, wired, partial(find_credential, storage))
+    return BuildContext(node_id, workflow_id, base_dir, handle_for(storage), wired, partial(find_credential, storage))
 
 
 def build_workflow(workflow: ValidWorkflow, storage: Storage, base_dir: Path) -> BuiltWorkflow:

@@ -10,7 +10,8 @@ from deepnode.agent.api.blocking import run_blocking
 from deepnode.agent.execution.input import adopted
 from deepnode.agent.execution.journal import Journal
 from deepnode.spec.identity import Speaker
-from deepnode.storage.storage import Storage, shared_storage
+from deepnode.spec.storage_handle import StorageHandle
+from deepnode.storage.storage import Storage, shared_storage, storage_behind
 
 
 @dataclass(frozen=True)
@@ -33,10 +34,14 @@ class Conversation:
     """That of the state's `user_context`, over all nodes of the workflow."""
 
     def __init__(
-        self, state: Mapping[str, Any], *, workflow_id: str | int = "default", storage: Storage | None = None
+        self,
+        state: Mapping[str, Any],
+        *,
+        workflow_id: str | int = "default",
+        storage: Storage | StorageHandle | None = None,
     ) -> None:
         self._id = Speaker.of(state).conversation_id(str(workflow_id))
-        self._storage = storage or shared_storage()
+        self._storage = storage_behind(storage) if storage else shared_storage()
 
     def messages(self) -> list[AnyMessage]:
         """What the first node with memory on remembers. A turn joins it when it ends."""

@@ -32,8 +32,9 @@ from deepnode.spec.errors import ConfigError, InputError, Problem
 from deepnode.spec.events import Event, Result
 from deepnode.spec.identity import Speaker
 from deepnode.spec.pauses import Decisions, parse_decisions
+from deepnode.spec.storage_handle import StorageHandle
 from deepnode.spec.usage import Usage
-from deepnode.storage.storage import Storage, shared_storage
+from deepnode.storage.storage import Storage, shared_storage, storage_behind
 
 State = Mapping[str, Any]
 T = TypeVar("T")
@@ -195,7 +196,7 @@ def build_deep_agent(
     tools: Sequence[BaseTool | Callable[..., Any]] = (),
     node_id: str = "deep_agent",
     workflow_id: str | int = "default",
-    storage: Storage | None = None,
+    storage: Storage | StorageHandle | None = None,
     resolve_model: Callable[[str], BaseChatModel] | None = None,
     prices: Mapping[str, Mapping[str, float]] | None = None,
     base_dir: str | Path = ".",
@@ -209,7 +210,7 @@ def build_deep_agent(
         tools: The wired tools: LangChain tools, or functions with a docstring.
         node_id: With `workflow_id`, keeps this node's memory and files apart from other nodes'.
         workflow_id: See `node_id`.
-        storage: Where memory and files are kept. By default, the data directory.
+        storage: Where memory and files are kept. By default, the data directory. A node passes `context.storage`.
         resolve_model: Turns a model name in a setting into a chat model.
         prices: Model name to `{"input": 3, "output": 15}`, in US dollars per million tokens.
         base_dir: Where relative folders in the settings start.
@@ -222,7 +223,8 @@ def build_deep_agent(
             message = "`model` has to be a LangChain chat model itself, with no bind() or with_retry() around it."
         raise ConfigError([Problem(message, node=node_id)])
     own_prices = parse_config(ModelSettings, {"model": "any", "prices": prices}, node_id).prices
-    wired = adopt_model(model, lambda: Credentials(storage or shared_storage()), own_prices, resolve_model)
+    own_storage = storage_behind(storage) if storage else None
+    wired = adopt_model(model, lambda: Credentials(own_storage or shared_storage()), own_prices, resolve_model)
     agent = build_agent(settings, wired, as_tools(tools, node_id), node_id, middleware=tuple(middleware))
     areas = FileAreas(settings, str(workflow_id), node_id, Path(base_dir).absolute())
-    return DeepAgentNode(agent, areas.checked(), storage)
+    return DeepAgentNode(agent, areas.checked(), own_storage)

@@ -11,7 +11,8 @@ from deepnode.agent.files.finding import Finder
 from deepnode.agent.files.workspace import Workspace
 from deepnode.documents.errors import UnreadableError
 from deepnode.documents.lines import Lines, lines_of
-from deepnode.documents.reading import PLACE, is_web_page
+from deepnode.documents.markers import PLACE
+from deepnode.documents.reading import is_web_page
 from deepnode.plumbing.text import clip
 
 OutputMode = Literal["content", "files_with_matches", "count"]

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from deepnode.spec.config import NodeConfig
-from deepnode.spec.node import BuildContext, Look, NodeSpec
+from deepnode import BuildContext, Look, NodeConfig, NodeSpec
 
 
 def _build(_config: NodeConfig, context: BuildContext) -> Sequence[Any]:

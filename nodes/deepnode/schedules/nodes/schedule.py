@@ -4,12 +4,8 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
-from deepnode.expressions.cron import checked_cron, checked_zone
-from deepnode.expressions.rendering import render_setting
-from deepnode.spec.config import Hint, Name, NodeConfig, Trimmed
-from deepnode.spec.identity import DEFAULT_USER, Speaker
-from deepnode.spec.node import Look, trigger_spec
-from deepnode.spec.triggers import Message, Trigger
+from deepnode import Hint, Look, Message, NodeConfig, Speaker, Trigger, render_setting, trigger_spec
+from deepnode.kit import Name, Trimmed, checked_cron, checked_zone
 
 
 class ScheduleConfig(NodeConfig):
@@ -23,7 +19,7 @@ class ScheduleConfig(NodeConfig):
     )
     text: Annotated[Name, Hint("template")] = Field(title="Message", description="What the agent is sent each time.")
     user: Trimmed = Field(
-        DEFAULT_USER,
+        Speaker().user,
         max_length=200,
         title="User",
         description="Whose conversation it runs in. The reply goes to that conversation's channel.",

@@ -12,11 +12,11 @@ from pydantic import BaseModel, Field
 from deepnode.agent.config import AgentConfig
 from deepnode.gateway.errors import WorkflowProblem
 from deepnode.gateway.services import Served
-from deepnode.knowledge.documents import erase_knowledge
 from deepnode.runs.dispatch.erasing import erase
 from deepnode.spec.config import parse_config
 from deepnode.spec.errors import ConfigError, InputError, NotFoundError, Problem
 from deepnode.spec.registry import node_types
+from deepnode.storage.node_files import erase_node_files
 from deepnode.triggers.bindings import listening_nodes
 from deepnode.workflow.folders import folder_problems
 from deepnode.workflow.foreign import with_mcp_servers_as_nodes
@@ -120,7 +120,7 @@ async def delete_workflow(
     await services.call(services.workflows.get, id)
     if conversations:  # First, so that it can be tried again if it fails halfway.
         await erase(services.storage, services.dispatcher, id)
-        await services.storage.call_slow(erase_knowledge, services.storage, id)
+        await services.storage.call_slow(erase_node_files, services.storage, id)
     await services.call(lambda: services.keys.remove(workflow_id=id))
     await services.call(services.workflows.delete, id)
     await services.triggers.notice_change()
