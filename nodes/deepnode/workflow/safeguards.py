@@ -1,18 +1,31 @@
 """What only shows in a workflow as a whole: a limit that cannot be kept, and what strangers could do."""
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Mapping
+from typing import Protocol
 
 from deepnode.agent.config import AgentConfig
 from deepnode.catalog.trigger_chat import ChatConfig
 from deepnode.spec.errors import Problem
 from deepnode.spec.node import WiredNode
-
-if TYPE_CHECKING:
-    from deepnode.workflow.validation import ValidWorkflow
+from deepnode.workflow.model import DailyLimits
 
 
-def safeguard_problems(workflow: "ValidWorkflow") -> Iterator[Problem]:
+class WiredWorkflow(Protocol):
+    """The parts of a valid workflow that these checks read."""
+
+    @property
+    def nodes(self) -> Mapping[str, WiredNode]: ...
+
+    @property
+    def limits(self) -> DailyLimits: ...
+
+    @property
+    def upstream(self) -> Mapping[str, set[str]]: ...
+
+    def sources(self, node_id: str, label: str = "") -> list[str]: ...
+
+
+def safeguard_problems(workflow: WiredWorkflow) -> Iterator[Problem]:
     agents = {node.id: node.config for node in workflow.nodes.values() if isinstance(node.config, AgentConfig)}
     doors = [node for node in workflow.nodes.values() if _admits_guests(node)]
     for node_id, config in agents.items():
@@ -39,7 +52,7 @@ def _admits_guests(node: WiredNode) -> bool:
     return bool(node.spec.admits_guests and node.spec.admits_guests(node.config))
 
 
-def _unpriced(workflow: "ValidWorkflow", node_id: str, config: AgentConfig) -> str:
+def _unpriced(workflow: WiredWorkflow, node_id: str, config: AgentConfig) -> str:
     if not workflow.limits.in_dollars:
         return ""  # The price list is slow to load.
     for model in (workflow.nodes[source] for source in workflow.sources(node_id, "llm")):
