@@ -106,7 +106,11 @@ class Bot:
         return Person(self.api)
 
     def status(self, workflow_id=None):
-        return self.server.api.get(f"/workflows/{workflow_id or self.id}/telegram").json()
+        triggers = self.server.api.get(f"/workflows/{workflow_id or self.id}/triggers").json()
+        return next(each for each in triggers if each["type"] == "trigger_telegram")
+
+    def strangers(self):
+        return self.status()["facts"]["strangers"]
 
     def until(self, state, detail=""):
         def status_if_reached():

@@ -28,7 +28,6 @@ export type Connection = Schemas["Connection"];
 export type Checkup = Schemas["Checkup"];
 export type TriggerStatus = Schemas["TriggerStatus"];
 export type Scheduled = Schemas["Scheduled"];
-export type Stranger = Schemas["Stranger"];
 export type StoredKey = Schemas["StoredKey"];
 export type OfferedTool = Schemas["OfferedTool"];
 export type Source = Schemas["RunSource"];

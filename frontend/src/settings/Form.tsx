@@ -40,7 +40,6 @@ const WIDGETS: Record<string, ComponentType<WidgetProps>> = {
   model: ModelField,
   credential: CredentialField,
   service_credential: ServiceKeyField,
-  bot_token: ServiceKeyField,
   own_tools: OwnToolsField,
   pairs: TableField,
   folders: TableField,

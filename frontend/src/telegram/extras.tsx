@@ -1,10 +1,18 @@
-import type { Stranger, TriggerStatus, WorkflowNode } from "../api/types";
+import type { TriggerStatus, WorkflowNode } from "../api/types";
 import { nodeById, withConfig } from "../editor/graph";
 import { edit } from "../editor/store";
 import { asList } from "../settings/schema";
 import type { Extras } from "../triggers/extras";
 import { Button } from "../ui/Button";
 import { counted, formatTime, visible } from "../ui/format";
+
+/** Someone whom the bot turned away, as its `facts` list them. */
+interface Stranger {
+  id: number;
+  name: string;
+  username: string;
+  at: number;
+}
 
 const strangersOf = (status: TriggerStatus) => asList(status.facts.strangers) as Stranger[];
 const allowedUsers = (node: WorkflowNode | undefined) => asList(node?.config?.allowed_users).map(String);

@@ -63,6 +63,5 @@ SPEC = NodeSpec(
         Handle("llm", "Model", accepts="model", color="#3b82f6", required=True, max_edges=1),
         Handle("tool", "Tools", accepts="tool", color="#10b981"),
     ),
-    reads_files_lazily=True,
     look=Look(color="#7c3aed", icon="brain", width=250),
 )

@@ -48,6 +48,5 @@ SPEC = NodeSpec(
     inputs=(Port("messages", "MESSAGES", "What the earlier nodes said.", required=True),),
     outputs=(Port("output", "STRING", "The reply."),),
     takes_attachments=False,
-    reads_files_lazily=True,
     look=Look(color="#0ea5e9", icon="reply"),
 )

@@ -164,6 +164,5 @@ SPEC = NodeSpec(
     inputs=(Port("messages", "MESSAGES", "What to pass on.", required=True),),
     outputs=(Port(_OTHERWISE, "STRING", "The input, when no rule matches."),),
     branches="rules",
-    reads_files_lazily=True,
     look=Look(color="#db2777", icon="shuffle"),
 )

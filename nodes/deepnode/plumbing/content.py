@@ -76,9 +76,6 @@ class Files(UserDict[str, Any]):
     def __repr__(self) -> str:
         return f"Files({self.sizes})"
 
-    def loaded(self) -> dict[str, bytes]:
-        return dict(self)
-
     @property
     def sizes(self) -> dict[str, int]:
         return {name: content.size for name, content in self.data.items()}

@@ -93,7 +93,7 @@ def create_app(token: str) -> FastAPI:
     )
     building = (catalog, tools, workflows, versions)
     using = (runs, decisions, files, kept_files, conversations, users, usage)
-    for subject in (*building, *using, models, credentials, keys, sign_ins, triggers, schedules, telegram):
+    for subject in (*building, *using, models, credentials, keys, sign_ins, triggers, schedules):
         api.include_router(subject.router)
     app.include_router(api)
     for outside in (triggers.webhook_router, telegram.webhook_router, openai.router, signed_links.router, page.router):

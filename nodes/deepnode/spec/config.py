@@ -33,7 +33,6 @@ Widget = Literal[
     "model",
     "credential",
     "service_credential",
-    "bot_token",
     "folder",
     "folders",
     "files",

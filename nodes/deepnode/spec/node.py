@@ -111,8 +111,6 @@ class NodeSpec:
     branches: str = ""
     """For a step that chooses one way on: its list setting whose items each name a `port`."""
     takes_attachments: bool = True
-    reads_files_lazily: bool = False
-    """Otherwise a step's files are dicts, loaded before it starts. With it they are mappings that read on access."""
     service: Service | None = None
     """The kind of credential that it brings, if it has its own."""
     start: Callable[[Any, BuildContext], Trigger] | None = None
@@ -163,9 +161,7 @@ def trigger_spec(**fields: Any) -> NodeSpec:
         Port("text", "STRING", "The same, under the name that `trigger.text` has."),
         Port("payload", "OBJECT", payload),
     )
-    return NodeSpec(
-        kind="trigger", build=lambda _config, _context: _pass_on, outputs=outputs, reads_files_lazily=True, **fields
-    )
+    return NodeSpec(kind="trigger", build=lambda _config, _context: _pass_on, outputs=outputs, **fields)
 
 
 async def _pass_on(given: StepInput, _control: Control) -> StepResult:

@@ -8,7 +8,6 @@ from functools import partial
 
 from langchain_core.messages import HumanMessage
 
-from deepnode.plumbing.content import Files
 from deepnode.plumbing.redaction import redact
 from deepnode.spec.background import Assignment
 from deepnode.spec.control import Control, StopSignal
@@ -162,10 +161,7 @@ class Runner:
         try:
             own = replace(control, decisions=decisions, save=partial(self._keep, node_id), node_id=node_id)
             own = replace(own, assignment=self._assignment_for(node_id))
-            given = self._input(node_id)
-            if not self._workflow.nodes[node_id].spec.reads_files_lazily:
-                await _load_files(given)
-            returned = await self._steps[node_id](given, own)
+            returned = await self._steps[node_id](self._input(node_id), own)
             if self._results.get(node_id) is earlier:
                 await self._keep(node_id, _as_stopped(returned, control.stop.reason))
         except StorageError:
@@ -215,12 +211,6 @@ class Runner:
             execution_id=self._run_id,
             user_context={"user_profile_id": message.speaker.user, "chat_id": message.speaker.chat},
         )
-
-
-async def _load_files(given: StepInput) -> None:
-    for holder in (given, *given["node_outputs"].values()):
-        if isinstance(files := holder.get("files"), Files):
-            holder["files"] = await asyncio.to_thread(files.loaded) if files else {}
 
 
 def _as_stopped(returned: object, reason: str | None) -> StepResult:

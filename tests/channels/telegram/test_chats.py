@@ -15,7 +15,8 @@ def test_it_answers_and_remembers_until_new(bot, api, provider, mode):
     assert [ada.ask("one"), ada.ask("{{ 7*7 }}")] == ["You said one", "You said {{ 7*7 }}"]
     assert provider.last.texts("user") == ["one", "{{ 7*7 }}"]
     assert bot.last_run()["nodes"]["agent"]["thread_id"] == f"telegram-7:7:{bot.id}"
-    assert bot.status() == {"state": "online", "detail": "", "username": "Helper_bot", "strangers": []}
+    expected = {"state": "online", "detail": "", "name": "@Helper_bot", "facts": {"strangers": []}}
+    assert {key: bot.status()[key] for key in expected} == expected
     cost = ada.ask("/cost")
     assert "2 messages:\n220 tokens" in cost
     assert "The last message:\n110 tokens" in cost
@@ -39,12 +40,12 @@ def test_a_stranger_is_told_their_id_and_can_be_let_in(bot, api, provider):
     stranger, grace = Person(api, 5_000_000_000, first_name="<b>Eve</b>"), Person(api, 9, username="grACE")
     stranger.say("hello")
     assert stranger.next().styled("code") == ["5000000000"]
-    assert [(each["id"], each["name"]) for each in bot.status()["strangers"]] == [(5_000_000_000, "<b>Eve</b>")]
+    assert [(each["id"], each["name"]) for each in bot.strangers()] == [(5_000_000_000, "<b>Eve</b>")]
     assert (provider.requests, bot.runs()) == ([], [])
     assert grace.ask("hi") == "You said hi"
     connections = api.calls.count("getMe")
     bot.start(allowed_users="@grace, 5000000000")
-    assert (stranger.ask("again"), bot.status()["strangers"]) == ("You said again", [])
+    assert (stranger.ask("again"), bot.strangers()) == ("You said again", [])
     assert api.calls.count("getMe") == connections
 
 
@@ -75,7 +76,7 @@ def test_in_a_group_it_answers_only_what_is_for_it(bot, api, provider):
     assert "2 messages" in ada.ask("/cost@Helper_bot")
     anonymous = {"from": {"id": 1087968824, "is_bot": True}, "sender_chat": {"id": GROUP, "type": "supergroup"}}
     assert "cannot tell who" in ada.ask("@Helper_bot hi", **anonymous)
-    assert (len(bot.runs()), len(ada.replies), bot.status()["strangers"]) == (3, 5, [])
+    assert (len(bot.runs()), len(ada.replies), bot.strangers()) == (3, 5, [])
 
 
 def test_each_topic_has_its_own_memory(bot, api, provider):

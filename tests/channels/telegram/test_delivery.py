@@ -89,7 +89,7 @@ def test_an_answer_waits_while_the_workflow_is_off(bot, api, provider, mode):
     ada.say("one")
     provider.wait_for(1)
     bot.server.put(bot.document() | {"active": False})
-    assert bot.until("off")["username"] == "Helper_bot"
+    assert bot.until("off")["name"] == "@Helper_bot"
     hold.set()
     ada.say("two")
     bot.start(mode=mode)
@@ -179,7 +179,7 @@ def test_a_second_server_takes_the_bot_over_and_a_database_outage_loses_nothing(
         provider.script(call("write_file", file_path="/a.txt", content="a\x00b"), "Written.")
         ada.say("write \x00 it")
         asked = ada.next()
-        assert second.api.get(f"/workflows/{own_bot.id}/telegram").json()["state"] == "online"
+        assert second.api.get(f"/workflows/{own_bot.id}/triggers").json()[0]["state"] == "online"
         assert api.calls.count("getMe") == 1
         wait_until(lambda: not rows(storage, tables.outbox))
         own_bot.server.kill()

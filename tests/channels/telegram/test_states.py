@@ -77,7 +77,7 @@ def test_a_second_workflow_does_not_take_the_bot(bot, api):
     assert f"'{bot.id}' already takes these messages" in bot.status("a_copy")["detail"]
     assert (ada.ask("hi"), len(bot.runs())) == ("You said hi", 1)
     bot.server.api.delete("/workflows/a_copy")
-    assert bot.server.api.get("/workflows/a_copy/telegram").status_code == 404
+    assert bot.server.api.get("/workflows/a_copy/triggers").status_code == 404
 
 
 def test_the_webhook_takes_only_its_secret_and_the_mode_can_change(bot, api):
@@ -116,7 +116,9 @@ def test_a_process_without_the_lock_only_saves_what_its_webhook_is_sent(own_bot,
         server.start()
         api.deliver(*({"update_id": number, "message": ada.message(str(number))} for number in (2, 1)))
         wait_until(lambda: not api.pending)
-        assert (own_bot.status()["username"], api.calls, provider.requests) == ("Helper_bot", [], [])
+        assert own_bot.status()["name"] == "@Helper_bot"
+        assert api.calls == []
+        assert provider.requests == []
     assert [ada.next().text, ada.next().text] == ["You said 1", "You said 2"]
 
 
@@ -198,7 +200,7 @@ def test_a_bot_whose_model_has_no_key_is_not_shown_as_online(bot):
     document = bot.document()
     document["nodes"][1]["config"] = {"model": "gpt-4o"}
     bot.server.put(document)
-    assert bot.until("problem", "The workflow has problems")["username"]
+    assert bot.until("problem", "The workflow has problems")["name"]
 
 
 def test_a_trigger_that_is_wired_to_nothing_is_a_problem():

@@ -1018,23 +1018,6 @@ routes:
     - object
     - *id003
     query limit: [integer, default 100]
-  GET /api/v1/workflows/{}/telegram:
-  - 200 application/json:
-    - object
-    - detail: [string, always]
-      state: [is off, is connecting, is online, is problem, string, always]
-      strangers:
-      - of object
-      - array
-      - always
-      - at: [number, always]
-        id: [integer, always]
-        name: [string, always]
-        username: [string, always]
-      username: [string, 'null', always]
-    4XX application/json:
-    - object
-    - *id003
   POST /api/v1/connection-tests:
   - 200 application/json: [of string, array]
     4XX application/json:

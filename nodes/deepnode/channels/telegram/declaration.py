@@ -65,7 +65,7 @@ People = Annotated[list[Annotated[Trimmed, AfterValidator(_id_or_name)]], Before
 class TelegramConfig(NodeConfig):
     """A Telegram bot."""
 
-    credential: Annotated[Trimmed, Hint("bot_token")] = Field(
+    credential: Annotated[Trimmed, Hint("service_credential")] = Field(
         "",
         title="Bot token",
         description="The name of a stored token from @BotFather. Leave it empty to use `TELEGRAM_BOT_TOKEN`.",
