@@ -33,7 +33,7 @@ def test_verdicts_are_read_leniently(reply, effort, breadth):
     assert (read_effort(reply), read_breadth(reply)) == (effort, breadth)
 
 
-async def test_the_direct_lane_can_only_remember_and_both_calls_are_counted(build, provider):
+async def test_the_direct_effort_can_only_remember_and_both_calls_are_counted(build, provider):
     provider.script("DIRECT", "Hello.")
     node = build([make_tool("web_search")], enable_triage=True, system_prompt="Be kind.", **EVERYTHING)
     events, result = await stream(node, say())
@@ -44,7 +44,7 @@ async def test_the_direct_lane_can_only_remember_and_both_calls_are_counted(buil
     assert result["_token_usage"]["total_tokens"] == 220
 
 
-async def test_the_tool_lane_has_one_round_of_the_wired_tools_at_the_chosen_breadth(build, provider):
+async def test_the_tool_effort_has_one_round_of_the_wired_tools_at_the_chosen_breadth(build, provider):
     provider.script("TOOL 8", call("web_search", query="rain"), "Wet.")
     search = make_tool("web_search", lambda _: f"{search_breadth.get()} results")
     result = await build([search], enable_triage=True, enable_todos=True).ainvoke(say("Weather?"))
@@ -61,7 +61,7 @@ async def test_a_second_round_brings_the_whole_agent(build, provider):
 
 
 @pytest.mark.parametrize("verdict", ["DIRECT", "TOOL", "DEEP_RESEARCH"])
-async def test_every_lane_can_remember(build, provider, verdict):
+async def test_every_effort_can_remember(build, provider, verdict):
     note = call("edit_file", file_path="/memories/user.md", old_string="", new_string="Allergic to peanuts.")
     provider.script(verdict, note, "Noted.", "DIRECT")
     node = build([make_tool()], enable_triage=True, memory_files=["/memories/user.md"])
@@ -72,14 +72,14 @@ async def test_every_lane_can_remember(build, provider, verdict):
 
 
 @pytest.mark.parametrize("verdict", ["DEEP_RESEARCH", "Bananas.", failure(400)])
-async def test_doubt_or_failure_means_the_thorough_lane(build, provider, verdict):
+async def test_doubt_or_failure_means_the_highest_effort(build, provider, verdict):
     provider.script(verdict, "Done.")
     result = await build(enable_triage=True, enable_todos=True).ainvoke(say())
     assert (provider.last.tools, result["output"]) == (["write_todos"], "Done.")
 
 
 @pytest.mark.parametrize("kind", ["openai", "anthropic", "google", "ollama"])
-async def test_lanes_share_a_conversation_that_stays_valid_without_tools(build, provider, chat_model, kind):
+async def test_efforts_share_a_conversation_that_stays_valid_without_tools(build, provider, chat_model, kind):
     provider.script("DEEP_RESEARCH", call("lookup", query="x"), "It is 42.", "DIRECT", "Welcome.", "TOOL", "Same.")
     node = build([make_tool(result="forty-two")], chat_model(kind), enable_triage=True, conversation_memory=True)
     for text in ("Look it up", "Thanks", "Again?"):

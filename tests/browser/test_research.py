@@ -8,7 +8,7 @@ from tests.support.nodes import model_config, workflow
 from tests.support.replies import call, calls
 
 
-async def test_the_lane_skills_reflections_and_sources_are_shown(canvas, provider, tmp_path):
+async def test_the_effort_skills_reflections_and_sources_are_shown(canvas, provider, tmp_path):
     (tmp_path / "sums").mkdir()
     (tmp_path / "sums/SKILL.md").write_text("---\ndescription: Sums\n---\nUse the calculator.")
     switches = dict.fromkeys(("enable_triage", "enable_grading", "enable_reflection"), True)

@@ -121,7 +121,7 @@ def test_a_misspelt_tool_cannot_pass_as_unused(run_cases):
     assert "Did you mean 'calculator'?" in done.stderr
 
 
-def test_the_terminal_shows_the_lane_and_the_grade(cli, provider, tmp_path):
+def test_the_terminal_shows_the_effort_and_the_grade(cli, provider, tmp_path):
     agent = {"enable_triage": True, "enable_grading": True, "lookup_tools": ["calculator"]}
     provider.script("TOOL", call("calculator", expression="6*7"), "ALL")
     shown = cli("run", save(workflow(model_config(provider), agent, ["calculator"]), tmp_path), "-m", "hi").stderr

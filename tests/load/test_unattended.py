@@ -1,4 +1,4 @@
-"""Ticks, webhook deliveries and reports each run once and are delivered, while processes are killed at random."""
+"""Schedules, webhooks and reports each run once and are delivered, while processes are killed at random."""
 
 import random
 import re

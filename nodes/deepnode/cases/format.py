@@ -18,7 +18,7 @@ def _pattern(given: str) -> str:
 
 
 class Expectations(NodeConfig):
-    """What must be true after the run. Text is compared in any case."""
+    """What must be true after the run. Upper and lower case count as the same."""
 
     status: Literal["completed", "waiting", "stopped", "failed"] = Field("completed", description="How the run ends.")
     answer: list[Name] = Field([], description="Texts that the reply contains.")
@@ -37,14 +37,16 @@ class Expectations(NodeConfig):
         description="Path, or pattern, of a file that was written, to a text in it. Memory files are not among them.",
     )
     data: dict[str, Any] = Field({}, description="Keys of the structured output, with their exact values.")
-    lane: Literal["DIRECT", "TOOL", "DEEP_RESEARCH"] | None = Field(None, description="Triage's choice, if it is on.")
+    lane: Literal["DIRECT", "TOOL", "DEEP_RESEARCH"] | None = Field(
+        None, description="The effort level that triage chose, if triage is on."
+    )
     max_total_tokens: int | None = Field(None, ge=0, description="The most tokens that it may use.")
     max_cost_usd: float | None = Field(None, ge=0, description="The most that it may cost. An unknown cost fails.")
     max_model_calls: int | None = Field(None, ge=0, description="The most model calls that it may take.")
 
 
 class Case(NodeConfig):
-    """One message, in a new conversation, and what must come of it."""
+    """One message, in a new conversation, and what is expected of its run."""
 
     name: Name = Field(description="Shown in the table.")
     message: Name = Field(description="What the user says.")

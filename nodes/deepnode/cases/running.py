@@ -58,7 +58,7 @@ def prepared(document: Any, case: Case, settings: Mapping[str, Any], *, real: bo
 
 
 def _check_tool_names(case: Case, workflow: ValidWorkflow) -> None:
-    """A misspelt name in `not_tools` would pass for ever. An MCP server's names may be unknown until it runs."""
+    """A misspelt name in `not_tools` would never fail its case. An MCP server's names may be unknown until it runs."""
     tools = [node for node in workflow.nodes.values() if node.spec.kind == "tool"]
     named = [node.spec.tool_names and node.spec.tool_names(node.config) for node in tools]
     wired = [name for names in named for name in names or ()]
@@ -71,7 +71,7 @@ def _check_tool_names(case: Case, workflow: ValidWorkflow) -> None:
 async def run_case(
     case: Case, workflow: ValidWorkflow, base_dir: Path, files: Mapping[str, bytes], own: Storage
 ) -> CaseResult:
-    """`own` is the user's storage. It lends its credentials, and nothing is written to it."""
+    """`own` is the user's storage. Its credentials are read, and nothing is written to it."""
     with tempfile.TemporaryDirectory(prefix="deepnode-case-") as folder:
         storage = Storage(folder, database_url="", redis_url="")
         storage.credentials = own.credentials

@@ -58,7 +58,7 @@ def is_environment_address(provider: str, url: str) -> bool:
 
 
 def remember_environment_keys() -> None:
-    """Also those that no wired model uses: a tool may come across them, in a .env file for one."""
+    """Marks all keys in the environment for redaction. A tool may read an unused one, such as from a .env file."""
     declared = [service.key_variable for service in declared_services().values()]
     for name in [*declared, *(name for provider in SERVICES.values() for name in provider.key_variables)]:
         remember_secret(_from_environment((name,)))

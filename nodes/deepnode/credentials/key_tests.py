@@ -1,4 +1,4 @@
-"""Tries a key at the one place that it is for."""
+"""Tests a key against the service that it is for."""
 
 from collections.abc import Mapping
 

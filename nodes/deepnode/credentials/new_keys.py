@@ -1,4 +1,4 @@
-"""Checks a provider's key, and what is said about it, before it is stored."""
+"""Checks a provider's key, with its name and URL, before it is stored."""
 
 import re
 

@@ -19,7 +19,7 @@ _FLAGGED = re.compile(rf"(?<![\w-])--([\w-]+)\s+(?={_VALUE})")
 
 
 def secrets_in(value: object) -> list[str]:
-    """In a text, a list of a command's words, or names with values."""
+    """The secrets in a string, in a list of a command's arguments, or in a mapping."""
     return [secret for secret in _found(value) if secret != _REMOVED]
 
 
@@ -40,7 +40,7 @@ def settings_with_secrets(config: Mapping[str, Any]) -> list[str]:
 
 
 def without_secrets(config: Mapping[str, Any]) -> dict[str, Any]:
-    """Each is replaced with a mark."""
+    """A copy of the settings in which each secret is replaced with `[secret]`."""
     found = settings_with_secrets(config)
     return {**config, **{setting: _blanked(config[setting], secrets_in(config[setting])) for setting in found}}
 

@@ -18,7 +18,7 @@ _EARLY_SECONDS = 30
 
 
 class SignIn(BaseModel, frozen=True):
-    """A stored format."""
+    """The tokens of a sign-in, and how to renew them. It is stored, so a change needs a new `format`."""
 
     format: Literal[1] = 1
     token_url: str

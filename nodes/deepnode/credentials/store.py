@@ -51,7 +51,7 @@ class Credentials:
             raise ConflictError(f"A credential named '{credential.name}' exists. Replace it, or choose another name.")
 
     def renew(self, credential: Credential, secret: str) -> None:
-        """For a secret that its users read each time. The table's `version` stays, so nothing is built again."""
+        """Replaces a secret, such as a refreshed token, without making workflows rebuild."""
         if row := self._table.row(credential.name):
             self._table.reseal(credential.name, row.salt, self._sealed(secret, row.salt, credential.binding()))
 

@@ -52,8 +52,8 @@ class Cron:
         return CronSim(self.expression, datetime.fromtimestamp(moment, zone_named(self.timezone)), reverse)
 
     def _after(self, moment: float) -> Iterator[float]:
-        # In the hour that autumn repeats, a fixed time of day is in its first pass, which may be over.
-        return (tick for tick in map(datetime.timestamp, self._from(moment)) if tick > moment)
+        # When the clocks go back, an hour happens twice. CronSim picks the first of the two, which may be past.
+        return (due for due in map(datetime.timestamp, self._from(moment)) if due > moment)
 
     def next_times(self, moment: float, count: int) -> list[float]:
         return list(islice(self._after(moment), count))
@@ -62,7 +62,7 @@ class Cron:
         return next(self._after(moment))
 
     def last_until(self, moment: float) -> float:
-        return next(tick for tick in map(datetime.timestamp, self._from(moment + 1, reverse=True)) if tick <= moment)
+        return next(due for due in map(datetime.timestamp, self._from(moment + 1, reverse=True)) if due <= moment)
 
     def in_words(self) -> str:
         return self._from(0).explain()

@@ -40,7 +40,7 @@ class Hit:
 
 
 class Index:
-    """Blocking, and safe beside other processes."""
+    """Blocking. Several processes can use one index at once."""
 
     def __init__(self, stem: Path) -> None:
         self.file = stem.with_suffix(f".{_FORMAT}.db")
@@ -61,7 +61,7 @@ class Index:
         return self._updating.locked()
 
     def start_update(self, documents: Documents) -> Future[None]:
-        """It goes on if its caller gives up, and does not keep the process from ending."""
+        """Updates the index in a daemon thread, which carries on if the caller stops waiting."""
         done: Future[None] = Future()
         done.set_running_or_notify_cancel()
 

@@ -20,13 +20,13 @@ _STEM = 5
 @dataclass(frozen=True)
 class Passage:
     line: int
-    """From 1."""
+    """Where it starts, counted from 1."""
     place: str
     text: str
 
 
 def passages_of(lines: Lines, *, is_table: bool) -> Iterator[Passage]:
-    """None spans two pages, slides, sheets or sections. One of a table starts with the table's head."""
+    """No passage spans two pages, slides, sheets or sections. A passage of a table starts with its header row."""
     page, section, head, start, gathered = "", "", "", 0, ""
     for number in range(lines.count + 1):
         line = lines.between(number, number + 1)

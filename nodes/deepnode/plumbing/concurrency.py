@@ -1,4 +1,4 @@
-"""Helpers for background work that outlasts trouble."""
+"""Helpers for background tasks: retry delays, interruptible sleep and cancellation."""
 
 import asyncio
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Text as storage and providers can carry it, and as messages show it."""
+"""Helpers that clean, shorten and format text."""
 
 from collections.abc import Container
 from itertools import chain, count

@@ -34,7 +34,7 @@ _WINDOW_QUESTIONS = 2
 
 @dataclass(eq=False)
 class Model:
-    """It adapts to what its provider refuses, so one refusal serves all later calls."""
+    """When the provider refuses a setting, the model drops or changes it for all later calls too."""
 
     chat: BaseChatModel = field(repr=False)
     name: str
@@ -106,7 +106,7 @@ class Model:
 
     @property
     def warnings(self) -> list[str]:
-        """About the settings that it has had to give up."""
+        """Warnings about the settings that the provider refused."""
         return [lesson.warning for lesson in self._lessons if lesson.warning]
 
     def learn(self, failure: ProviderError, sent_with: BaseChatModel) -> bool:

@@ -1,4 +1,4 @@
-"""The public door to reminders, through which any tool can set them in the conversation that calls it."""
+"""The public API with which any tool can set reminders in the conversation that calls it."""
 
 from dataclasses import dataclass
 from datetime import datetime

@@ -1,4 +1,4 @@
-"""A Schedule node at work."""
+"""Reports the state of an active Schedule node."""
 
 from collections.abc import Sequence
 from typing import Any

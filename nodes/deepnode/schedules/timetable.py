@@ -108,7 +108,7 @@ class Timetable:
         return bool(self._database.change(delete(schedules).filter_by(id=row.id, look_at=row.look_at)))
 
     def keep_in_step(self, bindings: Iterable[Binding]) -> None:
-        """One that is switched on, or given other times, starts from now. Only downtime is caught up on."""
+        """Makes the rows match the Schedule nodes. A new or changed schedule counts from now, with no catching up."""
         stored = {row.id: row for row in self._database.rows(select(schedules).where(~_IS_REMINDER))}
         for binding in bindings:
             if isinstance(config := binding.config, ScheduleConfig):

@@ -23,11 +23,11 @@ class UnauthorizedError(InputError):
 
 
 class ForbiddenError(InputError):
-    """Whoever asks is known, and may not do this."""
+    """The caller is authenticated, but not allowed to do this."""
 
 
 class ConflictError(InputError):
-    """It would have worked, but something else has happened first."""
+    """Another change came first, and this one no longer applies."""
 
 
 class TooLargeError(InputError):
@@ -43,7 +43,7 @@ class StorageError(DeepNodeError):
 
 
 class DamagedStorageError(StorageError):
-    """Trying again will not help."""
+    """The stored data is corrupt, so trying again will not help."""
 
 
 class StalledStorageError(StorageError):

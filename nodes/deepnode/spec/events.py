@@ -1,4 +1,4 @@
-"""Typed progress. Every channel is a view of this one stream."""
+"""The events that a run emits. The canvas, the terminal and the channels all show these."""
 
 import time
 from typing import Annotated, Any, Literal
@@ -28,7 +28,10 @@ class NodeEvent(BaseModel):
 
 class AgentEvent(NodeEvent):
     agent: str = Field(default="", description="The subagent's name, or the node's id for the main agent.")
-    lane: str | None = Field(default=None, description="Tells delegations apart; null for the main agent.")
+    lane: str | None = Field(
+        default=None,
+        description="For a subagent, the `call_id` of the `task` call that started it. Null for the main agent.",
+    )
 
 
 class RunStatus(NodeEvent):
@@ -68,7 +71,7 @@ class Token(AgentEvent):
 
 
 class TokensDiscarded(AgentEvent):
-    """The text streamed by the current model call is void: it was cut off, or was reasoning."""
+    """Discard the text that the current model call has streamed. It was cut off, or turned out to be reasoning."""
 
     type: Literal["tokens_discarded"] = "tokens_discarded"
 
@@ -171,7 +174,7 @@ class MessageJoined(AgentEvent):
 
 
 class Triaged(AgentEvent):
-    """Triage chose a lane. `is_default` means that there was no readable verdict."""
+    """Triage chose an effort level. `is_default` means that the model's reply could not be read."""
 
     type: Literal["triage"] = "triage"
     effort: Literal["DIRECT", "TOOL", "DEEP_RESEARCH"]
@@ -191,7 +194,7 @@ class SourcesGraded(AgentEvent):
 
 
 class Reflected(AgentEvent):
-    """An agent took stock."""
+    """An agent noted what it knows so far, and what it still has to find out."""
 
     type: Literal["reflection"] = "reflection"
     known: str

@@ -47,7 +47,7 @@ class Source(BaseModel, frozen=True):
 
 
 def numbered(sources: Sequence[Source], numbers: Iterable[int] | None = None) -> str:
-    """How a model is shown them. The agent then gives each a number that no other of the conversation has."""
+    """The sources as a numbered list for the model. The agent renumbers them to be unique in the conversation."""
 
     def entry(source: Source) -> str:
         heading = ", ".join(filter(None, [source.title, source.place, source.date]))

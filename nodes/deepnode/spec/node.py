@@ -109,12 +109,12 @@ class NodeSpec:
     has_price: Callable[[Any, str], bool] | None = None
     """For a model node: whether the named model has a price. An empty name means the node's own."""
     branches: str = ""
-    """For a step that chooses one way on: its list setting whose items each name a `port`."""
+    """For a step that branches: the name of its list setting, whose items each name a `port`."""
     takes_attachments: bool = True
     service: Service | None = None
     """The kind of credential that it brings, if it has its own."""
     start: Callable[[Any, BuildContext], Trigger] | None = None
-    """For a trigger that the server is to keep at work. It is called after each edit, so it does no slow work."""
+    """Makes the Trigger that the server runs. It is called after each edit, so it must be quick."""
     admits_guests: Callable[[Any], bool] | None = None
     """For a trigger: whether these settings let strangers in."""
     migrate: Callable[[dict[str, Any], int], Mapping[str, Any]] | None = None

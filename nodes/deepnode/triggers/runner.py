@@ -1,4 +1,4 @@
-"""Keeps one trigger at work, in whichever server process gets the lock of its source. It is the trigger's context."""
+"""Runs one trigger, in whichever server process gets the lock of its source. It is the trigger's context."""
 
 import asyncio
 import logging

@@ -79,7 +79,7 @@ class Supervisor:
             await cancel(*self._tasks.values())
 
     async def notice_change(self) -> None:
-        """Of a workflow or a credential. Once this returns, the change is in force in this process."""
+        """Call it after changing a workflow or a credential. Once it returns, this process uses the change."""
         try:
             await self._refresh()
             self._is_in_outage = False

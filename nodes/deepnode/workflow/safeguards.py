@@ -1,4 +1,4 @@
-"""What only shows in a workflow as a whole: a limit that cannot be kept, and what strangers could do."""
+"""Checks of a whole workflow: spending limits that cannot be enforced, and what guests could do."""
 
 from collections.abc import Iterator, Mapping
 from typing import Protocol
@@ -27,25 +27,25 @@ class WiredWorkflow(Protocol):
 
 def safeguard_problems(workflow: WiredWorkflow) -> Iterator[Problem]:
     agents = {node.id: node.config for node in workflow.nodes.values() if isinstance(node.config, AgentConfig)}
-    doors = [node for node in workflow.nodes.values() if _admits_guests(node)]
+    open_triggers = [node for node in workflow.nodes.values() if _admits_guests(node)]
     for node_id, config in agents.items():
         if unpriced := _unpriced(workflow, node_id, config):
             cause = f"{unpriced} of '{node_id}' has no known price, so its cost cannot be counted."
             fix = "Enter it under the model's Prices, or limit the messages ('user_daily_messages') instead."
             yield Problem(f"{cause} {fix}", f"limits.{workflow.limits.in_dollars[0]}", code="no_price")
-        is_reached = any(door.id in workflow.upstream[node_id] for door in doors)
+        is_reached = any(trigger.id in workflow.upstream[node_id] for trigger in open_triggers)
         if is_reached and config.asks_for_approvals and config.approver == "user":
             message = "strangers would see the arguments of their own calls, and approve them. Choose the owner."
             yield Problem(message, "approver", node_id, "warning", "owner", "guests_approve")
-    pages = [door.id for door in doors if isinstance(door.config, ChatConfig)]
+    pages = [trigger.id for trigger in open_triggers if isinstance(trigger.config, ChatConfig)]
     for node_id in pages[1:]:
         yield Problem(f"a workflow has one public page, and '{pages[0]}' has it. Turn this off.", "public", node_id)
-    for door in doors if not workflow.limits.are_set else ():
+    for trigger in open_triggers if not workflow.limits.are_set else ():
         message = "anyone can use this, and nothing caps what they spend. Set a daily limit for the workflow."
-        if door.id in pages:
-            yield Problem(message, "public", door.id, code="no_limit")
+        if trigger.id in pages:
+            yield Problem(message, "public", trigger.id, code="no_limit")
         else:
-            yield Problem(message, node=door.id, severity="warning", code="no_limit")
+            yield Problem(message, node=trigger.id, severity="warning", code="no_limit")
 
 
 def _admits_guests(node: WiredNode) -> bool:

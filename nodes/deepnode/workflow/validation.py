@@ -48,7 +48,7 @@ class ValidWorkflow:
 
     @cached_property
     def upstream(self) -> Mapping[str, set[str]]:
-        """By node: all that its messages come through."""
+        """For each node, the ids of all the nodes that its messages pass through."""
         sources: dict[str, list[str]] = {node_id: [] for node_id in self.nodes}
         for edge in self.edges:
             sources[edge.target] += [] if edge.label else [edge.source]

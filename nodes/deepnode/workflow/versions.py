@@ -36,7 +36,7 @@ class Versions:
         self._database = database
 
     def keep_if_worth_it(self, replaced: Any, new: Mapping[str, Any]) -> None:
-        """It is, if a node has gone, or if none was kept in the last minutes and more than the layout has changed."""
+        """A version is saved if a node was removed, or if none is recent and more than the layout has changed."""
         if _meaning(replaced.document) == _meaning(new):
             return
         (last,) = self._database.first(select(func.max(history.c.kept_at)).filter_by(workflow_id=replaced.id))

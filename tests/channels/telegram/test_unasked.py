@@ -1,4 +1,4 @@
-"""What reaches a chat by itself: reports, ticks, reminders, and runs that were started over HTTP."""
+"""What reaches a chat by itself: reports, scheduled runs, reminders, and runs that were started over HTTP."""
 
 import threading
 

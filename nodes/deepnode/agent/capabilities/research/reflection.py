@@ -40,6 +40,7 @@ class Reflection(TypedDict):
     known: str
     missing: str
     lane: str | None
+    """The scope's id, under the name that stored journals have."""
     at: float
 
 
@@ -52,7 +53,7 @@ def reflections_in(journal: Journal) -> list[Reflection]:
 
 
 def last_reflection(scope: Scope) -> str:
-    """For a summary, which would otherwise lose it."""
+    """The agent's latest reflection, to add to a summary that would otherwise drop it."""
     own = [each for each in reflections_in(scope.execution.journal) if each["lane"] == scope.id]
     return clip(f"Your last reflection. Known: {own[-1]['known']} Missing: {own[-1]['missing']}", 2000) if own else ""
 
@@ -99,7 +100,7 @@ def _since_reflecting(messages: Sequence[AnyMessage], lookups: Collection[str]) 
 
 @dataclass
 class LastCheck(Middleware):
-    """Sends an answer back if a result was not reflected on, or if todos are open."""
+    """Makes the agent go on if it answers before reflecting on a result, or with open todos."""
 
     lookups: Collection[str]
     applies: Callable[[Scope], bool]
