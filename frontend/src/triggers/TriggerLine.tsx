@@ -1,6 +1,6 @@
 import type { TriggerStatus, WorkflowNode } from "../api/types";
 import { sentence } from "../ui/format";
-import { EXTRAS } from "./extras";
+import { EXTRAS } from "./registry";
 import { useTrigger } from "./useTrigger";
 
 const STATES = {

@@ -2,7 +2,7 @@ import type { WorkflowNode } from "../api/types";
 import { Button } from "../ui/Button";
 import { sentence } from "../ui/format";
 import { Note } from "../ui/Note";
-import { EXTRAS } from "./extras";
+import { EXTRAS } from "./registry";
 import { TriggerState } from "./TriggerLine";
 import { setActive, useTrigger } from "./useTrigger";
 

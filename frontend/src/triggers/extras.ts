@@ -1,8 +1,5 @@
 import type { ComponentType } from "react";
 import type { TriggerStatus, WorkflowNode } from "../api/types";
-import { scheduleExtras } from "../schedules/extras";
-import { telegramExtras } from "../telegram/extras";
-import { webhookExtras } from "./webhook";
 
 type Part = ComponentType<{ node: WorkflowNode; status: TriggerStatus }>;
 
@@ -14,9 +11,3 @@ export interface Extras {
   Remark: Part;
   Panel: Part;
 }
-
-export const EXTRAS: Partial<Record<string, Extras>> = {
-  trigger_schedule: scheduleExtras,
-  trigger_telegram: telegramExtras,
-  trigger_webhook: webhookExtras,
-};
