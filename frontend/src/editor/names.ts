@@ -1,8 +1,8 @@
 /** People see and type a node's name. An expression stores its id, so that renaming breaks nothing. */
 
-import type { Config, NodeTypes, Workflow, WorkflowNode } from "../api/types";
+import type { Config, NodeTypes, Problem, Workflow, WorkflowNode } from "../api/types";
 import { asConfig, fieldsOf, type Schema } from "../settings/schema";
-import { renamedIn, titleOf, without } from "./graph";
+import { nodeById, renamedIn, titleOf, without } from "./graph";
 import { isSame } from "./merge";
 
 const TAKEN = "trigger user now today if else elif endif for endfor in is not and or set true false none loop range";
@@ -54,7 +54,28 @@ export function removed(workflow: Workflow, types: NodeTypes, ids: ReadonlySet<s
 export const linked = (workflow: Workflow, types: NodeTypes, names = namesOf(workflow, types)) =>
   withRenamed(workflow, types, inverted(names));
 
-/** A message from the server, with nodes and settings as the canvas calls them. */
+/** A problem's message with nodes by their titles, and without the keys that only a workflow file has. */
+export function problemMessage(problem: Problem, workflow: Workflow, types: NodeTypes): string {
+  let message = problem.message;
+  for (const key of problem.mentioned_keys ?? []) message = message.replaceAll(` ('${key}')`, "");
+  for (const id of problem.mentioned_nodes ?? []) {
+    const node = nodeById(workflow, id);
+    if (node && isNamed(node)) message = message.replaceAll(`'${id}'`, () => `“${titleOf(node, types)}”`);
+  }
+  return message;
+}
+
+/** The same behind the titles of its node and setting, for a problem that is shown away from its node. */
+export function problemWithPlace(problem: Problem, workflow: Workflow, types: NodeTypes): string {
+  const node = nodeById(workflow, problem.node ?? undefined);
+  const key = problem.setting?.split(/[.[]/)[0];
+  const field = fieldsOf(types.get(node?.type ?? "")?.config ?? {}).find((each) => each.key === key);
+  const place = [node ? titleOf(node, types) : problem.node, field?.title ?? problem.setting].filter(Boolean);
+  const message = problemMessage(problem, workflow, types);
+  return place.length ? `${place.join(", ")}: ${message}` : message;
+}
+
+/** The error of a failed run, which is stored as a sentence, with nodes and settings as the canvas calls them. */
 export function inOurWords(message: string, workflow: Workflow, types: NodeTypes): string {
   const find = (id: string) => workflow.nodes.find((node) => node.id === id);
   return message

@@ -4,7 +4,7 @@ import { api, data } from "../api/client";
 import { useNodeTypes } from "../api/queries";
 import type { Check, NodeTypes, Problem, Workflow } from "../api/types";
 import { useDebounced } from "../ui/useDebounced";
-import { inOurWords } from "./names";
+import { problemMessage } from "./names";
 
 const UNCHECKED: Check = { problems: [], warnings: [], tools: {} };
 
@@ -18,7 +18,7 @@ export function useProblemsOf(node: string): Problem[] {
 }
 
 function worded(check: Check, workflow: Workflow, types: NodeTypes): Check {
-  const reword = (problem: Problem) => ({ ...problem, message: inOurWords(problem.message, workflow, types) });
+  const reword = (problem: Problem) => ({ ...problem, message: problemMessage(problem, workflow, types) });
   return { ...check, problems: check.problems.map(reword), warnings: check.warnings.map(reword) };
 }
 

@@ -1,10 +1,10 @@
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
-import { api, data } from "../api/client";
+import { api, ApiError, data } from "../api/client";
 import { refresh, useNodeTypes } from "../api/queries";
 import type { Workflow } from "../api/types";
 import { saveNow } from "../editor/autosave";
-import { inOurWords } from "../editor/names";
+import { problemWithPlace } from "../editor/names";
 import { useEditor, useWorkflow } from "../editor/store";
 import { navigate } from "../route";
 import { Button } from "../ui/Button";
@@ -30,14 +30,16 @@ export function RunNow({ node, body = "" }: { node: string; body?: string }) {
     },
     onError: () => setFailedOn(useEditor.getState().workflow),
   });
+  function causeOf(error: Error): string {
+    const problems = error instanceof ApiError ? error.problems : [];
+    return problems.map((problem) => problemWithPlace(problem, workflow, types)).join("\n") || error.message;
+  }
   return (
     <>
       <Button icon="play" busy={start.isPending} onClick={() => start.mutate()}>
         Run now
       </Button>
-      {start.error && failedOn === workflow && (
-        <Note tone="bad">{inOurWords(start.error.message, workflow, types)}</Note>
-      )}
+      {start.error && failedOn === workflow && <Note tone="bad">{causeOf(start.error)}</Note>}
     </>
   );
 }

@@ -40,7 +40,8 @@ def find_problems(
                 model = f"the model '{name}'" if name else "the wired model"
                 fix = f"Enter it under the model's Prices ('prices'), or set a {_named('max_total_tokens')} instead."
                 cause = f"{model} has no known price, so its cost cannot be counted."
-                yield Problem(f"{cause} {fix}", "max_cost_usd", code="no_price")
+                keys = ("prices", "max_total_tokens")
+                yield Problem(f"{cause} {fix}", "max_cost_usd", code="no_price", mentioned_keys=keys)
 
 
 def _repeated_subagents(config: AgentConfig) -> Iterator[Problem]:
@@ -65,7 +66,8 @@ def _clashing_folders(config: AgentConfig) -> Iterator[Problem]:
 
 def _shell_problems(config: AgentConfig) -> Iterator[Problem]:
     if not config.enable_filesystem:
-        yield Problem(f"the shell works on the agent's files. Turn on {_named('enable_filesystem')}.", "enable_execute")
+        message = f"the shell works on the agent's files. Turn on {_named('enable_filesystem')}."
+        yield Problem(message, "enable_execute", mentioned_keys=("enable_filesystem",))
     if config.permissions:
         yield Problem("a shell would bypass the permissions. Remove the rules, or turn it off.", "enable_execute")
     if trouble := sandbox_trouble():
@@ -98,7 +100,7 @@ def _unknown_tools(config: AgentConfig, names: ToolNames) -> Iterator[Problem]:
                 fix = f"It is built in, and comes with {_named(_SWITCHES[name])}. Remove it from this list."
             else:
                 fix = suggest(name, names.offered) if names.offered else "Wire it, or remove the name."
-            yield Problem(f"no wired tool is named '{name}'. {fix}", setting, code="unknown_tool")
+            yield _unknown_tool(name, f"no wired tool is named '{name}'. {fix}", setting)
     for name in config.require_approval:
         if name in names.built_in or names.select([name]):
             continue
@@ -106,4 +108,9 @@ def _unknown_tools(config: AgentConfig, names: ToolNames) -> Iterator[Problem]:
             fix = f"It needs {_named(_SWITCHES[name])}. Set that, or remove the tool from this list."
         else:
             fix = suggest(name, [*names.offered, *names.built_in])
-        yield Problem(f"the agent has no tool named '{name}'. {fix}", "require_approval", code="unknown_tool")
+        yield _unknown_tool(name, f"the agent has no tool named '{name}'. {fix}", "require_approval")
+
+
+def _unknown_tool(name: str, message: str, setting: str) -> Problem:
+    switch = (_SWITCHES[name],) if name in _SWITCHES else ()
+    return Problem(message, setting, code="unknown_tool", mentioned_keys=switch)

@@ -40,6 +40,10 @@ class WorkflowProblem(BaseModel):
     severity: Literal["error", "warning"] = "error"
     suggestion: str | None = Field(default=None, description="A value for the setting that would put it right.")
     code: str = Field(description="The kind of mistake. It stays the same when the message is reworded.")
+    mentioned_nodes: list[str] = Field(default=[], description="The ids of the nodes that the message may name.")
+    mentioned_keys: list[str] = Field(
+        default=[], description="The workflow file's words that the message gives in brackets, after a title."
+    )
 
 
 class Refusal(BaseModel):

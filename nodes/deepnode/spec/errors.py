@@ -67,6 +67,10 @@ class Problem:
     """A value for the setting that would put it right."""
     code: str = "invalid"
     """The kind of mistake, for programs. It stays the same when the message is reworded."""
+    mentioned_nodes: tuple[str, ...] = ()
+    """The ids of the nodes that the message may name, as in `'agent'`. A canvas shows their titles instead."""
+    mentioned_keys: tuple[str, ...] = ()
+    """The workflow file's words that follow a title in the message, as in `Prices ('prices')`. A canvas hides them."""
 
     def at(self, node: str) -> "Problem":
         return replace(self, node=self.node or node)

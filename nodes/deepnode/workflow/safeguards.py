@@ -32,14 +32,21 @@ def safeguard_problems(workflow: WiredWorkflow) -> Iterator[Problem]:
         if unpriced := _unpriced(workflow, node_id, config):
             cause = f"{unpriced} of '{node_id}' has no known price, so its cost cannot be counted."
             fix = "Enter it under the model's Prices, or limit the messages ('user_daily_messages') instead."
-            yield Problem(f"{cause} {fix}", f"limits.{workflow.limits.in_dollars[0]}", code="no_price")
+            yield Problem(
+                f"{cause} {fix}",
+                f"limits.{workflow.limits.in_dollars[0]}",
+                code="no_price",
+                mentioned_nodes=(node_id,),
+                mentioned_keys=("user_daily_messages",),
+            )
         is_reached = any(trigger.id in workflow.upstream[node_id] for trigger in open_triggers)
         if is_reached and config.asks_for_approvals and config.approver == "user":
             message = "strangers would see the arguments of their own calls, and approve them. Choose the owner."
             yield Problem(message, "approver", node_id, "warning", "owner", "guests_approve")
     pages = [trigger.id for trigger in open_triggers if isinstance(trigger.config, ChatConfig)]
     for node_id in pages[1:]:
-        yield Problem(f"a workflow has one public page, and '{pages[0]}' has it. Turn this off.", "public", node_id)
+        message = f"a workflow has one public page, and '{pages[0]}' has it. Turn this off."
+        yield Problem(message, "public", node_id, mentioned_nodes=(pages[0],))
     for trigger in open_triggers if not workflow.limits.are_set else ():
         message = "anyone can use this, and nothing caps what they spend. Set a daily limit for the workflow."
         if trigger.id in pages:

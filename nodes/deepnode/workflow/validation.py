@@ -204,7 +204,7 @@ class _Validation:
         if not mistakes and edge.source in self._configs and edge.target in self._specs:
             mistakes = list(port_mistakes(edge, self._wired(edge.source), self._specs[edge.target]))
         for mistake in mistakes:
-            self._report(code, mistake, place)
+            self._problems.append(Problem(mistake, place, code=code, mentioned_nodes=(edge.source, edge.target)))
         if mistakes:
             self._miswired.add(edge.target)
         else:
@@ -233,10 +233,12 @@ class _Validation:
     def _check_flow(self) -> None:
         all_known = len(self._specs) == len(self._ids)
         if all_known and not any(spec.kind == "trigger" for spec in self._specs.values()):
-            self._report("no_trigger", "Nothing starts the workflow. Add a Chat trigger ('trigger_chat').")
+            message = "Nothing starts the workflow. Add a Chat trigger ('trigger_chat')."
+            self._problems.append(Problem(message, code="no_trigger", mentioned_keys=("trigger_chat",)))
             self._lacks_trigger = True
         elif all_known and not any(spec.kind == "step" for spec in self._specs.values()):
-            self._report("no_step", "Nothing answers the message. Add a Deep Agent ('deep_agent') after the trigger.")
+            message = "Nothing answers the message. Add a Deep Agent ('deep_agent') after the trigger."
+            self._problems.append(Problem(message, code="no_step", mentioned_keys=("deep_agent",)))
         order = TopologicalSorter[str]()
         for edge in self._edges:
             order.add(edge.target, edge.source)
@@ -298,6 +300,8 @@ class _Validation:
             for name in sorted(names - upstream):
                 if name not in self._ids:
                     hint = self._suggest(name, [*sorted(upstream), *BUILT_IN_NAMES, *CLOCK_NAMES])
-                    yield mistake(f"the expression uses '{name}', but there is no such node. {hint}")
+                    message = f"the expression uses '{name}', but there is no such node. {hint}"
+                    yield mistake(message, mentioned_nodes=tuple(each for each in sorted(upstream) if each in hint))
                 elif not self._miswired:
-                    yield mistake(f"'{name}' does not run before this node. Connect it to this one.")
+                    message = f"'{name}' does not run before this node. Connect it to this one."
+                    yield mistake(message, mentioned_nodes=(name,))

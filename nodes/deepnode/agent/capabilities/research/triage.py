@@ -98,7 +98,7 @@ class Triage(Middleware):
         return await handler(request)
 
     def _offered(self, scope: Scope, verdict: Verdict) -> list[str]:
-        """Every effort level keeps these tools, since any message may hold something to remember, or be unclear."""
+        """The tools of a lower effort level. Asking and editing memory stay, since any message may need them."""
         always = [ASK_USER, *(["edit_file"] if scope.execution.config.memory_files else [])]
         return [*self._wired, LOAD_TOOLS, *always] if verdict["effort"] == "TOOL" else always
 
