@@ -11,9 +11,9 @@ from pydantic import BaseModel, TypeAdapter
 from deepnode.agent.config import PermissionRule, SubagentConfig
 from deepnode.cases.format import Case, CaseFile, Expectations
 from deepnode.catalog.switch import Rule
+from deepnode.conversations.views import RunWithView
 from deepnode.providers.lineup import SUGGESTED, suggested_model
 from deepnode.providers.script import ScriptStep
-from deepnode.runs.history.objects import Run
 from deepnode.server.app import create_app
 from deepnode.spec.events import Event
 from deepnode.spec.pauses import Decision
@@ -53,7 +53,7 @@ def workflow_schema() -> dict[str, Any]:
 def schemas() -> dict[str, Any]:
     plain = {
         "workflow": workflow_schema(),
-        "run": Run.model_json_schema(mode="serialization"),
+        "run": RunWithView.model_json_schema(mode="serialization"),
         "event": TypeAdapter(Event).json_schema(mode="serialization"),
         "decision": Decision.model_json_schema(),
         "cases": CaseFile.model_json_schema(),

@@ -5,7 +5,7 @@ to use each other, even where no module leads back to itself.
 """
 
 from graphlib import CycleError, TopologicalSorter
-from typing import Any, cast
+from typing import Any
 
 from grimp import ImportGraph
 from importlinter import Contract, ContractCheck, fields, output
@@ -13,13 +13,10 @@ from importlinter import Contract, ContractCheck, fields, output
 
 class NoCycles(Contract):
     package = fields.StringField()
-    exempt = fields.ListField(subfield=fields.StringField(), required=False, default=[])
 
     def check(self, graph: ImportGraph, verbose: bool, **kwargs: Any) -> ContractCheck:
         # The package's own module is left out. It is the public API, which loads each name on first use.
         modules = graph.find_descendants(str(self.package))
-        for package in cast(list[str], self.exempt):
-            modules -= graph.find_descendants(package)
         importers = {module: graph.find_modules_that_directly_import(module) & modules for module in sorted(modules)}
         try:
             TopologicalSorter(importers).prepare()

@@ -7,16 +7,21 @@ if TYPE_CHECKING:
     from deepnode.agent.api.conversation import Conversation, Waiting
     from deepnode.agent.api.node import DeepAgentNode, build_deep_agent
     from deepnode.agent.declaration import SPEC as DEEP_AGENT
+    from deepnode.conversations.pauses import approval_in_parts, ask_in_words, read_decisions
+    from deepnode.conversations.words import CHAT_COMMANDS
     from deepnode.expressions.rendering import render_setting
     from deepnode.providers.embeddings import Embedder
     from deepnode.providers.failures import ProviderError
     from deepnode.schedules.reminders import Reminder, Reminders
     from deepnode.spec import events
+    from deepnode.spec.actions import OutcomeUnknownError
+    from deepnode.spec.channel_config import ChannelConfig
     from deepnode.spec.channels import (
         Address,
         Arrival,
         Channel,
         ChannelContext,
+        Part,
         Pending,
         Progress,
         Recipient,
@@ -46,11 +51,13 @@ if TYPE_CHECKING:
     from deepnode.storage.storage import Storage
 
 __all__ = [
+    "CHAT_COMMANDS",
     "DEEP_AGENT",
     "Address",
     "Arrival",
     "BuildContext",
     "Channel",
+    "ChannelConfig",
     "ChannelContext",
     "ConfigError",
     "ConnectedTools",
@@ -69,6 +76,8 @@ __all__ = [
     "NodeConfig",
     "NodeFiles",
     "NodeSpec",
+    "OutcomeUnknownError",
+    "Part",
     "Pending",
     "Port",
     "Problem",
@@ -92,8 +101,11 @@ __all__ = [
     "UndeliverableError",
     "Usage",
     "Waiting",
+    "approval_in_parts",
+    "ask_in_words",
     "build_deep_agent",
     "events",
+    "read_decisions",
     "render_setting",
     "trigger_spec",
 ]
@@ -102,6 +114,10 @@ __all__ = [
 _HOMES = {
     "agent.api.conversation": ("Conversation", "Waiting"),
     "agent.api.node": ("DeepAgentNode", "build_deep_agent"),
+    "conversations.pauses": ("approval_in_parts", "ask_in_words", "read_decisions"),
+    "conversations.words": ("CHAT_COMMANDS",),
+    "spec.channel_config": ("ChannelConfig",),
+    "spec.actions": ("OutcomeUnknownError",),
     "spec.config": ("Hint", "NodeConfig"),
     "spec.connections": ("ConnectedTools",),
     "spec.services": ("Endpoint", "Service"),
@@ -122,6 +138,7 @@ _HOMES = {
         "Arrival",
         "Channel",
         "ChannelContext",
+        "Part",
         "Pending",
         "Progress",
         "Recipient",

@@ -16,7 +16,6 @@ from deepnode.spec.config import Name, Trimmed
 from deepnode.spec.errors import setting_error, suggest
 from deepnode.spec.limits import ATTACHMENT_BYTES, MESSAGE_CHARACTERS, READ_BYTES, check_attachment_sizes
 from deepnode.spec.lookups import Source, as_artifact, numbered, search_breadth, share_files
-from deepnode.spec.pauses_in_words import ask_in_words, read_decisions
 from deepnode.spec.side_calls import add_warning
 from deepnode.spec.web_settings import Headers, clean_url, exact_url
 
@@ -35,7 +34,6 @@ __all__ = [
     "UnreadableError",
     "add_warning",
     "as_artifact",
-    "ask_in_words",
     "backoff",
     "cancel",
     "check_attachment_sizes",
@@ -49,7 +47,6 @@ __all__ = [
     "is_document",
     "numbered",
     "proxy_for",
-    "read_decisions",
     "redact",
     "search_breadth",
     "setting_error",

@@ -52,7 +52,7 @@ def test_a_pause_in_a_subagent_is_decided_by_another_process(cli, provider, flow
     path = flow(conversation_memory=memory, **GATED)
     paused = cli("run", path, "-m", "hi")
     assert (paused.returncode, paused.stdout) == (3, "")
-    assert 'writer asks to call write_file\n  file_path: "/docs/a.md"\n  content: "größe"' in paused.stderr
+    assert 'May the subagent writer use write_file?\n  file_path: "/docs/a.md"\n  content: "größe"' in paused.stderr
     path.unlink()
 
     done = cli("resume", paused.stderr.split("deepnode resume ")[1].split()[0], flag, "--json", "--out", "out")

@@ -56,7 +56,7 @@ def ask(client, text, headers=None, **more):
 
 
 @ON_BOTH_DATABASES
-@pytest.mark.parametrize("headers", [CHAT, {}], ids=["remembered", "passing"])
+@pytest.mark.parametrize("headers", [CHAT, {}], ids=["remembered", "one-off"])
 def test_a_streamed_conversation_with_an_approval_and_a_question(server, provider, put, client, headers):
     put(require_approval=["calculator"], enable_questions=True)
     provider.script(
@@ -84,7 +84,7 @@ def test_langchains_client_needs_to_send_only_the_new_message(server, provider, 
     replies = [
         sum(chunks[1:], chunks[0]) for text in ("I am Ada", "Sum", "Approve.") for chunks in [list(model.stream(text))]
     ]
-    assert "needs your approval" in replies[1].text
+    assert "May I use `calculator`?" in replies[1].text
     assert replies[2].text == "It is 42."
     assert (provider.last.texts("user"), [each.usage_metadata["total_tokens"] for each in replies]) == (
         ["I am Ada", "Sum"],
@@ -115,11 +115,9 @@ def test_regenerating_the_reply_to_an_approval_runs_nothing_again(provider, put,
     provider.script(SUM, "It is 42.")
     chat = Chat(client, WEBUI)
     chat.say("Sum")
-    assert ([chat.say("approve"), chat.say("approve", without=2)], len(provider.requests), chat.tokens) == (
-        ["It is 42."] * 2,
-        2,
-        220,
-    )
+    assert chat.say("approve") == "It is 42."
+    assert chat.say("approve", without=2) == "Too late: this call is already approved.\n\nIt is 42."
+    assert (len(provider.requests), chat.tokens) == (2, 220)
 
 
 def test_a_reply_to_one_pause_never_settles_the_next_or_changes_its_own(server, provider, put, client):
@@ -128,7 +126,7 @@ def test_a_reply_to_one_pause_never_settles_the_next_or_changes_its_own(server, 
     chat = Chat(client, WEBUI)
     chat.say("Sum")
     assert ["1+1" in chat.say("approve", without=discarded) for discarded in (0, 2)] == [True, True]
-    assert chat.say("reject", without=2).startswith("That was already settled")
+    assert chat.say("reject", without=2).startswith("Too late: this call is already approved.")
     assert (len(server.runs()[0]["decisions"]), chat.say("approve")) == (1, "Done.")
 
 
@@ -150,13 +148,13 @@ def test_approving_a_task_or_sending_only_an_image_keeps_the_conversation(server
 
 def test_the_tokens_of_a_failed_run_come_with_the_next_reply(provider, client):
     provider.script(SUM, failure(401), "Fine.")
-    with pytest.raises(openai.InternalServerError):
+    with pytest.raises(openai.BadRequestError):
         ask(client, "hi", CHAT)
     reply = ask(client, "again", CHAT)
     assert (reply.choices[0].message.content, reply.usage.total_tokens) == ("Fine.", 220)
 
 
-@pytest.mark.parametrize("headers", [CHAT, {}], ids=["remembered", "passing"])
+@pytest.mark.parametrize("headers", [CHAT, {}], ids=["remembered", "one-off"])
 def test_the_owners_approval_is_not_the_clients_and_its_outcome_comes_with_the_next_reply(
     server, provider, put, client, headers
 ):
@@ -164,7 +162,7 @@ def test_the_owners_approval_is_not_the_clients_and_its_outcome_comes_with_the_n
     provider.script(SUM, "It is 42.", "I cannot.", "Welcome.")
     chat = Chat(client, headers)
     assert "from the owner" in chat.say("Sum")
-    assert "I have your message" in chat.say("approve")
+    assert "I have your message" in chat.say("Hurry up")
     server.decide(server.runs()[0]).raise_for_status()
     assert (chat.say("Thanks"), chat.tokens) == ("It is 42.\n\nI cannot.\n\nWelcome.", 440)
 
@@ -209,7 +207,7 @@ def test_an_answer_streams_as_it_is_written_and_words_before_a_call_are_progress
 
 def test_errors_have_openais_shape_and_are_never_sent_again(server, provider, put, client):
     provider.script(*[failure(401, "Incorrect API key")] * 2)
-    with pytest.raises(openai.InternalServerError, match="Incorrect API key"):
+    with pytest.raises(openai.BadRequestError, match="Incorrect API key"):
         ask(client, "hi")
     with pytest.raises(openai.APIError, match="Incorrect API key"):
         list(ask(client, "hi", stream=True))

@@ -22,7 +22,7 @@ async def connected(server, key):
 
 
 async def test_a_remembered_conversation_with_progress_and_an_approval(server, provider, put, key):
-    server.put(put(require_approval=["calculator"]) | {"id": "other"})
+    server.put(put(require_approval=["calculator"], approver="user") | {"id": "other"})
     provider.script("Hello.", call("calculator", expression="6*7"), "It is 42.", "Who?")
     steps = []
 
@@ -37,10 +37,9 @@ async def test_a_remembered_conversation_with_progress_and_an_approval(server, p
         assert "6*7" in paused.content[0].text
         approve = {"run_id": paused.structuredContent["run_id"], "message": "approve"}
         assert (await stranger.call_tool("continue_run", approve)).isError
-        for _ in range(2):
-            assert (await session.call_tool("continue_run", approve, progress_callback=note)).content[
-                0
-            ].text == "It is 42."
+        first, again = [await session.call_tool("continue_run", approve, progress_callback=note) for _ in range(2)]
+        assert first.content[0].text == "It is 42."
+        assert again.content[0].text == "Too late: this call is already approved.\n\nIt is 42."
         assert (provider.last.texts("user"), steps) == (["I am Ada", "Sum"], ["calculator: 6*7"])
         await session.call_tool("helper", {"message": "Alone"})
         assert provider.last.texts("user") == ["Alone"]

@@ -33,10 +33,10 @@ def test_a_guest_sees_no_internal_file_call_or_cause(server, provider, put, visi
     assert run["is_guest"] is True
     assert guest.delete("/conversation").status_code == 409
     server.run(server.decide(run).json())
-    assert turn_of(guest, "completed")["files"] == ["/receipt.txt"]
+    assert [file["path"] for file in turn_of(guest, "completed")["files"]] == ["/receipt.txt"]
     assert guest.get(f"/runs/{run['run_id']}/files?path=/note.md").status_code == 404
     server.run({"run_id": guest.post("/messages", json={"text": "again"}).json()["id"]})
-    assert turn_of(guest, "failed")["answer"] == "Sorry, I could not finish that. Please try again."
+    assert turn_of(guest, "failed")["output"] == "Sorry, I could not finish that. Please try again."
     server.put(document | {"edges": []})
     broken = guest.post("/messages", json={"text": "hi"})
     assert broken.status_code == 503
@@ -90,14 +90,14 @@ def test_answers_and_steering_messages_come_before_the_reply_that_covers_them(se
     guest.post("/messages", json={"text": "Book it"})
     asking = turn_of(guest, "waiting")
     pressed = {"id": asking["questions"][0]["id"], "decision": "answer", "text": "Friday"}
-    guest.post(f"/runs/{asking['id']}/decisions", json=pressed)
+    guest.post(f"/runs/{asking['run_id']}/decisions", json=pressed)
     provider.wait_for(2)
     turn_of(guest, "waiting")
     guest.post("/messages", json={"text": "Noon"})
     provider.wait_for(3)
     guest.post("/messages", json={"text": "For two"})
     gate.set()
-    server.run({"run_id": asking["id"]})
+    server.run({"run_id": asking["run_id"]})
     (turn,) = guest.get("/conversation").json()["turns"]
     said = [(each["question"], each["text"]) for each in turn["meanwhile"]]
     assert said == [("Which day?", "Friday"), ("What time?", "Noon"), ("", "For two")]
@@ -110,4 +110,4 @@ def test_a_citation_does_not_name_the_document(server, provider, visitor):
     server.put(document)
     provider.script(call("search_knowledge", query="refunds"), "14 days [1].")
     (guest := visitor()).post("/messages", json={"text": "How long?"})
-    assert turn_of(guest, "completed")["answer"] == "14 days [1].\n\n[1] An internal document"
+    assert turn_of(guest, "completed")["output"] == "14 days [1].\n\n[1] An internal document"

@@ -108,4 +108,6 @@ def test_a_dollar_limit_needs_a_price_and_an_open_door_gets_warnings(provider):
     with pytest.raises(ConfigError, match=r"limits\.daily_cost_usd.*no known price.*user_daily_messages"):
         validate(document | {"limits": {"daily_cost_usd": 1}})
     document["nodes"][0] |= {"type": "trigger_telegram", "config": {"allow_everyone": True}}
+    assert [each.code for each in validate(document).warnings] == ["no_limit"]
+    document["nodes"][2]["config"]["approver"] = "user"
     assert [each.code for each in validate(document).warnings] == ["guests_approve", "no_limit"]

@@ -16,7 +16,7 @@ _BACKENDS = {
     "store": "For each user",
     "filesystem": "In a folder on disk",
 }
-_APPROVERS = {"user": "The person who asked", "owner": "The owner"}
+_APPROVERS = {"auto": "It depends on who asks", "user": "The person who asked", "owner": "The owner"}
 _WHILE_BUSY = {"queue": "Waits for its turn", "steer": "Steers the run"}
 
 Folder = Annotated[Trimmed, AfterValidator(checked_folder)]
@@ -115,10 +115,11 @@ class AgentConfig(NodeConfig):
         title="Ask before",
         description="A person has to approve each call to these tools, also when a subagent makes it.",
     )
-    approver: Annotated[Literal["user", "owner"], Hint(group="People", labels=_APPROVERS)] = Field(
-        "user",
+    approver: Annotated[Literal["auto", "user", "owner"], Hint(group="People", labels=_APPROVERS)] = Field(
+        "auto",
         title="Who approves",
-        description="If it is the owner, the person who asked is told that the call waits, and cannot decide it.",
+        description="With `auto`, people whom you let in decide their own calls. You decide for guests, MCP "
+        "callers and webhooks, and whenever nobody else would see the question.",
     )
     approval_timeout_hours: Annotated[float | None, Hint(group="People")] = Field(
         None,
@@ -126,7 +127,7 @@ class AgentConfig(NodeConfig):
         le=24 * 366,
         title="Reject after (hours)",
         description="A call that is still undecided is then rejected, and the run goes on. Leave it empty to wait "
-        "for ever.",
+        "for ever, or 72 hours for a guest's call.",
     )
     enable_questions: Annotated[bool, Hint(group="People")] = Field(
         False, title="Questions", description="The agent and its subagents can ask the user, and wait for the answer."

@@ -18,7 +18,7 @@ def find_warnings(config: AgentConfig, wired_tools: Sequence[str] | None) -> Ite
     """`wired_tools` is None when they cannot be known yet."""
     yield from _idle_rules(config)
     for setting in ("approver", "approval_timeout_hours"):
-        if getattr(config, setting) not in ("user", None) and not config.asks_for_approvals:
+        if getattr(config, setting) not in ("auto", "user", None) and not config.asks_for_approvals:
             yield _warning("no call needs an approval. Tick a tool under Ask before.", setting)
     if wired_tools is None:
         return

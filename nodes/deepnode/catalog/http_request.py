@@ -11,11 +11,14 @@ from pydantic import AfterValidator, Field
 
 from deepnode import BuildContext, Hint, Look, NodeConfig, NodeSpec, Problem
 from deepnode.catalog.web.addresses import HostEntry
-from deepnode.kit import Headers, Source, Trimmed, as_artifact, clip, exact_url, redact, setting_error
+from deepnode.kit import Headers, Name, Source, Trimmed, as_artifact, clip, exact_url, redact, setting_error
 
 Method = Literal["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"]
 
 _USUAL_NAME = "http_request"
+_SAFE_METHODS = {"GET", "HEAD"}
+# A proxy sends these when it has passed the request on, and got no reply.
+_GATEWAY_FAILURES = (502, 504)
 
 
 class HttpRequestConfig(NodeConfig):
@@ -44,6 +47,11 @@ class HttpRequestConfig(NodeConfig):
         title="Methods",
         description="A tool that is limited to GET changes nothing, so it is simply called again after a crash.",
     )
+    read_only: Annotated[list[Name], Hint("own_tools", advanced=True)] = Field(
+        [],
+        title="Only looks things up",
+        description="Name this tool here if none of its requests changes anything, as with a search that takes a POST.",
+    )
     credential: Annotated[Trimmed, Hint("service_credential", grants="Sends requests with the key")] = Field(
         "",
         title="Credential",
@@ -66,6 +74,8 @@ def _check(config: HttpRequestConfig, _wired: object) -> Iterator[Problem]:
     if config.base_url and config.allowed_hosts:
         message = "requests go only to the base URL, so this list is not used. Clear it."
         yield Problem(message, "allowed_hosts", severity="warning", code="no_effect")
+    for name in set(config.read_only) - {own_name := config.name or _USUAL_NAME}:
+        yield Problem(f"this node has no tool '{clip(name, 60)}'. Its tool is '{own_name}'.", "read_only")
     if not re.fullmatch(r"([A-Za-z_][\w-]{0,63})?", config.name, re.ASCII):
         yield Problem("a tool's name has only letters, digits and '_', such as look_up_order.", "name")
     if not re.fullmatch(r"([\w-]+(: ?[A-Za-z-]{0,16})?)?", config.credential_header, re.ASCII):
@@ -101,13 +111,17 @@ def _schema(config: HttpRequestConfig) -> dict[str, Any]:
     texts = {"method": f"One of {', '.join(config.methods)}."} if len(config.methods) > 1 else {}
     texts |= {"path": "With its query. It may be empty."} if config.base_url else {"url": "The full address."}
     required = [name for name in texts if name != "path"]
-    texts |= {} if _is_read_only(config) else {"body": "JSON or plain text."}
+    texts |= {} if _only_gets(config) else {"body": "JSON or plain text."}
     properties = {name: {"type": "string", "description": text} for name, text in texts.items()}
     return {"type": "object", "properties": properties, "required": required}
 
 
-def _is_read_only(config: HttpRequestConfig) -> bool:
-    return set(config.methods) <= {"GET", "HEAD"}
+def _only_gets(config: HttpRequestConfig) -> bool:
+    return set(config.methods) <= _SAFE_METHODS
+
+
+def _method(config: HttpRequestConfig, given: object) -> str:
+    return str(given or "").strip().upper() or config.methods[0]
 
 
 def _description(config: HttpRequestConfig) -> str:
@@ -120,7 +134,7 @@ def _build(config: HttpRequestConfig, context: BuildContext) -> Any:
     from langchain_core.tools import StructuredTool
 
     from deepnode.catalog.web.page_text import decoded
-    from deepnode.catalog.web.requests import Route, WebError, guarded_request
+    from deepnode.catalog.web.requests import NoReplyError, Route, WebError, guarded_request
 
     credential = context.credential(config.credential) if config.credential else None
     route = Route(config.allowed_hosts, config.base_url, config.headers, credential, config.credential_header)
@@ -129,7 +143,7 @@ def _build(config: HttpRequestConfig, context: BuildContext) -> Any:
         raise setting_error("credential", f"{cause}. Add the key again, with the API's URL.", code="key_for_other_url")
 
     async def request(method: str = "", url: str = "", path: str = "", body: Any = None) -> tuple[str, Any]:
-        verb, (content, kind) = method.strip().upper() or config.methods[0], _encoded(body)
+        verb, (content, kind) = _method(config, method), _encoded(body)
         if verb not in config.methods:
             raise WebError(f"The method has to be one of {', '.join(config.methods)}.")
         address = _below(config.base_url, path or url) if config.base_url else url
@@ -139,9 +153,15 @@ def _build(config: HttpRequestConfig, context: BuildContext) -> Any:
         except WebError as error:
             text = str(error)  # The request itself was made, so its status must reach the model.
         if page.status >= 400:
-            raise WebError(f"HTTP {page.status} {page.reason}\n\n{clip(redact(text), 4000)}")
+            kind_of_error = NoReplyError if page.status in _GATEWAY_FAILURES else WebError
+            raise kind_of_error(f"HTTP {page.status} {page.reason}\n\n{clip(redact(text), 4000)}")
         sources = [Source(title=config.name, url=address)] if verb == "GET" and page.status < 300 else []
         return f"HTTP {page.status} {page.reason}\n\n{text}".strip(), as_artifact(sources)
+
+    is_read_only = _only_gets(config) or bool(config.read_only)
+
+    def is_action(arguments: dict[str, Any]) -> bool:
+        return not is_read_only and _method(config, arguments.get("method")) not in _SAFE_METHODS
 
     return StructuredTool.from_function(
         coroutine=request,
@@ -149,7 +169,7 @@ def _build(config: HttpRequestConfig, context: BuildContext) -> Any:
         description=_description(config),
         args_schema=_schema(config),
         response_format="content_and_artifact",
-        metadata={"read_only": _is_read_only(config)},
+        metadata={"read_only": is_read_only, "is_action": is_action},
     )
 
 

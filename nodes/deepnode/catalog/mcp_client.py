@@ -12,7 +12,7 @@ from langchain_mcp_adapters.interceptors import MCPToolCallRequest
 from langchain_mcp_adapters.tools import load_mcp_tools
 from mcp import ClientSession, McpError
 
-from deepnode import ConfigError
+from deepnode import ConfigError, OutcomeUnknownError
 from deepnode.catalog.mcp_content import argument_aliases, readable
 from deepnode.catalog.mcp_transports import START_SECONDS, Address, Program, first_cause, open_session
 from deepnode.kit import clip, redact, setting_error, suggest
@@ -59,10 +59,12 @@ def _watched(tool: BaseTool, session: ClientSession, gone: asyncio.Future[None])
             await asyncio.wait([work, gone], timeout=_CALL_SECONDS, return_when=asyncio.FIRST_COMPLETED)
             if work.done():
                 return work.result()
-            raise RuntimeError(_GONE if gone.done() else f"the MCP server did not answer within {_CALL_SECONDS} s.")
+            raise OutcomeUnknownError(
+                _GONE if gone.done() else f"the MCP server did not answer within {_CALL_SECONDS} s."
+            )
         except (BrokenResourceError, ClosedResourceError, McpError) as error:
             is_gone = not isinstance(error, McpError) or str(error) in ("Connection closed", "Session terminated")
-            raise RuntimeError(_GONE if is_gone else str(error)) from None
+            raise (OutcomeUnknownError(_GONE) if is_gone else RuntimeError(str(error))) from None
         finally:
             work.cancel()
             pings.cancel()
@@ -71,7 +73,9 @@ def _watched(tool: BaseTool, session: ClientSession, gone: asyncio.Future[None])
 
 
 @asynccontextmanager
-async def connect(server: Program | Address, wanted: Sequence[str], node_id: str) -> AsyncIterator[list[BaseTool]]:
+async def connect(
+    server: Program | Address, wanted: Sequence[str], read_only: Sequence[str], node_id: str
+) -> AsyncIterator[list[BaseTool]]:
     gone: asyncio.Future[None] = asyncio.get_running_loop().create_future()
     with tempfile.TemporaryFile("w+", errors="replace") as errors:
         try:
@@ -80,8 +84,13 @@ async def connect(server: Program | Address, wanted: Sequence[str], node_id: str
                 session = await open_session(server, stack, cast(TextIO, errors))
                 async with asyncio.timeout(START_SECONDS):
                     tools = {tool.name: tool for tool in await load_mcp_tools(session, tool_interceptors=[_unwrap])}
-                for name in set(wanted) - set(tools):
-                    raise setting_error("tools", f"the server has no tool '{name}'. {suggest(name, tools)}", node_id)
+                for setting, names in (("tools", wanted), ("read_only", read_only)):
+                    for name in set(names) - set(tools):
+                        raise setting_error(
+                            setting, f"the server has no tool '{name}'. {suggest(name, tools)}", node_id
+                        )
+                for name in read_only:
+                    tools[name].metadata = {**(tools[name].metadata or {}), "read_only": True}
                 yield [_watched(tools[name], session, gone) for name in dict.fromkeys(wanted or tools)]
         except Exception as error:
             cause = first_cause(error)

@@ -31,6 +31,12 @@ class McpConfig(NodeConfig):
     tools: Annotated[list[Name], Hint("own_tools")] = Field(
         [], title="Tools", description="Which of its tools to offer. Leave it empty to offer all of them."
     )
+    read_only: Annotated[list[Name], Hint("own_tools", advanced=True)] = Field(
+        [],
+        title="Only look things up",
+        description="Its tools that change nothing, beside those that the server marks so. A call of any other is an "
+        "action.",
+    )
     credential: Annotated[Trimmed, Hint("service_credential", grants="Is given the key")] = Field(
         "",
         title="Credential",
@@ -100,7 +106,7 @@ def _build(config: McpConfig, context: BuildContext) -> ConnectedTools:
     server = (
         Address(config.url, endpoint, config.headers) if config.url else Program(command, environment, context.base_dir)
     )
-    return ConnectedTools(partial(connect, server, config.tools, context.node_id))
+    return ConnectedTools(partial(connect, server, config.tools, config.read_only, context.node_id))
 
 
 SPEC = NodeSpec(

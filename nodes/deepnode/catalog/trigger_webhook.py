@@ -63,7 +63,10 @@ class WebhookConfig(NodeConfig):
         description="Whose conversation it runs in. The reply goes to that conversation's channel.",
     )
     chat: Annotated[Trimmed, Hint("template")] = Field(
-        "", title="Chat", description="Which of that user's conversations, such as one for each ticket."
+        "",
+        title="Chat",
+        description="Which of that user's conversations, such as one for each ticket. Leave it empty to give each "
+        "delivery a conversation of its own.",
     )
 
     def message(self, node_id: str, timezone: str, body: bytes, headers: Mapping[str, str]) -> Message:

@@ -3,108 +3,133 @@
 It goes by what is stored alone, as a run may be executed, decided or stopped in any process.
 """
 
-from __future__ import annotations
-
 import asyncio
 import time
 from contextlib import suppress
-from typing import TYPE_CHECKING
+from functools import partial
 
-from deepnode.channels.answers import answer_of
-from deepnode.channels.progress import ProgressReader
-from deepnode.channels.queues import Queues
+from deepnode.channels.access import audience_of
+from deepnode.channels.answers import replies_for
+from deepnode.channels.questions import Questions
 from deepnode.channels.records import Delivery
+from deepnode.channels.station import Station
+from deepnode.conversations import words
+from deepnode.conversations.progress import ProgressReader
+from deepnode.conversations.views import view_of
 from deepnode.plumbing.concurrency import cancel, nap
-from deepnode.runs.history.objects import UNFINISHED, Run
+from deepnode.runs.history.objects import Run
+from deepnode.spec.audience import Audience
 from deepnode.spec.channels import Progress, Reply
 from deepnode.spec.errors import NotFoundError, StorageError
 from deepnode.triggers.bindings import cause_of
 
-if TYPE_CHECKING:
-    from deepnode.channels.runner import ChannelRunner
-
-_GONE = "Sorry, my answer to an earlier message was deleted before I could send it."
 _SHORTEST_LOOK, _LONGEST_LOOK = 0.5, 15
 _CLOSING_SECONDS = 10
 
 
 class Deliveries:
-    def __init__(self, runner: ChannelRunner) -> None:
-        self._runner = runner
-        self._call = runner.call
-        self._runs = runner.dispatcher.runs
+    def __init__(self, station: Station, questions: Questions) -> None:
+        self._station = station
+        self._questions = questions
+        self._call = station.call
+        self._runs = station.runs
+        self._records = station.records
         self._last_trouble = ""
-        self.queues = Queues(self._follow_next, runner.warn)
+
+    async def work_off(self, sweep_seconds: float) -> None:
+        stored = partial(self._call, self._records.conversations)
+        await self._station.deliveries.work_off(self._follow_next, stored, sweep_seconds)
+
+    def _first(self, conversation_id: str) -> Delivery | None:
+        """Blocking. In the order of the runs, since one that nobody asked for is handed over a little late."""
+        owed = self._records.deliveries_in(conversation_id)
+        positions = self._runs.records.positions([each.run_id for each in owed]) if owed[1:] else {}
+        return min(owed, key=lambda each: positions.get(each.run_id, 0), default=None)
+
+    async def _audience(self, delivery: Delivery) -> Audience:
+        record = await self._runs.record(delivery.run_id)
+        return audience_of(self._station.channel, await self._station.recipient_for(delivery, record))
 
     async def _follow_next(self, conversation_id: str, woken: asyncio.Event) -> bool:
-        runner = self._runner
-        if (delivery := await self._call(runner.records.first_delivery, conversation_id)) is None:
+        station = self._station
+        if (delivery := await self._call(self._first, conversation_id)) is None:
             return False
-        reader = ProgressReader(Progress(delivery.to, delivery.progress_id))
+        progress = Progress(delivery.to, delivery.progress_id)
         try:
-            if (run := await self._until_ended(delivery, reader, woken)) is None:
+            if (run := await self._until_ended(delivery, progress, woken)) is None:
                 return True
-            replies = await runner.prepared(answer_of(run, delivery.to, runner.channel, self._runs.records))
+            view = view_of(run, await self._audience(delivery))
+            replies = await station.prepared(replies_for(view, delivery.to, station.channel, self._runs.records))
         except NotFoundError:
-            replies = await runner.prepared([Reply(to=delivery.to, text=_GONE)])
-            await runner.questions.keep_in_step(delivery, None)
-        if shown_in := reader.progress.message_id:
-            replies += await runner.prepared([Reply(to=delivery.to, kind="removal", message_id=str(shown_in))])
-        await self._call(runner.records.end_delivery, delivery, replies)
-        runner.outbox.queues.wake(delivery.to.chat)
+            replies = await station.prepared([Reply(to=delivery.to, text=words.ANSWER_GONE)])
+            await self._questions.settle_closed(delivery.run_id, None)
+        if shown_in := progress.message_id:
+            replies += await station.prepared([Reply(to=delivery.to, kind="removal", message_id=str(shown_in))])
+        await self._call(self._records.end_delivery, delivery, replies)
+        station.replies.wake(delivery.to.chat)
         return True
 
-    async def _until_ended(self, delivery: Delivery, reader: ProgressReader, woken: asyncio.Event) -> Run | None:
+    async def _asked_about(self, delivery: Delivery, audience: Audience) -> Run:
+        run = await self._runs.get(delivery.run_id)
+        await self._questions.keep_in_step(delivery, run, audience)
+        return run
+
+    async def _until_ended(self, delivery: Delivery, progress: Progress, woken: asyncio.Event) -> Run | None:
         """None if an earlier run has been handed over meanwhile."""
-        while True:
-            run = await self._runs.get(delivery.run_id)
-            await self._runner.questions.keep_in_step(delivery, run)
-            reader.is_for_guest, reader.is_wanted = run.is_guest, run.origin == "message"
-            if run.status not in UNFINISHED:
-                return run
-            reader.progress.is_waiting = run.status == "waiting" or self._runs.events.is_closing
-            if reader.progress.is_waiting:
-                reader.wait(for_owner=any(each.approver == "owner" for each in run.approvals))
-                await self._show(delivery, reader)
+        reader = ProgressReader(progress, audience := await self._audience(delivery))
+        while (run := await self._asked_about(delivery, audience)).ending is None:
+            is_watched = run.kind == "message"
+            progress.is_waiting = run.status == "waiting" or self._runs.events.is_closing
+            if progress.is_waiting:
+                reader.wait(for_owner=view_of(run, audience).waits_for_owner)
+                if is_watched:
+                    await self._show(delivery, progress)
                 # The longer it has waited, the less often it looks for a decision that was made elsewhere.
                 await nap(woken, min(_SHORTEST_LOOK + max(time.time() - run.updated_at, 0) / 120, _LONGEST_LOOK))
-            elif not await self._follow_and_show(delivery, reader):
+            elif not await self._follow(delivery, reader, audience, is_watched=is_watched):
                 return None
+        return run
 
     async def _is_overtaken(self, delivery: Delivery) -> bool:
-        first = await self._call(self._runner.records.first_delivery, delivery.conversation_id)
+        first = await self._call(self._first, delivery.conversation_id)
         return first is not None and first.run_id != delivery.run_id
 
-    async def _follow_and_show(self, delivery: Delivery, reader: ProgressReader) -> bool:
+    async def _follow(
+        self, delivery: Delivery, reader: ProgressReader, audience: Audience, *, is_watched: bool
+    ) -> bool:
         following = asyncio.create_task(reader.follow(self._runs.events, delivery.run_id))
         try:
             while not (await asyncio.wait([following], timeout=_SHORTEST_LOOK))[0]:
                 if not reader.has_begun and await self._is_overtaken(delivery):
                     return False
                 if reader.take_asked():
-                    await self._runner.questions.keep_in_step(delivery, await self._runs.get(delivery.run_id))
-                showing = asyncio.create_task(self._show(delivery, reader))
-                try:
-                    await asyncio.wait([following, showing], return_when=asyncio.FIRST_COMPLETED)
-                    # A message that is on its way has to be known, to be removed later.
-                    await asyncio.wait([showing], timeout=_CLOSING_SECONDS)
-                finally:
-                    await cancel(showing)
+                    await self._asked_about(delivery, audience)
+                if is_watched:
+                    await self._show_while(following, delivery, reader.progress)
             following.result()
             return True
         finally:
             await cancel(following)
 
-    async def _show(self, delivery: Delivery, reader: ProgressReader) -> None:
-        """Progress gives way to replies, and its failure to the answer."""
-        runner, progress, shown_in = self._runner, reader.progress, reader.progress.message_id
+    async def _show_while(self, following: asyncio.Task[None], delivery: Delivery, progress: Progress) -> None:
+        showing = asyncio.create_task(self._show(delivery, progress))
         try:
-            if reader.is_wanted and delivery.to.chat not in runner.outbox.queues:
-                await runner.channel.show_progress(progress)
+            await asyncio.wait([following, showing], return_when=asyncio.FIRST_COMPLETED)
+            # A message that is on its way has to be known, to be removed later.
+            await asyncio.wait([showing], timeout=_CLOSING_SECONDS)
+        finally:
+            await cancel(showing)
+
+    async def _show(self, delivery: Delivery, progress: Progress) -> None:
+        """Progress gives way to replies, and its failure to the answer."""
+        station, shown_in = self._station, progress.message_id
+        try:
+            if delivery.to.chat not in station.replies:
+                await station.channel.show_progress(progress)
         except Exception as error:
             if cause_of(error) != self._last_trouble:
-                runner.warn(f"Progress could not be shown. {cause_of(error)}")
+                station.warn(f"Progress could not be shown. {cause_of(error)}")
             self._last_trouble = cause_of(error)
         if progress.message_id != shown_in:
             with suppress(StorageError):
-                await self._call(runner.records.set_progress_id, delivery, str(progress.message_id))
+                await self._call(self._records.set_progress_id, delivery, str(progress.message_id))

@@ -11,18 +11,17 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from sqlalchemy import bindparam, select, update
-
 from deepnode.channels.records import Delivery
 from deepnode.channels.runner import ChannelRunner
-from deepnode.plumbing.text import clip
+from deepnode.conversations import words
+from deepnode.runs.owed_replies import OwedReplies
+from deepnode.runs.record import RunRecord
 from deepnode.schedules.scheduler import FAILURES_IN_A_ROW
 from deepnode.schedules.timetable import Timetable
 from deepnode.spec.channels import Reply
 from deepnode.spec.errors import NotFoundError, StorageError
 from deepnode.spec.identity import Speaker
 from deepnode.storage.storage import Storage
-from deepnode.storage.tables import runs
 from deepnode.triggers.bindings import cause_of, listening_nodes
 from deepnode.triggers.supervisor import Supervisor
 from deepnode.workflow.library import WorkflowLibrary
@@ -32,12 +31,6 @@ logger = logging.getLogger("deepnode")
 _LOOK_SECONDS = 1
 _HOLD_SECONDS = 10
 _KEPT_SECONDS = 30 * 24 * 3600
-_OWED = (
-    select(runs.c.id, runs.c.workflow_id, runs.c.conversation_id, runs.c.user_id, runs.c.chat_id, runs.c.created_at)
-    .where(runs.c.deliver_at > 0, runs.c.deliver_at <= bindparam("now"))
-    .order_by(runs.c.deliver_at)
-    .limit(100)
-)
 
 
 class Forwarding:
@@ -45,18 +38,17 @@ class Forwarding:
         self._call = storage.call
         self._database = storage.database
         self._supervisor = supervisor
+        self._owed = OwedReplies(storage.database)
         self._timetable = Timetable(storage.database)
 
     async def run(self) -> None:
         """Until it is cancelled."""
         while True:
             with suppress(StorageError):
-                while rows := await self._call(self._database.rows, _OWED, now=time.time()):
+                while records := await self._call(self._owed.for_channels):
                     await self._supervisor.notice_change()
-                    for row in rows:
-                        await self._or_else(
-                            self._forward(row), partial(self._settle, row.id, time.time() + _HOLD_SECONDS)
-                        )
+                    for record in records:
+                        await self._or_else(self._forward(record), partial(self._put_off, record.id))
                 for row in await self._call(self._timetable.to_tell_owners):
                     await self._or_else(self._tell_owners(row), partial(self._timetable.mark_told, row.id))
             await asyncio.sleep(_LOOK_SECONDS)
@@ -71,31 +63,31 @@ class Forwarding:
             logger.warning("Something could not be handed to its channel. %s", cause_of(error))
             await self._call(instead)
 
-    def _settle(self, run_id: str, deliver_at: float = 0, **columns: Any) -> bool:
-        is_owed = (runs.c.id == run_id) & (runs.c.deliver_at > 0)
-        return bool(self._database.change(update(runs).where(is_owed).values(deliver_at=deliver_at, **columns)))
-
-    async def _forward(self, row: Any) -> None:
-        runner, recipient = await self._supervisor.reach(row.workflow_id, Speaker(row.user_id, row.chat_id)) or (
-            None,
-            None,
-        )
+    async def _forward(self, record: RunRecord) -> None:
+        runner, recipient = await self._supervisor.reach(record.workflow_id, record.speaker) or (None, None)
         if recipient is None or not isinstance(runner, ChannelRunner):
-            may_wait = time.time() < row.created_at + _KEPT_SECONDS and await self._has_idle_trigger(row.workflow_id)
-            await self._call(self._settle, row.id, time.time() + _HOLD_SECONDS if may_wait else 0)
+            is_recent = time.time() < record.created_at + _KEPT_SECONDS
+            if is_recent and await self._has_idle_trigger(record.workflow_id):
+                await self._call(self._put_off, record.id)
+            else:
+                await self._call(self._owed.settle, record.id)
             return
-        if not runner.admits(recipient):
-            if await self._call(self._settle, row.id):
-                runner.warn(f"The run {row.id} is not delivered, because its user is not allowed here.")
+        if not runner.channel.admits(recipient):
+            if await self._call(self._owed.settle, record.id):
+                runner.warn(f"The run {record.id} is not delivered, because its user is not allowed here.")
             return
 
         def hand_over() -> None:
             with self._database.transaction():
-                if self._settle(row.id, is_guest=recipient.is_guest):
-                    runner.records.owe(Delivery(row.id, row.conversation_id, recipient.sender, recipient.to))
+                if self._owed.settle(record.id):
+                    delivery = Delivery(record.id, record.conversation_id, recipient.sender, recipient.to)
+                    runner.station.records.owe(delivery)
 
         await self._call(hand_over)
-        runner.deliveries.queues.wake(row.conversation_id)
+        runner.station.deliveries.wake(record.conversation_id)
+
+    def _put_off(self, run_id: str) -> None:
+        self._owed.put_off(run_id, time.time() + _HOLD_SECONDS)
 
     async def _has_idle_trigger(self, workflow_id: str) -> bool:
         """It may be the conversation's channel, once it is switched on again."""
@@ -116,17 +108,14 @@ class Forwarding:
             reached := await self._supervisor.reach(row.workflow_id, Speaker(row.user_id, row.chat_id))
         ):
             own, recipient = reached
-            if isinstance(own, ChannelRunner) and own.admits(recipient) and not recipient.is_guest:
+            if isinstance(own, ChannelRunner) and own.audience_of(recipient) in ("owner", "member"):
                 runner, places = own, [recipient.to]
-        text = (
-            f"The schedule “{clip(' '.join(row.text.split()), 100)}” has failed {FAILURES_IN_A_ROW} times in a row, so "
-            f"it is paused. You can resume it on the canvas.\n\n{row.trouble}"
-        )
-        replies = await runner.prepared([Reply(to=to, text=text) for to in places]) if runner else []
+        text = words.schedule_paused(row.text, FAILURES_IN_A_ROW, row.trouble)
+        replies = await runner.station.prepared([Reply(to=to, text=text) for to in places]) if runner else []
 
         def tell() -> None:
             with self._database.transaction():
                 if self._timetable.mark_told(row.id) and runner:
-                    runner.records.post(replies)
+                    runner.station.records.post(replies)
 
         await self._call(tell)

@@ -1,38 +1,43 @@
 """Works off the saved arrivals: each sender's in order, and different senders' side by side."""
 
-from __future__ import annotations
-
 import asyncio
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from dataclasses import replace
+from functools import partial
 
-from deepnode.channels.queues import Queues
+from deepnode.channels.access import Strangers, audience_of
 from deepnode.channels.records import Delivery
-from deepnode.plumbing.redaction import redact
+from deepnode.channels.station import Station
+from deepnode.conversations import words
+from deepnode.conversations.commands import command_in, obey
+from deepnode.schedules.timetable import Timetable
+from deepnode.spec.audience import Audience
 from deepnode.spec.channels import Arrival, Recipient, Reply
 from deepnode.spec.errors import ConfigError, InputError, StorageError
+from deepnode.spec.identity import Speaker
 from deepnode.spec.triggers import Message
 from deepnode.triggers.bindings import cause_of
-
-if TYPE_CHECKING:
-    from deepnode.channels.runner import ChannelRunner
 
 # Nothing marks a group's last part, so it is whole once no more has come for this long.
 _GROUP_SECONDS = 1.5
 # What is sent to a webhook can overtake what was sent before it, and a comment comes just ahead of what it is about.
 _SETTLING_SECONDS = 0.25
 
-_OUT_OF_ORDER = "Sorry, I cannot answer just now: my workflow needs fixing. Please send that again later."
-_HELD = "I am still waiting for the owner's decision. I have your message, and will read it after that."
-_FAILED = "Sorry, something went wrong with that message. Please send it again."
+
+async def reminders_in_words(station: Station, speaker: Speaker) -> list[str]:
+    reminders = await station.call(Timetable(station.runner.storage.database).reminders, station.workflow_id, speaker)
+    return [reminder.describe() for reminder in reminders]
 
 
 class Inbox:
-    def __init__(self, runner: ChannelRunner) -> None:
-        self._runner = runner
-        self._call = runner.call
-        self._records = runner.records
-        self.queues = Queues(self._take_next, runner.warn)
+    def __init__(self, station: Station, strangers: Strangers) -> None:
+        self._station = station
+        self._strangers = strangers
+        self._call = station.call
+        self._records = station.records
+
+    async def work_off(self, sweep_seconds: float) -> None:
+        await self._station.arrivals.work_off(self._take_next, partial(self._call, self._records.queues), sweep_seconds)
 
     async def _take_next(self, queue: str, _woken: asyncio.Event) -> bool:
         arrivals = await self._call(self._records.arrivals, queue)
@@ -53,7 +58,7 @@ class Inbox:
         for each in arrivals[1:] if parts and not parts[0].later_parts else ():
             is_next = arrivals[len(parts)] is each
             if (each.group and each.group == parts[-1].group) or (
-                is_next and self._runner.channel.continues(parts[-1], each)
+                is_next and self._station.channel.continues(parts[-1], each)
             ):
                 parts.append(each)
         return parts
@@ -70,44 +75,67 @@ class Inbox:
             await self._call(self._records.join, *parts)
 
     async def _handle(self, arrival: Arrival) -> None:
-        runner, key = self._runner, arrival.key or arrival.id
+        station, key = self._station, arrival.key or arrival.id
         replies: list[Reply] = []
         run_ids: list[str] = []
+        audience: Audience = "guest"
         try:
-            for each in await runner.channel.handle(arrival):
+            for each in await station.channel.handle(arrival):
                 if isinstance(each, Reply):
                     replies.append(each)
-                elif isinstance(each, Message):
-                    recipient = Recipient(arrival.sender, arrival.to.unquoted(), each.sender_handle, each.is_guest)
-                    await self._call(self._records.remember, runner.conversation_for(each.speaker), recipient)
-                    run_ids.append(await runner.submit(each, f"{key}+{len(run_ids)}" if run_ids else key))
-                else:
+                    continue
+                if not isinstance(each, Message):
                     raise TypeError(f"handle has to return Messages and Replies, not {type(each).__name__}.")
+                sender = Recipient(arrival.sender, arrival.to.unquoted(), each.sender_handle, each.is_guest)
+                if not station.channel.admits(sender):
+                    replies = await self._strangers.turn_away(sender, each.sender_name, arrival.to)
+                    break
+                audience = audience_of(station.channel, sender)
+                await self._call(self._records.remember, station.conversation_for(each.speaker), sender)
+                if command := command_in(each):
+                    replies.append(Reply(to=arrival.to, text=await self._obey(command, each.speaker, audience)))
+                else:
+                    own_key = f"{key}+{len(run_ids)}" if run_ids else key
+                    run_ids.append(await station.runner.submit(replace(each, is_guest=audience == "guest"), own_key))
         except StorageError:
             raise
         except Exception as error:
             # Trying it again for ever would hold up all that this person sends.
-            runs, workflow_id = runner.dispatcher.runs.records, runner.binding.document["id"]
-            if not run_ids and (earlier := await self._call(runs.with_key, workflow_id, runner.run_key(key))):
-                run_ids = [earlier]  # It was accepted just before a crash.
+            earlier = await self._call(station.runs.records.with_key, station.workflow_id, station.runner.run_key(key))
+            if earlier and not run_ids:
+                run_ids = [earlier.id]  # It was accepted just before a crash.
             else:
-                replies.append(Reply(to=arrival.to, text=self._apology(error)))
-        owed = [Delivery(each, await runner.conversation_of(each), arrival.sender, arrival.to) for each in run_ids]
-        for delivery in owed[:1]:
-            queue = await self._call(runner.dispatcher.runs.records.queue, delivery.conversation_id)
-            if delivery.run_id in [entry.id for entry in queue[1:]] and queue[0].awaits_owner:
-                replies.append(Reply(to=arrival.to, text=_HELD))
-        await self._call(self._records.finish, arrival, await runner.prepared(replies), owed)
-        for delivery in owed:
-            runner.deliveries.queues.wake(delivery.conversation_id)
-        for reply in replies:
-            runner.outbox.queues.wake(reply.to.chat)
+                replies.append(Reply(to=arrival.to, text=self._apology(error, audience)))
+        await self._finish(arrival, replies, run_ids)
 
-    def _apology(self, error: Exception) -> str:
+    async def _obey(self, command: str, speaker: Speaker, audience: Audience) -> str:
+        station, conversation_id = self._station, self._station.conversation_for(speaker)
+        introduction = "\n\n".join(filter(None, [station.runner.description, station.channel.how_to_use]))
+        reminders = await reminders_in_words(station, speaker)
+        reply = await obey(
+            command, station.conversations, conversation_id, audience, introduction=introduction, reminders=reminders
+        )
+        station.deliveries.wake(conversation_id)
+        return reply
+
+    async def _finish(self, arrival: Arrival, replies: list[Reply], run_ids: Sequence[str]) -> None:
+        station = self._station
+        records = [await station.runs.record(run_id) for run_id in run_ids]
+        owed = [Delivery(record.id, record.conversation_id, arrival.sender, arrival.to) for record in records]
+        for record in records[:1]:
+            if await self._call(station.runs.records.is_held_up, record.id):
+                replies.append(Reply(to=arrival.to, text=words.HELD))
+        spoken = [reply for reply in replies if reply.text or reply.kind != "text"]
+        await self._call(self._records.finish, arrival, await station.prepared(spoken), owed)
+        for delivery in owed:
+            station.deliveries.wake(delivery.conversation_id)
+        for reply in spoken:
+            station.replies.wake(reply.to.chat)
+
+    def _apology(self, error: Exception, audience: Audience) -> str:
         if isinstance(error, ConfigError):
-            self._runner.warn(f"The workflow cannot run. {error}")
-            return _OUT_OF_ORDER
+            self._station.warn(f"The workflow cannot run. {error}")
         if isinstance(error, InputError):
-            return redact(str(error))
-        self._runner.warn(f"A message failed. {cause_of(error)}")
-        return _FAILED
+            return words.refusal(error, audience)
+        self._station.warn(f"A message failed. {cause_of(error)}")
+        return words.MESSAGE_FAILED

@@ -8,15 +8,15 @@ from deepnode.plumbing.concurrency import backoff, cancel
 from deepnode.spec.errors import StorageError
 from deepnode.triggers.bindings import cause_of
 
+Step = Callable[[str, asyncio.Event], Awaitable[bool]]
+"""It is repeated for a queue until it returns False, which means that nothing is left."""
+
 
 class Queues:
-    """Each repeats `step` until that returns False, which means that nothing is left."""
-
-    def __init__(self, step: Callable[[str, asyncio.Event], Awaitable[bool]], warn: Callable[[str], None]) -> None:
-        self._step = step
+    def __init__(self, warn: Callable[[str], None]) -> None:
         self._warn = warn
         self._running: dict[str, tuple[asyncio.Task[None], asyncio.Event]] = {}
-        self._is_open = False
+        self._step: Step | None = None
 
     def __contains__(self, key: str) -> bool:
         return key in self._running
@@ -25,13 +25,13 @@ class Queues:
         """Does nothing in a process that is not working them off."""
         if key in self._running:
             self._running[key][1].set()
-        elif self._is_open:
+        elif self._step:
             woken = asyncio.Event()
-            self._running[key] = (asyncio.create_task(self._work(key, woken)), woken)
+            self._running[key] = (asyncio.create_task(self._work(self._step, key, woken)), woken)
 
-    async def work_off(self, stored: Callable[[], Awaitable[Iterable[str]]], sweep_seconds: float) -> None:
+    async def work_off(self, step: Step, stored: Callable[[], Awaitable[Iterable[str]]], sweep_seconds: float) -> None:
         """Until it is cancelled. The sweep finds what another process saved or left."""
-        self._is_open = True
+        self._step = step
         try:
             while True:
                 with suppress(StorageError):
@@ -39,16 +39,16 @@ class Queues:
                         self.wake(key)
                 await asyncio.sleep(sweep_seconds)
         finally:
-            self._is_open = False
+            self._step = None
             await cancel(*(task for task, _ in self._running.values()))
             self._running.clear()
 
-    async def _work(self, key: str, woken: asyncio.Event) -> None:
+    async def _work(self, step: Step, key: str, woken: asyncio.Event) -> None:
         delays = backoff()
         while True:
             woken.clear()
             try:
-                if not await self._step(key, woken) and not woken.is_set():
+                if not await step(key, woken) and not woken.is_set():
                     del self._running[key]
                     return
                 delays = backoff()

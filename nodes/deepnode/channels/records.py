@@ -21,7 +21,6 @@ from deepnode.spec.channels import Address, Arrival, Recipient, Reply
 from deepnode.storage.contents import stored_copy
 from deepnode.storage.database import Database
 from deepnode.storage.files import TableFiles
-from deepnode.storage.tables import runs
 from deepnode.storage.trigger_tables import addresses, deliveries, inbox, outbox, questions
 
 _LOOK_AHEAD = 50
@@ -140,15 +139,12 @@ class Records:
     def conversations(self) -> list[str]:
         return self._distinct(deliveries, "conversation_id")
 
-    def first_delivery(self, conversation_id: str) -> Delivery | None:
-        """In the order of the runs, since one that nobody asked for is handed over a little late."""
-        own = select(deliveries).outerjoin(runs, runs.c.id == deliveries.c.run_id)
-        own = own.where(self._own(deliveries, conversation_id=conversation_id))
-        for row in self._database.rows(own.order_by(func.coalesce(runs.c.position, 0), deliveries.c.position).limit(1)):
-            return Delivery(
-                row.run_id, conversation_id, row.sender, Address(**json.loads(row.address)), row.progress_id
-            )
-        return None
+    def deliveries_in(self, conversation_id: str) -> list[Delivery]:
+        query = select(deliveries).where(self._own(deliveries, conversation_id=conversation_id))
+        return [
+            Delivery(row.run_id, conversation_id, row.sender, Address(**json.loads(row.address)), row.progress_id)
+            for row in self._database.rows(query.order_by(deliveries.c.position))
+        ]
 
     def set_progress_id(self, delivery: Delivery, message_id: str | None) -> None:
         self._change(deliveries, self._own(deliveries, run_id=delivery.run_id), progress_id=message_id)

@@ -1,24 +1,22 @@
 """Keeps one channel at work: a trigger's runner, with an inbox, deliveries and an outbox."""
 
-import asyncio
-from collections.abc import Coroutine, Iterable
-from functools import partial
-from typing import Any, cast
+from collections.abc import Coroutine, Iterable, Mapping
+from typing import Any
 
+from deepnode.channels.access import Strangers, audience_of
 from deepnode.channels.deliveries import Deliveries
-from deepnode.channels.inbox import Inbox
+from deepnode.channels.inbox import Inbox, reminders_in_words
 from deepnode.channels.outbox import Outbox
 from deepnode.channels.questions import Questions
-from deepnode.channels.records import Records, queue_of
-from deepnode.plumbing.redaction import redact
-from deepnode.runs.dispatch.base import Dispatcher
-from deepnode.runs.history.objects import Run
-from deepnode.runs.tasks import describe_task
-from deepnode.schedules.timetable import Timetable
-from deepnode.spec.channels import Arrival, Channel, Pending, Recipient, Reply
+from deepnode.channels.records import queue_of
+from deepnode.channels.station import Station
+from deepnode.conversations.commands import tasks_in_words
+from deepnode.conversations.service import Conversations
+from deepnode.spec.audience import Audience
+from deepnode.spec.channel_config import ChannelConfig
+from deepnode.spec.channels import Arrival, Pending, Recipient
 from deepnode.spec.identity import Speaker
 from deepnode.spec.usage import Usage
-from deepnode.storage.storage import Storage
 from deepnode.triggers.bindings import Binding
 from deepnode.triggers.runner import TriggerRunner
 
@@ -27,87 +25,74 @@ _SWEEP_SECONDS = 5
 _WEBHOOK_SWEEP_SECONDS = 0.5
 # Any process may hand over a run that nobody is watching.
 _DELIVERY_SWEEP_SECONDS = 2
-_PAGE = 100
 
 
 class ChannelRunner(TriggerRunner):
-    def __init__(self, binding: Binding, storage: Storage, dispatcher: Dispatcher) -> None:
-        super().__init__(binding, storage, dispatcher)
-        self.channel = cast(Channel, binding.trigger)
-        self.records = Records(storage.database, self.source)
-        self.inbox = Inbox(self)
-        self.questions = Questions(self)
-        self.deliveries = Deliveries(self)
-        self.outbox = Outbox(self)
+    def __init__(self, binding: Binding, conversations: Conversations) -> None:
+        super().__init__(binding, conversations)
+        self.station = Station(self)
+        self.channel = self.station.channel
+        self._strangers = Strangers(self.channel, self.source)
+        self._questions = Questions(self.station)
         self.channel.context = self
 
     # The context
 
     async def save(self, arrivals: Iterable[Arrival]) -> None:
         if saved := list(arrivals):
-            await self.call(self.records.save, saved)
+            await self.call(self.station.records.save, saved)
         for arrival in saved:
-            self.inbox.queues.wake(queue_of(arrival))
+            self.station.arrivals.wake(queue_of(arrival))
 
     async def behind(self, arrival: Arrival) -> list[Arrival]:
-        return [each for each in await self.call(self.records.arrivals, queue_of(arrival)) if each.id != arrival.id]
+        queued = await self.call(self.station.records.arrivals, queue_of(arrival))
+        return [each for each in queued if each.id != arrival.id]
 
     async def decide(self, question: str, sender: str, decision: str) -> str:
-        return await self.questions.decide(question, str(sender), decision)
+        return await self._questions.decide(question, str(sender), decision)
 
     @property
     def hears_audio(self) -> bool:
         return any((node.get("config") or {}).get("transcription_model") for node in self.binding.document["nodes"])
 
     async def stop(self, speaker: Speaker) -> int:
-        stopped = await self.dispatcher.stop_conversation(self.conversation_for(speaker))
-        self.deliveries.queues.wake(self.conversation_for(speaker))
-        return stopped
+        conversation_id = self.station.conversation_for(speaker)
+        stopped = await self.conversations.stop_all(conversation_id, await self.station.audience_in(speaker))
+        self.station.deliveries.wake(conversation_id)
+        return sum(record.kind != "task" for record in stopped)
 
     async def clear(self, speaker: Speaker) -> None:
-        await self.dispatcher.clear(self.binding.document["id"], speaker)
-        self.deliveries.queues.wake(self.conversation_for(speaker))
+        conversation_id = self.station.conversation_for(speaker)
+        await self.conversations.clear(conversation_id, await self.station.audience_in(speaker))
+        self.station.deliveries.wake(conversation_id)
 
     async def usage(self, speaker: Speaker) -> list[Usage]:
-        usages: list[Usage] = []
-        page: list[Run] = []
-        turns = partial(self.dispatcher.runs.history.turns, self.conversation_for(speaker), _PAGE)
-        while page := await self.call(turns, page[0].run_id if page else None):
-            usages += [Usage.sum(each.usage for each in (run, *run.tasks)) for run in reversed(page)]
-        return usages
+        is_guest = await self.station.audience_in(speaker) == "guest"
+        return [] if is_guest else await self.conversations.usage(self.station.conversation_for(speaker))
 
     async def pending(self, speaker: Speaker) -> Pending:
-        tasks = await self.call(self.dispatcher.runs.tasks.under_way, self.conversation_for(speaker))
-        reminders = await self.call(Timetable(self.storage.database).reminders, self.binding.document["id"], speaker)
-        return Pending([redact(describe_task(row)) for row in tasks], [each.describe() for each in reminders])
+        conversation_id, audience = self.station.conversation_for(speaker), await self.station.audience_in(speaker)
+        tasks = await tasks_in_words(self.conversations, conversation_id, audience)
+        return Pending(tasks, await reminders_in_words(self.station, speaker))
 
     # For the server
 
     async def recipient(self, speaker: Speaker) -> tuple[float, Recipient] | None:
-        if known := await self.call(self.records.recipient, self.conversation_for(speaker)):
-            return known
-        return (0, derived) if (derived := self.channel.recipient_of(speaker)) else None
+        return await self.station.recipient(speaker)
 
-    def admits(self, recipient: Recipient) -> bool:
-        return self.channel.admits(recipient)
+    def audience_of(self, recipient: Recipient) -> Audience | None:
+        return audience_of(self.channel, recipient) if self.channel.admits(recipient) else None
+
+    async def facts(self) -> Mapping[str, Any]:
+        strangers = {"strangers": await self._strangers.waiting()} if isinstance(self.config, ChannelConfig) else {}
+        return {**strangers, **await super().facts()}
 
     def jobs(self) -> list[Coroutine[Any, Any, None]]:
         inbox_seconds = _WEBHOOK_SWEEP_SECONDS if self.channel.has_webhook else _SWEEP_SECONDS
         return [
-            self.outbox.work_off(_SWEEP_SECONDS),
-            self.deliveries.queues.work_off(partial(self.call, self.records.conversations), _DELIVERY_SWEEP_SECONDS),
-            self.inbox.queues.work_off(partial(self.call, self.records.queues), inbox_seconds),
-            self.questions.keep_asking_owners(),
+            Outbox(self.station).work_off(_SWEEP_SECONDS),
+            Deliveries(self.station, self._questions).work_off(_DELIVERY_SWEEP_SECONDS),
+            Inbox(self.station, self._strangers).work_off(inbox_seconds),
+            self._questions.keep_asking_owners(),
             *super().jobs(),
         ]
-
-    async def prepared(self, replies: Iterable[Reply]) -> list[Reply]:
-        parts = (part for reply in replies for part in self.channel.prepare(reply))
-        unloaded = (self.records.unloaded(Reply.model_validate(part)) for part in parts)
-        return await asyncio.to_thread(list, unloaded) if replies else []
-
-    async def conversation_of(self, run_id: str) -> str:
-        return str((await self.call(self.dispatcher.runs.records.row, run_id)).conversation_id)
-
-    def conversation_for(self, speaker: Speaker) -> str:
-        return speaker.conversation_id(self.binding.document["id"])

@@ -139,7 +139,7 @@ def resume(
     with Terminal(as_json=as_json, folder=folder) as terminal:
         result = terminal.get(run_id.strip())
         if result.status in ("completed", "failed"):
-            raise InputError(f"The run {result.run_id} has already {result.status}, so nothing waits for a decision.")
+            raise InputError(terminal.why_too_late(result.run_id))
         if answer.strip() and not result.questions:
             raise InputError(f"No question of the run {result.run_id} waits.")
         if result.status == "waiting" and not (answer.strip() or (result.approvals and (approve or reject))):
@@ -148,7 +148,7 @@ def resume(
         if result.status in ("queued", "running") and (approve or reject):
             raise InputError(f"No call of the run {result.run_id} waits. If it was cut off, resume it with no flag.")
         if result.status == "stopped":
-            say("Too late: this run has already been stopped, and nothing was run.", "yellow")
+            say(terminal.why_too_late(result.run_id), "yellow")
         decisions = [
             Decision(approval_id=approval.id, decision="approve" if approve else "reject", reason=reason)
             for approval in result.approvals

@@ -11,14 +11,15 @@ from prompt_toolkit import PromptSession
 from deepnode.cli.console import err, say
 from deepnode.cli.inputs import read_attachments
 from deepnode.cli.terminal import Terminal, answer_to, show_approval, show_question
+from deepnode.conversations.commands import command_in
 from deepnode.runs.history.objects import Run
 from deepnode.spec.errors import InputError
 from deepnode.spec.identity import Speaker
-from deepnode.spec.pauses import Approval, Decision, Question
+from deepnode.spec.pauses import Decision, Question, WaitingCall
 from deepnode.spec.triggers import Message
 from deepnode.workflow.validation import ValidWorkflow
 
-_HELP = "/attach PATH adds a file · /new forgets the conversation · /exit leaves · Ctrl-C stops an answer"
+_HELP = "/attach PATH adds a file · /new starts again · /cost shows the cost · /exit leaves · Ctrl-C stops an answer"
 
 
 @cache
@@ -67,9 +68,8 @@ class Chat:
         command, _, argument = line.partition(" ")
         if line == "/help":
             say(_HELP, "dim")
-        elif line == "/new":
-            self._terminal.forget(self._workflow, self._speaker)
-            say("The conversation is forgotten.", "dim")
+        elif chat_command := command_in(Message(line)):
+            say(self._terminal.obey(chat_command, self._workflow, self._speaker), "dim")
         elif command == "/attach":
             if not argument.strip():
                 raise InputError("Name the file: /attach PATH")
@@ -102,7 +102,7 @@ def _answer(question: Question) -> Decision:
     return answer_to(question, text)
 
 
-def _decide(approval: Approval) -> Decision:
+def _decide(approval: WaitingCall) -> Decision:
     show_approval(approval)
     while True:
         answer = _ask("Run it? [y]es, [n]o, [e]dit: ").strip().lower()

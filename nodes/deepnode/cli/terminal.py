@@ -6,16 +6,21 @@ import signal
 from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
 from types import TracebackType
+from urllib.parse import quote
 
 from deepnode.cli.console import err, markdown, out, say
 from deepnode.cli.progress import Progress
+from deepnode.conversations import words
+from deepnode.conversations.commands import obey
+from deepnode.conversations.service import Conversations
+from deepnode.conversations.views import with_view
 from deepnode.plumbing.text import counted
 from deepnode.runs.history.objects import Run
 from deepnode.runs.service import Runs
-from deepnode.spec.control import STOPPED_BY_USER, Control
+from deepnode.spec.control import Control
 from deepnode.spec.errors import InputError
 from deepnode.spec.identity import Speaker
-from deepnode.spec.pauses import Approval, Decision, Question
+from deepnode.spec.pauses import Decision, Question, WaitingCall
 from deepnode.spec.triggers import Message
 from deepnode.storage.disk import DiskFiles
 from deepnode.storage.storage import Storage
@@ -32,6 +37,7 @@ class Terminal:
         self._folder = folder
         self._storage = Storage()
         self._runs = Runs(self._storage)
+        self._conversations = Conversations(self._runs)
         # One loop for every turn: provider clients keep their connections on it.
         self._loop = asyncio.Runner()
 
@@ -54,23 +60,26 @@ class Terminal:
         return self._loop.run(self._runs.get(run_id))
 
     def send(self, workflow: ValidWorkflow, base_dir: Path, message: Message) -> Run:
-        return self._watch(lambda control: self._runs.send(workflow, base_dir, message, control))
+        return self._with_progress(lambda control: self._runs.send(workflow, base_dir, message, control))
 
     def resume(self, run_id: str, decisions: Sequence[Decision]) -> Run:
         signed = [decision.model_copy(update={"by": "terminal"}) for decision in decisions]
-        return self._watch(lambda control: self._runs.resume(run_id, control), signed)
+        return self._with_progress(lambda control: self._runs.resume(run_id, control), signed)
+
+    def why_too_late(self, run_id: str) -> str:
+        return self._loop.run(self._conversations.why_too_late(run_id))
 
     def stop(self, run_id: str) -> Run:
-        self._runs.records.request_stop(run_id, STOPPED_BY_USER)
-        return self.resume(run_id, [])
+        self._loop.run(self._conversations.stop(run_id, "owner"))
+        return self.get(run_id)
 
-    def forget(self, workflow: ValidWorkflow, speaker: Speaker) -> None:
-        self._loop.run(self._runs.forget(workflow.id, speaker))
+    def obey(self, command: str, workflow: ValidWorkflow, speaker: Speaker) -> str:
+        return self._loop.run(obey(command, self._conversations, speaker.conversation_id(workflow.id), "owner"))
 
-    def _watch(self, work: Callable[[Control], Awaitable[Run]], decisions: Sequence[Decision] = ()) -> Run:
+    def _with_progress(self, work: Callable[[Control], Awaitable[Run]], decisions: Sequence[Decision] = ()) -> Run:
         """Ctrl-C stops the run in good order, so what it has done is kept."""
 
-        async def watched() -> Run:
+        async def with_control() -> Run:
             return await work(control)
 
         with Progress() as progress:
@@ -78,20 +87,20 @@ class Terminal:
             stops = (signal.SIGINT, signal.SIGTERM)
             before = [signal.signal(number, lambda *_: control.stop.set()) for number in stops]
             try:
-                return self._loop.run(watched())
+                return self._loop.run(with_control())
             finally:
                 for number, handler in zip(stops, before, strict=True):
                     signal.signal(number, handler)
 
     def report(self, run: Run) -> None:
+        seen = with_view(run)
+        text = seen.view.cited_answer(lambda link, file: link.pointing_at(quote(file.path.lstrip("/"))))
         if self._as_json:
-            print(run.model_dump_json(), flush=True)
-        elif run.status == "failed":
-            say(f"Error: {run.error}", "red")
-        elif run.status != "waiting" and out.is_terminal:
-            out.print(markdown(run.output))
-        elif run.status != "waiting":
-            print(run.output, flush=True)
+            print(seen.model_dump_json(), flush=True)
+        else:
+            _print(text or ("" if run.status == "failed" else seen.view.remark))
+            if seen.view.remark and (text or run.status == "failed"):
+                say(seen.view.remark, "red" if run.status == "failed" else "yellow")
         for approval in run.approvals:
             show_approval(approval)
         for question in run.questions:
@@ -123,13 +132,25 @@ class Terminal:
                 say(f"Saved {counted(sum(map(len, writers.values())), 'file')} in {folder}", "green")
 
 
-def show_approval(approval: Approval) -> None:
-    say(f"{approval.agent} asks to call {approval.tool}", "bold yellow")
-    for name, value in approval.args.items():
+def _print(text: str) -> None:
+    if text and out.is_terminal:
+        out.print(markdown(text))
+    elif text:
+        print(text, flush=True)
+
+
+def show_approval(call: WaitingCall) -> None:
+    parts = words.approval(call)
+    place = [part.style for part in parts].index("arguments")
+    say(words.plain(parts[:place]).strip(), "bold yellow")
+    # A file's text is easier to check line by line than as JSON.
+    for name, value in call.args.items():
         if isinstance(value, str) and "\n" in value:
             say("\n".join([f"  {name}:", *(f"    │ {line}" for line in value.splitlines())]))
         else:
             say(f"  {name}: {json.dumps(value, ensure_ascii=False)}")
+    if earlier := words.plain(parts[place + 1 :]).strip():
+        say(earlier, "yellow")
 
 
 def show_question(question: Question) -> None:

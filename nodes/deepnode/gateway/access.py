@@ -15,6 +15,8 @@ from starlette.types import Scope
 from deepnode.gateway.rates import Rate
 from deepnode.gateway.services import Services
 from deepnode.plumbing.text import clip
+from deepnode.runs.records import no_such_run
+from deepnode.spec.audience import Audience
 from deepnode.spec.errors import ForbiddenError, NotFoundError, UnauthorizedError
 from deepnode.storage.access_keys import KEY_PREFIX, AccessKey
 from deepnode.workflow.public import VISITOR, public_chat
@@ -58,24 +60,20 @@ class Caller:
     def name(self) -> str:
         return f"the key '{self.key.name}'" if self.key else self.visitor or "owner"
 
+    @property
+    def audience(self) -> Audience:
+        return self.key.role if self.key else "guest" if self.visitor else "owner"
+
     def require_workflow(self, workflow_id: str) -> None:
         if self.key and self.key.workflow_id != workflow_id:
             raise NotFoundError(f"There is no workflow '{clip(workflow_id, 60)}' for this key.")
 
     async def require_run(self, services: Services, run_id: str) -> None:
         """Another's run looks like none."""
-        row = await services.call(services.runs.records.row, run_id) if self.key else None
-        if (
-            self.key
-            and row
-            and not (row.workflow_id == self.key.workflow_id and row.user_id.startswith(self.user_prefix))
-        ):
-            raise NotFoundError(f"There is no run '{clip(run_id, 60)}'. Check the id, and DEEPNODE_HOME.")
-
-    async def require_to_decide(self, services: Services, run_id: str, approval_id: str) -> None:
-        waiting = (await services.runs.get(run_id)).approvals if self.key or self.visitor else ()
-        if any(each.id == approval_id and each.approver == "owner" for each in waiting):
-            raise ForbiddenError("Only the owner can decide this.")
+        if self.key:
+            record = await services.runs.record(run_id)
+            if record.workflow_id != self.key.workflow_id or not record.user_id.startswith(self.user_prefix):
+                raise no_such_run(run_id)
 
 
 async def _caller(request: Request) -> Caller:

@@ -8,7 +8,9 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse, PlainTextResponse, Response
 from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
+from starlette.types import Scope
 
+from deepnode.conversations import words
 from deepnode.plumbing.redaction import redact
 from deepnode.plumbing.text import clip, well_formed
 from deepnode.spec import errors
@@ -61,20 +63,22 @@ def openai_error(status: int, detail: str) -> dict[str, Any]:
 
 
 def _refusal(
-    path: str,
+    scope: Scope,
     status: int,
     detail: str,
     problems: Sequence[errors.Problem] = (),
     headers: Mapping[str, str] | None = None,
 ) -> Response:
     headers = {**({"www-authenticate": "Bearer"} if status == 401 else {}), **(headers or {})}
+    path, caller = scope["path"], scope.get("caller")
+    is_for_guest = path.startswith("/c/") or (caller and caller.audience == "guest")
+    if is_for_guest and (problems or status >= 500):
+        status, detail, problems = 503, words.OUT_OF_ORDER, ()
     if path.startswith("/v1/"):
         # Without this header, OpenAI's clients send a failed request again, and it would run again.
         return JSONResponse(
             openai_error(status, detail), 400 if status == 422 else status, {**headers, "x-should-retry": "false"}
         )
-    if path.startswith("/c/") and (problems or status >= 500):  # The cause is not for a guest.
-        status, detail, problems = 503, "Sorry, this chat is out of order just now. Please try again later.", ()
     if path.startswith("/c/") and path.count("/") == 2:  # A person has opened it.
         return PlainTextResponse(detail, status, headers)
     body = {
@@ -84,32 +88,30 @@ def _refusal(
     return JSONResponse(well_formed(body), status, headers)
 
 
-def refusal_for(path: str, error: errors.DeepNodeError) -> Response:
-    return _refusal(path, status_of(error), str(error), getattr(error, "problems", ()))
+def refusal_for(scope: Scope, error: errors.DeepNodeError) -> Response:
+    return _refusal(scope, status_of(error), str(error), getattr(error, "problems", ()))
 
 
 def explain_errors(app: FastAPI) -> None:
     @app.exception_handler(errors.DeepNodeError)
     async def ours(request: Request, error: errors.DeepNodeError) -> Response:
-        return refusal_for(request.scope["path"], error)
+        return refusal_for(request.scope, error)
 
     @app.exception_handler(Exception)
     async def unexpected(request: Request, _error: Exception) -> Response:
-        return _refusal(request.scope["path"], 500, "The server failed. The cause is in its log.")
+        return _refusal(request.scope, 500, "The server failed. The cause is in its log.")
 
     @app.exception_handler(RequestValidationError)
     async def invalid(request: Request, error: RequestValidationError) -> Response:
         for fault in error.errors():
             if fault["type"] == "json_invalid":
-                return _refusal(
-                    request.scope["path"], 422, f"The body is not valid JSON, at character {fault['loc'][-1]}."
-                )
+                return _refusal(request.scope, 422, f"The body is not valid JSON, at character {fault['loc'][-1]}.")
         # FastAPI's own reply would repeat the input, which may be a secret.
         places = [clip(".".join(map(str, fault["loc"][1:] or fault["loc"])), 80) for fault in error.errors()]
         causes = [fault["msg"].removeprefix("Value error, ") for fault in error.errors()]
         faults = [f"{place}: {cause}" for place, cause in zip(places, causes, strict=True)]
-        return _refusal(request.scope["path"], 422, "; ".join(faults[:20]))
+        return _refusal(request.scope, 422, "; ".join(faults[:20]))
 
     @app.exception_handler(HTTPException)
     async def http(request: Request, error: HTTPException) -> Response:
-        return _refusal(request.scope["path"], error.status_code, error.detail, headers=error.headers)
+        return _refusal(request.scope, error.status_code, error.detail, headers=error.headers)

@@ -109,7 +109,7 @@ class Guard:
             if length.isdigit() and int(length) > limit:
                 raise TooLargeError(too_large)
         except DeepNodeError as error:
-            return await refusal_for(scope["path"], error)(scope, counted_receive, guarded_send)
+            return await refusal_for(scope, error)(scope, counted_receive, guarded_send)
         if caller.is_still_allowed is None:
             return await self._app(scope, counted_receive, guarded_send)
         ending = UnauthorizedError(NO_KEY) if caller.key else NotFoundError(NO_PAGE)
@@ -141,7 +141,7 @@ class Guard:
         finally:
             await cancel(work)
         if (start := sent.get("http.response.start")) is None:
-            return await refusal_for(scope["path"], ending)(scope, receive, send)
+            return await refusal_for(scope, ending)(scope, receive, send)
         is_stream = "event-stream" in Headers(raw=start["headers"]).get("content-type", "")
         if is_stream and sent.get("http.response.body", {"more_body": True}).get("more_body"):
             # OpenAI's clients take a stream that just ends for a whole answer.

@@ -9,6 +9,7 @@ from fastapi import Depends, Request
 
 from deepnode.channels.forwarding import Forwarding
 from deepnode.channels.runner import ChannelRunner
+from deepnode.conversations.service import Conversations
 from deepnode.plumbing.concurrency import cancel
 from deepnode.runs.dispatch.base import Dispatcher
 from deepnode.schedules.nodes.schedule import Schedule
@@ -25,12 +26,6 @@ from deepnode.triggers.supervisor import Supervisor
 from deepnode.workflow.library import WorkflowLibrary
 
 
-def _new_runner(binding: Binding, storage: Storage, dispatcher: Dispatcher) -> TriggerRunner:
-    if isinstance(binding.trigger, Schedule):
-        return ScheduleRunner(binding, storage, dispatcher)
-    return (ChannelRunner if isinstance(binding.trigger, Channel) else TriggerRunner)(binding, storage, dispatcher)
-
-
 class Services:
     def __init__(self, storage: Storage, dispatcher: Dispatcher) -> None:
         self.storage = storage
@@ -41,12 +36,18 @@ class Services:
         self.runs = dispatcher.runs
         self.dispatcher = dispatcher
         self.timetable = Timetable(storage.database)
-        self.triggers = Supervisor(storage, dispatcher, _new_runner, self.timetable.keep_in_step)
+        self.triggers = Supervisor(self.runs, self._new_runner, self.timetable.keep_in_step)
+        self.conversations = Conversations(self.runs, self.triggers.audience_in)
+
+    def _new_runner(self, binding: Binding) -> TriggerRunner:
+        if isinstance(binding.trigger, Schedule):
+            return ScheduleRunner(binding, self.conversations)
+        return (ChannelRunner if isinstance(binding.trigger, Channel) else TriggerRunner)(binding, self.conversations)
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         async with self.dispatcher.running(), self.triggers.running():
-            duties = (Scheduler(self.storage, self.dispatcher, self.triggers), Forwarding(self.storage, self.triggers))
+            duties = (Scheduler(self.conversations, self.triggers), Forwarding(self.storage, self.triggers))
             tasks = [asyncio.create_task(duty.run()) for duty in duties]
             try:
                 yield

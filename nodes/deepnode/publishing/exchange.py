@@ -8,33 +8,36 @@ import secrets
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import suppress
 from contextvars import Context
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
 
 from deepnode.agent.config import AgentConfig
+from deepnode.conversations import words
+from deepnode.conversations.live import LiveAnswer, Piece, answering_nodes
+from deepnode.conversations.pauses import read_decisions
+from deepnode.conversations.views import View, view_of
 from deepnode.gateway.access import Caller
 from deepnode.gateway.services import Services
-from deepnode.publishing.history_changes import History, continuity, last_of
-from deepnode.publishing.live import LiveAnswer, Piece, answering_nodes
-from deepnode.publishing.unsent_replies import REFERENCE, Collection, with_reference
-from deepnode.runs.decisions import decisions_in
-from deepnode.runs.history.objects import Run
-from deepnode.spec.errors import DeepNodeError, NotFoundError
+from deepnode.publishing.history_changes import History, history_change, last_of
+from deepnode.publishing.unsent_replies import REFERENCE, REFERENCE_LABEL, UnsentReplies, with_reference
+from deepnode.runs.intake import NewRun
+from deepnode.runs.record import RunRecord
+from deepnode.spec.audience import Audience
+from deepnode.spec.errors import DeepNodeError, InputError, NotFoundError
 from deepnode.spec.identity import Speaker
 from deepnode.spec.pauses import Decision
-from deepnode.spec.pauses_in_words import read_decisions
 from deepnode.spec.triggers import Message
 from deepnode.spec.usage import Tally
 from deepnode.storage.locks import poll_delays
 from deepnode.workflow.validation import ValidWorkflow
 
-_IN_BACKGROUND = "Thank you. The task goes on in the background."
-_NOT_USED = "That was already settled, so your message has changed nothing."
-_stopping: set[asyncio.Task[None]] = set()
+_abandoning: set[asyncio.Task[None]] = set()
 
 
-class RunFailedError(DeepNodeError):
-    pass
+class NoReplyError(InputError):
+    """The message was accepted, and has no answer.
+
+    Clients repeat a request that the server has failed, and so would repeat its actions. They leave a bad one alone.
+    """
 
 
 @dataclass(frozen=True)
@@ -55,133 +58,158 @@ class ClientMessage:
 
 
 class Exchange:
-    def __init__(self, services: Services, caller: Caller, links: Callable[[Run], str]) -> None:
-        self._services, self._caller, self._links = services, caller, links
+    def __init__(
+        self, services: Services, caller: Caller, draw: Callable[[View], str], *, is_program: bool = False
+    ) -> None:
+        """`is_program` says that the client may be a model, which must not approve its own calls."""
+        self._services = services
+        self._caller = caller
+        self._draw = draw
+        self._is_program = is_program
         self._runs = services.runs
+        self._conversations = services.conversations
+        # A chat program that was given the server's token passes on the words of whoever uses it.
+        self.audience: Audience = "guest" if caller.audience == "guest" else "member"
         self._run_id, self._remark, self._is_over = "", "", False
-        self.usage = Tally()
+        self.usage: Tally | None = None if self.audience == "guest" else Tally()
         """What the conversation's runs have used since its last reply."""
-        self.run: Run | None = None
+        self.view: View | None = None
 
-    async def begin(self, asking: ClientMessage) -> None:
-        services, records = self._services, self._runs.records
-        self._caller.require_workflow(asking.workflow_id)
-        stored = await services.call(services.workflows.get, asking.workflow_id)
+    async def begin(self, sent: ClientMessage) -> None:
+        services = self._services
+        self._caller.require_workflow(sent.workflow_id)
+        stored = await services.call(services.workflows.get, sent.workflow_id)
         self._workflow = await self._runs.builds.validate(stored.document)
-        named, is_stale = await self._named_by(asking)
-        chat = asking.chat or (named.chat_id if named and named.is_passing else f"passing-{secrets.token_hex(8)}")
-        speaker, key = Speaker(asking.user, chat), asking.key and f"{asking.user}:{asking.key}"
-        conversation_id = speaker.conversation_id(asking.workflow_id)
-        self._collection = Collection(self._runs, services.storage.database, conversation_id, self._links)
-        if earlier := await services.call(records.with_key, asking.workflow_id, key):
-            self._run_id = earlier
-        elif named and not (asking.text.strip() or asking.files):
+        named, is_stale = await self._named_by(sent)
+        chat = sent.chat or (named.chat_id if named and named.is_one_off else f"one-off-{secrets.token_hex(8)}")
+        message = Message(
+            sent.text, Speaker(sent.user, chat), sent.files, owner_decides=self._is_program, is_one_off=not sent.chat
+        )
+        conversation_id = message.speaker.conversation_id(sent.workflow_id)
+        self._unsent = UnsentReplies(self._runs, conversation_id, self.audience, self._draw)
+        key = f"{sent.user}:{sent.key}" if sent.key else None
+        if earlier_id := await self._conversations.repeated(sent.workflow_id, key, message):
+            self._run_id = earlier_id
+        elif named and not (sent.text.strip() or sent.files):
             self._run_id = named.id
-        elif is_stale and (remark := _remark_on_settled(asking.text, named)) is not None:
-            self._run_id, self._remark = named.id, remark
+        elif named and is_stale and await self._comes_too_late(sent.text, named):
+            self._run_id = named.id
+            self._remark = await self._conversations.why_too_late(named.id)
         else:
-            self._run_id = await self._decide(asking, named) or await self._send(asking, speaker, key)
+            self._run_id = await self._decide(sent, named) or await self._send(sent, message, key)
 
-    async def _named_by(self, asking: ClientMessage) -> tuple[Any, bool]:
-        """The row of the run that it replies to, and whether that pause has been settled since."""
-        _, has_one, written = last_of("assistant", asking.history).rpartition("Reference: ")
-        if found := REFERENCE.match(asking.about or (written if has_one else "")):
+    async def _named_by(self, sent: ClientMessage) -> tuple[RunRecord | None, bool]:
+        """The run that it replies to, and whether that pause has been settled since."""
+        _, has_one, written = last_of("assistant", sent.history).rpartition(REFERENCE_LABEL)
+        if found := REFERENCE.match(sent.about or (written if has_one else "")):
             with suppress(NotFoundError):
-                row = await self._services.call(self._runs.records.row, found[1])
-                is_here = row.chat_id == asking.chat if asking.chat else row.is_passing
-                if is_here and (row.workflow_id, row.user_id) == (asking.workflow_id, asking.user):
-                    return row, int(found[2]) < len(decisions_in(row)) if found[2] else row.status != "waiting"
+                record = await self._runs.record(found[1])
+                is_here = record.chat_id == sent.chat if sent.chat else record.is_one_off
+                if is_here and (record.workflow_id, record.user_id) == (sent.workflow_id, sent.user):
+                    has_moved_on = int(found[2]) < len(record.decisions) if found[2] else record.status != "waiting"
+                    return record, has_moved_on or record.stop_request is not None
         return None, False
 
-    async def _decide(self, asking: ClientMessage, named: Any) -> str | None:
-        """Only calls that the client was shown can be decided."""
-        waiting = [] if asking.is_whole or asking.about else await self._services.call(self._collection.waiting)
-        for row in [named] if named else waiting[-1:]:
-            shown = (row.collected or {}).get("asked", ())
-            calls = [each.model_dump() for each in (await self._runs.get(row.id)).approvals if each.id in shown]
-            if calls and not asking.files and (given := read_decisions(asking.text, calls, takes_yes=True)):
-                await self._services.dispatcher.decide(
-                    row.id, [Decision(**each, by=self._caller.name) for each in given]
-                )
-                return str(row.id)
-        return None
+    async def _comes_too_late(self, text: str, named: RunRecord) -> bool:
+        """For a reply to a pause that is over, as when a client regenerates. False if it is simply the next message."""
+        with suppress(InputError):
+            if read_decisions(text, [{"id": ""}], takes_yes=True):
+                return True
+        if any(decision.text == text.strip() for decision in named.decisions):
+            return True
+        # It would otherwise settle, or cancel, a later pause that the client has not been shown.
+        pause = await self._services.call(self._runs.decisions.open_in, named)
+        return bool(pause) and pause.effect_of_message(is_newer=True) != "is_held"
 
-    async def _send(self, asking: ClientMessage, speaker: Speaker, key: str) -> str:
-        dispatcher, replaces = self._services.dispatcher, None
-        is_remembered = bool(asking.chat) and _remembers(self._workflow)
-        if asking.chat and asking.is_whole:
-            rows = await self._services.call(self._collection.recent)
-            tasks = await self._services.call(self._runs.tasks.latest, self._collection.conversation_id)
-            is_to_task = any(task.id in last_of("assistant", asking.history) for task in tasks)
-            match "goes on" if is_to_task else continuity(asking.history, rows):
-                case "again":
-                    await dispatcher.stop(replaces := rows[0].id)
+    async def _decide(self, sent: ClientMessage, named: RunRecord | None) -> str | None:
+        """Only calls that the client was shown can be decided."""
+        waiting = [] if sent.is_whole or sent.about else await self._services.call(self._unsent.waiting)
+        record = named or next(reversed(waiting), None)
+        if record is None or sent.files:
+            return None
+        calls = (await self._runs.get(record.id)).approvals
+        shown = [call for call in calls if call.id in record.sent_to_client.get("asked", ())]
+        # With none shown, a decision is meant for the owner's call, and is refused. A "yes" may mean something else.
+        meant = shown or [call for call in calls if call.approver == "owner"]
+        given = read_decisions(sent.text, [dict(call) for call in meant], takes_yes=bool(shown)) if meant else []
+        if not given:
+            return None
+        decisions = [Decision(**each, by=self._caller.name) for each in given]
+        await self._conversations.decide(record.id, decisions, self.audience)
+        return record.id
+
+    async def _send(self, sent: ClientMessage, message: Message, key: str | None) -> str:
+        conversation_id, replaces = self._unsent.conversation_id, None
+        is_remembered = bool(sent.chat) and _remembers(self._workflow)
+        if sent.chat and sent.is_whole:
+            records = await self._services.call(self._unsent.recent)
+            tasks = await self._services.call(self._runs.tasks.latest, conversation_id)
+            is_to_task = any(task.id in last_of("assistant", sent.history) for task in tasks)
+            match "none" if is_to_task else history_change(sent.history, records):
+                case "last_message":
+                    await self._conversations.stop(replaces := records[0].id, self.audience)
                 case "rewritten":
-                    await dispatcher.clear(asking.workflow_id, speaker)
+                    await self._conversations.clear(conversation_id, self.audience)
                     is_remembered = False
-        history = [each for each in asking.history if each[0] == "system" or not is_remembered]
-        files = asking.files if is_remembered else {**asking.earlier_files, **asking.files}
-        message = Message(asking.text, speaker, files, history=history, is_passing=not asking.chat)
-        return await dispatcher.submit(self._workflow, self._services.storage.home, message, key or None, replaces)
+        history = [each for each in sent.history if each[0] == "system" or not is_remembered]
+        files = sent.files if is_remembered else {**sent.earlier_files, **sent.files}
+        whole = replace(message, files=files, history=history)
+        return await self._conversations.send_once(
+            NewRun(self._workflow, self._services.storage.home, whole, key, replaces)
+        )
 
     async def reply(self, *, streams: bool) -> AsyncIterator[Piece]:
-        """Its `text` pieces make up the reply. It raises if the run fails."""
-        records, live = self._runs.records, LiveAnswer(answering_nodes(self._workflow) if streams else set())
+        """Its `text` pieces make up the reply. It raises a NoReplyError if there is none."""
+        try:
+            async for piece in self._reply(streams=streams):
+                yield piece
+        except NoReplyError:
+            raise
+        except DeepNodeError as error:
+            raise NoReplyError(words.lost_track(error, self.audience)) from error
+
+    async def _reply(self, *, streams: bool) -> AsyncIterator[Piece]:
+        call, unsent = self._services.call, self._unsent
         for delay in poll_delays():
-            row = await self._services.call(records.row, self._run_id)
-            self._run_id = row.joined_to or row.id
-            if not row.joined_to and (row.status != "queued" or await self._services.call(records.is_held_up, row.id)):
+            record = await self._runs.record(self._run_id)
+            self._run_id = record.joined_to or record.id
+            has_turn = record.status != "queued" or await call(self._runs.records.is_held_up, record.id)
+            if has_turn and not record.joined_to:
                 break
-            self._require_open()
+            self._runs.require_open(self._run_id)
             yield Piece("idle")
             await asyncio.sleep(delay)
-        call, collection = self._services.call, self._collection
-        if earlier := list(filter(None, [self._remark, *await call(collection.take_ended, row.id)])):
+        if earlier := list(filter(None, [self._remark, *await call(unsent.take_ended, record.id)])):
             yield Piece("text", "".join(f"{each}\n\n" for each in earlier))
-        if row.status != "queued" and not row.subagent:
-            async for piece in live.follow(self._runs.events, row.id, (row.collected or {}).get("events", 0)):
+        live = LiveAnswer(await answering_nodes(self._runs, record.id) if streams else set(), self.audience)
+        if record.status != "queued" and record.kind != "task":
+            async for piece in live.follow(self._runs.events, record.id, record.sent_to_client.get("events", 0)):
                 yield piece
-            self._require_open()
-        self._is_over, self.run = True, (run := await self._runs.get(row.id))
-        if run.status == "failed" and not (earlier or run.subagent):
-            await call(collection.note_error, row.id)
-            raise RunFailedError(run.output)
-        is_away = run.subagent and run.status != "waiting"
-        words = with_reference(_IN_BACKGROUND, run) if is_away else await call(collection.take, run, live.last_event)
-        yield Piece("text", live.rest_of("\n\n".join([words, *await call(collection.take_waiting, row.id)])))
-        await call(collection.note_sent, row.id)
-        self.usage = collection.usage
-
-    def _require_open(self) -> None:
-        if self._runs.events.is_closing:
-            raise DeepNodeError(f"The server is shutting down. The run {self._run_id} goes on when it is back.")
+            self._runs.require_open(record.id)
+        self._is_over, run = True, await self._runs.get(record.id)
+        self.view = view_of(run, self.audience)
+        if run.ending == "failed" and not (earlier or self.view.answer or run.kind == "task"):
+            await call(unsent.note_error, record.id)
+            raise NoReplyError(self.view.output)
+        is_away = run.kind == "task" and run.status != "waiting"
+        own = with_reference(words.IN_BACKGROUND, run) if is_away else await call(unsent.take, run, live.last_event)
+        yield Piece("text", live.rest_of("\n\n".join([own, *await call(unsent.take_waiting, record.id)])))
+        await call(unsent.note_sent, record.id)
+        self.usage = self.usage and unsent.usage
 
     def leave(self) -> None:
         """Stops the run if the client has gone before its reply, so that it does not go on spending unseen."""
 
-        async def stop() -> None:
+        async def abandon() -> None:
             with suppress(DeepNodeError):
-                row = await self._services.call(self._runs.records.row, self._run_id)
-                if row.status in ("queued", "running") and not row.subagent:
-                    await self._services.dispatcher.stop(row.id)
+                await self._conversations.abandon(self._run_id)
 
         if self._run_id and not (self._is_over or self._runs.events.is_closing):
-            _stopping.add(task := asyncio.create_task(stop(), context=Context()))
-            task.add_done_callback(_stopping.discard)
+            _abandoning.add(task := asyncio.create_task(abandon(), context=Context()))
+            task.add_done_callback(_abandoning.discard)
 
 
 def _remembers(workflow: ValidWorkflow) -> bool:
     return any(
         isinstance(node.config, AgentConfig) and node.config.conversation_memory for node in workflow.nodes.values()
     )
-
-
-def _remark_on_settled(text: str, row: Any) -> str | None:
-    """For a reply to a pause that is over, as when a client regenerates. None if it is simply the next message."""
-    stored, verdicts = decisions_in(row), set()
-    with suppress(DeepNodeError):
-        verdicts = {each["decision"] for each in read_decisions(text, [{"id": ""}], takes_yes=True)}
-    if any(each["decision"] in verdicts or each.get("text") == text.strip() for each in stored):
-        return ""
-    # A message behind the owner's approval waits. Any other pause it would settle, or cancel, unseen.
-    return _NOT_USED if verdicts or (row.status == "waiting" and not row.awaits_owner) else None

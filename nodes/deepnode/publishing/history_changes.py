@@ -1,9 +1,11 @@
 """Works out what a client that sends its own history has done to a remembered conversation."""
 
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Literal
 
+from deepnode.documents.links import with_links_replaced
 from deepnode.plumbing.redaction import redact
+from deepnode.runs.record import RunRecord
 
 History = Sequence[tuple[str, str]]
 
@@ -16,28 +18,30 @@ def _has(text: str, part: str) -> bool:
     return "".join(part.split()) in "".join(text.split())
 
 
-def _ends_with(history: History, row: Any) -> bool:
+def _ends_with(history: History, record: RunRecord) -> bool:
     reply = last_of("assistant", history)
-    if row.id in reply:  # A reply that waits names its run.
+    if record.id in reply:  # A reply that waits names its run.
         return True
     # Clients wrap the latest message in their own prompt, and send it plain from then on.
-    is_asked = row.all_decisions or not row.text.strip() or _has(row.text, last_of("user", history))
-    return bool(is_asked and (row.status != "completed" or _has(reply, redact(row.output))))
+    is_asked = record.decisions or not record.text.strip() or _has(record.text, last_of("user", history))
+    answer = redact(record.output) if record.ending in ("answered", "cut_short") else ""
+    between_links = with_links_replaced(answer, lambda _link: "\0").split("\0")  # The reply has other targets.
+    return bool(is_asked) and all(_has(reply, text) for text in between_links)
 
 
-def continuity(history: History, rows: Sequence[Any]) -> Literal["goes on", "again", "rewritten"]:
-    """`rows` are the conversation's runs, the newest first.
+def history_change(history: History, records: Sequence[RunRecord]) -> Literal["none", "last_message", "rewritten"]:
+    """`records` are the conversation's runs, the newest first.
 
-    `again` is an edit or a regeneration of the last message. `rewritten` is any other history than the remembered one.
+    `last_message` is an edit or a regeneration of that. `rewritten` is any other history than the remembered one.
     """
-    replaced = {row.replaces for row in rows}
-    turns = [row for row in rows if not (row.origin or row.joined_to or row.id in replaced)]
+    replaced = {record.replaces for record in records}
+    turns = [each for each in records if each.kind == "message" and not (each.joined_to or each.id in replaced)]
     is_first = not last_of("user", history)
     if not turns:
-        return "goes on" if is_first else "rewritten"
+        return "none" if is_first else "rewritten"
     if not is_first and _ends_with(history, turns[0]):
-        return "goes on"
+        return "none"
     is_one_behind = not turns[1:] if is_first else bool(turns[1:]) and _ends_with(history, turns[1])
     if not is_one_behind:
         return "rewritten"
-    return "again" if turns[0] is rows[0] else "goes on"  # What has come by itself since cannot be taken back.
+    return "last_message" if turns[0] is records[0] else "none"  # What has come by itself since cannot be taken back.

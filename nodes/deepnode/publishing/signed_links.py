@@ -5,11 +5,11 @@ from urllib.parse import quote, urlencode
 
 from fastapi import APIRouter, Request, Response
 
+from deepnode.conversations.views import SharedFile, View
+from deepnode.documents.images import image_type
 from deepnode.gateway.access import Caller
-from deepnode.gateway.run_files import file_of_run
 from deepnode.gateway.services import Served
 from deepnode.gateway.transfers import as_download
-from deepnode.runs.history.objects import Run
 from deepnode.spec.errors import NotFoundError
 
 router = APIRouter(include_in_schema=False)
@@ -22,19 +22,25 @@ def _signature(secret: str, run_id: str, node: str, path: str) -> str:
     return hmac.new(secret.encode(), ascii((run_id, node, path)).encode(), "sha256").hexdigest()[:32]
 
 
-def links_to_files(request: Request, caller: Caller, run: Run) -> str:
-    """As Markdown, to follow the answer."""
+def with_signed_links(request: Request, caller: Caller, view: View) -> str:
+    """All of a view as Markdown. The files that the answer does not link to are listed after it."""
     signer, secret = (caller.key.id, caller.key.digest) if caller.key else (_OWNER, request.app.state.token)
-    files = [(node_id, file.path) for node_id, node in run.nodes.items() for file in node.files]
-    lines = []
-    for node, path in files[:_MOST]:
-        query = urlencode(
-            {"node": node, "path": path, "signature": _signature(secret, run.run_id, node, path)}, quote_via=quote
-        )
-        name = "".join(each if each.isalnum() or each in " ./-" else "_" for each in path.lstrip("/"))
-        lines.append(f"- [{name}]({request.base_url}v1/files/{signer}/{run.run_id}?{query})")
-    lines += [f"- and {len(files) - _MOST} more, in the run {run.run_id}"] if files[_MOST:] else []
-    return "\n".join(["\n\nFiles:", *lines]) if lines else ""
+
+    def url_of(file: SharedFile) -> str:
+        signature = _signature(secret, view.run_id, file.node, file.path)
+        query = urlencode({"node": file.node, "path": file.path, "signature": signature}, quote_via=quote)
+        return f"{request.base_url}v1/files/{signer}/{view.run_id}?{query}"
+
+    others = [file for file in view.files if not file.is_linked]
+    lines = [f"- [{_label(file.path)}]({url_of(file)})" for file in others[:_MOST]]
+    if others[_MOST:]:
+        lines.append(f"- and {len(others) - _MOST} more, in the run {view.run_id}")
+    answer = view.cited_answer(lambda link, file: link.pointing_at(url_of(file)))
+    return "\n\n".join(filter(None, [answer, view.remark, "\n".join(["Files:", *lines]) if lines else ""]))
+
+
+def _label(path: str) -> str:
+    return "".join(each if each.isalnum() or each in " ./-" else "_" for each in path.lstrip("/"))
 
 
 @router.get("/v1/files/{signer}/{run}")
@@ -45,4 +51,9 @@ async def download_linked(
     secret = request.app.state.token if signer == _OWNER else key and key.digest
     if not (secret and hmac.compare_digest(ascii(signature), ascii(_signature(secret, run, node, path)))):
         raise NotFoundError("This link is wrong, or its key has been revoked.")
-    return as_download(*await file_of_run(run, path, services, node))
+    content = await services.conversations.file(run, node, path, "member")
+    download = as_download(path, content)
+    if kind := image_type(await services.call(content.start)):
+        # So that a chat program on another site can show it. These formats cannot hold a script.
+        download.headers.update({"content-type": kind, "cross-origin-resource-policy": "cross-origin"})
+    return download

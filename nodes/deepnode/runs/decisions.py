@@ -1,104 +1,99 @@
 """What runs wait for, and the saving of people's decisions and answers. Blocking."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import select, update
+from sqlalchemy import select
 
+from deepnode.agent.execution.journal import ASKED, CARRIED_OUT
 from deepnode.runs.events.writer import append_events
 from deepnode.runs.journals import journals_of
+from deepnode.runs.lifecycle import Lifecycle
+from deepnode.runs.record import RunRecord
 from deepnode.runs.records import RunRecords
+from deepnode.spec.actions import Action
+from deepnode.spec.endings import Stop
 from deepnode.spec.errors import ConflictError
 from deepnode.spec.events import Decided, Event, RunStatus
 from deepnode.spec.pauses import Decision, Pause, already_decided, check_decisions, timed_out
+from deepnode.storage.run_table import runs
 from deepnode.storage.storage import Storage
-from deepnode.storage.tables import runs
-
-
-def decisions_in(row: Any) -> list[dict[str, Any]]:
-    """All that were made in a run. An older run has only those of its latest pause."""
-    return list(row.all_decisions or row.decisions)
 
 
 class Decisions:
-    def __init__(self, storage: Storage, records: RunRecords) -> None:
+    def __init__(self, storage: Storage, records: RunRecords, lifecycle: Lifecycle) -> None:
         self._storage = storage
         self._database = storage.database
         self._records = records
+        self._lifecycle = lifecycle
 
-    def open_in(self, row: Any) -> Pause:
+    def open_in(self, record: RunRecord) -> Pause:
         """A call can wait while its run's other work goes on."""
-        if row.status == "waiting":
-            asked = Pause.of(saved.result.pause for saved in self._records.results.of_run(row.id).values())
-        elif row.status == "running" and not row.stop_reason:
-            asked = Pause.of(journal.pending() for journal in journals_of(self._storage, row.id).values())
-        else:
-            return Pause()
-        return asked.without(decisions_in(row))
+        if record.status == "waiting":
+            return self._open_in_results(record)
+        if record.status == "running" and not record.stop_request:
+            asked = Pause.of(journal.pending() for journal in journals_of(self._storage, record.id).values())
+            return asked.without(record.decided_ids)
+        return Pause()
 
-    def _update(self, run_id: str, still_open: Pause, **columns: Any) -> None:
-        expiry = min((each.expires_at for each in still_open.approvals if each.expires_at), default=None)
-        waits = {"awaits_owner": still_open.awaits_owner, "expires_at": expiry}
-        self._database.change(update(runs).where(runs.c.id == run_id).values(**waits, **columns))
+    def _open_in_results(self, record: RunRecord) -> Pause:
+        asked = Pause.of(saved.result.pause for saved in self._records.results.of_run(record.id).values())
+        return asked.without(record.decided_ids)
+
+    def has_approved_call_ahead(self, record: RunRecord) -> bool:
+        """Whether a call has been approved, and has not returned yet."""
+        approved = {decision.approval_id for decision in record.decisions if decision.lets_it_run}
+        journals = journals_of(self._storage, record.id).values() if approved else ()
+        return any(approved & (journal[ASKED].keys() - journal[CARRIED_OUT].keys()) for journal in journals)
 
     def decide(self, run_id: str, decisions: Sequence[Decision]) -> None:
-        """With the last one, a waiting run is ready to go on."""
         now = time.time()
         self._save(run_id, [each.model_copy(update={"at": now}) for each in decisions])
 
     def _save(self, run_id: str, decisions: Sequence[Decision]) -> None:
+        def schema_of(approval_id: str) -> Mapping[str, Any]:
+            entries = (journal.get(ASKED, approval_id) for journal in journals_of(self._storage, run_id).values())
+            return next((entry["schema"] for entry in entries if entry), {})
+
         with self._database.transaction():
-            row = self._records.row(run_id, locked=True)
-            pause, new = self.open_in(row), [each.as_stored() for each in decisions]
-            if not pause:
-                raise ConflictError(_too_late(row, decisions))
-            check_decisions(decisions, pause, decisions_in(row))
-            left, columns = pause.without(new), dict[str, Any]()
-            if row.status == "waiting":
+            record = self._records.get(run_id, locked=True)
+            if not (pause := self.open_in(record)):
+                raise too_late(record, decisions[0].approval_id)
+            check_decisions(decisions, pause, record.decisions, schema_of)
+            still_open = pause.without({each.approval_id for each in decisions})
+            if record.status == "waiting":
                 # Nobody else writes a waiting run's events. A running one's are written by whoever runs it.
                 events: list[Event] = [Decided.of(each, pause) for each in decisions]
-                append_events(self._database, run_id, [*events, RunStatus(status="waiting")] if left else events)
-                columns = {"output": left.describe()} if left else _resumed()
-            # `decisions` holds those that the nodes have yet to be given.
-            self._update(
-                run_id, left, decisions=[*row.decisions, *new], all_decisions=[*decisions_in(row), *new], **columns
-            )
+                append_events(self._database, run_id, [*events, RunStatus(status="waiting")] if still_open else events)
+            self._lifecycle.decide(record, decisions, still_open)
 
-    def note_pause(self, run_id: str) -> None:
-        """In the transaction that pauses it. All may have been decided while its last work was ending."""
-        row = self._records.row(run_id, locked=True)
-        asked = Pause.of(saved.result.pause for saved in self._records.results.of_run(run_id).values())
-        left = asked.without(decisions_in(row))
-        early = [each for each in decisions_in(row) if each["approval_id"] in asked.ids]
-        self._update(run_id, left, decisions=early, **({} if left else _resumed()))
+    def note_pause(self, run_id: str, actions: Sequence[Action]) -> None:
+        """Inside a transaction."""
+        record = self._records.get(run_id, locked=True)
+        self._lifecycle.pause(record, self._open_in_results(record), actions)
 
     def note_asked(self, run_id: str) -> None:
-        """For a run that goes on while a call waits."""
-        self._update(run_id, self.open_in(self._records.row(run_id, locked=True)))
+        """Inside a transaction, for a run that goes on while a call waits."""
+        self._lifecycle.ask(run_id, self.open_in(self._records.get(run_id, locked=True)))
 
-    def reject_expired(self) -> list[str]:
-        """Returns the conversations that this has changed."""
-        now, changed = time.time(), []
-        for (run_id,) in self._database.rows(
-            select(runs.c.id).where(runs.c.status == "waiting", runs.c.expires_at < now)
-        ):
+    def reject_expired(self) -> bool:
+        """Whether there was a call to reject."""
+        now, has_rejected = time.time(), False
+        expired = select(runs.c.id).where(runs.c.status == "waiting", runs.c.expires_at < now)
+        for (run_id,) in self._database.rows(expired):
             with self._database.transaction():
-                row = self._records.row(run_id, locked=True)
-                if due := [timed_out(each) for each in self.open_in(row).approvals if (each.expires_at or now) < now]:
+                calls = self.open_in(self._records.get(run_id, locked=True)).approvals
+                if due := [timed_out(call) for call in calls if (call.expires_at or now) < now]:
                     self._save(run_id, due)
-                    changed.append(row.conversation_id)
-        return changed
+                    has_rejected = True
+        return has_rejected
 
 
-def _resumed() -> dict[str, Any]:
-    return {"status": "running", "output": "", "updated_at": time.time()}
-
-
-def _too_late(row: Any, decisions: Sequence[Decision]) -> str:
-    ids = {each.approval_id for each in decisions}
-    if stored := next((each for each in decisions_in(row) if each["approval_id"] in ids), None):
-        return already_decided(stored)
-    if row.stop_reason:
-        return f"Too late: the run was stopped because {row.stop_reason}."
-    return f"The run is {row.status}, so no call waits for a decision."
+def too_late(record: RunRecord, request_id: str) -> ConflictError:
+    """For a decision or an answer that comes when its call or question is no longer open."""
+    if earlier := next((each for each in record.decisions if each.approval_id == request_id), None):
+        return ConflictError(already_decided(earlier))
+    if record.stop_request:
+        return ConflictError(f"Too late: the run was stopped because {Stop.because(record.stop_request).reason}.")
+    return ConflictError(f"The run is {record.status}, so no call waits for a decision.")

@@ -1,4 +1,4 @@
-"""A run's executions that were cut off or are waiting."""
+"""What the journals tell of a run's executions that are at work, wait or were cut off."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -7,24 +7,24 @@ from deepnode.agent.execution.journal import Journal
 from deepnode.spec.steps import StepResult
 from deepnode.spec.usage import Usage
 from deepnode.storage.storage import Storage
-from deepnode.workflow.runner import Verdict
+from deepnode.workflow.verdict import Verdict
 
 
 async def nodes_under_way(storage: Storage, run_id: str) -> set[str]:
     return {record.data["node_id"] for record in await storage.call(storage.executions.known_as, [run_id])}
 
 
-async def cut_short(
+async def results_so_far(
     storage: Storage, run_id: str, verdict: Verdict, saved: Mapping[str, StepResult]
 ) -> dict[str, StepResult]:
-    """For when they cannot be taken up again: a result with what each has used, by its node's id."""
+    """For when they cannot be taken up again: a result with what each has used and done, by its node's id."""
     results = {}
     for record in await storage.call(storage.executions.known_as, [run_id]):
         earlier = saved.get(node_id := record.data["node_id"], StepResult(status="waiting"))
         if earlier.status == "waiting":
             journal = Journal(storage, record.id)
             await journal.load()
-            results[node_id] = replace(verdict.imposed_on(earlier), usage=journal.usage())
+            results[node_id] = replace(verdict.imposed_on(earlier), usage=journal.usage(), actions=journal.actions())
     return results
 
 
@@ -44,9 +44,9 @@ def journals_of(storage: Storage, run_id: str) -> dict[str, Journal]:
     return journals
 
 
-def usage_so_far(storage: Storage, run_id: str) -> dict[str, Usage]:
-    """Blocking. By node: the finished calls of the executions that are at work."""
+def usage_so_far(journals: Mapping[str, Journal]) -> dict[str, Usage]:
+    """By node: the finished calls of the executions that are at work."""
     return {
         node_id: journal.usage(frozenset(key for key, entry in journal.paid_calls().items() if "tally" not in entry))
-        for node_id, journal in journals_of(storage, run_id).items()
+        for node_id, journal in journals.items()
     }

@@ -1,7 +1,7 @@
 """Each node's result in the database, with its files beside it. Blocking."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 from sqlalchemy import bindparam, select
 
@@ -15,6 +15,7 @@ from deepnode.storage.database import Database
 from deepnode.storage.encoding import pack, unpack
 from deepnode.storage.files import TableFiles
 from deepnode.storage.tables import node_results, node_usage
+from deepnode.workflow.verdict import Verdict
 
 _OF_RUN = select(node_results).where(node_results.c.run_id == bindparam("run"))
 # In a stored result `files` gives each file's size, so a port of that name that holds anything else goes here.
@@ -35,7 +36,7 @@ class SavedResult:
 def encoded(result: StepResult) -> bytes:
     """Raises for a result that could be stored and then not be read or shown."""
     try:
-        stored, sizes = result.as_dict(), result.files.sizes
+        stored, sizes = result.as_stored(), result.files.sizes
         if "files" in stored:
             files = stored.pop("files")
             stored |= {"files": sizes} if sizes or files == {} else {_OTHER_FILES: files}
@@ -46,6 +47,15 @@ def encoded(result: StepResult) -> bytes:
         raise DeepNodeError(
             f"its result has to be plain data, such as text, numbers, lists and dicts: {cause}"
         ) from None
+
+
+def without_conversation(result: StepResult) -> StepResult:
+    return replace(result, ports={port: value for port, value in result.ports.items() if port != "messages"})
+
+
+def _is_interim(result: StepResult) -> bool:
+    """Only later steps need the whole conversation, and a copy in every run would add up."""
+    return "messages" in result.ports or result.status == "waiting"
 
 
 class NodeResults:
@@ -73,12 +83,20 @@ class NodeResults:
             found[row.run_id][row.node_id] = Usage.model_validate(row.usage)
         return found
 
-    def amend(self, run_id: str, node_id: str, saved: SavedResult) -> None:
+    def finalise(self, run_id: str, verdict: Verdict, results: Iterable[StepResult]) -> None:
+        """As their run ends. `results` are the saved ones, which tell whether there is anything to do."""
+        for node_id, saved in self.of_run(run_id).items() if any(map(_is_interim, results)) else ():
+            if _is_interim(saved.result):
+                result = without_conversation(saved.result)
+                result = verdict.imposed_on(result) if result.status == "waiting" else result
+                self._amend(run_id, node_id, SavedResult(result, saved.sizes))
+
+    def _amend(self, run_id: str, node_id: str, saved: SavedResult) -> None:
         """Leaves its files and its usage as they are."""
         if saved.sizes is None:
             self._put(run_id, node_id, encoded(saved.result))
         else:
-            self._put(run_id, node_id, pack(saved.result.as_dict() | {"files": saved.sizes}))
+            self._put(run_id, node_id, pack(saved.result.as_stored() | {"files": saved.sizes}))
 
     def _put(self, run_id: str, node_id: str, stored: bytes) -> None:
         self._database.put(node_results, {"run_id": run_id, "node_id": node_id, "result": stored})
@@ -89,7 +107,7 @@ class NodeResults:
             stored = unpack(row.result)
             sizes = stored.pop("files", None)
             other = {"files": stored[_OTHER_FILES]} if _OTHER_FILES in stored else {}
-            results[row.node_id] = SavedResult(StepResult.of(stored | other), sizes)
+            results[row.node_id] = SavedResult(StepResult.from_stored(stored | other), sizes)
         return results
 
     def whole(self, run_id: str) -> dict[str, StepResult]:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from deepnode.runs.records import RunRecords
 from deepnode.spec.control import StopSignal
+from deepnode.spec.endings import Stop
 from deepnode.spec.errors import StorageError
 from deepnode.storage.locks import HeldLock, locks_relied_on, require_locks
 from deepnode.storage.storage import Storage
@@ -29,10 +30,10 @@ class StopMonitor:
         self._watched: dict[str, _Watched] = {}
         self._polling: asyncio.Task[None] | None = None
 
-    def stop(self, run_id: str, reason: str) -> bool:
+    def stop(self, run_id: str, stop: Stop) -> bool:
         """False if this process is not working on it."""
         if watched := self._watched.get(run_id):
-            watched.stop.set(reason)
+            watched.stop.set(stop)
         return watched is not None
 
     @asynccontextmanager
@@ -61,5 +62,5 @@ class StopMonitor:
                 if any(lock.is_lost() for lock in watched.locks) and not watched.scope.expired():
                     watched.scope.reschedule(0)
             with suppress(StorageError):
-                for run_id, reason in await self._storage.call(self._records.stop_requests):
-                    self.stop(run_id, reason)
+                for run_id, cause in (await self._storage.call(self._records.stop_requests)).items():
+                    self.stop(run_id, Stop.because(cause))

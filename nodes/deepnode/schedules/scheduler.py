@@ -11,18 +11,16 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
+from deepnode.conversations.service import Conversations
 from deepnode.expressions import cron
 from deepnode.expressions.cron import Cron
 from deepnode.plumbing.text import clip
-from deepnode.runs.dispatch.base import Dispatcher
-from deepnode.runs.history.objects import UNFINISHED
+from deepnode.runs.intake import NewRun
 from deepnode.schedules.nodes.schedule import ScheduleConfig
 from deepnode.schedules.timetable import Timetable
-from deepnode.spec.control import DAILY_LIMIT
 from deepnode.spec.errors import ConflictError, InputError, LimitError, NotFoundError, StorageError
 from deepnode.spec.identity import Speaker
 from deepnode.spec.triggers import Message
-from deepnode.storage.storage import Storage
 from deepnode.triggers.bindings import cause_of
 from deepnode.triggers.supervisor import Supervisor
 from deepnode.workflow.library import WorkflowLibrary
@@ -37,10 +35,10 @@ _HOLD_SECONDS = 30
 
 
 class Scheduler:
-    def __init__(self, storage: Storage, dispatcher: Dispatcher, supervisor: Supervisor) -> None:
-        self._storage = storage
+    def __init__(self, conversations: Conversations, supervisor: Supervisor) -> None:
+        self._storage = storage = conversations.runs.storage
         self._call = storage.call
-        self._dispatcher = dispatcher
+        self._conversations = conversations
         self._supervisor = supervisor
         self._timetable = Timetable(storage.database)
         self._library = WorkflowLibrary(storage.database)
@@ -86,12 +84,12 @@ class Scheduler:
 
     async def _follow(self, row: Any, now: float) -> None:
         try:
-            run = await self._call(self._dispatcher.runs.records.row, row.run_id)
+            run = await self._conversations.runs.record(row.run_id)
         except NotFoundError:
             await self._count(row, "", row.next_at)
             return
-        if run.status not in UNFINISHED:
-            is_meant = run.status == "completed" or run.stop_reason or DAILY_LIMIT in run.output
+        if run.has_ended:
+            is_meant = run.status == "completed" or run.stop_request or run.cause == "daily_limit"
             await self._count(row, "" if is_meant else run.output, row.next_at)
         elif now >= row.next_at:
             await self._skip(row, now, "The run before it is unfinished.")
@@ -120,7 +118,7 @@ class Scheduler:
             if await self._call(self._timetable.remove, row) and row.reminder:
                 logger.warning("A reminder in '%s' has ended, as its user has lost access.", row.workflow_id)
             return
-        workflow = await self._dispatcher.runs.builds.validate(document)
+        workflow = await self._conversations.runs.builds.validate(document)
         # After downtime, the latest of the missed times stands for them all.
         due_at = max(row.next_at, Cron(row.cron, row.timezone).last_until(now)) if row.cron else row.next_at
 
@@ -135,7 +133,7 @@ class Scheduler:
                 raise ConflictError("Another server has started it.")
 
         message = self._reminding(row, workflow, due_at) if row.reminder else _ticking(row, workflow, due_at)
-        await self._dispatcher.submit(workflow, self._storage.home, message, alongside=move_on)
+        await self._conversations.send(NewRun(workflow, self._storage.home, message, alongside=move_on))
 
     async def _document_for(self, row: Any) -> Mapping[str, Any] | None:
         """None if the row has no place in its workflow any more."""

@@ -8,12 +8,22 @@ from typing import Any, Literal, Protocol
 
 from pydantic import BaseModel, Field
 
+from deepnode.spec.channel_config import ChannelConfig
 from deepnode.spec.errors import DeepNodeError
 from deepnode.spec.events import Todo
 from deepnode.spec.identity import Speaker
 from deepnode.spec.pauses import Approval
 from deepnode.spec.triggers import Message, Trigger, TriggerContext
 from deepnode.spec.usage import Usage
+
+
+@dataclass(frozen=True)
+class Part:
+    """A piece of what deepnode says, for a way in that can set it off from the rest."""
+
+    text: str
+    style: Literal["plain", "name", "id", "arguments", "option", "warning"] = "plain"
+
 
 # These three are stored as JSON, so a change to them needs a migration.
 
@@ -64,6 +74,8 @@ class Reply(BaseModel, frozen=True):
     content: bytes = Field(default=b"", exclude=True)
     question: str = ""
     """The key that `ChannelContext.decide` takes."""
+    parts: tuple[Part, ...] = Field(default=(), exclude=True)
+    """The text in pieces, if some have a style. Only `Channel.prepare` sees them."""
     approval: Approval | None = Field(default=None, exclude=True)
     """The call that a question is about. Only `Channel.prepare` sees it."""
     outcome: str = ""
@@ -132,7 +144,10 @@ class ChannelContext(TriggerContext, Protocol):
         """Whether an agent of the workflow has a transcription model."""
 
     async def stop(self, speaker: Speaker) -> int:
-        """Stops the conversation's tasks and runs. Returns the number of runs, each of which answers for itself."""
+        """Stops the conversation's tasks and runs. Returns the number of runs, each of which answers for itself.
+
+        Like `clear`, it raises an InputError where the rules for guests forbid it.
+        """
 
     async def pending(self, speaker: Speaker) -> Pending:
         """The conversation's background tasks and reminders."""
@@ -141,7 +156,7 @@ class ChannelContext(TriggerContext, Protocol):
         """Stops the conversation's tasks and runs, and has the agents forget it. Its reminders stay."""
 
     async def usage(self, speaker: Speaker) -> list[Usage]:
-        """Of each run since the conversation was last cleared, the latest first."""
+        """Of each run since the conversation was last cleared, the latest first. It is empty for a guest."""
 
 
 class Channel(Trigger, ABC):
@@ -151,16 +166,17 @@ class Channel(Trigger, ABC):
     max_file_bytes: int | None = None
     """A larger file is named in a text instead."""
 
-    shows_causes = False
-    """Whether its users may be told why a run failed. A guest never is."""
+    how_to_use = "Send me a message."
+    """For the reply to `/help`."""
 
     @property
     def owners(self) -> Mapping[str, Address]:
         """By sender: where to ask for the approvals that are the owner's."""
-        return {}
+        config = self.context.config
+        return {owner: Address(chat=owner) for owner in config.owners} if isinstance(config, ChannelConfig) else {}
 
-    @property
-    def sends_linked_files_only(self) -> bool:
+    def is_group(self, to: Address) -> bool:
+        """Whether others read along there."""
         return False
 
     def recipient_of(self, speaker: Speaker) -> Recipient | None:
@@ -169,7 +185,8 @@ class Channel(Trigger, ABC):
 
     def admits(self, recipient: Recipient) -> bool:
         """Whether they may still use the workflow. If not, they are sent nothing more, and their reminders end."""
-        return True
+        config = self.context.config
+        return not isinstance(config, ChannelConfig) or config.admits(recipient.sender, recipient.handle)
 
     def continues(self, earlier: Arrival, later: Arrival) -> bool:
         """Whether the sender sent both in one action. They are then handled as one."""
@@ -179,7 +196,7 @@ class Channel(Trigger, ABC):
     async def handle(self, arrival: Arrival) -> Iterable[Message | Reply]:
         """Returns messages to run, and replies to send at once. It may be repeated after a crash.
 
-        The text of an InputError is sent to the sender.
+        The server turns strangers away, and answers the chat commands. The text of an InputError is sent to the sender.
         """
 
     def prepare(self, reply: Reply) -> Iterable[Reply]:

@@ -10,42 +10,33 @@ from typing import Any
 from deepnode.plumbing.redaction import redact
 from deepnode.spec.background import Assignment
 from deepnode.spec.connections import Connections
+from deepnode.spec.endings import ASKED_TO_STOP, Stop
 from deepnode.spec.events import Event, Notice
 from deepnode.spec.pauses import Decision
-
-STOPPED_BY_USER = "you asked"
-DAILY_LIMIT = "the daily limit is reached"
-NO_ANSWER = "The model gave no answer, even when asked again."
-
-
-def reason_to_supersede(arrived_at: float, paused_at: float | None) -> str | None:
-    """Why earlier work that nobody is running ends for a message, or None if the message waits behind it.
-
-    Work that has not paused was cut off. A message from before a pause cannot be a reply to it, so it waits.
-    """
-    if paused_at is None:
-        return "it was cut off, and a newer message arrived before it was resumed"
-    return "a newer message arrived while it waited for approval" if arrived_at >= paused_at else None
 
 
 class StopSignal:
     """Set once, from any thread; awaited on any event loop."""
 
     def __init__(self) -> None:
-        self._reason: Future[str] = Future()
+        self._stop: Future[Stop] = Future()
         # A running future cannot be cancelled, so one waiter giving up does not end it for the rest.
-        self._reason.set_running_or_notify_cancel()
+        self._stop.set_running_or_notify_cancel()
 
-    def set(self, reason: str = STOPPED_BY_USER) -> None:
+    def set(self, stop: Stop = ASKED_TO_STOP) -> None:
         with suppress(InvalidStateError):
-            self._reason.set_result(reason)
+            self._stop.set_result(stop)
+
+    @property
+    def given(self) -> Stop | None:
+        return self._stop.result() if self._stop.done() else None
 
     @property
     def reason(self) -> str | None:
-        return self._reason.result() if self._reason.done() else None
+        return self.given.reason if self.given else None
 
     async def wait(self) -> str:
-        return await asyncio.wrap_future(self._reason)
+        return (await asyncio.wrap_future(self._stop)).reason
 
 
 @dataclass(frozen=True)
@@ -64,14 +55,21 @@ class LateMessage:
 
 
 class RunContext:
-    """What whoever runs a node can do for it while it works. By default, nothing. Any event loop may call it."""
+    """The run that a node works in, and what it can do for the node. By default, nothing. Any loop may call it."""
 
     takes_early_decisions = False
-    may_stay_silent = False
-    """Whether a schedule asks, and not a person, so that there may be nothing to say."""
+    """Whether a call can be decided while other work of the node goes on."""
+    is_for_guest = False
+    owner_decides = False
+    """Whether an approval goes to the owner, unless a setting says who approves."""
+    is_unattended = False
+    """Whether a schedule or a webhook sent the message, so that the agent may have nothing to report."""
+    repeats = False
+    """Whether a schedule sends the message again and again. The agent is then told that it may stay silent."""
     history: Sequence[tuple[str, str]] = ()
-    is_passing = False
-    """These two are the message's."""
+    """The earlier messages of a client that keeps the conversation itself."""
+    is_one_off = False
+    """Whether the agent is to remember nothing of this message."""
 
     async def decisions(self) -> Sequence[Decision]:
         """Those that have been made so far, also since the node began or resumed."""
@@ -81,7 +79,7 @@ class RunContext:
         """All that are this node's, in order. With `take_new`, those that wait become its own, for good."""
         return ()
 
-    async def refusal(self, call_id: str, estimate: Callable[[], float]) -> str | None:
+    async def refusal(self, call_id: str, estimate: Callable[[], float]) -> Stop | None:
         """Why a model call may not start, if it may not. `estimate` gives what it could cost, in dollars."""
         return None
 
@@ -103,7 +101,7 @@ class RunContext:
 
 @dataclass
 class InProcessRun(RunContext):
-    """A host in the same process, whose messages are simply in a list."""
+    """For a caller in the same process, whose later messages are simply in a list."""
 
     taken: list[LateMessage] = field(default_factory=list)
     waiting: list[LateMessage] = field(default_factory=list)

@@ -158,11 +158,11 @@ class Decided(AgentEvent):
 
     @classmethod
     def of(cls, decision: Decision, asked: Pause) -> "Decided":
-        approval = next((each for each in asked.approvals if each.id == decision.approval_id), None)
-        question = next((each for each in asked.questions if each.id == decision.approval_id), None)
-        subject = approval or question
-        assert subject is not None
-        return cls(node=subject.node, agent=subject.agent, decision=decision, approval=approval, question=question)
+        request = asked.find(decision.approval_id)
+        assert request is not None
+        return cls.model_validate(
+            {"node": request.node, "agent": request.agent, "decision": decision, request.kind: request}
+        )
 
 
 class MessageJoined(AgentEvent):

@@ -1,5 +1,6 @@
 """Who is speaking, and which conversation that makes it."""
 
+import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -8,6 +9,7 @@ from urllib.parse import unquote
 from deepnode.plumbing.text import well_formed
 
 DEFAULT_USER = "local"
+_DELIVERY = "delivery-"
 
 
 def encode_id(part: str) -> str:
@@ -36,6 +38,15 @@ class Speaker:
     @classmethod
     def in_conversation(cls, conversation_id: str) -> "Speaker":
         return cls(*map(unquote, conversation_id.split(":")[:-1]))
+
+    def for_one_delivery(self) -> "Speaker":
+        """The same user in a new conversation, for a webhook that names no chat."""
+        return Speaker(self.user, f"{_DELIVERY}{secrets.token_hex(6)}")
+
+    @property
+    def addressee(self) -> "Speaker":
+        """Whose channel gets the replies. A delivery's conversation has none of its own."""
+        return Speaker(self.user) if (self.chat or "").startswith(_DELIVERY) else self
 
     def conversation_id(self, workflow_id: str) -> str:
         parts = [self.user, workflow_id] if self.chat is None else [self.user, self.chat, workflow_id]

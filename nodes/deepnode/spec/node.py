@@ -9,6 +9,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Literal, Protocol
 
+from deepnode.spec.channel_config import ChannelConfig
 from deepnode.spec.config import NodeConfig
 from deepnode.spec.control import Control
 from deepnode.spec.errors import ConfigError, Problem, setting_error
@@ -161,6 +162,8 @@ def trigger_spec(**fields: Any) -> NodeSpec:
         Port("text", "STRING", "The same, under the name that `trigger.text` has."),
         Port("payload", "OBJECT", payload),
     )
+    if issubclass(fields.get("config", NodeConfig), ChannelConfig):
+        fields.setdefault("admits_guests", lambda config: config.allow_everyone)
     return NodeSpec(kind="trigger", build=lambda _config, _context: _pass_on, outputs=outputs, **fields)
 
 

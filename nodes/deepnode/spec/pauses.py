@@ -1,14 +1,15 @@
 """What a run can wait for: approvals of tool calls, and answers to questions."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, Literal, Self
 
 from pydantic import BaseModel, Field, model_validator
 
 from deepnode.plumbing.json_schema import schema_faults
 from deepnode.plumbing.text import clip, well_formed
+from deepnode.spec.actions import Action
 from deepnode.spec.config import Name, NodeConfig, parse_config
 from deepnode.spec.errors import ConflictError, InputError, NotFoundError
 from deepnode.spec.limits import MESSAGE_CHARACTERS
@@ -17,6 +18,7 @@ from deepnode.spec.limits import MESSAGE_CHARACTERS
 class Approval(BaseModel, frozen=True):
     """A tool call that waits for a decision."""
 
+    kind: Literal["approval"] = "approval"
     id: str
     node: str
     agent: str = Field(description="The subagent that asks, or the node's id for the main agent.")
@@ -29,6 +31,7 @@ class Approval(BaseModel, frozen=True):
 class Question(BaseModel, frozen=True):
     """A question to the user that waits for its answer."""
 
+    kind: Literal["question"] = "question"
     id: str
     node: str
     agent: str = Field(description="The subagent that asks, or the node's id for the main agent.")
@@ -36,37 +39,54 @@ class Question(BaseModel, frozen=True):
     options: list[str] = Field(description="Suggested answers. Any other text is an answer too.")
 
 
+class WaitingCall(Approval, frozen=True, json_schema_serialization_defaults_required=True):
+    """A call that waits, with what a decision on it rests on."""
+
+    earlier_actions: list[Action] = Field(default=[], description="The conversation's latest, the oldest first.")
+    is_repeat: bool = Field(default=False, description="Whether the same call has been made before, or may have been.")
+
+
 @dataclass(frozen=True)
 class Pause:
-    """What a step waits for."""
+    """What a step waits for, in the order in which it is asked."""
 
-    approvals: Sequence[Approval] = ()
-    schemas: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
-    """By approval id: the JSON Schema that edited arguments have to fit."""
-    questions: Sequence[Question] = ()
+    requests: Sequence[Approval | Question] = ()
 
     @classmethod
     def of(cls, pauses: Iterable["Pause | None"]) -> Self:
-        parts = list(filter(None, pauses))
-        return cls(
-            [each for part in parts for each in part.approvals],
-            {key: schema for part in parts for key, schema in part.schemas.items()},
-            [each for part in parts for each in part.questions],
-        )
+        return cls([request for pause in pauses if pause for request in pause.requests])
+
+    def __bool__(self) -> bool:
+        return bool(self.requests)
 
     @property
     def ids(self) -> list[str]:
-        return [*(each.id for each in self.approvals), *(each.id for each in self.questions)]
+        return [request.id for request in self.requests]
 
-    def __bool__(self) -> bool:
-        return bool(self.approvals or self.questions)
+    @property
+    def approvals(self) -> list[Approval]:
+        return [request for request in self.requests if request.kind == "approval"]
 
-    def without(self, decided: Iterable[Mapping[str, Any]]) -> "Pause":
-        """What is still open after these stored decisions."""
-        ids = {each["approval_id"] for each in decided}
-        approvals = [each for each in self.approvals if each.id not in ids]
-        schemas = {each.id: self.schemas.get(each.id, {}) for each in approvals}
-        return Pause(approvals, schemas, [each for each in self.questions if each.id not in ids])
+    @property
+    def questions(self) -> list[Question]:
+        return [request for request in self.requests if request.kind == "question"]
+
+    def find(self, request_id: str) -> Approval | Question | None:
+        return next((request for request in self.requests if request.id == request_id), None)
+
+    def without(self, decided_ids: Container[str]) -> "Pause":
+        return Pause([request for request in self.requests if request.id not in decided_ids])
+
+    def effect_of_message(self, *, is_newer: bool) -> Literal["waits", "answers", "is_held", "supersedes"]:
+        """What a person's message does to this pause.
+
+        One that was sent before the pause cannot be a reply to it. None cancels what the owner has to decide.
+        """
+        if not is_newer:
+            return "waits"
+        if self.questions:
+            return "answers"
+        return "is_held" if self.awaits_owner else "supersedes"
 
     @property
     def awaits_owner(self) -> bool:
@@ -100,11 +120,16 @@ class Decision(NodeConfig):
             raise ValueError("an answer needs a 'text', and no other decision takes one.")
         return self
 
+    @property
+    def lets_it_run(self) -> bool:
+        return self.decision in ("approve", "edit")
+
     def as_stored(self) -> dict[str, Any]:
         return dict(well_formed(self.model_dump(mode="json")))
 
-    def says_the_same(self, stored: Mapping[str, Any]) -> bool:
-        return all(stored.get(key, "") == value for key, value in self.as_stored().items() if key not in ("by", "at"))
+    def says_the_same(self, other: "Decision | None") -> bool:
+        unsigned = {"by": "", "at": None}
+        return other is not None and self.as_stored() | unsigned == other.as_stored() | unsigned
 
 
 TIME_LIMIT = "the time limit"
@@ -116,55 +141,46 @@ def timed_out(approval: Approval) -> Decision:
     return Decision(approval_id=approval.id, decision="reject", reason=reason, by=TIME_LIMIT, at=approval.expires_at)
 
 
-Decisions = Iterable[Decision | Mapping[str, Any]] | Mapping[str, Any]
+Decisions = Sequence[Decision | Mapping[str, Any]]
 
 
 def parse_decisions(given: Decisions) -> list[Decision]:
-    """Reads a list of decisions, a single one, or a mapping from approval id to a decision."""
-    entries: Iterable[Any] = given
-    if isinstance(given, Decision | str) or (isinstance(given, Mapping) and ("decision" in given or "text" in given)):
-        entries = [given]
-    elif isinstance(given, Mapping):
-        entries = [
-            {"approval_id": key, **(answer if isinstance(answer, Mapping) else {"decision": answer})}
-            for key, answer in given.items()
-        ]
-    decisions = [parse_config(Decision, _with_approval_id(entry)) for entry in entries or ()]
+    if not isinstance(given, list | tuple):
+        raise InputError('Pass a list of decisions, such as [{"approval_id": "…", "decision": "approve"}].')
+    decisions = [parse_config(Decision, entry) for entry in given]
     if len({decision.approval_id for decision in decisions}) < len(decisions):
         raise InputError("One approval is decided twice. Give one decision for each.")
     return decisions
 
 
-def _with_approval_id(entry: Any) -> Any:
-    """An approval calls its own id `id`, so a decision may too. An answer needs only its question's id and a text."""
-    if isinstance(entry, Mapping):
-        named = {"approval_id" if key in ("id", "question_id") else key: value for key, value in entry.items()}
-        return {"decision": "answer", **named} if "text" in named else named
-    return entry
+def check_decisions(
+    decisions: Iterable[Decision],
+    asked: Pause,
+    earlier: Iterable[Decision],
+    schema_of: Callable[[str], Mapping[str, Any]],
+) -> None:
+    """Raises unless each one fits a call or a question that still waits.
 
-
-def check_decisions(decisions: Iterable[Decision], asked: Pause, earlier: Iterable[Mapping[str, Any]]) -> None:
-    """Raises unless each one fits a call or a question that still waits. `earlier` has the stored decisions."""
-    decided, calls = {stored["approval_id"]: stored for stored in earlier}, {each.id: each for each in asked.approvals}
+    `schema_of` gives, for an approval's id, the JSON Schema that edited arguments have to fit.
+    """
+    decided = {decision.approval_id: decision for decision in earlier}
     for decision in decisions:
-        key, is_answer = decision.approval_id, decision.decision == "answer"
-        if stored := decided.get(key):
-            raise ConflictError(already_decided(stored))
-        if key not in asked.ids or is_answer == (key in calls):
-            still = asked.without(decided.values())
-            waiting = ", ".join(each.id for each in (still.questions if is_answer else still.approvals)) or "none"
-            kind = "question" if is_answer else "approval"
+        key, kind = decision.approval_id, "question" if decision.decision == "answer" else "approval"
+        if key in decided:
+            raise ConflictError(already_decided(decided[key]))
+        if (request := asked.find(key)) is None or request.kind != kind:
+            waiting = ", ".join(each.id for each in asked.without(decided).requests if each.kind == kind) or "none"
             raise NotFoundError(f"There is no {kind} '{clip(key, 60)}'. Waiting: {waiting}.")
-        if key in calls and (decision.at or 0) > (calls[key].expires_at or math.inf):
-            raise ConflictError(already_decided(timed_out(calls[key]).as_stored()))
-        if decision.decision == "edit" and (faults := schema_faults(asked.schemas.get(key, {}), decision.args)):
+        if request.kind == "approval" and (decision.at or 0) > (request.expires_at or math.inf):
+            raise ConflictError(already_decided(timed_out(request)))
+        if decision.decision == "edit" and (faults := schema_faults(schema_of(key), decision.args)):
             raise InputError(f"The edited arguments do not fit the tool ({'; '.join(faults)}). The call still waits.")
-        decided[key] = decision.as_stored()
+        decided[key] = decision
 
 
-def already_decided(stored: Mapping[str, Any]) -> str:
-    if stored.get("by") == TIME_LIMIT:
+def already_decided(earlier: Decision) -> str:
+    if earlier.by == TIME_LIMIT:
         return "Too late: nobody decided this call in time, so it is rejected."
-    if stored["decision"] == "answer":
-        return f"The question '{stored['approval_id']}' is already answered."
-    return f"The approval '{stored['approval_id']}' is already decided: {stored['decision']}."
+    if earlier.decision == "answer":
+        return "Too late: this question is already answered."
+    return f"Too late: this call is already {'approved' if earlier.lets_it_run else 'rejected'}."

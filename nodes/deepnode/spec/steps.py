@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self, get_args
 
-from pydantic import ValidationError
-
 from deepnode.plumbing.content import Files
 from deepnode.plumbing.text import clip
+from deepnode.spec.actions import Action
+from deepnode.spec.endings import Ending, Stop
 from deepnode.spec.errors import DeepNodeError
 from deepnode.spec.events import NodeOutcome
 from deepnode.spec.pauses import Approval, Pause, Question
@@ -48,6 +48,10 @@ class StepResult:
     messages: Sequence[Any] = ()
     """The LangChain messages that it added, for the run's history."""
     thread_id: str | None = None
+    ending: Ending | None = None
+    """For a step that writes an answer of its own. Any other step passes on the ending of its input."""
+    stop: Stop | None = None
+    actions: Sequence[Action] = ()
 
     @property
     def output(self) -> str:
@@ -64,55 +68,57 @@ class StepResult:
     def with_files(self, files: Mapping[str, bytes]) -> Self:
         return replace(self, ports={**self.ports, "files": files})
 
+    def stopped(self, stop: Stop) -> Self:
+        return replace(self, ports={**self.ports, "output": stop.sentence}, status="stopped", stop=stop, pause=None)
+
     @classmethod
     def of(cls, returned: object) -> Self:
-        """A step may also return a dict of ports, in which the keys with an underscore stand for the other fields."""
+        """A step may also return a dict of ports."""
         if isinstance(returned, cls):
             result = returned
-        elif isinstance(returned, Mapping) and all(isinstance(key, str) for key in returned):
-            result = cls._of_dict(returned)
+        elif isinstance(returned, Mapping) and all(isinstance(port, str) for port in returned):
+            result = cls(returned)
         else:
             raise DeepNodeError(f"it returned {clip(repr(returned), 60)}, and not a StepResult or a dict of ports.")
         if result.status not in get_args(NodeOutcome):
             raise DeepNodeError(f"it returned the unknown status {clip(repr(result.status), 60)}.")
+        if port := next((port for port in result.ports if str(port).startswith("_")), None):
+            raise DeepNodeError(f"a port cannot be called '{clip(port, 60)}'. Use the fields of a StepResult instead.")
         return result
 
     @classmethod
-    def _of_dict(cls, given: Mapping[str, Any]) -> Self:
-        try:
-            approvals = [Approval.model_validate(each) for each in given.get("_approvals") or ()]
-            questions = [Question.model_validate(each) for each in given.get("_questions") or ()]
-            return cls(
-                ports={port: value for port, value in given.items() if not port.startswith("_")},
-                status=given.get("_status", "completed"),
-                error=given.get("_error"),
-                pause=Pause(approvals, given.get("_approval_schemas") or {}, questions) or None,
-                usage=Usage.model_validate(given.get("_token_usage") or {}),
-                warnings=list(given.get("_warnings") or ()),
-                branch=given.get("_branch"),
-                messages=list(given.get("_messages") or ()),
-                thread_id=given.get("_thread_id"),
-            )
-        except (ValidationError, TypeError) as error:
-            cause = clip(" ".join(str(error).split()), 200)
-            raise DeepNodeError(f"a key of its result that starts with '_' cannot be read: {cause}") from None
+    def from_stored(cls, stored: Mapping[str, Any]) -> Self:
+        approvals = map(Approval.model_validate, stored.get("_approvals", ()))
+        questions = map(Question.model_validate, stored.get("_questions", ()))
+        return cls(
+            ports={port: value for port, value in stored.items() if not port.startswith("_")},
+            status=stored.get("_status", "completed"),
+            error=stored.get("_error"),
+            pause=Pause([*approvals, *questions]) or None,
+            usage=Usage.model_validate(stored.get("_token_usage", {})),
+            warnings=stored.get("_warnings", []),
+            branch=stored.get("_branch"),
+            messages=stored.get("_messages", []),
+            thread_id=stored.get("_thread_id"),
+            ending=stored.get("_ending"),
+            stop=Stop(**stored["_stop"]) if "_stop" in stored else None,
+            actions=list(map(Action.model_validate, stored.get("_actions", ()))),
+        )
 
-    def as_dict(self) -> dict[str, Any]:
-        """The form in which results are stored."""
+    def as_stored(self) -> dict[str, Any]:
+        """Its ports, and its other fields under keys that start with an underscore."""
         fields = {
             "_status": self.status,
             "_error": self.error,
-            "_approvals": [approval.model_dump() for approval in self.approvals],
-            "_approval_schemas": self.pause and dict(self.pause.schemas),
+            "_approvals": self.pause and [approval.model_dump() for approval in self.pause.approvals],
             "_questions": self.pause and [question.model_dump() for question in self.pause.questions],
             "_token_usage": self.usage.model_dump(exclude_defaults=True),
             "_warnings": list(self.warnings),
             "_branch": self.branch,
             "_messages": list(self.messages),
             "_thread_id": self.thread_id,
+            "_ending": self.ending,
+            "_stop": self.stop and vars(self.stop),
+            "_actions": [action.model_dump() for action in self.actions],
         }
         return {**self.ports, **{key: value for key, value in fields.items() if value}}
-
-    @property
-    def approvals(self) -> Sequence[Approval]:
-        return self.pause.approvals if self.pause else ()

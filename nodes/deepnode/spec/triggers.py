@@ -31,6 +31,8 @@ class Message:
     payload: Mapping[str, Any] = field(default_factory=dict)
     is_guest: bool = False
     """Whether it is from a stranger, who is then told nothing of the workflow's insides."""
+    owner_decides: bool = False
+    """Whether its sender cannot be asked for approvals, as when it is a program. A guest never is."""
     sender_name: str = ""
     """What the owner is shown beside the user's id."""
     sender_handle: str = ""
@@ -41,7 +43,7 @@ class Message:
     """Whether the reply goes to the conversation's channel. It always does if the origin is not `message`."""
     history: Sequence[tuple[str, str]] = ()
     """What each agent is given ahead of it, as (`system`, `user` or `assistant`, text)."""
-    is_passing: bool = False
+    is_one_off: bool = False
     """Whether its sender keeps the conversation, so that the agents remember nothing, and start nothing for later."""
 
 

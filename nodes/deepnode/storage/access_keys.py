@@ -5,6 +5,7 @@ import re
 import secrets
 import time
 from dataclasses import dataclass, field
+from typing import Literal
 
 from sqlalchemy import delete, select
 
@@ -13,6 +14,9 @@ from deepnode.storage.database import Database
 from deepnode.storage.tables import access_keys
 
 KEY_PREFIX = "dn-"
+_KEYS_USER = re.compile(r"key-([0-9a-f]{12})/")
+
+Role = Literal["member", "guest"]
 
 
 @dataclass(frozen=True)
@@ -22,10 +26,15 @@ class AccessKey:
     name: str
     workflow_id: str
     created_at: float
+    role: Role
 
     @property
     def user_prefix(self) -> str:
         return f"key-{self.id}/"
+
+
+def is_keys_user(user: str) -> bool:
+    return _KEYS_USER.match(user) is not None
 
 
 def _digest(secret: str) -> str:
@@ -37,15 +46,15 @@ class AccessKeys:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def add(self, name: str, workflow_id: str) -> tuple[AccessKey, str]:
+    def add(self, name: str, workflow_id: str, role: Role) -> tuple[AccessKey, str]:
         secret = KEY_PREFIX + secrets.token_hex(24)
-        key = AccessKey(secrets.token_hex(6), _digest(secret), well_formed(name), workflow_id, time.time())
+        key = AccessKey(secrets.token_hex(6), _digest(secret), well_formed(name), workflow_id, time.time(), role)
         self._database.put(access_keys, vars(key))
         return key, secret
 
     def listed(self, **wanted: str) -> list[AccessKey]:
         query = select(access_keys).filter_by(**well_formed(wanted)).order_by(access_keys.c.created_at)
-        return [AccessKey(*row) for row in self._database.rows(query)]
+        return [AccessKey(**row._asdict()) for row in self._database.rows(query)]
 
     def by_id(self, key_id: str) -> AccessKey | None:
         return next(iter(self.listed(id=key_id)), None)
@@ -53,10 +62,13 @@ class AccessKeys:
     def by_secret(self, secret: str) -> AccessKey | None:
         return next(iter(self.listed(digest=_digest(secret))), None)
 
+    def of_user(self, user: str) -> AccessKey | None:
+        found = _KEYS_USER.match(user)
+        return self.by_id(found[1]) if found else None
+
     def is_revoked(self, user: str) -> bool:
         """Whether the user is that of a key which is gone."""
-        found = re.match(r"key-([0-9a-f]{12})/", user)
-        return found is not None and self.by_id(found[1]) is None
+        return is_keys_user(user) and self.of_user(user) is None
 
     def remove(self, **wanted: str) -> None:
         self._database.change(delete(access_keys).filter_by(**wanted))

@@ -11,6 +11,7 @@ from sqlalchemy import Table, func, insert, select, text
 from deepnode.spec.errors import ConflictError
 from deepnode.storage import tables
 from deepnode.storage.database import Database
+from deepnode.storage.run_table import runs
 from deepnode.storage.storage import Storage
 
 _ROWS_AT_ONCE = 50
@@ -31,8 +32,8 @@ def copy_storage(source: Storage, target: Storage) -> Counter[str]:
                     "Copy into an empty database, before any server uses it."
                 )
             copied[table.name] = _copy_rows(source.database, target.database, table)
-        sequence = func.pg_get_serial_sequence(tables.runs.name, tables.runs.c.position.name)
-        target.database.rows(select(func.setval(sequence, func.max(tables.runs.c.position))))
+        sequence = func.pg_get_serial_sequence(runs.name, runs.c.position.name)
+        target.database.rows(select(func.setval(sequence, func.max(runs.c.position))))
         for row in source.database.rows(select(tables.executions.c.id)):
             paths = dict(map(tuple, source.database.rows(_TASK_PATHS, thread=row.id)))
             _copy_thread(source.backend.saver, target.backend.saver, row.id, paths)

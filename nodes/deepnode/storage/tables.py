@@ -1,6 +1,6 @@
 """The database's tables. A change here needs a migration."""
 
-from sqlalchemy import BigInteger, Boolean, Column, Float, Index, Integer, LargeBinary, MetaData, Table
+from sqlalchemy import BigInteger, Column, Float, Index, Integer, LargeBinary, MetaData, Table
 
 from deepnode.storage.columns import AnyJson, AnyText
 
@@ -26,6 +26,7 @@ access_keys = Table(
     Column("name", AnyText, nullable=False),
     Column("workflow_id", AnyText, nullable=False),
     Column("created_at", Float, nullable=False),
+    Column("role", AnyText, nullable=False),
 )
 
 threads = Table(
@@ -80,60 +81,6 @@ journal = Table(
     Column("key", AnyText, primary_key=True),
     Column("value", AnyJson, nullable=False),
     Index("ix_journal_key", "key"),
-)
-
-runs = Table(
-    "runs",
-    metadata,
-    Column("position", Integer, primary_key=True),
-    Column("id", AnyText, nullable=False, unique=True),
-    Column("workflow_id", AnyText, nullable=False),
-    Column("workflow_version", AnyText, nullable=False),
-    Column("base_dir", AnyText, nullable=False),
-    Column("conversation_id", AnyText, nullable=False),
-    Column("user_id", AnyText, nullable=False),
-    Column("chat_id", AnyText),
-    Column("trigger", AnyText, nullable=False),
-    Column("text", AnyText, nullable=False),
-    Column("status", AnyText, nullable=False),
-    Column("output", AnyText, nullable=False),
-    Column("error", AnyText),
-    Column("decisions", AnyJson, nullable=False),
-    Column("stop_reason", AnyText),
-    Column("attempts", Integer, nullable=False),
-    Column("idempotency_key", AnyText),
-    Column("is_cleared", Boolean, nullable=False),
-    Column("created_at", Float, nullable=False),
-    Column("updated_at", Float, nullable=False),
-    Column("payload", AnyJson),
-    Column("replaces", AnyText),
-    Column("all_decisions", AnyJson),
-    Column("is_guest", Boolean),
-    Column("sender_name", AnyText),
-    Column("awaits_owner", Boolean),
-    Column("expires_at", Float),
-    # A message that became part of another run: which run, which of its nodes, and the question that it answered.
-    Column("joined_to", AnyText),
-    Column("joined_node", AnyText),
-    Column("answers", AnyText),
-    # Null for a message.
-    Column("origin", AnyText),
-    # A background task has its subagent, and the run that started it as its parent. Its report has the task.
-    Column("parent_id", AnyText, index=True),
-    Column("subagent", AnyText),
-    Column("has_tasks", Boolean),
-    # When to look for a channel that takes its reply. It is 0 once that is settled, and null if none is wanted.
-    Column("deliver_at", Float, index=True),
-    # For clients that keep the conversation themselves: their earlier messages, and whether we keep nothing of it.
-    Column("history", AnyJson),
-    Column("is_passing", Boolean),
-    # How much of it has gone to a client that can only be answered when it asks.
-    Column("collected", AnyJson),
-    Index("ix_runs_conversation", "conversation_id", "status"),
-    Index("ix_runs_status", "status"),
-    Index("ix_runs_workflow", "workflow_id", "position"),
-    Index("ix_runs_idempotency", "workflow_id", "idempotency_key", unique=True),
-    sqlite_autoincrement=True,
 )
 
 workflow_versions = Table(

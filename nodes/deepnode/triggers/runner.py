@@ -2,21 +2,22 @@
 
 import asyncio
 import logging
-from collections.abc import Coroutine, Sequence
+from collections.abc import Coroutine, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+from deepnode.conversations.service import Conversations
 from deepnode.plumbing.concurrency import backoff, cancel
 from deepnode.plumbing.redaction import redact
 from deepnode.plumbing.text import well_formed
-from deepnode.runs.dispatch.base import Dispatcher
+from deepnode.runs.intake import NewRun
+from deepnode.spec.audience import Audience
 from deepnode.spec.channels import Recipient
 from deepnode.spec.errors import StorageError
 from deepnode.spec.identity import Speaker
 from deepnode.spec.triggers import Message, TriggerState
 from deepnode.storage.locks import HeldLock
-from deepnode.storage.storage import Storage
 from deepnode.triggers import records
 from deepnode.triggers.bindings import Binding, cause_of
 from deepnode.workflow.validation import ValidWorkflow
@@ -31,12 +32,12 @@ _TIDY_SECONDS = 3600
 
 
 class TriggerRunner:
-    def __init__(self, binding: Binding, storage: Storage, dispatcher: Dispatcher) -> None:
+    def __init__(self, binding: Binding, conversations: Conversations) -> None:
         self.binding = binding
         self.source = binding.source
-        self.storage = storage
-        self.dispatcher = dispatcher
-        self.call = storage.call
+        self.conversations = conversations
+        self.storage = conversations.runs.storage
+        self.call = self.storage.call
         self._reported: tuple[TriggerState, str, str | None] | None = None
         self._reports_itself = False
         binding.trigger.context = self
@@ -57,7 +58,7 @@ class TriggerRunner:
 
     async def submit(self, message: Message, key: str = "") -> str:
         own = replace(message, trigger=f"#{self.binding.node_id}")
-        return await self.dispatcher.submit(await self.workflow(), self.storage.home, own, self.run_key(key))
+        return await self.conversations.send(NewRun(await self.workflow(), self.storage.home, own, self.run_key(key)))
 
     async def report(self, state: TriggerState, detail: str = "", *, name: str | None = None) -> None:
         self._reports_itself = True
@@ -72,7 +73,7 @@ class TriggerRunner:
     # For the server
 
     async def workflow(self) -> ValidWorkflow:
-        return await self.dispatcher.runs.builds.validate(self.binding.document)
+        return await self.conversations.runs.builds.validate(self.binding.document)
 
     def run_key(self, key: str) -> str | None:
         return f"{self.source}:{key}" if key else None
@@ -85,8 +86,12 @@ class TriggerRunner:
         """For a channel: whose conversation that is, and when they last wrote here."""
         return None
 
-    def admits(self, recipient: Recipient) -> bool:
-        return True
+    def audience_of(self, recipient: Recipient) -> Audience | None:
+        """For a channel: who they are to the workflow. None if they are not let in."""
+        return None
+
+    async def facts(self) -> Mapping[str, Any]:
+        return await self.binding.trigger.facts()
 
     def warn(self, text: str) -> None:
         workflow_id, node_id = self.binding.place

@@ -10,13 +10,13 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, TypeAdapter
 
 from deepnode.plumbing.concurrency import cancel
-from deepnode.runs.dispatch.base import Dispatcher
+from deepnode.runs.service import Runs
+from deepnode.spec.audience import Audience
 from deepnode.spec.channels import Recipient
 from deepnode.spec.errors import ConfigError, NotFoundError, StorageError
 from deepnode.spec.identity import Speaker
 from deepnode.spec.triggers import TriggerState
 from deepnode.storage.access_keys import AccessKeys
-from deepnode.storage.storage import Storage
 from deepnode.triggers import records
 from deepnode.triggers.bindings import Binding, bind, cause_of, listening_nodes
 from deepnode.triggers.runner import TriggerRunner
@@ -48,17 +48,16 @@ class TriggerStatus(BaseModel):
 class Supervisor:
     def __init__(
         self,
-        storage: Storage,
-        dispatcher: Dispatcher,
-        new_runner: Callable[[Binding, Storage, Dispatcher], TriggerRunner],
+        runs: Runs,
+        new_runner: Callable[[Binding], TriggerRunner],
         on_bound: Callable[[Iterable[Binding]], None],
     ) -> None:
         """`on_bound` may block. It is given all triggers whenever any has changed."""
         self._on_bound = on_bound
-        self._storage = storage
-        self._dispatcher = dispatcher
+        self._storage = runs.storage
+        self._runs = runs
         self._new_runner = new_runner
-        self._library = WorkflowLibrary(storage.database)
+        self._library = WorkflowLibrary(runs.storage.database)
         self._revisions: dict[str, str] = {}
         self._active: dict[str, dict[str, Any]] = {}
         self._bound_from: object = None
@@ -104,6 +103,11 @@ class Supervisor:
         _, recipient, runner = max(found, key=lambda each: each[0])
         return runner, recipient
 
+    async def audience_in(self, workflow_id: str, speaker: Speaker) -> Audience | None:
+        """Who reads this conversation on a channel, if anyone does."""
+        reached = await self.reach(workflow_id, speaker)
+        return reached[0].audience_of(reached[1]) if reached else None
+
     async def has_lost_access(self, document: Mapping[str, Any], speaker: Speaker) -> bool:
         if speaker.user.startswith(VISITOR):
             return public_chat(document) is None
@@ -111,7 +115,7 @@ class Supervisor:
             return True
         await self._refresh()
         reached = await self.reach(document["id"], speaker)
-        return reached is not None and not reached[0].admits(reached[1])
+        return reached is not None and reached[0].audience_of(reached[1]) is None
 
     async def statuses(self, workflow_id: str) -> list[TriggerStatus]:
         await self._refresh()
@@ -128,9 +132,9 @@ class Supervisor:
         elif reported := await runner.reported(rows):
             status.state, status.detail, status.name = reported
             try:
-                status.facts = _FACTS.validate_python(dict(await runner.binding.trigger.facts()))
+                status.facts = _FACTS.validate_python(dict(await runner.facts()))
                 if status.state == "online":  # A missing key shows only when the workflow is built.
-                    await self._dispatcher.runs.build(await runner.workflow(), self._storage.home)
+                    await self._runs.build(await runner.workflow(), self._storage.home)
             except Exception as error:
                 status.state = "problem"
                 status.detail = _CANNOT_RUN if isinstance(error, ConfigError) else cause_of(error)
@@ -197,7 +201,7 @@ class Supervisor:
                 del self.runners[source]
                 self._tasks[source].cancel()
         for source in bindings.keys() - self.runners.keys():
-            runner = self.runners[source] = self._new_runner(bindings[source], self._storage, self._dispatcher)
+            runner = self.runners[source] = self._new_runner(bindings[source])
             self._tasks[source] = asyncio.create_task(_run_after(self._tasks.get(source), runner))
 
 

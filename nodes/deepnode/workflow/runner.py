@@ -2,8 +2,8 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Collection, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping
+from dataclasses import replace
 from functools import partial
 
 from langchain_core.messages import HumanMessage
@@ -11,29 +11,20 @@ from langchain_core.messages import HumanMessage
 from deepnode.plumbing.redaction import redact
 from deepnode.spec.background import Assignment
 from deepnode.spec.control import Control, StopSignal
+from deepnode.spec.endings import ASKED_TO_STOP, Ending, Stop
 from deepnode.spec.errors import ConfigError, DeepNodeError, StorageError
-from deepnode.spec.events import NodeFinished, NodeOutcome, NodeStarted, Outcome
+from deepnode.spec.events import NodeFinished, NodeOutcome, NodeStarted
 from deepnode.spec.steps import StepInput, StepResult
 from deepnode.spec.triggers import Message
 from deepnode.workflow.building import BuiltWorkflow
 from deepnode.workflow.model import Edge
 from deepnode.workflow.ports import as_attachments, as_text
+from deepnode.workflow.verdict import Verdict
 
 logger = logging.getLogger("deepnode")
 
 SaveResult = Callable[[str, StepResult], Awaitable[StepResult]]
 """Returns the result with its files as they are stored."""
-
-
-@dataclass(frozen=True)
-class Verdict:
-    status: Outcome
-    output: str
-    error: str | None = None
-
-    def imposed_on(self, result: StepResult) -> StepResult:
-        """For a step that was still waiting when its run ended."""
-        return replace(result, ports={**result.ports, "output": self.output}, status=self.status, pause=None)
 
 
 class Runner:
@@ -86,19 +77,45 @@ class Runner:
         finally:
             await control.connections.close()
         ended = self._with_status("failed") or self._with_status("stopped")
+        asked = control.stop.given or ASKED_TO_STOP
         if (ended or self._was_held_back) and self._with_status("waiting"):
             # Nobody should be asked to approve a step of a run that is over.
             stop = StopSignal()
-            stop.set(f"the node '{ended[0]}' did not complete" if ended else str(control.stop.reason))
+            stop.set(Stop("other_step", f"the node '{ended[0]}' did not complete") if ended else asked)
             await self._run_nodes(replace(control, stop=stop, decisions=()))
         if ended:
             result = self._results[ended[0]]
-            return Verdict("failed" if result.status == "failed" else "stopped", result.output, result.error)
+            if result.status == "failed":
+                return Verdict.failed(result.error, result.output)
+            return Verdict.stopped(result.stop or asked, result.output)
         if self._was_held_back:
-            return Verdict("stopped", f"Stopped because {control.stop.reason}.")
+            return Verdict.stopped(asked)
         if waiting := self._with_status("waiting"):
-            return Verdict("waiting", self._joined(waiting))
-        return Verdict("completed", self._joined(self._last_nodes()) or self._why_no_reply())
+            return Verdict("waiting", None, self._joined(waiting))
+        return self._reply()
+
+    def _reply(self) -> Verdict:
+        silent = [node_id for node_id, result in self._results.items() if result.ending == "silent"]
+        last = self._last_nodes(besides=silent)
+        if reply := self._joined(last):
+            return Verdict("completed", self._ending_of(last), reply)
+        if silent:
+            return Verdict("completed", "silent", self._joined(silent))
+        return Verdict("completed", "no_answer", self._why_no_reply())
+
+    def _ending_of(self, node_ids: Iterable[str]) -> Ending:
+        """Of the text that these nodes make together. A step that only passes text on has no ending of its own."""
+        endings, seen, left = set[Ending](), set[str](), list(node_ids)
+        while left:
+            if (node_id := left.pop()) not in seen:
+                seen.add(node_id)
+                if ending := self._results[node_id].ending:
+                    endings.add(ending)
+                else:
+                    left += [edge.source for edge in self._taken(node_id)]
+        if "cut_short" in endings:
+            return "cut_short"
+        return "no_answer" if endings == {"no_answer"} else "answered"
 
     def _status(self, node_id: str) -> NodeOutcome | None:
         return self._results[node_id].status if node_id in self._results else None
@@ -106,13 +123,13 @@ class Runner:
     def _with_status(self, status: NodeOutcome) -> list[str]:
         return [node_id for node_id in self._steps if self._status(node_id) == status]
 
-    def _last_nodes(self) -> list[str]:
+    def _last_nodes(self, *, besides: Collection[str]) -> list[str]:
         senders = {edge.source for edge in self._flow}
         ends = dict.fromkeys(edge.target for edge in self._flow if edge.target not in senders)
         last = [
             node_id
             for node_id in ends or (self._steps if self._assignment else ())
-            if self._status(node_id) == "completed"
+            if self._status(node_id) == "completed" and node_id not in besides
         ]
         return [node_id for node_id in last if self._workflow.nodes[node_id].spec.type == "reply"] or last
 
@@ -129,7 +146,8 @@ class Runner:
 
     def _taken(self, node_id: str) -> list[Edge]:
         completed = (edge for edge in self._incoming[node_id] if self._status(edge.source) == "completed")
-        return [edge for edge in completed if self._results[edge.source].branch in (None, edge.port)]
+        speaking = (edge for edge in completed if self._results[edge.source].ending != "silent")
+        return [edge for edge in speaking if self._results[edge.source].branch in (None, edge.port)]
 
     async def _run_nodes(self, control: Control) -> None:
         tasks: dict[str, asyncio.Task[None]] = {}
@@ -163,7 +181,7 @@ class Runner:
             own = replace(own, assignment=self._assignment_for(node_id))
             returned = await self._steps[node_id](self._input(node_id), own)
             if self._results.get(node_id) is earlier:
-                await self._keep(node_id, _as_stopped(returned, control.stop.reason))
+                await self._keep(node_id, _as_stopped(returned, control.stop.given))
         except StorageError:
             raise
         except Exception as error:
@@ -213,12 +231,10 @@ class Runner:
         )
 
 
-def _as_stopped(returned: object, reason: str | None) -> StepResult:
+def _as_stopped(returned: object, stop: Stop | None) -> StepResult:
     """A step that watches for a stop just returns, perhaps with half of its work."""
     result = StepResult.of(returned)
-    if reason and result.status == "completed":
-        return replace(result, status="stopped", ports={**result.ports, "output": f"Stopped because {reason}."})
-    return result
+    return result.stopped(stop) if stop and result.status == "completed" else result
 
 
 def _failed(node_id: str, error: Exception, earlier: StepResult) -> StepResult:

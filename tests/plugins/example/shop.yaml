@@ -2,7 +2,7 @@ format: 1
 id: shop
 active: true
 nodes:
-  - {id: texts, type: texts, config: {credential: texts}}
+  - {id: texts, type: texts, config: {credential: texts, allowed_users: ["+15550100"]}}
   - {id: model, type: ai_model, config: {model: gpt-6-luna}}
   - {id: stock, type: stock, config: {credential: warehouse}}
   - {id: agent, type: deep_agent}

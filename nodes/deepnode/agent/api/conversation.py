@@ -71,7 +71,7 @@ class Conversation:
             await journal.load()
             if pause := journal.pending():
                 waiting = Waiting(
-                    node_id=(pause.approvals or pause.questions)[0].node,
+                    node_id=pause.requests[0].node,
                     execution_id=record.host_id,
                     is_remembered=record.data["thread_id"] is not None,
                     messages=record.data["messages"],

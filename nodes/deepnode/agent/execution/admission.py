@@ -17,7 +17,8 @@ from deepnode.agent.files.workspace import Workspace
 from deepnode.agent.messages.replies import new_id
 from deepnode.agent.middleware.from_host import own_state
 from deepnode.plumbing.content import Files
-from deepnode.spec.control import Control, InProcessRun, LateMessage, reason_to_supersede
+from deepnode.spec.control import Control, InProcessRun, LateMessage
+from deepnode.spec.endings import Stop
 from deepnode.spec.errors import InputError, StorageError, setting_error
 from deepnode.spec.identity import Speaker, node_thread_id
 from deepnode.spec.pauses import Decision
@@ -50,9 +51,9 @@ class Admission:
         conversation = speaker.conversation_id(self.areas.workflow_id)
         host_id = new_id() if state.get("execution_id") in (None, "") else str(state["execution_id"])
         config, thread_id = self.agent.config, None
-        is_passing = control and control.run.is_passing
+        is_one_off = control and control.run.is_one_off
         is_task = control and control.assignment and control.assignment.subagent
-        if (config.conversation_memory or config.keeps_conversation_files) and not is_passing:
+        if (config.conversation_memory or config.keeps_conversation_files) and not is_one_off:
             thread_id = await self.storage.call(self.storage.conversations.thread_id, conversation, node_id)
         if thread_id and config.conversation_memory and not is_task:
             return Place(thread_id, host_id, speaker.user, thread_id, thread_id)
@@ -83,8 +84,8 @@ class Admission:
                 with lock:
                     if result := await self._admit(place, given, control, arrived):
                         return result
-            if reason := control.stop.reason:
-                return never_started(reason, place.host_id, place.thread_id)
+            if stop := control.stop.given:
+                return never_started(stop, place.host_id, place.thread_id)
             await asyncio.sleep(delay)
         raise AssertionError("the delays never end")
 
@@ -152,28 +153,32 @@ class Admission:
         for record in records:
             if record.status == "superseded":
                 continue
-            if not (reason := reason_to_supersede(arrived, record.paused_at)):
-                return None
-            if record.status == "waiting" and (result := await self._reply_to(record, given, control)):
-                return result
-            await (await self._resumed(record, Control())).supersede(reason)
+            if record.paused_at is None:
+                await (await self._resumed(record, Control())).supersede(Stop.because("cut_off"))
+                continue
+            await (journal := Journal(self.storage, record.id)).load()
+            pause = journal.pending()
+            message = LateMessage(new_id(), str(given.messages[-1].text), given.attachments)
+            match pause.effect_of_message(is_newer=arrived >= record.paused_at):
+                case "waits":
+                    return None
+                case "answers":
+                    return await self._answer(record, replace(message, answers=pause.questions[0].id), control)
+                case "is_held":
+                    return await (await self._resumed(record, control)).hold(message)
+                case "supersedes":
+                    await (await self._resumed(record, Control())).supersede(Stop.because("newer_message"))
         return await (await self._started(place, given, control)).run(is_new=True)
 
-    async def _reply_to(self, record: ExecutionRecord, given: ExecutionInput, control: Control) -> AgentResult | None:
-        """A message answers an open question, and never cancels what waits for the owner."""
-        await (journal := Journal(self.storage, record.id)).load()
-        pause, message = journal.pending(), LateMessage(new_id(), str(given.messages[-1].text), given.attachments)
-        if pause.questions:
-            message = replace(message, answers=pause.questions[0].id)
-            answer = Decision(approval_id=message.answers, decision="answer", text=message.words, by="user")
-            run = control.run if isinstance(control.run, InProcessRun) else InProcessRun()
-            run.taken.append(message)
-            return await self._continue(record, replace(control, decisions=[answer], run=run))
-        return await (await self._resumed(record, control)).hold(message) if pause.awaits_owner else None
+    async def _answer(self, record: ExecutionRecord, message: LateMessage, control: Control) -> AgentResult:
+        answer = Decision(approval_id=message.answers, decision="answer", text=message.words, by="user")
+        run = control.run if isinstance(control.run, InProcessRun) else InProcessRun()
+        run.taken.append(message)
+        return await self._continue(record, replace(control, decisions=[answer], run=run))
 
     async def _continue(self, record: ExecutionRecord, control: Control) -> AgentResult:
         if record.status == "superseded":
-            result = AgentResult.from_stored(record.data["result"], record.host_id)
+            result = AgentResult.from_host_form(record.data["result"])
             files = await self.storage.call(self.storage.executions.unclaimed_files(record.id).all)
             return result.with_files(files) if files else result
         return await (await self._resumed(record, control)).run(is_new=False)
@@ -232,7 +237,7 @@ class Admission:
     def _open(self, record: ExecutionRecord, journal: Journal) -> tuple[Workspace, History]:
         thread_id = record.data["thread_id"]
         history = adopted(self.storage.conversations.load(thread_id)) if thread_id else History()
-        user, files_thread = record.data["user"], record.data.get("files_thread", thread_id)
+        user, files_thread = record.data["user"], record.data["files_thread"]
         return self.areas.open(self.storage, journal, record.id, user, files_thread, self.agent.knowledge), history
 
 

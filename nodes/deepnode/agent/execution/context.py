@@ -38,7 +38,7 @@ class Execution:
     """The main model's context window, as far as it was known at the start."""
     transcriber: Model | None
     calls_admitting: set[object] = field(default_factory=set)
-    """The model calls that wait for the host's word, and are not in the journal yet."""
+    """The model calls that wait for the daily limits, and are not in the journal yet."""
     calls_under_way: dict[str, "Scope"] = field(default_factory=dict)
     """By key: the tool calls that have begun and not ended."""
     calls_waiting: set[str] = field(default_factory=set)

@@ -57,7 +57,7 @@ def read_input(state: Mapping[str, Any], config: AgentConfig, node_id: str, cont
     # A request has one system message, so those of the host join the prompt.
     host_prompts = [str(message.text) for message in (*earlier, *incoming) if isinstance(message, SystemMessage)]
     prompts = {"": "\n\n".join(filter(None, map(str.strip, [rendered["system_prompt"], *host_prompts])))}
-    if control.run.may_stay_silent and not config.output_schema:
+    if control.run.repeats and not config.output_schema:
         prompts[""] = f"{prompts['']}\n\n{_UNATTENDED}".strip()
     for index, helper in enumerate(config.subagents):
         prompts[helper.name] = rendered[f"subagents[{index}].system_prompt"].strip()

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, Generic, NotRequired, TypedDict, TypeVar
 
-from deepnode.spec.pauses import Approval, Pause, Question
+from deepnode.spec.actions import Action
+from deepnode.spec.pauses import Approval, Decision, Pause, Question
 from deepnode.spec.usage import Tally, Usage
 from deepnode.storage.storage import Storage
 
@@ -59,6 +60,9 @@ ASKED = Kind[Asked]("approval")
 QUESTIONS = Kind[AskedQuestion]("question")
 ANSWERS = Kind[str]("answer")
 DECISIONS = Kind[dict[str, Any]]("decision")
+CARRIED_OUT = Kind[bool]("carried_out")
+"""By approval id: the approved calls that have returned."""
+ACTIONS = Kind[dict[str, Any]]("action")
 CLOCK = Kind[float]("clock")
 
 
@@ -111,13 +115,20 @@ class Journal:
         calls = sorted(self[ASKED].values(), key=lambda entry: entry["place"])
         questions = sorted(self[QUESTIONS].values(), key=lambda entry: entry["place"])
         return Pause(
-            [Approval(**entry["approval"]) for entry in calls],
-            {entry["approval"]["id"]: entry["schema"] for entry in calls},
-            [Question(**entry["question"]) for entry in questions],
+            [
+                *(Approval(**entry["approval"]) for entry in calls),
+                *(Question(**entry["question"]) for entry in questions),
+            ]
         )
 
     def pending(self) -> Pause:
-        return self.asked().without(self[DECISIONS].values())
+        return self.asked().without(self[DECISIONS])
+
+    def decision(self, request_id: str) -> Decision | None:
+        return Decision(**stored) if (stored := self.get(DECISIONS, request_id)) else None
+
+    def actions(self) -> list[Action]:
+        return sorted(map(Action.model_validate, self[ACTIONS].values()), key=lambda action: action.at)
 
     def side_effects(self, scope: str) -> str:
         """For the main agent, when a subagent did not report back: what it must not simply ask for again."""

@@ -86,7 +86,7 @@ class Meter(AsyncCallbackHandler, Caller):
         await self._note(run_id, self._entry(call))
 
     async def _admit(self, run_id: UUID, call: _Call) -> None:
-        """Past the host's daily limits. While it may have to wait for them, the call already counts as one."""
+        """Past the workflow's daily limits. While it may have to wait for them, the call already counts as one."""
 
         def estimate() -> float:
             tokens = {"input_tokens": sum(map(message_tokens, call.prompt)), "output_tokens": _LONG_REPLY_TOKENS}
@@ -94,8 +94,8 @@ class Meter(AsyncCallbackHandler, Caller):
 
         self._execution.calls_admitting.add(run_id)
         try:
-            if reason := await self._execution.control.run.refusal(str(run_id), estimate):
-                raise LimitReached(reason)
+            if stop := await self._execution.control.run.refusal(str(run_id), estimate):
+                raise LimitReached(stop)
         except BaseException:
             del self._calls[str(run_id)]
             raise
@@ -152,8 +152,8 @@ class Meter(AsyncCallbackHandler, Caller):
     async def count(self, model: str, purpose: str, call: Callable[[], Awaitable[tuple[T, Tally]]]) -> T:
         scope, call_id = current_scope.get(), uuid4()
         check_limits(self._execution)
-        if reason := await self._execution.control.run.refusal(str(call_id), float):
-            raise LimitReached(reason)
+        if stop := await self._execution.control.run.refusal(str(call_id), float):
+            raise LimitReached(stop)
         entry: ModelCallEntry = {"agent": scope.agent, "model": model, "at": self._execution.seconds_used}
         scope.emit(ModelStarted, call_id=str(call_id), model=model, purpose=purpose)
         self._side_calls.add(str(call_id))

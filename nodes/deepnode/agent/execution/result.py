@@ -10,6 +10,7 @@ from deepnode.agent.execution.context import Execution, ToolUse
 from deepnode.agent.execution.journal import TOOL_CALLS
 from deepnode.agent.messages.history import (
     ANSWERED,
+    ENDING,
     NOT_ANSWERED,
     NOT_RUN,
     OUTCOME_UNKNOWN,
@@ -21,6 +22,8 @@ from deepnode.agent.messages.history import (
 from deepnode.agent.messages.think_tags import answer_of
 from deepnode.agent.tools.names import ASK_USER
 from deepnode.plumbing.text import counted
+from deepnode.spec.background import without_silence_marker
+from deepnode.spec.endings import Cause, Ending, Stop
 from deepnode.spec.events import Outcome
 from deepnode.spec.steps import StepResult
 from deepnode.spec.usage import Usage
@@ -30,23 +33,34 @@ _NOTICE = "notice"
 
 
 @dataclass(frozen=True)
-class Ending:
+class Halt:
+    """Why the graph has come to rest. Its fields are a stored format."""
+
     status: Outcome
     reason: str = ""
     """Why it stopped or failed."""
     was_blocked: bool = False
     """A host's middleware raised, as a guard does. What it objected to must not reach the model from memory."""
+    cause: Cause = "asked"
+
+    @classmethod
+    def by(cls, stop: Stop) -> Self:
+        return cls("stopped", stop.reason, cause=stop.cause)
+
+    @property
+    def stop(self) -> Stop | None:
+        return Stop(self.cause, self.reason) if self.status == "stopped" else None
 
 
 def closed_turn(
     execution: Execution,
-    ending: Ending,
+    halt: Halt,
     messages: Sequence[AnyMessage],
     todos: Sequence[Any],
     files: Sequence[str],
 ) -> list[AnyMessage]:
     """The turn's messages, such that the next turn can follow them."""
-    if ending.status in ("completed", "waiting"):
+    if halt.status in ("completed", "waiting"):
         return list(messages)
 
     def explain(reply: AIMessage, place: int) -> str:
@@ -56,20 +70,29 @@ def closed_turn(
         has_started = execution.journal.get(TOOL_CALLS, key)
         return OUTCOME_UNKNOWN + execution.journal.side_effects(key) if has_started else NOT_RUN
 
-    if ending.status == "failed":
-        notice = f"The run failed. {ending.reason}"
+    if halt.status == "failed":
+        notice = f"The run failed. {halt.reason}"
         # If an image or a file is what the provider refused, it would refuse every later turn too.
         messages = [without_media(message) for message in messages]
     else:
-        notice = f"Stopped because {ending.reason}. {_progress(execution, todos, files)}"
-    marks: dict[str, Any] = {UNANSWERED: WITHHELD if ending.was_blocked else True} if ending.status == "failed" else {}
-    if ending.status == "stopped" and (begun := execution.answer_so_far().strip()):
+        notice = f"Stopped because {halt.reason}. {_progress(execution, todos, files)}"
+    marks: dict[str, Any] = {UNANSWERED: WITHHELD if halt.was_blocked else True} if halt.status == "failed" else {}
+    if halt.status == "stopped" and (begun := execution.answer_so_far().strip()):
         notice, marks = f"{begun}\n\n{notice}", {_NOTICE: notice}
     return [*paired(messages, explain), AIMessage(notice, id=f"{execution.id}-end", response_metadata=marks)]
 
 
-def output_of(last: AnyMessage) -> str:
-    return str(last.response_metadata.get(_NOTICE) or answer_of(last))
+def output_and_ending(execution: Execution, halt: Halt, last: AnyMessage) -> tuple[str, Ending | None]:
+    if halt.status == "waiting":
+        return execution.journal.pending().describe(), None
+    output = str(last.response_metadata.get(_NOTICE) or answer_of(last))
+    if halt.status != "completed":
+        return output, halt.stop.ending if halt.stop else "failed"
+    if execution.control.run.is_unattended:
+        output, is_silent = without_silence_marker(output)
+        if is_silent:
+            return output, "silent"
+    return output, last.response_metadata.get(ENDING, "answered")
 
 
 def _progress(execution: Execution, todos: Sequence[Any], files: Sequence[str]) -> str:
@@ -101,8 +124,9 @@ class AgentResult(StepResult):
             "_messages": [],
             "_approvals": [],
             "_questions": [],
-            "_approval_schemas": {},
-            **self.as_dict(),
+            "_actions": [],
+            "_ending": None,
+            **self.as_stored(),
             "files": dict(self.files),
             "_token_usage": self.usage.model_dump(),
             "_execution_id": self.execution_id,
@@ -110,8 +134,10 @@ class AgentResult(StepResult):
         }
 
     @classmethod
-    def from_stored(cls, stored: Mapping[str, Any], execution_id: str) -> Self:
-        return replace(cls.of(stored), execution_id=execution_id, reflections=stored.get("_reflections", ()))
+    def from_host_form(cls, stored: Mapping[str, Any]) -> Self:
+        return replace(
+            cls.from_stored(stored), execution_id=stored["_execution_id"], reflections=stored["_reflections"]
+        )
 
 
 def ports_of(conversation: list[AnyMessage], output: str, usage: Usage, **more: Any) -> dict[str, Any]:
@@ -119,8 +145,16 @@ def ports_of(conversation: list[AnyMessage], output: str, usage: Usage, **more: 
     return {"messages": conversation, "output": output, **empty, "usage": usage.model_dump(), **more}
 
 
-def never_started(reason: str, execution_id: str, thread_id: str | None) -> AgentResult:
+def never_started(stop: Stop, execution_id: str, thread_id: str | None) -> AgentResult:
     """The result of an execution that was stopped while it queued."""
-    notice = AIMessage(f"Stopped because {reason}. Nothing was done.")
+    notice = AIMessage(f"{stop.sentence} Nothing was done.")
     ports = ports_of([notice], str(notice.text), Usage())
-    return AgentResult(ports, "stopped", messages=[notice], thread_id=thread_id, execution_id=execution_id)
+    return AgentResult(
+        ports,
+        "stopped",
+        messages=[notice],
+        thread_id=thread_id,
+        ending=stop.ending,
+        stop=stop,
+        execution_id=execution_id,
+    )

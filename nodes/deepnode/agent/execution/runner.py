@@ -19,22 +19,24 @@ from deepnode.agent.capabilities.research.reflection import reflections_in
 from deepnode.agent.capabilities.structured_output import DATA
 from deepnode.agent.execution.answers import note_unheard_answers
 from deepnode.agent.execution.context import WARNINGS, Execution, Scope, current_scope
-from deepnode.agent.execution.journal import CLOCK, MODEL_CALLS, Journal
+from deepnode.agent.execution.journal import CLOCK, DECISIONS, MODEL_CALLS, Journal
 from deepnode.agent.execution.late_messages import not_yet_in, note_late
 from deepnode.agent.execution.limits import Gate, LimitReached
 from deepnode.agent.execution.metering import Meter, StreamingMeter
-from deepnode.agent.execution.result import AgentResult, Ending, closed_turn, output_of, ports_of
+from deepnode.agent.execution.result import AgentResult, Halt, closed_turn, output_and_ending, ports_of
 from deepnode.agent.execution.voice import with_transcripts
 from deepnode.agent.execution.waiting import record_decisions
 from deepnode.agent.files.workspace import WRITTEN, Workspace
 from deepnode.agent.middleware.from_host import graph_steps
 from deepnode.agent.middleware.sources import retrieved, with_last_number
 from deepnode.agent.middleware.summaries import in_context
+from deepnode.documents.links import linked_paths
 from deepnode.plumbing.content import Files
 from deepnode.plumbing.redaction import redact
 from deepnode.plumbing.text import clip
 from deepnode.spec import limits
 from deepnode.spec.control import Control, LateMessage
+from deepnode.spec.endings import Stop
 from deepnode.spec.errors import DeepNodeError, StorageError
 from deepnode.spec.events import TokensDiscarded
 from deepnode.spec.side_calls import current_caller
@@ -71,7 +73,7 @@ class ExecutionRunner:
         self._saver = saver
         self._batch = journal.batch
         self._is_remembered = history.saved_by == record.id
-        self._subagent: str | None = record.data.get("subagent")  # For a background task.
+        self._subagent: str | None = record.data["subagent"]  # For a background task.
         graph = agent.subagents[self._subagent] if self._subagent else agent.graph
         self._graph = graph.copy(update={"checkpointer": saver})
         self._thread: RunnableConfig = {"configurable": {"thread_id": record.id}}
@@ -101,19 +103,19 @@ class ExecutionRunner:
         values: Mapping[str, Any] | None = None
         if self._is_remembered:
             # An earlier process ended the turn, and died before it had handed the result over.
-            ending = Ending(**record.data["ending"])
-        elif reason := execution.control.stop.reason:
-            ending = Ending("stopped", reason)
+            halt = Halt(**record.data["ending"])
+        elif stop := execution.control.stop.given:
+            halt = Halt.by(stop)
         else:
             await record_decisions(execution, execution.control.decisions)
-            ending, values = await self._advance(is_new=is_new)
-        result = await self._conclude(ending, values)
+            halt, values = await self._advance(is_new=is_new)
+        result = await self._conclude(halt, values)
         if execution.control.save:
             await execution.control.save(result)
         elif result.files:
             # The caller gets them after the execution's own are deleted.
             result = result.with_files(await self._storage.call_slow(dict, result.files))
-        if ending.status != "waiting":
+        if halt.status != "waiting":
             await self._saver.adelete_thread(record.id)
             await self._batch.store(partial(self._storage.executions.delete, record.id))
         return result
@@ -123,10 +125,10 @@ class ExecutionRunner:
         await note_late(self._execution, [message])
         return await self.run(is_new=False)
 
-    async def supersede(self, reason: str) -> None:
+    async def supersede(self, stop: Stop) -> None:
         """Ends it for a newer message. The latest such result is kept for whoever comes with a late decision."""
-        ending = Ending(**self._record.data["ending"]) if self._is_remembered else Ending("stopped", reason)
-        result = await self._conclude(ending, None)
+        halt = Halt(**self._record.data["ending"]) if self._is_remembered else Halt.by(stop)
+        result = await self._conclude(halt, None)
         executions = self._storage.executions
         for older in await self._storage.call(executions.ids_in, self._record.slot, "superseded"):
             await self._storage.call(executions.delete, older)
@@ -138,19 +140,19 @@ class ExecutionRunner:
         await self._saver.adelete_thread(self._record.id)
         await self._batch.close()
 
-    async def _advance(self, *, is_new: bool) -> tuple[Ending, Mapping[str, Any] | None]:
+    async def _advance(self, *, is_new: bool) -> tuple[Halt, Mapping[str, Any] | None]:
         execution, record = self._execution, self._record
         has_checkpoint = not is_new and await self._saver.aget_tuple(self._thread) is not None
         if not has_checkpoint and execution.journal[MODEL_CALLS]:
             lost = f"Its checkpoint is gone; Redis keeps one for {REDIS_TTL_DAYS} days. Send the message again."
-            return Ending("failed", lost), None
+            return Halt("failed", lost), None
         if record.status == "waiting":
             record.status, record.paused_at = "running", None
             await self._storage.call(self._storage.executions.save, record)
         elif has_checkpoint:
             Scope(execution).emit(TokensDiscarded)  # Whatever was streaming when the process died.
 
-        start = {**record.data.get("middleware_state", {}), "messages": record.data["messages"]}
+        start = {**record.data["middleware_state"], "messages": record.data["messages"]}
         work = asyncio.create_task(self._invoke(None if has_checkpoint else start))
         stop = asyncio.create_task(execution.control.stop.wait())
         try:
@@ -165,24 +167,24 @@ class ExecutionRunner:
         if not has_finished or work.cancelled():
             execution.has_ended = True
             out_of_time = f"it reached the time limit of {execution.config.max_seconds:g} s (max_seconds)"
-            return Ending("stopped", execution.control.stop.reason or out_of_time), None
+            return Halt.by(execution.control.stop.given or Stop("limit", out_of_time)), None
         try:
             values = work.result()
         except LimitReached as limit:
-            return Ending("stopped", str(limit)), None
+            return Halt.by(limit.stop), None
         except StorageError:
             raise
         except DeepNodeError as error:
-            return Ending("failed", str(error)), None
+            return Halt("failed", str(error)), None
         except Exception as error:
             logger.debug("The agent failed", exc_info=True)
-            return Ending("failed", redact(f"{type(error).__name__}: {error}"), bool(self._agent.middleware)), None
+            return Halt("failed", redact(f"{type(error).__name__}: {error}"), bool(self._agent.middleware)), None
         if values.get("__interrupt__") and not execution.journal.pending():
-            return Ending("failed", "A middleware tried to pause the run, which only approvals can do."), None
+            return Halt("failed", "A middleware tried to pause the run, which only approvals can do."), None
         if values.get("__interrupt__"):
             # The returned values lack the results of the calls that did not have to wait.
-            return Ending("waiting"), None
-        return Ending("completed"), values
+            return Halt("waiting"), None
+        return Halt("completed"), values
 
     async def _invoke(self, start: Mapping[str, Any] | None) -> Mapping[str, Any]:
         execution = self._execution
@@ -204,46 +206,54 @@ class ExecutionRunner:
             await Scope(self._execution).warn(warning)
         return files
 
-    async def _conclude(self, ending: Ending, values: Mapping[str, Any] | None) -> AgentResult:
+    async def _conclude(self, halt: Halt, values: Mapping[str, Any] | None) -> AgentResult:
         execution, record, storage, journal = self._execution, self._record, self._storage, self._execution.journal
         if values is None:
             values = (await self._graph.aget_state(self._thread)).values
         given, todos = record.data["messages"], values.get("todos", [])
         files = await self._handed_over() if journal[WRITTEN] else Files()
         messages = values.get("messages") or given
-        if ending.status in ("stopped", "failed"):
+        if halt.status in ("stopped", "failed"):
             # What was sent meanwhile stays in the conversation, though no model call came of it.
             await note_late(execution, await execution.control.run.messages(execution.node_id, take_new=False))
             await note_unheard_answers(execution)
             messages = [*messages, *not_yet_in(execution, messages)]
-        messages = closed_turn(execution, ending, messages, todos, list(files))
+        messages = closed_turn(execution, halt, messages, todos, list(files))
         messages = with_last_number(execution, messages)
         conversation = execution.history if self._is_remembered else in_context(Scope(execution), messages)
 
-        thread_id = record.data["thread_id"]
-        if ending.status == "waiting":
+        thread_id, actions = record.data["thread_id"], journal.actions()
+        output, ending = output_and_ending(execution, halt, messages[-1])
+        if halt.status == "completed" and (linked := linked_paths(output) - files.keys()):
+            files = Files(files.data | (await storage.call(execution.workspace.to_share, linked)).data)
+        # A check that found nothing would crowd out what people said, unless it acted or asked someone.
+        is_worth_remembering = ending != "silent" or actions or journal[DECISIONS]
+        if halt.status == "waiting":
             await journal.note(CLOCK, "paused", execution.seconds_used)
             record.status, record.paused_at = "waiting", time.time()
             await self._batch.store(partial(storage.executions.save, record))
-        elif thread_id and not self._is_remembered:
-            record.data["ending"] = asdict(ending)
+        elif thread_id and is_worth_remembering and not self._is_remembered:
+            record.data["ending"] = asdict(halt)
             self._batch.add(partial(storage.executions.save, record))
             await self._batch.then(partial(storage.conversations.save, thread_id, conversation, record.id))
         else:
             await self._batch.store()
-        pause = journal.pending() if ending.status == "waiting" else None
-        output, usage = pause.describe() if pause else output_of(messages[-1]), journal.usage()
-        data = (journal.get(DATA) or {}).get("value") if ending.status == "completed" else None
+        pause = journal.pending() if halt.status == "waiting" else None
+        usage = journal.usage()
+        data = (journal.get(DATA) or {}).get("value") if halt.status == "completed" else None
         listed = {"todos": list(map(dict, todos)), "sources": retrieved(execution)}
         return AgentResult(
             ports_of(conversation, output, usage, files=files, data=data, **listed),
-            ending.status,
-            error=ending.reason if ending.status == "failed" else None,
+            halt.status,
+            error=halt.reason if halt.status == "failed" else None,
             pause=pause,
             usage=usage,
             warnings=list(journal[WARNINGS]),
             messages=messages[len(given) :],
             thread_id=thread_id,
+            ending=ending,
+            stop=halt.stop,
+            actions=actions,
             execution_id=record.host_id,
             reflections=[{key: each[key] for key in ("agent", "known", "missing")} for each in reflections_in(journal)],
         )

@@ -13,12 +13,12 @@ from collections.abc import Sequence
 from langgraph.types import interrupt
 
 from deepnode.agent.execution.context import Execution, Scope
-from deepnode.agent.execution.journal import DECISIONS
+from deepnode.agent.execution.journal import ASKED, DECISIONS
 from deepnode.spec.events import Decided
 from deepnode.spec.pauses import Decision, check_decisions, timed_out
 
 _LOOK_SECONDS = 0.02
-_ASK_HOST_SECONDS = 0.25
+_ASK_RUN_SECONDS = 0.25
 
 
 def waiting_id(scope: Scope) -> str:
@@ -34,9 +34,10 @@ async def record_decisions(execution: Execution, decisions: Sequence[Decision]) 
     """Stores all of the decisions or, if one is wrong, none. Repeating a decision changes nothing."""
     journal, now = execution.journal, time.time()
     asked = journal.asked()
-    fresh = (each for each in decisions if not each.says_the_same(journal.get(DECISIONS, each.approval_id) or {}))
+    fresh = (each for each in decisions if not each.says_the_same(journal.decision(each.approval_id)))
     new = [each.model_copy(update={"at": each.at or now}) for each in fresh]
-    check_decisions(new, asked, journal[DECISIONS].values())
+    earlier = (Decision(**stored) for stored in journal[DECISIONS].values())
+    check_decisions(new, asked, earlier, lambda key: journal[ASKED][key]["schema"])
     for decision in new:
         journal.note_outcome(DECISIONS, decision.approval_id, decision.as_stored())
         execution.emit(Decided.of(decision, asked))
@@ -44,7 +45,7 @@ async def record_decisions(execution: Execution, decisions: Sequence[Decision]) 
         await journal.batch.store()
 
 
-async def _take_from_host(execution: Execution, key: str) -> None:
+async def _take_from_run(execution: Execution, key: str) -> None:
     made = [each for each in await execution.control.run.decisions() if each.approval_id == key]
     due = (each for each in execution.journal.pending().approvals if (each.expires_at or math.inf) < time.time())
     expired = [timed_out(each) for each in due if each.id == key]
@@ -62,10 +63,10 @@ async def decision_on(scope: Scope, key: str) -> Decision:
     execution, next_ask = scope.execution, 0.0
     execution.calls_waiting.add(scope.tool_use.key)
     try:
-        while not (stored := execution.journal.get(DECISIONS, key)):
+        while not (decision := execution.journal.decision(key)):
             if time.monotonic() >= next_ask:
-                await _take_from_host(execution, key)
-                next_ask = time.monotonic() + _ASK_HOST_SECONDS
+                await _take_from_run(execution, key)
+                next_ask = time.monotonic() + _ASK_RUN_SECONDS
             elif execution.control.run.takes_early_decisions and _others_are_at_work(execution):
                 await asyncio.sleep(_LOOK_SECONDS)
             else:
@@ -73,4 +74,4 @@ async def decision_on(scope: Scope, key: str) -> Decision:
                 raise AssertionError("a pause is never given a resume value")
     finally:
         execution.calls_waiting.discard(scope.tool_use.key)
-    return Decision(**stored)
+    return decision

@@ -234,6 +234,17 @@ class Workspace:
                     files[path], room = content, room - content.size
         return files, left_out
 
+    def to_share(self, linked: Collection[str]) -> Files:
+        """The files that an answer links to, as they are now. A link never hands over a mount or a memory file."""
+        files, room = Files(), limits.HANDED_OVER_BYTES
+        for given in sorted(linked):
+            with suppress(OSError):
+                path = self.resolve(given)
+                is_private = self.is_read_only(path) or self.is_memory(path) or self.mode("read", path) != "allow"
+                if not is_private and (content := self.find(path)).size <= room:
+                    files[path], room = content, room - content.size
+        return files
+
     def seed(self, files: Mapping[str, str], together: Callable[[], AbstractContextManager[object]]) -> None:
         """Writes those that are not there. `together` has several share a commit."""
         given = [(paths.normalise(path), text) for path, text in files.items()]

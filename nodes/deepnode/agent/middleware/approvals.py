@@ -10,7 +10,7 @@ from langchain_core.messages import ToolCall
 from langchain_core.utils.function_calling import convert_to_openai_tool
 
 from deepnode.agent.execution.context import Scope, current_scope
-from deepnode.agent.execution.journal import ASKED, DECISIONS, Asked, Journal
+from deepnode.agent.execution.journal import ASKED, CARRIED_OUT, DECISIONS, Asked, Journal
 from deepnode.agent.execution.waiting import decision_on, place_of, waiting_id
 from deepnode.agent.files.permissions import Mode, Operation
 from deepnode.agent.messages.history import error_result
@@ -18,6 +18,7 @@ from deepnode.agent.middleware.base import Capability, Middleware, ToolHandler, 
 from deepnode.spec.events import ApprovalRequested
 from deepnode.spec.pauses import TIME_LIMIT, Approval
 
+_GUEST_HOURS = 72
 _FILE_OPERATIONS: dict[str, tuple[Operation, ...]] = {
     "read_file": ("read",),
     "write_file": ("write",),
@@ -41,30 +42,36 @@ class ApprovalGate(Middleware):
                 return error_result(call, "The user already rejected this call. Do not ask for it again.")
             await _ask(scope, request, approval_id)
 
-        decision, who = await decision_on(scope, approval_id), f"The {scope.execution.config.approver}"
+        decision = await decision_on(scope, approval_id)
+        who = f"The {Approval(**journal[ASKED][approval_id]['approval']).approver}"
         if decision.decision == "reject":
             reason = f" Their reason: {decision.reason}" if decision.reason else ""
             if decision.by == TIME_LIMIT:
                 return error_result(call, f"{who} did not decide in time, so this call was not run. Do not repeat it.")
             return error_result(call, f"{who} rejected this call, so it was not run. Do not repeat it.{reason}")
-        if decision.decision == "approve":
-            return await handler(request)
-        outcome = await handler(request.override(tool_call={**call, "args": decision.args or {}}))
-        # The model's own message stays as it was, because providers sign it.
-        note = f"{who} changed the arguments to {json.dumps(decision.args, ensure_ascii=False)}. Result:"
-        result = result_of(outcome)
-        return with_result(outcome, content=f"{note}\n{result.text}") if result else outcome
+        is_edited = decision.decision == "edit"
+        outcome = await handler(
+            request.override(tool_call={**call, "args": decision.args or {}}) if is_edited else request
+        )
+        journal.note_outcome(CARRIED_OUT, approval_id, True)
+        if is_edited and (result := result_of(outcome)):
+            # The model's own message stays as it was, because providers sign it.
+            note = f"{who} changed the arguments to {json.dumps(decision.args, ensure_ascii=False)}. Result:"
+            return with_result(outcome, content=f"{note}\n{result.text}")
+        return outcome
 
 
 async def _ask(scope: Scope, request: ToolCallRequest, approval_id: str) -> None:
-    config, hours = scope.execution.config, scope.execution.config.approval_timeout_hours
+    config, run = scope.execution.config, scope.execution.control.run
+    is_owners = run.owner_decides if config.approver == "auto" else config.approver == "owner"
+    hours = config.approval_timeout_hours or (_GUEST_HOURS if run.is_for_guest else None)
     approval = Approval(
         id=approval_id,
         node=scope.execution.node_id,
         agent=scope.agent,
         tool=request.tool_call["name"],
         args=request.tool_call["args"],
-        approver=config.approver,
+        approver="owner" if is_owners else "user",
         expires_at=hours and time.time() + hours * 3600,
     )
     schema = convert_to_openai_tool(request.tool)["function"].get("parameters") if request.tool else None

@@ -7,7 +7,7 @@ from langchain.agents.middleware import ModelRequest, ModelResponse
 from langchain_core.messages import AIMessage, AnyMessage
 
 from deepnode.agent.execution.context import Scope, current_scope
-from deepnode.agent.messages.history import UNANSWERED, with_aside
+from deepnode.agent.messages.history import ENDING, UNANSWERED, with_aside
 from deepnode.agent.messages.images import has_images, unreadable_images, with_images
 from deepnode.agent.messages.replies import tidy_reply
 from deepnode.agent.messages.text_calls import with_text_calls
@@ -19,9 +19,9 @@ from deepnode.agent.middleware.wording import worded
 from deepnode.providers import endings
 from deepnode.providers.failures import ProviderError
 from deepnode.providers.model import Model
-from deepnode.spec.control import NO_ANSWER
 from deepnode.spec.events import Token, TokensDiscarded
 
+_NO_ANSWER = "The model gave no answer, even when asked again."
 _NUDGE = "Your last reply was empty. Give your answer now."
 _CALL_AGAIN = "Your last tool call could not be read ({}) Make it again, with a tool's exact name and JSON arguments."
 _RAISE_THE_LIMIT = "It ran out of tokens: raise the model's 'max_tokens', or lower 'thinking'."
@@ -44,13 +44,18 @@ class ModelCallMiddleware(Middleware):
         ran_out = endings.ran_out_of_tokens(reply)
         if _is_blank(reply):
             refusal = endings.refusal(reply)
-            reply.content = refusal or f"{NO_ANSWER} {_RAISE_THE_LIMIT if ran_out else ''}".strip()
+            reply.content = refusal or _NO_ANSWER
             reply.additional_kwargs, reply.response_metadata[UNANSWERED] = {}, bool(refusal)
+            reply.response_metadata[ENDING] = "no_answer"
             scope.emit(Token, text=reply.content)
+            if ran_out:  # Not in the answer, which a later step may pass on to a guest.
+                await scope.warn(f"'{scope.agent}' gave no answer. {_RAISE_THE_LIMIT}")
         elif ran_out:
+            reply.response_metadata[ENDING] = "cut_short"
             what = f"A call of {reply.tool_calls[-1]['name']} by" if reply.tool_calls else "The answer of"
             await scope.warn(f"{what} '{scope.agent}' is incomplete. {_RAISE_THE_LIMIT}")
         elif refusal := endings.refusal(reply):
+            reply.response_metadata[ENDING] = "cut_short"
             await scope.warn(f"The answer of '{scope.agent}' is incomplete. {refusal}")
         return ModelResponse(result=[reply])
 

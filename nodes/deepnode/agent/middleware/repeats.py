@@ -22,6 +22,7 @@ from deepnode.agent.middleware.base import (
     result_of,
     with_result,
 )
+from deepnode.spec.endings import Stop
 
 _TOLD_AT = 2
 _STOPPED_AT = 9
@@ -59,7 +60,9 @@ class Repeats(Middleware):
         latest = request.messages[-2 * _STOPPED_AT :]
         is_waiting = any(message.response_metadata.get(_HAS_WAITED) for message in latest)
         if _rounds_without_news(request.messages) >= (_WAITING_STOPPED_AT if is_waiting else _STOPPED_AT):
-            raise LimitReached(f"it called {request.messages[-1].name} again and again, with the same result")
+            raise LimitReached(
+                Stop("limit", f"it called {request.messages[-1].name} again and again, with the same result")
+            )
         return await handler(request)
 
     async def awrap_tool_call(self, request: ToolCallRequest, handler: ToolHandler) -> ToolOutcome:

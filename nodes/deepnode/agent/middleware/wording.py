@@ -12,6 +12,8 @@ from deepnode.agent.messages.history import WRITTEN_BY, without_media, without_t
 from deepnode.agent.messages.think_tags import answer_of
 from deepnode.providers.model import Model
 
+_READ_BY_GUEST = "The user reads all that you write, also before a tool call. Write nothing that is not for them."
+
 
 def prompt_copy(scope: Scope) -> str:
     """What `system_prompt_fallback` puts at the head of the first user message."""
@@ -29,7 +31,10 @@ def worded(scope: Scope, request: ModelRequest[Any], model: Model, history: Sequ
         content = messages[first].content
         headed = f"{copy}\n\n{content}" if isinstance(content, str) else [{"type": "text", "text": copy}, *content]
         messages[first] = messages[first].model_copy(update={"content": headed})
-    system = "\n\n".join(filter(None, [scope.prompt, request.system_prompt]))
+    is_read_by_guest = scope.execution.control.run.is_for_guest and not scope.subagent
+    system = "\n\n".join(
+        filter(None, [scope.prompt, request.system_prompt, _READ_BY_GUEST if is_read_by_guest else ""])
+    )
     return request.override(
         model=model.chat, messages=messages, system_message=SystemMessage(system) if system else None
     )

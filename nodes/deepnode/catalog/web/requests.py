@@ -11,7 +11,7 @@ from typing import Any
 
 import httpx
 
-from deepnode import Endpoint
+from deepnode import Endpoint, OutcomeUnknownError
 from deepnode.catalog.web.addresses import host_entry, is_listed, is_public
 
 FETCH_BYTES = 10 * 2**20
@@ -23,6 +23,10 @@ _HEADERS = {"user-agent": "Mozilla/5.0 (compatible; deepnode)", "accept-encoding
 
 class WebError(Exception):
     """Its message is for the model."""
+
+
+class NoReplyError(WebError, OutcomeUnknownError):
+    """The request may have arrived, and its reply did not."""
 
 
 @dataclass(frozen=True)
@@ -45,22 +49,22 @@ async def _bounded(subject: str) -> AsyncIterator[None]:
         async with asyncio.timeout(FETCH_SECONDS):
             yield
     except TimeoutError:
-        raise WebError(f"{subject} did not answer within the limit of {FETCH_SECONDS} s.") from None
+        raise NoReplyError(f"{subject} did not answer within the limit of {FETCH_SECONDS} s.") from None
     except (httpx.ReadError, httpx.RemoteProtocolError):
-        raise WebError(f"{subject} broke off before its reply was complete.") from None
+        raise NoReplyError(f"{subject} broke off before its reply was complete.") from None
     except (httpx.HTTPError, httpx.InvalidURL, OSError, UnicodeError) as error:
         raise WebError(f"{subject} cannot be reached: {str(error).rstrip('.') or type(error).__name__}.") from None
 
 
 async def _read(response: httpx.Response, url: httpx.URL) -> Page:
-    too_large = WebError(f"The reply of {url.host} is larger than the limit of {FETCH_BYTES // 2**20} MB.")
+    too_large = NoReplyError(f"The reply of {url.host} is larger than the limit of {FETCH_BYTES // 2**20} MB.")
     length = response.headers.get("content-length", "")
     if length.isdigit() and int(length) > FETCH_BYTES and response.request.method != "HEAD":
         raise too_large
     packing = response.headers.get("content-encoding", "").lower()
     if "," in packing or packing in ("br", "zstd"):
         # One chunk of these can unpack to gigabytes before its size can be counted.
-        raise WebError(f"The reply of {url.host} is packed in a way that was not asked for ({packing}).")
+        raise NoReplyError(f"The reply of {url.host} is packed in a way that was not asked for ({packing}).")
     content = bytearray()
     async for chunk in response.aiter_bytes():
         content += chunk

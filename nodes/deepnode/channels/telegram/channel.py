@@ -10,14 +10,16 @@ import re
 from collections.abc import Iterable, Mapping
 from contextlib import AbstractAsyncContextManager, suppress
 from dataclasses import dataclass
+from functools import partial
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 
 from deepnode import (
+    CHAT_COMMANDS,
     Address,
     Arrival,
     Channel,
@@ -30,10 +32,10 @@ from deepnode import (
     Speaker,
     UndeliverableError,
 )
-from deepnode.channels.telegram import commands, reading, replies, updates
+from deepnode.channels.telegram import reading, replies, updates
 from deepnode.channels.telegram.display import Display
 from deepnode.channels.telegram.errors import MovedError, RefusedError, TelegramError
-from deepnode.channels.telegram.notes import Strangers, first_id, note_move
+from deepnode.channels.telegram.notes import first_id, note_move
 from deepnode.channels.telegram.pacing import Pace
 from deepnode.channels.telegram.receiving import Receiver, save_updates
 from deepnode.kit import cancel
@@ -57,13 +59,12 @@ class TelegramChannel(Channel):
     """Empty for a bot that polls."""
 
     max_file_bytes = 50 * 2**20
-    shows_causes = True
+    how_to_use = "Send me a message, a document or a photo. In a group, mention me or reply to me."
 
     def __post_init__(self) -> None:
         self._bot_id = int(self.endpoint.key.partition(":")[0])
         # Derived from the token, so that every server process knows it, and nothing more is stored.
         self._secret = hmac.new(self.endpoint.key.encode(), b"deepnode webhook", hashlib.sha256).hexdigest()
-        self._strangers = Strangers(self._bot_id)
         self._displays = WeakKeyDictionary[Progress, Display]()
 
     @property
@@ -78,27 +79,19 @@ class TelegramChannel(Channel):
     def owners(self) -> Mapping[str, Address]:
         return {owner: Address(chat=owner) for owner in self.context.config.owners if owner.isdigit()}
 
-    @property
-    def sends_linked_files_only(self) -> bool:
-        return bool(self.context.config.send_files == "linked")
+    def is_group(self, to: Address) -> bool:
+        return to.chat.startswith("-")
 
     def recipient_of(self, speaker: Speaker) -> Recipient | None:
         user = re.fullmatch(r"telegram-([0-9]{1,18})", speaker.user)
         place = user and re.fullmatch(r"(-?[0-9]{1,18})(?:/([0-9]{1,9}))?", speaker.chat or user[1])
         if not (user and place):
             return None
-        is_guest = not self.context.config.knows(int(user[1]), "")
-        return Recipient(user[1], Address(chat=place[1], thread=place[2]), is_guest=is_guest)
-
-    def admits(self, recipient: Recipient) -> bool:
-        return bool(self.context.config.admits(int(recipient.sender), recipient.handle))
+        return Recipient(user[1], Address(chat=place[1], thread=place[2]))
 
     def continues(self, earlier: Arrival, later: Arrival) -> bool:
         first, second = updates.messages_in(earlier), updates.messages_in(later)
         return bool(first and second) and second[0].continues(first[-1])
-
-    async def facts(self) -> Mapping[str, Any]:
-        return {"strangers": await self._strangers.waiting(self.context)}
 
     # Updates in
 
@@ -110,7 +103,7 @@ class TelegramChannel(Channel):
         self._me = await self._receiver.identify()
 
     async def listen(self) -> None:
-        menu = asyncio.create_task(commands.set_menu(self._client))
+        menu = asyncio.create_task(self._set_menu())
         try:
             if self.public_url:
                 await self._receiver.keep_webhook(f"{self.public_url}/telegram/{self._bot_id}", self._secret)
@@ -118,6 +111,10 @@ class TelegramChannel(Channel):
                 await self._receiver.poll()
         finally:
             await cancel(menu)
+
+    async def _set_menu(self) -> None:
+        with suppress(TelegramError):  # The commands work without their menu.
+            await self._client.set_commands(CHAT_COMMANDS)
 
     async def close(self) -> None:
         if hasattr(self, "_client"):
@@ -142,30 +139,27 @@ class TelegramChannel(Channel):
             return []
         if messages[0].sender_chat:
             return [Reply(to=arrival.to, text=_ANONYMOUS)]
-        if not self.context.config.admits(sender.id, sender.username):
-            return await self._strangers.turn_away(self.context, arrival, sender)
         chat = await first_id(self.context, messages[0].chat.id)
         speaker = Speaker(f"telegram-{sender.id}", f"{chat}/{arrival.to.thread}" if arrival.to.thread else str(chat))
-        is_guest = not self.context.config.knows(sender.id, sender.username)
-        if command := reading.command_in(self._me, messages):
-            return [Reply(to=arrival.to, text=await commands.obey(self.context, command, speaker, is_guest=is_guest))]
+        message = partial(Message, speaker=speaker, sender_name=sender.name, sender_handle=sender.username)
+        command = reading.command_in(self._me, messages)
+        # The server turns a stranger away whatever they sent, so nothing of theirs is downloaded.
+        if command == "start" or not self.admits(Recipient(arrival.sender, arrival.to, sender.username)):
+            return [message("/help")]
+        if command:
+            return [message(f"/{command}")]
         readable = [reading.is_readable(each, hears_audio=self.context.hears_audio) for each in messages]
         if not any(readable):
             return [Reply(to=arrival.to, text=_UNSUPPORTED)]
         text, files = reading.text_of(self._me, messages), await self._files(arrival)
         if not text and not files:
-            return [Reply(to=arrival.to, text=commands.introduction(self.context))]
+            return [message("/help")]
         remarks = [] if all(readable) else [Reply(to=arrival.to, text=_PARTLY_UNSUPPORTED)]
-        return [
-            Message(text, speaker, files, is_guest=is_guest, sender_name=sender.name, sender_handle=sender.username),
-            *remarks,
-        ]
+        return [message(text, files=files), *remarks]
 
     async def _take_press(self, press: updates.Press) -> None:
         decision, _, question = press.data.partition(":")
-        told = "You are not allowed to use this bot."
-        if self.context.config.admits(press.sender.id, press.sender.username):
-            told = await self.context.decide(question, str(press.sender.id), decision)
+        told = await self.context.decide(question, str(press.sender.id), decision)
         with suppress(TelegramError):  # After a restart, it is too late to answer.
             await self._client.answer_press(press.id, told)
 

@@ -9,7 +9,19 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from deepnode import BuildContext, Endpoint, Hint, InputError, Look, NodeConfig, Problem, Service, Trigger, trigger_spec
+from deepnode import (
+    BuildContext,
+    ChannelConfig,
+    Endpoint,
+    Hint,
+    InputError,
+    Look,
+    NodeConfig,
+    Problem,
+    Service,
+    Trigger,
+    trigger_spec,
+)
 from deepnode.channels.telegram.errors import TelegramError
 from deepnode.kit import Trimmed, clean_url
 
@@ -38,7 +50,6 @@ BOT_API = Service(
     test=_test_token,
 )
 NO_EXTRA = "Telegram support is not installed. In deepnode's folder, run: pip install '.[telegram]'"
-_SENT_FILES = {"all": "All that the agent wrote", "linked": "Only those that the answer links to"}
 _MODES = {"polling": "Polling (needs no public URL)", "webhook": "Webhook"}
 
 
@@ -62,14 +73,19 @@ def _id_or_name(given: str) -> str:
 People = Annotated[list[Annotated[Trimmed, AfterValidator(_id_or_name)]], BeforeValidator(_one_each)]
 
 
-class TelegramConfig(NodeConfig):
-    """A Telegram bot."""
+class _Bot(NodeConfig):
+    """A base of its own, so that the form begins with the token."""
 
     credential: Annotated[Trimmed, Hint("service_credential")] = Field(
         "",
         title="Bot token",
         description="The name of a stored token from @BotFather. Leave it empty to use `TELEGRAM_BOT_TOKEN`.",
     )
+
+
+class TelegramConfig(ChannelConfig, _Bot):
+    """A Telegram bot."""
+
     allowed_users: Annotated[People, Hint(grants="Lets these Telegram users run it")] = Field(
         [],
         title="Allowed users",
@@ -81,12 +97,6 @@ class TelegramConfig(NodeConfig):
         description="The ids of the people who get the approvals that are the owner's. They may use the bot, and have "
         "to write to it once before it can write to them.",
     )
-    allow_everyone: Annotated[bool, Hint(grants="Lets anyone on Telegram run it")] = Field(
-        False, title="Open to everyone", description="Anyone who finds the bot can use its tools, at your cost."
-    )
-    send_files: Annotated[Literal["all", "linked"], Hint(labels=_SENT_FILES)] = Field(
-        "all", title="Files to send", description="With `linked`, the agent's other files stay internal."
-    )
     mode: Annotated[Literal["polling", "webhook"], Hint(labels=_MODES)] = Field(
         "polling",
         title="Mode",
@@ -96,13 +106,6 @@ class TelegramConfig(NodeConfig):
     public_url: Annotated[
         Trimmed, AfterValidator(clean_url), Hint(show_when={"mode": "webhook"}, grants="Has the bot's messages sent to")
     ] = Field("", title="Public URL", description="The HTTPS URL at which Telegram can reach this server.")
-
-    def knows(self, user_id: int, username: str) -> bool:
-        """Anyone else who is let in is a guest."""
-        return str(user_id) in self.owners or not {str(user_id), f"@{username.lower()}"}.isdisjoint(self.allowed_users)
-
-    def admits(self, user_id: int, username: str) -> bool:
-        return self.allow_everyone or self.knows(user_id, username)
 
     def skipped_entries(self) -> Iterator[Problem]:
         """They are not repeated, as people paste the bot's token here."""
@@ -141,7 +144,6 @@ SPEC = trigger_spec(
     description="Starts the workflow when a Telegram bot gets a message.",
     config=TelegramConfig,
     check=_check,
-    admits_guests=lambda config: config.allow_everyone,
     start=_start,
     service=BOT_API,
     look=Look(color="#0284c7", icon="paper-plane", width=230),

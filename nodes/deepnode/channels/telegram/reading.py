@@ -8,8 +8,7 @@ from collections.abc import Sequence
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from deepnode import InputError
-from deepnode.channels.telegram.commands import KNOWN
+from deepnode import CHAT_COMMANDS, InputError
 from deepnode.channels.telegram.errors import FloodError, RefusedError, TelegramError
 from deepnode.channels.telegram.updates import File, Message, User
 from deepnode.kit import ATTACHMENT_BYTES, backoff, check_attachment_sizes, clip, unique_name
@@ -17,6 +16,8 @@ from deepnode.kit import ATTACHMENT_BYTES, backoff, check_attachment_sizes, clip
 if TYPE_CHECKING:
     from deepnode.channels.telegram.client import Client
 
+# Telegram sends /start when someone opens the chat.
+_COMMANDS = {"start", *CHAT_COMMANDS}
 _DOWNLOAD_TRIES = 10
 _QUOTED_CHARACTERS = 1000
 
@@ -32,13 +33,15 @@ def is_for(bot: User, messages: Sequence[Message]) -> bool:
     if named:
         return named == bot.username.lower()
     answered = first.answered and first.answered.sender
-    return command in KNOWN or bool(answered and answered.id == bot.id) or any(each.mentions(bot) for each in messages)
+    return (
+        command in _COMMANDS or bool(answered and answered.id == bot.id) or any(each.mentions(bot) for each in messages)
+    )
 
 
 def command_in(bot: User, messages: Sequence[Message]) -> str:
     """Empty unless it is one of the bot's own. Any other text that starts with a slash goes to the agent."""
     command = messages[0].command()[0] if messages else ""
-    return command if command in KNOWN and is_for(bot, messages) else ""
+    return command if command in _COMMANDS and is_for(bot, messages) else ""
 
 
 def is_readable(message: Message, *, hears_audio: bool) -> bool:

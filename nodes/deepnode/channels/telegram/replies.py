@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from deepnode import Address, Reply
+from deepnode import Address, Part, Reply
 from deepnode.channels.telegram.errors import MovedError, RefusedError
 from deepnode.channels.telegram.formatting import formatted
 from deepnode.channels.telegram.text import Text, split, utf16_length
@@ -14,7 +15,8 @@ if TYPE_CHECKING:
     from deepnode.channels.telegram.client import Client
 
 _BUTTONS = (("Approve", "approve"), ("Reject", "reject"))
-_SHOWN_UNITS = 3000
+_STYLES = {"name": "bold", "warning": "bold", "id": "code", "arguments": "pre"}
+_SHOWN_UNITS = 2500
 _BUTTON_CHARACTERS = 40
 
 
@@ -23,14 +25,13 @@ def prepare(reply: Reply) -> list[Reply]:
         case "answer":
             return _in_parts(reply, formatted(reply.text))
         case "text":
-            return _in_parts(reply, Text.of(reply))
+            return _in_parts(reply, _styled(reply.parts) if reply.parts else Text.of(reply))
         case "question":
             return _question(reply)
         case "choice":
             # The buttons show the options, unless one would not fit on its button.
             is_listed = any(len(option) > _BUTTON_CHARACTERS for option in reply.options)
-            asked = reply.text.removesuffix("".join(f"\n• {option}" for option in reply.options))
-            *start, end = split(Text(text=reply.text if is_listed else asked))
+            *start, end = split(_styled([part for part in reply.parts if is_listed or part.style != "option"]))
             return [*(part.put_in(Reply(to=reply.to)) for part in start), end.put_in(reply)]
     return [reply]
 
@@ -41,13 +42,20 @@ def _in_parts(reply: Reply, whole: Text) -> list[Reply]:
     return [part.put_in(rest if index else reply) for index, part in enumerate(split(whole))]
 
 
+def _styled(parts: Iterable[Part]) -> Text:
+    body = Text()
+    for part in parts:
+        body = body.plus(part.text, _STYLES.get(part.style, ""))
+    return body
+
+
 def _question(reply: Reply) -> list[Reply]:
-    asking, _, arguments = reply.text.partition("?\n")
-    start, _, tool = asking.rpartition(" ")
-    body = Text(text=f"{start} ").plus(tool, "bold").plus("?\n")
+    """It has to fit into one message, so long arguments come as a file."""
+    place, arguments = next((place, part.text) for place, part in enumerate(reply.parts) if part.style == "arguments")
     if utf16_length(arguments) <= _SHOWN_UNITS:
-        return [body.plus(arguments, "pre").put_in(reply)]
-    body = body.plus(clip(arguments, _SHOWN_UNITS // 3), "pre").plus("\nAll of it is in arguments.json, above.")
+        return [_styled(reply.parts).put_in(reply)]
+    start = [Part(clip(arguments, _SHOWN_UNITS // 3), "arguments"), Part("\nAll of it is in arguments.json, above.")]
+    body = _styled([*reply.parts[:place], *start, *reply.parts[place + 1 :]])
     return [Reply(to=reply.to, kind="file", file_name="arguments.json", content=arguments.encode()), body.put_in(reply)]
 
 

@@ -7,9 +7,12 @@ from contextlib import suppress
 from typing import Any
 from uuid import uuid4
 
+from deepnode import approval_in_parts
+
 # Reject comes first: in a terminal, lfx takes an empty or unreadable answer for the first option.
 _OPTIONS = {"reject": "Reject", "approve": "Approve"}
 _ANSWER, _OPTION = "answer", "option:"
+_AS_CODE = ("name", "id", "arguments")
 _MARKER = "tools_metadata"
 
 
@@ -57,11 +60,10 @@ def _question_card(question: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _approval_card(approval: Mapping[str, Any], complaint: str) -> dict[str, Any]:
-    asker = "The agent" if approval["agent"] == approval["node"] else f"The subagent {_code(approval['agent'])}"
+    request = "".join(_code(part.text) if part.style in _AS_CODE else part.text for part in approval_in_parts(approval))
     paragraphs = [
         complaint and _code(complaint),
-        f"{asker} wants to call {_code(approval['tool'])} with:",
-        _code(json.dumps(approval["args"], ensure_ascii=False)),
+        request.replace("\n", "\n\n"),
         "You may approve it with other arguments, as JSON, or give a reason for rejecting it.",
     ]
     return {
@@ -84,7 +86,7 @@ def _decision(approval_id: str, answer: Mapping[str, Any]) -> dict[str, Any]:
     values = answer.get("values") or {}
     if (action := str(answer.get("action_id"))) == _ANSWER or action.startswith(_OPTION):
         text = str(values.get(_ANSWER) or "").strip() if action == _ANSWER else action.removeprefix(_OPTION)
-        return {"question_id": approval_id, "text": text or "(The user gave no answer.)"}
+        return {"approval_id": approval_id, "decision": "answer", "text": text or "(The user gave no answer.)"}
     if action != "approve":
         return {"approval_id": approval_id, "decision": "reject", "reason": values.get("reason")}
     arguments = values.get("arguments")
@@ -102,4 +104,4 @@ def _prefix(vertex: Any) -> str:
 def _code(text: str) -> str:
     """Keeps a text from being read as Markdown. A code block would do too, but is unreadable in the light theme."""
     fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
-    return f"{fence} {' '.join(text.splitlines())} {fence}"
+    return f"{fence} {' '.join(map(str.strip, text.splitlines()))} {fence}"

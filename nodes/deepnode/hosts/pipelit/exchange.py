@@ -8,8 +8,7 @@ from typing import Any
 
 from langchain_core.messages import AIMessage
 
-from deepnode import DeepAgentNode, InputError, Waiting, events
-from deepnode.kit import ask_in_words, read_decisions
+from deepnode import DeepAgentNode, InputError, Waiting, ask_in_words, events, read_decisions
 
 _NOBODY_TO_ASK = "This call needs approval, and nobody can be asked inside a loop or a child workflow."
 _NOBODY_TO_ANSWER = "Nobody can be asked inside a loop or a child workflow. Go on without an answer."
@@ -47,18 +46,17 @@ class Exchange:
         result = self._run()
         while result["_status"] == "waiting":
             calls = [
-                {"id": each["id"], "decision": "reject", "reason": _NOBODY_TO_ASK} for each in result["_approvals"]
+                {"approval_id": each["id"], "decision": "reject", "reason": _NOBODY_TO_ASK}
+                for each in result["_approvals"]
             ]
-            result = self._run(
-                [*calls, *({"id": each["id"], "text": _NOBODY_TO_ANSWER} for each in result["_questions"])]
-            )
+            result = self._run([*calls, *(_answer_to(each, _NOBODY_TO_ANSWER) for each in result["_questions"])])
         return result
 
     def _answer(self, text: str, turn: Waiting, asked: Asked) -> dict[str, Any] | None:
         try:
             decisions = read_decisions(text, turn.approvals, takes_yes=asked is not Asked.INDIRECTLY)
             if not turn.approvals and text.strip():
-                decisions = [{"question_id": turn.questions[0]["id"], "text": text}]
+                decisions = [_answer_to(turn.questions[0], text)]
             if not decisions:
                 return None
             if asked is Asked.LATER:
@@ -75,6 +73,10 @@ class Exchange:
                     return event.result
                 self.show(event)
         raise AssertionError("a stream ends with its result")
+
+
+def _answer_to(question: Mapping[str, Any], text: str) -> dict[str, Any]:
+    return {"approval_id": question["id"], "decision": "answer", "text": text}
 
 
 def _still_waiting(turn: Waiting) -> dict[str, Any]:

@@ -6,9 +6,8 @@ from typing import Any
 
 from langchain_core.messages import AIMessage
 
-from deepnode import Conversation
+from deepnode import Conversation, ask_in_words
 from deepnode.hosts.pipelit import records
-from deepnode.kit import ask_in_words
 
 
 def serve_history(routes: Any) -> None:
@@ -38,5 +37,5 @@ def _whole_checkpoint(config: dict[str, Any]) -> SimpleNamespace:
     messages = conversation.messages()
     for turn in conversation.waiting():
         if turn.is_remembered:
-            messages += [*turn.messages, AIMessage(ask_in_words(turn.approvals))]
+            messages += [*turn.messages, AIMessage(ask_in_words(turn.approvals, turn.questions))]
     return SimpleNamespace(checkpoint={"channel_values": {"messages": messages}})

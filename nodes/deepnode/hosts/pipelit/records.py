@@ -6,10 +6,9 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any
 
-from deepnode import Storage, Waiting
+from deepnode import Storage, Waiting, ask_in_words
 from deepnode.hosts.pipelit import host
 from deepnode.hosts.pipelit.exchange import Asked
-from deepnode.kit import ask_in_words
 
 # A question whose record has expired is asked once more.
 _KEPT_SECONDS = 30 * 24 * 3600

@@ -13,19 +13,20 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from starlette.requests import Request
 from starlette.types import Receive, Send
 
+from deepnode.conversations import words
 from deepnode.gateway.access import Caller
 from deepnode.gateway.services import Services
-from deepnode.plumbing.redaction import redact
 from deepnode.plumbing.text import well_formed
 from deepnode.publishing.exchange import ClientMessage, Exchange
 from deepnode.publishing.openai.requests import client_user
 from deepnode.publishing.openai.routes import reachable
-from deepnode.publishing.signed_links import links_to_files
+from deepnode.publishing.signed_links import with_signed_links
 from deepnode.spec.errors import DeepNodeError, InputError, NotFoundError
 from deepnode.spec.identity import DEFAULT_USER
 
 _CONTINUE = "continue_run"
 _HOW_TO_CONTINUE = f"\n\nAsk your user, and pass their reply to {_CONTINUE}, with this reference as `run_id`."
+_HOW_TO_FETCH = f"\n\nTo get the outcome, call {_CONTINUE} later, with this reference as `run_id` and no message."
 # Clients give up on a call that reports nothing.
 _KEEP_ALIVE_SECONDS = 10
 
@@ -73,7 +74,7 @@ class _Tools:
         described = "Continues a run that waits for an approval or an answer."
         return [*own, types.Tool(name=_CONTINUE, description=described, inputSchema=_Reply.model_json_schema())]
 
-    async def _asking(self, name: str, arguments: dict[str, Any]) -> ClientMessage:
+    async def _client_message(self, name: str, arguments: dict[str, Any]) -> ClientMessage:
         try:
             given = (_Reply if name == _CONTINUE else _Message).model_validate(arguments)
         except ValidationError as error:
@@ -82,30 +83,34 @@ class _Tools:
             return ClientMessage(name, self._user, given.chat or None, given.message)
         reference = given.run_id.strip()
         await self._caller.require_run(self._services, run_id := reference.partition("-")[0])
-        row = await self._services.call(self._services.runs.records.row, run_id)
-        if row.user_id != self._user:
+        record = await self._services.runs.record(run_id)
+        if record.user_id != self._user:
             raise NotFoundError("This run was not started over MCP.")
         return ClientMessage(
-            row.workflow_id, self._user, None if row.is_passing else row.chat_id, given.message, about=reference
+            record.workflow_id,
+            self._user,
+            None if record.is_one_off else record.chat_id,
+            given.message,
+            about=reference,
         )
 
     async def _call(self, name: str, arguments: dict[str, Any]) -> types.CallToolResult:
-        exchange = Exchange(self._services, self._caller, partial(links_to_files, self._request, self._caller))
+        exchange = Exchange(
+            self._services, self._caller, partial(with_signed_links, self._request, self._caller), is_program=True
+        )
         try:
-            await exchange.begin(await self._asking(name, arguments))
+            await exchange.begin(await self._client_message(name, arguments))
             text = await self._reported(exchange)
         except DeepNodeError as error:
-            return types.CallToolResult(content=[_text(redact(str(error)))], isError=True)
+            return types.CallToolResult(content=[_text(words.refusal(error, exchange.audience))], isError=True)
         finally:
             exchange.leave()
-        assert exchange.run is not None
-        facts = {
-            "text": text,
-            "run_id": exchange.run.run_id,
-            "status": exchange.run.status,
-            "total_tokens": exchange.usage.total_tokens,
-        }
-        advice = _HOW_TO_CONTINUE if exchange.run.status in ("waiting", "queued") else ""
+        assert exchange.view is not None
+        facts = {"text": text, **exchange.view.model_dump(include={"run_id", "status", "ending"})}
+        if exchange.usage:
+            facts["total_tokens"] = exchange.usage.total_tokens
+        is_asked = exchange.view.approvals or exchange.view.questions
+        advice = "" if exchange.view.ending else _HOW_TO_CONTINUE if is_asked else _HOW_TO_FETCH
         return types.CallToolResult(content=[_text(text + advice)], structuredContent=well_formed(facts))
 
     async def _reported(self, exchange: Exchange) -> str:

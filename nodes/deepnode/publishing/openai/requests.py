@@ -92,7 +92,7 @@ class Completion(BaseModel):
         title = " ".join((chat[1] if chat else "Chat").split()[:6])[:60]
         return json.dumps({"title": title, "tags": [], "follow_ups": [], "queries": [], "tool_calls": [], "text": ""})
 
-    def asking(self, headers: Mapping[str, str], caller: Caller) -> ClientMessage:
+    def client_message(self, headers: Mapping[str, str], caller: Caller) -> ClientMessage:
         """Blocking."""
         *earlier, last = [each for each in self.messages if each.role in ("user", "assistant")] or [self.messages[-1]]
         if last.role != "user" or self.messages[-1].role in ("tool", "function"):

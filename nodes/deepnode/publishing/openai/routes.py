@@ -12,15 +12,15 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import JSONResponse, StreamingResponse
 from starlette.types import Receive, Scope, Send
 
+from deepnode.conversations.live import Piece
 from deepnode.gateway.access import Caller, Calling
 from deepnode.gateway.errors import openai_error, status_of
 from deepnode.gateway.services import Served, Services
 from deepnode.plumbing.concurrency import cancel
 from deepnode.plumbing.text import well_formed
 from deepnode.publishing.exchange import Exchange
-from deepnode.publishing.live import Piece
 from deepnode.publishing.openai.requests import Completion
-from deepnode.publishing.signed_links import links_to_files
+from deepnode.publishing.signed_links import with_signed_links
 from deepnode.spec.errors import DeepNodeError, InputError
 from deepnode.workflow.library import StoredWorkflow
 
@@ -56,14 +56,14 @@ async def get_model(id: str, services: Served, caller: Calling) -> Response:
 @router.post("/chat/completions")
 async def complete(body: Completion, request: Request, services: Served, caller: Calling) -> Response:
     caller.require_workflow(body.model)
-    exchange = Exchange(services, caller, partial(links_to_files, request, caller))
+    exchange = Exchange(services, caller, partial(with_signed_links, request, caller))
     if side_answer := body.side_answer(request.headers):
         pieces = _only(side_answer)
     else:
         nodes = (await services.call(services.workflows.get, body.model)).document["nodes"] if body.wants_json else ()
         if body.wants_json and not any((node.get("config") or {}).get("output_schema") for node in nodes):
             raise InputError("response_format cannot be followed. Set the agent's Output schema, or leave it out.")
-        await exchange.begin(await asyncio.to_thread(body.asking, request.headers, caller))
+        await exchange.begin(await asyncio.to_thread(body.client_message, request.headers, caller))
         pieces = exchange.reply(streams=bool(body.stream))
     head = {"id": f"chatcmpl-{uuid.uuid4().hex}", "created": int(time.time()), "model": body.model}
     if body.stream:
@@ -82,8 +82,9 @@ async def _only(text: str) -> AsyncIterator[Piece]:
     yield Piece("text", text)
 
 
-def _usage(exchange: Exchange) -> dict[str, Any]:
-    used = exchange.usage
+def _usage(exchange: Exchange) -> dict[str, Any] | None:
+    if (used := exchange.usage) is None:
+        return None
     return {
         "prompt_tokens": used.input_tokens,
         "completion_tokens": used.output_tokens,
@@ -94,7 +95,11 @@ def _usage(exchange: Exchange) -> dict[str, Any]:
 
 
 def _about_run(exchange: Exchange) -> dict[str, Any]:
-    return {"deepnode": {"run_id": exchange.run.run_id, "status": exchange.run.status}} if exchange.run else {}
+    return {"deepnode": exchange.view.model_dump(include={"run_id", "status", "ending"})} if exchange.view else {}
+
+
+def _finish_reason(exchange: Exchange) -> str:
+    return "length" if exchange.view and exchange.view.ending == "cut_short" else "stop"
 
 
 async def _whole(head: dict[str, Any], pieces: AsyncIterator[Piece], exchange: Exchange) -> dict[str, Any]:
@@ -102,7 +107,7 @@ async def _whole(head: dict[str, Any], pieces: AsyncIterator[Piece], exchange: E
     message = {"role": "assistant", "content": "".join(piece.text for piece in said if piece.kind == "text")}
     if progress := "".join(f"{piece.text}\n" for piece in said if piece.kind == "progress"):
         message["reasoning_content"] = progress
-    choice = {"index": 0, "message": message, "finish_reason": "stop"}
+    choice = {"index": 0, "message": message, "finish_reason": _finish_reason(exchange)}
     return {**head, "object": "chat.completion", "choices": [choice], "usage": _usage(exchange), **_about_run(exchange)}
 
 
@@ -129,8 +134,8 @@ async def _chunks(
     except DeepNodeError as error:
         yield f"data: {json.dumps(openai_error(status_of(error), str(error)))}\n\n"
         return
-    yield chunk({}, "stop", **_about_run(exchange))
-    if has_usage:
+    yield chunk({}, _finish_reason(exchange), **_about_run(exchange))
+    if has_usage and exchange.usage:
         yield chunk(None, usage=_usage(exchange))
     yield "data: [DONE]\n\n"
 

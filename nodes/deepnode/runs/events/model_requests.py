@@ -25,7 +25,8 @@ from deepnode.runs.history.objects import ModelRequest, RunMessage
 from deepnode.spec.errors import NotFoundError
 from deepnode.storage.contents import StoredContent
 from deepnode.storage.database import Database
-from deepnode.storage.tables import files, request_parts, run_requests, runs
+from deepnode.storage.run_table import runs
+from deepnode.storage.tables import files, request_parts, run_requests
 
 # Subagents that work side by side each go on from a request of their own.
 _REMEMBERED = 16

@@ -1,5 +1,6 @@
 """The run object, as `--json` prints it and the server sends it."""
 
+import re
 from collections.abc import Mapping
 from typing import Any, Literal, TypeVar
 
@@ -8,28 +9,31 @@ from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 from pydantic_core import to_jsonable_python
 
 from deepnode.plumbing.redaction import redact
+from deepnode.runs.record import Kind
+from deepnode.spec.actions import Action
 from deepnode.spec.background import Origin
+from deepnode.spec.endings import Cause, Ending
 from deepnode.spec.events import NodeOutcome, Status, Todo
-from deepnode.spec.pauses import Approval, Decision, Question
+from deepnode.spec.pauses import Decision, Question, WaitingCall
 from deepnode.spec.steps import StepResult
 from deepnode.spec.usage import Usage
 
-UNFINISHED: tuple[Status, ...] = ("queued", "running", "waiting")
+_CITATION = re.compile(r"\[(\d{1,4}(?:, ?\d{1,4})*)\]")
 T = TypeVar("T")
 _TODOS = TypeAdapter(list[Todo])
 
 
-class _Output(BaseModel):
+class Output(BaseModel):
     model_config = ConfigDict(json_schema_serialization_defaults_required=True)
 
 
-class RunToolCall(_Output):
+class RunToolCall(Output):
     id: str
     name: str
     args: dict[str, Any]
 
 
-class RunMessage(_Output):
+class RunMessage(Output):
     """A message without its reasoning and its provider's details."""
 
     role: Literal["system", "user", "assistant", "tool"]
@@ -57,12 +61,12 @@ class RunMessage(_Output):
         return cls(role="system" if message.type == "system" else "user", content=text)
 
 
-class RunFile(_Output):
+class RunFile(Output):
     path: str
     size: int
 
 
-class RunSource(_Output):
+class RunSource(Output):
     """A page or a passage that an agent retrieved."""
 
     number: int | None = Field(default=None, description="What an answer cites it by, as in [1].")
@@ -72,6 +76,10 @@ class RunSource(_Output):
     place: str = Field(default="", description="The page, slide, sheet or section.")
     line: int = Field(default=0, description="Where the passage starts, from 1. It is 0 for a whole file.")
     date: str = ""
+
+    @property
+    def label(self) -> str:
+        return self.url or ", ".join(filter(None, [self.title, self.place]))
 
 
 _SOURCES = TypeAdapter(list[RunSource])
@@ -84,7 +92,7 @@ def _listed(port: object, items: TypeAdapter[list[T]]) -> list[T]:
         return []  # Another package's port of that name, or none.
 
 
-class RunNode(_Output):
+class RunNode(Output):
     """What one node did in a run."""
 
     status: NodeOutcome
@@ -116,7 +124,7 @@ class RunNode(_Output):
         )
 
 
-class RunSummary(_Output):
+class RunSummary(Output):
     """A run in a list."""
 
     run_id: str
@@ -127,8 +135,10 @@ class RunSummary(_Output):
     created_at: float = Field(description="Seconds since 1970.")
     updated_at: float = Field(description="When its status last changed.")
     status: Status
+    ending: Ending | None = Field(description="How it ended. Null while it is under way.")
+    kind: Kind = Field(description="`task` is a subagent's work in the background, and `report` brings its result.")
     usage: Usage = Field(description="Summed over the nodes. It includes the finished calls of a node that is at work.")
-    origin: Origin = Field(default="message", description="`task` is a background task, or the report of one.")
+    origin: Origin = Field(description="As `kind`, except that a report's is `task`.")
     parent_id: str | None = Field(
         default=None, description="For a task, the run that started it. For a report, its task."
     )
@@ -142,8 +152,13 @@ class Run(RunSummary):
     payload: dict[str, Any] = Field(default={}, description="As it was sent with the message.")
     output: str = Field(description="The reply, or why there is none.")
     error: str | None
+    cause: Cause | None = Field(description="Why it was stopped.")
+    revision: int = Field(description="It rises whenever the run changes its state.")
+    actions: list[Action] = Field(description="Its calls that have an effect outside deepnode, the oldest first.")
+    needs_review: bool = Field(description="Whether it is in the owner's Inbox for the way that it ended.")
+    report: str = Field(default="", description="For a report: what its task wrote.")
     nodes: dict[str, RunNode]
-    approvals: list[Approval] = Field(description="The calls that wait for a decision.")
+    approvals: list[WaitingCall] = Field(description="The calls that wait for a decision.")
     questions: list[Question] = Field(default=[], description="Those that wait for the user's answer.")
     decisions: list[Decision] = Field(default=[], description="Those that were made so far, answers included.")
     joined_to: str | None = Field(default=None, description="The run that this message steered, or answered.")
@@ -155,8 +170,15 @@ class Run(RunSummary):
     )
     is_silent: bool = Field(default=False, description="Whether it ran by itself and found nothing to report.")
 
+    def cited_sources(self, text: str | None = None) -> list[RunSource]:
+        """Those that its output, or another text, refers to by number."""
+        groups = _CITATION.findall(self.output if text is None else text)
+        cited = {int(number) for group in groups for number in group.split(",")}
+        found = {each.number: each for node in self.nodes.values() for each in node.sources if each.number in cited}
+        return list(found.values())
 
-class ConversationSummary(_Output):
+
+class ConversationSummary(Output):
     user: str
     chat: str | None
     title: str = Field(description="The start of its first message.")
@@ -168,14 +190,14 @@ class SentMessage(RunMessage):
     images: list[str] = Field(default=[], description="Each as a data URL, or empty if its file is no longer stored.")
 
 
-class ModelRequest(_Output):
+class ModelRequest(Output):
     """What one model call was sent."""
 
     messages: list[SentMessage]
     tools: list[Any] = Field(description="In the provider's own format.")
 
 
-class Readiness(_Output):
+class Readiness(Output):
     """Whether messages get answered. Without the database, the rest is unknown."""
 
     database: bool = Field(description="Whether the database answers.")

@@ -1,16 +1,16 @@
 """Removes old runs and idle conversations. Blocking, and safe beside servers and workers."""
 
 import shutil
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
 
 from sqlalchemy import delete, exists, func, select
 
-from deepnode.runs.history.objects import UNFINISHED
+from deepnode.runs.lifecycle import Lifecycle
+from deepnode.runs.record import UNFINISHED
 from deepnode.runs.records import RunRecords
-from deepnode.runs.tasks import Tasks
 from deepnode.storage.contents import free_leftovers
 from deepnode.storage.files import delete_owned
+from deepnode.storage.run_table import runs
 from deepnode.storage.storage import Storage
 from deepnode.storage.tables import (
     node_results,
@@ -18,7 +18,6 @@ from deepnode.storage.tables import (
     request_parts,
     run_events,
     run_requests,
-    runs,
     threads,
     workflow_versions,
 )
@@ -35,22 +34,22 @@ def prune_runs(storage: Storage, before: float, *, dry_run: bool) -> int:
     parents = select(child.c.parent_id).where(child.c.status.in_(UNFINISHED), child.c.parent_id.is_not(None))
     their_parents = select(task.c.parent_id).where(task.c.id.in_(parents), task.c.parent_id.is_not(None))
     is_needed = runs.c.id.in_(parents) | runs.c.id.in_(their_parents)
-    ended = (runs.c.status.not_in(UNFINISHED), runs.c.updated_at < before, ~is_needed)
+    ended = (runs.c.status.not_in(UNFINISHED), runs.c.updated_at < before, ~is_needed, ~runs.c.needs_review)
     with storage.database.unhurried():
         old = storage.database.rows(select(runs.c.id, runs.c.conversation_id).where(*ended))
     if dry_run:
         return len(old)
-    delete_runs(storage, old)
+    delete_runs(storage, {row.id: row.conversation_id for row in old})
     Uploads(storage.database).delete_expired()
     free_leftovers(storage.database)
     return len(old)
 
 
-def delete_runs(storage: Storage, rows: Sequence[Any]) -> None:
-    """Each row has a run's `id` and `conversation_id`."""
-    for start in range(0, len(rows), _AT_ONCE):
-        _delete_some(storage, [row.id for row in rows[start : start + _AT_ONCE]])
-    for conversation_id in {row.conversation_id for row in rows}:
+def delete_runs(storage: Storage, conversations_by_run: Mapping[str, str]) -> None:
+    run_ids = list(conversations_by_run)
+    for start in range(0, len(run_ids), _AT_ONCE):
+        _delete_some(storage, run_ids[start : start + _AT_ONCE])
+    for conversation_id in set(conversations_by_run.values()):
         _delete_unused_parts(storage, conversation_id)
     with storage.database.transaction():
         storage.database.exclude_writers(workflow_versions)
@@ -105,11 +104,7 @@ def _prune_conversation(storage: Storage, conversation_id: str, before: float, d
     records, thread_ids = RunRecords(storage.database, storage.home), storage.conversations.thread_ids(conversation_id)
     locks = [storage.locks.try_take(f"turn:{thread_id}") for thread_id in thread_ids]
     try:
-        if (
-            not all(locks)
-            or records.queue(conversation_id)
-            or Tasks(storage.database, records).under_way(conversation_id)
-        ):
+        if not all(locks) or records.unfinished_in(conversation_id):
             return False
         used = [at for thread_id in thread_ids if (at := storage.conversations.last_used(thread_id))]
         if not used and any(storage.conversations.files(thread_id).all() for thread_id in thread_ids):
@@ -121,7 +116,7 @@ def _prune_conversation(storage: Storage, conversation_id: str, before: float, d
         if not dry_run:
             for thread_id in thread_ids:
                 storage.delete_thread(thread_id)
-            records.mark_cleared(conversation_id, before)
+            Lifecycle(storage.database).clear(conversation_id, before)
         return True
     finally:
         for lock in filter(None, locks):

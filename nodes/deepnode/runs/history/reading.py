@@ -1,20 +1,26 @@
 """Runs and conversations as people look at them. Blocking; async code uses `Storage.call`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from sqlalchemy import ColumnElement, Select, and_, case, func, or_, select, true
 
+from deepnode.agent.execution.journal import Journal
 from deepnode.plumbing.redaction import redact
 from deepnode.runs.decisions import Decisions
-from deepnode.runs.history.objects import ConversationSummary, Run, RunFile, RunSummary
-from deepnode.runs.journals import usage_so_far
-from deepnode.runs.records import RunRecords
-from deepnode.spec.background import is_nothing_to_report
+from deepnode.runs.history.objects import ConversationSummary, Run, RunFile, RunNode, RunSummary
+from deepnode.runs.journals import journals_of, usage_so_far
+from deepnode.runs.node_results import SavedResult
+from deepnode.runs.record import RunRecord, origin_of
+from deepnode.runs.records import RunRecords, with_tasks
+from deepnode.spec.actions import Action
+from deepnode.spec.events import Status
+from deepnode.spec.pauses import Pause, WaitingCall
 from deepnode.spec.usage import Usage
+from deepnode.storage.run_table import runs
 from deepnode.storage.storage import Storage
-from deepnode.storage.tables import runs
 
+_EARLIER_ACTIONS = 20
 _PREVIEW = 200
 # Longer than the preview, so that a secret at its end is whole, and is recognised.
 _TEXT_START = func.substr(runs.c.text, 1, 10 * _PREVIEW, type_=runs.c.text.type)
@@ -27,7 +33,8 @@ _SUMMARY = select(
     runs.c.created_at,
     runs.c.updated_at,
     runs.c.status,
-    func.coalesce(runs.c.origin, "message").label("origin"),
+    runs.c.ending,
+    runs.c.kind,
     runs.c.parent_id,
     runs.c.subagent,
 )
@@ -55,55 +62,99 @@ class RunHistory:
         self._records = records
 
     def get(self, run_id: str) -> Run:
-        return self._view(self._records.row(run_id))
+        return self.of(self._records.get(run_id))
 
-    def _view(self, row: Any) -> Run:
-        results = self._records.results.of_run(row.id)
+    def of(self, record: RunRecord) -> Run:
+        results, journals = self._records.results.of_run(record.id), self._at_work(record.id, record.status)
         nodes = {node_id: saved.view() for node_id, saved in results.items()}
-        pause = self._decisions.open_in(row)
-        if row.parent_id and not row.subagent:  # A report rests on what its task retrieved.
-            for node_id, saved in self._records.results.of_run(row.parent_id).items():
-                if node_id in nodes:
-                    nodes[node_id].sources += saved.view().sources
-        tasks = _SUMMARY.where(runs.c.parent_id == row.id).order_by(runs.c.position) if row.has_tasks else None
-        is_unasked = row.origin in ("schedule", "webhook") and row.status == "completed"
+        pause, actions = self._decisions.open_in(record), self._actions(record, results, journals)
+        usage = {node_id: node.usage for node_id, node in nodes.items()} | usage_so_far(journals)
+        report = self._take_from_task(str(record.parent_id), nodes) if record.kind == "report" else ""
+        attachments = self._records.attachments(record.id).sizes
         return Run(
-            run_id=row.id,
-            workflow_id=row.workflow_id,
-            user=row.user_id,
-            chat=row.chat_id,
-            text=redact(row.text),
-            attachments=[
-                RunFile(path=name, size=size) for name, size in self._records.attachments(row.id).sizes.items()
-            ],
-            payload=row.payload or {},
-            created_at=row.created_at,
-            updated_at=row.updated_at,
-            status=row.status,
-            output=redact(row.output),
-            error=row.error,
-            usage=self._usage(row.id, row.status, {node_id: node.usage for node_id, node in nodes.items()}),
+            run_id=record.id,
+            workflow_id=record.workflow_id,
+            user=record.user_id,
+            chat=record.chat_id,
+            text=redact(record.text),
+            attachments=[RunFile(path=name, size=size) for name, size in attachments.items()],
+            payload=record.payload,
+            created_at=record.created_at,
+            updated_at=record.updated_at,
+            status=record.status,
+            ending=record.ending,
+            cause=record.cause,
+            revision=record.revision,
+            output=redact(record.output),
+            error=record.error,
+            actions=actions,
+            needs_review=record.needs_review,
+            report=report,
+            usage=Usage.sum(usage.values()),
             nodes=nodes,
-            approvals=list(pause.approvals),
-            questions=list(pause.questions),
-            joined_to=row.joined_to,
-            is_guest=bool(row.is_guest),
-            user_name=row.sender_name or "",
-            decisions=row.all_decisions or [],
-            replaces=row.replaces,
-            origin=row.origin or "message",
-            parent_id=row.parent_id,
-            subagent=row.subagent,
-            tasks=[] if tasks is None else self._summaries(self._database.rows(tasks)),
-            is_silent=is_unasked and any(is_nothing_to_report(node.output) for node in nodes.values()),
+            approvals=self._waiting_calls(record, pause, actions),
+            questions=pause.questions,
+            joined_to=record.joined_to,
+            is_guest=record.is_guest,
+            user_name=record.sender_name,
+            decisions=record.decisions,
+            replaces=record.replaces,
+            kind=record.kind,
+            origin=origin_of(record.kind),
+            parent_id=record.parent_id,
+            subagent=record.subagent,
+            tasks=self._tasks_of(record),
+            is_silent=record.ending == "silent",
         )
 
-    def _usage(self, run_id: str, status: str, saved: dict[str, Usage]) -> Usage:
-        return Usage.sum((saved | (usage_so_far(self._storage, run_id) if status == "running" else {})).values())
+    def _at_work(self, run_id: str, status: Status) -> dict[str, Journal]:
+        return journals_of(self._storage, run_id) if status == "running" else {}
+
+    def _actions(
+        self, record: RunRecord, results: Mapping[str, SavedResult], journals: Mapping[str, Journal]
+    ) -> list[Action]:
+        if record.status != "running":
+            return record.actions
+        by_node = {node_id: saved.result.actions for node_id, saved in results.items()}
+        by_node |= {node_id: journal.actions() for node_id, journal in journals.items()}
+        return sorted((action for actions in by_node.values() for action in actions), key=lambda action: action.at)
+
+    def _waiting_calls(self, record: RunRecord, pause: Pause, own_actions: Sequence[Action]) -> list[WaitingCall]:
+        """Clearing a conversation does not hide its actions from whoever decides."""
+        if not pause.approvals:
+            return []
+        may_have_acted = (runs.c.actions != []) | (runs.c.status == "running")
+        query = select(runs).where(with_tasks(record.users_conversation_id), runs.c.id != record.id, may_have_acted)
+        earlier = list(own_actions)
+        for other in self._records.found_by(query):
+            results = self._records.results.of_run(other.id) if other.status == "running" else {}
+            earlier += self._actions(other, results, self._at_work(other.id, other.status))
+        earlier.sort(key=lambda action: action.at)
+        return [
+            WaitingCall(
+                **dict(call),
+                earlier_actions=earlier[-_EARLIER_ACTIONS:],
+                is_repeat=any(action.is_repeated_by(call.tool, call.args) for action in earlier),
+            )
+            for call in pause.approvals
+        ]
+
+    def _take_from_task(self, task_id: str, nodes: Mapping[str, RunNode]) -> str:
+        """A report rests on what its task retrieved. Returns what the task wrote."""
+        results = {node_id: saved.view() for node_id, saved in self._records.results.of_run(task_id).items()}
+        for node_id in results.keys() & nodes.keys():
+            nodes[node_id].sources += results[node_id].sources
+        return "\n\n".join(node.output for node in results.values())
+
+    def _tasks_of(self, record: RunRecord) -> list[RunSummary]:
+        if not record.has_tasks:
+            return []
+        query = _SUMMARY.where(runs.c.parent_id == record.id).order_by(runs.c.position)
+        return self._summaries(self._database.rows(query))
 
     def _newest(self, query: Select[Any], count: int, before: str | None) -> Sequence[Any]:
         if before:
-            query = query.where(runs.c.position < self._records.row(before).position)
+            query = query.where(runs.c.position < self._records.get(before).position)
         return self._database.rows(query.order_by(runs.c.position.desc()).limit(count))
 
     def recent(
@@ -121,23 +172,34 @@ class RunHistory:
     def _summaries(self, rows: Sequence[Any]) -> list[RunSummary]:
         usage = self._records.results.usage([row.run_id for row in rows])
         return [
-            RunSummary(**_with_preview(row, "text"), usage=self._usage(row.run_id, row.status, usage[row.run_id]))
+            RunSummary(
+                **_with_preview(row, "text"),
+                origin=origin_of(row.kind),
+                usage=Usage.sum((usage[row.run_id] | usage_so_far(self._at_work(row.run_id, row.status))).values()),
+            )
             for row in rows
         ]
 
     def waiting(self, workflow_id: str | None = None, *, for_owner: bool = False) -> list[Run]:
         """The runs in which a call or a question waits, the oldest first."""
-        query = select(runs).where(runs.c.status.in_(["running", "waiting"])).order_by(runs.c.position)
-        query = query.where(
-            runs.c.awaits_owner if for_owner else runs.c.awaits_owner.is_not(None) | (runs.c.status == "waiting")
+        waits = runs.c.waits_for == "owner" if for_owner else runs.c.waits_for.is_not(None)
+        found = self._all(workflow_id, runs.c.status.in_(["running", "waiting"]) & waits)
+        return [run for run in found if run.approvals or run.questions]
+
+    def to_review(self, workflow_id: str | None = None) -> list[Run]:
+        """The runs whose ending the owner has yet to see, the oldest first."""
+        return self._all(workflow_id, runs.c.needs_review == true())
+
+    def _all(self, workflow_id: str | None, condition: ColumnElement[bool]) -> list[Run]:
+        query = select(runs).where(condition).order_by(runs.c.position)
+        return list(
+            map(self.of, self._records.found_by(query.filter_by(workflow_id=workflow_id) if workflow_id else query))
         )
-        rows = self._database.rows(query.filter_by(workflow_id=workflow_id) if workflow_id else query)
-        return [run for run in map(self._view, rows) if run.approvals or run.questions]
 
     def turns(self, conversation_id: str, count: int, before: str | None = None) -> list[Run]:
         """A conversation's latest runs since it was last cleared, the oldest first."""
         query = select(runs).where(runs.c.conversation_id == conversation_id, ~runs.c.is_cleared)
-        return [self._view(row) for row in reversed(self._newest(query, count, before))]
+        return [self.of(RunRecord.of(row)) for row in reversed(self._newest(query, count, before))]
 
     def conversations(
         self,
@@ -155,7 +217,7 @@ class RunHistory:
                 func.max(runs.c.updated_at).label("updated_at"),
             )
             .where(runs.c.workflow_id == workflow_id, ~runs.c.is_cleared, runs.c.user_id == user if user else true())
-            .where(runs.c.subagent.is_(None), true() if chat is None else func.coalesce(runs.c.chat_id, "") == chat)
+            .where(runs.c.kind != "task", true() if chat is None else func.coalesce(runs.c.chat_id, "") == chat)
             .group_by(runs.c.conversation_id)
             .having(func.max(case((_mentions(search), 1), else_=0)) == 1)
             .subquery()

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from sqlalchemy import delete, func, select, update
 
 from deepnode.runs.usage.spending import Account
-from deepnode.spec.control import DAILY_LIMIT
+from deepnode.spec.endings import Stop
 from deepnode.storage.storage import Storage
 from deepnode.storage.tables import reservations, spending
 
@@ -27,12 +27,12 @@ class Budget:
         self._estimates: dict[str, float] = {}
         self.applies = bool(account.workflow.limits.in_dollars)
 
-    async def refusal(self, call_id: str, estimate: Callable[[], float]) -> str | None:
+    async def refusal(self, call_id: str, estimate: Callable[[], float]) -> Stop | None:
         cost, delay = estimate(), _WAIT_SECONDS
         while True:
             may_start, reached = await self._storage.call(self._reserve, call_id, cost)
             if may_start or reached:
-                return f"{DAILY_LIMIT} (limits.{reached})" if reached else None
+                return Stop("daily_limit", f"the daily limit is reached (limits.{reached})") if reached else None
             await asyncio.sleep(delay)
             delay = min(delay * 1.5, 1)
 

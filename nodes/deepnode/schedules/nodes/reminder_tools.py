@@ -33,9 +33,9 @@ class ReminderTools:
 
     def tools(self) -> list[BaseTool]:
         return [
-            StructuredTool.from_function(coroutine=self.schedule, description=_SCHEDULE),
+            StructuredTool.from_function(coroutine=self.schedule, description=_SCHEDULE, metadata={"is_action": False}),
             StructuredTool.from_function(coroutine=self.list_schedules, metadata={"read_only": True}),
-            StructuredTool.from_function(coroutine=self.cancel_schedule),
+            StructuredTool.from_function(coroutine=self.cancel_schedule, metadata={"is_action": False}),
         ]
 
     async def schedule(self, text: str, at: str = "", cron: str = "", timezone: str = "") -> str:

@@ -5,8 +5,9 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
+from deepnode.conversations.views import RunWithView, with_view
 from deepnode.gateway.services import Served
-from deepnode.runs.history.objects import ConversationSummary, Run, RunMessage
+from deepnode.runs.history.objects import ConversationSummary, RunMessage
 from deepnode.spec.identity import DEFAULT_USER, Speaker
 
 router = APIRouter(tags=["conversations"])
@@ -39,10 +40,11 @@ async def read_conversation(
     chat: str | None = None,
     before: Annotated[str | None, Query(description="Only turns before this run.")] = None,
     limit: Annotated[int, Query(ge=1, le=1000)] = 20,
-) -> list[Run]:
+) -> list[RunWithView]:
     """A conversation's latest runs, the oldest first."""
+    conversation_id = Speaker.named(user, chat).conversation_id(id)
     return await services.call(
-        services.runs.history.turns, Speaker.named(user, chat).conversation_id(id), limit, before
+        lambda: list(map(with_view, services.runs.history.turns(conversation_id, limit, before)))
     )
 
 
@@ -63,4 +65,4 @@ async def read_memory(id: str, services: Served, user: str = DEFAULT_USER, chat:
 @router.delete("/workflows/{id}/conversation", status_code=204)
 async def clear_conversation(id: str, services: Served, user: str = DEFAULT_USER, chat: str | None = None) -> None:
     """Stops a conversation's runs, and has the agents forget it. Its runs stay in the run history."""
-    await services.dispatcher.clear(id, Speaker.named(user, chat))
+    await services.conversations.clear(Speaker.named(user, chat).conversation_id(id), "owner")

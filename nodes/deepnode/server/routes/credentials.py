@@ -48,7 +48,7 @@ class StoredKey(BaseModel):
     provider: str
     base_url: str = Field(default="", description="Empty if it goes to its provider's own URL.")
     sent_to: str = Field(description="The only URL that it is sent to. Empty if it is given to a program.")
-    used_by: list[KeyUser] = Field(description="The stored workflows that use it.")
+    used_by: list[KeyUser] = Field(description="The workflows that use it, or have an unfinished run that does.")
 
 
 class KeyKind(BaseModel):
@@ -99,12 +99,18 @@ async def list_credentials(services: Served) -> list[StoredKey]:
     """The stored credentials, with where each is sent and what uses it, and without their secrets."""
 
     def listed() -> list[StoredKey]:
-        users = defaultdict(list)
-        for stored in services.workflows.all():
-            for name in {name for node in stored.document["nodes"] for name in _keys_of(node, services)}:
-                users[name].append(KeyUser(id=stored.id, name=stored.document.get("name") or stored.id))
+        users: defaultdict[str, dict[str, KeyUser]] = defaultdict(dict)
+        # A run that waits goes on with its workflow as that was, and so with its keys.
+        stored = [each.document for each in services.workflows.all()]
+        for document in (*stored, *services.runs.records.documents_in_use()):
+            user = KeyUser(id=document["id"], name=document.get("name") or document["id"])
+            for name in {name for node in document["nodes"] for name in _keys_of(node, services)}:
+                users[name].setdefault(user.id, user)
         found = Credentials(services.storage).all()
-        return [StoredKey(**vars(each), sent_to=destination(each), used_by=users[each.name]) for each in found]
+        return [
+            StoredKey(**vars(each), sent_to=destination(each), used_by=list(users[each.name].values()))
+            for each in found
+        ]
 
     return await services.call(listed)
 

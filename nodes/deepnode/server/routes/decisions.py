@@ -1,16 +1,17 @@
 """What waits for a person, and that person's decisions and answers."""
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Response
 from pydantic import BaseModel, ConfigDict, Field
 
+from deepnode.conversations.views import CallToDecide, RunWithView, view_of, with_view
 from deepnode.gateway.access import Calling
 from deepnode.gateway.services import Served
 from deepnode.plumbing.text import clip
 from deepnode.runs.history.objects import Run
-from deepnode.server.routes.runs import Wait, run_object
+from deepnode.server.routes.runs import Wait, run_reply
 from deepnode.spec.config import Name
 from deepnode.spec.limits import MESSAGE_CHARACTERS
-from deepnode.spec.pauses import Approval, Decision, Question
+from deepnode.spec.pauses import Decision, Question
 
 router = APIRouter(tags=["runs"])
 
@@ -32,7 +33,7 @@ class _InRun(BaseModel, frozen=True):
     created_at: float = Field(description="When that was sent.")
 
 
-class WaitingApproval(Approval, _InRun, frozen=True):
+class WaitingApproval(CallToDecide, _InRun, frozen=True):
     """A call that waits, with who asked."""
 
 
@@ -48,7 +49,11 @@ def _about(run: Run) -> dict[str, object]:
 async def list_approvals(services: Served, workflow: str | None = None) -> list[WaitingApproval]:
     """All calls that wait, the oldest run's first."""
     waiting = await services.storage.call_slow(services.runs.history.waiting, workflow)
-    return [WaitingApproval.model_validate(dict(each) | _about(run)) for run in waiting for each in run.approvals]
+    return [
+        WaitingApproval.model_validate(dict(each) | _about(run))
+        for run in waiting
+        for each in view_of(run, "owner").approvals
+    ]
 
 
 @router.get("/questions")
@@ -58,18 +63,30 @@ async def list_questions(services: Served, workflow: str | None = None) -> list[
     return [WaitingQuestion.model_validate(dict(each) | _about(run)) for run in waiting for each in run.questions]
 
 
-@router.post("/runs/{id}/decisions")
-async def decide(id: str, decision: Decision, services: Served, caller: Calling, wait: Wait = False) -> Run:
+@router.get("/reviews")
+async def list_reviews(services: Served, workflow: str | None = None) -> list[RunWithView]:
+    """The runs that ended half done with no member to tell, and withdrawn requests. The oldest comes first."""
+    return list(map(with_view, await services.storage.call_slow(services.runs.history.to_review, workflow)))
+
+
+@router.delete("/runs/{id}/review", status_code=204)
+async def dismiss_review(id: str, services: Served) -> None:
+    """Takes a run out of the Inbox."""
+    await services.runs.record(id)
+    await services.call(services.runs.lifecycle.review, id)
+
+
+@router.post("/runs/{id}/decisions", response_model=RunWithView)
+async def decide(id: str, decision: Decision, services: Served, caller: Calling, wait: Wait = False) -> Response:
     """Decides one waiting call. A waiting run goes on once nothing is left open."""
-    await caller.require_to_decide(services, id, decision.approval_id)
     by = caller.name if caller.key else decision.by or caller.name
-    await services.dispatcher.decide(id, [decision.model_copy(update={"by": by})])
-    return await run_object(services, id, wait)
+    await services.conversations.decide(id, [decision.model_copy(update={"by": by})], caller.audience)
+    return await run_reply(services, caller, id, wait=wait)
 
 
-@router.post("/runs/{id}/answers")
-async def answer(id: str, body: Answer, services: Served, caller: Calling, wait: Wait = False) -> Run:
+@router.post("/runs/{id}/answers", response_model=RunWithView)
+async def answer(id: str, body: Answer, services: Served, caller: Calling, wait: Wait = False) -> Response:
     """Answers one waiting question."""
     given = Decision(approval_id=body.question_id, decision="answer", text=body.text, by=caller.name)
-    await services.dispatcher.decide(id, [given])
-    return await run_object(services, id, wait)
+    await services.conversations.decide(id, [given], caller.audience)
+    return await run_reply(services, caller, id, wait=wait)

@@ -6,7 +6,6 @@ from fastapi import APIRouter, Depends, Query, Request, Response
 from pydantic import BaseModel
 
 from deepnode.gateway.access import Calling
-from deepnode.gateway.run_files import file_of_run
 from deepnode.gateway.services import Served
 from deepnode.gateway.transfers import BYTES, BYTES_BODY, FileText, Line, as_download, as_text, received
 from deepnode.plumbing.content import Content
@@ -31,7 +30,17 @@ async def upload(
     return Upload(id=upload_id, name=name, size=content.size)
 
 
-RunFile = Annotated[tuple[str, Content], Depends(file_of_run)]
+async def _file_of_run(
+    id: str,
+    path: Annotated[str, Query(description="As listed in the run object.")],
+    services: Served,
+    caller: Calling,
+    node: Annotated[str, Query(description="The node that wrote it. Left out for an attachment.")] = "",
+) -> tuple[str, Content]:
+    return path, await services.conversations.file(id, node, path, caller.audience)
+
+
+RunFile = Annotated[tuple[str, Content], Depends(_file_of_run)]
 
 
 @router.get("/runs/{id}/files", response_class=Response, responses={200: BYTES})

@@ -6,6 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from deepnode.gateway.services import Served
 from deepnode.spec.config import Name
 from deepnode.spec.errors import NotFoundError
+from deepnode.storage.access_keys import Role
 
 router = APIRouter(tags=["keys"])
 
@@ -15,6 +16,7 @@ class NewAccessKey(BaseModel):
 
     name: Name = Field(max_length=100, description="Says who has it.")
     workflow_id: str
+    role: Role = Field(default="member", description="Whether its users are members, or guests.")
 
 
 class ListedAccessKey(BaseModel):
@@ -22,6 +24,7 @@ class ListedAccessKey(BaseModel):
     name: str
     workflow_id: str
     created_at: float
+    role: Role
 
 
 class MadeAccessKey(ListedAccessKey):
@@ -32,7 +35,7 @@ class MadeAccessKey(ListedAccessKey):
 async def make_access_key(body: NewAccessKey, services: Served) -> MadeAccessKey:
     """Makes an access key for one workflow. Only its hash is stored."""
     await services.call(services.workflows.get, body.workflow_id)
-    key, secret = await services.call(services.keys.add, body.name, body.workflow_id)
+    key, secret = await services.call(services.keys.add, body.name, body.workflow_id, body.role)
     return MadeAccessKey(**vars(key), key=secret)
 
 
@@ -50,5 +53,5 @@ async def revoke_access_key(id: str, services: Served) -> None:
         raise NotFoundError("There is no such key. It may have been revoked already.")
     await services.call(lambda: services.keys.remove(id=id))
     await services.call(services.timetable.cancel_reminders_of, key.user_prefix)
-    for run_id in await services.call(services.runs.records.unfinished_of, key.user_prefix):
-        await services.dispatcher.stop(run_id)
+    unfinished = await services.call(services.runs.records.unfinished_of, key.workflow_id, key.user_prefix)
+    await services.runs.stop(unfinished, "asked")

@@ -9,15 +9,16 @@ from fastapi import APIRouter, Depends, Header, Query, Response
 from fastapi.sse import EventSourceResponse, ServerSentEvent
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
-from deepnode.gateway.access import Calling
+from deepnode.conversations.live import answering_nodes, is_for_guests
+from deepnode.conversations.views import RunWithView, run_object
+from deepnode.gateway.access import Caller, Calling
 from deepnode.gateway.services import Served, Services
 from deepnode.plumbing.content import Files
-from deepnode.plumbing.redaction import redact
 from deepnode.plumbing.text import unique_name, well_formed
 from deepnode.runs.events.model_requests import stored_request
-from deepnode.runs.history.objects import ModelRequest, Run, RunSummary
+from deepnode.runs.history.objects import ModelRequest, RunSummary
+from deepnode.runs.intake import NewRun
 from deepnode.spec import limits
-from deepnode.spec.errors import ConflictError, DeepNodeError
 from deepnode.spec.events import Event, Status
 from deepnode.spec.identity import Speaker
 from deepnode.spec.triggers import PAYLOAD_KEYS, Message
@@ -28,7 +29,7 @@ Wait = Annotated[bool, Query(description="Answers only when the run has ended or
 Identifier = Annotated[str, Field(max_length=200)] | int | None
 
 
-class NewRun(BaseModel):
+class NewMessage(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     text: str = ""
@@ -51,61 +52,44 @@ class NewRun(BaseModel):
         return payload
 
 
-async def run_object(services: Services, run_id: str, wait: bool) -> Run:
-    while True:
-        if wait:
-            await services.runs.events.until_idle(run_id)
-        run = await services.runs.get(run_id)
-        if not wait or run.status not in ("queued", "running"):
-            return run
-        if services.runs.events.is_closing:
-            raise DeepNodeError(f"The server is shutting down. The run {run_id} is saved, and goes on when it is back.")
+async def run_reply(services: Services, caller: Caller, run_id: str, *, wait: bool, follows: bool = False) -> Response:
+    """The run object, as this caller may see it. With `follows`, a message that joined a run stands for that run."""
+    run = await (services.runs.settled(run_id) if wait else services.runs.get(run_id))
+    if follows and run.joined_to:
+        return await run_reply(services, caller, run.joined_to, wait=wait)
+    return Response(run_object(run, caller.audience).model_dump_json(), media_type="application/json")
 
 
-@router.post("/workflows/{id}/runs", status_code=202, responses={200: {"model": Run, "description": "With `wait`."}})
+@router.post(
+    "/workflows/{id}/runs",
+    status_code=202,
+    response_model=RunWithView,
+    responses={200: {"model": RunWithView, "description": "With `wait`."}},
+)
 async def start_run(
     id: str,
-    body: NewRun,
-    response: Response,
+    body: NewMessage,
     services: Served,
     caller: Calling,
     wait: Wait = False,
     idempotency_key: Annotated[str | None, Header(max_length=200, description="A repeat gets the first run.")] = None,
-) -> Run:
+) -> Response:
     """Sends a message. It is saved before it is acknowledged. One that answers or steers a run returns that run."""
-    idempotency_key = idempotency_key and caller.user_prefix + idempotency_key
+    key = caller.user_prefix + idempotency_key if idempotency_key else None
     if body.replaces:
         await caller.require_run(services, body.replaces)
-    run_id = await services.call(services.runs.records.with_key, id, idempotency_key) if idempotency_key else None
     earlier = (await services.call(services.runs.records.load, body.replaces)).message if body.replaces else Message("")
     attachments = await _attachments(services, body.files, Files(earlier.files), caller.user_prefix)
     speaker, payload = Speaker.named(body.user, body.chat), {**earlier.payload, **body.payload}
     speaker = replace(speaker, user=caller.user_prefix + speaker.user)
     message = Message(body.text, speaker, attachments, payload=payload, deliver=body.deliver)
-    if run_id is None:
-        stored = await services.call(services.workflows.get, id)
-        workflow = await services.runs.builds.validate(stored.document)
-        run_id = await services.dispatcher.submit(
-            workflow, services.storage.home, message, idempotency_key or None, body.replaces
-        )
-    if idempotency_key:
-        _require_same_message(await services.runs.get(run_id), message)
-    response.status_code = 200 if wait else 202
-    run = await run_object(services, run_id, wait)
-    return await run_object(services, run.joined_to, wait) if run.joined_to else run
-
-
-def _require_same_message(run: Run, message: Message) -> None:
-    sizes = Files(message.files).sizes
-    sent = (redact(well_formed(message.text)), message.speaker.user, message.speaker.chat, sizes)
-    is_same_payload = run.payload == well_formed(dict(message.payload))
-    if (
-        run.text,
-        run.user,
-        run.chat,
-        {file.path: file.size for file in run.attachments},
-    ) != sent or not is_same_payload:
-        raise ConflictError("This Idempotency-Key was used for another message. Give each message its own.")
+    if (run_id := await services.conversations.repeated(id, key, message)) is None:
+        workflow = await services.runs.builds.validate((await services.call(services.workflows.get, id)).document)
+        new = NewRun(workflow, services.storage.home, message, key, body.replaces)
+        run_id = await services.conversations.send_once(new)
+    reply = await run_reply(services, caller, run_id, wait=wait, follows=True)
+    reply.status_code = 200 if wait else 202
+    return reply
 
 
 async def _attachments(services: Services, upload_ids: list[str], files: Files, holder: str) -> Files:
@@ -131,16 +115,15 @@ async def list_runs(
     return await services.call(services.runs.history.recent, limit, workflow, before, status, search)
 
 
-@router.get("/runs/{id}")
-async def get_run(id: str, services: Served, wait: Wait = False) -> Run:
+@router.get("/runs/{id}", response_model=RunWithView)
+async def get_run(id: str, services: Served, caller: Calling, wait: Wait = False) -> Response:
     """The run object."""
-    await services.call(services.runs.records.row, id)
-    return await run_object(services, id, wait)
+    return await run_reply(services, caller, id, wait=wait)
 
 
 async def _known_run(id: str, services: Served) -> str:
     """A dependency, so that an unknown id is refused before the stream begins."""
-    await services.call(services.runs.records.row, id)
+    await services.runs.record(id)
     return id
 
 
@@ -148,11 +131,15 @@ async def _known_run(id: str, services: Served) -> str:
 async def follow_run(
     run_id: Annotated[str, Depends(_known_run)],
     services: Served,
+    caller: Calling,
     last_event_id: Annotated[str, Header(pattern=r"^[0-9]{0,9}$", description="Resumes after this event.")] = "",
 ) -> AsyncIterator[Event]:
     """The run's events from its start, as server-sent events. Ends when the run ends or waits."""
-    async for number, event in services.runs.events.follow(run_id, int(last_event_id or 0)):
-        yield ServerSentEvent(raw_data=event, event=json.loads(event)["type"], id=str(number))  # type: ignore[misc]
+    answering = await answering_nodes(services.runs, run_id) if caller.audience == "guest" else None
+    async for number, stored in services.runs.events.follow(run_id, int(last_event_id or 0)):
+        event = json.loads(stored)
+        if answering is None or is_for_guests(event, answering):
+            yield ServerSentEvent(raw_data=stored, event=event["type"], id=str(number))  # type: ignore[misc]
 
 
 @router.get("/runs/{id}/requests/{call_id}")
@@ -161,8 +148,8 @@ async def get_model_request(id: str, call_id: str, services: Served) -> ModelReq
     return await services.call(stored_request, services.storage.database, id, call_id)
 
 
-@router.post("/runs/{id}/stop")
-async def stop_run(id: str, services: Served) -> Run:
+@router.post("/runs/{id}/stop", response_model=RunWithView)
+async def stop_run(id: str, services: Served, caller: Calling) -> Response:
     """Stops a run that is queued, running or waiting."""
-    await services.dispatcher.stop(id)
-    return await services.runs.get(id)
+    await services.conversations.stop(id, caller.audience)
+    return await run_reply(services, caller, id, wait=False)

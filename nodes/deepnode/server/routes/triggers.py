@@ -9,10 +9,11 @@ from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 
 from deepnode.catalog.trigger_webhook import WebhookConfig
+from deepnode.conversations.views import RunWithView, with_view
 from deepnode.expressions import cron
 from deepnode.gateway.access import HOOKS
 from deepnode.gateway.services import Served
-from deepnode.runs.history.objects import Run
+from deepnode.runs.intake import NewRun
 from deepnode.schedules.nodes.schedule import ScheduleConfig
 from deepnode.spec.errors import DeepNodeError, NotFoundError
 from deepnode.triggers.bindings import cause_of
@@ -31,7 +32,7 @@ async def list_triggers(id: str, services: Served) -> list[TriggerStatus]:
 
 
 @router.post("/workflows/{id}/triggers/{node}/runs", status_code=202)
-async def run_trigger(id: str, node: str, request: Request, services: Served) -> Run:
+async def run_trigger(id: str, node: str, request: Request, services: Served) -> RunWithView:
     """Runs a Schedule or a Webhook now, also in a workflow that is off. A webhook takes this request's body."""
     workflow = await services.runs.builds.validate((await services.call(services.workflows.get, id)).document)
     config = workflow.nodes[node].config if node in workflow.nodes else None
@@ -43,7 +44,8 @@ async def run_trigger(id: str, node: str, request: Request, services: Served) ->
         )
     else:
         raise NotFoundError("The workflow has no Schedule or Webhook with this id.")
-    return await services.runs.get(await services.dispatcher.submit(workflow, services.storage.home, message))
+    run_id = await services.conversations.send(NewRun(workflow, services.storage.home, message))
+    return with_view(await services.runs.get(run_id))
 
 
 @webhook_router.post(HOOKS + "/{workflow}/{node}", status_code=202)

@@ -5,8 +5,8 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
+from deepnode.conversations.erasing import erase, speakers_of
 from deepnode.gateway.services import Served
-from deepnode.runs.dispatch.erasing import erase, speakers_of
 
 router = APIRouter(tags=["conversations"])
 
@@ -29,7 +29,7 @@ class Forgotten(BaseModel):
 async def list_users(id: str, services: Served) -> list[User]:
     """Those with a run or a remembered conversation, the latest first."""
     chats: dict[str, list[str | None]] = {}
-    for speaker in await services.storage.call_slow(speakers_of, services.storage, id):
+    for speaker in await services.storage.call_slow(speakers_of, services.runs, id):
         chats.setdefault(speaker.user, []).append(speaker.chat)
     return [User(user=user, chats=own) for user, own in chats.items()]
 
@@ -39,6 +39,6 @@ async def forget_user(id: str, user: Annotated[str, Query(min_length=1)], servic
     """Stops a user's runs, and erases all that this workflow has stored about them."""
     from deepnode.server.kept_files import delete_own_folders
 
-    erased = await erase(services.storage, services.dispatcher, id, user)
+    erased = await erase(services.conversations, id, user)
     folders = await services.storage.call_slow(delete_own_folders, services.storage, id, user)
     return Forgotten(**vars(erased), folders=folders)

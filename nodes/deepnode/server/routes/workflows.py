@@ -10,9 +10,9 @@ from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
 
 from deepnode.agent.config import AgentConfig
+from deepnode.conversations.erasing import erase
 from deepnode.gateway.errors import WorkflowProblem
 from deepnode.gateway.services import Served
-from deepnode.runs.dispatch.erasing import erase
 from deepnode.spec.config import parse_config
 from deepnode.spec.errors import ConfigError, InputError, NotFoundError, Problem
 from deepnode.spec.registry import node_types
@@ -116,13 +116,14 @@ async def delete_workflow(
     services: Served,
     conversations: Annotated[bool, Query(description="Also erases its runs, conversations and all its files.")] = False,
 ) -> None:
-    """Deletes a workflow and its versions. By default its runs finish, and they and its conversations stay."""
+    """Deletes a workflow and its versions. Its runs are stopped. By default they and its conversations stay."""
     await services.call(services.workflows.get, id)
     if conversations:  # First, so that it can be tried again if it fails halfway.
-        await erase(services.storage, services.dispatcher, id)
+        await erase(services.conversations, id)
         await services.storage.call_slow(erase_node_files, services.storage, id)
     await services.call(lambda: services.keys.remove(workflow_id=id))
     await services.call(services.workflows.delete, id)
+    await services.runs.stop(await services.call(services.runs.records.unfinished_of, id), "deleted")
     await services.triggers.notice_change()
 
 

@@ -11,7 +11,7 @@ from deepnode import Address, Arrival, Message, Reply, Speaker
 GATEWAY = deepnode.Service("texts", "https://texts.example.com")
 
 
-class TextsConfig(deepnode.NodeConfig):
+class TextsConfig(deepnode.ChannelConfig):
     credential: Annotated[str, deepnode.Hint("service_credential")] = Field("", title="Key")
 
 

@@ -2,22 +2,27 @@
 
 import asyncio
 import json
+import re
 import time
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from deepnode.agent.config import AgentConfig
-from deepnode.channels.progress import THINKING, ProgressReader
+from deepnode.conversations import words
+from deepnode.conversations.progress import ProgressReader
 from deepnode.plumbing.concurrency import cancel
 from deepnode.plumbing.text import well_formed
 from deepnode.runs.events.log import EventLog
+from deepnode.runs.service import Runs
+from deepnode.spec.audience import Audience
 from deepnode.spec.channels import Address, Progress
-from deepnode.workflow.validation import ValidWorkflow
 
 # A model often says a few words before it calls a tool. Text that goes on for longer is taken for the answer.
 _HOLD_SECONDS = 0.5
 _TICK_SECONDS = 0.1
+# Where a link to a file leads is known only once the run has ended, so the text waits from there on.
+_FILE_LINK = re.compile(r"\](?:$|\((?!https?://))")
 _ENDS_A_TEXT = ("model_started", "tool_started", "approval", "question", "tokens_discarded")
 
 
@@ -27,8 +32,9 @@ class Piece:
     text: str = ""
 
 
-def answering_nodes(workflow: ValidWorkflow) -> set[str]:
-    """The agents whose text is the reply as it stands."""
+async def answering_nodes(runs: Runs, run_id: str) -> set[str]:
+    """The agents whose text is the run's reply as it stands."""
+    workflow = await runs.builds.validate((await runs.storage.call(runs.records.load, run_id)).document)
     senders = {edge.source for edge in workflow.edges}
     return {
         node.id
@@ -37,11 +43,17 @@ def answering_nodes(workflow: ValidWorkflow) -> set[str]:
     }
 
 
+def is_for_guests(event: Mapping[str, Any], answering: set[str]) -> bool:
+    """Of a run's events, a guest gets its status, its questions and the text of its answer."""
+    is_text = event["type"] in ("token", "tokens_discarded") and event["node"] in answering and event["lane"] is None
+    return is_text or event["type"] in ("run", "question")
+
+
 class LiveAnswer:
-    def __init__(self, nodes: set[str]) -> None:
+    def __init__(self, nodes: set[str], audience: Audience) -> None:
         """It passes on the text of the first of these nodes that writes any."""
         self._nodes = nodes
-        self._reader = ProgressReader(Progress(Address(chat="")))
+        self._reader = ProgressReader(Progress(Address(chat="")), audience)
         self._held, self._held_since, self._is_flowing = "", 0.0, False
         self._sent = ""
         """Of the latest text."""
@@ -61,8 +73,9 @@ class LiveAnswer:
                     self.last_event, coming = numbered[0], asyncio.ensure_future(anext(events, None))
                     for piece in self._see(well_formed(json.loads(numbered[1]))):
                         yield piece
-                if self._held.strip() and (self._is_flowing or time.monotonic() > self._held_since + _HOLD_SECONDS):
-                    yield self._release()
+                is_due = self._is_flowing or time.monotonic() > self._held_since + _HOLD_SECONDS
+                if is_due and (ready := _FILE_LINK.split(self._held, maxsplit=1)[0]).strip():
+                    yield self._release(ready)
         finally:
             await cancel(coming)
 
@@ -80,11 +93,11 @@ class LiveAnswer:
             self._held, self._is_flowing = "", False
         before = self._reader.progress.step
         self._reader.add(event)
-        if (step := self._reader.progress.step) not in (before, THINKING):
+        if (step := self._reader.progress.step) not in (before, words.THINKING):
             yield Piece("progress", " ".join(step.split())[:200])
 
-    def _release(self) -> Piece:
-        text, self._held = self._held, ""
+    def _release(self, text: str) -> Piece:
+        self._held = self._held.removeprefix(text)
         if self._is_flowing:
             self._sent += text
             return Piece("text", text)

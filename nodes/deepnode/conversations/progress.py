@@ -3,27 +3,26 @@
 import json
 from typing import Any
 
+from deepnode.conversations import words
 from deepnode.plumbing.text import well_formed
 from deepnode.runs.events.log import EventLog
+from deepnode.spec.audience import Audience
 from deepnode.spec.channels import Progress
 from deepnode.spec.events import Todo
 
 _SHOWN_OTHERWISE = ("write_todos", "task", "reflect", "ask_user")
-THINKING = "Thinking…"
 
 
 class ProgressReader:
-    def __init__(self, progress: Progress) -> None:
+    def __init__(self, progress: Progress, audience: Audience) -> None:
+        """A guest gets one plain line, and no plan or tool."""
         self.progress = progress
         self._seen = 0
         self._plans: dict[str, list[Todo]] = {}
         self._steps: dict[str, str] = {}
-        self._idle_step = progress.step = THINKING
+        self._idle_step = progress.step = words.THINKING
         self._has_asked = False
-        self.is_for_guest = False
-        """A guest gets one plain line, and no plan or tool."""
-        self.is_wanted = True
-        """Nobody watches a run that started by itself."""
+        self._is_for_guest = audience == "guest"
 
     @property
     def has_begun(self) -> bool:
@@ -35,7 +34,7 @@ class ProgressReader:
         return has_asked
 
     def wait(self, *, for_owner: bool) -> None:
-        self.progress.step = "Waiting for the owner" if for_owner else "Waiting for you"
+        self.progress.step = words.WAITING_FOR_OWNER if for_owner else words.WAITING_FOR_YOU
 
     async def follow(self, log: EventLog, run_id: str) -> None:
         """From where it was, until the run has ended or waits."""
@@ -46,7 +45,7 @@ class ProgressReader:
     def add(self, event: dict[str, Any]) -> None:
         progress = self.progress
         match event["type"]:
-            case "plan" if event["lane"] is None and not self.is_for_guest:
+            case "plan" if event["lane"] is None and not self._is_for_guest:
                 self._plans[event["node"]] = [Todo(**todo) for todo in event["todos"]]
                 progress.plan = [todo for plan in self._plans.values() for todo in plan]
             case "tool_started":
@@ -65,15 +64,15 @@ class ProgressReader:
                 self._steps.pop(event["node"], None)
             case "notice" if event["kind"] in ("retry", "fallback"):
                 # Its text quotes the provider, which is for the owner.
-                self._idle_step, progress.has_news = "The model did not answer. Trying again…", True
+                self._idle_step, progress.has_news = words.RETRYING, True
             case "usage":
-                self._idle_step = THINKING
+                self._idle_step = words.THINKING
             case "run":
                 self._steps.clear()
-                self._idle_step = THINKING
+                self._idle_step = words.THINKING
         progress.step = next(reversed(self._steps.values()), self._idle_step)
-        if self.is_for_guest:
-            progress.step = "Working on it…"
+        if self._is_for_guest:
+            progress.step = words.WORKING
         progress.has_news = progress.has_news or bool(self._steps or self._plans)
 
     def _note_start(self, event: dict[str, Any]) -> None:

@@ -5,7 +5,10 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from deepnode.conversations import words
+from deepnode.spec.channels import Part
 from deepnode.spec.errors import InputError
+from deepnode.spec.pauses import WaitingCall
 
 Approvals = Sequence[Mapping[str, Any]]
 
@@ -18,29 +21,36 @@ _ANSWERS = {
 _YES_OR_NO = {"yes": "approve", "no": "reject"}
 
 
+def approval_in_parts(approval: Mapping[str, Any]) -> list[Part]:
+    """For a host that draws a card of its own."""
+    return words.approval(WaitingCall.model_validate(approval))
+
+
 def ask_in_words(approvals: Approvals, questions: Approvals = ()) -> str:
-    """The calls come first, and then the agent's own questions, one at a time."""
-    if approvals:
-        return _asking_for(approvals)
-    return "\n".join([questions[0]["question"], *(f"- {option}" for option in questions[0]["options"])])
-
-
-def _asking_for(approvals: Approvals) -> str:
+    """In Markdown. The calls come first, and then the agent's own questions, one at a time."""
+    if not approvals:
+        return "\n".join([questions[0]["question"], *(f"- {option}" for option in questions[0]["options"])])
     is_one = len(approvals) == 1
-    parts = ["This call needs your approval." if is_one else f"These {len(approvals)} calls need your approval."]
-    for number, approval in enumerate(approvals, 1):
-        asker = "" if approval["agent"] == approval["node"] else f", for the subagent {_shown(approval['agent'])}"
-        label = "" if is_one else f"{number}. "
-        parts.append(f"{label}`{approval['tool']}`{asker}:\n```json\n{_shown(approval['args'])}\n```")
+    calls = [
+        f"{'' if is_one else f'{number}. '}{''.join(map(_in_markdown, approval_in_parts(approval)))}"
+        for number, approval in enumerate(approvals, 1)
+    ]
     how = "Reply `approve`, `reject`, `reject: your reason`, or `edit` and the new arguments as JSON."
     which = "" if is_one else " Add numbers to answer for some only, as in `approve 1`."
-    return "\n\n".join([*parts, f"{how}{which} Any other message cancels the request."])
+    return "\n\n".join([*calls, f"{how}{which} Any other message cancels the request."])
 
 
-def _shown(value: object) -> str:
-    """As JSON in which nothing is invisible, and nothing can close the code block."""
-    text = json.dumps(value, ensure_ascii=False).replace("`", "\\u0060")
-    return "".join(character if character.isprintable() else json.dumps(character)[1:-1] for character in text)
+def _in_markdown(part: Part) -> str:
+    """Nothing that a model wrote can close the code that it stands in."""
+    code = part.text.replace("`", "\\u0060")
+    match part.style:
+        case "name" | "id":
+            return f"`{code}`"
+        case "arguments":
+            return f"```json\n{code}\n```"
+        case "warning":
+            return f"**{part.text}**"
+    return part.text.replace("\n•", "\n-")
 
 
 def read_decisions(text: str, approvals: Approvals, *, takes_yes: bool) -> list[dict[str, Any]]:

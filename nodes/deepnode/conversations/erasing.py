@@ -1,18 +1,16 @@
 """Erases all that a workflow's users, or one of them, have said, been told and stored."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
 
-from sqlalchemy import delete, func, select
+from sqlalchemy import delete
 
-from deepnode.runs.dispatch.base import Dispatcher
+from deepnode.conversations.service import Conversations
 from deepnode.runs.history.pruning import delete_runs
+from deepnode.runs.service import Runs
 from deepnode.runs.usage.spending import forget_spender
 from deepnode.spec.identity import Speaker
 from deepnode.storage.files import delete_owned, files_of_user, users_of
-from deepnode.storage.storage import Storage
-from deepnode.storage.tables import runs
 from deepnode.storage.trigger_tables import addresses, deliveries, questions, schedules
 from deepnode.storage.uploads import Uploads
 
@@ -25,19 +23,20 @@ class Erased:
     """Those that agents kept. A run's own go with it."""
 
 
-def speakers_of(storage: Storage, workflow_id: str) -> list[Speaker]:
+def speakers_of(runs: Runs, workflow_id: str) -> list[Speaker]:
     """Blocking. The latest first. A conversation outlasts its pruned runs."""
-    query = select(runs.c.user_id, runs.c.chat_id).where(runs.c.workflow_id == workflow_id)
-    query = query.group_by(runs.c.user_id, runs.c.chat_id).order_by(func.max(runs.c.position).desc())
-    threads = storage.conversations.threads_of(workflow_id)
+    threads = runs.storage.conversations.threads_of(workflow_id)
     remembered = (Speaker.in_conversation(thread.conversation_id) for thread in threads)
-    return list(dict.fromkeys([*(Speaker(*row) for row in storage.database.rows(query)), *remembered]))
+    return list(dict.fromkeys([*runs.records.speakers_of(workflow_id), *remembered]))
 
 
-async def erase(storage: Storage, dispatcher: Dispatcher, workflow_id: str, user: str | None = None) -> Erased:
+async def erase(service: Conversations, workflow_id: str, user: str | None = None) -> Erased:
     """Without a `user`, it is all of them. It can be called again if it fails halfway."""
+    storage = service.runs.storage
     database, conversations = storage.database, storage.conversations
-    speakers = [each for each in await storage.call(speakers_of, storage, workflow_id) if user in (None, each.user)]
+    speakers = [
+        each for each in await storage.call(speakers_of, service.runs, workflow_id) if user in (None, each.user)
+    ]
     shelves = [files_of_user(database, workflow_id, user, shelf) for shelf in ("files", "memory")] if user else []
     kept = sum([await storage.call(shelf.count) for shelf in shelves])
     reminders = delete(schedules).where(schedules.c.workflow_id == workflow_id, schedules.c.reminder.is_not(None))
@@ -46,12 +45,11 @@ async def erase(storage: Storage, dispatcher: Dispatcher, workflow_id: str, user
         conversation_id = speaker.conversation_id(workflow_id)
         for thread_id in await storage.call(conversations.thread_ids, conversation_id):
             kept += await storage.call(conversations.files(thread_id).count)
-        await dispatcher.clear(workflow_id, speaker)
+        await service.clear(conversation_id, "owner")
         await storage.call(conversations.release, conversation_id)
         await storage.call(database.change, delete(addresses).filter_by(conversation_id=conversation_id))
-    own = [runs.c.workflow_id == workflow_id, *([runs.c.user_id == user] if user else [])]
-    found = await storage.call(database.rows, select(runs.c.id, runs.c.conversation_id).where(*own))
-    await storage.call_slow(_erase_copies, storage, dispatcher, found)
+    found = await storage.call(service.runs.records.conversations_by_run, workflow_id, user)
+    await storage.call_slow(_erase_copies, service.runs, found)
     await storage.call_slow(delete_runs, storage, found)
     for owner in [shelf.name for shelf in shelves] or [users_of(workflow_id)]:
         await storage.call_slow(delete_owned, database, owner)
@@ -59,8 +57,9 @@ async def erase(storage: Storage, dispatcher: Dispatcher, workflow_id: str, user
     return Erased(len(speakers), len(found), kept)
 
 
-def _erase_copies(storage: Storage, dispatcher: Dispatcher, found: Sequence[Any]) -> None:
+def _erase_copies(runs: Runs, run_ids: Iterable[str]) -> None:
     """What lies outside the runs: their uploads, and what channels know of them."""
-    for run in found:
-        Uploads(storage.database).delete_like(dispatcher.runs.records.attachments(run.id))
-        storage.database.change(*(delete(table).where(table.c.run_id == run.id) for table in (deliveries, questions)))
+    database = runs.storage.database
+    for run_id in run_ids:
+        Uploads(database).delete_like(runs.records.attachments(run_id))
+        database.change(*(delete(table).where(table.c.run_id == run_id) for table in (deliveries, questions)))

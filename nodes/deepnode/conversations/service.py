@@ -1,0 +1,211 @@
+"""Sending, deciding, stopping and clearing, with the rules on who may. A refusal changes nothing."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
+
+from deepnode.conversations import words
+from deepnode.conversations.views import View, may_decide, view_of
+from deepnode.plumbing.content import Content, Files
+from deepnode.plumbing.text import well_formed
+from deepnode.runs.decisions import too_late
+from deepnode.runs.intake import NewRun
+from deepnode.runs.record import RunRecord
+from deepnode.runs.service import Runs
+from deepnode.spec.audience import Audience
+from deepnode.spec.endings import Cause
+from deepnode.spec.errors import ConflictError, ForbiddenError, NotFoundError, StorageError
+from deepnode.spec.identity import Speaker
+from deepnode.spec.pauses import Decision
+from deepnode.spec.triggers import Message
+from deepnode.spec.usage import Usage
+from deepnode.storage.access_keys import AccessKeys, is_keys_user
+from deepnode.workflow.public import VISITOR
+
+# Long enough for a frozen worker to lose its locks.
+_CLEAR_SECONDS = 14
+_PAGE = 100
+
+FindOnChannel = Callable[[str, Speaker], Awaitable[Audience | None]]
+"""From a workflow's id and a speaker, to who reads that conversation on one of its channels, if anyone does."""
+
+
+class Conversations:
+    def __init__(self, runs: Runs, find_on_channel: FindOnChannel | None = None) -> None:
+        self.runs = runs
+        self._storage = runs.storage
+        self._call = runs.storage.call
+        self._find_on_channel = find_on_channel
+
+    # Reading
+
+    async def view(self, run_id: str, audience: Audience) -> View:
+        return view_of(await self.runs.get(run_id), audience)
+
+    async def file(self, run_id: str, node_id: str, path: str, audience: Audience) -> Content:
+        """One that a node wrote or, without a node, an attachment. A guest gets their own, and those in their view."""
+        if audience == "guest":
+            run = await self.runs.get(run_id)
+            shared = (file.node for file in view_of(run, audience).files if file.path == path)
+            if not (node_id := next(shared, "")) and run.kind != "message":
+                raise NotFoundError("This run has no such file.")
+        if node_id:
+            content = await self._call(self.runs.records.files(run_id, node_id).find, path)
+        else:
+            content = (await self._call(self.runs.records.attachments, run_id)).data.get(path)
+        if content is None:
+            raise NotFoundError("This run has no such file.")
+        return content
+
+    async def usage(self, conversation_id: str) -> list[Usage]:
+        """Of each run since the conversation was last cleared, with its tasks, the latest first."""
+        usages: list[Usage] = []
+        before = None
+        while page := await self._call(self.runs.history.turns, conversation_id, _PAGE, before):
+            usages += [Usage.sum(each.usage for each in (run, *run.tasks)) for run in reversed(page)]
+            before = page[0].run_id
+        return usages
+
+    async def reader_of(self, workflow_id: str, speaker: Speaker) -> Audience | None:
+        """Who will read what is written in this conversation. None if only the owner's own screens show it."""
+        if speaker.user.startswith(VISITOR):
+            return "guest"
+        if is_keys_user(speaker.user):
+            key = await self._call(AccessKeys(self._storage.database).of_user, speaker.user)
+            return key.role if key else None
+        return await self._find_on_channel(workflow_id, speaker) if self._find_on_channel else None
+
+    # Sending
+
+    async def send(self, new: NewRun) -> str:
+        """Returns the run's id. The run is for whoever reads its conversation, no matter who sends the message."""
+        message = new.message
+        reader = await self.reader_of(new.workflow.id, message.speaker)
+        # Otherwise one delivery's call that waits would hold up all later ones. A visitor has only one conversation.
+        if (
+            message.origin == "webhook"
+            and message.speaker.chat is None
+            and not message.speaker.user.startswith(VISITOR)
+        ):
+            message = replace(message, speaker=message.speaker.for_one_delivery())
+        is_unseen = message.origin == "webhook" or (message.origin != "message" and reader is None)
+        addressed = replace(
+            message, is_guest=message.is_guest or reader == "guest", owner_decides=message.owner_decides or is_unseen
+        )
+        return await self.runs.submit(replace(new, message=addressed))
+
+    async def send_once(self, new: NewRun) -> str:
+        """For a sender's own idempotency key, which must not be used for two messages."""
+        run_id = await self.send(new)
+        await self.repeated(new.workflow.id, new.key, new.message)
+        return run_id
+
+    async def repeated(self, workflow_id: str, key: str | None, message: Message) -> str | None:
+        """The id of the run that has this key, if one has. Raises if that was for another message."""
+        if not key or (earlier := await self._call(self.runs.records.with_key, workflow_id, key)) is None:
+            return None
+        if not await self._storage.call_slow(self._is_same_message, earlier, message):
+            raise ConflictError(words.KEY_USED)
+        return earlier.id
+
+    def _is_same_message(self, earlier: RunRecord, message: Message) -> bool:
+        stored, sent = self.runs.records.attachments(earlier.id).data, Files(message.files).data
+        return (
+            earlier.text == well_formed(message.text)
+            and earlier.payload == well_formed(dict(message.payload))
+            and earlier.user_id == message.speaker.user
+            # A one-off message has a chat that was made up for it.
+            and (earlier.chat_id == message.speaker.chat or (earlier.is_one_off and message.is_one_off))
+            and all(content.equals(stored.get(name)) for name, content in sent.items())
+            # The attachments of a client's earlier messages are stored along with its own.
+            and (len(sent) == len(stored) or bool(earlier.history))
+        )
+
+    # Deciding
+
+    async def decide(self, run_id: str, decisions: Sequence[Decision], audience: Audience) -> None:
+        ids = {decision.approval_id for decision in decisions}
+        waiting = () if audience == "owner" else (await self.runs.get(run_id)).approvals
+        if any(call.id in ids and not may_decide(call, audience) for call in waiting):
+            raise ForbiddenError(words.ONLY_THE_OWNER)
+        await self.runs.decide(run_id, decisions)
+
+    async def why_too_late(self, run_id: str, request_id: str = "") -> str:
+        """Without `request_id`, it is about whatever the run asked last."""
+        record = await self.runs.record(run_id)
+        last_id = record.decisions[-1].approval_id if record.decisions and not record.stop_request else ""
+        return str(too_late(record, request_id or last_id))
+
+    # Stopping and clearing
+
+    async def stop(self, run_id: str, audience: Audience) -> None:
+        """Returns once it has stopped. A run that has ended stays as it is."""
+        await self._stop(run_id, lambda: [self.runs.records.get(run_id, locked=True)], audience, clears=False)
+
+    async def abandon(self, run_id: str) -> None:
+        """For a client that has hung up. What waits goes on waiting, and an approved call is seen through."""
+
+        def request() -> RunRecord | None:
+            with self._storage.database.transaction():
+                record = self.runs.records.get(run_id, locked=True)
+                goes_on = record.has_ended or record.waits_for or record.kind == "task"
+                if goes_on or self.runs.decisions.has_approved_call_ahead(record):
+                    return None
+                self.runs.lifecycle.request_stop(run_id, "asked")
+                return record
+
+        if record := await self.runs.change(run_id, request):
+            await self.runs.carry_out_stop(record, "asked")
+
+    async def stop_all(self, conversation_id: str, audience: Audience, *, clears: bool = False) -> list[RunRecord]:
+        """Stops a conversation's runs and tasks, and returns them as they were."""
+        stopped: dict[str, RunRecord] = {}
+
+        def left() -> list[RunRecord]:
+            return [each for each in self.runs.records.unfinished_in(conversation_id) if each.id not in stopped]
+
+        # Again, since a task may have ended, and queued its report, just before.
+        while found := await self._stop(conversation_id, left, audience, clears=clears):
+            stopped |= {record.id: record for record in found}
+        return list(stopped.values())
+
+    async def clear(self, conversation_id: str, audience: Audience) -> list[RunRecord]:
+        """Stops its runs and tasks, which it returns, and has the agents forget it. Its reminders stay."""
+        try:
+            async with asyncio.timeout(_CLEAR_SECONDS):
+                stopped = await self.stop_all(conversation_id, audience, clears=True)
+                await self.runs.forget(conversation_id)
+        except TimeoutError:
+            raise StorageError("The conversation is not cleared, as a run in it has yet to stop. Try again.") from None
+        return stopped
+
+    async def _stop(
+        self, subject: str, find_locked: Callable[[], Sequence[RunRecord]], audience: Audience, *, clears: bool
+    ) -> list[RunRecord]:
+        """The rules are checked under the runs' locks, so that no decision can come in between."""
+
+        def request() -> list[tuple[RunRecord, Cause]]:
+            with self._storage.database.transaction():
+                unfinished = (record for record in find_locked() if not record.has_ended)
+                requests = [(record, self._cause_of_stop(record, audience, clears=clears)) for record in unfinished]
+                for record, cause in requests:
+                    self.runs.lifecycle.request_stop(record.id, cause)
+                return requests
+
+        requests = await self.runs.change(subject, request)
+        for record, cause in reversed(requests):
+            await self.runs.carry_out_stop(record, cause)
+        return [record for record, _ in requests]
+
+    def _cause_of_stop(self, record: RunRecord, audience: Audience, *, clears: bool) -> Cause:
+        """Raises if they may not stop it."""
+        if record.stop_request:
+            return record.stop_request
+        pause = self.runs.decisions.open_in(record)
+        if audience == "guest" and self.runs.decisions.has_approved_call_ahead(record):
+            raise ConflictError(words.APPROVED_ALREADY)
+        if audience == "guest" and clears and pause.approvals:
+            raise ConflictError(words.CALL_WAITS)
+        if audience != "owner" and pause.awaits_owner:
+            return "withdrawn"
+        return "cleared" if clears else "asked"

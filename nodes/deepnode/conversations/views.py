@@ -1,0 +1,201 @@
+"""A run as one reader may see it. Every way in draws this view, and decides nothing for itself."""
+
+from collections.abc import Callable, Sequence
+from urllib.parse import quote
+
+from pydantic import Field
+
+from deepnode.conversations import words
+from deepnode.documents.links import FileLink, linked_paths, with_links_replaced
+from deepnode.plumbing.text import clip, well_formed
+from deepnode.runs.history.objects import Output, Run
+from deepnode.spec.actions import any_effect
+from deepnode.spec.audience import Audience
+from deepnode.spec.channels import Part
+from deepnode.spec.endings import Ending
+from deepnode.spec.events import Status
+from deepnode.spec.pauses import Question, WaitingCall
+
+_ANSWERS: tuple[Ending, ...] = ("answered", "cut_short")
+
+
+class Citation(Output):
+    number: int
+    label: str
+
+
+class SharedFile(Output):
+    node: str
+    path: str
+    size: int
+    is_linked: bool = Field(description="Whether the answer links to it, or shows it.")
+
+
+class CallToDecide(WaitingCall, frozen=True):
+    parts: list[Part] = Field(description="The request in words.")
+
+
+class View(Output):
+    """What one reader is told of a run."""
+
+    run_id: str
+    status: Status
+    ending: Ending | None
+    output: str = Field(description="The answer, its sources and the remark, as one text. It may be empty.")
+    answer: str = Field(description="In Markdown. A link to one of `files` has the file's path as its target.")
+    sources: list[Citation] = Field(description="What the answer's citations stand for.")
+    remark: str = Field(description="What deepnode says itself, such as why there is no answer. It is plain text.")
+    can_retry: bool = Field(description="Whether it is safe to offer sending the message again.")
+    files: list[SharedFile]
+    approvals: list[CallToDecide] = Field(description="The waiting calls that this reader may decide.")
+    questions: list[Question]
+    waits_for_owner: bool
+
+    def cited_answer(self, link: Callable[[FileLink, SharedFile], str]) -> str:
+        """With its sources, and with each link to a file as this way in has to write it."""
+        files = {file.path: file for file in self.files}
+        answer = with_links_replaced(
+            self.answer, lambda each: link(each, files[each.path]) if each.path in files else None
+        )
+        return _with_sources(answer, self.sources)
+
+
+class RunWithView(Run):
+    """One message's way through a workflow."""
+
+    view: View = Field(description="What its reader is told.")
+
+
+def run_object(run: Run, audience: Audience) -> RunWithView | View:
+    """What a program is given. All else of a run is the workflow's insides, so a guest gets the view alone."""
+    return view_of(run, audience) if audience == "guest" else with_view(run, audience)
+
+
+def with_view(run: Run, audience: Audience = "owner") -> RunWithView:
+    return RunWithView.model_construct(**dict(run), view=view_of(run, audience))
+
+
+def view_of(run: Run, audience: Audience) -> View:
+    answer = well_formed(_answer(run, audience))
+    linked = linked_paths(answer)
+    files = _files(run, audience, linked)
+    paths = {file.path for file in files}
+    answer = with_links_replaced(
+        answer, lambda each: each.pointing_at(quote(each.path)) if each.path in paths else None
+    )
+    sources = [
+        Citation(
+            number=each.number or 0, label=each.label if each.url or audience != "guest" else words.INTERNAL_DOCUMENT
+        )
+        for each in run.cited_sources(answer)
+    ]
+    waits_for_owner = any(call.approver == "owner" for call in run.approvals)
+    remark = words.OWNER_IS_ASKED if waits_for_owner and audience != "owner" else well_formed(_remark(run, audience))
+    return View(
+        run_id=run.run_id,
+        status=run.status,
+        ending=run.ending,
+        output="\n\n".join(filter(None, [_with_sources(answer, sources), remark])),
+        answer=answer,
+        sources=sources,
+        remark=remark,
+        can_retry=_can_retry(run),
+        files=files,
+        approvals=[_to_decide(call, audience) for call in run.approvals if may_decide(call, audience)],
+        questions=[_without_names(each) if audience == "guest" else each for each in run.questions],
+        waits_for_owner=waits_for_owner,
+    )
+
+
+def may_decide(call: WaitingCall, audience: Audience) -> bool:
+    return audience == "owner" or call.approver == "user"
+
+
+def _with_sources(answer: str, sources: Sequence[Citation]) -> str:
+    lines = "  \n".join(f"[{source.number}] {source.label}" for source in sources)
+    return f"{answer}\n\n{lines}" if lines else answer
+
+
+def _answer(run: Run, audience: Audience) -> str:
+    if run.kind == "task" or run.ending is None:
+        return ""  # A task's report answers for it.
+    if run.ending in _ANSWERS:
+        return run.output
+    # A subagent writes for the main agent, and may name the workflow's insides.
+    return "" if audience == "guest" else run.report
+
+
+def _files(run: Run, audience: Audience, linked: set[str]) -> list[SharedFile]:
+    """Where several nodes have one path, a link means the file of the last."""
+    if run.kind == "task" or run.ending in (None, "silent"):
+        return []
+    written = [(node_id, file) for node_id, node in run.nodes.items() for file in node.files]
+    last_writers = {file.path: node_id for node_id, file in written}
+    files = [
+        SharedFile(
+            node=node_id,
+            path=file.path,
+            size=file.size,
+            is_linked=file.path in linked and last_writers[file.path] == node_id,
+        )
+        for node_id, file in written
+    ]
+    return [file for file in files if file.is_linked or audience != "guest"]
+
+
+def _can_retry(run: Run) -> bool:
+    is_unanswered = run.ending not in (None, "answered", "silent", "joined")
+    return is_unanswered and run.kind == "message" and not any_effect(run.actions)
+
+
+def _remark(run: Run, audience: Audience) -> str:
+    if run.ending in (None, "answered", "silent", "joined"):
+        return ""
+    is_half_done = run.ending != "cut_short" and any_effect(run.actions)
+    partly_done = words.partly_done(run.actions, audience) if is_half_done else ""
+    if run.kind == "task":  # Only one that was stopped on purpose has no report.
+        is_unreported = run.cause not in (None, "limit", "daily_limit", "crashes")
+        return f"{words.TASK_STOPPED} {partly_done}" if partly_done and is_unreported else ""
+    summary = _plain_summary(run) if audience == "guest" else _summary(run)
+    cause = "" if audience == "guest" else _cause(run, audience)
+    return "\n\n".join(filter(None, [summary, cause, partly_done]))
+
+
+def _plain_summary(run: Run) -> str:
+    if run.ending == "cut_short":
+        return words.CUT_SHORT
+    if run.cause == "withdrawn":
+        return words.WITHDRAWN
+    if run.cause == "daily_limit":
+        return f"{words.DAILY_LIMIT} {words.WRITE_TOMORROW}" if _can_retry(run) else words.DAILY_LIMIT
+    if run.ending in ("stopped", "superseded") and run.cause not in ("crashes", "other_step"):
+        return words.STOPPED
+    return f"{words.NOT_FINISHED} {words.TRY_AGAIN}" if _can_retry(run) else words.NOT_FINISHED
+
+
+def _summary(run: Run) -> str:
+    if run.report and run.ending not in _ANSWERS:
+        return words.REPORT_AS_IT_CAME
+    # Any other output says what happened, and names the setting if it was a limit.
+    return _plain_summary(run) if run.ending in ("failed", "cut_short") else run.output
+
+
+def _cause(run: Run, audience: Audience) -> str:
+    if run.ending == "failed":
+        error = run.error or ""
+        return error if audience == "owner" else clip(error.strip().partition("\n")[0], 300)
+    if run.ending in ("cut_short", "no_answer"):
+        return "\n".join(warning for node in run.nodes.values() for warning in node.warnings)
+    return ""
+
+
+def _without_names(question: Question) -> Question:
+    return question.model_copy(update={"node": "", "agent": ""})
+
+
+def _to_decide(call: WaitingCall, audience: Audience) -> CallToDecide:
+    if audience == "guest":
+        # They have been shown the calls of this tool, and of no other.
+        seen = [action for action in call.earlier_actions if action.tool == call.tool and action.approved_by]
+        call = call.model_copy(update={"node": "", "agent": "", "earlier_actions": seen})
+    return CallToDecide(**dict(call), parts=words.approval(call))

@@ -1,0 +1,121 @@
+"""Takes a queued or running run to its next pause or its end. Its caller holds the run's lock."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import partial
+
+from deepnode.runs.attempt import Attempt, Wake
+from deepnode.runs.builds import Builds
+from deepnode.runs.events.log import EventLog
+from deepnode.runs.events.writer import EventWriter
+from deepnode.runs.journals import abandon, results_so_far
+from deepnode.runs.log import log_run
+from deepnode.runs.record import ACTIVE, RunRecord
+from deepnode.runs.records import SavedRun
+from deepnode.runs.stop_monitor import StopMonitor
+from deepnode.runs.store import RunStore
+from deepnode.spec.control import Control
+from deepnode.spec.endings import Stop
+from deepnode.spec.errors import ConfigError, DamagedStorageError
+from deepnode.spec.steps import StepResult
+from deepnode.spec.usage import Tally
+from deepnode.workflow.building import BuiltWorkflow
+from deepnode.workflow.verdict import Verdict
+
+# A run that exhausts the memory would otherwise take down one process after another, for good.
+# After this many it is stopped. If even that kills a process, it is ended without being loaded.
+_MOST_CRASHES = 4
+
+
+class Executor:
+    def __init__(self, store: RunStore, builds: Builds, events: EventLog, wake: Wake | None) -> None:
+        self._store = store
+        self._storage = store.storage
+        self._call = store.storage.call
+        self._builds = builds
+        self._events = events
+        self._wake = wake
+        self.stop_monitor = StopMonitor(store.storage, store.records)
+
+    async def work(self, run_id: str, control: Control) -> None:
+        def begin() -> tuple[SavedRun, bytes]:
+            saved = self._store.records.load(run_id)
+            record = saved.record
+            is_stopped = record.stop_request or control.stop.given
+            if record.status == "running" or (record.status == "queued" and not is_stopped):
+                self._store.lifecycle.begin(record)
+            return saved, self._storage.credentials.version()
+
+        async with self.stop_monitor.over(run_id, control.stop):
+            saved, credentials_version = await self._call(begin)
+            record = saved.record
+            if record.status not in ACTIVE:
+                return
+            if record.stop_request:
+                control.stop.set(Stop.because(record.stop_request))
+            elif record.attempts >= _MOST_CRASHES:
+                control.stop.set(Stop("crashes", f"{record.attempts} processes in a row died while they worked on it"))
+            if record.attempts > _MOST_CRASHES and control.stop.given:
+                await self.end(run_id, Verdict.stopped(control.stop.given), for_good=True)
+                return
+            try:
+                await self._attempt(saved, credentials_version, control)
+            except DamagedStorageError as error:
+                await self.end(run_id, Verdict.failed(str(error)), for_good=True)
+
+    async def _attempt(self, saved: SavedRun, credentials_version: bytes, control: Control) -> None:
+        record = saved.record
+        if record.status == "queued" and control.stop.given:
+            return await self.end(record.id, Verdict.stopped(control.stop.given))
+        try:
+            workflow = await self._builds.validate(saved.document)
+            built = await self._builds.build(workflow, saved.base_dir, credentials_version)
+        except ConfigError:
+            if control.stop.given:
+                return await self.end(record.id, Verdict.stopped(control.stop.given))
+            await self._call(self._store.lifecycle.interrupt, record)
+            raise
+        return await self._run(saved, built, control)
+
+    async def _run(self, saved: SavedRun, built: BuiltWorkflow, control: Control) -> None:
+        record = saved.record
+        writer = self._events.writer(record.id, record.conversation_id)
+        attempt = Attempt(self._store, saved, built, writer, self._wake)
+        log_run(record.id, "running")
+        await self._conclude(record, await attempt.run(control), writer, attempt.results)
+
+    async def end(self, run_id: str, verdict: Verdict, *, for_good: bool = False) -> None:
+        """Ends a run without executing it. What it has used and done so far still counts.
+
+        Its unfinished turn joins the conversation with the next message, unless it is ended `for_good`.
+        """
+        writer, saved = self._events.writer(run_id, ""), await self._call(self._store.records.load, run_id)
+        await writer.catch_up(saved.results)
+        unfinished = await results_so_far(self._storage, run_id, verdict, saved.results)
+        for node_id, result in unfinished.items():
+            await writer.batch.store(partial(self._store.records.results.save, run_id, node_id, result))
+        if for_good:
+            with suppress(DamagedStorageError):
+                await abandon(self._storage, run_id)
+        await self._conclude(saved.record, verdict, writer, saved.results | unfinished)
+
+    async def _conclude(
+        self, record: RunRecord, verdict: Verdict, writer: EventWriter, results: Mapping[str, StepResult]
+    ) -> None:
+        store = self._store
+        actions = sorted((each for result in results.values() for each in result.actions), key=lambda each: each.at)
+
+        def store_verdict() -> None:
+            if verdict.status == "waiting":
+                store.decisions.note_pause(record.id, actions)
+            elif store.lifecycle.end(record, verdict, actions):
+                store.records.results.finalise(record.id, verdict, results.values())
+                if record.kind == "task":
+                    store.tasks.report(store.history.get(record.id))
+
+        await writer.conclude(verdict.status, store_verdict)
+        if record.kind == "task" and self._wake:
+            await self._wake(record.users_conversation_id)
+        used = Tally.of(result.usage for result in results.values())
+        totals = {"total_tokens": used.total_tokens, "cost_usd": used.cost_usd} if results else {}
+        log_run(record.id, verdict.status, error=verdict.error, **totals)

@@ -1,0 +1,139 @@
+"""Saves a message as a queued run. One transaction counts it, and lets it act on what waits. Blocking."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from sqlalchemy import func, select
+
+from deepnode.plumbing.content import Files
+from deepnode.plumbing.text import clip, well_formed
+from deepnode.runs.late_messages import LateMessages
+from deepnode.runs.lifecycle import Lifecycle
+from deepnode.runs.records import RunRecords
+from deepnode.runs.tasks import Tasks
+from deepnode.runs.usage.spending import Account
+from deepnode.spec import limits
+from deepnode.spec.errors import ConflictError, InputError, LimitError
+from deepnode.spec.triggers import Message
+from deepnode.storage.run_table import runs
+from deepnode.storage.storage import Storage
+from deepnode.storage.tables import workflow_versions
+from deepnode.storage.uploads import Uploads
+from deepnode.workflow.validation import ValidWorkflow
+
+
+@dataclass(frozen=True)
+class NewRun:
+    workflow: ValidWorkflow
+    base_dir: Path
+    message: Message
+    key: str | None = None
+    """A message with the idempotency key of an earlier one gets that run."""
+    replaces: str | None = None
+    alongside: Callable[[str], object] | None = None
+    """It is given the run's id in the same transaction, and can refuse the run by raising."""
+
+    @property
+    def conversation_id(self) -> str:
+        return self.message.speaker.conversation_id(self.workflow.id)
+
+
+@dataclass(frozen=True)
+class Accepted:
+    run_id: str
+    queues: list[str]
+    """Those that now have work."""
+
+
+def checked(message: Message) -> Message:
+    """Raises for what cannot run at all."""
+    files = Files(well_formed(Files(message.files).data))
+    message = replace(message, text=well_formed(message.text), files=files, payload=well_formed(dict(message.payload)))
+    limits.check_text(message.text)
+    limits.check_attachments(message.files)
+    if not message.text.strip() and not message.files:
+        raise InputError("The message is empty. Send some text or a file.")
+    return message
+
+
+class Intake:
+    def __init__(
+        self, storage: Storage, records: RunRecords, lifecycle: Lifecycle, late_messages: LateMessages, tasks: Tasks
+    ) -> None:
+        self._home = storage.home
+        self._database = storage.database
+        self._records = records
+        self._lifecycle = lifecycle
+        self._late_messages = late_messages
+        self._tasks = tasks
+
+    def accept_with_files(self, run_id: str, new: NewRun) -> Accepted:
+        """The files are stored first, since that may take long."""
+        with Uploads(self._database).staged(Files(new.message.files)) as files:
+            return self.accept(run_id, replace(new, message=replace(new.message, files=files)))
+
+    def accept(self, run_id: str, new: NewRun) -> Accepted:
+        workflow, message = new.workflow, new.message
+        with self._database.transaction():
+            if new.alongside:
+                new.alongside(run_id)
+            if earlier := self._records.with_key(workflow.id, new.key):
+                return Accepted(earlier.id, [])
+            queue = self._records.queue(new.conversation_id)
+            if sum(entry.status == "queued" for entry in queue) >= limits.QUEUED_MESSAGES:
+                raise LimitError(
+                    f"This conversation has {limits.QUEUED_MESSAGES} messages queued, which is the limit. "
+                    "Wait for an answer, or decide the approval that holds them up."
+                )
+            if new.replaces:
+                self._require_replaceable(new.replaces, new.conversation_id)
+            if not self._insert(run_id, new):
+                return self.accept(run_id, replace(new, alongside=None))  # Another server has just taken its key.
+            answered = None
+            if message.origin == "message":
+                tasks = self._tasks.under_way(new.conversation_id) if workflow.has_background_tasks else []
+                paused_ids = [entry.id for entry in queue if entry.waits_for]
+                answered = self._late_messages.meet_pauses(paused_ids + [task.id for task in tasks if task.waits_for])
+            # An answer that a limit refused would leave its run waiting for ever.
+            Account(self._database, workflow, message.speaker.user, run_id).count_message(is_limited=not answered)
+        return Accepted(run_id, [answered.conversation_id if answered else new.conversation_id])
+
+    def _insert(self, run_id: str, new: NewRun) -> bool:
+        workflow, message = new.workflow, new.message
+        self._database.put(workflow_versions, {"digest": workflow.digest, "document": workflow.document}, replace=False)
+        is_new = self._lifecycle.accept(
+            run_id,
+            message.origin,
+            workflow_id=workflow.id,
+            workflow_version=workflow.digest,
+            # The data directory is elsewhere for another worker, or after a move.
+            base_dir="." if new.base_dir == self._home else str(new.base_dir),
+            conversation_id=new.conversation_id,
+            user_id=message.speaker.user,
+            chat_id=message.speaker.chat,
+            sender_name=clip(well_formed(message.sender_name), 200),
+            is_guest=message.is_guest,
+            owner_decides=message.owner_decides or message.is_guest,
+            trigger=message.trigger,
+            text=message.text,
+            payload=dict(message.payload),
+            history=well_formed([list(each) for each in message.history]),
+            is_one_off=message.is_one_off,
+            is_cleared=message.is_one_off,
+            idempotency_key=new.key,
+            replaces=new.replaces,
+            deliver_at=time.time() if message.deliver or message.origin != "message" else None,
+        )
+        if is_new:
+            self._records.attach(run_id, Files(message.files))
+        return is_new
+
+    def _require_replaceable(self, run_id: str, conversation_id: str) -> None:
+        """The messages that joined a run are part of it, so they do not count as later ones."""
+        record = self._records.get(run_id, locked=True)
+        own = (runs.c.conversation_id == conversation_id, runs.c.joined_to.is_distinct_from(run_id))
+        (last,) = self._database.first(select(func.max(runs.c.position)).where(*own))
+        if record.position != last or not record.has_ended or record.is_cleared or record.kind != "message":
+            raise ConflictError("Only a conversation's last message can be sent again, once its run has ended.")

@@ -1,0 +1,171 @@
+"""Every change of a run's state, each as one guarded transition. Blocking.
+
+A transition changes nothing unless the run is in a state that it may start from, and it raises the run's revision.
+`docs/architecture.md` draws the states.
+"""
+
+import time
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import ColumnElement, Update, bindparam, case, func, or_, update
+
+from deepnode.runs.record import ACTIVE, UNFINISHED, Kind, RunRecord
+from deepnode.spec.actions import Action, any_effect
+from deepnode.spec.endings import Cause
+from deepnode.spec.events import Status
+from deepnode.spec.pauses import Decision, Pause
+from deepnode.storage.database import Database
+from deepnode.storage.run_table import runs
+from deepnode.workflow.verdict import Verdict
+
+CAN_JOIN = (runs.c.status == "queued") & runs.c.stop_request.is_(None) & (runs.c.kind == "message")
+
+_JOINED = "This message was passed on to the run that was under way."
+_NEW: dict[str, Any] = {
+    "status": "queued",
+    "revision": 1,
+    "attempts": 0,
+    "output": "",
+    "payload": {},
+    "history": [],
+    "decisions": [],
+    "actions": [],
+    "sent_to_client": {},
+    "is_one_off": False,
+    "is_cleared": False,
+    "has_tasks": False,
+    "needs_review": False,
+}
+
+
+def _where(*guards: ColumnElement[bool]) -> Update:
+    return update(runs).where(*guards).values(revision=runs.c.revision + 1)
+
+
+def _from(*statuses: Status) -> Update:
+    return _where(runs.c.id == bindparam("run"), or_(*(runs.c.status == status for status in statuses)))
+
+
+_FROM_ACTIVE = _from(*ACTIVE)
+_FROM_RUNNING = _from("running")
+_FROM_WAITING = _from("waiting")
+_FROM_UNFINISHED = _from(*UNFINISHED)
+
+
+def _waiting_for(still_open: Pause) -> dict[str, Any]:
+    expiry = min((each.expires_at for each in still_open.approvals if each.expires_at), default=None)
+    waits_for = "owner" if still_open.awaits_owner else "user" if still_open else None
+    return {"waits_for": waits_for, "expires_at": expiry}
+
+
+def _stored(actions: Sequence[Action]) -> list[dict[str, Any]]:
+    return [action.model_dump() for action in actions]
+
+
+class Lifecycle:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def _change(self, statement: Update, **values: Any) -> bool:
+        return bool(self._database.change(statement, **values))
+
+    def accept(self, run_id: str, kind: Kind, **columns: Any) -> bool:
+        """A new run is queued. False if its id or its idempotency key is taken."""
+        now = time.time()
+        row = {**_NEW, "id": run_id, "kind": kind, "created_at": now, "updated_at": now, **columns}
+        return self._database.put(runs, row, replace=False)
+
+    def begin(self, record: RunRecord) -> bool:
+        """A process takes it on. If that dies, the attempt stays counted."""
+        started = {"updated_at": time.time()} if record.status == "queued" else {}
+        return self._change(_FROM_ACTIVE, run=record.id, status="running", attempts=record.attempts + 1, **started)
+
+    def interrupt(self, record: RunRecord) -> bool:
+        """The attempt that began with this record was broken off in good order, so it does not count."""
+        return self._change(_FROM_RUNNING, run=record.id, attempts=record.attempts)
+
+    def ask(self, run_id: str, still_open: Pause) -> bool:
+        """Something waits for a person, while the run's other work goes on."""
+        return self._change(_FROM_RUNNING, run=run_id, **_waiting_for(still_open))
+
+    def pause(self, record: RunRecord, still_open: Pause, actions: Sequence[Action]) -> bool:
+        """`record` is locked. It stays running if all was decided, or a stop came, while its last work was ending."""
+        waits = bool(still_open) and not record.stop_request
+        return self._change(
+            _FROM_RUNNING,
+            run=record.id,
+            status="waiting" if waits else "running",
+            output=still_open.describe(),
+            actions=_stored(actions),
+            attempts=0,
+            updated_at=time.time(),
+            **_waiting_for(still_open),
+        )
+
+    def decide(self, record: RunRecord, decisions: Sequence[Decision], still_open: Pause) -> bool:
+        """`record` is locked. With the last decision, a waiting run is ready to go on."""
+        columns = {"decisions": [each.as_stored() for each in (*record.decisions, *decisions)]}
+        columns |= _waiting_for(still_open)
+        if record.status == "running":
+            return self._change(_FROM_RUNNING, run=record.id, **columns)
+        resumed = {} if still_open else {"status": "running", "updated_at": time.time()}
+        return self._change(_FROM_WAITING, run=record.id, output=still_open.describe(), **columns, **resumed)
+
+    def request_stop(self, run_id: str, cause: Cause) -> bool:
+        """It is stored, so that a restart does not undo it. A waiting run needs a worker again, to close its turn."""
+        stopping = _FROM_UNFINISHED.values(
+            stop_request=func.coalesce(runs.c.stop_request, cause),
+            status=case((runs.c.status == "waiting", "running"), else_=runs.c.status),
+            waits_for=None,
+        )
+        return self._change(stopping, run=run_id)
+
+    def join(self, run_id: str, *, to: str, node_id: str, answers: str | None) -> bool:
+        """A queued message ends by becoming part of an earlier run."""
+        return self._change(
+            _where(runs.c.id == run_id, CAN_JOIN),
+            status="completed",
+            ending="joined",
+            output=_JOINED,
+            joined_to=to,
+            joined_node=node_id,
+            answers=answers,
+            updated_at=time.time(),
+        )
+
+    def end(self, record: RunRecord, verdict: Verdict, actions: Sequence[Action]) -> bool:
+        return self._change(
+            _FROM_UNFINISHED,
+            run=record.id,
+            status=verdict.status,
+            ending=verdict.ending,
+            cause=verdict.cause,
+            output=verdict.output,
+            error=verdict.error,
+            actions=_stored(actions),
+            needs_review=_needs_review(record, verdict, actions),
+            attempts=0,
+            updated_at=time.time(),
+            **_waiting_for(Pause()),
+        )
+
+    def start_task(self, parent_id: str) -> bool:
+        return self._change(_FROM_RUNNING, run=parent_id, has_tasks=True)
+
+    def review(self, run_id: str) -> bool:
+        """The owner has seen how it ended."""
+        return self._change(_where(runs.c.id == run_id, runs.c.needs_review), needs_review=False)
+
+    def clear(self, conversation_id: str, until: float) -> None:
+        """These runs leave their conversation, and stay in the history."""
+        earlier = (runs.c.conversation_id == conversation_id, runs.c.created_at <= until, ~runs.c.is_cleared)
+        self._change(_where(*earlier), is_cleared=True)
+
+
+def _needs_review(record: RunRecord, verdict: Verdict, actions: Sequence[Action]) -> bool:
+    """A guest is not told which actions were taken, and nobody may be reading what a schedule or a webhook started."""
+    if verdict.cause == "withdrawn":
+        return True
+    is_half_done = verdict.ending not in ("answered", "cut_short", "silent") and any_effect(actions)
+    return is_half_done and (record.is_guest or record.owner_decides)

@@ -1,0 +1,43 @@
+"""Which runs have yet to reach their channel or their client. Blocking. None of this is a run's state."""
+
+import time
+from typing import Any
+
+from sqlalchemy import bindparam, select, update
+
+from deepnode.runs.record import RunRecord
+from deepnode.spec.triggers import Message
+from deepnode.storage.database import Database
+from deepnode.storage.run_table import runs
+
+_OWED = (
+    select(runs)
+    .where(runs.c.deliver_at > 0, runs.c.deliver_at <= bindparam("now"))
+    .order_by(runs.c.deliver_at)
+    .limit(100)
+)
+
+
+class OwedReplies:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def for_channels(self) -> list[RunRecord]:
+        """Some of those that are due."""
+        return list(map(RunRecord.of, self._database.rows(_OWED, now=time.time())))
+
+    def owe_to_channel(self, run_id: str) -> None:
+        """Unless it came from a channel, which follows it already."""
+        is_unfollowed = (runs.c.id == run_id, runs.c.trigger == Message.trigger, runs.c.deliver_at.is_(None))
+        self._database.change(update(runs).where(*is_unfollowed).values(deliver_at=time.time()))
+
+    def put_off(self, run_id: str, until: float) -> bool:
+        is_owed = (runs.c.id == run_id) & (runs.c.deliver_at > 0)
+        return bool(self._database.change(update(runs).where(is_owed).values(deliver_at=until)))
+
+    def settle(self, run_id: str) -> bool:
+        """False if another server has."""
+        return self.put_off(run_id, 0)
+
+    def note_sent_to_client(self, run_id: str, sent: dict[str, Any]) -> None:
+        self._database.change(update(runs).filter_by(id=run_id).values(sent_to_client=sent))

@@ -1,0 +1,112 @@
+"""A run as it is stored."""
+
+from dataclasses import dataclass
+from typing import Any, Literal, Self
+
+from sqlalchemy import Row
+
+from deepnode.spec.actions import Action
+from deepnode.spec.background import Origin
+from deepnode.spec.endings import Cause, Ending
+from deepnode.spec.events import Status
+from deepnode.spec.identity import Speaker
+from deepnode.spec.pauses import Decision
+
+Kind = Literal["message", "schedule", "webhook", "task", "report"]
+"""What started a run. A `task` is a subagent's work in the background, and a `report` brings its result back."""
+
+ACTIVE: tuple[Status, ...] = ("queued", "running")
+"""Those in which a run needs a worker."""
+UNFINISHED: tuple[Status, ...] = (*ACTIVE, "waiting")
+
+
+def origin_of(kind: Kind) -> Origin:
+    return "task" if kind == "report" else kind
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class RunRecord:
+    position: int
+    """Runs are in this order."""
+    id: str
+    kind: Kind
+    revision: int
+    """Every change raises it."""
+
+    workflow_id: str
+    workflow_version: str
+    base_dir: str
+    conversation_id: str
+    """Names its queue. A task has one of its own: its conversation's id, a `#` and the task's id."""
+    user_id: str
+    chat_id: str | None
+    sender_name: str
+    is_guest: bool
+    owner_decides: bool
+    trigger: str
+    text: str
+    payload: dict[str, Any]
+    history: list[list[str]]
+    is_one_off: bool
+    idempotency_key: str | None
+    replaces: str | None
+    parent_id: str | None
+    """For a task, the run that started it. For a report, its task."""
+    subagent: str | None
+    has_tasks: bool
+
+    status: Status
+    attempts: int
+    """How often a process began on it and never came back."""
+    waits_for: Literal["user", "owner"] | None
+    """Who has something to decide or answer. A running run can wait too, while its other work goes on."""
+    expires_at: float | None
+    """When the first of its waiting calls is rejected."""
+    decisions: list[Decision]
+    stop_request: Cause | None
+
+    ending: Ending | None
+    cause: Cause | None
+    output: str
+    error: str | None
+    actions: list[Action]
+    """As of its last pause, or its end."""
+    needs_review: bool
+    """Whether the owner has yet to see how it ended."""
+
+    joined_to: str | None
+    """For a message that became part of another run: that run, its node, and the question that it answered."""
+    joined_node: str | None
+    answers: str | None
+
+    deliver_at: float | None
+    """When to look for a channel that takes its reply. It is 0 once that is settled, and None if none is wanted."""
+    sent_to_client: dict[str, Any]
+    """How much of it has gone to a client that can be answered only when it asks."""
+    is_cleared: bool
+    created_at: float
+    updated_at: float
+
+    @classmethod
+    def of(cls, row: Row[Any]) -> Self:
+        columns = row._asdict()
+        columns["decisions"] = [Decision.model_construct(**each) for each in columns["decisions"]]
+        columns["actions"] = [Action.model_construct(**each) for each in columns["actions"]]
+        return cls(**columns)
+
+    @property
+    def speaker(self) -> Speaker:
+        return Speaker(self.user_id, self.chat_id)
+
+    @property
+    def users_conversation_id(self) -> str:
+        """For a task too, it is the conversation in which the user speaks."""
+        return self.conversation_id.partition("#")[0]
+
+    @property
+    def has_ended(self) -> bool:
+        return self.status not in UNFINISHED
+
+    @property
+    def decided_ids(self) -> set[str]:
+        return {decision.approval_id for decision in self.decisions}

@@ -1,0 +1,40 @@
+"""Who may use a channel. The server keeps these rules for every channel whose settings extend `ChannelConfig`."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from deepnode.spec.config import Hint, Name, NodeConfig
+
+_SENT_FILES = {"all": "All that the agent wrote", "linked": "Only those that the answer links to"}
+
+
+class ChannelConfig(NodeConfig):
+    """A channel."""
+
+    allowed_users: Annotated[list[Name], Hint(grants="Lets these people run it")] = Field(
+        [],
+        title="Allowed users",
+        description="The ids of the people who may use it. Anyone else is only told their id.",
+    )
+    owners: Annotated[list[Name], Hint(grants="Lets these people approve calls")] = Field(
+        [], title="Owners", description="The ids of the people who get the approvals that are the owner's."
+    )
+    allow_everyone: Annotated[bool, Hint(grants="Lets anyone who finds it run it")] = Field(
+        False,
+        title="Open to everyone",
+        description="Anyone who finds it can use its tools, at your cost. Strangers and groups are guests.",
+    )
+    send_files: Annotated[Literal["all", "linked"], Hint(labels=_SENT_FILES)] = Field(
+        "all",
+        title="Files to send",
+        description="With `linked`, the agent's other files stay internal. Guests always get only those.",
+    )
+
+    def knows(self, sender: str, handle: str) -> bool:
+        """By their id, or by a user name that is listed with its @. Anyone else who is let in is a guest."""
+        names = [sender, f"@{handle.lower()}"] if handle else [sender]
+        return sender in self.owners or any(name in self.allowed_users for name in names)
+
+    def admits(self, sender: str, handle: str) -> bool:
+        return self.allow_everyone or self.knows(sender, handle)

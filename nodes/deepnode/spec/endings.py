@@ -1,0 +1,60 @@
+"""How work ends. These codes travel and are stored, so that nothing has to be learnt from a sentence."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Ending = Literal["answered", "cut_short", "silent", "no_answer", "limit", "stopped", "superseded", "joined", "failed"]
+
+Cause = Literal[
+    "asked",
+    "withdrawn",
+    "cancelled",
+    "cleared",
+    "deleted",
+    "newer_message",
+    "cut_off",
+    "crashes",
+    "other_step",
+    "limit",
+    "daily_limit",
+]
+"""Why work was stopped."""
+
+_ENDINGS: dict[Cause, Ending] = {
+    "newer_message": "superseded",
+    "cut_off": "superseded",
+    "limit": "limit",
+    "daily_limit": "limit",
+}
+_REASONS: dict[Cause, str] = {
+    "asked": "you asked",
+    "withdrawn": "the user withdrew the request",
+    "cancelled": "the agent cancelled it",
+    "cleared": "the conversation was cleared",
+    "deleted": "its workflow was deleted",
+    "newer_message": "a newer message arrived while it waited for approval",
+    "cut_off": "it was cut off, and a newer message arrived before it was resumed",
+}
+
+
+@dataclass(frozen=True)
+class Stop:
+    cause: Cause
+    reason: str
+    """Completes "Stopped because …", for the model and the run's history."""
+
+    @classmethod
+    def because(cls, cause: Cause) -> "Stop":
+        """For a cause that comes from outside the run, and so has no details."""
+        return cls(cause, _REASONS[cause])
+
+    @property
+    def ending(self) -> Ending:
+        return _ENDINGS.get(self.cause, "stopped")
+
+    @property
+    def sentence(self) -> str:
+        return f"Stopped because {self.reason}."
+
+
+ASKED_TO_STOP = Stop.because("asked")
