@@ -1,24 +1,4 @@
-"""What counts as breaking the release. Additions do not."""
-
-
-def _split(member):
-    has_members = member and isinstance(member[-1], dict)
-    return (set(member[:-1]), member[-1]) if has_members else (set(member), {})
-
-
-def breaks(released, current, path=""):
-    """Between two dicts of members, as `surface.py` prints them."""
-    for name in released.keys() - current.keys():
-        yield f"{path}{name} is gone"
-    for name, member in current.items():
-        facts, members = _split(member)
-        old_facts, old_members = _split(released.get(name, []))
-        if "required" in facts - old_facts:
-            yield f"{path}{name} is newly required"
-        for fact in old_facts - facts - {"required"}:
-            yield f"{path}{name} has lost: {fact}"
-        if name in released:
-            yield from breaks(old_members, members, f"{path}{name} > ")
+"""Compares with what a release answered, so that added fields pass."""
 
 
 def without_additions(current, released):

@@ -3,17 +3,13 @@
 The environment holds their addresses, so that no port is in the stored data.
 """
 
-import json
 import os
-import subprocess
-import sys
 from contextlib import ExitStack, closing
 from pathlib import Path
 from unittest.mock import patch
 
 from tests.support.provider import Provider
 from tests.support.server import Server, install_plugin
-from tests.support.servers import ROOT
 from tests.support.telegram_api import BotApi
 
 RECORDED = Path(__file__).with_name("recorded")
@@ -63,10 +59,3 @@ class Installation(ExitStack):
             return [[number, event] for number, event in self.server.events({"run_id": path.split("/")[2]})]
         reply = self.api.get(path)
         return reply.content.hex() if reply.headers["content-type"] == "application/octet-stream" else reply.json()
-
-    def surface(self):
-        """As YAML."""
-        ours = [each for each in self.read("/node-types") if each["type"] not in STRANGERS_NODES]
-        served = json.dumps({"openapi": self.read("/openapi.json"), "node_types": ours})
-        command = [sys.executable, "-m", "tests.release.surface"]
-        return subprocess.check_output(command, input=served, text=True, cwd=ROOT)

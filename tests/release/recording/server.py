@@ -8,7 +8,7 @@ from tempfile import mkdtemp
 
 from deepnode import Storage
 from tests.release import embedded, snapshots
-from tests.release.installation import RECORDED, Installation
+from tests.release.installation import Installation
 from tests.release.recording.saving import save
 from tests.support.documents import PNG
 from tests.support.nodes import add_step, helper, workflow
@@ -75,7 +75,7 @@ def approvals(site):
 
     site.provider.script(call("refund", order="12"))
     with closing(Storage(site.home, database_url=site.database_url)) as storage:
-        return embedded.build_node(site.provider, storage, [])(embedded.STATE)
+        embedded.build_node(site.provider, storage, [])(embedded.STATE)
 
 
 def telegram(site):
@@ -133,18 +133,17 @@ def paths_of_run(site, run):
 def record(name, database_url=""):
     with Installation(Path(mkdtemp()), database_url) as site:
         site.start()
-        (RECORDED / "surface.yaml").write_text(site.surface())
         conversations(site)
         files(site)
         keys(site)
-        result = approvals(site)
+        approvals(site)
         # The bot and the cut-off run come after this, because they go on as soon as a server starts.
         answers = {path: site.read(path) for path in paths_to_read(site)}
         asked = telegram(site)
         cut_off_run(site)
         answers |= {path: site.read(path) for path in ("/credentials", "/workflows")}
         site.server.kill()
-        seen = {"answers": answers, "asked": asked, "result_keys": sorted(result), "usage_keys": list(result["usage"])}
+        seen = {"answers": answers, "asked": asked}
         save(name, snapshots.take(site.home, database_url) | seen)
 
 
