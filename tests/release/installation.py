@@ -8,13 +8,15 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from unittest.mock import patch
 
+import httpx
+
 from tests.support.provider import Provider
 from tests.support.server import Server, install_plugin
 from tests.support.telegram_api import BotApi
 
-RECORDED = Path(__file__).with_name("recorded")
 BOT_ID = 7_100_000_000
 ENVIRONMENT_BOT_TOKEN = "7200000000:AAE-a_token_in_the_environment"
+VISITOR_SECRET = "a1b2c3d4e5" * 4
 STRANGERS_NODES = ("sign", "report", "word_count", "shop", "parrot")
 
 
@@ -52,6 +54,21 @@ class Installation(ExitStack):
         sent = self.api.post(f"/workflows/{workflow_id}/runs", json={"text": text, **body}, params={"wait": wait})
         assert sent.is_success, sent.text
         return sent.json()
+
+    def script(self, name, *replies):
+        self.provider.script(*replies, to=f"You are {name}.")
+
+    def as_visitor(self, method, path, secret=VISITOR_SECRET, **options):
+        """A request to the public page of the workflow `public`."""
+        url = f"{self.server.url}/c/public{path}"
+        return httpx.request(method, url, headers={"x-visitor": secret}, timeout=60, **options)
+
+    def complete(self, key, messages, chat=None):
+        """The reply of the workflow `published`, over OpenAI's protocol."""
+        headers = {"authorization": f"Bearer {key}"} | ({"x-deepnode-chat": chat} if chat else {})
+        body = {"model": "published", "messages": messages}
+        reply = httpx.post(f"{self.server.url}/v1/chat/completions", json=body, headers=headers, timeout=60)
+        return reply.raise_for_status().json()["choices"][0]["message"]["content"]
 
     def read(self, path):
         """What a GET returns, as JSON data."""

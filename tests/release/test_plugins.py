@@ -31,7 +31,8 @@ def test_a_model(on_sqlite):
 
 def test_a_check_names_its_setting(on_sqlite):
     [problem] = on_sqlite.api.post("/workflow-checks", json=signing("nobody")).json()["problems"]
-    assert (problem["node"], problem["setting"]) == ("sign", "signature")
+    assert problem["node"] == "sign"
+    assert problem["setting"] == "signature"
     assert "somebody has to sign" in problem["message"].lower()
 
 
@@ -39,7 +40,8 @@ def test_a_step_has_its_state_and_context_and_its_ports_are_kept(on_sqlite):
     put_report(on_sqlite.server)
     run = on_sqlite.send("reporting", "go", user="7")
     seen = {"ids": ["reporting", "report"], "tools": ["count_words"], "user": "7", "trigger": "go", "earlier": "go"}
-    assert (run["output"], run["nodes"]["report"]["data"]) == ("Reported.", seen)
+    assert run["output"] == "Reported."
+    assert run["nodes"]["report"]["data"] == seen
     assert on_sqlite.read(f"/runs/{run['run_id']}/files?node=report&path=/report.bin") == "00ff"
 
 

@@ -1,4 +1,4 @@
-"""What the release stored can be read and carried on. `recording/server.py` shows how it came about."""
+"""What each release stored can be read and carried on. `recording/first_features.py` shows how it came about."""
 
 from contextlib import closing
 
@@ -20,16 +20,24 @@ def test_a_conversation_goes_on(upgraded):
     assert upgraded.send("remembering", "Again?", user="7", chat="work")["output"] == "Still 42."
     request = upgraded.request_to("remembering")
     assert [text.splitlines()[-1] for text in request.texts("user")] == ["What is 6*7?", "Thanks.", "Again?"]
-    assert (request.results[1:], request.texts("assistant")[-2:]) == (["42", "Checked."], ["It is 42.", "Süß ✓"])
+    assert request.results[1:] == ["42", "Checked."]
+    assert request.texts("assistant")[-2:] == ["It is 42.", "Süß ✓"]
 
 
-def test_a_conversation_with_thinking_blocks_goes_on(upgraded):
-    assert upgraded.send("thinking", "Again?")["status"] == "completed"
-    replies = [each for each in upgraded.request_to("thinking").body["messages"] if each["role"] == "assistant"]
+def test_a_conversation_with_thinking_blocks_goes_on(first):
+    assert first.send("thinking", "Again?")["status"] == "completed"
+    replies = [each for each in first.request_to("thinking").body["messages"] if each["role"] == "assistant"]
     assert [reply["content"][0] for reply in replies] == [
         {"type": "thinking", "thinking": thought, "signature": SIGNATURE}
         for thought in ("I should multiply.", "That was easy.")
     ]
+
+
+def test_a_conversation_goes_on_without_the_thinking_of_another_server(second):
+    # The second release notes which server wrote a block, and the provider's port has changed since.
+    assert second.send("thinking", "Again?")["status"] == "completed"
+    assert "It is 42." in second.request_to("thinking").texts("assistant")
+    assert SIGNATURE not in str(second.request_to("thinking").body)
 
 
 @pytest.mark.parametrize("backend", ["state", "filesystem", "store"])
@@ -53,7 +61,9 @@ def test_a_waiting_run_finishes_once_approved(upgraded):
     waiting = upgraded.latest_run("paying")
     upgraded.server.decide(waiting).raise_for_status()
     run = upgraded.server.run(waiting)
-    assert (run["status"], run["output"], run["usage"]["llm_calls"]) == ("completed", "Paid.\nShop", 4)
+    assert run["status"] == "completed"
+    assert run["output"] == "Paid.\nShop"
+    assert run["usage"]["llm_calls"] == 4
     assert upgraded.ledger("paying") == ["paid paying"]
     assert upgraded.read(f"/runs/{run['run_id']}/files?node=agent&path=/bill.md") == b"12".hex()
     numbers = [number for number, _ in upgraded.server.events(run)]
@@ -73,7 +83,8 @@ def test_a_run_that_waits_in_a_subagent_finishes_once_approved(upgraded):
 
 def test_a_run_that_was_cut_off_goes_on_by_itself(upgraded):
     run = upgraded.latest_run("interrupted")
-    assert (run["status"], run["output"]) == ("completed", "ok")
+    assert run["status"] == "completed"
+    assert run["output"] == "ok"
 
 
 def test_a_host_resumes_what_its_node_paused(upgraded):
@@ -84,5 +95,7 @@ def test_a_host_resumes_what_its_node_paused(upgraded):
         [waiting] = conversation.waiting()
         decisions = [{"approval_id": waiting.approvals[0]["id"], "decision": "approve"}]
         result = embedded.build_node(upgraded.provider, storage, refunded).resume(embedded.STATE, decisions)
-        assert (waiting.execution_id, result["output"], refunded) == ("refund-12", "It is refunded.", ["12"])
+        assert waiting.execution_id == "refund-12"
+        assert result["output"] == "It is refunded."
+        assert refunded == ["12"]
         assert [message.type for message in conversation.messages()] == ["human", "ai", "tool", "ai"]

@@ -32,4 +32,4 @@ flow = Flow(palette(folder), **settings).add_calculator().document()
 with closing(Provider()) as provider:
     provider.script("Noted.")
     assert run_flow(flow, "Remember 6*7.", folder, provider) == "Noted."
-save("langflow", snapshots.take(folder / "home") | {"flow": flow})
+save(sys.argv[1], "langflow", snapshots.take(folder / "home") | {"flow": flow})

@@ -1,152 +1,77 @@
-"""Uses the release as people do, kills its server, and records what it stored and what it answered."""
+"""Uses a release as people do, kills its server, and records what it stored and what it answered."""
 
-import threading
-from contextlib import closing
-from dataclasses import asdict
+import sys
 from pathlib import Path
 from tempfile import mkdtemp
+from urllib.parse import urlencode
 
-from deepnode import Storage
-from tests.release import embedded, snapshots
+from tests.release import snapshots
 from tests.release.installation import Installation
+from tests.release.recording import endings, first_features, second_features
 from tests.release.recording.saving import save
-from tests.support.documents import PNG
-from tests.support.nodes import add_step, helper, workflow
-from tests.support.replies import Call, Reply, call, task
-from tests.support.servers import postgres_server, wait_until
-from tests.support.telegram import Person
-from tests.support.telegram_api import RefusalError
-
-OPENAI = {"model": "gpt-4o-mini"}
-KEYED_HOST = "127.0.0.1"
-
-
-def document(name, tools=(), model=OPENAI, **agent):
-    return workflow(model, {"system_prompt": f"You are {name}.", "conversation_memory": True, **agent}, tools, id=name)
-
-
-def write(path, content):
-    return call("write_file", file_path=path, content=content)
-
-
-def conversations(site):
-    site.server.put(document("remembering", ["calculator"], enable_todos=True, subagents=[helper("checker")]))
-    plan = call("write_todos", todos=[{"content": "Multiply", "status": "in_progress"}])
-    site.provider.script(plan, call("calculator", expression="6*7"), task("checker"), "Checked.", "It is 42.", "Süß ✓")
-    site.send("remembering", "What is 6*7?", user="7", chat="work")
-    site.send("remembering", "Thanks.", user="7", chat="work")
-    site.provider.script(Reply("no such model", status=400))
-    assert site.send("remembering", "Fail.", user="8")["status"] == "failed"
-
-    claude = {"provider": "anthropic", "model": "claude-haiku-4-5", "thinking": "low"}
-    site.server.put(document("thinking", ["calculator"], claude))
-    first = Reply(thinking="I should multiply.", calls=[Call("calculator", {"expression": "6*7"})])
-    site.provider.script(first, Reply("It is 42.", thinking="That was easy."))
-    site.send("thinking", "What is 6*7?")
-
-
-def files(site):
-    for backend in ("state", "filesystem", "store"):
-        name = f"files_{backend}"
-        site.server.put(document(name, enable_filesystem=True, filesystem_backend=backend, memory_files=["/me.md"]))
-        attached = {"note.txt": b"An attached note.", "dot.png": PNG}
-        ids = [site.api.post("/uploads", params={"name": n}, content=c).json()["id"] for n, c in attached.items()]
-        site.provider.script(write("/kept.md", f"Kept in {backend}."), write("/me.md", "Likes tea."), "Written.")
-        assert site.send(name, "Write it.", files=ids)["output"] == "Written."
-
-
-def keys(site):
-    key = {"provider": "http", "secret": "a-key-for-tests", "base_url": f"http://{KEYED_HOST}"}
-    site.api.put("/credentials/shop", json=key).raise_for_status()
-    keyed = document("keyed", ["http_request"])
-    keyed["nodes"][-1]["config"] = {"credential": "shop", "allowed_hosts": [KEYED_HOST]}
-    site.server.put(keyed)
-
-
-def approvals(site):
-    gated = {"require_approval": ["pay"], "enable_filesystem": True}
-    site.server.put(add_step(document("paying", ["shop"], **gated), "sign", ["agent"], {"signature": "Shop"}, "sign"))
-    site.provider.script(call("reserve", order="paying"), write("/bill.md", "12"), call("pay", order="paying"))
-    assert site.send("paying", "Buy it.")["status"] == "waiting"
-
-    site.server.put(document("delegating", ["shop"], subagents=[helper("buyer")], conversation_memory=False, **gated))
-    site.provider.script(task("buyer"), call("reserve", order="delegating"), call("pay", order="delegating"))
-    assert site.send("delegating", "Buy it.")["status"] == "waiting"
-
-    site.provider.script(call("refund", order="12"))
-    with closing(Storage(site.home, database_url=site.database_url)) as storage:
-        embedded.build_node(site.provider, storage, [])(embedded.STATE)
-
-
-def telegram(site):
-    """Returns the question that reached its chat. The other replies meet an outage."""
-    site.api.put("/credentials/bot", json={"provider": "telegram", "secret": site.telegram.token}).raise_for_status()
-    bot = document("chatting", ["shop"], require_approval=["pay"], enable_filesystem=True) | {"active": True}
-    bot["nodes"][0] |= {"type": "trigger_telegram", "config": {"credential": "bot", "allowed_users": [7, 8, 9]}}
-    site.server.put(bot)
-    site.provider.script(call("pay", order="chat 9"))
-    Person(site.telegram, 9).say("Buy it.")
-    asked, refused = Person(site.telegram, 9).next(), set()
-
-    def outage(method, fields):
-        if method == "sendMessage" and fields.get("disable_notification") != "true":
-            refused.add(fields["chat_id"])
-            raise RefusalError(502, "Bad Gateway")
-
-    site.telegram.before = outage
-    for user, replies in {
-        7: [write("/list.txt", "tea"), "A **late** reply."],
-        8: [call("pay", order="chat 8")],
-    }.items():
-        site.provider.script(*replies)
-        Person(site.telegram, user).say("Hello.")
-        wait_until(lambda user=user: user in refused)
-    return asdict(asked)
-
-
-def cut_off_run(site):
-    site.server.put(document("interrupted"))
-    site.provider.script(Reply(hold=threading.Event()))
-    site.send("interrupted", "Go on.", wait=False)
-    wait_until(lambda: site.provider.sent_to("You are interrupted."))
+from tests.support.servers import postgres_server
 
 
 def paths_to_read(site):
     for name in [each["id"] for each in site.read("/workflows")]:
         yield from (f"/workflows/{name}", f"/workflows/{name}/conversations", f"/runs?workflow={name}")
         for summary in site.read(f"/runs?workflow={name}"):
-            yield from paths_of_run(site, site.server.run(summary))
+            # The events of a queued run do not end.
+            if summary["status"] != "queued":
+                yield from paths_of_run(site, site.server.run(summary))
 
 
 def paths_of_run(site, run):
     path = f"/runs/{run['run_id']}"
-    speaker = f"user={run['user']}" + (f"&chat={run['chat']}" if run["chat"] else "")
+    speaker = urlencode({name: run[name] for name in ("user", "chat") if run[name]})
     yield from (path, f"{path}/events")
     yield from (f"/workflows/{run['workflow_id']}/conversation{part}?{speaker}" for part in ("", "/memory"))
     yield from (f"{path}/files?path={file['path']}" for file in run["attachments"])
     for node, result in run["nodes"].items():
         yield from (f"{path}/files?node={node}&path={file['path']}" for file in result["files"])
     calls = [event["call_id"] for _, event in site.server.events(run) if event["type"] == "model_started"]
-    yield f"{path}/requests/{calls[-1]}"
+    yield from (f"{path}/requests/{call_id}" for call_id in calls[-1:])
 
 
-def record(name, database_url=""):
+def read_all(site, paths):
+    return {path: site.read(path) for path in paths}
+
+
+def use_first_release(site):
+    site.start()
+    first_features.leave_at_rest(site)
+    answers = read_all(site, paths_to_read(site))
+    first_features.start_bot(site)
+    asked = first_features.leave_under_way(site)
+    return {"answers": answers | read_all(site, ["/credentials", "/workflows"]), "asked": asked}
+
+
+def use_second_release(site):
+    second_features.stop_the_clock_of_schedules(site)
+    site.start()
+    first_features.leave_at_rest(site)
+    seen = second_features.leave_at_rest(site)
+    runs = seen.pop("runs") | endings.end_runs_in_every_way(site)
+    answers = read_all(site, [*paths_to_read(site), *second_features.paths_to_read(site)])
+    runs |= second_features.leave_under_way(site)
+    asked = first_features.leave_under_way(site)
+    answers |= read_all(site, ["/credentials", "/workflows", "/keys", "/approvals", "/questions"])
+    for credential in answers["/credentials"]:
+        if credential["sent_to"] == site.telegram.url:
+            del credential["sent_to"]  # It comes from the environment, and its port differs in each test.
+    return seen | {"answers": answers, "asked": asked, "runs": {label: run["run_id"] for label, run in runs.items()}}
+
+
+USES = {snapshots.FIRST_RELEASE: use_first_release, snapshots.SECOND_RELEASE: use_second_release}
+
+
+def record(release, name, database_url=""):
     with Installation(Path(mkdtemp()), database_url) as site:
-        site.start()
-        conversations(site)
-        files(site)
-        keys(site)
-        approvals(site)
-        # The bot and the cut-off run come after this, because they go on as soon as a server starts.
-        answers = {path: site.read(path) for path in paths_to_read(site)}
-        asked = telegram(site)
-        cut_off_run(site)
-        answers |= {path: site.read(path) for path in ("/credentials", "/workflows")}
+        seen = USES[release](site)
         site.server.kill()
-        seen = {"answers": answers, "asked": asked}
-        save(name, snapshots.take(site.home, database_url) | seen)
+        save(release, name, snapshots.take(site.home, database_url) | seen)
 
 
-record("sqlite")
+record(sys.argv[1], "sqlite")
 with postgres_server() as postgres:
-    record("postgres", postgres.new_database())
+    record(sys.argv[1], "postgres", postgres.new_database())
