@@ -127,7 +127,9 @@ def test_an_uploaded_document_is_found(second):
 
 
 def test_a_visitor_sees_their_conversation_and_goes_on(second):
-    released = second.recorded["visitor_turns"]
+    # The rest of a turn's shape concerns only the page, which is served by the same version.
+    said = ("text", "attachments", "status", "answer")
+    released = [{name: turn[name] for name in said} for turn in second.recorded["visitor_turns"]]
     assert without_additions(second.as_visitor("GET", "/conversation").json()["turns"], released) == released
     sent = second.as_visitor("POST", "/messages", json={"text": "One more thing."}).json()
     assert second.server.run({"run_id": sent["id"]})["status"] == "completed"

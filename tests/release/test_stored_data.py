@@ -10,9 +10,17 @@ from tests.release.comparing import without_additions
 from tests.support.replies import SIGNATURE, call
 
 
+def with_silence_emptied(released):
+    """Format 11 keeps the silence of a run as its ending, and no longer as its output."""
+    if isinstance(released, list):
+        return list(map(with_silence_emptied, released))
+    is_silent_run = isinstance(released, dict) and released.get("is_silent") and "output" in released
+    return released | {"output": ""} if is_silent_run else released
+
+
 def test_workflows_history_events_files_and_memory_read_as_they_did(upgraded):
     for path, released in upgraded.recorded["answers"].items():
-        assert without_additions(upgraded.answers[path], released) == released, path
+        assert without_additions(upgraded.answers[path], released) == with_silence_emptied(released), path
 
 
 def test_a_conversation_goes_on(upgraded):
