@@ -43,6 +43,20 @@ def test_a_guest_sees_no_internal_file_call_or_cause(server, provider, put, visi
     assert "agent" not in broken.text
 
 
+def test_only_a_message_without_an_answer_can_be_tried_again(server, provider, put, visitor):
+    put(public=True)
+    guest = visitor()
+    provider.script(failure(400), "Done.")
+    guest.post("/messages", json={"text": "Book it"})
+    retry = f"/runs/{turn_of(guest, 'failed')['run_id']}/retry"
+    assert visitor().post(retry).status_code == 404
+    assert guest.post(retry).status_code == 202
+    answered = turn_of(guest, "completed")
+    assert answered["text"] == "Book it"
+    assert guest.post(retry).status_code == 409
+    assert guest.post(f"/runs/{answered['run_id']}/retry").status_code == 409
+
+
 def test_a_flood_gets_429s_and_the_next_visitor_is_served(server, put, visitor):
     put(public=True)
     flooding = visitor()

@@ -11,6 +11,7 @@ from fastapi import APIRouter, Depends, Header, Response
 from fastapi.responses import FileResponse, StreamingResponse
 from pydantic import Base64Bytes, BaseModel, ConfigDict, Field
 
+from deepnode.conversations import words
 from deepnode.conversations.live import LiveAnswer, answering_nodes
 from deepnode.gateway.access import NO_PAGE, Calling
 from deepnode.gateway.guard import PAGE_POLICY
@@ -22,7 +23,7 @@ from deepnode.runs.intake import NewRun
 from deepnode.runs.record import RunRecord
 from deepnode.spec import limits
 from deepnode.spec.config import parse_config
-from deepnode.spec.errors import DeepNodeError, NotFoundError, TooLargeError
+from deepnode.spec.errors import ConflictError, DeepNodeError, NotFoundError, TooLargeError
 from deepnode.spec.identity import Speaker
 from deepnode.spec.pauses import Decision
 from deepnode.spec.triggers import Message
@@ -83,6 +84,11 @@ Document = Annotated[dict[str, Any], Depends(_document)]
 OwnRun = Annotated[RunRecord, Depends(_own_run)]
 
 
+def _trigger_of(document: dict[str, Any]) -> str:
+    chat = public_chat(document)
+    return f"#{chat and chat[0]}"
+
+
 def _built(name: str, headers: dict[str, str]) -> Response:
     if not (BUNDLE / name).exists():
         raise DeepNodeError("The page is missing, because deepnode was installed without Node.")
@@ -137,10 +143,21 @@ async def send_as_visitor(
         )
     if sum(map(len, files.values())) > limits.VISITOR_FILES_BYTES:
         raise TooLargeError(f"A message's files can have {limits.VISITOR_FILES_BYTES // limits.MEGABYTE} MB together.")
-    workflow, chat = await services.runs.builds.validate(document), public_chat(document)
-    message = Message(body.text, Speaker(caller.visitor), files, f"#{chat and chat[0]}")
+    workflow = await services.runs.builds.validate(document)
+    message = Message(body.text, Speaker(caller.visitor), files, _trigger_of(document))
     key = f"{caller.visitor}:{idempotency_key}" if idempotency_key else None
     return {"id": await services.conversations.send_once(NewRun(workflow, services.storage.home, message, key))}
+
+
+@router.post("/runs/{id}/retry", status_code=202)
+async def retry_as_visitor(run: OwnRun, document: Document, services: Served, caller: Calling) -> dict[str, str]:
+    """Sends a message again with its attachments, which the page no longer has."""
+    if not (await services.conversations.view(run.id, caller.audience)).can_retry:
+        raise ConflictError(words.NO_RETRY)
+    workflow = await services.runs.builds.validate(document)
+    earlier = (await services.call(services.runs.records.load, run.id)).message
+    message = Message(earlier.text, Speaker(caller.visitor), earlier.files, _trigger_of(document))
+    return {"id": await services.conversations.send(NewRun(workflow, services.storage.home, message, None, run.id))}
 
 
 @router.get("/runs/{id}/text")
