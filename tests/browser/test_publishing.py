@@ -9,9 +9,12 @@ import pytest
 from playwright.async_api import expect
 
 from tests.support.canvas import Canvas
+from tests.support.documents import photo
 from tests.support.nodes import made_public, model_config, workflow
-from tests.support.replies import Reply, call, calls
-from tests.support.site import Answer, Site
+from tests.support.replies import Reply, call, calls, failure
+from tests.support.site import Answer, Site, with_tool
+
+REFUND = call("refund", method="POST", path="/refunds", body='{"order": 7}')
 
 
 @pytest.fixture
@@ -80,6 +83,91 @@ async def test_the_page_streams_asks_takes_files_and_keeps_a_refused_message(pho
     await expect(phone.get_by_role("alert")).to_contain_text("today's limit")
     await expect(message).to_have_value("Another")
     assert "/uploads/a.txt" in provider.last.text
+
+
+async def write(page, text):
+    await page.get_by_label("Message", exact=True).fill(text)
+    await page.get_by_role("button", name="Send").tap()
+
+
+def refunding(provider, site, **agent):
+    """A public workflow whose one tool is an action that needs an approval."""
+    document = with_tool(provider, "http_request", name="refund", base_url=site.url)
+    document["nodes"][2]["config"] = {"require_approval": ["refund"], **agent}
+    return made_public(document)
+
+
+async def test_the_page_draws_files_sources_and_a_cut_and_tries_again_with_the_attachment(phone, server, provider):
+    document = workflow(model_config(provider), {"enable_filesystem": True}, ["knowledge"])
+    server.put(made_public(document))
+    hotels = {"params": {"path": "/hotels.md"}, "content": b"Hotels may cost 120 euros a night."}
+    server.api.put("/workflows/helper/nodes/knowledge/file", **hotels).raise_for_status()
+    answer = "It is 120 euros [1]. See [the table](/Q4 sales.csv).\n\n![Chart](/uploads/my chart.jpg)"
+    work = calls(call("search_knowledge", query="hotels"), call("write_file", file_path="/Q4 sales.csv", content="4"))
+    provider.script(failure(400), work, Reply(answer, finish="length"))
+    await phone.goto(f"{server.url}/c/helper")
+    chart = {"name": "my chart.jpg", "mimeType": "image/jpeg", "buffer": photo(240, 120)}
+    await phone.locator("input[type=file]").set_input_files(chart)
+    await write(phone, "What may a hotel cost?")
+    await phone.get_by_role("button", name="Try again").tap()
+    await expect(phone.get_by_role("log")).to_contain_text("This answer was cut short")
+    await expect(phone.get_by_role("list", name="Sources")).to_have_text("[1] An internal document")
+    await expect(phone.get_by_role("img", name="Chart")).to_have_js_property("naturalWidth", 240)
+    assert await Canvas(phone, server).download("the table") == b"4"
+    await Canvas(phone, server).assert_accessible()
+
+
+async def test_a_visitor_withdraws_a_request_but_cannot_stop_or_repeat_an_approved_one(phone, server, provider):
+    page, log, alert = Canvas(phone, server), phone.get_by_role("log"), phone.get_by_role("alert")
+    phone.on("dialog", lambda dialog: dialog.accept())
+    with Site() as shop:
+        shop.pages["/refunds"] = Answer("paid", stalls=True)
+        server.put(refunding(provider, shop))
+        provider.script(REFUND, REFUND, failure(400))
+        await phone.goto(f"{server.url}/c/helper")
+        await write(phone, "Refund me")
+        await expect(log).to_contain_text("approval from the owner")
+        await page.button("Start again").tap()
+        await expect(alert).to_contain_text("still waits for a decision")
+        await page.assert_accessible()
+        await page.button("Stop and withdraw the request").tap()
+        await expect(log).to_contain_text("You have withdrawn your request.")
+
+        await write(phone, "Do refund me")
+        await expect(log).to_contain_text("approval from the owner")
+        server.decide(server.runs(2)[-1])
+        await page.button("Stop").tap()
+        await expect(alert).to_contain_text("can no longer be stopped")
+        shop.closing.set()
+        await expect(log).to_contain_text("Part of it was done already")
+    await expect(page.button("Try again")).to_have_count(0)
+    await expect(alert).to_be_hidden()
+
+
+async def test_a_visitor_who_approves_their_own_call_is_warned_of_a_repeat(phone, server, provider):
+    page, card = Canvas(phone, server), phone.get_by_role("group", name="Approval")
+    with Site() as shop:
+        shop.pages["/refunds"] = Answer("paid")
+        server.put(refunding(provider, shop, approver="user"))
+        provider.script(REFUND, REFUND)
+        await phone.goto(f"{server.url}/c/helper")
+        await write(phone, "Refund me")
+        await expect(card).to_contain_text("May I use refund?")
+        await page.button("Approve").tap()
+        await expect(card).to_contain_text("This repeats a call that was made before.")
+    await page.assert_accessible()
+
+
+async def test_a_question_beside_a_slow_tool_appears_while_the_tool_runs(phone, server, provider):
+    with Site() as shop:
+        shop.pages["/refunds"] = Answer("paid", stalls=True)
+        server.put(refunding(provider, shop, require_approval=[], enable_questions=True))
+        provider.script(calls(REFUND, call("ask_user", question="Which card?", options=["Visa"])), "Refunded.")
+        await phone.goto(f"{server.url}/c/helper")
+        await write(phone, "Refund me")
+        await phone.get_by_role("button", name="Visa").tap()
+        await expect(phone.get_by_role("group", name="Question")).to_be_hidden()
+    await expect(phone.get_by_role("log")).to_contain_text("Refunded.")
 
 
 async def test_the_dialog_switches_the_page_on_and_its_snippets_work(canvas, server, provider):

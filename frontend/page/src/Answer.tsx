@@ -1,66 +1,67 @@
-import { useEffect, useState } from "react";
-import ReactMarkdown from "react-markdown";
-import remarkBreaks from "remark-breaks";
-import remarkGfm from "remark-gfm";
-import { fileOf, type Turn } from "./server";
-
-const PICTURE = /\.(png|jpe?g|gif|webp)$/i;
-
-function Picture({ turn: { id }, path }: { turn: Turn; path: string }) {
-  const [url, setUrl] = useState<string>();
-  useEffect(() => {
-    const made = fileOf(id, path).then(URL.createObjectURL);
-    made.then(setUrl, () => undefined); // Its button says why.
-    return () => void made.then(URL.revokeObjectURL, () => undefined);
-  }, [id, path]);
-  return url && <img src={url} alt={path.split("/").at(-1)} />;
-}
-
-// Loading an image would tell its host what the model put into the address, so that is a link too.
-const Link = ({ href, children }: { href?: string; children: React.ReactNode }) =>
-  href && /^(https?|mailto):/.test(href) ? (
-    <a href={href} title={href} target="_blank" rel="noreferrer">
-      {children}
-    </a>
-  ) : (
-    children
-  );
-
-export const Markdown = ({ text }: { text: string }) => (
-  <ReactMarkdown
-    remarkPlugins={[[remarkGfm, { singleTilde: false }], remarkBreaks]}
-    components={{
-      a: ({ href, children }) => <Link href={href}>{children}</Link>,
-      img: ({ src, alt }) => <Link href={src}>{alt || src}</Link>,
-      input: ({ checked }) => (checked ? "☑" : "☐"),
-      table: ({ children }) => <table tabIndex={0}>{children}</table>,
-    }}
-  >
-    {text}
-  </ReactMarkdown>
-);
+import { createContext, useContext, type ReactNode } from "react";
+import type { Components } from "react-markdown";
+import { linkedFile } from "../../src/files/links";
+import { formatSize } from "../../src/ui/format";
+import { isPicture, nameOf, Picture, save } from "./files";
+import { Link, Markdown } from "./Markdown";
+import type { Act, Turn } from "./server";
 
 interface Props {
   turn: Turn;
-  text: string;
-  act: (action: () => Promise<unknown>) => void;
+  act: Act;
 }
 
-export function Answer({ turn, text, act }: Props) {
-  async function save(path: string) {
-    const href = URL.createObjectURL(await fileOf(turn.id, path));
-    Object.assign(document.createElement("a"), { href, download: path.split("/").at(-1) }).click();
-    setTimeout(() => URL.revokeObjectURL(href), 60_000);
-  }
+const Answering = createContext<Props | undefined>(undefined);
+
+const WITH_FILES: Components = {
+  a: ({ href = "", children }) => <AnswerLink href={href}>{children}</AnswerLink>,
+  img: ({ src = "", alt = "" }) => <AnswerImage src={src} alt={alt} />,
+};
+
+export function Answer({ turn, act }: Props) {
   return (
-    <div className="answer">
-      <Markdown text={text} />
-      {turn.files.map((path) => (
-        <div key={path}>
-          {PICTURE.test(path) && <Picture turn={turn} path={path} />}
-          <button onClick={() => act(() => save(path))}>Download {path.split("/").at(-1)}</button>
+    <Answering value={{ turn, act }}>
+      <Markdown text={turn.answer} components={WITH_FILES} />
+      {turn.sources.length > 0 && (
+        <ul className="sources" aria-label="Sources">
+          {turn.sources.map(({ number, label }) => (
+            <li key={number}>
+              <span>[{number}]</span> <Link href={label}>{label}</Link>
+            </li>
+          ))}
+        </ul>
+      )}
+      {turn.files.length > 0 && (
+        <div className="files">
+          {turn.files.map(({ path, size }) => (
+            <button key={path} onClick={() => act(() => save(turn.run_id, path))}>
+              Download {nameOf(path)} <small>{formatSize(size)}</small>
+            </button>
+          ))}
         </div>
-      ))}
-    </div>
+      )}
+    </Answering>
+  );
+}
+
+function AnswerLink({ href, children }: { href: string; children: ReactNode }) {
+  const { turn, act } = useContext(Answering) as Props;
+  const file = linkedFile(turn.files, href);
+  return file ? (
+    <button className="link" onClick={() => act(() => save(turn.run_id, file.path))}>
+      {children}
+    </button>
+  ) : (
+    <Link href={href}>{children}</Link>
+  );
+}
+
+function AnswerImage({ src, alt }: { src: string; alt: string }) {
+  const { turn } = useContext(Answering) as Props;
+  const file = linkedFile(turn.files, src);
+  return file && isPicture(file.path) ? (
+    <Picture runId={turn.run_id} path={file.path} alt={alt || nameOf(file.path)} />
+  ) : (
+    <AnswerLink href={src}>{alt || (file ? nameOf(file.path) : src)}</AnswerLink>
   );
 }

@@ -1,23 +1,29 @@
 import { useEffect, useState } from "react";
 import { Composer } from "./Composer";
 import { useConversation } from "./hooks";
-import { ask } from "./server";
+import { ask, stop } from "./server";
 import { TurnView } from "./TurnView";
 
 export function Chat() {
   const { conversation, trouble, refresh } = useConversation();
-  const [refusal, setRefusal] = useState("");
+  const [refused, setRefused] = useState<{ sentence: string; version: string }>();
   const [isActing, setIsActing] = useState(false);
   const name = conversation?.name || "Chat";
   const turns = conversation?.turns ?? [];
-  const running = turns.find(({ status }) => status === "running");
+  // A request that waits for the owner has a button of its own, which says what stopping it means.
+  const stoppable = turns.find((turn) => !turn.waits_for_owner && (turn.status === "running" || turn.approvals.length));
+  // It may no longer be true once the conversation has moved on.
+  const refusal = refused?.version === (conversation?.version ?? "") && refused?.sentence;
   useEffect(() => void (document.title = name), [name]);
 
   async function act(action: () => Promise<unknown>) {
     setIsActing(true);
-    setRefusal("");
-    await action().catch((error: Error) => setRefusal(error.message));
-    await refresh();
+    setRefused(undefined);
+    const sentence = await action().then(
+      () => "",
+      (error: Error) => error.message,
+    );
+    setRefused({ sentence, version: await refresh() });
     setIsActing(false);
   }
   function startAgain() {
@@ -41,9 +47,10 @@ export function Chat() {
           </p>
           {turns.map((turn) => (
             <TurnView
-              key={turn.id}
+              key={turn.run_id}
               turn={turn}
               isBehindOwner={turns.some((each) => each.waits_for_owner)}
+              isLast={turn === turns.at(-1)}
               isActing={isActing}
               refresh={refresh}
               act={act}
@@ -56,11 +63,7 @@ export function Chat() {
           {refusal || trouble}
         </p>
       )}
-      <Composer
-        isActing={isActing}
-        act={act}
-        onStop={running && (() => void act(() => ask(`runs/${running.id}/stop`, { method: "POST" })))}
-      />
+      <Composer isActing={isActing} act={act} onStop={stoppable && (() => void act(() => stop(stoppable)))} />
     </main>
   );
 }

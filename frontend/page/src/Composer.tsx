@@ -1,12 +1,12 @@
 import { useRef, useState } from "react";
-import { ask, inBase64, randomId } from "./server";
+import { ask, inBase64, randomId, type Act } from "./server";
 
 const MOST_BYTES = 10 * 1024 * 1024;
 const MOST_CHARACTERS = 20_000;
 
 interface Props {
   isActing: boolean;
-  act: (action: () => Promise<unknown>) => void;
+  act: Act;
   onStop?: () => void;
 }
 

@@ -1,19 +1,21 @@
 import { Fragment } from "react";
-import { Answer, Markdown } from "./Answer";
+import { Answer } from "./Answer";
 import { useLiveText } from "./hooks";
-import { ask, type Said, type Turn } from "./server";
+import { Markdown } from "./Markdown";
+import { Requests } from "./Requests";
+import { retry, stop, type Act, type Said, type Turn } from "./server";
 
 interface Props {
   turn: Turn;
   isBehindOwner: boolean;
+  isLast: boolean;
   isActing: boolean;
   refresh: () => void;
-  act: (action: () => Promise<unknown>) => void;
+  act: Act;
 }
 
 function stateOf({ status, waits_for_owner }: Turn, isBehindOwner: boolean): string {
-  if (waits_for_owner)
-    return "This needs an approval from the owner. The answer will appear here, also if you come back later.";
+  if (waits_for_owner) return "The answer will appear here, also if you come back later.";
   if (status === "queued" && isBehindOwner) return "I will read this once the owner has decided.";
   return status === "queued" || status === "running" ? "Working on it…" : "";
 }
@@ -27,45 +29,36 @@ const Sent = ({ text, attachments }: Said) => (
   </>
 );
 
-export function TurnView({ turn, isBehindOwner, isActing, refresh, act }: Props) {
+export function TurnView({ turn, isBehindOwner, isLast, isActing, refresh, act }: Props) {
   const live = useLiveText(turn, refresh);
   const state = !live && stateOf(turn, isBehindOwner);
-  const choice = (label: string, json: object) => (
-    <button key={label} disabled={isActing} onClick={() => act(() => ask(`runs/${turn.id}/decisions`, { json }))}>
-      {label}
-    </button>
-  );
   return (
     <article>
       {turn.came_at && <p className="state">{TIME.format(turn.came_at * 1000)}</p>}
       <Sent {...turn} />
       {turn.meanwhile.map((said, index) => (
         <Fragment key={index}>
-          {said.question && (
-            <div className="answer">
-              <Markdown text={said.question} />
-            </div>
-          )}
+          {said.question && <Markdown text={said.question} />}
           <Sent {...said} />
         </Fragment>
       ))}
-      {(turn.answer || live) && <Answer turn={turn} text={turn.answer || live} act={act} />}
-      {turn.questions.map(({ id, question, options }) => (
-        <div key={id} className="card" role="group" aria-label="Question">
-          <div className="answer">
-            <Markdown text={question} />
-          </div>
-          {options.map((text) => choice(text, { id, decision: "answer", text }))}
+      {turn.answer ? <Answer turn={turn} act={act} /> : live && <Markdown text={live} />}
+      <Requests turn={turn} isActing={isActing} act={act} />
+      {turn.remark && (
+        <div className="remark">
+          <p>{turn.remark}</p>
+          {turn.waits_for_owner && (
+            <button disabled={isActing} onClick={() => act(() => stop(turn))}>
+              Stop and withdraw the request
+            </button>
+          )}
+          {turn.can_retry && isLast && (
+            <button disabled={isActing} onClick={() => act(() => retry(turn))}>
+              Try again
+            </button>
+          )}
         </div>
-      ))}
-      {turn.approvals.map(({ id, tool, args }) => (
-        <div key={id} className="card" role="group" aria-label="Approval">
-          <p>May I use {tool}?</p>
-          <pre>{JSON.stringify(args, null, 2)}</pre>
-          {choice("Approve", { id, decision: "approve" })}
-          {choice("Reject", { id, decision: "reject" })}
-        </div>
-      ))}
+      )}
       {state && <p className="state">{state}</p>}
     </article>
   );

@@ -19,6 +19,7 @@ export function useConversation() {
     } catch (error) {
       setTrouble((error as Error).message);
     }
+    return latest.current.version;
   }, []);
   const isBusy = conversation?.turns?.some(({ status }) => status === "queued" || status === "running");
   const isHeld = conversation?.turns?.some(({ status }) => status === "waiting");
@@ -31,7 +32,7 @@ export function useConversation() {
 }
 
 /** A running turn's answer, as far as it is written. */
-export function useLiveText({ id, status }: Turn, onEnd: () => void): string {
+export function useLiveText({ run_id: id, status }: Turn, onEnd: () => void): string {
   const [text, setText] = useState("");
   useEffect(() => {
     if (status !== "running") return;

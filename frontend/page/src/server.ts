@@ -1,19 +1,19 @@
+import type { components } from "../../src/api/generated";
+
 export interface Said {
   text: string;
   attachments: string[];
 }
 
-export interface Turn extends Said {
-  id: string;
-  status: "queued" | "running" | "waiting" | "completed" | "stopped" | "failed";
+type View = components["schemas"]["View"];
+
+export interface Turn extends View, Said {
   came_at: number | null;
   meanwhile: (Said & { question: string })[];
-  answer: string;
-  files: string[];
-  questions: { id: string; question: string; options: string[] }[];
-  approvals: { id: string; tool: string; args: object }[];
-  waits_for_owner: boolean;
 }
+
+/** Does what the visitor asked for, and shows the server's sentence if it is refused. */
+export type Act = (action: () => Promise<unknown>) => void;
 
 export interface Conversation {
   name: string;
@@ -63,5 +63,8 @@ export const inBase64 = (file: File) =>
     reader.readAsDataURL(file);
   });
 
-export const fileOf = async (turnId: string, path: string) =>
-  (await ask(`runs/${turnId}/files?${new URLSearchParams({ path })}`)).blob();
+export const fileOf = async (runId: string, path: string) =>
+  (await ask(`runs/${runId}/files?${new URLSearchParams({ path })}`)).blob();
+
+export const stop = ({ run_id }: Turn) => ask(`runs/${run_id}/stop`, { method: "POST" });
+export const retry = ({ run_id }: Turn) => ask(`runs/${run_id}/retry`, { method: "POST" });
