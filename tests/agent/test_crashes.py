@@ -66,7 +66,7 @@ def test_a_crashed_turn_frees_the_conversation_and_stays_in_it(build, provider, 
 
 
 async def test_a_turn_that_was_remembered_but_not_handed_over_is_not_run_or_remembered_twice(build, provider):
-    async def lose(result):
+    async def lose(result, clean_up):
         raise ConnectionError
 
     node = build(conversation_memory=True)

@@ -22,7 +22,7 @@ from deepnode.spec.pauses import Decision
 from deepnode.spec.steps import StepResult
 from deepnode.spec.usage import Usage
 from deepnode.workflow.building import BuiltWorkflow
-from deepnode.workflow.runner import Runner
+from deepnode.workflow.runner import CleanUp, Runner
 from deepnode.workflow.verdict import Verdict
 
 # A run mostly pauses within this time, and a reader of the event then finds it waiting.
@@ -127,18 +127,25 @@ class Attempt(RunContext):
         if self._budget.applies:
             self._writer.batch.add(self._budget.release_all)
 
-    async def _save(self, node_id: str, result: StepResult) -> StepResult:
+    async def _save(self, node_id: str, result: StepResult, clean_up: CleanUp | None) -> StepResult:
         workflow, results, run_id = self._built.workflow, self._store.records.results, self._run.id
-        if not any(edge.source == node_id for edge in workflow.edges):
+        is_last = not any(edge.source == node_id for edge in workflow.edges)
+        if is_last:
             result = without_conversation(result)
         if result.files:
             result = await self._storage.call_slow(results.save_files, run_id, node_id, result)
         if isinstance(result.usage, Usage):  # Otherwise the write refuses it, and says why.
             self._book(node_id, result.usage)
-        write = partial(results.save, run_id, node_id, result)
-        if workflow.nodes[node_id].spec.kind == "trigger":
-            encoded(result)  # A bad one has to fail its own node, and not the later write.
-            self._writer.batch.attach(write)  # It only passes on the message, which is saved.
+
+        def write(as_encoded: bytes | None = None) -> None:
+            results.save(run_id, node_id, result, as_encoded)
+            if clean_up:
+                clean_up()
+
+        # After a crash, a trigger has the saved message to go by, and a node that cleans up has its recovery data.
+        if workflow.nodes[node_id].spec.kind == "trigger" or (is_last and clean_up):
+            # Encoded now, as a bad one has to fail its own node, and not the later commit.
+            self._writer.batch.add(partial(write, encoded(result)))
         else:
             await self._writer.batch.store(write)
         self.results[node_id] = result

@@ -70,9 +70,9 @@ class NodeResults:
         area = self.files(run_id, node_id)
         return result.with_files(Files({path: area.write(path, each) for path, each in result.files.data.items()}))
 
-    def save(self, run_id: str, node_id: str, result: StepResult) -> None:
+    def save(self, run_id: str, node_id: str, result: StepResult, as_encoded: bytes | None = None) -> None:
         with self._database.transaction():
-            self._put(run_id, node_id, encoded(result))
+            self._put(run_id, node_id, as_encoded or encoded(result))
             if usage := result.usage.model_dump(exclude_defaults=True):
                 self._database.put(node_usage, {"run_id": run_id, "node_id": node_id, "usage": usage})
 

@@ -1,11 +1,11 @@
 """The line between a running node and whoever runs it."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Protocol
 
 from deepnode.plumbing.redaction import redact
 from deepnode.spec.background import Assignment
@@ -112,13 +112,21 @@ class InProcessRun(RunContext):
         return list(self.taken)
 
 
+class Save(Protocol):
+    async def __call__(self, result: Any, clean_up: Callable[[], object] | None = None, /) -> None:
+        """`clean_up` deletes the node's recovery data, in the result's transaction.
+
+        Until then a crash loses nothing, so that transaction may be the one that ends the run.
+        """
+
+
 @dataclass(frozen=True)
 class Control:
     listener: Callable[[Event], None] | None = None
     """Receives progress, on the node's event loop. Models stream only when there is one."""
     stop: StopSignal = field(default_factory=StopSignal)
     decisions: Sequence[Decision] = ()
-    save: Callable[[Any], Awaitable[None]] | None = None
+    save: Save | None = None
     """Stores the result. A node with recovery data calls it before deleting that data."""
     connections: Connections = field(default_factory=Connections)
     keep_request: Callable[[str, Sequence[Any], Sequence[Any]], None] | None = None

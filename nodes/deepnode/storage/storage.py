@@ -171,7 +171,7 @@ class Storage:
         self.conversations.clear(thread_id)
 
     def delete_execution(self, execution_id: str) -> None:
-        """Blocking. The caller holds the lock of its slot."""
+        """Blocking. The caller holds the lock of its slot, or of its run."""
         self.backend.saver.delete_thread(execution_id)
         self.executions.delete(execution_id)
 

@@ -23,7 +23,8 @@ from deepnode.workflow.verdict import Verdict
 
 logger = logging.getLogger("deepnode")
 
-SaveResult = Callable[[str, StepResult], Awaitable[StepResult]]
+CleanUp = Callable[[], object]
+SaveResult = Callable[[str, StepResult, CleanUp | None], Awaitable[StepResult]]
 """Returns the result with its files as they are stored."""
 
 
@@ -188,11 +189,11 @@ class Runner:
             await self._keep(node_id, _failed(node_id, error, earlier or StepResult()))
         control.emit(NodeFinished(node=node_id, status=self._results[node_id].status))
 
-    async def _keep(self, node_id: str, returned: object) -> None:
+    async def _keep(self, node_id: str, returned: object, clean_up: CleanUp | None = None) -> None:
         result = StepResult.of(returned)
         if result.status == "waiting" and not result.pause:
             raise DeepNodeError("it paused, but named nothing that it waits for.")
-        self._results[node_id] = await self._save(node_id, result)
+        self._results[node_id] = await self._save(node_id, result, clean_up)
 
     def _attachments(self, node_id: str) -> Mapping[str, bytes]:
         def brought(edge: Edge) -> Mapping[str, bytes]:

@@ -213,7 +213,11 @@ class Admission:
                 raise setting_error("initial_files", message, self.agent.node_id) from None
             data["memories"] = workspace.memories()
             data["messages"] = store_input(given, history.messages, workspace, self.agent.model.context_window)
-            storage.executions.save(record)
+            has_attachments = any("attachments" in message.response_metadata for message in data["messages"])
+            if has_attachments or config.initial_files or control.assignment:
+                storage.executions.save(record)  # Its files are found only through it.
+            else:
+                journal.batch.attach(partial(storage.executions.save, record))
             return workspace, history
 
         workspace, history = await storage.call(prepare)

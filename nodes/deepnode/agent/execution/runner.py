@@ -109,15 +109,21 @@ class ExecutionRunner:
         else:
             await record_decisions(execution, execution.control.decisions)
             halt, values = await self._advance(is_new=is_new)
-        result = await self._conclude(halt, values)
-        if execution.control.save:
-            await execution.control.save(result)
-        elif result.files:
-            # The caller gets them after the execution's own are deleted.
-            result = result.with_files(await self._storage.call_slow(dict, result.files))
-        if halt.status != "waiting":
+        return await self._deliver(await self._conclude(halt, values))
+
+    async def _deliver(self, result: AgentResult) -> AgentResult:
+        """An execution that has ended is deleted, but never before its result is safe."""
+        record, has_ended = self._record, result.status != "waiting"
+        delete = partial(self._storage.delete_execution, record.id) if has_ended else None
+        if save := self._execution.control.save:
+            await save(result, delete)
+        else:
+            if result.files:
+                # The caller gets them after the execution's own are deleted.
+                result = result.with_files(await self._storage.call_slow(dict, result.files))
+            await self._batch.store(delete)
+        if has_ended and record.data["on_redis"]:
             await self._saver.adelete_thread(record.id)
-            await self._batch.store(partial(self._storage.executions.delete, record.id))
         return result
 
     async def hold(self, message: LateMessage) -> AgentResult:
@@ -236,8 +242,6 @@ class ExecutionRunner:
             record.data["ending"] = asdict(halt)
             self._batch.add(partial(storage.executions.save, record))
             await self._batch.then(partial(storage.conversations.save, thread_id, conversation, record.id))
-        else:
-            await self._batch.store()
         pause = journal.pending() if halt.status == "waiting" else None
         usage = journal.usage()
         data = (journal.get(DATA) or {}).get("value") if halt.status == "completed" else None
