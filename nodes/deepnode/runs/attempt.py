@@ -40,6 +40,7 @@ class Attempt(RunContext):
     ) -> None:
         record, storage = saved.record, store.storage
         self.history, self.is_one_off = saved.message.history, record.is_one_off
+        self.thread_ids = saved.thread_ids
         self.is_for_guest, self.owner_decides = record.is_guest, record.owner_decides
         self.is_unattended = record.kind in ("schedule", "webhook")
         self.repeats = record.kind == "schedule" and bool(record.payload.get("cron"))

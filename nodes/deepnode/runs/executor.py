@@ -1,6 +1,6 @@
 """Takes a queued or running run to its next pause or its end. Its caller holds the run's lock."""
 
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from functools import partial
 
@@ -8,6 +8,7 @@ from deepnode.runs.attempt import Attempt, Wake
 from deepnode.runs.builds import Builds
 from deepnode.runs.events.log import EventLog
 from deepnode.runs.events.writer import EventWriter
+from deepnode.runs.handover import Handover
 from deepnode.runs.journals import abandon, results_so_far
 from deepnode.runs.log import log_run
 from deepnode.runs.record import ACTIVE, RunRecord
@@ -58,18 +59,36 @@ class Executor:
             if record.attempts > _MOST_CRASHES and control.stop.given:
                 await self.end(run_id, Verdict.stopped(control.stop.given), for_good=True)
                 return
-            try:
-                await self._attempt(saved, credentials_version, control)
-            except DamagedStorageError as error:
-                await self.end(run_id, Verdict.failed(str(error)), for_good=True)
+            await self._attempt(saved, partial(self._build, saved, credentials_version), control)
 
-    async def _attempt(self, saved: SavedRun, credentials_version: bytes, control: Control) -> None:
+    async def take_over(self, handover: Handover) -> None:
+        async def built() -> BuiltWorkflow:
+            return handover.built
+
+        control = Control()
+        async with self.stop_monitor.over(handover.run_id, control.stop):
+            if saved := await handover.begun():
+                with self._events.at_work(handover.run_id):
+                    await self._attempt(saved, built, control)
+
+    async def _build(self, saved: SavedRun, credentials_version: bytes) -> BuiltWorkflow:
+        workflow = await self._builds.validate(saved.document)
+        return await self._builds.build(workflow, saved.base_dir, credentials_version)
+
+    async def _attempt(self, saved: SavedRun, build: Callable[[], Awaitable[BuiltWorkflow]], control: Control) -> None:
+        try:
+            await self._build_and_run(saved, build, control)
+        except DamagedStorageError as error:
+            await self.end(saved.record.id, Verdict.failed(str(error)), for_good=True)
+
+    async def _build_and_run(
+        self, saved: SavedRun, build: Callable[[], Awaitable[BuiltWorkflow]], control: Control
+    ) -> None:
         record = saved.record
         if record.status == "queued" and control.stop.given:
             return await self.end(record.id, Verdict.stopped(control.stop.given))
         try:
-            workflow = await self._builds.validate(saved.document)
-            built = await self._builds.build(workflow, saved.base_dir, credentials_version)
+            built = await build()
         except ConfigError:
             if control.stop.given:
                 return await self.end(record.id, Verdict.stopped(control.stop.given))

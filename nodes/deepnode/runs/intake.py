@@ -11,7 +11,7 @@ from deepnode.plumbing.content import Files
 from deepnode.plumbing.text import clip, well_formed
 from deepnode.runs.late_messages import LateMessages
 from deepnode.runs.lifecycle import Lifecycle
-from deepnode.runs.records import RunRecords
+from deepnode.runs.records import RunRecords, SavedRun
 from deepnode.runs.tasks import Tasks
 from deepnode.runs.usage.spending import Account
 from deepnode.spec import limits
@@ -45,6 +45,8 @@ class Accepted:
     run_id: str
     queues: list[str]
     """Those that now have work."""
+    begun: SavedRun | None = None
+    """The run, if its attempt has begun in the same transaction."""
 
 
 def checked(message: Message) -> Message:
@@ -64,6 +66,7 @@ class Intake:
     ) -> None:
         self._home = storage.home
         self._database = storage.database
+        self._conversations = storage.conversations
         self._records = records
         self._lifecycle = lifecycle
         self._late_messages = late_messages
@@ -74,7 +77,8 @@ class Intake:
         with Uploads(self._database).staged(Files(new.message.files)) as files:
             return self.accept(run_id, replace(new, message=replace(new.message, files=files)))
 
-    def accept(self, run_id: str, new: NewRun) -> Accepted:
+    def accept(self, run_id: str, new: NewRun, *, may_begin: bool = False) -> Accepted:
+        """With `may_begin`, a worker holds the run's lock, and waits for it."""
         workflow, message = new.workflow, new.message
         with self._database.transaction():
             if new.alongside:
@@ -98,7 +102,18 @@ class Intake:
                 answered = self._late_messages.meet_pauses(paused_ids + [task.id for task in tasks if task.waits_for])
             # An answer that a limit refused would leave its run waiting for ever.
             Account(self._database, workflow, message.speaker.user, run_id).count_message(is_limited=not answered)
+            if may_begin and not queue and not answered:
+                return Accepted(run_id, [], self._begin(run_id, new))
         return Accepted(run_id, [answered.conversation_id if answered else new.conversation_id])
+
+    def _begin(self, run_id: str, new: NewRun) -> SavedRun:
+        record, agents, thread_ids = self._records.get(run_id), new.workflow.remembering_agents, {}
+        self._lifecycle.begin(record)
+        # Of several agents, the one that runs first gets the conversation's bare id.
+        if len(agents) == 1 and not record.is_one_off:
+            thread_ids[agents[0]] = self._conversations.thread_id(new.conversation_id, agents[0])
+        message = self._records.message_of(record, has_files=bool(new.message.files))
+        return SavedRun(record, new.workflow.document, new.base_dir, message, {}, thread_ids)
 
     def _insert(self, run_id: str, new: NewRun) -> bool:
         workflow, message = new.workflow, new.message

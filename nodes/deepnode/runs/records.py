@@ -1,7 +1,7 @@
 """Finds stored runs. Blocking; async code uses `Storage.call`. `lifecycle.py` changes them."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -59,6 +59,8 @@ class SavedRun:
     base_dir: Path
     message: Message
     results: dict[str, StepResult]
+    thread_ids: Mapping[str, str] = field(default_factory=dict)
+    """By node, as far as they are known already."""
 
 
 def tasks_of(conversation_id: str) -> ColumnElement[bool]:
@@ -101,11 +103,11 @@ class RunRecords:
             results={} if record.status == "queued" else self.results.whole(run_id),
         )
 
-    def message_of(self, record: RunRecord) -> Message:
+    def message_of(self, record: RunRecord, *, has_files: bool = True) -> Message:
         return Message(
             record.text,
             record.speaker,
-            self.attachments(record.id),
+            self.attachments(record.id) if has_files else Files(),
             record.trigger,
             record.payload,
             is_guest=record.is_guest,

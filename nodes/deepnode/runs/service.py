@@ -9,7 +9,7 @@ import asyncio
 import logging
 import time
 import uuid
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -21,6 +21,7 @@ from deepnode.runs.attempt import Wake
 from deepnode.runs.builds import Builds
 from deepnode.runs.events.log import EventLog
 from deepnode.runs.executor import Executor
+from deepnode.runs.handover import Handover, LocalWorker
 from deepnode.runs.history.objects import Run
 from deepnode.runs.intake import Accepted, NewRun, checked
 from deepnode.runs.log import in_run, log_run
@@ -51,11 +52,14 @@ def _new_run_id() -> str:
 
 
 class Runs(RunStore):
-    def __init__(self, storage: Storage, wake: Wake | None = None, *, works: bool = True) -> None:
+    def __init__(
+        self, storage: Storage, wake: Wake | None = None, *, works: bool = True, worker: LocalWorker | None = None
+    ) -> None:
         """Without `wake`, runs go on only in `send` and `resume`. With `works` off, workers execute them."""
         super().__init__(storage)
         self._wake = wake
         self._works = works
+        self._worker = worker
         self._call = storage.call
         self.events = EventLog(storage, self.records)
         self.builds = Builds(storage)
@@ -90,19 +94,43 @@ class Runs(RunStore):
 
     async def submit(self, new: NewRun) -> str:
         """Returns the run's id, once the message is saved."""
-        accepted = await self._accept(_new_run_id(), new)
+        run_id, accepted = _new_run_id(), None
+        new, built = await self._runnable(new)
+        handover = await self._offer(run_id, new, built)
+        try:
+            accepted = await self._accept(run_id, new, may_begin=handover is not None)
+        finally:
+            if handover:
+                handover.complete(accepted.begun if accepted else None)
+        if accepted.begun:
+            await asyncio.sleep(0)  # The worker goes first, so that waiting for the run takes no look at the database.
         for queue in accepted.queues:
             await self._wake_up(queue)
         return accepted.run_id
 
-    async def _accept(self, run_id: str, new: NewRun) -> Accepted:
+    async def _runnable(self, new: NewRun) -> tuple[NewRun, BuiltWorkflow]:
         """What cannot run at all is refused, and nothing is saved."""
-        new = replace(new, message=checked(new.message))
-        await self.build(new.workflow, new.base_dir)
+        return replace(new, message=checked(new.message)), await self.build(new.workflow, new.base_dir)
+
+    async def _offer(self, run_id: str, new: NewRun, built: BuiltWorkflow) -> Handover | None:
+        """Storing files may take long, and the conversation's other messages must not wait for that."""
+        if self._worker is None or new.message.files:
+            return None
+        if (lock := await self.storage.try_lock(f"run:{run_id}", for_other_task=True)) is None:
+            return None
+        if not self._worker.is_free_for(new.conversation_id):
+            lock.release()
+            return None
+        handover = Handover(run_id, lock, built)
+        work = partial(self._executor.take_over, handover)
+        self._worker.start(new.conversation_id, partial(self._work_under, lock, run_id, work))
+        return handover
+
+    async def _accept(self, run_id: str, new: NewRun, *, may_begin: bool = False) -> Accepted:
         if new.message.files:
             accepted = await self.storage.call_slow(self.intake.accept_with_files, run_id, new)
         else:
-            accepted = await self._call(self.intake.accept, run_id, new)
+            accepted = await self._call(self.intake.accept, run_id, new, may_begin=may_begin)
         if accepted.run_id == run_id:
             log_run(run_id, "queued", workflow=new.workflow.id, user=new.message.speaker.user)
         return accepted
@@ -150,22 +178,26 @@ class Runs(RunStore):
         """Takes it to its next pause or its end. False if someone else is working on it."""
         if (lock := await self.try_lock(run_id)) is None:
             return False
+        await self._work_under(lock, run_id, partial(self._executor.work, run_id, Control()))
+        return True
+
+    async def _work_under(self, lock: HeldLock, run_id: str, work: Callable[[], Awaitable[None]]) -> None:
         with lock, in_run(run_id):
             try:
-                await self._executor.work(run_id, Control())
+                await work()
             except StorageError:
                 raise
             except Exception as error:
                 if not isinstance(error, DeepNodeError):
                     logger.exception("The run failed unexpectedly")
                 await self._executor.end(run_id, Verdict.failed(redact(str(error))))
-        return True
 
     # In the foreground, for the terminal and test cases
 
     async def send(self, workflow: ValidWorkflow, base_dir: Path, message: Message, control: Control) -> Run:
         """Accepts a message, and runs it in this process."""
-        run_id, new = _new_run_id(), NewRun(workflow, base_dir, message)
+        run_id = _new_run_id()
+        new, _ = await self._runnable(NewRun(workflow, base_dir, message))
         with await self.storage.lock(f"run:{run_id}"):
             await self._accept(run_id, new)
             await self._wait_for_turn(run_id, new.conversation_id, control)

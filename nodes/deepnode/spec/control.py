@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
 from dataclasses import dataclass, field
+from types import MappingProxyType
 from typing import Any, Protocol
 
 from deepnode.plumbing.redaction import redact
@@ -70,6 +71,8 @@ class RunContext:
     """The earlier messages of a client that keeps the conversation itself."""
     is_one_off = False
     """Whether the agent is to remember nothing of this message."""
+    thread_ids: Mapping[str, str] = MappingProxyType({})
+    """By node: its thread in the run's conversation, if the run has claimed that for it."""
 
     async def decisions(self) -> Sequence[Decision]:
         """Those that have been made so far, also since the node began or resumed."""

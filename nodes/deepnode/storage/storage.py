@@ -117,8 +117,9 @@ class Storage:
         queue = current_queue() or uuid.uuid4().hex
         return Batch(self.database, partial(self.call_in, queue), self._pending.setdefault(queue, Pending()), seconds)
 
-    async def try_lock(self, name: str, *, shared: bool = False) -> HeldLock | None:
-        queue = current_queue() or name
+    async def try_lock(self, name: str, *, shared: bool = False, for_other_task: bool = False) -> HeldLock | None:
+        """One that is taken `for_other_task` has a queue of its own, whatever locks the caller holds."""
+        queue = name if for_other_task else current_queue() or name
 
         def take() -> HeldLock | None:
             lock = self.locks.try_take(name, shared=shared)

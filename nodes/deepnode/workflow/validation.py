@@ -43,6 +43,11 @@ class ValidWorkflow:
     def has_background_tasks(self) -> bool:
         return any(getattr(node.config, "background_subagents", None) for node in self.nodes.values())
 
+    @cached_property
+    def remembering_agents(self) -> list[str]:
+        agents = (node for node in self.nodes.values() if node.spec.type == "deep_agent")
+        return [node.id for node in agents if getattr(node.config, "conversation_memory", False)]
+
     def sources(self, node_id: str, label: str = "") -> list[str]:
         return [edge.source for edge in self.edges if edge.target == node_id and edge.label == label]
 

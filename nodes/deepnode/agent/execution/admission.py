@@ -54,7 +54,8 @@ class Admission:
         is_one_off = control and control.run.is_one_off
         is_task = control and control.assignment and control.assignment.subagent
         if (config.conversation_memory or config.keeps_conversation_files) and not is_one_off:
-            thread_id = await self.storage.call(self.storage.conversations.thread_id, conversation, node_id)
+            claimed = control.run.thread_ids.get(node_id) if control else None
+            thread_id = claimed or await self.storage.call(self.storage.conversations.thread_id, conversation, node_id)
         if thread_id and config.conversation_memory and not is_task:
             return Place(thread_id, host_id, speaker.user, thread_id, thread_id)
         return Place(f"{node_thread_id(conversation, node_id)}#{host_id}", host_id, speaker.user, None, thread_id)

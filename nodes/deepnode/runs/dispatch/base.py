@@ -7,6 +7,7 @@ from abc import ABC, abstractmethod
 from contextlib import AbstractAsyncContextManager
 
 from deepnode.runs.dispatch.prebuilding import keep_prebuilding
+from deepnode.runs.handover import LocalWorker
 from deepnode.runs.history.objects import Readiness
 from deepnode.runs.service import Runs
 from deepnode.spec.errors import StorageError
@@ -21,9 +22,9 @@ _SWEEP_SECONDS = 2
 class Dispatcher(ABC):
     """A subclass decides which process advances a conversation, and when."""
 
-    def __init__(self, storage: Storage, *, works: bool = True) -> None:
+    def __init__(self, storage: Storage, *, works: bool = True, worker: LocalWorker | None = None) -> None:
         self._works = works
-        self.runs = Runs(storage, self._wake, works=works)
+        self.runs = Runs(storage, self._wake, works=works, worker=worker)
         self._storage = storage
         self._records = self.runs.records
         self._is_closing = False

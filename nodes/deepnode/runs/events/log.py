@@ -2,8 +2,8 @@
 
 import asyncio
 import json
-from collections.abc import AsyncIterator, Sequence
-from contextlib import suppress
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -37,10 +37,22 @@ class EventLog:
         self._records = records
         self._changed: WeakValueDictionary[str, asyncio.Event] = WeakValueDictionary()
         self._settled: WeakValueDictionary[str, asyncio.Event] = WeakValueDictionary()
+        self._at_work: set[str] = set()
         self.is_closing = False
+
+    @contextmanager
+    def at_work(self, run_id: str) -> Iterator[None]:
+        """Until its writer says that it has settled, the database need not be asked."""
+        self._at_work.add(run_id)
+        try:
+            yield
+        finally:
+            self._at_work.discard(run_id)
 
     def hear(self, news: str) -> None:
         """From a writer in this process or another: a run's id, with a "." after it once it ends or waits."""
+        if news.endswith("."):
+            self._at_work.discard(news.removesuffix("."))
         for signals in (self._changed, self._settled) if news.endswith(".") else (self._changed,):
             if signal := signals.pop(news.removesuffix("."), None):
                 signal.set()
@@ -66,7 +78,7 @@ class EventLog:
         while not self.is_closing:
             settled = self._settled.setdefault(run_id, asyncio.Event())
             with suppress(StorageError):
-                if not await self._storage.call(self._records.is_active, run_id):
+                if run_id not in self._at_work and not await self._storage.call(self._records.is_active, run_id):
                     return
             await _until(settled)
             if settled.is_set():
