@@ -47,11 +47,12 @@ class LateMessages:
         own = (runs.c.status == "completed") & (runs.c.joined_to == run_id) & (runs.c.joined_node == node_id)
         return list(map(self._as_message, self._of(conversation_id, own)))
 
-    def meet_pauses(self, paused_ids: list[str]) -> RunRecord | None:
+    def meet_pauses(self, run_ids: list[str]) -> RunRecord | None:
         """In the transaction that accepts a person's message. Returns the run whose question it answers.
 
-        `paused_ids` are those of the conversation's runs and tasks in which something waits for a person.
+        `run_ids` are those of the conversation's runs and tasks that have begun. Only one that waits gets locked.
         """
+        paused_ids = [run_id for run_id in run_ids if self._decisions.open_in(self._records.get(run_id))]
         superseded = []
         for record in (self._records.get(run_id, locked=True) for run_id in paused_ids):
             pause = self._decisions.open_in(record)

@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, Select, bindparam, exists, func, or_, sele
 from deepnode.plumbing.content import Files
 from deepnode.plumbing.text import clip, well_formed
 from deepnode.runs.node_results import NodeResults
-from deepnode.runs.record import ACTIVE, UNFINISHED, Kind, RunRecord, origin_of
+from deepnode.runs.record import ACTIVE, UNFINISHED, RunRecord, origin_of
 from deepnode.spec.endings import Cause
 from deepnode.spec.errors import NotFoundError
 from deepnode.spec.events import Status
@@ -26,7 +26,7 @@ _IS_UNFINISHED = or_(*(runs.c.status == status for status in UNFINISHED))
 _BY_ID = select(runs).where(runs.c.id == bindparam("run"))
 _STATUS = select(runs.c.status).where(runs.c.id == bindparam("run"))
 _QUEUE = (
-    select(runs.c.id, runs.c.kind, runs.c.status, runs.c.waits_for)
+    select(runs.c.id, runs.c.status)
     .where(runs.c.conversation_id == bindparam("conversation"), _IS_UNFINISHED)
     .order_by(runs.c.position)
 )
@@ -45,9 +45,7 @@ _DOCUMENT = select(workflow_versions.c.document).where(workflow_versions.c.diges
 
 class QueueEntry(NamedTuple):
     id: str
-    kind: Kind
     status: Status
-    waits_for: str | None
 
 
 @dataclass(frozen=True)
