@@ -33,8 +33,11 @@ class Piece:
 
 
 async def answering_nodes(runs: Runs, run_id: str) -> set[str]:
-    """The agents whose text is the run's reply as it stands."""
-    workflow = await runs.builds.validate((await runs.storage.call(runs.records.load, run_id)).document)
+    """The agents whose text is the run's reply as it stands. What a task writes is for the main agent."""
+    saved = await runs.storage.call(runs.records.load, run_id)
+    if saved.record.kind == "task":
+        return set()
+    workflow = await runs.builds.validate(saved.document)
     senders = {edge.source for edge in workflow.edges}
     return {
         node.id
