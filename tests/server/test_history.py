@@ -4,6 +4,7 @@ import pytest
 from sqlalchemy import func, select
 
 from deepnode.storage import tables
+from deepnode.storage.run_table import runs
 from tests.support.nodes import model_config, workflow
 from tests.support.replies import call, failure
 from tests.support.servers import ON_BOTH_DATABASES
@@ -104,7 +105,7 @@ def test_deleting_a_workflow_can_erase_its_conversations_and_no_others(server, p
         server.api.post(f"/workflows/{name}/runs", json={"text": "a secret"}, params={"wait": True})
     server.api.delete("/workflows/helper", params={"conversations": erases}).raise_for_status()
 
-    for table in (tables.runs, tables.threads):
+    for table in (runs, tables.threads):
         assert storage.database.first(select(func.count()).select_from(table))[0] == (1 if erases else 2)
     server.put(workflow(model_config(provider), agent))
     for name, is_kept in (("helper", not erases), ("my_helper", True)):

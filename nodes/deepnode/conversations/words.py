@@ -75,8 +75,9 @@ NOT_FOR_GUESTS = "Sorry, that is not shown here."
 
 def refusal(error: DeepNodeError, audience: Audience) -> str:
     """A guest is told of their own mistakes, and not of the workflow's or the server's."""
-    is_own_mistake = isinstance(error, InputError) and not isinstance(error, ConfigError)
-    return redact(str(error)) if is_own_mistake or audience != "guest" else OUT_OF_ORDER
+    if isinstance(error, InputError) and not isinstance(error, ConfigError):
+        return redact(str(error))
+    return OUT_OF_ORDER if audience == "guest" else f"{OUT_OF_ORDER}\n\n{redact(str(error))}"
 
 
 def lost_track(error: DeepNodeError, audience: Audience) -> str:

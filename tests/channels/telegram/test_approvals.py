@@ -33,7 +33,7 @@ def test_only_the_asking_user_decides_and_only_once(bot, api, provider, mode):
     assert "no longer open" in ada.press(asked, "Approve", buttons={"Approve": "approve:unknown"})
     waiting = bot.last_run()
     assert ada.press(asked, "Approve") == "Approved."
-    assert ada.press(asked, "Reject", buttons=buttons) == "Too late: approved."
+    assert ada.press(asked, "Reject", buttons=buttons) == "Too late: this call is already approved."
     assert (ada.next().text, provider.last.results, outcome(asked)) == ("Finished.", ["42"], "Approved")
     assert bot.server.decide(waiting, "reject").status_code == 409
 
@@ -77,7 +77,9 @@ def test_a_newer_message_ends_the_question(bot, provider):
     buttons = asked.buttons
     assert "a newer message arrived" in ada.ask("never mind")
     assert (ada.next().text, outcome(asked)) == ("Finished.", "The run has ended")
-    assert ada.press(asked, "Approve", buttons=buttons) == "Too late: the run has ended."
+    assert ada.press(asked, "Approve", buttons=buttons).startswith(
+        "Too late: the run was stopped because a newer message"
+    )
 
 
 def test_a_stop_on_the_canvas_reaches_the_chat(bot, provider):

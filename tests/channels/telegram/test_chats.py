@@ -40,7 +40,7 @@ def test_a_stranger_is_told_their_id_and_can_be_let_in(bot, api, provider):
     stranger, grace = Person(api, 5_000_000_000, first_name="<b>Eve</b>"), Person(api, 9, username="grACE")
     stranger.say("hello")
     assert stranger.next().styled("code") == ["5000000000"]
-    assert [(each["id"], each["name"]) for each in bot.strangers()] == [(5_000_000_000, "<b>Eve</b>")]
+    assert [(each["id"], each["name"]) for each in bot.strangers()] == [("5000000000", "<b>Eve</b>")]
     assert (provider.requests, bot.runs()) == ([], [])
     assert grace.ask("hi") == "You said hi"
     connections = api.calls.count("getMe")
@@ -130,6 +130,6 @@ def test_a_workflow_in_the_middle_of_an_edit_says_so(bot, api):
     ada, document = bot.start(), bot.document()
     bot.server.put(document | {"edges": []})
     bot.until("problem", "workflow has problems")
-    assert "needs fixing" in ada.ask("hi")
+    assert "out of order" in ada.ask("hi")
     bot.start()
     assert ada.ask("hi") == "You said hi"
