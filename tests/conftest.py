@@ -39,6 +39,7 @@ def pytest_generate_tests(metafunc):
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "databases(*names): runs on each of sqlite and postgres that is named")
+    config.addinivalue_line("markers", "ways(where): runs only through the ways in and audiences that fit")
     config.addinivalue_line("markers", "slow: installs packages or soaks a server, so only `make test-full` runs it")
     if config.getoption("numprocesses", None):
         share_with_workers()

@@ -139,3 +139,19 @@ def test_settings_of_version_1_run_and_reach_the_form_as_those_of_version_2(shop
     for document in (api.get("/workflows/shop"), api.post("/workflow-imports", json=shop.document)):
         node = document.json()["nodes"][-1]
         assert (node["version"], node["config"]) == (2, {"url": url, "language": "de"})
+
+
+def test_the_channel_gets_commands_and_access_rules_for_nothing(shop, provider):
+    shop.text("/cost", sender="+15550199")
+    assert shop.sent(1) == [
+        "This bot is private. Your id is +15550199. Ask its owner to let you in, and then write again."
+    ]
+    (status,) = shop.server.api.get("/workflows/shop/triggers").json()
+    assert [stranger["id"] for stranger in status["facts"]["strangers"]] == ["+15550199"]
+    shop.text("/cost")
+    assert shop.sent(2)[1] == "This conversation has cost nothing so far."
+    shop.nodes["texts"]["config"]["allow_everyone"] = True
+    shop.server.put(shop.document)
+    shop.text("/cost", sender="+15550199")
+    assert shop.sent(3)[2] == "Sorry, that is not shown here."
+    assert provider.requests == []

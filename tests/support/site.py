@@ -78,3 +78,14 @@ def with_tool(provider, kind, **config):
 def store_key(storage, service, url=""):
     Credentials(storage).add(Credential("key", service, url), KEY)
     return "key"
+
+
+def with_refunds(provider, site, **agent):
+    """An agent with memory, whose tool `refund` posts to the site's /refunds."""
+    document = workflow(model_config(provider), {"conversation_memory": True, **agent}, ["http_request"])
+    document["nodes"][-1]["config"] = {"name": "refund", "base_url": f"{site.url}/refunds", "methods": ["POST"]}
+    return document
+
+
+def refunds(site):
+    return [visit for visit in site.visits if visit.path == "/refunds"]

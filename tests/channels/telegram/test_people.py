@@ -42,7 +42,7 @@ def test_the_support_starter_is_safe_for_the_public(own_bot, api, provider):
         server.restart()
         buttons = asked.buttons
         assert owner.press(asked, "Approve") == "Approved."
-        assert owner.press(asked, "Approve", buttons=buttons) == "Too late: approved."
+        assert owner.press(asked, "Approve", buttons=buttons) == "Too late: this call is already approved."
         wait_until(lambda: customer.replies[-1].text == "You said any news?")
         assert [each.method for each in shop.visits] == ["GET", "POST"]
 
@@ -147,3 +147,11 @@ def test_one_bad_entry_leaves_the_others_served_and_is_named(bot, provider):
     provider.script(Reply("Hello."))
     assert ada.ask("hi") == "Hello."
     assert bot.until("online", "allowed_users[0]: this entry is skipped")
+
+
+def test_a_group_of_an_open_bot_is_told_only_what_a_guest_is(bot, provider):
+    bot.start(allow_everyone=True)
+    provider.script(failure(401, "Incorrect API key"))
+    member_in_group = Person(bot.api, chat=-100)
+    assert member_in_group.ask("@Helper_bot hi") == "Sorry, I could not finish that. Please try again."
+    assert member_in_group.ask("/cost") == "Sorry, that is not shown here."

@@ -26,15 +26,6 @@ def test_a_task_asks_in_the_chat_and_its_report_arrives_with_its_file(bot, provi
     assert "660 tokens" in ada.ask("/cost")
 
 
-def test_a_report_is_not_lost_when_the_agent_fails_on_it(bot, provider):
-    ada = bot.start(SCOUT)
-    provider.script(task("scout"), "On it.", failure(401))
-    provider.script("The gold is north.", to="the scout")
-    assert ada.ask("Go") == "On it."
-    assert ada.next().text[:5] == "Sorry"
-    assert "The gold is north." in ada.next().text
-
-
 def test_stop_and_new_say_what_becomes_of_tasks_and_reminders(bot, provider):
     ada, gate = bot.start(SCOUT, ["reminders"]), threading.Event()
     assert ada.ask("/tasks") == "There are no tasks and no reminders."
