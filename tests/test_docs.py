@@ -10,6 +10,9 @@ import jsonschema
 import pytest
 
 from deepnode.agent.shell.bubblewrap import sandbox_trouble
+from deepnode.conversations.views import view_of
+from deepnode.runs.history.objects import Run
+from deepnode.spec.registry import node_types
 from deepnode.spec.usage import Usage
 from deepnode.workflow.parsing import parse_document, read_document
 from tests.support.forking import put_on_path, run_module
@@ -53,12 +56,19 @@ def shell(provider, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("page", "expected"), [("http.md", ["event: approval", "Total: 122"]), ("publishing.md", ["needs your approval"])]
+    ("page", "expected"),
+    [("http.md", ["event: approval", "Total: 122"]), ("publishing.md", ["May I use `write_file`?"])],
 )
 def test_the_http_examples_run(server, shell, page, expected):
     script = "\n".join(blocks(ROOT / "docs" / page, "sh")).replace("127.0.0.1:8765", f"127.0.0.1:{server.port}")
     printed = shell(f"set -e; export DEEPNODE_TOKEN={server.environment['DEEPNODE_TOKEN']}\n{script}")
     assert [text for text in expected if text not in printed] == []
+
+
+def test_the_open_bot_of_the_publishing_page_runs(shell, tmp_path):
+    (example,) = blocks(ROOT / "docs/publishing.md", "yaml")
+    (tmp_path / "example.yaml").write_text(example)
+    assert "ok" in shell("deepnode run example.yaml -m hi")
 
 
 TESTED_ELSEWHERE = (
@@ -111,6 +121,8 @@ def run_examples(shell, tmp_path):
                 given = json.loads(text)
                 for part in (given, *given["nodes"].values()) if schema == "run" else ():
                     part["usage"] = Usage(**part["usage"]).model_dump()  # The page shortens it.
+                if schema == "run":
+                    given["view"] = view_of(Run(**given), "owner").model_dump(mode="json")
                 check_schema(schema, given)
         return printed
 
@@ -163,6 +175,12 @@ def test_links_lead_somewhere(page):
         assert linked.exists()
         headings = re.findall(r"^#+ (.*)", linked.read_text(), re.MULTILINE) if anchor else []
         assert not anchor or anchor in [heading.lower().replace(" ", "-") for heading in headings]
+
+
+def test_one_page_has_the_settings_of_every_built_in_node():
+    listed = set(re.findall(r"generated: settings (\w+)", (ROOT / "docs/settings.md").read_text()))
+    built_in = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["entry-points"]["deepnode.nodes"]
+    assert {name for name in built_in if node_types()[name].config.model_fields} <= listed
 
 
 def test_the_reference_lists_every_built_in_node():

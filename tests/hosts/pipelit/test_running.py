@@ -265,7 +265,7 @@ def test_an_answer_sent_before_the_question_approves_nothing(gated, provider):
     provider.wait_for(1)
     early = flow.send("approve")
     hold.set()
-    assert "needs your approval" in flow.outcome(first)["final_output"]["output"]
+    assert "May I use" in flow.outcome(first)["final_output"]["output"]
     assert "please give it again" in flow.outcome(early)["final_output"]["output"]
     assert not file.exists()
     flow.reply("approve")
