@@ -9,13 +9,14 @@ from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, SystemM
 
 from deepnode.agent.config import AgentConfig
 from deepnode.agent.files.workspace import Workspace
-from deepnode.agent.messages.history import IMAGES, WRITTEN_BY, paired, text_tokens
+from deepnode.agent.messages.history import IMAGES, WRITTEN_BY, paired
 from deepnode.agent.messages.replies import new_id
 from deepnode.agent.middleware.offloading import preview
 from deepnode.documents.images import image_type
 from deepnode.expressions.rendering import expression_variables, render
 from deepnode.plumbing.content import Content, Files
 from deepnode.plumbing.text import clip, well_formed
+from deepnode.plumbing.tokens import text_tokens
 from deepnode.spec import limits
 from deepnode.spec.background import NOTHING_TO_REPORT
 from deepnode.spec.control import Control

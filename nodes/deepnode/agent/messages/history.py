@@ -7,8 +7,8 @@ from typing import Any
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolCall, ToolMessage
 
 from deepnode.agent.messages.think_tags import answer_of
+from deepnode.plumbing.tokens import text_tokens
 
-BYTES_PER_TOKEN = 3.5
 _MESSAGE_TOKENS = 5
 _MEDIA_TOKENS = 1000
 _MEDIA_BLOCKS = ("image", "image_url", "file", "audio", "video", "document")
@@ -122,11 +122,6 @@ def without_media(message: AnyMessage) -> AnyMessage:
     kinds = [block.get("type") for block in message.content if isinstance(block, dict)]
     notes = [f"[{kind} content left out: the model does not take it]" for kind in kinds if kind != "text"]
     return message.model_copy(update={"content": "\n".join([str(message.text), *notes]).strip()}) if notes else message
-
-
-def text_tokens(text: str) -> int:
-    """An estimate that needs no tokenizer. Counting bytes keeps it fair for other scripts than Latin."""
-    return int((len(text) if text.isascii() else len(text.encode(errors="replace"))) / BYTES_PER_TOKEN)
 
 
 def message_tokens(message: AnyMessage) -> int:

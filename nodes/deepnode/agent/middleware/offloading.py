@@ -13,10 +13,11 @@ from langchain_core.messages import ToolMessage
 
 from deepnode.agent.execution.context import current_scope
 from deepnode.agent.files.paths import RESULTS
-from deepnode.agent.messages.history import IMAGES, text_tokens
+from deepnode.agent.messages.history import IMAGES
 from deepnode.agent.middleware.base import Capability, Middleware, ToolHandler, ToolOutcome, result_of, with_result
 from deepnode.agent.middleware.retries import ModelChoice
 from deepnode.documents.images import image_type
+from deepnode.plumbing.tokens import text_tokens
 
 _MOST_TOKENS = 20_000
 _FEWEST_TOKENS = 250

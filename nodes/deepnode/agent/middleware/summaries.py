@@ -17,11 +17,12 @@ from langchain_core.utils.function_calling import convert_to_openai_tool
 from deepnode.agent.execution.context import Scope, current_scope
 from deepnode.agent.execution.journal import Kind
 from deepnode.agent.files.paths import ARCHIVE, UPLOADS
-from deepnode.agent.messages.history import BYTES_PER_TOKEN, message_tokens, text_tokens, transcript, without_withheld
+from deepnode.agent.messages.history import message_tokens, transcript, without_withheld
 from deepnode.agent.messages.replies import new_id
 from deepnode.agent.middleware.base import Capability, Middleware, ModelHandler
 from deepnode.agent.middleware.retries import ModelChoice
 from deepnode.plumbing.text import clip, counted
+from deepnode.plumbing.tokens import BYTES_PER_TOKEN, text_tokens
 from deepnode.providers.failures import ProviderError
 from deepnode.spec.events import Notice
 
