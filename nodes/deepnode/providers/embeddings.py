@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from deepnode.credentials.endpoints import endpoint_for, own_credential
 from deepnode.credentials.store import Credentials
+from deepnode.plumbing.tokens import text_tokens
 from deepnode.providers.failures import ProviderError, read_failure
 from deepnode.providers.prices import Pricing
 from deepnode.providers.settings import ModelSettings, split_model_name
@@ -52,4 +53,5 @@ class Embedder:
             tokens = {"input_tokens": getattr(reply.usage, "prompt_tokens", 0) or 0, "output_tokens": 0}
             return vectors, self._pricing.tally(tokens, self.name)
 
-        return await current_caller.get().count(self.name, "embedding", call)
+        if_cut_off = self._pricing.estimate(self.name, sum(map(text_tokens, texts)))
+        return await current_caller.get().count(self.name, "embedding", call, if_cut_off)

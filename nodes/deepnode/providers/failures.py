@@ -68,6 +68,11 @@ class ProviderError(DeepNodeError):
         return re.search(pattern, self.said, re.IGNORECASE) if is_eligible else None
 
     @property
+    def was_turned_down(self) -> bool:
+        """Whether no model ran, so that the request costs nothing."""
+        return self.kind not in ("cut", "silent", "unstreamed", "bad_call")
+
+    @property
     def window(self) -> int | None:
         """The size that an overflow names as the limit."""
         found = _WINDOW.search(self.said) if self.kind == "overflow" else None

@@ -3,6 +3,7 @@
 import asyncio
 import hashlib
 from collections.abc import Callable, Mapping
+from contextlib import ExitStack
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
@@ -132,6 +133,8 @@ class ModelCall:
     """The message that is triaged, or the query that is graded or rewritten."""
     heard: Callable[[], None] = lambda: None
     """To be called for each piece of the reply, so that a slow model is not taken for a silent one."""
+    when_over: ExitStack = field(default_factory=ExitStack)
+    """It is closed however the call ends, also when it is cancelled."""
 
 
 current_call: ContextVar[ModelCall | None] = ContextVar("current_call", default=None)

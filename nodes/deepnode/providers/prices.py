@@ -18,6 +18,7 @@ BILLED = "billed_usd"
 
 _BILLING_PROVIDERS = ("openrouter",)
 _FREE_PROVIDERS = ("ollama", "scripted")
+_AUDIO_TOKENS_PER_MINUTE = 1000
 
 
 @lru_cache(maxsize=256)
@@ -69,6 +70,17 @@ class Pricing:
         tally.unpriced_calls = int(tally.cost_usd is None)
         return tally
 
+    def estimate(self, name: str, input_tokens: int, output_tokens: int = 0) -> Tally:
+        """For a call that is cut off. Nobody says what was cached, so all input has its full price."""
+        return _as_estimate(self.tally({"input_tokens": input_tokens, "output_tokens": output_tokens}, name))
+
+    def audio_estimate(self, name: str, seconds: int) -> Tally:
+        """For a transcription that is cut off. Some models are priced by time, and others by tokens."""
+        tokens = seconds * _AUDIO_TOKENS_PER_MINUTE // 60
+        by_time = self.audio_tally(name, {"seconds": seconds, "input_tokens": tokens})
+        by_tokens = self.audio_tally(name, {"input_tokens": tokens, "input_token_details": {"audio_tokens": tokens}})
+        return _as_estimate(max(by_time, by_tokens, key=lambda tally: tally.cost_usd or 0))
+
     def audio_tally(self, name: str, reported: Mapping[str, Any]) -> Tally:
         """Prices a transcription from its `usage`, which has tokens or seconds."""
         from genai_prices import Usage
@@ -82,6 +94,10 @@ class Pricing:
             if cost := float(listing.model.calc_price(usage, listing.provider).total_price):
                 tally.cost_usd, tally.unpriced_calls, tally.unreported_calls = cost, 0, 0
         return tally
+
+
+def _as_estimate(priced: Tally) -> Tally:
+    return Tally(interrupted_calls=1, estimated_tokens=priced.total_tokens, estimated_cost_usd=priced.cost_usd or 0.0)
 
 
 def _read_tokens(reported: Mapping[str, Any]) -> tuple[Tally, int]:

@@ -1,5 +1,6 @@
 """Speech to text, through an OpenAI-style `/audio/transcriptions`."""
 
+import math
 from typing import Any
 
 from deepnode.providers.failures import ProviderError
@@ -8,6 +9,9 @@ from deepnode.spec.side_calls import current_caller
 from deepnode.spec.usage import Tally
 
 _SECONDS = 300
+# Usual rates for speech, from which a recording's length is estimated without decoding it.
+_BYTES_PER_SECOND = {"ogg": 4_000, "webm": 4_000, "wav": 32_000}
+_USUAL_BYTES_PER_SECOND = 16_000
 
 
 def can_transcribe(model: Model) -> bool:
@@ -30,4 +34,6 @@ async def transcribe(model: Model, audio: bytes, extension: str) -> str:
             raise model.explain(error) from None
         return text.strip(), model.pricing.audio_tally(model.name, usage)
 
-    return await current_caller.get().count(model.name, "transcription", call)
+    seconds = math.ceil(len(audio) / _BYTES_PER_SECOND.get(extension, _USUAL_BYTES_PER_SECOND))
+    if_cut_off = model.pricing.audio_estimate(model.name, seconds)
+    return await current_caller.get().count(model.name, "transcription", call, if_cut_off)

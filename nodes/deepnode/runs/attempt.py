@@ -120,7 +120,7 @@ class Attempt(RunContext):
             self._writer.batch.add(partial(self._store.decisions.note_asked, self._run.id))
 
     def _book(self, node_id: str, so_far: Usage) -> None:
-        if self._booked.get(node_id) != (counts := (so_far.llm_calls, so_far.total_tokens)):
+        if self._booked.get(node_id) != (counts := (so_far.llm_calls, so_far.total_tokens, so_far.interrupted_calls)):
             self._booked[node_id] = counts
             self._writer.batch.attach(partial(self._account.book, node_id, so_far))
 
@@ -191,3 +191,7 @@ class Attempt(RunContext):
     def withdraw(self, call_id: str) -> None:
         if self._budget.applies:
             self._loop.call_soon_threadsafe(self._writer.batch.add, partial(self._budget.release, call_id))
+
+    def book_cut_off(self, call_id: str, node_id: str, so_far: Usage) -> None:
+        self._book(node_id, so_far)
+        self.withdraw(call_id)

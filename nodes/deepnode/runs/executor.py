@@ -15,6 +15,7 @@ from deepnode.runs.record import ACTIVE, RunRecord
 from deepnode.runs.records import SavedRun
 from deepnode.runs.stop_monitor import StopMonitor
 from deepnode.runs.store import RunStore
+from deepnode.runs.usage.lost_calls import book_lost_calls
 from deepnode.spec.control import Control
 from deepnode.spec.endings import Stop
 from deepnode.spec.errors import ConfigError, DamagedStorageError
@@ -42,6 +43,8 @@ class Executor:
         def begin() -> tuple[SavedRun, bytes]:
             saved = self._store.records.load(run_id)
             record = saved.record
+            if record.status == "running":
+                book_lost_calls(self._storage, saved)
             is_stopped = record.stop_request or control.stop.given
             if record.status == "running" or (record.status == "queued" and not is_stopped):
                 self._store.lifecycle.begin(record)

@@ -45,8 +45,5 @@ def journals_of(storage: Storage, run_id: str) -> dict[str, Journal]:
 
 
 def usage_so_far(journals: Mapping[str, Journal]) -> dict[str, Usage]:
-    """By node: the finished calls of the executions that are at work."""
-    return {
-        node_id: journal.usage(frozenset(key for key, entry in journal.paid_calls().items() if "tally" not in entry))
-        for node_id, journal in journals.items()
-    }
+    """By node: the calls that are over, of the executions that are at work."""
+    return {node_id: journal.settled_usage() for node_id, journal in journals.items()}

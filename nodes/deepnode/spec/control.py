@@ -14,6 +14,7 @@ from deepnode.spec.connections import Connections
 from deepnode.spec.endings import ASKED_TO_STOP, Stop
 from deepnode.spec.events import Event, Notice
 from deepnode.spec.pauses import Decision
+from deepnode.spec.usage import Usage
 
 
 class StopSignal:
@@ -87,7 +88,10 @@ class RunContext:
         return None
 
     def withdraw(self, call_id: str) -> None:
-        """The call has failed, and no usage will follow."""
+        """The provider turned the call down, so no usage will follow."""
+
+    def book_cut_off(self, call_id: str, node_id: str, so_far: Usage) -> None:
+        """The call was cut off. `so_far` is the node's running total, with the call's estimate in it."""
 
     async def start_task(self, key: str, task: Assignment) -> str | None:
         """Returns the task's id, which is the same for the same key. None if it cannot go into the background."""

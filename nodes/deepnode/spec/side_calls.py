@@ -12,7 +12,9 @@ T = TypeVar("T")
 class Caller:
     """Outside an agent, nothing is counted and nobody is warned."""
 
-    async def count(self, model: str, purpose: str, call: Callable[[], Awaitable[tuple[T, Tally]]]) -> T:
+    async def count(
+        self, model: str, purpose: str, call: Callable[[], Awaitable[tuple[T, Tally]]], if_cut_off: Tally
+    ) -> T:
         return (await call())[0]
 
     async def warn(self, text: str) -> None:

@@ -1,17 +1,25 @@
 """What an execution used and what it cost."""
 
 from collections.abc import Iterable
-from typing import Self
+from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from deepnode.plumbing.text import counted
 
 
-class Tally(BaseModel):
-    """Tokens, calls and cost of some model calls."""
+def _with_optional_estimates(schema: dict[str, Any]) -> None:
+    """The events that earlier versions stored lack them."""
+    if "required" in schema:
+        schema["required"] = [name for name in schema["required"] if not name.startswith("estimated_")]
 
-    model_config = ConfigDict(json_schema_serialization_defaults_required=True)
+
+class Tally(BaseModel):
+    """Tokens, calls and cost of some model calls. Estimates are kept apart from what was measured."""
+
+    model_config = ConfigDict(
+        json_schema_serialization_defaults_required=True, json_schema_extra=_with_optional_estimates
+    )
 
     input_tokens: int = Field(default=0, description="Cached tokens included.")
     output_tokens: int = Field(default=0, description="Reasoning included.")
@@ -27,6 +35,12 @@ class Tally(BaseModel):
         default=0.0,
         description="The cost of the priced calls; null when there were calls and none had a price.",
     )
+    estimated_tokens: int = Field(
+        default=0, description="An estimate for the calls that were cut off. It is not in `total_tokens`."
+    )
+    estimated_cost_usd: float = Field(
+        default=0.0, description="An estimate for those of them that have a price. It is not in `cost_usd`."
+    )
 
     @classmethod
     def of(cls, parts: Iterable["Tally"]) -> Self:
@@ -34,6 +48,7 @@ class Tally(BaseModel):
         counts = {
             name: sum(getattr(part, name) for part in listed) for name in Tally.model_fields if name != "cost_usd"
         }
+        counts["estimated_cost_usd"] = round(counts["estimated_cost_usd"], 12)
         unknown = counts["llm_calls"] > 0 and counts["unpriced_calls"] == counts["llm_calls"]
         cost = None if unknown else round(sum(part.cost_usd or 0.0 for part in listed), 12)
         return cls(**counts, cost_usd=cost)
@@ -61,7 +76,8 @@ class Usage(Tally):
         """One line for people, which never shows an unknown figure as zero."""
         parts = [self._tokens(), counted(self.llm_calls, "model call")]
         if self.interrupted_calls:
-            parts.append(f"{self.interrupted_calls} cut off and not counted")
+            booked = f"estimated at {counted(self.estimated_tokens, 'token')}"
+            parts.append(f"{self.interrupted_calls} cut off and {booked if self.estimated_tokens else 'not counted'}")
         if self.tool_invocations:
             parts.append(counted(self.tool_invocations, "tool call"))
         return " · ".join([*parts, self.describe_cost()])
@@ -75,12 +91,17 @@ class Usage(Tally):
     def describe_cost(self) -> str:
         if list(self.by_model) == ["scripted"]:
             return "scripted, so free"
-        if self.cost_usd is None or (not self.cost_usd and self.interrupted_calls):
+        if self.estimated_cost_usd:
+            return f"{self._measured_cost(is_partial=False)} plus an estimated {format_usd(self.estimated_cost_usd)}"
+        return self._measured_cost(is_partial=bool(self.interrupted_calls))
+
+    def _measured_cost(self, *, is_partial: bool) -> str:
+        if self.cost_usd is None or (not self.cost_usd and is_partial):
             return "cost unknown"
         dollars = format_usd(self.cost_usd)
         if self.unpriced_calls:
             return f"at least {dollars} ({counted(self.unpriced_calls, 'call')} of unknown cost)"
-        return f"at least {dollars}" if self.interrupted_calls else dollars
+        return f"at least {dollars}" if is_partial else dollars
 
 
 def group(pairs: Iterable[tuple[str, Tally]]) -> dict[str, Tally]:

@@ -6,7 +6,11 @@ from deepnode.storage.columns import AnyJson, AnyText
 
 metadata = MetaData()
 
-SPENDING_COUNTS = ("messages", "input_tokens", "output_tokens", "llm_calls", "unpriced_calls", "unreported_calls")
+SPENDING_COUNTS = (
+    *("messages", "input_tokens", "output_tokens", "llm_calls", "unpriced_calls", "unreported_calls"),
+    *("interrupted_calls", "estimated_tokens"),
+)
+SPENDING_COSTS = ("cost_usd", "estimated_cost_usd")
 
 credentials = Table(
     "credentials",
@@ -118,7 +122,7 @@ spending = Table(
     Column("workflow_id", AnyText, nullable=False),
     Column("user_id", AnyText, nullable=False),
     *(Column(name, BigInteger, nullable=False) for name in SPENDING_COUNTS),
-    Column("cost_usd", Float, nullable=False),
+    *(Column(name, Float, nullable=False) for name in SPENDING_COSTS),
     Index("ix_spending_day", "workflow_id", "day", "user_id"),
 )
 

@@ -30,7 +30,11 @@ class ModelCallEntry(TypedDict):
     model: str
     at: float
     tally: NotRequired[dict[str, Any]]
+    """Once the call has finished, or is known to be cut off."""
     estimate: NotRequired[int]
+    """The tokens of a finished call whose usage was not reported."""
+    if_cut_off: NotRequired[dict[str, Any]]
+    """The tally that stands if no other follows, as after a crash."""
 
 
 class ToolCallEntry(TypedDict):
@@ -66,8 +70,12 @@ ACTIONS = Kind[dict[str, Any]]("action")
 CLOCK = Kind[float]("clock")
 
 
+def _counts_of(entry: ModelCallEntry) -> dict[str, Any]:
+    return entry.get("tally", entry.get("if_cut_off", {"interrupted_calls": 1}))
+
+
 def _usage_of(entry: ModelCallEntry) -> Usage:
-    counts = entry.get("tally", {"interrupted_calls": 1})
+    counts = _counts_of(entry)
     return Usage(**counts, by_agent={entry["agent"]: Tally(**counts)}, by_model={entry["model"]: Tally(**counts)})
 
 
@@ -105,6 +113,11 @@ class Journal:
         """For what has already happened. It is stored together with the checkpoint that it leads to."""
         self._entries[kind.name][key] = value
         self.batch.add(partial(self._write, kind.name, key, value))
+
+    def note_from_any_thread(self, kind: Kind[T], key: str, value: T) -> None:
+        """It is stored with the next commit, whenever that is."""
+        self._entries[kind.name][key] = value
+        self.batch.attach(partial(self._write, kind.name, key, value))
 
     def note_blocking(self, kind: Kind[T], key: str, value: T | None) -> None:
         self._entries[kind.name][key] = value
@@ -146,16 +159,26 @@ class Journal:
     def paid_calls(self) -> dict[str, ModelCallEntry]:
         return self[MODEL_CALLS] | self[SIDE_CALLS]
 
-    def usage(self, in_flight: frozenset[str] = frozenset()) -> Usage:
-        """A model call that has no tally, and is not in flight, was cut off."""
-        known, finished = self._summed
-        new = {key: entry for key, entry in self.paid_calls().items() if key not in known and key not in in_flight}
-        ended = {key: entry for key, entry in new.items() if "tally" in entry}
-        finished = Usage.sum([finished, *map(_usage_of, ended.values())])
-        self._summed = known.union(ended), finished
-        usage = Usage.sum([finished, *(_usage_of(entry) for key, entry in new.items() if key not in ended)])
-        usage.tool_invocations = len(self[TOOL_CALLS])
-        return usage
+    def settle_open_calls(self) -> None:
+        """For when no call is in flight: those without a tally were cut off."""
+        for kind in (MODEL_CALLS, SIDE_CALLS):
+            for key, entry in self[kind].items():
+                if "tally" not in entry:
+                    settled: ModelCallEntry = {**entry, "tally": _counts_of(entry)}
+                    self.note_outcome(kind, key, settled)
+
+    def settled_usage(self) -> Usage:
+        """Without the calls that may still be in flight."""
+        known, settled = self._summed
+        new = {key: entry for key, entry in self.paid_calls().items() if key not in known and "tally" in entry}
+        settled = Usage.sum([settled, *map(_usage_of, new.values())])
+        self._summed = known.union(new), settled
+        return settled.model_copy(update={"tool_invocations": len(self[TOOL_CALLS])})
+
+    def usage(self) -> Usage:
+        """For when no call is in flight: those without a tally were cut off."""
+        cut_off = [_usage_of(entry) for entry in self.paid_calls().values() if "tally" not in entry]
+        return Usage.sum([self.settled_usage(), *cut_off]) if cut_off else self.settled_usage()
 
     def seconds_used(self) -> float:
         """Running time before this start. After a crash, up to the last model call."""

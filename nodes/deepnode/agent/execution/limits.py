@@ -5,7 +5,7 @@ from typing import Any
 from langchain_core.callbacks import BaseCallbackHandler
 
 from deepnode.agent.execution.context import Execution
-from deepnode.agent.execution.journal import MODEL_CALLS
+from deepnode.agent.execution.journal import MODEL_CALLS, ModelCallEntry
 from deepnode.plumbing.text import counted
 from deepnode.spec.endings import Stop
 from deepnode.spec.usage import format_usd
@@ -23,6 +23,11 @@ def _reached(reason: str) -> LimitReached:
     return LimitReached(Stop("limit", reason))
 
 
+def _tokens_of(call: ModelCallEntry) -> int:
+    tally = call.get("tally", {})
+    return call.get("estimate") or int(tally.get("total_tokens", 0) + tally.get("estimated_tokens", 0))
+
+
 def check_limits(execution: Execution) -> None:
     """A node that a tool calls is inside its caller's limits too."""
     if execution.caller:
@@ -34,12 +39,13 @@ def check_limits(execution: Execution) -> None:
     if len(execution.journal[MODEL_CALLS]) + len(execution.calls_admitting) >= config.max_model_calls:
         raise _reached(f"it reached the limit of {counted(config.max_model_calls, 'model call')} (max_model_calls)")
     if config.max_total_tokens is not None:
-        tokens = sum(call.get("estimate") or call.get("tally", {}).get("total_tokens", 0) for call in calls)
+        tokens = sum(map(_tokens_of, calls))
         if tokens >= config.max_total_tokens:
             raise _reached(f"it reached the limit of {counted(config.max_total_tokens, 'token')} (max_total_tokens)")
     if config.max_cost_usd is None:
         return
-    costs = [call["tally"].get("cost_usd", 0.0) for call in calls if "tally" in call]
+    tallies = [call["tally"] for call in calls if "tally" in call]
+    costs = [tally.get(figure, 0.0) for tally in tallies for figure in ("cost_usd", "estimated_cost_usd")]
     if None in costs:
         raise _reached("the cost of a model call is unknown, so the cost limit (max_cost_usd) cannot be kept")
     if sum(costs) >= config.max_cost_usd:

@@ -197,6 +197,7 @@ class ExecutionRunner:
         current_scope.set(Scope(execution, self._subagent))
         meter = (StreamingMeter if execution.control.listener else Meter)(execution, self._agent.model.pricing)
         current_caller.set(meter)
+        execution.journal.settle_open_calls()
         if start:
             start = {**start, "messages": await with_transcripts(start["messages"])}
         steps = (_STEPS_PER_MODEL_CALL + graph_steps(self._agent.middleware)) * (execution.config.max_model_calls + 1)

@@ -132,9 +132,8 @@ class _Call:
             if seconds and not watch.expired():
                 watch.reschedule(loop.time() + seconds)
 
-        token = current_call.set(
-            ModelCall(model, self.scope.subagent, self.purpose, prompt_copy(self.scope), self.subject, heard)
-        )
+        call = ModelCall(model, self.scope.subagent, self.purpose, prompt_copy(self.scope), self.subject, heard)
+        token = current_call.set(call)
         try:
             async with watch:
                 return await self.send(model)
@@ -147,6 +146,7 @@ class _Call:
             raise model.explain(ProviderError(model.name, "silent", f"was silent for {seconds:g} s.")) from None
         finally:
             current_call.reset(token)
+            call.when_over.close()
 
 
 def silence_allowed(scope: Scope, model: Model) -> float | None:

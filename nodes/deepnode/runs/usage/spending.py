@@ -11,30 +11,31 @@ from deepnode.plumbing.text import counted
 from deepnode.spec.errors import LimitError
 from deepnode.spec.usage import Usage
 from deepnode.storage.database import Database
-from deepnode.storage.tables import SPENDING_COUNTS, reservations, spending
+from deepnode.storage.tables import SPENDING_COSTS, SPENDING_COUNTS, reservations, spending
 from deepnode.workflow.validation import ValidWorkflow
 
 FORGOTTEN = "(forgotten)"
-_FIGURES = (*SPENDING_COUNTS, "cost_usd")
+_FIGURES = (*SPENDING_COUNTS, *SPENDING_COSTS)
 _NOTHING = dict.fromkeys(_FIGURES, 0)
+_COST_WITH_ESTIMATES = spending.c.cost_usd + spending.c.estimated_cost_usd
 
 
 def today_in(timezone: str) -> str:
     return datetime.now(UTC if timezone == "UTC" else zone_named(timezone)).date().isoformat()
 
 
-class Account:
-    """One run's bookings, and what its user and its workflow have left today."""
+class Bookings:
+    """Those of one run."""
 
-    def __init__(self, database: Database, workflow: ValidWorkflow, user: str, run_id: str) -> None:
+    def __init__(self, database: Database, workflow_id: str, timezone: str, user: str, run_id: str) -> None:
         self.database = database
-        self.workflow = workflow
-        self.key = {"run_id": run_id, "workflow_id": workflow.id, "user_id": user}
+        self.key = {"run_id": run_id, "workflow_id": workflow_id, "user_id": user}
+        self._timezone = timezone
         self._booked: dict[tuple[str, str, str], Mapping[str, Any]] = {}
 
     @property
     def today(self) -> str:
-        return today_in(self.workflow.timezone)
+        return today_in(self._timezone)
 
     def load(self) -> None:
         """For a run that has begun before."""
@@ -47,13 +48,24 @@ class Account:
         for model, tally in (so_far.by_model or ({"unknown": so_far} if so_far.llm_calls else {})).items():
             earlier = [row for (*own, day), row in self._booked.items() if own == [node_id, model] and day != today]
             row = {name: (getattr(tally, name, 0) or 0) - sum(each[name] for each in earlier) for name in _FIGURES}
-            if row["llm_calls"] > 0 or row["input_tokens"] > 0:
+            if row["llm_calls"] > 0 or row["input_tokens"] > 0 or row["interrupted_calls"] > 0:
                 self.database.put(spending, {**self.key, "node_id": node_id, "model": model, "day": today, **row})
                 self._booked[node_id, model, today] = row
 
-    def _sum(self, table: Any, figure: str, *conditions: Any, own: bool) -> float:
+    def take_turn(self) -> None:
+        self.database.take_turns(f"limits:{self.key['workflow_id']}")
+
+
+class Account(Bookings):
+    """One run's bookings, and what its user and its workflow have left today."""
+
+    def __init__(self, database: Database, workflow: ValidWorkflow, user: str, run_id: str) -> None:
+        super().__init__(database, workflow.id, workflow.timezone, user, run_id)
+        self.workflow = workflow
+
+    def _sum(self, table: Any, figure: Any, *conditions: Any, own: bool) -> float:
         which = (table.c.workflow_id == self.workflow.id, table.c.day == self.today, *conditions)
-        query = select(func.sum(table.c[figure])).where(*which)
+        query = select(func.sum(figure)).where(*which)
         return float(self.database.first(query.where(table.c.user_id == self.key["user_id"]) if own else query)[0] or 0)
 
     def dollars_left(self, *, also_reserved_since: float | None = None) -> dict[str, float]:
@@ -62,21 +74,18 @@ class Account:
         counts = counts if also_reserved_since is None else counts | (reservations.c.at > also_reserved_since)
         return {
             name: getattr(self.workflow.limits, name)
-            - self._sum(spending, "cost_usd", own=name.startswith("user"))
-            - self._sum(reservations, "cost_usd", counts, own=name.startswith("user"))
+            - self._sum(spending, _COST_WITH_ESTIMATES, own=name.startswith("user"))
+            - self._sum(reservations, reservations.c.cost_usd, counts, own=name.startswith("user"))
             - 1e-12
             for name in self.workflow.limits.in_dollars
         }
-
-    def take_turn(self) -> None:
-        self.database.take_turns(f"limits:{self.workflow.id}")
 
     def count_message(self, *, is_limited: bool) -> None:
         """Inside the transaction that saves it. Raises a LimitError, whose text suits any user."""
         most = self.workflow.limits.user_daily_messages
         if is_limited and self.workflow.limits.are_set:
             self.take_turn()
-            if most is not None and self._sum(spending, "messages", own=True) >= most:
+            if most is not None and self._sum(spending, spending.c.messages, own=True) >= most:
                 raise LimitError(
                     f"You have reached today's limit of {counted(most, 'message')}. Please write again tomorrow."
                 )

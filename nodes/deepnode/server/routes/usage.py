@@ -1,7 +1,9 @@
 """What has been spent, and how that stands to the daily limits."""
 
+from collections.abc import Sequence
 from datetime import date
-from typing import Annotated, Literal
+from heapq import nlargest
+from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, Field
@@ -24,6 +26,21 @@ class LimitUse(BaseModel):
     limit: float
     used: float = Field(description="Today. For a limit on each user, by the one who has used the most.")
     user: str | None
+    estimated: float = Field(description="How much of `used` is an estimate, for model calls that were cut off.")
+
+
+def _use_of(workflow_id: str, name: Any, limit: float, users: Sequence[UsageRow]) -> LimitUse:
+    counts_messages, user = name == "user_daily_messages", None
+
+    def used(row: UsageRow) -> float:
+        return row.messages if counts_messages else row.cost_with_estimate
+
+    if name.startswith("user"):
+        users = nlargest(1, (row for row in users if row.key != FORGOTTEN), key=used)
+        user = users[0].key if users else None
+    estimated = 0 if counts_messages else sum(row.estimated_cost_usd for row in users)
+    total = sum(map(used, users))
+    return LimitUse(workflow_id=workflow_id, name=name, limit=limit, used=total, user=user, estimated=estimated)
 
 
 @router.get("/usage", response_model=list[UsageRow])
@@ -50,11 +67,7 @@ async def get_limits(services: Served) -> list[LimitUse]:
             limits = DailyLimits.model_validate(stored.document.get("limits") or {}).model_dump(exclude_none=True)
             today = date.fromisoformat(today_in(stored.document.get("timezone", "UTC")))
             users = usage_by(services.storage.database, "user", stored.id, today, today) if limits else []
-            for name, limit in limits.items():
-                used = {row.key: row.messages if name == "user_daily_messages" else row.cost_usd or 0 for row in users}
-                top = max(used.keys() - {FORGOTTEN}, key=used.__getitem__, default=None) if "user" in name else None
-                total = used.get(top or "", 0) if "user" in name else sum(used.values())
-                found.append(LimitUse(workflow_id=stored.id, name=name, limit=limit, used=total, user=top))
+            found += [_use_of(stored.id, name, limit, users) for name, limit in limits.items()]
         return found
 
     return await services.storage.call_slow(read)
