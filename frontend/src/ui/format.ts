@@ -10,23 +10,25 @@ export function formatDollars(cost: number): string {
   return `$${(cost && Math.max(cost, 1e-6)).toFixed(digits)}`;
 }
 
-/** Never shows an unknown cost as $0. */
-export function formatCost({
-  cost_usd: cost,
-  unpriced_calls,
-  interrupted_calls,
-}: Pick<Tally, "cost_usd" | "unpriced_calls" | "interrupted_calls">): string {
-  const isPartial = unpriced_calls + interrupted_calls > 0;
-  if (cost === null || (isPartial && !cost)) return "cost unknown";
-  return `${isPartial ? "at least " : ""}${formatDollars(cost)}`;
+type Costs = Pick<Tally, "cost_usd" | "unpriced_calls" | "interrupted_calls" | "estimated_cost_usd">;
+
+/** Never shows an unknown cost as $0, or an estimate as a measured figure. */
+export function formatCost({ cost_usd: cost, unpriced_calls, interrupted_calls, estimated_cost_usd }: Costs): string {
+  const isPartial = unpriced_calls > 0 || (interrupted_calls > 0 && !estimated_cost_usd);
+  const isUnknown = cost === null || (isPartial && !cost);
+  const measured = isUnknown ? "cost unknown" : `${isPartial ? "at least " : ""}${formatDollars(cost)}`;
+  return estimated_cost_usd ? `${measured} + ${formatDollars(estimated_cost_usd)} estimated` : measured;
 }
 
 export const formatCalls = ({ llm_calls, interrupted_calls }: Tally) =>
   counted(llm_calls + interrupted_calls, "call") + (interrupted_calls ? `, ${interrupted_calls} interrupted` : "");
 
-export function formatTokens({ total_tokens, llm_calls, unreported_calls, interrupted_calls }: Tally): string {
+export function formatTokens(tally: Tally): string {
+  const { total_tokens, llm_calls, unreported_calls, interrupted_calls, estimated_tokens } = tally;
+  if (estimated_tokens && !llm_calls) return `${counted(estimated_tokens, "token")} estimated`;
   if (unreported_calls + interrupted_calls && unreported_calls === llm_calls) return "tokens not reported";
-  return `${unreported_calls ? "at least " : ""}${counted(total_tokens, "token")}`;
+  const measured = `${unreported_calls ? "at least " : ""}${counted(total_tokens, "token")}`;
+  return estimated_tokens ? `${measured} + ${estimated_tokens.toLocaleString("en")} estimated` : measured;
 }
 
 export function formatSize(bytes: number): string {

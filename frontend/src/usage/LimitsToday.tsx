@@ -8,7 +8,7 @@ export function LimitsToday({ limits, nameOf }: { limits: LimitUse[]; nameOf: (w
     <section className="space-y-2 pt-2">
       <h2 className="heading">Daily limits, today</h2>
       <ul className="divide-y rounded-xl border bg-panel">
-        {limits.map(({ workflow_id, name, limit, used, user }) => {
+        {limits.map(({ workflow_id, name, limit, used, user, estimated }) => {
           const format = name === "user_daily_messages" ? String : formatDollars;
           const isReached = used >= limit;
           return (
@@ -19,6 +19,7 @@ export function LimitsToday({ limits, nameOf }: { limits: LimitUse[]; nameOf: (w
                 </span>
                 <span className={isReached ? "font-medium text-bad" : "text-muted"}>
                   {format(used)} of {format(limit)}
+                  {estimated > 0 && ` (${formatDollars(estimated)} estimated)`}
                   {user && `, by ${user}`}
                 </span>
               </p>

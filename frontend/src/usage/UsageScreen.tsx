@@ -21,6 +21,8 @@ const TITLES = {
   llm_calls: "Model calls",
   input_tokens: "Tokens in",
   output_tokens: "Tokens out",
+  interrupted_calls: "Cut off",
+  estimated_tokens: "Tokens estimated",
 };
 const MOST_BARS = 20;
 const MOST_ROWS = 400;
@@ -29,7 +31,14 @@ const DAY_MS = 24 * 3600 * 1000;
 const daysAgo = (days: number) => new Date(Date.now() - days * DAY_MS).toISOString().slice(0, 10);
 /** A phone has room for the messages and the cost. */
 const shownIfRoom = (count: string) => (count === "messages" ? "" : "max-sm:hidden");
-const costOf = (row: Pick<UsageRow, "cost_usd" | "unpriced_calls">) => formatCost({ ...row, interrupted_calls: 0 });
+
+function barOf(row: UsageRow | undefined, inDollars: boolean) {
+  const measured = (inDollars ? row?.cost_usd : row?.total_tokens) ?? 0;
+  const estimated = (inDollars ? row?.estimated_cost_usd : row?.estimated_tokens) ?? 0;
+  const value = measured + estimated;
+  const amount = inDollars ? formatDollars(value) : counted(value, "token");
+  return { value, shown: estimated ? `about ${amount}` : amount };
+}
 
 export function UsageScreen() {
   const userName = useUserName();
@@ -136,18 +145,20 @@ interface FiguresProps {
 
 function Figures({ by, rows, days, limit, nameOf }: FiguresProps) {
   const sum = (name: Exclude<keyof UsageRow, "key">) => rows.reduce((total, row) => total + (row[name] ?? 0), 0);
-  const hasCost = sum("cost_usd") > 0;
+  const hasCost = sum("cost_usd") + sum("estimated_cost_usd") > 0;
+  const cutOff = sum("interrupted_calls");
   const byKey = new Map(rows.map((row) => [row.key, row]));
   const everyDay = [...new Set([...Array.from({ length: days }, (_, ago) => daysAgo(ago)), ...byKey.keys()])].sort();
-  const bars = (by === "day" ? everyDay : [...byKey.keys()].slice(0, MOST_BARS)).map((key) => {
-    const value = (hasCost ? byKey.get(key)?.cost_usd : byKey.get(key)?.total_tokens) ?? 0;
-    return { label: nameOf(key), value, shown: hasCost ? formatDollars(value) : counted(value, "token") };
-  });
+  const bars = (by === "day" ? everyDay : [...byKey.keys()].slice(0, MOST_BARS)).map((key) => ({
+    label: nameOf(key),
+    ...barOf(byKey.get(key), hasCost),
+  }));
   const counts = [
     ...(by === "model" ? [] : ["messages"]),
     "llm_calls",
     "input_tokens",
     "output_tokens",
+    ...(cutOff ? ["interrupted_calls", "estimated_tokens"] : []),
   ] as (keyof typeof TITLES)[];
   return (
     <>
@@ -180,7 +191,7 @@ function Figures({ by, rows, days, limit, nameOf }: FiguresProps) {
                     {row[name].toLocaleString("en")}
                   </td>
                 ))}
-                <td>{costOf(row)}</td>
+                <td>{formatCost(row)}</td>
               </tr>
             ))}
           </tbody>
@@ -194,11 +205,23 @@ function Figures({ by, rows, days, limit, nameOf }: FiguresProps) {
                   {sum(name).toLocaleString("en")}
                 </td>
               ))}
-              <td>{costOf({ cost_usd: sum("cost_usd"), unpriced_calls: sum("unpriced_calls") })}</td>
+              <td>
+                {formatCost({
+                  cost_usd: sum("cost_usd"),
+                  unpriced_calls: sum("unpriced_calls"),
+                  interrupted_calls: cutOff,
+                  estimated_cost_usd: sum("estimated_cost_usd"),
+                })}
+              </td>
             </tr>
           </tfoot>
         </table>
       </div>
+      {cutOff > 0 && (
+        <p className="text-sm text-muted">
+          A call that is cut off reports no usage, so it is booked at an estimate. The chart and the limits include it.
+        </p>
+      )}
     </>
   );
 }
