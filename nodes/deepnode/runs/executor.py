@@ -43,11 +43,12 @@ class Executor:
         def begin() -> tuple[SavedRun, bytes]:
             saved = self._store.records.load(run_id)
             record = saved.record
-            if record.status == "running":
-                book_lost_calls(self._storage, saved)
             is_stopped = record.stop_request or control.stop.given
             if record.status == "running" or (record.status == "queued" and not is_stopped):
                 self._store.lifecycle.begin(record)
+            if record.status == "running":
+                with suppress(DamagedStorageError):  # The attempt meets it too, and ends the run.
+                    book_lost_calls(self._storage, saved)
             return saved, self._storage.credentials.version()
 
         async with self.stop_monitor.over(run_id, control.stop):
