@@ -4,11 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self, get_args
 
+from pydantic import TypeAdapter
+
 from deepnode.plumbing.content import Files
 from deepnode.plumbing.text import clip
 from deepnode.spec.actions import Action
 from deepnode.spec.endings import Ending, Stop
-from deepnode.spec.errors import DeepNodeError
+from deepnode.spec.errors import DeepNodeError, Problem
 from deepnode.spec.events import NodeOutcome
 from deepnode.spec.pauses import Approval, Pause, Question
 from deepnode.spec.usage import Usage
@@ -34,6 +36,9 @@ class StepInput(dict[str, Any]):
         return payload
 
 
+_PROBLEMS = TypeAdapter(list[Problem])
+
+
 @dataclass(frozen=True)
 class StepResult:
     ports: Mapping[str, Any] = field(default_factory=dict)
@@ -52,6 +57,8 @@ class StepResult:
     """For a step that writes an answer of its own. Any other step passes on the ending of its input."""
     stop: Stop | None = None
     actions: Sequence[Action] = ()
+    problems: Sequence[Problem] = ()
+    """The parts of `error`, each with its node and setting, if the step raised."""
 
     @property
     def output(self) -> str:
@@ -103,6 +110,7 @@ class StepResult:
             ending=stored.get("_ending"),
             stop=Stop(**stored["_stop"]) if "_stop" in stored else None,
             actions=list(map(Action.model_validate, stored.get("_actions", ()))),
+            problems=_PROBLEMS.validate_python(stored.get("_problems", [])),
         )
 
     def as_stored(self) -> dict[str, Any]:
@@ -120,5 +128,6 @@ class StepResult:
             "_ending": self.ending,
             "_stop": self.stop and vars(self.stop),
             "_actions": [action.model_dump() for action in self.actions],
+            "_problems": _PROBLEMS.dump_python(list(self.problems), mode="json"),
         }
         return {**self.ports, **{key: value for key, value in fields.items() if value}}

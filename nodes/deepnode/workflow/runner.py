@@ -9,10 +9,11 @@ from functools import partial
 from langchain_core.messages import HumanMessage
 
 from deepnode.plumbing.redaction import redact
+from deepnode.plumbing.text import well_formed
 from deepnode.spec.background import Assignment
 from deepnode.spec.control import Control, StopSignal
 from deepnode.spec.endings import ASKED_TO_STOP, Ending, Stop
-from deepnode.spec.errors import ConfigError, DeepNodeError, StorageError
+from deepnode.spec.errors import ConfigError, DeepNodeError, Problem, StorageError
 from deepnode.spec.events import NodeFinished, NodeOutcome, NodeStarted
 from deepnode.spec.steps import StepInput, StepResult
 from deepnode.spec.triggers import Message
@@ -240,11 +241,13 @@ def _as_stopped(returned: object, stop: Stop | None) -> StepResult:
 
 def _failed(node_id: str, error: Exception, earlier: StepResult) -> StepResult:
     if isinstance(error, ConfigError):
-        cause = "\n".join(str(problem.at(node_id)) for problem in error.problems)
+        found = error.problems
     elif isinstance(error, DeepNodeError):
-        cause = f"node '{node_id}': {error}"
+        found = [Problem(str(error), code="failed")]
     else:
         logger.debug("The node %s failed", node_id, exc_info=error)
-        cause = f"node '{node_id}': {type(error).__name__}: {error}"
-    ports = {**earlier.ports, "output": f"The run failed. {redact(cause)}"}
-    return replace(earlier, ports=ports, status="failed", error=redact(cause), pause=None)
+        found = [Problem(f"{type(error).__name__}: {error}", code="failed")]
+    problems = [replace(problem.at(node_id), message=well_formed(redact(problem.message))) for problem in found]
+    cause = "\n".join(map(str, problems))
+    ports = {**earlier.ports, "output": f"The run failed. {cause}"}
+    return replace(earlier, ports=ports, status="failed", error=cause, problems=problems, pause=None)

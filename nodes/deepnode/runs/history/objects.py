@@ -13,6 +13,7 @@ from deepnode.runs.record import Kind
 from deepnode.spec.actions import Action
 from deepnode.spec.background import Origin
 from deepnode.spec.endings import Cause, Ending
+from deepnode.spec.errors import Problem
 from deepnode.spec.events import NodeOutcome, Status, Todo
 from deepnode.spec.pauses import Decision, Question, WaitingCall
 from deepnode.spec.steps import StepResult
@@ -105,6 +106,7 @@ class RunNode(Output):
     usage: Usage
     data: Any
     warnings: list[str]
+    problems: list[Problem] = Field(default=[], description="Why it failed, if that has a node or a setting.")
     branch: str | None = Field(default=None, description="The port that a switch chose.")
 
     @classmethod
@@ -118,6 +120,7 @@ class RunNode(Output):
             sources=_listed(result.ports.get("sources", []), _SOURCES),
             files=[RunFile(path=path, size=size) for path, size in sizes.items()],
             warnings=result.warnings,
+            problems=result.problems,
             usage=result.usage,
             data=to_jsonable_python(result.ports.get("data"), fallback=str, bytes_mode="base64"),
             branch=result.branch,
@@ -136,6 +139,7 @@ class RunSummary(Output):
     updated_at: float = Field(description="When its status last changed.")
     status: Status
     ending: Ending | None = Field(description="How it ended. Null while it is under way.")
+    cause: Cause | None = Field(description="Why it was stopped.")
     kind: Kind = Field(description="`task` is a subagent's work in the background, and `report` brings its result.")
     usage: Usage = Field(description="Summed over the nodes. It includes the finished calls of a node that is at work.")
     origin: Origin = Field(description="As `kind`, except that a report's is `task`.")
@@ -152,7 +156,6 @@ class Run(RunSummary):
     payload: dict[str, Any] = Field(default={}, description="As it was sent with the message.")
     output: str = Field(description="The reply, or why there is none.")
     error: str | None
-    cause: Cause | None = Field(description="Why it was stopped.")
     revision: int = Field(description="It rises whenever the run changes its state.")
     actions: list[Action] = Field(description="Its calls that have an effect outside deepnode, the oldest first.")
     needs_review: bool = Field(description="Whether it is in the owner's Inbox for the way that it ended.")

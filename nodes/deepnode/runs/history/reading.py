@@ -34,6 +34,7 @@ _SUMMARY = select(
     runs.c.updated_at,
     runs.c.status,
     runs.c.ending,
+    runs.c.cause,
     runs.c.kind,
     runs.c.parent_id,
     runs.c.subagent,
