@@ -6,7 +6,7 @@ import pytest
 from playwright.async_api import expect
 from sqlalchemy import text as sql
 
-from tests.support.nodes import model_config, workflow
+from tests.support.nodes import add_step, model_config, workflow
 from tests.support.replies import Reply, call, failure
 
 HOSTILE = (
@@ -161,6 +161,41 @@ async def test_a_failed_message_is_sent_again_whole_and_once(canvas, provider, s
     assert "Read it" in provider.last.text
     assert "dropped" in provider.last.results[0]
     assert len(canvas.server.api.get("/runs").json()) == 2
+
+
+async def test_a_failure_after_a_typed_answer_can_be_tried_again(canvas, provider, start):
+    await start(enable_questions=True)
+    provider.script(call("ask_user", question="Which day?"), failure(401), "Booked.")
+    await canvas.say("Book it")
+    await expect(canvas.page.get_by_text("Your next message answers the question.")).to_be_visible()
+    await canvas.say("Friday")
+    await canvas.button("Try again").click()
+    await expect(canvas.chat).to_contain_text("Booked.")
+
+
+async def test_a_failure_names_its_node_as_the_canvas_does_and_leads_to_it(canvas, provider):
+    document = add_step(workflow(model_config(provider)), "out", ["agent"], {"text": "{{ 1 / 0 }}"}, "reply")
+    document["nodes"][-1]["label"] = "Last word"
+    await canvas.open(document)
+    await canvas.say("hi")
+    await expect(canvas.chat).to_contain_text("Last word, Text: ")
+    await canvas.button("Last word settings").click()
+    await expect(canvas.settings.get_by_label("Node name")).to_have_value("Last word")
+
+
+async def test_a_cut_answer_is_marked_and_its_link_gives_the_file_as_it_was(canvas, provider, start):
+    await start(enable_filesystem=True, filesystem_backend="store", initial_files={"/Q4 sales.csv": "old"})
+    edit = call("edit_file", file_path="/Q4 sales.csv", old_string="old", new_string="new")
+    provider.script(Reply("See [the table](/Q4 sales.csv), and", finish="length"), edit, "Changed.")
+    await canvas.say("Sales?")
+    await expect(canvas.chat).to_contain_text("This answer was cut short")
+    await expect(canvas.chat.get_by_text("It ran out of tokens")).to_have_count(1)
+    await canvas.assert_accessible()
+    await canvas.say("Change it")
+    await expect(canvas.chat).to_contain_text("Changed.")
+    assert await canvas.download("the table") == b"old"
+    await canvas.page.get_by_role("link", name="Runs").click()
+    await expect(canvas.page.get_by_role("navigation", name="Runs")).to_contain_text("Cut short")
 
 
 async def test_an_answer_reads_as_written_and_can_be_copied(canvas, provider, start):

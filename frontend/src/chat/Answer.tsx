@@ -8,7 +8,16 @@ import { Fold } from "../ui/Fold";
 import { counted } from "../ui/format";
 import { Icon } from "../ui/Icon";
 import { Link, Markdown, type Extension } from "../ui/Markdown";
-import { CITATION, citedAs, fileAt, pathOf, remarkCitations, sourcesOf, wasRetrieved, type Cited } from "./references";
+import {
+  CITATION,
+  citedAs,
+  fileAt,
+  fileLinkedAs,
+  remarkCitations,
+  sourcesOf,
+  wasRetrieved,
+  type Cited,
+} from "./references";
 
 const FEW_SOURCES = 6;
 const NEVER_RETRIEVED = "The agent did not open this link, or find it in a search.";
@@ -24,11 +33,11 @@ const EXTENSION: Extension = {
 };
 
 /** A run's answer, with what it cites, links to and shows. It may refer to the `earlier` runs of its conversation. */
-export function Answer({ run, earlier = [] }: { run: Run; earlier?: Run[] }) {
+export function Answer({ run, text = run.view.answer, earlier = [] }: { run: Run; text?: string; earlier?: Run[] }) {
   const sources = sourcesOf(run);
   return (
     <Runs value={[run, ...earlier.toReversed()]}>
-      <Markdown text={run.output} extension={EXTENSION} />
+      <Markdown text={text} extension={EXTENSION} />
       {sources.length > 0 && (
         <Fold
           summary={counted(sources.length, "source")}
@@ -138,19 +147,16 @@ function AnswerLink({ href, children }: { href: string; children: ReactNode }) {
   if (href.startsWith(CITATION)) {
     return <Citations numbers={href.slice(CITATION.length).split(",").map(Number)}>{children}</Citations>;
   }
-  const path = pathOf(href);
-  const file = path && fileAt(runs, path);
+  const file = fileLinkedAs(runs, href);
   if (file) return <FileLink file={file}>{children}</FileLink>;
   const link = <Link href={href}>{children}</Link>;
   return /^https?:/.test(href) && !wasRetrieved(runs, href) ? <Doubtful why={NEVER_RETRIEVED}>{link}</Doubtful> : link;
 }
 
 function AnswerImage({ src, alt }: { src: string; alt: string }) {
-  const path = pathOf(src);
-  const runs = useContext(Runs);
-  const file = path && isImage(path) && fileAt(runs, path);
+  const file = fileLinkedAs(useContext(Runs), src);
   // Loading an image from elsewhere would tell its host what the model put into the address.
-  if (!file) return <AnswerLink href={src}>[Image: {alt || src}]</AnswerLink>;
+  if (!file || !isImage(file.path)) return <AnswerLink href={src}>[Image: {alt || src}]</AnswerLink>;
   return (
     <Picture file={file} alt={alt || nameOf(file.path)} className="my-2 max-h-[28rem] rounded-lg border bg-white" />
   );

@@ -3,11 +3,12 @@ import { createContext } from "react";
 import { create } from "zustand";
 import { api } from "../api/client";
 import { refresh } from "../api/queries";
-import type { Approval, Decision } from "../api/types";
+import type { Approval, Decision, WaitingCall } from "../api/types";
 import { Button } from "../ui/Button";
 import { asText, formatTime, withLineEndsOf } from "../ui/format";
 import { Icon } from "../ui/Icon";
 import { Note } from "../ui/Note";
+import { Actions } from "./Actions";
 import { Arguments } from "./Arguments";
 
 type Verdict = Exclude<Decision["decision"], "answer">;
@@ -37,7 +38,7 @@ function edited(approval: Approval, typed: Record<string, string>): Record<strin
   return { ...approval.args, ...Object.fromEntries(changes) };
 }
 
-export function ApprovalCard({ runId, approval, asker }: { runId: string; approval: Approval; asker: string }) {
+export function ApprovalCard({ runId, approval, asker }: { runId: string; approval: WaitingCall; asker: string }) {
   const { mode = "approve", typed = {}, reason = "" } = useDrafts((drafts) => drafts[approval.id]) ?? {};
   const change = (draft: DecisionDraft) => useDrafts.setState({ [approval.id]: { mode, typed, reason, ...draft } });
   const decide = useMutation({
@@ -70,6 +71,12 @@ export function ApprovalCard({ runId, approval, asker }: { runId: string; approv
           <code className="text-xs font-semibold">{approval.tool}</code>
         </span>
       </p>
+      {approval.is_repeat && (
+        <Note tone="bad">
+          <b className="font-semibold">This repeats a call that was made before.</b> If you approve it, it may take
+          effect twice.
+        </Note>
+      )}
       {mode === "edit" ? (
         Object.entries(approval.args).map(([name, value], index) => (
           <label key={name} className="block">
@@ -84,6 +91,12 @@ export function ApprovalCard({ runId, approval, asker }: { runId: string; approv
         ))
       ) : (
         <Arguments args={approval.args} />
+      )}
+      {approval.earlier_actions.length > 0 && (
+        <div>
+          <p className="text-xs text-muted">Earlier in this conversation</p>
+          <Actions label="Earlier actions" actions={approval.earlier_actions} />
+        </div>
       )}
       {mode === "reject" && (
         <input

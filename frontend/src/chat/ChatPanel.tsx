@@ -43,7 +43,9 @@ export function ChatPanel({ isWide }: { isWide?: boolean }) {
   const path = { id: workflow.id };
   const current = turns?.find((run) => isActive(run.status));
   const waiting = turns?.find((run) => run.status === "waiting");
-  const shownOnCanvas = turns?.find((run) => run.status === "running" || run.status === "waiting") ?? turns?.at(-1);
+  // A message that answered or steered a run is part of that run.
+  const lastTurn = turns?.findLast((run) => !run.joined_to);
+  const shownOnCanvas = turns?.find((run) => run.status === "running" || run.status === "waiting") ?? lastTurn;
 
   const send = useMutation({
     mutationFn: async ({ text, files, key, replaces }: Draft & { replaces?: string }) => {
@@ -136,11 +138,7 @@ export function ChatPanel({ isWide }: { isWide?: boolean }) {
                   onStop={() => stop.mutate(run.run_id)}
                   isReplaced={replaced.has(run.run_id)}
                   onResend={
-                    mayWrite &&
-                    run === turns.at(-1) &&
-                    run.origin === "message" &&
-                    hasEnded(run.status) &&
-                    !problems.length
+                    mayWrite && run === lastTurn && run.kind === "message" && hasEnded(run.status) && !problems.length
                       ? (text) =>
                           send.mutateAsync({ text, files: [], key: `again-${run.run_id}`, replaces: run.run_id })
                       : undefined

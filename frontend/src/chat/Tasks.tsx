@@ -10,6 +10,7 @@ import { Button } from "../ui/Button";
 import { Fold } from "../ui/Fold";
 import { formatCost, formatTokens } from "../ui/format";
 import { Icon } from "../ui/Icon";
+import { Note } from "../ui/Note";
 import { DecisionsContext } from "./ApprovalCard";
 import { OutputFiles } from "./RunFiles";
 import { buildTimeline } from "./timeline";
@@ -32,7 +33,7 @@ function Task({ task }: { task: RunSummary }) {
       <div className="flex min-h-8 items-center gap-2">
         <Icon name="subagent" className="text-accent" />
         <h3 className="min-w-0 flex-1 truncate font-medium">{task.subagent}</h3>
-        <StatusBadge status={status} />
+        <StatusBadge run={task} />
         {!hasEnded(status) && (
           <Button icon="stop" aria-label="Stop this task" busy={stop.isPending} onClick={() => stop.mutate(id)}>
             Stop
@@ -47,6 +48,7 @@ function Task({ task }: { task: RunSummary }) {
             <Work task={task} />
           </Fold>
           <Waiting run={run} nameOf={String} />
+          {run.view.remark && <Note tone="warn">{run.view.remark}</Note>}
           {status === "stopped" && <OutputFiles run={run} />}
         </DecisionsContext>
       )}

@@ -11,13 +11,12 @@ import { Confirm } from "../ui/Dialog";
 import { Fold } from "../ui/Fold";
 import { counted, formatCalls, formatCost, formatTokens } from "../ui/format";
 import { Icon } from "../ui/Icon";
-import { Note } from "../ui/Note";
 import { Answer } from "./Answer";
 import { DecisionsContext } from "./ApprovalCard";
 import { alreadyRan, Asked, editOf } from "./Asked";
 import { useDraft } from "./drafts";
-import { Failure } from "./Failure";
 import { Occasion } from "./Occasion";
+import { Remark } from "./Remark";
 import { OutputFiles } from "./RunFiles";
 import { Tasks } from "./Tasks";
 import { buildTimeline, sumTallies, type Work } from "./timeline";
@@ -25,11 +24,14 @@ import { Waiting } from "./Waiting";
 import { WorkerNotice } from "./WorkerNotice";
 import { WorkView } from "./WorkView";
 
-/** The answer is shown once, as the run's output. */
-function withoutAnswer(work: Work, run: Run): Work {
+/** The answer, and the warnings that the remark gives, are shown once: below the work. */
+function withoutOutcome(work: Work, run: Run): Work {
   const last = work.items.findLast((item) => item.kind !== "notice");
   const isAnswer = run.status === "completed" && last?.kind === "text" && run.output.includes(last.text.trim());
-  return isAnswer ? { ...work, items: work.items.filter((item) => item !== last) } : work;
+  const items = work.items.filter((item) =>
+    item.kind === "notice" ? !run.view.remark.includes(item.text) : !(isAnswer && item === last),
+  );
+  return { ...work, items };
 }
 
 interface Props {
@@ -51,7 +53,8 @@ export function Turn({ run, earlier, lightsCanvas, onStop, isReplaced, onResend 
   const usage = isRunning ? sumTallies(timeline.usage.values()) : run.usage;
   const isScripted = timeline.calls.some((call) => call.kind === "model" && call.name === "scripted");
   const step = [...timeline.works.values()].flatMap((work) => work.plan).find((todo) => todo.status === "in_progress");
-  const toolsRun = [...new Set(timeline.calls.flatMap((call) => (call.args && !call.work ? call.name : [])))];
+  const toolCalls = timeline.calls.filter((call) => call.args && !call.work && call.name !== "ask_user");
+  const toolsRun = [...new Set(toolCalls.map((call) => call.name))];
   const [isAsking, setIsAsking] = useState(false);
   const resend = () => void onResend?.(run.text).catch(() => undefined);
   const askAgain = () => (toolsRun.length ? setIsAsking(true) : resend());
@@ -78,14 +81,12 @@ export function Turn({ run, earlier, lightsCanvas, onStop, isReplaced, onResend 
         {[...timeline.works].map(([node, work]) => (
           <div key={node} className="space-y-2">
             {timeline.works.size > 1 && <h3 className="heading">{nameOf(node)}</h3>}
-            <WorkView work={withoutAnswer(work, run)} status={run.status} />
+            <WorkView work={withoutOutcome(work, run)} status={run.status} />
           </div>
         ))}
         <Waiting run={run} nameOf={nameOf} />
-        {run.is_silent && <p className="text-sm text-muted">There was nothing to report.</p>}
-        {run.status === "completed" && !run.is_silent && <Answer run={run} earlier={earlier} />}
-        {run.status === "stopped" && <Note tone="warn">{run.output}</Note>}
-        {run.status === "failed" && <Failure run={run} onRetry={canAskAgain ? askAgain : undefined} />}
+        {run.view.answer && <Answer run={run} earlier={earlier} />}
+        <Remark run={run} onRetry={canAskAgain ? askAgain : undefined} />
         <OutputFiles run={run} />
         <Tasks run={run} />
         {isActive(run.status) && <WorkerNotice />}
@@ -100,10 +101,12 @@ export function Turn({ run, earlier, lightsCanvas, onStop, isReplaced, onResend 
                 ? `${counted(usage.llm_calls, "scripted call")} · free`
                 : `${formatTokens(usage)} · ${formatCalls(usage)} · ${formatCost(usage)}`)}
           </span>
-          {hasEnded(run.status) && run.status !== "failed" && (
+          {run.view.answer && (
             <span className="-my-2 flex">
-              {run.status === "completed" && <CopyButton label="Copy the answer" text={() => run.output} />}
-              {canAskAgain && <IconButton icon="redo" label="Regenerate" onClick={askAgain} />}
+              <CopyButton label="Copy the answer" text={() => run.view.answer} />
+              {canAskAgain && run.ending === "answered" && (
+                <IconButton icon="redo" label="Regenerate" onClick={askAgain} />
+              )}
             </span>
           )}
           {!hasEnded(run.status) && !isRunning && (

@@ -7,10 +7,10 @@ export function Waiting({ run, nameOf }: { run: Run; nameOf: (node: string) => s
   const asker = ({ agent, node }: { agent: string; node: string }) => (agent === node ? nameOf(node) : agent);
   return (
     <>
-      {run.approvals.map((each) => (
+      {run.view.approvals.map((each) => (
         <ApprovalCard key={each.id} runId={run.run_id} approval={each} asker={asker(each)} />
       ))}
-      {run.questions.map((each) => (
+      {run.view.questions.map((each) => (
         <QuestionCard key={each.id} run={run} question={each} asker={asker(each)} />
       ))}
     </>

@@ -2,6 +2,7 @@
 
 import type { Run, Source } from "../api/types";
 import { fileOfRun, fileOn, nameOf, type RemoteFile } from "../files/files";
+import { linkedFile, pathOf } from "../files/links";
 
 export interface Cited {
   source: Source;
@@ -35,16 +36,13 @@ function pageOf(url: string): string {
 export const wasRetrieved = (runs: Run[], url: string) =>
   runs.flatMap(sourcesOf).some(({ source }) => source.url && pageOf(source.url) === pageOf(url));
 
-/** The agent's path that a link means, or nothing for a link to elsewhere. Models also write the shell's paths. */
-export function pathOf(link: string): string | undefined {
-  const local = link.replace(/^(sandbox:|file:\/\/)/, "");
-  if (!local || /^([a-z][\w+.-]*:|#|\/\/)/i.test(local)) return undefined;
-  try {
-    const path = decodeURIComponent(local).normalize();
-    return `/${path.replace(/^(\.?\/)*/, "")}`.replace(/^\/(workspace|mnt\/data)(?=\/)/, "");
-  } catch {
-    return undefined;
-  }
+/** The run's own copy. What a run never hands over, such as a knowledge node's document, opens as it is kept now. */
+export function fileLinkedAs(runs: Run[], target: string): RemoteFile | undefined {
+  const [own] = runs;
+  const shared = own && linkedFile(own.view.files, target);
+  if (shared) return fileOfRun(own.run_id, shared.path, shared.node);
+  const path = pathOf(target);
+  return path ? fileAt(runs, path) : undefined;
 }
 
 /** A file as a run handed it over, or else as it is kept now. */
@@ -56,7 +54,7 @@ export function fileAt(runs: Run[], path: string, agent?: string): RemoteFile | 
   if (node && inside) return fileOn({ workflow, node }, inside);
   for (const run of runs) {
     for (const [id, { files }] of Object.entries(run.nodes).reverse()) {
-      const written = files.find((file) => [path, `/workspace${path}`].includes(file.path.normalize()));
+      const written = files.find((file) => file.path.normalize() === path);
       if (written) return fileOfRun(run.run_id, written.path, id);
     }
   }

@@ -1,6 +1,6 @@
 /** People see and type a node's name. An expression stores its id, so that renaming breaks nothing. */
 
-import type { Config, NodeTypes, Problem, Workflow, WorkflowNode } from "../api/types";
+import type { Config, NodeTypes, RunProblem, Workflow, WorkflowNode } from "../api/types";
 import { asConfig, fieldsOf, type Schema } from "../settings/schema";
 import { nodeById, renamedIn, titleOf, without } from "./graph";
 import { isSame } from "./merge";
@@ -55,7 +55,7 @@ export const linked = (workflow: Workflow, types: NodeTypes, names = namesOf(wor
   withRenamed(workflow, types, inverted(names));
 
 /** A problem's message with nodes by their titles, and without the keys that only a workflow file has. */
-export function problemMessage(problem: Problem, workflow: Workflow, types: NodeTypes): string {
+export function problemMessage(problem: RunProblem, workflow: Workflow, types: NodeTypes): string {
   let message = problem.message;
   for (const key of problem.mentioned_keys ?? []) message = message.replaceAll(` ('${key}')`, "");
   for (const id of problem.mentioned_nodes ?? []) {
@@ -66,27 +66,11 @@ export function problemMessage(problem: Problem, workflow: Workflow, types: Node
 }
 
 /** The same behind the titles of its node and setting, for a problem that is shown away from its node. */
-export function problemWithPlace(problem: Problem, workflow: Workflow, types: NodeTypes): string {
+export function problemWithPlace(problem: RunProblem, workflow: Workflow, types: NodeTypes): string {
   const node = nodeById(workflow, problem.node ?? undefined);
   const key = problem.setting?.split(/[.[]/)[0];
   const field = fieldsOf(types.get(node?.type ?? "")?.config ?? {}).find((each) => each.key === key);
   const place = [node ? titleOf(node, types) : problem.node, field?.title ?? problem.setting].filter(Boolean);
   const message = problemMessage(problem, workflow, types);
   return place.length ? `${place.join(", ")}: ${message}` : message;
-}
-
-/** The error of a failed run, which is stored as a sentence, with nodes and settings as the canvas calls them. */
-export function inOurWords(message: string, workflow: Workflow, types: NodeTypes): string {
-  const find = (id: string) => workflow.nodes.find((node) => node.id === id);
-  return message
-    .replace(/ \('[a-z_]+(: \w+)?'\)/g, "")
-    .replace(/\bnode '([^']+)'(?:, setting '(\w+)[^']*')?:/g, (found, id: string, key?: string) => {
-      const node = find(id);
-      const setting = fieldsOf(types.get(node?.type ?? "")?.config ?? {}).find((field) => field.key === key);
-      return node ? `${[titleOf(node, types), setting?.title ?? key].filter(Boolean).join(", ")}:` : found;
-    })
-    .replace(/'([\w-]+)'/g, (found, id: string) => {
-      const node = find(id);
-      return node && isNamed(node) ? `“${titleOf(node, types)}”` : found;
-    });
 }

@@ -1,9 +1,11 @@
-/** The file that a link in a view's answer leads to. The server writes its target as the path, percent-encoded. */
-export function linkedFile<File extends { path: string; is_linked: boolean }>(files: File[], target: string) {
+/** In a view's answer, the target of a link to a file is its path, percent-encoded. */
+export function pathOf(target: string): string | undefined {
   try {
-    const path = decodeURIComponent(target);
-    return files.find((file) => file.is_linked && file.path === path);
+    return /^\/(?!\/)/.test(target) ? decodeURIComponent(target) : undefined;
   } catch {
     return undefined;
   }
 }
+
+export const linkedFile = <File extends { path: string; is_linked: boolean }>(files: File[], target: string) =>
+  files.find((file) => file.is_linked && file.path === pathOf(target));

@@ -5,9 +5,10 @@ import { useNodeTypes } from "../api/queries";
 import { hasEnded, isActive, type Run, type Tally } from "../api/types";
 import { useRunEvents } from "../api/useRunEvents";
 import { DecidedCard } from "../chat/ApprovalCard";
-import { Failure } from "../chat/Failure";
+import { Actions, mayHaveEffect } from "../chat/Actions";
 import { Answer } from "../chat/Answer";
 import { AnsweredCard } from "../chat/QuestionCard";
+import { Remark } from "../chat/Remark";
 import { Waiting } from "../chat/Waiting";
 import { Attachments, OutputFiles } from "../chat/RunFiles";
 import { Tasks } from "../chat/Tasks";
@@ -37,6 +38,12 @@ export function RunDetail({ id }: { id: string }) {
   );
 }
 
+/** A task's view has no answer, since its report answers for it. Here the task itself is looked at. */
+const outcomeOfTask = ({ status, output, error }: Run) => ({
+  answer: status === "completed" ? output : "",
+  remark: error ?? (status === "stopped" ? output : ""),
+});
+
 function Loaded({ run }: { run: Run }) {
   const types = useNodeTypes();
   const workflow = useWorkflow();
@@ -46,6 +53,15 @@ function Loaded({ run }: { run: Run }) {
   const stop = useStop();
   const hasFiles = Object.values(run.nodes).some((node) => node.files.length);
   const nameOf = (agent: string) => titleOf(nodeById(workflow, agent), types) || agent;
+  const { answer, remark } = run.kind === "task" ? outcomeOfTask(run) : run.view;
+  const isHalfDone = hasEnded(run.status) && !answer && run.ending !== "silent" && run.actions.some(mayHaveEffect);
+  const actions = run.actions.length > 0 && (
+    <Section title={isHalfDone ? "Actions before it ended" : "Actions"}>
+      <div className="px-4 py-1">
+        <Actions label="Actions" actions={run.actions} />
+      </div>
+    </Section>
+  );
   const figures = {
     Cost: formatCost(usage),
     Tokens: tokens(usage, usage.total_tokens),
@@ -60,7 +76,7 @@ function Loaded({ run }: { run: Run }) {
           <h2 className="line-clamp-3 flex-1 text-lg leading-snug font-semibold wrap-anywhere">
             {run.text.slice(0, 1000) || "Attachment"}
           </h2>
-          <StatusBadge status={run.status} />
+          <StatusBadge run={run} />
           {!hasEnded(run.status) && (
             <Button icon="stop" className="-mt-1" busy={stop.isPending} onClick={() => stop.mutate(run.run_id)}>
               Stop
@@ -70,6 +86,14 @@ function Loaded({ run }: { run: Run }) {
         <p className="mt-1 text-xs wrap-anywhere text-muted">
           {formatTime(run.created_at)} · user {run.user} {run.user_name && `(${run.user_name})`} · run{" "}
           <span className="font-mono">{run.run_id}</span>
+          {run.joined_to && (
+            <>
+              {" · "}
+              <a className="underline" href={href({ workflow: run.workflow_id, view: "runs", run: run.joined_to })}>
+                the run that it joined
+              </a>
+            </>
+          )}
           {run.parent_id && (
             <>
               {" · "}
@@ -80,6 +104,8 @@ function Loaded({ run }: { run: Run }) {
           )}
         </p>
       </div>
+      <Remark run={run} text={remark} />
+      {isHalfDone && actions}
       <dl className="grid grid-cols-2 rounded-xl border bg-panel sm:grid-cols-3 lg:flex lg:divide-x">
         {Object.entries(figures).map(([name, figure]) => (
           <div key={name} className="flex-1 px-4 py-3">
@@ -88,7 +114,6 @@ function Loaded({ run }: { run: Run }) {
           </div>
         ))}
       </dl>
-      {run.error && <Failure run={run} />}
       {isActive(run.status) && <WorkerNotice />}
       <Waiting run={run} nameOf={nameOf} />
       <Tasks run={run} />
@@ -100,6 +125,7 @@ function Loaded({ run }: { run: Run }) {
           return <AnsweredCard key={index} question={event.question} decision={decision} />;
         return event.type === "approval" && <DecidedCard key={index} approval={event.approval} decision={decision} />;
       })}
+      {!isHalfDone && actions}
       {timeline.calls.length > 0 && (
         <Section title="Timeline">
           <CallTimeline run={run} calls={timeline.calls} nameOf={nameOf} />
@@ -111,10 +137,10 @@ function Loaded({ run }: { run: Run }) {
           <Costs by="model" tallies={run.usage.by_model} nameOf={String} />
         </div>
       )}
-      {hasEnded(run.status) && !run.error && (
+      {answer && (
         <Section title="Reply">
           <div className="space-y-2 p-4">
-            <Answer run={run} />
+            <Answer run={run} text={answer} />
           </div>
         </Section>
       )}

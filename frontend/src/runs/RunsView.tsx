@@ -94,7 +94,7 @@ export function RunsView({ workflow, selected }: { workflow: string; selected?: 
               {run.text || "Attachment"}
             </span>
             <span className="flex items-center gap-2 text-xs text-muted">
-              <StatusBadge status={run.status} />
+              <StatusBadge run={run} />
               {formatTime(run.created_at)}
               <span className="ml-auto tabular-nums">
                 {"scripted" in run.usage.by_model ? "scripted" : formatCost(run.usage)}

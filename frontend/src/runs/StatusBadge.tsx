@@ -1,4 +1,4 @@
-import type { Status } from "../api/types";
+import type { RunSummary, Status } from "../api/types";
 import { sentence } from "../ui/format";
 
 const LOOKS: Record<Status, string> = {
@@ -12,8 +12,22 @@ const LOOKS: Record<Status, string> = {
 
 export const STATUSES = Object.keys(LOOKS) as Status[];
 
-export function StatusBadge({ status }: { status: Status }) {
-  return (
-    <span className={`shrink-0 rounded-full px-2 py-0.5 text-xs font-medium ${LOOKS[status]}`}>{sentence(status)}</span>
-  );
+/** The endings that say more than their status does. */
+const ENDINGS: Partial<Record<NonNullable<RunSummary["ending"]>, { text: string; look: string }>> = {
+  limit: { text: "Reached a limit", look: LOOKS.waiting },
+  cut_short: { text: "Cut short", look: LOOKS.waiting },
+  no_answer: { text: "No answer", look: LOOKS.waiting },
+  superseded: { text: "Superseded", look: LOOKS.stopped },
+  silent: { text: "Silent", look: LOOKS.stopped },
+  joined: { text: "Joined a run", look: LOOKS.stopped },
+};
+
+function badgeOf({ status, ending, cause }: RunSummary) {
+  if (cause === "withdrawn") return { text: "Withdrawn", look: LOOKS.stopped };
+  return (ending && ENDINGS[ending]) || { text: sentence(status), look: LOOKS[status] };
+}
+
+export function StatusBadge({ run }: { run: RunSummary }) {
+  const { text, look } = badgeOf(run);
+  return <span className={`shrink-0 rounded-full px-2 py-0.5 text-xs font-medium ${look}`}>{text}</span>;
 }
