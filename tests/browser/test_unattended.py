@@ -51,8 +51,10 @@ async def test_a_schedule_is_set_without_cron_and_read_back(canvas, provider):
     await expect(canvas.page.get_by_role("region", name="Run", exact=True)).to_contain_text("Brief me")
 
 
-async def test_a_webhook_shows_its_url_and_its_last_delivery(canvas, provider, server):
-    await canvas.open(add_trigger(workflow(model_config(provider)), "webhook"))
+async def test_a_webhook_shows_its_url_and_last_delivery_and_its_call_waits_in_the_inbox(canvas, provider, server):
+    document = workflow(model_config(provider), {"require_approval": ["calculator"]}, ["calculator"])
+    await canvas.open(add_trigger(document, "webhook"))
+    provider.script(call("calculator", expression="6*7"))
     await canvas.select("Webhook")
     await canvas.button("Add a secret").click()
     await canvas.button("Make one up").click()
@@ -62,6 +64,7 @@ async def test_a_webhook_shows_its_url_and_its_last_delivery(canvas, provider, s
     url = await canvas.settings.get_by_role("group", name="URL", exact=True).inner_text()
     assert httpx.post(url, content="Ping", headers={"authorization": f"Bearer {secret}"}).status_code == 202
     await expect(canvas.settings).to_contain_text("Last delivery")
+    await expect(canvas.page).to_have_title("(1) helper · deepnode")
     await canvas.assert_accessible()
     await canvas.button("Run now").click()
     await expect(canvas.page.get_by_role("region", name="Run", exact=True)).to_contain_text("hello")

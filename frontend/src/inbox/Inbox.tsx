@@ -8,6 +8,7 @@ import { href } from "../route";
 import { Button } from "../ui/Button";
 import { Fold } from "../ui/Fold";
 import { formatTime, visible } from "../ui/format";
+import { ReviewCard } from "./ReviewCard";
 import { useInbox, type InboxItem } from "./useInbox";
 
 const FEW = 5;
@@ -34,7 +35,6 @@ export function Inbox({ workflows }: { workflows: WorkflowSummary[] }) {
 }
 
 function Item({ item, workflow }: { item: InboxItem; workflow?: string }) {
-  const asker = item.agent === item.node ? "The agent" : item.agent;
   return (
     <li className="grid gap-3 rounded-xl border bg-panel p-4 *:min-w-0 md:grid-cols-2">
       <div className="space-y-2">
@@ -48,19 +48,25 @@ function Item({ item, workflow }: { item: InboxItem; workflow?: string }) {
             </a>
           </span>
         </p>
-        <p className="wrap-anywhere whitespace-pre-wrap">{item.text || "Attachment"}</p>
+        <p className="wrap-anywhere whitespace-pre-wrap">{item.text.slice(0, 500) || "Attachment"}</p>
         <Fold summary="The conversation so far" summaryClassName="w-fit! text-xs font-medium text-muted">
           <Conversation item={item} />
         </Fold>
       </div>
       <div>
-        {"tool" in item ? (
-          <ApprovalCard runId={item.run_id} approval={item} asker={asker} />
-        ) : (
-          <QuestionCard run={item} question={item} asker={asker} />
-        )}
+        <Card item={item} />
       </div>
     </li>
+  );
+}
+
+function Card({ item }: { item: InboxItem }) {
+  if ("view" in item) return <ReviewCard run={item} />;
+  const asker = item.agent === item.node ? "The agent" : item.agent;
+  return "tool" in item ? (
+    <ApprovalCard runId={item.run_id} approval={item} asker={asker} />
+  ) : (
+    <QuestionCard run={item} question={item} asker={asker} />
   );
 }
 
@@ -76,7 +82,7 @@ function Conversation({ item: { workflow_id: id, user, chat } }: { item: InboxIt
       {turns?.map((run) => (
         <div key={run.run_id} className="space-y-1 border-l-2 pl-3">
           <p className="font-medium">{run.text.slice(0, 2000) || "Attachment"}</p>
-          {!run.joined_to && <p className="text-muted">{run.output.slice(0, 2000)}</p>}
+          {!run.joined_to && <p className="text-muted">{run.view.output.slice(0, 2000)}</p>}
         </div>
       ))}
     </div>
