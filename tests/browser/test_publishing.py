@@ -11,10 +11,9 @@ from playwright.async_api import expect
 from tests.support.canvas import Canvas
 from tests.support.documents import photo
 from tests.support.nodes import made_public, model_config, workflow
+from tests.support.refunds import REFUND, refunding
 from tests.support.replies import Reply, call, calls, failure
-from tests.support.site import Answer, Site, with_tool
-
-REFUND = call("refund", method="POST", path="/refunds", body='{"order": 7}')
+from tests.support.site import Answer, Site
 
 
 @pytest.fixture
@@ -90,13 +89,6 @@ async def write(page, text):
     await page.get_by_role("button", name="Send").tap()
 
 
-def refunding(provider, site, **agent):
-    """A public workflow whose one tool is an action that needs an approval."""
-    document = with_tool(provider, "http_request", name="refund", base_url=site.url)
-    document["nodes"][2]["config"] = {"require_approval": ["refund"], **agent}
-    return made_public(document)
-
-
 async def test_the_page_draws_files_sources_and_a_cut_and_tries_again_with_the_attachment(phone, server, provider):
     document = workflow(model_config(provider), {"enable_filesystem": True}, ["knowledge"])
     server.put(made_public(document))
@@ -104,11 +96,12 @@ async def test_the_page_draws_files_sources_and_a_cut_and_tries_again_with_the_a
     server.api.put("/workflows/helper/nodes/knowledge/file", **hotels).raise_for_status()
     answer = "It is 120 euros [1]. See [the table](/Q4 sales.csv).\n\n![Chart](/uploads/my chart.jpg)"
     work = calls(call("search_knowledge", query="hotels"), call("write_file", file_path="/Q4 sales.csv", content="4"))
-    provider.script(failure(400), work, Reply(answer, finish="length"))
+    provider.script(failure(401), work, Reply(answer, finish="length"))
     await phone.goto(f"{server.url}/c/helper")
     chart = {"name": "my chart.jpg", "mimeType": "image/jpeg", "buffer": photo(240, 120)}
     await phone.locator("input[type=file]").set_input_files(chart)
     await write(phone, "What may a hotel cost?")
+    await expect(phone.get_by_role("log")).to_contain_text("Sorry, I could not finish that.")
     await phone.get_by_role("button", name="Try again").tap()
     await expect(phone.get_by_role("log")).to_contain_text("This answer was cut short")
     await expect(phone.get_by_role("list", name="Sources")).to_have_text("[1] An internal document")
@@ -179,15 +172,18 @@ async def test_the_dialog_switches_the_page_on_and_its_snippets_work(canvas, ser
     await dialog.get_by_role("textbox").nth(0).fill("5")
     for words in (
         "have it use Calculator",
-        "They approve their own calls to calculator",
+        "You approve each call to calculator",
         "Each user can send 5 messages a day",
     ):
         await expect(dialog).to_contain_text(words)
     await expect(dialog).not_to_contain_text("Set a daily limit")
     await dialog.get_by_role("tab", name="For programs").click()
+    await expect(dialog.get_by_role("tabpanel")).to_contain_text("Members approve their own calls to calculator")
     await dialog.get_by_label("Who the key is for").fill("Shop")
+    await dialog.get_by_label("Role").select_option("Guest")
     await canvas.button("Make a key").click()
     await expect(dialog.get_by_role("group", name="curl")).to_contain_text("dn-")
+    await expect(dialog.get_by_role("list", name="Access keys")).to_contain_text("ShopGuest")
     await canvas.assert_accessible()
     provider.respond = lambda request: "It works."
     for label, program in (("curl", "sh"), ("OpenAI client", sys.executable)):
@@ -199,6 +195,13 @@ async def test_the_dialog_switches_the_page_on_and_its_snippets_work(canvas, ser
     await canvas.button("Revoke").click()
     await expect(dialog.get_by_role("group", name="curl")).to_contain_text("YOUR_KEY")
     assert server.api.get("/keys").json() == []
+
+
+async def test_the_dialog_warns_when_visitors_approve_their_own_calls(canvas, provider):
+    agent = {"require_approval": ["calculator"], "approver": "user"}
+    await canvas.open(workflow(model_config(provider), agent, ["calculator"]))
+    await canvas.button("Publish").click()
+    await expect(canvas.dialog.get_by_role("tabpanel")).to_contain_text("They approve their own calls to calculator")
 
 
 async def test_the_owner_writes_in_another_users_conversation_only_on_purpose(canvas, server, provider):

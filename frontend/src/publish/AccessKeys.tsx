@@ -1,28 +1,36 @@
 import { useMutation } from "@tanstack/react-query";
-import { useState } from "react";
+import { useId, useState } from "react";
 import { api, data } from "../api/client";
 import { refresh } from "../api/queries";
 import { saveNow } from "../editor/autosave";
 import { useWorkflow } from "../editor/store";
 import { Button } from "../ui/Button";
 import { Confirm } from "../ui/Dialog";
-import { formatTime } from "../ui/format";
+import { formatTime, sentence } from "../ui/format";
 import { ActionForm } from "../ui/Labelled";
 import { Snippet } from "../ui/Snippet";
 import { Exposure } from "./Exposure";
 import { snippets } from "./snippets";
 import { useAccessKeys } from "./useAccessKeys";
 
+const ROLES = {
+  member: "A member gets answers with their sources, progress, files and the causes of errors.",
+  guest: "A guest gets only answers, questions and linked files, and sees no costs or names of documents.",
+};
+type Role = keyof typeof ROLES;
+
 export function AccessKeys() {
   const { id: workflow } = useWorkflow();
   const [name, setName] = useState("");
+  const [role, setRole] = useState<Role>("member");
   const [revoking, setRevoking] = useState<{ id: string; name: string }>();
+  const rolesId = useId();
   const keys = useAccessKeys(workflow);
   const make = useMutation({
     gcTime: 0,
     mutationFn: async () => {
       await saveNow();
-      const made = await data(api.POST("/api/v1/keys", { body: { name, workflow_id: workflow } }));
+      const made = await data(api.POST("/api/v1/keys", { body: { name, role, workflow_id: workflow } }));
       setName("");
       await refresh("access-keys");
       return made;
@@ -45,17 +53,34 @@ export function AccessKeys() {
             value={name}
             onChange={({ target }) => setName(target.value)}
           />
+          <select
+            aria-label="Role"
+            aria-describedby={rolesId}
+            className="input w-28 shrink-0"
+            value={role}
+            onChange={({ target }) => setRole(target.value as Role)}
+          >
+            {Object.keys(ROLES).map((each) => (
+              <option key={each} value={each}>
+                {sentence(each)}
+              </option>
+            ))}
+          </select>
           <Button look="primary" type="submit" icon="key" disabled={!name.trim()} busy={make.isPending}>
             Make a key
           </Button>
         </div>
       </ActionForm>
+      <p id={rolesId} className="-mt-2 text-xs whitespace-pre-line text-muted">
+        {Object.values(ROLES).join("\n")}
+      </p>
       {made && <Snippet label="Your new key, shown only this once" text={made.key} />}
       {keys.length > 0 && (
         <ul aria-label="Access keys" className="max-h-48 divide-y overflow-y-auto rounded-lg border text-sm">
           {keys.map((key) => (
             <li key={key.id} className="flex items-center gap-3 py-1.5 pr-1.5 pl-3">
               <span className="min-w-0 flex-1 truncate font-medium">{key.name}</span>
+              <span className="rounded-full bg-sunken px-2 py-0.5 text-xs font-medium">{sentence(key.role)}</span>
               <span className="text-xs text-muted">{formatTime(key.created_at)}</span>
               <Button look="quiet" aria-label={`Revoke ${key.name}`} onClick={() => setRevoking(key)}>
                 Revoke
@@ -64,7 +89,7 @@ export function AccessKeys() {
           ))}
         </ul>
       )}
-      <Exposure who="Whoever has a key" />
+      <Exposure who="Whoever has a key" mayBeMembers />
       {Object.entries(snippets(workflow, made?.key ?? "YOUR_KEY")).map(([label, text]) => (
         <Snippet key={label} label={label} text={text} />
       ))}

@@ -8,7 +8,7 @@ import { Note } from "../ui/Note";
 const listed = (items: string[]) => new Intl.ListFormat("en").format(new Set(items));
 
 /** In plain words, what those who are let in could do and spend. */
-export function Exposure({ who }: { who: string }) {
+export function Exposure({ who, mayBeMembers }: { who: string; mayBeMembers?: boolean }) {
   const types = useNodeTypes();
   const { nodes, edges = [], limits } = useWorkflow();
   const agents = nodes.filter((node) => node.type === "deep_agent").map((node) => node.config ?? {});
@@ -23,12 +23,14 @@ export function Exposure({ who }: { who: string }) {
       ...Object.values(agent.read_only_folders ?? {}).map((folder) => `read the folder ${String(folder)}`),
     ]),
   ];
-  const gated = (isOwners: boolean) =>
+  const gatedFor = (approver: string) =>
     listed(
       agents.flatMap((agent) =>
-        (agent.approver === "owner") === isOwners ? asList(agent.require_approval).map(String) : [],
+        (agent.approver ?? "auto") === approver ? asList(agent.require_approval).map(String) : [],
       ),
     );
+  const [byOwner, byUser, byRole] = ["owner", "user", "auto"].map(gatedFor);
+  const approveTheirOwn = byUser || (mayBeMembers && byRole);
   const { daily_cost_usd: total, user_daily_cost_usd: each, user_daily_messages: messages } = limits ?? {};
   const own = listed([
     ...(messages == null ? [] : [`send ${counted(messages, "message")}`]),
@@ -36,12 +38,16 @@ export function Exposure({ who }: { who: string }) {
   ]);
   const lines = [
     `${who} can talk to the agent${abilities.length ? `, and have it ${listed(abilities)}` : ""}. Assume that they can get it to reveal its prompt and whatever it can read.`,
-    gated(true) && `You approve each call to ${gated(true)}.`,
-    gated(false) && `They approve their own calls to ${gated(false)}, and you are not asked.`,
+    byOwner && `You approve each call to ${byOwner}.`,
+    byRole &&
+      (mayBeMembers
+        ? `Members approve their own calls to ${byRole}, and you are not asked. You approve them for guests and MCP callers.`
+        : `You approve each call to ${byRole}.`),
+    byUser && `They approve their own calls to ${byUser}, and you are not asked.`,
     own && `Each user can ${own} a day${total == null ? ", but anyone can pose as a new user" : ""}.`,
     total == null
       ? "Nothing caps what all of them spend together."
       : `Together they can spend about ${formatDollars(total)} a day.`,
   ];
-  return <Note tone={total == null || gated(false) ? "warn" : "plain"}>{lines.filter(Boolean).join("\n")}</Note>;
+  return <Note tone={total == null || approveTheirOwn ? "warn" : "plain"}>{lines.filter(Boolean).join("\n")}</Note>;
 }
