@@ -82,12 +82,17 @@ async def test_mistakes_are_told_in_plain_words(canvas, edit_agent):
 async def test_an_mcp_servers_tools_are_listed_tried_and_offered_to_every_picker(canvas, provider):
     settings = canvas.settings
     document = workflow(model_config(provider), {"subagents": [helper("checker")]}, ["calculator", "mcp_server"])
-    document["nodes"][-1]["config"] = {"command": "mcp-server-time", "tools": ["get_time"]}
+    document["nodes"][-1]["config"] = {"command": "mcp-server-time", "tools": ["get_time"], "read_only": ["gone"]}
     await canvas.open(document)
     await canvas.select("MCP Server")
     await canvas.button("Test").click()
     await expect(settings).to_contain_text("The server has no tool named get_time")
     await settings.get_by_label("get_time").click()
+    await canvas.button("Advanced").click()
+    looking_up = settings.get_by_role("group", name="Only look things up")
+    await looking_up.get_by_label("gone").click()
+    await looking_up.get_by_label("convert_time").click()
+    assert await config_of(canvas, "mcp_server") == {"command": "mcp-server-time", "read_only": ["convert_time"]}
     await canvas.button("get_current_time").click()
     await settings.get_by_label("timezone").fill("Asia/Tokyo")
     await canvas.button("Call it for real").click()
@@ -101,6 +106,14 @@ async def test_an_mcp_servers_tools_are_listed_tried_and_offered_to_every_picker
     await tools.get_by_label("calculator").click()
     await expect(tools.get_by_label("calculator")).not_to_be_checked()
     assert set((await config_of(canvas, "agent"))["subagents"][0]["tools"]) == {"get_current_time", "convert_time"}
+
+
+async def test_an_http_tool_is_marked_as_one_that_only_looks_things_up(canvas, provider):
+    await canvas.open(with_tool(provider, "http_request", name="find_order", base_url=provider.root))
+    await canvas.select("HTTP Request")
+    await canvas.button("Advanced").click()
+    await canvas.settings.get_by_role("checkbox", name="find_order").check()
+    assert (await config_of(canvas, "http_request"))["read_only"] == ["find_order"]
 
 
 async def test_stored_copies_of_an_initial_file_can_be_reset(canvas, edit_agent, provider):

@@ -7,7 +7,7 @@ import { Fold } from "../ui/Fold";
 import { counted, sentence } from "../ui/format";
 import { ActionForm, TextInput } from "../ui/Labelled";
 import { Note } from "../ui/Note";
-import { testTool } from "./listedTools";
+import { asTested, testTool } from "./listedTools";
 import { fieldsOf, type Field } from "./schema";
 
 export const causeOf = (error: Error) =>
@@ -16,7 +16,7 @@ export const causeOf = (error: Error) =>
 /** Tries a tool node without a model: lists its tools, and lets each be called. */
 export function ToolTest({ node }: { node: WorkflowNode }) {
   const test = useMutation({ meta: { showsOwnError: true }, mutationFn: (tried: WorkflowNode) => testTool(tried) });
-  const settings = (of?: WorkflowNode) => JSON.stringify({ ...of?.config, tools: undefined });
+  const settings = (of?: WorkflowNode) => of && JSON.stringify(asTested(of).config ?? {});
   const { data: trial, error } = settings(test.variables) === settings(node) ? test : { data: undefined, error: null };
   return (
     <div role="group" aria-label="Test" className="space-y-2 border-t pt-4">

@@ -65,9 +65,13 @@ export function ToolsField({ field, value, onChange, input, node }: WidgetProps)
   );
 }
 
-/** Which of its own tools a server offers. Until it has been tested, they are typed. */
+/** A choice among a node's own tools. Until a server has been tested, its tools are typed. */
 export function OwnToolsField(props: WidgetProps) {
-  const available = useListedTools()(props.node);
+  const named = useCheck().tools[props.node.id];
+  const listed = useListedTools()(props.node);
+  // An MCP server's settings name only the tools that it offers, and it may have more.
+  const isServer = props.node.type === "mcp_server" || !named?.length;
+  const available = isServer ? listed : named;
   const chosen = asList(props.value).map(String);
   if (!available) return <LinesField {...props} />;
   const missing = chosen.filter((name) => !available.includes(name));
@@ -78,7 +82,7 @@ export function OwnToolsField(props: WidgetProps) {
   return (
     <div role="group" aria-labelledby={props.input["aria-labelledby"]} className="flex flex-wrap gap-1.5">
       <ToolChips available={available} chosen={chosen} isComplete onToggle={toggle} />
-      {missing.length > 0 && (
+      {isServer && missing.length > 0 && (
         <p className="w-full text-xs font-medium wrap-anywhere text-bad">
           The server has no tool named {missing.join(" or ")}. Untick it.
         </p>

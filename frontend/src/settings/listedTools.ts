@@ -14,11 +14,13 @@ export function useListedTools() {
   return (node: WorkflowNode): string[] | undefined => servers[serverOf(node)];
 }
 
+/** All of a server's tools are listed, whichever of them its settings name, rightly or wrongly. */
+export const asTested = (node: WorkflowNode): WorkflowNode =>
+  node.type === "mcp_server" ? { ...node, config: { ...node.config, tools: undefined, read_only: undefined } } : node;
+
 /** Connects to it, and with `call`, really calls one of its tools. */
 export async function testTool(node: WorkflowNode, call?: { tool: string; args: Config }) {
-  // All of a server's tools are listed, whichever of them the node offers.
-  const whole = node.type === "mcp_server" ? { ...node, config: { ...node.config, tools: undefined } } : node;
-  const body = { workflow: useEditor.getState().workflow.id, node: whole, ...call };
+  const body = { workflow: useEditor.getState().workflow.id, node: asTested(node), ...call };
   const trial = await data(api.POST("/api/v1/tool-tests", { body }));
   useListed.setState({ [serverOf(node)]: trial.tools.map((tool) => tool.name) });
   return trial;
