@@ -8,7 +8,7 @@ import { counted, formatTime, visible } from "../ui/format";
 
 /** Someone whom the bot turned away, as its `facts` list them. */
 interface Stranger {
-  id: number;
+  id: string;
   name: string;
   username: string;
   at: number;
@@ -17,17 +17,17 @@ interface Stranger {
 const strangersOf = (status: TriggerStatus) => asList(status.facts.strangers) as Stranger[];
 const allowedUsers = (node: WorkflowNode | undefined) => asList(node?.config?.allowed_users).map(String);
 
-function admit(nodeId: string, userId: number) {
+function admit(nodeId: string, userId: string) {
   edit((before) => {
     const node = nodeById(before, nodeId);
-    return withConfig(before, nodeId, { ...node?.config, allowed_users: [...allowedUsers(node), String(userId)] });
+    return withConfig(before, nodeId, { ...node?.config, allowed_users: [...allowedUsers(node), userId] });
   });
 }
 
 /** Who waits to be let in. */
 function Strangers({ node, status }: { node: WorkflowNode; status: TriggerStatus }) {
   const allowed = allowedUsers(node);
-  const strangers = strangersOf(status).filter(({ id }) => !allowed.includes(String(id)));
+  const strangers = strangersOf(status).filter(({ id }) => !allowed.includes(id));
   if (!strangers.length) {
     const isDeserted = status.state === "online" && !allowed.length && !node.config?.allow_everyone;
     return (
