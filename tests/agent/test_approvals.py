@@ -30,6 +30,7 @@ def test_a_gated_call_waits_and_runs_once_when_approved(gated, provider, ran):
     (approval,) = waiting["_approvals"]
     assert approval == {
         "id": approval["id"],
+        "kind": "approval",
         "node": "agent",
         "agent": "agent",
         "tool": "refund",
@@ -75,7 +76,7 @@ async def test_gated_calls_in_parallel_subagents_reach_the_person_one_by_one(gat
     events, waiting = await stream(node, say())
     assert [(a["agent"], a["args"]["query"]) for a in waiting["_approvals"]] == [("left", "left"), ("right", "right")]
     assert {event.approval.id for event in of_type(events, "approval")} == {a["id"] for a in waiting["_approvals"]}
-    _, still = await stream(node, say(), {waiting["_approvals"][1]["id"]: "approve"})
+    _, still = await stream(node, say(), decide(waiting)[1:])
     assert (still["_approvals"], ran) == (waiting["_approvals"][:1], ["right"])
     assert (await node.aresume(say(), decide(still, "reject")))["_status"] == "completed"
     assert (ran, len(provider.requests)) == (["right"], 6)
@@ -102,8 +103,9 @@ def test_built_in_tools_can_be_gated(build, provider, name):
         (lambda waiting: decide(waiting, "aprove"), "Did you mean 'approve'"),
         (lambda waiting: decide(waiting, "edit"), "needs 'args'"),
         (lambda waiting: decide(waiting, "edit", args={"query": []}), "do not fit the tool"),
-        (lambda waiting: {"nope": "approve"}, "No call waits"),
-        (lambda waiting: [*decide(waiting), {"id": "nope", "decision": "approve"}], "no approval 'nope'"),
+        (lambda waiting: decide(waiting)[0], "Pass a list"),
+        (lambda waiting: [{"approval_id": "nope", "decision": "approve"}], "No call waits"),
+        (lambda waiting: [*decide(waiting), {"approval_id": "nope", "decision": "approve"}], "no approval 'nope'"),
     ],
 )
 def test_a_wrong_decision_leaves_the_pause_intact(gated, provider, ran, wrong, message):

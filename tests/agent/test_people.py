@@ -22,8 +22,9 @@ async def test_a_subagents_question_is_answered_once_and_by_another_process(buil
     assert (asked["agent"], asked["options"]) == ("planner", ["Monday", "Friday"])
     assert of_type(events, "question")[0].question.id == asked["id"]
     with pytest.raises(InputError):
-        await build(**settings).aresume(say(), {"approval_id": asked["id"], "decision": "approve"})
-    events, done = await stream(build(**settings), say(), {"question_id": asked["id"], "text": "Friday"})
+        await build(**settings).aresume(say(), [{"approval_id": asked["id"], "decision": "approve"}])
+    answer = {"approval_id": asked["id"], "decision": "answer", "text": "Friday"}
+    events, done = await stream(build(**settings), say(), [answer])
     assert (done["output"], provider.sent_to("the planner")[-1].results) == ("ok", ["The user answered: Friday"])
     assert [(each.question.question, each.decision.text) for each in of_type(events, "decision")] == [
         ("Which day?", "Friday")

@@ -8,11 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from langchain_core.messages import HumanMessage
 
-from deepnode import ConfigError, Conversation
+from deepnode import ConfigError, Conversation, ask_in_words
 from deepnode.hosts.pipelit.exchange import Asked, Exchange
 from deepnode.hosts.pipelit.settings import conflicts, read_settings
 from deepnode.hosts.pipelit.state import agent_state, host_result
-from deepnode.kit import ask_in_words
 from tests.support.nodes import helper, make_tool, say
 from tests.support.replies import Reply, call, calls, task
 from tests.support.servers import ROOT
@@ -108,8 +107,8 @@ def test_a_yes_counts_only_if_the_question_was_in_the_reply(chat, provider):
 def test_a_subagents_calls_are_decided_one_by_one(chat, provider):
     provider.script(task("critic"), "done")
     provider.script(calls(A, B), "fine", to="You are the critic")
-    assert '2. `lookup`, for the subagent "critic":\n```json\n{"query": "b"}' in chat("look")["output"]
-    assert '{"query": "a"}' in chat("approve 2")["output"]
+    assert '2. May the subagent `critic` use `lookup`?\n```json\n{\n  "query": "b"\n}' in chat("look")["output"]
+    assert '"query": "a"' in chat("approve 2")["output"]
     assert chat("reject")["output"] == "done"
     assert chat.ran == ["b"]
 
@@ -127,7 +126,7 @@ def asking(args):
 @given(st.text() | st.text("`\n\u202e\\a"))
 def test_the_question_shows_the_real_arguments_and_they_cannot_leave_their_block(text):
     _, block, _ = asking({"command": text}).split("```")
-    assert block.strip("\n").removeprefix("json\n").isprintable()
+    assert all(line.isprintable() for line in block.split("\n"))
     assert json.loads(block.removeprefix("json")) == {"command": text}
 
 

@@ -82,7 +82,7 @@ async def test_a_remembered_conversation_goes_on_after_an_approval(flow, run, pr
 async def test_arguments_stay_text_on_the_card(gated, run, provider):
     provider.script(calculate("```\n\n![x](x.png)"))
     (card,) = (await run(gated, answers=["reject"])).cards
-    assert '\n\n```` {"expression": "```\\n\\n![x](x.png)"} ````\n\n' in card["prompt"]
+    assert '\n\n```` { "expression": "```\\n\\n![x](x.png)" } ````\n\n' in card["prompt"]
 
 
 async def test_an_agent_with_nothing_after_it_cannot_pause(gated, run, provider):
