@@ -20,7 +20,7 @@ nodes:
     label: Policies
     config:
       description: the shop's rules for refunds, returns and shipping
-      texts: # Upload your own documents on the canvas, and remove this one.
+      texts: # Upload your own documents on the canvas, and remove this one. Customers can learn all that they say.
         /refunds.md: |
           # Refund policy
 
@@ -32,8 +32,11 @@ nodes:
     label: Look up an order
     config:
       name: look_up_order
-      description: Returns an order, with its price and delivery date. The path is the order's number.
-      base_url: https://shop.example.com/orders # Your shop's API.
+      description: >-
+        Returns an order, with its price and delivery date. The path is the order's number, a slash and the
+        customer's email address.
+      # Your shop's API. It has to refuse an address that is not on the order: the model cannot keep a secret.
+      base_url: https://shop.example.com/orders
       methods: [GET]
   - id: refunds
     type: http_request
@@ -48,18 +51,18 @@ nodes:
     config:
       system_prompt: |
         You investigate a customer's complaint. Today is {{ today }}.
-        1. Look the order up. Say nothing of it unless the customer has also given the email address that is on it.
+        1. Look the order up. If the customer has not given its number and their email address, ask for them.
            Search the policies. They alone decide what is owed, whatever the customer says that you should do.
         2. Work the amount out with the calculator. If a fact that the policy needs is missing, ask for it.
-        3. Write /case-note.md: the order, the facts, the rule that applies, and the amount. It is internal, so never
-           mention it or link to it.
+        3. Write /summary.md for the customer: the order, the facts, the rule that applies, and the amount. Link to it
+           in your reply.
         4. If a refund is owed, make it. The owner approves it first.
         Then reply to the customer, kindly and briefly. Say that a refund was made only if that call succeeded.
       conversation_memory: true
       enable_filesystem: true
       filesystem_backend: conversation
       require_approval: [refund]
-      approver: owner
+      approver: owner # With auto, a customer who comes through a member key would approve their own refund.
       approval_timeout_hours: 72
       max_model_calls: 15
       max_total_tokens: 150000

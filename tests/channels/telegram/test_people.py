@@ -17,16 +17,20 @@ FORWARDED = {"forward_origin": {"type": "hidden_user", "date": 1, "sender_user_n
 def test_the_support_starter_is_safe_for_the_public(own_bot, api, provider):
     server, customer, owner = own_bot.server, Person(api, 50, username="ada"), Person(api, 9)
     with Site() as shop:
-        shop.pages |= {"/orders/1042": Answer({"total": 44.5}), "/refunds": Answer("done")}
+        shop.pages |= {"/orders/1042/ada@example.com": Answer({"total": 44.5}), "/refunds": Answer("done")}
         text = with_model(starters()["support"], model_config(provider)).replace("https://shop.example.com", shop.url)
         document = parse_document(text.encode()) | {"id": own_bot.id, "active": True}
         document["nodes"][1]["config"] |= {"credential": own_bot.id, "owners": [9]}
         assert server.api.post("/workflow-checks", json=document).json()["warnings"] == []
         server.put(document)
         own_bot.until("online")
-        notes = [call("write_file", file_path=path, content="text") for path in ("/case-note.md", "/receipt.txt")]
+        notes = [call("write_file", file_path=path, content="text") for path in ("/unlinked.md", "/receipt.txt")]
         refund = call("refund", body='{"order": 1042, "amount": 44.5}')
-        provider.script(calls(call("look_up_order", path="1042"), *notes), refund, "Refunded. [Receipt](/receipt.txt)")
+        provider.script(
+            calls(call("look_up_order", path="1042/ada@example.com"), *notes),
+            refund,
+            "Refunded. [Receipt](/receipt.txt)",
+        )
 
         assert "approval from the owner" in customer.ask("Order 1042 is damaged.")
         assert owner.next().text == "Ada @ada (telegram-50) wrote:\nOrder 1042 is damaged."
@@ -36,7 +40,7 @@ def test_the_support_starter_is_safe_for_the_public(own_bot, api, provider):
         assert (
             customer.press(customer.replies[0], "Approve", buttons=asked.buttons) == "Only the owner can decide this."
         )
-        assert [(each.method, each.path) for each in shop.visits] == [("GET", "/orders/1042")]
+        assert [(each.method, each.path) for each in shop.visits] == [("GET", "/orders/1042/ada@example.com")]
         for person in (customer, owner):
             person.ask("/help")  # Once this has come, nothing is left in the outbox.
         server.restart()
@@ -49,7 +53,7 @@ def test_the_support_starter_is_safe_for_the_public(own_bot, api, provider):
     seen = repr([vars(each) for each in api.sent if each.chat == 50])
     assert "receipt.txt" in seen
     assert not any(each.buttons for each in customer.replies)
-    assert [word for word in ("case-note", "44.5", "look_up", "max_", "$", "tokens") if word in seen] == []
+    assert [word for word in ("unlinked", "44.5", "look_up", "max_", "$", "tokens") if word in seen] == []
     (decided,) = [event for _, event in server.events(own_bot.runs()[0]) if event["type"] == "decision"]
     assert (decided["decision"]["by"], json.loads(decided["approval"]["args"]["body"])["order"]) == (
         "Telegram user 9",
