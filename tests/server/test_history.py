@@ -108,7 +108,7 @@ def test_deleting_a_workflow_can_erase_its_conversations_and_no_others(server, p
     for table in (runs, tables.threads):
         assert storage.database.first(select(func.count()).select_from(table))[0] == (1 if erases else 2)
     server.put(workflow(model_config(provider), agent))
-    for name, is_kept in (("helper", not erases), ("my_helper", True)):
+    for name, is_kept in (("helper", False), ("my_helper", True)):
         provider.script(call("read_file", file_path="/a.md"))
         server.api.post(f"/workflows/{name}/runs", json={"text": "hi"}, params={"wait": True})
         assert ("a secret" in provider.last.text) == is_kept

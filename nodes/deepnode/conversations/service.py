@@ -20,6 +20,7 @@ from deepnode.spec.pauses import Decision
 from deepnode.spec.triggers import Message
 from deepnode.spec.usage import Usage
 from deepnode.storage.access_keys import AccessKeys, is_keys_user
+from deepnode.workflow.library import WorkflowLibrary
 from deepnode.workflow.public import VISITOR
 
 # Long enough for a frozen worker to lose its locks.
@@ -35,6 +36,7 @@ class Conversations:
         self.runs = runs
         self._storage = runs.storage
         self._call = runs.storage.call
+        self._library = WorkflowLibrary(runs.storage.database)
         self._find_on_channel = find_on_channel
 
     # Reading
@@ -92,7 +94,13 @@ class Conversations:
         addressed = replace(
             message, is_guest=message.is_guest or reader == "guest", owner_decides=message.owner_decides or is_unseen
         )
-        return await self.runs.submit(replace(new, message=addressed))
+
+        def alongside(run_id: str) -> None:
+            self._library.require_undeleted(new.workflow.id)  # It may have been deleted since it was read.
+            if new.alongside:
+                new.alongside(run_id)
+
+        return await self.runs.submit(replace(new, message=addressed, alongside=alongside))
 
     async def send_once(self, new: NewRun) -> str:
         """For a sender's own idempotency key, which must not be used for two messages."""

@@ -9,6 +9,7 @@ from fastapi import Depends, Request
 
 from deepnode.channels.forwarding import Forwarding
 from deepnode.channels.runner import ChannelRunner
+from deepnode.conversations.deleting import Deleting
 from deepnode.conversations.service import Conversations
 from deepnode.plumbing.concurrency import cancel
 from deepnode.runs.dispatch.base import Dispatcher
@@ -38,6 +39,7 @@ class Services:
         self.timetable = Timetable(storage.database)
         self.triggers = Supervisor(self.runs, self._new_runner, self.timetable.keep_in_step)
         self.conversations = Conversations(self.runs, self.triggers.audience_in)
+        self.deleting = Deleting(self.conversations)
 
     def _new_runner(self, binding: Binding) -> TriggerRunner:
         if isinstance(binding.trigger, Schedule):

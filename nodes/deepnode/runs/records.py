@@ -179,6 +179,11 @@ class RunRecords:
         query = select(runs).where(runs.c.workflow_id == workflow_id, runs.c.user_id.startswith(user_prefix))
         return self.found_by(query.where(_IS_UNFINISHED).order_by(runs.c.position))
 
+    def has_any(self, workflow_id: str, *, from_server: bool = False) -> bool:
+        """A server's workflows have the data directory as their folder."""
+        query = select(runs.c.id).where(runs.c.workflow_id == workflow_id).limit(1)
+        return self._database.first(query.where(runs.c.base_dir == ".") if from_server else query) is not None
+
     def documents_in_use(self) -> list[Any]:
         """The versions of workflows that unfinished runs will go on with."""
         in_use = select(runs.c.workflow_version).where(_IS_UNFINISHED)

@@ -77,7 +77,8 @@ class Tasks:
         with self._database.transaction():
             parent = self._records.get(parent_id, locked=True)
             queue = f"{parent.conversation_id}#{task_id}"
-            own = {"conversation_id": queue, "trigger": f"#{task.node}", "subagent": task.subagent}
+            own: dict[str, Any] = {"conversation_id": queue, "trigger": f"#{task.node}", "subagent": task.subagent}
+            own |= {"stop_request": parent.stop_request}  # Whoever has just asked for that could not see this task.
             is_new = self._add(parent, task_id, "task", task.text, Files(task.files), own)
             if is_new and len(self.under_way(parent.conversation_id)) > limits.BACKGROUND_TASKS:
                 raise LimitError(

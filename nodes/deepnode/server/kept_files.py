@@ -26,7 +26,7 @@ from deepnode.spec.identity import Speaker
 from deepnode.storage.files import Entry, entries_in
 from deepnode.storage.mounts import ReadOnlyArea
 from deepnode.storage.storage import Storage
-from deepnode.storage.user_folders import checked_folder, for_user, is_per_user
+from deepnode.storage.user_folders import checked_folder, for_user
 from deepnode.workflow.building import build_context
 from deepnode.workflow.library import WorkflowLibrary
 
@@ -138,16 +138,14 @@ def kept_by(storage: Storage, workflow_id: str, node_id: str, speaker: Speaker) 
 def delete_own_folders(storage: Storage, workflow_id: str, user: str) -> list[str]:
     """Blocking. The root folders that the workflow's agents have for this user alone. Returns their paths."""
     deleted = []
-    with suppress(NotFoundError):  # The workflow is gone, and its settings with it.
-        for node in WorkflowLibrary(storage.database).get(workflow_id).document["nodes"]:
-            given = str((node.get("config") or {}).get("filesystem_root_dir") or "").strip()
-            folder = storage.home / Path(for_user(given, user)).expanduser()
-            if node["type"] == "deep_agent" and is_per_user(given) and folder.is_dir():
-                try:
-                    checked_folder(given)
-                    shutil.rmtree(folder)
-                except (OSError, ValueError) as error:
-                    cause = getattr(error, "strerror", None) or error
-                    raise InputError(f"All else is erased, but not the folder {folder}: {cause}.") from None
-                deleted.append(str(folder))
+    for given in WorkflowLibrary(storage.database).user_folders(workflow_id):
+        folder = storage.home / Path(for_user(given, user)).expanduser()
+        if folder.is_dir():
+            try:
+                checked_folder(given)
+                shutil.rmtree(folder)
+            except (OSError, ValueError) as error:
+                cause = getattr(error, "strerror", None) or error
+                raise InputError(f"All else is erased, but not the folder {folder}: {cause}.") from None
+            deleted.append(str(folder))
     return deleted

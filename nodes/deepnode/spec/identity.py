@@ -53,5 +53,11 @@ class Speaker:
         return ":".join(map(encode_id, parts))
 
 
+def moved_to(conversation_id: str, workflow_id: str) -> str:
+    """The id of the same conversation, or of the same task's queue in it, under another workflow's id."""
+    conversation_id, mark, task_id = conversation_id.partition("#")
+    return Speaker.in_conversation(conversation_id).conversation_id(workflow_id) + mark + task_id
+
+
 def node_thread_id(conversation_id: str, node_id: str) -> str:
     return f"{conversation_id}#{encode_id(node_id)}"

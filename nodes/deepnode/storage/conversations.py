@@ -1,16 +1,18 @@
 """Remembered conversations: one whole checkpoint per thread."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
+from itertools import chain, count
 from typing import Any, cast
 
 from langchain_core.messages import AnyMessage
 from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import CheckpointMetadata, empty_checkpoint
-from sqlalchemy import bindparam, delete, select
+from sqlalchemy import Table, bindparam, delete, select, update
 
 from deepnode.spec.errors import StorageError
-from deepnode.spec.identity import Speaker, node_thread_id
+from deepnode.spec.identity import Speaker, moved_to, node_thread_id
 from deepnode.storage.backend import ConversationCheckpoints
 from deepnode.storage.database import Database
 from deepnode.storage.deltas import replayed_messages
@@ -34,6 +36,20 @@ def _config(thread_id: str) -> RunnableConfig:
     return {"configurable": {"thread_id": thread_id, "checkpoint_ns": ""}}
 
 
+def rows_of_workflow(database: Database, table: Table, workflow_id: str) -> list[Any]:
+    """From a table that knows a workflow only by its `conversation_id`."""
+    ending = Speaker("").conversation_id(workflow_id)
+    rows = database.rows(select(table).where(table.c.conversation_id.endswith(ending, autoescape=True)))
+    return [row for row in rows if row.conversation_id.endswith(ending)]  # SQLite's comparison ignores case.
+
+
+def move_rows(database: Database, table: Table, conversation_ids: Iterable[str], workflow_id: str) -> None:
+    """Puts the rows of these conversations under another workflow's id."""
+    for each in set(conversation_ids):
+        moving = update(table).filter_by(conversation_id=each)
+        database.change(moving.values(conversation_id=moved_to(each, workflow_id)))
+
+
 class Conversations:
     def __init__(self, checkpoints: ConversationCheckpoints, database: Database) -> None:
         self._checkpoints = checkpoints
@@ -41,14 +57,23 @@ class Conversations:
         self._database = database
 
     def thread_id(self, conversation_id: str, node_id: str) -> str:
-        """The first node to ask keeps the bare id for good; any other gets its own."""
-        for candidate in (conversation_id, node_thread_id(conversation_id, node_id)):
+        """The first node to ask keeps the bare id for good; any other gets its own.
+
+        A thread keeps its id when its conversation is moved, so both can be taken. A number is then added.
+        """
+        own = node_thread_id(conversation_id, node_id)
+        for candidate in chain([conversation_id, own], (f"{own}##{number}" for number in count(2))):
             if known := self.known_thread_id(conversation_id, node_id):
                 return known
             claim = {"id": candidate, "conversation_id": conversation_id, "node_id": node_id}
             if self._database.put(threads, claim, replace=False):
                 break
         return candidate
+
+    def has_moved(self, thread_id: str, conversation_id: str) -> bool:
+        """Whether a thread that is named after this conversation now belongs to another."""
+        query = select(threads.c.id).where(threads.c.id == thread_id, threads.c.conversation_id != conversation_id)
+        return self._database.first(query) is not None
 
     def known_thread_id(self, conversation_id: str, node_id: str) -> str | None:
         row = self._database.first(_OWN_THREAD, conversation=conversation_id, node=node_id)
@@ -60,9 +85,7 @@ class Conversations:
 
     def threads_of(self, workflow_id: str) -> list[Any]:
         """Rows with `id`, `conversation_id` and `node_id`. They outlast a conversation's pruned runs."""
-        ending = Speaker("").conversation_id(workflow_id)
-        rows = self._database.rows(select(threads).where(threads.c.conversation_id.endswith(ending, autoescape=True)))
-        return [row for row in rows if row.conversation_id.endswith(ending)]  # SQLite's comparison ignores case.
+        return rows_of_workflow(self._database, threads, workflow_id)
 
     def release(self, conversation_id: str) -> None:
         """For when all its threads are cleared: the next node to ask gets the bare id."""

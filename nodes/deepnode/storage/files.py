@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import Any, NamedTuple, Protocol
 
-from sqlalchemy import bindparam, delete, func, select
+from sqlalchemy import bindparam, delete, func, select, update
 
 from deepnode.plumbing.content import Content, Files
 from deepnode.storage.contents import StoredContent, free, keep
@@ -131,9 +131,18 @@ def files_of_user(database: Database, workflow_id: str, user: str, shelf: str = 
 
 
 def files_of_all_users(database: Database, workflow_id: str) -> list[TableFiles]:
-    start = users_of(workflow_id)
-    owners = database.rows(select(files.c.owner).where(_OF_OWNERS).distinct(), first=start, last=f"{start}\U0010ffff")
-    return [TableFiles(database, row.owner) for row in owners if row.owner.endswith(":files")]
+    owners = owners_starting(database, users_of(workflow_id))
+    return [TableFiles(database, owner) for owner in owners if owner.endswith(":files")]
+
+
+def owners_starting(database: Database, start: str) -> list[str]:
+    rows = database.rows(select(files.c.owner).where(_OF_OWNERS).distinct(), first=start, last=f"{start}\U0010ffff")
+    return [row.owner for row in rows]
+
+
+def rename_owners(database: Database, start: str, new_start: str) -> None:
+    for owner in owners_starting(database, start):
+        database.change(update(files).filter_by(owner=owner).values(owner=new_start + owner.removeprefix(start)))
 
 
 def delete_owned(database: Database, first: str, last: str = "") -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from deepnode.plumbing.content import Content
 from deepnode.spec.node import BuildContext
-from deepnode.storage.files import TableFiles, delete_owned, hashed
+from deepnode.storage.files import TableFiles, delete_owned, hashed, owners_starting, rename_owners
 from deepnode.storage.storage import Storage, storage_behind
 
 # The name under which they are stored. The knowledge node was the first to keep files.
@@ -24,6 +24,17 @@ def _cache_folder(storage: Storage, workflow_id: str) -> Path:
 def erase_node_files(storage: Storage, workflow_id: str) -> None:
     """Blocking. Erases the files of all the workflow's nodes, and their caches on this machine."""
     delete_owned(storage.database, _owner_prefix(workflow_id))
+    shutil.rmtree(_cache_folder(storage, workflow_id), ignore_errors=True)
+
+
+def has_node_files(storage: Storage, workflow_id: str) -> bool:
+    """Blocking."""
+    return bool(owners_starting(storage.database, _owner_prefix(workflow_id)))
+
+
+def move_node_files(storage: Storage, workflow_id: str, new_id: str) -> None:
+    """Blocking. The caches are dropped, since they can be made again."""
+    rename_owners(storage.database, _owner_prefix(workflow_id), _owner_prefix(new_id))
     shutil.rmtree(_cache_folder(storage, workflow_id), ignore_errors=True)
 
 

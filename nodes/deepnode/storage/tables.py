@@ -148,6 +148,16 @@ workflows = Table(
     Column("updated_at", Float, nullable=False),
 )
 
+# An id is here from its workflow's deletion until another workflow takes it.
+deleted_workflows = Table(
+    "deleted_workflows",
+    metadata,
+    Column("id", AnyText, primary_key=True),
+    Column("name", AnyText, nullable=False),
+    Column("user_folders", AnyJson, nullable=False),
+    Column("deleted_at", Float, nullable=False),
+)
+
 workflow_history = Table(
     "workflow_history",
     metadata,

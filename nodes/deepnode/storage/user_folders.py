@@ -3,6 +3,7 @@
 import glob
 import hashlib
 import re
+from pathlib import Path
 
 _USER = re.compile(r"\{\{\s*user(?:\.id)?\s*\}\}")
 
@@ -12,6 +13,11 @@ def folder_name(identifier: str) -> str:
     if re.fullmatch(r"[a-z0-9_-]{1,64}", identifier):
         return identifier
     return f"{re.sub(r'[^A-Za-z0-9_-]', '_', identifier)[:40]}.{hashlib.sha256(identifier.encode()).hexdigest()[:12]}"
+
+
+def default_workspaces(home: Path, workflow_id: str) -> Path:
+    """It holds the root folder of each of the workflow's agents that names none."""
+    return home / "workspaces" / folder_name(workflow_id)
 
 
 def is_per_user(folder: str) -> bool:

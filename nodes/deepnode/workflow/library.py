@@ -18,12 +18,14 @@ from deepnode.spec.node import NodeSpec
 from deepnode.spec.registry import node_types
 from deepnode.storage.database import Database
 from deepnode.storage.tables import workflows
+from deepnode.workflow.deletions import DeletedWorkflow, Deletions, user_folders_of
 from deepnode.workflow.foreign import why_not_ours
 from deepnode.workflow.model import Workflow, size_problems
 from deepnode.workflow.versions import Versions
 
 _REVISIONS = select(workflows.c.id, workflows.c.revision).order_by(workflows.c.updated_at.desc())
 _BY_ID = select(workflows).where(workflows.c.id == bindparam("id"))
+_HOLD = select(workflows.c.id).where(workflows.c.id == bindparam("id")).with_for_update(read=True, key_share=True)
 
 
 class StaleRevisionError(ConflictError):
@@ -109,12 +111,17 @@ def with_tidy_settings(document: dict[str, Any]) -> dict[str, Any]:
     return document
 
 
+def _no_such_workflow(workflow_id: str) -> NotFoundError:
+    return NotFoundError(f"There is no workflow '{clip(workflow_id, 60)}'.")
+
+
 class WorkflowLibrary:
     """Blocking; async code uses `Storage.call`."""
 
     def __init__(self, database: Database) -> None:
         self._database = database
         self.versions = Versions(database)
+        self.deletions = Deletions(database)
 
     def all(self) -> list[StoredWorkflow]:
         query = select(workflows).order_by(workflows.c.updated_at.desc())
@@ -127,15 +134,28 @@ class WorkflowLibrary:
     def get(self, workflow_id: str) -> StoredWorkflow:
         row = self._database.first(_BY_ID, id=workflow_id)
         if row is None:
-            raise NotFoundError(f"There is no workflow '{clip(workflow_id, 60)}'.")
+            raise _no_such_workflow(workflow_id)
         return StoredWorkflow(*row)
 
+    def require_undeleted(self, workflow_id: str) -> None:
+        """Inside a transaction, which a deletion then has to wait for."""
+        if not self._database.first(_HOLD, id=workflow_id) and self.deletions.find(workflow_id):
+            raise _no_such_workflow(workflow_id)
+
+    def user_folders(self, workflow_id: str) -> list[str]:
+        """Those of a stored or a deleted workflow."""
+        with suppress(NotFoundError):
+            return user_folders_of(self.get(workflow_id).document)
+        deleted = self.deletions.find(workflow_id)
+        return deleted.user_folders if deleted else []
+
     def save(self, document: dict[str, Any], *, over: str | None = None, only_new: bool = False) -> StoredWorkflow:
-        """With `over`, it is saved only if that is still the stored revision."""
+        """With `over`, it is saved only if that is still the stored revision. A deleted id must be freed first."""
         stored = StoredWorkflow(document["id"], document, uuid.uuid4().hex[:16], time.time())
         with self._database.transaction():
             earlier = self._database.first(_BY_ID.with_for_update(), id=stored.id)
-            if over is not None and (earlier is None or over not in (earlier.revision, "*")):
+            is_stale = over is not None and (earlier is None or over not in (earlier.revision, "*"))
+            if is_stale or (earlier is None and self.deletions.find(stored.id)):
                 raise StaleRevisionError(
                     f"The workflow was {'changed' if earlier else 'deleted'} elsewhere. Load it again."
                 )
@@ -146,7 +166,9 @@ class WorkflowLibrary:
         return stored
 
     def delete(self, workflow_id: str) -> None:
-        self.get(workflow_id)
         with self._database.transaction():
+            document = self.get(workflow_id).document
             self._database.change(delete(workflows).where(workflows.c.id == workflow_id))
+            name = document.get("name") or workflow_id
+            self.deletions.note(DeletedWorkflow(workflow_id, name, user_folders_of(document), time.time()))
             self.versions.delete(workflow_id)

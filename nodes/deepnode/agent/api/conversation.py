@@ -45,7 +45,8 @@ class Conversation:
 
     def messages(self) -> list[AnyMessage]:
         """What the first node with memory on remembers. A turn joins it when it ends."""
-        return adopted(self._storage.conversations.load(self._id)).messages
+        first = min(self._own({self._id, *self._thread_ids()}), key=len, default=None)
+        return adopted(self._storage.conversations.load(first)).messages if first else []
 
     def waiting(self) -> list[Waiting]:
         """With memory on or off, in the order in which they paused."""
@@ -53,13 +54,19 @@ class Conversation:
 
     def forget(self) -> None:
         """Clears every node's memory and attachments, and what waits. A turn that is running goes first."""
-        conversations = self._storage.conversations
-        for slot in {self._id, *conversations.thread_ids(self._id), *self._slots()}:
+        for slot in {*self._thread_ids(), *self._slots()}:
             run_blocking(self._storage.clear_thread(slot))
-        conversations.release(self._id)
+        self._storage.conversations.release(self._id)
+
+    def _thread_ids(self) -> list[str]:
+        return self._storage.conversations.thread_ids(self._id)
 
     def _slots(self) -> set[str]:
-        return {self._id, *self._storage.executions.slots_starting(f"{self._id}#")}
+        return self._own({self._id, *self._storage.executions.slots_starting(f"{self._id}#")})
+
+    def _own(self, slots: set[str]) -> set[str]:
+        """Not those of a deleted workflow that had the same id."""
+        return {slot for slot in slots if not self._storage.conversations.has_moved(slot, self._id)}
 
     async def _waiting(self) -> list[Waiting]:
         storage, found = self._storage, []

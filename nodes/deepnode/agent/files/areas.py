@@ -16,7 +16,14 @@ from deepnode.storage.disk import DiskFiles
 from deepnode.storage.files import FileArea, files_of_all_users, files_of_user
 from deepnode.storage.mounts import Mounts
 from deepnode.storage.storage import Storage
-from deepnode.storage.user_folders import folder_name, for_all_users, for_user, is_per_user, shared_part
+from deepnode.storage.user_folders import (
+    default_workspaces,
+    folder_name,
+    for_all_users,
+    for_user,
+    is_per_user,
+    shared_part,
+)
 
 
 @dataclass(frozen=True)
@@ -108,7 +115,7 @@ class FileAreas:
             return files_of_user(storage.database, self.workflow_id, user)
         if self.config.filesystem_backend != "filesystem":
             return own
-        root = storage.home / "workspaces" / folder_name(self.workflow_id) / folder_name(self.node_id)
+        root = default_workspaces(storage.home, self.workflow_id) / folder_name(self.node_id)
         try:
             if self.config.filesystem_root_dir:
                 root = self._on_disk(for_user(self.config.filesystem_root_dir, user))

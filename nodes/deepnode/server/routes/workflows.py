@@ -10,13 +10,11 @@ from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
 
 from deepnode.agent.config import AgentConfig
-from deepnode.conversations.erasing import erase
 from deepnode.gateway.errors import WorkflowProblem
 from deepnode.gateway.services import Served
 from deepnode.spec.config import parse_config
 from deepnode.spec.errors import ConfigError, InputError, NotFoundError, Problem
 from deepnode.spec.registry import node_types
-from deepnode.storage.node_files import erase_node_files
 from deepnode.triggers.bindings import listening_nodes
 from deepnode.workflow.folders import folder_problems
 from deepnode.workflow.foreign import with_mcp_servers_as_nodes
@@ -45,6 +43,12 @@ class WorkflowSummary(BaseModel):
     active: bool
     public: bool = Field(description="Whether it has a public page.")
     updated_at: float
+
+
+class DeletedSummary(BaseModel):
+    id: str = Field(description="What it left is kept under this id, which changes if another workflow takes it.")
+    name: str
+    deleted_at: float
 
 
 class Saved(BaseModel):
@@ -104,6 +108,8 @@ async def save_workflow(
     if document["id"] != id:
         raise InputError(f"The workflow's id is '{document['id']}', but the URL has '{id}'. Make them the same.")
     over = if_match.removeprefix("W/").strip('"') if if_match else None
+    if over is None:
+        await services.deleting.free_id(id)
     stored = await services.call(services.workflows.save, document, over=over, only_new=if_none_match == "*")
     await services.triggers.notice_change()
     response.headers["etag"] = f'"{stored.revision}"'
@@ -114,17 +120,28 @@ async def save_workflow(
 async def delete_workflow(
     id: str,
     services: Served,
-    conversations: Annotated[bool, Query(description="Also erases its runs, conversations and all its files.")] = False,
+    conversations: Annotated[
+        bool, Query(description="Also erases its runs, conversations and files. It works after the deletion too.")
+    ] = False,
 ) -> None:
     """Deletes a workflow and its versions. Its runs are stopped. By default they and its conversations stay."""
-    await services.call(services.workflows.get, id)
-    if conversations:  # First, so that it can be tried again if it fails halfway.
-        await erase(services.conversations, id)
-        await services.storage.call_slow(erase_node_files, services.storage, id)
-    await services.call(lambda: services.keys.remove(workflow_id=id))
-    await services.call(services.workflows.delete, id)
-    await services.runs.stop(await services.call(services.runs.records.unfinished_of, id), "deleted")
-    await services.triggers.notice_change()
+    try:
+        await (services.deleting.delete_and_erase(id) if conversations else services.deleting.delete(id))
+    finally:
+        await services.triggers.notice_change()
+
+
+@router.get("/deleted-workflows")
+async def list_deleted_workflows(services: Served) -> list[DeletedSummary]:
+    """Those whose runs, conversations or files are still kept, the latest first."""
+    found = await services.storage.call_slow(services.deleting.with_leftovers)
+    return [DeletedSummary(id=each.id, name=each.name, deleted_at=each.deleted_at) for each in found]
+
+
+@router.delete("/deleted-workflows/{id}", status_code=204)
+async def erase_deleted_workflow(id: str, services: Served) -> None:
+    """Erases all that a deleted workflow left. It never touches a workflow that has taken the id since."""
+    await services.deleting.erase_leftovers(id)
 
 
 @router.delete("/workflows/{id}/nodes/{node}/initial-files")

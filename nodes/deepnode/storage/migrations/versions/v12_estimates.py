@@ -1,9 +1,11 @@
-"""Database format 12: the model calls that were cut off are booked, at an estimate."""
+"""Database format 12: the model calls that were cut off are booked, and deleted workflows are noted."""
 
 from typing import Any
 
 from alembic import op
 from sqlalchemy import BigInteger, Column, Float
+
+from deepnode.storage.columns import AnyJson, AnyText
 
 revision = "12"
 down_revision = "11"
@@ -18,3 +20,10 @@ def upgrade() -> None:
     with op.batch_alter_table("spending") as table:
         for name in _ADDED:
             table.alter_column(name, nullable=False)
+    op.create_table(
+        "deleted_workflows",
+        Column("id", AnyText, primary_key=True),
+        Column("name", AnyText, nullable=False),
+        Column("user_folders", AnyJson, nullable=False),
+        Column("deleted_at", Float, nullable=False),
+    )
