@@ -47,6 +47,18 @@ async def test_workflows_are_searched_sorted_renamed_and_erased(canvas, server):
     assert server.api.get("/runs").json() == []
 
 
+async def test_what_a_deleted_workflow_left_is_erased_on_the_usage_screen(canvas, server):
+    server.put(scripted())
+    server.send()
+    server.api.delete("/workflows/helper").raise_for_status()
+    await canvas.open()
+    await canvas.page.evaluate("location.hash = '#/usage'")
+    await canvas.button("Erase").click()
+    await canvas.dialog.get_by_role("button", name="Erase").click()
+    await expect(canvas.page.get_by_text("Deleted workflows")).to_be_hidden()
+    assert server.api.get("/runs").json() == []
+
+
 async def test_the_oldest_of_many_conversations_and_runs_can_be_opened(canvas, server):
     page = canvas.page
     await canvas.open(scripted())

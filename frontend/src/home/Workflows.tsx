@@ -148,8 +148,8 @@ function Delete({ workflow: { id, name }, onClose }: DialogProps) {
       </label>
       <p className="text-sm text-muted">
         {conversations
-          ? "Its runs are stopped. They are erased with their attachments, its users' memory and files, and its uploaded documents. Folders on disk stay."
-          : "Its conversations and runs stay on the server until they are pruned, but the canvas no longer shows them."}
+          ? "Its runs are stopped. They are erased with their attachments, its users' memory and files, its uploaded documents and its default workspace folder. Folders that you named stay."
+          : "Its conversations and runs stay on the server until they are pruned, or until you erase them under Usage. No new workflow gets them."}
       </p>
     </Confirm>
   );

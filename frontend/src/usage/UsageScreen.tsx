@@ -12,6 +12,7 @@ import { counted, formatCost, formatDollars, sentence } from "../ui/format";
 import { Note } from "../ui/Note";
 import { ThemeSwitch } from "../ui/ThemeSwitch";
 import { Chart } from "./Chart";
+import { DeletedWorkflows } from "./DeletedWorkflows";
 import { LimitsToday } from "./LimitsToday";
 
 const GROUPINGS = ["day", "workflow", "user", "model"] as const;
@@ -130,6 +131,7 @@ export function UsageScreen() {
           />
         )}
         <LimitsToday limits={shownLimits} nameOf={workflowName} />
+        <DeletedWorkflows />
       </main>
     </div>
   );
