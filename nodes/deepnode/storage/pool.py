@@ -25,10 +25,17 @@ class _Job(NamedTuple):
 
 
 class Pool:
-    """Jobs of one queue run one at a time, in order. All others run side by side."""
+    """Jobs of one queue run one at a time, in order. All others run side by side.
+
+    The thread that came free last goes first. SQLite drops a connection's cache whenever another one has written,
+    so threads that took turns would each read the same pages again.
+    """
 
     def __init__(self, threads: int, prepare_thread: Callable[[], None]) -> None:
-        self._threads = ThreadPoolExecutor(threads, "deepnode-storage", prepare_thread)
+        self._threads = [ThreadPoolExecutor(1, "deepnode-storage", prepare_thread) for _ in range(threads)]
+        self._free = list(self._threads)
+        self._unstarted: deque[tuple[str | None, _Job]] = deque()
+        """What found no free thread."""
         self._queues: dict[str, deque[_Job]] = {}
         self._changing = threading.Lock()
         self._stalls: dict[str | None, tuple[float, str]] = {}
@@ -41,7 +48,7 @@ class Pool:
             if queue in self._queues:
                 self._queues[queue].append(job)
             else:
-                self._threads.submit(self._work_off, queue, job)
+                self._start(queue, job)
                 if queue is not None:
                     self._queues[queue] = deque()
         return job.done
@@ -49,20 +56,33 @@ class Pool:
     def is_idle(self, queue: str) -> bool:
         return queue not in self._queues
 
-    def _work_off(self, queue: str | None, job: _Job | None) -> None:
-        while job:
+    def _start(self, queue: str | None, job: _Job) -> None:
+        if self._free:
+            thread = self._free[-1]
+            thread.submit(self._work_off, thread, (queue, job))
+            self._free.pop()  # Only now, since a closed one raises.
+        else:
+            self._unstarted.append((queue, job))
+
+    def _work_off(self, thread: ThreadPoolExecutor, turn: tuple[str | None, _Job] | None) -> None:
+        while turn:
+            queue, job = turn
             report = self._attempt(queue, job) if job.done.set_running_or_notify_cancel() else None
-            # First, so that whoever waited for the last job finds its queue idle.
-            job = None if queue is None else self._next_in(queue)
+            # First, so that whoever waited for the last job finds its queue idle, and this thread free.
+            turn = self._next_for(thread, queue)
             if report:
                 report()
 
-    def _next_in(self, queue: str) -> _Job | None:
+    def _next_for(self, thread: ThreadPoolExecutor, queue: str | None) -> tuple[str | None, _Job] | None:
         with self._changing:
-            if self._queues[queue]:
-                return self._queues[queue].popleft()
-            del self._queues[queue]
-            self._stalls.pop(queue, None)
+            if queue is not None:
+                if self._queues[queue]:
+                    return queue, self._queues[queue].popleft()
+                del self._queues[queue]
+                self._stalls.pop(queue, None)
+            if self._unstarted:
+                return self._unstarted.popleft()
+            self._free.append(thread)
             return None
 
     def _attempt(self, queue: str | None, job: _Job) -> Callable[[], None]:
@@ -80,4 +100,7 @@ class Pool:
 
     def close(self) -> None:
         """Waits for the work that it has been given."""
-        self._threads.shutdown()
+        # All refuse new work before any is waited for.
+        for wait in (False, True):
+            for thread in self._threads:
+                thread.shutdown(wait)
