@@ -8,10 +8,24 @@ from langchain_core.messages.tool import default_tool_parser
 from langchain_core.outputs import ChatGeneration, ChatGenerationChunk, ChatResult
 from langchain_openai import ChatOpenAI
 from langchain_openai.chat_models.base import _create_usage_metadata
+from openai import AsyncStream
+from openai.resources.chat import AsyncCompletions
 from pydantic import Field, InstanceOf
 
 from deepnode.providers.families.completions import ATTACHED, Completion, Json, bridged, reattach
 from deepnode.providers.prices import BILLED
+
+
+class _PlainFrames:
+    """Streams each frame as the dict that it is. The SDK would build a model of it, and LangChain would undo that."""
+
+    def __init__(self, completions: AsyncCompletions) -> None:
+        self.with_raw_response = completions.with_raw_response
+
+    async def create(self, **payload: Any) -> AsyncStream[object]:
+        response = await self.with_raw_response.create(**payload)
+        frames: AsyncStream[object] = response.parse(to=AsyncStream[object])
+        return frames
 
 
 class OpenAIClient(ChatOpenAI):
@@ -45,8 +59,10 @@ class OpenAIClient(ChatOpenAI):
         return _sent_as_it_is("messages", payload)
 
     async def _astream(self, *args: Any, **kwargs: Any) -> AsyncIterator[ChatGenerationChunk]:
-        completion = Completion()
-        async for chunk in ChatOpenAI._astream(self.model_copy(update={"completion": completion}), *args, **kwargs):
+        completion, client = Completion(), self.async_client
+        frames = _PlainFrames(client) if isinstance(client, AsyncCompletions) else client
+        reader = self.model_copy(update={"completion": completion, "async_client": frames})
+        async for chunk in ChatOpenAI._astream(reader, *args, **kwargs):
             yield chunk
         if completion.has_frames:
             yield ChatGenerationChunk(message=self._closing(completion, ""))
@@ -54,7 +70,8 @@ class OpenAIClient(ChatOpenAI):
     def _convert_chunk_to_generation_chunk(self, chunk: Json, *args: Any, **kwargs: Any) -> ChatGenerationChunk | None:
         if self.completion is None:
             return super()._convert_chunk_to_generation_chunk(chunk, *args, **kwargs)
-        return ChatGenerationChunk(message=AIMessageChunk(content=self.completion.add(chunk)))
+        # LangChain would make up an id for each chunk, and then replace it with the reply's.
+        return ChatGenerationChunk(message=AIMessageChunk(content=self.completion.add(chunk), id=None))
 
     def _create_chat_result(self, response: Any, generation_info: Json | None = None) -> ChatResult:
         body = response if isinstance(response, dict) else response.model_dump(warnings=False)
