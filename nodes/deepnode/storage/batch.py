@@ -4,10 +4,11 @@ The batches of one queue share their pending writes, so a run's events, journal 
 """
 
 import asyncio
+import time
 from collections import defaultdict
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import takewhile
 from typing import Any, TypeVar
@@ -18,6 +19,8 @@ from deepnode.storage.database import Database
 T = TypeVar("T")
 Write = Callable[[], object]
 
+_TIMER_RESOLUTION = 0.001
+
 
 @dataclass(slots=True)
 class _Entry:
@@ -25,6 +28,7 @@ class _Entry:
     write: Callable[..., object]
     item: object = None
     is_settled: bool = False
+    added_at: float = field(default_factory=time.monotonic)
 
 
 class Pending(list[_Entry]):
@@ -109,10 +113,19 @@ class Batch:
 
     def _on_time(self) -> None:
         self._timer = None
-        self._timed = asyncio.create_task(self._store_if_possible())
+        if (oldest := self._oldest_unstored()) is None:
+            return
+        # Another batch's commit may have taken along what the timer was set for.
+        if (seconds_left := oldest.added_at + self._seconds - time.monotonic()) > _TIMER_RESOLUTION:
+            self._timer = asyncio.get_running_loop().call_later(seconds_left, self._on_time)
+        else:
+            self._timed = asyncio.create_task(self._store_if_possible())
+
+    def _oldest_unstored(self) -> _Entry | None:
+        return next((entry for entry in self._pending.copy() if entry.owner is self and not entry.is_settled), None)
 
     async def _store_if_possible(self) -> None:
-        if any(entry.owner is self and not entry.is_settled for entry in self._pending.copy()):
+        if self._oldest_unstored():
             with suppress(StorageError):
                 await self.store()
 
