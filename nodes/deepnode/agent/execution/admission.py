@@ -147,6 +147,8 @@ class Admission:
                 raise _not_waiting(approval_id)
             return await self._continue(own, control)
 
+        if result := await self._start(place, given, control, only_if_vacant=True):
+            return result
         records = await self.storage.call(executions.in_slot, place.slot, place.host_id)
         for record in records:
             if record.host_id == place.host_id and record.data["fingerprint"] == given.fingerprint:
@@ -169,7 +171,7 @@ class Admission:
                     return await (await self._resumed(record, control)).hold(message)
                 case "supersedes":
                     await (await self._resumed(record, Control())).supersede(Stop.because("newer_message"))
-        return await (await self._started(place, given, control)).run(is_new=True)
+        return await self._start(place, given, control, only_if_vacant=False)
 
     async def _answer(self, record: ExecutionRecord, message: LateMessage, control: Control) -> AgentResult:
         answer = Decision(approval_id=message.answers, decision="answer", text=message.words, by="user")
@@ -184,7 +186,10 @@ class Admission:
             return result.with_files(files) if files else result
         return await (await self._resumed(record, control)).run(is_new=False)
 
-    async def _started(self, place: Place, given: ExecutionInput, control: Control) -> ExecutionRunner:
+    async def _start(
+        self, place: Place, given: ExecutionInput, control: Control, *, only_if_vacant: bool
+    ) -> AgentResult | None:
+        """A slot is nearly always vacant, so looking at it and preparing share one trip to the storage."""
         storage, config = self.storage, self.agent.config
         execution_id = new_id()
         journal = Journal(storage, execution_id)
@@ -202,7 +207,9 @@ class Admission:
         }
         record = ExecutionRecord(execution_id, place.slot, place.host_id, "running", None, data)
 
-        def prepare() -> tuple[Workspace, History]:
+        def prepare() -> tuple[Workspace, History] | None:
+            if only_if_vacant and storage.executions.in_slot(place.slot, place.host_id):
+                return None
             workspace, history = self._open(record, journal)
             try:
                 if assignment := control.assignment:
@@ -221,9 +228,12 @@ class Admission:
                 journal.batch.attach(partial(storage.executions.save, record))
             return workspace, history
 
-        workspace, history = await storage.call(prepare)
+        if (prepared := await storage.call(prepare)) is None:
+            return None
+        workspace, history = prepared
         saver = redis or storage.local_saver(journal.batch, is_new=True)
-        return ExecutionRunner(self.agent, storage, record, control, journal, workspace, history, saver)
+        runner = ExecutionRunner(self.agent, storage, record, control, journal, workspace, history, saver)
+        return await runner.run(is_new=True)
 
     async def _resumed(self, record: ExecutionRecord, control: Control) -> ExecutionRunner:
         storage = self.storage
