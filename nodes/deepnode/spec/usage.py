@@ -45,13 +45,17 @@ class Tally(BaseModel):
     @classmethod
     def of(cls, parts: Iterable["Tally"]) -> Self:
         listed = list(parts)
-        counts = {
-            name: sum(getattr(part, name) for part in listed) for name in Tally.model_fields if name != "cost_usd"
-        }
+        counts: dict[str, Any] = dict.fromkeys(_SUMMED, 0)
+        for figures in map(vars, listed):
+            for name in _SUMMED:
+                counts[name] += figures[name]
         counts["estimated_cost_usd"] = round(counts["estimated_cost_usd"], 12)
         unknown = counts["llm_calls"] > 0 and counts["unpriced_calls"] == counts["llm_calls"]
         cost = None if unknown else round(sum(part.cost_usd or 0.0 for part in listed), 12)
         return cls(**counts, cost_usd=cost)
+
+
+_SUMMED = [name for name in Tally.model_fields if name != "cost_usd"]
 
 
 class Usage(Tally):

@@ -171,8 +171,9 @@ class Journal:
         """Without the calls that may still be in flight."""
         known, settled = self._summed
         new = {key: entry for key, entry in self.paid_calls().items() if key not in known and "tally" in entry}
-        settled = Usage.sum([settled, *map(_usage_of, new.values())])
-        self._summed = known.union(new), settled
+        if new:
+            settled = Usage.sum([settled, *map(_usage_of, new.values())])
+            self._summed = known.union(new), settled
         return settled.model_copy(update={"tool_invocations": len(self[TOOL_CALLS])})
 
     def usage(self) -> Usage:
