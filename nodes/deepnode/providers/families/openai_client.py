@@ -42,7 +42,7 @@ class OpenAIClient(ChatOpenAI):
         payload = super()._get_request_payload(input_, stop=stop, **kwargs)
         if "input" in payload:
             _drop_unbacked_ids(payload["input"])
-            return _sent_as_it_is("input", payload)
+            return _sent_as_they_are(payload, "input")
         if "max_completion_tokens" in payload:
             payload[self.reply_limit_name] = payload.pop("max_completion_tokens")
         messages: list[BaseMessage] = self._convert_input(input_).to_messages()
@@ -56,7 +56,7 @@ class OpenAIClient(ChatOpenAI):
                 sent["reasoning_content"] = sent.get("reasoning_content") or " "
         if self.is_openrouter and "anthropic/" in self.model_name:
             payload["extra_body"] = {"cache_control": {"type": "ephemeral"}, **(payload.get("extra_body") or {})}
-        return _sent_as_it_is("messages", payload)
+        return _sent_as_they_are(payload, "messages")
 
     async def _astream(self, *args: Any, **kwargs: Any) -> AsyncIterator[ChatGenerationChunk]:
         completion, client = Completion(), self.async_client
@@ -104,9 +104,13 @@ class OpenAIClient(ChatOpenAI):
         )
 
 
-def _sent_as_it_is(key: str, payload: Json) -> Json:
-    """The SDK walks through every typed message, which takes half of a long run's CPU time. It skips `extra_body`."""
-    return payload | {key: [], "extra_body": {**(payload.get("extra_body") or {}), key: payload[key]}}
+def _sent_as_they_are(payload: Json, messages_key: str) -> Json:
+    """The SDK walks through every message and tool, at half of a long run's CPU time. It skips `extra_body`."""
+    moved = {messages_key: payload[messages_key]}
+    # For a reply with a format, the SDK reads the tools itself.
+    if payload.get("tools") and not payload.keys() & {"response_format", "text_format"}:
+        moved["tools"] = payload["tools"]
+    return payload | {key: [] for key in moved} | {"extra_body": (payload.get("extra_body") or {}) | moved}
 
 
 def _drop_unbacked_ids(items: list[Json]) -> None:
