@@ -140,7 +140,7 @@ class OpenAI(Family):
     async def ask_window(self, chat: Any) -> int | None:
         if not isinstance(chat, OpenAIClient) or chat.profile or chat.is_openrouter or _is_openai(self.address(chat)):
             return None
-        return await served_window(chat.root_async_client, chat.model_name)
+        return await served_window(chat.root_async_client, chat.model_name, chat.absent_urls)
 
 
 FAMILY = OpenAI()

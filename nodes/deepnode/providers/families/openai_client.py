@@ -35,6 +35,8 @@ class OpenAIClient(ChatOpenAI):
     pads_reasoning: bool = False
     """DeepSeek and Kimi want `reasoning_content` also on messages that another model wrote."""
     sends_reasoning_back: bool = True
+    absent_urls: set[str] = Field(default_factory=set, exclude=True)
+    """Where the server was asked for a model's window, and has no such page."""
     completion: InstanceOf[Completion] | None = Field(None, exclude=True)
     """Set on the copy that reads one stream."""
 
