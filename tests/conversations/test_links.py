@@ -1,14 +1,16 @@
 """A link or an image in an answer gives the file as it was then, and nothing that is internal."""
 
+import hashlib
 import re
 
 import httpx
 import pytest
 
 from deepnode.documents.links import linked_paths
+from deepnode.publishing.signed_links import _signature
 from tests.support.documents import PNG
 from tests.support.nodes import model_config, workflow
-from tests.support.replies import Reply, call
+from tests.support.replies import Reply, call, calls
 
 LASTING_FILES = {"conversation_memory": True, "enable_filesystem": True, "filesystem_backend": "conversation"}
 
@@ -20,9 +22,11 @@ LASTING_FILES = {"conversation_memory": True, "enable_filesystem": True, "filesy
         ('[x](sandbox:/mnt/data/a%20b.csv "The title"), [y](./c(1).md)', {"/a b.csv", "/c(1).md"}),
         ("[x](https://example.com/a.md) [y](mailto:a@example.com) [z](#top) [w](//example.com)", set()),
         ("`[x](/a.md)`\n```\nitems[0](/b)\n```\n[y](/c.md)", {"/c.md"}),
+        ("[p](/r.pdf#page=2) [t](/t.txt 'T') [a [b]](/c.txt) [d](/C#)", {"/r.pdf", "/t.txt", "/c.txt", "/C#"}),
+        ("[![x](/a.png)](https://example.com)", {"/a.png"}),
         ("[" * 50_000 + "](" * 50_000, set()),
     ],
-    ids=["spaces", "other paths", "elsewhere", "code", "long"],
+    ids=["spaces", "other paths", "elsewhere", "code", "more than a path", "nested", "long"],
 )
 def test_which_links_are_to_files(markdown, paths):
     assert linked_paths(markdown) == paths
@@ -49,6 +53,23 @@ async def test_a_link_hands_over_no_document_memory_or_denied_file(send, provide
     run = await send(document)
     assert "3" in provider.last.results[0]
     assert [file.path for file in run.nodes["agent"].files] == ["/open.md"]
+
+
+def test_a_link_that_a_keys_holder_signs_gets_only_what_the_key_would(server, provider):
+    server.put(workflow(model_config(provider), LASTING_FILES))
+    key = server.api.post("/keys", json={"name": "Shop", "workflow_id": "helper", "role": "guest"}).json()
+    writes = calls(*(call("write_file", file_path=path, content="x") for path in ("/linked.md", "/notes.md")))
+    provider.script(writes, "See [this](/linked.md).", writes, "See [this](/linked.md).")
+    own, others = server.send(user=f"key-{key['id']}/a"), server.send(user="another")
+
+    def status_of(run, path):
+        signature = _signature(hashlib.sha256(key["key"].encode()).hexdigest(), run["run_id"], "agent", path)
+        query = {"node": "agent", "path": path, "signature": signature}
+        return httpx.get(f"{server.url}/v1/files/{key['id']}/{run['run_id']}", params=query).status_code
+
+    assert status_of(own, "/linked.md") == 200
+    assert status_of(own, "/notes.md") == 404
+    assert status_of(others, "/linked.md") == 404
 
 
 def test_a_streamed_image_can_be_shown_on_another_site(server, provider, gate):

@@ -8,12 +8,14 @@ from urllib.parse import unquote
 # Code comes first, so that a link inside it is passed over. Unlike in Markdown, a path may have spaces.
 _CODE_OR_LINK = re.compile(
     r"""^[ ]{0,3}```.*?(?:^[ ]{0,3}```|\Z) | `[^`\n]{1,2000}`
-    | (?P<image>!?) \[ (?P<label>[^\[\]\n]{0,500}) \] \( [ ]{0,5}
+    | (?P<image>!?) \[ (?P<label>(?:[^\[\]\n]|\[[^\[\]\n]{0,100}\](?!\()){0,500}) \] \( [ ]{0,5}
       (?: <(?P<bracketed>[^<>\n]{1,1000})> | (?P<plain>(?:[^()"\n]|\([^()\n]{0,100}\)){1,1000}) )
       (?: [ ]{0,5} "[^"\n]{0,500}" )? [ ]{0,5} \)""",
     re.VERBOSE | re.MULTILINE | re.DOTALL,
 )
 _ELSEWHERE = re.compile(r"(?!sandbox:|file:)[a-z][a-z0-9+.-]*:|//|#", re.IGNORECASE)
+# A place in the file, as in `.pdf#page=2`, or a title in single quotes.
+_AFTER_THE_PATH = re.compile(r"(\.\w{1,8})#[^./#]*$| '[^']*'$")
 # Models also write the shell's paths, and those of other products' sandboxes.
 _NOT_OF_THE_PATH = re.compile(r"^(sandbox:|file://)?(/workspace(?=/)|/mnt/data(?=/)|\.(?=/))?/*")
 
@@ -29,7 +31,7 @@ class FileLink:
 
 
 def _link_in(found: re.Match[str]) -> FileLink | None:
-    target = (found["bracketed"] or found["plain"] or "").strip()
+    target = _AFTER_THE_PATH.sub(r"\1", (found["bracketed"] or found["plain"] or "").strip()).strip()
     if not target or _ELSEWHERE.match(target):
         return None
     return FileLink(found["label"], _NOT_OF_THE_PATH.sub("/", unquote(target), count=1), bool(found["image"]))

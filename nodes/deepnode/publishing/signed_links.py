@@ -51,7 +51,9 @@ async def download_linked(
     secret = request.app.state.token if signer == _OWNER else key and key.digest
     if not (secret and hmac.compare_digest(ascii(signature), ascii(_signature(secret, run, node, path)))):
         raise NotFoundError("This link is wrong, or its key has been revoked.")
-    content = await services.conversations.file(run, node, path, "member")
+    # A key's holder can work out its digest, and so sign links. Therefore a link gets only what its key would.
+    await Caller(key).require_run(services, run)
+    content = await services.conversations.file(run, node, path, key.role if key else "member")
     download = as_download(path, content)
     if kind := image_type(await services.call(content.start)):
         # So that a chat program on another site can show it. These formats cannot hold a script.
