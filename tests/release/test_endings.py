@@ -42,6 +42,12 @@ def test_a_message_names_the_run_that_it_joined(second, label, joined):
     assert second.run_labelled(label)["joined_to"] == second.run_labelled(joined)["run_id"]
 
 
-def test_a_run_that_failed_after_a_post_keeps_the_approval(second):
-    [decided] = second.run_labelled("failed after an approved POST")["decisions"]
-    assert decided["decision"] == "approve"
+def test_a_run_that_failed_after_an_approved_post_invites_no_second(second):
+    run = second.run_labelled("failed after an approved POST")
+    assert [each["decision"] for each in run["decisions"]] == ["approve"]
+    assert [action["outcome"] for action in run["actions"]] == ["unknown"]
+    assert run["view"]["can_retry"] is False
+
+
+def test_an_approved_call_that_had_not_begun_is_no_action(second):
+    assert "unknown" not in [action["outcome"] for action in second.run_labelled("half decided")["actions"]]

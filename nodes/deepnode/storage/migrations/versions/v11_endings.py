@@ -3,11 +3,12 @@
 Earlier formats left columns empty in older rows, and told how a run ended only in English. This fills them in.
 """
 
-from collections.abc import Iterator
+import hashlib
+import json
 from typing import Any
 
 from alembic import op
-from sqlalchemy import Boolean, Column, Integer, text
+from sqlalchemy import Boolean, Column, Integer, column, insert, select, table, text, update
 
 from deepnode.storage.columns import AnyJson, AnyText
 from deepnode.storage.encoding import pack, unpack
@@ -80,7 +81,20 @@ UPDATE runs SET ending = CASE
     ELSE 'answered'
 END WHERE status IN ('completed', 'stopped', 'failed')
 """
+_REVIEWS = """
+UPDATE runs SET needs_review = true
+WHERE owner_decides AND actions != '[]' AND ending NOT IN ('answered', 'cut_short', 'silent')
+"""
 _CUT_WARNING = '%"lane":null,"type":"notice","kind":"warning","text":"The answer of % is incomplete.%'
+
+_runs = table("runs", column("id", AnyText), column("ending"), column("decisions", AnyJson), column("actions", AnyJson))
+_journal = table(
+    "journal",
+    column("execution_id", AnyText),
+    column("kind", AnyText),
+    column("key", AnyText),
+    column("value", AnyJson),
+)
 
 
 def upgrade() -> None:
@@ -92,33 +106,85 @@ def upgrade() -> None:
     connection.execute(text(_FILL))
     connection.execute(text(_CAUSES))
     connection.execute(text(_ENDINGS), {"cut_warning": _CUT_WARNING})
-    for run_id in list(_silent_runs()):
-        connection.execute(text("UPDATE runs SET ending = 'silent', output = '' WHERE id = :id"), {"id": run_id})
-    with op.batch_alter_table("runs", table_kwargs={"sqlite_autoincrement": True}) as table:
-        table.drop_column("all_decisions")
-        table.drop_column("awaits_owner")
+    _mark_silent_runs()
+    _list_approved_calls()
+    with op.batch_alter_table("runs", table_kwargs={"sqlite_autoincrement": True}) as altered:
+        altered.drop_column("all_decisions")
+        altered.drop_column("awaits_owner")
         for name in _REQUIRED:
-            table.alter_column(name, nullable=False)
+            altered.alter_column(name, nullable=False)
     op.create_index("ix_runs_needs_review", "runs", ["needs_review"])
     _give_keys_a_role()
     _fill_executions()
 
 
-def _silent_runs() -> Iterator[str]:
+def _is_marker(output: object) -> bool:
+    return str(output).strip("*`\"'. \n").upper().replace(" ", "_") == "NOTHING_TO_REPORT"
+
+
+def _mark_silent_runs() -> None:
     connection = op.get_bind()
-    unattended = text("SELECT id FROM runs WHERE kind IN ('schedule', 'webhook') AND status = 'completed'")
-    for run_id in connection.scalars(unattended).all():
-        results = connection.scalars(text("SELECT result FROM node_results WHERE run_id = :id"), {"id": run_id})
-        outputs = [str(unpack(bytes(result)).get("output")) for result in results]
-        if any(each.strip("*`\"'. \n").upper().replace(" ", "_") == "NOTHING_TO_REPORT" for each in outputs):
-            yield run_id
+    unattended = text("SELECT id, output FROM runs WHERE kind IN ('schedule', 'webhook') AND status = 'completed'")
+    for run_id, output in connection.execute(unattended).all():
+        stored = connection.scalars(text("SELECT result FROM node_results WHERE run_id = :id"), {"id": run_id})
+        results = [unpack(bytes(result)) for result in stored]
+        if any("usage" in result and _is_marker(result.get("output")) for result in results):  # Only agents have usage.
+            connection.execute(
+                text("UPDATE runs SET ending = 'silent', output = :output WHERE id = :id"),
+                {"id": run_id, "output": "" if _is_marker(output) else output},
+            )
+
+
+def _as_action(approval: dict[str, Any], decision: dict[str, Any]) -> dict[str, Any]:
+    return {
+        "tool": approval["tool"],
+        "args": decision["args"] if decision["decision"] == "edit" else approval["args"],
+        "outcome": "unknown",
+        "approved_by": decision.get("by") or "user",
+        "at": decision.get("at") or 0,
+    }
+
+
+def _list_approved_calls() -> None:
+    """Of the earlier actions, only these are known. Listing them keeps a person from being asked to repeat one."""
+    connection = op.get_bind()
+    decided = select(_runs.c.id, _runs.c.ending, _runs.c.decisions).where(_runs.c.decisions != [])
+    asking = text("""SELECT event FROM run_events WHERE run_id = :id AND event LIKE '%"type":"approval"%'""")
+    for run_id, ending, decisions in connection.execute(decided).all():
+        events = map(json.loads, connection.scalars(asking, {"id": run_id}))
+        asked = {event["approval"]["id"]: event["approval"] for event in events if event["type"] == "approval"}
+        actions = {
+            each["approval_id"]: _as_action(asked[each["approval_id"]], each)
+            for each in decisions
+            if each["decision"] in ("approve", "edit") and each["approval_id"] in asked
+        }
+        listed = actions.values() if ending else _note_in_journals(run_id, actions)
+        connection.execute(update(_runs).where(_runs.c.id == run_id).values(actions=list(listed)))
+    connection.execute(text(_REVIEWS))
+
+
+def _note_in_journals(run_id: str, actions: dict[str, dict[str, Any]]) -> list[dict[str, Any]]:
+    """For a run that has yet to end. Returns those of its approved calls that have begun."""
+    connection, noted = op.get_bind(), []
+    begun = text(
+        "SELECT execution_id, key FROM journal JOIN executions ON executions.id = execution_id "
+        "WHERE host_id = :id AND kind = 'tool_call'"
+    )
+    for execution_id, key in connection.execute(begun, {"id": run_id}).all():
+        approval_id = hashlib.sha256(f"{execution_id}/{key}".encode()).hexdigest()[:16]
+        if approval_id in actions:
+            noting = insert(_journal).values(execution_id=execution_id)
+            connection.execute(noting.values(kind="action", key=key, value=actions[approval_id]))
+            connection.execute(noting.values(kind="carried_out", key=approval_id, value=True))
+            noted.append(actions[approval_id])
+    return noted
 
 
 def _give_keys_a_role() -> None:
     op.add_column("access_keys", Column("role", AnyText))
     op.execute("UPDATE access_keys SET role = 'member'")
-    with op.batch_alter_table("access_keys") as table:
-        table.alter_column("role", nullable=False)
+    with op.batch_alter_table("access_keys") as altered:
+        altered.alter_column("role", nullable=False)
 
 
 def _fill_executions() -> None:
