@@ -4,7 +4,7 @@ import asyncio
 import json
 import re
 import time
-from collections.abc import AsyncIterator, Iterator, Mapping
+from collections.abc import AsyncIterator, Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -38,18 +38,21 @@ async def answering_nodes(runs: Runs, run_id: str) -> set[str]:
     if saved.record.kind == "task":
         return set()
     workflow = await runs.builds.validate(saved.document)
-    senders = {edge.source for edge in workflow.edges}
-    return {
-        node.id
-        for node in workflow.nodes.values()
-        if isinstance(node.config, AgentConfig) and not node.config.output_schema and node.id not in senders
-    }
+    nodes, senders = workflow.nodes.values(), {edge.source for edge in workflow.edges}
+    # Where a message can reach a Reply node, that answers it, and an agent beside it works for the owner.
+    before_a_reply = {source for node in nodes if node.spec.type == "reply" for source in workflow.upstream[node.id]}
+    agents = (node.id for node in nodes if isinstance(node.config, AgentConfig) and not node.config.output_schema)
+    return {each for each in agents if each not in senders and not workflow.upstream[each] & before_a_reply}
 
 
-def is_for_guests(event: Mapping[str, Any], answering: set[str]) -> bool:
+def for_a_guest(stored: str, answering: set[str]) -> str | None:
     """Of a run's events, a guest gets its status, its questions and the text of its answer."""
+    event = json.loads(stored)
+    if event["type"] == "question":
+        unnamed = {"node": "", "agent": ""}
+        return json.dumps({**event, **unnamed, "lane": None, "question": event["question"] | unnamed})
     is_text = event["type"] in ("token", "tokens_discarded") and event["node"] in answering and event["lane"] is None
-    return is_text or event["type"] in ("run", "question")
+    return stored if is_text or event["type"] == "run" else None
 
 
 class LiveAnswer:
@@ -59,7 +62,7 @@ class LiveAnswer:
         self._reader = ProgressReader(Progress(Address(chat="")), audience)
         self._held, self._held_since, self._is_flowing = "", 0.0, False
         self._sent = ""
-        """Of the latest text."""
+        """What has been passed on of the model's latest text."""
         self.last_event = 0
 
     async def follow(self, log: EventLog, run_id: str, after: int) -> AsyncIterator[Piece]:

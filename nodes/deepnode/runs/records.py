@@ -208,4 +208,4 @@ class RunRecords:
 
 
 def no_such_run(run_id: str) -> NotFoundError:
-    return NotFoundError(f"There is no run '{clip(run_id, 60)}'. Check the id, and DEEPNODE_HOME.")
+    return NotFoundError(f"There is no run '{clip(run_id, 60)}' here. Check its id.")

@@ -9,7 +9,7 @@ from fastapi import APIRouter, Depends, Header, Query, Response
 from fastapi.sse import EventSourceResponse, ServerSentEvent
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
-from deepnode.conversations.live import answering_nodes, is_for_guests
+from deepnode.conversations.live import answering_nodes, for_a_guest
 from deepnode.conversations.views import RunWithView, run_object
 from deepnode.gateway.access import Caller, Calling
 from deepnode.gateway.services import Served, Services
@@ -137,9 +137,8 @@ async def follow_run(
     """The run's events from its start, as server-sent events. Ends when the run ends or waits."""
     answering = await answering_nodes(services.runs, run_id) if caller.audience == "guest" else None
     async for number, stored in services.runs.events.follow(run_id, int(last_event_id or 0)):
-        event = json.loads(stored)
-        if answering is None or is_for_guests(event, answering):
-            yield ServerSentEvent(raw_data=stored, event=event["type"], id=str(number))  # type: ignore[misc]
+        if shown := stored if answering is None else for_a_guest(stored, answering):
+            yield ServerSentEvent(raw_data=shown, event=json.loads(shown)["type"], id=str(number))  # type: ignore[misc]
 
 
 @router.get("/runs/{id}/requests/{call_id}")
