@@ -71,7 +71,7 @@ class Deliveries:
 
     async def _asked_about(self, delivery: Delivery, audience: Audience) -> Run:
         run = await self._runs.get(delivery.run_id)
-        await self._questions.keep_in_step(delivery, run, audience)
+        await self._questions.ask_what_waits(delivery, run, audience)
         return run
 
     async def _until_ended(self, delivery: Delivery, progress: Progress, woken: asyncio.Event) -> Run | None:

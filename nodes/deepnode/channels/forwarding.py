@@ -48,12 +48,12 @@ class Forwarding:
                 while records := await self._call(self._owed.for_channels):
                     await self._supervisor.notice_change()
                     for record in records:
-                        await self._or_else(self._forward(record), partial(self._put_off, record.id))
+                        await self._survive_failure_of(self._forward(record), partial(self._put_off, record.id))
                 for row in await self._call(self._timetable.to_tell_owners):
-                    await self._or_else(self._tell_owners(row), partial(self._timetable.mark_told, row.id))
+                    await self._survive_failure_of(self._tell_owners(row), partial(self._timetable.mark_told, row.id))
             await asyncio.sleep(_LOOK_SECONDS)
 
-    async def _or_else(self, work: Awaitable[None], instead: Callable[[], object]) -> None:
+    async def _survive_failure_of(self, work: Awaitable[None], instead: Callable[[], object]) -> None:
         """Another package's channel may raise, and that must not hold up all the others."""
         try:
             await work

@@ -37,7 +37,7 @@ class Questions:
         self._records = station.records
         self._runs = station.runs
 
-    async def keep_in_step(self, delivery: Delivery, run: Run, audience: Audience) -> None:
+    async def ask_what_waits(self, delivery: Delivery, run: Run, audience: Audience) -> None:
         """Asks the run's sender about all that waits for them, and settles what no longer does."""
         asked, to = await self.settle_closed(run.run_id, run), delivery.to
         view = view_of(run, audience)

@@ -37,7 +37,7 @@ class Services:
         self.runs = dispatcher.runs
         self.dispatcher = dispatcher
         self.timetable = Timetable(storage.database)
-        self.triggers = Supervisor(self.runs, self._new_runner, self.timetable.keep_in_step)
+        self.triggers = Supervisor(self.runs, self._new_runner, self.timetable.match_nodes)
         self.conversations = Conversations(self.runs, self.triggers.audience_in)
         self.deleting = Deleting(self.conversations)
 

@@ -99,7 +99,7 @@ class Intake:
             if message.origin == "message":
                 tasks = self._tasks.under_way(new.conversation_id) if workflow.has_background_tasks else []
                 begun = [entry.id for entry in queue if entry.status != "queued"] + [task.id for task in tasks]
-                answered = self._late_messages.meet_pauses(begun)
+                answered = self._late_messages.apply_to_pauses(begun)
             # An answer that a limit refused would leave its run waiting for ever.
             Account(self._database, workflow, message.speaker.user, run_id).count_message(is_limited=not answered)
             if may_begin and not queue and not answered:

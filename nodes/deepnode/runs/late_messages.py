@@ -47,7 +47,7 @@ class LateMessages:
         own = (runs.c.status == "completed") & (runs.c.joined_to == run_id) & (runs.c.joined_node == node_id)
         return list(map(self._as_message, self._of(conversation_id, own)))
 
-    def meet_pauses(self, run_ids: list[str]) -> RunRecord | None:
+    def apply_to_pauses(self, run_ids: list[str]) -> RunRecord | None:
         """In the transaction that accepts a person's message. Returns the run whose question it answers.
 
         `run_ids` are those of the conversation's runs and tasks that have begun. Only one that waits gets locked.

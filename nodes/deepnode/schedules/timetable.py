@@ -107,7 +107,7 @@ class Timetable:
     def remove(self, row: Any) -> bool:
         return bool(self._database.change(delete(schedules).filter_by(id=row.id, look_at=row.look_at)))
 
-    def keep_in_step(self, bindings: Iterable[Binding]) -> None:
+    def match_nodes(self, bindings: Iterable[Binding]) -> None:
         """Makes the rows match the Schedule nodes. A new or changed schedule counts from now, with no catching up."""
         stored = {row.id: row for row in self._database.rows(select(schedules).where(~_IS_REMINDER))}
         for binding in bindings:

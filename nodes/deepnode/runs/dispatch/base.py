@@ -58,7 +58,7 @@ class Dispatcher(ABC):
         """Blocking."""
         return self._works and not self._is_closing
 
-    async def _keep_house(self) -> None:
+    async def _sweep_and_prebuild(self) -> None:
         await asyncio.gather(
             self._keep_sweeping(), *([keep_prebuilding(self._storage, self.runs)] if self._works else [])
         )

@@ -20,7 +20,7 @@ class InProcessDispatcher(Dispatcher):
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
-        sweeping = asyncio.create_task(self._keep_house())
+        sweeping = asyncio.create_task(self._sweep_and_prebuild())
         try:
             yield
         finally:

@@ -79,7 +79,7 @@ class PostgresDispatcher(Dispatcher):
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         async with self._app.open_async() if self._worker else nullcontext():
-            duties = [listen(self._server, self.runs.events.hear), self._keep_house()]
+            duties = [listen(self._server, self.runs.events.hear), self._sweep_and_prebuild()]
             if self._worker:
                 duties.append(self._keep_working(self._worker))
             tasks = list(map(asyncio.create_task, duties))
