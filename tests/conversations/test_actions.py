@@ -1,12 +1,14 @@
 """Which calls are actions, and that no way of ending hides one."""
 
+import sys
 import time
+from pathlib import Path
 
 import openai
 import pytest
 
-from tests.support.nodes import made_public, make_tool, model_config, say, workflow
-from tests.support.replies import call, calls, failure
+from tests.support.nodes import helper, made_public, make_tool, model_config, say, workflow
+from tests.support.replies import Reply, call, calls, failure, task
 from tests.support.servers import ON_BOTH_DATABASES, wait_until
 from tests.support.site import Answer, refunds, with_refunds, with_tool
 
@@ -23,6 +25,7 @@ def outcomes(actions):
         ("GET", 200, {}, []),
         ("post", 200, {}, ["done"]),
         ("DELETE", 422, {}, ["failed"]),
+        ("POST", 500, {}, ["unknown"]),
         ("POST", 504, {}, ["unknown"]),
         ("POST", 200, {"read_only": ["http_request"]}, []),
     ],
@@ -32,6 +35,16 @@ async def test_a_request_is_an_action_by_its_method(send, provider, shop, method
     provider.script(call("http_request", method=method, path="/orders"))
     run = await send(with_tool(provider, "http_request", base_url=shop.url, **settings))
     assert [action.outcome for action in run.actions] == expected
+
+
+@pytest.mark.parametrize("location", ["/gone", "http://unlisted.invalid/"])
+async def test_a_post_is_done_whatever_becomes_of_its_redirect(send, provider, shop, location):
+    shop.pages["/orders"] = Answer("", 303, {"location": location})
+    shop.pages["/gone"] = Answer("", 404)
+    provider.script(call("http_request", method="POST", url=f"{shop.url}/orders"))
+    run = await send(with_tool(provider, "http_request", allowed_hosts=[shop.url.removeprefix("http://")]))
+    assert [action.outcome for action in run.actions] == ["done"]
+    assert provider.last.results[0].startswith("HTTP 303")
 
 
 def test_a_wired_tool_acts_unless_it_is_read_only(build, provider):
@@ -82,6 +95,37 @@ def test_an_action_outlasts_a_kill_and_a_cleared_conversation(server, provider, 
     assert len(refunds(shop)) == 1
 
 
+def test_an_action_is_listed_if_its_agent_cannot_be_taken_up_again(server, provider, shop, gate, tmp_path):
+    (program := tmp_path / "time-server").symlink_to(Path(sys.executable).with_name("mcp-server-time"))
+    document = with_refunds(provider, shop)
+    document["nodes"].append({"id": "time", "type": "mcp_server", "config": {"command": str(program)}})
+    document["edges"].append({"source": "time", "target": "agent", "label": "tool"})
+    server.put(document)
+    provider.script(REFUND, Reply("Refunded.", hold=gate))
+    run = server.send(wait=False)
+    provider.wait_for(2)
+    program.unlink()
+    server.restart()
+    run = server.run(run)
+    assert run["status"] == "failed"
+    assert outcomes(run["actions"]) == [("refund", "done")]
+    assert run["usage"]["llm_calls"] >= 1
+
+
+def test_a_report_that_fails_answers_for_its_tasks_action(server, provider, shop, gate):
+    scout = helper("scout", background=True)
+    server.put(made_public(with_refunds(provider, shop, subagents=[scout])))
+    provider.script(task("scout"), failure(401), failure(401))
+    provider.script(REFUND, Reply("Refunded.", hold=gate), to="the scout")
+    parent = server.send(user="visitor-1")
+    assert parent["view"]["can_retry"] is False
+    gate.set()
+    [report] = wait_until(lambda: server.api.get("/reviews").json())
+    assert report["kind"] == "report"
+    assert outcomes(report["actions"]) == [("refund", "done")]
+    assert "Part of it was done already" in server.run(report)["view"]["remark"]
+
+
 def test_a_failure_after_an_action_gets_a_status_that_no_client_repeats(server, provider, shop):
     server.put(with_refunds(provider, shop))
     provider.script(REFUND, failure(401))
@@ -91,6 +135,7 @@ def test_a_failure_after_an_action_gets_a_status_that_no_client_repeats(server, 
     ):
         client.chat.completions.create(model="helper", messages=[{"role": "user", "content": "Refund me"}])
     assert len(refunds(shop)) == 1
+    assert len(server.api.get("/reviews").json()) == 1  # It has no conversation, so nobody else may hear of it.
 
 
 def test_a_run_to_review_outlasts_pruning_until_it_is_dismissed(server, provider, shop, cli):

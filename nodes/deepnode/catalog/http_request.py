@@ -10,15 +10,14 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, Field
 
 from deepnode import BuildContext, Hint, Look, NodeConfig, NodeSpec, Problem
-from deepnode.catalog.web.addresses import HostEntry
+from deepnode.catalog.web.addresses import SAFE_METHODS, HostEntry
 from deepnode.kit import Headers, Name, Source, Trimmed, as_artifact, clip, exact_url, redact, setting_error
 
 Method = Literal["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"]
 
 _USUAL_NAME = "http_request"
-_SAFE_METHODS = {"GET", "HEAD"}
-# A proxy sends these when it has passed the request on, and got no reply.
-_GATEWAY_FAILURES = (502, 504)
+# A server may fail after it has done the work, and so may a proxy that has passed the request on.
+_LEAVE_IT_OPEN = (500, 502, 504)
 
 
 class HttpRequestConfig(NodeConfig):
@@ -117,7 +116,7 @@ def _schema(config: HttpRequestConfig) -> dict[str, Any]:
 
 
 def _only_gets(config: HttpRequestConfig) -> bool:
-    return set(config.methods) <= _SAFE_METHODS
+    return set(config.methods) <= SAFE_METHODS
 
 
 def _method(config: HttpRequestConfig, given: object) -> str:
@@ -153,7 +152,7 @@ def _build(config: HttpRequestConfig, context: BuildContext) -> Any:
         except WebError as error:
             text = str(error)  # The request itself was made, so its status must reach the model.
         if page.status >= 400:
-            kind_of_error = NoReplyError if page.status in _GATEWAY_FAILURES else WebError
+            kind_of_error = NoReplyError if page.status in _LEAVE_IT_OPEN else WebError
             raise kind_of_error(f"HTTP {page.status} {page.reason}\n\n{clip(redact(text), 4000)}")
         sources = [Source(title=config.name, url=address)] if verb == "GET" and page.status < 300 else []
         return f"HTTP {page.status} {page.reason}\n\n{text}".strip(), as_artifact(sources)
@@ -161,7 +160,7 @@ def _build(config: HttpRequestConfig, context: BuildContext) -> Any:
     is_read_only = _only_gets(config) or bool(config.read_only)
 
     def is_action(arguments: dict[str, Any]) -> bool:
-        return not is_read_only and _method(config, arguments.get("method")) not in _SAFE_METHODS
+        return not is_read_only and _method(config, arguments.get("method")) not in SAFE_METHODS
 
     return StructuredTool.from_function(
         coroutine=request,

@@ -9,7 +9,7 @@ from deepnode.conversations import words
 from deepnode.documents.links import FileLink, linked_paths, with_links_replaced
 from deepnode.plumbing.text import clip, well_formed
 from deepnode.runs.history.objects import Output, Run
-from deepnode.spec.actions import any_effect
+from deepnode.spec.actions import any_effect, is_half_done
 from deepnode.spec.audience import Audience
 from deepnode.spec.channels import Part
 from deepnode.spec.endings import Ending
@@ -145,14 +145,13 @@ def _files(run: Run, audience: Audience, linked: set[str]) -> list[SharedFile]:
 
 def _can_retry(run: Run) -> bool:
     is_unanswered = run.ending not in (None, "answered", "silent", "joined")
-    return is_unanswered and run.kind == "message" and not any_effect(run.actions)
+    return is_unanswered and run.kind == "message" and not (run.tasks or any_effect(run.actions))
 
 
 def _remark(run: Run, audience: Audience) -> str:
     if run.ending in (None, "answered", "silent", "joined"):
         return ""
-    is_half_done = run.ending != "cut_short" and any_effect(run.actions)
-    partly_done = words.partly_done(run.actions, audience) if is_half_done else ""
+    partly_done = words.partly_done(run.actions, audience) if is_half_done(run.ending, run.actions) else ""
     if run.kind == "task":  # Only one that was stopped on purpose has no report.
         is_unreported = run.cause not in (None, "limit", "daily_limit", "crashes")
         return f"{words.TASK_STOPPED} {partly_done}" if partly_done and is_unreported else ""

@@ -6,7 +6,7 @@ from functools import partial
 
 from deepnode.runs.current import CurrentRun, current_run
 from deepnode.runs.events.writer import EventWriter
-from deepnode.runs.journals import nodes_under_way
+from deepnode.runs.journals import journals_of, nodes_under_way, with_work_so_far
 from deepnode.runs.node_results import encoded, without_conversation
 from deepnode.runs.records import SavedRun
 from deepnode.runs.rewinding import rewind
@@ -131,6 +131,10 @@ class Attempt(RunContext):
     async def _save(self, node_id: str, result: StepResult, clean_up: CleanUp | None) -> StepResult:
         workflow, results, run_id = self._built.workflow, self._store.records.results, self._run.id
         is_last = not any(edge.source == node_id for edge in workflow.edges)
+        if result.status == "failed" and not clean_up:
+            # It may have failed before it could take up what it had begun, as when its MCP server is gone.
+            journals = await self._storage.call(journals_of, self._storage, run_id)
+            result = with_work_so_far(result, journals.get(node_id))
         if is_last:
             result = without_conversation(result)
         if result.files:

@@ -131,7 +131,7 @@ class Executor:
         def store_verdict() -> None:
             if verdict.status == "waiting":
                 store.decisions.note_pause(record.id, actions)
-            elif store.lifecycle.end(record, verdict, actions):
+            elif store.lifecycle.end(record, verdict, actions, store.history.actions_reported_by(record)):
                 store.records.results.finalise(record.id, verdict, results.values())
                 if record.kind == "task":
                     store.tasks.report(store.history.get(record.id))

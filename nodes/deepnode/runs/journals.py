@@ -14,17 +14,20 @@ async def nodes_under_way(storage: Storage, run_id: str) -> set[str]:
     return {record.data["node_id"] for record in await storage.call(storage.executions.known_as, [run_id])}
 
 
+def with_work_so_far(result: StepResult, journal: Journal | None) -> StepResult:
+    """For an execution that cannot be taken up again. What it has used and done still counts."""
+    return replace(result, usage=journal.usage(), actions=journal.actions()) if journal else result
+
+
 async def results_so_far(
     storage: Storage, run_id: str, verdict: Verdict, saved: Mapping[str, StepResult]
 ) -> dict[str, StepResult]:
-    """For when they cannot be taken up again: a result with what each has used and done, by its node's id."""
+    """By node: a last result for each execution that has none."""
     results = {}
-    for record in await storage.call(storage.executions.known_as, [run_id]):
-        earlier = saved.get(node_id := record.data["node_id"], StepResult(status="waiting"))
+    for node_id, journal in (await storage.call(journals_of, storage, run_id)).items():
+        earlier = saved.get(node_id, StepResult(status="waiting"))
         if earlier.status == "waiting":
-            journal = Journal(storage, record.id)
-            await journal.load()
-            results[node_id] = replace(verdict.imposed_on(earlier), usage=journal.usage(), actions=journal.actions())
+            results[node_id] = with_work_so_far(verdict.imposed_on(earlier), journal)
     return results
 
 

@@ -11,7 +11,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Update, bindparam, case, func, or_, update
 
 from deepnode.runs.record import ACTIVE, UNFINISHED, Kind, RunRecord
-from deepnode.spec.actions import Action, any_effect
+from deepnode.spec.actions import Action, is_half_done
 from deepnode.spec.endings import Cause
 from deepnode.spec.events import Status
 from deepnode.spec.pauses import Decision, Pause
@@ -134,7 +134,10 @@ class Lifecycle:
             updated_at=time.time(),
         )
 
-    def end(self, record: RunRecord, verdict: Verdict, actions: Sequence[Action]) -> bool:
+    def end(
+        self, record: RunRecord, verdict: Verdict, actions: Sequence[Action], tasks_actions: Sequence[Action] = ()
+    ) -> bool:
+        """A report also answers for the actions of its task."""
         return self._change(
             _FROM_UNFINISHED,
             run=record.id,
@@ -144,7 +147,7 @@ class Lifecycle:
             output=verdict.output,
             error=verdict.error,
             actions=_stored(actions),
-            needs_review=_needs_review(record, verdict, actions),
+            needs_review=_needs_review(record, verdict, [*tasks_actions, *actions]),
             attempts=0,
             updated_at=time.time(),
             **_waiting_for(Pause()),
@@ -164,8 +167,6 @@ class Lifecycle:
 
 
 def _needs_review(record: RunRecord, verdict: Verdict, actions: Sequence[Action]) -> bool:
-    """A guest is not told which actions were taken, and nobody may be reading what a schedule or a webhook started."""
-    if verdict.cause == "withdrawn":
-        return True
-    is_half_done = verdict.ending not in ("answered", "cut_short", "silent") and any_effect(actions)
-    return is_half_done and (record.is_guest or record.owner_decides)
+    # A guest is not told which actions were taken. The others may have no reader, or one who has hung up for good.
+    may_go_unseen = record.is_guest or record.owner_decides or record.is_one_off
+    return verdict.cause == "withdrawn" or (may_go_unseen and is_half_done(verdict.ending, actions))

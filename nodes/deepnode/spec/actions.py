@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from deepnode.plumbing.redaction import redact
 from deepnode.plumbing.text import clip, well_formed
+from deepnode.spec.endings import Ending
 
 IS_ACTION = "is_action"
 """In a tool's metadata: a bool, or a function of a call's arguments. By default, all but `read_only` tools act."""
@@ -41,6 +42,11 @@ class Action(BaseModel):
 
 def any_effect(actions: Iterable[Action]) -> bool:
     return any(action.may_have_effect for action in actions)
+
+
+def is_half_done(ending: Ending | None, actions: Iterable[Action]) -> bool:
+    """Whether a run has acted, and then ended with no answer that could say so."""
+    return ending not in (None, "answered", "cut_short", "silent") and any_effect(actions)
 
 
 def recorded(value: Any) -> Any:

@@ -9,6 +9,8 @@ from pydantic import AfterValidator
 
 from deepnode.kit import Name
 
+SAFE_METHODS = {"GET", "HEAD"}
+
 _NAT64 = ipaddress.ip_network("64:ff9b::/96")
 
 

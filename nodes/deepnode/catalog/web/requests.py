@@ -4,7 +4,7 @@ import asyncio
 import socket
 import ssl
 from collections.abc import AsyncIterator, Mapping, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
@@ -12,7 +12,7 @@ from typing import Any
 import httpx
 
 from deepnode import Endpoint, OutcomeUnknownError
-from deepnode.catalog.web.addresses import host_entry, is_listed, is_public
+from deepnode.catalog.web.addresses import SAFE_METHODS, host_entry, is_listed, is_public
 
 FETCH_BYTES = 10 * 2**20
 FETCH_SECONDS = 30
@@ -160,6 +160,14 @@ async def guarded_request(method: str, address: str, route: Route, body: bytes =
             url = url.join(page.headers["location"])
             if route.base_url and not _is_below(url, httpx.URL(route.base_url)):
                 return page  # The request itself was made, so its status must reach the model.
-            if page.status < 307 and method != "HEAD":
-                method, body = "GET", b""
+            if page.status < 307 and method not in SAFE_METHODS:
+                return await _page_at(url, route) or page
     raise WebError(f"{address[:200]} redirects more than {_REDIRECTS} times.")
+
+
+async def _page_at(url: httpx.URL, route: Route) -> Page | None:
+    """Where a request that was carried out leads. That request has not failed, even if this page cannot be had."""
+    with suppress(WebError):
+        page = await guarded_request("GET", str(url), route)
+        return page if page.status < 400 else None
+    return None

@@ -157,7 +157,9 @@ class Run(RunSummary):
     output: str = Field(description="The reply, or why there is none.")
     error: str | None
     revision: int = Field(description="It rises whenever the run changes its state.")
-    actions: list[Action] = Field(description="Its calls that have an effect outside deepnode, the oldest first.")
+    actions: list[Action] = Field(
+        description="Its calls that have an effect outside deepnode, the oldest first. A report also has its task's."
+    )
     needs_review: bool = Field(description="Whether it is in the owner's Inbox for the way that it ended.")
     report: str = Field(default="", description="For a report: what its task wrote.")
     nodes: dict[str, RunNode]

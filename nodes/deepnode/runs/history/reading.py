@@ -88,7 +88,7 @@ class RunHistory:
             revision=record.revision,
             output=redact(record.output),
             error=record.error,
-            actions=actions,
+            actions=[*self.actions_reported_by(record), *actions],
             needs_review=record.needs_review,
             report=report,
             usage=Usage.sum(usage.values()),
@@ -119,6 +119,13 @@ class RunHistory:
         by_node = {node_id: saved.result.actions for node_id, saved in results.items()}
         by_node |= {node_id: journal.actions() for node_id, journal in journals.items()}
         return sorted((action for actions in by_node.values() for action in actions), key=lambda action: action.at)
+
+    def actions_reported_by(self, record: RunRecord) -> list[Action]:
+        """For a report, those of its task."""
+        if record.kind != "report":
+            return []
+        tasks = self._records.found_by(select(runs).where(runs.c.id == record.parent_id))
+        return [action for task in tasks for action in task.actions]
 
     def _waiting_calls(self, record: RunRecord, pause: Pause, own_actions: Sequence[Action]) -> list[WaitingCall]:
         """Clearing a conversation does not hide its actions from whoever decides."""
