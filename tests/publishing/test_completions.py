@@ -130,6 +130,18 @@ def test_a_reply_to_one_pause_never_settles_the_next_or_changes_its_own(server, 
     assert (len(server.runs()[0]["decisions"]), chat.say("approve")) == (1, "Done.")
 
 
+def test_a_repeated_request_does_not_approve_the_next_call(server, provider, put, client):
+    put(require_approval=["calculator"])
+    provider.script(SUM, call("calculator", expression="1+1"))
+    ask(client, "Sum", CHAT)
+    keyed = CHAT | {"Idempotency-Key": "approval"}
+    for _ in range(2):
+        assert "1+1" in ask(client, "approve", keyed).choices[0].message.content
+    assert len(server.runs()[0]["decisions"]) == 1
+    with pytest.raises(openai.ConflictError):
+        ask(client.with_options(max_retries=0), "reject", keyed)
+
+
 def test_approving_a_task_or_sending_only_an_image_keeps_the_conversation(server, provider, put, client):
     put(require_approval=["calculator"], subagents=[helper("scout", background=True)])
     provider.script(task("scout"), "On it.", "A dot.", "Found.", "A", "B")

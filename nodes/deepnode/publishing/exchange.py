@@ -90,6 +90,8 @@ class Exchange:
         key = f"{sent.user}:{sent.key}" if sent.key else None
         if earlier_id := await self._conversations.repeated(sent.workflow_id, key, message):
             self._run_id = earlier_id
+        elif sent.key and (decided_id := await services.call(self._unsent.decided_with, sent.key, sent.text)):
+            self._run_id = decided_id
         elif named and not (sent.text.strip() or sent.files):
             self._run_id = named.id
         elif named and is_stale and await self._comes_too_late(sent.text, named):
@@ -135,6 +137,8 @@ class Exchange:
         if not given:
             return None
         decisions = [Decision(**each, by=self._caller.name) for each in given]
+        if sent.key and shown:
+            await self._services.call(self._unsent.note_decision, record.id, sent.key, sent.text)
         await self._conversations.decide(record.id, decisions, self.audience)
         return record.id
 

@@ -8,12 +8,13 @@ from typing import Any
 from deepnode.conversations import words
 from deepnode.conversations.pauses import ask_in_words
 from deepnode.conversations.views import View, view_of
+from deepnode.plumbing.text import well_formed
 from deepnode.runs.history.objects import Run
 from deepnode.runs.record import RunRecord
 from deepnode.runs.service import Runs
-from deepnode.spec.actions import any_effect
+from deepnode.spec.actions import is_half_done
 from deepnode.spec.audience import Audience
-from deepnode.spec.errors import NotFoundError
+from deepnode.spec.errors import ConflictError, NotFoundError
 from deepnode.spec.usage import Tally
 
 REFERENCE = re.compile(r"([0-9a-f]{16})(?:-([0-9]{1,6}))?")
@@ -63,7 +64,7 @@ class UnsentReplies:
             if record.id != own_id and record.has_ended and is_owed:
                 text = self.take(self._runs.history.of(record))
                 # The client knows of a stop, since it caused it. It does not know what had been done by then.
-                is_plain_stop = record.stop_request and not any_effect(record.actions)
+                is_plain_stop = record.stop_request and not is_half_done(record.ending, record.actions)
                 is_known = is_plain_stop or record.id in replaced or record.sent_to_client.get("was_error")
                 texts += [text] if text and not is_known else []
         return texts
@@ -84,7 +85,7 @@ class UnsentReplies:
         for name, count in counts.items():
             self._counts[name] += count - before.get(name, 0)
         shown = {"asked": [call.id for call in view.approvals], "events": max(last_event, before.get("events", 0))}
-        self._notes[run.run_id] = {**counts, **shown, "has_ended": bool(run.ending)}
+        self._notes[run.run_id] = {**before, **counts, **shown, "has_ended": bool(run.ending)}
         return self._draw(view) if run.ending else with_reference(_pause_in_words(view), run)
 
     def note_sent(self, own_id: str) -> None:
@@ -92,6 +93,22 @@ class UnsentReplies:
         for run_id, noted in self._notes.items():
             sent = {**noted, "sent_with": own_id if noted["has_ended"] else None}
             self._runs.owed_replies.note_sent_to_client(run_id, sent)
+
+    def note_decision(self, run_id: str, key: str, text: str) -> None:
+        """Before it is made, so that a repeat of the request can never decide the next call."""
+        sent = self._runs.records.get(run_id).sent_to_client
+        decided = {**sent.get("decided", {}), well_formed(key): well_formed(text)}
+        self._runs.owed_replies.note_sent_to_client(run_id, {**sent, "decided": decided})
+
+    def decided_with(self, key: str, text: str) -> str | None:
+        """The id of the run that a request with this idempotency key has decided."""
+        for record in [*self._runs.tasks.latest(self.conversation_id), *self.recent()]:
+            earlier_text = record.sent_to_client.get("decided", {}).get(well_formed(key))
+            if earlier_text == well_formed(text):
+                return record.id
+            if earlier_text is not None:
+                raise ConflictError(words.KEY_USED)
+        return None
 
     def note_error(self, own_id: str) -> None:
         """An error has no usage, so that comes with the next reply."""
