@@ -85,7 +85,7 @@ async def test_an_imported_bot_asks_first_and_arrives_switched_off(canvas, serve
     document = Bot(server, api, provider).document(allow_everyone=True)
     await canvas.open()
     await canvas.choose_file("Import", "bot.json", json.dumps(document).encode())
-    await expect(canvas.dialog).to_contain_text("Lets anyone on Telegram run it")
+    await expect(canvas.dialog).to_contain_text("Telegram: Lets anyone who finds it run it")
     await canvas.button("Accept").click()
     await expect(canvas.node("Telegram")).to_contain_text("Off")
     assert api.calls == []
