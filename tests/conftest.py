@@ -40,9 +40,20 @@ def pytest_generate_tests(metafunc):
 def pytest_configure(config):
     config.addinivalue_line("markers", "databases(*names): runs on each of sqlite and postgres that is named")
     config.addinivalue_line("markers", "ways(where): runs only through the ways in and audiences that fit")
-    config.addinivalue_line("markers", "slow: installs packages or soaks a server, so only `make test-full` runs it")
+    config.addinivalue_line("markers", "slow: only `make test-full` runs it")
+    config.addinivalue_line("markers", "installs: it downloads packages, so it needs the trusted certificates")
     if config.getoption("numprocesses", None):
         share_with_workers()
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Whatever runs on PostgreSQL is left to `make test-full`."""
+    for item in items:
+        parameters = item.callspec.params.values() if hasattr(item, "callspec") else ()
+        names = [*item.fixturenames, *(each for each in parameters if isinstance(each, str))]
+        if any(name == "postgres" or name.endswith("on_postgres") for name in names):
+            item.add_marker("slow")
 
 
 def pytest_collection_finish():
@@ -85,7 +96,7 @@ def home(request, tmp_path, monkeypatch, database_url, one_authority):
     for name in filter(is_outside_setting, list(os.environ)):
         monkeypatch.delenv(name)
     monkeypatch.setenv("DEEPNODE_HOME", str(tmp_path / "home"))
-    if not request.node.get_closest_marker("slow"):  # Those install packages.
+    if not request.node.get_closest_marker("installs"):
         monkeypatch.setenv("SSL_CERT_FILE", str(one_authority))
     if database_url:
         monkeypatch.setenv("DEEPNODE_DATABASE_URL", database_url)

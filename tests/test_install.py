@@ -18,7 +18,7 @@ from tests.support.replies import call
 from tests.support.server import Server
 from tests.support.servers import ROOT, wait_until
 
-pytestmark = [pytest.mark.slow, pytest.mark.timeout(1200)]
+pytestmark = [pytest.mark.slow, pytest.mark.installs, pytest.mark.timeout(1200)]
 
 
 def run(*command, cwd, env=None):
