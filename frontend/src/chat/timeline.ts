@@ -157,6 +157,8 @@ export function sumTallies(parts: Iterable<Tally>): Tally {
     unpriced_calls: total("unpriced_calls"),
     unreported_calls: total("unreported_calls"),
     interrupted_calls: total("interrupted_calls"),
+    estimated_tokens: total("estimated_tokens"),
+    estimated_cost_usd: total("estimated_cost_usd"),
     cost_usd: total("llm_calls") > 0 && total("unpriced_calls") === total("llm_calls") ? null : total("cost_usd"),
   };
 }
