@@ -7,7 +7,7 @@ import { Bubble } from "./Asked";
 import { AnsweredCard } from "./QuestionCard";
 import type { EventOf, Finding } from "./timeline";
 
-const LANES = { DIRECT: "Direct answer", TOOL: "One round of tools", DEEP_RESEARCH: "Deep research" };
+const EFFORTS = { DIRECT: "Direct answer", TOOL: "One round of tools", DEEP_RESEARCH: "Deep research" };
 
 function Line({ icon, children }: { icon: IconName; children: React.ReactNode }) {
   return (
@@ -18,14 +18,14 @@ function Line({ icon, children }: { icon: IconName; children: React.ReactNode })
   );
 }
 
-/** The lane that triage chose, a reflection, a skill that was loaded, a later message, or what a person was asked. */
+/** The effort that triage chose, a reflection, a skill that was loaded, a later message, or what a person was asked. */
 export function FindingView({ event }: { event: Finding }) {
   const decisions = useContext(DecisionsContext);
   switch (event.type) {
     case "triage":
       return (
         <Line icon="tidy">
-          <b>{LANES[event.effort]}</b>
+          <b>{EFFORTS[event.effort]}</b>
           {event.is_default ? ", by default" : ", chosen by triage"}
           {event.effort !== "DIRECT" && ` · ${event.breadth} results a search`}
         </Line>

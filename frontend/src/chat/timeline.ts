@@ -10,7 +10,7 @@ export interface Call {
   id: string;
   node: string;
   agent: string;
-  lane: string | null;
+  scope: string | null;
   name: string;
   start: number;
   end?: number;
@@ -74,7 +74,7 @@ export function buildTimeline(events: readonly RunEvent[]): Timeline {
       continue;
     }
     const work = workOf(event);
-    const place = { node: event.node, agent: event.agent, lane: event.lane, start: event.at };
+    const place = { node: event.node, agent: event.agent, scope: event.lane, start: event.at };
     switch (event.type) {
       case "model_started": {
         const call: Call = { ...place, kind: "model", id: event.call_id, name: event.model, purpose: event.purpose };

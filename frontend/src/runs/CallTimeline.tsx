@@ -6,9 +6,9 @@ import { formatDuration, formatTokens } from "../ui/format";
 import { ModelRequest } from "./ModelRequest";
 
 /** Each delegation's calls follow it, so that parallel subagents do not interleave. */
-function nested(calls: Call[], lane: string | null = null): Call[] {
+function nested(calls: Call[], scope: string | null = null): Call[] {
   return calls
-    .filter((call) => call.lane === lane)
+    .filter((call) => call.scope === scope)
     .flatMap((call) => [call, ...(call.work ? nested(calls, call.id) : [])]);
 }
 
@@ -23,7 +23,7 @@ export function CallTimeline({ run, calls, nameOf }: { run: Run; calls: Call[]; 
         const summary = (
           <>
             <span
-              className={`flex min-w-0 items-center max-lg:flex-1 lg:w-64 lg:shrink-0 gap-2 ${call.lane ? "pl-5" : ""}`}
+              className={`flex min-w-0 items-center max-lg:flex-1 lg:w-64 lg:shrink-0 gap-2 ${call.scope ? "pl-5" : ""}`}
             >
               <Outcome call={call} status={run.status} />
               <span className={`truncate ${call.kind === "tool" ? "font-mono text-xs" : ""}`}>{call.name}</span>
