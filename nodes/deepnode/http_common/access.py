@@ -12,8 +12,8 @@ from fastapi import Depends, Request
 from starlette.datastructures import Headers
 from starlette.types import Scope
 
-from deepnode.gateway.rates import Rate
-from deepnode.gateway.services import Services
+from deepnode.http_common.rates import Rate
+from deepnode.http_common.services import Services
 from deepnode.plumbing.text import clip
 from deepnode.runs.records import no_such_run
 from deepnode.spec.audience import Audience

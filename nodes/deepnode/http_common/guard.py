@@ -9,8 +9,8 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from deepnode.gateway.access import API, HOOKS, NO_KEY, NO_PAGE, Access
-from deepnode.gateway.errors import openai_error, refusal_for
+from deepnode.http_common.access import API, HOOKS, NO_KEY, NO_PAGE, Access
+from deepnode.http_common.errors import openai_error, refusal_for
 from deepnode.plumbing.concurrency import cancel
 from deepnode.spec import limits
 from deepnode.spec.errors import DeepNodeError, NotFoundError, StorageError, TooLargeError, UnauthorizedError

@@ -15,8 +15,8 @@ from deepnode.conversations import words
 from deepnode.conversations.live import LiveAnswer, Piece, answering_nodes
 from deepnode.conversations.pauses import read_decisions
 from deepnode.conversations.views import View, view_of
-from deepnode.gateway.access import Caller
-from deepnode.gateway.services import Services
+from deepnode.http_common.access import Caller
+from deepnode.http_common.services import Services
 from deepnode.publishing.history_changes import History, history_change, last_of
 from deepnode.publishing.unsent_replies import REFERENCE, REFERENCE_LABEL, UnsentReplies, with_reference
 from deepnode.runs.intake import NewRun

@@ -7,9 +7,9 @@ from fastapi import APIRouter, Request, Response
 
 from deepnode.conversations.views import SharedFile, View
 from deepnode.documents.images import image_type
-from deepnode.gateway.access import Caller
-from deepnode.gateway.services import Served
-from deepnode.gateway.transfers import as_download
+from deepnode.http_common.access import Caller
+from deepnode.http_common.services import Served
+from deepnode.http_common.transfers import as_download
 from deepnode.spec.errors import NotFoundError
 
 router = APIRouter(include_in_schema=False)

@@ -10,10 +10,10 @@ from fastapi.responses import FileResponse, PlainTextResponse, Response
 from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
 
-from deepnode.gateway.access import API
-from deepnode.gateway.errors import Refusal, explain_errors
-from deepnode.gateway.guard import Guard
-from deepnode.gateway.services import Served
+from deepnode.http_common.access import API
+from deepnode.http_common.errors import Refusal, explain_errors
+from deepnode.http_common.guard import Guard
+from deepnode.http_common.services import Served
 from deepnode.publishing import signed_links
 from deepnode.publishing.mcp import route as mcp_route
 from deepnode.publishing.openai import routes as openai

@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 import uvicorn
 
-from deepnode.gateway.services import Services
+from deepnode.http_common.services import Services
 from deepnode.plumbing.redaction import remember_secret
 from deepnode.runs.dispatch.process_tuning import tune_process
 from deepnode.runs.dispatch.setup import server_dispatcher

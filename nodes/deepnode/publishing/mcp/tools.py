@@ -14,8 +14,8 @@ from starlette.requests import Request
 from starlette.types import Receive, Send
 
 from deepnode.conversations import words
-from deepnode.gateway.access import Caller
-from deepnode.gateway.services import Services
+from deepnode.http_common.access import Caller
+from deepnode.http_common.services import Services
 from deepnode.plumbing.text import well_formed
 from deepnode.publishing.exchange import ClientMessage, Exchange
 from deepnode.publishing.openai.requests import client_user

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
-from deepnode.gateway.access import Caller
+from deepnode.http_common.access import Caller
 from deepnode.plumbing.text import clip, unique_name, well_formed
 from deepnode.publishing.exchange import ClientMessage
 from deepnode.spec import limits

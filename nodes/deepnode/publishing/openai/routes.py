@@ -13,9 +13,9 @@ from fastapi.responses import JSONResponse, StreamingResponse
 from starlette.types import Receive, Scope, Send
 
 from deepnode.conversations.live import Piece
-from deepnode.gateway.access import Caller, Calling
-from deepnode.gateway.errors import openai_error, status_of
-from deepnode.gateway.services import Served, Services
+from deepnode.http_common.access import Caller, Calling
+from deepnode.http_common.errors import openai_error, status_of
+from deepnode.http_common.services import Served, Services
 from deepnode.plumbing.concurrency import cancel
 from deepnode.plumbing.text import well_formed
 from deepnode.publishing.exchange import Exchange

@@ -13,10 +13,10 @@ from pydantic import Base64Bytes, BaseModel, ConfigDict, Field
 
 from deepnode.conversations import words
 from deepnode.conversations.live import LiveAnswer, answering_nodes
-from deepnode.gateway.access import NO_PAGE, Calling
-from deepnode.gateway.guard import PAGE_POLICY
-from deepnode.gateway.services import Served
-from deepnode.gateway.transfers import as_download
+from deepnode.http_common.access import NO_PAGE, Calling
+from deepnode.http_common.guard import PAGE_POLICY
+from deepnode.http_common.services import Served
+from deepnode.http_common.transfers import as_download
 from deepnode.plumbing.text import unique_name, well_formed
 from deepnode.publishing.page.turns import Turn, turns_of
 from deepnode.runs.intake import NewRun

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
 from deepnode.conversations.views import RunWithView, with_view
-from deepnode.gateway.services import Served
+from deepnode.http_common.services import Served
 from deepnode.runs.history.objects import ConversationSummary, RunMessage
 from deepnode.spec.identity import DEFAULT_USER, Speaker
 

@@ -17,7 +17,7 @@ from deepnode.credentials.node_keys import service_url
 from deepnode.credentials.services import SERVICES, SIGN_IN
 from deepnode.credentials.sign_ins import signed_in_endpoint
 from deepnode.credentials.store import Credential, Credentials
-from deepnode.gateway.services import Served, Services
+from deepnode.http_common.services import Served, Services
 from deepnode.providers.settings import split_model_name
 from deepnode.spec.config import parse_config
 from deepnode.spec.errors import ConfigError, InputError, NotFoundError

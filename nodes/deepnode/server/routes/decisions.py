@@ -4,8 +4,8 @@ from fastapi import APIRouter, Response
 from pydantic import BaseModel, ConfigDict, Field
 
 from deepnode.conversations.views import CallToDecide, RunWithView, view_of, with_view
-from deepnode.gateway.access import Calling
-from deepnode.gateway.services import Served
+from deepnode.http_common.access import Calling
+from deepnode.http_common.services import Served
 from deepnode.plumbing.text import clip
 from deepnode.runs.history.objects import Run
 from deepnode.server.routes.runs import Wait, run_reply

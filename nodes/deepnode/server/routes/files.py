@@ -5,9 +5,9 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Query, Request, Response
 from pydantic import BaseModel
 
-from deepnode.gateway.access import Calling
-from deepnode.gateway.services import Served
-from deepnode.gateway.transfers import BYTES, BYTES_BODY, FileText, Line, as_download, as_text, received
+from deepnode.http_common.access import Calling
+from deepnode.http_common.services import Served
+from deepnode.http_common.transfers import BYTES, BYTES_BODY, FileText, Line, as_download, as_text, received
 from deepnode.plumbing.content import Content
 
 router = APIRouter(tags=["files"])

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 from fastapi import APIRouter, Depends, Header, Request, Response
 from pydantic import BaseModel, Field
 
-from deepnode.gateway.services import Served
-from deepnode.gateway.transfers import BYTES, BYTES_BODY, FileText, Line, as_download, as_text, received
+from deepnode.http_common.services import Served
+from deepnode.http_common.transfers import BYTES, BYTES_BODY, FileText, Line, as_download, as_text, received
 from deepnode.plumbing.content import Content
 from deepnode.plumbing.text import clip
 from deepnode.spec.errors import ConflictError, InputError, NotFoundError

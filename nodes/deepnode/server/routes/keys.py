@@ -3,7 +3,7 @@
 from fastapi import APIRouter
 from pydantic import BaseModel, ConfigDict, Field
 
-from deepnode.gateway.services import Served
+from deepnode.http_common.services import Served
 from deepnode.spec.config import Name
 from deepnode.spec.errors import NotFoundError
 from deepnode.storage.access_keys import Role

@@ -13,7 +13,7 @@ from deepnode.credentials.endpoints import endpoint_for, environment_url, key_va
 from deepnode.credentials.new_keys import check_secret, describe_credential
 from deepnode.credentials.services import PROVIDERS
 from deepnode.credentials.store import Credentials
-from deepnode.gateway.services import Served
+from deepnode.http_common.services import Served
 from deepnode.providers.checkup import Checkup
 from deepnode.providers.lineup import suggested_model
 from deepnode.providers.listing import list_models

@@ -11,8 +11,8 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from deepnode.conversations.live import answering_nodes, for_a_guest
 from deepnode.conversations.views import RunWithView, run_object
-from deepnode.gateway.access import Caller, Calling
-from deepnode.gateway.services import Served, Services
+from deepnode.http_common.access import Caller, Calling
+from deepnode.http_common.services import Served, Services
 from deepnode.plumbing.content import Files
 from deepnode.plumbing.text import unique_name, well_formed
 from deepnode.runs.events.model_requests import stored_request

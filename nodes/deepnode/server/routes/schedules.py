@@ -7,7 +7,7 @@ from pydantic import AfterValidator, BaseModel, Field
 
 from deepnode.expressions import cron
 from deepnode.expressions.cron import checked_cron, checked_zone
-from deepnode.gateway.services import Served
+from deepnode.http_common.services import Served
 from deepnode.schedules.timetable import Scheduled
 from deepnode.spec.identity import Speaker
 

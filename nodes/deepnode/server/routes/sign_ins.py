@@ -14,7 +14,7 @@ from deepnode.credentials.new_keys import describe_credential
 from deepnode.credentials.services import SIGN_IN
 from deepnode.credentials.sign_ins import SignIn
 from deepnode.credentials.store import Credential, Credentials
-from deepnode.gateway.services import Served
+from deepnode.http_common.services import Served
 from deepnode.spec.errors import ConflictError, InputError
 
 router = APIRouter(tags=["credentials"])

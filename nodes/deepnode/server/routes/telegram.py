@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter, HTTPException, Request, Response
 
-from deepnode.gateway.services import Served
+from deepnode.http_common.services import Served
 from deepnode.server.routes.triggers import pass_on
 
 webhook_router = APIRouter(include_in_schema=False)

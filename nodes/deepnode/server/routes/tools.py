@@ -9,7 +9,7 @@ from typing import Any
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
-from deepnode.gateway.services import Served
+from deepnode.http_common.services import Served
 from deepnode.plumbing.redaction import redact
 from deepnode.plumbing.text import clip, well_formed
 from deepnode.spec.config import parse_config

@@ -11,8 +11,8 @@ from starlette.exceptions import HTTPException
 from deepnode.catalog.trigger_webhook import WebhookConfig
 from deepnode.conversations.views import RunWithView, with_view
 from deepnode.expressions import cron
-from deepnode.gateway.access import HOOKS
-from deepnode.gateway.services import Served
+from deepnode.http_common.access import HOOKS
+from deepnode.http_common.services import Served
 from deepnode.runs.intake import NewRun
 from deepnode.schedules.nodes.schedule import ScheduleConfig
 from deepnode.spec.errors import DeepNodeError, NotFoundError

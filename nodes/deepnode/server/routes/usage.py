@@ -8,8 +8,8 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, Field
 
-from deepnode.gateway.services import Served
-from deepnode.gateway.transfers import as_download
+from deepnode.http_common.services import Served
+from deepnode.http_common.transfers import as_download
 from deepnode.plumbing.content import Content
 from deepnode.runs.usage.report import Grouping, UsageRow, as_csv, usage_by
 from deepnode.runs.usage.spending import FORGOTTEN, today_in

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
 from deepnode.conversations.erasing import erase, speakers_of
-from deepnode.gateway.services import Served
+from deepnode.http_common.services import Served
 
 router = APIRouter(tags=["conversations"])
 

@@ -4,7 +4,7 @@ from fastapi import APIRouter, Response
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
 
-from deepnode.gateway.services import Served
+from deepnode.http_common.services import Served
 from deepnode.workflow.library import migrated
 from deepnode.workflow.model import Workflow
 

@@ -10,8 +10,8 @@ from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
 
 from deepnode.agent.config import AgentConfig
-from deepnode.gateway.errors import WorkflowProblem
-from deepnode.gateway.services import Served
+from deepnode.http_common.errors import WorkflowProblem
+from deepnode.http_common.services import Served
 from deepnode.spec.config import parse_config
 from deepnode.spec.errors import ConfigError, InputError, NotFoundError, Problem
 from deepnode.spec.registry import node_types
