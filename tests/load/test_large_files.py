@@ -29,7 +29,7 @@ from deepnode import NodeSpec, Port
 
 async def keep(state, control):
     files = [state["files"], copy.deepcopy(state)["node_outputs"]["agent"]["files"]]
-    return {"output": repr(files), "originals": files}
+    return {"output": repr([dict(each) for each in files]), "originals": files}
 
 KEEP = NodeSpec(type="keep", kind="step", title="Keep", description="Keeps.", build=lambda config, context: keep,
                 inputs=(Port("messages", "MESSAGES", "Any."),), outputs=(Port("output", "STRING", "All."),))
@@ -137,7 +137,7 @@ def test_a_client_that_sends_all_before_it_reads_is_told_the_limit(server, body)
     assert b"limit of 25 MB" in refused.value.read()
 
 
-def test_another_packages_step_is_given_its_files_as_plain_dicts(server, provider):
+def test_another_packages_step_can_copy_and_keep_its_files(server, provider):
     server.install_plugin(KEEPING_STEP, keep="KEEP")
     server.put(add_step(workflow(model_config(provider), FILES), "keep", ["chat", "agent"], kind="keep"))
     provider.script(call("write_file", file_path="/b.txt", content="written"))

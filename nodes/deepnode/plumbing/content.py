@@ -76,6 +76,10 @@ class Files(UserDict[str, Any]):
     def __repr__(self) -> str:
         return f"Files({self.sizes})"
 
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Files":
+        """A content never changes, and the database behind it cannot be copied."""
+        return Files(self)
+
     @property
     def sizes(self) -> dict[str, int]:
         return {name: content.size for name, content in self.data.items()}
