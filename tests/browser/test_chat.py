@@ -34,9 +34,8 @@ async def test_a_reload_or_a_restart_mid_run_loses_nothing(canvas, provider, sta
     for title, lit in (("Deep Agent", 1), ("AI Model", 1), ("Calculator", 0)):
         await expect(canvas.node(title).locator(".working")).to_have_count(lit)
     canvas.server.restart()
-    await expect(canvas.chat).to_contain_text(
-        "Six sevens?Let me see.calculator6*7It is 42.220 tokens · 3 calls, 1 interrupted · at least"
-    )
+    await expect(canvas.chat).to_contain_text("Six sevens?Let me see.calculator6*7It is 42.220 tokens + ")
+    await expect(canvas.chat).to_contain_text("estimated · 3 calls, 1 interrupted · $0.000042 + $")
     await expect(canvas.page.locator(".working")).to_have_count(0)
 
 

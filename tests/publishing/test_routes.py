@@ -16,6 +16,7 @@ FOR_VISITORS = {
     "GET /c/{workflow}/runs/{id}/text",
     "POST /c/{workflow}/runs/{id}/decisions",
     "POST /c/{workflow}/runs/{id}/stop",
+    "POST /c/{workflow}/runs/{id}/retry",
     "GET /c/{workflow}/runs/{id}/files",
 }
 FOR_KEYS = {
