@@ -20,7 +20,7 @@ test: check test-servers ## Run the checks, and all tests but the slow ones
 	$(NPM) test
 	$(BIN)/pytest $(PYTEST) -m "not slow"
 
-test-full: test ## Also install the package, soak the server, and test the lowest versions
+test-full: test ## Also test on PostgreSQL, in the browser, under load, as installed, and on the lowest versions
 	$(BIN)/pytest $(PYTEST) -m slow
 	$(MAKE) test-lowest
 

@@ -48,11 +48,13 @@ def pytest_configure(config):
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Whatever runs on PostgreSQL is left to `make test-full`."""
+    """What runs on PostgreSQL, under load or in the browser is left to `make test-full`, except for the tutorial."""
     for item in items:
         parameters = item.callspec.params.values() if hasattr(item, "callspec") else ()
         names = [*item.fixturenames, *(each for each in parameters if isinstance(each, str))]
-        if any(name == "postgres" or name.endswith("on_postgres") for name in names):
+        is_on_postgres = any(name == "postgres" or name.endswith("on_postgres") for name in names)
+        is_in_browser = "browser" in item.fixturenames and item.path.name != "test_tutorial.py"
+        if is_on_postgres or is_in_browser or item.path.parent.name == "load":
             item.add_marker("slow")
 
 

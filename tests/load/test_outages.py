@@ -47,7 +47,6 @@ def test_messages_that_wait_for_a_worker_are_counted(provider, tmp_path):
         assert ready(server) == (200, {"database": True, "worker": True, "queued": 0, "oldest_seconds": 0})
 
 
-@pytest.mark.slow
 @ON_POSTGRES
 def test_every_request_is_refused_while_the_database_is_frozen(server, provider, postgres):
     server.put(workflow(model_config(provider)))
@@ -78,7 +77,6 @@ def test_a_locked_run_is_refused_and_others_are_served_meanwhile(server, provide
     assert server.api.post(f"/runs/{run['run_id']}/stop").json()["status"] == "stopped"
 
 
-@pytest.mark.slow
 @ON_POSTGRES
 def test_a_frozen_worker_loses_its_runs_and_does_nothing_more_with_them(provider, tmp_path):
     release = threading.Event()

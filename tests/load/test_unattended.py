@@ -48,7 +48,6 @@ def until_accepted(servers, text):
     wait_until(accepted)
 
 
-@pytest.mark.slow
 @pytest.mark.timeout(600)
 @ON_BOTH_DATABASES
 def test_each_runs_once_and_is_delivered(tmp_path, provider, database_url):

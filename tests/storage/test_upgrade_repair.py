@@ -54,6 +54,7 @@ def upgraded_contents(home, monkeypatch):
 
 
 @pytest.mark.parametrize("revision", REVISIONS)
+@pytest.mark.slow
 def test_an_upgrade_that_stopped_after_any_statement_is_finished(tmp_path, upgraded_contents, revision):
     unfinished = unfinished_upgrades(tmp_path, revision)
     assert unfinished
