@@ -5,6 +5,8 @@ import asyncio
 import deepnode
 from deepnode import Address, Arrival, Message, Speaker
 
+PROGRESS_WAS_SHOWN = asyncio.Event()
+
 
 class Config(deepnode.NodeConfig):
     fault: str = ""
@@ -51,6 +53,8 @@ class Faulty(deepnode.Channel):
         return [42] if self.fail_in("prepare") else [reply]
 
     async def show_progress(self, progress):
+        if self.fault == "show_progress":
+            PROGRESS_WAS_SHOWN.set()
         self.fail_in("show_progress")
 
     async def send(self, reply):
@@ -64,7 +68,7 @@ def start(config, context):
 
 def build_slow(config, context):
     async def slow(given, control):
-        await asyncio.sleep(0.7)
+        await PROGRESS_WAS_SHOWN.wait()
         return {"output": "done"}
 
     return slow
