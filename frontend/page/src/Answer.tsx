@@ -3,8 +3,9 @@ import type { Components } from "react-markdown";
 import { linkedFile } from "../../src/files/links";
 import { formatSize } from "../../src/ui/format";
 import { isPicture, nameOf, Picture, save } from "./files";
-import { Link, Markdown } from "./Markdown";
+import { Markdown } from "./Markdown";
 import type { Act, Turn } from "./server";
+import { OutsideLink } from "../../src/ui/OutsideLink";
 
 interface Props {
   turn: Turn;
@@ -26,7 +27,7 @@ export function Answer({ turn, act }: Props) {
         <ul className="sources" aria-label="Sources">
           {turn.sources.map(({ number, label }) => (
             <li key={number}>
-              <span>[{number}]</span> <Link href={label}>{label}</Link>
+              <span>[{number}]</span> <OutsideLink href={label}>{label}</OutsideLink>
             </li>
           ))}
         </ul>
@@ -52,7 +53,7 @@ function AnswerLink({ href, children }: { href: string; children: ReactNode }) {
       {children}
     </button>
   ) : (
-    <Link href={href}>{children}</Link>
+    <OutsideLink href={href}>{children}</OutsideLink>
   );
 }
 

@@ -1,21 +1,12 @@
-import type { ReactNode } from "react";
 import ReactMarkdown, { type Components } from "react-markdown";
 import remarkBreaks from "remark-breaks";
 import remarkGfm from "remark-gfm";
-
-export const Link = ({ href, children }: { href?: string; children: ReactNode }) =>
-  href && /^(https?|mailto):/.test(href) ? (
-    <a href={href} title={href} target="_blank" rel="noreferrer">
-      {children}
-    </a>
-  ) : (
-    children
-  );
+import { OutsideLink } from "../../src/ui/OutsideLink";
 
 const COMPONENTS: Components = {
-  a: ({ href, children }) => <Link href={href}>{children}</Link>,
+  a: ({ href, children }) => <OutsideLink href={href}>{children}</OutsideLink>,
   // Loading an image would tell its host what the model put into the address, so that is a link too.
-  img: ({ src, alt }) => <Link href={src}>{alt || src}</Link>,
+  img: ({ src, alt }) => <OutsideLink href={src}>{alt || src}</OutsideLink>,
   input: ({ checked }) => (checked ? "☑" : "☐"),
   table: ({ children }) => <table tabIndex={0}>{children}</table>,
 };

@@ -7,7 +7,8 @@ import { Preview } from "../files/Preview";
 import { Fold } from "../ui/Fold";
 import { counted } from "../ui/format";
 import { Icon } from "../ui/Icon";
-import { Link, Markdown, type Extension } from "../ui/Markdown";
+import { Markdown, type Extension } from "../ui/Markdown";
+import { OutsideLink } from "../ui/OutsideLink";
 import {
   CITATION,
   citedAs,
@@ -149,7 +150,7 @@ function AnswerLink({ href, children }: { href: string; children: ReactNode }) {
   }
   const file = fileLinkedAs(runs, href);
   if (file) return <FileLink file={file}>{children}</FileLink>;
-  const link = <Link href={href}>{children}</Link>;
+  const link = <OutsideLink href={href}>{children}</OutsideLink>;
   return /^https?:/.test(href) && !wasRetrieved(runs, href) ? <Doubtful why={NEVER_RETRIEVED}>{link}</Doubtful> : link;
 }
 

@@ -1,11 +1,11 @@
 import { useContext } from "react";
 import { Icon } from "../ui/Icon";
 import type { IconName } from "../ui/icons";
-import { Link } from "../ui/Markdown";
 import { DecidedCard, DecisionsContext } from "./ApprovalCard";
 import { Bubble } from "./Asked";
 import { AnsweredCard } from "./QuestionCard";
 import type { EventOf, Finding } from "./timeline";
+import { OutsideLink } from "../ui/OutsideLink";
 
 const EFFORTS = { DIRECT: "Direct answer", TOOL: "One round of tools", DEEP_RESEARCH: "Deep research" };
 
@@ -85,7 +85,7 @@ export function GradedSources({ grading }: { grading: EventOf<"grading"> }) {
               <span role="img" aria-label={part} className="mt-0.5">
                 <Icon name={part === "kept" ? "check" : "close"} className={part === "kept" ? "text-good" : ""} />
               </span>
-              <Link href={source.url}>{source.title || source.text}</Link>
+              <OutsideLink href={source.url}>{source.title || source.text}</OutsideLink>
             </li>
           )),
         )}

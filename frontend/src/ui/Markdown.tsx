@@ -6,6 +6,7 @@ import remarkGfm from "remark-gfm";
 import remarkMath from "remark-math";
 import { remarkKeepMarks, withFormulasMarked } from "./asWritten";
 import { CopyButton } from "./CopyButton";
+import { OutsideLink } from "./OutsideLink";
 
 type Plugins = NonNullable<Options["rehypePlugins"]>;
 
@@ -43,19 +44,10 @@ function CodeBlock({ children }: { children?: ReactNode }) {
   );
 }
 
-export const Link = ({ href, children }: { href?: string; children: React.ReactNode }) =>
-  href && /^(https?|mailto):/.test(href) ? (
-    <a href={href} title={href} target="_blank" rel="noreferrer">
-      {children}
-    </a>
-  ) : (
-    children
-  );
-
 const COMPONENTS: Components = {
-  a: ({ href, children }) => <Link href={href}>{children}</Link>,
+  a: ({ href, children }) => <OutsideLink href={href}>{children}</OutsideLink>,
   // Loading an image would tell its host what the model put into the address.
-  img: ({ src, alt }) => <Link href={src}>[Image: {alt || src}]</Link>,
+  img: ({ src, alt }) => <OutsideLink href={src}>[Image: {alt || src}]</OutsideLink>,
   pre: CodeBlock,
   input: ({ checked }) => (checked ? "☑" : "☐"),
   table: ({ children }) => (
