@@ -5,6 +5,7 @@ import json
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
+from anyio import BrokenResourceError
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -111,9 +112,15 @@ class Guard:
         except DeepNodeError as error:
             return await refusal_for(scope, error)(scope, counted_receive, guarded_send)
         if caller.is_still_allowed is None:
-            return await self._app(scope, counted_receive, guarded_send)
+            return await self._answer(scope, counted_receive, guarded_send)
         ending = UnauthorizedError(NO_KEY) if caller.key else NotFoundError(NO_PAGE)
         return await self._while_allowed(caller.is_still_allowed, ending, scope, counted_receive, guarded_send)
+
+    async def _answer(self, scope: Scope, receive: Receive, send: Send) -> None:
+        try:
+            await self._app(scope, receive, send)
+        except* BrokenResourceError:
+            pass  # A reader of events has hung up, and FastAPI closes their stream before it stops writing to it.
 
     async def _while_allowed(
         self,
@@ -130,7 +137,7 @@ class Guard:
             sent[message["type"]] = message
             await send(message)
 
-        work = asyncio.ensure_future(self._app(scope, receive, noting_send))
+        work = asyncio.ensure_future(self._answer(scope, receive, noting_send))
         try:
             while not (await asyncio.wait([work], timeout=_RECHECK_SECONDS))[0]:
                 with suppress(StorageError):
