@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 from sqlalchemy import bindparam, select
 
@@ -41,12 +42,19 @@ def encoded(result: StepResult) -> bytes:
             files = stored.pop("files")
             stored |= {"files": sizes} if sizes or files == {} else {_OTHER_FILES: files}
         RunNode.of(result, sizes)
-        return pack(stored)
+        return pack(_with_files_read(stored))
     except (TypeError, ValueError, AttributeError, RecursionError) as error:
         cause = clip(" ".join(str(error).split()), 200)
         raise DeepNodeError(
             f"its result has to be plain data, such as text, numbers, lists and dicts: {cause}"
         ) from None
+
+
+def _with_files_read(value: Any) -> Any:
+    """A step may return the files that it was given on any port."""
+    if isinstance(value, Files) or type(value) is dict:
+        return {key: _with_files_read(each) for key, each in value.items()}
+    return [_with_files_read(each) for each in value] if type(value) is list else value
 
 
 def without_conversation(result: StepResult) -> StepResult:
