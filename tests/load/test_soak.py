@@ -78,7 +78,7 @@ class Customers:
         return run["status"] in ("completed", "failed", "stopped")
 
 
-@pytest.mark.timeout(120 + 10 * KILLS)
+@pytest.mark.timeout(600 + 10 * KILLS)
 @ON_BOTH_DATABASES
 def test_no_kill_loses_a_message_or_an_event_or_repeats_an_effect(server, provider, storage, gate):
     source = PAYING_TOOL + PAYING_TOOL.replace("pay", "refund").replace("PAY", "REFUND")

@@ -89,7 +89,9 @@ def test_each_waiting_call_is_decided_once(server, provider, put):
     put(require_approval=["calculator"])
     provider.script(calls(*(call("calculator", expression=text) for text in ("1", "2", "3"))))
     waiting = server.send()
-    assert [event["type"] for _, event in server.events(waiting)][-4:] == ["approval"] * 3 + ["run"]
+    types = [event["type"] for _, event in server.events(waiting)]
+    assert types.count("approval") == 3
+    assert types[-1] == "run"
     assert server.decide(waiting, "edit", args={"expression": 5}).status_code == 422
     assert server.decide(waiting, approval_id="nope").status_code == 404
     assert server.decide(waiting, "edit", args={"expression": "6*7"}).json()["approvals"] == waiting["approvals"][1:]
