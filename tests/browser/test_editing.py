@@ -164,7 +164,7 @@ async def test_autosave_never_overwrites_another_tabs_change(canvas, document):
     await other.page.get_by_label("Workflow name").fill("Theirs")
     assert (await other.saved())["name"] == "Theirs"
     await canvas.page.get_by_label("Workflow name").fill("Mine")
-    await expect(canvas.page.get_by_role("alert")).to_contain_text("changed in another tab")
+    await expect(canvas.page.get_by_role("alert")).to_contain_text(["changed in another tab"])
     await canvas.button("Discard mine and load theirs").click()
     await expect(canvas.page.get_by_label("Workflow name")).to_have_value("Theirs")
     await canvas.page.get_by_label("Workflow name").fill("Ours")
@@ -186,7 +186,7 @@ async def test_a_change_made_while_the_server_is_down_is_saved_once_it_is_back(c
     await canvas.open(document)
     canvas.server.kill()
     await canvas.page.get_by_label("Workflow name").fill("Offline")
-    await expect(canvas.page.get_by_role("alert")).to_contain_text("cannot be reached")
+    await expect(canvas.page.get_by_role("alert")).to_contain_text(["cannot be reached"])
     canvas.server.start()
     assert (await canvas.saved())["name"] == "Offline"
 

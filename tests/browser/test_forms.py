@@ -74,7 +74,7 @@ async def test_mistakes_are_told_in_plain_words(canvas, edit_agent):
     await canvas.button("Add a price").click()
     await prices.get_by_label("Model").fill("gpt")
     await prices.get_by_label("Input").fill("3")
-    await expect(settings.locator("p.text-bad")).to_contain_text("gpt, output: A value is required")
+    await expect(settings.locator("p.text-bad")).to_have_text([re.compile("gpt, output: A value is required")])
     await prices.get_by_label("Output").fill("1.5")
     assert (await config_of(canvas, "model"))["prices"] == {"gpt": {"input": 3, "output": 1.5}}
 
@@ -141,7 +141,7 @@ async def test_people_see_and_type_names_and_the_file_keeps_ids(canvas, provider
     await canvas.select("Solver")
     await canvas.button("Delete this node").click()
     await canvas.select("Reply")
-    await expect(settings.locator(".text-bad")).to_contain_text("Solver")
+    await expect(settings.locator(".text-bad")).to_contain_text(["Solver"])
 
 
 async def test_variables_keep_their_text_and_unfinished_rows_stay_rows(canvas, provider):

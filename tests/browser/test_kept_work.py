@@ -114,7 +114,7 @@ async def test_two_tabs_keep_both_changes_and_a_deletion_can_be_taken_back(canva
 
     canvas.server.api.delete("/workflows/helper")
     await canvas.page.get_by_label("Workflow name").fill("Renamed")
-    await expect(canvas.page.get_by_role("alert")).to_contain_text("was deleted in another tab")
+    await expect(canvas.page.get_by_role("alert")).to_contain_text(["was deleted in another tab"])
     await canvas.button("Bring it back").dblclick()
     assert (await canvas.saved())["name"] == "Renamed"
     await canvas.page.get_by_label("Workflow name").fill("Just now")

@@ -79,7 +79,7 @@ async def test_the_page_streams_asks_takes_files_and_keeps_a_refused_message(pho
     gate.set()
     await message.fill("Another")
     await message.press("Enter")
-    await expect(phone.get_by_role("alert")).to_contain_text("today's limit")
+    await expect(phone.get_by_role("alert")).to_contain_text(["today's limit"])
     await expect(message).to_have_value("Another")
     assert "/uploads/a.txt" in provider.last.text
 
