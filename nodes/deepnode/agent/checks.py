@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from deepnode.agent.config import AgentConfig
 from deepnode.agent.files.paths import CONVERSATION_FOLDERS, SCRATCH, SKILLS, normalise, top_folder
+from deepnode.agent.files.permissions import names_a_folder
 from deepnode.agent.shell.bubblewrap import SANDBOX_FOLDERS, sandbox_trouble
 from deepnode.agent.tools.names import FILE_TOOLS, ToolNames
 from deepnode.spec.errors import Problem, suggest
@@ -68,8 +69,12 @@ def _shell_problems(config: AgentConfig) -> Iterator[Problem]:
     if not config.enable_filesystem:
         message = f"the shell works on the agent's files. Turn on {_named('enable_filesystem')}."
         yield Problem(message, "enable_execute", mentioned_keys=("enable_filesystem",))
-    if config.permissions:
+    if any(rule.mode != "allow" for rule in config.permissions):
         yield Problem("a shell would bypass the permissions. Remove the rules, or turn it off.", "enable_execute")
+    for index, rule in enumerate(config.permissions):
+        for path in filter(names_a_folder, rule.paths if rule.mode == "allow" else ()):
+            cause = f"a command could move any folder to where '{path}' is allowed"
+            yield Problem(f"{cause}. Write only the name, such as .env.", f"permissions[{index}].paths")
     if trouble := sandbox_trouble():
         yield Problem(f"the shell needs a sandbox, but {trouble}", "enable_execute")
 

@@ -5,7 +5,6 @@ import shutil
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +12,6 @@ from deepnode.agent.config import AgentConfig
 from deepnode.agent.execution.journal import Journal
 from deepnode.agent.files import paths
 from deepnode.agent.files.areas import FileAreas
-from deepnode.agent.files.permissions import Permissions
 from deepnode.agent.files.workspace import Workspace
 from deepnode.knowledge.config import KnowledgeConfig
 from deepnode.knowledge.documents import Documents
@@ -93,9 +91,7 @@ class AgentFiles(Kept):
         find = storage.conversations.thread_id if to_write else storage.conversations.known_thread_id
         lasts = config.conversation_memory or config.keeps_conversation_files
         thread_id = find(self._conversation_id, areas.node_id) if lasts else None
-        journal = Journal(storage, "")
-        layout = areas.open(storage, journal, "", self._speaker.user, thread_id, {}).layout
-        return Workspace(journal, replace(layout, permissions=Permissions([]), is_owners=True))
+        return areas.open(storage, Journal(storage, ""), "", self._speaker.user, thread_id, {})
 
     def list(self, folder: str) -> Iterator[tuple[Entry, bool]]:
         workspace = self._open()
@@ -131,7 +127,7 @@ def kept_by(storage: Storage, workflow_id: str, node_id: str, speaker: Speaker) 
             return KnowledgeFiles(Documents(settings, context))
         if (node["id"], node["type"]) == (node_id, "deep_agent"):
             config = parse_config(AgentConfig, node.get("config"), node_id)
-            return AgentFiles(FileAreas(config, workflow_id, node_id, storage.home), storage, speaker)
+            return AgentFiles(FileAreas(config, workflow_id, node_id, storage.home, is_owners=True), storage, speaker)
     raise NotFoundError(f"The workflow has no agent or knowledge node '{clip(node_id, 60)}'.")
 
 

@@ -7,19 +7,29 @@ import uuid
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import IO
 
 from deepnode.plumbing.content import Content, FileContent
-from deepnode.storage.files import Entry
+from deepnode.storage.files import Entry, Operation
+from deepnode.storage.secret_files import is_secret_name
+
+Withheld = Callable[[Operation, str], bool]
+"""Whether a path from the root is closed to an operation, because it holds secrets."""
 
 
 def is_clutter(folder: str) -> bool:
     return folder.startswith(".") or folder in ("__pycache__", "node_modules") or not folder.isprintable()
 
 
+def nothing_withheld(_operation: Operation, _path: str) -> bool:
+    return False
+
+
 class DiskFiles:
     """Follows symbolic links only while they stay inside the root. `hidden` is out of reach too."""
 
-    def __init__(self, root: Path, hidden: Path | None = None) -> None:
+    def __init__(self, root: Path, hidden: Path | None = None, is_withheld: Withheld = nothing_withheld) -> None:
+        self.is_withheld = is_withheld
         self.root = root.resolve()
         self.name = str(self.root)
         hidden = hidden.resolve() if hidden else None
@@ -29,15 +39,57 @@ class DiskFiles:
     def _is_reachable(self, real: Path) -> bool:
         return real.is_relative_to(self.root) and not (self._hidden and real.is_relative_to(self._hidden))
 
-    def _locate(self, path: str) -> Path:
-        real = Path(os.path.realpath(self.root / path.lstrip("/")))
+    def _from_root(self, real: Path) -> str:
+        return "/" + "/".join(real.relative_to(self.root).parts)
+
+    def _refusal(self, operation: Operation, path: str, real: Path) -> str:
+        """Why a path that leads to `real` cannot be used, if it cannot."""
         if not self._is_reachable(real):
-            raise PermissionError(errno.EACCES, "it leads outside the root folder")
+            return "it leads outside the root folder"
+        if any(self.is_withheld(operation, name) for name in {path, self._from_root(real)}):
+            return "permission denied: a file of this name may hold secrets"
+        return ""
+
+    def _locate(self, path: str, operation: Operation = "read") -> Path:
+        real = Path(os.path.realpath(self.root / path.lstrip("/")))
+        if refusal := self._refusal(operation, path, real):
+            raise PermissionError(errno.EACCES, refusal)
         return real
+
+    def _open(self, path: str) -> IO[bytes]:
+        """A shell command can put a link in the file's place at any moment, so what was opened is checked too."""
+        file = self._locate(path).open("rb")
+        try:
+            opened = Path(f"/proc/self/fd/{file.fileno()}").readlink()
+        except OSError:
+            return file  # Only Linux tells, and only there is a shell.
+        if refusal := self._refusal("read", path, opened.with_name(opened.name.removesuffix(" (deleted)"))):
+            file.close()
+            raise PermissionError(errno.EACCES, refusal)
+        return file
+
+    def secrets_in(self, folder: str = "/") -> Iterator[str]:
+        """The outermost paths below a folder that hold secrets, and the folders that cannot be looked into."""
+        waiting = [folder.rstrip("/")]
+        while waiting:
+            current = waiting.pop()
+            try:
+                with os.scandir(f"{self.name}{current}") as listing:
+                    entries = [entry for entry in listing if entry.path != str(self._hidden)]
+            except (FileNotFoundError, NotADirectoryError):
+                continue
+            except OSError:
+                yield current or "/"
+                continue
+            for entry in entries:
+                if is_secret_name(entry.name):
+                    yield f"{current}/{entry.name}"
+                elif entry.is_dir(follow_symlinks=False):
+                    waiting.append(f"{current}/{entry.name}")
 
     def real_path(self, path: str) -> str:
         """Where a path leads, as a path from the root."""
-        return "/" + "/".join(self._locate(path).relative_to(self.root).parts)
+        return self._from_root(self._locate(path))
 
     def stamps(self, skipped: Callable[[str], bool] = is_clutter) -> dict[str, tuple[int, int]]:
         """Each file's size and time of change, to tell later what has changed. Folders are `skipped` by name."""
@@ -58,10 +110,10 @@ class DiskFiles:
         if not os.access(file, os.R_OK):
             raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
         # Located again when it is read, as a link may have taken its place by then.
-        return FileContent(file.stat().st_size, lambda: self._locate(path).open("rb"))
+        return FileContent(file.stat().st_size, lambda: self._open(path))
 
     def write(self, path: str, content: bytes | Content) -> None:
-        file = self._locate(path)
+        file = self._locate(path, "write")
         if file.is_dir() or file == self.root:
             raise IsADirectoryError(errno.EISDIR, "it is a folder")
         file.parent.mkdir(parents=True, exist_ok=True)
@@ -81,14 +133,16 @@ class DiskFiles:
     def delete(self, path: str) -> bool:
         folder, _, name = path.rpartition("/")
         link = self._locate(folder) / name
-        if name and link.is_symlink():
+        if name and link.is_symlink() and not self.is_withheld("write", path):
             link.unlink()
             return True
-        target = self._locate(path)
+        target = self._locate(path, "write")
         if target == self.root or (self._hidden and self._hidden.is_relative_to(target)):
             raise PermissionError(errno.EACCES, "this folder cannot be deleted")
         if not target.exists():
             return False
+        if any(self.is_withheld("write", each) for each in self.secrets_in(self._from_root(target))):
+            raise PermissionError(errno.EACCES, "permission denied: a file in it may hold secrets")
         if target.is_dir():
             shutil.rmtree(target)
         else:
@@ -101,11 +155,11 @@ class DiskFiles:
             yield Entry(folder, real.stat().st_size)
         elif real.is_dir():
             for child in sorted(real.iterdir()):
-                target = Path(os.path.realpath(child))
-                if self._is_reachable(target) and (target.is_dir() or target.is_file()):
+                path, target = f"{folder.rstrip('/')}/{child.name}", Path(os.path.realpath(child))
+                if not self._refusal("read", path, target) and (target.is_dir() or target.is_file()):
                     is_folder = target.is_dir()
                     size = 0 if is_folder else target.stat().st_size
-                    yield Entry(f"{folder.rstrip('/')}/{child.name}", size, is_folder)
+                    yield Entry(path, size, is_folder)
 
     def walk(self, path: str) -> Iterator[Entry]:
         for entry in self.list(path):

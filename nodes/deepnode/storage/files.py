@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Iterable, Iterator
 from functools import partial
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 from sqlalchemy import bindparam, delete, func, select, update
 
@@ -20,6 +20,8 @@ _BETWEEN = select(files).where(_OWNED, files.c.path.between(bindparam("first"), 
 _OF_OWNERS = files.c.owner.between(bindparam("first"), bindparam("last"))
 _DIGESTS_OF_OWNERS = select(files.c.digest).where(_OF_OWNERS)
 _DELETE_OF_OWNERS = delete(files).where(_OF_OWNERS)
+
+Operation = Literal["read", "write"]
 
 
 class Entry(NamedTuple):

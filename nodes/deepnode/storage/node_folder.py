@@ -6,24 +6,27 @@ from deepnode.plumbing.content import Content
 from deepnode.spec.node import BuildContext
 from deepnode.storage.disk import DiskFiles, is_clutter
 from deepnode.storage.folder_changes import revision_of
+from deepnode.storage.secret_files import holds_secrets
 from deepnode.storage.storage import storage_behind
 
 
 def _is_visible(path: str) -> bool:
     """A dot file may hold secrets, and Office leaves a ~$ file beside an open one."""
     *folders, name = path.split("/")
-    return not (name.startswith((".", "~$")) or name in ("Thumbs.db", "desktop.ini") or any(map(is_clutter, folders)))
+    is_junk = name.startswith((".", "~$")) or name in ("Thumbs.db", "desktop.ini") or any(map(is_clutter, folders))
+    return not (is_junk or holds_secrets(path))
 
 
 class Folder:
-    """Blocking. It leaves out hidden files and the data directory, and follows no link that leads outside it.
+    """Blocking. It leaves out hidden files, secrets and the data directory, and follows no link to the outside.
 
     A path starts at the folder, and looks like `/notes/a.md`. One that cannot be used raises OSError.
     """
 
     def __init__(self, context: BuildContext, path: str) -> None:
         data_directory = storage_behind(context.storage).home
-        self._disk = DiskFiles(context.base_dir / Path(path).expanduser(), hidden=data_directory)
+        root = context.base_dir / Path(path).expanduser()
+        self._disk = DiskFiles(root, data_directory, lambda _operation, inside: holds_secrets(inside))
         self.root = self._disk.root
 
     def find(self, path: str) -> Content | None:

@@ -1,6 +1,7 @@
 """`enable_execute`: a shell in a sandbox, on the agent's files."""
 
 import asyncio
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
 from langchain_core.tools import StructuredTool, ToolException
@@ -9,6 +10,7 @@ from deepnode.agent.config import AgentConfig
 from deepnode.agent.execution.context import Scope, current_scope
 from deepnode.agent.files.backend import current_writer
 from deepnode.agent.files.paths import SCRATCH, SHELL_ROOT, UPLOADS, normalise
+from deepnode.agent.files.workspace import Workspace
 from deepnode.agent.middleware.base import OFF, Capability
 from deepnode.agent.shell.bubblewrap import SUCCESS, View, run_command
 from deepnode.agent.shell.packages import installed
@@ -16,6 +18,7 @@ from deepnode.agent.shell.staging import Stage
 from deepnode.plumbing.text import clip
 from deepnode.spec.errors import DeepNodeError
 from deepnode.spec.events import FileChanged, Notice
+from deepnode.storage.disk import DiskFiles
 
 _USUAL_SECONDS = 60
 _MOST_SECONDS = 600
@@ -34,17 +37,25 @@ async def _packages(scope: Scope) -> Path | None:
         raise
 
 
+async def _turn_in_root(workspace: Workspace) -> AbstractContextManager[object]:
+    """Commands in one folder take turns. Otherwise one could move a secret just as it is being hidden from another."""
+    root = workspace.main
+    return await workspace.layout.lock(f"shell:{root.name}") if isinstance(root, DiskFiles) else nullcontext()
+
+
 async def _execute(command: str, timeout_seconds: int = _USUAL_SECONDS) -> str:
     scope = current_scope.get()
     workspace, packages = scope.execution.workspace, await _packages(scope)
-    stage = await asyncio.to_thread(Stage, workspace, scope.execution.journal)
-    try:
-        await asyncio.to_thread(stage.fill)
-        view = View(stage.writable, stage.read_only, workspace.layout.home, packages)
-        output, ending = await run_command(command, view, min(max(timeout_seconds, 1), _MOST_SECONDS))
-        changes = await asyncio.to_thread(stage.keep, current_writer())
-    finally:
-        await asyncio.to_thread(stage.close)
+    with await _turn_in_root(workspace):
+        stage = await asyncio.to_thread(Stage, workspace, scope.execution.journal)
+        try:
+            await asyncio.to_thread(stage.fill)
+            masks = await asyncio.to_thread(stage.masks)
+            view = View(stage.writable, stage.read_only, workspace.layout.home, packages, masks)
+            output, ending = await run_command(command, view, min(max(timeout_seconds, 1), _MOST_SECONDS))
+            changes = await asyncio.to_thread(stage.keep, current_writer())
+        finally:
+            await asyncio.to_thread(stage.close)
     for path, size in changes.sizes.items():
         if size is None or workspace.has_written(path):
             scope.emit(FileChanged, path=path, size=size)

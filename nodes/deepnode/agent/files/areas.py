@@ -12,9 +12,10 @@ from deepnode.agent.files.skills import load_skills
 from deepnode.agent.files.workspace import Layout, Workspace
 from deepnode.spec.errors import setting_error
 from deepnode.spec.lookups import KNOWLEDGE
-from deepnode.storage.disk import DiskFiles
+from deepnode.storage.disk import DiskFiles, Withheld, nothing_withheld
 from deepnode.storage.files import FileArea, files_of_all_users, files_of_user
 from deepnode.storage.mounts import Mounts
+from deepnode.storage.secret_files import holds_secrets
 from deepnode.storage.storage import Storage
 from deepnode.storage.user_folders import (
     default_workspaces,
@@ -32,6 +33,8 @@ class FileAreas:
     workflow_id: str
     node_id: str
     base_dir: Path
+    is_owners: bool = False
+    """Whether the workflow's owner uses the files, and not an agent. No rule binds them, and no file is hidden."""
 
     def checked(self) -> "FileAreas":
         """So that a wrong folder fails the build. Each execution reads them again, as they are then."""
@@ -54,18 +57,20 @@ class FileAreas:
         config, own = self.config, storage.executions.files(execution_id)
         conversation = storage.conversations.files(thread_id) if thread_id else own
         skills = load_skills(config.skills, self.base_dir, self.node_id)
-        main = conversation if config.keeps_conversation_files else self._main(storage, user, own)
-        is_ruled_disk = isinstance(main, DiskFiles) and config.permissions
-        roots = names_of_root(config.filesystem_root_dir, Path(main.name)) if main and is_ruled_disk else []
+        root = self._root(storage, user)
+        rules = [] if self.is_owners else config.permissions
+        permissions = Permissions(rules, names_of_root(config.filesystem_root_dir, root) if root and rules else [])
 
-        def disk(folder: Path) -> DiskFiles:
-            return DiskFiles(folder, hidden=storage.home)
+        def disk(folder: Path, mount: str) -> DiskFiles:
+            # The data directory holds the key to the credentials, and other users' conversations.
+            return DiskFiles(folder, storage.home, self._withheld(permissions, mount))
 
+        main = disk(root, "") if root else self._in_database(storage, user, own, conversation)
         folders = {
-            normalise(path): disk(self._on_disk(for_user(given, user)))
+            normalise(path): disk(self._on_disk(for_user(given, user)), normalise(path))
             for path, given in config.read_only_folders.items()
         }
-        skill_folders = {f"/{name}": disk(skill.folder) for name, skill in skills.items()}
+        skill_folders = {f"/{name}": disk(skill.folder, f"{SKILLS}/{name}") for name, skill in skills.items()}
         documents = {f"/{node}": area for node, area in knowledge.items()}
         groups = {SKILLS: Mounts(skill_folders), KNOWLEDGE: Mounts(documents)}
         layout = Layout(
@@ -77,9 +82,11 @@ class FileAreas:
             skills=skills,
             mounts=Mounts({**folders, **{path: group for path, group in groups.items() if group.areas}}),
             read_only_disks={**folders, **{SKILLS + name: area for name, area in skill_folders.items()}},
-            permissions=Permissions(config.permissions, roots),
+            permissions=permissions,
             has_shell=config.enable_execute,
             home=storage.home,
+            lock=storage.lock,
+            is_owners=self.is_owners,
         )
         workspace = Workspace(journal, layout)
         if not config.enable_filesystem:
@@ -103,18 +110,29 @@ class FileAreas:
                 shared = shared_part(given)
                 roots = self._on_disk(shared).glob(for_all_users(given.removeprefix(shared)))
                 return [DiskFiles(root, hidden=storage.home) for root in roots if root.is_dir()]
-        return list(filter(None, [self._main(storage, "", storage.executions.files(""))]))
+        root = self._root(storage, "")
+        return [DiskFiles(root, hidden=storage.home)] if root else []
+
+    def _withheld(self, permissions: Permissions, mount: str) -> Withheld:
+        if self.is_owners:
+            return nothing_withheld
+        # The owner chose the mount's own name, so that says nothing of what is in it.
+        return lambda operation, path: holds_secrets(path) and permissions.withholds(operation, mount + path)
 
     def _on_disk(self, given: str) -> Path:
         return self.base_dir / Path(given).expanduser()
 
-    def _main(self, storage: Storage, user: str, own: FileArea) -> FileArea | None:
+    def _in_database(self, storage: Storage, user: str, own: FileArea, conversation: FileArea) -> FileArea | None:
         if not self.config.enable_filesystem:
             return None
         if self.config.filesystem_backend == "store":
             return files_of_user(storage.database, self.workflow_id, user)
-        if self.config.filesystem_backend != "filesystem":
-            return own
+        return conversation if self.config.keeps_conversation_files else own
+
+    def _root(self, storage: Storage, user: str) -> Path | None:
+        """The folder on disk that has the agent's files, if one has."""
+        if not (self.config.enable_filesystem and self.config.filesystem_backend == "filesystem"):
+            return None
         root = default_workspaces(storage.home, self.workflow_id) / folder_name(self.node_id)
         try:
             if self.config.filesystem_root_dir:
@@ -124,5 +142,4 @@ class FileAreas:
             cause = getattr(error, "strerror", error)
             message = f"{root} cannot be used as a folder: {cause}. Choose another."
             raise setting_error("filesystem_root_dir", message, self.node_id) from None
-        # The data directory holds the key to the credentials, and other users' conversations.
-        return DiskFiles(root, hidden=storage.home)
+        return root.resolve()

@@ -1,4 +1,4 @@
-"""`permissions`: ordered rules over paths. The first that matches wins, and without one all is allowed."""
+"""`permissions`: ordered rules over paths. The first that matches wins. Without one, only secrets are closed."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -9,8 +9,9 @@ from wcmatch import glob
 
 from deepnode.agent.config import PermissionRule
 from deepnode.agent.files.paths import composed
+from deepnode.storage.files import Operation
+from deepnode.storage.secret_files import holds_secrets, is_secret_name
 
-Operation = Literal["read", "write"]
 Mode = Literal["allow", "deny", "ask"]
 
 _FLAGS = glob.BRACE | glob.GLOBSTAR | glob.DOTGLOB | glob.FORCEUNIX
@@ -42,6 +43,12 @@ def covers_everything(rule: PermissionRule) -> bool:
     )
 
 
+def names_a_folder(given: str) -> bool:
+    """Whether it matters to the pattern which folder below the root a file is in."""
+    stems = (_patterns(each)[0] for each in readings(given, "allow"))
+    return any("/" in stem.removeprefix("/**").lstrip("/") for stem in stems)
+
+
 def _patterns(given: str) -> list[str]:
     """A rule for a folder covers the folder and all in it. One without a slash fits a name at any depth."""
     anchored = f"/{given.removeprefix('./').lstrip('/')}" if "/" in given else f"/**/{given}"
@@ -53,11 +60,12 @@ class Permissions:
     def __init__(self, rules: Sequence[PermissionRule], roots: Sequence[str] = ()) -> None:
         """`roots` are the names of the root folder on disk."""
 
-        def patterns(rule: PermissionRule) -> list[str]:
-            meant = (each for path in rule.paths for each in readings(path, rule.mode, roots))
-            return [composed(pattern) for each in meant for pattern in _patterns(each)]
-
-        self._rules = [(glob.compile(patterns(rule), flags=_FLAGS), rule) for rule in rules]
+        self._rules = [
+            (glob.compile([composed(pattern) for pattern in _patterns(meant)], flags=_FLAGS), rule)
+            for rule in rules
+            for path in rule.paths
+            for meant in readings(path, rule.mode, roots)
+        ]
 
     def __bool__(self) -> bool:
         return bool(self._rules)
@@ -72,6 +80,18 @@ class Permissions:
             for name in map(composed, names)
         }
         return "deny" if "deny" in modes else "ask" if "ask" in modes else "allow"
+
+    def withholds(self, operation: Operation, path: str) -> bool:
+        """Whether a path on disk is closed as a secret. A pattern such as /src/** was not written with one in mind.
+
+        So only a pattern that names it opens it: one that would not match if the file had an ordinary name.
+        """
+        if not holds_secrets(path):
+            return False
+        path = composed(path)
+        renamed = "/".join("_" if is_secret_name(name) else name for name in path.split("/"))
+        opening = (paths for paths, rule in self._rules if rule.mode != "deny" and operation in rule.operations)
+        return not any(paths.match(path) and not paths.match(renamed) for paths in opening)
 
 
 def writable_patterns(rules: Sequence[PermissionRule]) -> list[str] | None:

@@ -2,7 +2,7 @@
 
 import errno
 import threading
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
@@ -10,13 +10,13 @@ from weakref import WeakValueDictionary
 
 from deepnode.agent.execution.journal import Journal, Kind
 from deepnode.agent.files import paths
-from deepnode.agent.files.permissions import Mode, Operation, Permissions
+from deepnode.agent.files.permissions import Mode, Permissions
 from deepnode.agent.files.skills import Skill
 from deepnode.documents.encoding import decode_text
 from deepnode.plumbing.content import Content, Files
 from deepnode.spec import limits
 from deepnode.storage.disk import DiskFiles
-from deepnode.storage.files import Entry, FileArea, is_within
+from deepnode.storage.files import Entry, FileArea, Operation, is_within
 from deepnode.storage.mounts import Mounts
 
 _SEEDED_AT_ONCE = 50
@@ -59,6 +59,8 @@ class Layout:
     permissions: Permissions
     has_shell: bool
     home: Path
+    lock: Callable[[str], Awaitable[AbstractContextManager[object]]]
+    """Waits for the lock of this name, which holds across processes."""
     is_owners: bool = False
     """Whether it is the workflow's owner who uses it, and not an agent."""
 

@@ -4,7 +4,7 @@ import asyncio
 import shutil
 import subprocess
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
@@ -32,6 +32,8 @@ _ENVIRONMENT = {
 
 def _isolation(program: str) -> list[str]:
     options = [program, "--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL"]
+    # In a namespace of its own, a command could rename a file from under its mask.
+    options += ["--unshare-user", "--disable-userns"]
     for path in map(Path, _SYSTEM):
         options += (
             ["--symlink", str(path.readlink()), str(path)]
@@ -55,7 +57,8 @@ def sandbox_trouble() -> str | None:
 @cache
 def _probe(program: str) -> str | None:
     done = subprocess.run([*_isolation(program), "true"], env={}, capture_output=True, text=True, check=False)
-    fix = "It needs user namespaces, which Docker's defaults and Ubuntu's AppArmor forbid. See docs/workspace.md."
+    needs = "It needs version 0.8 or newer, and user namespaces, which Docker's defaults and Ubuntu's AppArmor forbid"
+    fix = f"{needs}. See docs/workspace.md."
     return f"bubblewrap does not work here: {done.stderr.strip()[:200]}. {fix}" if done.returncode else None
 
 
@@ -68,6 +71,8 @@ class View:
     hidden: Path
     """It stays out of sight, even if it lies inside what is shown."""
     packages: Path | None
+    masks: Sequence[str]
+    """The options that cover what is secret in those folders."""
 
     def options(self) -> list[str]:
         python = Path(getattr(sys, "_base_executable", sys.executable)).resolve()
@@ -80,9 +85,13 @@ class View:
             options += [each for inside, outside in folders.items() for each in (flag, str(outside), inside)]
         for inside, outside in {"/usr": Path("/usr"), **self.writable, **read_only}.items():
             if self.hidden.is_relative_to(outside):
-                place = str(inside / self.hidden.relative_to(outside))
+                below = self.hidden.relative_to(outside)
+                # A mount point cannot be renamed, so no command can carry the folder away from where it is hidden.
+                for parent in reversed(below.parents[:-1]) if inside in self.writable else ():
+                    options += ["--bind", str(outside / parent), str(inside / parent)]
+                place = str(inside / below)
                 options += ["--tmpfs", place, "--remount-ro", place]
-        return [*options, "--chdir", SHELL_ROOT, "--remount-ro", "/"]
+        return [*options, *self.masks, "--chdir", SHELL_ROOT, "--remount-ro", "/"]
 
 
 async def run_command(command: str, view: View, seconds: float) -> tuple[str, str]:

@@ -13,6 +13,7 @@ from pathlib import Path
 from deepnode.agent.execution.journal import Journal, Kind
 from deepnode.agent.files.paths import ARCHIVE, RESULTS, SCRATCH, SHELL_ROOT, UPLOADS, top_folder
 from deepnode.agent.files.workspace import Workspace, Writer
+from deepnode.agent.shell.masks import mask_options
 from deepnode.spec import limits
 from deepnode.storage.disk import DiskFiles, is_clutter
 
@@ -82,6 +83,9 @@ class Stage:
                 os.utime(file, (earlier := time.time() - 2, earlier))  # So that a quick change still shows.
         self._before = self._disk.stamps(_is_a_cache)
         self._root_before = self._root.stamps() if self._root else {}
+
+    def masks(self) -> list[str]:
+        return mask_options({SHELL_ROOT: self._root} if self._root else {}, self._workspace.layout.read_only_disks)
 
     def _stored(self) -> Iterator[str]:
         workspace, layout = self._workspace, self._workspace.layout
