@@ -25,6 +25,7 @@ from deepnode.triggers.bindings import Binding
 from deepnode.triggers.runner import TriggerRunner
 from deepnode.triggers.supervisor import Supervisor
 from deepnode.workflow.library import WorkflowLibrary
+from deepnode.workflow.old_copies import OldCopyExpiry
 
 
 class Services:
@@ -49,7 +50,11 @@ class Services:
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         async with self.dispatcher.running(), self.triggers.running():
-            duties = (Scheduler(self.conversations, self.triggers), Forwarding(self.storage, self.triggers))
+            duties = (
+                Scheduler(self.conversations, self.triggers),
+                Forwarding(self.storage, self.triggers),
+                OldCopyExpiry(self.storage),
+            )
             tasks = [asyncio.create_task(duty.run()) for duty in duties]
             try:
                 yield

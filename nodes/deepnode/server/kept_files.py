@@ -3,7 +3,7 @@
 import errno
 import shutil
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -21,9 +21,11 @@ from deepnode.plumbing.text import clip
 from deepnode.spec.config import parse_config
 from deepnode.spec.errors import InputError, NotFoundError
 from deepnode.spec.identity import Speaker
+from deepnode.storage.disk import DiskFiles
 from deepnode.storage.files import Entry, entries_in
 from deepnode.storage.mounts import ReadOnlyArea
 from deepnode.storage.storage import Storage
+from deepnode.storage.trash import OldCopy
 from deepnode.storage.user_folders import checked_folder, for_user
 from deepnode.workflow.building import build_context
 from deepnode.workflow.library import WorkflowLibrary
@@ -47,6 +49,12 @@ class Kept(ABC):
 
     def index_status(self, seconds: float) -> dict[str, Any]:
         raise InputError("Only a knowledge node has an index.")
+
+    def old_copies(self) -> Sequence[OldCopy]:
+        return []
+
+    def restore(self, copy_id: str) -> None:
+        raise InputError("Old copies are kept only in a root folder that you have named.")
 
 
 class KnowledgeFiles(Kept):
@@ -116,6 +124,17 @@ class AgentFiles(Kept):
 
     def delete(self, path: str) -> None:
         self._open().delete(path)
+
+    def old_copies(self) -> Sequence[OldCopy]:
+        root = self._open().main
+        return root.trash.listed() if isinstance(root, DiskFiles) and root.trash else super().old_copies()
+
+    def restore(self, copy_id: str) -> None:
+        workspace = self._open()
+        if not (isinstance(workspace.main, DiskFiles) and workspace.main.trash):
+            return super().restore(copy_id)
+        with workspace.changing("/"):
+            return workspace.main.restore(copy_id)
 
 
 def kept_by(storage: Storage, workflow_id: str, node_id: str, speaker: Speaker) -> Kept:

@@ -12,6 +12,7 @@ from typing import IO
 from deepnode.plumbing.content import Content, FileContent
 from deepnode.storage.files import Entry, Operation
 from deepnode.storage.secret_files import is_secret_name
+from deepnode.storage.trash import TRASH, Trash
 
 Withheld = Callable[[Operation, str], bool]
 """Whether a path from the root is closed to an operation, because it holds secrets."""
@@ -28,10 +29,19 @@ def nothing_withheld(_operation: Operation, _path: str) -> bool:
 class DiskFiles:
     """Follows symbolic links only while they stay inside the root. `hidden` is out of reach too."""
 
-    def __init__(self, root: Path, hidden: Path | None = None, is_withheld: Withheld = nothing_withheld) -> None:
+    def __init__(
+        self,
+        root: Path,
+        hidden: Path | None = None,
+        is_withheld: Withheld = nothing_withheld,
+        *,
+        keeps_copies: bool = False,
+    ) -> None:
+        """With `keeps_copies`, what is deleted or replaced can be restored."""
         self.is_withheld = is_withheld
         self.root = root.resolve()
         self.name = str(self.root)
+        self.trash = Trash(self.root) if keeps_copies else None
         hidden = hidden.resolve() if hidden else None
         self.hidden = hidden or Path(os.devnull)
         self._hidden = hidden if hidden and hidden.is_relative_to(self.root) else None
@@ -46,7 +56,10 @@ class DiskFiles:
         """Why a path that leads to `real` cannot be used, if it cannot."""
         if not self._is_reachable(real):
             return "it leads outside the root folder"
-        if any(self.is_withheld(operation, name) for name in {path, self._from_root(real)}):
+        inside = self._from_root(real)
+        if TRASH in inside.lower().split("/"):
+            return "permission denied: this folder has the old copies of files"
+        if any(self.is_withheld(operation, name) for name in {path, inside}):
             return "permission denied: a file of this name may hold secrets"
         return ""
 
@@ -68,8 +81,8 @@ class DiskFiles:
             raise PermissionError(errno.EACCES, refusal)
         return file
 
-    def secrets_in(self, folder: str = "/") -> Iterator[str]:
-        """The outermost paths below a folder that hold secrets, and the folders that cannot be looked into."""
+    def guarded_in(self, folder: str = "/") -> Iterator[str]:
+        """The outermost paths below a folder that hold secrets or old copies, or that cannot be looked into."""
         waiting = [folder.rstrip("/")]
         while waiting:
             current = waiting.pop()
@@ -82,7 +95,7 @@ class DiskFiles:
                 yield current or "/"
                 continue
             for entry in entries:
-                if is_secret_name(entry.name):
+                if is_secret_name(entry.name) or entry.name == TRASH:
                     yield f"{current}/{entry.name}"
                 elif entry.is_dir(follow_symlinks=False):
                     waiting.append(f"{current}/{entry.name}")
@@ -126,6 +139,8 @@ class DiskFiles:
                 if not os.access(file, os.W_OK):
                     raise PermissionError(errno.EACCES, "it is read-only")
                 shutil.copymode(file, draft)
+                if self.trash:
+                    self.trash.copy(file, self._from_root(file))
             draft.replace(file)
         finally:
             draft.unlink(missing_ok=True)
@@ -134,20 +149,35 @@ class DiskFiles:
         folder, _, name = path.rpartition("/")
         link = self._locate(folder) / name
         if name and link.is_symlink() and not self.is_withheld("write", path):
-            link.unlink()
+            self._remove(link)
             return True
         target = self._locate(path, "write")
         if target == self.root or (self._hidden and self._hidden.is_relative_to(target)):
             raise PermissionError(errno.EACCES, "this folder cannot be deleted")
         if not target.exists():
             return False
-        if any(self.is_withheld("write", each) for each in self.secrets_in(self._from_root(target))):
+        if any(self.is_withheld("write", each) for each in self.guarded_in(self._from_root(target))):
             raise PermissionError(errno.EACCES, "permission denied: a file in it may hold secrets")
-        if target.is_dir():
+        self._remove(target)
+        return True
+
+    def _remove(self, target: Path) -> None:
+        if self.trash:
+            self.trash.take(target, self._from_root(target))
+        elif target.is_dir() and not target.is_symlink():
             shutil.rmtree(target)
         else:
             target.unlink()
-        return True
+
+    def restore(self, copy_id: str) -> None:
+        """Whatever is at its path now becomes an old copy in turn."""
+        if self.trash is None or (old := self.trash.find(copy_id)) is None:
+            raise FileNotFoundError(errno.ENOENT, "there is no such copy. It may have expired, or been restored")
+        folder, _, name = old.path.rpartition("/")
+        (parent := self._locate(folder, "write")).mkdir(parents=True, exist_ok=True)
+        self.delete(old.path)
+        shutil.move(self.trash.location(old), parent / name)
+        self.trash.remove(copy_id)
 
     def list(self, folder: str) -> Iterator[Entry]:
         real = self._locate(folder)

@@ -28,9 +28,12 @@ def for_user(folder: str, user: str) -> str:
     return _USER.sub(folder_name(user), folder)
 
 
-def for_all_users(folder: str) -> str:
-    """A glob pattern."""
-    return "*".join(map(glob.escape, _USER.split(folder)))
+def existing_folders(base_dir: Path, folder: str) -> list[Path]:
+    """The folder, or that of each user who has one."""
+    shared = shared_part(folder)
+    start = base_dir / Path(shared).expanduser()
+    pattern = "*".join(map(glob.escape, _USER.split(folder.removeprefix(shared))))
+    return [each for each in (start.glob(pattern) if pattern else [start]) if each.is_dir()]
 
 
 def shared_part(folder: str) -> str:

@@ -19,10 +19,9 @@ from deepnode.storage.secret_files import holds_secrets
 from deepnode.storage.storage import Storage
 from deepnode.storage.user_folders import (
     default_workspaces,
+    existing_folders,
     folder_name,
-    for_all_users,
     for_user,
-    is_per_user,
     shared_part,
 )
 
@@ -61,11 +60,12 @@ class FileAreas:
         rules = [] if self.is_owners else config.permissions
         permissions = Permissions(rules, names_of_root(config.filesystem_root_dir, root) if root and rules else [])
 
-        def disk(folder: Path, mount: str) -> DiskFiles:
+        def disk(folder: Path, mount: str, *, keeps_copies: bool = False) -> DiskFiles:
             # The data directory holds the key to the credentials, and other users' conversations.
-            return DiskFiles(folder, storage.home, self._withheld(permissions, mount))
+            return DiskFiles(folder, storage.home, self._withheld(permissions, mount), keeps_copies=keeps_copies)
 
-        main = disk(root, "") if root else self._in_database(storage, user, own, conversation)
+        is_named = bool(config.filesystem_root_dir)
+        main = disk(root, "", keeps_copies=is_named) if root else self._in_database(storage, user, own, conversation)
         folders = {
             normalise(path): disk(self._on_disk(for_user(given, user)), normalise(path))
             for path, given in config.read_only_folders.items()
@@ -106,10 +106,9 @@ class FileAreas:
             case "conversation":
                 threads = storage.conversations.threads_of(self.workflow_id)
                 return [storage.conversations.files(each.id) for each in threads if each.node_id == self.node_id]
-            case "filesystem" if is_per_user(given := self.config.filesystem_root_dir):
-                shared = shared_part(given)
-                roots = self._on_disk(shared).glob(for_all_users(given.removeprefix(shared)))
-                return [DiskFiles(root, hidden=storage.home) for root in roots if root.is_dir()]
+            case "filesystem" if given := self.config.filesystem_root_dir:
+                roots = existing_folders(self.base_dir, given)
+                return [DiskFiles(root, hidden=storage.home, keeps_copies=True) for root in roots]
         root = self._root(storage, "")
         return [DiskFiles(root, hidden=storage.home)] if root else []
 

@@ -25,11 +25,11 @@ def mask_options(writable: Mapping[str, DiskFiles], read_only: Mapping[str, Disk
 
 
 def _masks(inside: str, disk: DiskFiles, *operations: Operation) -> Iterator[list[str]]:
-    for path in disk.secrets_in():
+    for path in disk.guarded_in():
         file, place = disk.root / path[1:], inside + path.rstrip("/")
         # A mount would follow a link. What the link leads to is hidden or not by its own name.
         if file.is_symlink():
             continue
-        is_unsearched = not holds_secrets(path)
-        if is_unsearched or any(disk.is_withheld(operation, path) for operation in operations):
+        # A permission can open a secret, but neither the old copies nor a folder that could not be searched.
+        if not holds_secrets(path) or any(disk.is_withheld(operation, path) for operation in operations):
             yield ["--tmpfs", place, "--remount-ro", place] if file.is_dir() else ["--ro-bind", os.devnull, place]

@@ -85,6 +85,9 @@ class Stage:
         self._root_before = self._root.stamps() if self._root else {}
 
     def masks(self) -> list[str]:
+        if self._root and self._root.trash:
+            with suppress(OSError):  # Then a command cannot make it either.
+                self._root.trash.make()  # So that it is covered, and a command cannot put its own there.
         return mask_options({SHELL_ROOT: self._root} if self._root else {}, self._workspace.layout.read_only_disks)
 
     def _stored(self) -> Iterator[str]:

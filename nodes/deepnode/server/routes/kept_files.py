@@ -13,6 +13,7 @@ from deepnode.plumbing.content import Content
 from deepnode.plumbing.text import clip
 from deepnode.spec.errors import ConflictError, InputError, NotFoundError
 from deepnode.spec.identity import DEFAULT_USER, Speaker
+from deepnode.storage.trash import OldCopy
 
 if TYPE_CHECKING:
     from deepnode.server.kept_files import Kept
@@ -98,6 +99,18 @@ async def write_kept_file(
 async def delete_kept_file(access: Access, path: str) -> None:
     """Deletes a file, or a folder with all that is in it."""
     await access("delete", path, lambda kept: kept.delete(path))
+
+
+@router.get("/old-copies")
+async def list_old_copies(access: Access) -> list[OldCopy]:
+    """What was deleted or replaced in the last 30 days in a root folder that you named, the latest first."""
+    return list(await access("list", "the old copies", lambda kept: kept.old_copies()))
+
+
+@router.post("/old-copies/{copy}/restore", status_code=204)
+async def restore_old_copy(access: Access, copy: str) -> None:
+    """Puts one of them back. Whatever is at its path now becomes an old copy in turn."""
+    await access("restore", copy, lambda kept: kept.restore(copy))
 
 
 @router.get("/index")
