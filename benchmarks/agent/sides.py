@@ -110,4 +110,5 @@ def _write(root: Path, files: dict[str, str]) -> None:
 
 
 def _read(root: Path) -> dict[str, str]:
-    return {f"/{file.relative_to(root).as_posix()}": file.read_text() for file in root.rglob("*") if file.is_file()}
+    files = (file for file in root.rglob("*") if file.is_file() and ".deepnode-trash" not in file.parts)
+    return {f"/{file.relative_to(root).as_posix()}": file.read_text() for file in files}

@@ -116,7 +116,7 @@ def test_a_name_from_a_mac_is_found_changed_in_place_and_ruled(build, told, tmp_
         call("read_file", file_path="/Résumé/Résumé.key"),
         files={f"{DECOMPOSED}.txt": b"attached"},
     )
-    assert sorted(file.read_text() for file in folder.parent.glob("*/*")) == ["needle", "new"]
+    assert sorted(file.read_text() for file in folder.parent.glob("[!.]*/*")) == ["needle", "new"]
     assert attached == "attached"
     assert DECOMPOSED in named
     assert "permission denied" in denied

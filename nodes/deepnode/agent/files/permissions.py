@@ -9,7 +9,7 @@ from wcmatch import glob
 
 from deepnode.agent.config import PermissionRule
 from deepnode.agent.files.paths import composed
-from deepnode.storage.files import Operation
+from deepnode.storage.files import Operation as Operation
 from deepnode.storage.secret_files import holds_secrets, is_secret_name
 
 Mode = Literal["allow", "deny", "ask"]
