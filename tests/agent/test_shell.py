@@ -2,6 +2,7 @@ import pytest
 
 from deepnode import DeepNodeError
 from deepnode.agent.shell.bubblewrap import sandbox_trouble
+from deepnode.storage.disk_space import survey
 from tests.support.documents import zipped
 from tests.support.nodes import say
 from tests.support.replies import call
@@ -141,6 +142,35 @@ async def test_the_memory_of_all_its_processes_counts_together(shell, monkeypatc
     monkeypatch.setattr("deepnode.agent.shell.resources.SHELL_MEMORY_BYTES", 100 * 2**20)
     hold = "python -c 'import time; held = b\"x\" * 60 * 2**20; time.sleep(50)'"
     assert (await shell(f"{hold} & {hold}"))[0].startswith("Stopped: it passed the limit of")
+
+
+@pytest.mark.parametrize("backend", ["conversation", "filesystem"])
+async def test_a_file_past_the_disk_limit_is_refused(shell, home, backend):
+    (told,) = await shell("fallocate -l 3G big", filesystem_backend=backend)
+    assert "1 GB of disk" in told
+    assert survey(home).total < 20 * 2**20
+
+
+@pytest.mark.parametrize("backend", ["conversation", "filesystem"])
+@pytest.mark.parametrize(
+    "command",
+    [
+        "for n in 1 2 3 4; do fallocate -l 4M $n; done",
+        "fallocate -l 12M .hidden; sleep 50",
+        "fallocate -l 12M kept.txt",
+        "exec 3> gone; rm gone; head -c 12M /dev/zero >&3; sleep 50",
+    ],
+)
+async def test_all_that_a_command_writes_counts_towards_the_disk_limit(shell, monkeypatch, backend, command):
+    monkeypatch.setattr("deepnode.spec.limits.SHELL_DISK_BYTES", 10 * 2**20)
+    monkeypatch.setattr("deepnode.agent.shell.disk_use._SURVEY_SECONDS", 0)
+    _, told, left = await shell(
+        "echo earlier > kept.txt", command, "cat kept.txt; du -sm . | cut -f1", filesystem_backend=backend
+    )
+    assert told.startswith("Stopped: it passed the limit of 1 GB of disk.")
+    text, megabytes = left.split()
+    assert text == "earlier"
+    assert int(megabytes) <= 5
 
 
 async def test_packages_are_installed_once_and_only_from_wheels(shell, tmp_path, monkeypatch):

@@ -14,6 +14,7 @@ from deepnode.agent.files.workspace import Workspace
 from deepnode.agent.middleware.base import OFF, Capability
 from deepnode.agent.shell.bubblewrap import SUCCESS, View, run_command
 from deepnode.agent.shell.packages import installed
+from deepnode.agent.shell.resources import DISK, stopped_for
 from deepnode.agent.shell.staging import Stage
 from deepnode.plumbing.text import clip
 from deepnode.spec.errors import DeepNodeError
@@ -46,19 +47,22 @@ async def _turn_in_root(workspace: Workspace) -> AbstractContextManager[object]:
 async def _execute(command: str, timeout_seconds: int = _USUAL_SECONDS) -> str:
     scope = current_scope.get()
     workspace, packages = scope.execution.workspace, await _packages(scope)
+    seconds = min(max(timeout_seconds, 1), _MOST_SECONDS)
     with await _turn_in_root(workspace):
         stage = await asyncio.to_thread(Stage, workspace, scope.execution.journal)
         try:
             await asyncio.to_thread(stage.fill)
             masks = await asyncio.to_thread(stage.masks)
             view = View(stage.writable, stage.read_only, workspace.layout.home, packages, masks)
-            output, ending = await run_command(command, view, min(max(timeout_seconds, 1), _MOST_SECONDS))
+            output, ending = await run_command(command, view, seconds, stage.disk_use)
             changes = await asyncio.to_thread(stage.keep, current_writer())
         finally:
             await asyncio.to_thread(stage.close)
     for path, size in changes.sizes.items():
         if size is None or workspace.has_written(path):
             scope.emit(FileChanged, path=path, size=size)
+    if changes.is_past_disk_limit:
+        ending = stopped_for(DISK)  # A quick command ends before the watch sees it.
     report = f"{output.rstrip()}\n\n{ending}".lstrip()
     if changes.not_kept:
         await scope.warn(loss := f"These files of a command were not kept: {clip('; '.join(changes.not_kept), 1000)}.")

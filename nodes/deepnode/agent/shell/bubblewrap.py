@@ -11,6 +11,7 @@ from functools import cache
 from pathlib import Path
 
 from deepnode.agent.files.paths import SHELL_ROOT
+from deepnode.agent.shell.disk_use import DiskUse
 from deepnode.agent.shell.resources import ULIMITS, limit_met, until_excess
 from deepnode.plumbing.concurrency import cancel
 
@@ -94,7 +95,7 @@ class View:
         return [*options, *self.masks, "--chdir", SHELL_ROOT, "--remount-ro", "/"]
 
 
-async def run_command(command: str, view: View, seconds: float) -> tuple[str, str]:
+async def run_command(command: str, view: View, seconds: float, disk: DiskUse) -> tuple[str, str]:
     """The output, and how it ended."""
     options = [*_isolation(shutil.which("bwrap") or "bwrap"), *view.options()]
     # An empty environment for bubblewrap itself: the sandbox can read it through /proc.
@@ -103,7 +104,8 @@ async def run_command(command: str, view: View, seconds: float) -> tuple[str, st
         env={}, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
     )  # fmt: skip
     output = bytearray()
-    reading, watching = asyncio.create_task(_read(process, output)), asyncio.create_task(until_excess(process.pid))
+    reading = asyncio.create_task(_read(process, output))
+    watching = asyncio.create_task(until_excess(process.pid, disk))
     try:
         done, _ = await asyncio.wait([reading, watching], timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
         ending = done.pop().result() if done else f"Stopped: it ran for more than {seconds:g} s."
@@ -113,7 +115,7 @@ async def run_command(command: str, view: View, seconds: float) -> tuple[str, st
             process.kill()
         await process.communicate()
     text = output[:MOST_OUTPUT].decode(errors="replace")
-    return text, ending if ending == SUCCESS else ending + limit_met(text)
+    return text, ending if ending == SUCCESS else ending + limit_met(f"{text}\n{ending}")
 
 
 async def _read(process: asyncio.subprocess.Process, output: bytearray) -> str:

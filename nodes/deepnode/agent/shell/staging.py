@@ -13,7 +13,9 @@ from pathlib import Path
 from deepnode.agent.execution.journal import Journal, Kind
 from deepnode.agent.files.paths import ARCHIVE, RESULTS, SCRATCH, SHELL_ROOT, UPLOADS, top_folder
 from deepnode.agent.files.workspace import Workspace, Writer
+from deepnode.agent.shell.disk_use import DiskUse
 from deepnode.agent.shell.masks import mask_options
+from deepnode.agent.shell.resources import DISK
 from deepnode.spec import limits
 from deepnode.storage.disk import DiskFiles, is_clutter
 
@@ -29,6 +31,7 @@ class Changes:
     sizes: dict[str, int | None] = field(default_factory=dict)
     """By path. None for a deleted file."""
     not_kept: list[str] = field(default_factory=list)
+    is_past_disk_limit: bool = False
 
 
 def _staged_path(path: str) -> str:
@@ -83,6 +86,8 @@ class Stage:
                 os.utime(file, (earlier := time.time() - 2, earlier))  # So that a quick change still shows.
         self._before = self._disk.stamps(_is_a_cache)
         self._root_before = self._root.stamps() if self._root else {}
+        folders = [self._disk.root, *([self._root.root] if self._root else [])]
+        self.disk_use = DiskUse(folders, without=self._workspace.layout.home.resolve())
 
     def masks(self) -> list[str]:
         if self._root and self._root.trash:
@@ -100,12 +105,29 @@ class Stage:
                     yield entry.path
 
     def keep(self, writer: Writer) -> Changes:
-        changes, workspace = Changes(), self._workspace
-        for path, stamp in (self._root.stamps() if self._root else {}).items():
-            if self._root_before.get(path) != stamp:
-                workspace.note_written(path, writer)
-                changes.sizes[path] = stamp[0]
         _unlock(self._disk.root)
+        changes = Changes(is_past_disk_limit=self.disk_use.growth() >= limits.SHELL_DISK_BYTES)
+        if self._root:
+            self._keep_in_root(self._root, changes, writer)
+        if not changes.is_past_disk_limit:
+            self._keep_staged(changes, writer)
+        elif self._disk.stamps(_is_a_cache) != self._before:
+            changes.not_kept.append(f"{'those outside the root folder' if self._root else 'all'} (the limit is {DISK})")
+        return changes
+
+    def _keep_in_root(self, root: DiskFiles, changes: Changes, writer: Writer) -> None:
+        # In a folder that the owner named, what is new may be their own, so nothing there is taken back.
+        if changes.is_past_disk_limit and not root.trash:
+            _unlock(root.root)
+            undone = self.disk_use.take_back(root.root, limits.SHELL_DISK_BYTES // 2)
+            changes.not_kept += [f"{path} (the limit is {DISK})" for path in undone]
+        for path, stamp in root.stamps().items():
+            if self._root_before.get(path) != stamp:
+                self._workspace.note_written(path, writer)
+                changes.sizes[path] = stamp[0]
+
+    def _keep_staged(self, changes: Changes, writer: Writer) -> None:
+        workspace = self._workspace
         after, room = self._disk.stamps(_is_a_cache), limits.HANDED_OVER_BYTES
         for staged in self._before.keys() - after.keys():
             with suppress(OSError):
@@ -123,7 +145,6 @@ class Stage:
             except OSError as error:
                 changes.not_kept.append(f"{path} ({error.strerror})")
         self._note_empty_folders()
-        return changes
 
     def _keep_file(self, staged: str, writer: Writer) -> None:
         is_plain = stat.S_ISREG((self._disk.root / staged[1:]).lstat().st_mode)
