@@ -4,6 +4,9 @@ import pytest
 
 from deepnode import ConfigError
 from deepnode.credentials.store import Credential, Credentials
+from deepnode.providers.embeddings import Embedder
+from deepnode.workflow.building import build_context
+from tests.support.model_routes import embeddings
 from tests.support.nodes import MODELS, helper, model_config, workflow
 from tests.support.replies import failure, task
 
@@ -85,3 +88,22 @@ async def test_a_name_with_a_provider_uses_that_providers_own_key(send, provider
     await send(workflow({"model": "gpt-4o", "credential": "wired"}, {"subagents": subagents}))
     assert KEY in str(provider.sent_to("claude-haiku-4-5")[0].headers)
     assert provider.sent_to("llama3:8b")[0].headers["authorization"] == "Bearer sk-the-wired-key"
+
+
+@pytest.mark.parametrize("is_the_gateway", [False, True])
+async def test_a_gateways_headers_go_to_no_other_embedding_server(
+    provider, storage, monkeypatch, tmp_path, is_the_gateway
+):
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", f"X-Gateway-Key: {KEY}")
+    monkeypatch.setenv("OPENAI_BASE_URL", provider.url if is_the_gateway else "http://127.0.0.1:1/v1")
+    received = []
+
+    def embed(server, raw, headers):
+        received.append(headers)
+        return embeddings(server, raw, headers)
+
+    provider.routes["/v1/embeddings"] = embed
+    context = build_context("policies", "helper", tmp_path, storage, {})
+    await Embedder(context, "openai:text-embedding-3-small", base_url=provider.url).embed(["holiday"])
+    (headers,) = received
+    assert (KEY in str(headers)) is is_the_gateway

@@ -6,6 +6,7 @@ from deepnode.credentials.endpoints import endpoint_for, own_credential
 from deepnode.credentials.store import Credentials
 from deepnode.plumbing.tokens import text_tokens
 from deepnode.providers.failures import ProviderError, read_failure
+from deepnode.providers.headers import headers_for
 from deepnode.providers.prices import Pricing
 from deepnode.providers.settings import ModelSettings, split_model_name
 from deepnode.spec.errors import setting_error
@@ -32,6 +33,7 @@ class Embedder:
         given = {"provider": provider, "model": self.name, "credential": credential, "base_url": base_url}
         settings = ModelSettings.model_validate(given)
         self._endpoint = endpoint_for(provider, settings.base_url, settings.credential, credentials)
+        self._headers = headers_for("OPENAI_CUSTOM_HEADERS", settings, self._endpoint)
         route = _ROUTES.get(provider, "")
         self._url = self._endpoint.root.removesuffix(route) + route
         self._pricing = Pricing(provider)
@@ -41,9 +43,14 @@ class Embedder:
         from openai import AsyncOpenAI
 
         async def call() -> tuple[list[list[float]], Tally]:
-            options = {"base_url": self._url, "default_query": self._endpoint.query, "timeout": _SECONDS}
             try:
-                async with AsyncOpenAI(api_key=self._endpoint.key, **options) as client:  # type: ignore[arg-type]
+                async with AsyncOpenAI(
+                    api_key=self._endpoint.key,
+                    base_url=self._url,
+                    default_headers=self._headers,
+                    default_query=self._endpoint.query,
+                    timeout=_SECONDS,
+                ) as client:
                     reply = await client.embeddings.create(model=self.name, input=list(texts))
                 vectors = [each.embedding for each in sorted(reply.data, key=lambda each: each.index or 0)]
             except Exception as error:

@@ -14,10 +14,10 @@ from deepnode.providers.families.base import (
     Family,
     Lesson,
     effort_levels,
-    headers_for,
     logger,
     no_temperature,
 )
+from deepnode.providers.headers import headers_for
 from deepnode.providers.settings import ModelSettings
 from deepnode.spec.errors import setting_error
 from deepnode.spec.services import Endpoint

@@ -1,7 +1,6 @@
 """What the agent asks of a provider. The answers here suit a chat model that deepnode knows nothing about."""
 
 import logging
-import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, TypeVar, cast
@@ -9,7 +8,6 @@ from typing import Any, TypeVar, cast
 from langchain.agents.middleware import ModelRequest
 from langchain_core.language_models import BaseChatModel
 
-from deepnode.credentials.endpoints import is_environment_address
 from deepnode.providers.failures import ProviderError
 from deepnode.providers.settings import ModelSettings
 from deepnode.spec.services import Endpoint
@@ -100,13 +98,3 @@ def effort_for(settings: ModelSettings, chat: BaseChatModel, off: str) -> str:
 
 def effort_levels(chat: BaseChatModel) -> list[str]:
     return list((chat.profile or {}).get("reasoning_effort_levels") or [])
-
-
-def headers_for(variable: str, settings: ModelSettings, endpoint: Endpoint) -> dict[str, str]:
-    """An SDK adds the headers in `variable`. They hold gateway keys, so for any other address they are blanked."""
-    is_meant = variable.startswith(f"{settings.provider.upper()}_CUSTOM")
-    if is_meant and is_environment_address(settings.provider, endpoint.url):
-        return dict(settings.headers)
-    names = [line.partition(":")[0].strip() for line in os.environ.get(variable, "").splitlines() if ":" in line]
-    own = {"authorization": f"Bearer {endpoint.key}", "x-api-key": endpoint.key}
-    return {name: own.get(name.lower(), "") for name in names} | settings.headers

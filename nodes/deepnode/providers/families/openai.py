@@ -14,13 +14,13 @@ from deepnode.providers.families.base import (
     Lesson,
     effort_for,
     effort_levels,
-    headers_for,
     logger,
     no_temperature,
     recast,
 )
 from deepnode.providers.families.local_servers import served_window
 from deepnode.providers.families.openai_client import OpenAIClient
+from deepnode.providers.headers import headers_for
 from deepnode.providers.settings import ModelSettings
 from deepnode.spec.services import Endpoint
 
