@@ -172,7 +172,12 @@ def test_it_runs_in_a_terminal_without_a_token(cli, provider, tmp_path):
 
 @pytest.mark.parametrize(
     ("given", "read"),
-    [(7, ["7"]), ("7, @Ada", ["7", "@ada"]), ([" 7 ", "@ada_l", "https://t.me/Grace"], ["7", "@ada_l", "@grace"])],
+    [
+        (7, ["7"]),
+        ("7, @Ada", ["7", "@ada"]),
+        ("123456789 @Ada 987654321", ["123456789", "@ada", "987654321"]),
+        ([" 7 ", "@ada_l", "https://t.me/Grace"], ["7", "@ada_l", "@grace"]),
+    ],
 )
 def test_allowed_users_are_read_as_people_write_them(given, read):
     assert (
@@ -186,6 +191,16 @@ def test_what_names_no_user_is_skipped_with_a_warning(given):
     (warning,) = [each for each in valid.warnings if each.code == "skipped"]
     assert warning.setting == "allowed_users[1]"
     assert "pasted" not in str(warning)
+
+
+@pytest.mark.parametrize("setting", ["allowed_users", "owners"])
+@pytest.mark.parametrize(
+    "number", ["+49 170 1234567", "49 170 1234567", "0170 1234567", "(555) 123 4567", "98765 43210", "1,234,567"]
+)
+def test_a_number_that_is_written_in_groups_lets_nobody_in(setting, number):
+    valid = validate(with_trigger(workflow({"model": "m"}), **{setting: [number]}))
+    assert not any(getattr(valid.nodes["chat"].config, setting))
+    assert [each.setting for each in valid.warnings if each.code == "skipped"] == [f"{setting}[0]"]
 
 
 def test_a_token_that_is_pasted_among_the_users_is_not_saved(bot, api):

@@ -51,6 +51,8 @@ BOT_API = Service(
 )
 NO_EXTRA = "Telegram support is not installed. In deepnode's folder, run: pip install '.[telegram]'"
 _MODES = {"polling": "Polling (needs no public URL)", "webhook": "Webhook"}
+_WITH_THOUSANDS = re.compile(r"[0-9]{1,3}(,[0-9]{3})+")
+_DIGIT_GROUP = re.compile(r"[0-9]{1,5}")
 
 
 def _one_each(given: Any) -> Any:
@@ -58,7 +60,19 @@ def _one_each(given: Any) -> Any:
     entries = [given] if isinstance(given, int) else given
     if not isinstance(entries, list):
         return given
-    return [part for entry in entries for part in re.split(r"[,;]|\s(?=[@\d])", str(entry)) if part.strip()]
+    return [part for entry in entries for part in _people_in(str(entry))]
+
+
+def _people_in(line: str) -> list[str]:
+    """A number that is written in groups, such as a phone number, stays whole. Its groups are strangers' ids."""
+    if _WITH_THOUSANDS.fullmatch(line.strip()):
+        return [line]
+    people: list[str] = []
+    for part in re.split(r"[,;\n]", line):
+        words = part.split()
+        are_people = all(_id_or_name(word) and not _DIGIT_GROUP.fullmatch(word) for word in words)
+        people += words if are_people else [part]
+    return people
 
 
 def _id_or_name(given: str) -> str:
