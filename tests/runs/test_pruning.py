@@ -11,7 +11,7 @@ from deepnode.spec.control import Control
 from deepnode.spec.identity import Speaker
 from deepnode.spec.pauses import Decision
 from deepnode.storage.tables import metadata
-from tests.support.nodes import model_config, of_type, workflow
+from tests.support.nodes import model_config, of_type, save, workflow
 from tests.support.replies import call
 from tests.support.servers import ON_BOTH_DATABASES
 
@@ -69,3 +69,10 @@ async def test_the_command_keeps_what_is_recent_and_can_leave_nothing_behind(sen
     assert cli(*everything).stdout.startswith("Removed 1 run and 1 conversation ")
     assert tables_in_use(storage) == {"threads", "spending"}
     assert storage.conversations.load("local:helper").messages == []
+
+
+def test_what_the_terminal_saved_is_never_pruned(provider, document, cli, tmp_path, home):
+    provider.script(call("write_file", file_path="/report.md", content="Mine to keep."))
+    assert cli("run", save(document, tmp_path), "-m", "Write it.").returncode == 0
+    assert cli("prune", "--runs", "0", "--conversations", "0").stdout.startswith("Removed 1 run ")
+    assert [file.read_text() for file in home.glob("outputs/*/report.md")] == ["Mine to keep."]

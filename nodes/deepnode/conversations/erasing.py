@@ -1,5 +1,6 @@
 """Erases all that a workflow's users, or one of them, have said, been told and stored."""
 
+import shutil
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -58,8 +59,9 @@ async def erase(service: Conversations, workflow_id: str, user: str | None = Non
 
 
 def _erase_copies(runs: Runs, run_ids: Iterable[str]) -> None:
-    """What lies outside the runs: their uploads, and what channels know of them."""
+    """What lies outside the runs: their uploads, what the terminal saved, and what channels know of them."""
     database = runs.storage.database
     for run_id in run_ids:
         Uploads(database).delete_like(runs.records.attachments(run_id))
         database.change(*(delete(table).where(table.c.run_id == run_id) for table in (deliveries, questions)))
+        shutil.rmtree(runs.storage.home / "outputs" / run_id, ignore_errors=True)

@@ -1,6 +1,5 @@
 """Removes old runs and idle conversations. Blocking, and safe beside servers and workers."""
 
-import shutil
 from collections.abc import Mapping, Sequence
 
 from sqlalchemy import delete, exists, func, select
@@ -73,8 +72,6 @@ def _delete_some(storage: Storage, run_ids: Sequence[str]) -> None:
         )
         for run_id in run_ids:
             delete_owned(storage.database, f"run:{run_id}:")
-    for run_id in run_ids:
-        shutil.rmtree(storage.home / "outputs" / run_id, ignore_errors=True)
 
 
 def _delete_unused_parts(storage: Storage, conversation_id: str) -> None:
