@@ -2,12 +2,15 @@
 
 import hashlib
 import re
+import time
 
 import httpx
 import pytest
+from sqlalchemy import update
 
 from deepnode.documents.links import linked_paths
 from deepnode.publishing.signed_links import _signature
+from deepnode.storage.run_table import runs
 from tests.support.documents import PNG
 from tests.support.nodes import model_config, workflow
 from tests.support.replies import Reply, call, calls
@@ -70,6 +73,22 @@ def test_a_link_that_a_keys_holder_signs_gets_only_what_the_key_would(server, pr
     assert status_of(own, "/linked.md") == 200
     assert status_of(own, "/notes.md") == 404
     assert status_of(others, "/linked.md") == 404
+
+
+def test_a_signed_link_lasts_ninety_days(server, provider, storage):
+    server.put(workflow(model_config(provider), LASTING_FILES))
+    provider.script(call("write_file", file_path="/offer.md", content="Two for one."), "See [this](/offer.md).")
+    body = {"model": "helper", "messages": [{"role": "user", "content": "hi"}]}
+    [link] = re.findall(r"http://[^)]+", server.api.post(f"{server.url}/v1/chat/completions", json=body).text)
+
+    def fetched_after(days):
+        storage.database.change(update(runs).values(updated_at=time.time() - days * 24 * 3600))
+        return httpx.get(link)
+
+    assert fetched_after(89).text == "Two for one."
+    late = fetched_after(91)
+    assert late.status_code == 404
+    assert "A link lasts 90 days" in late.text
 
 
 def test_a_streamed_image_can_be_shown_on_another_site(server, provider, gate):

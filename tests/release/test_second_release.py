@@ -107,8 +107,11 @@ def test_a_client_that_keeps_the_history_approves_what_it_was_asked(second):
     assert second.ledger("by key") == ["paid by key"]
 
 
-def test_a_signed_link_still_gives_its_file(second):
-    assert httpx.get(second.server.url + second.recorded["signed_link"]).text == "Two for one."
+def test_a_signed_link_still_gives_its_file_until_it_expires(second):
+    link = httpx.URL(second.server.url + second.recorded["signed_link"])
+    run = second.api.get(f"/runs/{link.path.rpartition('/')[2]}").json()
+    has_expired = run["updated_at"] < time.time() - 90 * 24 * 3600
+    assert ("This link has expired" if has_expired else "Two for one.") in httpx.get(link).text
 
 
 def test_a_sign_in_is_used_and_renewed(second):

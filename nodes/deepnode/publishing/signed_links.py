@@ -1,6 +1,7 @@
-"""Links to a run's files for people who have no key, as in a chat program. They last as long as the key does."""
+"""Links to a run's files for people who have no key, as in a chat program. They expire, and end with the key."""
 
 import hmac
+import time
 from urllib.parse import quote, urlencode
 
 from fastapi import APIRouter, Request, Response
@@ -14,6 +15,7 @@ from deepnode.spec.errors import NotFoundError
 
 router = APIRouter(include_in_schema=False)
 
+LINK_DAYS = 90
 _OWNER = "owner"
 _MOST = 50
 
@@ -53,6 +55,8 @@ async def download_linked(
         raise NotFoundError("This link is wrong, or its key has been revoked.")
     # A key's holder can work out its digest, and so sign links. Therefore a link gets only what its key would.
     await Caller(key).require_run(services, run)
+    if (await services.runs.record(run)).updated_at < time.time() - LINK_DAYS * 24 * 3600:
+        raise NotFoundError(f"This link has expired. A link lasts {LINK_DAYS} days. Ask for the file again.")
     content = await services.conversations.file(run, node, path, key.role if key else "member")
     download = as_download(path, content)
     if kind := image_type(await services.call(content.start)):
