@@ -110,6 +110,25 @@ def test_open_webuis_titles_edits_and_regenerations_leave_the_memory_clean(serve
     assert ([turn.text for turn in provider.last.turns], len(provider.requests)) == (["one", "B", "another two"], 8)
 
 
+def test_editing_an_earlier_message_erases_no_file_and_stops_no_task(server, provider, put, client, gate):
+    files = {"enable_filesystem": True, "filesystem_backend": "conversation"}
+    put(subagents=[helper("digger", background=True)], **files)
+    provider.script(Reply("Dug.", hold=gate), to="digger")
+    provider.script(call("write_file", file_path="/plan.md", content="The plan"), task("digger"), "A", "B", "C")
+    chat = Chat(client, WEBUI)
+    for text in ("one", "two", "three"):
+        chat.say(text)
+    provider.script(call("read_file", file_path="/plan.md"), "D")
+    assert chat.say("two, edited", without=4) == "D"
+    assert provider.last.texts("user") == ["one", "two, edited"]
+    assert "The plan" in provider.last.results[0]
+
+    provider.script("The digger is back.")
+    gate.set()
+    wait_until(lambda: any(run["output"] == "The digger is back." for run in server.runs()))
+    assert chat.say("And?").startswith("The digger is back.")
+
+
 def test_regenerating_the_reply_to_an_approval_runs_nothing_again(provider, put, client):
     put(require_approval=["calculator"])
     provider.script(SUM, "It is 42.")

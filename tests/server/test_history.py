@@ -57,14 +57,6 @@ def test_an_answer_is_replaced_and_its_attachment_is_sent_again(server, provider
     assert len(server.api.get("/workflows/helper/conversation").json()) == 3
 
 
-def test_the_agent_still_knows_what_its_tools_did_for_a_replaced_answer(server, provider, document):
-    provider.script(call("calculator", expression="6*7"), "Wrong.")
-    server.send("again", replaces=server.send()["run_id"])
-    assert provider.last.results == ["42"]
-    assert "Wrong." not in provider.last.text
-    assert "has not been undone" in provider.last.text
-
-
 def test_a_failed_message_is_not_doubled_by_trying_again(server, provider, document):
     provider.script(failure(400))
     server.send("hi", replaces=server.send("hi")["run_id"])

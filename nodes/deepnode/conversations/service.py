@@ -1,6 +1,7 @@
 """Sending, deciding, stopping and clearing, with the rules on who may. A refusal changes nothing."""
 
 import asyncio
+import time
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 
@@ -11,6 +12,7 @@ from deepnode.plumbing.text import well_formed
 from deepnode.runs.decisions import too_late
 from deepnode.runs.intake import NewRun
 from deepnode.runs.record import RunRecord
+from deepnode.runs.rewinding import rewind_to_start
 from deepnode.runs.service import Runs
 from deepnode.spec.audience import Audience
 from deepnode.spec.endings import Cause
@@ -186,6 +188,17 @@ class Conversations:
         except TimeoutError:
             raise StorageError("The conversation is not cleared, as a run in it has yet to stop. Try again.") from None
         return stopped
+
+    async def rewind(self, conversation_id: str, audience: Audience) -> None:
+        """Takes back its messages, for a client that brings other ones. Its files, tasks and reminders stay."""
+
+        def unanswered() -> list[RunRecord]:
+            return [each for each in self.runs.records.unfinished_in(conversation_id) if each.kind == "message"]
+
+        now = time.time()
+        await self._stop(conversation_id, unanswered, audience, clears=True)
+        await rewind_to_start(self._storage, conversation_id)
+        await self._call(self.runs.lifecycle.clear, conversation_id, now, only="message")
 
     async def _stop(
         self, subject: str, find_locked: Callable[[], Sequence[RunRecord]], audience: Audience, *, clears: bool

@@ -153,7 +153,7 @@ class Exchange:
                 case "last_message":
                     await self._conversations.stop(replaces := records[0].id, self.audience)
                 case "rewritten":
-                    await self._conversations.clear(conversation_id, self.audience)
+                    await self._conversations.rewind(conversation_id, self.audience)
                     is_remembered = False
         history = [each for each in sent.history if each[0] == "system" or not is_remembered]
         files = sent.files if is_remembered else {**sent.earlier_files, **sent.files}

@@ -160,10 +160,10 @@ class Lifecycle:
         """The owner has seen how it ended."""
         return self._change(_where(runs.c.id == run_id, runs.c.needs_review), needs_review=False)
 
-    def clear(self, conversation_id: str, until: float) -> None:
+    def clear(self, conversation_id: str, until: float, only: Kind | None = None) -> None:
         """These runs leave their conversation, and stay in the history."""
         earlier = (runs.c.conversation_id == conversation_id, runs.c.created_at <= until, ~runs.c.is_cleared)
-        self._change(_where(*earlier), is_cleared=True)
+        self._change(_where(*earlier, *([runs.c.kind == only] if only else [])), is_cleared=True)
 
 
 def _needs_review(record: RunRecord, verdict: Verdict, actions: Sequence[Action]) -> bool:

@@ -1,34 +1,63 @@
-"""Takes a turn back out of the agents' memory, for the run that replaces it."""
+"""Takes turns back out of the agents' memory, for the run that replaces them. Their files stay."""
 
+import json
 from collections.abc import Mapping, Sequence
 
-from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolMessage
+from langchain_core.messages import AIMessage, AnyMessage, HumanMessage
 
 from deepnode.runs.node_results import SavedResult
+from deepnode.spec.steps import StepResult
 from deepnode.storage.storage import Storage
 
-_DISCARDED = "(The user discarded my answer here, and asks again. What my tool calls above did has not been undone.)"
+_REPLACED = "(A message that the user has since replaced.)"
 
 
 async def rewind(storage: Storage, results: Mapping[str, SavedResult]) -> None:
-    """Doing it again changes nothing, and neither does doing it after a later turn."""
+    """The last turn. Doing it again changes nothing, and neither does doing it after a later turn."""
     for saved in results.values():
         if thread_id := saved.result.thread_id:
             with await storage.lock(f"turn:{thread_id}"):
-                await storage.call(_rewind_thread, storage, thread_id, saved.result.messages)
+                await storage.call(_rewind_thread, storage, thread_id, saved.result)
 
 
-def _rewind_thread(storage: Storage, thread_id: str, added: Sequence[AnyMessage]) -> None:
+async def rewind_to_start(storage: Storage, conversation_id: str) -> None:
+    for thread_id in await storage.call(storage.conversations.thread_ids, conversation_id):
+        with await storage.lock(f"turn:{thread_id}"):
+            await storage.call(storage.conversations.save, thread_id, [], "")
+
+
+def _rewind_thread(storage: Storage, thread_id: str, turn: StepResult) -> None:
     history = storage.conversations.load(thread_id)
-    if added and history.saved_by and history.messages and history.messages[-1].id == added[-1].id:
-        storage.conversations.save(thread_id, _without_turn(history.messages, added), history.saved_by)
+    if turn.messages and history.saved_by and history.messages and history.messages[-1].id == turn.messages[-1].id:
+        messages = [*_before(turn.messages, history.messages), *_what_stays_of(turn)]
+        storage.conversations.save(thread_id, messages, history.saved_by)
 
 
-def _without_turn(messages: Sequence[AnyMessage], added: Sequence[AnyMessage]) -> list[AnyMessage]:
-    """A turn that called tools stays, without its answer, so that the agent does not repeat their effects unawares."""
-    *earlier, answer = messages
-    asked = earlier[-1] if earlier else None
-    is_whole = isinstance(asked, HumanMessage) and not asked.response_metadata.get("summary")
-    if is_whole and not any(isinstance(message, ToolMessage) for message in added):
-        return earlier[:-1]
-    return [*earlier, AIMessage(_DISCARDED, id=f"{answer.id}-discarded")]
+def _before(added: Sequence[AnyMessage], messages: Sequence[AnyMessage]) -> list[AnyMessage]:
+    """Without what the turn added, and without the message that began it. A summary may have taken that one's place."""
+    ids = {message.id for message in added}
+    earlier = [message for message in messages if message.id not in ids]
+    is_asked = earlier and isinstance(earlier[-1], HumanMessage) and not earlier[-1].response_metadata.get("summary")
+    return earlier[:-1] if is_asked else earlier
+
+
+def _what_stays_of(turn: StepResult) -> list[AnyMessage]:
+    """A note, so that the agent does not repeat an effect unawares.
+
+    Arguments and results may quote the replaced message, so only those of actions, which have been sent, are kept.
+    """
+    tools = [call["name"] for message in turn.messages if isinstance(message, AIMessage) for call in message.tool_calls]
+    if not tools:
+        return []
+    lines = [
+        f"(The user discarded my answer. I had called {', '.join(dict.fromkeys(tools))}, which has not been undone.)",
+        *(
+            f"Action: {action.tool} {json.dumps(action.args, ensure_ascii=False)}. Outcome: {action.outcome}."
+            for action in turn.actions
+        ),
+    ]
+    answer_id = turn.messages[-1].id
+    return [
+        HumanMessage(_REPLACED, id=f"{answer_id}-replaced"),
+        AIMessage("\n".join(lines), id=f"{answer_id}-discarded"),
+    ]
