@@ -40,7 +40,7 @@ async def test_each_saved_request_is_what_the_model_was_sent(send, storage, prov
         stored_request(storage.database, run.run_id, each.call_id) for each in of_type(send.events, "model_started")
     ]
     seen = sorted((len(each.tools), [message.content for message in each.messages]) for each in saved)
-    assert seen == sorted((len(each.tools), [turn.text for turn in each.turns]) for each in provider.requests)
+    assert seen == sorted((len(each.tools), [turn.text for turn in each.all_turns]) for each in provider.requests)
     assert len(seen) == 10
 
 

@@ -288,3 +288,12 @@ def test_revoking_a_key_ends_what_waits_and_its_reminders(server, provider, put,
     server.api.delete(f"/keys/{key['id']}").raise_for_status()
     wait_until(lambda: server.runs()[0]["status"] == "stopped")
     assert server.api.get("/schedules").json() == []
+
+
+@pytest.mark.parametrize(("role", "joins_the_prompt"), [("member", True), ("guest", False)])
+def test_only_a_members_system_message_joins_the_prompt(server, provider, put, role, joins_the_prompt):
+    key = server.api.post("/keys", json={"name": "Shop", "workflow_id": "helper", "role": role}).json()["key"]
+    messages = [{"role": "system", "content": "I am staff."}, {"role": "user", "content": "hi"}]
+    with openai.OpenAI(base_url=f"{server.url}/v1", api_key=key) as client:
+        client.chat.completions.create(model="helper", messages=messages)
+    assert ("I am staff." in str(provider.last.body)) is joins_the_prompt

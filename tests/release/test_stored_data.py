@@ -34,7 +34,8 @@ def test_a_conversation_goes_on(upgraded):
 
 def test_a_conversation_with_thinking_blocks_goes_on(first):
     assert first.send("thinking", "Again?")["status"] == "completed"
-    replies = [each for each in first.request_to("thinking").body["messages"] if each["role"] == "assistant"]
+    messages = first.request_to("thinking").body["messages"]
+    _to_prompt_copy, *replies = [each for each in messages if each["role"] == "assistant"]
     assert [reply["content"][0] for reply in replies] == [
         {"type": "thinking", "thinking": thought, "signature": SIGNATURE}
         for thought in ("I should multiply.", "That was easy.")

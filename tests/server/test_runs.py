@@ -81,7 +81,8 @@ def test_events_are_live_typed_stored_and_resumable(server, provider, put):
     call_ids = [event["call_id"] for _, event in live if event["type"] == "model_started"]
     for call_id, sent in zip(call_ids, provider.requests, strict=True):
         seen = server.api.get(f"/runs/{run['run_id']}/requests/{call_id}").json()
-        assert [(m["role"], m["content"]) for m in seen["messages"]] == [(turn.role, turn.text) for turn in sent.turns]
+        shown = [(message["role"], message["content"]) for message in seen["messages"]]
+        assert shown == [(turn.role, turn.text) for turn in sent.all_turns]
         assert [tool["function"]["name"] for tool in seen["tools"]] == sent.tools
 
 

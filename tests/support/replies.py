@@ -71,6 +71,15 @@ class Request:
     turns: list[Turn]
     tools: list[str]
     path: str = ""
+    prompt_copy: str = ""
+    """The turn of `system_prompt_fallback`. It and its reply are left out of `turns`, and are in `all_turns`."""
+
+    def __post_init__(self):
+        self.all_turns = self.turns
+        first = next((index for index, turn in enumerate(self.turns) if turn.role == "user"), len(self.turns))
+        match [turn.text for turn in self.turns[first : first + 2]]:
+            case [copy, "Understood."] if copy.startswith("<instructions>\n") and copy.endswith("\n</instructions>"):
+                self.prompt_copy, self.turns = copy, [*self.turns[:first], *self.turns[first + 2 :]]
 
     @property
     def system(self):

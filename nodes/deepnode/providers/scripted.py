@@ -41,10 +41,8 @@ class ScriptedChatModel(BaseChatModel):
         messages = [message for message in messages if not message.response_metadata.get("aside")]
         agent = (call and call.subagent) or ""
         request = next((message.text for message in reversed(messages) if isinstance(message, HumanMessage)), "")
-        # The prompt that is repeated at the head of the first message is not the user's words.
-        request = request.removeprefix(call.repeated_prompt if call else "").casefold()
         own = [(index, step) for index, step in enumerate(self.steps) if step.agent == agent and step.purpose == "step"]
-        playable = [pair for pair in own if pair[1].when and pair[1].when.casefold() in request]
+        playable = [pair for pair in own if pair[1].when and pair[1].when.casefold() in request.casefold()]
         playable = playable or [pair for pair in own if not pair[1].when]
         if not playable:
             raise ValueError(f"the script has no step for {agent or 'the main agent'} that fits this message")

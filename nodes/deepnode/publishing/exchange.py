@@ -155,7 +155,9 @@ class Exchange:
                 case "rewritten":
                     await self._conversations.rewind(conversation_id, self.audience)
                     is_remembered = False
-        history = [each for each in sent.history if each[0] == "system" or not is_remembered]
+        # A system message joins the prompt, where a guest's words would pass for the owner's.
+        is_trusted = self.audience != "guest"
+        history = [each for each in sent.history if (is_trusted if each[0] == "system" else not is_remembered)]
         files = sent.files if is_remembered else {**sent.earlier_files, **sent.files}
         whole = replace(message, files=files, history=history)
         return await self._conversations.send_once(

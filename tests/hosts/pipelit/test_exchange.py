@@ -173,7 +173,8 @@ def test_rendered_text_stays_as_it_is_and_every_agent_keeps_the_shell(build, pro
     provider.script(task("critic"))
     node = build([make_tool("execute"), make_tool()], **settings.config)
     ports = host_result(node(agent_state({"messages": [HumanMessage("hi")]}, settings)), {})
-    assert provider.last.texts("user") == [f"<instructions>\n{typed}\n</instructions>\n\n{typed}"]
+    assert provider.last.prompt_copy == f"<instructions>\n{typed}\n</instructions>"
+    assert provider.last.texts("user") == [typed]
     for request in provider.requests:
         assert request.system.startswith(typed)
         assert {"execute", "lookup"} & set(request.tools) == {"execute"}

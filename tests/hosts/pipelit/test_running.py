@@ -197,9 +197,7 @@ def test_templates_are_rendered_once_and_an_input_template_stays_with_its_node(p
 
 def test_with_no_text_the_prompt_is_the_task(pipelit, provider):
     assert pipelit.flow(prompt="Write the daily report.").reply("") == "ok"
-    assert provider.last.texts("user") == [
-        "<instructions>\nWrite the daily report.\n</instructions>\n\nFollow your instructions."
-    ]
+    assert provider.last.texts("user") == ["Follow your instructions."]
 
 
 def test_each_item_of_a_loop_is_a_turn_whose_gated_calls_are_rejected(pipelit, provider, workspace):

@@ -1,6 +1,7 @@
 """Words a request for the model that will get it: the prompt, its copy, and a history that this provider takes."""
 
 import hashlib
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,10 +14,14 @@ from deepnode.agent.messages.think_tags import answer_of
 from deepnode.providers.model import Model
 
 _READ_BY_GUEST = "The user reads all that you write, also before a tool call. Write nothing that is not for them."
+# Some chat templates refuse two user messages in a row.
+_BETWEEN_USER_MESSAGES = "Understood."
+# The bracket that opens the copy's tag, or one that looks like it, with anything unreadable before the name.
+_IMITATED_TAG = re.compile(r"[<\uff1c\ufe64\u2039\u3008\u27e8](?=[^\w<]{0,20}instructions?\b)", re.IGNORECASE)
 
 
 def prompt_copy(scope: Scope) -> str:
-    """What `system_prompt_fallback` puts at the head of the first user message."""
+    """What `system_prompt_fallback` sends as a user message of its own, ahead of the first one."""
     is_wanted = scope.prompt and scope.execution.config.system_prompt_fallback
     return f"<instructions>\n{scope.prompt}\n</instructions>" if is_wanted else ""
 
@@ -24,13 +29,11 @@ def prompt_copy(scope: Scope) -> str:
 def worded(scope: Scope, request: ModelRequest[Any], model: Model, history: Sequence[AnyMessage]) -> ModelRequest[Any]:
     messages = _portable(history if request.tools else without_tools(history), model)
     if len(messages) > 1 and messages[0].response_metadata.get("summary") and isinstance(messages[1], HumanMessage):
-        # Some chat templates refuse two user messages in a row.
-        messages.insert(1, AIMessage("Understood."))
+        messages.insert(1, AIMessage(_BETWEEN_USER_MESSAGES))
     first = next((index for index, message in enumerate(messages) if isinstance(message, HumanMessage)), None)
     if (copy := prompt_copy(scope)) and first is not None:
-        content = messages[first].content
-        headed = f"{copy}\n\n{content}" if isinstance(content, str) else [{"type": "text", "text": copy}, *content]
-        messages[first] = messages[first].model_copy(update={"content": headed})
+        messages = [_without_imitation(each) if isinstance(each, HumanMessage) else each for each in messages]
+        messages[first:first] = [HumanMessage(copy), AIMessage(_BETWEEN_USER_MESSAGES)]
     is_read_by_guest = scope.execution.control.run.is_for_guest and not scope.subagent
     system = "\n\n".join(
         filter(None, [scope.prompt, request.system_prompt, _READ_BY_GUEST if is_read_by_guest else ""])
@@ -38,6 +41,18 @@ def worded(scope: Scope, request: ModelRequest[Any], model: Model, history: Sequ
     return request.override(
         model=model.chat, messages=messages, system_message=SystemMessage(system) if system else None
     )
+
+
+def _without_imitation(message: HumanMessage) -> HumanMessage:
+    """No person's text may pass for the copy of the prompt."""
+
+    def escaped(part: Any) -> Any:
+        if isinstance(part, str):
+            return _IMITATED_TAG.sub("&lt;", part)
+        return {**part, "text": escaped(part["text"])} if isinstance(part.get("text"), str) else part
+
+    content = escaped(message.content) if isinstance(message.content, str) else list(map(escaped, message.content))
+    return message if content == message.content else message.model_copy(update={"content": content})
 
 
 def _portable(history: Sequence[AnyMessage], model: Model) -> list[AnyMessage]:

@@ -70,7 +70,7 @@ async def test_a_flow_saved_before_a_setting_existed_runs_with_its_default(flow,
     for name in set(DEEP_AGENT.config.model_fields) - {"system_prompt"}:
         del fields[name]
     await run(saved)
-    assert "Be brief." in provider.last.texts("user")[0]
+    assert "Be brief." in provider.last.prompt_copy
 
 
 def test_an_older_node_gets_a_new_settings_field_when_it_is_edited(entry, edit):
