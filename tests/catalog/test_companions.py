@@ -4,7 +4,8 @@ import pytest
 
 from deepnode.catalog.calculator import calculate
 from deepnode.catalog.clock import tell_time
-from tests.support.nodes import helper, workflow
+from tests.support.nodes import helper, model_config, workflow
+from tests.support.replies import call
 
 
 @pytest.mark.parametrize(
@@ -48,6 +49,14 @@ def test_the_clock_tells_the_time_in_a_zone(zone):
     told = datetime.fromisoformat(tell_time(zone).split()[0])
     assert before <= told <= datetime.now(UTC)
     assert told.utcoffset() == timedelta(hours=9)
+
+
+@pytest.mark.parametrize("arguments", [{}, {"timezone": ""}])
+async def test_the_clock_is_in_the_workflows_zone_by_default(send, provider, arguments):
+    provider.script(call("datetime", **arguments))
+    await send(workflow(model_config(provider), tools=["datetime"], timezone="Asia/Tokyo"))
+    assert provider.last.results[0].endswith("Asia/Tokyo)")
+    assert "+09:00" in provider.last.results[0]
 
 
 def test_an_unknown_zone_gets_a_suggestion():

@@ -6,6 +6,8 @@ import sys
 import pytest
 
 from deepnode.cli.console import markdown, out
+from deepnode.workflow.parsing import parse_document
+from deepnode.workflow.validation import validate
 from tests.support.nodes import save, workflow
 
 
@@ -72,3 +74,9 @@ def test_markdown_in_a_terminal_loses_no_text():
     with out.capture() as shown:
         out.print(markdown("Use List<int>\n<div>kept</div> 2*3*4 __init__.py 2**3**4 **bold**"))
     assert shown.get().split() == ["Use", "List<int>", "<div>kept</div>", "2*3*4", "__init__.py", "2**3**4", "bold"]
+
+
+@pytest.mark.parametrize(("local", "zone"), [("Asia/Tokyo", "Asia/Tokyo"), ("UTC", "UTC"), ("JST-9", "UTC")])
+def test_a_starter_gets_the_machines_time_zone(cli, monkeypatch, local, zone):
+    monkeypatch.setenv("TZ", local)
+    assert validate(parse_document(cli("template", "tour").stdout.encode())).timezone == zone

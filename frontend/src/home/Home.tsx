@@ -23,6 +23,12 @@ import { Workflows } from "./Workflows";
 
 const BLANK: Workflow = { format: 1, id: "workflow", name: "New workflow", nodes: [], edges: [] };
 
+/** In the browser's time zone, so that its schedules and its "today" are those of whoever makes it. */
+function inOwnZone(workflow: Workflow): Workflow {
+  const timezone = Intl.DateTimeFormat().resolvedOptions().timeZone;
+  return timezone.includes("/") && !timezone.startsWith("Etc/U") ? { ...workflow, timezone } : workflow;
+}
+
 export function Home() {
   const workflows = useQuery({ queryKey: ["workflows"], queryFn: () => data(api.GET("/api/v1/workflows")) });
   const starters = useQuery({ queryKey: ["starters"], queryFn: () => data(api.GET("/api/v1/templates")) }).data;
@@ -44,7 +50,7 @@ export function Home() {
   });
 
   function start(id: string, candidates = providers) {
-    const starter = starters?.find((each) => each.id === id);
+    const starter = starters?.map(inOwnZone).find((each) => each.id === id);
     const model = readyModel(candidates, credentials);
     if (!starter || create.isPending) return;
     if (!needsModel(starter)) create.mutate(starter);
@@ -73,7 +79,7 @@ export function Home() {
           look={workflows.data?.length ? "primary" : "plain"}
           icon="add"
           disabled={create.isPending}
-          onClick={() => create.mutate(BLANK)}
+          onClick={() => create.mutate(inOwnZone(BLANK))}
         >
           Empty canvas
         </Button>

@@ -13,9 +13,9 @@ if TYPE_CHECKING:
     from langchain_core.tools import BaseTool
 
 
-def tell_time(timezone: str = "UTC") -> str:
+def tell_time(timezone: str) -> str:
     zones = {name.casefold(): name for name in sorted(available_timezones())}
-    wanted = timezone.strip().replace(" ", "_").casefold() or "utc"
+    wanted = timezone.strip().replace(" ", "_").casefold()
     by_city = (name for key, name in zones.items() if key.endswith(f"/{wanted}"))
     zone = zones.get(wanted) or next(by_city, None)
     if zone is None:
@@ -24,11 +24,14 @@ def tell_time(timezone: str = "UTC") -> str:
     return f"{now.isoformat(timespec='seconds')} ({now:%A}, {zone})"
 
 
-def _build(_config: NodeConfig, _context: BuildContext) -> BaseTool:
+def _build(_config: NodeConfig, context: BuildContext) -> BaseTool:
     from langchain_core.tools import StructuredTool
 
+    def now(timezone: str = context.timezone) -> str:
+        return tell_time(timezone.strip() or context.timezone)
+
     return StructuredTool.from_function(
-        tell_time,
+        now,
         name="datetime",
         description="Tells the current date and time in an IANA time zone, such as Europe/Berlin.",
         metadata={"read_only": True},
@@ -39,7 +42,7 @@ SPEC = NodeSpec(
     type="datetime",
     kind="tool",
     title="Date and Time",
-    description="Gives the agent `datetime(timezone)`, the current date and time.",
+    description="Gives the agent `datetime(timezone)`, the current date and time. By default, in the workflow's zone.",
     build=_build,
     tool_names=lambda _config: ["datetime"],
     look=Look(color="#10b981", icon="clock"),

@@ -62,7 +62,7 @@ def template(
     ] = "",
 ) -> None:
     """Print a starter, which is a ready-made workflow."""
-    from deepnode.workflow.starters import obstacle_to, starters, starting_model, with_model
+    from deepnode.workflow.starters import in_local_zone, obstacle_to, starters, starting_model, with_model
 
     found = starters(cases=cases)
     if name and name not in found:
@@ -77,7 +77,7 @@ def template(
             say(f"Warning: {obstacle}", "yellow")
     elif model:
         raise InputError("--model needs the name of a starter that has a real model, such as assistant.")
-    print(found[name].rstrip() if name else "\n".join(found))
+    print(in_local_zone(found[name]).rstrip() if name else "\n".join(found))
 
 
 @app.command()

@@ -85,6 +85,8 @@ class BuildContext:
     """What the sub-components built, by handle label, in edge order."""
     credential: FindCredential = _no_credential
     """Reads a stored key by its name. From then on, the key is removed from all errors, events and logs."""
+    timezone: str = "UTC"
+    """The workflow's time zone."""
 
 
 @dataclass(frozen=True, kw_only=True)

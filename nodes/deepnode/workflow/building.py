@@ -1,7 +1,7 @@
 """Builds a valid workflow's steps, each with what is wired to it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -44,7 +44,7 @@ def build_workflow(workflow: ValidWorkflow, storage: Storage, base_dir: Path) ->
         if not any(part is _UNBUILT for parts in wired.values() for part in parts):
             try:
                 context = build_context(node_id, workflow.id, base_dir, storage, wired)
-                built[node_id] = node.spec.build(node.config, context)
+                built[node_id] = node.spec.build(node.config, replace(context, timezone=workflow.timezone))
             except ConfigError as error:
                 problems.extend(problem.at(node_id) for problem in error.problems)
             except Exception as error:

@@ -4,6 +4,9 @@ import json
 import re
 from collections.abc import Mapping
 from importlib.resources import files
+from zoneinfo import ZoneInfo
+
+from tzlocal import get_localzone_name
 
 from deepnode.credentials.endpoints import environment_key, environment_url, own_credential, works_from_environment
 from deepnode.credentials.services import PROVIDERS
@@ -31,6 +34,15 @@ def with_model(starter: str, settings: Mapping[str, str]) -> str:
 
     listed = ", ".join(f"{key}: {scalar(value)}" for key, value in settings.items() if value)
     return _MODEL_SETTINGS.sub(lambda _: f"{{{listed}}}", starter)
+
+
+def in_local_zone(starter: str) -> str:
+    """With this machine's time zone, if it has a name."""
+    try:
+        zone = ZoneInfo(get_localzone_name() or "UTC").key
+    except (LookupError, ValueError):
+        return starter
+    return starter if zone in ("UTC", "Etc/UTC") else starter.replace("\nnodes:\n", f"\ntimezone: {zone}\nnodes:\n", 1)
 
 
 def starting_model(wanted: str, credentials: Credentials | None) -> dict[str, str]:
