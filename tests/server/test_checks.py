@@ -102,6 +102,30 @@ def test_no_pasted_secret_is_imported_or_kept_in_a_version(api, config):
         assert "0123456789" not in api.get(f"/workflows/mcp/versions/{version['revision']}").text
 
 
+@pytest.mark.parametrize(
+    ("node_type", "config"),
+    [
+        *(("mcp_server", config) for config in WITH_SECRETS + REFUSED),
+        ("http_request", {"base_url": "https://shop.example.com/?api_key=0123456789"}),
+        ("http_request", {"base_url": "https://abcdef0123456789@shop.example.com"}),
+        ("http_request", {"base_url": "https://api.telegram.org/bot123456:AAE-0123456789-abcdefghij/sendMessage"}),
+        ("http_request", {"headers": {"X-Shop": "Bearer abcdef0123456789"}}),
+        ("ai_model", {"credential": "sk-abcdef0123456789"}),
+        ("trigger_telegram", {"allowed_users": ["7", "123456:AAE-0123456789-abcdefghij"]}),
+    ],
+)
+def test_no_pasted_secret_is_exported(api, node_type, config):
+    document = {"format": 1, "id": "shared", "nodes": [{"id": "node", "type": node_type, "config": config}]}
+    exported = api.post("/workflow-exports", json=document)
+    assert "0123456789" not in exported.text
+    assert "[secret]" in exported.text
+
+
+def test_an_export_changes_nothing_else(api):
+    for starter in api.get("/templates").json():
+        assert api.post("/workflow-exports", json=starter).json() == starter
+
+
 def test_a_path_to_a_key_is_no_secret(api):
     config = {"command": "python --key /etc/keys/shop.pem", "env": {"MAX_TOKENS": "1000000000"}}
     assert api.post("/workflow-checks", json=with_server(config)).json()["warnings"] == []

@@ -3,9 +3,9 @@ import { Publish } from "../publish/Publish";
 import { href, navigate, useRoute } from "../route";
 import { ActiveSwitch } from "../triggers/ActiveSwitch";
 import { Button, IconButton } from "../ui/Button";
-import { saveFile } from "../ui/files";
 import { ThemeSwitch } from "../ui/ThemeSwitch";
 import { useSaving } from "./autosave";
+import { ExportButton } from "./ExportButton";
 import { ImportButton } from "./ImportButton";
 import { edit, useWorkflow } from "./store";
 import { Versions } from "./Versions";
@@ -53,13 +53,7 @@ export function TopBar() {
           <span className="max-xl:sr-only">Versions</span>
         </Button>
         <ImportButton />
-        <Button
-          look="quiet"
-          icon="export"
-          onClick={() => saveFile(`${workflow.id}.json`, `${JSON.stringify(workflow, null, 2)}\n`)}
-        >
-          <span className="max-xl:sr-only">Export</span>
-        </Button>
+        <ExportButton />
         <Button look="quiet" icon="globe" onClick={() => setShowsPublish(true)}>
           Publish
         </Button>

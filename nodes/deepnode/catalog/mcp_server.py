@@ -84,7 +84,7 @@ def _warnings(config: McpConfig, command: list[str]) -> Iterator[Problem]:
         cause = f"there is no program '{clip(command[0], 60)}' on this machine"
         yield warning(f"{cause}. Install it, or give its full path.", "command", code="not_installed")
     for setting in settings_with_secrets(config.model_dump()):
-        message = "this seems to hold a secret, which exports would show. Store it as a credential."
+        message = "this seems to hold a secret, which is stored unencrypted here. Store it as a credential."
         yield warning(message, setting, code="pasted_key")
 
 

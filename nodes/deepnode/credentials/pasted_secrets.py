@@ -1,17 +1,21 @@
-"""Finds the secrets that people paste into a node's command, URL, variables or headers."""
+"""Finds the secrets that people paste into a node's command, URL, variables, headers or name of a key."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from deepnode.spec.web_settings import SECRET_NAME
 
-_SETTINGS = ("command", "args", "env", "headers", "url", "base_url")
+_SETTING = re.compile(r"command|args|env|headers|(.*_)?(url|credential)")
 _REMOVED = "[secret]"
 _SHORTEST = 8
 _IN_A_NAME = re.compile(r"api.?key|secret|passw|_pat$", re.IGNORECASE)
-_KNOWN_KEY = re.compile(r"\b(?:sk-|gh[opsu]_|github_pat_|glpat-|xox[abp]-|tvly-|AIza)[\w-]{16,}")
+_KNOWN_KEY = re.compile(
+    r"(?:\b(?:sk-|[sr]k_live_|shpat_|gh[opsu]_|github_pat_|glpat-|xox[abp]-|tvly-|AIza)|\d{6,18}:AA)[\w-]{16,}"
+)
+_BEARER = re.compile(r"\bBearer ([\w.~+/=-]{16,})", re.IGNORECASE)
 _URL_PASSWORD = re.compile(r"://[^/\s:]*:([^/\s@]+)@")
+_URL_TOKEN = re.compile(r"://([\w-]{16,}):?@")
 _VALUE = r"""["']?([^\s&"']+)"""
 _ASSIGNED = re.compile(rf"(?<![\w-])([\w-]+)={_VALUE}")
 # The word after a flag is left unread, since it may be the next flag.
@@ -31,18 +35,18 @@ def _found(value: object) -> Iterator[str]:
         is_path_or_flag = given.startswith(("/", "~", ".", "-"))
         if len(given) >= _SHORTEST and not is_path_or_flag and (SECRET_NAME.search(name) or _IN_A_NAME.search(name)):
             yield given
-    yield from _KNOWN_KEY.findall(text)
-    yield from _URL_PASSWORD.findall(text)
+    for pattern in (_KNOWN_KEY, _BEARER, _URL_PASSWORD, _URL_TOKEN):
+        yield from pattern.findall(text)
 
 
 def settings_with_secrets(config: Mapping[str, Any]) -> list[str]:
-    return [setting for setting in _SETTINGS if secrets_in(config.get(setting))]
+    return [setting for setting, value in config.items() if _SETTING.fullmatch(setting.strip()) and secrets_in(value)]
 
 
-def without_secrets(config: Mapping[str, Any]) -> dict[str, Any]:
-    """A copy of the settings in which each secret is replaced with `[secret]`."""
-    found = settings_with_secrets(config)
-    return {**config, **{setting: _blanked(config[setting], secrets_in(config[setting])) for setting in found}}
+def without_secrets(config: Mapping[str, Any], known: Sequence[str] = ()) -> dict[str, Any]:
+    """A copy of the settings in which each secret is replaced with `[secret]`. Known ones may be in any setting."""
+    found = {setting: secrets_in(config[setting]) for setting in settings_with_secrets(config)}
+    return {setting: _blanked(value, [*known, *found.get(setting, ())]) for setting, value in config.items()}
 
 
 def _blanked(value: Any, secrets: list[str]) -> Any:
@@ -50,4 +54,4 @@ def _blanked(value: Any, secrets: list[str]) -> Any:
         return {name: _blanked(each, secrets) for name, each in value.items()}
     if isinstance(value, list):
         return [_blanked(each, secrets) for each in value]
-    return re.sub("|".join(map(re.escape, secrets)), _REMOVED, value) if isinstance(value, str) else value
+    return re.sub("|".join(map(re.escape, secrets)), _REMOVED, value) if secrets and isinstance(value, str) else value

@@ -63,6 +63,6 @@ class Service:
         if self.key_pattern and not re.fullmatch(self.key_pattern, key):
             raise InputError(f"This is not a {self.key_name}. {self.key_advice}")
 
-    def has_key_in(self, text: str) -> bool:
+    def keys_in(self, text: str) -> list[str]:
         found = re.finditer(self.key_pattern, text) if self.key_pattern else ()
-        return any(len(each[0]) >= _SHORTEST_PASTED_KEY for each in found)
+        return [each[0] for each in found if len(each[0]) >= _SHORTEST_PASTED_KEY]

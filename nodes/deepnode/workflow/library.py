@@ -3,18 +3,16 @@
 import time
 import uuid
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from sqlalchemy import bindparam, delete, select
 
-from deepnode.credentials.pasted_secrets import settings_with_secrets
 from deepnode.plumbing.text import clip
 from deepnode.spec.config import parse_config
 from deepnode.spec.errors import ConfigError, ConflictError, NotFoundError, Problem, Suggester
-from deepnode.spec.node import NodeSpec
 from deepnode.spec.registry import node_types
 from deepnode.storage.database import Database
 from deepnode.storage.tables import workflows
@@ -63,31 +61,6 @@ def drawable(given: Any) -> dict[str, Any]:
     if problems:
         raise ConfigError(problems)
     return workflow.model_dump(mode="json", exclude_unset=True)
-
-
-def pasted_keys(document: Mapping[str, Any]) -> Iterator[Problem]:
-    """Unlike other mistakes, these keep a workflow from being saved."""
-    for node in document["nodes"]:
-        spec, config = node_types().get(node["type"]), node.get("config") or {}
-        if spec and spec.service and spec.service.has_key_in(str(config)):
-            message = f"a {spec.service.key_name} is among its settings. Remove it, and store it as a credential."
-            yield Problem(message, node=node["id"], code="pasted_key")
-        elif spec:
-            message = "this holds a secret. Remove it, and store it as a credential."
-            yield from (
-                Problem(message, name, node["id"], code="pasted_key") for name in _refused_secrets(spec, config)
-            )
-
-
-def _refused_secrets(spec: NodeSpec, config: Mapping[str, Any]) -> list[str]:
-    """A secret in a setting that works is only warned about, since it may be no secret."""
-    suspects = settings_with_secrets(config)
-    try:
-        if suspects:
-            parse_config(spec.config, config)
-    except ConfigError as error:
-        return [name for name in suspects if any((each.setting or "").startswith(name) for each in error.problems)]
-    return []
 
 
 def migrated(document: dict[str, Any]) -> dict[str, Any]:

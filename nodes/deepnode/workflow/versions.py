@@ -9,10 +9,10 @@ from typing import Any
 
 from sqlalchemy import delete, func, select
 
-from deepnode.credentials.pasted_secrets import without_secrets
 from deepnode.spec.errors import NotFoundError
 from deepnode.storage.database import Database
 from deepnode.storage.tables import workflow_history as history
+from deepnode.workflow.pasted_keys import without_pasted_keys
 
 _KEPT = 100
 _APART_SECONDS = 120
@@ -20,15 +20,6 @@ _APART_SECONDS = 120
 
 def _meaning(document: Mapping[str, Any]) -> dict[str, Any]:
     return {**document, "nodes": [{**node, "position": None} for node in document["nodes"]]}
-
-
-def _without_secrets(document: Mapping[str, Any]) -> dict[str, Any]:
-    """Removing a pasted key from a workflow has to remove it for good."""
-    nodes = [
-        {**node, "config": without_secrets(node["config"])} if node.get("config") else node
-        for node in document["nodes"]
-    ]
-    return {**document, "nodes": nodes}
 
 
 class Versions:
@@ -48,7 +39,8 @@ class Versions:
         own = {"workflow_id": stored.id, "revision": stored.revision}
         row = {
             **own,
-            "document": _without_secrets(stored.document),
+            # Removing a pasted key from a workflow has to remove it for good.
+            "document": without_pasted_keys(stored.document),
             "saved_at": stored.updated_at,
             "kept_at": time.time(),
         }

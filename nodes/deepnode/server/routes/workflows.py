@@ -1,4 +1,4 @@
-"""Keeping, checking and importing workflows."""
+"""Keeping, checking, importing and exporting workflows."""
 
 import asyncio
 from collections.abc import Callable
@@ -18,9 +18,10 @@ from deepnode.spec.registry import node_types
 from deepnode.triggers.bindings import listening_nodes
 from deepnode.workflow.folders import folder_problems
 from deepnode.workflow.foreign import with_mcp_servers_as_nodes
-from deepnode.workflow.library import drawable, migrated, pasted_keys, with_tidy_settings
+from deepnode.workflow.library import drawable, migrated, with_tidy_settings
 from deepnode.workflow.model import Workflow
 from deepnode.workflow.parsing import parse_document
+from deepnode.workflow.pasted_keys import pasted_keys, without_pasted_keys
 from deepnode.workflow.public import public_chat, unpublished
 from deepnode.workflow.validation import validate
 
@@ -195,3 +196,10 @@ async def import_workflow(request: Request) -> Response:
     """Reads a workflow file, JSON or YAML, into clean JSON. A list of MCP servers becomes nodes. Saves nothing."""
     document = await _document(request, with_mcp_servers_as_nodes)
     return await asyncio.to_thread(lambda: JSONResponse(with_tidy_settings(unpublished(migrated(document)))))
+
+
+@router.post("/workflow-exports", response_model=Workflow, openapi_extra=WORKFLOW_BODY)
+async def export_workflow(request: Request) -> Response:
+    """Makes a workflow fit to pass on: each key that was pasted into a setting becomes `[secret]`. Saves nothing."""
+    document = await _document(request)
+    return await asyncio.to_thread(lambda: JSONResponse(without_pasted_keys(document)))
