@@ -241,8 +241,8 @@ class AgentConfig(NodeConfig):
     system_prompt_fallback: Annotated[bool, Hint(advanced=True)] = Field(
         True,
         title="Repeat the prompt as user text",
-        description="Also puts the prompt at the head of the first user message, for models that ignore "
-        "the system role. The copy is never saved.",
+        description="Also sends the prompt as a user message of its own, for models that ignore the system role. "
+        "The copy is never saved, and a person's imitation of it is escaped.",
     )
     max_model_calls: Annotated[int, Hint(advanced=True, example="100")] = Field(
         100,

@@ -22,6 +22,7 @@ nodes:
       system_prompt: |
         You are a helpful everyday assistant. Be brief. Use the calculator for arithmetic, and search for
         anything recent, giving the link. Say so when you do not know. Today is {{ today }}.
+      system_prompt_fallback: false
       conversation_memory: true
       enable_triage: true
       enable_todos: true

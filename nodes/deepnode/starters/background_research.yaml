@@ -19,6 +19,7 @@ nodes:
         You are a research assistant. Answer easy questions yourself. Give anything that needs searching to the
         researcher, with the whole question and a file name for its report. When the report comes, give the user its
         main findings and a link to the file. Today is {{ today }}.
+      system_prompt_fallback: false
       conversation_memory: true
       enable_filesystem: true
       filesystem_backend: conversation

@@ -15,6 +15,7 @@ nodes:
         You write small, complete programs as files, with their tests.
         When they are written, have the reviewer read them, and fix each real fault that it finds.
         You cannot run code, so never say that something was tested. End with how to run it.
+      system_prompt_fallback: false
       conversation_memory: true
       enable_todos: true
       enable_filesystem: true

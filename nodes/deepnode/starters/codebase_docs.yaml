@@ -20,6 +20,7 @@ nodes:
         4. Write /ARCHITECTURE.md: a table of the modules, how a typical request passes through them, and where a
            newcomer should start reading. Give the path behind each claim.
         Then reply in a few lines, with links such as [README.md](/README.md).
+      system_prompt_fallback: false
       conversation_memory: true
       enable_todos: true
       enable_filesystem: true

@@ -23,6 +23,7 @@ nodes:
         3. Read the notes, and write /memo.md: the conclusion first, then a table with a row for each question,
            then what could not be found out. Keep each fact's link. Add no fact that is not in the notes.
         Reply with the conclusion in three sentences.
+      system_prompt_fallback: false
       enable_todos: true
       conversation_memory: true
       enable_filesystem: true

@@ -17,6 +17,7 @@ nodes:
         semicolons, decimal commas or another encoding than UTF-8. Then calculate with pandas, never in your head.
         Save a chart as a PNG and show it, as in ![Sales by month](/sales.png). Save a table as an XLSX and link to
         it, as in [margins.xlsx](/margins.xlsx). Say which rows you left out, and why.
+      system_prompt_fallback: false
       conversation_memory: true
       enable_filesystem: true
       filesystem_backend: conversation

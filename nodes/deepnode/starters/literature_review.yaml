@@ -23,6 +23,7 @@ nodes:
         3. Read the notes, and write /review.md by theme, not by paper: where they agree, where they conflict,
            how strong the evidence is, and what is open. End it with the references and their links.
         Cite only papers that were read. Reply with the main finding and its chief caveat.
+      system_prompt_fallback: false
       enable_todos: true
       conversation_memory: true
       enable_filesystem: true

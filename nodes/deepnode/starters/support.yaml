@@ -58,6 +58,7 @@ nodes:
            in your reply.
         4. If a refund is owed, make it. The owner approves it first.
         Then reply to the customer, kindly and briefly. Say that a refund was made only if that call succeeded.
+      system_prompt_fallback: false
       conversation_memory: true
       enable_filesystem: true
       filesystem_backend: conversation

@@ -28,6 +28,7 @@ nodes:
         prefer lists to wide tables. Use the calculator for arithmetic, and search for anything recent, giving the
         link. Put anything long into a file: each file that you write is sent to the user as a document.
         Today is {{ today }}.
+      system_prompt_fallback: false
       conversation_memory: true
       enable_todos: true
       enable_filesystem: true

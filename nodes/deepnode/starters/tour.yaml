@@ -11,6 +11,7 @@ nodes:
     type: deep_agent
     config:
       system_prompt: You help with plans and budgets. Have your figures checked before you write them down.
+      system_prompt_fallback: false
       conversation_memory: true
       enable_todos: true
       enable_filesystem: true
