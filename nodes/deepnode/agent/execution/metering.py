@@ -61,6 +61,8 @@ class _Call:
 
 def _bytes_written(chunk: AIMessageChunk) -> int:
     """Its text, its reasoning and its tool calls' arguments."""
+    if isinstance(chunk.content, str) and not chunk.additional_kwargs and not chunk.tool_call_chunks:
+        return len(chunk.content.encode(errors="replace"))  # Most chunks are plain text, and blocks are slow to make.
     pieces = (block.get(key) for block in chunk.content_blocks for key in ("text", "reasoning"))
     arguments = (call["args"] for call in chunk.tool_call_chunks)
     return sum(len(piece.encode(errors="replace")) for piece in (*pieces, *arguments) if isinstance(piece, str))
@@ -78,7 +80,7 @@ class Meter(AsyncCallbackHandler, Caller):
     def __init__(self, execution: Execution, pricing: Pricing) -> None:
         self._execution = execution
         self._own_prices = pricing.own
-        self._calls: dict[str, _Call] = {}
+        self._calls: dict[UUID, _Call] = {}
 
     async def on_chat_model_start(
         self,
@@ -99,7 +101,7 @@ class Meter(AsyncCallbackHandler, Caller):
             call = _Call(scope, described.get("ls_model_name") or "unknown", pricing, None, messages[0], lambda: None)
         tools = (more.get("invocation_params") or {}).get("tools") or []
         call.input_tokens = sum(map(message_tokens, call.prompt)) + text_tokens(str(tools))
-        self._calls[str(run_id)] = call
+        self._calls[run_id] = call
         await self._admit(run_id, call)
         # LangChain tells no callback of a call that is cancelled.
         if ours:
@@ -124,13 +126,13 @@ class Meter(AsyncCallbackHandler, Caller):
             if stop := await self._execution.control.run.refusal(str(run_id), estimate):
                 raise LimitReached(stop)
         except BaseException:
-            del self._calls[str(run_id)]
+            del self._calls[run_id]
             raise
         finally:
             self._execution.calls_admitting.remove(run_id)
 
     async def on_llm_new_token(self, token: Any, *, run_id: UUID, chunk: Any = None, **_: Any) -> None:
-        call, message = self._calls.get(str(run_id)), getattr(chunk, "message", None)
+        call, message = self._calls.get(run_id), getattr(chunk, "message", None)
         if call is None or not isinstance(message, AIMessageChunk):
             return
         call.has_streamed = True
@@ -142,10 +144,10 @@ class Meter(AsyncCallbackHandler, Caller):
         if call.streamed_bytes - call.noted_bytes >= _UNNOTED_BYTES:
             call.noted_bytes = call.streamed_bytes
             self._note_soon(run_id, self._open_entry(call))
-        self._show(call, str(message.text))
+        self._show(call, message.content if isinstance(message.content, str) else str(message.text))
 
     async def on_llm_end(self, response: LLMResult, *, run_id: UUID, **_: Any) -> None:
-        call = self._calls.pop(str(run_id), None)
+        call = self._calls.pop(run_id, None)
         if call is None:
             return
         call.has_ended = True
@@ -169,7 +171,7 @@ class Meter(AsyncCallbackHandler, Caller):
         self._report(call.scope, run_id, call.model, tally)
 
     async def on_llm_error(self, error: BaseException, *, run_id: UUID, **_: Any) -> None:
-        call = self._calls.get(str(run_id))
+        call = self._calls.get(run_id)
         if call is None or not isinstance(error, Exception):
             return self._cut_off(run_id)
         call.has_ended = True
@@ -177,12 +179,12 @@ class Meter(AsyncCallbackHandler, Caller):
             call.scope.emit(TokensDiscarded)
         if call.has_streamed or not read_failure(call.model, error).was_turned_down:
             return self._cut_off(run_id)
-        del self._calls[str(run_id)]
+        del self._calls[run_id]
         return await self._withdraw(run_id)
 
     def _cut_off(self, run_id: UUID) -> None:
         """Does nothing for a call that has been counted."""
-        if call := self._calls.pop(str(run_id), None):
+        if call := self._calls.pop(run_id, None):
             self._book_estimate(run_id, self._entry(call), call.if_cut_off())
 
     def _cut_off_if_cancelled(self, run_id: UUID, task: asyncio.Task[Any]) -> None:

@@ -20,6 +20,7 @@ from deepnode.spec.errors import StorageError
 from deepnode.spec.events import Notice, TokensDiscarded
 
 _LONGEST_WAIT = 60
+_SILENCE_SLACK_SECONDS = 0.05
 _LONGEST_SILENCE = 600
 _LOADING_SECONDS = 120
 _FAILED_MODELS = Kind[str]("fallback")
@@ -129,8 +130,9 @@ class _Call:
         watch = asyncio.timeout(seconds)
 
         def heard() -> None:
-            if seconds and not watch.expired():
-                watch.reschedule(loop.time() + seconds)
+            # A timer is slow to move, so it is moved a little further than it has to be.
+            if seconds and (watch.when() or 0) < loop.time() + seconds and not watch.expired():
+                watch.reschedule(loop.time() + seconds + _SILENCE_SLACK_SECONDS)
 
         call = ModelCall(model, self.scope.subagent, self.purpose, prompt_copy(self.scope), self.subject, heard)
         token = current_call.set(call)
