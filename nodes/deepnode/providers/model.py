@@ -50,6 +50,7 @@ class Model:
     served_window: int | None = None
     takes_images: bool = True
     _window_questions: int = 0
+    _origin: tuple[BaseChatModel, str] | None = field(default=None, init=False, repr=False)
     _lessons: list[Lesson] = field(default_factory=list)
 
     @property
@@ -70,8 +71,10 @@ class Model:
     @property
     def origin(self) -> str:
         """Stored with each reply. It names the server and the model without giving the address away."""
-        digest = hashlib.sha256(f"{self.family.origin(self.chat)} {self.name}".encode()).hexdigest()
-        return f"{self.chat._llm_type}:{digest[:12]}"
+        if self._origin is None or self._origin[0] is not self.chat:
+            digest = hashlib.sha256(f"{self.family.origin(self.chat)} {self.name}".encode()).hexdigest()
+            self._origin = self.chat, f"{self.chat._llm_type}:{digest[:12]}"
+        return self._origin[1]
 
     @property
     def origins(self) -> tuple[str | None, ...]:

@@ -9,6 +9,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Engine, Executable, Table, inspect, text
 
+from deepnode.plumbing.failures import Explaining
 from deepnode.spec.errors import StorageError
 from deepnode.storage import run_table, tables, trigger_tables  # noqa: F401  (importing registers the tables)
 from deepnode.storage.locks import locks_relied_on, require_locks
@@ -41,7 +42,7 @@ class Database(ABC):
         self._inserts: dict[tuple[Table, tuple[str, ...]], Executable] = {}
 
     @abstractmethod
-    def explaining_failures(self) -> AbstractContextManager[None]:
+    def _explain(self, error: BaseException) -> BaseException | None:
         """Turns the driver's errors into ours."""
 
     @abstractmethod
@@ -70,13 +71,14 @@ class Database(ABC):
         """For a thread that does little else, so that it need not borrow one each time."""
         self._thread.keeps_connection = True
 
+    def connection(self) -> AbstractContextManager[Connection]:
+        in_use = self._thread.connection
+        return Explaining(self._explain, in_use) if in_use else self._taken_connection()
+
     @contextmanager
-    def connection(self) -> Iterator[Connection]:
+    def _taken_connection(self) -> Iterator[Connection]:
         thread = self._thread
-        with self.explaining_failures():
-            if thread.connection:
-                yield thread.connection
-                return
+        with Explaining(self._explain, None):
             thread.connection = connection = (
                 self._kept_connection() if thread.keeps_connection else self._engine.connect()
             )

@@ -5,6 +5,7 @@ import sqlite3
 import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from sqlalchemy.dialects.sqlite import insert
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.pool import QueuePool
 
+from deepnode.plumbing.failures import Explaining
 from deepnode.spec.errors import DamagedStorageError, StorageError
 from deepnode.storage.backend import Backend
 from deepnode.storage.database import Database, driver_of
@@ -32,20 +34,22 @@ def _connect(path: Path) -> sqlite3.Connection:
     return connection
 
 
-@contextmanager
-def explaining_failures(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except (DBAPIError, sqlite3.Error, OSError) as error:
-        cause = error.orig if isinstance(error, DBAPIError) else error
-        if getattr(cause, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_CORRUPT:
-            raise DamagedStorageError(
-                f"{path} is damaged: {cause}. Restore it from a backup, or repair it with sqlite3's .recover."
-            ) from error
-        raise StorageError(
-            f"Cannot use {path}: {cause}. Check its permissions and the free disk space, "
-            "or set DEEPNODE_HOME to another folder."
-        ) from error
+def _explain(path: Path, error: BaseException) -> StorageError | None:
+    if not isinstance(error, DBAPIError | sqlite3.Error | OSError):
+        return None
+    cause = error.orig if isinstance(error, DBAPIError) else error
+    if getattr(cause, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_CORRUPT:
+        return DamagedStorageError(
+            f"{path} is damaged: {cause}. Restore it from a backup, or repair it with sqlite3's .recover."
+        )
+    return StorageError(
+        f"Cannot use {path}: {cause}. Check its permissions and the free disk space, "
+        "or set DEEPNODE_HOME to another folder."
+    )
+
+
+def explaining_failures(path: Path) -> AbstractContextManager[None]:
+    return Explaining(partial(_explain, path), None)
 
 
 class _SqliteDatabase(Database):
@@ -61,8 +65,8 @@ class _SqliteDatabase(Database):
         self._writing = threading.Lock()
         self.name = str(path)
 
-    def explaining_failures(self) -> AbstractContextManager[None]:
-        return explaining_failures(self._path)
+    def _explain(self, error: BaseException) -> BaseException | None:
+        return _explain(self._path, error)
 
     def _insert(self, table: Table) -> Any:
         return insert(table)
@@ -82,7 +86,7 @@ class _JoiningSaver(SqliteSaver):
     """Uses the calling thread's connection, where the library's own commits each write by itself."""
 
     def __init__(self, path: Path, database: Database) -> None:
-        with database.explaining_failures():
+        with explaining_failures(path):
             super().__init__(_connect(path))
             self.setup()
         self._database = database

@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, cast
 
@@ -48,8 +48,8 @@ class PostgresDatabase(Database):
         self.server = server
         self.name = server.name
 
-    def explaining_failures(self) -> AbstractContextManager[None]:
-        return self.server.explaining_failures()
+    def _explain(self, error: BaseException) -> BaseException | None:
+        return self.server.explain(error)
 
     def _insert(self, table: Table) -> Any:
         return insert(table)

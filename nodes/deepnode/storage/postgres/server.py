@@ -2,8 +2,8 @@
 
 import selectors
 import time
-from collections.abc import Generator, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Generator
+from contextlib import AbstractContextManager, closing
 from typing import Any
 
 import psycopg
@@ -11,6 +11,7 @@ from psycopg.conninfo import conninfo_to_dict, make_conninfo
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 
+from deepnode.plumbing.failures import Explaining
 from deepnode.plumbing.redaction import redact, remember_secret
 from deepnode.spec.errors import InputError, LockedStorageError, StalledStorageError, StorageError, TooLargeError
 
@@ -115,16 +116,17 @@ class Server:
         kind = StalledStorageError if isinstance(cause, _STALLS) else StorageError
         return kind(redact(f"Cannot use {self.name}: {said}. {advice}"))
 
-    @contextmanager
-    def explaining_failures(self) -> Iterator[None]:
-        try:
-            yield
-        except (DBAPIError, PoolTimeoutError, psycopg.Error) as error:
-            cause = error.orig if isinstance(error, DBAPIError) else error
-            # Unlike a StorageError, this is not tried again.
-            if isinstance(cause, psycopg.errors.ProgramLimitExceeded):
-                raise TooLargeError("An id or a path is too long for the database. Use a shorter one.") from error
-            raise self.failure(cause) from error
+    def explaining_failures(self) -> AbstractContextManager[None]:
+        return Explaining(self.explain, None)
+
+    def explain(self, error: BaseException) -> BaseException | None:
+        if not isinstance(error, DBAPIError | PoolTimeoutError | psycopg.Error):
+            return None
+        cause = error.orig if isinstance(error, DBAPIError) else error
+        # Unlike a StorageError, this is not tried again.
+        if isinstance(cause, psycopg.errors.ProgramLimitExceeded):
+            return TooLargeError("An id or a path is too long for the database. Use a shorter one.")
+        return self.failure(cause)
 
 
 def is_open(connection: psycopg.Connection[Any]) -> bool:
