@@ -14,7 +14,7 @@ from deepnode.catalog.switch import Rule
 from deepnode.conversations.views import RunWithView
 from deepnode.providers.lineup import SUGGESTED, suggested_model
 from deepnode.providers.script import ScriptStep
-from deepnode.server.app import create_app
+from deepnode.server.app import app
 from deepnode.spec.events import Event
 from deepnode.spec.pauses import Decision
 from deepnode.spec.registry import node_types
@@ -60,7 +60,7 @@ def schemas() -> dict[str, Any]:
         **{f"nodes/{name}": spec.config.model_json_schema() for name, spec in node_types().items()},
     }
     declarations = [spec.declaration() for _, spec in sorted(node_types().items())]
-    others = {"node-types": declarations, "openapi": create_app(token="").openapi()}
+    others = {"node-types": declarations, "openapi": app.openapi()}
     return {name: DIALECT | schema for name, schema in plain.items()} | others
 
 
@@ -78,7 +78,7 @@ def table(kind: str, subject: str) -> str:
         rows += [(f"`{name}`", field.description or "") for name, field in MODELS[subject].model_fields.items()]
     elif kind == "routes":
         rows = [("Route", "Does")]
-        for path, methods in create_app(token="").openapi()["paths"].items():
+        for path, methods in app.openapi()["paths"].items():
             route = path.removeprefix("/api/v1")
             rows += [(f"`{method.upper()} {route}`", about["description"]) for method, about in methods.items()]
     elif kind == "starters":

@@ -2,7 +2,7 @@
 
 import re
 
-from deepnode.server.app import create_app
+from deepnode.server.app import app
 from tests.support.replies import call
 from tests.support.servers import wait_until
 
@@ -46,7 +46,6 @@ def all_routes(routes, prefix=""):
 
 def test_each_route_lets_in_only_those_it_is_for(put, key, client_for, visitor):
     put(public=True)
-    app = create_app("")
     routes, declared = set(all_routes(app.routes)), OPEN | PAGE | OWN_SECRET | FOR_VISITORS | FOR_KEYS
     documented = {f"{method.upper()} {path}" for path, methods in app.openapi()["paths"].items() for method in methods}
     # A route is one of the above, or the owner's and in the reference.

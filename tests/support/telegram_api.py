@@ -85,7 +85,7 @@ class Sent:
 
 class BotApi:
     def __init__(self):
-        preload("aiogram")  # A server that talks to this will need it.
+        preload("deepnode.channels.telegram.client")  # A server that talks to this will need it.
         self.id = next(_bot_ids)
         self.token = f"{self.id}:AAE-a_token_for_tests_{self.id}"
         self.user = {"id": self.id, "is_bot": True, "first_name": "Helper", "username": "Helper_bot"}

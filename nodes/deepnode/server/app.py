@@ -57,8 +57,7 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
         yield
 
 
-def create_app(token: str) -> FastAPI:
-    """Before it serves, give it its `state.services`."""
+def _create_app() -> FastAPI:
     app = FastAPI(
         title="deepnode",
         version=version("deepnode"),
@@ -69,8 +68,7 @@ def create_app(token: str) -> FastAPI:
         redoc_url=None,
         generate_unique_id_function=lambda route: route.name,
     )
-    app.state.token = token
-    app.add_middleware(Guard, token=token)
+    app.add_middleware(Guard, state=app.state)
     explain_errors(app)
 
     @app.get(f"{API}/health")
@@ -110,3 +108,7 @@ def create_app(token: str) -> FastAPI:
         return FileResponse(CANVAS / "index.html") if has_canvas() else PlainTextResponse(NO_CANVAS, 503)
 
     return app
+
+
+app = _create_app()
+"""Before it serves, give it its `state.token` and `state.services`."""

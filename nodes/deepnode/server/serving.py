@@ -13,7 +13,7 @@ from deepnode.http_common.services import Services
 from deepnode.plumbing.redaction import remember_secret
 from deepnode.runs.dispatch.process_tuning import tune_process
 from deepnode.runs.dispatch.setup import server_dispatcher
-from deepnode.server.app import create_app
+from deepnode.server.app import app
 from deepnode.spec.errors import InputError
 from deepnode.storage.credential_table import generated_secret
 from deepnode.storage.environment import Environment
@@ -59,7 +59,7 @@ def serve(host: str, port: int, on_ready: Callable[[Address], None], *, works: b
     token = (given and given.get_secret_value().strip()) or generated_secret(storage.home / "token")
     remember_secret(token)
     with server_dispatcher(storage, works=works) as dispatcher, _listen(host, port) as listener:
-        app = create_app(token)
+        app.state.token = token
         app.state.services = Services(storage, dispatcher)
         name = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
         url = f"http://{name}:{listener.getsockname()[1]}/"

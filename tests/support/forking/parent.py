@@ -14,7 +14,20 @@ from contextlib import suppress
 from importlib import import_module, invalidate_caches
 
 # What deepnode imports only when it needs it.
-LIBRARIES = ("alembic.command", "genai_prices.data", "jsonschema", "langchain_anthropic", "rich.markdown")
+LIBRARIES = (
+    "alembic.command",
+    "anthropic.resources",
+    "anyio._backends._asyncio",
+    "genai_prices.data",
+    "httpcore2",
+    "jsonschema",
+    "langchain_anthropic",
+    "openai.resources.responses",
+    "rich.markdown",
+    "uvicorn.protocols.http.auto",
+    "uvicorn.protocols.websockets.auto",
+    "uvloop",
+)
 # These run when they are imported, need a host, or are slow and seldom used.
 LEFT_OUT = {"__main__", "migrations", "hosts", "google", "telegram"}
 
@@ -34,6 +47,13 @@ def modules_of(package):
         if found.name not in LEFT_OUT:
             yield (name := f"{package}.{found.name}")
             yield from modules_of(name) if found.ispkg and name in sys.modules else ()
+
+
+def prepare_routes():
+    """FastAPI would work them out in each server, at its first request."""
+    with suppress(Exception):  # As in `preload`.
+        list(import_module("fastapi.routing").iter_route_contexts(import_module("deepnode.server.app").app.routes))
+    gc.freeze()
 
 
 def receive(connection):
@@ -127,6 +147,7 @@ if __name__ == "__main__":
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     preload(LIBRARIES)
     preload(modules_of("deepnode"))
+    prepare_routes()
     request, streams = serve(socket.socket(fileno=int(sys.argv[1])))
     take_over(request, streams)
     run(request["module"])
