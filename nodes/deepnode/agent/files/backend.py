@@ -8,6 +8,7 @@ from deepagents.backends.protocol import BackendProtocol, DeleteResult, EditResu
 from deepagents.backends.utils import perform_string_replacement
 
 from deepnode.agent.execution.context import current_scope
+from deepnode.agent.files import memory
 from deepnode.agent.files.calls import file_call
 from deepnode.agent.files.editing import edited
 from deepnode.agent.files.finding import Finder
@@ -78,21 +79,23 @@ class WorkspaceBackend(BackendProtocol):
 
     @_explained(WriteResult, "write")
     def write(self, file_path: str, content: str) -> WriteResult:
-        self._store(file_path, content.encode())
+        with memory.changing(current_scope.get(), file_path, is_whole=True):
+            self._store(file_path, content.encode())
         return WriteResult(path=file_path)
 
     @_explained(EditResult, "edit")
     def edit(self, file_path: str, old_string: str, new_string: str, replace_all: bool = False) -> EditResult:
         counts: list[int] = []
         change = partial(_replaced, old=old_string, new=new_string, counts=counts, everywhere=replace_all)
-        with current_workspace().changing(file_path):
+        with memory.changing(current_scope.get(), file_path, is_whole=False):
             self._store(file_path, edited(file_path, current_workspace().read(file_path, current_writer()), change))
         return EditResult(path=file_path, occurrences=sum(counts) or 1)
 
     @_explained(DeleteResult, "delete")
     def delete(self, file_path: str) -> DeleteResult:
         path = current_workspace().resolve(file_path)
-        current_workspace().delete(path)
+        with memory.changing(current_scope.get(), path, is_whole=True):
+            current_workspace().delete(path)
         current_scope.get().emit(FileChanged, path=path, size=None)
         return DeleteResult(path=file_path)
 

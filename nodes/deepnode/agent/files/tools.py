@@ -15,6 +15,7 @@ from langchain_core.tools import BaseTool, StructuredTool, ToolException
 from pydantic import BaseModel, Field
 
 from deepnode.agent.execution.context import current_scope
+from deepnode.agent.files import memory
 from deepnode.agent.files.backend import WorkspaceBackend, current_workspace, current_writer
 from deepnode.agent.files.calls import file_call
 from deepnode.agent.files.finding import Finder
@@ -104,7 +105,8 @@ async def _read_file(most_characters: Callable[[], int], file_path: str, offset:
     def read() -> str:
         with _explaining("read", file_path):
             path = workspace.resolve(file_path)
-            page = read_page(workspace, path, wanted, current_writer())
+            with memory.reading(scope, path):
+                page = read_page(workspace, path, wanted, current_writer())
         file_call.get().read, file_call.get().images = path, page.images
         for skill in workspace.skills.values():
             if skill.path == path and not offset:
