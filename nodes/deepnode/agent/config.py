@@ -102,7 +102,8 @@ class AgentConfig(NodeConfig):
         "",
         title="Root folder",
         description="The agent cannot reach files outside this folder. All users share it, unless its path has "
-        "`{{ user }}`. Leave it empty to give the node a folder of its own in the data directory.",
+        "`{{ user }}`. What a file tool deletes or replaces there can be restored for 30 days. Leave it empty for a "
+        "folder in the data directory, and a separate one for each guest.",
     )
     subagents: list[SubagentConfig] = Field(
         [],
@@ -181,12 +182,13 @@ class AgentConfig(NodeConfig):
         [],
         title="Memory files",
         description="Files in which the agent keeps facts about a user. They are always in the prompt, and each user"
-        " has their own.",
+        " has their own. A group, or a caller who names no user, has none.",
     )
     permissions: Annotated[list[PermissionRule], Hint(group="Workspace")] = Field(
         [],
         title="Permissions",
-        description="Rules for which files the agent and its subagents may use. The first rule that matches applies.",
+        description="Rules for which files the agent and its subagents may use. The first rule that matches applies. "
+        "On disk, a secret such as `.env` is hidden unless a rule allows it by name.",
     )
     enable_execute: Annotated[bool, Hint(group="Workspace", grants="Runs shell commands in a sandbox")] = Field(
         False, title="Shell", description="Runs commands on the agent's files, in a sandbox with no network or secrets."

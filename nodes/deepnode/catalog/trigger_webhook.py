@@ -37,6 +37,7 @@ if TYPE_CHECKING:
     from starlette.requests import Request
 
 WEBHOOK = Service(name="webhook", url="", key_name="webhook secret")
+_ANY_SENDER = "webhook"
 _LONGEST_ID = 200
 _DEEPEST = 64
 _REFUSED = "The secret is missing or wrong. Send it as a bearer token, or sign the body in X-Hub-Signature-256."
@@ -58,7 +59,7 @@ class WebhookConfig(NodeConfig):
         "fields.",
     )
     user: Annotated[Name, Hint("template")] = Field(
-        "webhook",
+        _ANY_SENDER,
         title="User",
         description="Whose conversation it runs in. The reply goes to that conversation's channel.",
     )
@@ -84,7 +85,8 @@ class WebhookConfig(NodeConfig):
         if not user.strip() or max(len(user), len(chat)) > _LONGEST_ID:
             raise InputError(f"The user came out empty, or it or the chat has over {_LONGEST_ID} characters.")
         speaker = Speaker.named(user.strip(), chat.strip())
-        return Message(text, speaker, trigger=f"#{node_id}", payload=payload, origin="webhook")
+        is_personal = speaker.user != _ANY_SENDER
+        return Message(text, speaker, trigger=f"#{node_id}", payload=payload, is_personal=is_personal, origin="webhook")
 
 
 def _header(headers: Mapping[str, str], pattern: str) -> str:

@@ -96,7 +96,9 @@ class Inbox:
                     replies.append(Reply(to=arrival.to, text=await self._obey(command, each.speaker, audience)))
                 else:
                     own_key = f"{key}+{len(run_ids)}" if run_ids else key
-                    run_ids.append(await station.runner.submit(replace(each, is_guest=audience == "guest"), own_key))
+                    is_personal = each.is_personal and not station.channel.is_group(arrival.to)
+                    addressed = replace(each, is_guest=audience == "guest", is_personal=is_personal)
+                    run_ids.append(await station.runner.submit(addressed, own_key))
         except StorageError:
             raise
         except Exception as error:

@@ -83,6 +83,9 @@ class ChannelRunner(TriggerRunner):
     def audience_of(self, recipient: Recipient) -> Audience | None:
         return audience_of(self.channel, recipient) if self.channel.admits(recipient) else None
 
+    def is_group(self, recipient: Recipient) -> bool:
+        return self.channel.is_group(recipient.to)
+
     async def facts(self) -> Mapping[str, Any]:
         strangers = {"strangers": await self._strangers.waiting()} if isinstance(self.config, ChannelConfig) else {}
         return {**strangers, **await super().facts()}

@@ -14,10 +14,10 @@ from deepnode.runs.intake import NewRun
 from deepnode.runs.record import RunRecord
 from deepnode.runs.rewinding import rewind_to_start
 from deepnode.runs.service import Runs
-from deepnode.spec.audience import Audience
+from deepnode.spec.audience import Audience, Reader
 from deepnode.spec.endings import Cause
 from deepnode.spec.errors import ConflictError, ForbiddenError, NotFoundError, StorageError
-from deepnode.spec.identity import Speaker
+from deepnode.spec.identity import CLIENT, DEFAULT_USER, Speaker
 from deepnode.spec.pauses import Decision
 from deepnode.spec.triggers import Message
 from deepnode.spec.usage import Usage
@@ -29,7 +29,7 @@ from deepnode.workflow.public import VISITOR
 _CLEAR_SECONDS = 14
 _PAGE = 100
 
-FindOnChannel = Callable[[str, Speaker], Awaitable[Audience | None]]
+FindOnChannel = Callable[[str, Speaker], Awaitable[Reader | None]]
 """From a workflow's id and a speaker, to who reads that conversation on one of its channels, if anyone does."""
 
 
@@ -70,13 +70,15 @@ class Conversations:
             before = page[0].run_id
         return usages
 
-    async def reader_of(self, workflow_id: str, speaker: Speaker) -> Audience | None:
+    async def reader_of(self, workflow_id: str, speaker: Speaker) -> Reader | None:
         """Who will read what is written in this conversation. None if only the owner's own screens show it."""
         if speaker.user.startswith(VISITOR):
-            return "guest"
+            return Reader("guest")
         if is_keys_user(speaker.user):
             key = await self._call(AccessKeys(self._storage.database).of_user, speaker.user)
-            return key.role if key else None
+            if key is None:
+                return None
+            return Reader(key.role, is_one_person=key.is_personal or speaker.user != key.user_prefix + DEFAULT_USER)
         return await self._find_on_channel(workflow_id, speaker) if self._find_on_channel else None
 
     # Sending
@@ -93,8 +95,13 @@ class Conversations:
         ):
             message = replace(message, speaker=message.speaker.for_one_delivery())
         is_unseen = message.origin == "webhook" or (message.origin != "message" and reader is None)
+        # A chat program with the server's token passes on the words of whoever uses it.
+        is_one_person = reader.is_one_person if reader else message.speaker.user != CLIENT + DEFAULT_USER
         addressed = replace(
-            message, is_guest=message.is_guest or reader == "guest", owner_decides=message.owner_decides or is_unseen
+            message,
+            is_guest=message.is_guest or (reader is not None and reader.audience == "guest"),
+            is_personal=message.is_personal and is_one_person,
+            owner_decides=message.owner_decides or is_unseen,
         )
 
         def alongside(run_id: str) -> None:

@@ -39,7 +39,7 @@ class Services:
         self.dispatcher = dispatcher
         self.timetable = Timetable(storage.database)
         self.triggers = Supervisor(self.runs, self._new_runner, self.timetable.match_nodes)
-        self.conversations = Conversations(self.runs, self.triggers.audience_in)
+        self.conversations = Conversations(self.runs, self.triggers.reader_in)
         self.deleting = Deleting(self.conversations)
 
     def _new_runner(self, binding: Binding) -> TriggerRunner:

@@ -1,7 +1,7 @@
 """One process's work on a run, to its next pause or its end. It stores what the nodes report, and is their context."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from functools import partial
 
 from deepnode.runs.current import CurrentRun, current_run
@@ -14,6 +14,7 @@ from deepnode.runs.store import RunStore
 from deepnode.runs.tasks import describe_task
 from deepnode.runs.usage.budget import Budget
 from deepnode.runs.usage.spending import Account
+from deepnode.runs.usage.stored_files import stored_files
 from deepnode.spec.background import Assignment
 from deepnode.spec.control import Control, LateMessage, RunContext
 from deepnode.spec.endings import Stop
@@ -42,6 +43,7 @@ class Attempt(RunContext):
         self.history, self.is_one_off = saved.message.history, record.is_one_off
         self.thread_ids = saved.thread_ids
         self.is_for_guest, self.owner_decides = record.is_guest, record.owner_decides
+        self.is_personal = record.is_personal
         self.is_unattended = record.kind in ("schedule", "webhook")
         self.repeats = record.kind == "schedule" and bool(record.payload.get("cron"))
         self._wake = None if record.is_one_off else wake
@@ -157,6 +159,9 @@ class Attempt(RunContext):
         return result
 
     # For the nodes
+
+    def stored_files(self) -> Mapping[str, int]:
+        return stored_files(self._storage.database, self._run.workflow_id, self._run.user_id)
 
     async def decisions(self) -> Sequence[Decision]:
         return (await self._storage.call(self._store.records.get, self._run.id)).decisions

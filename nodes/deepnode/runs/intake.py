@@ -14,6 +14,7 @@ from deepnode.runs.lifecycle import Lifecycle
 from deepnode.runs.records import RunRecords, SavedRun
 from deepnode.runs.tasks import Tasks
 from deepnode.runs.usage.spending import Account
+from deepnode.runs.usage.stored_files import require_room
 from deepnode.spec import limits
 from deepnode.spec.errors import ConflictError, InputError, LimitError
 from deepnode.spec.triggers import Message
@@ -64,6 +65,7 @@ class Intake:
     def __init__(
         self, storage: Storage, records: RunRecords, lifecycle: Lifecycle, late_messages: LateMessages, tasks: Tasks
     ) -> None:
+        self._storage = storage
         self._home = storage.home
         self._database = storage.database
         self._conversations = storage.conversations
@@ -74,6 +76,8 @@ class Intake:
 
     def accept_with_files(self, run_id: str, new: NewRun) -> Accepted:
         """The files are stored first, since that may take long."""
+        if new.message.is_guest:
+            require_room(self._storage, new.workflow.id, new.message.speaker.user, Files(new.message.files))
         with Uploads(self._database).staged(Files(new.message.files)) as files:
             return self.accept(run_id, replace(new, message=replace(new.message, files=files)))
 
@@ -130,6 +134,7 @@ class Intake:
             chat_id=message.speaker.chat,
             sender_name=clip(well_formed(message.sender_name), 200),
             is_guest=message.is_guest,
+            is_personal=message.is_personal,
             owner_decides=message.owner_decides or message.is_guest,
             trigger=message.trigger,
             text=message.text,

@@ -42,6 +42,7 @@ class RunRecord:
     chat_id: str | None
     sender_name: str
     is_guest: bool
+    is_personal: bool
     owner_decides: bool
     trigger: str
     text: str

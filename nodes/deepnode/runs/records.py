@@ -109,6 +109,7 @@ class RunRecords:
             record.trigger,
             record.payload,
             is_guest=record.is_guest,
+            is_personal=record.is_personal,
             owner_decides=record.owner_decides,
             sender_name=record.sender_name,
             origin=origin_of(record.kind),

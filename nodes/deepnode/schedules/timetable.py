@@ -131,9 +131,8 @@ class Timetable:
     def add_reminder(self, place: tuple[str, str], asked: Message, text: str, next_at: float, times: Cron) -> Scheduled:
         """`times` has no expression if it is for once. `asked` is the message of the run that sets it."""
         (workflow_id, node_id), speaker, row_id = place, asked.speaker, uuid.uuid4().hex[:8]
-        kept = {
-            name: getattr(asked, name) for name in ("trigger", "payload", "is_guest", "owner_decides", "sender_name")
-        }
+        inherited = ("trigger", "payload", "is_guest", "is_personal", "owner_decides", "sender_name")
+        kept = {name: getattr(asked, name) for name in inherited}
         row = {"id": row_id, "workflow_id": workflow_id, "node_id": node_id, "text": redact(well_formed(text))}
         own = {"user_id": speaker.user, "chat_id": speaker.chat, "reminder": json.dumps(kept), **_starting(next_at)}
         with self._database.transaction():

@@ -11,13 +11,14 @@ from typing import Any
 from deepnode.agent.config import AgentConfig
 from deepnode.agent.execution.journal import Journal
 from deepnode.agent.files import paths
-from deepnode.agent.files.areas import FileAreas
+from deepnode.agent.files.areas import FileAreas, FileUser
 from deepnode.agent.files.workspace import Workspace
 from deepnode.knowledge.config import KnowledgeConfig
 from deepnode.knowledge.documents import Documents
 from deepnode.knowledge.index import index_at
 from deepnode.plumbing.content import Content
 from deepnode.plumbing.text import clip
+from deepnode.spec.audience import Reader
 from deepnode.spec.config import parse_config
 from deepnode.spec.errors import InputError, NotFoundError
 from deepnode.spec.identity import Speaker
@@ -26,7 +27,7 @@ from deepnode.storage.files import Entry, entries_in
 from deepnode.storage.mounts import ReadOnlyArea
 from deepnode.storage.storage import Storage
 from deepnode.storage.trash import OldCopy
-from deepnode.storage.user_folders import checked_folder, for_user
+from deepnode.storage.user_folders import checked_folder, for_user, guest_folder
 from deepnode.workflow.building import build_context
 from deepnode.workflow.library import WorkflowLibrary
 
@@ -90,8 +91,11 @@ class KnowledgeFiles(Kept):
 
 
 class AgentFiles(Kept):
-    def __init__(self, areas: FileAreas, storage: Storage, speaker: Speaker) -> None:
-        self._areas, self._storage, self._speaker = areas, storage, speaker
+    def __init__(self, areas: FileAreas, storage: Storage, speaker: Speaker, reader: Reader | None) -> None:
+        self._areas, self._storage = areas, storage
+        # Who reads is not known while their channel is off.
+        has_own_folder = guest_folder(storage.home, areas.workflow_id, speaker.user).is_dir()
+        self._user = FileUser(speaker.user, is_guest=reader.audience == "guest" if reader else has_own_folder)
         self._conversation_id = speaker.conversation_id(areas.workflow_id)
 
     def _open(self, *, to_write: bool = False) -> Workspace:
@@ -99,7 +103,7 @@ class AgentFiles(Kept):
         find = storage.conversations.thread_id if to_write else storage.conversations.known_thread_id
         lasts = config.conversation_memory or config.keeps_conversation_files
         thread_id = find(self._conversation_id, areas.node_id) if lasts else None
-        return areas.open(storage, Journal(storage, ""), "", self._speaker.user, thread_id, {})
+        return areas.open(storage, Journal(storage, ""), "", self._user, thread_id, {})
 
     def list(self, folder: str) -> Iterator[tuple[Entry, bool]]:
         workspace = self._open()
@@ -137,7 +141,7 @@ class AgentFiles(Kept):
             return workspace.main.restore(copy_id)
 
 
-def kept_by(storage: Storage, workflow_id: str, node_id: str, speaker: Speaker) -> Kept:
+def kept_by(storage: Storage, workflow_id: str, node_id: str, speaker: Speaker, reader: Reader | None) -> Kept:
     """Blocking."""
     for node in WorkflowLibrary(storage.database).get(workflow_id).document["nodes"]:
         if (node["id"], node["type"]) == (node_id, "knowledge"):
@@ -146,15 +150,17 @@ def kept_by(storage: Storage, workflow_id: str, node_id: str, speaker: Speaker) 
             return KnowledgeFiles(Documents(settings, context))
         if (node["id"], node["type"]) == (node_id, "deep_agent"):
             config = parse_config(AgentConfig, node.get("config"), node_id)
-            return AgentFiles(FileAreas(config, workflow_id, node_id, storage.home, is_owners=True), storage, speaker)
+            areas = FileAreas(config, workflow_id, node_id, storage.home, is_owners=True)
+            return AgentFiles(areas, storage, speaker, reader)
     raise NotFoundError(f"The workflow has no agent or knowledge node '{clip(node_id, 60)}'.")
 
 
 def delete_own_folders(storage: Storage, workflow_id: str, user: str) -> list[str]:
     """Blocking. The root folders that the workflow's agents have for this user alone. Returns their paths."""
     deleted = []
-    for given in WorkflowLibrary(storage.database).user_folders(workflow_id):
-        folder = storage.home / Path(for_user(given, user)).expanduser()
+    named = WorkflowLibrary(storage.database).user_folders(workflow_id)
+    folders = {storage.home / Path(for_user(given, user)).expanduser(): given for given in named}
+    for folder, given in {guest_folder(storage.home, workflow_id, user): "", **folders}.items():
         if folder.is_dir():
             try:
                 checked_folder(given)

@@ -62,6 +62,8 @@ class RunContext:
     takes_early_decisions = False
     """Whether a call can be decided while other work of the node goes on."""
     is_for_guest = False
+    is_personal = True
+    """Whether the conversation is one person's alone. Only then are their memory files used."""
     owner_decides = False
     """Whether an approval goes to the owner, unless a setting says who approves."""
     is_unattended = False
@@ -74,6 +76,10 @@ class RunContext:
     """Whether the agent is to remember nothing of this message."""
     thread_ids: Mapping[str, str] = MappingProxyType({})
     """By node: its thread in the run's conversation, if the run has claimed that for it."""
+
+    def stored_files(self) -> Mapping[str, int]:
+        """Blocking. By the hash of their bytes: the sizes of the files that the workflow keeps for this user."""
+        return {}
 
     async def decisions(self) -> Sequence[Decision]:
         """Those that have been made so far, also since the node began or resumed."""

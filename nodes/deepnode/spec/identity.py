@@ -9,6 +9,8 @@ from urllib.parse import unquote
 from deepnode.plumbing.text import well_formed
 
 DEFAULT_USER = "local"
+CLIENT = "client/"
+"""How the ids start of the users of a chat program that has the server's token."""
 _DELIVERY = "delivery-"
 
 

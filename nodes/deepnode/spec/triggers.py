@@ -33,6 +33,8 @@ class Message:
     """Whether it is from a stranger, who is then told nothing of the workflow's insides."""
     owner_decides: bool = False
     """Whether its sender cannot be asked for approvals, as when it is a program. A guest never is."""
+    is_personal: bool = True
+    """False if its user stands for several people, or others read along. The agents then have no memory files."""
     sender_name: str = ""
     """What the owner is shown beside the user's id."""
     sender_handle: str = ""

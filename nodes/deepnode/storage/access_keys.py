@@ -7,7 +7,7 @@ import time
 from dataclasses import dataclass, field
 from typing import Literal
 
-from sqlalchemy import delete, select
+from sqlalchemy import delete, select, update
 
 from deepnode.plumbing.text import well_formed
 from deepnode.storage.database import Database
@@ -27,6 +27,8 @@ class AccessKey:
     workflow_id: str
     created_at: float
     role: Role
+    is_personal: bool
+    """Whether one person has it, so that a message which names no user is theirs."""
 
     @property
     def user_prefix(self) -> str:
@@ -46,11 +48,14 @@ class AccessKeys:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def add(self, name: str, workflow_id: str, role: Role) -> tuple[AccessKey, str]:
-        secret = KEY_PREFIX + secrets.token_hex(24)
-        key = AccessKey(secrets.token_hex(6), _digest(secret), well_formed(name), workflow_id, time.time(), role)
+    def add(self, name: str, workflow_id: str, role: Role, is_personal: bool) -> tuple[AccessKey, str]:
+        key_id, secret = secrets.token_hex(6), KEY_PREFIX + secrets.token_hex(24)
+        key = AccessKey(key_id, _digest(secret), well_formed(name), workflow_id, time.time(), role, is_personal)
         self._database.put(access_keys, vars(key))
         return key, secret
+
+    def mark(self, key_id: str, is_personal: bool) -> None:
+        self._database.change(update(access_keys).filter_by(id=well_formed(key_id)).values(is_personal=is_personal))
 
     def listed(self, **wanted: str) -> list[AccessKey]:
         query = select(access_keys).filter_by(**well_formed(wanted)).order_by(access_keys.c.created_at)

@@ -1,6 +1,6 @@
 """The table of runs, which only `deepnode.runs` may use. A change here needs a migration."""
 
-from sqlalchemy import Boolean, Column, Float, Index, Integer, Table
+from sqlalchemy import Boolean, Column, Float, Index, Integer, Table, true
 
 from deepnode.storage.columns import AnyJson, AnyText
 from deepnode.storage.tables import metadata
@@ -52,6 +52,7 @@ runs = Table(
     Column("is_cleared", Boolean, nullable=False),
     Column("created_at", Float, nullable=False),
     Column("updated_at", Float, nullable=False),
+    Column("is_personal", Boolean, nullable=False, server_default=true()),
     Index("ix_runs_conversation", "conversation_id", "status"),
     Index("ix_runs_status", "status"),
     Index("ix_runs_workflow", "workflow_id", "position"),

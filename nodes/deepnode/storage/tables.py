@@ -1,6 +1,6 @@
 """The database's tables. A change here needs a migration."""
 
-from sqlalchemy import BigInteger, Column, Float, Index, Integer, LargeBinary, MetaData, Table
+from sqlalchemy import BigInteger, Boolean, Column, Float, Index, Integer, LargeBinary, MetaData, Table, false
 
 from deepnode.storage.columns import AnyJson, AnyText
 
@@ -31,6 +31,7 @@ access_keys = Table(
     Column("workflow_id", AnyText, nullable=False),
     Column("created_at", Float, nullable=False),
     Column("role", AnyText, nullable=False),
+    Column("is_personal", Boolean, nullable=False, server_default=false()),
 )
 
 threads = Table(

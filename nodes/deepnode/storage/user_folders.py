@@ -6,6 +6,7 @@ import re
 from pathlib import Path
 
 _USER = re.compile(r"\{\{\s*user(?:\.id)?\s*\}\}")
+_GUESTS = ".guests"
 
 
 def folder_name(identifier: str) -> str:
@@ -18,6 +19,15 @@ def folder_name(identifier: str) -> str:
 def default_workspaces(home: Path, workflow_id: str) -> Path:
     """It holds the root folder of each of the workflow's agents that names none."""
     return home / "workspaces" / folder_name(workflow_id)
+
+
+def guest_folder(home: Path, workflow_id: str, user: str) -> Path:
+    """The same for one guest alone. No agent's folder can have this name, so none contains it."""
+    return default_workspaces(home, workflow_id) / _GUESTS / folder_name(user)
+
+
+def all_guest_folders(home: Path, workflow_id: str) -> list[Path]:
+    return list(default_workspaces(home, workflow_id).glob(f"{_GUESTS}/*"))
 
 
 def is_per_user(folder: str) -> bool:

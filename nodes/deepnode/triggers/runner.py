@@ -90,6 +90,10 @@ class TriggerRunner:
         """For a channel: who they are to the workflow. None if they are not let in."""
         return None
 
+    def is_group(self, recipient: Recipient) -> bool:
+        """For a channel: whether others read along with them."""
+        return False
+
     async def facts(self) -> Mapping[str, Any]:
         return await self.binding.trigger.facts()
 

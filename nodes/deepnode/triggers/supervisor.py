@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, JsonValue, TypeAdapter
 
 from deepnode.plumbing.concurrency import cancel
 from deepnode.runs.service import Runs
-from deepnode.spec.audience import Audience
+from deepnode.spec.audience import Reader
 from deepnode.spec.channels import Recipient
 from deepnode.spec.errors import ConfigError, NotFoundError, StorageError
 from deepnode.spec.identity import Speaker
@@ -103,10 +103,13 @@ class Supervisor:
         _, recipient, runner = max(found, key=lambda each: each[0])
         return runner, recipient
 
-    async def audience_in(self, workflow_id: str, speaker: Speaker) -> Audience | None:
+    async def reader_in(self, workflow_id: str, speaker: Speaker) -> Reader | None:
         """Who reads this conversation on a channel, if anyone does."""
-        reached = await self.reach(workflow_id, speaker)
-        return reached[0].audience_of(reached[1]) if reached else None
+        if (reached := await self.reach(workflow_id, speaker)) is None:
+            return None
+        runner, recipient = reached
+        audience = runner.audience_of(recipient)
+        return Reader(audience, is_one_person=not runner.is_group(recipient)) if audience else None
 
     async def has_lost_access(self, document: Mapping[str, Any], speaker: Speaker) -> bool:
         if speaker.user.startswith(VISITOR):

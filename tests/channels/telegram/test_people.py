@@ -159,3 +159,18 @@ def test_a_group_of_an_open_bot_is_told_only_what_a_guest_is(bot, provider):
     member_in_group = Person(bot.api, chat=-100)
     assert member_in_group.ask("@Helper_bot hi") == "Sorry, I could not finish that. Please try again."
     assert member_in_group.ask("/cost") == "Sorry, that is not shown here."
+
+
+def test_what_was_told_in_private_is_not_known_in_a_group(bot, provider):
+    provider.script(call("edit_file", file_path="/memories/user.md", old_string="", new_string="Is ill."), "Noted.")
+    ada = bot.start({"memory_files": ["/memories/user.md"]})
+    ada.ask("remember that")
+    Person(bot.api, chat=-100).ask("@Helper_bot how am I?")
+    assert "Is ill." not in provider.last.text
+    assert "You have no memory files here" in provider.last.system
+
+    sent = {"text": "and now?", "user": "telegram-7", "chat": "-100"}
+    bot.server.api.post(f"/workflows/{bot.id}/runs", json=sent, params={"wait": True}).raise_for_status()
+    assert "Is ill." not in provider.last.text
+    ada.ask("how am I?")
+    assert "Is ill." in provider.last.system

@@ -7,7 +7,6 @@ from langchain.agents.middleware.types import ToolCallRequest
 from langchain_core.messages import ToolMessage
 
 from deepnode.agent.config import AgentConfig
-from deepnode.agent.execution.context import current_scope
 from deepnode.agent.files.backend import current_workspace
 from deepnode.agent.files.calls import FileCall, file_call
 from deepnode.agent.files.paths import ARCHIVE, RESULTS, SCRATCH, SKILLS, normalise, top_folder
@@ -28,19 +27,23 @@ _HOW = (
 _LIFETIMES = {
     "state": "Files that you write are handed to the user with your answer, and are gone by the next message.",
     "conversation": "Files that you write are handed to the user, and stay for this conversation.",
-    "filesystem": "Files that you write stay, and other users see them too.",
+    "filesystem": "Files that you write stay, and other users may see them too.",
     "store": "Files that you write stay for this user's later conversations.",
 }
 
 
 class FileAccess(Middleware):
-    def __init__(self, *, always_reads: bool, ever_writes: bool) -> None:
-        self._always_reads = always_reads
+    def __init__(self, *, is_on: bool, ever_writes: bool) -> None:
+        self._is_on = is_on
         self._unusable = set() if ever_writes else set(FILE_TOOLS) - set(READING_TOOLS)
 
     async def awrap_model_call(self, request: ModelRequest[Any], handler: ModelHandler) -> ModelResponse[Any]:
-        can_read = self._always_reads or current_scope.get().execution.workspace.has_readables
-        if hidden := self._unusable | (set() if can_read else {"read_file"}):
+        workspace, hidden = current_workspace(), set(self._unusable)
+        if not (self._is_on or workspace.has_readables):
+            hidden.add("read_file")
+        if not (self._is_on or workspace.has_memory):
+            hidden.add("edit_file")
+        if hidden:
             request = request.override(tools=[t for t in request.tools if getattr(t, "name", None) not in hidden])
         return await handler(request)
 
@@ -86,5 +89,5 @@ def files(config: AgentConfig, models: ModelChoice) -> Capability:
     return Capability(
         file_tools(file_tool_names(config), lambda: result_tokens(models) * _CHARACTERS_PER_TOKEN, is_scoped=not is_on),
         " ".join(filter(None, prompt)),
-        FileAccess(always_reads=is_on, ever_writes=writable != []),
+        FileAccess(is_on=is_on, ever_writes=writable != []),
     )

@@ -10,6 +10,10 @@ from deepnode.agent.middleware.base import OFF, Capability, Middleware, ModelHan
 
 _SKILLS = "When a task fits one of these skills, first read its file with `read_file`, and follow it."
 _EDITING = "Keep lasting facts and preferences of this user in these files, with `edit_file`."
+_NO_MEMORY = (
+    "You have no memory files here, because this conversation is not one known person's own. Never say that you "
+    "will remember something for another conversation."
+)
 
 
 class SkillsAndMemory(Middleware):
@@ -21,6 +25,8 @@ class SkillsAndMemory(Middleware):
             parts.append("\n".join([_SKILLS, *(f"- {skill.path}: {skill.description}" for skill in skills.values())]))
         if memories:
             parts.append(_EDITING)
+        elif scope.execution.config.memory_files and not scope.execution.workspace.has_memory:
+            parts.append(_NO_MEMORY)
         # Last, and as they were when the turn began, so that the start of the request stays cached.
         parts += [f'<memory path="{path}">\n{text}\n</memory>' for path, text in memories.items()]
         return await handler(with_prompt(request, "\n\n".join(parts)))

@@ -12,7 +12,7 @@ from deepnode.agent.execution.input import ExecutionInput, adopted, read_input, 
 from deepnode.agent.execution.journal import ASKED, QUESTIONS, Journal
 from deepnode.agent.execution.result import AgentResult, never_started
 from deepnode.agent.execution.runner import ExecutionRunner
-from deepnode.agent.files.areas import FileAreas
+from deepnode.agent.files.areas import FileAreas, FileUser
 from deepnode.agent.files.workspace import Workspace
 from deepnode.agent.messages.replies import new_id
 from deepnode.agent.middleware.from_host import own_state
@@ -115,7 +115,8 @@ class Admission:
 
         def read() -> bytes:
             try:
-                return self.areas.open(storage, Journal(storage, ""), "", place.user, place.files_thread, {}).read(path)
+                user = FileUser(place.user)
+                return self.areas.open(storage, Journal(storage, ""), "", user, place.files_thread, {}).read(path)
             except OSError as error:
                 hint = "" if place.files_thread else " With conversation_memory off, uploads last one execution."
                 raise InputError(f"Cannot read '{path}': {error.strerror}.{hint}") from None
@@ -200,6 +201,8 @@ class Admission:
             "prompts": given.prompts,
             "middleware_state": given.middleware_state,
             "user": place.user,
+            "is_guest": control.run.is_for_guest,
+            "is_personal": control.run.is_personal,
             "thread_id": place.thread_id,
             "files_thread": place.files_thread,
             "on_redis": redis is not None,
@@ -210,7 +213,7 @@ class Admission:
         def prepare() -> tuple[Workspace, History] | None:
             if only_if_vacant and storage.executions.in_slot(place.slot, place.host_id):
                 return None
-            workspace, history = self._open(record, journal)
+            workspace, history = self._open(record, journal, control)
             try:
                 if assignment := control.assignment:
                     workspace.take_over(Files(assignment.files), hands_over=not assignment.subagent)
@@ -246,13 +249,17 @@ class Admission:
                 "Set DEEPNODE_REDIS_URL as it was when the execution began, and try again."
             )
         await journal.load()
-        workspace, history = await storage.call(self._open, record, journal)
+        workspace, history = await storage.call(self._open, record, journal, control)
         return ExecutionRunner(self.agent, storage, record, control, journal, workspace, history, saver or local)
 
-    def _open(self, record: ExecutionRecord, journal: Journal) -> tuple[Workspace, History]:
+    def _open(self, record: ExecutionRecord, journal: Journal, control: Control) -> tuple[Workspace, History]:
         thread_id = record.data["thread_id"]
         history = adopted(self.storage.conversations.load(thread_id)) if thread_id else History()
-        user, files_thread = record.data["user"], record.data["files_thread"]
+        data, files_thread = record.data, record.data["files_thread"]
+        # One that an earlier version began goes on with the files that it had.
+        user = FileUser(
+            data["user"], data.get("is_guest", False), data.get("is_personal", True), control.run.stored_files
+        )
         return self.areas.open(self.storage, journal, record.id, user, files_thread, self.agent.knowledge), history
 
 

@@ -6,10 +6,11 @@ from pathlib import Path
 
 from deepnode.agent.config import AgentConfig
 from deepnode.agent.execution.journal import Journal
+from deepnode.agent.files.allowance import Allowance, StoredFiles
 from deepnode.agent.files.paths import SKILLS, normalise
 from deepnode.agent.files.permissions import Permissions, names_of_root
 from deepnode.agent.files.skills import load_skills
-from deepnode.agent.files.workspace import Layout, Workspace
+from deepnode.agent.files.workspace import NO_MEMORY, Layout, Workspace
 from deepnode.spec.errors import setting_error
 from deepnode.spec.lookups import KNOWLEDGE
 from deepnode.storage.disk import DiskFiles, Withheld, nothing_withheld
@@ -18,12 +19,26 @@ from deepnode.storage.mounts import Mounts
 from deepnode.storage.secret_files import holds_secrets
 from deepnode.storage.storage import Storage
 from deepnode.storage.user_folders import (
+    all_guest_folders,
     default_workspaces,
     existing_folders,
     folder_name,
     for_user,
+    guest_folder,
+    is_per_user,
     shared_part,
 )
+
+
+@dataclass(frozen=True)
+class FileUser:
+    """Whose files they are."""
+
+    id: str
+    is_guest: bool = False
+    is_personal: bool = True
+    """Whether it is one person, with nobody reading along."""
+    stored: StoredFiles = dict
 
 
 @dataclass(frozen=True)
@@ -48,7 +63,7 @@ class FileAreas:
         storage: Storage,
         journal: Journal,
         execution_id: str,
-        user: str,
+        user: FileUser,
         thread_id: str | None,
         knowledge: Mapping[str, FileArea],
     ) -> Workspace:
@@ -65,19 +80,21 @@ class FileAreas:
             return DiskFiles(folder, storage.home, self._withheld(permissions, mount), keeps_copies=keeps_copies)
 
         is_named = bool(config.filesystem_root_dir)
-        main = disk(root, "", keeps_copies=is_named) if root else self._in_database(storage, user, own, conversation)
+        main = disk(root, "", keeps_copies=is_named) if root else self._in_database(storage, user.id, own, conversation)
         folders = {
-            normalise(path): disk(self._on_disk(for_user(given, user)), normalise(path))
+            normalise(path): disk(self._on_disk(for_user(given, user.id)), normalise(path))
             for path, given in config.read_only_folders.items()
         }
         skill_folders = {f"/{name}": disk(skill.folder, f"{SKILLS}/{name}") for name, skill in skills.items()}
         documents = {f"/{node}": area for node, area in knowledge.items()}
         groups = {SKILLS: Mounts(skill_folders), KNOWLEDGE: Mounts(documents)}
+        memory = files_of_user(storage.database, self.workflow_id, user.id, "memory")
+        own_folder = root if not is_named or is_per_user(config.filesystem_root_dir) else None
         layout = Layout(
             main=main,
             scratch=own,
             conversation=conversation,
-            memory=files_of_user(storage.database, self.workflow_id, user, "memory"),
+            memory=memory if user.is_personal else NO_MEMORY,
             memory_paths=list(dict.fromkeys(map(normalise, config.memory_files))),
             skills=skills,
             mounts=Mounts({**folders, **{path: group for path, group in groups.items() if group.areas}}),
@@ -86,6 +103,7 @@ class FileAreas:
             has_shell=config.enable_execute,
             home=storage.home,
             lock=storage.lock,
+            allowance=Allowance(user.stored, own, own_folder) if user.is_guest and not self.is_owners else None,
             is_owners=self.is_owners,
         )
         workspace = Workspace(journal, layout)
@@ -109,8 +127,13 @@ class FileAreas:
             case "filesystem" if given := self.config.filesystem_root_dir:
                 roots = existing_folders(self.base_dir, given)
                 return [DiskFiles(root, hidden=storage.home, keeps_copies=True) for root in roots]
-        root = self._root(storage, "")
-        return [DiskFiles(root, hidden=storage.home)] if root else []
+            case "filesystem":
+                parents = [
+                    default_workspaces(storage.home, self.workflow_id),
+                    *all_guest_folders(storage.home, self.workflow_id),
+                ]
+                return [DiskFiles(parent / folder_name(self.node_id)) for parent in parents]
+        return []
 
     def _withheld(self, permissions: Permissions, mount: str) -> Withheld:
         if self.is_owners:
@@ -128,14 +151,16 @@ class FileAreas:
             return files_of_user(storage.database, self.workflow_id, user)
         return conversation if self.config.keeps_conversation_files else own
 
-    def _root(self, storage: Storage, user: str) -> Path | None:
+    def _root(self, storage: Storage, user: FileUser) -> Path | None:
         """The folder on disk that has the agent's files, if one has."""
         if not (self.config.enable_filesystem and self.config.filesystem_backend == "filesystem"):
             return None
-        root = default_workspaces(storage.home, self.workflow_id) / folder_name(self.node_id)
+        shared = default_workspaces(storage.home, self.workflow_id)
+        parent = guest_folder(storage.home, self.workflow_id, user.id) if user.is_guest else shared
+        root = parent / folder_name(self.node_id)
         try:
             if self.config.filesystem_root_dir:
-                root = self._on_disk(for_user(self.config.filesystem_root_dir, user))
+                root = self._on_disk(for_user(self.config.filesystem_root_dir, user.id))
             root.mkdir(parents=True, exist_ok=True)
         except (OSError, ValueError, RuntimeError) as error:
             cause = getattr(error, "strerror", error)

@@ -10,6 +10,7 @@ from weakref import WeakValueDictionary
 
 from deepnode.agent.execution.journal import Journal, Kind
 from deepnode.agent.files import paths
+from deepnode.agent.files.allowance import Allowance
 from deepnode.agent.files.permissions import Mode, Permissions
 from deepnode.agent.files.skills import Skill
 from deepnode.documents.encoding import decode_text
@@ -25,6 +26,10 @@ _area_locks: WeakValueDictionary[str, AbstractContextManager[bool]] = WeakValueD
 _finding_lock = threading.Lock()
 WRITTEN = Kind[dict[str, str]]("file")
 """By path: the fields of its last Writer."""
+
+
+NO_MEMORY = Mounts({})
+"""In the place of the memory files, in a conversation that is not one person's."""
 
 
 @dataclass(frozen=True)
@@ -61,6 +66,8 @@ class Layout:
     home: Path
     lock: Callable[[str], Awaitable[AbstractContextManager[object]]]
     """Waits for the lock of this name, which holds across processes."""
+    allowance: Allowance | None
+    """A guest has one."""
     is_owners: bool = False
     """Whether it is the workflow's owner who uses it, and not an agent."""
 
@@ -173,7 +180,13 @@ class Workspace:
     def read(self, path: str, reader: Writer | None = None) -> bytes:
         return self.readable(path, reader).read()
 
+    @property
+    def has_memory(self) -> bool:
+        return self.layout.memory is not NO_MEMORY
+
     def memories(self) -> dict[str, str]:
+        if not self.has_memory:
+            return {}
         readable = [path for path in self.layout.memory_paths if self.mode("read", path) == "allow"]
         return {path: decode_text(self.read(path)) or "" for path in readable}
 
@@ -185,6 +198,8 @@ class Workspace:
             raise PermissionError(errno.EACCES, "this folder cannot be replaced or deleted")
         if self.is_read_only(path):
             raise PermissionError(errno.EACCES, "this folder is read-only")
+        if self.is_memory(path) and not self.has_memory:
+            raise PermissionError(errno.EACCES, "there are no memory files in this conversation")
         if self.main is None and not (self.is_memory(path) or self.layout.is_owners):
             raise PermissionError(errno.EACCES, "only the memory files can be changed")
         self._require("write", self.modes_below("write", path))
@@ -204,9 +219,17 @@ class Workspace:
             parents = map(str, PurePosixPath(path).parents[:-1])
             if any(entry.path != path for entry in area.list(path)) or any(map(area.find, parents)):
                 raise FileExistsError(errno.EEXIST, "a file and a folder cannot have the same name")
+            self._take_room(area, path, Content.of(content))
             area.write(path, content)
             if writer:
                 self.note_written(path, writer)
+
+    def _take_room(self, area: FileArea, path: str, content: Content) -> None:
+        allowance = self.layout.allowance
+        # What is in a folder that all users share is the owner's.
+        if allowance and (allowance.own_folder or not isinstance(area, DiskFiles)):
+            replaced = area.find(path)
+            allowance.take(content.size - (replaced.size if replaced else 0))
 
     def note_written(self, path: str, writer: Writer) -> None:
         self._journal.note_blocking(WRITTEN, path, vars(writer))
@@ -219,6 +242,8 @@ class Workspace:
         with self.changing(path):
             if not self._changeable_area(path).delete(path):
                 raise FileNotFoundError(errno.ENOENT, "there is no such file or folder")
+            if self.layout.allowance:
+                self.layout.allowance.note_deletion()
             for written in self._journal[WRITTEN]:
                 if is_within(written, path):
                     self._journal.note_blocking(WRITTEN, written, None)

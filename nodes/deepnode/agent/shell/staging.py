@@ -6,11 +6,12 @@ import stat
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from deepnode.agent.execution.journal import Journal, Kind
+from deepnode.agent.files.allowance import past_the_limit
 from deepnode.agent.files.paths import ARCHIVE, RESULTS, SCRATCH, SHELL_ROOT, UPLOADS, top_folder
 from deepnode.agent.files.workspace import Workspace, Writer
 from deepnode.agent.shell.disk_use import DiskUse
@@ -46,7 +47,7 @@ def _unlock(folder: Path) -> None:
     """A command may have taken away the right to list a folder."""
     for inside, names, _ in os.walk(folder):
         for each in (Path(inside, name) for name in names):
-            if not each.is_symlink():
+            if not each.is_symlink() and not os.access(each, os.R_OK | os.W_OK | os.X_OK):
                 each.chmod(0o700)
 
 
@@ -71,6 +72,8 @@ class Stage:
         self._disk = DiskFiles(Path(tempfile.mkdtemp(dir=stages)))
         self._before: dict[str, tuple[int, int]] = {}
         self._root_before: dict[str, tuple[int, int]] = {}
+        self._memories: dict[str, str] = {}
+        self._room_in_root: int | None = None
         folders = {path: self._disk.root / path[1:] for path in (SHELL_ROOT, *_AT_THE_ROOT)}
         self.read_only = {path: disk.root for path, disk in workspace.layout.read_only_disks.items()}
         self.read_only[RESULTS] = folders.pop(RESULTS)
@@ -79,6 +82,11 @@ class Stage:
     def fill(self) -> None:
         for folder in (SHELL_ROOT, *_AT_THE_ROOT, *(self._journal.get(_EMPTY_FOLDERS) or ())):
             (self._disk.root / folder[1:]).mkdir(parents=True, exist_ok=True)
+        layout = self._workspace.layout
+        self._memories = {path: self._workspace.find(path).digest for path in layout.memory_paths}
+        if layout.allowance:
+            room = max(layout.allowance.room(), 0)
+            self._room_in_root = room if layout.allowance.own_folder else None
         for path in self._stored():
             with suppress(FileNotFoundError, IsADirectoryError):  # A parallel call has changed it.
                 self._disk.write(staged := _staged_path(path), self._workspace.find(path))
@@ -87,7 +95,7 @@ class Stage:
         self._before = self._disk.stamps(_is_a_cache)
         self._root_before = self._root.stamps() if self._root else {}
         folders = [self._disk.root, *([self._root.root] if self._root else [])]
-        self.disk_use = DiskUse(folders, without=self._workspace.layout.home.resolve())
+        self.disk_use = DiskUse(folders, without=layout.home.resolve())
 
     def masks(self) -> list[str]:
         if self._root and self._root.trash:
@@ -116,22 +124,28 @@ class Stage:
         return changes
 
     def _keep_in_root(self, root: DiskFiles, changes: Changes, writer: Writer) -> None:
+        if (allowance := self._workspace.layout.allowance) and self._room_in_root is not None:
+            changes.not_kept += self._take_back(root, self._room_in_root, past_the_limit())
+            allowance.room()
         # In a folder that the owner named, what is new may be their own, so nothing there is taken back.
-        if changes.is_past_disk_limit and not root.trash:
-            _unlock(root.root)
-            undone = self.disk_use.take_back(root.root, limits.SHELL_DISK_BYTES // 2)
-            changes.not_kept += [f"{path} (the limit is {DISK})" for path in undone]
+        elif changes.is_past_disk_limit and not root.trash:
+            changes.not_kept += self._take_back(root, limits.SHELL_DISK_BYTES // 2, f"the limit is {DISK}")
         for path, stamp in root.stamps().items():
             if self._root_before.get(path) != stamp:
                 self._workspace.note_written(path, writer)
                 changes.sizes[path] = stamp[0]
+
+    def _take_back(self, root: DiskFiles, room: int, cause: str) -> list[str]:
+        _unlock(root.root)
+        return [f"{path} ({cause})" for path in self.disk_use.take_back(root.root, room)]
 
     def _keep_staged(self, changes: Changes, writer: Writer) -> None:
         workspace = self._workspace
         after, room = self._disk.stamps(_is_a_cache), limits.HANDED_OVER_BYTES
         for staged in self._before.keys() - after.keys():
             with suppress(OSError):
-                workspace.delete(path := staged.removeprefix(SHELL_ROOT))
+                with self._changing(path := staged.removeprefix(SHELL_ROOT)):
+                    workspace.delete(path)
                 changes.sizes[path] = None
         changed = [staged for staged in sorted(after) if self._before.get(staged) != after[staged]]
         for place, staged in enumerate(changed):
@@ -151,7 +165,15 @@ class Stage:
         if not is_plain or (content := self._disk.find(staged)) is None:
             raise OSError(0, "it is a link, or no ordinary file")
         path = staged.removeprefix(SHELL_ROOT)
-        self._workspace.write(path, content, None if any(map(is_clutter, path.split("/")[1:-1])) else writer)
+        with self._changing(path):
+            self._workspace.write(path, content, None if any(map(is_clutter, path.split("/")[1:-1])) else writer)
+
+    @contextmanager
+    def _changing(self, path: str) -> Iterator[None]:
+        with self._workspace.changing(path):
+            if path in self._memories and self._workspace.find(path).digest != self._memories[path]:
+                raise OSError(0, "it was changed elsewhere while the command ran")
+            yield
 
     def _note_empty_folders(self) -> None:
         walked = os.walk(self._disk.root)

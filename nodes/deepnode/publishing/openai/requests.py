@@ -14,7 +14,7 @@ from deepnode.plumbing.text import clip, unique_name, well_formed
 from deepnode.publishing.exchange import ClientMessage
 from deepnode.spec import limits
 from deepnode.spec.errors import InputError, TooLargeError
-from deepnode.spec.identity import DEFAULT_USER
+from deepnode.spec.identity import CLIENT, DEFAULT_USER
 
 # These two always send the whole chat.
 _CHAT_PROGRAMS = ("x-openwebui-chat-id", "x-librechat-conversation-id")
@@ -126,7 +126,7 @@ class Completion(BaseModel):
 
 def client_user(caller: Caller, user: str) -> str:
     """A client that has the server's token is kept apart from the canvas and the channels too."""
-    return (caller.user_prefix or "client/") + user
+    return (caller.user_prefix or CLIENT) + user
 
 
 def _named(files: Iterator[tuple[str, bytes]], taken: Mapping[str, bytes]) -> dict[str, bytes]:

@@ -40,14 +40,17 @@ class IndexStatus(BaseModel):
 class _Access:
     def __init__(self, id: str, node: str, services: Served, user: str = DEFAULT_USER, chat: str | None = None) -> None:
         self.storage = services.storage
-        self._place = id, node, Speaker.named(user, chat)
+        self._conversations = services.conversations
+        self._workflow_id, self._node_id, self._speaker = id, node, Speaker.named(user, chat)
 
     async def __call__(self, verb: str, path: str, work: Callable[["Kept"], T]) -> T:
+        reader = await self._conversations.reader_of(self._workflow_id, self._speaker)
+
         def explained() -> T:
             from deepnode.server.kept_files import kept_by
 
             try:
-                return work(kept_by(self.storage, *self._place))
+                return work(kept_by(self.storage, self._workflow_id, self._node_id, self._speaker, reader))
             except OSError as error:
                 kind = NotFoundError if isinstance(error, FileNotFoundError) else InputError
                 raise kind(f"Cannot {verb} '{clip(path, 200)}': {error.strerror}.") from None
