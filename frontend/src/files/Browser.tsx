@@ -19,9 +19,11 @@ interface Props {
   /** By path: what is wrong with a file. */
   problems?: Record<string, string>;
   pageSize?: number;
+  /** Whether it shows a root folder in which what is deleted can be restored. */
+  keepsCopies?: boolean;
 }
 
-export function Browser({ shelf, empty, problems = {}, pageSize = 100 }: Props) {
+export function Browser({ shelf, empty, problems = {}, pageSize = 100, keepsCopies }: Props) {
   const [folder, setFolder] = useState("/");
   const [search, setSearch] = useState("");
   const [shownCount, setShownCount] = useState(pageSize);
@@ -38,6 +40,9 @@ export function Browser({ shelf, empty, problems = {}, pageSize = 100 }: Props) 
     );
   const exists = (path: string) => all.some((each) => each.path.normalize() === path.normalize());
   const taken = (files: File[]) => files.map((file) => file.name).filter((name) => exists(folder + name));
+  const undoing = keepsCopies
+    ? "What is in the root folder can be restored for 30 days. Uploads and memory files cannot."
+    : "This cannot be undone.";
   const add = (files: File[]) => (taken(files).length ? setClashing(files) : upload.mutate(files));
 
   function open(path: string) {
@@ -128,7 +133,7 @@ export function Browser({ shelf, empty, problems = {}, pageSize = 100 }: Props) 
       {doomed && (
         <Confirm
           title={`Delete “${nameOf(doomed.path)}”?`}
-          description={`${doomed.is_folder ? "All that is in it goes too. " : ""}This cannot be undone.`}
+          description={`${doomed.is_folder ? "All that is in it goes too. " : ""}${undoing}`}
           action="Delete"
           onConfirm={() => remove.mutate(doomed.path)}
           onClose={() => setDoomed(undefined)}

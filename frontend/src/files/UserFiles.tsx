@@ -4,11 +4,13 @@ import { api, data } from "../api/client";
 import { refresh, useNodeTypes } from "../api/queries";
 import { titleOf } from "../editor/graph";
 import { useWorkflow } from "../editor/store";
+import { worksInNamedFolder } from "../settings/keptFiles";
 import { Button } from "../ui/Button";
 import { Confirm } from "../ui/Dialog";
 import { counted } from "../ui/format";
 import { Labelled } from "../ui/Labelled";
 import { Browser } from "./Browser";
+import { OldCopies } from "./OldCopies";
 
 interface Props {
   user: string;
@@ -39,6 +41,7 @@ export function UserFiles({ user, chats, onForgotten }: Props) {
     },
   });
   const chat = chats[place];
+  const keepsCopies = worksInNamedFolder(agents.find((each) => each.id === node)?.config ?? {});
   return (
     <>
       <div className="flex items-center gap-2">
@@ -76,8 +79,10 @@ export function UserFiles({ user, chats, onForgotten }: Props) {
           key={`${node}/${place}`}
           shelf={{ workflow: workflow.id, node, user, chat }}
           empty="The agent keeps no files here. Its “Keep files” and “Memory files” settings decide what it keeps."
+          keepsCopies={keepsCopies}
         />
       )}
+      {node && keepsCopies && <OldCopies key={node} shelf={{ workflow: workflow.id, node, user, chat }} />}
       {isAsking && (
         <Confirm
           title={`Forget “${user}”?`}

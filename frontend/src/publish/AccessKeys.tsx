@@ -23,6 +23,7 @@ export function AccessKeys() {
   const { id: workflow } = useWorkflow();
   const [name, setName] = useState("");
   const [role, setRole] = useState<Role>("member");
+  const [isPersonal, setIsPersonal] = useState(false);
   const [revoking, setRevoking] = useState<{ id: string; name: string }>();
   const rolesId = useId();
   const keys = useAccessKeys(workflow);
@@ -30,14 +31,21 @@ export function AccessKeys() {
     gcTime: 0,
     mutationFn: async () => {
       await saveNow();
-      const made = await data(api.POST("/api/v1/keys", { body: { name, role, workflow_id: workflow } }));
+      const body = { name, role, workflow_id: workflow, is_personal: isPersonal };
+      const made = await data(api.POST("/api/v1/keys", { body }));
       setName("");
+      setIsPersonal(false);
       await refresh("access-keys");
       return made;
     },
   });
   const revoke = useMutation({
     mutationFn: (id: string) => api.DELETE("/api/v1/keys/{id}", { params: { path: { id } } }),
+    onSettled: () => refresh("access-keys"),
+  });
+  const mark = useMutation({
+    mutationFn: ({ id, is_personal }: { id: string; is_personal: boolean }) =>
+      api.PATCH("/api/v1/keys/{id}", { params: { path: { id } }, body: { is_personal } }),
     onSettled: () => refresh("access-keys"),
   });
   const made = keys.some(({ id }) => id === make.data?.id) ? make.data : undefined;
@@ -74,6 +82,20 @@ export function AccessKeys() {
       <p id={rolesId} className="-mt-2 text-xs whitespace-pre-line text-muted">
         {Object.values(ROLES).join("\n")}
       </p>
+      <label className="flex items-start gap-2 text-sm">
+        <input
+          type="checkbox"
+          className="mt-0.5 size-4 shrink-0 accent-brand"
+          checked={isPersonal}
+          onChange={() => setIsPersonal(!isPersonal)}
+        />
+        <span>
+          Only one person uses this key{" "}
+          <span className="block text-xs text-muted">
+            The agent then keeps memory files even when a message names no user.
+          </span>
+        </span>
+      </label>
       {made && <Snippet label="Your new key, shown only this once" text={made.key} />}
       {keys.length > 0 && (
         <ul aria-label="Access keys" className="max-h-48 divide-y overflow-y-auto rounded-lg border text-sm">
@@ -81,6 +103,16 @@ export function AccessKeys() {
             <li key={key.id} className="flex items-center gap-3 py-1.5 pr-1.5 pl-3">
               <span className="min-w-0 flex-1 truncate font-medium">{key.name}</span>
               <span className="rounded-full bg-sunken px-2 py-0.5 text-xs font-medium">{sentence(key.role)}</span>
+              <label className="flex items-center gap-1.5 text-xs">
+                <input
+                  type="checkbox"
+                  className="accent-brand"
+                  aria-label={`One person uses ${key.name}`}
+                  checked={key.is_personal}
+                  onChange={() => mark.mutate({ id: key.id, is_personal: !key.is_personal })}
+                />
+                One person
+              </label>
               <span className="text-xs text-muted">{formatTime(key.created_at)}</span>
               <Button look="quiet" aria-label={`Revoke ${key.name}`} onClick={() => setRevoking(key)}>
                 Revoke

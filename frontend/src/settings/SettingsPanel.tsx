@@ -15,6 +15,7 @@ import { NodeIcon } from "../ui/Icon";
 import { Note } from "../ui/Note";
 import { Connections } from "./Connections";
 import { Form } from "./Form";
+import { withLastingFiles } from "./keptFiles";
 import { Help } from "./Help";
 import { ToolTest } from "./ToolTest";
 import { WorkflowSettings } from "./WorkflowSettings";
@@ -84,7 +85,7 @@ export function SettingsPanel() {
               node={node}
               onChange={(config, key) =>
                 edit(
-                  (before) => withSettings(before, types, node.id, config),
+                  (before) => withSettings(before, types, node.id, withLastingFiles(node.config ?? {}, config)),
                   isTyping() ? `${node.id}.${key}` : undefined,
                 )
               }
