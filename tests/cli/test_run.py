@@ -1,13 +1,17 @@
 """`deepnode run` and `resume`, each in a process of its own."""
 
 import json
+import os
+import pty
 import re
+import select
 import signal
 import threading
 
 import jsonschema
 import pytest
 
+from tests.support.forking import start_module
 from tests.support.nodes import helper, model_config, save, workflow
 from tests.support.replies import Reply, call, failure, task
 from tests.support.servers import ROOT, STARTERS
@@ -131,6 +135,36 @@ def test_the_chat_remembers_asks_for_approval_and_forgets(cli, provider, flow):
     assert "Cannot attach missing.txt" in done.stderr
     assert (provider.requests[2].texts("user"), provider.requests[2].results[0][-1]) == (["one", "two"], "4")
     assert provider.last.texts("user") == ["three"]
+
+
+def test_what_is_typed_before_a_call_is_shown_does_not_approve_it(provider, flow, gate):
+    second = Reply(calls=call("calculator", expression="2+2").calls, hold=gate)
+    provider.script(call("calculator", expression="1+1"), second, "Goodbye.")
+    keyboard, terminal = pty.openpty()
+
+    def type_after(shown, keys):
+        screen = b""
+        while shown not in screen:
+            assert select.select([keyboard], [], [], 60)[0], screen
+            screen += os.read(keyboard, 4096)
+        os.write(keyboard, keys)
+
+    command = ["deepnode", "run", flow(require_approval=["calculator"])]
+    with start_module(command, stdin=terminal, stdout=terminal, stderr=terminal) as process:
+        try:
+            type_after(b"you>", b"Add\n")
+            type_after(b"Run it?", b"y\ny\n")
+            provider.wait_for(2)
+            os.write(keyboard, b"y\ntyped ahead")
+            type_after(b"typed ahead", b"")  # The terminal has echoed it.
+            gate.set()
+            type_after(b"Run it?", b"n\n")
+            provider.wait_for(3)
+        finally:
+            process.kill()
+            os.close(keyboard)
+            os.close(terminal)
+    assert "reject" in provider.last.results[-1]
 
 
 def test_the_tour_runs_with_no_key_and_says_that_it_is_scripted(cli, home):

@@ -2,11 +2,13 @@
 
 import json
 import sys
+import termios
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
 from prompt_toolkit import PromptSession
+from prompt_toolkit.input.typeahead import clear_typeahead
 
 from deepnode.cli.console import err, say
 from deepnode.cli.inputs import read_attachments
@@ -36,6 +38,14 @@ def _ask(prompt: str) -> str:
     if not sys.stdin.isatty():
         say(line)
     return line
+
+
+def _discard_typed_ahead() -> None:
+    """What was typed before a request was shown cannot be meant for it. A pipe's lines are all written in advance."""
+    if sys.stdin.isatty():
+        termios.tcflush(sys.stdin, termios.TCIFLUSH)
+        if sys.stdout.isatty():
+            clear_typeahead(_line_editor().input)
 
 
 class Chat:
@@ -96,6 +106,7 @@ class Chat:
 
 
 def _answer(question: Question) -> Decision:
+    _discard_typed_ahead()
     show_question(question)
     while not (text := _ask("answer> ").strip()):
         pass
@@ -103,6 +114,7 @@ def _answer(question: Question) -> Decision:
 
 
 def _decide(approval: WaitingCall) -> Decision:
+    _discard_typed_ahead()
     show_approval(approval)
     while True:
         answer = _ask("Run it? [y]es, [n]o, [e]dit: ").strip().lower()
