@@ -156,6 +156,21 @@ def test_a_failure_after_an_action(way, provider, shop):
         assert reviews(way) == []
 
 
+@only(lambda _, audience: audience == "guest")
+def test_a_failure_of_the_message_that_waited_behind_an_action(way, provider, shop):
+    way.open(with_refunds(provider, shop, require_approval=["refund"]))
+    provider.script(REFUND, failure(401), failure(401))
+    way.say("Refund me")
+    way.until(OWNER_IS_ASKED)
+    way.say("Hello?")
+    wait_until(lambda: len(way.runs()) == 2)
+    owner_approves(way)
+    wait_until(lambda: all(run["ending"] for run in way.runs()))
+    assert [run["view"]["can_retry"] for run in way.runs()] == [False, False]
+    way.catch_up()
+    assert "try again" not in way.until("Sorry, I could not finish that.", times=2).lower()
+
+
 def test_a_cut_answer(way, provider):
     way.open(add_step(plain_agent(provider), "reply", ["agent"], kind="reply"))
     provider.script(Reply("The first half of", finish="length"))

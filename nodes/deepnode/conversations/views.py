@@ -12,11 +12,9 @@ from deepnode.runs.history.objects import Output, Run
 from deepnode.spec.actions import any_effect, is_half_done
 from deepnode.spec.audience import Audience
 from deepnode.spec.channels import Part
-from deepnode.spec.endings import Ending
+from deepnode.spec.endings import ANSWERS, Ending
 from deepnode.spec.events import Status
 from deepnode.spec.pauses import Question, WaitingCall
-
-_ANSWERS: tuple[Ending, ...] = ("answered", "cut_short")
 
 
 class Citation(Output):
@@ -119,7 +117,7 @@ def _with_sources(answer: str, sources: Sequence[Citation]) -> str:
 def _answer(run: Run, audience: Audience) -> str:
     if run.kind == "task" or run.ending is None:
         return ""  # A task's report answers for it.
-    if run.ending in _ANSWERS:
+    if run.ending in ANSWERS:
         return run.output
     # A subagent writes for the main agent, and may name the workflow's insides.
     return "" if audience == "guest" else run.report
@@ -145,7 +143,8 @@ def _files(run: Run, audience: Audience, linked: set[str]) -> list[SharedFile]:
 
 def _can_retry(run: Run) -> bool:
     is_unanswered = run.ending not in (None, "answered", "silent", "joined")
-    return is_unanswered and run.kind == "message" and not (run.tasks or any_effect(run.actions))
+    may_repeat_an_action = run.tasks or any_effect(run.actions) or run.is_near_untold_action
+    return is_unanswered and run.kind == "message" and not may_repeat_an_action
 
 
 def _remark(run: Run, audience: Audience) -> str:
@@ -173,7 +172,7 @@ def _plain_summary(run: Run) -> str:
 
 
 def _summary(run: Run) -> str:
-    if run.report and run.ending not in _ANSWERS:
+    if run.report and run.ending not in ANSWERS:
         return words.REPORT_AS_IT_CAME
     # Any other output says what happened, and names the setting if it was a limit.
     return _plain_summary(run) if run.ending in ("failed", "cut_short") else run.output

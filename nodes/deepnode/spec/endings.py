@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 Ending = Literal["answered", "cut_short", "silent", "no_answer", "limit", "stopped", "superseded", "joined", "failed"]
+ANSWERS: tuple[Ending, ...] = ("answered", "cut_short")
 
 Cause = Literal[
     "asked",

@@ -174,6 +174,11 @@ class Run(RunSummary):
         default=[], description="The background tasks that it started. Each has its own usage."
     )
     is_silent: bool = Field(default=False, description="Whether it ran by itself and found nothing to report.")
+    is_near_untold_action: bool = Field(
+        default=False,
+        exclude=True,
+        description="For one with no answer: whether another run has acted since the conversation's last answer.",
+    )
 
     def cited_sources(self, text: str | None = None) -> list[RunSource]:
         """Those that its output, or another text, refers to by number."""

@@ -1,6 +1,6 @@
 """Runs and conversations as people look at them. Blocking; async code uses `Storage.call`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from sqlalchemy import ColumnElement, Select, and_, case, func, or_, select, true
@@ -13,14 +13,17 @@ from deepnode.runs.journals import journals_of, usage_so_far
 from deepnode.runs.node_results import SavedResult
 from deepnode.runs.record import RunRecord, origin_of
 from deepnode.runs.records import RunRecords, with_tasks
-from deepnode.spec.actions import Action
+from deepnode.spec.actions import Action, any_effect, is_half_done
+from deepnode.spec.endings import ANSWERS
 from deepnode.spec.events import Status
+from deepnode.spec.identity import DEFAULT_USER
 from deepnode.spec.pauses import Pause, WaitingCall
 from deepnode.spec.usage import Usage
 from deepnode.storage.run_table import runs
 from deepnode.storage.storage import Storage
 
 _EARLIER_ACTIONS = 20
+_ONE_OFF_SECONDS = 30 * 24 * 3600
 _PREVIEW = 200
 # Longer than the preview, so that a secret at its end is whole, and is recognised.
 _TEXT_START = func.substr(runs.c.text, 1, 10 * _PREVIEW, type_=runs.c.text.type)
@@ -53,6 +56,16 @@ def _mentions(search: str) -> ColumnElement[bool]:
 
 def _with_preview(row: Any, column: str) -> dict[str, Any]:
     return {**row._asdict(), column: redact(getattr(row, column))[:_PREVIEW]}
+
+
+def _related_to(record: RunRecord) -> ColumnElement[bool]:
+    """The other runs whose actions bear on it. Clearing a conversation does not hide them."""
+    is_related = with_tasks(record.users_conversation_id)
+    # A message with no conversation has its sender's recent runs instead, if the client says who that is.
+    if record.is_one_off and record.user_id.partition("/")[2] != DEFAULT_USER:
+        is_senders = (runs.c.workflow_id == record.workflow_id) & (runs.c.user_id == record.user_id)
+        is_related = is_senders & (is_related | (runs.c.updated_at > record.created_at - _ONE_OFF_SECONDS))
+    return is_related & (runs.c.id != record.id)
 
 
 class RunHistory:
@@ -106,6 +119,7 @@ class RunHistory:
             subagent=record.subagent,
             tasks=self._tasks_of(record),
             is_silent=record.ending == "silent",
+            is_near_untold_action=self._is_near_untold_action(record),
         )
 
     def _at_work(self, run_id: str, status: Status) -> dict[str, Journal]:
@@ -128,15 +142,11 @@ class RunHistory:
         return [action for task in tasks for action in task.actions]
 
     def _waiting_calls(self, record: RunRecord, pause: Pause, own_actions: Sequence[Action]) -> list[WaitingCall]:
-        """Clearing a conversation does not hide its actions from whoever decides."""
         if not pause.approvals:
             return []
-        may_have_acted = (runs.c.actions != []) | (runs.c.status == "running")
-        query = select(runs).where(with_tasks(record.users_conversation_id), runs.c.id != record.id, may_have_acted)
         earlier = list(own_actions)
-        for other in self._records.found_by(query):
-            results = self._records.results.of_run(other.id) if other.status == "running" else {}
-            earlier += self._actions(other, results, self._at_work(other.id, other.status))
+        for _, actions in self._with_actions(_related_to(record)):
+            earlier += actions
         earlier.sort(key=lambda action: action.at)
         return [
             WaitingCall(
@@ -146,6 +156,24 @@ class RunHistory:
             )
             for call in pause.approvals
         ]
+
+    def _is_near_untold_action(self, record: RunRecord) -> bool:
+        if record.ending in (None, "answered", "silent", "joined"):
+            return False
+        is_answer = runs.c.ending.in_(ANSWERS) & (runs.c.kind != "task") & (runs.c.updated_at < record.updated_at)
+        (answered_at,) = self._database.first(select(func.max(runs.c.updated_at)).where(_related_to(record), is_answer))
+        since = (runs.c.updated_at > (answered_at or 0)) | runs.c.ending.is_(None)
+        # A task speaks only through its report, and a run that is under way has yet to speak.
+        return any(
+            any_effect(actions) if other.kind == "task" or not other.ending else is_half_done(other.ending, actions)
+            for other, actions in self._with_actions(_related_to(record) & since)
+        )
+
+    def _with_actions(self, condition: ColumnElement[bool]) -> Iterator[tuple[RunRecord, list[Action]]]:
+        may_have_acted = (runs.c.actions != []) | (runs.c.status == "running")
+        for record in self._records.found_by(select(runs).where(condition, may_have_acted)):
+            results = self._records.results.of_run(record.id) if record.status == "running" else {}
+            yield record, self._actions(record, results, self._at_work(record.id, record.status))
 
     def _take_from_task(self, task_id: str, nodes: Mapping[str, RunNode]) -> str:
         """A report rests on what its task retrieved. Returns what the task wrote."""
