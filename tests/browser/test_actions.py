@@ -1,5 +1,7 @@
 """Actions are never hidden: in the chat, on approvals, in the Inbox and in a run's detail."""
 
+import re
+
 import httpx
 import pytest
 from playwright.async_api import expect
@@ -53,6 +55,8 @@ async def test_the_inbox_keeps_a_half_done_run_and_a_withdrawal_until_dismissed(
     await expect(canvas.page).to_have_title("(2) deepnode")
     await expect(reviews.first).to_contain_text('refund POST /refunds {"order": 7}Done')
     await expect(reviews.last).to_contain_text("The user withdrew the request before an action was taken.")
+    await expect(reviews.last).to_contain_text("Not run: refund")
+    await expect(reviews.last.locator("xpath=ancestor::li")).to_contain_text(re.compile(r"^Visitor [0-9a-f]{6} "))
     await canvas.assert_accessible()
     await canvas.button("Dismiss", reviews.first).click()
     await expect(canvas.page).to_have_title("(1) deepnode")
@@ -60,3 +64,23 @@ async def test_the_inbox_keeps_a_half_done_run_and_a_withdrawal_until_dismissed(
     await expect(canvas.page.get_by_role("navigation", name="Runs").get_by_role("link")).to_contain_text(
         ["Withdrawn", "Failed"]
     )
+
+
+async def test_a_second_press_does_not_approve_the_card_that_slides_under_it(canvas, provider, server, shop):
+    server.put(refunding(provider, shop))
+    provider.script(REFUND, REFUND)
+    for user in ("visitor-1", "visitor-2"):
+        server.send(user=user)
+    await canvas.open()
+    await expect(canvas.button("Approve")).to_have_count(2)
+    # It presses in the very moment that one card is left, so a slow machine cannot make it late.
+    await canvas.page.evaluate("""() => new MutationObserver((_, observer) => {
+        const buttons = document.querySelectorAll("[aria-label=Inbox] [type=submit]");
+        if (buttons.length !== 1) return;
+        observer.disconnect();
+        setTimeout(() => buttons[0].click());
+    }).observe(document.body, { childList: true, subtree: true })""")
+    await canvas.button("Approve").first.click()
+    await expect(canvas.button("Approve")).to_have_count(1)
+    await expect(canvas.button("Approve")).to_be_enabled()
+    assert [run["status"] for run in server.runs(2)] == ["completed", "waiting"]

@@ -110,7 +110,7 @@ async def test_an_mcp_servers_tools_are_listed_tried_and_offered_to_every_picker
 
 async def test_an_http_tool_is_marked_as_one_that_only_looks_things_up(canvas, provider):
     await canvas.open(with_tool(provider, "http_request", name="find_order", base_url=provider.root))
-    await canvas.select("HTTP Request")
+    await canvas.select("find_order")
     await canvas.button("Advanced").click()
     await canvas.settings.get_by_role("checkbox", name="find_order").check()
     assert (await config_of(canvas, "http_request"))["read_only"] == ["find_order"]

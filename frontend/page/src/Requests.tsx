@@ -1,28 +1,34 @@
+import type { ReactNode } from "react";
+import { useSettledCards } from "../../src/ui/useSettledCards";
 import { Markdown } from "./Markdown";
 import { ask, type Act, type Turn } from "./server";
+
+function Card({ label, isActing, children }: { label: string; isActing: boolean; children: ReactNode }) {
+  const isSettled = useSettledCards();
+  return (
+    <fieldset className="card" aria-label={label} disabled={isActing || !isSettled}>
+      {children}
+    </fieldset>
+  );
+}
 
 /** A card for each question and each call that waits for the visitor. */
 export function Requests({ turn, isActing, act }: { turn: Turn; isActing: boolean; act: Act }) {
   const choice = (label: string, json: object, className?: string) => (
-    <button
-      key={label}
-      className={className}
-      disabled={isActing}
-      onClick={() => act(() => ask(`runs/${turn.run_id}/decisions`, { json }))}
-    >
+    <button key={label} className={className} onClick={() => act(() => ask(`runs/${turn.run_id}/decisions`, { json }))}>
       {label}
     </button>
   );
   return (
     <>
       {turn.questions.map(({ id, question, options }) => (
-        <div key={id} className="card" role="group" aria-label="Question">
+        <Card key={id} label="Question" isActing={isActing}>
           <Markdown text={question} />
           {options.map((text) => choice(text, { id, decision: "answer", text }))}
-        </div>
+        </Card>
       ))}
       {turn.approvals.map(({ id, parts }) => (
-        <div key={id} className="card" role="group" aria-label="Approval">
+        <Card key={id} label="Approval" isActing={isActing}>
           <p>
             {parts.map(({ text, style }, index) => (
               <span key={index} data-style={style}>
@@ -32,7 +38,7 @@ export function Requests({ turn, isActing, act }: { turn: Turn; isActing: boolea
           </p>
           {choice("Approve", { id, decision: "approve" }, "primary")}
           {choice("Reject", { id, decision: "reject" })}
-        </div>
+        </Card>
       ))}
     </>
   );

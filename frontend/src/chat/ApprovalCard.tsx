@@ -8,6 +8,7 @@ import { Button } from "../ui/Button";
 import { asText, formatTime, withLineEndsOf } from "../ui/format";
 import { Icon } from "../ui/Icon";
 import { Note } from "../ui/Note";
+import { useSettledCards } from "../ui/useSettledCards";
 import { Actions } from "./Actions";
 import { Arguments } from "./Arguments";
 
@@ -41,6 +42,7 @@ function edited(approval: Approval, typed: Record<string, string>): Record<strin
 export function ApprovalCard({ runId, approval, asker }: { runId: string; approval: WaitingCall; asker: string }) {
   const { mode = "approve", typed = {}, reason = "" } = useDrafts((drafts) => drafts[approval.id]) ?? {};
   const change = (draft: DecisionDraft) => useDrafts.setState({ [approval.id]: { mode, typed, reason, ...draft } });
+  const isSettled = useSettledCards();
   const decide = useMutation({
     meta: { showsOwnError: true },
     mutationFn: async (decision: Verdict) => {
@@ -118,6 +120,7 @@ export function ApprovalCard({ runId, approval, asker }: { runId: string; approv
           look={mode === "reject" ? "danger" : "primary"}
           icon={mode === "reject" ? "close" : "check"}
           busy={decide.isPending || decide.isSuccess}
+          disabled={!isSettled && mode !== "reject"}
         >
           {{ approve: "Approve", edit: "Run with changes", reject: "Reject this call" }[mode]}
         </Button>

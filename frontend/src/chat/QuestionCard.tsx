@@ -6,6 +6,7 @@ import { Button } from "../ui/Button";
 import { Icon } from "../ui/Icon";
 import { Markdown } from "../ui/Markdown";
 import { Note } from "../ui/Note";
+import { useSettledCards } from "../ui/useSettledCards";
 import { Signature } from "./ApprovalCard";
 import { changeDraft, placeOf, useDraft } from "./drafts";
 
@@ -28,6 +29,7 @@ export function QuestionCard({ run, question, asker }: Props) {
     onSuccess: () => changeDraft(place, () => null),
     onSettled: () => refresh("runs"),
   });
+  const isSettled = useSettledCards();
   const isSent = answer.isPending || answer.isSuccess;
   return (
     <form
@@ -50,7 +52,7 @@ export function QuestionCard({ run, question, asker }: Props) {
           <Button
             key={option}
             className="h-auto min-h-8 max-w-full py-1 text-left wrap-anywhere whitespace-normal!"
-            disabled={isSent}
+            disabled={isSent || !isSettled}
             onClick={() => answer.mutate(option)}
           >
             {option}

@@ -23,7 +23,7 @@ function grantsOf(workflow: Workflow, types: NodeTypes): Grant[] {
       const value = valueOf(field, config);
       if (!field.hint.grants || !value || (typeof value === "object" && !Object.keys(value).length)) return [];
       const shown = value === true ? "" : typeof value === "string" ? value : JSON.stringify(value);
-      return { node: titleOf({ ...node, label: "" }, types), what: field.hint.grants, value: shown };
+      return { node: titleOf({ ...node, label: "", config: {} }, types), what: field.hint.grants, value: shown };
     });
   });
 }

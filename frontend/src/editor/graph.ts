@@ -17,8 +17,12 @@ export const edgeId = (edge: WorkflowEdge) =>
   `${edge.source}/${edge.target}/${edge.label ?? ""}/${edge.port ?? "output"}`;
 export const nodeById = (workflow: Workflow, id: string | undefined) => workflow.nodes.find((node) => node.id === id);
 
+/** A tool that was given a name goes by it, as it does in approvals. */
 export function titleOf(node: WorkflowNode | undefined, types: NodeTypes): string {
-  return node ? node.label || (types.get(node.type)?.title ?? node.type) : "";
+  if (!node) return "";
+  const type = types.get(node.type);
+  const name = type?.outputs.length === 0 && node.config?.name;
+  return node.label || (typeof name === "string" && name.trim()) || (type?.title ?? node.type);
 }
 
 export function sourcesOf(workflow: Workflow, id: string, label = ""): WorkflowNode[] {

@@ -4,6 +4,7 @@ import { api, data } from "../api/client";
 import type { WorkflowSummary } from "../api/types";
 import { ApprovalCard } from "../chat/ApprovalCard";
 import { QuestionCard } from "../chat/QuestionCard";
+import { useUserName } from "../publish/useAccessKeys";
 import { href } from "../route";
 import { Button } from "../ui/Button";
 import { Fold } from "../ui/Fold";
@@ -35,11 +36,14 @@ export function Inbox({ workflows }: { workflows: WorkflowSummary[] }) {
 }
 
 function Item({ item, workflow }: { item: InboxItem; workflow?: string }) {
+  const userName = useUserName();
   return (
     <li className="grid gap-3 rounded-xl border bg-panel p-4 *:min-w-0 md:grid-cols-2">
       <div className="space-y-2">
         <p className="text-sm wrap-anywhere">
-          <b className="font-semibold">{visible(item.user_name) || item.user}</b>{" "}
+          <b className="font-semibold" title={item.user}>
+            {visible(item.user_name || userName(item.user))}
+          </b>{" "}
           <span className="text-muted">
             {item.user_name && `${item.user} · `}
             {formatTime(item.created_at)} ·{" "}

@@ -12,6 +12,8 @@ export const useAccessKeys = (workflow?: string) =>
 export function useUserName(): (user: string) => string {
   const keys = useAccessKeys();
   return (user) => {
+    const [, visitor] = /^visitor-([0-9a-f]{6})[0-9a-f]{18}$/.exec(user) ?? [];
+    if (visitor) return `Visitor ${visitor}`;
     const [, id, own] = /^key-(\w+)\/(.*)$/s.exec(user) ?? [];
     const key = keys.find((each) => each.id === id);
     return key ? `${own === "local" ? "" : `${own}, `}key “${key.name}”` : user;
