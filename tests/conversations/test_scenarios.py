@@ -232,6 +232,18 @@ def test_a_limit(way, provider):
     assert len(provider.requests) == 1
 
 
+@only(lambda _, audience: audience == "guest")
+def test_an_outcome_that_comes_when_the_daily_limit_is_reached(way, provider, shop):
+    way.open(with_refunds(provider, shop, require_approval=["refund"]) | {"limits": {"user_daily_messages": 1}})
+    provider.script(REFUND, "Your money is on its way.")
+    way.say("Refund me")
+    approve_as_whoever_decides(way)
+    way.runs(1)
+    way.say("Any news?")
+    way.until("You have reached today's limit of 1 message.")
+    way.until("Your money is on its way.")
+
+
 @only(lambda kind, _: kind.has_idempotency_key)
 def test_one_idempotency_key_for_two_messages(way, provider):
     way.open(plain_agent(provider))
@@ -252,10 +264,12 @@ def test_a_guests_stop_during_an_approved_action(way, provider, shop):
     way.stop()
     way.until("This has been approved, so it can no longer be stopped.")
     shop.closing.set()
+    way.runs(1)
+    way.catch_up()
     way.until("Your money is on its way.")
 
 
-@only(lambda kind, audience: kind.has_stop)
+@only(lambda kind, _: kind.has_stop and not kind.waits_for_reply)
 def test_a_stop_during_an_action(way, provider, shop):
     shop.pages["/refunds"] = Answer("Refunded.", stalls=True)
     way.open(with_refunds(provider, shop))

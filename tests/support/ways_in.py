@@ -26,7 +26,7 @@ class Way:
     """`told` is all that the person's program has been given, so that a test also sees what must not be in it."""
 
     has_server = True
-    is_program = False
+    is_program = waits_for_reply = False
     has_stop = has_clear = has_idempotency_key = False
 
     def __init__(self, audience, server, provider, site, cli, folder):
@@ -197,8 +197,13 @@ class Page(Views):
 class Polling(Way):
     """A client that is answered only when it asks, with links that need no key."""
 
+    has_stop = waits_for_reply = True
+
     def catch_up(self):
         self.say("Any news?")
+
+    def stop(self):
+        self.say("/stop")
 
     def decide(self, decision):
         self.answer(decision)

@@ -12,9 +12,12 @@ from deepnode.runs.history.objects import Output, Run
 from deepnode.spec.actions import any_effect, is_half_done
 from deepnode.spec.audience import Audience
 from deepnode.spec.channels import Part
-from deepnode.spec.endings import ANSWERS, Ending
+from deepnode.spec.endings import ANSWERS, OUTSIDE_CAUSES, Ending, Stop
 from deepnode.spec.events import Status
 from deepnode.spec.pauses import Question, WaitingCall
+
+_UNAPPROVED = {"withdrawn": words.WITHDRAWN, "by_owner": words.STOPPED_BY_OWNER}
+"""What the person who asked is told of a request that was stopped while it waited for the owner."""
 
 
 class Citation(Output):
@@ -142,7 +145,7 @@ def _files(run: Run, audience: Audience, linked: set[str]) -> list[SharedFile]:
 
 
 def _can_retry(run: Run) -> bool:
-    is_unanswered = run.ending not in (None, "answered", "silent", "joined")
+    is_unanswered = run.ending not in (None, "answered", "silent", "joined") and run.cause != "by_owner"
     may_repeat_an_action = run.tasks or any_effect(run.actions) or run.is_near_untold_action
     return is_unanswered and run.kind == "message" and not may_repeat_an_action
 
@@ -154,7 +157,7 @@ def _remark(run: Run, audience: Audience) -> str:
     if run.kind == "task":  # Only one that was stopped on purpose has no report.
         is_unreported = run.cause not in (None, "limit", "daily_limit", "crashes")
         return f"{words.TASK_STOPPED} {partly_done}" if partly_done and is_unreported else ""
-    summary = _plain_summary(run) if audience == "guest" else _summary(run)
+    summary = _plain_summary(run) if audience == "guest" else _summary(run, audience)
     cause = "" if audience == "guest" else _cause(run, audience)
     return "\n\n".join(filter(None, [summary, cause, partly_done]))
 
@@ -162,8 +165,8 @@ def _remark(run: Run, audience: Audience) -> str:
 def _plain_summary(run: Run) -> str:
     if run.ending == "cut_short":
         return words.CUT_SHORT
-    if run.cause == "withdrawn":
-        return words.WITHDRAWN
+    if run.cause in _UNAPPROVED:
+        return _UNAPPROVED[run.cause]
     if run.cause == "daily_limit":
         return f"{words.DAILY_LIMIT} {words.WRITE_TOMORROW}" if _can_retry(run) else words.DAILY_LIMIT
     if run.ending in ("stopped", "superseded") and run.cause not in ("crashes", "other_step"):
@@ -171,9 +174,13 @@ def _plain_summary(run: Run) -> str:
     return f"{words.NOT_FINISHED} {words.TRY_AGAIN}" if _can_retry(run) else words.NOT_FINISHED
 
 
-def _summary(run: Run) -> str:
+def _summary(run: Run, audience: Audience) -> str:
     if run.report and run.ending not in ANSWERS:
         return words.REPORT_AS_IT_CAME
+    if run.cause in _UNAPPROVED and audience != "owner":
+        return _UNAPPROVED[run.cause]
+    if run.cause in OUTSIDE_CAUSES:
+        return Stop.because(run.cause).sentence
     # Any other output says what happened, and names the setting if it was a limit.
     return _plain_summary(run) if run.ending in ("failed", "cut_short") else run.output
 

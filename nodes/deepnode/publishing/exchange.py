@@ -12,17 +12,18 @@ from dataclasses import dataclass, field, replace
 
 from deepnode.agent.config import AgentConfig
 from deepnode.conversations import words
+from deepnode.conversations.commands import obey
 from deepnode.conversations.live import LiveAnswer, Piece, answering_nodes
 from deepnode.conversations.pauses import read_decisions
 from deepnode.conversations.views import View, view_of
 from deepnode.http_common.access import Caller
 from deepnode.http_common.services import Services
-from deepnode.publishing.history_changes import History, history_change, last_of
-from deepnode.publishing.unsent_replies import REFERENCE, REFERENCE_LABEL, UnsentReplies, with_reference
+from deepnode.publishing.history_changes import History, history_change, is_stop, last_of
+from deepnode.publishing.unsent_replies import NO_RUN, REFERENCE, REFERENCE_LABEL, UnsentReplies, with_reference
 from deepnode.runs.intake import NewRun
 from deepnode.runs.record import RunRecord
 from deepnode.spec.audience import Audience
-from deepnode.spec.errors import DeepNodeError, InputError, NotFoundError
+from deepnode.spec.errors import DeepNodeError, InputError, LimitError, NotFoundError
 from deepnode.spec.identity import Speaker
 from deepnode.spec.pauses import Decision
 from deepnode.spec.triggers import Message
@@ -70,7 +71,9 @@ class Exchange:
         self._conversations = services.conversations
         # A chat program that was given the server's token passes on the words of whoever uses it.
         self.audience: Audience = "guest" if caller.audience == "guest" else "member"
-        self._run_id, self._remark, self._is_over = "", "", False
+        self._run_id, self._is_over = "", False
+        self._opening: list[str] = []
+        """What the reply starts with. If the request has no run, that is all of it."""
         self.usage: Tally | None = None if self.audience == "guest" else Tally()
         """What the conversation's runs have used since its last reply."""
         self.view: View | None = None
@@ -92,13 +95,26 @@ class Exchange:
             self._run_id = earlier_id
         elif sent.key and (decided_id := await services.call(self._unsent.decided_with, sent.key, sent.text)):
             self._run_id = decided_id
+        elif is_stop(sent.text) and not sent.files:
+            await self._stop()
         elif named and not (sent.text.strip() or sent.files):
             self._run_id = named.id
         elif named and is_stale and await self._comes_too_late(sent.text, named):
             self._run_id = named.id
-            self._remark = await self._conversations.why_too_late(named.id)
+            self._opening.append(await self._conversations.why_too_late(named.id))
         else:
-            self._run_id = await self._decide(sent, named) or await self._send(sent, message, key)
+            try:
+                self._run_id = await self._decide(sent, named) or await self._send(sent, message, key)
+            except LimitError as limit:
+                self._opening += await services.call(self._unsent.take_ended, NO_RUN)
+                if not self._opening:
+                    raise
+                self._opening.append(words.refusal(limit, self.audience))
+
+    async def _stop(self) -> None:
+        said = await obey("stop", self._conversations, self._unsent.conversation_id, self.audience)
+        ended = await self._services.call(self._unsent.take_ended, NO_RUN)
+        self._opening = list(filter(None, [*ended, said])) or [words.STOPPED]
 
     async def _named_by(self, sent: ClientMessage) -> tuple[RunRecord | None, bool]:
         """The run that it replies to, and whether that pause has been settled since."""
@@ -154,6 +170,8 @@ class Exchange:
                     await self._conversations.stop(replaces := records[0].id, self.audience)
                 case "rewritten":
                     await self._conversations.rewind(conversation_id, self.audience)
+                    discarded = [record.id for record in reversed(records)]
+                    self._opening += await self._services.call(self._unsent.take_discarded, discarded)
                     is_remembered = False
         # A system message joins the prompt, where a guest's words would pass for the owner's.
         is_trusted = self.audience != "guest"
@@ -176,6 +194,10 @@ class Exchange:
 
     async def _reply(self, *, streams: bool) -> AsyncIterator[Piece]:
         call, unsent = self._services.call, self._unsent
+        if not self._run_id:
+            yield Piece("text", "\n\n".join(self._opening))
+            await self._note_sent(NO_RUN)
+            return
         for delay in poll_delays():
             record = await self._runs.record(self._run_id)
             self._run_id = record.joined_to or record.id
@@ -185,7 +207,7 @@ class Exchange:
             self._runs.require_open(self._run_id)
             yield Piece("idle")
             await asyncio.sleep(delay)
-        if earlier := list(filter(None, [self._remark, *await call(unsent.take_ended, record.id)])):
+        if earlier := [*self._opening, *await call(unsent.take_ended, record.id)]:
             yield Piece("text", "".join(f"{each}\n\n" for each in earlier))
         live = LiveAnswer(await answering_nodes(self._runs, record.id) if streams else set(), self.audience)
         if record.status != "queued" and record.kind != "task":
@@ -200,8 +222,11 @@ class Exchange:
         is_away = run.kind == "task" and run.status != "waiting"
         own = with_reference(words.IN_BACKGROUND, run) if is_away else await call(unsent.take, run, live.last_event)
         yield Piece("text", live.rest_of("\n\n".join([own, *await call(unsent.take_waiting, record.id)])))
-        await call(unsent.note_sent, record.id)
-        self.usage = self.usage and unsent.usage
+        await self._note_sent(record.id)
+
+    async def _note_sent(self, own_id: str) -> None:
+        await self._services.call(self._unsent.note_sent, own_id)
+        self.usage = self.usage and self._unsent.usage
 
     def leave(self) -> None:
         """Stops the run if the client has gone before its reply, so that it does not go on spending unseen."""

@@ -3,15 +3,31 @@
 from collections.abc import Sequence
 from typing import Literal
 
+from deepnode.conversations.commands import command_in
 from deepnode.documents.links import with_links_replaced
 from deepnode.plumbing.redaction import redact
 from deepnode.runs.record import RunRecord
+from deepnode.spec.triggers import Message
 
 History = Sequence[tuple[str, str]]
 
 
 def last_of(role: str, history: History) -> str:
     return next((text for said_by, text in reversed(history) if said_by == role), "")
+
+
+def is_stop(text: str) -> bool:
+    return command_in(Message(text)) == "stop"
+
+
+def _without_stops(history: History) -> History:
+    """The command and its reply are no turn of the conversation."""
+    kept, follows_stop = [], False
+    for role, text in history:
+        follows_stop = is_stop(text) if role == "user" else follows_stop
+        if not follows_stop:
+            kept.append((role, text))
+    return kept
 
 
 def _has(text: str, part: str) -> bool:
@@ -34,6 +50,7 @@ def history_change(history: History, records: Sequence[RunRecord]) -> Literal["n
 
     `last_message` is an edit or a regeneration of that. `rewritten` is any other history than the remembered one.
     """
+    history = _without_stops(history)
     replaced = {record.replaces for record in records}
     turns = [each for each in records if each.kind == "message" and not (each.joined_to or each.id in replaced)]
     is_first = not last_of("user", history)

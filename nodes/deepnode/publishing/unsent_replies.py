@@ -1,7 +1,7 @@
 """What a conversation's runs have to say to a client, and what they have used, since its last reply. Blocking."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -12,7 +12,7 @@ from deepnode.plumbing.text import well_formed
 from deepnode.runs.history.objects import Run
 from deepnode.runs.record import RunRecord
 from deepnode.runs.service import Runs
-from deepnode.spec.actions import is_half_done
+from deepnode.spec.actions import any_effect
 from deepnode.spec.audience import Audience
 from deepnode.spec.errors import ConflictError, NotFoundError
 from deepnode.spec.usage import Tally
@@ -23,6 +23,8 @@ REFERENCE_LABEL = "Reference: "
 
 _COUNTS = ("input_tokens", "output_tokens", "cache_read_tokens", "reasoning_tokens")
 _RECENT = 30
+NO_RUN = "no-run"
+"""In place of a run's id, for a reply that deepnode gives by itself."""
 
 
 def with_reference(text: str, run: Run) -> str:
@@ -60,14 +62,23 @@ class UnsentReplies:
         cancelled = [task for task in self._runs.tasks.latest(self.conversation_id) if task.stop_request]
         for record in [*cancelled, *reversed(records)]:
             sent_with = record.sent_to_client.get("sent_with")
-            is_owed = not sent_with or (sent_with in replaced and record.id not in replaced)
+            is_owed = not sent_with or (sent_with in replaced and sent_with != record.id)
             if record.id != own_id and record.has_ended and is_owed:
-                text = self.take(self._runs.history.of(record))
-                # The client knows of a stop, since it caused it. It does not know what had been done by then.
-                is_plain_stop = record.stop_request and not is_half_done(record.ending, record.actions)
-                is_known = is_plain_stop or record.id in replaced or record.sent_to_client.get("was_error")
-                texts += [text] if text and not is_known else []
+                texts += self._take_news(record, is_discarded=record.id in replaced)
         return texts
+
+    def take_discarded(self, run_ids: Sequence[str]) -> list[str]:
+        """Of runs that have just left the conversation, and that `take_ended` no longer finds."""
+        records = map(self._runs.records.get, run_ids)
+        owed = (each for each in records if each.is_cleared and not each.sent_to_client.get("sent_with"))
+        return [text for record in owed for text in self._take_news(record, is_discarded=True)]
+
+    def _take_news(self, record: RunRecord, *, is_discarded: bool) -> list[str]:
+        text = self.take(self._runs.history.of(record))
+        # The client knows what it has stopped or discarded. It does not know what had been done or decided by then.
+        is_unwanted = is_discarded or record.stop_request
+        is_known = record.sent_to_client.get("was_error") or (is_unwanted and not _has_outcome(record))
+        return [text] if text and not is_known else []
 
     def take_waiting(self, own_id: str) -> list[str]:
         return [self.take(self._runs.history.of(record)) for record in self.waiting() if record.id != own_id]
@@ -116,7 +127,13 @@ class UnsentReplies:
         self._runs.owed_replies.note_sent_to_client(own_id, sent)
 
 
+def _has_outcome(record: RunRecord) -> bool:
+    if any_effect(record.actions) or record.cause in ("withdrawn", "by_owner"):
+        return True
+    return bool(record.decisions) and not record.stop_request
+
+
 def _pause_in_words(view: View) -> str:
     if view.approvals or view.questions:
         return ask_in_words([dict(call) for call in view.approvals], [dict(question) for question in view.questions])
-    return f"{view.remark} {words.WRITE_FOR_OUTCOME}" if view.waits_for_owner else words.HELD
+    return f"{view.remark} {words.WRITE_FOR_OUTCOME} {words.WRITE_STOP}" if view.waits_for_owner else words.HELD

@@ -9,6 +9,7 @@ ANSWERS: tuple[Ending, ...] = ("answered", "cut_short")
 Cause = Literal[
     "asked",
     "withdrawn",
+    "by_owner",
     "cancelled",
     "cleared",
     "deleted",
@@ -30,12 +31,14 @@ _ENDINGS: dict[Cause, Ending] = {
 _REASONS: dict[Cause, str] = {
     "asked": "you asked",
     "withdrawn": "the user withdrew the request",
+    "by_owner": "the owner did not approve the request",
     "cancelled": "the agent cancelled it",
     "cleared": "the conversation was cleared",
     "deleted": "its workflow was deleted",
     "newer_message": "a newer message arrived while it waited for approval",
     "cut_off": "it was cut off, and a newer message arrived before it was resumed",
 }
+OUTSIDE_CAUSES = frozenset(_REASONS)
 
 
 @dataclass(frozen=True)

@@ -105,12 +105,13 @@ class _Tools:
             return types.CallToolResult(content=[_text(words.refusal(error, exchange.audience))], isError=True)
         finally:
             exchange.leave()
-        assert exchange.view is not None
-        facts = {"text": text, **exchange.view.model_dump(include={"run_id", "status", "ending"})}
+        facts: dict[str, Any] = {"text": text}
+        advice = ""
+        if view := exchange.view:
+            facts |= view.model_dump(include={"run_id", "status", "ending"})
+            advice = "" if view.ending else _HOW_TO_CONTINUE if view.approvals or view.questions else _HOW_TO_FETCH
         if exchange.usage:
             facts["total_tokens"] = exchange.usage.total_tokens
-        is_asked = exchange.view.approvals or exchange.view.questions
-        advice = "" if exchange.view.ending else _HOW_TO_CONTINUE if is_asked else _HOW_TO_FETCH
         return types.CallToolResult(content=[_text(text + advice)], structuredContent=well_formed(facts))
 
     async def _reported(self, exchange: Exchange) -> str:
