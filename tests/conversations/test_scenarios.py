@@ -309,3 +309,16 @@ def test_a_guest_withdraws_a_request(way, provider, shop):
     assert [(run["run_id"], run["cause"]) for run in reviews(way)] == [(waiting["run_id"], "withdrawn")]
     assert way.server.decide(waiting).json()["detail"].endswith("the user withdrew the request.")
     assert refunds(shop) == []
+
+
+@only(lambda _, audience: audience != "owner")
+def test_the_owner_stops_a_request_that_waits(way, provider, shop):
+    way.open(with_refunds(provider, shop, require_approval=["refund"], approver="owner"))
+    provider.script(REFUND)
+    way.say("Refund me")
+    way.until(OWNER_IS_ASKED)
+    (waiting,) = way.runs(1)
+    way.server.api.post(f"/runs/{waiting['run_id']}/stop").raise_for_status()
+    way.catch_up()
+    assert "model call" not in way.until("Stopped by the owner, who has not approved your request.")
+    assert refunds(shop) == []

@@ -236,4 +236,6 @@ class Conversations:
             raise ConflictError(words.CALL_WAITS)
         if audience != "owner" and pause.awaits_owner:
             return "withdrawn"
+        if pause.awaits_owner and not clears:
+            return "by_owner"
         return "cleared" if clears else "asked"
