@@ -171,6 +171,18 @@ def test_a_failure_of_the_message_that_waited_behind_an_action(way, provider, sh
     assert "try again" not in way.until("Sorry, I could not finish that.", times=2).lower()
 
 
+@only(lambda kind, audience: kind.has_server and audience != "owner")
+def test_an_answer_after_an_action_with_an_unknown_outcome(way, provider, shop):
+    shop.pages["/refunds"] = Answer("", 504)
+    way.open(with_refunds(provider, shop, require_approval=["refund"]))
+    provider.script(REFUND, "It should be on its way.")
+    way.say("Refund me")
+    approve_as_whoever_decides(way)
+    wait_until(lambda: way.runs()[0]["ending"])
+    is_owners_call = way.audience == "guest" or way.is_program
+    assert [run["ending"] for run in reviews(way)] == ["answered"] * is_owners_call
+
+
 def test_a_cut_answer(way, provider):
     way.open(add_step(plain_agent(provider), "reply", ["agent"], kind="reply"))
     provider.script(Reply("The first half of", finish="length"))

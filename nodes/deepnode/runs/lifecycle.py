@@ -147,7 +147,7 @@ class Lifecycle:
             output=verdict.output,
             error=verdict.error,
             actions=_stored(actions),
-            needs_review=_needs_review(record, verdict, [*tasks_actions, *actions]),
+            needs_review=_needs_review(record, verdict, actions, tasks_actions),
             attempts=0,
             updated_at=time.time(),
             **_waiting_for(Pause()),
@@ -166,7 +166,12 @@ class Lifecycle:
         self._change(_where(*earlier, *([runs.c.kind == only] if only else [])), is_cleared=True)
 
 
-def _needs_review(record: RunRecord, verdict: Verdict, actions: Sequence[Action]) -> bool:
+def _needs_review(
+    record: RunRecord, verdict: Verdict, actions: Sequence[Action], tasks_actions: Sequence[Action]
+) -> bool:
     # A guest is not told which actions were taken. The others may have no reader, or one who has hung up for good.
     may_go_unseen = record.is_guest or record.owner_decides or record.is_one_off
-    return verdict.cause == "withdrawn" or (may_go_unseen and is_half_done(verdict.ending, actions))
+    # No answer can settle that, as only the owner can look it up. A task in doubt is a review of its own.
+    is_in_doubt = any(action.outcome == "unknown" for action in actions)
+    is_unsettled = is_in_doubt or is_half_done(verdict.ending, [*tasks_actions, *actions])
+    return verdict.cause == "withdrawn" or (may_go_unseen and is_unsettled)

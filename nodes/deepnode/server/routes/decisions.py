@@ -65,7 +65,7 @@ async def list_questions(services: Served, workflow: str | None = None) -> list[
 
 @router.get("/reviews")
 async def list_reviews(services: Served, workflow: str | None = None) -> list[RunWithView]:
-    """The runs that ended half done with no member to tell, and withdrawn requests. The oldest comes first."""
+    """The runs that ended half done or in doubt with no member to tell, and withdrawn requests, the oldest first."""
     return list(map(with_view, await services.storage.call_slow(services.runs.history.to_review, workflow)))
 
 
