@@ -81,6 +81,10 @@ class Permissions:
         }
         return "deny" if "deny" in modes else "ask" if "ask" in modes else "allow"
 
+    @property
+    def may_open_secrets(self) -> bool:
+        return any(rule.mode != "deny" for _, rule in self._rules)
+
     def withholds(self, operation: Operation, path: str) -> bool:
         """Whether a path on disk is closed as a secret. A pattern such as /src/** was not written with one in mind.
 
