@@ -124,6 +124,14 @@ async def test_the_shell_cannot_move_the_data_directory_into_view(chat_model, pr
     assert "busy" in provider.last.results[0]
 
 
+async def test_the_shell_works_beside_a_read_only_folder_that_is_the_data_directory(build, provider, with_shell, home):
+    home.mkdir(exist_ok=True)
+    (home / "secret.key").write_text("needle")
+    provider.script(call("execute", command="ls -A /src"))
+    await build(**with_shell, read_only_folders={"/src": str(home)}).ainvoke(say())
+    assert provider.last.results == ["Exit code 0."]
+
+
 async def test_commands_in_one_folder_take_turns(build, provider, with_shell):
     provider.script(calls(*(call("execute", command=f"mkdir busy && sleep 0.{n} && rmdir busy") for n in (1, 2))))
     await build(**with_shell).ainvoke(say())

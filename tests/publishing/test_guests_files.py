@@ -70,6 +70,24 @@ async def test_an_attachment_past_the_limit_is_refused_before_it_is_stored(send,
     assert (await send(document, files=first, is_guest=True)).status == "completed"
 
 
+@pytest.mark.parametrize(
+    "command",
+    [
+        "fallocate -l 101M big; ln big same",
+        "mkdir .deepnode-trash; fallocate -l 101M .deepnode-trash/big",
+        "touch big; fallocate --keep-size -l 101M big",
+        "mkdir closed; fallocate -l 101M closed/big; chmod 0 closed",
+    ],
+)
+async def test_a_guest_cannot_hide_a_large_file_in_their_folder(send, provider, home, command):
+    if trouble := sandbox_trouble():
+        missing(trouble)
+    provider.script(call("execute", command=command))
+    await send(workflow(model_config(provider), ON_DISK | {"enable_execute": True}), is_guest=True)
+    assert "the limit is 100 MB" in provider.last.results[0]
+    assert survey(home).total < 20 * 2**20
+
+
 @pytest.mark.parametrize("backend", ["conversation", "filesystem"])
 async def test_a_guests_command_cannot_keep_more_than_100_mb(send, provider, home, backend):
     if trouble := sandbox_trouble():

@@ -4,7 +4,7 @@ import errno
 import os
 import shutil
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import IO
@@ -49,6 +49,11 @@ class DiskFiles:
     def _is_reachable(self, real: Path) -> bool:
         return real.is_relative_to(self.root) and not (self._hidden and real.is_relative_to(self._hidden))
 
+    @property
+    def not_its_own(self) -> Sequence[Path]:
+        """The folders in it whose size says nothing of what an agent has written."""
+        return [self.hidden, *([self.trash.folder] if self.trash else [])]
+
     def _from_root(self, real: Path) -> str:
         return "/" + "/".join(real.relative_to(self.root).parts)
 
@@ -83,7 +88,7 @@ class DiskFiles:
 
     def guarded_in(self, folder: str = "/") -> Iterator[str]:
         """The outermost paths below a folder that hold secrets or old copies, or that cannot be looked into."""
-        waiting = [folder.rstrip("/")]
+        waiting = [] if self._hidden == self.root else [folder.rstrip("/")]
         while waiting:
             current = waiting.pop()
             try:

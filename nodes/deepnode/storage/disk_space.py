@@ -1,11 +1,10 @@
 """Measures how much of the disk a folder takes. Blocking."""
 
 import os
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-
-from deepnode.storage.trash import TRASH
 
 # Even an empty file takes its share of the disk.
 _SMALLEST = 4096
@@ -31,14 +30,14 @@ class Survey:
         return sum(map(bytes_taken, once_each.values()))
 
 
-def survey(*folders: Path, without: Path | None = None) -> Survey:
-    """It follows no link, and leaves out old copies."""
-    found, waiting = Survey(), list(map(str, folders))
+def survey(*folders: Path, without: Iterable[Path] = ()) -> Survey:
+    """It follows no link."""
+    found, waiting, left_out = Survey(), list(map(str, folders)), set(map(str, without))
     while waiting:
         try:
             with os.scandir(waiting.pop()) as listing:
                 for entry in listing:
-                    if (entry.name == TRASH and Path(entry.path).parent in folders) or entry.path == str(without):
+                    if entry.path in left_out:
                         continue
                     with suppress(FileNotFoundError):
                         found.entries[entry.path] = entry.stat(follow_symlinks=False)

@@ -2,9 +2,9 @@
 
 import errno
 from collections.abc import Callable, Mapping
-from pathlib import Path
 
 from deepnode.spec import limits
+from deepnode.storage.disk import DiskFiles
 from deepnode.storage.disk_space import survey
 from deepnode.storage.files import TableFiles
 
@@ -17,7 +17,7 @@ def past_the_limit() -> str:
 
 
 class Allowance:
-    def __init__(self, stored: StoredFiles, of_execution: TableFiles, own_folder: Path | None) -> None:
+    def __init__(self, stored: StoredFiles, of_execution: TableFiles, own_folder: DiskFiles | None) -> None:
         self._stored = stored
         self._of_execution = of_execution
         self.own_folder = own_folder
@@ -27,7 +27,8 @@ class Allowance:
     def room(self) -> int:
         """It measures anew."""
         sizes = {**self._stored(), **{each.digest: each.size for each in self._of_execution.all().data.values()}}
-        on_disk = survey(self.own_folder).total if self.own_folder else 0
+        folder = self.own_folder
+        on_disk = survey(folder.root, without=folder.not_its_own).total if folder else 0
         self._room, self._is_exact = limits.GUEST_BYTES - sum(sizes.values()) - on_disk, True
         return self._room
 

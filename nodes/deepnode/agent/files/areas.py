@@ -89,7 +89,8 @@ class FileAreas:
         documents = {f"/{node}": area for node, area in knowledge.items()}
         groups = {SKILLS: Mounts(skill_folders), KNOWLEDGE: Mounts(documents)}
         memory = files_of_user(storage.database, self.workflow_id, user.id, "memory")
-        own_folder = root if not is_named or is_per_user(config.filesystem_root_dir) else None
+        is_shared = is_named and not is_per_user(config.filesystem_root_dir)
+        own_folder = main if isinstance(main, DiskFiles) and not is_shared else None
         layout = Layout(
             main=main,
             scratch=own,

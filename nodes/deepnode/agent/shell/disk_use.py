@@ -6,6 +6,7 @@ import stat
 import time
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from deepnode.spec import limits
@@ -14,8 +15,29 @@ from deepnode.storage.disk_space import bytes_taken, survey
 _SURVEY_SECONDS = 5
 
 
+@dataclass
+class _Grown:
+    """A file as a command has left it."""
+
+    taken: int
+    earlier: os.stat_result | None
+    paths: list[str] = field(default_factory=list)
+
+    @property
+    def growth(self) -> int:
+        return self.taken - (bytes_taken(self.earlier) if self.earlier else 0)
+
+    def undo(self) -> None:
+        for path in map(Path, self.paths):
+            if self.earlier:
+                path.chmod(stat.S_IMODE(self.earlier.st_mode) | stat.S_IWUSR)
+                os.truncate(path, self.earlier.st_size)
+            else:
+                path.unlink()
+
+
 class DiskUse:
-    def __init__(self, folders: Sequence[Path], without: Path) -> None:
+    def __init__(self, folders: Sequence[Path], without: Sequence[Path]) -> None:
         self._folders, self._without = folders, without
         self._before = survey(*folders, without=without)
         self._free_before = self._free()
@@ -61,20 +83,19 @@ class DiskUse:
         by_inode = {status.st_ino: status for status in before.values()}
         now = survey(root, without=self._without)
         excess = now.total - sum(map(bytes_taken, by_inode.values())) - room
-        grown: list[tuple[int, str, os.stat_result | None]] = []
+        # One file can have several paths, and takes its room until the last one is gone.
+        grown: dict[int, _Grown] = {}
         for path, status in now.entries.items():
-            earlier = by_inode.get(status.st_ino) or before.get(path)
             if stat.S_ISREG(status.st_mode):
-                grown.append((bytes_taken(status) - (bytes_taken(earlier) if earlier else 0), path, earlier))
+                file = grown.setdefault(status.st_ino, _Grown(bytes_taken(status), by_inode.get(status.st_ino)))
+                file.paths.append(path)
+                file.earlier = file.earlier or before.get(path)
         undone = []
-        for growth, path, earlier in sorted(grown, key=lambda each: each[0], reverse=True):
-            if excess <= 0 or growth <= 0:
+        for file in sorted(grown.values(), key=lambda each: each.growth, reverse=True):
+            if excess <= 0 or file.growth <= 0:
                 break
             with suppress(OSError):
-                if earlier:
-                    os.truncate(path, earlier.st_size)
-                else:
-                    Path(path).unlink()
-                excess -= growth
-                undone.append(path.removeprefix(str(root)))
+                file.undo()
+                excess -= file.growth
+                undone += [path.removeprefix(str(root)) for path in file.paths]
         return undone

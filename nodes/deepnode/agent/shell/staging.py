@@ -95,7 +95,7 @@ class Stage:
         self._before = self._disk.stamps(_is_a_cache)
         self._root_before = self._root.stamps() if self._root else {}
         folders = [self._disk.root, *([self._root.root] if self._root else [])]
-        self.disk_use = DiskUse(folders, without=layout.home.resolve())
+        self.disk_use = DiskUse(folders, without=self._root.not_its_own if self._root else ())
 
     def masks(self) -> list[str]:
         if self._root and self._root.trash:
