@@ -65,4 +65,4 @@ def test_a_run_whose_question_was_answered_by_a_message_can_be_sent_again(server
     failed = server.send("Monday")
     assert failed["view"]["can_retry"] is True
     assert server.send("Book it", replaces=failed["run_id"])["output"] == "Booked."
-    assert "Monday" in provider.last.text
+    assert "Monday" not in provider.last.text  # The answer was part of the turn that is replaced.
