@@ -81,7 +81,7 @@ def test_switching_it_off_ends_open_streams(server, provider, put, visitor, gate
     assert {guest.get(path).status_code for path in ("/conversation", "/embed.js", f"{server.url}/c/helper")} == {404}
 
 
-def test_it_needs_a_daily_limit_and_an_import_is_never_public(server, provider):
+def test_it_needs_no_limit_of_its_own_and_an_import_is_never_public(server, provider):
     document = made_public(
         workflow({"model": "gpt-4o-mini"}), allowed_origins=["Shop.example.com/cart", "http://localhost:3000"]
     )
@@ -93,7 +93,7 @@ def test_it_needs_a_daily_limit_and_an_import_is_never_public(server, provider):
     def problems(checked):
         return [each["setting"] for each in server.api.post("/workflow-checks", json=checked).json()["problems"]]
 
-    assert problems(document | {"limits": {}}) == ["public"]
+    assert "public" not in problems(document | {"limits": {}})
     assert problems(made_public(document, allowed_origins=["https://a.com; script-src *"])) == ["allowed_origins[0]"]
 
 

@@ -103,11 +103,11 @@ def test_two_servers_and_two_workers_together_keep_the_limits(provider, tmp_path
         assert len(provider.requests) == 4
 
 
-def test_a_dollar_limit_needs_a_price_and_an_open_door_gets_warnings(provider):
+def test_a_dollar_limit_needs_a_price_and_guests_who_approve_get_a_warning(provider):
     document = workflow(model_config(provider, "openai_compatible", model="mine"), {"require_approval": ["read_file"]})
-    with pytest.raises(ConfigError, match=r"limits\.daily_cost_usd.*no known price.*user_daily_messages"):
+    with pytest.raises(ConfigError, match=r"limits\.daily_cost_usd.*no known price.*daily_messages"):
         validate(document | {"limits": {"daily_cost_usd": 1}})
     document["nodes"][0] |= {"type": "trigger_telegram", "config": {"allow_everyone": True}}
-    assert [each.code for each in validate(document).warnings] == ["no_limit"]
+    assert validate(document).warnings == ()
     document["nodes"][2]["config"]["approver"] = "user"
-    assert [each.code for each in validate(document).warnings] == ["guests_approve", "no_limit"]
+    assert [each.code for each in validate(document).warnings] == ["guests_approve"]

@@ -17,6 +17,7 @@ import logo from "../ui/logo.svg";
 import { Note } from "../ui/Note";
 import { ThemeSwitch } from "../ui/ThemeSwitch";
 import { toast } from "../ui/Toasts";
+import { ReachedTotals } from "../usage/ReachedTotals";
 import { Card, GRID } from "./Card";
 import { Welcome } from "./Welcome";
 import { Workflows } from "./Workflows";
@@ -87,6 +88,7 @@ export function Home() {
       <main className="space-y-9">
         {workflows.error && <Note tone="bad">{workflows.error.message}</Note>}
         <Inbox workflows={workflows.data ?? []} />
+        <ReachedTotals workflows={workflows.data ?? []} />
         <PausedSchedules workflows={workflows.data ?? []} />
         {workflows.data?.length === 0 && starters && (
           <Welcome

@@ -3,7 +3,7 @@ import { edit, useWorkflow } from "../editor/store";
 import { useCheck } from "../editor/useCheck";
 import { sentence } from "../ui/format";
 import { TextInput } from "../ui/Labelled";
-import { LIMITS, type LimitName } from "../usage/limits";
+import { countsMessages, LIMITS, type LimitName } from "../usage/limits";
 import { Help } from "./Help";
 
 /** The settings that belong to no node. */
@@ -36,7 +36,7 @@ export function DailyLimits({ className = "" }: { className?: string }) {
   return (
     <div className={`space-y-1.5 ${className}`}>
       <h2 className="heading">Daily limits</h2>
-      <div className="grid grid-cols-3 items-end gap-2">
+      <div className="grid grid-cols-2 items-end gap-2">
         {(Object.keys(LIMITS) as LimitName[]).map((name) => (
           <Limit key={name} name={name} />
         ))}
@@ -49,7 +49,7 @@ export function DailyLimits({ className = "" }: { className?: string }) {
             </p>
           ),
       )}
-      <Help text="Past a limit, a message is refused politely, with no model call. Your own messages count too. Leave one empty for no limit." />
+      <Help text="Past a limit, a message is refused politely, with no model call. Your own messages count too. With neither limit for all users set, guests together get 1,000 messages and $10 a day." />
     </div>
   );
 }
@@ -62,7 +62,7 @@ function Limit({ name }: { name: LimitName }) {
 
   function change(text: string) {
     const number = text.trim() ? Number(text.replace(",", ".")) : undefined;
-    const isWhole = name !== "user_daily_messages" || Number.isInteger(number);
+    const isWhole = !countsMessages(name) || Number.isInteger(number);
     const fits = number === undefined || (Number.isFinite(number) && number >= 0 && isWhole && !/,\d{3}$/.test(text));
     setTyped(text);
     setWrong(fits ? undefined : text);

@@ -1,6 +1,6 @@
 import type { LimitUse } from "../api/types";
 import { formatDollars } from "../ui/format";
-import { LIMITS } from "./limits";
+import { formatAmount, LIMIT_TITLES } from "./limits";
 
 export function LimitsToday({ limits, nameOf }: { limits: LimitUse[]; nameOf: (workflow: string) => string }) {
   if (!limits.length) return null;
@@ -9,16 +9,15 @@ export function LimitsToday({ limits, nameOf }: { limits: LimitUse[]; nameOf: (w
       <h2 className="heading">Daily limits, today</h2>
       <ul className="divide-y rounded-xl border bg-panel">
         {limits.map(({ workflow_id, name, limit, used, user, estimated }) => {
-          const format = name === "user_daily_messages" ? String : formatDollars;
           const isReached = used >= limit;
           return (
             <li key={`${workflow_id}/${name}`} className="space-y-2 p-3 text-sm">
               <p className="flex flex-wrap justify-between gap-x-4 wrap-anywhere">
                 <span>
-                  <b className="font-semibold">{nameOf(workflow_id)}</b> · {LIMITS[name]}
+                  <b className="font-semibold">{nameOf(workflow_id)}</b> · {LIMIT_TITLES[name]}
                 </span>
                 <span className={isReached ? "font-medium text-bad" : "text-muted"}>
-                  {format(used)} of {format(limit)}
+                  {formatAmount(name, used)} of {formatAmount(name, limit)}
                   {estimated > 0 && ` (${formatDollars(estimated)} estimated)`}
                   {user && `, by ${user}`}
                 </span>

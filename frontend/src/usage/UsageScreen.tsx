@@ -13,6 +13,7 @@ import { Note } from "../ui/Note";
 import { ThemeSwitch } from "../ui/ThemeSwitch";
 import { Chart } from "./Chart";
 import { DeletedWorkflows } from "./DeletedWorkflows";
+import { useLimits } from "./limits";
 import { LimitsToday } from "./LimitsToday";
 
 const GROUPINGS = ["day", "workflow", "user", "model"] as const;
@@ -48,7 +49,7 @@ export function UsageScreen() {
   const [workflow, setWorkflow] = useState("");
   const query = { by, since: daysAgo(days - 1), workflow: workflow || undefined };
   const workflows = useQuery({ queryKey: ["workflows"], queryFn: () => data(api.GET("/api/v1/workflows")) }).data ?? [];
-  const limits = useQuery({ queryKey: ["usage", "limits"], queryFn: () => data(api.GET("/api/v1/usage/limits")) }).data;
+  const limits = useLimits();
   const usage = useQuery({
     queryKey: ["usage", query],
     queryFn: async () => ({ by, rows: await data(api.GET("/api/v1/usage", { params: { query } })) }),

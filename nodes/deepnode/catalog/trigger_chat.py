@@ -25,7 +25,7 @@ class ChatConfig(NodeConfig):
     public: Annotated[bool, Hint(grants="Lets anyone on the web run it")] = Field(
         False,
         title="Public page",
-        description="Anyone who can reach this server can use its chat page, at your cost. It needs a daily limit.",
+        description="Anyone who can reach this server can use its chat page, at your cost. The daily limits cap that.",
     )
     allowed_origins: Annotated[list[Annotated[Name, AfterValidator(_origin)]], Hint(show_when={"public": True})] = (
         Field(

@@ -1,4 +1,4 @@
-"""Hands the runs that nobody is watching to their conversation's channel, and tells owners of a paused schedule.
+"""Hands the runs that nobody is watching to their conversation's channel, and tells owners what needs them.
 
 Every server does this. Each handing over is one conditional transaction, and the channel's own process does the rest.
 """
@@ -16,9 +16,10 @@ from deepnode.channels.runner import ChannelRunner
 from deepnode.conversations import words
 from deepnode.runs.owed_replies import OwedReplies
 from deepnode.runs.record import RunRecord
+from deepnode.runs.usage.reached_totals import ReachedTotals
 from deepnode.schedules.scheduler import FAILURES_IN_A_ROW
 from deepnode.schedules.timetable import Timetable
-from deepnode.spec.channels import Reply
+from deepnode.spec.channels import Address, Reply
 from deepnode.spec.errors import NotFoundError, StorageError
 from deepnode.spec.identity import Speaker
 from deepnode.storage.storage import Storage
@@ -33,6 +34,14 @@ _HOLD_SECONDS = 10
 _KEPT_SECONDS = 30 * 24 * 3600
 
 
+def _total_reached(workflow_id: str, amount: str, *, is_default: bool) -> str:
+    whom, why = ("guests", " That is the default while no total is set.") if is_default else ("everyone", "")
+    return (
+        f"The workflow '{workflow_id}' has reached its daily total of {amount}, and turns {whom} away until tomorrow."
+        f"{why} You can set a higher total on the canvas, under Publish."
+    )
+
+
 class Forwarding:
     def __init__(self, storage: Storage, supervisor: Supervisor) -> None:
         self._call = storage.call
@@ -40,6 +49,7 @@ class Forwarding:
         self._supervisor = supervisor
         self._owed = OwedReplies(storage.database)
         self._timetable = Timetable(storage.database)
+        self._totals = ReachedTotals(storage.database)
 
     async def run(self) -> None:
         """Until it is cancelled."""
@@ -49,8 +59,11 @@ class Forwarding:
                     await self._supervisor.notice_change()
                     for record in records:
                         await self._survive_failure_of(self._forward(record), partial(self._put_off, record.id))
-                for row in await self._call(self._timetable.to_tell_owners):
-                    await self._survive_failure_of(self._tell_owners(row), partial(self._timetable.mark_told, row.id))
+                paused, reached = await self._call(lambda: (self._timetable.to_tell_owners(), self._totals.untold()))
+                for row in paused:
+                    await self._survive_failure_of(self._tell_of_pause(row), partial(self._timetable.mark_told, row.id))
+                for row in reached:
+                    await self._survive_failure_of(self._tell_of_total(row), partial(self._totals.mark_told, row))
             await asyncio.sleep(_LOOK_SECONDS)
 
     async def _survive_failure_of(self, work: Awaitable[None], instead: Callable[[], object]) -> None:
@@ -97,13 +110,24 @@ class Forwarding:
             return False
         return len(listening_nodes(stored.document)) > len(self._supervisor.runners_of(workflow_id))
 
-    async def _tell_owners(self, row: Any) -> None:
-        """With no owners, its own user is told, unless they are a guest. The canvas shows it in any case."""
+    async def _owners_of(self, workflow_id: str) -> tuple[ChannelRunner | None, list[Address]]:
+        """On the first of its channels that has any."""
         await self._supervisor.notice_change()
-        channels = [each for each in self._supervisor.runners_of(row.workflow_id) if isinstance(each, ChannelRunner)]
-        runner, places = next(
-            ((each, [*each.channel.owners.values()]) for each in channels if each.channel.owners), (None, [])
-        )
+        for runner in self._supervisor.runners_of(workflow_id):
+            if isinstance(runner, ChannelRunner) and runner.channel.owners:
+                return runner, [*runner.channel.owners.values()]
+        return None, []
+
+    async def _tell_of_total(self, row: Any) -> None:
+        """The log and the canvas show it in any case."""
+        runner, places = await self._owners_of(row.workflow_id)
+        text = _total_reached(row.workflow_id, row.amount, is_default=row.is_default)
+        if await self._tell_once(runner, places, text, partial(self._totals.mark_told, row)):
+            logger.warning(text)
+
+    async def _tell_of_pause(self, row: Any) -> None:
+        """With no owners, its own user is told, unless they are a guest. The canvas shows it in any case."""
+        runner, places = await self._owners_of(row.workflow_id)
         if runner is None and (
             reached := await self._supervisor.reach(row.workflow_id, Speaker(row.user_id, row.chat_id))
         ):
@@ -111,11 +135,18 @@ class Forwarding:
             if isinstance(own, ChannelRunner) and own.audience_of(recipient) in ("owner", "member"):
                 runner, places = own, [recipient.to]
         text = words.schedule_paused(row.text, FAILURES_IN_A_ROW, row.trouble)
+        await self._tell_once(runner, places, text, partial(self._timetable.mark_told, row.id))
+
+    async def _tell_once(
+        self, runner: ChannelRunner | None, places: list[Address], text: str, mark_told: Callable[[], bool]
+    ) -> bool:
+        """False if another server has."""
         replies = await runner.station.prepared([Reply(to=to, text=text) for to in places]) if runner else []
 
-        def tell() -> None:
+        def tell() -> bool:
             with self._database.transaction():
-                if self._timetable.mark_told(row.id) and runner:
+                if (is_first := mark_told()) and runner:
                     runner.station.records.post(replies)
+                return is_first
 
-        await self._call(tell)
+        return await self._call(tell)

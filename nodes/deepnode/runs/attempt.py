@@ -53,7 +53,7 @@ class Attempt(RunContext):
         self._run = record
         self._built = built
         self._writer = writer
-        self._account = Account(storage.database, built.workflow, record.user_id, record.id)
+        self._account = Account(storage.database, built.workflow, record.user_id, record.id, is_guest=record.is_guest)
         self._budget = Budget(storage, self._account)
         self._loop = asyncio.get_running_loop()
         self._asked: list[Event] = []

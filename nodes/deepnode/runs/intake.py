@@ -105,7 +105,8 @@ class Intake:
                 begun = [entry.id for entry in queue if entry.status != "queued"] + [task.id for task in tasks]
                 answered = self._late_messages.apply_to_pauses(begun)
             # An answer that a limit refused would leave its run waiting for ever.
-            Account(self._database, workflow, message.speaker.user, run_id).count_message(is_limited=not answered)
+            account = Account(self._database, workflow, message.speaker.user, run_id, is_guest=message.is_guest)
+            account.count_message(is_limited=not answered)
             if may_begin and not queue and not answered:
                 return Accepted(run_id, [], self._begin(run_id, new))
         return Accepted(run_id, [answered.conversation_id if answered else new.conversation_id])

@@ -27,6 +27,8 @@ from deepnode.runs.intake import Accepted, NewRun, checked
 from deepnode.runs.log import in_run, log_run
 from deepnode.runs.record import ACTIVE, RunRecord
 from deepnode.runs.store import RunStore
+from deepnode.runs.usage.reached_totals import ReachedTotals
+from deepnode.runs.usage.spending import TotalReachedError
 from deepnode.spec.control import Control
 from deepnode.spec.endings import Cause, Stop
 from deepnode.spec.errors import ConfigError, ConflictError, DeepNodeError, StorageError
@@ -127,10 +129,14 @@ class Runs(RunStore):
         return handover
 
     async def _accept(self, run_id: str, new: NewRun, *, may_begin: bool = False) -> Accepted:
-        if new.message.files:
-            accepted = await self.storage.call_slow(self.intake.accept_with_files, run_id, new)
-        else:
-            accepted = await self._call(self.intake.accept, run_id, new, may_begin=may_begin)
+        try:
+            if new.message.files:
+                accepted = await self.storage.call_slow(self.intake.accept_with_files, run_id, new)
+            else:
+                accepted = await self._call(self.intake.accept, run_id, new, may_begin=may_begin)
+        except TotalReachedError as refusal:
+            await self._call(ReachedTotals(self.storage.database).note, new.workflow, refusal.limit)
+            raise
         if accepted.run_id == run_id:
             log_run(run_id, "queued", workflow=new.workflow.id, user=new.message.speaker.user)
         return accepted

@@ -122,6 +122,7 @@ spending = Table(
     Column("day", AnyText, primary_key=True),
     Column("workflow_id", AnyText, nullable=False),
     Column("user_id", AnyText, nullable=False),
+    Column("is_guest", Boolean, nullable=False),
     *(Column(name, BigInteger, nullable=False) for name in SPENDING_COUNTS),
     *(Column(name, Float, nullable=False) for name in SPENDING_COSTS),
     Index("ix_spending_day", "workflow_id", "day", "user_id"),
@@ -135,9 +136,21 @@ reservations = Table(
     Column("run_id", AnyText, index=True),
     Column("workflow_id", AnyText, nullable=False, index=True),
     Column("user_id", AnyText, nullable=False),
+    Column("is_guest", Boolean, nullable=False),
     Column("day", AnyText, nullable=False),
     Column("cost_usd", Float, nullable=False),
     Column("at", Float, nullable=False),
+)
+
+# The daily totals that have turned someone away, on the last day that one of the workflow's did.
+reached_totals = Table(
+    "reached_totals",
+    metadata,
+    Column("workflow_id", AnyText, primary_key=True),
+    Column("day", AnyText, primary_key=True),
+    Column("amount", AnyText, primary_key=True),
+    Column("is_default", Boolean, primary_key=True),
+    Column("is_told", Boolean, nullable=False),
 )
 
 workflows = Table(

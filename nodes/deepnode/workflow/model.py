@@ -65,15 +65,12 @@ class DailyLimits(NodeConfig):
 
     user_daily_messages: int | None = Field(None, ge=0, description="The most messages from one user.")
     user_daily_cost_usd: float | None = Field(None, ge=0, description="The most that one user's runs may cost.")
+    daily_messages: int | None = Field(None, ge=0, description="The most messages from all users together.")
     daily_cost_usd: float | None = Field(None, ge=0, description="The most that all runs together may cost.")
 
     @property
     def in_dollars(self) -> list[str]:
         return [name for name in ("user_daily_cost_usd", "daily_cost_usd") if getattr(self, name) is not None]
-
-    @property
-    def are_set(self) -> bool:
-        return self.user_daily_messages is not None or bool(self.in_dollars)
 
 
 class Workflow(NodeConfig):
@@ -88,7 +85,10 @@ class Workflow(NodeConfig):
         "UTC",
         description="The time zone of `now` and `today` and of the daily limits, such as `Europe/Berlin`.",
     )
-    limits: DailyLimits = Field(DailyLimits(), description="Daily limits on messages and cost.")
+    limits: DailyLimits = Field(
+        DailyLimits(),
+        description="Daily limits on messages and cost. With no total set, guests together get 1,000 messages and $10.",
+    )
     nodes: list[Node] = Field(max_length=WORKFLOW_NODES, description="The nodes.")
     edges: list[Edge] = Field(
         [],

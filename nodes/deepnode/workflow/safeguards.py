@@ -29,15 +29,15 @@ def safeguard_problems(workflow: WiredWorkflow) -> Iterator[Problem]:
     agents = {node.id: node.config for node in workflow.nodes.values() if isinstance(node.config, AgentConfig)}
     open_triggers = [node for node in workflow.nodes.values() if _admits_guests(node)]
     for node_id, config in agents.items():
-        if unpriced := _unpriced(workflow, node_id, config):
+        if unpriced := _unpriced(workflow, node_id):
             cause = f"{unpriced} of '{node_id}' has no known price, so its cost cannot be counted."
-            fix = "Enter it under the model's Prices, or limit the messages ('user_daily_messages') instead."
+            fix = "Enter it under the model's Prices, or limit the messages ('daily_messages') instead."
             yield Problem(
                 f"{cause} {fix}",
                 f"limits.{workflow.limits.in_dollars[0]}",
                 code="no_price",
                 mentioned_nodes=(node_id,),
-                mentioned_keys=("user_daily_messages",),
+                mentioned_keys=("daily_messages",),
             )
         is_reached = any(trigger.id in workflow.upstream[node_id] for trigger in open_triggers)
         if is_reached and config.asks_for_approvals and config.approver == "user":
@@ -47,23 +47,27 @@ def safeguard_problems(workflow: WiredWorkflow) -> Iterator[Problem]:
     for node_id in pages[1:]:
         message = f"a workflow has one public page, and '{pages[0]}' has it. Turn this off."
         yield Problem(message, "public", node_id, mentioned_nodes=(pages[0],))
-    for trigger in open_triggers if not workflow.limits.are_set else ():
-        message = "anyone can use this, and nothing caps what they spend. Set a daily limit for the workflow."
-        if trigger.id in pages:
-            yield Problem(message, "public", trigger.id, code="no_limit")
-        else:
-            yield Problem(message, node=trigger.id, severity="warning", code="no_limit")
 
 
 def _admits_guests(node: WiredNode) -> bool:
     return bool(node.spec.admits_guests and node.spec.admits_guests(node.config))
 
 
-def _unpriced(workflow: WiredWorkflow, node_id: str, config: AgentConfig) -> str:
+def has_priced_model(workflow: WiredWorkflow) -> bool:
+    return any(has_price for node_id in workflow.nodes for _, has_price in _models_of(workflow, node_id))
+
+
+def _unpriced(workflow: WiredWorkflow, node_id: str) -> str:
     if not workflow.limits.in_dollars:
         return ""  # The price list is slow to load.
+    unpriced = (name for name, has_price in _models_of(workflow, node_id) if not has_price)
+    return next((f"the model '{name}'" if name else "the model" for name in unpriced), "")
+
+
+def _models_of(workflow: WiredWorkflow, node_id: str) -> Iterator[tuple[str, bool]]:
+    """The name of each model that a node may call, and whether it has a price. The wired one's name is empty."""
+    config = workflow.nodes[node_id].config
+    other_names = config.model_names().values() if isinstance(config, AgentConfig) else ()
     for model in (workflow.nodes[source] for source in workflow.sources(node_id, "llm")):
-        for name in ("", *config.model_names().values()):
-            if model.spec.has_price and not model.spec.has_price(model.config, name):
-                return f"the model '{name}'" if name else "the model"
-    return ""
+        if model.spec.has_price:
+            yield from ((name, model.spec.has_price(model.config, name)) for name in ("", *other_names))

@@ -17,9 +17,10 @@ from deepnode.spec.errors import ConfigError, Problem, Suggester, suggest
 from deepnode.spec.node import NodeSpec, WiredNode
 from deepnode.spec.registry import node_types
 from deepnode.spec.triggers import Message
+from deepnode.workflow.daily_limits import DailyLimit, limits_that_apply
 from deepnode.workflow.model import FORMAT, DailyLimits, Edge, Node, Workflow, size_problems
 from deepnode.workflow.ports import port_mistakes
-from deepnode.workflow.safeguards import safeguard_problems
+from deepnode.workflow.safeguards import has_priced_model, safeguard_problems
 
 T = TypeVar("T", bound=NodeConfig)
 
@@ -38,6 +39,10 @@ class ValidWorkflow:
     @cached_property
     def digest(self) -> str:
         return digest_of(self.document)
+
+    @cached_property
+    def daily_limits(self) -> tuple[DailyLimit, ...]:
+        return limits_that_apply(self.limits, has_priced_model=has_priced_model(self))
 
     @cached_property
     def has_background_tasks(self) -> bool:

@@ -36,7 +36,7 @@ def rehearse(store: RunStore, workflow: ValidWorkflow) -> None:
         storage.executions.save(ExecutionRecord(name, name, name, "running", None, {}))
         storage.executions.note(name, name, name, None)
         RequestWriter(database, name, name).store(SentRequest(name, [[]]))
-        Account(database, workflow, name, name).book(name, usage)
+        Account(database, workflow, name, name, is_guest=False).book(name, usage)
         append_events(database, name, [RunStatus(status="running")])
         store.records.results.save(name, name, StepResult({"output": ""}, usage=usage))
         storage.delete_execution(name)

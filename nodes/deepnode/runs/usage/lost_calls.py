@@ -16,7 +16,7 @@ def book_lost_calls(storage: Storage, saved: SavedRun) -> None:
     if not any(usage.interrupted_calls for usage in usages.values()):
         return
     timezone = saved.document.get("timezone", "UTC")
-    bookings = Bookings(database, record.workflow_id, timezone, record.user_id, record.id)
+    bookings = Bookings(database, record.workflow_id, timezone, record.user_id, record.id, is_guest=record.is_guest)
     with database.transaction():
         bookings.take_turn()
         bookings.load()

@@ -40,12 +40,19 @@ class UsageRow(BaseModel):
 
 
 def usage_by(
-    database: Database, by: Grouping, workflow_id: str | None, since: date | None, until: date | None
+    database: Database,
+    by: Grouping,
+    workflow_id: str | None,
+    since: date | None,
+    until: date | None,
+    *,
+    only_guests: bool = False,
 ) -> list[UsageRow]:
     """Days come in order, and all else by its cost."""
     key = spending.c[_COLUMNS[by]]
     query = select(key, *(func.sum(spending.c[name]) for name in (*SPENDING_COUNTS, *SPENDING_COSTS))).group_by(key)
     query = query.where(spending.c.day.between(str(since or date.min), str(until or date.max)), key != "")
+    query = query.where(spending.c.is_guest) if only_guests else query
     rows = []
     for name, *sums, cost, estimate in database.rows(
         query.filter_by(workflow_id=workflow_id) if workflow_id else query

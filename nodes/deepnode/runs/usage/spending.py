@@ -1,20 +1,21 @@
 """What runs have used, by day. It is booked as each call ends, and outlasts the runs. Blocking."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 from typing import Any
 
-from sqlalchemy import delete, func, select, update
+from sqlalchemy import Table, delete, func, select, true, update
 
 from deepnode.expressions.rendering import zone_named
-from deepnode.plumbing.text import counted
 from deepnode.spec.errors import LimitError
 from deepnode.spec.usage import Usage
 from deepnode.storage.database import Database
 from deepnode.storage.tables import SPENDING_COSTS, SPENDING_COUNTS, reservations, spending
+from deepnode.workflow.daily_limits import DailyLimit
 from deepnode.workflow.validation import ValidWorkflow
 
 FORGOTTEN = "(forgotten)"
+_REACHED = "Today's limit is reached. Please write again tomorrow."
 _FIGURES = (*SPENDING_COUNTS, *SPENDING_COSTS)
 _NOTHING = dict.fromkeys(_FIGURES, 0)
 _COST_WITH_ESTIMATES = spending.c.cost_usd + spending.c.estimated_cost_usd
@@ -27,9 +28,11 @@ def today_in(timezone: str) -> str:
 class Bookings:
     """Those of one run."""
 
-    def __init__(self, database: Database, workflow_id: str, timezone: str, user: str, run_id: str) -> None:
+    def __init__(
+        self, database: Database, workflow_id: str, timezone: str, user: str, run_id: str, *, is_guest: bool
+    ) -> None:
         self.database = database
-        self.key = {"run_id": run_id, "workflow_id": workflow_id, "user_id": user}
+        self.key = {"run_id": run_id, "workflow_id": workflow_id, "user_id": user, "is_guest": is_guest}
         self._timezone = timezone
         self._booked: dict[tuple[str, str, str], Mapping[str, Any]] = {}
 
@@ -56,43 +59,61 @@ class Bookings:
         self.database.take_turns(f"limits:{self.key['workflow_id']}")
 
 
+class TotalReachedError(LimitError):
+    def __init__(self, limit: DailyLimit) -> None:
+        super().__init__(_REACHED)
+        self.limit = limit
+
+
 class Account(Bookings):
     """One run's bookings, and what its user and its workflow have left today."""
 
-    def __init__(self, database: Database, workflow: ValidWorkflow, user: str, run_id: str) -> None:
-        super().__init__(database, workflow.id, workflow.timezone, user, run_id)
+    def __init__(self, database: Database, workflow: ValidWorkflow, user: str, run_id: str, *, is_guest: bool) -> None:
+        super().__init__(database, workflow.id, workflow.timezone, user, run_id, is_guest=is_guest)
         self.workflow = workflow
+        self._limits = [limit for limit in workflow.daily_limits if is_guest or limit.shared_by != "guests"]
+        self.dollar_limits = [limit for limit in self._limits if limit.unit == "dollars"]
 
-    def _sum(self, table: Any, figure: Any, *conditions: Any, own: bool) -> float:
-        which = (table.c.workflow_id == self.workflow.id, table.c.day == self.today, *conditions)
-        query = select(func.sum(figure)).where(*which)
-        return float(self.database.first(query.where(table.c.user_id == self.key["user_id"]) if own else query)[0] or 0)
+    def _sum(self, limit: DailyLimit, table: Table, figure: Any, *conditions: Any) -> float:
+        """Over today's rows of those who share the limit."""
+        sharers = {"user": table.c.user_id == self.key["user_id"], "guests": table.c.is_guest, "all": true()}
+        which = (table.c.workflow_id == self.workflow.id, table.c.day == self.today, sharers[limit.shared_by])
+        return float(self.database.first(select(func.sum(figure)).where(*which, *conditions))[0] or 0)
 
-    def dollars_left(self, *, also_reserved_since: float | None = None) -> dict[str, float]:
-        """By the name of each limit that is set. A call of unknown cost counts as what was reserved for it."""
+    def dollars_left(self, *, also_reserved_since: float | None = None) -> dict[DailyLimit, float]:
+        """A call of unknown cost counts as what was reserved for it."""
         counts: Any = reservations.c.run_id.is_(None)
         counts = counts if also_reserved_since is None else counts | (reservations.c.at > also_reserved_since)
         return {
-            name: getattr(self.workflow.limits, name)
-            - self._sum(spending, _COST_WITH_ESTIMATES, own=name.startswith("user"))
-            - self._sum(reservations, reservations.c.cost_usd, counts, own=name.startswith("user"))
+            limit: limit.most
+            - self._sum(limit, spending, _COST_WITH_ESTIMATES)
+            - self._sum(limit, reservations, reservations.c.cost_usd, counts)
             - 1e-12
-            for name in self.workflow.limits.in_dollars
+            for limit in self.dollar_limits
         }
+
+    def _reached(self) -> Iterator[DailyLimit]:
+        for limit in self._limits:
+            if limit.unit == "messages" and self._sum(limit, spending, spending.c.messages) >= limit.most:
+                yield limit
+        yield from (limit for limit, left in self.dollars_left().items() if left <= 0)
 
     def count_message(self, *, is_limited: bool) -> None:
         """Inside the transaction that saves it. Raises a LimitError, whose text suits any user."""
-        most = self.workflow.limits.user_daily_messages
-        if is_limited and self.workflow.limits.are_set:
+        if is_limited and self._limits:
             self.take_turn()
-            if most is not None and self._sum(spending, spending.c.messages, own=True) >= most:
-                raise LimitError(
-                    f"You have reached today's limit of {counted(most, 'message')}. Please write again tomorrow."
-                )
-            if any(left <= 0 for left in self.dollars_left().values()):
-                raise LimitError("Today's limit is reached. Please write again tomorrow.")
+            if limit := next(self._reached(), None):
+                raise _refusal(limit)
         row = {**self.key, "node_id": "", "model": "", "day": self.today, **_NOTHING, "messages": 1}
         self.database.put(spending, row, replace=False)
+
+
+def _refusal(limit: DailyLimit) -> LimitError:
+    if limit.is_total:
+        return TotalReachedError(limit)
+    if limit.unit == "messages":
+        return LimitError(f"You have reached today's limit of {limit.amount}. Please write again tomorrow.")
+    return LimitError(_REACHED)
 
 
 def forget_spender(database: Database, workflow_id: str, user: str | None) -> None:

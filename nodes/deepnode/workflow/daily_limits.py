@@ -1,0 +1,56 @@
+"""The daily limits that apply to a workflow: its own, and the totals that its guests get by default."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from deepnode.plumbing.text import counted
+from deepnode.workflow.model import DailyLimits
+
+LimitName = Literal[
+    "user_daily_messages",
+    "user_daily_cost_usd",
+    "daily_messages",
+    "daily_cost_usd",
+    "guests_daily_messages",
+    "guests_daily_cost_usd",
+]
+
+
+@dataclass(frozen=True)
+class DailyLimit:
+    name: LimitName
+    most: float
+    unit: Literal["messages", "dollars"]
+    shared_by: Literal["user", "guests", "all"]
+
+    @property
+    def is_total(self) -> bool:
+        return self.shared_by != "user"
+
+    @property
+    def is_default(self) -> bool:
+        return self.shared_by == "guests"
+
+    @property
+    def amount(self) -> str:
+        return counted(int(self.most), "message") if self.unit == "messages" else f"${self.most:,.10g}"
+
+
+_GUESTS_MESSAGES = DailyLimit("guests_daily_messages", 1000, "messages", "guests")
+_GUESTS_DOLLARS = DailyLimit("guests_daily_cost_usd", 10, "dollars", "guests")
+
+
+def limits_that_apply(given: DailyLimits, *, has_priced_model: bool) -> tuple[DailyLimit, ...]:
+    """A stranger can pose as ever new users, so only a total bounds what guests spend."""
+    found = []
+    if given.user_daily_messages is not None:
+        found.append(DailyLimit("user_daily_messages", given.user_daily_messages, "messages", "user"))
+    if given.user_daily_cost_usd is not None:
+        found.append(DailyLimit("user_daily_cost_usd", given.user_daily_cost_usd, "dollars", "user"))
+    if given.daily_messages is not None:
+        found.append(DailyLimit("daily_messages", given.daily_messages, "messages", "all"))
+    if given.daily_cost_usd is not None:
+        found.append(DailyLimit("daily_cost_usd", given.daily_cost_usd, "dollars", "all"))
+    if not any(limit.is_total for limit in found):
+        found += [_GUESTS_MESSAGES, _GUESTS_DOLLARS] if has_priced_model else [_GUESTS_MESSAGES]
+    return tuple(found)
