@@ -8,6 +8,7 @@ from deepnode.conversations import words
 from deepnode.spec.audience import Audience
 from deepnode.spec.channel_config import ChannelConfig
 from deepnode.spec.channels import Address, Channel, Recipient, Reply
+from deepnode.storage.trigger_tables import strangers_key
 
 _STRANGERS = 20
 _STRANGER_DAYS = 30
@@ -31,7 +32,7 @@ class Strangers:
 
     def __init__(self, channel: Channel, source: str) -> None:
         self._channel = channel
-        self._key = f"strangers:{source.partition(':')[2] or source}"
+        self._key = strangers_key(source)
         self._changing = asyncio.Lock()
 
     async def waiting(self) -> list[dict[str, Any]]:

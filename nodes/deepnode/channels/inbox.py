@@ -80,7 +80,11 @@ class Inbox:
         run_ids: list[str] = []
         audience: Audience = "guest"
         try:
-            for each in await station.channel.handle(arrival):
+            handled = await station.channel.handle(arrival)
+            # Fetching its files takes time, in which its sender may have been forgotten.
+            if not await self._call(self._records.is_pending, arrival):
+                return
+            for each in handled:
                 if isinstance(each, Reply):
                     replies.append(each)
                     continue

@@ -37,6 +37,9 @@ class Outbox:
         for failures, delay in enumerate(backoff()):
             try:
                 async with station.channel.pace(reply):
+                    # Its reader may have been forgotten while it waited.
+                    if not await station.call(self._records.is_unsent, reply_id):
+                        break
                     sending = asyncio.create_task(self._send(reply_id, reply))
                     self._in_flight.add(sending)
                     sending.add_done_callback(self._in_flight.discard)

@@ -97,22 +97,27 @@ class Records:
     def arrivals(self, queue: str) -> list[Arrival]:
         return [Arrival(**json.loads(row.arrival)) for row in self._in_order(inbox, _LOOK_AHEAD, queue=queue)]
 
+    def _pending(self, arrival: Arrival) -> ColumnElement[bool]:
+        return self._own(inbox, id=arrival.id) & inbox.c.queue.is_not(None)
+
+    def is_pending(self, arrival: Arrival) -> bool:
+        return self._database.first(select(inbox.c.id).where(self._pending(arrival))) is not None
+
     def join(self, first: Arrival, *later: Arrival) -> None:
         """For good: a part that came later would be lost in a run that has already been accepted."""
         whole = first.model_copy(
             update={"group": "", "may_go_on": False, "later_parts": tuple(part.body for part in later)}
         )
         with self._database.transaction():
-            self._change(inbox, self._own(inbox, id=first.id), arrival=_stored(whole))
+            self._change(inbox, self._pending(first), arrival=_stored(whole))
             for part in later:
                 self.finish(part)
 
     def finish(self, arrival: Arrival, replies: Sequence[Reply] = (), owed: Sequence[Delivery] = ()) -> None:
-        is_pending = self._own(inbox, id=arrival.id) & inbox.c.queue.is_not(None)
         with self._database.transaction():
-            if not self._change(inbox, is_pending, queue=None, arrival=None):
+            if not self._change(inbox, self._pending(arrival), queue=None, arrival=None):
                 return
-            self.post(replies)
+            self.post(replies, sender=arrival.sender)
             for each in owed:
                 self.owe(each)
 
@@ -152,7 +157,7 @@ class Records:
     def end_delivery(self, delivery: Delivery, replies: Sequence[Reply]) -> None:
         with self._database.transaction():
             if self._remove(deliveries, run_id=delivery.run_id):
-                self.post(replies)
+                self.post(replies, sender=delivery.sender, run_id=delivery.run_id)
 
     def questions_of(self, run_id: str) -> Sequence[Any]:
         return self._database.rows(select(questions).where(self._own(questions, run_id=run_id)).order_by("at"))
@@ -169,32 +174,33 @@ class Records:
         about = {"run_id": run_id, "approval_id": "", "sender": "", "outcome": "Told"}
         with self._database.transaction() if keys else nullcontext():
             if all([self._add(questions, key=key, **about) for key in keys]):  # noqa: C419  (each has to be added)
-                self.post(replies)
+                self.post(replies, run_id=run_id)
 
     def ask(self, run_id: str, approval_id: str, sender: str, key: str, replies: Sequence[Reply]) -> None:
         """The last reply is the question itself."""
         about = {"run_id": run_id, "approval_id": approval_id, "sender": sender}
         with self._database.transaction():
             if self._add(questions, key=key, reply=_stored(replies[-1]), **about):
-                self.post(replies)
+                self.post(replies, run_id=run_id)
 
     def settle(self, question: Any, outcome: str) -> Reply:
         told = Reply(**json.loads(question.reply) | {"kind": "outcome", "outcome": outcome})
         is_open = self._own(questions, key=question.key) & questions.c.outcome.is_(None)
         with self._database.transaction():
             if self._change(questions, is_open, outcome=outcome, reply=None, at=time.time()):
-                self.post([told])
+                self.post([told], run_id=question.run_id)
         return told
 
     # The outbox
 
-    def post(self, replies: Sequence[Reply]) -> None:
+    def post(self, replies: Sequence[Reply], *, sender: str | None = None, run_id: str | None = None) -> None:
         for reply in replies:
-            self._insert(reply, reply.to.chat, self._next_position(outbox, chat=reply.to.chat))
+            position = self._next_position(outbox, chat=reply.to.chat)
+            self._insert(reply, chat=reply.to.chat, position=position, sender=sender, run_id=run_id)
 
-    def _insert(self, reply: Reply, chat: str, position: int) -> None:
+    def _insert(self, reply: Reply, **columns: object) -> None:
         reply_id = uuid.uuid4().hex
-        self._add(outbox, id=reply_id, chat=chat, position=position, reply=_stored(reply))
+        self._add(outbox, id=reply_id, reply=_stored(reply), **columns)
         if content := reply.stored if isinstance(reply, StoredFileReply) else reply.content:
             self._files(reply_id).write("/", content)
 
@@ -222,6 +228,9 @@ class Records:
             return row.id, Reply(**fields)
         return None
 
+    def is_unsent(self, reply_id: str) -> bool:
+        return self._database.first(select(outbox.c.id).where(self._own(outbox, id=reply_id))) is not None
+
     def mark_sent(self, reply_id: str, reply: Reply, message_id: str | None) -> None:
         with self._database.transaction():
             self._remove_reply(reply_id)
@@ -230,7 +239,9 @@ class Records:
 
     def replace_reply(self, reply_id: str, replies: Sequence[Reply]) -> None:
         with self._database.transaction():
-            row = self._database.first(select(outbox.c.chat, outbox.c.position).where(self._own(outbox, id=reply_id)))
+            row = self._database.first(select(outbox).where(self._own(outbox, id=reply_id)))
             if row and self._remove_reply(reply_id):
                 for index, reply in enumerate(replies):
-                    self._insert(reply, row.chat, row.position + index)
+                    self._insert(
+                        reply, chat=row.chat, position=row.position + index, sender=row.sender, run_id=row.run_id
+                    )

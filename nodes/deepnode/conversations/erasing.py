@@ -6,13 +6,14 @@ from dataclasses import dataclass
 
 from sqlalchemy import delete
 
+from deepnode.conversations.channel_traces import ChannelTraces
 from deepnode.conversations.service import Conversations
 from deepnode.runs.history.pruning import delete_runs
 from deepnode.runs.service import Runs
 from deepnode.runs.usage.spending import forget_spender
 from deepnode.spec.identity import Speaker
 from deepnode.storage.files import delete_owned, files_of_user, users_of
-from deepnode.storage.trigger_tables import addresses, deliveries, questions, schedules
+from deepnode.storage.trigger_tables import schedules
 from deepnode.storage.uploads import Uploads
 
 
@@ -42,26 +43,31 @@ async def erase(service: Conversations, workflow_id: str, user: str | None = Non
     kept = sum([await storage.call(shelf.count) for shelf in shelves])
     reminders = delete(schedules).where(schedules.c.workflow_id == workflow_id, schedules.c.reminder.is_not(None))
     await storage.call(database.change, reminders.filter_by(user_id=user) if user else reminders)
+    traces = ChannelTraces(database, workflow_id, user)
+    await storage.call(service.runs.owed_replies.cancel, workflow_id, user)
+    found = await storage.call(service.runs.records.conversations_by_run, workflow_id, user)
+    await storage.call_slow(traces.silence, found)
     for speaker in speakers:
         conversation_id = speaker.conversation_id(workflow_id)
         for thread_id in await storage.call(conversations.thread_ids, conversation_id):
             kept += await storage.call(conversations.files(thread_id).count)
         await service.clear(conversation_id, "owner")
         await storage.call(conversations.release, conversation_id)
-        await storage.call(database.change, delete(addresses).filter_by(conversation_id=conversation_id))
+    # Again, since their runs may have started tasks meanwhile.
     found = await storage.call(service.runs.records.conversations_by_run, workflow_id, user)
     await storage.call_slow(_erase_copies, service.runs, found)
     await storage.call_slow(delete_runs, storage, found)
+    await storage.call_slow(traces.erase, found)
     for owner in [shelf.name for shelf in shelves] or [users_of(workflow_id)]:
         await storage.call_slow(delete_owned, database, owner)
     await storage.call_slow(forget_spender, database, workflow_id, user)
+    await storage.call_slow(storage.backend.scrub)
     return Erased(len(speakers), len(found), kept)
 
 
 def _erase_copies(runs: Runs, run_ids: Iterable[str]) -> None:
-    """What lies outside the runs: their uploads, what the terminal saved, and what channels know of them."""
+    """What lies outside the runs: their uploads, and what the terminal saved."""
     database = runs.storage.database
     for run_id in run_ids:
         Uploads(database).delete_like(runs.records.attachments(run_id))
-        database.change(*(delete(table).where(table.c.run_id == run_id) for table in (deliveries, questions)))
         shutil.rmtree(runs.storage.home / "outputs" / run_id, ignore_errors=True)

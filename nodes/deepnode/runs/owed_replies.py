@@ -39,5 +39,10 @@ class OwedReplies:
         """False if another server has."""
         return self.put_off(run_id, 0)
 
+    def cancel(self, workflow_id: str, user: str | None) -> None:
+        """Without a `user`, it is for all of them."""
+        owed = update(runs).where(runs.c.deliver_at > 0, runs.c.workflow_id == workflow_id).values(deliver_at=0)
+        self._database.change(owed.where(runs.c.user_id == user) if user else owed)
+
     def note_sent_to_client(self, run_id: str, sent: dict[str, Any]) -> None:
         self._database.change(update(runs).filter_by(id=run_id).values(sent_to_client=sent))

@@ -1,5 +1,6 @@
 """What a kind of database provides: SQLite files in the data directory, or a PostgreSQL server."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -31,6 +32,8 @@ class Backend:
     conversations: ConversationCheckpoints
     closing: tuple[Any, ...] = ()
     """Further connections."""
+    scrub: Callable[[], None] = lambda: None
+    """Blocking. Clears what was deleted out of the files. A database server looks after its own."""
 
     def close(self) -> None:
         parts: list[Any] = [self.conversations, self.locks, self.database, *self.closing]

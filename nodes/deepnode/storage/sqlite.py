@@ -25,12 +25,18 @@ from deepnode.storage.locks import FileLocks
 
 DATABASE_FILE = "deepnode.db"
 _BUSY_SECONDS = 30
+_LARGEST_REWRITTEN = 64 * 1024 * 1024
+_BYTES_IN_USE = (
+    "SELECT (page_count - freelist_count) * page_size FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
+)
 _LATEST = "SELECT max(checkpoint_id), metadata FROM checkpoints WHERE thread_id = ? AND checkpoint_ns = ''"
 
 
 def _connect(path: Path) -> sqlite3.Connection:
     connection = sqlite3.connect(path, timeout=_BUSY_SECONDS, check_same_thread=False, isolation_level=None)
     connection.execute("PRAGMA journal_mode=WAL")
+    # Otherwise what is deleted stays readable in the file. Only some builds have this on by default.
+    connection.execute("PRAGMA secure_delete=ON")
     return connection
 
 
@@ -81,6 +87,21 @@ class _SqliteDatabase(Database):
         finally:
             self._writing.release()
 
+    def scrub(self) -> None:
+        """The log still holds what was deleted. So, now and then, does a page that a row was once moved out of.
+
+        Only rewriting the file clears such pages. All writers wait for that, so a large file is left as it is.
+        """
+        with self.connection() as connection, self._turn_to_write():
+            driver = driver_of(connection)
+            if driver.execute(_BYTES_IN_USE).fetchone()[0] <= _LARGEST_REWRITTEN:
+                driver.execute("VACUUM")
+            is_busy, *_ = driver.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+        if is_busy:
+            raise StorageError(
+                f"It is erased, but copies are still in {self._path}-wal, which another program is reading. Try again."
+            )
+
 
 class _JoiningSaver(SqliteSaver):
     """Uses the calling thread's connection, where the library's own commits each write by itself."""
@@ -115,6 +136,9 @@ class CheckpointFile:
             checkpoint["id"] = latest
         self.saver.put(thread, checkpoint, metadata, checkpoint["channel_versions"])
 
+    def scrub(self) -> None:
+        self._database.scrub()
+
     def close(self) -> None:
         self.saver.conn.close()
         self._database.close()
@@ -127,4 +151,9 @@ def open_sqlite(home: Path, checkpoints: Path | None) -> Backend:
         database.migrate()
         saver = _JoiningSaver(path, database)
         conversations = CheckpointFile(checkpoints or home / "checkpoints.db")
-    return Backend(database, locks, saver, conversations, closing=(saver.conn,))
+
+    def scrub() -> None:
+        database.scrub()
+        conversations.scrub()
+
+    return Backend(database, locks, saver, conversations, closing=(saver.conn,), scrub=scrub)

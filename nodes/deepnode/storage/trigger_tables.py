@@ -31,6 +31,12 @@ trigger_notes = Table(
     Column("expires_at", Float),
 )
 
+
+def strangers_key(source: str) -> str:
+    """Of the note that lists the people whom a channel has turned away."""
+    return f"strangers:{source.partition(':')[2] or source}"
+
+
 # Once an arrival is handled, its queue and content are null: the id alone is kept, to know a repeat.
 inbox = _of_a_source(
     "inbox",
@@ -71,6 +77,9 @@ outbox = _of_a_source(
     Column("chat", AnyText, nullable=False),
     Column("position", BigInteger, nullable=False),
     Column("reply", AnyText, nullable=False),
+    # Whom it answers, or which run it tells of, so that it can be erased with them.
+    Column("sender", AnyText),
+    Column("run_id", AnyText),
     Index("ix_outbox_chat", "source", "chat", "position"),
 )
 
