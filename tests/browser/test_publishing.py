@@ -168,7 +168,7 @@ async def test_the_dialog_switches_the_page_on_and_its_snippets_work(canvas, ser
     await canvas.button("Publish").click()
     dialog = canvas.dialog
     await dialog.get_by_role("switch", name="Public page").click()
-    await expect(dialog).to_contain_text("Set a daily limit")
+    await expect(dialog).to_contain_text("All guests together can send 1,000 messages a day")
     await dialog.get_by_role("textbox").nth(0).fill("5")
     for words in (
         "have it use Calculator",
@@ -176,7 +176,9 @@ async def test_the_dialog_switches_the_page_on_and_its_snippets_work(canvas, ser
         "Each user can send 5 messages a day",
     ):
         await expect(dialog).to_contain_text(words)
-    await expect(dialog).not_to_contain_text("Set a daily limit")
+    await dialog.get_by_label("Messages for all users").fill("200")
+    await expect(dialog).to_contain_text("All users together can send 200 messages a day")
+    await expect(dialog).not_to_contain_text("All guests together")
     await dialog.get_by_role("tab", name="For programs").click()
     await expect(dialog.get_by_role("tabpanel")).to_contain_text("Members approve their own calls to calculator")
     await dialog.get_by_label("Who the key is for").fill("Shop")

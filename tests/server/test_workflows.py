@@ -44,6 +44,7 @@ def test_an_unfinished_workflow_is_saved_and_refused_to_run(server):
         "problems": problems,
         "warnings": [],
         "tools": {"calculator": ["calculator"]},
+        "terms": [],
     }
     assert server.api.get("/runs").json() == []
     (no_key,) = server.api.post("/workflow-checks", json=workflow({"model": "gpt-4o"})).json()["problems"]

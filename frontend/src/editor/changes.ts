@@ -12,7 +12,13 @@ export interface Change {
   texts?: { before: string; after: string };
 }
 
-const OWN = { name: "Name", description: "Description", timezone: "Time zone", limits: "Daily limits" } as const;
+const OWN = {
+  name: "Name",
+  description: "Description",
+  timezone: "Time zone",
+  limits: "Daily limits",
+  retention_days: "Erase idle conversations",
+} as const;
 
 export function changesBetween(before: Workflow, after: Workflow, types: NodeTypes): Change[] {
   const names = new Map([...namesOf(before, types), ...namesOf(after, types)]);

@@ -1,8 +1,8 @@
 import { useNodeTypes } from "../api/queries";
 import { titleOf } from "../editor/graph";
 import { useWorkflow } from "../editor/store";
+import { useCheck } from "../editor/useCheck";
 import { asList } from "../settings/schema";
-import { counted, formatDollars } from "../ui/format";
 import { Note } from "../ui/Note";
 
 const listed = (items: string[]) => new Intl.ListFormat("en").format(new Set(items));
@@ -11,6 +11,7 @@ const listed = (items: string[]) => new Intl.ListFormat("en").format(new Set(ite
 export function Exposure({ who, mayBeMembers }: { who: string; mayBeMembers?: boolean }) {
   const types = useNodeTypes();
   const { nodes, edges = [], limits } = useWorkflow();
+  const { terms } = useCheck();
   const agents = nodes.filter((node) => node.type === "deep_agent").map((node) => node.config ?? {});
   const tools = nodes.filter(({ id }) => edges.some((edge) => edge.source === id && edge.label === "tool"));
   const abilities = [
@@ -31,11 +32,6 @@ export function Exposure({ who, mayBeMembers }: { who: string; mayBeMembers?: bo
     );
   const [byOwner, byUser, byRole] = ["owner", "user", "auto"].map(gatedFor);
   const approveTheirOwn = byUser || (mayBeMembers && byRole);
-  const { daily_cost_usd: total, user_daily_cost_usd: each, user_daily_messages: messages } = limits ?? {};
-  const own = listed([
-    ...(messages == null ? [] : [`send ${counted(messages, "message")}`]),
-    ...(each == null ? [] : [`spend ${formatDollars(each)}`]),
-  ]);
   const lines = [
     `${who} can talk to the agent${abilities.length ? `, and have it ${listed(abilities)}` : ""}. Assume that they can get it to reveal its prompt and whatever it can read.`,
     byOwner && `You approve each call to ${byOwner}.`,
@@ -44,10 +40,8 @@ export function Exposure({ who, mayBeMembers }: { who: string; mayBeMembers?: bo
         ? `Members approve their own calls to ${byRole}, and you are not asked. You approve them for guests and MCP callers.`
         : `You approve each call to ${byRole}.`),
     byUser && `They approve their own calls to ${byUser}, and you are not asked.`,
-    own && `Each user can ${own} a day${total == null ? ", but anyone can pose as a new user" : ""}.`,
-    total == null
-      ? "Nothing caps what all of them spend together."
-      : `Together they can spend about ${formatDollars(total)} a day.`,
+    ...terms,
   ];
-  return <Note tone={total == null || approveTheirOwn ? "warn" : "plain"}>{lines.filter(Boolean).join("\n")}</Note>;
+  const isUncapped = mayBeMembers && limits?.daily_messages == null && limits?.daily_cost_usd == null;
+  return <Note tone={isUncapped || approveTheirOwn ? "warn" : "plain"}>{lines.filter(Boolean).join("\n")}</Note>;
 }

@@ -1,10 +1,12 @@
 import { useState } from "react";
 import { edit, useWorkflow } from "../editor/store";
 import { useCheck } from "../editor/useCheck";
-import { sentence } from "../ui/format";
+import { counted, sentence } from "../ui/format";
 import { TextInput } from "../ui/Labelled";
 import { countsMessages, LIMITS, type LimitName } from "../usage/limits";
 import { Help } from "./Help";
+
+const USUAL_DAYS = [365, 180, 90, 30, 7];
 
 /** The settings that belong to no node. */
 export function WorkflowSettings() {
@@ -26,8 +28,37 @@ export function WorkflowSettings() {
         </select>
       </label>
       <Help text="The workflow's time zone, for `{{ today }}` and `{{ now }}` in prompts, and for the daily limits." />
+      <Retention />
       <DailyLimits className="pt-4" />
     </div>
+  );
+}
+
+/** A list and no text field, since the 9 of a half-typed 90 would be saved too. */
+function Retention() {
+  const days = useWorkflow().retention_days;
+  const choices = [...new Set([...USUAL_DAYS, ...(days ? [days] : [])])].sort((one, other) => other - one);
+  return (
+    <>
+      <label className="block space-y-1.5 pt-4">
+        <span className="block text-sm font-medium">Erase idle conversations</span>
+        <select
+          className="input"
+          value={days ?? ""}
+          onChange={({ target }) =>
+            edit((before) => ({ ...before, retention_days: Number(target.value) || undefined }))
+          }
+        >
+          <option value="">Never</option>
+          {choices.map((each) => (
+            <option key={each} value={each}>
+              After {counted(each, "day")}
+            </option>
+          ))}
+        </select>
+      </label>
+      <Help text="Each goes for good, with its runs and attachments. A user's memory files and own files stay." />
+    </>
   );
 }
 

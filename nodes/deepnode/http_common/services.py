@@ -10,6 +10,7 @@ from fastapi import Depends, Request
 from deepnode.channels.forwarding import Forwarding
 from deepnode.channels.runner import ChannelRunner
 from deepnode.conversations.deleting import Deleting
+from deepnode.conversations.retention import Retention
 from deepnode.conversations.service import Conversations
 from deepnode.plumbing.concurrency import cancel
 from deepnode.runs.dispatch.base import Dispatcher
@@ -54,6 +55,7 @@ class Services:
                 Scheduler(self.conversations, self.triggers),
                 Forwarding(self.storage, self.triggers),
                 OldCopyExpiry(self.storage),
+                Retention(self.storage),
             )
             tasks = [asyncio.create_task(duty.run()) for duty in duties]
             try:

@@ -4,6 +4,7 @@ name: Support investigation
 description: Helps with an order, and checks a complaint against the shop's policies. A refund waits for the owner's approval.
 active: false
 limits: {user_daily_messages: 30}
+retention_days: 90
 nodes:
   - id: chat
     type: trigger_chat

@@ -89,6 +89,12 @@ class Workflow(NodeConfig):
         DailyLimits(),
         description="Daily limits on messages and cost. With no total set, guests together get 1,000 messages and $10.",
     )
+    retention_days: int | None = Field(
+        None,
+        ge=1,
+        le=36_500,
+        description="The server erases a conversation, with its runs, once it has been idle for this many days.",
+    )
     nodes: list[Node] = Field(max_length=WORKFLOW_NODES, description="The nodes.")
     edges: list[Edge] = Field(
         [],

@@ -34,6 +34,7 @@ class ValidWorkflow:
     edges: tuple[Edge, ...]
     timezone: str = "UTC"
     limits: DailyLimits = field(default_factory=DailyLimits)
+    retention_days: int | None = None
     warnings: tuple[Problem, ...] = ()
 
     @cached_property
@@ -133,7 +134,9 @@ class _Validation:
             raise ConfigError(self._problems, self._warnings)
         wired = {node_id: self._wired(node_id) for node_id in self._ids}
         name, edges = header.name or header.id, tuple(self._edges)
-        workflow = ValidWorkflow(header.id, name, self._document, wired, edges, header.timezone, header.limits)
+        workflow = ValidWorkflow(
+            header.id, name, self._document, wired, edges, header.timezone, header.limits, header.retention_days
+        )
         for problem in safeguard_problems(workflow):
             (self._problems if problem.severity == "error" else self._warnings).append(problem)
         if self._problems:

@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 
-from sqlalchemy import delete, exists, func, select
+from sqlalchemy import case, delete, exists, func, select
 
 from deepnode.runs.lifecycle import Lifecycle
 from deepnode.runs.record import UNFINISHED
-from deepnode.runs.records import RunRecords
+from deepnode.runs.records import RunRecords, with_tasks
+from deepnode.spec.identity import Speaker
 from deepnode.storage.contents import free_leftovers
 from deepnode.storage.files import delete_owned
 from deepnode.storage.run_table import runs
@@ -95,6 +96,41 @@ def prune_conversations(storage: Storage, before: float, *, dry_run: bool) -> in
     """Forgets those with no turn since then, each as a whole. One with a turn that runs or waits is live."""
     found = storage.database.rows(select(threads.c.conversation_id).distinct())
     return sum(_prune_conversation(storage, row.conversation_id, before, dry_run) for row in found)
+
+
+def erase_idle_conversations(storage: Storage, workflow_id: str, before: float) -> int:
+    """A workflow's conversations in which nothing has happened since then, each with all its runs."""
+    database = storage.database
+    is_live = runs.c.status.in_(UNFINISHED) | runs.c.needs_review | (runs.c.updated_at >= before)
+    query = select(runs.c.user_id, runs.c.chat_id, func.max(case((is_live, 1), else_=0)))
+    with database.unhurried():
+        rows = database.rows(query.where(runs.c.workflow_id == workflow_id).group_by(runs.c.user_id, runs.c.chat_id))
+    has_live_run = {Speaker(user, chat).conversation_id(workflow_id): live for user, chat, live in rows}
+    remembered = {thread.conversation_id for thread in storage.conversations.threads_of(workflow_id)}
+    idle = [each for each in remembered.union(has_live_run) if not has_live_run.get(each)]
+
+    erased, doomed = 0, dict[str, str]()
+    for conversation_id in idle:
+        if _forget_for_good(storage, conversation_id, before):
+            old = select(runs.c.id, runs.c.conversation_id).where(with_tasks(conversation_id), ~is_live)
+            doomed |= {row.id: row.conversation_id for row in database.rows(old)}
+            erased += 1
+    if doomed:
+        delete_runs(storage, doomed)
+    return erased
+
+
+def _forget_for_good(storage: Storage, conversation_id: str, before: float) -> bool:
+    """False if it is in use after all, as when a host's agent writes to it, or a message has just come."""
+    conversations = storage.conversations
+    _prune_conversation(storage, conversation_id, before, dry_run=False)
+    if any(conversations.last_used(thread_id) for thread_id in conversations.thread_ids(conversation_id)):
+        return False
+    with storage.database.transaction():
+        is_idle = not RunRecords(storage.database, storage.home).unfinished_in(conversation_id)
+        if is_idle:
+            conversations.release(conversation_id)
+        return is_idle
 
 
 def _prune_conversation(storage: Storage, conversation_id: str, before: float, dry_run: bool) -> bool:

@@ -12,6 +12,7 @@ from pydantic import BaseModel, Field
 from deepnode.agent.config import AgentConfig
 from deepnode.http_common.errors import WorkflowProblem
 from deepnode.http_common.services import Served
+from deepnode.publishing.terms import terms_of
 from deepnode.spec.config import parse_config
 from deepnode.spec.errors import ConfigError, InputError, NotFoundError, Problem
 from deepnode.spec.registry import node_types
@@ -61,6 +62,7 @@ class Check(BaseModel):
     problems: list[WorkflowProblem]
     warnings: list[WorkflowProblem] = Field(description="These do not keep it from running.")
     tools: dict[str, list[str]] = Field(description="By node: the tools that it provides, or has of its own.")
+    terms: list[str] = Field(description="What its users can spend, and how long their data is kept.")
 
 
 async def _document(request: Request, convert: Callable[[Any], Any] = lambda given: given) -> dict[str, Any]:
@@ -165,9 +167,10 @@ async def reset_initial_files(id: str, node: str, services: Served) -> int:
 async def check_workflow(request: Request, services: Served) -> Check:
     """Lists what would keep a workflow from running here, a missing key included. Saves nothing."""
     document = await _document(request)
-    home, found = services.storage.home, list[Problem]()
+    home, found, terms = services.storage.home, list[Problem](), list[str]()
     try:
         workflow = await asyncio.to_thread(validate, document)
+        terms = await asyncio.to_thread(terms_of, workflow)
         found += workflow.warnings
         found += await asyncio.to_thread(
             lambda: [each for node in workflow.nodes.values() for each in folder_problems(node, home)]
@@ -178,7 +181,8 @@ async def check_workflow(request: Request, services: Served) -> Check:
     problems, warnings = (
         [WorkflowProblem(**vars(each)) for each in found if each.severity == kind] for kind in ("error", "warning")
     )
-    return Check(problems=problems, warnings=warnings, tools=await asyncio.to_thread(_tools_by_node, document))
+    tools = await asyncio.to_thread(_tools_by_node, document)
+    return Check(problems=problems, warnings=warnings, tools=tools, terms=terms)
 
 
 def _tools_by_node(document: dict[str, Any]) -> dict[str, list[str]]:
