@@ -28,7 +28,6 @@ from deepnode.spec.identity import Speaker
 from deepnode.spec.pauses import Decision
 from deepnode.spec.triggers import Message
 from deepnode.spec.usage import Tally
-from deepnode.storage.locks import poll_delays
 from deepnode.workflow.validation import ValidWorkflow
 
 _abandoning: set[asyncio.Task[None]] = set()
@@ -198,15 +197,10 @@ class Exchange:
             yield Piece("text", "\n\n".join(self._opening))
             await self._note_sent(NO_RUN)
             return
-        for delay in poll_delays():
-            record = await self._runs.record(self._run_id)
-            self._run_id = record.joined_to or record.id
-            has_turn = record.status != "queued" or await call(self._runs.records.is_held_up, record.id)
-            if has_turn and not record.joined_to:
-                break
-            self._runs.require_open(self._run_id)
-            yield Piece("idle")
-            await asyncio.sleep(delay)
+        async for record in self._runs.until_its_turn(self._run_id):
+            self._run_id = record.id
+            if record.status == "queued":
+                yield Piece("idle")
         if earlier := [*self._opening, *await call(unsent.take_ended, record.id)]:
             yield Piece("text", "".join(f"{each}\n\n" for each in earlier))
         live = LiveAnswer(await answering_nodes(self._runs, record.id) if streams else set(), self.audience)

@@ -9,7 +9,7 @@ import asyncio
 import logging
 import time
 import uuid
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -83,6 +83,19 @@ class Runs(RunStore):
             if (run := await self.get(run_id)).status not in ACTIVE:
                 return run
             self.require_open(run_id)
+
+    async def until_its_turn(self, run_id: str) -> AsyncIterator[RunRecord]:
+        """The run, or the one that it has joined, at each look. It ends once that has begun, or a pause holds it up."""
+        for delay in poll_delays():
+            record = await self.record(run_id)
+            if record.joined_to:
+                run_id = record.joined_to
+                continue
+            yield record
+            if record.status != "queued" or await self._call(self.records.is_held_up, run_id):
+                return
+            self.require_open(run_id)
+            await asyncio.sleep(delay)
 
     def require_open(self, run_id: str) -> None:
         if self.events.is_closing:
