@@ -34,14 +34,6 @@ _HOLD_SECONDS = 10
 _KEPT_SECONDS = 30 * 24 * 3600
 
 
-def _total_reached(workflow_id: str, amount: str, *, is_default: bool) -> str:
-    whom, why = ("guests", " That is the default while no total is set.") if is_default else ("everyone", "")
-    return (
-        f"The workflow '{workflow_id}' has reached its daily total of {amount}, and turns {whom} away until tomorrow."
-        f"{why} You can set a higher total on the canvas, under Publish."
-    )
-
-
 class Forwarding:
     def __init__(self, storage: Storage, supervisor: Supervisor) -> None:
         self._call = storage.call
@@ -121,7 +113,7 @@ class Forwarding:
     async def _tell_of_total(self, row: Any) -> None:
         """The log and the canvas show it in any case."""
         runner, places = await self._owners_of(row.workflow_id)
-        text = _total_reached(row.workflow_id, row.amount, is_default=row.is_default)
+        text = words.total_reached(row.workflow_id, row.amount, is_default=row.is_default)
         if await self._tell_once(runner, places, text, partial(self._totals.mark_told, row)):
             logger.warning(text)
 

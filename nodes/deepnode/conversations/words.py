@@ -190,3 +190,11 @@ def schedule_paused(text: str, failures: int, cause: str) -> str:
         f"The schedule “{clip(' '.join(text.split()), 100)}” has failed {failures} times in a row, so it is paused. "
         f"You can resume it on the canvas.\n\n{cause}"
     )
+
+
+def total_reached(workflow_id: str, amount: str, *, is_default: bool) -> str:
+    whom, why = ("guests", " That is the default while no total is set.") if is_default else ("everyone", "")
+    return (
+        f"The workflow '{workflow_id}' has reached its daily total of {amount}, and turns {whom} away until tomorrow."
+        f"{why} You can set a higher total on the canvas, under Publish."
+    )
