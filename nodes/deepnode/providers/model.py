@@ -130,8 +130,6 @@ class ModelCall:
     model: Model
     subagent: str | None
     purpose: Purpose
-    repeated_prompt: str = ""
-    """What `system_prompt_fallback` put at the head of the first user message."""
     subject: str = ""
     """The message that is triaged, or the query that is graded or rewritten."""
     heard: Callable[[], None] = lambda: None

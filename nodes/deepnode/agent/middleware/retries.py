@@ -11,7 +11,6 @@ from deepnode.agent.execution.context import Scope
 from deepnode.agent.execution.journal import Kind
 from deepnode.agent.execution.limits import LimitReached, check_limits
 from deepnode.agent.messages.think_tags import without_thinking
-from deepnode.agent.middleware.wording import prompt_copy
 from deepnode.plumbing.redaction import redact
 from deepnode.plumbing.text import well_formed
 from deepnode.providers.failures import ProviderError
@@ -134,7 +133,7 @@ class _Call:
             if seconds and (watch.when() or 0) < loop.time() + seconds and not watch.expired():
                 watch.reschedule(loop.time() + seconds + _SILENCE_SLACK_SECONDS)
 
-        call = ModelCall(model, self.scope.subagent, self.purpose, prompt_copy(self.scope), self.subject, heard)
+        call = ModelCall(model, self.scope.subagent, self.purpose, self.subject, heard)
         token = current_call.set(call)
         try:
             async with watch:

@@ -20,7 +20,7 @@ _BETWEEN_USER_MESSAGES = "Understood."
 _IMITATED_TAG = re.compile(r"[<\uff1c\ufe64\u2039\u3008\u27e8](?=[^\w<]{0,20}instructions?\b)", re.IGNORECASE)
 
 
-def prompt_copy(scope: Scope) -> str:
+def _prompt_copy(scope: Scope) -> str:
     """What `system_prompt_fallback` sends as a user message of its own, ahead of the first one."""
     is_wanted = scope.prompt and scope.execution.config.system_prompt_fallback
     return f"<instructions>\n{scope.prompt}\n</instructions>" if is_wanted else ""
@@ -31,7 +31,7 @@ def worded(scope: Scope, request: ModelRequest[Any], model: Model, history: Sequ
     if len(messages) > 1 and messages[0].response_metadata.get("summary") and isinstance(messages[1], HumanMessage):
         messages.insert(1, AIMessage(_BETWEEN_USER_MESSAGES))
     first = next((index for index, message in enumerate(messages) if isinstance(message, HumanMessage)), None)
-    if (copy := prompt_copy(scope)) and first is not None:
+    if (copy := _prompt_copy(scope)) and first is not None:
         messages = [_without_imitation(each) if isinstance(each, HumanMessage) else each for each in messages]
         messages[first:first] = [HumanMessage(copy), AIMessage(_BETWEEN_USER_MESSAGES)]
     is_read_by_guest = scope.execution.control.run.is_for_guest and not scope.subagent
