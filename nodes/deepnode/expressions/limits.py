@@ -160,8 +160,8 @@ class Sandbox(ImmutableSandboxedEnvironment):
         self.filters.update(_sized=_sized, _stepped=_stepped)
         self.policies["json.dumps_kwargs"] = {"ensure_ascii": False}
 
-    def compile_bounded(self, source: str) -> Template:
-        tree = _Metering().visit(self.parse(source))
+    def compile_bounded(self, source: str | nodes.Node) -> Template:
+        tree = _Metering().visit(self.parse(source) if isinstance(source, str) else source)
         tree.set_environment(self)
         # Jinja2 works constant output out while it compiles.
         _budget.set(_Budget())
