@@ -44,6 +44,7 @@ if TYPE_CHECKING:
     from deepnode.spec.node import BuildContext, Handle, Look, NodeSpec, Port, Step, trigger_spec
     from deepnode.spec.services import Endpoint, Service
     from deepnode.spec.steps import StepInput, StepResult
+    from deepnode.spec.tool_settings import ActingToolConfig, ToolConfig, TrustedToolConfig
     from deepnode.spec.triggers import Message, Trigger, TriggerContext
     from deepnode.spec.usage import Usage
     from deepnode.storage.node_files import NodeFiles
@@ -53,6 +54,7 @@ if TYPE_CHECKING:
 __all__ = [
     "CHAT_COMMANDS",
     "DEEP_AGENT",
+    "ActingToolConfig",
     "Address",
     "Arrival",
     "BuildContext",
@@ -95,8 +97,10 @@ __all__ = [
     "Storage",
     "StorageError",
     "TooLargeError",
+    "ToolConfig",
     "Trigger",
     "TriggerContext",
+    "TrustedToolConfig",
     "UnauthorizedError",
     "UndeliverableError",
     "Usage",
@@ -146,6 +150,7 @@ _HOMES = {
         "UndeliverableError",
     ),
     "spec.identity": ("Speaker",),
+    "spec.tool_settings": ("ActingToolConfig", "ToolConfig", "TrustedToolConfig"),
     "spec.triggers": ("Message", "Trigger", "TriggerContext"),
     "spec.steps": ("StepInput", "StepResult"),
     "spec.usage": ("Usage",),

@@ -17,6 +17,7 @@ from deepnode.spec.errors import setting_error, suggest
 from deepnode.spec.limits import ATTACHMENT_BYTES, MESSAGE_CHARACTERS, READ_BYTES, check_attachment_sizes
 from deepnode.spec.lookups import Source, as_artifact, numbered, search_breadth, share_files
 from deepnode.spec.side_calls import add_warning
+from deepnode.spec.tool_settings import may_follow
 from deepnode.spec.web_settings import Headers, clean_url, exact_url
 
 __all__ = [
@@ -45,6 +46,7 @@ __all__ = [
     "decode_text",
     "exact_url",
     "is_document",
+    "may_follow",
     "numbered",
     "proxy_for",
     "redact",

@@ -37,6 +37,10 @@ def test_a_gated_call_waits_and_runs_once_when_approved(gated, provider, ran):
         "args": {"query": "order 1"},
         "approver": "user",
         "expires_at": None,
+        "reason": {"code": "listed", "text": "This tool always asks first."},
+        "choices": [],
+        "tool_node": "",
+        "wired_tool": "refund",
     }
     assert (waiting["_status"], waiting["output"], ran) == ("waiting", "Waiting for approval of refund.", ["free"])
     done = gated().resume(say(), decide(waiting))

@@ -107,6 +107,7 @@ def test_a_name_from_a_mac_is_found_changed_in_place_and_ruled(build, told, tmp_
         filesystem_backend="filesystem",
         filesystem_root_dir=str(folder.parent),
         permissions=[{"paths": ["Résumé.key"], "mode": "deny"}],
+        after_outside_text="allow",
     )
     _, attached, named, denied = told(
         node,

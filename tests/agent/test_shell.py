@@ -116,6 +116,7 @@ async def test_the_shell_and_the_file_tools_share_their_files(shell, tmp_path, h
 @pytest.mark.parametrize("backend", ["conversation", "store", "filesystem"])
 async def test_one_users_shell_never_sees_anothers_files(shell, tmp_path, backend):
     settings = {"filesystem_backend": backend, "filesystem_root_dir": f"{tmp_path}/data/{{{{ user }}}}"}
+    settings["after_outside_text"] = "allow"
     await shell("echo needle > own.txt", state={"user": "1", "files": {"in.txt": b"needle"}}, **settings)
     look = f"grep -rls needle /workspace /uploads /scratch /tmp {tmp_path} | sort"
     assert await shell(look, state={"user": "1"}, **settings) == ["/uploads/in.txt\n/workspace/own.txt"]

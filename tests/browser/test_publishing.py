@@ -13,7 +13,7 @@ from tests.support.documents import photo
 from tests.support.nodes import made_public, model_config, workflow
 from tests.support.refunds import REFUND, refunding
 from tests.support.replies import Reply, call, calls, failure
-from tests.support.site import Answer, Site
+from tests.support.site import REFUNDS_ALLOWED, Answer, Site
 
 
 @pytest.fixture
@@ -154,7 +154,7 @@ async def test_a_visitor_who_approves_their_own_call_is_warned_of_a_repeat(phone
 async def test_a_question_beside_a_slow_tool_appears_while_the_tool_runs(phone, server, provider):
     with Site() as shop:
         shop.pages["/refunds"] = Answer("paid", stalls=True)
-        server.put(refunding(provider, shop, require_approval=[], enable_questions=True))
+        server.put(refunding(provider, shop, require_approval=[], tool_rules=REFUNDS_ALLOWED, enable_questions=True))
         provider.script(calls(REFUND, call("ask_user", question="Which card?", options=["Visa"])), "Refunded.")
         await phone.goto(f"{server.url}/c/helper")
         await write(phone, "Refund me")

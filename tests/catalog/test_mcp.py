@@ -86,7 +86,7 @@ async def test_a_tool_that_the_server_lacks_gets_a_suggestion(failure):
 
 
 async def test_one_connection_serves_a_run_and_the_next_run_has_its_own(send, provider, notes):
-    document = add_step(with_tool(provider, "mcp_server", **notes), "second", ["agent"])
+    document = add_step(with_tool(provider, "mcp_server", trusted=True, **notes), "second", ["agent"])
     document["edges"].append({"source": "mcp_server", "target": "second", "label": "tool"})
     for _ in range(2):
         provider.script(call("note", text="a"), call("note", text="b"), "One.", call("note", text="c"), "Two.")

@@ -10,7 +10,7 @@ import pytest
 from tests.support.nodes import helper, made_public, make_tool, model_config, say, workflow
 from tests.support.replies import Reply, call, calls, failure, task
 from tests.support.servers import ON_BOTH_DATABASES, wait_until
-from tests.support.site import Answer, refunds, with_refunds, with_tool
+from tests.support.site import REFUNDS_ALLOWED, Answer, refunds, with_refunds, with_tool
 
 REFUND = call("refund", body='{"order": 12}')
 
@@ -114,7 +114,7 @@ def test_an_action_is_listed_if_its_agent_cannot_be_taken_up_again(server, provi
 
 def test_a_report_that_fails_answers_for_its_tasks_action(server, provider, shop, gate):
     scout = helper("scout", background=True)
-    server.put(made_public(with_refunds(provider, shop, subagents=[scout])))
+    server.put(made_public(with_refunds(provider, shop, subagents=[scout], tool_rules=REFUNDS_ALLOWED)))
     provider.script(task("scout"), failure(401), failure(401))
     provider.script(REFUND, Reply("Refunded.", hold=gate), to="the scout")
     parent = server.send(user="visitor-1")
@@ -139,7 +139,7 @@ def test_a_failure_after_an_action_gets_a_status_that_no_client_repeats(server, 
 
 
 def test_a_run_to_review_outlasts_pruning_until_it_is_dismissed(server, provider, shop, cli):
-    server.put(made_public(with_refunds(provider, shop)))
+    server.put(made_public(with_refunds(provider, shop, tool_rules=REFUNDS_ALLOWED)))
     provider.script(REFUND, failure(401))
     run = server.send(user="visitor-1")
     cli("prune", "--runs", "0")

@@ -28,6 +28,7 @@ AGENT = {
     "memory_files": ["/memory.md"],
     "subagents": [helper("digger", background=True)],
     "require_approval": ["calculator"],
+    "tool_rules": [{"tool": "write_file", "action": "allow"}, {"tool": "schedule", "action": "allow"}],
 }
 
 
@@ -69,6 +70,7 @@ def test_nothing_of_a_telegram_user_is_left_or_sent(server, api, provider, stora
         f"Noted, {HERS}.",
     )
     assert her.ask(caption=f"Keep {HERS}", document=her.file(f"Attached {HERS}".encode(), f"{HERS}.txt"))
+    assert "Reminder set" in her.next().text
     assert server.api.get("/schedules").json()
 
     provider.script(failure(400, "This model's maximum context length was exceeded"), f"Here is [{HERS}](/{HERS}.md)")

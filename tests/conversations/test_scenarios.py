@@ -5,7 +5,7 @@ import pytest
 from tests.support.nodes import add_step, helper, model_config, workflow
 from tests.support.replies import Reply, call, calls, failure, task
 from tests.support.servers import wait_until
-from tests.support.site import Answer, refunds, with_refunds
+from tests.support.site import REFUNDS_ALLOWED, Answer, refunds, with_refunds
 
 REFUND = call("refund", body='{"order": 12}')
 OWNER_IS_ASKED = "This needs an approval from the owner, who has been asked."
@@ -284,7 +284,7 @@ def test_a_guests_stop_during_an_approved_action(way, provider, shop):
 @only(lambda kind, _: kind.has_stop and not kind.waits_for_reply)
 def test_a_stop_during_an_action(way, provider, shop):
     shop.pages["/refunds"] = Answer("Refunded.", stalls=True)
-    way.open(with_refunds(provider, shop))
+    way.open(with_refunds(provider, shop, tool_rules=REFUNDS_ALLOWED))
     provider.script(REFUND)
     way.say("Refund me")
     wait_until(lambda: refunds(shop))

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator
 
 from fastapi import FastAPI
+from fastapi.datastructures import State
 from fastapi.sse import EventSourceResponse
 
 from deepnode.http_common.guard import Guard
@@ -30,5 +31,5 @@ async def test_a_reader_who_hangs_up_while_events_are_ready_is_no_error():
             await asyncio.Event().wait()
 
     scope = {"type": "http", "method": "GET", "path": "/", "headers": [], "query_string": b""}
-    await Guard(app, "token")(scope, receive, send)
+    await Guard(app, State({"token": "token"}))(scope, receive, send)
     assert len(sent) == 5

@@ -47,9 +47,10 @@ def test_the_owner_sees_and_changes_what_an_agent_keeps(server, provider):
 
 @pytest.mark.databases("sqlite", "postgres")
 def test_forgetting_a_user_leaves_nothing_of_them_and_all_of_the_others(server, provider, storage, home):
-    document = workflow(model_config(provider), KEEPS | {"conversation_memory": True, "require_approval": ["ls"]})
+    rules = {"tool_rules": [{"tool": "write_file", "action": "allow"}, {"tool": "ls", "action": "ask"}]}
+    document = workflow(model_config(provider), KEEPS | rules | {"conversation_memory": True})
     on_disk = {"enable_filesystem": True, "filesystem_backend": "filesystem", "filesystem_root_dir": "data/{{ user }}"}
-    server.put(add_step(document, "second", ["agent"], on_disk))
+    server.put(add_step(document, "second", ["agent"], on_disk | rules))
     for user in ("needle", "other"):
         upload = server.api.post("/uploads", params={"name": "in.txt"}, content=f"{user}'s attachment").json()
         writes = [call("write_file", file_path=path, content=f"{user} {path}") for path in ("/a", "/memories/user.md")]

@@ -54,7 +54,8 @@ def test_a_webhook_has_memory_files_only_for_a_user_that_it_names(server, provid
         sent = httpx.post(f"{server.url}/hooks/helper/webhook", headers={"authorization": f"Bearer {SECRET}"})
         server.run(sent.json())
 
-    server.put(add_trigger(workflow(model_config(provider), REMEMBERS), "webhook", credential="hook"))
+    hook = {"credential": "hook", "trusted": True}
+    server.put(add_trigger(workflow(model_config(provider), REMEMBERS), "webhook", **hook))
     assert not remembers(deliver)
-    server.put(add_trigger(workflow(model_config(provider), REMEMBERS), "webhook", credential="hook", user="ada"))
+    server.put(add_trigger(workflow(model_config(provider), REMEMBERS), "webhook", **hook, user="ada"))
     assert remembers(deliver)

@@ -80,6 +80,9 @@ def store_key(storage, service, url=""):
     return "key"
 
 
+REFUNDS_ALLOWED = [{"tool": "refund", "action": "allow"}]
+
+
 def with_refunds(provider, site, **agent):
     """An agent with memory, whose tool `refund` posts to the site's /refunds."""
     document = workflow(model_config(provider), {"conversation_memory": True, **agent}, ["http_request"])

@@ -80,7 +80,7 @@ def problems(document):
             {"m": {"input": 1, "output": 2, "inptu": 1}},
             "'prices.m.inptu': there is no such key",
         ),
-        ("nodes.3.config", {"x": 1}, "node 'calculator', setting 'x': this node has no settings."),
+        ("nodes.3.config", {"x": 1}, "node 'calculator', setting 'x': there is no such key. Choose from: trusted."),
         ("nodes.+", {"id": "agent", "type": "reply"}, "node 'agent': two nodes have this id"),
         ("nodes.+", {"type": "reply"}, "nodes[5].id: a value is required"),
         ("edges.0", ..., "node 'agent': no messages reach it"),

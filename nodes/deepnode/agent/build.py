@@ -1,6 +1,6 @@
 """The build step: from settings, a model and tools to one compiled graph that any number of runs share."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -31,19 +31,22 @@ from deepnode.agent.middleware.corrections import corrections, second_chance
 from deepnode.agent.middleware.from_host import middleware_problems, tool_names
 from deepnode.agent.middleware.model_call import model_call
 from deepnode.agent.middleware.offloading import offloading
+from deepnode.agent.middleware.outside_text import outside_text
 from deepnode.agent.middleware.repeats import repeats
 from deepnode.agent.middleware.retries import ModelChoice
 from deepnode.agent.middleware.sources import sources
 from deepnode.agent.middleware.summaries import summaries
 from deepnode.agent.middleware.tool_calls import as_offered, tool_results, tool_runs
+from deepnode.agent.policy.rules import rule_problems
 from deepnode.agent.tools.names import ToolNames
+from deepnode.agent.tools.traits import argument_names, traits_of
 from deepnode.credentials.endpoints import remember_environment_keys
 from deepnode.expressions.rendering import syntax_problem
 from deepnode.plumbing.redaction import redact
 from deepnode.providers.model import Model
 from deepnode.providers.transcription import can_transcribe
 from deepnode.spec.errors import ConfigError, Problem
-from deepnode.spec.lookups import DOCUMENTS, SEARCH_KNOWLEDGE
+from deepnode.spec.lookups import DOCUMENTS, KNOWLEDGE, SEARCH_KNOWLEDGE, ReadableFiles
 from deepnode.storage.files import FileArea
 from deepnode.storage.mounts import ReadOnlyArea
 
@@ -62,6 +65,8 @@ class BuiltAgent:
     """The documents of the wired knowledge nodes."""
     transcriber: Model | None
     subagents: Mapping[str, Graph]
+    reads_outside_text: bool
+    """Whether one of its tools returns any."""
 
 
 def build_agent(
@@ -80,12 +85,13 @@ def build_agent(
     brought = tool_names(middleware)
     models = _checked_models(config, model, [*names.wired, *brought] if knows_all_tools else None, node_id)
     offered = {name: as_offered(each, name) for name, each in zip(names.offered, wired, strict=True)}
-    gated = {
-        *names.select(config.require_approval),
-        *set(config.require_approval).intersection([*names.built_in, *brought]),
-    }
+    gated = {name for name, wired_name in names.pairs if config.has_rule_for([name, wired_name.strip()])}
+    untrusted = [each for each in offered.values() if not traits_of(each).is_trusted]
+    untrusted_folders = [f"{KNOWLEDGE}/{node}" for each in untrusted for node in _documents_of(each)]
 
     fallback = models[config.fallback_model] if config.fallback_model else None
+
+    own_tools = dict(offered)
 
     def assemble(helper: SubagentConfig | None, helpers: Mapping[str, Graph]) -> Graph:
         choice = ModelChoice(models[helper.model if helper else ""], fallback)
@@ -102,11 +108,12 @@ def build_agent(
             corrections(),  # Above approvals, so that a person sees the arguments that will really run.
             triage(config, utility, own),  # It drops the fixed prompt and most tools, before the rest add theirs.
             reflection(config, lookups, has_full_effort),  # Nobody is asked about a lookup that it would refuse.
-            approvals(gated),
+            approvals(),
             offloading(choice),  # Above tool_runs, so that it saves results without their secrets.
             tool_runs(),  # Below approvals: a call counts as started only once it may run.
             sources(lookups),  # Above grading, so that a dropped result gets no number.
             grading(config, utility, lookups, gated),  # Above the tool alone, so that its second search is one call.
+            outside_text(untrusted_folders),  # Below all that change a result or add to it.
             # These bring tools, and their prompt text goes in this order.
             planning(config),
             files(config, choice),
@@ -125,6 +132,7 @@ def build_agent(
             model_call(choice),
         ]
         tools = [each for capability in capabilities for each in capability.tools]
+        own_tools.update((each.name, each) for each in tools)
         ours = Chain([capability.middleware for capability in capabilities if capability.middleware])
         return create_agent(
             choice.first.chat,
@@ -136,10 +144,26 @@ def build_agent(
         )
 
     helpers = {helper.name: assemble(helper, {}) for helper in config.subagents}
-    shared = {node: files for each in wired for node, files in (each.metadata or {}).get(DOCUMENTS, {}).items()}
-    knowledge = {node: ReadOnlyArea(files) for node, files in shared.items()}
+    graph = assemble(None, helpers)
+    if knows_all_tools and (problems := list(_rule_problems(config, names, brought, own_tools))):
+        raise ConfigError(problem.at(node_id) for problem in problems)
+    knowledge = {node: ReadOnlyArea(files) for each in wired for node, files in _documents_of(each).items()}
     transcriber = models[config.transcription_model] if config.transcription_model else None
-    return BuiltAgent(node_id, config, models[""], assemble(None, helpers), middleware, knowledge, transcriber, helpers)
+    return BuiltAgent(node_id, config, models[""], graph, middleware, knowledge, transcriber, helpers, bool(untrusted))
+
+
+def _documents_of(tool: BaseTool) -> Mapping[str, ReadableFiles]:
+    documents: Mapping[str, ReadableFiles] = (tool.metadata or {}).get(DOCUMENTS, {})
+    return documents
+
+
+def _rule_problems(
+    config: AgentConfig, names: ToolNames, brought: Sequence[str], tools: Mapping[str, BaseTool]
+) -> Iterator[Problem]:
+    def arguments_of(name: str) -> Collection[str] | None:
+        return argument_names(tools[name]) if name in tools else None
+
+    return rule_problems(config.tool_rules, [*names.of_each_tool, *([name] for name in brought)], arguments_of)
 
 
 def _checked_models(config: AgentConfig, wired: Model, tools: Sequence[str] | None, node_id: str) -> dict[str, Model]:

@@ -1,13 +1,16 @@
 """The deep_agent node's settings. Forms, schemas and the reference page derive from these."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field
 
+from deepnode.agent.policy.rules import ToolRule
 from deepnode.plumbing.json_schema import SCHEMA_EXAMPLE, checked_schema
 from deepnode.spec import limits
 from deepnode.spec.config import Hint, Name, NodeConfig, Trimmed
+from deepnode.spec.tool_settings import CHOICES
 from deepnode.storage.user_folders import checked_folder
 
 _BACKENDS = {
@@ -105,6 +108,15 @@ class AgentConfig(NodeConfig):
         "`{{ user }}`. What a file tool deletes or replaces there can be restored for 30 days. Leave it empty for a "
         "folder in the data directory, and a separate one for each guest.",
     )
+    after_outside_text: Annotated[
+        Literal["ask", "allow"] | None,
+        Hint(advanced=True, show_when={"enable_filesystem": True, "filesystem_backend": "filesystem"}, labels=CHOICES),
+    ] = Field(
+        None,
+        title="A change to the folder after outside text",
+        description="By default, a write or a command in a root folder that you named waits for a person once the "
+        "agent has read text that a stranger could have written.",
+    )
     subagents: list[SubagentConfig] = Field(
         [],
         max_length=limits.SUBAGENTS,
@@ -115,6 +127,13 @@ class AgentConfig(NodeConfig):
         [],
         title="Ask before",
         description="A person has to approve each call to these tools, also when a subagent makes it.",
+    )
+    tool_rules: Annotated[list[ToolRule], Hint("tool_rules", group="People")] = Field(
+        [],
+        max_length=limits.TOOL_RULES,
+        title="Tool rules",
+        description="Each rule allows, asks about or refuses some calls, also those of subagents. The first that "
+        "matches goes before Ask before and the safe defaults.",
     )
     approver: Annotated[Literal["auto", "user", "owner"], Hint(group="People", labels=_APPROVERS)] = Field(
         "auto",
@@ -292,8 +311,21 @@ class AgentConfig(NodeConfig):
         return [helper.name for helper in self.subagents if helper.background]
 
     @property
+    def has_named_folder(self) -> bool:
+        """Whether its files are in a folder that the owner named, where a change is an action."""
+        return self.enable_filesystem and self.filesystem_backend == "filesystem" and bool(self.filesystem_root_dir)
+
+    @property
     def asks_for_approvals(self) -> bool:
-        return bool(self.require_approval) or any(rule.mode == "ask" for rule in self.permissions)
+        """Because a setting says so, and not by a safe default."""
+        choices = [*(rule.mode for rule in self.permissions), *(rule.action for rule in self.tool_rules)]
+        return bool(self.require_approval) or "ask" in choices
+
+    def has_rule_for(self, names: Sequence[str]) -> bool:
+        """Whether the owner has said something about the tool with these names."""
+        return any(rule.covers(names) for rule in self.tool_rules) or any(
+            name in self.require_approval for name in names
+        )
 
     def model_names(self) -> dict[str, str]:
         """The models named in settings, by setting."""

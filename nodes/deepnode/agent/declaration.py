@@ -5,12 +5,15 @@ from functools import partial
 
 from deepnode.agent.checks import find_problems
 from deepnode.agent.config import AgentConfig
+from deepnode.agent.policy.outlook import possible_tools
+from deepnode.agent.policy.rules import rule_problems
 from deepnode.agent.tools.names import built_in_tools
 from deepnode.agent.warnings import find_warnings
 from deepnode.providers.lineup import retirement_warning
 from deepnode.providers.settings import ModelSettings
 from deepnode.spec.errors import Problem
 from deepnode.spec.node import BuildContext, Handle, Look, NodeSpec, Port, Step, WiredNode
+from deepnode.spec.tool_settings import ToolConfig
 
 
 def _build(config: AgentConfig, context: BuildContext) -> Step:
@@ -27,9 +30,22 @@ def _check(config: AgentConfig, wired: Mapping[str, Sequence[WiredNode]]) -> Ite
     has_price = partial(model.spec.has_price, model.config) if model and model.spec.has_price else None
     yield from find_problems(config, tools, has_price)
     yield from find_warnings(config, tools)
+    if tools is not None:
+        yield from _rule_problems(config, wired["tool"])
     if model and isinstance(model.config, ModelSettings):
         for setting, name in config.model_names().items():
             yield from retirement_warning(model.config, name, setting)
+
+
+def _rule_problems(config: AgentConfig, nodes: Sequence[WiredNode]) -> Iterator[Problem]:
+    """The build step checks the arguments that only a built tool knows."""
+    tools = list(possible_tools(config, nodes)) if config.tool_rules else []
+    settings = {tool.names[0]: tool.node and tool.node.config for tool in tools}
+
+    def arguments_of(name: str) -> Sequence[str] | None:
+        return own.argument_names() if isinstance(own := settings[name], ToolConfig) else None
+
+    return rule_problems(config.tool_rules, [tool.names for tool in tools], arguments_of)
 
 
 SPEC = NodeSpec(

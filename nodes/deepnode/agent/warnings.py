@@ -17,9 +17,6 @@ _ON_A_DISK = re.compile(r"~|[A-Za-z]:/|/(home|Users)/\w")
 def find_warnings(config: AgentConfig, wired_tools: Sequence[str] | None) -> Iterator[Problem]:
     """`wired_tools` is None when they cannot be known yet."""
     yield from _idle_rules(config)
-    for setting in ("approver", "approval_timeout_hours"):
-        if getattr(config, setting) not in ("auto", "user", None) and not config.asks_for_approvals:
-            yield _warning("no call needs an approval. Tick a tool under Ask before.", setting)
     if wired_tools is None:
         return
     if config.enable_grading and not {*config.lookup_tools, SEARCH_KNOWLEDGE} & set(wired_tools):

@@ -8,6 +8,7 @@ from deepnode.agent.build import as_tools, build_agent
 from deepnode.agent.config import AgentConfig
 from deepnode.agent.execution.admission import Admission
 from deepnode.agent.files.areas import FileAreas
+from deepnode.agent.tools.traits import from_node
 from deepnode.credentials.store import Credentials
 from deepnode.providers.model import Model, adopt_model
 from deepnode.spec.connections import ConnectedTools
@@ -25,15 +26,16 @@ def build_step(config: AgentConfig, context: BuildContext) -> Step:
     )
     areas = FileAreas(config, context.workflow_id, context.node_id, context.base_dir).checked()
 
-    def admission_with(tools: Sequence[Any], *, is_complete: bool = True) -> Admission:
-        agent = build_agent(
-            config, model, as_tools(tools, context.node_id), context.node_id, knows_all_tools=is_complete
-        )
+    def admission_with(built: Sequence[Any], *, is_complete: bool = True) -> Admission:
+        by_node = zip(context.wired_nodes["tool"], built, strict=True)
+        tools = [from_node(tool, node) for node, entry in by_node for tool in as_tools([entry], context.node_id)]
+        agent = build_agent(config, model, tools, context.node_id, knows_all_tools=is_complete)
         return Admission(agent, areas, storage)
 
-    fixed = [entry for entry in wired if not isinstance(entry, ConnectedTools)]
-    unconnected = admission_with(fixed, is_complete=len(fixed) == len(wired))
-    if len(fixed) == len(wired):
+    is_fixed = not any(isinstance(entry, ConnectedTools) for entry in wired)
+    without_connections: list[Any] = [[] if isinstance(entry, ConnectedTools) else entry for entry in wired]
+    unconnected = admission_with(without_connections, is_complete=is_fixed)
+    if is_fixed:
         return unconnected.execute
 
     async def connect_and_execute(state: Mapping[str, Any], control: Control) -> StepResult:

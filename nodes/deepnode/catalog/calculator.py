@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from simpleeval import InvalidExpression, SimpleEval
 
-from deepnode import BuildContext, Look, NodeConfig, NodeSpec
+from deepnode import BuildContext, Look, NodeSpec, TrustedToolConfig
 
 if TYPE_CHECKING:
     from langchain_core.tools import BaseTool
@@ -68,7 +68,7 @@ def calculate(expression: str) -> str:
         raise ValueError(f"cannot calculate this: {error}") from None
 
 
-def _build(_config: NodeConfig, _context: BuildContext) -> BaseTool:
+def _build(_config: TrustedToolConfig, _context: BuildContext) -> BaseTool:
     from langchain_core.tools import StructuredTool
 
     return StructuredTool.from_function(
@@ -85,6 +85,7 @@ SPEC = NodeSpec(
     kind="tool",
     title="Calculator",
     description="Gives the agent `calculator(expression)`, for arithmetic.",
+    config=TrustedToolConfig,
     build=_build,
     tool_names=lambda _config: ["calculator"],
     look=Look(color="#10b981", icon="calculator"),

@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING
 from zoneinfo import ZoneInfo, available_timezones
 
-from deepnode import BuildContext, Look, NodeConfig, NodeSpec
+from deepnode import BuildContext, Look, NodeSpec, TrustedToolConfig
 from deepnode.kit import suggest
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ def tell_time(timezone: str) -> str:
     return f"{now.isoformat(timespec='seconds')} ({now:%A}, {zone})"
 
 
-def _build(_config: NodeConfig, context: BuildContext) -> BaseTool:
+def _build(_config: TrustedToolConfig, context: BuildContext) -> BaseTool:
     from langchain_core.tools import StructuredTool
 
     def now(timezone: str = context.timezone) -> str:
@@ -43,6 +43,7 @@ SPEC = NodeSpec(
     kind="tool",
     title="Date and Time",
     description="Gives the agent `datetime(timezone)`, the current date and time. By default, in the workflow's zone.",
+    config=TrustedToolConfig,
     build=_build,
     tool_names=lambda _config: ["datetime"],
     look=Look(color="#10b981", icon="clock"),

@@ -3,13 +3,14 @@
 import asyncio
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from functools import partial
 from typing import Annotated, Any, Literal, get_args
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, unquote, urlsplit
 
 from pydantic import AfterValidator, Field
 
-from deepnode import BuildContext, Hint, Look, NodeConfig, NodeSpec, Problem
+from deepnode import ActingToolConfig, BuildContext, Hint, Look, NodeSpec, Problem
 from deepnode.catalog.web.addresses import SAFE_METHODS, HostEntry
 from deepnode.kit import Headers, Name, Source, Trimmed, as_artifact, clip, exact_url, redact, setting_error
 
@@ -20,7 +21,7 @@ _USUAL_NAME = "http_request"
 _LEAVE_IT_OPEN = (500, 502, 504)
 
 
-class HttpRequestConfig(NodeConfig):
+class HttpRequestConfig(ActingToolConfig):
     """An HTTP API that the agent may call."""
 
     name: Annotated[Trimmed, Hint("line")] = Field(
@@ -66,6 +67,18 @@ class HttpRequestConfig(NodeConfig):
         {}, title="Headers", description="Extra headers for every request. Do not put secrets here."
     )
 
+    def is_trusted_by_default(self) -> bool:
+        return bool(self.base_url)
+
+    def argument_names(self) -> list[str]:
+        return ["method", "url", "host", "path", "query", "body"]
+
+    def may_act(self, tool: str | None) -> bool:
+        return not (_only_gets(self) or self.read_only)
+
+    def made_up_url(self) -> Literal["action"] | None:
+        return None if self.base_url or self.allowed_hosts else "action"
+
 
 def _check(config: HttpRequestConfig, _wired: object) -> Iterator[Problem]:
     if config.credential and not (config.allowed_hosts or config.base_url):
@@ -103,6 +116,30 @@ def _below(base_url: str, path: str) -> str:
     else:
         tail = f"{base.path.rstrip('/')}/{given.path.lstrip('/')}" if given.path.strip("/") else base.path
     return base._replace(path=tail, query="&".join(filter(None, [given.query, base.query])), fragment="").geturl()
+
+
+def _address(config: HttpRequestConfig, url: str, path: str) -> str:
+    return _below(config.base_url, path or url) if config.base_url else url
+
+
+def _once_each(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Servers differ in which of two values they take, so a rule could check the other one."""
+    if len({name.casefold() for name, _ in pairs}) < len(pairs):
+        raise ValueError("a field is given twice")
+    return dict(pairs)
+
+
+def _as_sent(config: HttpRequestConfig, arguments: Mapping[str, Any]) -> dict[str, Any]:
+    from deepnode.catalog.web.requests import url_as_sent
+
+    sent = url_as_sent(_address(config, str(arguments.get("url") or ""), str(arguments.get("path") or "")))
+    parts, (content, kind) = urlsplit(sent["url"]), _encoded(arguments.get("body"))
+    return sent | {
+        "method": _method(config, arguments.get("method")),
+        "path": unquote(parts.path).removeprefix(unquote(urlsplit(config.base_url).path).rstrip("/")) or "/",
+        "query": _once_each(parse_qsl(parts.query, keep_blank_values=True)),
+        "body": json.loads(content, object_pairs_hook=_once_each) if kind == "application/json" else content.decode(),
+    }
 
 
 def _schema(config: HttpRequestConfig) -> dict[str, Any]:
@@ -145,7 +182,7 @@ def _build(config: HttpRequestConfig, context: BuildContext) -> Any:
         verb, (content, kind) = _method(config, method), _encoded(body)
         if verb not in config.methods:
             raise WebError(f"The method has to be one of {', '.join(config.methods)}.")
-        address = _below(config.base_url, path or url) if config.base_url else url
+        address = _address(config, url, path)
         page = await guarded_request(verb, address, route, content, kind)
         try:
             text = await asyncio.to_thread(decoded, page)
@@ -157,7 +194,7 @@ def _build(config: HttpRequestConfig, context: BuildContext) -> Any:
         sources = [Source(title=config.name, url=address)] if verb == "GET" and page.status < 300 else []
         return f"HTTP {page.status} {page.reason}\n\n{text}".strip(), as_artifact(sources)
 
-    is_read_only = _only_gets(config) or bool(config.read_only)
+    is_read_only = not config.may_act(None)
 
     def is_action(arguments: dict[str, Any]) -> bool:
         return not is_read_only and _method(config, arguments.get("method")) not in SAFE_METHODS
@@ -168,7 +205,7 @@ def _build(config: HttpRequestConfig, context: BuildContext) -> Any:
         description=_description(config),
         args_schema=_schema(config),
         response_format="content_and_artifact",
-        metadata={"read_only": is_read_only, "is_action": is_action},
+        metadata={"read_only": is_read_only, "is_action": is_action, "as_sent": partial(_as_sent, config)},
     )
 
 

@@ -11,11 +11,11 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
-from deepnode import BuildContext, ConnectedTools, Hint, InputError, Look, NodeConfig, NodeSpec, Problem
+from deepnode import ActingToolConfig, BuildContext, ConnectedTools, Hint, InputError, Look, NodeSpec, Problem
 from deepnode.kit import Headers, Name, Trimmed, clip, exact_url, setting_error, settings_with_secrets
 
 
-class McpConfig(NodeConfig):
+class McpConfig(ActingToolConfig):
     """An MCP server: a program to start, or a URL."""
 
     command: Annotated[Trimmed, Hint(grants="Runs this program on the server")] = Field(
@@ -57,6 +57,9 @@ class McpConfig(NodeConfig):
     credential_env: Annotated[Trimmed, Hint(advanced=True)] = Field(
         "", title="Key's variable", description="The variable in which the program is given the credential."
     )
+
+    def may_act(self, tool: str | None) -> bool:
+        return tool not in self.read_only
 
 
 def _check(config: McpConfig, _wired: object) -> Iterator[Problem]:

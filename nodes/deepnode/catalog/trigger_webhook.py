@@ -69,6 +69,12 @@ class WebhookConfig(NodeConfig):
         description="Which of that user's conversations, such as one for each ticket. Leave it empty to give each "
         "delivery a conversation of its own.",
     )
+    trusted: Annotated[bool, Hint(advanced=True)] = Field(
+        False,
+        title="Trust its text",
+        description="Turn this on if no stranger can write any part of a body. Otherwise an action that follows a "
+        "delivery waits for you.",
+    )
 
     def message(self, node_id: str, timezone: str, body: bytes, headers: Mapping[str, str]) -> Message:
         raw = decode_text(body)
@@ -85,8 +91,15 @@ class WebhookConfig(NodeConfig):
         if not user.strip() or max(len(user), len(chat)) > _LONGEST_ID:
             raise InputError(f"The user came out empty, or it or the chat has over {_LONGEST_ID} characters.")
         speaker = Speaker.named(user.strip(), chat.strip())
-        is_personal = speaker.user != _ANY_SENDER
-        return Message(text, speaker, trigger=f"#{node_id}", payload=payload, is_personal=is_personal, origin="webhook")
+        return Message(
+            text,
+            speaker,
+            trigger=f"#{node_id}",
+            payload=payload,
+            is_personal=speaker.user != _ANY_SENDER,
+            origin="webhook",
+            outside_text="" if self.trusted else "a webhook's body",
+        )
 
 
 def _header(headers: Mapping[str, str], pattern: str) -> str:

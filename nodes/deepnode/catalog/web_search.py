@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field
 
-from deepnode import BuildContext, Endpoint, Hint, Look, NodeConfig, NodeSpec, Problem
+from deepnode import BuildContext, Endpoint, Hint, Look, NodeSpec, Problem, ToolConfig
 from deepnode.kit import Trimmed, as_artifact, clean_url, numbered, search_breadth
 
 if TYPE_CHECKING:
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 _ENGINES = {"keyless": "Public search sites (no key)", "searxng": "SearXNG", "tavily": "Tavily"}
 
 
-class WebSearchConfig(NodeConfig):
+class WebSearchConfig(ToolConfig):
     """A search engine."""
 
     engine: Annotated[Literal["keyless", "searxng", "tavily"], Hint(labels=_ENGINES)] = Field(

@@ -22,8 +22,8 @@ Folder = Annotated[
 
 _RESTART = "Restart Pipelit's API and workers."
 _UNGUARDED = (
-    "Warning: Pipelit's own Deep Agent ignores require_approval, permissions and the limits, so it runs those tools "
-    "without asking. Before you restart, remove the tools from nodes that rely on these settings."
+    "Warning: Pipelit's own Deep Agent ignores require_approval, tool_rules, permissions and the limits, so it runs "
+    "those tools without asking. Before you restart, remove the tools from nodes that rely on these settings."
 )
 
 

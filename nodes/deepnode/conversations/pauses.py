@@ -16,6 +16,7 @@ _NUMBERS = r"(?:\s+all|(?P<numbers>(?:[\s,]+\d{1,4})+))?"
 _ANSWERS = {
     "approve": rf"approved?{_NUMBERS}[.!]*",
     "reject": rf"reject(?:ed)?{_NUMBERS}(?:[.!]*|\s*[:,]\s*(?P<reason>.*))",
+    "allow": rf"allow{_NUMBERS}[.!]*",
     "edit": rf"edit{_NUMBERS}:?\s*(?P<args>\{{.*)",
 }
 _YES_OR_NO = {"yes": "approve", "no": "reject"}
@@ -36,6 +37,8 @@ def ask_in_words(approvals: Approvals, questions: Approvals = ()) -> str:
         for number, approval in enumerate(approvals, 1)
     ]
     how = "Reply `approve`, `reject`, `reject: your reason`, or `edit` and the new arguments as JSON."
+    if any("conversation" in approval.get("choices", ()) for approval in approvals):
+        how += " Reply `allow` to approve, and not be asked about these tools again in this conversation."
     which = "" if is_one else " Add numbers to answer for some only, as in `approve 1`."
     return "\n\n".join([*calls, f"{how}{which} Any other message cancels the request."])
 
@@ -61,10 +64,17 @@ def read_decisions(text: str, approvals: Approvals, *, takes_yes: bool) -> list[
     for decision, pattern in _ANSWERS.items():
         if found := re.fullmatch(pattern, text, re.IGNORECASE | re.DOTALL):
             chosen = _chosen(found["numbers"] or "", approvals)
+            if decision == "allow":
+                return [_allowed(each) for each in chosen]
             details = _edit(found["args"], chosen) if decision == "edit" else {}
             reason = found.groupdict().get("reason") or ""
             return [{"approval_id": each["id"], "decision": decision, "reason": reason, **details} for each in chosen]
     return []
+
+
+def _allowed(approval: Mapping[str, Any]) -> dict[str, Any]:
+    remember = "conversation" if "conversation" in approval.get("choices", ()) else None
+    return {"approval_id": approval["id"], "decision": "approve", "remember": remember}
 
 
 def _chosen(numbers: str, approvals: Approvals) -> Approvals:

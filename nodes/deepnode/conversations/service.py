@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 
 from deepnode.conversations import words
+from deepnode.conversations.lasting_choices import remember_choices
 from deepnode.conversations.views import View, may_decide, view_of
 from deepnode.plumbing.content import Content, Files
 from deepnode.plumbing.text import well_formed
@@ -18,7 +19,7 @@ from deepnode.spec.audience import Audience, Reader
 from deepnode.spec.endings import Cause
 from deepnode.spec.errors import ConflictError, ForbiddenError, NotFoundError, StorageError
 from deepnode.spec.identity import CLIENT, DEFAULT_USER, Speaker
-from deepnode.spec.pauses import Decision
+from deepnode.spec.pauses import OWNERS_CHOICES, Decision
 from deepnode.spec.triggers import Message
 from deepnode.spec.usage import Usage
 from deepnode.storage.access_keys import AccessKeys, is_keys_user
@@ -145,7 +146,13 @@ class Conversations:
         waiting = () if audience == "owner" else (await self.runs.get(run_id)).approvals
         if any(call.id in ids and not may_decide(call, audience) for call in waiting):
             raise ForbiddenError(words.ONLY_THE_OWNER)
+        lasting = [decision for decision in decisions if decision.remember in OWNERS_CHOICES]
+        if lasting and audience != "owner":
+            raise ForbiddenError(words.ONLY_THE_OWNER)
+        run = await self.runs.get(run_id) if lasting else None
         await self.runs.decide(run_id, decisions)
+        if run:
+            await self._storage.call(remember_choices, WorkflowLibrary(self._storage.database), run, lasting)
 
     async def why_too_late(self, run_id: str, request_id: str = "") -> str:
         """Without `request_id`, it is about whatever the run asked last."""

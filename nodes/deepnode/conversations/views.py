@@ -14,7 +14,7 @@ from deepnode.spec.audience import Audience
 from deepnode.spec.channels import Part
 from deepnode.spec.endings import ANSWERS, OUTSIDE_CAUSES, Ending, Stop
 from deepnode.spec.events import Status
-from deepnode.spec.pauses import Question, WaitingCall
+from deepnode.spec.pauses import OWNERS_CHOICES, Question, WaitingCall
 
 _UNAPPROVED = {"withdrawn": words.WITHDRAWN, "by_owner": words.STOPPED_BY_OWNER}
 """What the person who asked is told of a request that was stopped while it waited for the owner."""
@@ -151,6 +151,13 @@ def _can_retry(run: Run) -> bool:
 
 
 def _remark(run: Run, audience: Audience) -> str:
+    # A task's report tells what the task kept.
+    has_ended = run.ending not in (None, "joined") and run.kind != "task"
+    kept = dict.fromkeys(each for node in run.nodes.values() for each in node.remembered if has_ended)
+    return "\n\n".join(filter(None, [_about_the_ending(run, audience), *map(words.kept_for_later, kept)]))
+
+
+def _about_the_ending(run: Run, audience: Audience) -> str:
     if run.ending in (None, "answered", "silent", "joined"):
         return ""
     partly_done = words.partly_done(run.actions, audience) if is_half_done(run.ending, run.actions) else ""
@@ -203,4 +210,7 @@ def _to_decide(call: WaitingCall, audience: Audience) -> CallToDecide:
         # They have been shown the calls of this tool, and of no other.
         seen = [action for action in call.earlier_actions if action.tool == call.tool and action.approved_by]
         call = call.model_copy(update={"node": "", "agent": "", "earlier_actions": seen})
+        call = call.model_copy(update={"reason": None, "tool_node": "", "wired_tool": ""})
+    if audience != "owner":
+        call = call.model_copy(update={"choices": [each for each in call.choices if each not in OWNERS_CHOICES]})
     return CallToDecide(**dict(call), parts=words.approval(call))

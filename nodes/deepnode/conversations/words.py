@@ -11,6 +11,7 @@ from deepnode.spec.channels import Part
 from deepnode.spec.errors import ConfigError, DeepNodeError, InputError
 from deepnode.spec.limits import MEGABYTE
 from deepnode.spec.pauses import TIME_LIMIT, Decision, Question, WaitingCall
+from deepnode.spec.steps import Remembered
 
 CHAT_COMMANDS = {
     "new": "Forget this conversation and start again",
@@ -44,6 +45,13 @@ def partly_done(actions: Sequence[Action], audience: Audience) -> str:
     if audience == "guest":
         return f"{done} The owner has been told."
     return "\n".join([done, *(f"- {action.tool}: {_OUTCOMES[action.outcome]}" for action in actions)])
+
+
+def kept_for_later(kept: Remembered) -> str:
+    text = visible(clip(kept.text, 1000))
+    if kept.kind == "reminder":
+        return f"Reminder set: {text}"
+    return f"Noted in memory: {text}" if text else "Changed the memory."
 
 
 # While a run is under way
@@ -129,6 +137,8 @@ def approval(call: WaitingCall) -> list[Part]:
         Part("?\n"),
         Part(_as_json(call.args, 2), "arguments"),
     ]
+    if call.reason and call.reason.code != "listed":
+        parts += [Part("\n"), Part(visible(redact(call.reason.text)))]
     if call.is_repeat:
         parts += [Part("\n"), Part("This repeats a call that was made before.", "warning")]
     if call.earlier_actions:

@@ -4,11 +4,11 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
-from deepnode import Hint, NodeConfig
+from deepnode import Hint, TrustedToolConfig
 from deepnode.kit import Name, Trimmed, exact_url
 
 
-class KnowledgeConfig(NodeConfig):
+class KnowledgeConfig(TrustedToolConfig):
     """Documents that an agent can search."""
 
     description: Annotated[Trimmed, Hint("text")] = Field(

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 
 from deepnode.runs.current import CurrentRun, current_run
@@ -68,7 +69,9 @@ class Attempt(RunContext):
             self._record(event)
             control.emit(event)
 
-        recorded = Control(listen, control.stop, record.decisions, keep_request=writer.keep_request, run=self)
+        recorded = replace(
+            control, listener=listen, decisions=record.decisions, keep_request=writer.keep_request, run=self
+        )
         try:
             if record.status == "running":
                 await writer.catch_up(saved.results)
@@ -139,6 +142,8 @@ class Attempt(RunContext):
             result = with_work_so_far(result, journals.get(node_id))
         if is_last:
             result = without_conversation(result)
+        if is_last and self._run.kind != "task":  # Only later steps and a task's report inherit it.
+            result = replace(result, exposure=None)
         if result.files:
             result = await self._storage.call_slow(results.save_files, run_id, node_id, result)
         if isinstance(result.usage, Usage):  # Otherwise the write refuses it, and says why.

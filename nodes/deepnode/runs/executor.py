@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 
 from deepnode.runs.attempt import Attempt, Wake
@@ -10,6 +11,7 @@ from deepnode.runs.events.log import EventLog
 from deepnode.runs.events.writer import EventWriter
 from deepnode.runs.handover import Handover
 from deepnode.runs.journals import abandon, results_so_far
+from deepnode.runs.kept_connections import KeptConnections
 from deepnode.runs.log import log_run
 from deepnode.runs.record import ACTIVE, RunRecord
 from deepnode.runs.records import SavedRun
@@ -19,6 +21,7 @@ from deepnode.runs.usage.lost_calls import book_lost_calls
 from deepnode.spec.control import Control
 from deepnode.spec.endings import Stop
 from deepnode.spec.errors import ConfigError, DamagedStorageError
+from deepnode.spec.exposure import Exposure
 from deepnode.spec.steps import StepResult
 from deepnode.spec.usage import Tally
 from deepnode.workflow.building import BuiltWorkflow
@@ -37,6 +40,7 @@ class Executor:
         self._builds = builds
         self._events = events
         self._wake = wake
+        self._connections = KeptConnections()
         self.stop_monitor = StopMonitor(store.storage, store.records)
 
     async def work(self, run_id: str, control: Control) -> None:
@@ -105,7 +109,14 @@ class Executor:
         writer = self._events.writer(record.id, record.conversation_id)
         attempt = Attempt(self._store, saved, built, writer, self._wake)
         log_run(record.id, "running")
-        await self._conclude(record, await attempt.run(control), writer, attempt.results)
+        exposure = Exposure.from_stored(record.exposure)
+        connections, verdict = self._connections.take(record.id), None
+        try:
+            verdict = await attempt.run(replace(control, connections=connections, exposure=exposure))
+        finally:
+            is_paused = verdict and verdict.status == "waiting"
+            await (self._connections.keep(record.id, connections) if is_paused else connections.close())
+        await self._conclude(record, verdict, writer, attempt.results)
 
     async def end(self, run_id: str, verdict: Verdict, *, for_good: bool = False) -> None:
         """Ends a run without executing it. What it has used and done so far still counts.

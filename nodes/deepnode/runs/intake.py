@@ -17,6 +17,7 @@ from deepnode.runs.usage.spending import Account
 from deepnode.runs.usage.stored_files import require_room
 from deepnode.spec import limits
 from deepnode.spec.errors import ConflictError, InputError, LimitError
+from deepnode.spec.exposure import Exposure
 from deepnode.spec.triggers import Message
 from deepnode.storage.run_table import runs
 from deepnode.storage.storage import Storage
@@ -142,6 +143,7 @@ class Intake:
             payload=dict(message.payload),
             history=well_formed([list(each) for each in message.history]),
             is_one_off=message.is_one_off,
+            exposure=Exposure.to(message.outside_text).as_stored(),
             is_cleared=message.is_one_off,
             idempotency_key=new.key,
             replaces=new.replaces,

@@ -11,6 +11,7 @@ from deepnode.runs.record import RunRecord
 from deepnode.runs.records import RunRecords
 from deepnode.spec.control import LateMessage
 from deepnode.spec.events import RunStatus
+from deepnode.spec.exposure import Exposure
 from deepnode.spec.limits import MESSAGE_CHARACTERS
 from deepnode.spec.pauses import Decision, Question
 from deepnode.spec.triggers import Message
@@ -39,7 +40,8 @@ class LateMessages:
         return has_joined
 
     def _as_message(self, late: RunRecord) -> LateMessage:
-        return LateMessage(late.id, late.text, self._records.attachments(late.id), late.answers or "")
+        files, exposure = self._records.attachments(late.id), Exposure.from_stored(late.exposure)
+        return LateMessage(late.id, late.text, files, late.answers or "", exposure)
 
     def for_node(self, conversation_id: str, run_id: str, node_id: str, *, take_new: bool) -> list[LateMessage]:
         for late in self._of(conversation_id, CAN_JOIN) if take_new else ():

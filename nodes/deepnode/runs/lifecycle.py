@@ -29,6 +29,7 @@ _NEW: dict[str, Any] = {
     "output": "",
     "payload": {},
     "history": [],
+    "exposure": {},
     "decisions": [],
     "actions": [],
     "sent_to_client": {},

@@ -49,6 +49,8 @@ class RunRecord:
     payload: dict[str, Any]
     history: list[list[str]]
     is_one_off: bool
+    exposure: dict[str, list[str]]
+    """The stored `Exposure` that comes with its text."""
     idempotency_key: str | None
     replaces: str | None
     parent_id: str | None

@@ -2,11 +2,13 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage
 
 from deepnode.runs.node_results import SavedResult
 from deepnode.spec.steps import StepResult
+from deepnode.storage.conversations import History
 from deepnode.storage.storage import Storage
 
 _REPLACED = "(A message that the user has since replaced.)"
@@ -23,14 +25,19 @@ async def rewind(storage: Storage, results: Mapping[str, SavedResult]) -> None:
 async def rewind_to_start(storage: Storage, conversation_id: str) -> None:
     for thread_id in await storage.call(storage.conversations.thread_ids, conversation_id):
         with await storage.lock(f"turn:{thread_id}"):
-            await storage.call(storage.conversations.save, thread_id, [], "")
+            await storage.call(_empty_thread, storage, thread_id)
+
+
+def _empty_thread(storage: Storage, thread_id: str) -> None:
+    """Its files stay, and so does the record of the outside text in them."""
+    storage.conversations.save(thread_id, History([], "", storage.conversations.load(thread_id).exposure))
 
 
 def _rewind_thread(storage: Storage, thread_id: str, turn: StepResult) -> None:
     history = storage.conversations.load(thread_id)
     if turn.messages and history.saved_by and history.messages and history.messages[-1].id == turn.messages[-1].id:
         messages = [*_before(turn.messages, history.messages), *_what_stays_of(turn)]
-        storage.conversations.save(thread_id, messages, history.saved_by)
+        storage.conversations.save(thread_id, replace(history, messages=messages))
 
 
 def _before(added: Sequence[AnyMessage], messages: Sequence[AnyMessage]) -> list[AnyMessage]:

@@ -18,6 +18,7 @@ from deepnode.runs.records import RunRecords, SavedRun, tasks_of
 from deepnode.spec import limits
 from deepnode.spec.background import Assignment
 from deepnode.spec.errors import LimitError
+from deepnode.spec.exposure import Exposure
 from deepnode.spec.triggers import Message
 from deepnode.storage.database import Database
 from deepnode.storage.run_table import runs
@@ -79,6 +80,7 @@ class Tasks:
             queue = f"{parent.conversation_id}#{task_id}"
             own: dict[str, Any] = {"conversation_id": queue, "trigger": f"#{task.node}", "subagent": task.subagent}
             own |= {"stop_request": parent.stop_request}  # Whoever has just asked for that could not see this task.
+            own |= {"exposure": task.exposure.as_stored()}
             is_new = self._add(parent, task_id, "task", task.text, Files(task.files), own)
             if is_new and len(self.under_way(parent.conversation_id)) > limits.BACKGROUND_TASKS:
                 raise LimitError(
@@ -94,7 +96,14 @@ class Tasks:
         if record.stop_request:
             return
         files = self._records.files(record.id, record.trigger.removeprefix("#")).all()
-        own = {"conversation_id": record.users_conversation_id, "trigger": record.trigger}
+        results = self._records.results.of_run(record.id).values()
+        # A task that was cut off has left no record of what it read.
+        exposure = next(filter(None, (saved.result.exposure for saved in results)), Exposure.to("a task's report"))
+        own = {
+            "conversation_id": record.users_conversation_id,
+            "trigger": record.trigger,
+            "exposure": exposure.as_stored(),
+        }
         self._add(record, _id_for(record.id, "report"), "report", _report_for_the_agent(task, files), files, own)
 
     def _add(self, parent: RunRecord, run_id: str, kind: Kind, text: str, files: Files, own: dict[str, Any]) -> bool:
@@ -112,5 +121,5 @@ class Tasks:
         task = record if record.kind == "task" else self._records.get(str(record.parent_id))
         first = self._records.load(str(task.parent_id))
         outputs = {node_id: result.ports for node_id, result in first.results.items()}
-        assignment = Assignment(given.trigger.removeprefix("#"), record.subagent, given.text, given.files, outputs)
-        return assignment, first.message
+        node_id, exposure = given.trigger.removeprefix("#"), Exposure.from_stored(record.exposure)
+        return Assignment(node_id, record.subagent, given.text, given.files, outputs, exposure), first.message

@@ -28,6 +28,7 @@ from deepnode.server.routes import (
     kept_files,
     keys,
     models,
+    promises,
     runs,
     schedules,
     sign_ins,
@@ -89,7 +90,7 @@ def _create_app() -> FastAPI:
         dependencies=[Depends(HTTPBearer(auto_error=False))],
         responses={"4XX": {"model": Refusal, "description": "The request was refused."}},
     )
-    building = (catalog, tools, workflows, versions)
+    building = (catalog, tools, workflows, versions, promises)
     using = (runs, decisions, files, kept_files, conversations, users, usage)
     for subject in (*building, *using, models, credentials, keys, sign_ins, triggers, schedules):
         api.include_router(subject.router)

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
+
+from deepnode.spec.exposure import Exposure
 
 Origin = Literal["message", "schedule", "webhook", "task"]
 
@@ -42,3 +44,5 @@ class Assignment:
     """By their paths in the workspace."""
     earlier_outputs: Mapping[str, Mapping[str, Any]]
     """The ports of the steps in the run that started the task."""
+    exposure: Exposure = field(default_factory=Exposure)
+    """That of the agent which wrote `text`."""

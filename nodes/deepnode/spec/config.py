@@ -43,6 +43,7 @@ Widget = Literal[
     "own_tools",
     "cron",
     "timezone",
+    "tool_rules",
 ]
 
 _UNFINISHED = "$unfinished"

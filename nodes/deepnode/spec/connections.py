@@ -21,6 +21,10 @@ class Connections:
         self._open: dict[ConnectedTools, tuple[asyncio.Future[Sequence[Any]], asyncio.Task[None]]] = {}
         self._closing = asyncio.Event()
 
+    @property
+    def are_open(self) -> bool:
+        return bool(self._open) and not any(holder.done() for _, holder in self._open.values())
+
     async def tools(self, source: ConnectedTools) -> Sequence[Any]:
         if source not in self._open:
             ready = asyncio.get_running_loop().create_future()

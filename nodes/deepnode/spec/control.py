@@ -13,6 +13,7 @@ from deepnode.spec.background import Assignment
 from deepnode.spec.connections import Connections
 from deepnode.spec.endings import ASKED_TO_STOP, Stop
 from deepnode.spec.events import Event, Notice
+from deepnode.spec.exposure import Exposure
 from deepnode.spec.pauses import Decision
 from deepnode.spec.usage import Usage
 
@@ -50,6 +51,7 @@ class LateMessage:
     files: Mapping[str, bytes] = field(default_factory=dict)
     answers: str = ""
     """The id of the question that it answered, if it did."""
+    exposure: Exposure = field(default_factory=Exposure)
 
     @property
     def words(self) -> str:
@@ -147,6 +149,10 @@ class Control:
     node_id: str = ""
     run: RunContext = field(default_factory=RunContext)
     assignment: Assignment | None = None
+    exposure: Exposure = field(default_factory=Exposure)
+    """What comes with the input: the message's outside text, and all that earlier agents were exposed to."""
+    has_model_input: bool = False
+    """Whether an earlier agent's words can be in the input."""
 
     def progress(self, text: str) -> None:
         """Tells whoever watches the run what a slow step is doing."""

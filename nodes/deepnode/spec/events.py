@@ -209,10 +209,10 @@ class SkillLoaded(AgentEvent):
 
 
 class Notice(AgentEvent):
-    """A retry, the fallback model, a summary, a queue, a step's progress, or an incomplete or sent-back answer."""
+    """A retry, the fallback model, a summary, a queue, progress, a refused call, or a cut or sent-back answer."""
 
     type: Literal["notice"] = "notice"
-    kind: Literal["retry", "fallback", "summary", "queued", "warning", "sent_back", "progress"]
+    kind: Literal["retry", "fallback", "summary", "queued", "warning", "sent_back", "progress", "refused"]
     text: str
 
 

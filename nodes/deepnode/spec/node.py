@@ -85,6 +85,8 @@ class BuildContext:
     """What the sub-components built, by handle label, in edge order."""
     credential: FindCredential = _no_credential
     """Reads a stored key by its name. From then on, the key is removed from all errors, events and logs."""
+    wired_nodes: Mapping[str, Sequence[WiredNode]] = field(default_factory=dict)
+    """The nodes that built `wired`, in the same order."""
     timezone: str = "UTC"
     """The workflow's time zone."""
 

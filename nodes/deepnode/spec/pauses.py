@@ -13,6 +13,11 @@ from deepnode.spec.actions import Action
 from deepnode.spec.config import Name, NodeConfig, parse_config
 from deepnode.spec.errors import ConflictError, InputError, NotFoundError
 from deepnode.spec.limits import MESSAGE_CHARACTERS
+from deepnode.spec.reasons import Reason
+
+Remember = Literal["conversation", "always", "read_only"]
+OWNERS_CHOICES: tuple[Remember, ...] = ("always", "read_only")
+"""They change the workflow."""
 
 
 class Approval(BaseModel, frozen=True):
@@ -26,6 +31,10 @@ class Approval(BaseModel, frozen=True):
     args: dict[str, Any]
     approver: Literal["user", "owner"] = "user"
     expires_at: float | None = Field(default=None, description="When it is rejected, in seconds since 1970.")
+    reason: Reason | None = Field(default=None, description="Why it waits.")
+    choices: list[Remember] = Field(default=[], description="What a decision on it can `remember`.")
+    tool_node: str = Field(default="", description="The node whose tool it is.")
+    wired_tool: str = Field(default="", description="The tool's name on that node.")
 
 
 class Question(BaseModel, frozen=True):
@@ -107,6 +116,11 @@ class Decision(NodeConfig):
     args: dict[str, Any] | None = Field(None, description="For `edit`: all arguments to call the tool with.")
     reason: str = Field("", description="For `reject`: what the model is told.")
     text: str = Field("", max_length=MESSAGE_CHARACTERS, description="For `answer`: the answer.")
+    remember: Remember | None = Field(
+        None,
+        description="One of the approval's `choices`. `conversation` allows the tools of its node after outside text "
+        "for this conversation, and `always` for good. `read_only` marks the tool as one that only looks things up.",
+    )
     by: str = Field("", max_length=300, description="Who decided, for the history.")
     at: float | None = Field(None, description="When, in seconds since 1970. It is filled in for you.")
 
@@ -116,6 +130,8 @@ class Decision(NodeConfig):
             raise ValueError("an edit needs 'args', the arguments to call the tool with.")
         if self.decision == "approve" and self.args:
             raise ValueError("'approve' runs the call as it is. Use 'edit' to change its 'args'.")
+        if self.remember and not self.lets_it_run:
+            raise ValueError("only 'approve' and 'edit' take 'remember'.")
         if (self.decision == "answer") != bool(self.text.strip()):
             raise ValueError("an answer needs a 'text', and no other decision takes one.")
         return self
@@ -173,6 +189,9 @@ def check_decisions(
             raise NotFoundError(f"There is no {kind} '{clip(key, 60)}'. Waiting: {waiting}.")
         if request.kind == "approval" and (decision.at or 0) > (request.expires_at or math.inf):
             raise ConflictError(already_decided(timed_out(request)))
+        if request.kind == "approval" and decision.remember not in (None, *request.choices):
+            offered = f"It offers {', '.join(request.choices)}" if request.choices else "It offers nothing of the kind"
+            raise InputError(f"This call cannot remember '{decision.remember}'. {offered}. The call still waits.")
         if decision.decision == "edit" and (faults := schema_faults(schema_of(key), decision.args)):
             raise InputError(f"The edited arguments do not fit the tool ({'; '.join(faults)}). The call still waits.")
         decided[key] = decision

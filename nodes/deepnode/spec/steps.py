@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Self, get_args
+from typing import Any, Literal, Self, get_args
 
-from pydantic import TypeAdapter
+from pydantic import BaseModel, Field, TypeAdapter
 
 from deepnode.plumbing.content import Files
 from deepnode.plumbing.text import clip
@@ -12,6 +12,7 @@ from deepnode.spec.actions import Action
 from deepnode.spec.endings import Ending, Stop
 from deepnode.spec.errors import DeepNodeError, Problem
 from deepnode.spec.events import NodeOutcome
+from deepnode.spec.exposure import Exposure
 from deepnode.spec.pauses import Approval, Pause, Question
 from deepnode.spec.usage import Usage
 
@@ -39,6 +40,13 @@ class StepInput(dict[str, Any]):
 _PROBLEMS = TypeAdapter(list[Problem])
 
 
+class Remembered(BaseModel, frozen=True):
+    """What an agent has kept for later, without asking anybody."""
+
+    kind: Literal["memory", "reminder"]
+    text: str = Field(description="For a memory file, the lines that are new.")
+
+
 @dataclass(frozen=True)
 class StepResult:
     ports: Mapping[str, Any] = field(default_factory=dict)
@@ -59,6 +67,9 @@ class StepResult:
     actions: Sequence[Action] = ()
     problems: Sequence[Problem] = ()
     """The parts of `error`, each with its node and setting, if the step raised."""
+    remembered: Sequence[Remembered] = ()
+    exposure: Exposure | None = None
+    """For a step whose text a model wrote. The agents after it inherit this."""
 
     @property
     def output(self) -> str:
@@ -111,6 +122,8 @@ class StepResult:
             stop=Stop(**stored["_stop"]) if "_stop" in stored else None,
             actions=list(map(Action.model_validate, stored.get("_actions", ()))),
             problems=_PROBLEMS.validate_python(stored.get("_problems", [])),
+            remembered=list(map(Remembered.model_validate, stored.get("_remembered", ()))),
+            exposure=Exposure.from_stored(stored["_exposure"]) if "_exposure" in stored else None,
         )
 
     def as_stored(self) -> dict[str, Any]:
@@ -129,5 +142,7 @@ class StepResult:
             "_stop": self.stop and vars(self.stop),
             "_actions": [action.model_dump() for action in self.actions],
             "_problems": _PROBLEMS.dump_python(list(self.problems), mode="json"),
+            "_remembered": [each.model_dump() for each in self.remembered],
         }
-        return {**self.ports, **{key: value for key, value in fields.items() if value}}
+        exposure = {"_exposure": self.exposure.as_stored()} if self.exposure else {}
+        return {**self.ports, **{key: value for key, value in fields.items() if value}, **exposure}

@@ -47,6 +47,8 @@ class Message:
     """What each agent is given ahead of it, as (`system`, `user` or `assistant`, text)."""
     is_one_off: bool = False
     """Whether its sender keeps the conversation, so that the agents remember nothing, and start nothing for later."""
+    outside_text: str = ""
+    """Names the part of it that a stranger could have written, such as "a forwarded message". Files always count."""
 
 
 class TriggerContext(Protocol):

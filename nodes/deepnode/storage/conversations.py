@@ -12,6 +12,7 @@ from langgraph.checkpoint.base import CheckpointMetadata, empty_checkpoint
 from sqlalchemy import Table, bindparam, delete, select, update
 
 from deepnode.spec.errors import StorageError
+from deepnode.spec.exposure import Exposure
 from deepnode.spec.identity import Speaker, moved_to, node_thread_id
 from deepnode.storage.backend import ConversationCheckpoints
 from deepnode.storage.database import Database
@@ -30,6 +31,8 @@ class History:
     messages: list[AnyMessage] = field(default_factory=list)
     saved_by: str | None = None
     """The execution whose turn is the last in it. None if it is empty, or a host's own agent wrote it last."""
+    exposure: Exposure | None = None
+    """None if whoever saved it kept no record of that."""
 
 
 def _config(thread_id: str) -> RunnableConfig:
@@ -104,18 +107,21 @@ class Conversations:
         if metadata["deepnode_format"] != _FORMAT:
             raise StorageError(f"A newer deepnode saved the conversation '{thread_id}'. Upgrade deepnode.")
         messages = saved.checkpoint["channel_values"].get("messages", [])
-        return History(messages, str(metadata.get("execution_id")))
+        recorded: Any = metadata.get("deepnode_exposure")
+        exposure = None if recorded is None else Exposure.from_stored(recorded)
+        return History(messages, str(metadata.get("execution_id")), exposure)
 
     def last_used(self, thread_id: str) -> float | None:
         """When its last turn was saved, in seconds since 1970. None if it holds none."""
         saved = self._saver.get_tuple(_config(thread_id))
         return datetime.fromisoformat(saved.checkpoint["ts"]).timestamp() if saved else None
 
-    def save(self, thread_id: str, messages: list[AnyMessage], execution_id: str) -> None:
+    def save(self, thread_id: str, history: History) -> None:
         checkpoint = empty_checkpoint()
-        checkpoint["channel_values"] = {"messages": messages}
+        checkpoint["channel_values"] = {"messages": history.messages}
         checkpoint["channel_versions"] = {"messages": self._saver.get_next_version(None, None)}
-        ours = {"deepnode_format": _FORMAT, "execution_id": execution_id}
+        exposure = history.exposure and history.exposure.as_stored()
+        ours = {"deepnode_format": _FORMAT, "execution_id": history.saved_by, "deepnode_exposure": exposure}
         metadata = cast(CheckpointMetadata, {"source": "update", "step": 0, "parents": {}, **ours})
         self._checkpoints.replace(_config(thread_id), checkpoint, metadata)
 

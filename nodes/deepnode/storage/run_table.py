@@ -53,6 +53,7 @@ runs = Table(
     Column("created_at", Float, nullable=False),
     Column("updated_at", Float, nullable=False),
     Column("is_personal", Boolean, nullable=False, server_default=true()),
+    Column("exposure", AnyJson, nullable=False, server_default="{}"),
     Index("ix_runs_conversation", "conversation_id", "status"),
     Index("ix_runs_status", "status"),
     Index("ix_runs_workflow", "workflow_id", "position"),

@@ -37,14 +37,16 @@ def build_workflow(workflow: ValidWorkflow, storage: Storage, base_dir: Path) ->
         if node_id in built:
             return built[node_id]
         node, built[node_id] = workflow.nodes[node_id], _UNBUILT
-        wired = {
-            handle.label: [build(source) for source in workflow.sources(node_id, handle.label)]
+        sources = {
+            handle.label: [workflow.nodes[source] for source in workflow.sources(node_id, handle.label)]
             for handle in node.spec.handles
         }
+        wired = {label: [build(source.id) for source in nodes] for label, nodes in sources.items()}
         if not any(part is _UNBUILT for parts in wired.values() for part in parts):
             try:
                 context = build_context(node_id, workflow.id, base_dir, storage, wired)
-                built[node_id] = node.spec.build(node.config, replace(context, timezone=workflow.timezone))
+                context = replace(context, timezone=workflow.timezone, wired_nodes=sources)
+                built[node_id] = node.spec.build(node.config, context)
             except ConfigError as error:
                 problems.extend(problem.at(node_id) for problem in error.problems)
             except Exception as error:

@@ -15,6 +15,7 @@ from deepnode.spec.control import Control, StopSignal
 from deepnode.spec.endings import ASKED_TO_STOP, Ending, Stop
 from deepnode.spec.errors import ConfigError, DeepNodeError, Problem, StorageError
 from deepnode.spec.events import NodeFinished, NodeOutcome, NodeStarted
+from deepnode.spec.exposure import Exposure
 from deepnode.spec.steps import StepInput, StepResult
 from deepnode.spec.triggers import Message
 from deepnode.workflow.building import BuiltWorkflow
@@ -74,10 +75,7 @@ class Runner:
             self._incoming[edge.target].append(edge)
 
     async def run(self, control: Control) -> Verdict:
-        try:
-            await self._run_nodes(control)
-        finally:
-            await control.connections.close()
+        await self._run_nodes(control)
         ended = self._with_status("failed") or self._with_status("stopped")
         asked = control.stop.given or ASKED_TO_STOP
         if (ended or self._was_held_back) and self._with_status("waiting"):
@@ -181,6 +179,8 @@ class Runner:
         try:
             own = replace(control, decisions=decisions, save=partial(self._keep, node_id), node_id=node_id)
             own = replace(own, assignment=self._assignment_for(node_id))
+            if written := self._exposures_before(node_id):
+                own = replace(own, exposure=Exposure.joined([control.exposure, *written]), has_model_input=True)
             returned = await self._steps[node_id](self._input(node_id), own)
             if self._results.get(node_id) is earlier:
                 await self._keep(node_id, _as_stopped(returned, control.stop.given))
@@ -214,6 +214,12 @@ class Runner:
 
     def _assignment_for(self, node_id: str) -> Assignment | None:
         return self._assignment if self._assignment and self._assignment.node == node_id else None
+
+    def _exposures_before(self, node_id: str) -> list[Exposure]:
+        """Those of the agents whose words can reach this node, by an edge or an expression."""
+        results = (self._results[source] for source in sorted(self._upstream[node_id].intersection(self._results)))
+        assigned = [self._assignment.exposure] if self._assignment else []
+        return [*assigned, *(result.exposure for result in results if result.exposure)]
 
     def _input(self, node_id: str) -> StepInput:
         message = self._message

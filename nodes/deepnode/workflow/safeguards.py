@@ -4,7 +4,9 @@ from collections.abc import Iterator, Mapping
 from typing import Protocol
 
 from deepnode.agent.config import AgentConfig
+from deepnode.agent.policy.outlook import possible_tools
 from deepnode.catalog.trigger_chat import ChatConfig
+from deepnode.catalog.trigger_webhook import WebhookConfig
 from deepnode.spec.errors import Problem
 from deepnode.spec.node import WiredNode
 from deepnode.workflow.model import DailyLimits
@@ -43,10 +45,34 @@ def safeguard_problems(workflow: WiredWorkflow) -> Iterator[Problem]:
         if is_reached and config.asks_for_approvals and config.approver == "user":
             message = "strangers would see the arguments of their own calls, and approve them. Choose the owner."
             yield Problem(message, "approver", node_id, "warning", "owner", "guests_approve")
+    yield from _unchosen_behind_webhooks(workflow)
     pages = [trigger.id for trigger in open_triggers if isinstance(trigger.config, ChatConfig)]
     for node_id in pages[1:]:
         message = f"a workflow has one public page, and '{pages[0]}' has it. Turn this off."
         yield Problem(message, "public", node_id, mentioned_nodes=(pages[0],))
+
+
+def _unchosen_behind_webhooks(workflow: WiredWorkflow) -> Iterator[Problem]:
+    """Nobody watches a webhook, so its owner should know that each action would wait in the Inbox."""
+    hooks = {
+        node.id
+        for node in workflow.nodes.values()
+        if isinstance(node.config, WebhookConfig) and not node.config.trusted
+    }
+    unchosen: dict[str, None] = {}
+    for agent in (node for node in workflow.nodes.values() if hooks and hooks & workflow.upstream[node.id]):
+        if isinstance(agent.config, AgentConfig):
+            wired = [workflow.nodes[source] for source in workflow.sources(agent.id, "tool")]
+            for tool in possible_tools(agent.config, wired):
+                node = tool.node or agent
+                is_by_default = not agent.config.has_rule_for(tool.names)
+                if tool.may_act and is_by_default and getattr(node.config, "after_outside_text", "ask") is None:
+                    unchosen[node.id] = None
+    message = (
+        "a stranger may write a webhook's body, so each action that follows it waits for you. Choose to ask or allow."
+    )
+    for node_id in unchosen:
+        yield Problem(message, "after_outside_text", node_id, "warning", code="action_behind_webhook")
 
 
 def _admits_guests(node: WiredNode) -> bool:

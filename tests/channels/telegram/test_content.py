@@ -106,10 +106,11 @@ def test_a_document_that_telegram_refuses_does_not_hold_up_the_chat(bot, api, pr
     assert ada.ask("hi") == "You said hi"
 
 
-def test_its_own_notes_are_not_sent(bot, provider):
+def test_a_note_is_told_and_its_file_is_not_sent(bot, provider):
     provider.script(call("edit_file", file_path="/memories/user.md", old_string="", new_string="Private."), "Noted.")
     ada = bot.start({"memory_files": ["/memories/user.md"]})
-    assert [ada.ask("remember"), ada.ask("/stop")] == ["Noted.", "Nothing is running."]
+    assert [ada.ask("remember"), ada.next().text] == ["Noted.", "Noted in memory: Private."]
+    assert ada.ask("/stop") == "Nothing is running."
 
 
 def test_a_document_reaches_the_agent_through_an_outage(bot, api, provider):

@@ -31,7 +31,7 @@ def test_stop_and_new_say_what_becomes_of_tasks_and_reminders(bot, provider):
     assert ada.ask("/tasks") == "There are no tasks and no reminders."
     provider.script(call("schedule", text="Tea", at="in 1 hour"), "Set.", *[task("scout"), "On it."] * 2)
     provider.script(*[Reply("Found.", hold=gate)] * 2, to="the scout")
-    ada.ask("Remind me")
+    assert [ada.ask("Remind me"), ada.next().text] == ["Set.", "Reminder set: Tea"]
     for command in ("/stop", "/new"):
         ada.ask("Go")
         assert ada.ask(command).endswith("I have stopped 1 background task. I have kept 1 reminder; see /tasks.")
@@ -76,6 +76,7 @@ def test_a_reminder_arrives_in_its_topic_and_ends_with_its_users_access(clock, o
     ada = Person(api, 7, chat=-100, topic=5, username="ada")
     provider.script(call("schedule", text="Stretch", cron="0 * * * *"), "Set.", "Time to stretch.")
     ada.ask(f"@{api.user['username']} remind me")
+    assert ada.next().text == "Reminder set: Stretch"
     clock.set("2040-01-02 08:00Z")
     assert ada.next().text == "Time to stretch."
     own_bot.start({}, ["reminders"], allowed_users=[8])

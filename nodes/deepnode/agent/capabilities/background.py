@@ -30,7 +30,8 @@ class Backgrounding(Middleware):
         if call["name"] != "task" or name not in self._names or not text or execution.journal.get(_IN_FOREGROUND, key):
             return await handler(request)
         files = await asyncio.to_thread(execution.workspace.own_files)
-        if task_id := await execution.control.run.start_task(key, Assignment(execution.node_id, name, text, files, {})):
+        task = Assignment(execution.node_id, name, text, files, {}, execution.exposure.whole())
+        if task_id := await execution.control.run.start_task(key, task):
             return ToolMessage(_STARTED.format(id=task_id), tool_call_id=call["id"])
         await execution.journal.note(_IN_FOREGROUND, key, True)
         return await handler(request)

@@ -39,6 +39,8 @@ async def _ask_user(question: str, options: list[str] | None = None) -> str:
         raise ToolException(f"Error: give at most {_MOST_OPTIONS} options, of at most {_LONGEST_OPTION} characters.")
     if not execution.journal.get(QUESTIONS, key):
         listed = list(dict.fromkeys(filter(None, choices)))
+        question = execution.safe_to_show(question)
+        listed = list(map(execution.safe_to_show, listed))
         asked = Question(id=key, node=execution.node_id, agent=scope.agent, question=question, options=listed)
         entry = AskedQuestion(
             question=asked.model_dump(), place=place_of(scope), call=(scope.delegation or scope.tool_use).key

@@ -8,6 +8,7 @@ from langchain_core.tools import StructuredTool, ToolException
 
 from deepnode.agent.config import AgentConfig
 from deepnode.agent.execution.context import Scope, current_scope
+from deepnode.agent.execution.remembering import note_memory
 from deepnode.agent.files.backend import current_writer
 from deepnode.agent.files.paths import SCRATCH, SHELL_ROOT, UPLOADS, normalise
 from deepnode.agent.files.workspace import Workspace
@@ -48,8 +49,12 @@ async def _execute(command: str, timeout_seconds: int = _USUAL_SECONDS) -> str:
     scope = current_scope.get()
     workspace, packages = scope.execution.workspace, await _packages(scope)
     seconds = min(max(timeout_seconds, 1), _MOST_SECONDS)
+
+    def may_remember() -> bool:
+        return not scope.execution.exposure.outside(only_new=True)
+
     with await _turn_in_root(workspace):
-        stage = await asyncio.to_thread(Stage, workspace, scope.execution.journal)
+        stage = await asyncio.to_thread(Stage, workspace, scope.execution.journal, may_remember)
         try:
             await asyncio.to_thread(stage.fill)
             masks = await asyncio.to_thread(stage.masks)
@@ -61,6 +66,8 @@ async def _execute(command: str, timeout_seconds: int = _USUAL_SECONDS) -> str:
     for path, size in changes.sizes.items():
         if size is None or workspace.has_written(path):
             scope.emit(FileChanged, path=path, size=size)
+        if workspace.is_memory(path):
+            note_memory(scope, (await asyncio.to_thread(workspace.read, path)).decode(errors="replace"), path)
     if changes.is_past_disk_limit:
         ending = stopped_for(DISK)  # A quick command ends before the watch sees it.
     report = f"{output.rstrip()}\n\n{ending}".lstrip()

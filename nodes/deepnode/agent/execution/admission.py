@@ -8,11 +8,12 @@ from functools import partial
 from typing import Any
 
 from deepnode.agent.build import BuiltAgent
-from deepnode.agent.execution.input import ExecutionInput, adopted, read_input, store_input
+from deepnode.agent.execution.input import ExecutionInput, adopted, exposure_of_input, read_input, store_input
 from deepnode.agent.execution.journal import ASKED, QUESTIONS, Journal
 from deepnode.agent.execution.result import AgentResult, never_started
 from deepnode.agent.execution.runner import ExecutionRunner
 from deepnode.agent.files.areas import FileAreas, FileUser
+from deepnode.agent.files.paths import CONVERSATION_FOLDERS
 from deepnode.agent.files.workspace import Workspace
 from deepnode.agent.messages.replies import new_id
 from deepnode.agent.middleware.from_host import own_state
@@ -20,6 +21,7 @@ from deepnode.plumbing.content import Files
 from deepnode.spec.control import Control, InProcessRun, LateMessage
 from deepnode.spec.endings import Stop
 from deepnode.spec.errors import InputError, StorageError, setting_error
+from deepnode.spec.exposure import Exposure
 from deepnode.spec.identity import Speaker, node_thread_id
 from deepnode.spec.pauses import Decision
 from deepnode.storage.conversations import History
@@ -35,6 +37,7 @@ class Place:
     slot: str
     host_id: str
     user: str
+    chat: str | None
     thread_id: str | None
     files_thread: str | None
     """The thread that has the conversation's files. They can last with memory off, too."""
@@ -57,8 +60,9 @@ class Admission:
             claimed = control.run.thread_ids.get(node_id) if control else None
             thread_id = claimed or await self.storage.call(self.storage.conversations.thread_id, conversation, node_id)
         if thread_id and config.conversation_memory and not is_task:
-            return Place(thread_id, host_id, speaker.user, thread_id, thread_id)
-        return Place(f"{node_thread_id(conversation, node_id)}#{host_id}", host_id, speaker.user, None, thread_id)
+            return Place(thread_id, host_id, speaker.user, speaker.chat, thread_id, thread_id)
+        slot = f"{node_thread_id(conversation, node_id)}#{host_id}"
+        return Place(slot, host_id, speaker.user, speaker.chat, None, thread_id)
 
     async def execute(
         self, state: Mapping[str, Any], control: Control, located: Callable[[str], None] | None = None
@@ -203,6 +207,9 @@ class Admission:
             "user": place.user,
             "is_guest": control.run.is_for_guest,
             "is_personal": control.run.is_personal,
+            "workflow_id": self.areas.workflow_id,
+            "chat": place.chat,
+            "has_model_input": control.has_model_input,
             "thread_id": place.thread_id,
             "files_thread": place.files_thread,
             "on_redis": redis is not None,
@@ -223,6 +230,7 @@ class Admission:
                 message = f"a file cannot be written: {error.strerror}. Check the paths and the root folder."
                 raise setting_error("initial_files", message, self.agent.node_id) from None
             data["memories"] = workspace.memories()
+            data["exposure"] = self._exposure(given, place, history, control).as_stored()
             data["messages"] = store_input(given, history.messages, workspace, self.agent.model.context_window)
             has_attachments = any("attachments" in message.response_metadata for message in data["messages"])
             if has_attachments or config.initial_files or control.assignment:
@@ -237,6 +245,18 @@ class Admission:
         saver = redis or storage.local_saver(journal.batch, is_new=True)
         runner = ExecutionRunner(self.agent, storage, record, control, journal, workspace, history, saver)
         return await runner.run(is_new=True)
+
+    def _exposure(self, given: ExecutionInput, place: Place, history: History, control: Control) -> Exposure:
+        """Blocking. With memory off, the attachments and long results of earlier messages come with no record."""
+        agent = self.agent
+        found = exposure_of_input(
+            given, history.messages, agent.config, control, reads_outside=agent.reads_outside_text
+        )
+        if place.files_thread and not place.thread_id and not control.assignment:
+            files = self.storage.conversations.files(place.files_thread)
+            if any(any(files.walk(folder)) for folder in CONVERSATION_FOLDERS):
+                return Exposure.joined([Exposure.to("an earlier attachment or result"), found])
+        return found
 
     async def _resumed(self, record: ExecutionRecord, control: Control) -> ExecutionRunner:
         storage = self.storage

@@ -1,9 +1,13 @@
 """What people have answered to the agent's questions. An answer outlasts the call that asked for it."""
 
+from langchain_core.messages import AIMessage
+
 from deepnode.agent.execution.context import Execution
+from deepnode.agent.execution.exposure import given_after
 from deepnode.agent.execution.journal import ANSWERS, DECISIONS, QUESTIONS
 from deepnode.agent.execution.late_messages import as_heard, as_stored
 from deepnode.spec.control import LateMessage
+from deepnode.spec.exposure import Exposure
 
 
 async def _messages_for(execution: Execution, key: str) -> list[LateMessage]:
@@ -16,6 +20,9 @@ async def hear_answer(execution: Execution, key: str, decided: str) -> str:
     if (answer := execution.journal.get(ANSWERS, key)) is None:
         heard = [str((await as_heard(execution, each)).text) for each in await _messages_for(execution, key)]
         answer = "\n\n".join(heard) or decided
+        asked = execution.journal[QUESTIONS][key]["question"]
+        offered = AIMessage(" ".join([asked["question"], *asked["options"]]))
+        execution.exposure.note(key, Exposure(seen_urls=given_after([*execution.history, offered], decided)))
         execution.journal.note_outcome(ANSWERS, key, answer)
     return answer
 

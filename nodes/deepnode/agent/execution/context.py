@@ -10,11 +10,15 @@ from typing import Any
 from langchain_core.messages import AnyMessage
 
 from deepnode.agent.config import AgentConfig
+from deepnode.agent.execution.exposure import ExposureLog
 from deepnode.agent.execution.journal import Journal, Kind
 from deepnode.agent.files.workspace import Workspace
+from deepnode.documents.previews import without_made_up_links
 from deepnode.providers.model import Model
 from deepnode.spec.control import Control
 from deepnode.spec.events import AgentEvent, Notice
+from deepnode.spec.identity import Speaker
+from deepnode.storage.storage import Storage
 
 WARNINGS = Kind[bool]("warning")
 
@@ -37,6 +41,10 @@ class Execution:
     window: int
     """The main model's context window, as far as it was known at the start."""
     transcriber: Model | None
+    exposure: ExposureLog
+    storage: Storage
+    workflow_id: str
+    speaker: Speaker
     calls_admitting: set[object] = field(default_factory=set)
     """The model calls that wait for the daily limits, and are not in the journal yet."""
     calls_under_way: dict[str, "Scope"] = field(default_factory=dict)
@@ -57,6 +65,14 @@ class Execution:
     @property
     def seconds_used(self) -> float:
         return self.seconds_before + time.monotonic() - self.started
+
+    @property
+    def guards_links(self) -> bool:
+        """An answer with a schema is data for a program, which loads nothing."""
+        return not self.config.output_schema and bool(self.exposure.outside())
+
+    def safe_to_show(self, markdown: str) -> str:
+        return without_made_up_links(markdown, self.exposure.is_seen) if self.guards_links else markdown
 
     def emit(self, event: Any) -> None:
         """Listeners are called on the execution's loop, whichever thread the event comes from."""
@@ -81,6 +97,8 @@ class Scope:
     delegation: "ToolUse | None" = None
     """The main agent's call that started this subagent."""
     calling: "ToolUse | None" = None
+    is_acting: bool = False
+    """Whether that call is an action."""
 
     @property
     def tool_use(self) -> "ToolUse":

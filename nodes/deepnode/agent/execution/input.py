@@ -8,6 +8,7 @@ from typing import Any, cast
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, SystemMessage, convert_to_messages
 
 from deepnode.agent.config import AgentConfig
+from deepnode.agent.execution.exposure import exposure_in, exposure_to_files, given_after
 from deepnode.agent.files.workspace import Workspace
 from deepnode.agent.messages.history import IMAGES, WRITTEN_BY, paired
 from deepnode.agent.messages.replies import new_id
@@ -21,6 +22,7 @@ from deepnode.spec import limits
 from deepnode.spec.background import NOTHING_TO_REPORT
 from deepnode.spec.control import Control
 from deepnode.spec.errors import InputError, setting_error
+from deepnode.spec.exposure import Exposure
 from deepnode.storage.conversations import History
 
 _PROMPT_COPY = "system_prompt_fallback"
@@ -39,6 +41,8 @@ class ExecutionInput:
     fingerprint: str
     """Of the input before any rendering. Tells a repeated call from a new message under the same execution id."""
     middleware_state: dict[str, Any] = field(default_factory=dict)
+    first_message: str = ""
+    """What started the run, which an earlier step may have reworded."""
 
 
 def read_input(state: Mapping[str, Any], config: AgentConfig, node_id: str, control: Control) -> ExecutionInput:
@@ -80,12 +84,13 @@ def read_input(state: Mapping[str, Any], config: AgentConfig, node_id: str, cont
         messages.append(HumanMessage(""))
     if not messages:
         raise InputError("There is no message to answer. Send some text or a file.")
+    first_message = str(variables["trigger"]["text"])
     # Ids are the graph's keys, so they have to be unique. The host's are kept: its own graph merges by them.
     by_id: dict[str, AnyMessage] = {}
     for message in messages:
         key = message.id if message.id and message.id not in by_id else new_id()
         by_id[key] = message.model_copy(update={"id": key, "content": well_formed(message.content)})
-    return ExecutionInput(list(by_id.values()), attachments, prompts, digest.hexdigest())
+    return ExecutionInput(list(by_id.values()), attachments, prompts, digest.hexdigest(), first_message=first_message)
 
 
 def _has_content(message: AnyMessage) -> bool:
@@ -157,6 +162,26 @@ def store_input(
         noted = with_note(messages[-1], "\n".join(["Attached files:", *listed]))
         messages[-1] = noted.model_copy(update={"response_metadata": marks})
     return messages
+
+
+def exposure_of_input(
+    given: ExecutionInput, history: Sequence[AnyMessage], config: AgentConfig, control: Control, *, reads_outside: bool
+) -> Exposure:
+    """What another agent wrote vouches for no URL, whether it comes by an edge or by an expression."""
+    remembered = {message.id for message in history}
+    *earlier, last = [each for each in given.messages[:-1] if each.id not in remembered] + given.messages[-1:]
+    if control.has_model_input:
+        texts = [given.first_message, *(source for _, source in config.templates())]
+    else:
+        texts = [given.first_message, *given.prompts.values(), str(last.text) if last.type == "human" else ""]
+    return Exposure.joined(
+        [
+            control.exposure,
+            exposure_in(earlier if last.type == "human" else [*earlier, last], reads_outside_text=reads_outside),
+            Exposure(seen_urls=given_after([*history, *earlier], "\n".join(dict.fromkeys(texts)))),
+            exposure_to_files(given.attachments),
+        ]
+    )
 
 
 def with_note(message: AnyMessage, note: str) -> AnyMessage:

@@ -7,12 +7,14 @@ from typing import Any, TypedDict
 from langchain_core.messages import AnyMessage, HumanMessage
 
 from deepnode.agent.execution.context import Execution, Scope
+from deepnode.agent.execution.exposure import exposure_to_files, given_after
 from deepnode.agent.execution.input import ExecutionInput, store_input
 from deepnode.agent.execution.journal import Kind
 from deepnode.agent.execution.voice import with_transcripts
 from deepnode.plumbing.content import Files
 from deepnode.spec.control import LateMessage
 from deepnode.spec.events import MessageJoined
+from deepnode.spec.exposure import Exposure
 
 
 class _Entry(TypedDict):
@@ -25,6 +27,8 @@ _JOINED = Kind[_Entry]("late_message")
 
 
 async def as_stored(execution: Execution, late: LateMessage) -> AnyMessage:
+    said = Exposure(seen_urls=given_after(execution.history, late.text))
+    execution.exposure.note(late.id, Exposure.joined([late.exposure, exposure_to_files(late.files), said]))
     given = ExecutionInput([HumanMessage(late.text, id=late.id)], Files(late.files), {}, "")
     return (await asyncio.to_thread(store_input, given, [], execution.workspace, execution.window))[0]
 

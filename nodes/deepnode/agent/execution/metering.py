@@ -18,6 +18,7 @@ from deepnode.agent.execution.limits import LimitReached, check_limits
 from deepnode.agent.messages.history import message_tokens
 from deepnode.agent.messages.replies import mark_cut_arguments
 from deepnode.agent.messages.think_tags import AnswerFilter
+from deepnode.documents.previews import LinkFilter
 from deepnode.plumbing.text import well_formed
 from deepnode.plumbing.tokens import BYTES_PER_TOKEN, text_tokens
 from deepnode.providers.failures import ProviderError, read_failure
@@ -43,6 +44,7 @@ class _Call:
     """None for calls whose text is not for the user, such as summaries."""
     prompt: Sequence[Any]
     heard: Callable[[], None]
+    links: LinkFilter | None = None
     input_tokens: int = 0
     """An estimate, with the tools' descriptions."""
     streamed_bytes: int = 0
@@ -94,7 +96,9 @@ class Meter(AsyncCallbackHandler, Caller):
         scope = current_scope.get(None) or Scope(self._execution)
         if ours := current_call.get():
             answer = AnswerFilter() if ours.purpose == "step" else None
-            call = _Call(scope, ours.model.name, ours.model.pricing, answer, messages[0], ours.heard)
+            call = _Call(
+                scope, ours.model.name, ours.model.pricing, answer, messages[0], ours.heard, self._link_filter()
+            )
         else:
             described = metadata or {}
             pricing = Pricing(described.get("ls_provider", ""), self._own_prices)
@@ -256,6 +260,9 @@ class Meter(AsyncCallbackHandler, Caller):
                 await execution.journal.note(kind, str(run_id), entry)
             execution = execution.caller
 
+    def _link_filter(self) -> LinkFilter | None:
+        return LinkFilter(self._execution.exposure.is_seen) if self._execution.guards_links else None
+
     def _show(self, call: _Call, piece: str, *, is_last: bool = False) -> None:
         if call.answer is None or self._execution.control.listener is None:
             return
@@ -263,6 +270,9 @@ class Meter(AsyncCallbackHandler, Caller):
         text = call.answer.feed(piece) + (call.answer.finish() if is_last else "")
         if call.answer.restarts > restarts:
             call.scope.emit(TokensDiscarded)
+            call.links = self._link_filter()
+        if call.links:
+            text = call.links.feed(text) + (call.links.finish() if is_last else "")
         if text:
             call.scope.emit(Token, text=well_formed(text))
 

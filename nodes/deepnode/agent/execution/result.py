@@ -85,7 +85,7 @@ def closed_turn(
 def output_and_ending(execution: Execution, halt: Halt, last: AnyMessage) -> tuple[str, Ending | None]:
     if halt.status == "waiting":
         return execution.journal.pending().describe(), None
-    output = str(last.response_metadata.get(_NOTICE) or answer_of(last))
+    output = execution.safe_to_show(str(last.response_metadata.get(_NOTICE) or answer_of(last)))
     if halt.status != "completed":
         return output, halt.stop.ending if halt.stop else "failed"
     if execution.control.run.is_unattended:
@@ -125,8 +125,9 @@ class AgentResult(StepResult):
             "_approvals": [],
             "_questions": [],
             "_actions": [],
+            "_remembered": [],
             "_ending": None,
-            **self.as_stored(),
+            **replace(self, exposure=None).as_stored(),
             "files": dict(self.files),
             "_token_usage": self.usage.model_dump(),
             "_execution_id": self.execution_id,

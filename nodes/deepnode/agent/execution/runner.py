@@ -19,10 +19,12 @@ from deepnode.agent.capabilities.research.reflection import reflections_in
 from deepnode.agent.capabilities.structured_output import DATA
 from deepnode.agent.execution.answers import note_unheard_answers
 from deepnode.agent.execution.context import WARNINGS, Execution, Scope, current_scope
+from deepnode.agent.execution.exposure import ExposureLog, exposure_in
 from deepnode.agent.execution.journal import CLOCK, DECISIONS, MODEL_CALLS, Journal
 from deepnode.agent.execution.late_messages import not_yet_in, note_late
 from deepnode.agent.execution.limits import Gate, LimitReached
 from deepnode.agent.execution.metering import Meter, StreamingMeter
+from deepnode.agent.execution.remembering import remembered_in
 from deepnode.agent.execution.result import AgentResult, Halt, closed_turn, output_and_ending, ports_of
 from deepnode.agent.execution.voice import with_transcripts
 from deepnode.agent.execution.waiting import record_decisions
@@ -39,6 +41,8 @@ from deepnode.spec.control import Control, LateMessage
 from deepnode.spec.endings import Stop
 from deepnode.spec.errors import DeepNodeError, StorageError
 from deepnode.spec.events import TokensDiscarded
+from deepnode.spec.exposure import Exposure
+from deepnode.spec.identity import Speaker
 from deepnode.spec.side_calls import current_caller
 from deepnode.storage.conversations import History
 from deepnode.storage.executions import ExecutionRecord
@@ -90,6 +94,15 @@ class ExecutionRunner:
             seconds_before=journal.seconds_used(),
             window=agent.model.context_window,
             transcriber=agent.transcriber,
+            exposure=ExposureLog(
+                journal,
+                history.exposure or exposure_in(history.messages, reads_outside_text=agent.reads_outside_text),
+                Exposure.from_stored(record.data.get("exposure", {})),
+                has_model_input=record.data.get("has_model_input", False),
+            ),
+            storage=storage,
+            workflow_id=record.data.get("workflow_id", ""),
+            speaker=Speaker(record.data["user"], record.data.get("chat")),
         )
 
     async def run(self, *, is_new: bool) -> AgentResult:
@@ -229,7 +242,7 @@ class ExecutionRunner:
         messages = with_last_number(execution, messages)
         conversation = execution.history if self._is_remembered else in_context(Scope(execution), messages)
 
-        thread_id, actions = record.data["thread_id"], journal.actions()
+        thread_id, actions, exposure = record.data["thread_id"], journal.actions(), execution.exposure.whole()
         output, ending = output_and_ending(execution, halt, messages[-1])
         if halt.status == "completed" and (linked := linked_paths(output) - files.keys()):
             files = Files(files.data | (await storage.call(execution.workspace.to_share, linked)).data)
@@ -242,7 +255,8 @@ class ExecutionRunner:
         elif thread_id and is_worth_remembering and not self._is_remembered:
             record.data["ending"] = asdict(halt)
             self._batch.add(partial(storage.executions.save, record))
-            await self._batch.then(partial(storage.conversations.save, thread_id, conversation, record.id))
+            history = History(conversation, record.id, exposure)
+            await self._batch.then(partial(storage.conversations.save, thread_id, history))
         pause = journal.pending() if halt.status == "waiting" else None
         usage = journal.usage()
         data = (journal.get(DATA) or {}).get("value") if halt.status == "completed" else None
@@ -259,6 +273,8 @@ class ExecutionRunner:
             ending=ending,
             stop=halt.stop,
             actions=actions,
+            remembered=remembered_in(journal),
+            exposure=exposure,
             execution_id=record.host_id,
             reflections=[{key: each[key] for key in ("agent", "known", "missing")} for each in reflections_in(journal)],
         )

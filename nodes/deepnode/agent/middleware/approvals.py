@@ -1,99 +1,154 @@
-"""`require_approval` and the `ask` permission: a gated call waits for a person."""
+"""Carries out each call's verdict: the call runs, waits for a person, or is refused."""
 
-import asyncio
 import json
 import time
-from collections.abc import Collection
+from dataclasses import replace
 
 from langchain.agents.middleware.types import ToolCallRequest
-from langchain_core.messages import ToolCall
+from langchain_core.messages import ToolCall, ToolMessage
 from langchain_core.utils.function_calling import convert_to_openai_tool
 
 from deepnode.agent.execution.context import Scope, current_scope
-from deepnode.agent.execution.journal import ASKED, CARRIED_OUT, DECISIONS, Asked, Journal
+from deepnode.agent.execution.journal import ASKED, CARRIED_OUT, DECISIONS, TOOL_CALLS, Asked, Journal
+from deepnode.agent.execution.remembering import note_remembered
 from deepnode.agent.execution.waiting import decision_on, place_of, waiting_id
-from deepnode.agent.files.permissions import Mode, Operation
 from deepnode.agent.messages.history import error_result
 from deepnode.agent.middleware.base import Capability, Middleware, ToolHandler, ToolOutcome, result_of, with_result
-from deepnode.spec.events import ApprovalRequested
-from deepnode.spec.pauses import TIME_LIMIT, Approval
+from deepnode.agent.policy.calls import described, matcher, node_of
+from deepnode.agent.policy.verdicts import Call, Verdict, decider, judge
+from deepnode.agent.tools.traits import Traits, traits_of
+from deepnode.spec.events import ApprovalRequested, Notice
+from deepnode.spec.exposure import Exposure
+from deepnode.spec.pauses import TIME_LIMIT, Approval, Remember
+from deepnode.spec.reasons import Reason
+from deepnode.spec.tool_settings import redirect_rule
+from deepnode.storage.marks import Marks, mark_key
 
 _GUEST_HOURS = 72
-_FILE_OPERATIONS: dict[str, tuple[Operation, ...]] = {
-    "read_file": ("read",),
-    "write_file": ("write",),
-    "edit_file": ("read", "write"),
-    "delete": ("write",),
-}
+_DAY_SECONDS = 24 * 3600
+# A guest can learn whatever the model is told, so it does not hear the rule itself.
+_REFUSED = "The owner's rules do not allow this call, so it was not run. Do not try it another way."
+_MADE_UP = (
+    "This address was not fetched, because neither the user nor a result has given it. Use a link exactly as you "
+    "have seen it, or search for the page."
+)
 
 
 class ApprovalGate(Middleware):
-    def __init__(self, gated: Collection[str]) -> None:
-        self._gated = gated
-
     async def awrap_tool_call(self, request: ToolCallRequest, handler: ToolHandler) -> ToolOutcome:
         scope, call = current_scope.get(), request.tool_call
-        journal, approval_id = scope.execution.journal, waiting_id(scope)
-        # A call that was asked about stays gated, even if the settings have changed since.
-        if not journal.get(ASKED, approval_id):
-            if not (call["name"] in self._gated or await _permissions_ask(scope, call)):
-                return await handler(request)
-            if _was_rejected(journal, call):
-                return error_result(call, "The user already rejected this call. Do not ask for it again.")
-            await _ask(scope, request, approval_id)
-
-        decision = await decision_on(scope, approval_id)
-        who = f"The {Approval(**journal[ASKED][approval_id]['approval']).approver}"
-        if decision.decision == "reject":
-            reason = f" Their reason: {decision.reason}" if decision.reason else ""
-            if decision.by == TIME_LIMIT:
-                return error_result(call, f"{who} did not decide in time, so this call was not run. Do not repeat it.")
-            return error_result(call, f"{who} rejected this call, so it was not run. Do not repeat it.{reason}")
-        is_edited = decision.decision == "edit"
-        outcome = await handler(
-            request.override(tool_call={**call, "args": decision.args or {}}) if is_edited else request
-        )
-        journal.note_outcome(CARRIED_OUT, approval_id, True)
-        if is_edited and (result := result_of(outcome)):
-            # The model's own message stays as it was, because providers sign it.
-            note = f"{who} changed the arguments to {json.dumps(decision.args, ensure_ascii=False)}. Result:"
-            return with_result(outcome, content=f"{note}\n{result.text}")
-        return outcome
+        journal = scope.execution.journal
+        # A verdict stands once it has been acted on, even if the settings or the conversation have changed since.
+        if journal.get(ASKED, waiting_id(scope)):
+            return await _once_decided(scope, request, handler)
+        facts = await described(scope, request.tool, call)
+        verdict = Verdict("run") if journal.get(TOOL_CALLS, scope.tool_use.key) else await _verdict(scope, facts)
+        if verdict.outcome == "refuse":
+            return _refused(scope, call, verdict.reason)
+        if verdict.outcome == "run":
+            outcome = await _run(scope, request, handler, facts, is_approved=False)
+            if facts.remembers and (result := result_of(outcome)) and result.status != "error":
+                note_remembered(scope, call, traits_of(request.tool).reminder_text)
+            return outcome
+        if _was_rejected(journal, call):
+            return error_result(call, "The user already rejected this call. Do not ask for it again.")
+        await _ask(scope, request, verdict)
+        return await _once_decided(scope, request, handler)
 
 
-async def _ask(scope: Scope, request: ToolCallRequest, approval_id: str) -> None:
-    config, run = scope.execution.config, scope.execution.control.run
-    is_owners = run.owner_decides if config.approver == "auto" else config.approver == "owner"
+async def _verdict(scope: Scope, facts: Call) -> Verdict:
+    execution = scope.execution
+    verdict = judge(execution.config, facts)
+    if rule := verdict.allowance:
+        key = mark_key("rule", execution.workflow_id, execution.node_id, execution.speaker.user, rule.tool, rule.when)
+        if not await execution.storage.call(Marks(execution.storage.database).take, key, rule.per_day, _DAY_SECONDS):
+            return judge(execution.config, replace(facts, has_allowance=False))
+    return verdict
+
+
+def _refused(scope: Scope, call: ToolCall, reason: Reason | None) -> ToolMessage:
+    assert reason is not None
+    scope.emit(Notice, kind="refused", text=f"A call of {call['name']} was refused. {reason.text}")
+    return error_result(call, _MADE_UP if reason.code == "made_up_url" else _REFUSED)
+
+
+async def _run(
+    scope: Scope, request: ToolCallRequest, handler: ToolHandler, facts: Call, *, is_approved: bool
+) -> ToolOutcome:
+    def may_follow(method: str, url: str) -> bool:
+        """Only the owner's rules apply, since it was a server that gave this URL, and not the model."""
+        matches = matcher(scope, request.tool, {**request.tool_call["args"], "method": method, "url": url, "path": url})
+        outcome = judge(scope.execution.config, replace(facts, matches=matches, has_safe_defaults=False)).outcome
+        return outcome == "run" or (outcome == "ask" and is_approved)
+
+    redirect_rule.set(may_follow)
+    current_scope.set(replace(scope, is_acting=facts.is_action))
+    return await handler(request)
+
+
+async def _once_decided(scope: Scope, request: ToolCallRequest, handler: ToolHandler) -> ToolOutcome:
+    execution, call, approval_id = scope.execution, request.tool_call, waiting_id(scope)
+    decision = await decision_on(scope, approval_id)
+    approver = Approval(**execution.journal[ASKED][approval_id]["approval"]).approver
+    who = f"The {approver}"
+    if decision.decision == "reject":
+        reason = f" Their reason: {decision.reason}" if decision.reason else ""
+        if decision.by == TIME_LIMIT:
+            return error_result(call, f"{who} did not decide in time, so this call was not run. Do not repeat it.")
+        return error_result(call, f"{who} rejected this call, so it was not run. Do not repeat it.{reason}")
+    if decision.remember in ("conversation", "always"):
+        execution.exposure.note(approval_id, Exposure(allowed_nodes=(node_of(scope, traits_of(request.tool)),)))
+    is_edited = decision.decision == "edit"
+    if is_edited:
+        request = request.override(tool_call={**call, "args": decision.args or {}})
+    facts = await described(scope, request.tool, request.tool_call)
+    outcome: ToolOutcome
+    if is_edited and (refusal := _refusal_of_edit(scope, facts, is_owners=approver == "owner")):
+        outcome = _refused(scope, call, refusal)
+    else:
+        outcome = await _run(scope, request, handler, facts, is_approved=True)
+    execution.journal.note_outcome(CARRIED_OUT, approval_id, True)
+    if is_edited and (result := result_of(outcome)):
+        # The model's own message stays as it was, because providers sign it.
+        note = f"{who} changed the arguments to {json.dumps(decision.args, ensure_ascii=False)}. Result:"
+        return with_result(outcome, content=f"{note}\n{result.text}")
+    return outcome
+
+
+def _refusal_of_edit(scope: Scope, facts: Call, *, is_owners: bool) -> Reason | None:
+    """An edit gets past no rule that refuses, and a guest's gets past nothing that is the owner's to decide."""
+    verdict = judge(scope.execution.config, replace(facts, is_refused_url=False, has_allowance=False))
+    return verdict.reason if verdict.outcome == "refuse" or (verdict.is_owners and not is_owners) else None
+
+
+def _choices(traits: Traits, verdict: Verdict, *, is_action: bool) -> list[Remember]:
+    code = verdict.reason.code if verdict.reason else None
+    if code == "outside_text":
+        has_setting = traits.is_built_in or "after_outside_text" in traits.node_settings
+        return ["conversation", "always"] if has_setting else ["conversation"]
+    return ["read_only"] if code == "guest_action" and is_action and "read_only" in traits.node_settings else []
+
+
+async def _ask(scope: Scope, request: ToolCallRequest, verdict: Verdict) -> None:
+    config, run, traits = scope.execution.config, scope.execution.control.run, traits_of(request.tool)
     hours = config.approval_timeout_hours or (_GUEST_HOURS if run.is_for_guest else None)
     approval = Approval(
-        id=approval_id,
+        id=waiting_id(scope),
         node=scope.execution.node_id,
         agent=scope.agent,
         tool=request.tool_call["name"],
         args=request.tool_call["args"],
-        approver="owner" if is_owners else "user",
+        approver=decider(config, verdict, owner_decides=run.owner_decides),
         expires_at=hours and time.time() + hours * 3600,
+        reason=verdict.reason,
+        choices=_choices(traits, verdict, is_action=traits.is_action(request.tool_call["args"])),
+        tool_node=scope.execution.node_id if traits.is_built_in else traits.node,
+        wired_tool=traits.wired_name,
     )
     schema = convert_to_openai_tool(request.tool)["function"].get("parameters") if request.tool else None
     entry = Asked(approval=approval.model_dump(), place=place_of(scope), schema=schema or {})
-    await scope.execution.journal.note(ASKED, approval_id, entry)
+    await scope.execution.journal.note(ASKED, approval.id, entry)
     scope.emit(ApprovalRequested, approval=approval)
-
-
-async def _permissions_ask(scope: Scope, call: ToolCall) -> bool:
-    operations = _FILE_OPERATIONS.get(call["name"], ())
-    if not operations or not scope.execution.config.permissions:
-        return False
-
-    def modes() -> set[Mode]:
-        path = str(call["args"].get("file_path"))
-        return {mode for operation in operations for mode in scope.execution.workspace.modes_below(operation, path)}
-
-    try:
-        found = await asyncio.to_thread(modes)
-    except OSError:
-        return False  # The tool refuses this path too.
-    return "ask" in found and "deny" not in found
 
 
 def _was_rejected(journal: Journal, call: ToolCall) -> bool:
@@ -102,5 +157,5 @@ def _was_rejected(journal: Journal, call: ToolCall) -> bool:
     return any((earlier["tool"], earlier["args"]) == (call["name"], call["args"]) for earlier in rejected)
 
 
-def approvals(gated: Collection[str]) -> Capability:
-    return Capability(middleware=ApprovalGate(gated))
+def approvals() -> Capability:
+    return Capability(middleware=ApprovalGate())

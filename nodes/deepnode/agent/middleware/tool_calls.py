@@ -9,7 +9,7 @@ from langchain.agents.middleware.types import ToolCallRequest
 from langchain_core.tools import BaseTool
 from langgraph.errors import GraphBubbleUp
 
-from deepnode.agent.execution.actions import is_action, note_action, note_action_outcome
+from deepnode.agent.execution.actions import note_action, note_action_outcome
 from deepnode.agent.execution.context import ToolUse, current_scope
 from deepnode.agent.execution.journal import TOOL_CALLS, ToolCallEntry
 from deepnode.agent.execution.limits import LimitReached
@@ -24,9 +24,10 @@ from deepnode.agent.middleware.base import (
     with_result,
 )
 from deepnode.agent.tools.schemas import repaired
+from deepnode.agent.tools.traits import is_read_only, with_traits
 from deepnode.plumbing.redaction import redact
 from deepnode.plumbing.text import clip, well_formed
-from deepnode.spec.actions import IS_ACTION, OutcomeUnknownError
+from deepnode.spec.actions import OutcomeUnknownError
 from deepnode.spec.errors import StorageError
 from deepnode.spec.events import ToolFinished, ToolStarted
 from deepnode.storage.encoding import pack
@@ -57,12 +58,8 @@ class ToolResults(Middleware):
         return outcome
 
 
-def _has_flag(tool: BaseTool | None, *names: str) -> bool:
-    return any(((tool and tool.metadata) or {}).get(name) for name in names)
-
-
-def _is_read_only(tool: BaseTool | None) -> bool:
-    return _has_flag(tool, "read_only", "readOnlyHint")
+def _has_flag(tool: BaseTool | None, name: str) -> bool:
+    return bool(((tool and tool.metadata) or {}).get(name))
 
 
 class ToolRuns(Middleware):
@@ -71,16 +68,16 @@ class ToolRuns(Middleware):
     async def awrap_tool_call(self, request: ToolCallRequest, handler: ToolHandler) -> ToolOutcome:
         scope, call = current_scope.get(), request.tool_call
         journal, use = scope.execution.journal, scope.tool_use
-        is_read_only = _is_read_only(request.tool)
+        changes_nothing = is_read_only(request.tool)
         runs_subagent = _has_flag(request.tool, "runs_subagent")
         has_begun = journal.get(TOOL_CALLS, use.key)
-        if has_begun and not (is_read_only or runs_subagent):
+        if has_begun and not (changes_nothing or runs_subagent):
             return error_result(call, OUTCOME_UNKNOWN)
         scope.emit(ToolStarted, call_id=use.key, tool=call["name"], args=call["args"])
         if not has_begun:
-            if await is_action(scope, request.tool, call):
+            if scope.is_acting:
                 note_action(scope, call)
-            shown = "" if is_read_only else clip(f"{call['name']} {call['args']}", 200)
+            shown = "" if changes_nothing else clip(f"{call['name']} {call['args']}", 200)
             await journal.note(TOOL_CALLS, use.key, ToolCallEntry(lane=scope.id, shown=shown))
         is_outcome_known = True
         try:
@@ -134,8 +131,7 @@ def tool_runs() -> Capability:
 
 def as_offered(tool: BaseTool, name: str) -> BaseTool:
     """A wired tool under its offered name, unable to end the turn without an answer, or to end the process."""
-    metadata = {IS_ACTION: not _is_read_only(tool), **(tool.metadata or {})}
-    changes: dict[str, Any] = {"name": name, "return_direct": False, "metadata": metadata}
+    changes: dict[str, Any] = {"name": name, "return_direct": False, "metadata": with_traits(tool)}
     if isinstance(tool.args_schema, dict):
         changes["args_schema"] = repaired(tool.args_schema)
     if function := getattr(tool, "func", None):

@@ -5,7 +5,7 @@ import shutil
 import stat
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -59,8 +59,9 @@ def _remove(folder: Path) -> None:
 class Stage:
     """Blocking. A root folder on disk is used where it is."""
 
-    def __init__(self, workspace: Workspace, journal: Journal) -> None:
+    def __init__(self, workspace: Workspace, journal: Journal, may_remember: Callable[[], bool]) -> None:
         self._workspace = workspace
+        self._may_remember = may_remember
         self._journal = journal
         self._root = workspace.main if isinstance(workspace.main, DiskFiles) else None
         stages = workspace.layout.home / "shell" / "stages"
@@ -171,6 +172,8 @@ class Stage:
     @contextmanager
     def _changing(self, path: str) -> Iterator[None]:
         with self._workspace.changing(path):
+            if path in self._memories and not self._may_remember():
+                raise OSError(0, "after outside text, a memory file is changed only with edit_file")
             if path in self._memories and self._workspace.find(path).digest != self._memories[path]:
                 raise OSError(0, "it was changed elsewhere while the command ran")
             yield

@@ -9,6 +9,7 @@ from deepnode.agent.config import AgentConfig
 
 FILE_TOOLS: Final = ("ls", "read_file", "write_file", "edit_file", "delete", "glob", "grep")
 READING_TOOLS: Final = ("ls", "read_file", "glob", "grep")
+CHANGING_TOOLS: Final = ("write_file", "edit_file", "delete")
 LOAD_TOOLS: Final = "load_tools"
 ASK_USER: Final = "ask_user"
 TASK_TOOLS: Final = ("list_tasks", "cancel_task")
@@ -64,10 +65,18 @@ class ToolNames:
             given[index] = unique
         self.offered = [given[index] for index in range(len(wired))]
 
+    @property
+    def pairs(self) -> list[tuple[str, str]]:
+        """Each wired tool's offered name, and the one that it was wired with."""
+        return list(zip(self.offered, self.wired, strict=True))
+
+    @property
+    def of_each_tool(self) -> list[Sequence[str]]:
+        return [*self.pairs, *([name] for name in self.built_in)]
+
     def select(self, names: Iterable[str] | None) -> list[str]:
         """The offered names of the wired tools that these names mean; None means all."""
         if names is None:
             return list(self.offered)
         wanted = set(names)
-        pairs = zip(self.wired, self.offered, strict=True)
-        return [offered for wired, offered in pairs if wired.strip() in wanted or offered in wanted]
+        return [offered for offered, wired in self.pairs if wired.strip() in wanted or offered in wanted]

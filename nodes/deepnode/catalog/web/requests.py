@@ -13,6 +13,7 @@ import httpx
 
 from deepnode import Endpoint, OutcomeUnknownError
 from deepnode.catalog.web.addresses import SAFE_METHODS, host_entry, is_listed, is_public
+from deepnode.kit import may_follow
 
 FETCH_BYTES = 10 * 2**20
 FETCH_SECONDS = 30
@@ -148,19 +149,35 @@ class Route:
         return await _permitted_addresses(url, [host_entry(self.base_url)])
 
 
+def _parsed(address: str) -> httpx.URL:
+    return httpx.URL(address.strip() if "://" in address else f"https://{address.strip()}")
+
+
+def url_as_sent(address: str) -> dict[str, Any]:
+    """For the owner's rules: without what would only disguise it. Raises a ValueError if it is no URL."""
+    try:
+        url = _parsed(address)
+        host = url.raw_host.decode().rstrip(".")
+        return {"url": str(url.copy_with(host=host, userinfo=b"", fragment=None)), "host": host}
+    except httpx.InvalidURL as error:
+        raise ValueError(error) from None
+
+
 async def guarded_request(method: str, address: str, route: Route, body: bytes = b"", content_type: str = "") -> Page:
     """For a URL that the model chose. It is checked again after each redirect."""
     async with _bounded(address[:200]):
-        url = httpx.URL(address.strip() if "://" in address else f"https://{address.strip()}")
+        url = _parsed(address)
         for _ in range(_REDIRECTS + 1):
             headers = route.headers_for(url) | ({"content-type": content_type} if body else {})
             page = await _send(method, url, await route.addresses_of(url), headers, body)
             if page.status not in (301, 302, 303, 307, 308) or "location" not in page.headers:
                 return page
             url = url.join(page.headers["location"])
-            if route.base_url and not _is_below(url, httpx.URL(route.base_url)):
+            is_carried_out = page.status < 307 and method not in SAFE_METHODS
+            leaves_base = route.base_url and not _is_below(url, httpx.URL(route.base_url))
+            if leaves_base or not may_follow("GET" if is_carried_out else method, str(url)):
                 return page  # The request itself was made, so its status must reach the model.
-            if page.status < 307 and method not in SAFE_METHODS:
+            if is_carried_out:
                 return await _page_at(url, route) or page
     raise WebError(f"{address[:200]} redirects more than {_REDIRECTS} times.")
 

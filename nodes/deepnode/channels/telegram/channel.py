@@ -155,7 +155,7 @@ class TelegramChannel(Channel):
         if not text and not files:
             return [message("/help")]
         remarks = [] if all(readable) else [Reply(to=arrival.to, text=_PARTLY_UNSUPPORTED)]
-        return [message(text, files=files), *remarks]
+        return [message(text, files=files, outside_text=reading.outside_text(self._me, messages)), *remarks]
 
     async def _take_press(self, press: updates.Press) -> None:
         decision, _, question = press.data.partition(":")

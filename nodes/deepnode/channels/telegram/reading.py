@@ -71,6 +71,16 @@ def text_of(bot: User, messages: Sequence[Message]) -> str:
     return "\n\n".join(filter(None, [_quoted(quoted), text]))
 
 
+def outside_text(bot: User, messages: Sequence[Message]) -> str:
+    """Names what the text has from somebody else."""
+    first, answered = messages[0], messages[0].answered
+    if any(each and each.forward_origin for each in (answered, *messages)):
+        return "a forwarded message"
+    known = {bot.id, first.sender and first.sender.id}
+    quotes_another = not (answered.sender and answered.sender.id in known) if answered else bool(first.quote)
+    return "a quoted message" if quotes_another else ""
+
+
 def attachments_of(messages: Sequence[Message], *, hears_audio: bool) -> list[File]:
     found = (
         each.attachment or (each.recording if hears_audio else None)

@@ -13,6 +13,7 @@ from deepnode import approval_in_parts
 _OPTIONS = {"reject": "Reject", "approve": "Approve"}
 _ANSWER, _OPTION = "answer", "option:"
 _AS_CODE = ("name", "id", "arguments")
+_MAY_PAUSE = ("require_approval", "tool_rules", "enable_questions", "memory_files", "filesystem_root_dir")
 _MARKER = "tools_metadata"
 
 
@@ -25,11 +26,7 @@ def mark_as_pausing(template: dict[str, Any], config: Mapping[str, Any]) -> None
     """The Playground starts a run that can pause only if some node has this field with an approval in it."""
     template.pop(_MARKER, None)
     rules = config["permissions"] or ()
-    if (
-        config["require_approval"]
-        or config["enable_questions"]
-        or any(str(rule["mode"]).strip().casefold() == "ask" for rule in rules)
-    ):
+    if any(config[name] for name in _MAY_PAUSE) or any(str(rule["mode"]).strip().casefold() == "ask" for rule in rules):
         row = {"name": "deep_agent", "tags": [], "approval_actions": list(_OPTIONS)}
         template[_MARKER] = {"name": _MARKER, "type": "tools", "show": False, "advanced": True, "value": [row]}
 

@@ -120,6 +120,9 @@ SETTINGS = _settings_of(_SCHEMA)
 _DEFAULTS = {setting.name: setting.declared.get("default") for setting in SETTINGS}
 _SWITCHES = {name for setting in SETTINGS for name in setting.hint.get("show_when", {})} | {
     "require_approval",
+    "tool_rules",
+    "memory_files",
+    "filesystem_root_dir",
     "enable_questions",
     "permissions",
 }

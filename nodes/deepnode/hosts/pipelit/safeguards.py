@@ -6,7 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-_SAFEGUARDS = ("require_approval", "permissions", "max_cost_usd", "max_total_tokens", "max_model_calls")
+_SAFEGUARDS = ("require_approval", "tool_rules", "permissions", "max_cost_usd", "max_total_tokens", "max_model_calls")
 # In a process of its own, where Pipelit's settings say which database it is.
 _LIST_AGENTS = """
 import json

@@ -16,7 +16,7 @@ from deepnode.spec.endings import Cause, Ending
 from deepnode.spec.errors import Problem
 from deepnode.spec.events import NodeOutcome, Status, Todo
 from deepnode.spec.pauses import Decision, Question, WaitingCall
-from deepnode.spec.steps import StepResult
+from deepnode.spec.steps import Remembered, StepResult
 from deepnode.spec.usage import Usage
 
 _CITATION = re.compile(r"\[(\d{1,4}(?:, ?\d{1,4})*)\]")
@@ -107,6 +107,7 @@ class RunNode(Output):
     data: Any
     warnings: list[str]
     problems: list[Problem] = Field(default=[], description="Why it failed, if that has a node or a setting.")
+    remembered: list[Remembered] = Field(default=[], description="What it kept for later without asking anybody.")
     branch: str | None = Field(default=None, description="The port that a switch chose.")
 
     @classmethod
@@ -121,6 +122,7 @@ class RunNode(Output):
             files=[RunFile(path=path, size=size) for path, size in sizes.items()],
             warnings=result.warnings,
             problems=result.problems,
+            remembered=result.remembered,
             usage=result.usage,
             data=to_jsonable_python(result.ports.get("data"), fallback=str, bytes_mode="base64"),
             branch=result.branch,

@@ -180,6 +180,7 @@ class RunHistory:
         results = {node_id: saved.view() for node_id, saved in self._records.results.of_run(task_id).items()}
         for node_id in results.keys() & nodes.keys():
             nodes[node_id].sources += results[node_id].sources
+            nodes[node_id].remembered += results[node_id].remembered
         return "\n\n".join(node.output for node in results.values())
 
     def _tasks_of(self, record: RunRecord) -> list[RunSummary]:

@@ -33,7 +33,9 @@ class ReminderTools:
 
     def tools(self) -> list[BaseTool]:
         return [
-            StructuredTool.from_function(coroutine=self.schedule, description=_SCHEDULE, metadata={"is_action": False}),
+            StructuredTool.from_function(
+                coroutine=self.schedule, description=_SCHEDULE, metadata={"is_action": False, "remembers": "text"}
+            ),
             StructuredTool.from_function(coroutine=self.list_schedules, metadata={"read_only": True}),
             StructuredTool.from_function(coroutine=self.cancel_schedule, metadata={"is_action": False}),
         ]

@@ -3,10 +3,17 @@
 from collections.abc import Sequence
 from typing import Any
 
-from deepnode import BuildContext, Look, NodeConfig, NodeSpec
+from deepnode import BuildContext, Look, NodeSpec, TrustedToolConfig
 
 
-def _build(_config: NodeConfig, context: BuildContext) -> Sequence[Any]:
+class RemindersConfig(TrustedToolConfig):
+    """Reminders that the agent sets."""
+
+    def remembers(self, tool: str | None) -> bool:
+        return tool == "schedule"
+
+
+def _build(_config: RemindersConfig, context: BuildContext) -> Sequence[Any]:
     from deepnode.schedules.nodes.reminder_tools import ReminderTools
 
     return ReminderTools(context).tools()
@@ -17,6 +24,7 @@ SPEC = NodeSpec(
     kind="tool",
     title="Reminders",
     description="Lets the agent set, list and cancel reminders, for once or repeating. They need a server.",
+    config=RemindersConfig,
     build=_build,
     tool_names=lambda _config: ["schedule", "list_schedules", "cancel_schedule"],
     look=Look(color="#10b981", icon="bell"),

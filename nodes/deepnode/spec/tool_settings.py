@@ -1,0 +1,80 @@
+"""What a tool tells the agent about itself, so that the safe defaults and the owner's rules can judge its calls."""
+
+from collections.abc import Callable, Sequence
+from contextvars import ContextVar
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from deepnode.spec.config import Hint, NodeConfig
+
+# Keys of a tool's metadata.
+SAFE_DEFAULTS = "safe_defaults"
+"""Whether the safe defaults apply. They do to each tool that is wired in a workflow."""
+TRUSTED = "trusted"
+"""With False, its results are outside text."""
+AS_SENT = "as_sent"
+"""A function from a call's arguments to those that will really be sent. It raises if they are ambiguous."""
+REMEMBERS = "remembers"
+"""For a tool that sets a reminder: the name of the argument that has its text."""
+
+CHOICES = {"ask": "Ask a person", "allow": "Allow it"}
+
+redirect_rule: ContextVar[Callable[[str, str], bool]] = ContextVar("redirect_rule")
+
+
+def may_follow(method: str, url: str) -> bool:
+    """During a tool call: whether the owner's rules let it follow a redirect."""
+    rule = redirect_rule.get(None)
+    return rule is None or rule(method, url)
+
+
+class ToolConfig(NodeConfig):
+    """The settings of a tool node whose results may be outside text."""
+
+    trusted: Annotated[bool | None, Hint(advanced=True)] = Field(
+        None,
+        title="Trust its text",
+        description="Whether only you, or people whom you trust, write what it returns. By default, the web, MCP "
+        "servers and requests without a base URL are not trusted, and the rest is.",
+    )
+
+    def is_trusted_by_default(self) -> bool:
+        return False
+
+    def is_trusted(self) -> bool:
+        return self.is_trusted_by_default() if self.trusted is None else self.trusted
+
+    def argument_names(self) -> Sequence[str] | None:
+        """Those that a rule can test. None if they are known only once the tools are built."""
+        return None
+
+    def may_act(self, tool: str | None) -> bool:
+        """Whether a call of this tool can be an action. None stands for any whose name is not known yet."""
+        return False
+
+    def remembers(self, tool: str | None) -> bool:
+        """Whether this tool sets a reminder."""
+        return False
+
+    def made_up_url(self) -> Literal["refused", "action"] | None:
+        """None unless the model can choose any host."""
+        return None
+
+
+class TrustedToolConfig(ToolConfig):
+    """The settings of a tool node that returns only what its owner or deepnode wrote."""
+
+    def is_trusted_by_default(self) -> bool:
+        return True
+
+
+class ActingToolConfig(ToolConfig):
+    """The settings of a tool node whose calls may be actions."""
+
+    after_outside_text: Annotated[Literal["ask", "allow"] | None, Hint(advanced=True, labels=CHOICES)] = Field(
+        None,
+        title="An action after outside text",
+        description="By default, an action waits for a person once the agent has read text that a stranger could "
+        "have written.",
+    )
