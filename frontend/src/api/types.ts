@@ -22,6 +22,7 @@ export type Question = Schemas["Question"];
 export type UsageRow = Schemas["UsageRow"];
 export type LimitUse = Schemas["LimitUse"];
 export type Decision = Schemas["Decision"];
+export type Remember = NonNullable<Decision["remember"]>;
 export type Tally = Schemas["Tally"];
 export type Usage = Schemas["Usage"];
 export type Todo = Schemas["Todo"];

@@ -3,14 +3,16 @@ import { createContext } from "react";
 import { create } from "zustand";
 import { api } from "../api/client";
 import { refresh } from "../api/queries";
-import type { Approval, Decision, WaitingCall } from "../api/types";
+import type { Approval, Decision, Remember, WaitingCall } from "../api/types";
+import { catchUpNow } from "../editor/autosave";
 import { Button } from "../ui/Button";
-import { asText, formatTime, withLineEndsOf } from "../ui/format";
+import { asText, formatTime, visible, withLineEndsOf } from "../ui/format";
 import { Icon } from "../ui/Icon";
 import { Note } from "../ui/Note";
 import { useSettledCards } from "../ui/useSettledCards";
 import { Actions } from "./Actions";
 import { Arguments } from "./Arguments";
+import { CHOICES, Choices } from "./Choices";
 
 type Verdict = Exclude<Decision["decision"], "answer">;
 
@@ -39,23 +41,28 @@ function edited(approval: Approval, typed: Record<string, string>): Record<strin
   return { ...approval.args, ...Object.fromEntries(changes) };
 }
 
+const Reason = ({ approval: { reason } }: { approval: Pick<Approval, "reason"> }) =>
+  reason && <p className="text-sm wrap-anywhere text-muted">{visible(reason.text)}</p>;
+
 export function ApprovalCard({ runId, approval, asker }: { runId: string; approval: WaitingCall; asker: string }) {
   const { mode = "approve", typed = {}, reason = "" } = useDrafts((drafts) => drafts[approval.id]) ?? {};
   const change = (draft: DecisionDraft) => useDrafts.setState({ [approval.id]: { mode, typed, reason, ...draft } });
   const isSettled = useSettledCards();
   const decide = useMutation({
     meta: { showsOwnError: true },
-    mutationFn: async (decision: Verdict) => {
+    mutationFn: async ({ decision, remember }: { decision: Verdict; remember?: Remember }) => {
       const details = {
         approve: {},
         edit: { args: decision === "edit" ? edited(approval, typed) : null },
         reject: { reason },
       };
-      const body = { approval_id: approval.id, decision, ...details[decision] };
+      const body = { approval_id: approval.id, decision, remember, ...details[decision] };
       await api.POST("/api/v1/runs/{id}/decisions", { params: { path: { id: runId } }, body });
+      if (remember && remember !== "conversation") void catchUpNow();
     },
     onSettled: () => refresh("runs"),
   });
+  const isDecided = decide.isPending || decide.isSuccess;
 
   return (
     <form
@@ -63,7 +70,7 @@ export function ApprovalCard({ runId, approval, asker }: { runId: string; approv
       className="space-y-3 rounded-xl border border-amber/60 p-3 shadow-sm"
       onSubmit={(event) => {
         event.preventDefault();
-        decide.mutate(mode);
+        decide.mutate({ decision: mode });
       }}
     >
       <p className="flex items-center gap-2 text-sm">
@@ -73,6 +80,7 @@ export function ApprovalCard({ runId, approval, asker }: { runId: string; approv
           <code className="text-xs font-semibold">{approval.tool}</code>
         </span>
       </p>
+      <Reason approval={approval} />
       {approval.is_repeat && (
         <Note tone="bad">
           <b className="font-semibold">This repeats a call that was made before.</b> If you approve it, it may take
@@ -119,7 +127,7 @@ export function ApprovalCard({ runId, approval, asker }: { runId: string; approv
           type="submit"
           look={mode === "reject" ? "danger" : "primary"}
           icon={mode === "reject" ? "close" : "check"}
-          busy={decide.isPending || decide.isSuccess}
+          busy={isDecided}
           disabled={!isSettled && mode !== "reject"}
         >
           {{ approve: "Approve", edit: "Run with changes", reject: "Reject this call" }[mode]}
@@ -139,6 +147,13 @@ export function ApprovalCard({ runId, approval, asker }: { runId: string; approv
           </Button>
         )}
       </div>
+      {mode === "approve" && approval.choices.length > 0 && (
+        <Choices
+          choices={approval.choices}
+          disabled={!isSettled || isDecided}
+          onChoose={(remember) => decide.mutate({ decision: "approve", remember })}
+        />
+      )}
     </form>
   );
 }
@@ -147,6 +162,7 @@ const VERDICTS = {
   approve: { text: "Approved", icon: "check", look: "text-good" },
   edit: { text: "Approved with changes", icon: "edit", look: "text-good" },
   reject: { text: "Rejected", icon: "close", look: "text-bad" },
+  none: { text: "Never decided", icon: "minus", look: "text-muted" },
 } as const;
 
 /** The decisions of the run that is being shown. */
@@ -160,8 +176,9 @@ export const Signature = ({ decision: { by, at } }: { decision: Decision }) =>
     </p>
   );
 
-export function DecidedCard({ approval, decision }: { approval: Approval; decision: Decision }) {
-  const { text, icon, look } = VERDICTS[decision.decision as Verdict];
+/** Without a decision, it is of a call whose run ended while it waited. */
+export function DecidedCard({ approval, decision }: { approval: Approval; decision?: Decision }) {
+  const { text, icon, look } = VERDICTS[decision ? (decision.decision as Verdict) : "none"];
   return (
     <div role="group" aria-label={`${text}: ${approval.tool}`} className="space-y-3 rounded-xl border bg-panel p-3">
       <p className="flex items-center gap-2 text-sm">
@@ -170,9 +187,11 @@ export function DecidedCard({ approval, decision }: { approval: Approval; decisi
           <b className="font-semibold">{text}:</b> <code className="text-xs font-semibold">{approval.tool}</code>
         </span>
       </p>
-      <Arguments args={decision.args ?? approval.args} />
-      {decision.reason && <p className="text-sm wrap-anywhere text-muted">“{decision.reason}”</p>}
-      <Signature decision={decision} />
+      <Reason approval={approval} />
+      <Arguments args={decision?.args ?? approval.args} />
+      {decision?.reason && <p className="text-sm wrap-anywhere text-muted">“{decision.reason}”</p>}
+      {decision?.remember && <p className="text-sm text-muted">{CHOICES[decision.remember].chosen}</p>}
+      {decision && <Signature decision={decision} />}
     </div>
   );
 }

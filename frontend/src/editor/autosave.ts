@@ -172,3 +172,9 @@ export class Autosave {
 
 /** Resolves once the open workflow is saved as it is on screen. */
 export const saveNow = async () => autosaves.get(useEditor.getState().workflow.id)?.flush();
+
+/** Takes on a change that the server has made to the open workflow. Saving first merges it with what is being typed. */
+export async function catchUpNow() {
+  await saveNow().catch(() => undefined);
+  await autosaves.get(useEditor.getState().workflow.id)?.catchUp();
+}
