@@ -4,10 +4,8 @@ import { api, data } from "../api/client";
 import { useNodeTypes } from "../api/queries";
 import { hasEnded, isActive, type Run, type Tally } from "../api/types";
 import { useRunEvents } from "../api/useRunEvents";
-import { DecidedCard } from "../chat/ApprovalCard";
 import { Actions, mayHaveEffect } from "../chat/Actions";
 import { Answer } from "../chat/Answer";
-import { AnsweredCard } from "../chat/QuestionCard";
 import { Remark } from "../chat/Remark";
 import { Waiting } from "../chat/Waiting";
 import { Attachments, OutputFiles } from "../chat/RunFiles";
@@ -21,6 +19,7 @@ import { Button } from "../ui/Button";
 import { Empty } from "../ui/Empty";
 import { formatCost, formatDuration, formatTime } from "../ui/format";
 import { CallTimeline } from "./CallTimeline";
+import { Interventions } from "./Interventions";
 import { StatusBadge } from "./StatusBadge";
 import { useStop } from "./useStop";
 
@@ -117,14 +116,7 @@ function Loaded({ run }: { run: Run }) {
       {isActive(run.status) && <WorkerNotice />}
       <Waiting run={run} nameOf={nameOf} />
       <Tasks run={run} />
-      {events.map((event, index) => {
-        const id = event.type === "approval" ? event.approval.id : event.type === "question" && event.question.id;
-        const decision = run.decisions.find((each) => each.approval_id === id);
-        if (!decision) return null;
-        if (event.type === "question")
-          return <AnsweredCard key={index} question={event.question} decision={decision} />;
-        return event.type === "approval" && <DecidedCard key={index} approval={event.approval} decision={decision} />;
-      })}
+      <Interventions run={run} events={events} />
       {!isHalfDone && actions}
       {timeline.calls.length > 0 && (
         <Section title="Timeline">
