@@ -45,7 +45,7 @@ export function TurnView({ turn, isBehindOwner, isLast, isActing, refresh, act }
       {turn.answer ? <Answer turn={turn} act={act} /> : live && <Markdown text={live} />}
       <Requests turn={turn} isActing={isActing} act={act} />
       {turn.remark && (
-        <div className="remark">
+        <div className={turn.ending === "answered" ? "aside" : "remark"}>
           <p>{turn.remark}</p>
           {turn.waits_for_owner && (
             <button disabled={isActing} onClick={() => act(() => stop(turn))}>

@@ -12,12 +12,17 @@ interface Props {
   onRetry?: () => void;
 }
 
+const Aside = ({ text }: { text: string }) => (
+  <p className="text-sm wrap-anywhere whitespace-pre-line text-muted">{text}</p>
+);
+
 /** What deepnode says of how a run ended, with a way to the node that failed, or else to that node's model. */
 export function Remark({ run, text = run.view.remark, onRetry }: Props) {
   const types = useNodeTypes();
   const workflow = useWorkflow();
-  if (run.ending === "silent") return <p className="text-sm text-muted">There was nothing to report.</p>;
+  if (run.ending === "silent") return <Aside text={`There was nothing to report.\n\n${text}`.trim()} />;
   if (!text) return null;
+  if (run.ending === "answered") return <Aside text={text} />;
 
   const [failedId, failed] = Object.entries(run.nodes).find(([, node]) => node.status === "failed") ?? [];
   const problems = failed?.problems ?? [];
