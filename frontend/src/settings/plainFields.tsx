@@ -21,6 +21,8 @@ export function SwitchField({ value, onChange, input }: WidgetProps) {
   return <Switch {...input} checked={!!value} onCheckedChange={onChange} className="mt-0.5" />;
 }
 
+const nameOf = (option: unknown) => (typeof option === "boolean" ? (option ? "Yes" : "No") : sentence(String(option)));
+
 export function ChoiceField({ field, value, onChange, input }: WidgetProps) {
   const options = field.enum ?? [];
   return (
@@ -30,10 +32,10 @@ export function ChoiceField({ field, value, onChange, input }: WidgetProps) {
       value={options.indexOf(value)}
       onChange={(event) => onChange(options[Number(event.target.value)])}
     >
-      {(field.isNullable || !options.includes(value)) && <option value={-1} />}
+      {(field.isNullable || !options.includes(value)) && <option value={-1}>{field.isNullable && "Default"}</option>}
       {options.map((option, index) => (
         <option key={index} value={index}>
-          {field.hint.labels?.[String(option)] ?? sentence(String(option))}
+          {field.hint.labels?.[String(option)] ?? nameOf(option)}
         </option>
       ))}
     </select>

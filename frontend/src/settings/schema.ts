@@ -59,20 +59,24 @@ function resolved(schema: Schema, $defs: Schema["$defs"]): Schema {
 export function fieldsOf(schema: Schema): Field[] {
   return Object.entries(schema.properties ?? {}).map(([key, given]) => {
     const own = resolved(given, schema.$defs);
+    const isNullable = !!given.anyOf?.some((option) => option.type === "null");
     return {
       ...own,
+      // A switch would show "off" for what is only unset.
+      enum: own.type === "boolean" && isNullable ? [true, false] : own.enum,
       key,
       title: own.title ?? key,
       items: own.items && resolved(own.items, schema.$defs),
       hint: own["x-hint"] ?? {},
       isRequired: !!schema.required?.includes(key),
-      isNullable: !!given.anyOf?.some((option) => option.type === "null"),
+      isNullable,
     };
   });
 }
 
 export function valueOf(field: Field, config: Config): unknown {
   const value = config[field.key] ?? field.default;
+  if (value == null && field.isNullable) return value;
   // A workflow that was saved through the API keeps its values as they were typed.
   if (field.type === "boolean") return /^\s*(true|yes|on|1)\s*$/i.test(String(value));
   return field.enum?.find((option) => String(option).toLowerCase() === String(value).trim().toLowerCase()) ?? value;
