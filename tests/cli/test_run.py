@@ -15,6 +15,9 @@ from tests.support.forking import start_module
 from tests.support.nodes import helper, model_config, save, workflow
 from tests.support.replies import Reply, call, failure, task
 from tests.support.servers import ROOT, STARTERS
+from tests.support.shop import paid, refund
+from tests.support.site import Site
+from tests.support.wary_shop import SUM, wary_shop
 
 GATED = {"enable_filesystem": True, "require_approval": ["write_file"], "subagents": [helper("writer")]}
 
@@ -135,6 +138,20 @@ def test_the_chat_remembers_asks_for_approval_and_forgets(cli, provider, flow):
     assert "Cannot attach missing.txt" in done.stderr
     assert (provider.requests[2].texts("user"), provider.requests[2].results[0][-1]) == (["one", "two"], "4")
     assert provider.last.texts("user") == ["three"]
+
+
+@pytest.mark.parametrize("way", ["chat", "resume"])
+def test_tools_can_be_allowed_for_the_conversation(cli, provider, tmp_path, way):
+    provider.script(SUM, refund(1), refund(2), "Paid.")
+    with Site() as shop:
+        file = save(wary_shop(provider, shop), tmp_path)
+        if way == "chat":
+            done = cli("run", file, stdin="Pay\na\n")
+        else:
+            waiting = cli("run", file, "-m", "Pay")
+            done = cli("resume", re.search(r"resume (\w+) --approve", waiting.stderr)[1], "--allow")
+    assert done.stdout == "Paid.\n"
+    assert paid(shop) == [1, 2]
 
 
 def test_what_is_typed_before_a_call_is_shown_does_not_approve_it(provider, flow, gate):

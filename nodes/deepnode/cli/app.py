@@ -123,6 +123,9 @@ def run(
 def resume(
     run_id: Annotated[str, typer.Argument(metavar="RUN_ID", help="The id that was printed when the run paused.")],
     approve: Annotated[bool, typer.Option("--approve", help="Run all of the waiting calls.")] = False,
+    allow: Annotated[
+        bool, typer.Option("--allow", help="Approve, and allow these tools after outside text in this conversation.")
+    ] = False,
     reject: Annotated[bool, typer.Option("--reject", help="Run none of the waiting calls.")] = False,
     reason: Annotated[str, typer.Option(help="What the agent is told with --reject.")] = "",
     answer: Annotated[str, typer.Option(metavar="TEXT", help="Answer the first waiting question.")] = "",
@@ -130,6 +133,7 @@ def resume(
     folder: OutFolder = None,
 ) -> None:
     """Decide a waiting run's calls, or answer its question. With no flag, continue a run that was cut off."""
+    approve = approve or allow
     if approve and reject:
         raise InputError("Give --approve or --reject, not both.")
 
@@ -150,7 +154,12 @@ def resume(
         if result.status == "stopped":
             say(terminal.why_too_late(result.run_id), "yellow")
         decisions = [
-            Decision(approval_id=approval.id, decision="approve" if approve else "reject", reason=reason)
+            Decision(
+                approval_id=approval.id,
+                decision="approve" if approve else "reject",
+                reason=reason,
+                remember="conversation" if allow and "conversation" in approval.choices else None,
+            )
             for approval in result.approvals
             if approve or reject
         ]

@@ -116,8 +116,12 @@ def _answer(question: Question) -> Decision:
 def _decide(approval: WaitingCall) -> Decision:
     _discard_typed_ahead()
     show_approval(approval)
+    can_allow = "conversation" in approval.choices
+    allow = ", [a]llow these tools for this conversation" if can_allow else ""
     while True:
-        answer = _ask("Run it? [y]es, [n]o, [e]dit: ").strip().lower()
+        answer = _ask(f"Run it? [y]es, [n]o, [e]dit{allow}: ").strip().lower()
+        if can_allow and answer in ("a", "allow"):
+            return Decision(approval_id=approval.id, decision="approve", remember="conversation")
         if answer in ("y", "yes"):
             return Decision(approval_id=approval.id, decision="approve")
         if answer in ("n", "no"):

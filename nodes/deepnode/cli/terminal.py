@@ -18,6 +18,7 @@ from deepnode.plumbing.text import counted
 from deepnode.runs.history.objects import Run
 from deepnode.runs.service import Runs
 from deepnode.spec.control import Control
+from deepnode.spec.endings import Ending
 from deepnode.spec.errors import InputError
 from deepnode.spec.identity import Speaker
 from deepnode.spec.pauses import Decision, Question, WaitingCall
@@ -27,6 +28,7 @@ from deepnode.storage.storage import Storage
 from deepnode.workflow.validation import ValidWorkflow
 
 EXIT_CODES = {"completed": 0, "failed": 1, "waiting": 3, "stopped": 4}
+_REMARK_STYLES: dict[Ending | None, str] = {"failed": "red", "answered": "dim"}
 
 
 class Terminal:
@@ -100,13 +102,15 @@ class Terminal:
         else:
             _print(text or ("" if run.status == "failed" else seen.view.remark))
             if seen.view.remark and (text or run.status == "failed"):
-                say(seen.view.remark, "red" if run.status == "failed" else "yellow")
+                say(seen.view.remark, _REMARK_STYLES.get(run.ending, "yellow"))
         for approval in run.approvals:
             show_approval(approval)
         for question in run.questions:
             show_question(question)
         if run.approvals:
             say(f"Decide with: deepnode resume {run.run_id} --approve   (or --reject)", "bold")
+        if any("conversation" in approval.choices for approval in run.approvals):
+            say("With --allow, these tools are also allowed for the rest of this conversation.")
         if run.questions:
             say(f"Answer with your next message, or with: deepnode resume {run.run_id} --answer TEXT", "bold")
         if run.status != "waiting":
