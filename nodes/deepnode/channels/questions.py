@@ -19,7 +19,7 @@ from deepnode.runs.history.objects import Run
 from deepnode.spec.audience import Audience
 from deepnode.spec.channels import Address, Reply
 from deepnode.spec.errors import InputError, NotFoundError, StorageError
-from deepnode.spec.pauses import Decision, Question
+from deepnode.spec.pauses import OWNERS_CHOICES, Decision, Question
 
 _OWNERS_KEY = "o"
 """How the key of a question to an owner starts. No other starts with it."""
@@ -132,6 +132,8 @@ def _decision(question: Any, given: str, by: str) -> Decision | None:
     if reply.kind == "choice":
         text = {str(index): option for index, option in enumerate(reply.options)}.get(given)
         return Decision(**chosen, decision="answer", text=text) if text else None
+    if given in reply.options:
+        return Decision.model_validate({**chosen, "decision": "approve", "remember": given})
     return Decision.model_validate({**chosen, "decision": given}) if given in ("approve", "reject") else None
 
 
@@ -152,5 +154,6 @@ def _choice(question: Question, to: Address, key: str) -> Reply:
 
 
 def _approval(call: CallToDecide, to: Address, key: str) -> Reply:
-    parts = tuple(call.parts)
-    return Reply(to=to, kind="question", text=words.plain(parts), parts=parts, question=key, approval=call)
+    parts, options = tuple(call.parts), tuple(choice for choice in call.choices if choice not in OWNERS_CHOICES)
+    text = words.plain(parts)
+    return Reply(to=to, kind="question", text=text, parts=parts, options=options, question=key, approval=call)

@@ -69,7 +69,8 @@ class Reply(BaseModel, frozen=True):
     """An `answer` is in Markdown. A `question` asks for an approval, and a `choice` is the agent's own question. An
     `outcome` repeats either once it is settled. A `removal` asks to delete the progress message."""
     options: tuple[str, ...] = ()
-    """Those of a choice. Its text lists them too, for a channel that has no buttons."""
+    """Those of a choice. Its text lists them too, for a channel that has no buttons. A question has `conversation` here
+    if its node's tools can be allowed for the conversation."""
     file_name: str = ""
     content: bytes = Field(default=b"", exclude=True)
     question: str = ""
@@ -134,9 +135,9 @@ class ChannelContext(TriggerContext, Protocol):
         """What the same sender has sent since."""
 
     async def decide(self, question: str, sender: str, decision: str) -> str:
-        """Settles a question by `approve` or `reject`, or a choice by an option's index, if this sender was asked.
+        """Settles a question by `approve`, `reject` or one of its `options`, or a choice by an option's index.
 
-        Returns what to tell them.
+        Only the sender who was asked can. Returns what to tell them.
         """
 
     @property

@@ -7,7 +7,10 @@ import pytest
 from tests.support.nodes import helper
 from tests.support.replies import call, calls, task
 from tests.support.servers import wait_until
+from tests.support.shop import paid, refund
+from tests.support.site import Site
 from tests.support.telegram import Person
+from tests.support.wary_shop import SUM, wary_shop
 
 GATED = {"require_approval": ["calculator"], "conversation_memory": True}
 
@@ -36,6 +39,24 @@ def test_only_the_asking_user_decides_and_only_once(bot, api, provider, mode):
     assert ada.press(asked, "Reject", buttons=buttons) == "Too late: this call is already approved."
     assert (ada.next().text, provider.last.results, outcome(asked)) == ("Finished.", ["42"], "Approved")
     assert bot.server.decide(waiting, "reject").status_code == 409
+
+
+def test_tools_can_be_allowed_for_the_conversation_only_where_that_is_offered(bot, api, provider):
+    provider.script(SUM, refund(1), refund(2), "Paid.")
+    ada, allow = Person(api), "Allow for this conversation"
+    with Site() as shop:
+        document = wary_shop(provider, shop, require_approval=["calculator"]) | {"id": bot.id, "active": True}
+        document["nodes"][0] = bot.document()["nodes"][0]
+        bot.server.put(document)
+        ada.say("Pay")
+        listed = ada.next()
+        assert list(listed.buttons) == ["Approve", "Reject"]
+        forged = {allow: listed.buttons["Approve"].replace("approve", "conversation")}
+        assert "no longer open" in ada.press(listed, allow, buttons=forged)
+        ada.press(listed, "Approve")
+        assert ada.press(ada.next(), allow) == "Approved."
+        assert ada.next().text == "Paid."
+    assert paid(shop) == [1, 2]
 
 
 def test_a_question_can_be_answered_after_a_restart(own_bot, api, provider):

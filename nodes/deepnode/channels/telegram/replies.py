@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from deepnode.channels.telegram.client import Client
 
 _BUTTONS = (("Approve", "approve"), ("Reject", "reject"))
+_CHOICES = {"conversation": "Allow for this conversation"}
 _STYLES = {"name": "bold", "warning": "bold", "id": "code", "arguments": "pre"}
 _SHOWN_UNITS = 2500
 _BUTTON_CHARACTERS = 40
@@ -65,9 +66,9 @@ async def send(client: Client, reply: Reply) -> str | None:
         case "text" | "answer":
             return await client.send(reply.to, body)
         case "question":
-            return await client.send(
-                reply.to, body, [[(label, f"{word}:{reply.question}") for label, word in _BUTTONS]]
-            )
+            verdicts = [(label, f"{word}:{reply.question}") for label, word in _BUTTONS]
+            choices = [[(_CHOICES[choice], f"{choice}:{reply.question}")] for choice in reply.options]
+            return await client.send(reply.to, body, [verdicts, *choices])
         case "choice":
             options = enumerate(clip(option, _BUTTON_CHARACTERS) for option in reply.options)
             return await client.send(
