@@ -6,7 +6,7 @@ import type { Check, NodeTypes, Problem, Workflow } from "../api/types";
 import { useDebounced } from "../ui/useDebounced";
 import { problemMessage } from "./names";
 
-const UNCHECKED: Check = { problems: [], warnings: [], tools: {}, terms: [] };
+const UNCHECKED: Check = { problems: [], warnings: [], tools: {}, arguments: {}, terms: [] };
 
 export const CheckContext = createContext(UNCHECKED);
 export const useCheck = () => useContext(CheckContext);

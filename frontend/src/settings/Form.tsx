@@ -1,17 +1,16 @@
-import { useEffect, useId, useRef, useState, type ComponentType } from "react";
+import { useEffect, useRef, useState, type ComponentType } from "react";
 import type { Config, WorkflowNode } from "../api/types";
 import { useProblemsOf } from "../editor/useCheck";
 import { ServiceKeyField } from "../keys/KeyField";
 import { CredentialField } from "../models/CredentialField";
 import { ModelField, ProviderField } from "../models/ModelFields";
+import { RulesField } from "../rules/RulesField";
 import { CronField, TimeZoneField } from "../schedules/fields";
 import { Button, IconButton } from "../ui/Button";
 import { Fold } from "../ui/Fold";
-import { sentence } from "../ui/format";
 import { Icon } from "../ui/Icon";
-import { Note } from "../ui/Note";
+import { FieldRow } from "./FieldRow";
 import { FilesField } from "./FilesField";
-import { Help } from "./Help";
 import { ChoiceField, DataField, LinesField, NumberField, SwitchField, TextField } from "./plainFields";
 import {
   asConfig,
@@ -25,9 +24,9 @@ import {
   type WidgetProps,
 } from "./schema";
 import { ExpressionField } from "./ExpressionField";
-import { Suggestion } from "./Suggestion";
 import { TableField } from "./TableField";
 import { ChoicesField, OwnToolsField, ToolsField } from "./ToolsField";
+import { UnknownSettings } from "./UnknownSettings";
 
 const WIDGETS: Record<string, ComponentType<WidgetProps>> = {
   template: ExpressionField,
@@ -41,6 +40,7 @@ const WIDGETS: Record<string, ComponentType<WidgetProps>> = {
   credential: CredentialField,
   service_credential: ServiceKeyField,
   own_tools: OwnToolsField,
+  tool_rules: RulesField,
   pairs: TableField,
   folders: TableField,
   prices: TableField,
@@ -88,9 +88,6 @@ export function Form({ schema, config, onChange, node, prefix = "" }: Props) {
   const shown = fields.filter((field) => isShown(field, fields, config) || hasProblem(field));
   const groupOf = ({ hint }: Field) => (hint.advanced ? "Advanced" : (hint.group ?? ""));
   const groups = [...new Set(shown.map(groupOf))].filter(Boolean);
-  const unknown = Object.keys(config).filter(
-    (key) => config[key] !== undefined && !fields.some((field) => field.key === key.trim()),
-  );
 
   const row = (field: Field) => (
     <Row
@@ -106,14 +103,7 @@ export function Form({ schema, config, onChange, node, prefix = "" }: Props) {
   );
   return (
     <>
-      {unknown.map((key) => (
-        <Note key={key} tone="warn">
-          There is no setting “{key}”.{" "}
-          <button className="font-medium underline" onClick={() => onChange({ ...config, [key]: undefined }, key)}>
-            Remove it
-          </button>
-        </Note>
-      ))}
+      <UnknownSettings fields={fields} config={config} onChange={onChange} />
       {shown.filter((field) => !groupOf(field)).map(row)}
       {groups.map((group) => {
         const inside = shown.filter((field) => groupOf(field) === group);
@@ -134,61 +124,24 @@ export function Form({ schema, config, onChange, node, prefix = "" }: Props) {
   );
 }
 
-/** Which entry of a list or a table is meant, such as "Line 2: ". */
-function partOf(setting: string, path: string): string {
-  const part = setting.slice(path.length).replace(/\[(\d+)\]/, (_, index: string) => `Line ${Number(index) + 1}`);
-  return part.replace(/^\./, "") && `${part.replace(/^\./, "").replace(/\.(\w+)$/, ", $1")}: `;
-}
-
 function Row(props: Omit<WidgetProps, "input">) {
   const { field, node, path } = props;
-  const id = useId();
   const widget = widgetName(field);
   const Widget = WIDGETS[widget] ?? DataField;
+  const showsItsParts = widget === "list" || widget === "tool_rules";
   const problems = useProblemsOf(node.id).filter(({ setting }) =>
-    widget === "list" ? setting === path : isAt(setting, path),
+    showsItsParts ? setting === path : isAt(setting, path),
   );
-  const input = {
-    id,
-    "aria-labelledby": `${id}-label`,
-    "aria-describedby": `${id}-notes`,
-    "aria-invalid": problems.some(({ severity }) => severity !== "warning"),
-  };
-  const label = (
-    <label id={`${id}-label`} htmlFor={id} className="block text-sm font-medium">
-      {field.title}
-    </label>
-  );
-  const notes = (
-    <div id={`${id}-notes`} className="space-y-1">
-      {problems.map((problem, index) => (
-        <p
-          key={index}
-          className={`text-xs font-medium wrap-anywhere ${problem.severity === "warning" ? "text-warn" : "text-bad"}`}
-        >
-          {partOf(problem.setting ?? "", path)}
-          {sentence(problem.message)}
-          <Suggestion problem={problem} />
-        </p>
-      ))}
-      <Help text={field.description} />
-    </div>
-  );
-  const control = <Widget {...props} input={input} />;
-  return widget === "boolean" ? (
-    <div className="flex items-start gap-4">
-      <div className="flex-1 space-y-0.5">
-        {label}
-        {notes}
-      </div>
-      {control}
-    </div>
-  ) : (
-    <div className="space-y-1.5">
-      {label}
-      {control}
-      {notes}
-    </div>
+  return (
+    <FieldRow
+      title={field.title}
+      help={field.description}
+      path={path}
+      problems={problems}
+      isBeside={widget === "boolean"}
+    >
+      {(input) => <Widget {...props} input={input} />}
+    </FieldRow>
   );
 }
 

@@ -1,17 +1,22 @@
 import { create } from "zustand";
 import { api, data } from "../api/client";
-import type { Config, WorkflowNode } from "../api/types";
+import type { Config, OfferedTool, WorkflowNode } from "../api/types";
 import { useEditor } from "../editor/store";
 
 /** The tools that a server named when it was last asked, by how it is reached. A command may hold a key, so it is not stored. */
-const useListed = create<Record<string, string[]>>(() => ({}));
+const useListed = create<Record<string, OfferedTool[]>>(() => ({}));
 
 const serverOf = ({ type, config = {} }: WorkflowNode) =>
   JSON.stringify([type, config.command, config.url, config.args]);
 
-export function useListedTools() {
+export function useOfferedTools() {
   const servers = useListed();
-  return (node: WorkflowNode): string[] | undefined => servers[serverOf(node)];
+  return (node: WorkflowNode): OfferedTool[] | undefined => servers[serverOf(node)];
+}
+
+export function useListedTools() {
+  const offeredBy = useOfferedTools();
+  return (node: WorkflowNode) => offeredBy(node)?.map((tool) => tool.name);
 }
 
 /** All of a server's tools are listed, whichever of them its settings name, rightly or wrongly. */
@@ -22,6 +27,6 @@ export const asTested = (node: WorkflowNode): WorkflowNode =>
 export async function testTool(node: WorkflowNode, call?: { tool: string; args: Config }) {
   const body = { workflow: useEditor.getState().workflow.id, node: asTested(node), ...call };
   const trial = await data(api.POST("/api/v1/tool-tests", { body }));
-  useListed.setState({ [serverOf(node)]: trial.tools.map((tool) => tool.name) });
+  useListed.setState({ [serverOf(node)]: trial.tools });
   return trial;
 }

@@ -16,6 +16,7 @@ from deepnode.publishing.terms import terms_of
 from deepnode.spec.config import parse_config
 from deepnode.spec.errors import ConfigError, InputError, NotFoundError, Problem
 from deepnode.spec.registry import node_types
+from deepnode.spec.tool_settings import ToolConfig
 from deepnode.triggers.bindings import listening_nodes
 from deepnode.workflow.folders import folder_problems
 from deepnode.workflow.foreign import with_mcp_servers_as_nodes
@@ -62,6 +63,7 @@ class Check(BaseModel):
     problems: list[WorkflowProblem]
     warnings: list[WorkflowProblem] = Field(description="These do not keep it from running.")
     tools: dict[str, list[str]] = Field(description="By node: the tools that it provides, or has of its own.")
+    arguments: dict[str, list[str]] = Field(description="By node: those that a rule can test, if its settings tell.")
     terms: list[str] = Field(description="What its users can spend, and how long their data is kept.")
 
 
@@ -181,18 +183,21 @@ async def check_workflow(request: Request, services: Served) -> Check:
     problems, warnings = (
         [WorkflowProblem(**vars(each)) for each in found if each.severity == kind] for kind in ("error", "warning")
     )
-    tools = await asyncio.to_thread(_tools_by_node, document)
-    return Check(problems=problems, warnings=warnings, tools=tools, terms=terms)
+    tools, arguments = await asyncio.to_thread(_tools_and_arguments, document)
+    return Check(problems=problems, warnings=warnings, tools=tools, arguments=arguments, terms=terms)
 
 
-def _tools_by_node(document: dict[str, Any]) -> dict[str, list[str]]:
-    tools = {}
+def _tools_and_arguments(document: dict[str, Any]) -> tuple[dict[str, list[str]], dict[str, list[str]]]:
+    tools, arguments = {}, {}
     for node in document["nodes"]:
         spec = node_types().get(node["type"])
         if spec and spec.tool_names:
             with suppress(ConfigError):
-                tools[node["id"]] = list(spec.tool_names(parse_config(spec.config, node.get("config"))) or ())
-    return tools
+                config = parse_config(spec.config, node.get("config"))
+                tools[node["id"]] = list(spec.tool_names(config) or ())
+                if isinstance(config, ToolConfig) and (names := config.argument_names()):
+                    arguments[node["id"]] = list(names)
+    return tools, arguments
 
 
 @router.post("/workflow-imports", response_model=Workflow, openapi_extra=WORKFLOW_BODY)

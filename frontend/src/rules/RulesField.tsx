@@ -1,0 +1,63 @@
+import { useState } from "react";
+import { isSame } from "../editor/merge";
+import { asConfig, asList, type WidgetProps } from "../settings/schema";
+import { Button, IconButton } from "../ui/Button";
+import { newRow, rowsFor, type RuleRow } from "./rows";
+import { RuleForm } from "./RuleForm";
+import { useAgentTools } from "./useAgentTools";
+
+const rulesIn = (rows: RuleRow[]) => rows.map((row) => row.rule);
+
+/** An agent's tool rules, in the order in which they are tried. */
+export function RulesField({ field, value, onChange, input, node, path }: WidgetProps) {
+  const { tools, isIncomplete, ask } = useAgentTools(node);
+  const rules = asList(value).map(asConfig);
+  const [rows, setRows] = useState(() => rules.map(newRow));
+  if (!isSame(rulesIn(rows), rules)) setRows(rowsFor(rules, rows));
+
+  function change(changed: RuleRow[]) {
+    setRows(changed);
+    onChange(changed.length ? rulesIn(changed) : undefined);
+  }
+  const others = (row: RuleRow) => rows.filter((each) => each !== row);
+  const move = (row: RuleRow, place: number) => change(others(row).toSpliced(place, 0, row));
+
+  return (
+    <div role="group" aria-labelledby={input["aria-labelledby"]} className="space-y-2">
+      {rows.map((row, index) => (
+        <div key={row.id} role="group" aria-label={`Rule ${index + 1}`} className="rounded-lg border">
+          <div className="flex items-center py-1 pr-1 pl-3">
+            <span className="heading flex-1">Rule {index + 1}</span>
+            <IconButton icon="send" label="Move up" disabled={index === 0} onClick={() => move(row, index - 1)} />
+            <IconButton
+              icon="send"
+              label="Move down"
+              className="rotate-180"
+              disabled={row === rows.at(-1)}
+              onClick={() => move(row, index + 1)}
+            />
+            <IconButton icon="trash" label="Remove this rule" onClick={() => change(others(row))} />
+          </div>
+          <RuleForm
+            schema={field.items ?? {}}
+            rule={row.rule}
+            tools={tools}
+            node={node}
+            path={`${path}[${index}]`}
+            onChange={(rule) => change(rows.with(index, { ...row, rule }))}
+          />
+        </div>
+      ))}
+      <div className="flex flex-wrap items-center justify-between gap-2">
+        <Button icon="add" onClick={() => change([...rows, newRow({ action: "ask" })])}>
+          Add a rule
+        </Button>
+        {isIncomplete && rows.length > 0 && (
+          <button className="py-1 text-xs text-muted underline" disabled={ask.isPending} onClick={() => ask.mutate()}>
+            {ask.isPending ? "Asking the MCP server…" : "List the MCP server's tools"}
+          </button>
+        )}
+      </div>
+    </div>
+  );
+}

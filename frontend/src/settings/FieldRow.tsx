@@ -1,0 +1,68 @@
+import { useId, type ReactNode } from "react";
+import type { Problem } from "../api/types";
+import { sentence } from "../ui/format";
+import { Help } from "./Help";
+import type { WidgetProps } from "./schema";
+import { Suggestion } from "./Suggestion";
+
+/** Which entry of a list or a table is meant, such as "Line 2: ". */
+function partOf(setting: string, path: string): string {
+  const part = setting.slice(path.length).replace(/\[(\d+)\]/, (_, index: string) => `Line ${Number(index) + 1}`);
+  return part.replace(/^\./, "") && `${part.replace(/^\./, "").replace(/\.(\w+)$/, ", $1")}: `;
+}
+
+interface Props {
+  title: string;
+  help?: string;
+  path: string;
+  problems: Problem[];
+  /** Whether the control stands beside its label, as a switch does. */
+  isBeside?: boolean;
+  children: (input: WidgetProps["input"]) => ReactNode;
+}
+
+/** A control with its label, its problems and its help. */
+export function FieldRow({ title, help, path, problems, isBeside, children }: Props) {
+  const id = useId();
+  const control = children({
+    id,
+    "aria-labelledby": `${id}-label`,
+    "aria-describedby": `${id}-notes`,
+    "aria-invalid": problems.some(({ severity }) => severity !== "warning"),
+  });
+  const label = (
+    <label id={`${id}-label`} htmlFor={id} className="block text-sm font-medium">
+      {title}
+    </label>
+  );
+  const notes = (
+    <div id={`${id}-notes`} className="space-y-1">
+      {problems.map((problem, index) => (
+        <p
+          key={index}
+          className={`text-xs font-medium wrap-anywhere ${problem.severity === "warning" ? "text-warn" : "text-bad"}`}
+        >
+          {partOf(problem.setting ?? "", path)}
+          {sentence(problem.message)}
+          <Suggestion problem={problem} />
+        </p>
+      ))}
+      <Help text={help} />
+    </div>
+  );
+  return isBeside ? (
+    <div className="flex items-start gap-4">
+      <div className="flex-1 space-y-0.5">
+        {label}
+        {notes}
+      </div>
+      {control}
+    </div>
+  ) : (
+    <div className="space-y-1.5">
+      {label}
+      {control}
+      {notes}
+    </div>
+  );
+}
