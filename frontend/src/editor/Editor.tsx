@@ -18,6 +18,7 @@ import { SidePanel } from "./SidePanel";
 import { useWorkflow } from "./store";
 import { TopBar } from "./TopBar";
 import { CheckContext, useCheckOf } from "./useCheck";
+import { WebhookChoice } from "./WebhookChoice";
 
 export default function Editor({ id }: { id: string }) {
   const types = useNodeTypes();
@@ -60,6 +61,7 @@ function Workspace({ autosave }: { autosave: Autosave }) {
         <div className="flex h-dvh flex-col">
           <TopBar />
           <SaveTrouble autosave={autosave} />
+          {!view && <WebhookChoice />}
           {view === "runs" ? (
             <RunsView workflow={workflow.id} selected={run} />
           ) : view === "files" ? (
