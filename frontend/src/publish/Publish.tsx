@@ -3,6 +3,7 @@ import { DailyLimits } from "../settings/WorkflowSettings";
 import { Dialog } from "../ui/Dialog";
 import { Note } from "../ui/Note";
 import { AccessKeys } from "./AccessKeys";
+import { Promises } from "./Promises";
 import { PublicPage } from "./PublicPage";
 
 const PARTS = { "On the web": PublicPage, "For programs": AccessKeys };
@@ -35,6 +36,7 @@ export function Publish({ onClose }: { onClose: () => void }) {
           </Tabs.Content>
         ))}
       </Tabs.Root>
+      <Promises />
       {["localhost", "127.0.0.1", "[::1]"].includes(location.hostname) && (
         <Note tone="plain">
           These addresses work only on this machine. For others to reach them, put the server behind an HTTPS proxy.
