@@ -172,7 +172,7 @@ async def test_the_dialog_switches_the_page_on_and_its_snippets_work(canvas, ser
     await dialog.get_by_role("textbox").nth(0).fill("5")
     for words in (
         "have it use Calculator",
-        "You approve each call to calculator",
+        "A guest's call of calculator waits for you.",
         "Each user can send 5 messages a day",
     ):
         await expect(dialog).to_contain_text(words)
@@ -180,7 +180,7 @@ async def test_the_dialog_switches_the_page_on_and_its_snippets_work(canvas, ser
     await expect(dialog).to_contain_text("All users together can send 200 messages a day")
     await expect(dialog).not_to_contain_text("All guests together")
     await dialog.get_by_role("tab", name="For programs").click()
-    await expect(dialog.get_by_role("tabpanel")).to_contain_text("Members approve their own calls to calculator")
+    await expect(dialog).to_contain_text("A member's call of calculator waits for an approval.")
     await dialog.get_by_label("Who the key is for").fill("Shop")
     await dialog.get_by_label("Role").select_option("Guest")
     await canvas.button("Make a key").click()
@@ -203,7 +203,8 @@ async def test_the_dialog_warns_when_visitors_approve_their_own_calls(canvas, pr
     agent = {"require_approval": ["calculator"], "approver": "user"}
     await canvas.open(workflow(model_config(provider), agent, ["calculator"]))
     await canvas.button("Publish").click()
-    await expect(canvas.dialog.get_by_role("tabpanel")).to_contain_text("They approve their own calls to calculator")
+    not_promised = canvas.dialog.get_by_role("list", name="Not promised")
+    await expect(not_promised).to_contain_text("A guest's call of calculator is approved by that guest")
 
 
 async def test_the_owner_writes_in_another_users_conversation_only_on_purpose(canvas, server, provider):

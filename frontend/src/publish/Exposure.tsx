@@ -2,7 +2,6 @@ import { useNodeTypes } from "../api/queries";
 import { titleOf } from "../editor/graph";
 import { useWorkflow } from "../editor/store";
 import { useCheck } from "../editor/useCheck";
-import { asList } from "../settings/schema";
 import { Note } from "../ui/Note";
 
 const listed = (items: string[]) => new Intl.ListFormat("en").format(new Set(items));
@@ -24,24 +23,7 @@ export function Exposure({ who, mayBeMembers }: { who: string; mayBeMembers?: bo
       ...Object.values(agent.read_only_folders ?? {}).map((folder) => `read the folder ${String(folder)}`),
     ]),
   ];
-  const gatedFor = (approver: string) =>
-    listed(
-      agents.flatMap((agent) =>
-        (agent.approver ?? "auto") === approver ? asList(agent.require_approval).map(String) : [],
-      ),
-    );
-  const [byOwner, byUser, byRole] = ["owner", "user", "auto"].map(gatedFor);
-  const approveTheirOwn = byUser || (mayBeMembers && byRole);
-  const lines = [
-    `${who} can talk to the agent${abilities.length ? `, and have it ${listed(abilities)}` : ""}. Assume that they can get it to reveal its prompt and whatever it can read.`,
-    byOwner && `You approve each call to ${byOwner}.`,
-    byRole &&
-      (mayBeMembers
-        ? `Members approve their own calls to ${byRole}, and you are not asked. You approve them for guests and MCP callers.`
-        : `You approve each call to ${byRole}.`),
-    byUser && `They approve their own calls to ${byUser}, and you are not asked.`,
-    ...terms,
-  ];
+  const canDo = `${who} can talk to the agent${abilities.length ? `, and have it ${listed(abilities)}` : ""}.`;
   const isUncapped = mayBeMembers && limits?.daily_messages == null && limits?.daily_cost_usd == null;
-  return <Note tone={isUncapped || approveTheirOwn ? "warn" : "plain"}>{lines.filter(Boolean).join("\n")}</Note>;
+  return <Note tone={isUncapped ? "warn" : "plain"}>{[canDo, ...terms].join("\n")}</Note>;
 }
