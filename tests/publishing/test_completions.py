@@ -15,8 +15,10 @@ from tests.support.documents import PNG
 from tests.support.nodes import helper
 from tests.support.replies import Reply, call, failure, task
 from tests.support.servers import ON_BOTH_DATABASES, wait_until
+from tests.support.shop import paid, refund
+from tests.support.site import Site
+from tests.support.wary_shop import SUM, wary_shop
 
-SUM = call("calculator", expression="6*7")
 CHAT = {"X-Deepnode-Chat": "first"}
 WEBUI = {"X-OpenWebUI-Chat-Id": "c1", "X-OpenWebUI-User-Id": "u1"}
 TITLE = "### Task:\nGive this chat a title.\n<chat_history>\nUSER: Plan my trip\nASSISTANT: A\n</chat_history>"
@@ -137,6 +139,16 @@ def test_regenerating_the_reply_to_an_approval_runs_nothing_again(provider, put,
     assert chat.say("approve") == "It is 42."
     assert chat.say("approve", without=2) == "Too late: this call is already approved.\n\nIt is 42."
     assert (len(provider.requests), chat.tokens) == (2, 220)
+
+
+def test_the_reply_allow_approves_for_the_conversation(server, provider, client):
+    provider.script(SUM, refund(1), refund(2), "Paid.")
+    chat = Chat(client, WEBUI)
+    with Site() as shop:
+        server.put(wary_shop(provider, shop))
+        assert "Reply `allow`" in chat.say("Pay")
+        assert chat.say("allow") == "Paid."
+    assert paid(shop) == [1, 2]
 
 
 def test_a_reply_to_one_pause_never_settles_the_next_or_changes_its_own(server, provider, put, client):
