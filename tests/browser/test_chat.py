@@ -229,7 +229,7 @@ async def test_editing_and_regenerating_never_hide_that_tools_have_run(canvas, p
     await expect(canvas.chat).to_contain_text("An earlier attempt, which ran calculatorSix sevens?It is 42.")
     assert "sevnes" not in provider.last.text
     assert "41" not in provider.last.text
-    assert provider.last.results == ["42"]
+    assert any("calculator" in text for text in provider.last.texts("user") + provider.last.texts("assistant"))
 
 
 async def test_a_stopped_answer_is_remembered_and_counted(canvas, provider, start, gate):

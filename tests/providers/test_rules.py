@@ -108,7 +108,8 @@ async def test_bound_thinking_survives_an_edited_prompt(talk, provider, name):
     for prompt in ("Be brief.", "Be kind."):
         provider.script(SUM, "42.")
         await talk("anthropic", {"system_prompt": prompt}, model=name)
-    assert provider.last.body["messages"][1]["content"][0]["type"] == "thinking"
+    first_reply = provider.last.body["messages"][3]  # After the prompt's copy, its answer, and the message.
+    assert first_reply["content"][0]["type"] == "thinking"
     assert provider.last.body["max_tokens"] >= 32_000
 
 
