@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from deepnode.documents.previews import LinkFilter, without_made_up_links
+from deepnode.documents.previews import LinkFilter, as_plain_line, without_made_up_links
 
 SEEN = "https://seen.test/a_(b)"
 is_seen = SEEN.__eq__
@@ -30,6 +30,8 @@ def test_what_loads_nothing_is_left_as_it_is(text):
     [
         ("[Go on](https://evil.test/x).", "[Go on] (`https://evil.test/x`)."),
         ("See www.evil.test/x, then.", "See `www.evil.test/x`, then."),
+        ("See https\\://evil.test/x now.", "See (link removed) now."),
+        (f"[More]({SEEN}#secret)", f"[More] (`{SEEN}#secret`)"),
         ("<img src=//evil.test/x>", "&lt;img src=//evil.test/x>"),
         ("![a][r]\n\n[r]: //evil.test/x", "![a][r]\n\n(link removed) //evil.test/x"),
     ],
@@ -38,9 +40,15 @@ def test_a_made_up_link_can_still_be_read(text, expected):
     assert without_made_up_links(text, is_seen) == expected
 
 
+def test_a_strangers_title_makes_no_image():
+    page = MarkdownIt().render(as_plain_line("A ![a](//evil.test/a)\n\n<img src=//evil.test/b>"))
+    assert page == "<p>A ![a] (//evil.test/a) &lt;img src=//evil.test/b&gt;</p>\n"
+
+
 PIECES = [
     *("![a](", "[a](", ")", "![a][r]", "[r]: ", "<img src=", "<img\nsrc=", ">", "<div>", "<", "\\"),
     *("https://evil.test", "//evil.test", "https&#58;//evil.test", "http:evil.test", SEEN, "/a.png"),
+    *("https\\://evil.test", "](", "#", "&#47;", "(", "*", "www.evil.test", "file://"),
     *("`", "```", "    ", " ", "\n", "\n\n", "|", "|-|-|", "word"),
 ]
 

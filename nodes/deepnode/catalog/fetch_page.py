@@ -43,8 +43,9 @@ def _build(config: FetchConfig, _context: BuildContext) -> BaseTool:
         if page.status >= 300:
             raise WebError(f"{page.url} answered {page.status} {page.reason}.")
         read = await asyncio.to_thread(read_page, page)
-        # Under the URL that was asked for, which is the one that an answer links to.
-        source = [read.model_copy(update={"text": "", "url": url.strip() if "://" in url else page.url})]
+        # Under the URL that was asked for, which is the one that an answer links to. Its fragment was not sent.
+        asked = url.partition("#")[0].strip() if "://" in url else page.url
+        source = [read.model_copy(update={"text": "", "url": asked})]
         return f"{numbered(source)}\n\n{read.text}", as_artifact(source)
 
     return StructuredTool.from_function(

@@ -7,6 +7,7 @@ from pydantic import Field
 
 from deepnode.conversations import words
 from deepnode.documents.links import FileLink, linked_paths, with_links_replaced
+from deepnode.documents.previews import as_plain_line
 from deepnode.plumbing.text import clip, well_formed
 from deepnode.runs.history.objects import Output, Run
 from deepnode.spec.actions import any_effect, is_half_done
@@ -113,7 +114,7 @@ def may_decide(call: WaitingCall, audience: Audience) -> bool:
 
 
 def _with_sources(answer: str, sources: Sequence[Citation]) -> str:
-    lines = "  \n".join(f"[{source.number}] {source.label}" for source in sources)
+    lines = "  \n".join(f"[{source.number}] {as_plain_line(source.label)}" for source in sources)
     return f"{answer}\n\n{lines}" if lines else answer
 
 

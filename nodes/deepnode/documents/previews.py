@@ -3,6 +3,7 @@
 Only the words that could do so are changed, so the text before the first of them can be streamed as it comes.
 """
 
+import html
 import re
 from collections.abc import Callable, Iterator
 from functools import cache
@@ -14,7 +15,8 @@ _REMOVED = "(link removed)"
 _URL = r"(?:https?://|\bwww\.)(?:[^\s<>()\]`\"]|\([^\s<>()]{0,200}\)){1,2000}"
 _URLS = re.compile(_URL, re.IGNORECASE)
 _TARGET = re.compile(r"\]\(((?:[^\s()]|\([^\s()]{0,200}\)){0,2000})(\)|$)")
-_FILE = re.compile(r"(sandbox:)?/?[\w#][\w./%#()-]*")
+# It has nothing that could make a scheme, a host, an entity or another link.
+_FILE = re.compile(r"(sandbox:|file://(?=/))?(?!//)[^\x00-\x20\[\]<>\\:;`]+")
 # A tag without attributes loads nothing, apart from these two.
 _TAG = re.compile(r"<(?=style|script|[a-z][a-z0-9-]*(?:[\s/]|$))", re.IGNORECASE)
 _WORD = re.compile(r"\S+")
@@ -22,7 +24,7 @@ _PUNCTUATION = ".,;:!?*_'"
 
 
 def _is_harmless(target: str, is_seen: IsSeen) -> bool:
-    is_file = _FILE.fullmatch(target) and not target.lower().startswith("www.")
+    is_file = _FILE.fullmatch(target) and not _URLS.search(target)
     return bool(is_file) or is_seen(target.strip("<>"))
 
 
@@ -34,7 +36,8 @@ def _is_suspect(word: str, is_seen: IsSeen) -> bool:
     rest = _TARGET.sub(lambda found: " " if _is_harmless(found[1], is_seen) else found[0], word)
     if "](" in rest or "]:" in rest or _TAG.search(rest):
         return True
-    return any(_is_made_up(url, is_seen) for url in _URLS.findall(rest))
+    as_shown = html.unescape(rest.replace("\\", ""))
+    return any(_is_made_up(url, is_seen) for text in {rest, as_shown} for url in _URLS.findall(text))
 
 
 @cache
@@ -77,6 +80,11 @@ def _as_code(word: str, is_seen: IsSeen) -> str:
         return found[0] if is_code or not _is_made_up(found[0], is_seen) else f"`{url}`{found[0][len(url) :]}"
 
     return _TAG.sub("&lt;", _URLS.sub(quoted, _TARGET.sub(unlinked, word)))
+
+
+def as_plain_line(text: str) -> str:
+    """For a stranger's words in Markdown, such as a page's title. They make no image, tag or block."""
+    return _TAG.sub("&lt;", " ".join(text.split()).replace("](", "] ("))
 
 
 def without_made_up_links(markdown: str, is_seen: IsSeen) -> str:

@@ -13,6 +13,7 @@ from deepnode.agent.policy.calls import path_argument
 from deepnode.agent.policy.file_marks import FileMarks
 from deepnode.agent.tools.names import FILE_TOOLS
 from deepnode.agent.tools.traits import Traits, traits_of
+from deepnode.documents.urls import without_fragment
 from deepnode.spec.exposure import Exposure
 from deepnode.storage.files import is_within
 from deepnode.storage.marks import Marks
@@ -62,7 +63,7 @@ class OutsideText(Middleware):
 
 async def _wired_call(scope: Scope, traits: Traits, request: ToolCallRequest, handler: ToolHandler) -> ToolOutcome:
     exposure, use, call = scope.execution.exposure, scope.tool_use, request.tool_call
-    url = str(call["args"].get("url") or "")
+    url = without_fragment(str(call["args"].get("url") or ""))
     if not traits.is_trusted:
         # Before the call, because an error can quote outside text too.
         exposure.note(use.key, Exposure.to(url or f"the result of {call['name']}"), use.reply_id)
