@@ -134,10 +134,26 @@ async def test_a_redirect_gets_past_no_rule(send, provider, web, action):
     assert sorted(fetched(web)) == ["/away", "/kept", "/near"]
 
 
-async def test_an_edit_gets_past_no_rule(send, provider, web, decide):
+async def test_an_approval_lets_no_redirect_past_another_rule(send, provider, web, decide):
+    web.pages |= {"/away": redirect(at(web, "evil", "/page")), "/near": redirect("/kept"), "/kept": Answer("Here.")}
+    rule = {"tool": "fetch_page", "when": "args.host == 'evil.test'", "action": "ask"}
+    provider.script(fetch(at(web, "good", "/away")), fetch(at(web, "good", "/near")), "Done.")
+    document = shop_workflow(provider, web, tool_rules=[rule], require_approval=["fetch_page"])
+    await decide(await decide(await send(document)))
+    assert fetched(web) == ["/away", "/near", "/kept"]
+
+
+@pytest.mark.parametrize(("rules", "decider"), [([SMALL], "user"), ([LARGE], "owner"), ([SMALL, LARGE], "owner")])
+async def test_only_the_owner_decides_a_call_that_a_rule_might_refuse(send, provider, web, rules, decider):
+    provider.script(refund("5000"))
+    assert reasons(await send(shop_workflow(provider, web, tool_rules=rules))) == [("unclear_rule", decider)]
+
+
+@pytest.mark.parametrize("body", ['{"amount": 500}', '{"amount": "500"}'])
+async def test_an_edit_gets_past_no_rule(send, provider, web, decide, body):
     provider.script(refund(50), "Done.")
     waiting = await send(shop_workflow(provider, web, tool_rules=[LARGE], require_approval=["refund"]))
-    await decide(waiting, "edit", args={"body": '{"amount": 500}'})
+    await decide(waiting, "edit", args={"body": body})
     assert paid(web) == []
     assert REFUSED in provider.last.results[0]
 

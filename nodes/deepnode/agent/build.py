@@ -85,7 +85,6 @@ def build_agent(
     brought = tool_names(middleware)
     models = _checked_models(config, model, [*names.wired, *brought] if knows_all_tools else None, node_id)
     offered = {name: as_offered(each, name) for name, each in zip(names.offered, wired, strict=True)}
-    gated = {name for name, wired_name in names.pairs if config.has_rule_for([name, wired_name.strip()])}
     untrusted = [each for each in offered.values() if not traits_of(each).is_trusted]
     untrusted_folders = [f"{KNOWLEDGE}/{node}" for each in untrusted for node in _documents_of(each)]
 
@@ -112,7 +111,7 @@ def build_agent(
             offloading(choice),  # Above tool_runs, so that it saves results without their secrets.
             tool_runs(),  # Below approvals: a call counts as started only once it may run.
             sources(lookups),  # Above grading, so that a dropped result gets no number.
-            grading(config, utility, lookups, gated),  # Above the tool alone, so that its second search is one call.
+            grading(config, utility, lookups),  # Above the tool alone, so that its second search is one call.
             outside_text(untrusted_folders),  # Below all that change a result or add to it.
             # These bring tools, and their prompt text goes in this order.
             planning(config),

@@ -47,8 +47,14 @@ def partly_done(actions: Sequence[Action], audience: Audience) -> str:
     return "\n".join([done, *(f"- {action.tool}: {_OUTCOMES[action.outcome]}" for action in actions)])
 
 
+_KEPT_CHARACTERS = 2000
+
+
 def kept_for_later(kept: Remembered) -> str:
-    text = visible(clip(kept.text, 1000))
+    left_out = len(kept.text) - _KEPT_CHARACTERS
+    text = visible(kept.text[:_KEPT_CHARACTERS]) + (
+        f"… and {counted(left_out, 'more character')}" if left_out > 0 else ""
+    )
     if kept.kind == "reminder":
         return f"Reminder set: {text}"
     return f"Noted in memory: {text}" if text else "Changed the memory."

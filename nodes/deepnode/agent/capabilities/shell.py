@@ -67,7 +67,7 @@ async def _execute(command: str, timeout_seconds: int = _USUAL_SECONDS) -> str:
         if size is None or workspace.has_written(path):
             scope.emit(FileChanged, path=path, size=size)
         if workspace.is_memory(path):
-            note_memory(scope, (await asyncio.to_thread(workspace.read, path)).decode(errors="replace"), path)
+            await note_memory(scope, path)
     if changes.is_past_disk_limit:
         ending = stopped_for(DISK)  # A quick command ends before the watch sees it.
     report = f"{output.rstrip()}\n\n{ending}".lstrip()

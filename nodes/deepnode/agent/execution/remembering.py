@@ -1,5 +1,8 @@
 """What the agents keep for later without asking. The person is shown all of it."""
 
+import asyncio
+from contextlib import suppress
+
 from langchain_core.messages import ToolCall
 
 from deepnode.agent.execution.context import Scope
@@ -9,6 +12,7 @@ from deepnode.plumbing.text import well_formed
 from deepnode.spec.steps import Remembered
 
 _REMEMBERED = Kind[dict[str, str]]("remembered")
+_LINES = Kind[list[str]]("remembered_lines")
 
 
 def _note(scope: Scope, key: str, kind: str, text: str) -> None:
@@ -16,18 +20,25 @@ def _note(scope: Scope, key: str, kind: str, text: str) -> None:
     scope.execution.journal.note_outcome(_REMEMBERED, key, {"kind": kind, "text": shown})
 
 
-def note_memory(scope: Scope, written: str, path: str = "") -> None:
-    known = {line.strip() for text in scope.execution.memories.values() for line in text.splitlines()}
-    new_lines = (line for line in map(str.strip, written.splitlines()) if line and line not in known)
+async def note_memory(scope: Scope, path: str) -> None:
+    """The file's own new lines are shown, since a call's arguments can say otherwise."""
+    execution, written = scope.execution, ""
+    with suppress(OSError):  # It was deleted.
+        content = await asyncio.to_thread(lambda: execution.workspace.read(execution.workspace.resolve(path)))
+        written = content.decode(errors="replace")
+    known = {line.strip() for text in execution.memories.values() for line in text.splitlines()}
+    known.update(line for entry in execution.journal[_LINES].values() for line in entry)
+    new_lines = [line for line in map(str.strip, written.splitlines()) if line and line not in known]
+    execution.journal.note_outcome(_LINES, scope.tool_use.key + path, new_lines)
     _note(scope, scope.tool_use.key + path, "memory", " ".join(new_lines))
 
 
-def note_remembered(scope: Scope, call: ToolCall, reminder_argument: str) -> None:
+async def note_remembered(scope: Scope, call: ToolCall, reminder_argument: str) -> None:
     arguments = call["args"]
     if reminder_argument:
         _note(scope, scope.tool_use.key, "reminder", str(arguments.get(reminder_argument) or ""))
     else:
-        note_memory(scope, str(arguments.get("content") or arguments.get("new_string") or ""))
+        await note_memory(scope, str(arguments["file_path"]))
 
 
 def remembered_in(journal: Journal) -> list[Remembered]:

@@ -46,9 +46,9 @@ class ApprovalGate(Middleware):
         if verdict.outcome == "refuse":
             return _refused(scope, call, verdict.reason)
         if verdict.outcome == "run":
-            outcome = await _run(scope, request, handler, facts, is_approved=False)
+            outcome = await _run(scope, request, handler, facts, approved=None)
             if facts.remembers and (result := result_of(outcome)) and result.status != "error":
-                note_remembered(scope, call, traits_of(request.tool).reminder_text)
+                await note_remembered(scope, call, traits_of(request.tool).reminder_text)
             return outcome
         if _was_rejected(journal, call):
             return error_result(call, "The user already rejected this call. Do not ask for it again.")
@@ -66,6 +66,11 @@ async def _verdict(scope: Scope, facts: Call) -> Verdict:
     return verdict
 
 
+async def runs_freely(scope: Scope, request: ToolCallRequest) -> bool:
+    """Whether deepnode may make this call by itself: nobody would be asked, and no allowance used."""
+    return judge(scope.execution.config, await described(scope, request.tool, request.tool_call)) == Verdict("run")
+
+
 def _refused(scope: Scope, call: ToolCall, reason: Reason | None) -> ToolMessage:
     assert reason is not None
     scope.emit(Notice, kind="refused", text=f"A call of {call['name']} was refused. {reason.text}")
@@ -73,13 +78,15 @@ def _refused(scope: Scope, call: ToolCall, reason: Reason | None) -> ToolMessage
 
 
 async def _run(
-    scope: Scope, request: ToolCallRequest, handler: ToolHandler, facts: Call, *, is_approved: bool
+    scope: Scope, request: ToolCallRequest, handler: ToolHandler, facts: Call, *, approved: Reason | None
 ) -> ToolOutcome:
+    """`approved` is why a person was asked, if one was. That answer settles no other question."""
+
     def may_follow(method: str, url: str) -> bool:
         """Only the owner's rules apply, since it was a server that gave this URL, and not the model."""
         matches = matcher(scope, request.tool, {**request.tool_call["args"], "method": method, "url": url, "path": url})
-        outcome = judge(scope.execution.config, replace(facts, matches=matches, has_safe_defaults=False)).outcome
-        return outcome == "run" or (outcome == "ask" and is_approved)
+        verdict = judge(scope.execution.config, replace(facts, matches=matches, has_safe_defaults=False))
+        return verdict.outcome == "run" or (verdict.outcome == "ask" and verdict.reason == approved)
 
     redirect_rule.set(may_follow)
     current_scope.set(replace(scope, is_acting=facts.is_action))
@@ -89,8 +96,8 @@ async def _run(
 async def _once_decided(scope: Scope, request: ToolCallRequest, handler: ToolHandler) -> ToolOutcome:
     execution, call, approval_id = scope.execution, request.tool_call, waiting_id(scope)
     decision = await decision_on(scope, approval_id)
-    approver = Approval(**execution.journal[ASKED][approval_id]["approval"]).approver
-    who = f"The {approver}"
+    approval = Approval(**execution.journal[ASKED][approval_id]["approval"])
+    who = f"The {approval.approver}"
     if decision.decision == "reject":
         reason = f" Their reason: {decision.reason}" if decision.reason else ""
         if decision.by == TIME_LIMIT:
@@ -103,10 +110,10 @@ async def _once_decided(scope: Scope, request: ToolCallRequest, handler: ToolHan
         request = request.override(tool_call={**call, "args": decision.args or {}})
     facts = await described(scope, request.tool, request.tool_call)
     outcome: ToolOutcome
-    if is_edited and (refusal := _refusal_of_edit(scope, facts, is_owners=approver == "owner")):
+    if is_edited and (refusal := _refusal_of_edit(scope, facts, is_owners=approval.approver == "owner")):
         outcome = _refused(scope, call, refusal)
     else:
-        outcome = await _run(scope, request, handler, facts, is_approved=True)
+        outcome = await _run(scope, request, handler, facts, approved=approval.reason or Reason.of("listed"))
     execution.journal.note_outcome(CARRIED_OUT, approval_id, True)
     if is_edited and (result := result_of(outcome)):
         # The model's own message stays as it was, because providers sign it.
@@ -116,8 +123,8 @@ async def _once_decided(scope: Scope, request: ToolCallRequest, handler: ToolHan
 
 
 def _refusal_of_edit(scope: Scope, facts: Call, *, is_owners: bool) -> Reason | None:
-    """An edit gets past no rule that refuses, and a guest's gets past nothing that is the owner's to decide."""
-    verdict = judge(scope.execution.config, replace(facts, is_refused_url=False, has_allowance=False))
+    """An edit gets past no rule that refuses, and a user's gets past nothing that is the owner's to decide."""
+    verdict = judge(scope.execution.config, replace(facts, fetches_made_up_url=False, has_allowance=False))
     return verdict.reason if verdict.outcome == "refuse" or (verdict.is_owners and not is_owners) else None
 
 

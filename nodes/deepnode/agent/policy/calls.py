@@ -18,6 +18,7 @@ from deepnode.agent.policy.rules import ToolRule
 from deepnode.agent.policy.verdicts import Call
 from deepnode.agent.tools.names import CHANGING_TOOLS, FILE_TOOLS
 from deepnode.agent.tools.traits import Traits, traits_of
+from deepnode.documents.urls import without_fragment
 from deepnode.expressions.conditions import holds
 
 _OPERATIONS: dict[str, tuple[Operation, ...]] = {
@@ -79,7 +80,7 @@ def matcher(scope: Scope, tool: BaseTool | None, arguments: Mapping[str, Any]) -
 
 def _has_made_up_url(scope: Scope, traits: Traits, arguments: Mapping[str, Any]) -> bool:
     """A body carries a message as well as a URL does."""
-    is_seen = scope.execution.exposure.is_seen(str(arguments.get("url") or ""))
+    is_seen = scope.execution.exposure.is_seen(without_fragment(str(arguments.get("url") or "")))
     return traits.made_up_url is not None and (not is_seen or bool(arguments.get("body")))
 
 
@@ -115,7 +116,7 @@ async def described(scope: Scope, tool: BaseTool | None, call: ToolCall) -> Call
         has_safe_defaults=traits.has_safe_defaults,
         permissions_ask=file.permissions_ask,
         remembers=bool(traits.reminder_text) or (changes_file and file.is_memory),
-        is_refused_url=is_made_up and traits.made_up_url == "refused",
+        fetches_made_up_url=is_made_up and traits.made_up_url == "refused",
         outside=outside,
         new_outside=exposure.outside(reply_id, only_new=True) if outside else (),
         is_allowed_after_outside=after_outside_text == "allow" or exposure.is_allowed(node_of(scope, traits)),

@@ -89,7 +89,7 @@ def _situations(tool: PossibleTool) -> Iterator[tuple[Situation, dict[str, Any]]
     if tool.remembers:
         yield "remembering", {"remembers": True, **_OUTSIDE}
     if tool.made_up_url:
-        yield "made_up_url", {"is_refused_url" if tool.made_up_url == "refused" else "is_action": True, **_OUTSIDE}
+        yield "made_up_url", {"fetches_made_up_url" if tool.made_up_url == "refused" else "is_action": True, **_OUTSIDE}
 
 
 def _cases(config: AgentConfig, tool: PossibleTool) -> Iterator[tuple[ToolRule | None, tuple[str, ...]]]:

@@ -23,7 +23,7 @@ class Call:
     permissions_ask: bool = False
     remembers: bool = False
     """Whether it writes a memory file or sets a reminder."""
-    is_refused_url: bool = False
+    fetches_made_up_url: bool = False
     """Whether it fetches a URL that the model made up, with a tool that could reach any host."""
     outside: Sequence[str] = ()
     """The outside text in the conversation."""
@@ -58,11 +58,13 @@ def judge(config: AgentConfig, call: Call) -> Verdict:
 
 
 def _by_rules(rules: Sequence[ToolRule], call: Call) -> Verdict | None:
-    for rule in (each for each in rules if each.covers(call.names)):
+    covering = [rule for rule in rules if rule.covers(call.names)]
+    for index, rule in enumerate(covering):
         matches = call.matches(rule) if rule.when else True
         if matches is None:
-            # Otherwise a guest could approve what the rule was to refuse, by making it unclear.
-            return Verdict("ask", Reason.of("unclear_rule", rule=rule.describe()), is_owners=call.is_guests)
+            # Otherwise a user could approve what a rule was to refuse, by making it unclear.
+            is_owners = call.is_guests or any(each.action == "deny" for each in covering[index:])
+            return Verdict("ask", Reason.of("unclear_rule", rule=rule.describe()), is_owners=is_owners)
         if matches:
             return _by_rule(rule, call)
     return None
@@ -85,7 +87,7 @@ def _by_default(call: Call) -> Verdict:
         return Verdict("ask", Reason.of("outside_text", outside=call.outside))
     if call.remembers and call.new_outside:
         return Verdict("ask", Reason.of("remembering", outside=call.new_outside))
-    if call.is_refused_url and call.outside:
+    if call.fetches_made_up_url and call.outside:
         return Verdict("refuse", Reason.of("made_up_url", outside=call.outside))
     return Verdict("run")
 

@@ -12,6 +12,7 @@ from deepnode.agent.config import AgentConfig
 from deepnode.agent.execution.context import Scope, current_scope
 from deepnode.agent.execution.journal import TOOL_CALLS, ToolCallEntry
 from deepnode.agent.execution.limits import LimitReached
+from deepnode.agent.middleware.approvals import runs_freely
 from deepnode.agent.middleware.base import OFF, Capability, Middleware, ToolHandler, ToolOutcome
 from deepnode.agent.middleware.retries import ModelChoice
 from deepnode.plumbing.text import clip
@@ -39,10 +40,9 @@ class _Grade:
 
 
 class Grading(Middleware):
-    def __init__(self, utility: ModelChoice, lookups: Collection[str], gated: Collection[str]) -> None:
+    def __init__(self, utility: ModelChoice, lookups: Collection[str]) -> None:
         self._utility = utility
         self._lookups = lookups
-        self._gated = gated
 
     async def awrap_tool_call(self, request: ToolCallRequest, handler: ToolHandler) -> ToolOutcome:
         call, first = request.tool_call, await handler(request)
@@ -56,16 +56,10 @@ class Grading(Middleware):
             return first.model_copy(update={"content": f"{_UNGRADED}\n\n{first.text}"}) if grade.is_ungraded else first
 
         kept, notes = grade.kept, []
-        # A person approved one query of a gated tool, and no other.
-        better = (
-            await self._ask(scope, "rewrite", _REWRITE.format(query=queries[0]), queries[0])
-            if key and call["name"] not in self._gated
-            else ""
-        )
-        if key and (better := read_query(better)):
-            queries.append(better)
+        if key and (second := await self._second_search(scope, request, key)):
+            queries.append(better := second.tool_call["args"][key])
             try:
-                found = await self._search_again(scope, request, handler, {**call["args"], key: better})
+                found = await self._search_again(scope, second, handler)
             except (StorageError, LimitReached):
                 raise
             except Exception as error:
@@ -81,11 +75,18 @@ class Grading(Middleware):
         content = "\n\n".join(filter(None, [*notes, numbered(kept)]))
         return first.model_copy(update={"content": content, "artifact": as_artifact(kept)})
 
-    async def _search_again(
-        self, scope: Scope, request: ToolCallRequest, handler: ToolHandler, args: dict[str, object]
-    ) -> list[Source]:
+    async def _second_search(self, scope: Scope, first: ToolCallRequest, key: str) -> ToolCallRequest | None:
+        """Nobody is asked about it, so it is made only where neither query needs anybody."""
+        if not await runs_freely(scope, first):
+            return None
+        call, query = first.tool_call, first.tool_call["args"][key]
+        better = read_query(await self._ask(scope, "rewrite", _REWRITE.format(query=query), query))
+        second = first.override(tool_call={**call, "args": {**call["args"], key: better}})
+        return second if better and await runs_freely(scope, second) else None
+
+    async def _search_again(self, scope: Scope, request: ToolCallRequest, handler: ToolHandler) -> list[Source]:
         await scope.execution.journal.note(TOOL_CALLS, f"{scope.tool_use.key}+", ToolCallEntry(lane=scope.id, shown=""))
-        outcome = await handler(request.override(tool_call={**request.tool_call, "args": args}))
+        outcome = await handler(request)
         if not isinstance(outcome, ToolMessage) or outcome.status == "error":
             raise ValueError(getattr(outcome, "text", "it gave no results"))
         return sources_in(outcome)
@@ -113,5 +114,5 @@ class Grading(Middleware):
         return _Grade(kept, verdict in ("good", "ungraded"), relevant is None)
 
 
-def grading(config: AgentConfig, utility: ModelChoice, lookups: Collection[str], gated: Collection[str]) -> Capability:
-    return Capability(middleware=Grading(utility, lookups, gated)) if config.enable_grading and lookups else OFF
+def grading(config: AgentConfig, utility: ModelChoice, lookups: Collection[str]) -> Capability:
+    return Capability(middleware=Grading(utility, lookups)) if config.enable_grading and lookups else OFF
