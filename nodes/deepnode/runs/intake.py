@@ -143,7 +143,7 @@ class Intake:
             payload=dict(message.payload),
             history=well_formed([list(each) for each in message.history]),
             is_one_off=message.is_one_off,
-            exposure=Exposure.to(message.outside_text).as_stored(),
+            exposure=Exposure.joined([message.exposure, Exposure.to(message.outside_text)]).as_stored(),
             is_cleared=message.is_one_off,
             idempotency_key=new.key,
             replaces=new.replaces,

@@ -1,9 +1,10 @@
 """The public API with which any tool can set reminders in the conversation that calls it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import pairwise
 
+from deepnode.agent.execution.context import current_scope
 from deepnode.expressions import cron as clock
 from deepnode.expressions.cron import Cron, checked_cron, checked_zone, local_time
 from deepnode.expressions.rendering import zone_named
@@ -68,10 +69,10 @@ class Reminders:
         return True
 
     async def _add(self, text: str, due_at: float, times: Cron) -> Reminder:
-        place = (self._workflow_id, self._node_id)
-        added = await self._storage.call(
-            self._timetable.add_reminder, place, _run().message, text.strip(), due_at, times
-        )
+        place, asked = (self._workflow_id, self._node_id), _run().message
+        if scope := current_scope.get(None):
+            asked = replace(asked, exposure=scope.execution.exposure.coming_back_with(text))
+        added = await self._storage.call(self._timetable.add_reminder, place, asked, text.strip(), due_at, times)
         return Reminder(added.id, added.describe())
 
 

@@ -19,6 +19,7 @@ from deepnode.runs.intake import NewRun
 from deepnode.schedules.nodes.schedule import ScheduleConfig
 from deepnode.schedules.timetable import Timetable
 from deepnode.spec.errors import ConflictError, InputError, LimitError, NotFoundError, StorageError
+from deepnode.spec.exposure import Exposure
 from deepnode.spec.identity import Speaker
 from deepnode.spec.triggers import Message
 from deepnode.triggers.bindings import cause_of
@@ -156,6 +157,7 @@ class Scheduler:
         if needs_start and not self._supervisor.runner_at((workflow.id, door)):
             raise InputError(f"It was set through the trigger '{door}', which is not switched on.")
         asked["payload"] |= {"reminder": row.id, "cron": row.cron, "due_at": due_at}
+        asked["exposure"] = Exposure.from_stored(asked.get("exposure", {}))
         text = (
             f"This is the reminder that you set for {cron.local_time(due_at, row.timezone)}. Act on it now: {row.text}"
         )

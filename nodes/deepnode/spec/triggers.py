@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, Protocol
 
 from deepnode.spec.background import Origin
 from deepnode.spec.errors import NotFoundError
+from deepnode.spec.exposure import Exposure
 from deepnode.spec.identity import Speaker
 
 if TYPE_CHECKING:
@@ -49,6 +50,8 @@ class Message:
     """Whether its sender keeps the conversation, so that the agents remember nothing, and start nothing for later."""
     outside_text: str = ""
     """Names the part of it that a stranger could have written, such as "a forwarded message". Files always count."""
+    exposure: Exposure = field(default_factory=Exposure)
+    """For a text that a model wrote, such as a reminder's: what it had been exposed to."""
 
 
 class TriggerContext(Protocol):

@@ -255,7 +255,7 @@ class Admission:
         if place.files_thread and not place.thread_id and not control.assignment:
             files = self.storage.conversations.files(place.files_thread)
             if any(any(files.walk(folder)) for folder in CONVERSATION_FOLDERS):
-                return Exposure.joined([Exposure.to("an earlier attachment or result"), found])
+                return Exposure.joined([Exposure.to("an earlier attachment or result").as_earlier(), found])
         return found
 
     async def _resumed(self, record: ExecutionRecord, control: Control) -> ExecutionRunner:

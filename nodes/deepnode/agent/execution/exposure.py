@@ -1,7 +1,9 @@
 """Keeps track of the outside text and the URLs that reach an execution's agents."""
 
+import html
 import json
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any, TypedDict
 from urllib.parse import unquote
@@ -9,11 +11,16 @@ from urllib.parse import unquote
 from langchain_core.messages import AIMessage, AnyMessage
 
 from deepnode.agent.execution.journal import Journal, Kind
+from deepnode.documents.audio import audio_extension
 from deepnode.documents.urls import url_digest, url_digests
+from deepnode.plumbing.content import Files
 from deepnode.spec.exposure import Exposure
 
 _URLS_OF_ONE_TEXT = 3000
 _EARLIER_ANSWERS = "what earlier answers may quote"
+_JSON_ESCAPE = re.compile(r'\\(u[0-9a-fA-F]{4}|["\\/bfnrt])')
+# As the canvas and Telegram name what their microphones record.
+_VOICE_NOTE = re.compile(r"voice(-note)?\.\w+")
 
 
 class _Entry(TypedDict):
@@ -25,9 +32,23 @@ class _Entry(TypedDict):
 _BROUGHT = Kind[_Entry]("exposure")
 
 
+def _readings(value: object) -> Iterator[str]:
+    """Each text in it, also as a tool might decode it."""
+    if isinstance(value, Mapping):
+        yield from _readings(list(value.items()))
+    elif isinstance(value, list | tuple):
+        for item in value:
+            yield from _readings(item)
+    elif isinstance(value, str):
+        yield from {value, unquote(value), html.unescape(value), _JSON_ESCAPE.sub(_unescaped, value)}
+
+
+def _unescaped(escape: re.Match[str]) -> str:
+    return str(json.loads(f'"{escape[0]}"'))
+
+
 def _written_in(value: object) -> set[str]:
-    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str).replace("\\n", " ")
-    return {*url_digests(text), *url_digests(unquote(text))}
+    return {digest for text in _readings(value) for digest in url_digests(text)}
 
 
 def given_in(text: str, *, by_person: bool) -> tuple[str, ...]:
@@ -58,8 +79,10 @@ def exposure_in(messages: Sequence[AnyMessage], *, reads_outside_text: bool) -> 
     return Exposure(Exposure.to(outside).outside, tuple(seen))
 
 
-def exposure_to_files(names: Iterable[str]) -> Exposure:
-    return Exposure.to(*(f"the attachment {name}" for name in names))
+def exposure_to_files(files: Files) -> Exposure:
+    """Blocking. A voice note is the person's own words."""
+    spoken = {name for name in files if _VOICE_NOTE.fullmatch(name) and audio_extension(files.data[name].start(), name)}
+    return Exposure.to(*(f"the attachment {name}" for name in files if name not in spoken))
 
 
 class ExposureLog:
@@ -68,7 +91,7 @@ class ExposureLog:
     def __init__(self, journal: Journal, earlier: Exposure, given: Exposure, *, has_model_input: bool) -> None:
         """`earlier` is that of the conversation, and `given` came with the input."""
         self._journal = journal
-        self._earlier = earlier
+        self._earlier = earlier.as_earlier()
         self._given = given
         self.has_model_input = has_model_input
         """Whether another agent wrote the input, or its attachments."""
@@ -90,8 +113,13 @@ class ExposureLog:
 
     def outside(self, reply_id: str | None = None, *, only_new: bool = False) -> Sequence[str]:
         """What the model could have read when it wrote this reply. The reply's own calls came after it."""
-        parts = [*(() if only_new else [self._earlier]), self._given, *self._brought(reply_id)]
-        return Exposure.joined(Exposure(part.outside) for part in parts).outside
+        parts = [self._earlier, self._given, *self._brought(reply_id)]
+        return Exposure.joined(Exposure(part.new_outside if only_new else part.outside) for part in parts).outside
+
+    def coming_back_with(self, text: str) -> Exposure:
+        """For a text of the model's that will return as a message of its own."""
+        made_up = {*given_in(text, by_person=True), *_written_in(text)} - self._seen
+        return Exposure(outside=tuple(self.outside()), sent_urls=tuple(made_up) if self.outside() else ())
 
     def is_seen(self, url: str) -> bool:
         return url_digest(url) in self._seen

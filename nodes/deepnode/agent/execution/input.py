@@ -167,18 +167,20 @@ def store_input(
 def exposure_of_input(
     given: ExecutionInput, history: Sequence[AnyMessage], config: AgentConfig, control: Control, *, reads_outside: bool
 ) -> Exposure:
-    """What another agent wrote vouches for no URL, whether it comes by an edge or by an expression."""
+    """Blocking. What a model wrote vouches for no URL, whether it comes by an edge, an expression or a reminder."""
     remembered = {message.id for message in history}
     *earlier, last = [each for each in given.messages[:-1] if each.id not in remembered] + given.messages[-1:]
     if control.has_model_input:
         texts = [given.first_message, *(source for _, source in config.templates())]
     else:
         texts = [given.first_message, *given.prompts.values(), str(last.text) if last.type == "human" else ""]
+    said = given_after([*history, *earlier], "\n".join(dict.fromkeys(texts)))
+    made_up = set(control.exposure.sent_urls)
     return Exposure.joined(
         [
             control.exposure,
             exposure_in(earlier if last.type == "human" else [*earlier, last], reads_outside_text=reads_outside),
-            Exposure(seen_urls=given_after([*history, *earlier], "\n".join(dict.fromkeys(texts)))),
+            Exposure(seen_urls=tuple(digest for digest in said if digest not in made_up)),
             exposure_to_files(given.attachments),
         ]
     )

@@ -28,8 +28,9 @@ _JOINED = Kind[_Entry]("late_message")
 
 async def as_stored(execution: Execution, late: LateMessage) -> AnyMessage:
     said = Exposure(seen_urls=given_after(execution.history, late.text))
-    execution.exposure.note(late.id, Exposure.joined([late.exposure, exposure_to_files(late.files), said]))
     given = ExecutionInput([HumanMessage(late.text, id=late.id)], Files(late.files), {}, "")
+    attached = await asyncio.to_thread(exposure_to_files, given.attachments)
+    execution.exposure.note(late.id, Exposure.joined([late.exposure, attached, said]))
     return (await asyncio.to_thread(store_input, given, [], execution.workspace, execution.window))[0]
 
 
