@@ -33,7 +33,8 @@ _SEARCHES = "Text can leave through search queries, read-only MCP tools, and the
 _LATER = "A page can ask for something to be remembered in a later turn. The person is then shown what was kept."
 _NEW_GUEST = "A visitor can come back as a new guest, whose calls are counted afresh."
 _UNCLEAR = "If a rule's condition cannot be evaluated for a call, a person is asked."
-_OF_ANY_AGENT = (_SEARCHES, _LATER, _NEW_GUEST, _UNCLEAR)
+_PATTERNS = "A rule with a pattern decides for the MCP tools that it names. Choose their server's tools to see it here."
+_OF_ANY_AGENT = (_SEARCHES, _LATER, _NEW_GUEST, _UNCLEAR, _PATTERNS)
 
 
 class Calls(BaseModel, frozen=True):
@@ -115,11 +116,13 @@ def _about_agent(workflow: ValidWorkflow, node_id: str, config: AgentConfig) -> 
             calls=calls,
         )
     yield from (Promise(text=each.text, is_certain=each.holds) for each in file_promises(config))
+    has_patterns = any(rule.is_pattern and not rule.covers([]) for rule in config.tool_rules)
     remaining = {
         _SEARCHES: any(not tool.is_trusted for tool in tools),
         _LATER: any(tool.remembers for tool in tools),
         _NEW_GUEST: any(rule.action == "allow" for rule in config.tool_rules),
         _UNCLEAR: any(rule.when for rule in config.tool_rules),
+        _PATTERNS: has_patterns and any(not tool.names for tool in tools),
     }
     yield from (Promise(text=text, is_certain=False) for text, applies in remaining.items() if applies)
 

@@ -52,8 +52,8 @@ class ToolRule(NodeConfig):
         return any(mark in self.tool for mark in "*?[")
 
     def covers(self, names: Iterable[str]) -> bool:
-        """`names` are those of one tool: as it was wired, and as the model sees it."""
-        return any(name.strip() == self.tool or fnmatchcase(name, self.tool) for name in names)
+        """`names` are those of one tool: as it was wired, and as the model sees it. Empty if not known yet."""
+        return self.tool == "*" or any(name.strip() == self.tool or fnmatchcase(name, self.tool) for name in names)
 
     def describe(self) -> str:
         return f"{self.action} {self.tool} when {self.when}" if self.when else f"{self.action} {self.tool}"
