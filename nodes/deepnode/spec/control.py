@@ -70,6 +70,8 @@ class RunContext:
     """Whether an approval goes to the owner, unless a setting says who approves."""
     is_unattended = False
     """Whether a schedule or a webhook sent the message, so that the agent may have nothing to report."""
+    waits_out_outages = False
+    """Whether nobody watches it, so that it gives way to people, and is postponed while its provider is away."""
     repeats = False
     """Whether a schedule sends the message again and again. The agent is then told that it may stay silent."""
     history: Sequence[tuple[str, str]] = ()

@@ -38,6 +38,15 @@ class LimitError(InputError):
     """A limit on messages or spending refuses it for now."""
 
 
+class Postponed(Exception):  # noqa: N818
+    """A step cannot go on until an outage is over. It has saved where it was, and is called again later."""
+
+    def __init__(self, cause: str, seconds: float) -> None:
+        super().__init__(cause)
+        self.seconds = seconds
+        """The wait that the provider asked for, or 0."""
+
+
 class StorageError(DeepNodeError):
     """Stored data cannot be read or written."""
 

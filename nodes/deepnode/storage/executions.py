@@ -28,7 +28,7 @@ class ExecutionRecord:
     """Executions of one slot run one at a time: the thread with memory on, else the execution alone."""
     host_id: str
     """The `execution_id` that the host knows it by."""
-    status: Literal["running", "waiting", "superseded"]
+    status: Literal["running", "waiting", "postponed", "superseded"]
     paused_at: float | None
     data: dict[str, Any]
 

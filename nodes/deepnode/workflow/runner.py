@@ -13,7 +13,7 @@ from deepnode.plumbing.text import well_formed
 from deepnode.spec.background import Assignment
 from deepnode.spec.control import Control, StopSignal
 from deepnode.spec.endings import ASKED_TO_STOP, Ending, Stop
-from deepnode.spec.errors import ConfigError, DeepNodeError, Problem, StorageError
+from deepnode.spec.errors import ConfigError, DeepNodeError, Postponed, Problem, StorageError
 from deepnode.spec.events import NodeFinished, NodeOutcome, NodeStarted
 from deepnode.spec.exposure import Exposure
 from deepnode.spec.steps import StepInput, StepResult
@@ -184,7 +184,7 @@ class Runner:
             returned = await self._steps[node_id](self._input(node_id), own)
             if self._results.get(node_id) is earlier:
                 await self._keep(node_id, _as_stopped(returned, control.stop.given))
-        except StorageError:
+        except (StorageError, Postponed):
             raise
         except Exception as error:
             await self._keep(node_id, _failed(node_id, error, earlier or StepResult()))

@@ -159,7 +159,7 @@ class Admission:
             if record.host_id == place.host_id and record.data["fingerprint"] == given.fingerprint:
                 return await self._continue(record, control)
         for record in records:
-            if record.status == "superseded":
+            if record.status in ("superseded", "postponed"):
                 continue
             if record.paused_at is None:
                 await (await self._resumed(record, Control())).supersede(Stop.because("cut_off"))

@@ -16,6 +16,7 @@ from deepnode.agent.files.workspace import Workspace
 from deepnode.documents.previews import without_made_up_links
 from deepnode.providers.model import Model
 from deepnode.spec.control import Control
+from deepnode.spec.errors import Postponed
 from deepnode.spec.events import AgentEvent, Notice
 from deepnode.spec.identity import Speaker
 from deepnode.storage.storage import Storage
@@ -57,6 +58,8 @@ class Execution:
     """The execution whose tool called this node. It counts these model calls too."""
     answer_so_far: Callable[[], str] = str
     """What the main agent's model call in flight has streamed."""
+    postponed: Postponed | None = None
+    """Set when one of its agents has met an outage."""
     has_ended: bool = False
     """Set at a stop, for work that outlives its cancellation."""
     started: float = field(default_factory=time.monotonic)

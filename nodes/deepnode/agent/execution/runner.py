@@ -10,7 +10,7 @@ import time
 from collections.abc import Mapping
 from dataclasses import asdict
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 from langchain_core.runnables import RunnableConfig
 
@@ -24,6 +24,7 @@ from deepnode.agent.execution.journal import CLOCK, DECISIONS, MODEL_CALLS, Jour
 from deepnode.agent.execution.late_messages import not_yet_in, note_late
 from deepnode.agent.execution.limits import Gate, LimitReached
 from deepnode.agent.execution.metering import Meter, StreamingMeter
+from deepnode.agent.execution.outages import excused_seconds
 from deepnode.agent.execution.remembering import remembered_in
 from deepnode.agent.execution.result import AgentResult, Halt, closed_turn, output_and_ending, ports_of
 from deepnode.agent.execution.voice import with_transcripts
@@ -165,7 +166,7 @@ class ExecutionRunner:
         if not has_checkpoint and execution.journal[MODEL_CALLS]:
             lost = f"Its checkpoint is gone; Redis keeps one for {REDIS_TTL_DAYS} days. Send the message again."
             return Halt("failed", lost), None
-        if record.status == "waiting":
+        if record.status != "running":
             record.status, record.paused_at = "running", None
             await self._storage.call(self._storage.executions.save, record)
         elif has_checkpoint:
@@ -175,8 +176,8 @@ class ExecutionRunner:
         work = asyncio.create_task(self._invoke(None if has_checkpoint else start))
         stop = asyncio.create_task(execution.control.stop.wait())
         try:
-            seconds_left = execution.config.max_seconds - execution.seconds_used
-            await asyncio.wait([work, stop], timeout=seconds_left, return_when=asyncio.FIRST_COMPLETED)
+            while not (work.done() or stop.done()) and (seconds := self._seconds_left()) > 0:
+                await asyncio.wait([work, stop], timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
             has_finished = work.done()
         finally:
             stop.cancel()
@@ -199,11 +200,25 @@ class ExecutionRunner:
             logger.debug("The agent failed", exc_info=True)
             return Halt("failed", redact(f"{type(error).__name__}: {error}"), bool(self._agent.middleware)), None
         if values.get("__interrupt__") and not execution.journal.pending():
+            if execution.postponed:
+                await self._set_aside("postponed")
+                raise execution.postponed
             return Halt("failed", "A middleware tried to pause the run, which only approvals can do."), None
         if values.get("__interrupt__"):
             # The returned values lack the results of the calls that did not have to wait.
             return Halt("waiting"), None
         return Halt("completed"), values
+
+    def _seconds_left(self) -> float:
+        execution = self._execution
+        return execution.config.max_seconds + excused_seconds(execution) - execution.seconds_used
+
+    async def _set_aside(self, status: Literal["waiting", "postponed"]) -> None:
+        """Its clock stands still until it goes on."""
+        execution, record = self._execution, self._record
+        execution.journal.note_outcome(CLOCK, "paused", execution.seconds_used)
+        record.status, record.paused_at = status, time.time()
+        await self._batch.store(partial(self._storage.executions.save, record))
 
     async def _invoke(self, start: Mapping[str, Any] | None) -> Mapping[str, Any]:
         execution = self._execution
@@ -249,9 +264,7 @@ class ExecutionRunner:
         # A check that found nothing would crowd out what people said, unless it acted or asked someone.
         is_worth_remembering = ending != "silent" or actions or journal[DECISIONS]
         if halt.status == "waiting":
-            await journal.note(CLOCK, "paused", execution.seconds_used)
-            record.status, record.paused_at = "waiting", time.time()
-            await self._batch.store(partial(storage.executions.save, record))
+            await self._set_aside("waiting")
         elif thread_id and is_worth_remembering and not self._is_remembered:
             record.data["ending"] = asdict(halt)
             self._batch.add(partial(storage.executions.save, record))

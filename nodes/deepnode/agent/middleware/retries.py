@@ -1,7 +1,7 @@
 """Makes a model call, with a time-out, retries and the fallback model."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 
 from langchain_core.messages import AIMessage, HumanMessage
@@ -10,11 +10,13 @@ from tenacity import AsyncRetrying, RetryCallState, wait_exponential_jitter
 from deepnode.agent.execution.context import Scope
 from deepnode.agent.execution.journal import Kind
 from deepnode.agent.execution.limits import LimitReached, check_limits
+from deepnode.agent.execution.outages import can_wait_out, excuse, postpone
 from deepnode.agent.messages.think_tags import without_thinking
 from deepnode.plumbing.redaction import redact
 from deepnode.plumbing.text import well_formed
 from deepnode.providers.failures import ProviderError
 from deepnode.providers.model import RETRIES, Model, ModelCall, Purpose, current_call
+from deepnode.providers.pace import PATIENT_SECONDS, pace_of
 from deepnode.spec.errors import StorageError
 from deepnode.spec.events import Notice, TokensDiscarded
 
@@ -50,14 +52,30 @@ class ModelChoice:
     async def call(
         self, scope: Scope, purpose: Purpose, send: Send, mend: Mend = lambda *_: False, subject: str = ""
     ) -> AIMessage:
-        call, model = _Call(scope, purpose, subject, send, mend), self.current(scope)
-        try:
-            return await call.with_retries(model)
-        except ProviderError as error:
-            # An overflow is for the summaries to deal with first.
-            if error.kind == "overflow" or not await self.fall_back(scope, model, error):
-                raise
-        return await call.with_retries(self.current(scope))
+        execution, model = scope.execution, self.current(scope)
+        call = _Call(scope, purpose, subject, send, mend, execution.seconds_used)
+        failures: list[ProviderError] = []
+        while True:
+            try:
+                return await call.with_retries(model)
+            except ProviderError as error:
+                failures.append(error)
+                # An overflow is for the summaries to deal with first.
+                if error.kind == "overflow":
+                    raise
+                if not await self.fall_back(scope, model, error):
+                    await self._wait_out(call, failures)
+                    raise
+            model = self.current(scope)
+
+    async def _wait_out(self, call: "_Call", failures: Sequence[ProviderError]) -> None:
+        """Returns only if the execution is not postponed. The agent goes on without a side question's answer."""
+        execution = call.scope.execution
+        excuse(execution, call.began)
+        passing = [failure for failure in failures if can_wait_out(execution, failure)]
+        if passing and call.purpose in ("step", "summary"):
+            await execution.journal.note(_FAILED_MODELS, self.first.name, None)  # It may be the first to come back.
+            postpone(execution, passing)
 
     async def fall_back(self, scope: Scope, failed: Model, error: ProviderError) -> bool:
         if self.fallback is None or failed is self.fallback:
@@ -72,8 +90,8 @@ class ModelChoice:
         return model.context_window
 
 
-def _retries(model: Model, failure: ProviderError) -> int:
-    if (failure.retry_after or 0) > _LONGEST_WAIT:
+def _retries(model: Model, failure: ProviderError, *, is_background: bool) -> int:
+    if (failure.retry_after or 0) > (PATIENT_SECONDS if is_background else _LONGEST_WAIT):
         return 0
     # No client retries a stream that has begun, not even a host's.
     managed = RETRIES if model.is_managed else 0
@@ -89,6 +107,11 @@ class _Call:
     subject: str
     send: Send
     mend: Mend
+    began: float
+
+    @property
+    def _is_background(self) -> bool:
+        return self.scope.execution.control.run.waits_out_outages
 
     async def with_retries(self, model: Model) -> AIMessage:
         def failure(state: RetryCallState) -> ProviderError | None:
@@ -97,7 +120,9 @@ class _Call:
 
         def should_retry(state: RetryCallState) -> bool:
             error = failure(state)
-            return error is not None and state.attempt_number <= _retries(model, error)
+            return error is not None and state.attempt_number <= _retries(
+                model, error, is_background=self._is_background
+            )
 
         def wait(state: RetryCallState) -> float:
             error = failure(state)
@@ -114,7 +139,9 @@ class _Call:
         while True:
             client = model.chat
             try:
-                reply = await self._once(model)
+                async with pace_of(model.origin).turn(is_background=self._is_background):
+                    excuse(self.scope.execution, self.began)
+                    reply = await self._once(model)
             except ProviderError as failure:
                 if model.learn(failure, client) or self.mend(model, failure):
                     continue

@@ -8,7 +8,7 @@ import asyncio
 import json
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
-from typing import Any, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 from langchain.agents.middleware import ModelRequest, ModelResponse
 from langchain_core.messages import AnyMessage, HumanMessage, ToolMessage
@@ -46,6 +46,8 @@ class Summary(TypedDict):
     text: str
     replaces: int
     """How many messages it stands for."""
+    history_end: NotRequired[str | None]
+    """The id of the last earlier message. A postponed execution may find that other turns have come since."""
 
 
 _SUMMARIES = Kind[Summary]("summary")
@@ -55,10 +57,15 @@ def in_context(scope: Scope, messages: Sequence[AnyMessage]) -> list[AnyMessage]
     """What the agent's model sees, given its graph's messages: the summary and all after it."""
     everything = _everything(scope, messages)
     summary = scope.execution.journal.get(_SUMMARIES, scope.id or "")
-    if summary is None:
+    if summary is None or summary.get("history_end", _history_end(scope)) != _history_end(scope):
         return everything
     message = HumanMessage(summary["text"], id=summary["id"], response_metadata={"summary": True})
     return [message, *everything[summary["replaces"] :]]
+
+
+def _history_end(scope: Scope) -> str | None:
+    history = scope.execution.history
+    return history[-1].id if history and not scope.subagent else None
 
 
 def _everything(scope: Scope, messages: Sequence[AnyMessage]) -> list[AnyMessage]:
@@ -147,7 +154,8 @@ class Summaries(Middleware):
         if not any(isinstance(message, HumanMessage) for message in kept):
             asked = next((m.text for m in reversed(own) if isinstance(m, HumanMessage)), "")
             parts.append(f"You are working on this request:\n{clip(asked, int(window * 0.1 * BYTES_PER_TOKEN))}")
-        summary = Summary(id=new_id(), text="\n\n".join(parts), replaces=len(_everything(scope, own)) - len(kept))
+        replaced = len(_everything(scope, own)) - len(kept)
+        summary = Summary(id=new_id(), text="\n\n".join(parts), replaces=replaced, history_end=_history_end(scope))
         await execution.journal.note(_SUMMARIES, scope.id or "", summary)
         return True
 
