@@ -1,11 +1,13 @@
 """An OpenAI-compatible model that costs next to nothing, run as `python -m benchmarks.provider PORT`.
 
-The user's message chooses a plan of tool calls, and the model named `slow` takes a second over each reply.
+The user's message chooses a plan of tool calls, and the model named `slow` takes a second over each reply. The one named
+`crowded` takes half a second, and ten calls at once. The message "Down 60" makes it answer 503 for so many seconds.
 """
 
 import asyncio
 import json
 import sys
+import time
 from contextlib import suppress
 from itertools import count, takewhile
 from typing import Any
@@ -25,6 +27,7 @@ _PLANS: dict[str, list[tuple[str, dict[str, Any]]]] = {
 }
 _ANSWER = "The answer is 42, and the working is in the steps above."
 _LONG_ANSWER_CHUNKS = 3000
+_CROWDED_AT_ONCE = 10
 _USAGE = {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110}
 _ids = count()
 
@@ -59,6 +62,30 @@ def _response(request: dict[str, Any]) -> tuple[str, str]:
     return "text/event-stream", "".join(f"data: {frame}\n\n" for frame in [*frames, "[DONE]"])
 
 
+class _Crowded:
+    def __init__(self) -> None:
+        self._in_flight = 0
+        self._down_until = 0.0
+
+    async def refusal(self, request: dict[str, Any]) -> str:
+        """The status line, if it refuses. Otherwise it returns once the reply is ready."""
+        verb, _, seconds = str(request["messages"][-1]["content"]).partition(" ")
+        if verb == "Down":
+            self._down_until = time.monotonic() + float(seconds)
+            return ""
+        if time.monotonic() < self._down_until:
+            return "503 Service Unavailable"
+        if self._in_flight >= _CROWDED_AT_ONCE:
+            return "429 Too Many Requests"
+        self._in_flight += 1
+        await asyncio.sleep(0.5)
+        self._in_flight -= 1
+        return ""
+
+
+_crowded = _Crowded()
+
+
 async def _answer(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
     with suppress(asyncio.IncompleteReadError, ConnectionError):
         while True:
@@ -69,6 +96,9 @@ async def _answer(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) ->
             request = json.loads(await reader.readexactly(int(headers.split(b"content-length:")[1].split()[0])))
             if request["model"] == "slow":
                 await asyncio.sleep(1)
+            if request["model"] == "crowded" and (refusal := await _crowded.refusal(request)):
+                writer.write(f"HTTP/1.1 {refusal}\r\ncontent-length: 0\r\n\r\n".encode())
+                continue
             kind, body = _response(request)
             writer.write(
                 f"HTTP/1.1 200 OK\r\ncontent-type: {kind}\r\ncontent-length: {len(body)}\r\n\r\n{body}".encode()
