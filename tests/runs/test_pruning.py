@@ -67,7 +67,7 @@ async def test_the_command_keeps_what_is_recent_and_can_leave_nothing_behind(sen
     everything = ["prune", "--runs", "0", "--conversations", "0"]
     assert cli(*everything, "--dry-run").stdout.startswith("Would remove 1 run and 1 conversation ")
     assert cli(*everything).stdout.startswith("Removed 1 run and 1 conversation ")
-    assert tables_in_use(storage) == {"threads", "spending"}
+    assert tables_in_use(storage) - {"announcements"} == {"threads", "spending"}
     assert storage.conversations.load("local:helper").messages == []
 
 

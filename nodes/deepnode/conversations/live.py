@@ -20,7 +20,8 @@ from deepnode.spec.channels import Address, Progress
 
 # A model often says a few words before it calls a tool. Text that goes on for longer is taken for the answer.
 _HOLD_SECONDS = 0.5
-_TICK_SECONDS = 0.1
+IDLE_SECONDS = 2
+"""How often a reader with nothing to pass on gets the chance to keep its connection alive."""
 # Where a link to a file leads is known only once the run has ended, so the text waits from there on.
 _FILE_LINK = re.compile(r"\](?:$|\((?!https?://))")
 _ENDS_A_TEXT = ("model_started", "tool_started", "approval", "question", "tokens_discarded")
@@ -71,7 +72,7 @@ class LiveAnswer:
         coming = asyncio.ensure_future(anext(events, None))
         try:
             while True:
-                if not (await asyncio.wait([coming], timeout=_TICK_SECONDS))[0]:
+                if not (await asyncio.wait([coming], timeout=self._seconds_to_wait()))[0]:
                     yield Piece("idle")
                 elif (numbered := coming.result()) is None:
                     return
@@ -79,11 +80,19 @@ class LiveAnswer:
                     self.last_event, coming = numbered[0], asyncio.ensure_future(anext(events, None))
                     for piece in self._see(well_formed(json.loads(numbered[1]))):
                         yield piece
-                is_due = self._is_flowing or time.monotonic() > self._held_since + _HOLD_SECONDS
-                if is_due and (ready := _FILE_LINK.split(self._held, maxsplit=1)[0]).strip():
+                is_due = self._is_flowing or time.monotonic() >= self._held_since + _HOLD_SECONDS
+                if is_due and (ready := self._ready()).strip():
                     yield self._release(ready)
         finally:
             await cancel(coming)
+
+    def _seconds_to_wait(self) -> float:
+        until_due = self._held_since + _HOLD_SECONDS - time.monotonic()
+        is_waiting_for_time = not self._is_flowing and self._ready().strip()
+        return max(until_due, 0) if is_waiting_for_time else IDLE_SECONDS
+
+    def _ready(self) -> str:
+        return _FILE_LINK.split(self._held, maxsplit=1)[0]
 
     def _see(self, event: dict[str, Any]) -> Iterator[Piece]:
         is_own = event.get("node") in self._nodes and event.get("lane") is None

@@ -3,7 +3,6 @@
 import hashlib
 import hmac
 import re
-from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Annotated
@@ -12,13 +11,15 @@ from fastapi import Depends, Request
 from starlette.datastructures import Headers
 from starlette.types import Scope
 
+from deepnode.http_common.permits import Permit
 from deepnode.http_common.rates import Rate
 from deepnode.http_common.services import Services
 from deepnode.plumbing.text import clip
 from deepnode.runs.records import no_such_run
 from deepnode.spec.audience import Audience
 from deepnode.spec.errors import ForbiddenError, NotFoundError, UnauthorizedError
-from deepnode.storage.access_keys import KEY_PREFIX, AccessKey
+from deepnode.storage.access_keys import KEY_PREFIX, REVOCATIONS, AccessKey
+from deepnode.workflow.library import topic_of_workflow
 from deepnode.workflow.public import VISITOR, public_chat
 
 API = "/api/v1"
@@ -49,7 +50,7 @@ class Caller:
     key: AccessKey | None = None
     visitor: str = ""
     """Their user id."""
-    is_still_allowed: Callable[[], Awaitable[bool]] | None = None
+    permit: Permit | None = None
 
     @property
     def user_prefix(self) -> str:
@@ -118,7 +119,8 @@ class Access:
         is_public = partial(_is_public, scope["app"].state.services, page["workflow"])
         if not await is_public():
             raise NotFoundError(NO_PAGE)
-        return Caller(visitor=visitor, is_still_allowed=is_public)
+        topic = topic_of_workflow(page["workflow"])
+        return Caller(visitor=visitor, permit=Permit(topic, topic, is_public))
 
 
 async def _is_public(services: Services, workflow_id: str) -> bool:
@@ -138,7 +140,7 @@ async def _key_holder(services: Services, secret: str, allowed: re.Match[str] | 
     async def exists() -> bool:
         return await services.call(services.keys.by_id, key.id) is not None
 
-    caller = Caller(key, is_still_allowed=exists)
+    caller = Caller(key, permit=Permit(key.user_prefix, REVOCATIONS, exists))
     caller.require_workflow(allowed["workflow"] or key.workflow_id)
     if run_id := allowed["read"] or allowed["changed"]:
         await caller.require_run(services, run_id)

@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
 from anyio import BrokenResourceError
@@ -12,15 +11,17 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from deepnode.http_common.access import API, HOOKS, NO_KEY, NO_PAGE, Access
 from deepnode.http_common.errors import openai_error, refusal_for
+from deepnode.http_common.permits import Permit, Permits
 from deepnode.plumbing.concurrency import cancel
 from deepnode.spec import limits
-from deepnode.spec.errors import DeepNodeError, NotFoundError, StorageError, TooLargeError, UnauthorizedError
+from deepnode.spec.errors import DeepNodeError, NotFoundError, TooLargeError, UnauthorizedError
 
 # A message at its limit, with every character escaped in JSON.
 _OTHER_BYTES = 13 * limits.MEGABYTE
 
 _DISCARDING_SECONDS = 10
-_RECHECK_SECONDS = 0.25
+# Most requests are over by then, and need nobody to watch their permit.
+_UNWATCHED_SECONDS = 0.25
 
 _FORM = "application/x-www-form-urlencoded"
 
@@ -66,6 +67,7 @@ class Guard:
     def __init__(self, app: ASGIApp, state: State) -> None:
         self._app = app
         self._access = Access(state.token)
+        self._permits = Permits()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -111,10 +113,10 @@ class Guard:
                 raise TooLargeError(too_large)
         except DeepNodeError as error:
             return await refusal_for(scope, error)(scope, counted_receive, guarded_send)
-        if caller.is_still_allowed is None:
+        if caller.permit is None:
             return await self._answer(scope, counted_receive, guarded_send)
         ending = UnauthorizedError(NO_KEY) if caller.key else NotFoundError(NO_PAGE)
-        return await self._while_allowed(caller.is_still_allowed, ending, scope, counted_receive, guarded_send)
+        return await self._while_allowed(caller.permit, ending, scope, counted_receive, guarded_send)
 
     async def _answer(self, scope: Scope, receive: Receive, send: Send) -> None:
         try:
@@ -124,7 +126,7 @@ class Guard:
 
     async def _while_allowed(
         self,
-        is_allowed: Callable[[], Awaitable[bool]],
+        permit: Permit,
         ending: DeepNodeError,
         scope: Scope,
         receive: Receive,
@@ -139,11 +141,12 @@ class Guard:
 
         work = asyncio.ensure_future(self._answer(scope, receive, noting_send))
         try:
-            while not (await asyncio.wait([work], timeout=_RECHECK_SECONDS))[0]:
-                with suppress(StorageError):
-                    if not await is_allowed():
-                        break
-            else:
+            if not (await asyncio.wait([work], timeout=_UNWATCHED_SECONDS))[0]:
+                with self._permits.withdrawal(
+                    permit, scope["app"].state.services.storage.database.changes
+                ) as withdrawn:
+                    await asyncio.wait([work, withdrawn], return_when=asyncio.FIRST_COMPLETED)
+            if work.done():
                 return work.result()
         finally:
             await cancel(work)

@@ -13,7 +13,7 @@ from dataclasses import dataclass, field, replace
 from deepnode.agent.config import AgentConfig
 from deepnode.conversations import words
 from deepnode.conversations.commands import obey
-from deepnode.conversations.live import LiveAnswer, Piece, answering_nodes
+from deepnode.conversations.live import IDLE_SECONDS, LiveAnswer, Piece, answering_nodes
 from deepnode.conversations.pauses import read_decisions
 from deepnode.conversations.views import View, view_of
 from deepnode.http_common.access import Caller
@@ -197,7 +197,7 @@ class Exchange:
             yield Piece("text", "\n\n".join(self._opening))
             await self._note_sent(NO_RUN)
             return
-        async for record in self._runs.until_its_turn(self._run_id):
+        async for record in self._runs.until_its_turn(self._run_id, IDLE_SECONDS):
             self._run_id = record.id
             if record.status == "queued":
                 yield Piece("idle")

@@ -1,15 +1,16 @@
 """Every change of a run's state, each as one guarded transition. Blocking.
 
 A transition changes nothing unless the run is in a state that it may start from, and it raises the run's revision.
-`docs/architecture.md` draws the states.
+It is announced to those who watch. `docs/architecture.md` draws the states.
 """
 
 import time
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, Update, bindparam, case, func, or_, update
+from sqlalchemy import ColumnElement, Update, bindparam, case, func, or_, select, update
 
+from deepnode.runs import topics
 from deepnode.runs.record import ACTIVE, UNFINISHED, Kind, RunRecord
 from deepnode.spec.actions import Action, is_half_done
 from deepnode.spec.endings import Cause
@@ -48,6 +49,7 @@ def _from(*statuses: Status) -> Update:
     return _where(runs.c.id == bindparam("run"), or_(*(runs.c.status == status for status in statuses)))
 
 
+_CONVERSATION = select(runs.c.conversation_id).where(runs.c.id == bindparam("run"))
 _FROM_ACTIVE = _from(*ACTIVE)
 _FROM_RUNNING = _from("running")
 _FROM_WAITING = _from("waiting")
@@ -68,23 +70,37 @@ class Lifecycle:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def _change(self, statement: Update, **values: Any) -> bool:
-        return bool(self._database.change(statement, **values))
+    def _change(self, statement: Update, run: RunRecord | str, **values: Any) -> bool:
+        """With only the run's id, it takes one more statement to learn its conversation."""
+        database, run_id = self._database, run if isinstance(run, str) else run.id
+        with database.transaction():
+            if not database.change(statement, run=run_id, **values):
+                return False
+            known = database.first(_CONVERSATION, run=run_id) if isinstance(run, str) else run
+            self._announce(known.conversation_id, topics.of_run(run_id))
+            if values.get("status") not in (None, *ACTIVE):
+                database.announce(topics.of_settling(run_id))
+        return True
+
+    def _announce(self, conversation_id: str, *more: str) -> None:
+        self._database.announce(topics.ANY_STATE, topics.of_conversation(conversation_id), *more)
 
     def accept(self, run_id: str, kind: Kind, **columns: Any) -> bool:
         """A new run is queued. False if its id or its idempotency key is taken."""
         now = time.time()
         row = {**_NEW, "id": run_id, "kind": kind, "created_at": now, "updated_at": now, **columns}
-        return self._database.put(runs, row, replace=False)
+        with self._database.transaction():
+            self._announce(row["conversation_id"])
+            return self._database.put(runs, row, replace=False)
 
     def begin(self, record: RunRecord) -> bool:
         """A process takes it on. If that dies, the attempt stays counted."""
         started = {"updated_at": time.time()} if record.status == "queued" else {}
-        return self._change(_FROM_ACTIVE, run=record.id, status="running", attempts=record.attempts + 1, **started)
+        return self._change(_FROM_ACTIVE, run=record, status="running", attempts=record.attempts + 1, **started)
 
     def interrupt(self, record: RunRecord) -> bool:
         """The attempt that began with this record was broken off in good order, so it does not count."""
-        return self._change(_FROM_RUNNING, run=record.id, attempts=record.attempts)
+        return self._change(_FROM_RUNNING, run=record, attempts=record.attempts)
 
     def ask(self, run_id: str, still_open: Pause) -> bool:
         """Something waits for a person, while the run's other work goes on."""
@@ -95,7 +111,7 @@ class Lifecycle:
         waits = bool(still_open) and not record.stop_request
         return self._change(
             _FROM_RUNNING,
-            run=record.id,
+            run=record,
             status="waiting" if waits else "running",
             output=still_open.describe(),
             actions=_stored(actions),
@@ -109,9 +125,9 @@ class Lifecycle:
         columns = {"decisions": [each.as_stored() for each in (*record.decisions, *decisions)]}
         columns |= _waiting_for(still_open)
         if record.status == "running":
-            return self._change(_FROM_RUNNING, run=record.id, **columns)
+            return self._change(_FROM_RUNNING, run=record, **columns)
         resumed = {} if still_open else {"status": "running", "updated_at": time.time()}
-        return self._change(_FROM_WAITING, run=record.id, output=still_open.describe(), **columns, **resumed)
+        return self._change(_FROM_WAITING, run=record, output=still_open.describe(), **columns, **resumed)
 
     def request_stop(self, run_id: str, cause: Cause) -> bool:
         """It is stored, so that a restart does not undo it. A waiting run needs a worker again, to close its turn."""
@@ -120,12 +136,15 @@ class Lifecycle:
             status=case((runs.c.status == "waiting", "running"), else_=runs.c.status),
             waits_for=None,
         )
-        return self._change(stopping, run=run_id)
+        with self._database.transaction():
+            self._database.announce(topics.STOPS)
+            return self._change(stopping, run=run_id)
 
     def join(self, run_id: str, *, to: str, node_id: str, answers: str | None) -> bool:
         """A queued message ends by becoming part of an earlier run."""
         return self._change(
-            _where(runs.c.id == run_id, CAN_JOIN),
+            _from("queued").where(CAN_JOIN),
+            run=run_id,
             status="completed",
             ending="joined",
             output=_JOINED,
@@ -141,7 +160,7 @@ class Lifecycle:
         """A report also answers for the actions of its task."""
         return self._change(
             _FROM_UNFINISHED,
-            run=record.id,
+            run=record,
             status=verdict.status,
             ending=verdict.ending,
             cause=verdict.cause,
@@ -159,12 +178,14 @@ class Lifecycle:
 
     def review(self, run_id: str) -> bool:
         """The owner has seen how it ended."""
-        return self._change(_where(runs.c.id == run_id, runs.c.needs_review), needs_review=False)
+        return self._change(_where(runs.c.id == bindparam("run"), runs.c.needs_review), run=run_id, needs_review=False)
 
     def clear(self, conversation_id: str, until: float, only: Kind | None = None) -> None:
         """These runs leave their conversation, and stay in the history."""
         earlier = (runs.c.conversation_id == conversation_id, runs.c.created_at <= until, ~runs.c.is_cleared)
-        self._change(_where(*earlier, *([runs.c.kind == only] if only else [])), is_cleared=True)
+        with self._database.transaction():
+            self._database.change(_where(*earlier, *([runs.c.kind == only] if only else [])), is_cleared=True)
+            self._announce(conversation_id)
 
 
 def _needs_review(

@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from deepnode.plumbing.redaction import redact
+from deepnode.runs import topics
 from deepnode.runs.attempt import Wake
 from deepnode.runs.builds import Builds
 from deepnode.runs.events.log import EventLog
@@ -84,18 +85,23 @@ class Runs(RunStore):
                 return run
             self.require_open(run_id)
 
-    async def until_its_turn(self, run_id: str) -> AsyncIterator[RunRecord]:
-        """The run, or the one that it has joined, at each look. It ends once that has begun, or a pause holds it up."""
-        for delay in poll_delays():
-            record = await self.record(run_id)
-            if record.joined_to:
-                run_id = record.joined_to
-                continue
+    async def until_its_turn(self, run_id: str, every_seconds: float) -> AsyncIterator[RunRecord]:
+        """The run, or the one that it has joined, again and again until that has begun, or a pause holds it up."""
+        record = await self.record(run_id)
+        if record.status != "queued" and not record.joined_to:
             yield record
-            if record.status != "queued" or await self._call(self.records.is_held_up, run_id):
-                return
-            self.require_open(run_id)
-            await asyncio.sleep(delay)
+            return
+        with self.storage.database.changes.watch(topics.of_conversation(record.conversation_id)) as watch:
+            while True:
+                record = await self.record(record.id)
+                while record.joined_to:
+                    record = await self.record(record.joined_to)
+                yield record
+                if record.status != "queued" or await self._call(self.records.is_held_up, record.id):
+                    return
+                self.require_open(record.id)
+                while not await watch.changed(every_seconds):
+                    yield record
 
     def require_open(self, run_id: str) -> None:
         if self.events.is_closing:

@@ -2,10 +2,11 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from contextvars import Context
 from dataclasses import dataclass
 
+from deepnode.runs import topics
 from deepnode.runs.records import RunRecords
 from deepnode.spec.control import StopSignal
 from deepnode.spec.endings import Stop
@@ -53,14 +54,19 @@ class StopMonitor:
             del self._watched[run_id]
 
     async def _poll(self) -> None:
-        while True:
-            await asyncio.sleep(_SECONDS)
-            if not self._watched:
-                return
-            # They could store nothing more, and another process may already be going on with them.
-            for watched in self._watched.values():
-                if any(lock.is_lost() for lock in watched.locks) and not watched.scope.expired():
-                    watched.scope.reschedule(0)
-            with suppress(StorageError):
-                for run_id, cause in (await self._storage.call(self._records.stop_requests)).items():
-                    self.stop(run_id, Stop.because(cause))
+        with self._storage.database.changes.watch(topics.STOPS) as watch:
+            watch.wake(has_heard=False)  # A stop may have come before this task began.
+            while True:
+                await asyncio.sleep(_SECONDS)
+                if not self._watched:
+                    return
+                # They could store nothing more, and another process may already be going on with them.
+                for watched in self._watched.values():
+                    if any(lock.is_lost() for lock in watched.locks) and not watched.scope.expired():
+                        watched.scope.reschedule(0)
+                try:
+                    if await watch.changed(0):
+                        for run_id, cause in (await self._storage.call(self._records.stop_requests)).items():
+                            self.stop(run_id, Stop.because(cause))
+                except StorageError:
+                    watch.retry_soon()

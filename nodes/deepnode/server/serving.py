@@ -4,7 +4,6 @@ import socket
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from types import FrameType
 from urllib.parse import quote
 
 import uvicorn
@@ -38,10 +37,9 @@ class _Server(uvicorn.Server):
         await super().startup(sockets)
         self._on_ready()
 
-    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
-        # Open event streams would hold the shutdown up; their clients resume them later.
-        self._services.runs.events.is_closing = True
-        super().handle_exit(sig, frame)
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        self._services.runs.events.close()  # Their clients resume the streams later.
+        await super().shutdown(sockets)
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -14,6 +14,8 @@ from deepnode.storage.database import Database
 from deepnode.storage.tables import access_keys
 
 KEY_PREFIX = "dn-"
+REVOCATIONS = "revocations"
+"""The topic that is announced when a key is removed."""
 _KEYS_USER = re.compile(r"key-([0-9a-f]{12})/")
 
 Role = Literal["member", "guest"]
@@ -76,4 +78,6 @@ class AccessKeys:
         return is_keys_user(user) and self.of_user(user) is None
 
     def remove(self, **wanted: str) -> None:
-        self._database.change(delete(access_keys).filter_by(**wanted))
+        with self._database.transaction():
+            self._database.change(delete(access_keys).filter_by(**wanted))
+            self._database.announce(REVOCATIONS)

@@ -2,7 +2,7 @@
 
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
@@ -12,9 +12,13 @@ from sqlalchemy import Connection, Engine, Executable, Table, inspect, text
 from deepnode.plumbing.failures import Explaining
 from deepnode.spec.errors import StorageError
 from deepnode.storage import mark_table, run_table, tables, trigger_tables  # noqa: F401  (importing registers the tables)
+from deepnode.storage.changes import Changes, code_of
 from deepnode.storage.locks import locks_relied_on, require_locks
 
 FORMAT = max(int(file.name[1:].partition("_")[0]) for file in Path(__file__).parent.glob("migrations/versions/v*"))
+
+Call = Callable[..., Awaitable[Any]]
+"""Runs blocking work off the event loop, as `Storage.call` does."""
 
 
 class _ThreadState(threading.local):
@@ -22,6 +26,7 @@ class _ThreadState(threading.local):
     keeps_connection = False
     after_commit: list[Callable[[], object]] | None = None
     """None outside a transaction."""
+    announced: set[str]
 
 
 class Database(ABC):
@@ -38,6 +43,7 @@ class Database(ABC):
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
         self._thread = _ThreadState()
+        self.changes = Changes()
         self._kept: dict[int, Connection] = {}
         self._inserts: dict[tuple[Table, tuple[str, ...]], Executable] = {}
 
@@ -47,6 +53,14 @@ class Database(ABC):
 
     @abstractmethod
     def _insert(self, table: Table) -> Any: ...
+
+    @abstractmethod
+    def _tell_others(self, connection: Connection, codes: Collection[str]) -> None:
+        """A transaction's last step, which may commit it. The other processes are told only if it is stored."""
+
+    @abstractmethod
+    async def listen(self, call: Call) -> None:
+        """Passes on to `changes` what other processes announce, until it is cancelled."""
 
     def _is_open(self, connection: Connection) -> bool:
         return True
@@ -64,8 +78,10 @@ class Database(ABC):
     def take_turns(self, name: str) -> None:  # noqa: B027
         """Until this transaction ends, no other gets past this call with the same name. SQLite's never overlap."""
 
-    def announce(self, news: str) -> None:  # noqa: B027
-        """To the other processes on a database server, once this transaction is stored."""
+    def announce(self, *topics: str) -> None:
+        """Inside a transaction. Once that is stored, whoever watches one of them in any process is woken."""
+        assert self.is_in_transaction
+        self._thread.announced.update(map(code_of, topics))
 
     def keep_connection(self) -> None:
         """For a thread that does little else, so that it need not borrow one each time."""
@@ -110,13 +126,16 @@ class Database(ABC):
     def _new_transaction(self) -> Iterator[Connection]:
         thread = self._thread
         follow_ups: list[Callable[[], object]] = []
+        announced: set[str] = set()
         with self.connection() as connection, self._turn_to_write():
             driver = driver_of(connection)
             driver.execute(self._BEGIN)
-            thread.after_commit = follow_ups
+            thread.after_commit, thread.announced = follow_ups, announced
             try:
                 yield connection
                 require_locks(locks_relied_on())
+                if announced:
+                    self._tell_others(connection, announced)
                 driver.commit()
             except BaseException:
                 with suppress(Exception):
@@ -126,6 +145,7 @@ class Database(ABC):
                 thread.after_commit = None
         for follow_up in follow_ups:
             follow_up()
+        self.changes.hear(announced)
 
     def after_commit(self, follow_up: Callable[[], object]) -> None:
         """Inside a transaction: it is called if that is stored."""

@@ -3,7 +3,7 @@
 import json
 import sqlite3
 import threading
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
 from functools import partial
 from pathlib import Path
@@ -12,15 +12,16 @@ from typing import Any
 from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import Checkpoint, CheckpointMetadata
 from langgraph.checkpoint.sqlite import SqliteSaver
-from sqlalchemy import Table, create_engine
+from sqlalchemy import Connection, Table, create_engine
 from sqlalchemy.dialects.sqlite import insert
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.pool import QueuePool
 
 from deepnode.plumbing.failures import Explaining
 from deepnode.spec.errors import DamagedStorageError, StorageError
+from deepnode.storage.announcements import read_announcements, store_announcement
 from deepnode.storage.backend import Backend
-from deepnode.storage.database import Database, driver_of
+from deepnode.storage.database import Call, Database, driver_of
 from deepnode.storage.locks import FileLocks
 
 DATABASE_FILE = "deepnode.db"
@@ -76,6 +77,13 @@ class _SqliteDatabase(Database):
 
     def _insert(self, table: Table) -> Any:
         return insert(table)
+
+    def _tell_others(self, connection: Connection, codes: Collection[str]) -> None:
+        if not self.changes.is_listening:
+            store_announcement(connection, codes)
+
+    async def listen(self, call: Call) -> None:
+        await read_announcements(self, call)
 
     @contextmanager
     def _turn_to_write(self) -> Iterator[None]:

@@ -34,6 +34,14 @@ access_keys = Table(
     Column("is_personal", Boolean, nullable=False, server_default=false()),
 )
 
+# The latest changes that commands have made, for the server. Only SQLite needs it.
+announcements = Table(
+    "announcements",
+    metadata,
+    Column("position", Integer, primary_key=True),
+    Column("codes", AnyText, nullable=False),
+)
+
 threads = Table(
     "threads",
     metadata,

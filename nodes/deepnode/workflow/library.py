@@ -84,6 +84,11 @@ def with_tidy_settings(document: dict[str, Any]) -> dict[str, Any]:
     return document
 
 
+def topic_of_workflow(workflow_id: str) -> str:
+    """It is announced when the workflow is saved or deleted."""
+    return f"workflow:{workflow_id}"
+
+
 def _no_such_workflow(workflow_id: str) -> NotFoundError:
     return NotFoundError(f"There is no workflow '{clip(workflow_id, 60)}'.")
 
@@ -136,6 +141,7 @@ class WorkflowLibrary:
                 raise StaleRevisionError(f"A workflow with the id '{stored.id}' exists. Choose another id.")
             if earlier:
                 self.versions.keep_if_worth_it(earlier, document)
+            self._database.announce(topic_of_workflow(stored.id))
         return stored
 
     def delete(self, workflow_id: str) -> None:
@@ -145,3 +151,4 @@ class WorkflowLibrary:
             name = document.get("name") or workflow_id
             self.deletions.note(DeletedWorkflow(workflow_id, name, user_folders_of(document), time.time()))
             self.versions.delete(workflow_id)
+            self._database.announce(topic_of_workflow(workflow_id))

@@ -60,7 +60,9 @@ class Dispatcher(ABC):
 
     async def _sweep_and_prebuild(self) -> None:
         await asyncio.gather(
-            self._keep_sweeping(), *([keep_prebuilding(self._storage, self.runs)] if self._works else [])
+            self._storage.database.listen(self._storage.call),
+            self._keep_sweeping(),
+            *([keep_prebuilding(self._storage, self.runs)] if self._works else []),
         )
 
     async def _keep_sweeping(self) -> None:

@@ -22,7 +22,6 @@ from deepnode.runs.service import SERVER_LOCK
 from deepnode.spec.errors import StorageError
 from deepnode.storage.locks import HeldLock
 from deepnode.storage.postgres.backend import BorrowedConnections, PostgresDatabase
-from deepnode.storage.postgres.notifications import listen
 from deepnode.storage.storage import Storage
 
 _TASK = "advance_conversation"
@@ -79,7 +78,7 @@ class PostgresDispatcher(Dispatcher):
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         async with self._app.open_async() if self._worker else nullcontext():
-            duties = [listen(self._server, self.runs.events.hear), self._sweep_and_prebuild()]
+            duties = [self._sweep_and_prebuild()]
             if self._worker:
                 duties.append(self._keep_working(self._worker))
             tasks = list(map(asyncio.create_task, duties))

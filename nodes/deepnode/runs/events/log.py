@@ -1,22 +1,20 @@
 """A run's stored events, for any number of readers. They see only what is stored."""
 
-import asyncio
 import json
 from collections.abc import AsyncIterator, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import Any
-from weakref import WeakValueDictionary
 
 from sqlalchemy import bindparam, func, select
 
+from deepnode.runs import topics
 from deepnode.runs.events.writer import EventWriter
 from deepnode.runs.records import RunRecords
 from deepnode.spec.errors import StorageError
+from deepnode.storage.changes import code_of
 from deepnode.storage.storage import Storage
 from deepnode.storage.tables import run_events
 
-# How soon a reader notices what was not announced to it.
-_POLL_SECONDS = 0.5
 # A reader that has stopped reading holds one page.
 _PAGE = 200
 _PAGE_CHARACTERS = 100_000
@@ -35,54 +33,54 @@ class EventLog:
         self._storage = storage
         self._database = storage.database
         self._records = records
-        self._changed: WeakValueDictionary[str, asyncio.Event] = WeakValueDictionary()
-        self._settled: WeakValueDictionary[str, asyncio.Event] = WeakValueDictionary()
+        self._changes = storage.database.changes
         self._at_work: set[str] = set()
         self.is_closing = False
 
+    def close(self) -> None:
+        """Ends all waiting, as open streams would hold a shutdown up."""
+        self.is_closing = True
+        self._changes.wake_all()
+
     @contextmanager
     def at_work(self, run_id: str) -> Iterator[None]:
-        """Until its writer says that it has settled, the database need not be asked."""
+        """Meanwhile, the database need not be asked whether it has settled."""
         self._at_work.add(run_id)
         try:
             yield
         finally:
             self._at_work.discard(run_id)
-
-    def hear(self, news: str) -> None:
-        """From a writer in this process or another: a run's id, with a "." after it once it ends or waits."""
-        if news.endswith("."):
-            self._at_work.discard(news.removesuffix("."))
-        for signals in (self._changed, self._settled) if news.endswith(".") else (self._changed,):
-            if signal := signals.pop(news.removesuffix("."), None):
-                signal.set()
+            self._changes.hear([code_of(topics.of_settling(run_id))])
 
     def writer(self, run_id: str, conversation_id: str) -> EventWriter:
-        return EventWriter(self._storage, run_id, conversation_id, self.hear)
+        return EventWriter(self._storage, run_id, conversation_id)
 
     async def follow(self, run_id: str, after: int = 0) -> AsyncIterator[tuple[int, str]]:
         """Each event's number and JSON, until the run has ended or waits. It outlasts a storage failure."""
-        while not self.is_closing:
-            changed = self._changed.setdefault(run_id, asyncio.Event())
-            with suppress(StorageError):
-                is_active, page, has_more = await self._storage.call(self._read, run_id, after)
-                for after, event in page:
-                    yield after, event
-                if has_more:
-                    continue
-                if not is_active:
-                    return
-            await _until(changed)
+        with self._changes.watch(topics.of_run(run_id)) as watch:
+            while not self.is_closing:
+                try:
+                    is_active, page, has_more = await self._storage.call(self._read, run_id, after)
+                except StorageError:
+                    watch.retry_soon()
+                else:
+                    for after, event in page:
+                        yield after, event
+                    if has_more:
+                        continue
+                    if not is_active:
+                        return
+                await watch.changed()
 
     async def until_idle(self, run_id: str) -> None:
-        while not self.is_closing:
-            settled = self._settled.setdefault(run_id, asyncio.Event())
-            with suppress(StorageError):
-                if run_id not in self._at_work and not await self._storage.call(self._records.is_active, run_id):
-                    return
-            await _until(settled)
-            if settled.is_set():
-                return
+        with self._changes.watch(topics.of_settling(run_id)) as watch:
+            while not (self.is_closing or watch.has_heard):
+                try:
+                    if run_id not in self._at_work and not await self._storage.call(self._records.is_active, run_id):
+                        return
+                except StorageError:
+                    watch.retry_soon()
+                await watch.changed()
 
     def questions_of(self, run_id: str) -> dict[str, str]:
         """Blocking. By id: the questions that a run has asked, answered or not."""
@@ -100,9 +98,3 @@ class EventLog:
                 last, room = number, room - size
         page = self._database.rows(_EVENTS, run=run_id, after=after, last=last) if sizes else ()
         return is_active, page, room <= 0 or len(page) == _PAGE
-
-
-async def _until(signal: asyncio.Event) -> None:
-    with suppress(TimeoutError):
-        async with asyncio.timeout(_POLL_SECONDS):
-            await signal.wait()

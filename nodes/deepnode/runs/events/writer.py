@@ -1,8 +1,6 @@
 """Stores one run's events and model requests: with each commit of the run, and a few times a second."""
 
-import asyncio
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from itertools import groupby
 from typing import Any, cast, get_args
@@ -10,6 +8,7 @@ from typing import Any, cast, get_args
 from pydantic import TypeAdapter
 from sqlalchemy import bindparam, func, insert, or_, select
 
+from deepnode.runs import topics
 from deepnode.runs.events.model_requests import RequestWriter, SentRequest, as_json
 from deepnode.runs.events.open_spans import Boundary, OpenSpans
 from deepnode.spec.events import Decided, Event, NodeFinished, Outcome, RunStatus, Token
@@ -33,11 +32,8 @@ _BOUNDARIES = select(run_events.c.event).where(_OF_RUN, _IS_BOUNDARY).order_by(r
 class EventWriter:
     """Its user holds the run's lock."""
 
-    def __init__(self, storage: Storage, run_id: str, conversation_id: str, tell: Callable[[str], None]) -> None:
-        """`tell` is given the news for `EventLog.hear`."""
+    def __init__(self, storage: Storage, run_id: str, conversation_id: str) -> None:
         self._database = storage.database
-        self._loop = asyncio.get_running_loop()
-        self._tell = tell
         self._run_id = run_id
         self._requests = RequestWriter(storage.database, run_id, conversation_id)
         self._open_spans = OpenSpans()
@@ -82,8 +78,6 @@ class EventWriter:
             await self.batch.close()
 
     def _store_events(self, events: Sequence[Event]) -> None:
-        has_settled = isinstance(events[-1], RunStatus) and events[-1].status != "running"
-        news = f"{self._run_id}." if has_settled else self._run_id
         if self._last_number is None or self._unconfirmed:
             found = self._database.first(_LAST_NUMBER, run=self._run_id)[0] or 0
             if self._unconfirmed and found != self._last_number:  # A commit that seemed to fail was stored.
@@ -97,13 +91,11 @@ class EventWriter:
 
         def note_stored() -> None:
             self._last_number, self._unconfirmed, self._stored_unawares = last + len(rows), 0, 0
-            with suppress(RuntimeError):  # The loop has closed.
-                self._loop.call_soon_threadsafe(self._tell, news)
 
         with self._database.transaction() as connection:
             if rows:
                 connection.execute(_ADD_EVENTS, rows)
-            self._database.announce(news)
+            self._database.announce(topics.of_run(self._run_id))
             self._database.after_commit(note_stored)
 
 
@@ -121,4 +113,4 @@ def append_events(database: Database, run_id: str, events: Sequence[Event]) -> N
     last = database.first(_LAST_NUMBER, run=run_id)[0] or 0
     for number, event in enumerate(events, last + 1):
         database.change(_ADD_EVENTS, run_id=run_id, number=number, event=as_json(event))
-    database.announce(run_id)
+    database.announce(topics.of_run(run_id))

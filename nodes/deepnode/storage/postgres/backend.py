@@ -1,7 +1,7 @@
 """Opens the database, with LangGraph's saver on the same connections."""
 
 import zlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, cast
@@ -10,18 +10,17 @@ from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import Checkpoint, CheckpointMetadata
 from langgraph.checkpoint.postgres import PostgresSaver
 from psycopg_pool import ConnectionPool
-from sqlalchemy import Connection, Table, bindparam, create_engine, event, func, select, text
+from sqlalchemy import Connection, Table, create_engine, event, text
 from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.exc import DisconnectionError
 
 from deepnode.storage.backend import Backend
-from deepnode.storage.database import Database, driver_of
+from deepnode.storage.database import Call, Database, driver_of
 from deepnode.storage.postgres.locks import AdvisoryLocks
-from deepnode.storage.postgres.notifications import CHANNEL
+from deepnode.storage.postgres.notifications import listen, notify_and_commit
 from deepnode.storage.postgres.server import ANSWER_SECONDS, DEADLINES, Server, is_open
 from deepnode.storage.sqlite import CheckpointFile
 
-_NOTIFY = select(func.pg_notify(CHANNEL, bindparam("news")))
 # One for each of the storage's threads, and two for large files.
 _CONNECTIONS = 10
 
@@ -68,8 +67,11 @@ class PostgresDatabase(Database):
             finally:
                 driver.answer_seconds = ANSWER_SECONDS
 
-    def announce(self, news: str) -> None:
-        self.rows(_NOTIFY, news=news)
+    def _tell_others(self, connection: Connection, codes: Collection[str]) -> None:
+        notify_and_commit(driver_of(connection), codes)
+
+    async def listen(self, call: Call) -> None:
+        await listen(self.server, self.changes)
 
     def take_turns(self, name: str) -> None:
         self.rows(text("SELECT pg_advisory_xact_lock(1, :key)"), key=zlib.crc32(name.encode()) // 2)
