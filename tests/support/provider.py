@@ -28,6 +28,8 @@ class Provider:
         self.loaded = {}
         self.largest_request = None
         """In bytes. A larger one overflows the context."""
+        self.keeps_connections = False
+        """Whether a connection stays open after an answer, as a real provider's does."""
         self.respond = lambda request: "ok"
         """Answers when no script applies."""
         self.routes, self.embedded, self.heard, self.transcript = dict(ROUTES), [], [], "What is six times seven?"
@@ -152,7 +154,9 @@ class _Handler(Quiet, BaseHTTPRequestHandler):
     def _send(self, status, text, headers=None, short=False):
         payload = text.encode()
         self.send_response(status)
-        defaults = {"content-type": "application/json", "content-length": len(payload) + short, "connection": "close"}
+        defaults = {"content-type": "application/json", "content-length": len(payload) + short}
+        if not self.server.provider.keeps_connections:
+            defaults["connection"] = "close"
         for name, value in {**defaults, **(headers or {})}.items():
             self.send_header(name, str(value))
         self.end_headers()

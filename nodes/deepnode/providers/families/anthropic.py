@@ -3,11 +3,13 @@
 import re
 from typing import Any
 
+from anthropic import DefaultAsyncHttpxClient
 from langchain.agents.middleware import ModelRequest
 from langchain_anthropic import ChatAnthropic
 from langchain_anthropic.middleware import AnthropicPromptCachingMiddleware
 from langchain_core.language_models import BaseChatModel
 
+from deepnode.providers.connections import Httpx2Transport
 from deepnode.providers.failures import ProviderError
 from deepnode.providers.families.base import (
     THINKING_TOKENS,
@@ -68,6 +70,7 @@ class Anthropic(Family):
             max_tokens=settings.max_tokens,
             default_headers=headers_for("ANTHROPIC_CUSTOM_HEADERS", settings, endpoint) or None,
             model_kwargs={"extra_query": endpoint.query} if endpoint.query else {},
+            http_async_client=DefaultAsyncHttpxClient(transport=Httpx2Transport(endpoint.url)),
             max_retries=0,
             stream_chunk_timeout=None,
             require_finish_signal=True,

@@ -8,11 +8,10 @@ from langchain_core.language_models import BaseChatModel
 from langchain_core.outputs import ChatGenerationChunk
 from langchain_google_genai import ChatGoogleGenerativeAI
 
-from deepnode.plumbing.proxies import proxy_for
+from deepnode.providers.connections import HttpxTransport
 from deepnode.providers.endings import blocked_prompt
 from deepnode.providers.failures import ProviderError
 from deepnode.providers.families.base import THINKING_TOKENS, Family, Lesson, effort_for, effort_levels, recast
-from deepnode.providers.proxies import transport_for
 from deepnode.providers.settings import ModelSettings
 from deepnode.spec.services import Endpoint
 
@@ -51,7 +50,6 @@ class Gemini(ChatGoogleGenerativeAI):
 
 class Google(Family):
     def build(self, settings: ModelSettings, endpoint: Endpoint) -> BaseChatModel:
-        is_special = endpoint.query or proxy_for(endpoint.url)
         chat = Gemini(
             model=settings.model,
             base_url=endpoint.root,
@@ -59,7 +57,7 @@ class Google(Family):
             max_tokens=settings.max_tokens,
             additional_headers=settings.headers,
             # With a transport the SDK uses httpx, and not aiohttp, which knows no SOCKS proxy.
-            client_args={"transport": transport_for(endpoint.url), "params": endpoint.query} if is_special else None,
+            client_args={"transport": HttpxTransport(endpoint.url), "params": endpoint.query},
             vertexai=False,
             max_retries=1,  # This client counts attempts, not retries.
             require_finish_signal=True,

@@ -11,6 +11,7 @@ from langchain_core.messages import BaseMessage
 from langchain_core.outputs import ChatGenerationChunk
 from langchain_ollama import ChatOllama
 
+from deepnode.providers.connections import HttpxTransport
 from deepnode.providers.failures import ProviderError
 from deepnode.providers.families.base import Family, Lesson, recast
 from deepnode.providers.settings import ModelSettings
@@ -68,6 +69,7 @@ class OllamaFamily(Family):
                 "headers": {**settings.headers, "Authorization": f"Bearer {endpoint.key}"},
                 "params": httpx.QueryParams(endpoint.query),
             },
+            async_client_kwargs={"transport": HttpxTransport(endpoint.url)},
         )
 
     def adopt(self, chat: Any) -> BaseChatModel:

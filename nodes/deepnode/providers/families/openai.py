@@ -6,8 +6,10 @@ from urllib.parse import urlsplit
 
 from langchain_core.language_models import BaseChatModel
 from langchain_openai import ChatOpenAI
+from openai import DefaultAsyncHttpxClient
 
 from deepnode.credentials.services import PROVIDERS
+from deepnode.providers.connections import Httpx2Transport
 from deepnode.providers.failures import ProviderError
 from deepnode.providers.families.base import (
     Family,
@@ -71,6 +73,7 @@ class OpenAI(Family):
             default_query=endpoint.query or None,
             is_openrouter=settings.provider == "openrouter" or _host(endpoint.url) == "openrouter.ai",
             use_responses_api=False,
+            http_async_client=DefaultAsyncHttpxClient(transport=Httpx2Transport(endpoint.url)),
             max_retries=0,
             stream_usage=True,
             stream_chunk_timeout=None,
