@@ -55,6 +55,36 @@ def test_downtime_is_caught_up_on_once_and_time_switched_off_is_not(server, cloc
     assert (listed(server)[0]["next_at"], len(server.runs())) == (moment("2040-01-06 13:00Z"), 1)
 
 
+@ON_BOTH_DATABASES
+@pytest.mark.parametrize("restarts", [False, True])
+def test_a_schedule_recovers_from_a_clock_that_was_ahead_and_runs_no_time_twice(server, clock, put, restarts):
+    put(cron="0 9 * * *")
+    clock.set("2040-02-01 09:30Z")
+    server.runs(1)
+    if restarts:
+        server.kill()
+    clock.set("2040-01-02 07:05Z")
+    if restarts:
+        server.start()
+    until_next(server, "2040-01-02 09:00Z")
+    for count, day in enumerate(("01-02", "01-31"), 2):
+        clock.set(f"2040-{day} 09:00Z")
+        server.runs(count)
+    clock.set("2040-02-01 09:00Z")
+    until_next(server, "2040-02-02 09:00Z")
+    due = [moment(f"2040-{day} 09:00Z") for day in ("02-01", "01-02", "01-31")]
+    assert [run["payload"]["due_at"] for run in server.runs()] == due
+
+
+def test_a_clock_that_was_behind_leaves_no_time_to_catch_up_on(server, clock, put):
+    put(cron="0 9 * * *")
+    clock.set("2039-01-02 07:00Z")
+    until_next(server, "2039-01-02 09:00Z")
+    clock.set("2040-01-02 07:05Z")
+    until_next(server, "2040-01-02 09:00Z")
+    assert server.runs() == []
+
+
 def test_a_tick_is_skipped_while_the_last_one_waits(server, provider, clock, put):
     put({"require_approval": ["calculator"]}, ["calculator"], cron="0 * * * *")
     provider.script(call("calculator", expression="1"))
@@ -130,6 +160,18 @@ def test_reminders_come_back_in_their_conversation_and_set_no_others(server, pro
     assert [each["next_at"] for each in listed(server)] == [moment("2040-01-03 09:00Z")]
     server.api.delete("/workflows/helper/user?user=7").raise_for_status()
     assert listed(server) == []
+
+
+@ON_BOTH_DATABASES
+def test_a_repeating_reminder_recovers_from_a_clock_that_was_ahead(server, clock, remind):
+    remind(call("schedule", text="Stretch", cron="0 10 * * *"), call("schedule", text="Tax", at="2040-06-01 09:00"))
+    clock.set("2040-02-01 07:00Z")
+    server.runs(2)
+    clock.set("2040-01-02 07:05Z")
+    until_next(server, "2040-01-02 09:00Z")
+    clock.set("2040-01-02 09:00Z")
+    assert server.runs(3)[-1]["payload"]["due_at"] == moment("2040-01-02 09:00Z")
+    assert [each["next_at"] for each in listed(server)] == [moment("2040-01-03 09:00Z"), moment("2040-06-01 07:00Z")]
 
 
 def test_a_reminder_belongs_to_its_conversation(server, remind):

@@ -1,11 +1,13 @@
 """Starts the runs of schedules and reminders. Every server does this, with one query a second for all of them.
 
 A run is saved in the transaction that moves its schedule on, and only if nobody else has. So each time runs once.
+The run's key names its time, which keeps that true when the clock is set back.
 """
 
 import asyncio
 import json
 import logging
+import math
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial
@@ -33,6 +35,9 @@ FAILURES_IN_A_ROW = 3
 _LOOK_SECONDS = 1
 _RUN_SECONDS = 3
 _HOLD_SECONDS = 30
+# Another server's clock may have been ahead, and that server be gone.
+_REALIGN_SECONDS = 3600
+_LATE_SECONDS = 60
 
 
 class Scheduler:
@@ -43,15 +48,31 @@ class Scheduler:
         self._supervisor = supervisor
         self._timetable = Timetable(storage.database)
         self._library = WorkflowLibrary(storage.database)
+        self._latest_time = math.inf
+        self._realigned_at = 0.0
+        self._former_times: dict[str, float] = {}
 
     async def run(self) -> None:
         """Until it is cancelled."""
         while True:
             with suppress(StorageError):  # The supervisor tells of an outage.
+                await self._realign_if_needed()
                 while rows := await self._call(self._timetable.due):
                     for row in rows:
                         await self._look_safely(row)
             await asyncio.sleep(_LOOK_SECONDS)
+
+    def _now(self) -> float:
+        now = cron.now()
+        self._latest_time = max(self._latest_time, now)
+        return now
+
+    async def _realign_if_needed(self) -> None:
+        """At the start, when the clock has gone back, and now and then."""
+        now = self._now()
+        if now < self._latest_time - _LOOK_SECONDS or now > self._realigned_at + _REALIGN_SECONDS:
+            self._former_times |= await self._storage.call_slow(self._timetable.realign, now, _HOLD_SECONDS)
+            self._latest_time = self._realigned_at = now
 
     async def _change(self, row: Any, **columns: Any) -> bool:
         return await self._call(partial(self._timetable.change, row, **columns))
@@ -63,10 +84,10 @@ class Scheduler:
         except StorageError:
             raise
         except Exception as error:
-            await self._change(row, look_at=cron.now() + _HOLD_SECONDS, trouble=cause_of(error))
+            await self._change(row, look_at=self._now() + _HOLD_SECONDS, trouble=cause_of(error))
 
     async def _look_at(self, row: Any) -> None:
-        now = cron.now()
+        now = self._now()
         if row.awaits_run:
             return await self._follow(row, now)
         try:
@@ -122,6 +143,16 @@ class Scheduler:
         workflow = await self._conversations.runs.builds.validate(document)
         # After downtime, the latest of the missed times stands for them all.
         due_at = max(row.next_at, Cron(row.cron, row.timezone).last_until(now)) if row.cron else row.next_at
+        former_time = self._former_times.pop(row.id, 0)
+        if due_at + _LATE_SECONDS < now < former_time:
+            # The clock was behind for a while, as on a machine that starts without one. No time has been missed.
+            next_at = _following(row, now)
+            await self._change(row, next_at=next_at, look_at=next_at)
+            return
+        key = f"schedule:{row.id}:{due_at:.0f}" if row.cron else None
+        if await self._call(self._conversations.runs.records.with_key, workflow.id, key):
+            await self._skip(row, now, "It has run for this time already, before the clock was set back.")
+            return
 
         def move_on(run_id: str) -> None:
             if row.cron:
@@ -134,7 +165,7 @@ class Scheduler:
                 raise ConflictError("Another server has started it.")
 
         message = self._reminding(row, workflow, due_at) if row.reminder else _ticking(row, workflow, due_at)
-        await self._conversations.send(NewRun(workflow, self._storage.home, message, alongside=move_on))
+        await self._conversations.send(NewRun(workflow, self._storage.home, message, key, alongside=move_on))
 
     async def _document_for(self, row: Any) -> Mapping[str, Any] | None:
         """None if the row has no place in its workflow any more."""

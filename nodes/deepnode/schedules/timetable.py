@@ -4,6 +4,8 @@ import hashlib
 import json
 import uuid
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from functools import cache
 from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -15,7 +17,7 @@ from deepnode.plumbing.redaction import redact
 from deepnode.plumbing.text import clip, well_formed
 from deepnode.schedules.nodes.schedule import ScheduleConfig
 from deepnode.spec import limits
-from deepnode.spec.errors import LimitError, NotFoundError
+from deepnode.spec.errors import InputError, LimitError, NotFoundError
 from deepnode.spec.identity import Speaker, node_thread_id
 from deepnode.spec.triggers import Message
 from deepnode.storage.database import Database
@@ -106,6 +108,24 @@ class Timetable:
 
     def remove(self, row: Any) -> bool:
         return bool(self._database.change(delete(schedules).filter_by(id=row.id, look_at=row.look_at)))
+
+    def realign(self, now: float, longest_hold: float) -> dict[str, float]:
+        """Brings back the times that were set by a clock that was ahead. Returns what they were, by id."""
+
+        @cache
+        def coming(expression: str, timezone: str) -> float:
+            return Cron(expression, timezone).next_after(now)
+
+        former_times = {}
+        for row in self._database.rows(select(schedules).where(schedules.c.look_at > now)):
+            with suppress(InputError):  # Its time zone is gone, which it reports when it is due.
+                next_at = min(row.next_at, coming(row.cron, row.timezone)) if row.cron else row.next_at
+                latest_look = now + longest_hold if row.awaits_run else max(next_at, now + longest_hold)
+                if next_at < row.next_at or row.look_at > latest_look:
+                    self.change(row, next_at=next_at, look_at=now if row.awaits_run else next_at)
+                if next_at < row.next_at:
+                    former_times[row.id] = row.next_at
+        return former_times
 
     def match_nodes(self, bindings: Iterable[Binding]) -> None:
         """Makes the rows match the Schedule nodes. A new or changed schedule counts from now, with no catching up."""
