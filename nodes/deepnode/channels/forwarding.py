@@ -36,17 +36,20 @@ _KEPT_SECONDS = 30 * 24 * 3600
 
 class Forwarding:
     def __init__(self, storage: Storage, supervisor: Supervisor) -> None:
+        self._storage = storage
         self._call = storage.call
         self._database = storage.database
         self._supervisor = supervisor
         self._owed = OwedReplies(storage.database)
         self._timetable = Timetable(storage.database)
         self._totals = ReachedTotals(storage.database)
+        self._channels: dict[str, object] = {}
 
     async def run(self) -> None:
         """Until it is cancelled."""
         while True:
             with suppress(StorageError):
+                await self._notice_new_channels()
                 while records := await self._call(self._owed.for_channels):
                     await self._supervisor.notice_change()
                     for record in records:
@@ -57,6 +60,15 @@ class Forwarding:
                 for row in reached:
                     await self._survive_failure_of(self._tell_of_total(row), partial(self._totals.mark_told, row))
             await asyncio.sleep(_LOOK_SECONDS)
+
+    async def _notice_new_channels(self) -> None:
+        """One that has started or changed may take the replies that are kept for its workflow."""
+        runners = (each for each in self._supervisor.runners.values() if isinstance(each, ChannelRunner))
+        bindings = [runner.binding for runner in runners]
+        channels: dict[str, object] = {each.source: (each.place, each.config) for each in bindings}
+        if new := {each.place[0] for each in bindings if self._channels.get(each.source) != channels[each.source]}:
+            await self._storage.call_slow(self._owed.make_due, new)
+        self._channels = channels
 
     async def _survive_failure_of(self, work: Awaitable[None], instead: Callable[[], object]) -> None:
         """Another package's channel may raise, and that must not hold up all the others."""
@@ -71,9 +83,9 @@ class Forwarding:
     async def _forward(self, record: RunRecord) -> None:
         runner, recipient = await self._supervisor.reach(record.workflow_id, record.speaker) or (None, None)
         if recipient is None or not isinstance(runner, ChannelRunner):
-            is_recent = time.time() < record.created_at + _KEPT_SECONDS
-            if is_recent and await self._has_idle_trigger(record.workflow_id):
-                await self._call(self._put_off, record.id)
+            kept_until = record.created_at + _KEPT_SECONDS
+            if time.time() < kept_until and await self._has_idle_trigger(record.workflow_id):
+                await self._call(self._owed.put_off, record.id, kept_until)
             else:
                 await self._call(self._owed.settle, record.id)
             return

@@ -1,9 +1,10 @@
 """Which runs have yet to reach their channel or their client. Blocking. None of this is a run's state."""
 
 import time
+from collections.abc import Collection
 from typing import Any
 
-from sqlalchemy import bindparam, select, update
+from sqlalchemy import bindparam, case, select, update
 
 from deepnode.runs.record import RunRecord
 from deepnode.spec.triggers import Message
@@ -16,6 +17,8 @@ _OWED = (
     .order_by(runs.c.deliver_at)
     .limit(100)
 )
+_PUT_OFF = select(runs.c.id, runs.c.workflow_id).where(runs.c.deliver_at > bindparam("now"))
+_AT_ONCE = 200
 
 
 class OwedReplies:
@@ -34,6 +37,14 @@ class OwedReplies:
     def put_off(self, run_id: str, until: float) -> bool:
         is_owed = (runs.c.id == run_id) & (runs.c.deliver_at > 0)
         return bool(self._database.change(update(runs).where(is_owed).values(deliver_at=until)))
+
+    def make_due(self, workflow_ids: Collection[str]) -> None:
+        """Those that were put off are looked at again, in the order of their runs."""
+        now = time.time()
+        put_off = [row.id for row in self._database.rows(_PUT_OFF, now=now) if row.workflow_id in workflow_ids]
+        for start in range(0, len(put_off), _AT_ONCE):
+            some = update(runs).where(runs.c.id.in_(put_off[start : start + _AT_ONCE]), runs.c.deliver_at > 0)
+            self._database.change(some.values(deliver_at=case((runs.c.created_at < now, runs.c.created_at), else_=now)))
 
     def settle(self, run_id: str) -> bool:
         """False if another server has."""

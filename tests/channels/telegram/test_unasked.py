@@ -1,10 +1,14 @@
 """What reaches a chat by itself: reports, scheduled runs, reminders, and runs that were started over HTTP."""
 
 import threading
+import time
 
+from sqlalchemy import select
+
+from deepnode.storage.run_table import runs
 from tests.support.nodes import add_trigger, helper
 from tests.support.replies import Reply, call, failure, task
-from tests.support.servers import wait_until
+from tests.support.servers import ON_BOTH_DATABASES, wait_until
 from tests.support.telegram import Person
 
 SCOUT = {"conversation_memory": True, "enable_filesystem": True, "subagents": [helper("scout", background=True)]}
@@ -54,6 +58,25 @@ def test_a_run_over_http_is_delivered_only_when_asked_and_only_to_those_allowed(
     send("loud", deliver=True)
     ada.press(ada.next(), "Approve")
     assert (ada.next().text, len(ada.replies), Person(api, 99).replies) == ("You said loud", 2, [])
+
+
+@ON_BOTH_DATABASES
+def test_replies_for_a_bot_that_cannot_start_rest_until_it_does(own_bot, api, storage):
+    ada, server = own_bot.start(), own_bot.server
+    assert ada.ask("hi") == "You said hi"
+    server.put(own_bot.document(credential="gone"))
+    own_bot.until("problem")
+    for text in ("one", "two", "three"):
+        body = {"text": text, "user": "telegram-7", "chat": "7", "deliver": True}
+        server.api.post(f"/workflows/{own_bot.id}/runs?wait=true", json=body).raise_for_status()
+
+    # Nothing looks at a run before its `deliver_at`.
+    resting = select(runs.c.id).where(runs.c.deliver_at > time.time() + 29 * 24 * 3600)
+    wait_until(lambda: len(storage.database.rows(resting)) == 3)
+    server.restart()
+    own_bot.start()
+    assert [ada.next().text for _ in range(3)] == ["You said one", "You said two", "You said three"]
+    assert storage.database.rows(resting) == []
 
 
 def test_a_schedule_is_silent_or_sends_and_its_owner_hears_once_that_it_is_paused(clock, own_bot, api, provider):
