@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from deepnode.providers.families.completions import Completion
+from deepnode.providers.families.openai import FAMILY
 from tests.support.dialects.shared import sse
 from tests.support.nodes import model_config, workflow
 from tests.support.replies import Reply
@@ -77,3 +78,22 @@ async def test_azures_verdict_without_a_delta_is_read(send, provider):
     run = await send(workflow(model_config(provider, "openai_compatible")))
     assert run.output == "It goes"
     assert "content_filter" in run.nodes["agent"].warnings[0]
+
+
+async def test_the_frames_that_close_a_reply_make_no_chunks_of_their_own(chat_model, provider):
+    thought, ending = {"delta": {"reasoning_content": "Hm."}}, {"delta": {}, "finish_reason": "stop"}
+    choices = [[thought], [{"delta": {"content": "Hi"}}], [ending], []]
+    usage = {"prompt_tokens": 7, "completion_tokens": 2, "total_tokens": 9}
+    provider.script(Reply(recorded={"sse": "".join(sse({"choices": each, "usage": usage}) for each in choices)}))
+    thinking, text, closing, *_ = [chunk async for chunk in FAMILY.adopt(chat_model()).astream("hi")]
+    assert (thinking.text, text.text, closing.usage_metadata["total_tokens"]) == ("", "Hi", 9)
+
+
+async def test_a_hosts_request_options_stay_out_of_the_body(chat_model, provider, monkeypatch):
+    monkeypatch.setenv("OPENAI_ADMIN_KEY", "sk-admin-never-sent")
+    options = {"extra_headers": {"x-team": "blue"}, "extra_query": {"tier": "low"}, "timeout": 30}
+    chat = FAMILY.adopt(chat_model(seed=3, extra_body={"user": "ann"}))
+    await chat.ainvoke("hi", stream=True, **options)
+    sent = provider.last
+    assert sent.body.keys() == {"model", "messages", "stream", "stream_options", "seed", "user"}
+    assert (sent.headers["x-team"], sent.headers["authorization"]) == ("blue", "Bearer sk-test-host-key")

@@ -51,6 +51,8 @@ class Completion:
         self.refusal = ""
         self.has_frames = False
         self.ends_in_usage = False
+        self.is_closing = False
+        """Whether the last frame only ended a reply that had begun, or gave its usage after that."""
         self._usage: Json = {}
         self._blocks: list[Json] = []
         self._attached: Json = {}
@@ -70,6 +72,7 @@ class Completion:
         self.model = frame.get("model") or self.model
         self.finish_reason = choice.get("finish_reason") or self.finish_reason
         self.refusal += delta.get("refusal") or ""
+        self.is_closing = self.has_frames and bool(self.finish_reason) and not any(delta.values())
         self.has_frames = True
         self.ends_in_usage = bool(usage) and not (delta.get("content") or delta.get("tool_calls"))
         self._attach(delta)

@@ -8,24 +8,35 @@ from langchain_core.messages.tool import default_tool_parser
 from langchain_core.outputs import ChatGeneration, ChatGenerationChunk, ChatResult
 from langchain_openai import ChatOpenAI
 from langchain_openai.chat_models.base import _create_usage_metadata
-from openai import AsyncStream
-from openai.resources.chat import AsyncCompletions
+from openai import AsyncOpenAI, AsyncStream
 from pydantic import Field, InstanceOf
 
 from deepnode.providers.families.completions import ATTACHED, Completion, Json, bridged, reattach
 from deepnode.providers.prices import BILLED
 
+# Arguments of the SDK's `create` that are not part of the body, and the request options that they stand for.
+_OPTIONS = {"extra_headers": "headers", "extra_query": "params", "extra_body": "extra_json", "timeout": "timeout"}
+
 
 class _PlainFrames:
-    """Streams each frame as the dict that it is. The SDK would build a model of it, and LangChain would undo that."""
+    """Sends the payload and streams each frame as the dicts that they are.
 
-    def __init__(self, completions: AsyncCompletions) -> None:
-        self.with_raw_response = completions.with_raw_response
+    The SDK would check the one against its types and build a model of the other, which LangChain would undo.
+    """
 
-    async def create(self, **payload: Any) -> AsyncStream[object]:
-        response = await self.with_raw_response.create(**payload)
-        frames: AsyncStream[object] = response.parse(to=AsyncStream[object])
-        return frames
+    def __init__(self, client: AsyncOpenAI) -> None:
+        self._client = client
+
+    @property
+    def with_raw_response(self) -> object:
+        return self._client.chat.completions.with_raw_response
+
+    async def create(self, **body: Any) -> AsyncStream[object]:
+        options: Any = {option: value for name, option in _OPTIONS.items() if (value := body.pop(name, None))}
+        options["security"] = {"bearer_auth": True}  # Never the admin key, which the SDK reads from the environment.
+        return await self._client.post(
+            "/chat/completions", body=body, options=options, cast_to=object, stream=True, stream_cls=AsyncStream[object]
+        )
 
 
 class OpenAIClient(ChatOpenAI):
@@ -61,8 +72,9 @@ class OpenAIClient(ChatOpenAI):
         return _sent_as_they_are(payload, "messages")
 
     async def _astream(self, *args: Any, **kwargs: Any) -> AsyncIterator[ChatGenerationChunk]:
-        completion, client = Completion(), self.async_client
-        frames = _PlainFrames(client) if isinstance(client, AsyncCompletions) else client
+        completion, root = Completion(), self.root_async_client
+        is_the_sdks = isinstance(root, AsyncOpenAI) and self.async_client is root.chat.completions
+        frames = _PlainFrames(root) if is_the_sdks else self.async_client
         reader = self.model_copy(update={"completion": completion, "async_client": frames})
         async for chunk in ChatOpenAI._astream(reader, *args, **kwargs):
             yield chunk
@@ -72,8 +84,11 @@ class OpenAIClient(ChatOpenAI):
     def _convert_chunk_to_generation_chunk(self, chunk: Json, *args: Any, **kwargs: Any) -> ChatGenerationChunk | None:
         if self.completion is None:
             return super()._convert_chunk_to_generation_chunk(chunk, *args, **kwargs)
+        text = self.completion.add(chunk)
+        if self.completion.is_closing:
+            return None
         # LangChain would make up an id for each chunk, and then replace it with the reply's.
-        return ChatGenerationChunk(message=AIMessageChunk(content=self.completion.add(chunk), id=None))
+        return ChatGenerationChunk(message=AIMessageChunk(content=text, id=None))
 
     def _create_chat_result(self, response: Any, generation_info: Json | None = None) -> ChatResult:
         body = response if isinstance(response, dict) else response.model_dump(warnings=False)
