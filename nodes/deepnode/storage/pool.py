@@ -1,11 +1,13 @@
 """The threads that do blocking storage work."""
 
+import asyncio
 import math
 import threading
 import time
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from contextvars import copy_context
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
@@ -18,9 +20,33 @@ T = TypeVar("T")
 _HELD_UP_SECONDS = 2
 
 
+class _OnLoop:
+    """Settles an event loop's future from a thread, without the second future that `asyncio.wrap_future` needs."""
+
+    def __init__(self, future: asyncio.Future[Any]) -> None:
+        self._future = future
+
+    def set_running_or_notify_cancel(self) -> bool:
+        return not self._future.cancelled()
+
+    def set_result(self, result: object) -> None:
+        self._settle(self._future.set_result, result)
+
+    def set_exception(self, error: BaseException) -> None:
+        self._settle(self._future.set_exception, error)
+
+    def _settle(self, set_outcome: Callable[[Any], None], outcome: object) -> None:
+        def settle() -> None:
+            if not self._future.cancelled():
+                set_outcome(outcome)
+
+        with suppress(RuntimeError):  # The loop has closed.
+            self._future.get_loop().call_soon_threadsafe(settle)
+
+
 class _Job(NamedTuple):
     work: Callable[[], Any]
-    done: Future[Any]
+    done: Future[Any] | _OnLoop
     submitted_at: float
 
 
@@ -43,7 +69,17 @@ class Pool:
 
     def submit(self, queue: str | None, work: Callable[[], T], *, always: bool = False) -> Future[T]:
         """With `always`, it is done even if the database has stalled meanwhile."""
-        job = _Job(partial(copy_context().run, work), Future(), math.inf if always else time.monotonic())
+        done: Future[T] = Future()
+        self._add(queue, _Job(partial(copy_context().run, work), done, math.inf if always else time.monotonic()))
+        return done
+
+    def call(self, queue: str | None, work: Callable[[], T]) -> asyncio.Future[T]:
+        """Like `submit`, for the running event loop. Once it is cancelled, the work's outcome is lost."""
+        done = asyncio.get_running_loop().create_future()
+        self._add(queue, _Job(partial(copy_context().run, work), _OnLoop(done), time.monotonic()))
+        return done
+
+    def _add(self, queue: str | None, job: _Job) -> None:
         with self._changing:
             if queue in self._queues:
                 self._queues[queue].append(job)
@@ -51,7 +87,6 @@ class Pool:
                 self._start(queue, job)
                 if queue is not None:
                     self._queues[queue] = deque()
-        return job.done
 
     def is_idle(self, queue: str) -> bool:
         return queue not in self._queues

@@ -92,16 +92,13 @@ class Storage:
         with explaining_failures(self.home):
             return work()
 
-    def _submit(self, queue: str | None, work: Callable[[], T]) -> Future[T]:
-        return self._pool.submit(queue, partial(self._guarded, work))
-
     async def call(self, function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         """Runs blocking storage work off the event loop. Under a lock, it follows the earlier work under that lock."""
         return await self.call_in(current_queue(), partial(function, *args, **kwargs))
 
     async def call_in(self, queue: str | None, work: Callable[[], T]) -> T:
         """The work of one queue is done in order, so however much of it is held up, it takes up one thread."""
-        return await asyncio.wrap_future(self._submit(queue, work))
+        return await self._pool.call(queue, partial(self._guarded, work))
 
     async def call_slow(self, function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
         """For work that grows with a file. It takes up none of the threads that quick work needs."""
@@ -128,7 +125,7 @@ class Storage:
         if self._can_skip(queue):
             with explaining_failures(self.home):
                 return take()
-        taking = self._submit(queue, take)
+        taking = self._pool.submit(queue, partial(self._guarded, take))
         try:
             return await asyncio.wrap_future(taking)
         except asyncio.CancelledError:
