@@ -4,6 +4,7 @@ import { useToken } from "./api/token";
 import { GrantsDialog } from "./editor/Grants";
 import { Home } from "./home/Home";
 import { SignIn } from "./home/SignIn";
+import { useInboxChanges } from "./inbox/useInbox";
 import { KeysScreen } from "./keys/KeysScreen";
 import { isReturningFromSignIn, SignInReturn } from "./keys/SignInReturn";
 import { useRoute } from "./route";
@@ -28,6 +29,7 @@ export function App() {
 function Pages() {
   const route = useRoute();
   const types = useNodeTypesQuery();
+  useInboxChanges();
   if (!types.data) {
     return (
       types.error && (

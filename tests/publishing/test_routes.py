@@ -12,6 +12,7 @@ OWN_SECRET = {"POST /hooks/{workflow}/{node}", "POST /telegram/{bot_id}", "GET /
 FOR_VISITORS = {
     "GET /c/{workflow}/conversation",
     "DELETE /c/{workflow}/conversation",
+    "GET /c/{workflow}/changes",
     "POST /c/{workflow}/messages",
     "GET /c/{workflow}/runs/{id}/text",
     "POST /c/{workflow}/runs/{id}/decisions",
@@ -60,8 +61,9 @@ def test_each_route_lets_in_only_those_it_is_for(put, key, client_for, visitor):
         client, admitted = client_for("", headers), set()
         for route in routes | {"GET /anything-else", "POST /", "GET /hooks/{workflow}/{node}"}:
             method, path = re.sub(r"{\w+}", "helper", route).replace("/assets", "/assets/a.js").split()
-            answer = client.request(method, path)
-            admitted |= set() if answer.status_code == 401 or "A key can only" in answer.text else {route}
+            with client.stream(method, path) as answer:  # Some streams never end.
+                refusal = answer.read().decode() if answer.is_error else ""
+            admitted |= set() if answer.status_code == 401 or "A key can only" in refusal else {route}
         assert (name, admitted) == (name, (OPEN | PAGE | OWN_SECRET | own) & routes)
 
 

@@ -20,6 +20,7 @@ class Statements:
         self._log = server.folder / "statements.log"
         self._log.touch()
         server.install_plugin(_PACKAGE, pay="PAY")
+        server.api.get("/node-types").raise_for_status()  # It is loaded at its first use.
 
     def so_far(self):
         return self._log.read_text().splitlines()

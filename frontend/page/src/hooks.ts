@@ -1,41 +1,63 @@
 import { EventSourceParserStream } from "eventsource-parser/stream";
 import { useCallback, useEffect, useRef, useState } from "react";
-import { ask, type Conversation, type Turn } from "./server";
+import { useIsVisible, useVersions } from "../../src/api/useVersions";
+import { ask, VISITOR, type Conversation, type Turn } from "./server";
 
-/** It goes on asking, since a reply can come long after its message. */
+const LONGEST_RETRY_MS = 15_000;
+
+const openChanges = (signal: AbortSignal) => ask("changes", { signal });
+
+/** The server leaves out the turns whose marks it is sent. */
+async function readSince(known?: Conversation): Promise<Conversation> {
+  const news = (await (await ask(`conversation?seen=${known?.marks.join(".") ?? ""}`)).json()) as Conversation;
+  const byMark = new Map([...(known?.turns ?? []), ...news.turns].map((turn) => [turn.mark, turn]));
+  return { ...news, turns: news.marks.flatMap((mark) => byMark.get(mark) ?? []) };
+}
+
+/** It goes on listening, since a reply can come long after its message. */
 export function useConversation() {
   const [conversation, setConversation] = useState<Conversation>();
-  const [trouble, setTrouble] = useState("");
-  const latest = useRef({ version: "", asked: 0, shown: 0 });
-  const refresh = useCallback(async () => {
-    const number = ++latest.current.asked;
-    try {
-      const read = (await (await ask(`conversation?seen=${latest.current.version}`)).json()) as Conversation;
-      if (read.turns && number > latest.current.shown) {
-        Object.assign(latest.current, { version: read.version, shown: number });
-        setConversation(read);
+  const [trouble, setTrouble] = useState({ sentence: "", count: 0 });
+  const known = useRef<Conversation>(undefined);
+  const reading = useRef(Promise.resolve(""));
+
+  /** One read at a time, each building on the last. None is needed for a version that it has by then. */
+  const catchUp = useCallback((version?: string) => {
+    async function read() {
+      try {
+        if (version === undefined || version !== known.current?.version) {
+          setConversation((known.current = await readSince(known.current)));
+        }
+        setTrouble({ sentence: "", count: 0 });
+      } catch (error) {
+        setTrouble(({ count }) => ({ sentence: (error as Error).message, count: count + 1 }));
       }
-      setTrouble("");
-    } catch (error) {
-      setTrouble((error as Error).message);
+      return known.current?.version ?? "";
     }
-    return latest.current.version;
+    return (reading.current = reading.current.then(read));
   }, []);
-  const isBusy = conversation?.turns?.some(({ status }) => status === "queued" || status === "running");
-  const isHeld = conversation?.turns?.some(({ status }) => status === "waiting");
+  const refresh = useCallback(() => catchUp(), [catchUp]);
+
+  const statuses = conversation?.turns.map(({ status }) => status) ?? [];
+  const isBusy = statuses.includes("running") || (statuses.includes("queued") && !statuses.includes("waiting"));
+  useVersions(VISITOR, openChanges, catchUp, isBusy);
+
+  // A change is told only once, so a read that has failed has to be made again.
+  const isVisible = useIsVisible();
   useEffect(() => {
-    const look = () => document.hidden || void refresh();
-    const [first, timer] = [setTimeout(refresh), setInterval(look, isBusy && !isHeld ? 1000 : 3000)];
-    return () => [first, timer].forEach(clearInterval);
-  }, [refresh, isBusy, isHeld]);
-  return { conversation, trouble, refresh };
+    if (!trouble.count || !isVisible) return;
+    const timer = setTimeout(refresh, Math.min(trouble.count * 1000, LONGEST_RETRY_MS));
+    return () => clearTimeout(timer);
+  }, [trouble.count, isVisible, refresh]);
+  return { conversation, trouble: trouble.sentence, refresh };
 }
 
 /** A running turn's answer, as far as it is written. */
 export function useLiveText({ run_id: id, status }: Turn, onEnd: () => void): string {
   const [text, setText] = useState("");
+  const isVisible = useIsVisible();
   useEffect(() => {
-    if (status !== "running") return;
+    if (status !== "running" || !isVisible) return;
     const abort = new AbortController();
     async function follow() {
       const { body } = await ask(`runs/${id}/text`, { signal: abort.signal });
@@ -48,6 +70,6 @@ export function useLiveText({ run_id: id, status }: Turn, onEnd: () => void): st
     }
     follow().catch(() => undefined); // The whole answer still comes with the conversation.
     return () => abort.abort();
-  }, [id, status, onEnd]);
+  }, [id, status, isVisible, onEnd]);
   return status === "running" ? text : "";
 }

@@ -8,6 +8,7 @@ export interface Said {
 type View = components["schemas"]["View"];
 
 export interface Turn extends View, Said {
+  mark: string;
   came_at: number | null;
   meanwhile: (Said & { question: string })[];
 }
@@ -19,7 +20,8 @@ export interface Conversation {
   name: string;
   description: string;
   version: string;
-  turns: Turn[] | null;
+  marks: string[];
+  turns: Turn[];
 }
 
 export const randomId = () =>
@@ -36,7 +38,7 @@ function visitorSecret(): string {
   }
 }
 
-const VISITOR = visitorSecret();
+export const VISITOR = visitorSecret();
 
 interface Options extends RequestInit {
   json?: object;

@@ -1,5 +1,4 @@
 import { useQuery } from "@tanstack/react-query";
-import { useState } from "react";
 import { api, data } from "../api/client";
 import type { WorkflowSummary } from "../api/types";
 import { ApprovalCard } from "../chat/ApprovalCard";
@@ -12,22 +11,19 @@ import { formatTime, visible } from "../ui/format";
 import { ReviewCard } from "./ReviewCard";
 import { useInbox, type InboxItem } from "./useInbox";
 
-const FEW = 5;
-
 export function Inbox({ workflows }: { workflows: WorkflowSummary[] }) {
-  const waiting = useInbox();
-  const [shown, setShown] = useState(FEW);
-  if (!waiting.length) return null;
+  const { count, items, showMore } = useInbox();
+  if (!count) return null;
   return (
     <section aria-label="Inbox">
-      <h2 className="heading">Inbox · {waiting.length} waiting for you</h2>
+      <h2 className="heading">Inbox · {count} waiting for you</h2>
       <ul className="mt-3 space-y-3">
-        {waiting.slice(0, shown).map((item) => (
+        {items.map((item) => (
           <Item key={item.id} item={item} workflow={workflows.find(({ id }) => id === item.workflow_id)?.name} />
         ))}
       </ul>
-      {waiting.length > shown && (
-        <Button look="quiet" className="mt-2 w-full" onClick={() => setShown(shown + 20)}>
+      {showMore && (
+        <Button look="quiet" className="mt-2 w-full" onClick={showMore}>
           Show more
         </Button>
       )}

@@ -1,7 +1,7 @@
-import { useInbox } from "./useInbox";
+import { useInboxCount } from "./useInbox";
 
 /** The tab's title, after the count of what waits for the owner. */
 export function PageTitle({ text }: { text?: string }) {
-  const count = useInbox().length;
+  const count = useInboxCount();
   return <title>{`${count ? `(${count}) ` : ""}${text ? `${text} · ` : ""}deepnode`}</title>;
 }

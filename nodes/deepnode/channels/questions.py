@@ -7,7 +7,6 @@ import asyncio
 import hashlib
 import json
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any
 
 from deepnode.channels.records import Delivery
@@ -15,6 +14,7 @@ from deepnode.channels.station import Station
 from deepnode.conversations import words
 from deepnode.conversations.views import CallToDecide, view_of
 from deepnode.plumbing.text import clip
+from deepnode.runs import topics
 from deepnode.runs.history.objects import Run
 from deepnode.spec.audience import Audience
 from deepnode.spec.channels import Address, Reply
@@ -23,7 +23,8 @@ from deepnode.spec.pauses import OWNERS_CHOICES, Decision, Question
 
 _OWNERS_KEY = "o"
 """How the key of a question to an owner starts. No other starts with it."""
-_OWNER_SECONDS = 1
+# However busy the server is, the owners' calls are looked for no more often.
+_OWNER_SECONDS = 0.5
 
 
 def _key(*parts: str) -> str:
@@ -36,6 +37,8 @@ class Questions:
         self._call = station.call
         self._records = station.records
         self._runs = station.runs
+        self._put_to_owners: dict[str, int] = {}
+        """By run: the revision whose calls the owners have been asked about."""
 
     async def ask_what_waits(self, delivery: Delivery, run: Run, audience: Audience) -> None:
         """Asks the run's sender about all that waits for them, and settles what no longer does."""
@@ -57,28 +60,40 @@ class Questions:
 
     async def keep_asking_owners(self) -> None:
         """Until it is cancelled. They are asked whichever way the run came in."""
-        while True:
-            with suppress(StorageError):
-                await self._ask_owners()
-            await asyncio.sleep(_OWNER_SECONDS)
+        with self._runs.storage.database.changes.watch(topics.ANY_STATE) as watch:
+            while True:
+                try:
+                    await self._ask_owners()
+                except StorageError:
+                    watch.retry_soon()
+                await asyncio.sleep(_OWNER_SECONDS)
+                await watch.changed()
 
     async def _ask_owners(self) -> None:
-        if not (owners := self._station.channel.owners):
+        if not self._station.channel.owners:
             return
-        waiting = await self._call(self._runs.history.waiting, self._station.workflow_id, for_owner=True)
+        waiting = await self._call(self._runs.waiting.revisions_for_owner, self._station.workflow_id)
         with_questions = set(await self._call(self._records.runs_with_open_questions, _OWNERS_KEY))
-        for run_id in with_questions - {run.run_id for run in waiting}:
-            try:
-                await self.settle_closed(run_id, await self._runs.get(run_id))
-            except NotFoundError:
-                await self.settle_closed(run_id, None)
-        for run in waiting:
-            asked = await self.settle_closed(run.run_id, run)
-            for call in (call for call in view_of(run, "owner").approvals if call.approver == "owner"):
-                for owner, to in owners.items():
-                    if (key := _OWNERS_KEY + _key(run.run_id, call.id, owner)) not in asked:
-                        background = Reply(to=to, text=words.who_wrote(run.user, run.user_name, run.text))
-                        await self._ask(run, call.id, owner, [background, _approval(call, to, key)])
+        for run_id in with_questions - waiting.keys():
+            await self.settle_closed(run_id, await self._find(run_id))
+        for run_id, revision in waiting.items():
+            if self._put_to_owners.get(run_id) != revision and (run := await self._find(run_id)):
+                await self._ask_owners_about(run)
+        self._put_to_owners = waiting
+
+    async def _find(self, run_id: str) -> Run | None:
+        try:
+            return await self._runs.get(run_id)
+        except NotFoundError:
+            return None
+
+    async def _ask_owners_about(self, run: Run) -> None:
+        asked = await self.settle_closed(run.run_id, run)
+        for call in (call for call in view_of(run, "owner").approvals if call.approver == "owner"):
+            for owner, to in self._station.channel.owners.items():
+                if (key := _OWNERS_KEY + _key(run.run_id, call.id, owner)) not in asked:
+                    background = Reply(to=to, text=words.who_wrote(run.user, run.user_name, run.text))
+                    await self._ask(run, call.id, owner, [background, _approval(call, to, key)])
 
     async def _ask(self, run: Run, request_id: str, sender: str, replies: Sequence[Reply]) -> None:
         key, prepared = replies[-1].question, await self._station.prepared(replies)

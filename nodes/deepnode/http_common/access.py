@@ -12,7 +12,7 @@ from starlette.datastructures import Headers
 from starlette.types import Scope
 
 from deepnode.http_common.permits import Permit
-from deepnode.http_common.rates import Rate
+from deepnode.http_common.rates import Rate, address_of
 from deepnode.http_common.services import Services
 from deepnode.plumbing.text import clip
 from deepnode.runs.records import no_such_run
@@ -50,6 +50,8 @@ class Caller:
     key: AccessKey | None = None
     visitor: str = ""
     """Their user id."""
+    address: str = ""
+    """A visitor's."""
     permit: Permit | None = None
 
     @property
@@ -110,7 +112,7 @@ class Access:
         return await _key_holder(scope["app"].state.services, given, allowed)
 
     async def _visitor(self, scope: Scope, headers: Headers, page: re.Match[str]) -> Caller:
-        visitor, address = "", (scope.get("client") or ["local"])[0]
+        visitor, address = "", address_of(scope)
         if page["own"]:
             if not _VISITOR_SECRET.fullmatch(secret := headers.get("x-visitor", "")):
                 raise UnauthorizedError("X-Visitor has to hold 32 to 128 random letters and digits.")
@@ -120,7 +122,7 @@ class Access:
         if not await is_public():
             raise NotFoundError(NO_PAGE)
         topic = topic_of_workflow(page["workflow"])
-        return Caller(visitor=visitor, permit=Permit(topic, topic, is_public))
+        return Caller(visitor=visitor, address=address, permit=Permit(topic, topic, is_public))
 
 
 async def _is_public(services: Services, workflow_id: str) -> bool:

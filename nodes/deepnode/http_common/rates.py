@@ -1,10 +1,23 @@
 """How often a public page's visitors may ask. Each server process counts for itself."""
 
+from contextlib import suppress
+from ipaddress import IPv6Address, IPv6Network
+
 from cachetools import TTLCache
+from starlette.types import Scope
 
 from deepnode.spec.errors import LimitError
 
 _SECONDS = 60
+
+
+def address_of(scope: Scope) -> str:
+    """With IPv6, one subscriber has a whole network of addresses, so that counts as one."""
+    host = str((scope.get("client") or ["local"])[0])
+    with suppress(ValueError):
+        address = IPv6Address(host)
+        return str(address.ipv4_mapped or IPv6Network((int(address), 64), strict=False))
+    return host
 
 
 class Rate:

@@ -12,6 +12,7 @@ from deepnode.channels.runner import ChannelRunner
 from deepnode.conversations.deleting import Deleting
 from deepnode.conversations.retention import Retention
 from deepnode.conversations.service import Conversations
+from deepnode.http_common.seats import Seats, raise_open_file_limit
 from deepnode.plumbing.concurrency import cancel
 from deepnode.runs.dispatch.base import Dispatcher
 from deepnode.schedules.nodes.schedule import Schedule
@@ -36,6 +37,7 @@ class Services:
         self.workflows = WorkflowLibrary(storage.database)
         self.uploads = Uploads(storage.database)
         self.keys = AccessKeys(storage.database)
+        self.seats = Seats(raise_open_file_limit())
         self.runs = dispatcher.runs
         self.dispatcher = dispatcher
         self.timetable = Timetable(storage.database)

@@ -2,6 +2,7 @@
 
 from deepnode.runs.decisions import Decisions
 from deepnode.runs.history.reading import RunHistory
+from deepnode.runs.history.waiting import WaitingRuns
 from deepnode.runs.intake import Intake
 from deepnode.runs.late_messages import LateMessages
 from deepnode.runs.lifecycle import Lifecycle
@@ -22,4 +23,5 @@ class RunStore:
         self.tasks = Tasks(database, self.records, self.lifecycle)
         self.intake = Intake(storage, self.records, self.lifecycle, self.late_messages, self.tasks)
         self.history = RunHistory(storage, self.records, self.decisions)
+        self.waiting = WaitingRuns(database, self.records, self.decisions, self.history)
         self.owed_replies = OwedReplies(database)

@@ -1,6 +1,5 @@
 """The public chat page, and the routes that it uses. Each visitor reaches one conversation, which is their own."""
 
-import hashlib
 import json
 from collections.abc import AsyncIterator
 from contextlib import suppress
@@ -17,8 +16,10 @@ from deepnode.http_common.access import NO_PAGE, Calling
 from deepnode.http_common.guard import PAGE_POLICY
 from deepnode.http_common.services import Served
 from deepnode.http_common.transfers import as_download
+from deepnode.http_common.version_streams import version_stream
 from deepnode.plumbing.text import unique_name, well_formed
-from deepnode.publishing.page.turns import Turn, turns_of
+from deepnode.publishing.page.turns import Transcript, Turn
+from deepnode.runs import topics
 from deepnode.runs.intake import NewRun
 from deepnode.runs.record import RunRecord
 from deepnode.spec import limits
@@ -32,7 +33,6 @@ from deepnode.workflow.public import public_chat
 router = APIRouter(prefix="/c/{workflow}", include_in_schema=False)
 
 BUNDLE = Path(__file__).parents[2] / "server" / "canvas" / "page"
-_SHOWN_TURNS = 100
 
 Text = Annotated[str, Field(max_length=limits.VISITOR_CHARACTERS)]
 
@@ -61,8 +61,10 @@ class _Conversation(BaseModel):
     name: str
     description: str
     version: str
-    turns: list[Turn] | None
-    """None if the version is the one that was seen."""
+    marks: list[str]
+    """Of all turns, in order."""
+    turns: list[Turn]
+    """Those that have not been seen."""
 
 
 async def _document(workflow: str, services: Served) -> dict[str, Any]:
@@ -109,18 +111,26 @@ async def embedding_script() -> Response:
 
 @router.get("/conversation")
 async def read_own_conversation(document: Document, services: Served, caller: Calling, seen: str = "") -> _Conversation:
-    conversation_id = Speaker(caller.visitor).conversation_id(document["id"])
-
-    def read() -> tuple[str, list[Turn] | None]:
-        tasks = services.runs.tasks.latest(conversation_id)
-        shown = [*services.runs.records.latest(conversation_id, _SHOWN_TURNS), *tasks]
-        records = sorted(shown, key=lambda record: (record.kind == "task" and not record.has_ended, record.position))
-        version = hashlib.sha256(ascii([(record.id, record.revision) for record in records]).encode()).hexdigest()[:16]
-        return version, None if version == seen else list(turns_of(services.runs, records))
-
-    version, turns = await services.call(read)
+    """`seen` has the marks of the turns that the page has, with dots between them."""
     about = {key: well_formed(document.get(key) or "") for key in ("name", "description")}
-    return _Conversation(**about, version=version, turns=turns)
+
+    def read() -> _Conversation:
+        transcript = Transcript(services.runs, Speaker(caller.visitor).conversation_id(document["id"]))
+        marks, turns = list(transcript.marks().values()), list(transcript.turns(set(seen.split("."))))
+        return _Conversation(**about, version=transcript.version, marks=marks, turns=turns)
+
+    return await services.call(read)
+
+
+@router.get("/changes")
+async def follow_own_conversation(workflow: str, services: Served, caller: Calling) -> Response:
+    conversation_id = Speaker(caller.visitor).conversation_id(workflow)
+    return version_stream(
+        services,
+        topics.of_conversation(conversation_id),
+        lambda: Transcript(services.runs, conversation_id).version,
+        seat=services.seats.one_for(caller.address),
+    )
 
 
 @router.delete("/conversation", status_code=204)

@@ -1,13 +1,18 @@
 """A visitor's conversation, as the public page draws it."""
 
-from collections.abc import Iterator, Sequence
+import hashlib
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 
 from pydantic import BaseModel
 
 from deepnode.conversations.views import View, view_of
 from deepnode.runs.history.objects import Run
-from deepnode.runs.record import RunRecord
+from deepnode.runs.history.outline import outline_of
 from deepnode.runs.service import Runs
+from deepnode.spec.errors import NotFoundError
+
+_SHOWN_TURNS = 100
 
 
 class LateReply(BaseModel):
@@ -20,6 +25,7 @@ class LateReply(BaseModel):
 
 
 class Turn(View):
+    mark: str
     text: str
     """Empty unless the visitor sent it."""
     attachments: list[str]
@@ -28,20 +34,55 @@ class Turn(View):
     meanwhile: list[LateReply]
 
 
-def turns_of(service: Runs, records: Sequence[RunRecord]) -> Iterator[Turn]:
-    """Blocking. A message that joined a run is shown inside that run's turn, before the answer that covers it."""
-    runs = {record.id: service.history.of(record) for record in records}
-    for run in runs.values():
+def _digest(*parts: object) -> str:
+    return hashlib.blake2b(ascii(parts).encode(), digest_size=5).hexdigest()
+
+
+class Transcript:
+    """Blocking. Each turn has a mark, which changes with all that it shows. So a page is sent only what it lacks."""
+
+    def __init__(self, service: Runs, conversation_id: str) -> None:
+        self._service = service
+        self._outline = outline_of(service.storage.database, service.tasks, conversation_id, _SHOWN_TURNS)
+        self.version = _digest(*((run.id, run.revision) for run in self._outline))
+
+    def _joined_to(self, run_id: str) -> list[str]:
+        return [run.id for run in self._outline if run.joined_to == run_id]
+
+    def marks(self) -> dict[str, str]:
+        """By run, in order. A message that joined a run is shown inside that run's turn."""
+        run_ids = {run.id for run in self._outline}
+        own = [run for run in self._outline if run.joined_to not in run_ids]
+        # Whether a call is a repeat, and whether a message may be tried again, depends on the other runs' actions.
+        last = [run for run in own if run.kind == "message"][-1:]
+        open_ended = {run.id for run in own if not run.has_ended or (run in last and run.ending != "answered")}
+        return {
+            run.id: _digest(run.id, run.revision, self._joined_to(run.id), run.id in open_ended and self.version)
+            for run in own
+        }
+
+    def turns(self, seen: Collection[str]) -> Iterator[Turn]:
+        """Those whose marks have not been seen. A run with nothing to show has a mark, and no turn."""
+        for run_id, mark in self.marks().items():
+            with suppress(NotFoundError):  # It has just been erased.
+                if mark not in seen and (turn := self._turn(run_id, mark)):
+                    yield turn
+
+    def _turn(self, run_id: str, mark: str) -> Turn | None:
+        service, run = self._service, self._service.history.get(run_id)
         view, is_own = view_of(run, "guest"), run.kind == "message"
-        if run.joined_to not in runs and (is_own or view.output or view.approvals or view.questions):
-            steering = [runs[each.id] for each in records if each.joined_to == run.run_id and not each.answers]
-            yield Turn(
-                **dict(view),
-                text=run.text if is_own else "",
-                attachments=_attached(run) if is_own else [],
-                came_at=None if is_own else run.updated_at,
-                meanwhile=sorted(_said_during(run, steering, service), key=lambda each: each.at),
-            )
+        if not (is_own or view.output or view.approvals or view.questions):
+            return None
+        joined = map(service.records.get, self._joined_to(run_id))
+        steering = [service.history.of(each) for each in joined if not each.answers]
+        return Turn(
+            **dict(view),
+            mark=mark,
+            text=run.text if is_own else "",
+            attachments=_attached(run) if is_own else [],
+            came_at=None if is_own else run.updated_at,
+            meanwhile=sorted(_said_during(run, steering, service), key=lambda each: each.at),
+        )
 
 
 def _attached(run: Run) -> list[str]:

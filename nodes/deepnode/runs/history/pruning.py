@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from sqlalchemy import case, delete, exists, func, select
 
+from deepnode.runs import topics
 from deepnode.runs.lifecycle import Lifecycle
 from deepnode.runs.record import UNFINISHED
 from deepnode.runs.records import RunRecords, with_tasks
@@ -52,6 +53,7 @@ def delete_runs(storage: Storage, conversations_by_run: Mapping[str, str]) -> No
     for conversation_id in set(conversations_by_run.values()):
         _delete_unused_parts(storage, conversation_id)
     with storage.database.transaction():
+        storage.database.announce(topics.ANY_STATE, *map(topics.of_conversation, conversations_by_run.values()))
         storage.database.exclude_writers(workflow_versions)
         is_used = exists().where(runs.c.workflow_version == workflow_versions.c.digest)
         storage.database.change(delete(workflow_versions).where(~is_used))

@@ -217,22 +217,6 @@ class RunHistory:
             for row in rows
         ]
 
-    def waiting(self, workflow_id: str | None = None, *, for_owner: bool = False) -> list[Run]:
-        """The runs in which a call or a question waits, the oldest first."""
-        waits = runs.c.waits_for == "owner" if for_owner else runs.c.waits_for.is_not(None)
-        found = self._all(workflow_id, runs.c.status.in_(["running", "waiting"]) & waits)
-        return [run for run in found if run.approvals or run.questions]
-
-    def to_review(self, workflow_id: str | None = None) -> list[Run]:
-        """The runs whose ending the owner has yet to see, the oldest first."""
-        return self._all(workflow_id, runs.c.needs_review == true())
-
-    def _all(self, workflow_id: str | None, condition: ColumnElement[bool]) -> list[Run]:
-        query = select(runs).where(condition).order_by(runs.c.position)
-        return list(
-            map(self.of, self._records.found_by(query.filter_by(workflow_id=workflow_id) if workflow_id else query))
-        )
-
     def turns(self, conversation_id: str, count: int, before: str | None = None) -> list[Run]:
         """A conversation's latest runs since it was last cleared, the oldest first."""
         query = select(runs).where(runs.c.conversation_id == conversation_id, ~runs.c.is_cleared)
