@@ -46,6 +46,14 @@ def test_a_setting_cannot_be_silently_wrong(api, agent, kind, setting, words):
     assert words in found["message"]
 
 
+def test_an_unfinished_rule_leaves_the_agents_own_tools_to_choose_from(api):
+    agent = {"enable_filesystem": True, "tool_rules": [{"action": "ask"}]}
+    document = workflow({"script": ["Hi."]}, agent, model_type="scripted_model")
+    checked = api.post("/workflow-checks", json=document).json()
+    assert [each["setting"] for each in checked["problems"]] == ["tool_rules[0].tool"]
+    assert "delete" in checked["tools"]["agent"]
+
+
 @pytest.mark.parametrize(
     ("document", "words"),
     [

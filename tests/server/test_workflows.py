@@ -43,7 +43,8 @@ def test_an_unfinished_workflow_is_saved_and_refused_to_run(server):
     assert server.api.post("/workflow-checks", json=document).json() == {
         "problems": problems,
         "warnings": [],
-        "tools": {"calculator": ["calculator"]},
+        "tools": {"agent": ["read_file"], "calculator": ["calculator"]},
+        "arguments": {},
         "terms": [],
     }
     assert server.api.get("/runs").json() == []

@@ -1,6 +1,7 @@
 """Keeping, checking, importing and exporting workflows."""
 
 import asyncio
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Annotated, Any
@@ -13,8 +14,9 @@ from deepnode.agent.config import AgentConfig
 from deepnode.http_common.errors import WorkflowProblem
 from deepnode.http_common.services import Served
 from deepnode.publishing.terms import terms_of
-from deepnode.spec.config import parse_config
+from deepnode.spec.config import NodeConfig, parse_config
 from deepnode.spec.errors import ConfigError, InputError, NotFoundError, Problem
+from deepnode.spec.node import NodeSpec
 from deepnode.spec.registry import node_types
 from deepnode.spec.tool_settings import ToolConfig
 from deepnode.triggers.bindings import listening_nodes
@@ -187,13 +189,24 @@ async def check_workflow(request: Request, services: Served) -> Check:
     return Check(problems=problems, warnings=warnings, tools=tools, arguments=arguments, terms=terms)
 
 
+def _settings_so_far(spec: NodeSpec, given: object) -> NodeConfig:
+    """Leaves out a step's wrong settings, so that its own tools can be chosen in a rule that is still unfinished."""
+    try:
+        return parse_config(spec.config, given)
+    except ConfigError as error:
+        if spec.kind != "step" or not isinstance(given, dict):
+            raise
+        wrong = {re.split(r"[.\[]", problem.setting or "")[0] for problem in error.problems}
+        return parse_config(spec.config, {key: value for key, value in given.items() if key not in wrong})
+
+
 def _tools_and_arguments(document: dict[str, Any]) -> tuple[dict[str, list[str]], dict[str, list[str]]]:
     tools, arguments = {}, {}
     for node in document["nodes"]:
         spec = node_types().get(node["type"])
         if spec and spec.tool_names:
             with suppress(ConfigError):
-                config = parse_config(spec.config, node.get("config"))
+                config = _settings_so_far(spec, node.get("config"))
                 tools[node["id"]] = list(spec.tool_names(config) or ())
                 if isinstance(config, ToolConfig) and (names := config.argument_names()):
                     arguments[node["id"]] = list(names)
