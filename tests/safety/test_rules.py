@@ -57,7 +57,7 @@ async def test_the_first_match_wins_and_the_history_has_the_reason(send, provide
     await send(shop_workflow(provider, web, tool_rules=[LARGE, {"tool": "ref*", "action": "allow"}]))
     assert paid(web) == [50]
     assert [each.text for each in of_type(send.events, "notice")] == [
-        "A call of refund was refused. It matches the rule “deny refund when args.body.amount > 100”."
+        "A call of refund was refused. It matches the rule “refuse refund when body.amount is over 100”."
     ]
     assert provider.last.results[0].startswith(REFUSED)
     assert "100" not in provider.last.results[0]
@@ -181,7 +181,9 @@ def test_a_rule_lifts_no_permission(build, provider):
     [
         ({"tool": "refnud"}, "tool", "Did you mean 'refund'?"),
         ({"tool": "pay_*"}, "tool", "no tool that matches 'pay_*'"),
-        ({"when": "args.amount <= 20"}, "when", "A field of its JSON body is args.body.amount."),
+        ({"when": "args.amount <= 20"}, "when", "A field of its JSON body is named like body.amount."),
+        ({"when": "args.body.amount <= '$20'"}, "when", "'$20' is text, and not a number"),
+        ({"when": "args.body.amount <= ''"}, "when", "the value is missing"),
         ({"when": "amount <= 20"}, "when", "knows only 'args' and 'user'"),
         ({"when": "user.role == 'staff'"}, "when", "a user has no 'role'"),
         ({"when": "args.body.amount = 20"}, "when", "cannot be read"),
@@ -193,6 +195,21 @@ def test_a_mistake_is_an_error_at_its_field(provider, web, rule, field, words):
     (problem,) = refusal.value.problems
     assert problem.setting == f"tool_rules[0].{field}"
     assert words in problem.message
+
+
+@pytest.mark.parametrize(
+    ("first", "is_in_the_way"),
+    [
+        ({"tool": "refund"}, True),
+        ({"tool": "ref*", "when": "args.body.amount > 20"}, True),
+        ({"tool": "refund", "when": "args.body.amount > 500"}, False),
+        ({"tool": "fetch_page"}, False),
+    ],
+)
+def test_a_rule_that_an_earlier_one_leaves_no_call_gets_a_warning(provider, web, first, is_in_the_way):
+    workflow = validate(shop_workflow(provider, web, tool_rules=[{**first, "action": "allow"}, LARGE]))
+    idle = [each.setting for each in workflow.warnings if "never applies, as rule 1" in each.message]
+    assert idle == (["tool_rules[1].tool"] if is_in_the_way else [])
 
 
 def test_the_arguments_of_a_python_tool_are_checked_as_it_is_built(build):

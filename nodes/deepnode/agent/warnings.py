@@ -16,7 +16,8 @@ _ON_A_DISK = re.compile(r"~|[A-Za-z]:/|/(home|Users)/\w")
 
 def find_warnings(config: AgentConfig, wired_tools: Sequence[str] | None) -> Iterator[Problem]:
     """`wired_tools` is None when they cannot be known yet."""
-    yield from _idle_rules(config)
+    yield from _idle_tool_rules(config)
+    yield from _idle_permissions(config)
     if wired_tools is None:
         return
     if config.enable_grading and not {*config.lookup_tools, SEARCH_KNOWLEDGE} & set(wired_tools):
@@ -25,7 +26,16 @@ def find_warnings(config: AgentConfig, wired_tools: Sequence[str] | None) -> Ite
         yield _warning("no tool is wired, so there is none to load.", "enable_tool_search")
 
 
-def _idle_rules(config: AgentConfig) -> Iterator[Problem]:
+def _idle_tool_rules(config: AgentConfig) -> Iterator[Problem]:
+    for index, rule in enumerate(config.tool_rules):
+        for number, earlier in enumerate(config.tool_rules[:index], 1):
+            if earlier.includes(rule):
+                message = f"this rule never applies, as rule {number} matches all its calls first. Move it up."
+                yield _warning(message, f"tool_rules[{index}].tool")
+                break
+
+
+def _idle_permissions(config: AgentConfig) -> Iterator[Problem]:
     given = config.filesystem_root_dir if config.filesystem_backend == "filesystem" else ""
     roots = names_of_root(given, Path(given) if Path(given).is_absolute() else None)
     settled: set[str] = set()

@@ -20,7 +20,7 @@ class _KeysFirst(NodeTransformer):
         return nodes.Getitem(self.visit(node.node), nodes.Const(node.attr), node.ctx, lineno=node.lineno)
 
 
-def _parsed(source: str) -> nodes.Expr:
+def parsed(source: str) -> nodes.Expr:
     bare = source.strip()
     if bare.startswith("{{") and bare.endswith("}}"):
         bare = bare[2:-2]
@@ -34,7 +34,7 @@ def _parsed(source: str) -> nodes.Expr:
 
 @lru_cache(maxsize=512)
 def _compiled(source: str) -> Template:
-    mark = nodes.CondExpr(_parsed(source), nodes.Const("1"), nodes.Const(""))
+    mark = nodes.CondExpr(parsed(source), nodes.Const("1"), nodes.Const(""))
     return _sandbox.compile_bounded(nodes.Template([nodes.Output([mark])]).set_lineno(1))
 
 
@@ -46,7 +46,7 @@ def fields_read(source: str) -> set[tuple[str, str]]:
         raise ValueError(str(error.message).rstrip(".")) from None
     except (RecursionError, SyntaxError, MemoryError):
         raise ValueError("it is too large or too deeply nested") from None
-    tree = nodes.Output([_parsed(source)])
+    tree = nodes.Output([parsed(source)])
     fields = {
         (item.node.name, str(item.arg.value))
         for item in tree.find_all(nodes.Getitem)

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
+from deepnode.expressions.comparisons import implies, in_words, texts_taken_for_numbers
 from deepnode.expressions.conditions import fields_read
 from deepnode.spec.config import Hint, Name, NodeConfig, Trimmed
 from deepnode.spec.errors import Problem, suggest
@@ -13,6 +14,7 @@ from deepnode.spec.errors import Problem, suggest
 USER_FIELDS = ("id", "chat_id", "is_guest")
 _EXAMPLE = "args.amount <= 20"
 _ACTIONS = {"allow": "Allow", "ask": "Ask a person", "deny": "Refuse"}
+_VERBS = {"allow": "allow", "ask": "ask before", "deny": "refuse"}
 
 
 def _checked_condition(source: str) -> str:
@@ -25,6 +27,9 @@ def _checked_condition(source: str) -> str:
             raise ValueError(f"a condition knows only 'args' and 'user', and not '{name}'. Write it like {_EXAMPLE}.")
         if name == "user" and field not in ("", *USER_FIELDS):
             raise ValueError(f"a user has no '{field}'. {suggest(field, USER_FIELDS)}")
+    for text in texts_taken_for_numbers(source) if source else ():
+        cause = f"'{text}' is text, and not a number" if text else "the value is missing"
+        raise ValueError(f"{cause}. Write a plain number such as 19.99, or a date such as 2027-01-31.")
     return source
 
 
@@ -55,8 +60,14 @@ class ToolRule(NodeConfig):
         """`names` are those of one tool: as it was wired, and as the model sees it. Empty if not known yet."""
         return self.tool == "*" or any(name.strip() == self.tool or fnmatchcase(name, self.tool) for name in names)
 
+    def includes(self, other: "ToolRule") -> bool:
+        """Whether it is certain to match each call that the other matches."""
+        has_its_tools = self.tool == other.tool or self.covers([] if other.is_pattern else [other.tool])
+        return has_its_tools and implies(other.when, self.when)
+
     def describe(self) -> str:
-        return f"{self.action} {self.tool} when {self.when}" if self.when else f"{self.action} {self.tool}"
+        condition = f" when {in_words(self.when)}" if self.when else ""
+        return f"{_VERBS[self.action]} {self.tool}{condition}"
 
 
 def rule_problems(
@@ -77,6 +88,6 @@ def rule_problems(
         arguments = sorted({name for names in known for name in names or ()})
         for field in sorted(field for name, field in fields_read(rule.when) if name == "args" and field):
             if field not in arguments:
-                in_body = f" A field of its JSON body is args.body.{field}." if "body" in arguments else ""
+                in_body = f" A field of its JSON body is named like body.{field}." if "body" in arguments else ""
                 message = f"'{rule.tool}' has no argument '{field}'. {suggest(field, arguments)}{in_body}"
                 yield Problem(message, f"tool_rules[{index}].when", code="unknown_argument")
