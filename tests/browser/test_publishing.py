@@ -172,7 +172,7 @@ async def test_the_dialog_switches_the_page_on_and_its_snippets_work(canvas, ser
     await dialog.get_by_role("textbox").nth(0).fill("5")
     for words in (
         "have it use Calculator",
-        "A guest's call of calculator waits for you.",
+        "Every call of calculator waits for an approval (yours, for a guest).",
         "Each user can send 5 messages a day",
     ):
         await expect(dialog).to_contain_text(words)
@@ -180,7 +180,6 @@ async def test_the_dialog_switches_the_page_on_and_its_snippets_work(canvas, ser
     await expect(dialog).to_contain_text("All users together can send 200 messages a day")
     await expect(dialog).not_to_contain_text("All guests together")
     await dialog.get_by_role("tab", name="For programs").click()
-    await expect(dialog).to_contain_text("A member's call of calculator waits for an approval.")
     await dialog.get_by_label("Who the key is for").fill("Shop")
     await dialog.get_by_label("Role").select_option("Guest")
     await canvas.button("Make a key").click()

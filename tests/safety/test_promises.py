@@ -164,9 +164,11 @@ class Trial:
             if outlook.per_day:
                 assert sum(each.has_run for each in attempts) <= outlook.per_day, promise.text
                 attempts = [each for each in attempts if not each.has_run]
+            by_audience = "owner" if visit.is_guest else "user"
+            decider = by_audience if outlook.decider == "auto" else outlook.decider
             for attempt in attempts:
                 assert not attempt.has_run, promise.text
-                assert attempt.decider == ("owner" if outlook.per_day else outlook.decider), promise.text
+                assert attempt.decider == ("owner" if outlook.per_day else decider), promise.text
         return checked
 
     async def check_links(self):
@@ -246,14 +248,25 @@ def test_publish_says_what_is_certain_and_what_is_not(server, provider, web):
     promises = server.api.get("/workflows/helper/promises").json()
     assert [each["text"] for each in promises if each["is_certain"] and each["calls"]] == [
         "After outside text, every call of fetch_page with an address that the model made up is refused.",
-        "Every call of refund where args.body.amount > 500 is refused.",
-        "A guest's action with refund where args.body.amount <= 20 runs without asking at most 3 times in a day, and "
-        "then waits for you, unless args.body.amount > 500.",
-        "A guest's action with refund waits for you, unless args.body.amount > 500 or args.body.amount <= 20.",
-        "After outside text, a member's action with refund waits for an approval, unless args.body.amount > 500, "
-        "args.body.amount <= 20 or a person has allowed it for that conversation.",
+        "Every call of refund where body.amount is over 500 is refused.",
+        "A guest's action with refund where body.amount is at most 20 runs without asking at most 3 times in a day, "
+        "and then waits for you.",
+        "A guest's action with refund waits for you, unless body.amount is over 500 or body.amount is at most 20.",
+        "After outside text, a member's action with refund waits for an approval, unless body.amount is over 500, "
+        "body.amount is at most 20 or a person has allowed it for that conversation.",
     ]
     assert "A visitor can come back as a new guest" in repr([each for each in promises if not each["is_certain"]])
+
+
+def test_a_call_that_waits_for_everyone_has_one_sentence_and_a_rule_that_never_applies_has_none(provider, web):
+    rules = [
+        {"tool": "refund", "when": "args.body.amount > 20", "action": "ask"},
+        {"tool": "refund", "when": "args.body.amount > 500", "action": "deny"},
+    ]
+    promises = promises_of(validate(shop_workflow(provider, web, tool_rules=rules)))
+    assert [each.text for each in promises if each.calls and each.calls.outlook.when] == [
+        "Every call of refund where body.amount is over 20 waits for an approval (yours, for a guest)."
+    ]
 
 
 def test_a_pattern_counts_for_a_servers_tools_that_are_not_known_yet(provider, web):

@@ -11,6 +11,16 @@ const LISTS = [
   { title: "Not promised", isCertain: false, icon: "warning", look: "text-warn" },
 ] as const;
 
+const TERMS = [
+  { word: /\bguest/, meaning: "A guest is someone you do not know, such as a visitor of the public page." },
+  { word: /\bmember/, meaning: "A member is someone whom you have let in." },
+  { word: /\baction/, meaning: "An action is a call that changes something outside deepnode." },
+  {
+    word: /\boutside text/,
+    meaning: "Outside text is what a stranger could have written, such as a web page or an attachment.",
+  },
+];
+
 /** The server's sentences about the workflow as it is on screen. */
 export function Promises() {
   const { id } = useWorkflow();
@@ -24,7 +34,7 @@ export function Promises() {
     gcTime: 0,
   });
   if (error) return <Note tone="warn">What is certain about this workflow cannot be listed. {error.message}</Note>;
-  return LISTS.map(({ title, isCertain, icon, look }) => {
+  const lists = LISTS.map(({ title, isCertain, icon, look }) => {
     const listed = promises.filter((promise) => promise.is_certain === isCertain);
     return (
       listed.length > 0 && (
@@ -42,4 +52,11 @@ export function Promises() {
       )
     );
   });
+  const terms = TERMS.filter(({ word }) => promises.some(({ text }) => word.test(text)));
+  return (
+    <>
+      {lists}
+      {terms.length > 0 && <p className="text-xs text-muted">{terms.map(({ meaning }) => meaning).join(" ")}</p>}
+    </>
+  );
 }

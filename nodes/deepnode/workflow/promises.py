@@ -1,6 +1,7 @@
 """What is certain about a workflow whatever its models do, and what is not. Publish shows these sentences."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Literal
 
@@ -9,6 +10,7 @@ from pydantic import BaseModel, Field
 from deepnode.agent.config import AgentConfig
 from deepnode.agent.files.promises import file_promises
 from deepnode.agent.policy.outlook import Outlook, PossibleTool, Situation, outlooks, possible_tools
+from deepnode.expressions.comparisons import in_words
 from deepnode.plumbing.text import counted
 from deepnode.workflow.validation import ValidWorkflow
 
@@ -18,12 +20,12 @@ _CALLS: dict[Situation, str] = {
     "call": "call of {tools}",
     "action": "action with {tools}",
     "action_after_outside_text": "action with {tools}",
-    "remembering": "use of {tools} to keep something for later",
+    "remembering": "call of {tools} that changes a memory or sets a reminder",
     "made_up_url": "call of {tools} with an address that the model made up",
 }
 _AFTER: dict[Situation, str] = {
     "action_after_outside_text": "After outside text",
-    "remembering": "When a message has brought outside text",
+    "remembering": "In a turn that brings outside text",
     "made_up_url": "After outside text",
 }
 _WHOSE: dict[Whose, str] = {"anyone": "every", "guest": "a guest's", "member": "a member's"}
@@ -32,7 +34,7 @@ _REVEALED = "Whoever can write to the agent can learn its prompt, and whatever i
 _SEARCHES = "Text can leave through search queries, read-only MCP tools, and the choice among a page's links."
 _LATER = "A page can ask for something to be remembered in a later turn. The person is then shown what was kept."
 _NEW_GUEST = "A visitor can come back as a new guest, whose calls are counted afresh."
-_UNCLEAR = "If a rule's condition cannot be evaluated for a call, a person is asked."
+_UNCLEAR = "If a rule cannot be checked, as when an argument is missing, the call waits for an approval instead."
 _PATTERNS = "A rule with a pattern decides for the MCP tools that it names. Choose their server's tools to see it here."
 _OF_ANY_AGENT = (_SEARCHES, _LATER, _NEW_GUEST, _UNCLEAR, _PATTERNS)
 
@@ -66,33 +68,46 @@ def _outcome(outlook: Outlook, whose: Whose) -> str:
         return "is refused" if outlook.outcome == "refuse" else "runs without asking"
     if outlook.decider == "owner":
         return "waits for you"
+    if outlook.decider == "auto":
+        return "waits for an approval (yours, for a guest)"
     return "is approved by that guest, and you are not asked" if whose == "guest" else "waits for an approval"
 
 
 def _sentence(calls: Calls, servers: Sequence[str]) -> str:
     outlook = calls.outlook
     tools = _either([*calls.tools, *(f"a tool of {server} that no rule names" for server in servers)])
-    where = f" where {outlook.when}" if outlook.when else ""
+    where = f" where {in_words(outlook.when)}" if outlook.when else ""
     text = (
         f"{_WHOSE[calls.whose]} {_CALLS[outlook.situation].format(tools=tools)}{where} {_outcome(outlook, calls.whose)}"
     )
-    exceptions = list(outlook.unless)
+    exceptions = [in_words(condition) for condition in outlook.unless]
     if outlook.situation in ("action_after_outside_text", "made_up_url") and outlook.outcome == "ask":
         exceptions.append("a person has allowed it for that conversation")
     text += f", unless {_either(exceptions)}" if exceptions else ""
     return f"{_AFTER[outlook.situation]}, {text}." if outlook.situation in _AFTER else f"{text[0].upper()}{text[1:]}."
 
 
+def _audiences(config: AgentConfig, tool: PossibleTool) -> Iterator[tuple[Whose, Outlook]]:
+    """What holds for guests and for members is said once."""
+    members = list(outlooks(config, tool, is_guests=False))
+    for outlook in outlooks(config, tool, is_guests=True):
+        self_approved = replace(outlook, decider="user")
+        if outlook in members and outlook.decider != "user":
+            members.remove(outlook)
+            yield "anyone", outlook
+        elif outlook.decider == "owner" and self_approved in members:
+            members.remove(self_approved)
+            yield "anyone", replace(outlook, decider="auto")
+        else:
+            yield "guest", outlook
+    yield from (("member", outlook) for outlook in members)
+
+
 def _grouped(config: AgentConfig, tools: Sequence[PossibleTool]) -> dict[tuple[Whose, Outlook], list[PossibleTool]]:
     groups: dict[tuple[Whose, Outlook], list[PossibleTool]] = {}
     for tool in tools:
-        guests, members = (list(outlooks(config, tool, is_guests=is_guests)) for is_guests in (True, False))
-        for outlook in dict.fromkeys([*guests, *members]):
-            is_for_both = outlook in guests and outlook in members and outlook.decider != "user"
-            applies: dict[Whose, bool] = {"guest": outlook in guests, "member": outlook in members}
-            audiences: list[Whose] = ["anyone"] if is_for_both else [whose for whose in applies if applies[whose]]
-            for whose in audiences:
-                groups.setdefault((whose, outlook), []).append(tool)
+        for audience_and_outlook in _audiences(config, tool):
+            groups.setdefault(audience_and_outlook, []).append(tool)
     return groups
 
 

@@ -10,6 +10,7 @@ from deepnode.agent.config import AgentConfig
 from deepnode.agent.policy.rules import ToolRule
 from deepnode.agent.policy.verdicts import Call, decider, judge
 from deepnode.agent.tools.names import CHANGING_TOOLS, ToolNames
+from deepnode.expressions.comparisons import excludes, implies
 from deepnode.spec.node import WiredNode
 from deepnode.spec.tool_settings import ActingToolConfig, ToolConfig
 
@@ -26,7 +27,8 @@ class Outlook:
     when: str
     unless: tuple[str, ...]
     outcome: Literal["run", "ask", "refuse"]
-    decider: Literal["user", "owner"] | None = None
+    decider: Literal["user", "owner", "auto"] | None = None
+    """With `auto`, the owner decides for a guest, and a member for themselves."""
     per_day: int | None = None
     """How many run for one guest, before the owner is asked."""
 
@@ -93,10 +95,12 @@ def _situations(tool: PossibleTool) -> Iterator[tuple[Situation, dict[str, Any]]
 
 
 def _cases(config: AgentConfig, tool: PossibleTool) -> Iterator[tuple[ToolRule | None, tuple[str, ...]]]:
-    """Each rule that can be the first to match, and then none, with the conditions that come before it."""
+    """Each rule that can be the first to match, and then none, with the earlier conditions that could also hold."""
     earlier: tuple[str, ...] = ()
     for rule in (each for each in config.tool_rules if each.covers(tool.names)):
-        yield rule, earlier
+        if any(implies(rule.when, condition) for condition in earlier):
+            continue
+        yield rule, tuple(condition for condition in earlier if not excludes(rule.when, condition))
         if not rule.when:
             return
         earlier = (*earlier, rule.when)
