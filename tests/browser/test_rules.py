@@ -35,10 +35,13 @@ async def test_rules_are_made_without_code_and_a_call_says_why_it_waits(canvas, 
     await second.get_by_label("Argument").fill("body.amount")
     await expect(second).not_to_contain_text("has no argument")
     await second.get_by_label("Operator").select_option(label="is over")
+    await second.get_by_label("Value", exact=True).fill("$100")
+    await expect(second).to_contain_text("is text, and not a number")
     await second.get_by_label("Value", exact=True).fill("100")
     await second.get_by_label("Action").select_option(label="Refuse")
     await canvas.button("Edit as an expression", second).click()
     await canvas.button("Move up", second).click()
+    await expect(canvas.button("Move down", first)).to_be_focused()
     await canvas.button("Edit as a comparison", first).click()
     await canvas.assert_accessible()
     denial = {"tool": "refund", "when": "args.body.amount > 100", "action": "deny"}
@@ -66,7 +69,20 @@ async def test_rules_are_made_without_code_and_a_call_says_why_it_waits(canvas, 
     await canvas.chat.get_by_role("link", name="Details").click()
     await expect(canvas.page.get_by_role("heading", name="Timeline")).to_be_visible()
     await expect(canvas.page.get_by_role("group", name="Approved: refund")).to_contain_text("a stranger could")
-    await expect(canvas.page.get_by_role("status").filter(has_text="was refused")).to_contain_text(denial["when"])
+    await expect(canvas.page.get_by_role("status").filter(has_text="was refused")).to_contain_text("is over 100")
+
+
+async def test_the_first_rule_is_one_click_away_and_one_that_never_applies_says_so(canvas, provider, shop):
+    await canvas.open(shop_workflow(provider, shop))
+    await canvas.select("Deep Agent")
+    first, second = (canvas.settings.get_by_role("group", name=f"Rule {number}") for number in (1, 2))
+    for rule in (first, second):
+        await canvas.button("Add a rule").click()
+        await rule.get_by_label("Tool", exact=True).select_option("refund")
+    await expect(second).to_contain_text("This rule never applies, as rule 1")
+    await canvas.button("Remove this rule", first).click()
+    await expect(canvas.button("Add a rule")).to_be_focused()
+    await expect(canvas.settings).not_to_contain_text("never applies")
 
 
 async def test_a_choice_for_good_is_merged_with_what_is_not_saved_yet(canvas, server, provider, shop):
@@ -103,6 +119,7 @@ async def test_the_owner_chooses_for_an_action_behind_a_webhook_and_publish_says
     await canvas.button("Publish").click()
     certain = canvas.dialog.get_by_role("list", name="Certain, whatever the model does")
     await expect(certain).to_contain_text("A guest's action with refund waits for you.")
+    await expect(canvas.dialog).to_contain_text("Outside text is what a stranger could have written")
     await expect(canvas.dialog.get_by_role("list", name="Not promised")).to_contain_text("refund runs without asking")
     await canvas.assert_accessible()
     assert config_of(await canvas.saved(), "refunds")["after_outside_text"] == "allow"

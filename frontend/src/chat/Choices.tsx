@@ -3,13 +3,13 @@ import type { Remember } from "../api/types";
 export const CHOICES = {
   conversation: {
     title: "Allow for this conversation",
-    effect: "Such text no longer holds up this node's tools.",
-    chosen: "This node's tools were allowed for the conversation.",
+    effect: "This tool, and any other of its node, no longer waits because of such text.",
+    chosen: "This tool and any other of its node were allowed for the conversation.",
   },
   always: {
     title: "Allow for good",
-    effect: "The same holds in every conversation. This changes the workflow.",
-    chosen: "This node's tools were allowed for good.",
+    effect: "The same, in every conversation. This changes the workflow.",
+    chosen: "This tool and any other of its node were allowed for good.",
   },
   read_only: {
     title: "This tool only looks things up",

@@ -1,4 +1,5 @@
-import { useState } from "react";
+import { useRef, useState } from "react";
+import { flushSync } from "react-dom";
 import { isSame } from "../editor/merge";
 import { asConfig, asList, type WidgetProps } from "../settings/schema";
 import { Button, IconButton } from "../ui/Button";
@@ -11,6 +12,7 @@ const rulesIn = (rows: RuleRow[]) => rows.map((row) => row.rule);
 /** An agent's tool rules, in the order in which they are tried. */
 export function RulesField({ field, value, onChange, input, node, path }: WidgetProps) {
   const { tools, isIncomplete, ask } = useAgentTools(node);
+  const addButton = useRef<HTMLButtonElement>(null);
   const rules = asList(value).map(asConfig);
   const [rows, setRows] = useState(() => rules.map(newRow));
   if (!isSame(rulesIn(rows), rules)) setRows(rowsFor(rules, rows));
@@ -20,7 +22,17 @@ export function RulesField({ field, value, onChange, input, node, path }: Widget
     onChange(changed.length ? rulesIn(changed) : undefined);
   }
   const others = (row: RuleRow) => rows.filter((each) => each !== row);
-  const move = (row: RuleRow, place: number) => change(others(row).toSpliced(place, 0, row));
+
+  function move(row: RuleRow, place: number, arrow: HTMLButtonElement) {
+    flushSync(() => change(others(row).toSpliced(place, 0, row)));
+    // At either end, the arrow that was pressed is off, and cannot keep the focus.
+    (arrow.disabled ? arrow.parentElement?.querySelector<HTMLElement>("button:enabled") : arrow)?.focus();
+  }
+
+  function remove(row: RuleRow) {
+    change(others(row));
+    addButton.current?.focus({ preventScroll: true });
+  }
 
   return (
     <div role="group" aria-labelledby={input["aria-labelledby"]} className="space-y-2">
@@ -28,15 +40,20 @@ export function RulesField({ field, value, onChange, input, node, path }: Widget
         <div key={row.id} role="group" aria-label={`Rule ${index + 1}`} className="rounded-lg border">
           <div className="flex items-center py-1 pr-1 pl-3">
             <span className="heading flex-1">Rule {index + 1}</span>
-            <IconButton icon="send" label="Move up" disabled={index === 0} onClick={() => move(row, index - 1)} />
+            <IconButton
+              icon="send"
+              label="Move up"
+              disabled={index === 0}
+              onClick={(event) => move(row, index - 1, event.currentTarget)}
+            />
             <IconButton
               icon="send"
               label="Move down"
               className="rotate-180"
               disabled={row === rows.at(-1)}
-              onClick={() => move(row, index + 1)}
+              onClick={(event) => move(row, index + 1, event.currentTarget)}
             />
-            <IconButton icon="trash" label="Remove this rule" onClick={() => change(others(row))} />
+            <IconButton icon="trash" label="Remove this rule" onClick={() => remove(row)} />
           </div>
           <RuleForm
             schema={field.items ?? {}}
@@ -49,7 +66,7 @@ export function RulesField({ field, value, onChange, input, node, path }: Widget
         </div>
       ))}
       <div className="flex flex-wrap items-center justify-between gap-2">
-        <Button icon="add" onClick={() => change([...rows, newRow({ action: "ask" })])}>
+        <Button ref={addButton} icon="add" onClick={() => change([...rows, newRow({ action: "ask" })])}>
           Add a rule
         </Button>
         {isIncomplete && rows.length > 0 && (

@@ -128,12 +128,12 @@ class AgentConfig(NodeConfig):
         title="Ask before",
         description="A person has to approve each call to these tools, also when a subagent makes it.",
     )
-    tool_rules: Annotated[list[ToolRule], Hint("tool_rules", group="People")] = Field(
+    tool_rules: Annotated[list[ToolRule], Hint("tool_rules")] = Field(
         [],
         max_length=limits.TOOL_RULES,
         title="Tool rules",
         description="Each rule allows, asks about or refuses some calls, also those of subagents. The first that "
-        "matches goes before Ask before and the safe defaults.",
+        "matches decides, whatever Ask before and the safe defaults say.",
     )
     approver: Annotated[Literal["auto", "user", "owner"], Hint(group="People", labels=_APPROVERS)] = Field(
         "auto",

@@ -69,7 +69,8 @@ def _unchosen_behind_webhooks(workflow: WiredWorkflow) -> Iterator[Problem]:
                 if tool.may_act and is_by_default and getattr(node.config, "after_outside_text", "ask") is None:
                     unchosen[node.id] = None
     message = (
-        "a stranger may write a webhook's body, so each action that follows it waits for you. Choose to ask or allow."
+        "a stranger may write a webhook's body, so each action that follows it waits for you. Choose to ask or allow. "
+        "Allowing also holds after a web page, an attachment or any other outside text."
     )
     for node_id in unchosen:
         yield Problem(message, "after_outside_text", node_id, "warning", code="action_behind_webhook")
