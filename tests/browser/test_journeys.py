@@ -98,16 +98,16 @@ async def test_from_an_empty_canvas_to_an_approved_file(canvas, provider):
 
 async def test_the_tour_is_marked_as_scripted_and_one_dialog_makes_it_real(canvas, provider):
     page, chat = canvas.page, canvas.chat
-    await page.set_viewport_size({"width": 1920, "height": 1080})
+    await page.set_viewport_size({"width": 1920, "height": 1120})
     await canvas.open()
     await canvas.button("Take the scripted tour").click()
     await expect(page.get_by_text("These replies are pre-written")).to_be_visible()
     await canvas.button("Budget a picnic for 12.").click()
     if os.environ.get("UPDATE_SNAPSHOTS"):
-        await expect(canvas.button("Approve")).to_be_visible()
+        await expect(canvas.button("Approve")).to_be_enabled()
         await canvas.select("Deep Agent")
         await canvas.saved()
-        await page.screenshot(path=ROOT / "docs/canvas.png")
+        await page.screenshot(path=ROOT / "docs/canvas.png", animations="disabled")
     await canvas.button("Approve").click()
     await expect(chat).to_contain_text("10 scripted calls · free")
     for part in (

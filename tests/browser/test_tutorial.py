@@ -27,8 +27,9 @@ async def test_the_tutorial_on_the_canvas(canvas):
     await canvas.say("Budget lunch for 12 people at 8.50 each.")
     await expect(chat.get_by_role("form", name="Approval of write_file")).to_contain_text("Lunch costs 102.")
     if os.environ.get("UPDATE_SNAPSHOTS"):
+        await expect(canvas.button("Approve")).to_be_enabled()
         await canvas.saved()
-        await page.screenshot(path=ROOT / "docs/tutorial.png")
+        await page.screenshot(path=ROOT / "docs/tutorial.png", animations="disabled")
     await canvas.button("Approve").click()
     await canvas.button("Preview budget.md").click()
     await expect(canvas.dialog).to_contain_text("Lunch costs 102.")
