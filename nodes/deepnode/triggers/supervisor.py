@@ -64,6 +64,7 @@ class Supervisor:
         self._problems: dict[Place, str] = {}
         self._tasks: dict[str, asyncio.Task[None]] = {}
         self._is_in_outage = False
+        self._has_started = False
         self._refreshing = asyncio.Lock()
         self.runners: dict[str, TriggerRunner] = {}
         """By source."""
@@ -81,11 +82,16 @@ class Supervisor:
         """Call it after changing a workflow or a credential. Once it returns, this process uses the change."""
         try:
             await self._refresh()
-            self._is_in_outage = False
+            self._is_in_outage, self._has_started = False, True
         except StorageError as error:
             if not self._is_in_outage:
                 logger.warning("%s", error)
             self._is_in_outage = True
+
+    async def require_started(self) -> None:
+        """A sender that comes just after the start must not be told that its trigger does not exist."""
+        if not self._has_started:
+            await self._refresh()
 
     def runner_at(self, place: Place) -> TriggerRunner | None:
         return next((runner for runner in self.runners.values() if runner.binding.place == place), None)

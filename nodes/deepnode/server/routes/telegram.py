@@ -10,6 +10,7 @@ webhook_router = APIRouter(include_in_schema=False)
 
 @webhook_router.post("/telegram/{bot_id}")
 async def receive_update(bot_id: str, request: Request, services: Served) -> Response:
+    await services.triggers.require_started()
     runner = services.triggers.runners.get(f"telegram:{bot_id}")
     if runner is None or not runner.binding.trigger.has_webhook:
         raise HTTPException(403, "This bot is not switched on with a webhook.")

@@ -50,6 +50,7 @@ async def run_trigger(id: str, node: str, request: Request, services: Served) ->
 
 @webhook_router.post(HOOKS + "/{workflow}/{node}", status_code=202)
 async def receive(workflow: str, node: str, request: Request, services: Served) -> Response:
+    await services.triggers.require_started()
     runner = services.triggers.runner_at((workflow, node))
     if runner is None or not runner.binding.trigger.has_webhook:
         raise NotFoundError("No active workflow has a webhook at this URL.")
