@@ -1,7 +1,7 @@
 """An OpenAI-compatible model that costs next to nothing, run as `python -m benchmarks.provider PORT`.
 
-The user's message chooses a plan of tool calls, and the model named `slow` takes a second over each reply. The one named
-`crowded` takes half a second, and ten calls at once. The message "Down 60" makes it answer 503 for so many seconds.
+The user's message chooses a plan of tool calls, and the model named `slow` takes a second over each reply.
+The one named `crowded` takes half a second, and ten calls at once. After "Down 60" it answers 503 for so many seconds.
 """
 
 import asyncio

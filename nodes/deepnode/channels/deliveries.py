@@ -16,6 +16,7 @@ from deepnode.channels.station import Station
 from deepnode.conversations import words
 from deepnode.conversations.progress import ProgressReader
 from deepnode.conversations.views import view_of
+from deepnode.expressions import cron
 from deepnode.plumbing.concurrency import cancel, nap
 from deepnode.runs.history.objects import Run
 from deepnode.spec.audience import Audience
@@ -41,10 +42,15 @@ class Deliveries:
         await self._station.deliveries.work_off(self._follow_next, stored, sweep_seconds)
 
     def _first(self, conversation_id: str) -> Delivery | None:
-        """Blocking. In the order of the runs, since one that nobody asked for is handed over a little late."""
+        """Blocking. In the order of the work, since a run that nobody asked for is handed over a little late."""
         owed = self._records.deliveries_in(conversation_id)
-        positions = self._runs.records.positions([each.run_id for each in owed]) if owed[1:] else {}
-        return min(owed, key=lambda each: positions.get(each.run_id, 0), default=None)
+        if not owed[1:]:
+            return next(iter(owed), None)
+        records = self._runs.records
+        unfinished = [entry.id for entry in records.queues.of(conversation_id)]
+        in_order = dict.fromkeys([*records.endings_in_order([each.run_id for each in owed]), *unfinished])
+        places = {run_id: place for place, run_id in enumerate(in_order)}
+        return min(owed, key=lambda each: places.get(each.run_id, -1))
 
     async def _audience(self, delivery: Delivery) -> Audience:
         record = await self._runs.record(delivery.run_id)
@@ -75,11 +81,14 @@ class Deliveries:
         return run
 
     async def _until_ended(self, delivery: Delivery, progress: Progress, woken: asyncio.Event) -> Run | None:
-        """None if an earlier run has been handed over meanwhile."""
+        """None if another run may be the next one by now."""
         reader = ProgressReader(progress, audience := await self._audience(delivery))
         while (run := await self._asked_about(delivery, audience)).ending is None:
             is_watched = run.kind == "message"
             progress.is_waiting = run.status == "waiting" or self._runs.events.is_closing
+            if run.retry_at is not None:
+                await nap(woken, min(max(run.retry_at - cron.now(), _SHORTEST_LOOK), _LONGEST_LOOK))
+                return None
             if progress.is_waiting:
                 reader.wait(for_owner=view_of(run, audience).waits_for_owner)
                 if is_watched:
@@ -101,6 +110,8 @@ class Deliveries:
         try:
             while not (await asyncio.wait([following], timeout=_SHORTEST_LOOK))[0]:
                 if not reader.has_begun and await self._is_overtaken(delivery):
+                    return False
+                if not is_watched and (await self._runs.record(delivery.run_id)).retry_at is not None:
                     return False
                 if reader.take_asked():
                     await self._asked_about(delivery, audience)

@@ -6,7 +6,7 @@ Every server does this. Each handing over is one conditional transaction, and th
 import asyncio
 import logging
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -16,6 +16,8 @@ from deepnode.channels.runner import ChannelRunner
 from deepnode.conversations import words
 from deepnode.runs.owed_replies import OwedReplies
 from deepnode.runs.record import RunRecord
+from deepnode.runs.records import RunRecords
+from deepnode.runs.untold_failures import UntoldFailures
 from deepnode.runs.usage.reached_totals import ReachedTotals
 from deepnode.schedules.scheduler import FAILURES_IN_A_ROW
 from deepnode.schedules.timetable import Timetable
@@ -43,6 +45,7 @@ class Forwarding:
         self._owed = OwedReplies(storage.database)
         self._timetable = Timetable(storage.database)
         self._totals = ReachedTotals(storage.database)
+        self._dropped = UntoldFailures(storage.database)
         self._channels: dict[str, object] = {}
 
     async def run(self) -> None:
@@ -54,12 +57,18 @@ class Forwarding:
                     await self._supervisor.notice_change()
                     for record in records:
                         await self._survive_failure_of(self._forward(record), partial(self._put_off, record.id))
-                paused, reached = await self._call(lambda: (self._timetable.to_tell_owners(), self._totals.untold()))
+                dropped, paused, reached = await self._call(self._news_for_owners)
+                for run_id in dropped:
+                    await self._survive_failure_of(self._tell_of_drop(run_id), partial(self._dropped.mark_told, run_id))
                 for row in paused:
                     await self._survive_failure_of(self._tell_of_pause(row), partial(self._timetable.mark_told, row.id))
                 for row in reached:
                     await self._survive_failure_of(self._tell_of_total(row), partial(self._totals.mark_told, row))
             await asyncio.sleep(_LOOK_SECONDS)
+
+    def _news_for_owners(self) -> tuple[Sequence[str], Sequence[Any], Sequence[Any]]:
+        """Blocking."""
+        return self._dropped.run_ids(), self._timetable.to_tell_owners(), self._totals.untold()
 
     async def _notice_new_channels(self) -> None:
         """One that has started or changed may take the replies that are kept for its workflow."""
@@ -121,6 +130,13 @@ class Forwarding:
             if isinstance(runner, ChannelRunner) and runner.channel.owners:
                 return runner, [*runner.channel.owners.values()]
         return None, []
+
+    async def _tell_of_drop(self, run_id: str) -> None:
+        """The Inbox shows it in any case."""
+        record = await self._call(RunRecords(self._database, self._storage.home).get, run_id)
+        runner, places = await self._owners_of(record.workflow_id)
+        text = words.run_dropped(record.workflow_id, record.kind, record.error or record.output)
+        await self._tell_once(runner, places, text, partial(self._dropped.mark_told, run_id))
 
     async def _tell_of_total(self, row: Any) -> None:
         """The log and the canvas show it in any case."""

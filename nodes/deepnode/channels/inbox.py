@@ -129,7 +129,7 @@ class Inbox:
         records = [await station.runs.record(run_id) for run_id in run_ids]
         owed = [Delivery(record.id, record.conversation_id, arrival.sender, arrival.to) for record in records]
         for record in records[:1]:
-            if await self._call(station.runs.records.is_held_up, record.id):
+            if await self._call(station.runs.records.queues.is_held_up, record.id):
                 replies.append(Reply(to=arrival.to, text=words.HELD))
         spoken = [reply for reply in replies if reply.text or reply.kind != "text"]
         await self._call(self._records.finish, arrival, await station.prepared(spoken), owed)

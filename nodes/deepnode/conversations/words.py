@@ -208,6 +208,13 @@ def schedule_paused(text: str, failures: int, cause: str) -> str:
     )
 
 
+def run_dropped(workflow_id: str, kind: str, cause: str) -> str:
+    return (
+        f"A {kind}'s run of the workflow '{workflow_id}' could not be finished. It is in the Inbox on the canvas, as "
+        f"later ones will be. Mend the cause, and run them again from there.\n\n{clip(cause, 500)}"
+    )
+
+
 def total_reached(workflow_id: str, amount: str, *, is_default: bool) -> str:
     whom, why = ("guests", " That is the default while no total is set.") if is_default else ("everyone", "")
     return (

@@ -1,14 +1,17 @@
 """One process's work on a run, to its next pause or its end. It stores what the nodes report, and is their context."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Protocol
 
 from deepnode.runs.current import CurrentRun, current_run
 from deepnode.runs.events.writer import EventWriter
 from deepnode.runs.journals import journals_of, nodes_under_way, with_work_so_far
 from deepnode.runs.node_results import encoded, without_conversation
+from deepnode.runs.postponing import may_wait, next_wait
+from deepnode.runs.record import UNATTENDED
 from deepnode.runs.records import SavedRun
 from deepnode.runs.rewinding import rewind
 from deepnode.runs.store import RunStore
@@ -19,7 +22,8 @@ from deepnode.runs.usage.stored_files import stored_files
 from deepnode.spec.background import Assignment
 from deepnode.spec.control import Control, LateMessage, RunContext
 from deepnode.spec.endings import Stop
-from deepnode.spec.events import ApprovalRequested, Decided, Event, QuestionAsked, RunStatus, UsageUpdated
+from deepnode.spec.errors import Postponed
+from deepnode.spec.events import ApprovalRequested, Decided, Event, Notice, QuestionAsked, RunStatus, UsageUpdated
 from deepnode.spec.pauses import Decision
 from deepnode.spec.steps import StepResult
 from deepnode.spec.usage import Usage
@@ -30,8 +34,10 @@ from deepnode.workflow.verdict import Verdict
 # A run mostly pauses within this time, and a reader of the event then finds it waiting.
 _PAUSE_SECONDS = 0.5
 
-Wake = Callable[[str], Awaitable[None]]
-"""Has a queue worked off soon. Only a server or a worker has one."""
+
+class Wake(Protocol):
+    async def __call__(self, conversation_id: str, /, *, is_urgent: bool) -> None:
+        """Has a queue worked off soon, and first if a person waits for it. Only a server or a worker can."""
 
 
 class Attempt(RunContext):
@@ -45,7 +51,8 @@ class Attempt(RunContext):
         self.thread_ids = saved.thread_ids
         self.is_for_guest, self.owner_decides = record.is_guest, record.owner_decides
         self.is_personal = record.is_personal
-        self.is_unattended = record.kind in ("schedule", "webhook")
+        self.is_unattended = record.kind in UNATTENDED
+        self.waits_out_outages = wake is not None and may_wait(record)
         self.repeats = record.kind == "schedule" and bool(record.payload.get("cron"))
         self._wake = None if record.is_one_off else wake
         self._store = store
@@ -62,7 +69,8 @@ class Attempt(RunContext):
         self._booked: dict[str, object] = {}
         self.results = dict(saved.results)
 
-    async def run(self, control: Control) -> Verdict:
+    async def run(self, control: Control) -> Verdict | None:
+        """None if it is postponed."""
         saved, record, writer, storage = self._saved, self._run, self._writer, self._storage
 
         def listen(event: Event) -> None:
@@ -87,6 +95,9 @@ class Attempt(RunContext):
             current_run.set(CurrentRun(saved.message, self._built.workflow.timezone, self._wake is not None))
             runner = Runner(self._built, record.id, message, saved.results, self._save, under_way, assignment)
             verdict = await runner.run(recorded)
+        except Postponed as postponed:
+            await self._postpone(postponed)
+            return None
         except BaseException:
             self._asked.clear()
             writer.batch.attach(partial(self._store.lifecycle.interrupt, record))
@@ -99,6 +110,17 @@ class Attempt(RunContext):
             writer.add(event)
         self._release_all()
         return verdict
+
+    async def _postpone(self, postponed: Postponed) -> None:
+        seconds, batch = next_wait(self._run, postponed.seconds), self._writer.batch
+        wait = f"{seconds:.0f} s" if seconds < 120 else f"{seconds / 60:.0f} min"
+        self._tell_asked()
+        self._release_all()
+        self._writer.add(Notice(kind="retry", text=f"{postponed} The run waits, and goes on in {wait}."))
+        try:
+            await batch.store(partial(self._store.lifecycle.postpone, self._run, seconds))
+        finally:
+            await batch.close()
 
     def _record(self, event: Event) -> None:
         if isinstance(event, ApprovalRequested | QuestionAsked):
@@ -187,7 +209,7 @@ class Attempt(RunContext):
         if self._wake is None or self._run.kind in ("task", "report"):
             return None
         task_id, queue = await self._storage.call(self._store.tasks.start, self._run.id, key, task)
-        await self._wake(queue)
+        await self._wake(queue, is_urgent=False)
         return task_id
 
     async def tasks(self) -> Sequence[str]:

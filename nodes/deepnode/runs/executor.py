@@ -13,15 +13,15 @@ from deepnode.runs.handover import Handover
 from deepnode.runs.journals import abandon, results_so_far
 from deepnode.runs.kept_connections import KeptConnections
 from deepnode.runs.log import log_run
-from deepnode.runs.record import ACTIVE, RunRecord
+from deepnode.runs.record import ACTIVE, RunRecord, is_dropped
 from deepnode.runs.records import SavedRun
 from deepnode.runs.stop_monitor import StopMonitor
 from deepnode.runs.store import RunStore
+from deepnode.runs.untold_failures import UntoldFailures
 from deepnode.runs.usage.lost_calls import book_lost_calls
 from deepnode.spec.control import Control
 from deepnode.spec.endings import Stop
 from deepnode.spec.errors import ConfigError, DamagedStorageError
-from deepnode.spec.exposure import Exposure
 from deepnode.spec.steps import StepResult
 from deepnode.spec.usage import Tally
 from deepnode.workflow.building import BuiltWorkflow
@@ -109,14 +109,16 @@ class Executor:
         writer = self._events.writer(record.id, record.conversation_id)
         attempt = Attempt(self._store, saved, built, writer, self._wake)
         log_run(record.id, "running")
-        exposure = Exposure.from_stored(record.exposure)
         connections, verdict = self._connections.take(record.id), None
         try:
-            verdict = await attempt.run(replace(control, connections=connections, exposure=exposure))
+            verdict = await attempt.run(replace(control, connections=connections, exposure=saved.message.exposure))
         finally:
             is_paused = verdict and verdict.status == "waiting"
             await (self._connections.keep(record.id, connections) if is_paused else connections.close())
-        await self._conclude(record, verdict, writer, attempt.results)
+        if verdict:
+            await self._conclude(record, verdict, writer, attempt.results)
+        else:
+            log_run(record.id, "postponed")
 
     async def end(self, run_id: str, verdict: Verdict, *, for_good: bool = False) -> None:
         """Ends a run without executing it. What it has used and done so far still counts.
@@ -144,12 +146,14 @@ class Executor:
                 store.decisions.note_pause(record.id, actions)
             elif store.lifecycle.end(record, verdict, actions, store.history.actions_reported_by(record)):
                 store.records.results.finalise(record.id, verdict, results.values())
+                if is_dropped(record.kind, verdict.ending, verdict.cause):
+                    UntoldFailures(self._storage.database).note(record)
                 if record.kind == "task":
                     store.tasks.report(store.history.get(record.id))
 
         await writer.conclude(verdict.status, store_verdict)
         if record.kind == "task" and self._wake:
-            await self._wake(record.users_conversation_id)
+            await self._wake(record.users_conversation_id, is_urgent=False)
         used = Tally.of(result.usage for result in results.values())
         totals = {"total_tokens": used.total_tokens, "cost_usd": used.cost_usd} if results else {}
         log_run(record.id, verdict.status, error=verdict.error, **totals)

@@ -11,10 +11,10 @@ from deepnode.workflow.building import BuiltWorkflow
 
 
 class LocalWorker(Protocol):
-    def is_free_for(self, conversation_id: str) -> bool:
+    def is_free_for(self, conversation_id: str, *, is_urgent: bool) -> bool:
         """Whether it could begin on a run of this conversation at once."""
 
-    def start(self, conversation_id: str, work: Callable[[], Awaitable[None]]) -> None:
+    def start(self, conversation_id: str, work: Callable[[], Awaitable[None]], *, is_urgent: bool) -> None:
         """For a conversation that it is free for. Whatever is woken there meanwhile follows this work."""
 
 

@@ -32,10 +32,16 @@ class NewRun:
     base_dir: Path
     message: Message
     key: str | None = None
-    """A message with the idempotency key of an earlier one gets that run."""
+    """A message with the idempotency key of an earlier one gets that run, unless that can be run again."""
     replaces: str | None = None
+    runs_again: str | None = None
+    """The dropped run whose message this is."""
     alongside: Callable[[str], object] | None = None
     """It is given the run's id in the same transaction, and can refuse the run by raising."""
+
+    @property
+    def is_urgent(self) -> bool:
+        return self.message.origin == "message"
 
     @property
     def conversation_id(self) -> str:
@@ -88,10 +94,12 @@ class Intake:
         with self._database.transaction():
             if new.alongside:
                 new.alongside(run_id)
-            if earlier := self._records.with_key(workflow.id, new.key):
-                return Accepted(earlier.id, [])
-            queue = self._records.queue(new.conversation_id)
-            if sum(entry.status == "queued" for entry in queue) >= limits.QUEUED_MESSAGES:
+            if earlier_id := self._done_by_earlier(run_id, new):
+                return Accepted(earlier_id, [])
+            queue = self._records.queues.of(new.conversation_id)
+            # Counted apart, so that deliveries cannot lock a person out of their conversation.
+            alike = (entry for entry in queue if (entry.kind == "message") == new.is_urgent)
+            if sum(entry.status == "queued" for entry in alike) >= limits.QUEUED_MESSAGES:
                 raise LimitError(
                     f"This conversation has {limits.QUEUED_MESSAGES} messages queued, which is the limit. "
                     "Wait for an answer, or decide the approval that holds them up."
@@ -111,6 +119,18 @@ class Intake:
             if may_begin and not queue and not answered:
                 return Accepted(run_id, [], self._begin(run_id, new))
         return Accepted(run_id, [answered.conversation_id if answered else new.conversation_id])
+
+    def _done_by_earlier(self, run_id: str, new: NewRun) -> str | None:
+        """The id of the run that already stands for this message. One that was dropped hands it on instead."""
+        records = self._records
+        earlier = records.get(new.runs_again) if new.runs_again else records.with_key(new.workflow.id, new.key)
+        if earlier is None or (earlier.can_run_again and self._lifecycle.hand_on(earlier.id, to=run_id)):
+            return None
+        if new.runs_again:
+            raise ConflictError(
+                "Only a webhook's or a schedule's run that failed before any action can be run again, and only once."
+            )
+        return earlier.id
 
     def _begin(self, run_id: str, new: NewRun) -> SavedRun:
         record, agents, thread_ids = self._records.get(run_id), new.workflow.remembering_agents, {}
@@ -158,5 +178,6 @@ class Intake:
         record = self._records.get(run_id, locked=True)
         own = (runs.c.conversation_id == conversation_id, runs.c.joined_to.is_distinct_from(run_id))
         (last,) = self._database.first(select(func.max(runs.c.position)).where(*own))
-        if record.position != last or not record.has_ended or record.is_cleared or record.kind != "message":
+        is_last = record.position == last and not self._records.queues.of(conversation_id)
+        if not is_last or record.is_cleared or record.kind != "message":
             raise ConflictError("Only a conversation's last message can be sent again, once its run has ended.")

@@ -10,8 +10,9 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Update, bindparam, case, func, or_, select, update
 
+from deepnode.expressions import cron
 from deepnode.runs import topics
-from deepnode.runs.record import ACTIVE, UNFINISHED, Kind, RunRecord
+from deepnode.runs.record import ACTIVE, UNFINISHED, Kind, RunRecord, is_dropped
 from deepnode.spec.actions import Action, is_half_done
 from deepnode.spec.endings import Cause
 from deepnode.spec.events import Status
@@ -96,11 +97,18 @@ class Lifecycle:
     def begin(self, record: RunRecord) -> bool:
         """A process takes it on. If that dies, the attempt stays counted."""
         started = {"updated_at": time.time()} if record.status == "queued" else {}
-        return self._change(_FROM_ACTIVE, run=record, status="running", attempts=record.attempts + 1, **started)
+        attempts = record.attempts + 1
+        return self._change(_FROM_ACTIVE, run=record, status="running", attempts=attempts, retry_at=None, **started)
 
     def interrupt(self, record: RunRecord) -> bool:
         """The attempt that began with this record was broken off in good order, so it does not count."""
         return self._change(_FROM_RUNNING, run=record, attempts=record.attempts)
+
+    def postpone(self, record: RunRecord, seconds: float) -> bool:
+        """It stays running, and needs no worker for so long."""
+        now = cron.now()
+        since = record.postponed_since or now
+        return self._change(_FROM_RUNNING, run=record, attempts=0, retry_at=now + seconds, postponed_since=since)
 
     def ask(self, run_id: str, still_open: Pause) -> bool:
         """Something waits for a person, while the run's other work goes on."""
@@ -116,6 +124,7 @@ class Lifecycle:
             output=still_open.describe(),
             actions=_stored(actions),
             attempts=0,
+            postponed_since=None,
             updated_at=time.time(),
             **_waiting_for(still_open),
         )
@@ -125,7 +134,7 @@ class Lifecycle:
         columns = {"decisions": [each.as_stored() for each in (*record.decisions, *decisions)]}
         columns |= _waiting_for(still_open)
         if record.status == "running":
-            return self._change(_FROM_RUNNING, run=record, **columns)
+            return self._change(_FROM_RUNNING, run=record, retry_at=None, **columns)
         resumed = {} if still_open else {"status": "running", "updated_at": time.time()}
         return self._change(_FROM_WAITING, run=record, output=still_open.describe(), **columns, **resumed)
 
@@ -169,6 +178,7 @@ class Lifecycle:
             actions=_stored(actions),
             needs_review=_needs_review(record, verdict, actions, tasks_actions),
             attempts=0,
+            retry_at=None,
             updated_at=time.time(),
             **_waiting_for(Pause()),
         )
@@ -179,6 +189,11 @@ class Lifecycle:
     def review(self, run_id: str) -> bool:
         """The owner has seen how it ended."""
         return self._change(_where(runs.c.id == bindparam("run"), runs.c.needs_review), run=run_id, needs_review=False)
+
+    def hand_on(self, run_id: str, *, to: str) -> bool:
+        """Another run takes over a dropped one's message, with its idempotency key."""
+        is_own = _where(runs.c.id == bindparam("run"), runs.c.run_again_as.is_(None))
+        return self._change(is_own, run=run_id, run_again_as=to, idempotency_key=None, needs_review=False)
 
     def clear(self, conversation_id: str, until: float, only: Kind | None = None) -> None:
         """These runs leave their conversation, and stay in the history."""
@@ -196,4 +211,5 @@ def _needs_review(
     # No answer can settle that, as only the owner can look it up. A task in doubt is a review of its own.
     is_in_doubt = any(action.outcome == "unknown" for action in actions)
     is_unsettled = is_in_doubt or is_half_done(verdict.ending, [*tasks_actions, *actions])
-    return verdict.cause == "withdrawn" or (may_go_unseen and is_unsettled)
+    is_lost = verdict.cause == "withdrawn" or is_dropped(record.kind, verdict.ending, verdict.cause)
+    return is_lost or (may_go_unseen and is_unsettled)

@@ -5,7 +5,7 @@ from typing import Any, Literal, Self
 
 from sqlalchemy import Row
 
-from deepnode.spec.actions import Action
+from deepnode.spec.actions import Action, any_effect
 from deepnode.spec.background import Origin
 from deepnode.spec.endings import Cause, Ending
 from deepnode.spec.events import Status
@@ -18,6 +18,12 @@ Kind = Literal["message", "schedule", "webhook", "task", "report"]
 ACTIVE: tuple[Status, ...] = ("queued", "running")
 """Those in which a run needs a worker."""
 UNFINISHED: tuple[Status, ...] = (*ACTIVE, "waiting")
+UNATTENDED: tuple[Kind, ...] = ("schedule", "webhook")
+
+
+def is_dropped(kind: Kind, ending: Ending | None, cause: Cause | None) -> bool:
+    """Whether work that was accepted is left undone, with no sender there to notice."""
+    return kind in UNATTENDED and (ending in ("failed", "limit") or cause == "crashes")
 
 
 def origin_of(kind: Kind) -> Origin:
@@ -67,6 +73,10 @@ class RunRecord:
     """When the first of its waiting calls is rejected."""
     decisions: list[Decision]
     stop_request: Cause | None
+    retry_at: float | None
+    """For a running run that waits out an outage and has no worker: when it goes on, by the schedules' clock."""
+    postponed_since: float | None
+    """When it first did so."""
 
     ending: Ending | None
     cause: Cause | None
@@ -76,6 +86,8 @@ class RunRecord:
     """As of its last pause, or its end."""
     needs_review: bool
     """Whether the owner has yet to see how it ended."""
+    run_again_as: str | None
+    """The run that has taken over its message, after it was dropped."""
 
     joined_to: str | None
     """For a message that became part of another run: that run, its node, and the question that it answered."""
@@ -109,6 +121,11 @@ class RunRecord:
     @property
     def has_ended(self) -> bool:
         return self.status not in UNFINISHED
+
+    @property
+    def can_run_again(self) -> bool:
+        may_repeat_an_action = self.has_tasks or any_effect(self.actions)
+        return is_dropped(self.kind, self.ending, self.cause) and not (may_repeat_an_action or self.run_again_as)
 
     @property
     def decided_ids(self) -> set[str]:

@@ -3,17 +3,18 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from sqlalchemy import ColumnElement, Select, bindparam, exists, func, or_, select
+from sqlalchemy import ColumnElement, Select, bindparam, func, or_, select, true
 
 from deepnode.plumbing.content import Files
 from deepnode.plumbing.text import clip, well_formed
 from deepnode.runs.node_results import NodeResults
+from deepnode.runs.queues import Queues
 from deepnode.runs.record import ACTIVE, UNFINISHED, RunRecord, origin_of
 from deepnode.spec.endings import Cause
 from deepnode.spec.errors import NotFoundError
-from deepnode.spec.events import Status
+from deepnode.spec.exposure import Exposure
 from deepnode.spec.identity import Speaker
 from deepnode.spec.steps import StepResult
 from deepnode.spec.triggers import Message
@@ -25,27 +26,10 @@ from deepnode.storage.tables import workflow_versions
 _IS_UNFINISHED = or_(*(runs.c.status == status for status in UNFINISHED))
 _BY_ID = select(runs).where(runs.c.id == bindparam("run"))
 _STATUS = select(runs.c.status).where(runs.c.id == bindparam("run"))
-_QUEUE = (
-    select(runs.c.id, runs.c.status)
-    .where(runs.c.conversation_id == bindparam("conversation"), _IS_UNFINISHED)
-    .order_by(runs.c.position)
-)
-_PAUSED = runs.alias("paused")
-# A message acts on a pause as it is accepted. So whatever is still queued behind one has to wait.
-_IS_HELD_UP = (runs.c.status == "queued") & exists().where(
-    _PAUSED.c.conversation_id == runs.c.conversation_id, _PAUSED.c.status == "waiting"
-)
-_BUSY = select(runs.c.conversation_id).where(runs.c.status.in_(ACTIVE), ~_IS_HELD_UP).distinct()
-_BACKLOG = select(func.count(), func.min(runs.c.created_at)).where(runs.c.status == "queued", ~_IS_HELD_UP)
 _STOP_REQUESTS = select(runs.c.id, runs.c.stop_request).where(
     runs.c.status.in_(ACTIVE), runs.c.stop_request.is_not(None)
 )
 _DOCUMENT = select(workflow_versions.c.document).where(workflow_versions.c.digest == bindparam("version"))
-
-
-class QueueEntry(NamedTuple):
-    id: str
-    status: Status
 
 
 @dataclass(frozen=True)
@@ -75,6 +59,7 @@ class RunRecords:
         self._database = database
         self._home = home
         self.results = NodeResults(database)
+        self.queues = Queues(database)
 
     def get(self, run_id: str, *, locked: bool = False) -> RunRecord:
         row = self._database.first(_BY_ID.with_for_update() if locked else _BY_ID, run=well_formed(run_id))
@@ -115,6 +100,7 @@ class RunRecords:
             origin=origin_of(record.kind),
             history=[(role, text) for role, text in record.history],
             is_one_off=record.is_one_off,
+            exposure=Exposure.from_stored(record.exposure),
         )
 
     # Files
@@ -135,32 +121,15 @@ class RunRecords:
         stored = self.files(run_id, node_id).all().data
         return Files({path: stored.get(path, b"") for path in paths})
 
-    # Queues
+    # Under way
 
     def is_active(self, run_id: str) -> bool:
         row = self._database.first(_STATUS, run=run_id)
         return row is not None and row.status in ACTIVE
 
-    def is_held_up(self, run_id: str) -> bool:
-        """Whether it is queued behind a run that waits for a person."""
-        return self._database.first(select(runs.c.id).where(runs.c.id == run_id, _IS_HELD_UP)) is not None
-
-    def queue(self, conversation_id: str) -> list[QueueEntry]:
-        """A conversation's unfinished runs, in arrival order."""
-        return [QueueEntry(*row) for row in self._database.rows(_QUEUE, conversation=conversation_id)]
-
     def stop_requests(self) -> dict[str, Cause]:
         """By id: the unfinished runs that are asked to stop."""
         return {row.id: row.stop_request for row in self._database.rows(_STOP_REQUESTS)}
-
-    def busy_conversations(self) -> list[str]:
-        """Those with something to do."""
-        return [row.conversation_id for row in self._database.rows(_BUSY)]
-
-    def backlog(self) -> tuple[int, float | None]:
-        """How many queued messages wait for nothing but a worker or their turn, and when the first arrived."""
-        count, oldest = self._database.first(_BACKLOG)
-        return count, oldest
 
     # Of a conversation, a user or a workflow
 
@@ -179,6 +148,11 @@ class RunRecords:
         """The oldest first."""
         query = select(runs).where(runs.c.workflow_id == workflow_id, runs.c.user_id.startswith(user_prefix))
         return self.found_by(query.where(_IS_UNFINISHED).order_by(runs.c.position))
+
+    def to_run_again(self, workflow_id: str) -> list[str]:
+        """The dropped runs in the Inbox that can be, the oldest first."""
+        query = select(runs).where(runs.c.needs_review == true(), runs.c.workflow_id == workflow_id)
+        return [record.id for record in self.found_by(query.order_by(runs.c.position)) if record.can_run_again]
 
     def has_any(self, workflow_id: str, *, from_server: bool = False) -> bool:
         """A server's workflows have the data directory as their folder."""
@@ -203,9 +177,10 @@ class RunRecords:
         rows = self._database.rows(query.where(runs.c.user_id == user) if user else query)
         return {row.id: row.conversation_id for row in rows}
 
-    def positions(self, run_ids: Sequence[str]) -> dict[str, int]:
-        rows = self._database.rows(select(runs.c.id, runs.c.position).where(runs.c.id.in_(run_ids)))
-        return {row.id: row.position for row in rows}
+    def endings_in_order(self, run_ids: Sequence[str]) -> list[str]:
+        """Those of them that have ended, in the order in which they did."""
+        query = select(runs.c.id).where(runs.c.id.in_(run_ids), ~_IS_UNFINISHED)
+        return [row.id for row in self._database.rows(query.order_by(runs.c.updated_at, runs.c.position))]
 
 
 def no_such_run(run_id: str) -> NotFoundError:

@@ -1,4 +1,4 @@
-"""Accepts messages and has their runs executed, one at a time per conversation, in arrival order.
+"""Accepts messages and has their runs executed, one at a time per conversation.
 
 Whoever works on a run holds its lock. A queued or running run whose lock is free was cut off,
 unless a server or a worker is up: it holds the server lock, and takes on every such run.
@@ -97,7 +97,7 @@ class Runs(RunStore):
                 while record.joined_to:
                     record = await self.record(record.joined_to)
                 yield record
-                if record.status != "queued" or await self._call(self.records.is_held_up, record.id):
+                if record.status != "queued" or await self._call(self.records.queues.is_held_up, record.id):
                     return
                 self.require_open(record.id)
                 while not await watch.changed(every_seconds):
@@ -126,7 +126,7 @@ class Runs(RunStore):
         if accepted.begun:
             await asyncio.sleep(0)  # The worker goes first, so that waiting for the run takes no look at the database.
         for queue in accepted.queues:
-            await self._wake_up(queue)
+            await self._wake_up(queue, is_urgent=new.is_urgent)
         return accepted.run_id
 
     async def _runnable(self, new: NewRun) -> tuple[NewRun, BuiltWorkflow]:
@@ -135,16 +135,17 @@ class Runs(RunStore):
 
     async def _offer(self, run_id: str, new: NewRun, built: BuiltWorkflow) -> Handover | None:
         """Storing files may take long, and the conversation's other messages must not wait for that."""
-        if self._worker is None or new.message.files:
+        worker = self._worker
+        if worker is None or new.message.files or not worker.is_free_for(new.conversation_id, is_urgent=new.is_urgent):
             return None
         if (lock := await self.storage.try_lock(f"run:{run_id}", for_other_task=True)) is None:
             return None
-        if not self._worker.is_free_for(new.conversation_id):
+        if not worker.is_free_for(new.conversation_id, is_urgent=new.is_urgent):
             lock.release()
             return None
         handover = Handover(run_id, lock, built)
         work = partial(self._executor.take_over, handover)
-        self._worker.start(new.conversation_id, partial(self._work_under, lock, run_id, work))
+        worker.start(new.conversation_id, partial(self._work_under, lock, run_id, work), is_urgent=new.is_urgent)
         return handover
 
     async def _accept(self, run_id: str, new: NewRun, *, may_begin: bool = False) -> Accepted:
@@ -160,9 +161,9 @@ class Runs(RunStore):
             log_run(run_id, "queued", workflow=new.workflow.id, user=new.message.speaker.user)
         return accepted
 
-    async def _wake_up(self, queue: str) -> None:
+    async def _wake_up(self, queue: str, *, is_urgent: bool = True) -> None:
         if self._wake:
-            await self._wake(queue)
+            await self._wake(queue, is_urgent=is_urgent)
 
     async def decide(self, run_id: str, decisions: Sequence[Decision]) -> None:
         saved = await self._call(self.records.load, run_id)
@@ -183,7 +184,9 @@ class Runs(RunStore):
         """For a run whose stop has been requested. Returns once it has stopped, whichever process has it."""
         is_here = self._executor.stop_monitor.stop(record.id, Stop.because(cause))
         # Ending it calls no model and no tool, so it need not wait its turn. One that has begun needs a worker's files.
-        if not is_here and (self._works or record.status == "queued"):
+        # A postponed one does wait, as a message that has passed it may be at work.
+        is_postponed = record.retry_at is not None and self._wake is not None
+        if not (is_here or is_postponed) and (self._works or record.status == "queued"):
             await self.try_work(record.id)
         await self._wake_up(record.conversation_id)
         with suppress(TimeoutError):
@@ -264,7 +267,7 @@ class Runs(RunStore):
         """Returns early when it is stopped in the queue, by this process or another."""
         has_said_so = False
         for delay in poll_delays():
-            queue = await self._call(self.records.queue, conversation_id)
+            queue = await self._call(self.records.queues.of, conversation_id)
             is_behind = run_id in [entry.id for entry in queue[1:]]
             if control.stop.given or not is_behind or run_id in await self._call(self.records.stop_requests):
                 return

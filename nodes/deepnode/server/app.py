@@ -29,6 +29,7 @@ from deepnode.server.routes import (
     keys,
     models,
     promises,
+    running_again,
     runs,
     schedules,
     sign_ins,
@@ -91,7 +92,7 @@ def _create_app() -> FastAPI:
         responses={"4XX": {"model": Refusal, "description": "The request was refused."}},
     )
     building = (catalog, tools, workflows, versions, promises)
-    using = (runs, decisions, files, kept_files, conversations, users, usage)
+    using = (runs, running_again, decisions, files, kept_files, conversations, users, usage)
     for subject in (*building, *using, models, credentials, keys, sign_ins, triggers, schedules):
         api.include_router(subject.router)
     app.include_router(api)

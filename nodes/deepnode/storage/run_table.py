@@ -54,9 +54,14 @@ runs = Table(
     Column("updated_at", Float, nullable=False),
     Column("is_personal", Boolean, nullable=False, server_default=true()),
     Column("exposure", AnyJson, nullable=False, server_default="{}"),
+    Column("retry_at", Float),
+    Column("postponed_since", Float),
+    Column("run_again_as", AnyText),
     Index("ix_runs_conversation", "conversation_id", "status"),
     Index("ix_runs_status", "status"),
     Index("ix_runs_workflow", "workflow_id", "position"),
     Index("ix_runs_idempotency", "workflow_id", "idempotency_key", unique=True),
     sqlite_autoincrement=True,
 )
+
+untold_failures = Table("untold_failures", metadata, Column("run_id", AnyText, primary_key=True))

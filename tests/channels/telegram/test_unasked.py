@@ -79,7 +79,9 @@ def test_replies_for_a_bot_that_cannot_start_rest_until_it_does(own_bot, api, st
     assert storage.database.rows(resting) == []
 
 
-def test_a_schedule_is_silent_or_sends_and_its_owner_hears_once_that_it_is_paused(clock, own_bot, api, provider):
+def test_a_schedule_is_silent_or_sends_and_its_owner_hears_of_the_first_failure_and_the_pause(
+    clock, own_bot, api, provider
+):
     document = own_bot.document(owners=[9])
     own_bot.server.put(
         add_trigger(document, "schedule", cron="0 * * * *", text="Brief me", user="telegram-7", chat="7")
@@ -90,8 +92,9 @@ def test_a_schedule_is_silent_or_sends_and_its_owner_hears_once_that_it_is_pause
         clock.set(f"2040-01-02 {7 + count:02}:00Z")
         own_bot.server.runs(count, own_bot.id)
     assert ([ada.next().text[:5] for _ in range(4)], ada.progress) == (["Rain.", "Sorry", "Sorry", "Sorry"], [])
+    assert "It is in the Inbox" in owner.next().text
     assert "failed 3 times in a row, so it is paused" in owner.next().text
-    assert (owner.ask("/tasks"), len(owner.replies)) == ("There are no tasks and no reminders.", 2)
+    assert (owner.ask("/tasks"), len(owner.replies)) == ("There are no tasks and no reminders.", 3)
 
 
 def test_a_reminder_arrives_in_its_topic_and_ends_with_its_users_access(clock, own_bot, api, provider):
@@ -106,3 +109,18 @@ def test_a_reminder_arrives_in_its_topic_and_ends_with_its_users_access(clock, o
     clock.set("2040-01-02 09:00Z")
     wait_until(lambda: own_bot.server.api.get("/schedules").json() == [])
     assert len(own_bot.runs()) == 2
+
+
+def test_a_postponed_reminder_holds_up_no_answer_and_arrives_later(clock, own_bot, provider):
+    ada = own_bot.start({"conversation_memory": True}, ["reminders"])
+    provider.script(call("schedule", text="Tea", at="in 5 minutes"), "Set.", failure(503, retry_after="600"))
+    assert [ada.ask("Remind me"), ada.next().text] == ["Set.", "Reminder set: Tea"]
+    clock.set("2040-01-02 07:06Z")
+    wait_until(lambda: own_bot.server.api.get("/ready").json()["postponed"])
+    provider.script("Hello.", "Time for tea.")
+    assert ada.ask("Hi") == "Hello."
+
+    own_bot.server.restart()
+    clock.set("2040-01-02 08:00Z")
+    # The kill may come before the last reply is noted as sent.
+    wait_until(lambda: ada.next().text == "Time for tea.")

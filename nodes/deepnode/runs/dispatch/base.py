@@ -1,4 +1,4 @@
-"""Works off the saved runs in the background: conversations side by side, each in arrival order."""
+"""Works off the saved runs in the background: conversations side by side, and people's first."""
 
 import asyncio
 import logging
@@ -26,7 +26,7 @@ class Dispatcher(ABC):
         self._works = works
         self.runs = Runs(storage, self._wake, works=works, worker=worker)
         self._storage = storage
-        self._records = self.runs.records
+        self._queues = self.runs.records.queues
         self._is_closing = False
         self._trouble = ""
 
@@ -35,7 +35,7 @@ class Dispatcher(ABC):
         """A run that is cut off at the end stays as it is saved, and goes on in the next process."""
 
     @abstractmethod
-    async def _wake(self, conversation_id: str) -> None:
+    async def _wake(self, conversation_id: str, /, *, is_urgent: bool) -> None:
         """Has the conversation advanced soon."""
 
     @abstractmethod
@@ -44,9 +44,10 @@ class Dispatcher(ABC):
 
     async def readiness(self) -> Readiness:
         def look() -> Readiness:
-            queued, oldest = self._records.backlog()
+            queued, oldest = self._queues.backlog()
             waited = max(time.time() - oldest, 0) if oldest else 0
-            return Readiness(database=True, worker=self._has_worker(), queued=queued, oldest_seconds=round(waited, 1))
+            counts = {"queued": queued, "postponed": self._queues.postponed()}
+            return Readiness(database=True, worker=self._has_worker(), oldest_seconds=round(waited, 1), **counts)
 
         try:
             return await self._storage.call_in("readiness", look)
@@ -80,14 +81,18 @@ class Dispatcher(ABC):
             logger.warning("%s", error)
         self._trouble = str(error)
 
-    async def _advance(self, conversation_id: str) -> None:
-        """Works off the conversation's queue until it is empty, waits for a person, or is another process's."""
+    async def _advance(self, conversation_id: str, is_urgent: bool = True) -> None:
+        """Works off the conversation's queue until it is empty, has to wait, or is another process's."""
         try:
-            while not self._is_closing and (queue := await self._storage.call(self._records.queue, conversation_id)):
-                if queue[0].status == "waiting" or not await self.runs.try_work(queue[0].id):
-                    return
+            while not self._is_closing and (queue := await self._storage.call(self._queues.of, conversation_id)):
+                if not queue[0].can_go_on:
+                    return None
+                if is_urgent and not queue[0].is_urgent:  # It must not take a person's place.
+                    return await self._wake(conversation_id, is_urgent=False)
+                if not await self.runs.try_work(queue[0].id):
+                    return None
                 self._trouble = ""
                 if len(queue) == 1:
-                    return  # Whatever has come since has woken the conversation again.
+                    return None  # Whatever has come since has woken the conversation again.
         except StorageError as error:
             self._warn(error)

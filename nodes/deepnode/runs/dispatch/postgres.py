@@ -17,7 +17,7 @@ from procrastinate.exceptions import ProcrastinateException
 from sqlalchemy import inspect, text
 
 from deepnode.runs.dispatch.base import Dispatcher
-from deepnode.runs.dispatch.postgres_jobs import SteadyJobs
+from deepnode.runs.dispatch.postgres_jobs import BACKGROUND_QUEUE, URGENT_QUEUE, SteadyJobs
 from deepnode.runs.service import SERVER_LOCK
 from deepnode.spec.errors import StorageError
 from deepnode.storage.locks import HeldLock
@@ -25,6 +25,8 @@ from deepnode.storage.postgres.backend import BorrowedConnections, PostgresDatab
 from deepnode.storage.storage import Storage
 
 _TASK = "advance_conversation"
+# The rest of a worker's places are kept for people's messages.
+_BACKGROUND_SHARE = 0.8
 _HEARTBEAT_SECONDS = 1
 _STALLED_SECONDS = 6
 # After an outage every heartbeat is old, so a registration is dropped only much later.
@@ -64,7 +66,10 @@ class PostgresDispatcher(Dispatcher):
                 self._sender.schema_manager.apply_schema()
 
         self._app = procrastinate.App(connector=procrastinate.PsycopgConnector(conninfo=self._server.conninfo, **_POOL))
-        self._jobs = SteadyJobs(self._app.connector, lambda cause: self._warn(self._server.failure(cause)))
+        most_in_background = max(int(worker.concurrency * _BACKGROUND_SHARE), 1) if worker else 0
+        self._jobs = SteadyJobs(
+            self._app.connector, lambda cause: self._warn(self._server.failure(cause)), most_in_background
+        )
         self._app.job_manager = self._jobs
         self._app.task(name=_TASK)(self._advance)
 
@@ -112,11 +117,12 @@ class PostgresDispatcher(Dispatcher):
     def _has_worker(self) -> bool:
         return self._storage.database.first(_LIVE_WORKER) is not None
 
-    async def _wake(self, conversation_id: str) -> None:
-        job = self._sender.configure_task(_TASK, lock=_lock_name(conversation_id))
+    async def _wake(self, conversation_id: str, /, *, is_urgent: bool) -> None:
+        queue = URGENT_QUEUE if is_urgent else BACKGROUND_QUEUE
+        job = self._sender.configure_task(_TASK, lock=_lock_name(conversation_id), queue=queue, priority=int(is_urgent))
         try:
             with self._explaining_failures():
-                await self._storage.call(job.defer, conversation_id=conversation_id)
+                await self._storage.call(job.defer, conversation_id=conversation_id, is_urgent=is_urgent)
         except StorageError as error:
             self._warn(error)
 
@@ -125,10 +131,10 @@ class PostgresDispatcher(Dispatcher):
             self._presence = await self._storage.try_lock(SERVER_LOCK, shared=True)
         if not self._works:
             return
-        busy = await self._storage.call(self._records.busy_conversations)
+        busy = await self._storage.call(self._queues.busy)
         with self._explaining_failures():
             await self._jobs.retry_abandoned(_STALLED_SECONDS)
             with_jobs = {job.lock for job in await self._jobs.list_jobs_async()} if busy else set()
-        for conversation_id in busy:
+        for conversation_id, is_urgent in busy.items():
             if _lock_name(conversation_id) not in with_jobs:
-                await self._wake(conversation_id)
+                await self._wake(conversation_id, is_urgent=is_urgent)

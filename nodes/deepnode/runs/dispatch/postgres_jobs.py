@@ -1,4 +1,4 @@
-"""Procrastinate's job manager, made to outlast a failed query.
+"""Procrastinate's job manager, made to outlast a failed query, and to keep some of its places for people.
 
 Left as it is, one failure has a worker stop fetching, lose its heartbeat, or hold a conversation's lock for good.
 """
@@ -6,6 +6,7 @@ Left as it is, one failure has a worker stop fetching, lose its heartbeat, or ho
 import asyncio
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from operator import countOf
 from typing import Any
 
 import psycopg
@@ -14,15 +15,19 @@ from procrastinate.exceptions import ConnectorException
 from procrastinate.jobs import Job, Status
 from procrastinate.manager import JobManager
 
+URGENT_QUEUE = "default"
+BACKGROUND_QUEUE = "background"
 _RECONNECT_SECONDS = 1
 
 
 class SteadyJobs(JobManager):
-    def __init__(self, connector: BaseConnector, warn: Callable[[object], None]) -> None:
+    def __init__(self, connector: BaseConnector, warn: Callable[[object], None], most_in_background: int) -> None:
         super().__init__(connector)
         self._warn = warn
         self._worker_id: int | None = None
-        self._in_hand: set[int | None] = set()
+        self._most_in_background = most_in_background
+        self._in_hand: dict[int | None, str] = {}
+        """By job: its queue."""
         self._suspects: set[int | None] = set()
 
     @contextmanager
@@ -39,16 +44,17 @@ class SteadyJobs(JobManager):
 
     async def fetch_job(self, queues: Iterable[str] | None, worker_id: int) -> Job | None:
         self._worker_id = worker_id
+        is_full = countOf(self._in_hand.values(), BACKGROUND_QUEUE) >= self._most_in_background
         with self._only_warning():
-            if job := await super().fetch_job(queues, worker_id):
-                self._in_hand.add(job.id)
+            if job := await super().fetch_job([URGENT_QUEUE] if is_full else queues, worker_id):
+                self._in_hand[job.id] = job.queue
                 return job
         return None
 
     async def finish_job(self, job: Job, status: Status, delete_job: bool) -> None:
         with self._only_warning():
             await super().finish_job(job, status, delete_job)
-        self._in_hand.discard(job.id)
+        self._in_hand.pop(job.id, None)
 
     async def update_heartbeat(self, worker_id: int) -> None:
         with self._only_warning():

@@ -149,6 +149,7 @@ class RunSummary(Output):
         default=None, description="For a task, the run that started it. For a report, its task."
     )
     subagent: str | None = Field(default=None, description="Who works on it, if it is a background task.")
+    retry_at: float | None = Field(default=None, description="When it goes on, if it waits out its provider's outage.")
 
 
 class Run(RunSummary):
@@ -163,6 +164,10 @@ class Run(RunSummary):
         description="Its calls that have an effect outside deepnode, the oldest first. A report also has its task's."
     )
     needs_review: bool = Field(description="Whether it is in the owner's Inbox for the way that it ended.")
+    can_run_again: bool = Field(
+        default=False, description="Whether it is a webhook's or a schedule's, and failed before any action."
+    )
+    run_again_as: str | None = Field(default=None, description="The run that has since taken over its message.")
     report: str = Field(default="", description="For a report: what its task wrote.")
     nodes: dict[str, RunNode]
     approvals: list[WaitingCall] = Field(description="The calls that wait for a decision.")
@@ -215,4 +220,5 @@ class Readiness(Output):
     database: bool = Field(description="Whether the database answers.")
     worker: bool | None = Field(default=None, description="Whether a process that executes runs is alive.")
     queued: int | None = Field(default=None, description="Messages that wait, except those behind an approval.")
+    postponed: int | None = Field(default=None, description="Runs that wait out an outage of their provider.")
     oldest_seconds: float | None = Field(default=None, description="How long the oldest of them has waited.")

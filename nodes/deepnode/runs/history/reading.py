@@ -41,6 +41,7 @@ _SUMMARY = select(
     runs.c.kind,
     runs.c.parent_id,
     runs.c.subagent,
+    runs.c.retry_at,
 )
 
 
@@ -103,6 +104,9 @@ class RunHistory:
             error=record.error,
             actions=[*self.actions_reported_by(record), *actions],
             needs_review=record.needs_review,
+            retry_at=record.retry_at,
+            can_run_again=record.can_run_again,
+            run_again_as=record.run_again_as,
             report=report,
             usage=Usage.sum(usage.values()),
             nodes=nodes,

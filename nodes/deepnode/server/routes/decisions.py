@@ -87,7 +87,7 @@ async def list_questions(
 async def list_reviews(
     services: Served, workflow: str | None = None, limit: Limit = _PAGE, after: After = None
 ) -> list[RunWithView]:
-    """A page of the runs that ended half done or in doubt with no member to tell, or were withdrawn, oldest first."""
+    """A page of the runs that failed unwatched, ended half done or in doubt, or were withdrawn, the oldest first."""
     found = await services.storage.call_slow(services.runs.waiting.to_review, limit, workflow, after)
     return list(map(with_view, found))
 
