@@ -9,9 +9,12 @@ import { StatusBadge } from "../runs/StatusBadge";
 import { Button } from "../ui/Button";
 import { useSettledCards } from "../ui/useSettledCards";
 
-function headlineOf({ cause, actions, ending }: Run): string {
+function headlineOf({ cause, actions, ending, kind }: Run): string {
   if (ending === "answered" || ending === "cut_short" || ending === "silent") {
     return "An action may or may not have taken effect. Please check it.";
+  }
+  if (cause !== "withdrawn" && (kind === "webhook" || kind === "schedule") && !actions.some(mayHaveEffect)) {
+    return `This ${kind === "webhook" ? "delivery" : "scheduled run"} could not be finished. It took no action.`;
   }
   if (cause !== "withdrawn") return "It ended after an action, without an answer.";
   return `The user withdrew the request ${actions.some(mayHaveEffect) ? "after" : "before"} an action was taken.`;
@@ -31,13 +34,21 @@ function WithdrawnCalls({ run }: { run: Run }) {
   ));
 }
 
-/** A run that ended half done or in doubt, or a request that was withdrawn. It stays until the owner dismisses it. */
+/** A run that failed unwatched or ended half done or in doubt, or a request that was withdrawn. */
 export function ReviewCard({ run }: { run: Run }) {
   const isSettled = useSettledCards();
   const dismiss = useMutation({
     mutationFn: () => api.DELETE("/api/v1/runs/{id}/review", { params: { path: { id: run.run_id } } }),
     onSettled: () => refresh("runs"),
   });
+  const again = useMutation({
+    mutationFn: (which: "this" | "all") =>
+      which === "all"
+        ? api.POST("/api/v1/workflows/{id}/failed-runs/again", { params: { path: { id: run.workflow_id } } })
+        : api.POST("/api/v1/runs/{id}/again", { params: { path: { id: run.run_id } } }),
+    onSettled: () => refresh("runs"),
+  });
+  const isOff = !isSettled || again.isPending || dismiss.isPending;
   return (
     <div role="group" aria-label="Run to review" className="space-y-2 rounded-xl border p-3 text-sm shadow-sm">
       <div className="flex items-start gap-2">
@@ -50,9 +61,25 @@ export function ReviewCard({ run }: { run: Run }) {
         <p className="line-clamp-3 wrap-anywhere text-muted">{run.error ?? run.output}</p>
       )}
       {run.actions.length > 0 && <Actions label="Actions" actions={run.actions} />}
-      <Button icon="check" busy={dismiss.isPending} disabled={!isSettled} onClick={() => dismiss.mutate()}>
-        Dismiss
-      </Button>
+      <div className="flex flex-wrap gap-2">
+        {run.can_run_again && (
+          <>
+            <Button disabled={isOff} onClick={() => again.mutate("this")}>
+              Run again
+            </Button>
+            <Button
+              disabled={isOff}
+              title="Each failed run of this workflow that is in the Inbox and took no action"
+              onClick={() => again.mutate("all")}
+            >
+              Run all again
+            </Button>
+          </>
+        )}
+        <Button icon="check" busy={dismiss.isPending} disabled={isOff} onClick={() => dismiss.mutate()}>
+          Dismiss
+        </Button>
+      </div>
     </div>
   );
 }

@@ -22,7 +22,8 @@ const ENDINGS: Partial<Record<NonNullable<RunSummary["ending"]>, { text: string;
   joined: { text: "Joined a run", look: LOOKS.stopped },
 };
 
-function badgeOf({ status, ending, cause }: RunSummary) {
+function badgeOf({ status, ending, cause, retry_at }: RunSummary) {
+  if (retry_at) return { text: "Postponed", look: LOOKS.waiting };
   if (cause === "withdrawn") return { text: "Withdrawn", look: LOOKS.stopped };
   return (ending && ENDINGS[ending]) || { text: sentence(status), look: LOOKS[status] };
 }
