@@ -1,5 +1,7 @@
 """Kills the server at random, during side effects, parallel subagents, approvals and summaries.
 
+Meanwhile webhooks arrive and set reminders, and their provider limits their rate and goes down.
+
 DEEPNODE_SOAK_KILLS and DEEPNODE_SOAK_SEED make it longer, or different.
 """
 
@@ -11,6 +13,7 @@ import threading
 import time
 from collections import Counter
 from contextlib import suppress
+from itertools import count
 
 import httpx
 import pytest
@@ -18,8 +21,9 @@ from sqlalchemy import text as sql
 
 from tests.support.nodes import helper, model_config, workflow
 from tests.support.paying import PAYING_TOOL
-from tests.support.replies import Reply, call, calls, task
+from tests.support.replies import Reply, call, calls, failure, task
 from tests.support.servers import ON_BOTH_DATABASES, wait_until
+from tests.support.webhooks import deliver, put_with_webhook
 
 KILLS = int(os.environ.get("DEEPNODE_SOAK_KILLS", "12"))
 SEED = int(os.environ.get("DEEPNODE_SOAK_SEED", "1"))
@@ -35,6 +39,9 @@ AGENT = {
 # Three of these need a summary, and on the slowest machine each user still sends four.
 PADDING = "and some more words " * 170
 EFFECTS = ("pay", "left", "right", "refund")
+TICKETS_AT_ONCE = 2
+# What the requests for tickets meet, in turn.
+PROVIDERS_MOODS = [429, 200, 503, 200, 200, 429, 429, 429, 200, 200, 500, *[200] * 9]
 
 
 def respond(request):
@@ -47,6 +54,51 @@ def respond(request):
             call("pay", what=f"{name}.pay", seconds=0.02), *(task("clerk", f"{name}.{s}") for s in EFFECTS[1:3])
         )
     return f"Done {name}" if last.calls[0].name == "refund" else call("refund", what=f"{name}.refund", seconds=0.02)
+
+
+class Tickets:
+    """Each pays and sets a reminder, which pays too. A few are sent at a time, and again if no answer came."""
+
+    def __init__(self, server):
+        self.server, self.runs, self.refused = server, {}, Counter()
+        self._requests = count()
+
+    def respond(self, request):
+        if (status := PROVIDERS_MOODS[next(self._requests) % len(PROVIDERS_MOODS)]) != 200:
+            self.refused[status] += 1
+            return failure(status, retry_after="3" if status == 503 else "0")
+        asked = request.texts("user")[-1]
+        name, is_reminder = re.search(r"ticket\d+", asked)[0], "reminder" in asked
+        if request.roles[-1] == "tool":
+            return f"Done {name}"
+        payment = call("pay", what=f"{name}.{'reminder' if is_reminder else 'pay'}", seconds=0.02)
+        return payment if is_reminder else calls(payment, call("schedule", text=name, at="in 0.01 minutes"))
+
+    def go_on(self, *, orders_more=True):
+        for name in [name for name, run_id in self.runs.items() if run_id is None]:
+            self.runs[name] = deliver(self.server, name, key=name)["run_id"]
+        is_idle = not self.server.api.get("/schedules").json() and all(each["ending"] for each in self._latest())
+        if is_idle and orders_more:
+            self.runs |= {f"ticket{len(self.runs) + number}": None for number in range(TICKETS_AT_ONCE)}
+        return is_idle
+
+    def _latest(self):
+        listed = self.server.api.get("/runs", params={"limit": 200}).json()
+        return [each for each in listed if each["kind"] != "message"]
+
+    def check(self, name, paid):
+        first = self.server.run({"run_id": self.runs[name]})
+        whose = {"user": first["user"], "chat": first["chat"]}
+        runs = self.server.api.get("/workflows/helper/conversation", params=whose).json()
+        assert [run["output"] for run in runs] == [f"Done {name}"] * len(runs)
+        results = [message for message in first["nodes"]["agent"]["messages"] if message["role"] == "tool"]
+        assert len(runs) in ((1, 2) if results[1]["content"].startswith("Outcome unknown") else (2,))
+        totals = Counter(tickets=1, reminders=len(runs) - 1)
+        for run in runs:
+            (action,) = run["actions"]
+            assert action["outcome"] == "unknown" or action["args"]["what"] in paid
+            totals += {"finished calls": run["usage"]["llm_calls"], "cut-off calls": run["usage"]["interrupted_calls"]}
+        return totals
 
 
 class Customers:
@@ -83,14 +135,16 @@ class Customers:
 def test_no_kill_loses_a_message_or_an_event_or_repeats_an_effect(server, provider, storage, gate):
     source = PAYING_TOOL + PAYING_TOOL.replace("pay", "refund").replace("PAY", "REFUND")
     server.install_plugin(source, pay="PAY", refund="REFUND")
-    server.put(workflow(model_config(provider), AGENT, ["pay", "refund"]))
+    put_with_webhook(server, workflow(model_config(provider), AGENT, ["pay", "refund", "reminders"]))
     provider.script(Reply("The first kill cuts this call off, wherever the others fall.", hold=gate))
-    provider.respond, customers, chance = respond, Customers(server), random.Random(SEED)
+    customers, tickets, chance = Customers(server), Tickets(server), random.Random(SEED)
+    provider.respond = lambda request: tickets.respond(request) if "ticket" in request.text else respond(request)
     for kill in range(1, KILLS + 1):
         asked, killing = len(provider.requests), threading.Timer(chance.uniform(0, 1), server.process.kill)
         with suppress(httpx.TransportError):
             while True:
                 customers.go_on()
+                tickets.go_on()
                 if len(provider.requests) > asked and not killing.ident:
                     killing.start()
                 time.sleep(0.03)
@@ -101,6 +155,7 @@ def test_no_kill_loses_a_message_or_an_event_or_repeats_an_effect(server, provid
         server.start()
         if kill % KILLS_IN_A_ROW == 0 or kill == KILLS:
             wait_until(lambda: customers.go_on(orders_more=False))
+            wait_until(lambda: tickets.go_on(orders_more=False))
 
     paid, totals = Counter((server.folder / "paid.log").read_text().split()), Counter(kills=KILLS)
     assert set(paid.values()) == {1}
@@ -111,11 +166,15 @@ def test_no_kill_loses_a_message_or_an_event_or_repeats_an_effect(server, provid
         assert [number for number, _ in numbered] == list(range(1, len(numbered) + 1))
         assert numbered[: len(customers.seen[name])] == customers.seen[name]
         totals += check_timeline(name, run, [event for _, event in numbered], paid)
-    assert totals["finished calls"] <= len(provider.requests) <= totals["finished calls"] + totals["cut-off calls"]
+    for name in tickets.runs:
+        totals += tickets.check(name, paid)
+    answered = len(provider.requests) - tickets.refused.total()
+    assert totals["finished calls"] <= answered <= totals["finished calls"] + totals["cut-off calls"]
+    assert {429, 503} <= set(tickets.refused)
     assert totals["summaries"] and totals["cut-off calls"]
     remembered = "".join(remembered_text(storage, user) for user in range(USERS))
     assert set(re.findall(r"(order\d+), and some", remembered)) == set(customers.runs)
-    print(json.dumps(totals))
+    print(json.dumps(totals | Counter({"refused calls": tickets.refused.total()})))
 
 
 def check_timeline(name, run, events, paid):
