@@ -5,7 +5,7 @@ import sys
 
 import psutil
 
-from benchmarks import chain, footprint, growth, idle, knowledge, neighbours, overhead, rig, scaling
+from benchmarks import burst, chain, footprint, growth, idle, knowledge, neighbours, overhead, rig, scaling
 
 MEASUREMENTS = {
     "server": overhead.server_cpu,
@@ -24,6 +24,7 @@ MEASUREMENTS = {
     "knowledge": knowledge.many_documents,
     "schedules": idle.many_schedules,
     "workers": scaling.workers,
+    "burst": burst.deliveries,
 }
 
 
