@@ -43,6 +43,14 @@ def test_a_delivery_goes_on_where_it_was_after_an_outage_and_a_restart(server, c
     assert "The run waits, and goes on in 1" in notices[0]
 
 
+def test_later_deliveries_spare_a_provider_that_is_known_to_be_down(server, provider):
+    put_with_webhook(server, workflow(model_config(provider)))
+    provider.respond = lambda _: DOWN
+    runs = [postponed(server, deliver(server)) for _ in range(3)]
+    assert [run["status"] for run in runs] == ["running"] * 3
+    assert len(provider.requests) == 1
+
+
 def test_a_reminder_outlasts_a_provider_that_is_away(server, clock, provider):
     server.put(workflow(model_config(provider), tools=["reminders"]))
     provider.script(call("schedule", text="Tea", at="in 5 minutes"), "Set.", *[failure(502)] * 6, "Time for tea.")

@@ -137,13 +137,15 @@ class _Call:
     async def _adapting(self, model: Model) -> AIMessage:
         """Sends again, at once, for as long as a refusal shows what to change."""
         while True:
-            client = model.chat
+            client = None
             try:
                 async with pace_of(model.origin).turn(is_background=self._is_background):
                     excuse(self.scope.execution, self.began)
+                    client = model.chat
                     reply = await self._once(model)
             except ProviderError as failure:
-                if model.learn(failure, client) or self.mend(model, failure):
+                # Without a client, it was never sent.
+                if client is not None and (model.learn(failure, client) or self.mend(model, failure)):
                     continue
                 raise
             for warning in model.warnings:
