@@ -19,6 +19,8 @@ _DELETE = delete(files).where(_AT)
 _BETWEEN = select(files).where(_OWNED, files.c.path.between(bindparam("first"), bindparam("last"))).order_by("path")
 _OF_OWNERS = files.c.owner.between(bindparam("first"), bindparam("last"))
 _DIGESTS_OF_OWNERS = select(files.c.digest).where(_OF_OWNERS)
+_OWNERS = select(files.c.owner).where(_OF_OWNERS).distinct()
+_COUNT = select(func.count()).where(_OWNED)
 _DELETE_OF_OWNERS = delete(files).where(_OF_OWNERS)
 
 Operation = Literal["read", "write"]
@@ -114,7 +116,7 @@ class TableFiles:
         return entries_in(folder, self.walk(folder))
 
     def count(self) -> int:
-        return int(self._database.first(select(func.count()).where(_OWNED), of=self.name)[0])
+        return int(self._database.first(_COUNT, of=self.name)[0])
 
 
 def hashed(identifier: str) -> str:
@@ -138,7 +140,7 @@ def files_of_all_users(database: Database, workflow_id: str) -> list[TableFiles]
 
 
 def owners_starting(database: Database, start: str) -> list[str]:
-    rows = database.rows(select(files.c.owner).where(_OF_OWNERS).distinct(), first=start, last=f"{start}\U0010ffff")
+    rows = database.rows(_OWNERS, first=start, last=f"{start}\U0010ffff")
     return [row.owner for row in rows]
 
 

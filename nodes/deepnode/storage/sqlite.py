@@ -23,6 +23,7 @@ from deepnode.storage.announcements import read_announcements, store_announcemen
 from deepnode.storage.backend import Backend
 from deepnode.storage.database import Call, Database, driver_of
 from deepnode.storage.locks import FileLocks
+from deepnode.storage.prepared import PreparingDatabase
 
 DATABASE_FILE = "deepnode.db"
 _BUSY_SECONDS = 30
@@ -59,7 +60,7 @@ def explaining_failures(path: Path) -> AbstractContextManager[None]:
     return Explaining(partial(_explain, path), None)
 
 
-class _SqliteDatabase(Database):
+class _SqliteDatabase(PreparingDatabase):
     # A transaction that began by reading could not wait for its turn to write.
     _BEGIN = "BEGIN IMMEDIATE"
 
