@@ -85,7 +85,7 @@ async def test_the_frames_that_close_a_reply_make_no_chunks_of_their_own(chat_mo
     choices = [[thought], [{"delta": {"content": "Hi"}}], [ending], []]
     usage = {"prompt_tokens": 7, "completion_tokens": 2, "total_tokens": 9}
     provider.script(Reply(recorded={"sse": "".join(sse({"choices": each, "usage": usage}) for each in choices)}))
-    thinking, text, closing, *_ = [chunk async for chunk in FAMILY.adopt(chat_model()).astream("hi")]
+    thinking, text, closing = [chunk async for chunk in FAMILY.adopt(chat_model()).astream("hi")]
     assert (thinking.text, text.text, closing.usage_metadata["total_tokens"]) == ("", "Hi", 9)
 
 

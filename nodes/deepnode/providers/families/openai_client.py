@@ -114,6 +114,7 @@ class OpenAIClient(ChatOpenAI):
         extras = {ATTACHED: completion.attached, "refusal": completion.refusal}
         return AIMessageChunk(
             content=text,
+            chunk_position="last",  # Otherwise LangChain adds an empty chunk that says so.
             tool_call_chunks=completion.calls,
             usage_metadata=_create_usage_metadata(completion.usage) if completion.usage else None,
             response_metadata={key: value for key, value in metadata.items() if value is not None},
