@@ -1,12 +1,14 @@
 """The build step: from settings, a model and tools to one compiled graph that any number of runs share."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from deepagents.graph import DeepAgentState
 from langchain.agents import create_agent
 from langchain_core.tools import BaseTool, tool
+from langchain_core.utils.function_calling import convert_to_openai_tool
 from langgraph.graph.state import CompiledStateGraph
 
 from deepnode.agent.capabilities.background import background
@@ -85,6 +87,7 @@ def build_agent(
     brought = tool_names(middleware)
     models = _checked_models(config, model, [*names.wired, *brought] if knows_all_tools else None, node_id)
     offered = {name: as_offered(each, name) for name, each in zip(names.offered, wired, strict=True)}
+    _describe_ahead(offered.values())
     untrusted = [each for each in offered.values() if not traits_of(each).is_trusted]
     untrusted_folders = [f"{KNOWLEDGE}/{node}" for each in untrusted for node in _documents_of(each)]
 
@@ -149,6 +152,13 @@ def build_agent(
     knowledge = {node: ReadOnlyArea(files) for each in wired for node, files in _documents_of(each).items()}
     transcriber = models[config.transcription_model] if config.transcription_model else None
     return BuiltAgent(node_id, config, models[""], graph, middleware, knowledge, transcriber, helpers, bool(untrusted))
+
+
+def _describe_ahead(tools: Collection[BaseTool]) -> None:
+    """LangChain works out a tool's schema once, which the first message would otherwise wait for."""
+    for each in tools:
+        with suppress(Exception):  # The run that offers it reports that.
+            convert_to_openai_tool(each)
 
 
 def _documents_of(tool: BaseTool) -> Mapping[str, ReadableFiles]:
