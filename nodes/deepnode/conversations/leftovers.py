@@ -12,7 +12,6 @@ from deepnode.spec.errors import StorageError
 from deepnode.storage.conversations import move_rows, rows_of_workflow
 from deepnode.storage.files import owners_starting, rename_owners, users_of
 from deepnode.storage.node_files import erase_node_files, has_node_files, move_node_files
-from deepnode.storage.tables import threads
 from deepnode.storage.trigger_tables import addresses
 from deepnode.storage.user_folders import default_workspaces
 from deepnode.workflow.deletions import DeletedWorkflow, Deletions
@@ -31,7 +30,7 @@ class Leftovers:
         workflow_id = self._deleted.id
         return bool(
             self._records.has_any(workflow_id)
-            or self._storage.conversations.threads_of(workflow_id)
+            or self._storage.conversations.has_any(workflow_id)
             or owners_starting(self._database, users_of(workflow_id))
             or has_node_files(self._storage, workflow_id)
             or self._folder.exists()
@@ -55,9 +54,9 @@ class Leftovers:
             if self._records.unfinished_of(old_id):
                 raise StorageError("A run of the deleted workflow that had this id has yet to stop. Try again.")
             move_runs(database, old_id, new_id)
-            for table in (threads, addresses):
-                rows = rows_of_workflow(database, table, old_id)
-                move_rows(database, table, (row.conversation_id for row in rows), new_id)
+            self._storage.conversations.move(old_id, new_id)
+            rows = rows_of_workflow(database, addresses, old_id)
+            move_rows(database, addresses, (row.conversation_id for row in rows), new_id)
             rename_owners(database, users_of(old_id), users_of(new_id))
             move_node_files(self._storage, old_id, new_id)
             Deletions(database).remove(old_id)

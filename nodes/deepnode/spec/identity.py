@@ -55,6 +55,10 @@ class Speaker:
         return ":".join(map(encode_id, parts))
 
 
+def workflow_of(conversation_id: str) -> str:
+    return unquote(conversation_id.rpartition(":")[2])
+
+
 def moved_to(conversation_id: str, workflow_id: str) -> str:
     """The id of the same conversation, or of the same task's queue in it, under another workflow's id."""
     conversation_id, mark, task_id = conversation_id.partition("#")

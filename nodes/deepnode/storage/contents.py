@@ -107,7 +107,7 @@ def free_leftovers(database: Database) -> None:
     """What a crash left, or two deletions at the same moment."""
     is_abandoned = content_pieces.c.key < _key_from(time.time() - _ABANDONED_SECONDS)
     has_no_content = ~exists().where(contents.c.key == content_pieces.c.key)
-    with database.unhurried():
+    with database.unhurried_reading():
         unused = database.rows(select(contents.c.digest).where(_IS_UNUSED))
         orphans = database.rows(select(content_pieces.c.key).where(is_abandoned, has_no_content).distinct())
     free(database, (row.digest for row in unused))

@@ -1,6 +1,7 @@
 """Remembered conversations: one whole checkpoint per thread."""
 
-from collections.abc import Iterable
+import time
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import chain, count
@@ -13,11 +14,12 @@ from sqlalchemy import Table, bindparam, delete, select, update
 
 from deepnode.spec.errors import StorageError
 from deepnode.spec.exposure import Exposure
-from deepnode.spec.identity import Speaker, moved_to, node_thread_id
+from deepnode.spec.identity import Speaker, encode_id, moved_to, node_thread_id, workflow_of
 from deepnode.storage.backend import ConversationCheckpoints
 from deepnode.storage.database import Database
 from deepnode.storage.deltas import replayed_messages
 from deepnode.storage.files import TableFiles
+from deepnode.storage.seeking import LatestFirst
 from deepnode.storage.tables import threads
 
 _FORMAT = 1
@@ -39,11 +41,15 @@ def _config(thread_id: str) -> RunnableConfig:
     return {"configurable": {"thread_id": thread_id, "checkpoint_ns": ""}}
 
 
-def rows_of_workflow(database: Database, table: Table, workflow_id: str) -> list[Any]:
-    """From a table that knows a workflow only by its `conversation_id`."""
-    ending = Speaker("").conversation_id(workflow_id)
-    rows = database.rows(select(table).where(table.c.conversation_id.endswith(ending, autoescape=True)))
-    return [row for row in rows if row.conversation_id.endswith(ending)]  # SQLite's comparison ignores case.
+def rows_of_workflow(database: Database, table: Table, workflow_id: str, user: str | None = None) -> list[Any]:
+    """From a table that knows a workflow and a user only by its `conversation_id`."""
+    ending, ids = Speaker("").conversation_id(workflow_id), table.c.conversation_id
+    query = select(table).where(ids.endswith(ending, autoescape=True))
+    if user is not None:
+        # ";" follows ":", so this range holds the user's conversations, and an index serves it.
+        query = query.where(ids >= f"{encode_id(user)}:", ids < f"{encode_id(user)};")
+    # SQLite's comparison ignores case.
+    return [row for row in database.rows(query) if row.conversation_id.endswith(ending)]
 
 
 def move_rows(database: Database, table: Table, conversation_ids: Iterable[str], workflow_id: str) -> None:
@@ -68,7 +74,8 @@ class Conversations:
         for candidate in chain([conversation_id, own], (f"{own}##{number}" for number in count(2))):
             if known := self.known_thread_id(conversation_id, node_id):
                 return known
-            claim = {"id": candidate, "conversation_id": conversation_id, "node_id": node_id}
+            claim: dict[str, Any] = {"id": candidate, "conversation_id": conversation_id, "node_id": node_id}
+            claim |= {"workflow_id": workflow_of(conversation_id), "claimed_at": time.time()}
             if self._database.put(threads, claim, replace=False):
                 break
         return candidate
@@ -86,9 +93,26 @@ class Conversations:
         query = select(threads.c.id).where(threads.c.conversation_id == conversation_id)
         return [row.id for row in self._database.rows(query)]
 
-    def threads_of(self, workflow_id: str) -> list[Any]:
+    def threads_of(self, workflow_id: str, user: str | None = None) -> Sequence[Any]:
         """Rows with `id`, `conversation_id` and `node_id`. They outlast a conversation's pruned runs."""
-        return rows_of_workflow(self._database, threads, workflow_id)
+        if user is not None:
+            return rows_of_workflow(self._database, threads, workflow_id, user)
+        return self._database.rows(select(threads).filter_by(workflow_id=workflow_id))
+
+    def remembered(self, workflow_id: str, search: str = "") -> Iterator[str]:
+        """The conversations that have a thread, the newest first. Those without the ASCII words are left out."""
+        words = [encode_id(word) for word in search.split() if word.isascii()]
+        has_words = (threads.c.conversation_id.icontains(word, autoescape=True) for word in words)
+        wanted = (threads.c.workflow_id == workflow_id, *has_words)
+        return LatestFirst(threads.c.conversation_id, threads.c.claimed_at, *wanted).read(self._database)
+
+    def has_any(self, workflow_id: str) -> bool:
+        return self._database.first(select(threads.c.id).filter_by(workflow_id=workflow_id).limit(1)) is not None
+
+    def move(self, workflow_id: str, new_id: str) -> None:
+        """Inside a transaction."""
+        move_rows(self._database, threads, (row.conversation_id for row in self.threads_of(workflow_id)), new_id)
+        self._database.change(update(threads).filter_by(workflow_id=workflow_id).values(workflow_id=new_id))
 
     def release(self, conversation_id: str) -> None:
         """For when all its threads are cleared: the next node to ask gets the bare id."""

@@ -72,6 +72,10 @@ class Database(ABC):
         """A transaction without deadlines, for work that grows with the database."""
         return self.transaction()
 
+    def unhurried_reading(self) -> AbstractContextManager[object]:
+        """For queries that grow with the database. They have no deadline, and hold up no writer."""
+        return self.unhurried()
+
     def exclude_writers(self, table: Table) -> None:  # noqa: B027
         """Until this transaction ends. SQLite's transactions always do."""
 

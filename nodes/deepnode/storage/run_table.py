@@ -59,7 +59,13 @@ runs = Table(
     Column("run_again_as", AnyText),
     Index("ix_runs_conversation", "conversation_id", "status"),
     Index("ix_runs_status", "status"),
-    Index("ix_runs_workflow", "workflow_id", "position"),
+    # Lists pass over many rows of one user or conversation, so these hold all that is read on the way.
+    Index("ix_runs_workflow", "workflow_id", "position", "user_id"),
+    Index("ix_runs_recent", "workflow_id", "is_cleared", "updated_at", "conversation_id"),
+    Index("ix_runs_user", "workflow_id", "user_id", "updated_at", "conversation_id", "is_cleared"),
+    Index("ix_runs_turns", "conversation_id", "is_cleared", "position", "updated_at"),
+    Index("ix_runs_workflow_status", "workflow_id", "status", "position"),
+    Index("ix_runs_version", "workflow_version"),
     Index("ix_runs_idempotency", "workflow_id", "idempotency_key", unique=True),
     sqlite_autoincrement=True,
 )

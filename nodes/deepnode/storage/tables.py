@@ -48,6 +48,9 @@ threads = Table(
     Column("id", AnyText, primary_key=True),
     Column("conversation_id", AnyText, nullable=False, index=True),
     Column("node_id", AnyText, nullable=False),
+    Column("workflow_id", AnyText, nullable=False, server_default=""),
+    Column("claimed_at", Float, nullable=False, server_default="0"),
+    Index("ix_threads_workflow", "workflow_id", "claimed_at", "conversation_id"),
 )
 
 files = Table(
@@ -133,7 +136,21 @@ spending = Table(
     Column("is_guest", Boolean, nullable=False),
     *(Column(name, BigInteger, nullable=False) for name in SPENDING_COUNTS),
     *(Column(name, Float, nullable=False) for name in SPENDING_COSTS),
+    Column("is_summed", Boolean, nullable=False, server_default=false()),
     Index("ix_spending_day", "workflow_id", "day", "user_id"),
+    Index("ix_spending_user", "workflow_id", "user_id"),
+    Index("ix_spending_summed", "is_summed", "workflow_id", "day"),
+)
+
+# The sum of the rows of `spending` that are marked `is_summed`.
+spending_sums = Table(
+    "spending_sums",
+    metadata,
+    Column("workflow_id", AnyText, primary_key=True),
+    Column("day", AnyText, primary_key=True),
+    Column("model", AnyText, primary_key=True),
+    *(Column(name, BigInteger, nullable=False) for name in SPENDING_COUNTS),
+    *(Column(name, Float, nullable=False) for name in SPENDING_COSTS),
 )
 
 # What the model calls under way could cost. One whose cost stays unknown keeps its row, with no run.
@@ -188,6 +205,15 @@ workflow_history = Table(
     Column("saved_at", Float, nullable=False),
     Column("kept_at", Float, nullable=False),
     Column("document", AnyJson, nullable=False),
+)
+
+# `runs/history/search_index.py` says what the bits mean.
+search_bands = Table(
+    "search_bands",
+    metadata,
+    Column("band", Integer, primary_key=True),
+    Column("segment", Integer, primary_key=True, index=True),
+    Column("bits", LargeBinary, nullable=False),
 )
 
 run_events = Table(

@@ -86,7 +86,7 @@ outbox = _of_a_source(
 # Where each conversation was last written to from.
 addresses = _of_a_source(
     "addresses",
-    Column("conversation_id", AnyText, primary_key=True),
+    Column("conversation_id", AnyText, primary_key=True, index=True),
     Column("sender", AnyText, nullable=False),
     Column("handle", AnyText, nullable=False),
     Column("address", AnyText, nullable=False),
