@@ -52,7 +52,12 @@ export function UsageScreen() {
   const limits = useLimits();
   const usage = useQuery({
     queryKey: ["usage", query],
-    queryFn: async () => ({ by, rows: await data(api.GET("/api/v1/usage", { params: { query } })) }),
+    queryFn: async () => {
+      const rows = await data(api.GET("/api/v1/usage", { params: { query: { ...query, limit: MOST_ROWS } } }));
+      if (rows.length < MOST_ROWS) return { by, rows, whole: rows };
+      const whole = await data(api.GET("/api/v1/usage", { params: { query: { ...query, by: "workflow" } } }));
+      return { by, rows, whole };
+    },
     placeholderData: keepPreviousData,
   });
   const save = useMutation({
@@ -141,13 +146,15 @@ export function UsageScreen() {
 interface FiguresProps {
   by: string;
   rows: UsageRow[];
+  /** They add up to the total, also where `rows` are only the first ones. */
+  whole: UsageRow[];
   days: number;
   limit?: number;
   nameOf: (key: string) => string;
 }
 
-function Figures({ by, rows, days, limit, nameOf }: FiguresProps) {
-  const sum = (name: Exclude<keyof UsageRow, "key">) => rows.reduce((total, row) => total + (row[name] ?? 0), 0);
+function Figures({ by, rows, whole, days, limit, nameOf }: FiguresProps) {
+  const sum = (name: Exclude<keyof UsageRow, "key">) => whole.reduce((total, row) => total + (row[name] ?? 0), 0);
   const hasCost = sum("cost_usd") + sum("estimated_cost_usd") > 0;
   const cutOff = sum("interrupted_calls");
   const byKey = new Map(rows.map((row) => [row.key, row]));
@@ -184,7 +191,7 @@ function Figures({ by, rows, days, limit, nameOf }: FiguresProps) {
             </tr>
           </thead>
           <tbody>
-            {(by === "day" ? rows.toReversed() : rows).slice(0, MOST_ROWS).map((row) => (
+            {(by === "day" ? rows.toReversed() : rows).map((row) => (
               <tr key={row.key} className="border-t">
                 <th className="max-w-36 truncate sm:max-w-64 text-left font-medium" title={row.key}>
                   {nameOf(row.key)}
@@ -200,9 +207,7 @@ function Figures({ by, rows, days, limit, nameOf }: FiguresProps) {
           </tbody>
           <tfoot>
             <tr className="border-t font-semibold">
-              <th className="text-left">
-                {rows.length > MOST_ROWS ? `All ${rows.length.toLocaleString("en")}` : "Total"}
-              </th>
+              <th className="text-left">{rows.length < MOST_ROWS ? "Total" : `All ${by}s`}</th>
               {counts.map((name) => (
                 <td key={name} className={shownIfRoom(name)}>
                   {sum(name).toLocaleString("en")}

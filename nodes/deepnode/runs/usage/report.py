@@ -4,14 +4,16 @@ import csv
 from collections.abc import Sequence
 from datetime import date
 from io import StringIO
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel, Field
-from sqlalchemy import func, select
+from sqlalchemy import Select, Table, func, select, union_all
 
 from deepnode.plumbing.text import well_formed
+from deepnode.runs.usage.sums import FIGURES, IS_UNSUMMED
 from deepnode.storage.database import Database
-from deepnode.storage.tables import SPENDING_COSTS, SPENDING_COUNTS, spending
+from deepnode.storage.seeking import distinct_values
+from deepnode.storage.tables import SPENDING_COUNTS, spending, spending_sums
 
 Grouping = Literal["day", "user", "workflow", "model"]
 
@@ -47,24 +49,36 @@ def usage_by(
     until: date | None,
     *,
     only_guests: bool = False,
+    count: int | None = None,
+    offset: int = 0,
 ) -> list[UsageRow]:
     """Days come in order, and all else by its cost."""
-    key = spending.c[_COLUMNS[by]]
-    query = select(key, *(func.sum(spending.c[name]) for name in (*SPENDING_COUNTS, *SPENDING_COSTS))).group_by(key)
-    query = query.where(spending.c.day.between(str(since or date.min), str(until or date.max)), key != "")
-    query = query.where(spending.c.is_guest) if only_guests else query
-    rows = []
-    for name, *sums, cost, estimate in database.rows(
-        query.filter_by(workflow_id=workflow_id) if workflow_id else query
-    ):
-        counts = dict(zip(SPENDING_COUNTS, map(int, sums), strict=True))
-        is_unknown = 0 < counts["llm_calls"] == counts["unpriced_calls"]
-        total = counts["input_tokens"] + counts["output_tokens"]
-        costs = {"cost_usd": None if is_unknown else round(cost, 12), "estimated_cost_usd": round(estimate, 12)}
-        rows.append(UsageRow(key=name, **counts, total_tokens=total, **costs))
-    return sorted(
-        rows, key=lambda row: (0, 0, row.key) if by == "day" else (-row.cost_with_estimate, -row.total_tokens, row.key)
-    )
+    workflow_ids = [workflow_id] if workflow_id else distinct_values(database, spending.c.workflow_id)
+
+    def rows_of(table: Table) -> Select[Any]:
+        key, in_period = table.c[_COLUMNS[by]], table.c.day.between(str(since or date.min), str(until or date.max))
+        query = select(key.label("name"), *(table.c[name] for name in FIGURES))
+        return query.where(table.c.workflow_id.in_(workflow_ids), in_period, key != "")
+
+    if only_guests:
+        spent = rows_of(spending).where(spending.c.is_guest).subquery()
+    elif by == "user":
+        spent = rows_of(spending).subquery()
+    else:
+        spent = union_all(rows_of(spending_sums), rows_of(spending).where(IS_UNSUMMED)).subquery()
+    sums = {name: func.sum(spent.c[name]) for name in FIGURES}
+    most_first = (-(sums["cost_usd"] + sums["estimated_cost_usd"]), -(sums["input_tokens"] + sums["output_tokens"]))
+    query = select(spent.c.name, *sums.values()).group_by(spent.c.name)
+    query = query.order_by(*(() if by == "day" else most_first), spent.c.name).limit(count).offset(offset)
+    return [_usage_row(*row) for row in database.rows(query)]
+
+
+def _usage_row(key: str, *figures: float) -> UsageRow:
+    *sums, cost, estimate = figures
+    counts = dict(zip(SPENDING_COUNTS, map(int, sums), strict=True))
+    is_unknown = 0 < counts["llm_calls"] == counts["unpriced_calls"]
+    costs = {"cost_usd": None if is_unknown else round(cost, 12), "estimated_cost_usd": round(estimate, 12)}
+    return UsageRow(key=key, **counts, total_tokens=counts["input_tokens"] + counts["output_tokens"], **costs)
 
 
 def _cell(figure: float | None) -> object:

@@ -7,17 +7,18 @@ from typing import Any
 from sqlalchemy import Table, delete, func, select, true, update
 
 from deepnode.expressions.rendering import zone_named
+from deepnode.runs.usage.sums import FIGURES, SUMMING
 from deepnode.spec.errors import LimitError
 from deepnode.spec.usage import Usage
 from deepnode.storage.database import Database
-from deepnode.storage.tables import SPENDING_COSTS, SPENDING_COUNTS, reservations, spending
+from deepnode.storage.tables import reservations, spending
 from deepnode.workflow.daily_limits import DailyLimit
 from deepnode.workflow.validation import ValidWorkflow
 
 FORGOTTEN = "(forgotten)"
 _REACHED = "Today's limit is reached. Please write again tomorrow."
-_FIGURES = (*SPENDING_COUNTS, *SPENDING_COSTS)
-_NOTHING = dict.fromkeys(_FIGURES, 0)
+_RUNS_AT_ONCE = 500
+_NOTHING = dict.fromkeys(FIGURES, 0)
 _COST_WITH_ESTIMATES = spending.c.cost_usd + spending.c.estimated_cost_usd
 
 
@@ -50,7 +51,7 @@ class Bookings:
         today = self.today
         for model, tally in (so_far.by_model or ({"unknown": so_far} if so_far.llm_calls else {})).items():
             earlier = [row for (*own, day), row in self._booked.items() if own == [node_id, model] and day != today]
-            row = {name: (getattr(tally, name, 0) or 0) - sum(each[name] for each in earlier) for name in _FIGURES}
+            row = {name: (getattr(tally, name, 0) or 0) - sum(each[name] for each in earlier) for name in FIGURES}
             if row["llm_calls"] > 0 or row["input_tokens"] > 0 or row["interrupted_calls"] > 0:
                 self.database.put(spending, {**self.key, "node_id": node_id, "model": model, "day": today, **row})
                 self._booked[node_id, model, today] = row
@@ -119,4 +120,11 @@ def _refusal(limit: DailyLimit) -> LimitError:
 def forget_spender(database: Database, workflow_id: str, user: str | None) -> None:
     """The totals stay, without a name. Without a `user`, it is all of them."""
     own = {"workflow_id": workflow_id} | ({"user_id": user} if user else {})
-    database.change(update(spending).filter_by(**own).values(user_id=FORGOTTEN), delete(reservations).filter_by(**own))
+    named = select(spending.c.run_id).filter_by(**own).where(spending.c.user_id != FORGOTTEN)
+    run_ids = list({row.run_id for row in database.rows(named)})
+    for start in range(0, len(run_ids), _RUNS_AT_ONCE):
+        some = spending.c.run_id.in_(run_ids[start : start + _RUNS_AT_ONCE])
+        with database.transaction():
+            database.take_turns(SUMMING)
+            database.change(update(spending).where(some).values(user_id=FORGOTTEN))
+    database.change(delete(reservations).filter_by(**own))

@@ -56,9 +56,12 @@ async def get_usage(
     since: Day = None,
     until: Day = None,
     format: Literal["json", "csv"] = "json",
+    limit: Annotated[int | None, Query(ge=1, le=10**9, description="Without it, all rows come.")] = None,
+    offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
 ) -> list[UsageRow] | Response:
     """Messages, tokens and cost, summed. Pruning runs does not change them."""
-    rows = await services.storage.call_slow(usage_by, services.storage.database, by, workflow, since, until)
+    storage = services.storage
+    rows = await storage.call_slow(usage_by, storage.database, by, workflow, since, until, count=limit, offset=offset)
     return as_download(f"usage-by-{by}.csv", Content.of(as_csv(rows, by))) if format == "csv" else rows
 
 
