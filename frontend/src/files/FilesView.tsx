@@ -1,21 +1,37 @@
-import { useQuery } from "@tanstack/react-query";
+import { keepPreviousData, useInfiniteQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { api, data } from "../api/client";
 import { useNodeTypes } from "../api/queries";
 import { titleOf } from "../editor/graph";
 import { useWorkflow } from "../editor/store";
 import { useUserName } from "../publish/useAccessKeys";
+import { Button } from "../ui/Button";
 import { Empty } from "../ui/Empty";
 import { Icon } from "../ui/Icon";
 import type { IconName } from "../ui/icons";
 import { Note } from "../ui/Note";
 import { matches, Search } from "../ui/Search";
+import { useDebounced } from "../ui/useDebounced";
 import { Documents } from "./Documents";
 import { UserFiles } from "./UserFiles";
 
-const LISTED_USERS = 100;
+const PAGE = 50;
 
-type Choice = { node?: string; user?: string; report?: string };
+type Choice = { node?: string; user?: string; chats?: (string | null)[]; report?: string };
+
+function useUsers(id: string, search: string) {
+  const list = useInfiniteQuery({
+    queryKey: ["users", id, search],
+    queryFn: ({ pageParam: offset }) =>
+      data(
+        api.GET("/api/v1/workflows/{id}/users", { params: { path: { id }, query: { search, offset, limit: PAGE } } }),
+      ),
+    initialPageParam: 0,
+    getNextPageParam: (page, pages) => (page.length === PAGE ? pages.length * PAGE : undefined),
+    placeholderData: keepPreviousData,
+  });
+  return { list, users: list.data?.pages.flat() };
+}
 
 /** What the workflow keeps: its knowledge, and each user's files and memory. */
 export function FilesView() {
@@ -24,13 +40,13 @@ export function FilesView() {
   const userName = useUserName();
   const [chosen, setChosen] = useState<Choice>();
   const [search, setSearch] = useState("");
-  const { data: users, error } = useQuery({
-    queryKey: ["users", workflow.id],
-    queryFn: () => data(api.GET("/api/v1/workflows/{id}/users", { params: { path: { id: workflow.id } } })),
-  });
+  const { users } = useUsers(workflow.id, "");
+  const { users: searched, list } = useUsers(workflow.id, useDebounced(search.trim(), 250));
   const knowledge = workflow.nodes.filter((node) => node.type === "knowledge");
   const shown = chosen ?? (knowledge[0] ? { node: knowledge[0].id } : { user: users?.[0]?.user });
-  const found = users?.map(({ user }) => user).filter((user) => matches(`${user} ${userName(user)}`, search)) ?? [];
+  // The server knows ids alone, so the latest users are also found by the names of their keys.
+  const known = new Map([...(users ?? []), ...(searched ?? [])].map(({ user, chats }) => [user, chats]));
+  const found = [...known.keys()].filter((user) => matches(`${user} ${userName(user)}`, search));
   // A user's memory outlasts their pruned conversations, so any id can be opened.
   const listed = search.trim() && !found.includes(search.trim()) ? [...found, search.trim()] : found;
   const node = knowledge.find((each) => each.id === shown.node);
@@ -56,9 +72,18 @@ export function FilesView() {
         {knowledge.map((each) => item("book", titleOf(each, types), { node: each.id }))}
         <h2 className="heading px-2.5 py-2">Users</h2>
         <Search label="Find a user" className="mb-2" value={search} onChange={setSearch} />
-        {error && <Note tone="bad">{error.message}</Note>}
-        {listed.slice(0, LISTED_USERS).map((user) => item("user", userName(user), { user }))}
-        {listed.length > LISTED_USERS && <p className="p-2.5 text-xs text-muted">Search to find the others.</p>}
+        {list.error && <Note tone="bad">{list.error.message}</Note>}
+        {listed.map((user) => item("user", userName(user), { user, chats: known.get(user) }))}
+        {list.hasNextPage && (
+          <Button
+            look="quiet"
+            className="w-full"
+            busy={list.isFetchingNextPage}
+            onClick={() => void list.fetchNextPage()}
+          >
+            Show more users
+          </Button>
+        )}
       </nav>
       <div className={`relative min-w-0 flex-1 overflow-y-auto ${chosen ? "" : "max-md:hidden"}`}>
         <div className="mx-auto flex min-h-full max-w-3xl flex-col gap-4 p-4 md:p-6">
@@ -72,7 +97,7 @@ export function FilesView() {
             <UserFiles
               key={shown.user}
               user={shown.user}
-              chats={users?.find((each) => each.user === shown.user)?.chats ?? []}
+              chats={known.get(shown.user) ?? chosen?.chats ?? []}
               onForgotten={(report) => setChosen({ report })}
             />
           )}

@@ -18,7 +18,7 @@ interface Props {
   onForgotten: (report: string) => void;
 }
 
-export function UserFiles({ user, chats, onForgotten }: Props) {
+export function UserFiles({ user, chats: latestChats, onForgotten }: Props) {
   const types = useNodeTypes();
   const workflow = useWorkflow();
   const path = { id: workflow.id };
@@ -40,6 +40,7 @@ export function UserFiles({ user, chats, onForgotten }: Props) {
       onForgotten(`“${user}” is forgotten. Erased: ${erased}.`);
     },
   });
+  const chats = [...new Set([...latestChats, ...(conversations ?? []).map((each) => each.chat)])];
   const chat = chats[place];
   const keepsCopies = worksInNamedFolder(agents.find((each) => each.id === node)?.config ?? {});
   return (

@@ -3,12 +3,14 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, Select, and_, case, func, or_, select, true
+from sqlalchemy import ColumnElement, Select, and_, func, select, true
 
 from deepnode.agent.execution.journal import Journal
 from deepnode.plumbing.redaction import redact
 from deepnode.runs.decisions import Decisions
-from deepnode.runs.history.objects import ConversationSummary, Run, RunFile, RunNode, RunSummary
+from deepnode.runs.history.objects import Run, RunFile, RunNode, RunSummary
+from deepnode.runs.history.previews import TEXT_START, with_preview
+from deepnode.runs.history.searching import newest_matches
 from deepnode.runs.journals import journals_of, usage_so_far
 from deepnode.runs.node_results import SavedResult
 from deepnode.runs.record import RunRecord, origin_of
@@ -24,15 +26,12 @@ from deepnode.storage.storage import Storage
 
 _EARLIER_ACTIONS = 20
 _ONE_OFF_SECONDS = 30 * 24 * 3600
-_PREVIEW = 200
-# Longer than the preview, so that a secret at its end is whole, and is recognised.
-_TEXT_START = func.substr(runs.c.text, 1, 10 * _PREVIEW, type_=runs.c.text.type)
 _SUMMARY = select(
     runs.c.id.label("run_id"),
     runs.c.workflow_id,
     runs.c.user_id.label("user"),
     runs.c.chat_id.label("chat"),
-    _TEXT_START.label("text"),
+    TEXT_START.label("text"),
     runs.c.created_at,
     runs.c.updated_at,
     runs.c.status,
@@ -43,20 +42,6 @@ _SUMMARY = select(
     runs.c.subagent,
     runs.c.retry_at,
 )
-
-
-def _mentions(search: str) -> ColumnElement[bool]:
-    def has(word: str) -> ColumnElement[bool]:
-        # Neither database is sure to fold the case of letters beyond ASCII, so their usual spellings are tried.
-        spellings = {word} if word.isascii() else {word, word.lower(), word.capitalize(), word.upper()}
-        columns = (runs.c.text, runs.c.output, runs.c.user_id)
-        return or_(*(column.icontains(each, autoescape=True) for column in columns for each in spellings))
-
-    return and_(true(), *map(has, search.split()))
-
-
-def _with_preview(row: Any, column: str) -> dict[str, Any]:
-    return {**row._asdict(), column: redact(getattr(row, column))[:_PREVIEW]}
 
 
 def _related_to(record: RunRecord) -> ColumnElement[bool]:
@@ -207,14 +192,16 @@ class RunHistory:
         search: str = "",
     ) -> list[RunSummary]:
         """The newest first."""
-        wanted = {name: value for name, value in {"workflow_id": workflow_id, "status": status}.items() if value}
-        return self._summaries(self._newest(_SUMMARY.filter_by(**wanted).where(_mentions(search)), count, before))
+        wanted = {"workflow_id": workflow_id, "status": status}
+        among = and_(true(), *(runs.c[name] == value for name, value in wanted.items() if value))
+        below = self._records.get(before).position if before else None
+        return self._summaries(list(newest_matches(self._database, _SUMMARY, search, among, count, below=below)))
 
     def _summaries(self, rows: Sequence[Any]) -> list[RunSummary]:
         usage = self._records.results.usage([row.run_id for row in rows])
         return [
             RunSummary(
-                **_with_preview(row, "text"),
+                **with_preview(row, "text"),
                 origin=origin_of(row.kind),
                 usage=Usage.sum((usage[row.run_id] | usage_so_far(self._at_work(row.run_id, row.status))).values()),
             )
@@ -225,39 +212,3 @@ class RunHistory:
         """A conversation's latest runs since it was last cleared, the oldest first."""
         query = select(runs).where(runs.c.conversation_id == conversation_id, ~runs.c.is_cleared)
         return [self.of(RunRecord.of(row)) for row in reversed(self._newest(query, count, before))]
-
-    def conversations(
-        self,
-        workflow_id: str,
-        count: int,
-        offset: int = 0,
-        search: str = "",
-        user: str | None = None,
-        chat: str | None = None,
-    ) -> list[ConversationSummary]:
-        grouped = (
-            select(
-                func.min(runs.c.position).label("first"),
-                func.count().label("turns"),
-                func.max(runs.c.updated_at).label("updated_at"),
-            )
-            .where(runs.c.workflow_id == workflow_id, ~runs.c.is_cleared, runs.c.user_id == user if user else true())
-            .where(runs.c.kind != "task", true() if chat is None else func.coalesce(runs.c.chat_id, "") == chat)
-            .group_by(runs.c.conversation_id)
-            .having(func.max(case((_mentions(search), 1), else_=0)) == 1)
-            .subquery()
-        )
-        query = (
-            select(
-                runs.c.user_id.label("user"),
-                runs.c.chat_id.label("chat"),
-                _TEXT_START.label("title"),
-                grouped.c.turns,
-                grouped.c.updated_at,
-            )
-            .join(grouped, grouped.c.first == runs.c.position)
-            .order_by(grouped.c.updated_at.desc(), grouped.c.first)
-            .limit(count)
-            .offset(offset)
-        )
-        return [ConversationSummary(**_with_preview(row, "title")) for row in self._database.rows(query)]

@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 
 from deepnode.conversations.views import RunWithView, with_view
 from deepnode.http_common.services import Served
+from deepnode.runs.history.conversation_list import ConversationList
 from deepnode.runs.history.objects import ConversationSummary, RunMessage
 from deepnode.spec.identity import DEFAULT_USER, Speaker
 
@@ -29,7 +30,8 @@ async def list_conversations(
     chat: Annotated[str | None, Query(description="Only this chat's. Empty means those without a chat.")] = None,
 ) -> list[ConversationSummary]:
     """The most recent first."""
-    return await services.call(services.runs.history.conversations, id, limit, offset, search, user, chat)
+    listed = ConversationList(services.storage.database, id, user, chat)
+    return await services.call(listed.page, limit, offset, search)
 
 
 @router.get("/workflows/{id}/conversation")

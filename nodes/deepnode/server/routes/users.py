@@ -1,19 +1,23 @@
 """A workflow's users, and forgetting one of them."""
 
+from itertools import islice
 from typing import Annotated
 
 from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
-from deepnode.conversations.erasing import erase, speakers_of
+from deepnode.conversations.erasing import erase
 from deepnode.http_common.services import Served
+from deepnode.runs.history.user_list import UserList
 
 router = APIRouter(tags=["conversations"])
+
+_CHATS = 100
 
 
 class User(BaseModel):
     user: str
-    chats: list[str | None] = Field(description="Their conversations, the latest first.")
+    chats: list[str | None] = Field(description=f"Their last {_CHATS} conversations, the latest first.")
 
 
 class Forgotten(BaseModel):
@@ -26,12 +30,21 @@ class Forgotten(BaseModel):
 
 
 @router.get("/workflows/{id}/users")
-async def list_users(id: str, services: Served) -> list[User]:
-    """Those with a run or a remembered conversation, the latest first."""
-    chats: dict[str, list[str | None]] = {}
-    for speaker in await services.storage.call_slow(speakers_of, services.runs, id):
-        chats.setdefault(speaker.user, []).append(speaker.chat)
-    return [User(user=user, chats=own) for user, own in chats.items()]
+async def list_users(
+    id: str,
+    services: Served,
+    limit: Annotated[int, Query(ge=1, le=1000)] = 100,
+    offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
+    search: Annotated[str, Query(max_length=200, description="Parts of the user's id.")] = "",
+) -> list[User]:
+    """A page of those with a run or a remembered conversation, the latest first."""
+    known = UserList(services.storage, id)
+
+    def read() -> list[User]:
+        page = islice(known.users(search), offset, offset + limit)
+        return [User(user=user, chats=[each.chat for each in known.speakers(user, _CHATS)]) for user in page]
+
+    return await services.storage.call_slow(read)
 
 
 @router.delete("/workflows/{id}/user")
