@@ -6,7 +6,6 @@ from typing import Any
 
 from sqlalchemy import Table, delete, select, update
 
-from deepnode.spec.identity import Speaker
 from deepnode.storage.conversations import rows_of_workflow
 from deepnode.storage.database import Database
 from deepnode.storage.files import delete_owned
@@ -32,8 +31,7 @@ class ChannelTraces:
         self._user = user
 
     def _own_rows(self, table: Table) -> list[Any]:
-        rows = rows_of_workflow(self._database, table, self._workflow_id)
-        return [row for row in rows if self._user in (None, Speaker.in_conversation(row.conversation_id).user)]
+        return rows_of_workflow(self._database, table, self._workflow_id, self._user)
 
     def silence(self, run_ids: Collection[str]) -> None:
         """From here on, nothing is sent to them, not even that their runs have stopped."""

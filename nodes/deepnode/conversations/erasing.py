@@ -9,6 +9,7 @@ from sqlalchemy import delete
 from deepnode.conversations.channel_traces import ChannelTraces
 from deepnode.conversations.service import Conversations
 from deepnode.runs.history.pruning import delete_runs
+from deepnode.runs.history.user_list import UserList
 from deepnode.runs.service import Runs
 from deepnode.runs.usage.spending import forget_spender
 from deepnode.spec.identity import Speaker
@@ -25,20 +26,17 @@ class Erased:
     """Those that agents kept. A run's own go with it."""
 
 
-def speakers_of(runs: Runs, workflow_id: str) -> list[Speaker]:
-    """Blocking. The latest first. A conversation outlasts its pruned runs."""
-    threads = runs.storage.conversations.threads_of(workflow_id)
-    remembered = (Speaker.in_conversation(thread.conversation_id) for thread in threads)
-    return list(dict.fromkeys([*runs.records.speakers_of(workflow_id), *remembered]))
+def speakers_of(runs: Runs, workflow_id: str, user: str | None = None) -> list[Speaker]:
+    """Blocking. Without a `user`, it is all of them."""
+    known = UserList(runs.storage, workflow_id)
+    return [speaker for each in (known.users() if user is None else [user]) for speaker in known.speakers(each)]
 
 
 async def erase(service: Conversations, workflow_id: str, user: str | None = None) -> Erased:
     """Without a `user`, it is all of them. It can be called again if it fails halfway."""
     storage = service.runs.storage
     database, conversations = storage.database, storage.conversations
-    speakers = [
-        each for each in await storage.call(speakers_of, service.runs, workflow_id) if user in (None, each.user)
-    ]
+    speakers = await storage.call_slow(speakers_of, service.runs, workflow_id, user)
     shelves = [files_of_user(database, workflow_id, user, shelf) for shelf in ("files", "memory")] if user else []
     kept = sum([await storage.call(shelf.count) for shelf in shelves])
     reminders = delete(schedules).where(schedules.c.workflow_id == workflow_id, schedules.c.reminder.is_not(None))

@@ -1,17 +1,20 @@
 """Removes old runs and idle conversations. Blocking, and safe beside servers and workers."""
 
+import math
 from collections.abc import Mapping, Sequence
 
-from sqlalchemy import case, delete, exists, func, select
+from sqlalchemy import ColumnElement, delete, exists, func, select
 
 from deepnode.runs import topics
+from deepnode.runs.history.search_index import SearchIndex
 from deepnode.runs.lifecycle import Lifecycle
 from deepnode.runs.record import UNFINISHED
 from deepnode.runs.records import RunRecords, with_tasks
-from deepnode.spec.identity import Speaker
 from deepnode.storage.contents import free_leftovers
+from deepnode.storage.database import Database
 from deepnode.storage.files import delete_owned
 from deepnode.storage.run_table import runs
+from deepnode.storage.seeking import distinct_values
 from deepnode.storage.storage import Storage
 from deepnode.storage.tables import (
     node_results,
@@ -26,6 +29,12 @@ from deepnode.storage.uploads import Uploads
 
 # Few enough that no transaction holds up a running server for long.
 _AT_ONCE = 200
+_IS_OPEN = runs.c.status.in_(UNFINISHED) | runs.c.needs_review
+
+
+def _idle_since(workflow_ids: Sequence[str], before: float) -> ColumnElement[bool]:
+    """It names each column that comes before the time in the index."""
+    return runs.c.workflow_id.in_(workflow_ids) & runs.c.is_cleared.in_([False, True]) & (runs.c.updated_at < before)
 
 
 def prune_runs(storage: Storage, before: float, *, dry_run: bool) -> int:
@@ -35,9 +44,9 @@ def prune_runs(storage: Storage, before: float, *, dry_run: bool) -> int:
     parents = select(child.c.parent_id).where(child.c.status.in_(UNFINISHED), child.c.parent_id.is_not(None))
     their_parents = select(task.c.parent_id).where(task.c.id.in_(parents), task.c.parent_id.is_not(None))
     is_needed = runs.c.id.in_(parents) | runs.c.id.in_(their_parents)
-    ended = (runs.c.status.not_in(UNFINISHED), runs.c.updated_at < before, ~is_needed, ~runs.c.needs_review)
-    with storage.database.unhurried():
-        old = storage.database.rows(select(runs.c.id, runs.c.conversation_id).where(*ended))
+    is_old = _idle_since(distinct_values(storage.database, runs.c.workflow_id), before)
+    with storage.database.unhurried_reading():
+        old = storage.database.rows(select(runs.c.id, runs.c.conversation_id).where(is_old, ~_IS_OPEN, ~is_needed))
     if dry_run:
         return len(old)
     delete_runs(storage, {row.id: row.conversation_id for row in old})
@@ -54,9 +63,12 @@ def delete_runs(storage: Storage, conversations_by_run: Mapping[str, str]) -> No
         _delete_unused_parts(storage, conversation_id)
     with storage.database.transaction():
         storage.database.announce(topics.ANY_STATE, *map(topics.of_conversation, conversations_by_run.values()))
-        storage.database.exclude_writers(workflow_versions)
-        is_used = exists().where(runs.c.workflow_version == workflow_versions.c.digest)
-        storage.database.change(delete(workflow_versions).where(~is_used))
+    is_used = exists().where(runs.c.workflow_version == workflow_versions.c.digest)
+    while unused := storage.database.rows(select(workflow_versions.c.digest).where(~is_used).limit(_AT_ONCE)):
+        with storage.database.transaction():
+            storage.database.exclude_writers(workflow_versions)
+            is_chosen = workflow_versions.c.digest.in_([row.digest for row in unused])
+            storage.database.change(delete(workflow_versions).where(is_chosen, ~is_used))
 
 
 def _delete_some(storage: Storage, run_ids: Sequence[str]) -> None:
@@ -65,6 +77,7 @@ def _delete_some(storage: Storage, run_ids: Sequence[str]) -> None:
         if lock := storage.locks.try_take(f"turn:{execution.slot}"):
             with lock:
                 storage.delete_execution(execution.id)
+    places = storage.database.rows(select(runs.c.position).where(runs.c.id.in_(run_ids)))
     with storage.database.transaction():
         storage.database.change(
             *(
@@ -73,43 +86,61 @@ def _delete_some(storage: Storage, run_ids: Sequence[str]) -> None:
             ),
             delete(runs).where(runs.c.id.in_(run_ids)),
         )
+        SearchIndex(storage.database).drop(row.position for row in places)
         for run_id in run_ids:
             delete_owned(storage.database, f"run:{run_id}:")
 
 
 def _delete_unused_parts(storage: Storage, conversation_id: str) -> None:
-    """A conversation's model requests share their parts."""
+    """A conversation's model requests share their parts. Those of its ended runs are read while others can write."""
     database, own = storage.database, request_parts.c.conversation_id == conversation_id
-    requests = select(run_requests.c.parts).join(runs, runs.c.id == run_requests.c.run_id)
-    with database.transaction():
-        database.exclude_writers(request_parts)
-        kept = database.rows(requests.where(runs.c.conversation_id == conversation_id))
-        used = {digest for row in kept for digest in row.parts}
-        unused = [
-            row.digest for row in database.rows(select(request_parts.c.digest).where(own)) if row.digest not in used
-        ]
-        for start in range(0, len(unused), _AT_ONCE):
-            database.change(
-                delete(request_parts).where(own, request_parts.c.digest.in_(unused[start : start + _AT_ONCE]))
-            )
+    unused = {row.digest for row in database.rows(select(request_parts.c.digest).where(own))}
+    if not unused:
+        return
+    in_conversation = runs.c.conversation_id == conversation_id
+    (last,) = database.first(select(func.max(runs.c.position)).where(in_conversation))
+    (first_open,) = database.first(select(func.min(runs.c.position)).where(in_conversation, _IS_OPEN))
+    may_change = runs.c.position >= min(first_open or math.inf, (last or 0) + 1)
+
+    def used_by(which: ColumnElement[bool]) -> set[str]:
+        requests = select(run_requests.c.parts).join(runs, runs.c.id == run_requests.c.run_id)
+        return {digest for row in database.rows(requests.where(in_conversation, which)) for digest in row.parts}
+
+    doomed = list(unused - used_by(~may_change))
+    for start in range(0, len(doomed), _AT_ONCE):
+        with database.transaction():
+            database.exclude_writers(request_parts)
+            some = set(doomed[start : start + _AT_ONCE]) - used_by(may_change)
+            database.change(delete(request_parts).where(own, request_parts.c.digest.in_(some)))
+
+
+def _remembered_since(database: Database, workflow_ids: Sequence[str], before: float) -> set[str]:
+    """The conversations that had a thread by then, and have had no run since."""
+    query = select(threads.c.conversation_id).where(
+        threads.c.workflow_id.in_(workflow_ids), threads.c.claimed_at < before
+    )
+    has_later_run = exists().where(runs.c.conversation_id == threads.c.conversation_id, runs.c.updated_at >= before)
+    with database.unhurried_reading():
+        return {row.conversation_id for row in database.rows(query.where(~has_later_run))}
 
 
 def prune_conversations(storage: Storage, before: float, *, dry_run: bool) -> int:
     """Forgets those with no turn since then, each as a whole. One with a turn that runs or waits is live."""
-    found = storage.database.rows(select(threads.c.conversation_id).distinct())
-    return sum(_prune_conversation(storage, row.conversation_id, before, dry_run) for row in found)
+    found = _remembered_since(storage.database, distinct_values(storage.database, threads.c.workflow_id), before)
+    return sum(_prune_conversation(storage, conversation_id, before, dry_run) for conversation_id in found)
 
 
 def erase_idle_conversations(storage: Storage, workflow_id: str, before: float) -> int:
     """A workflow's conversations in which nothing has happened since then, each with all its runs."""
-    database = storage.database
-    is_live = runs.c.status.in_(UNFINISHED) | runs.c.needs_review | (runs.c.updated_at >= before)
-    query = select(runs.c.user_id, runs.c.chat_id, func.max(case((is_live, 1), else_=0)))
-    with database.unhurried():
-        rows = database.rows(query.where(runs.c.workflow_id == workflow_id).group_by(runs.c.user_id, runs.c.chat_id))
-    has_live_run = {Speaker(user, chat).conversation_id(workflow_id): live for user, chat, live in rows}
-    remembered = {thread.conversation_id for thread in storage.conversations.threads_of(workflow_id)}
-    idle = [each for each in remembered.union(has_live_run) if not has_live_run.get(each)]
+    database, is_live = storage.database, _IS_OPEN | (runs.c.updated_at >= before)
+    with database.unhurried_reading():
+        queues = database.rows(select(runs.c.conversation_id).where(_idle_since([workflow_id], before)).distinct())
+    with_old_runs = {row.conversation_id.partition("#")[0] for row in queues}
+    idle = [
+        each
+        for each in with_old_runs | _remembered_since(database, [workflow_id], before)
+        if not database.first(select(runs.c.id).where(with_tasks(each), is_live).limit(1))
+    ]
 
     erased, doomed = 0, dict[str, str]()
     for conversation_id in idle:
