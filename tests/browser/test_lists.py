@@ -5,6 +5,7 @@ import threading
 
 from playwright.async_api import expect
 
+from benchmarks import seeding
 from tests.support.nodes import model_config, workflow
 from tests.support.replies import Reply, call, failure
 
@@ -57,6 +58,25 @@ async def test_what_a_deleted_workflow_left_is_erased_on_the_usage_screen(canvas
     await canvas.dialog.get_by_role("button", name="Erase").click()
     await expect(canvas.page.get_by_text("Deleted workflows")).to_be_hidden()
     assert server.api.get("/runs").json() == []
+
+
+async def test_users_come_in_pages_and_usage_totals_them_all(canvas, server, storage):
+    page = canvas.page
+    seeding.seed(storage, 3200)
+    await canvas.open(scripted(id=seeding.WORKFLOW))
+    await page.get_by_role("link", name="Files").click()
+    visitors = page.get_by_role("navigation", name="Files and memory").get_by_role("button", name="visitor")
+    await expect(visitors).to_have_count(36)
+    await canvas.button("Show more users").click()
+    await expect(visitors).to_have_count(73)
+    await page.get_by_role("searchbox", name="Find a user").fill("leaver")
+    await canvas.button("leaver-3").click()
+    await expect(page.get_by_role("combobox", name="Conversation").get_by_role("option")).to_have_count(4)
+
+    await page.evaluate("location.hash = '#/usage'")
+    await page.get_by_role("combobox", name="Group by").select_option("user")
+    await expect(page.get_by_role("row", name="All users")).to_contain_text("3,200")
+    await expect(page.locator("tbody tr")).to_have_count(400)
 
 
 async def test_the_oldest_of_many_conversations_and_runs_can_be_opened(canvas, server):
