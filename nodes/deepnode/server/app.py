@@ -5,7 +5,7 @@ from contextlib import asynccontextmanager
 from importlib.metadata import version
 from pathlib import Path
 
-from fastapi import APIRouter, Depends, FastAPI
+from fastapi import Depends, FastAPI
 from fastapi.responses import FileResponse, PlainTextResponse, Response
 from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
@@ -86,16 +86,13 @@ def _create_app() -> FastAPI:
         return readiness
 
     # The Guard checks the token; this dependency only documents it.
-    api = APIRouter(
-        prefix=API,
-        dependencies=[Depends(HTTPBearer(auto_error=False))],
-        responses={"4XX": {"model": Refusal, "description": "The request was refused."}},
-    )
+    token = Depends(HTTPBearer(auto_error=False))
+    refusal = {"model": Refusal, "description": "The request was refused."}
     building = (catalog, tools, workflows, versions, promises)
     using = (runs, running_again, decisions, files, kept_files, conversations, users, usage)
     for subject in (*building, *using, models, credentials, keys, sign_ins, triggers, schedules):
-        api.include_router(subject.router)
-    app.include_router(api)
+        # With no router in between, which FastAPI would search once more for each request.
+        app.include_router(subject.router, prefix=API, dependencies=[token], responses={"4XX": refusal})
     for outside in (triggers.webhook_router, telegram.webhook_router, openai.router, signed_links.router, page.router):
         app.include_router(outside)
     app.router.routes.append(mcp_route.ROUTE)
