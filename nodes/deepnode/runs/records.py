@@ -25,6 +25,7 @@ from deepnode.storage.tables import workflow_versions
 
 _IS_UNFINISHED = or_(*(runs.c.status == status for status in UNFINISHED))
 _BY_ID = select(runs).where(runs.c.id == bindparam("run"))
+_LOCKED_BY_ID = _BY_ID.with_for_update()
 _STATUS = select(runs.c.status).where(runs.c.id == bindparam("run"))
 _STOP_REQUESTS = select(runs.c.id, runs.c.stop_request).where(
     runs.c.status.in_(ACTIVE), runs.c.stop_request.is_not(None)
@@ -62,7 +63,7 @@ class RunRecords:
         self.queues = Queues(database)
 
     def get(self, run_id: str, *, locked: bool = False) -> RunRecord:
-        row = self._database.first(_BY_ID.with_for_update() if locked else _BY_ID, run=well_formed(run_id))
+        row = self._database.first(_LOCKED_BY_ID if locked else _BY_ID, run=well_formed(run_id))
         if row is None:
             raise no_such_run(run_id)
         return RunRecord.of(row)

@@ -23,6 +23,7 @@ from deepnode.workflow.versions import Versions
 
 _REVISIONS = select(workflows.c.id, workflows.c.revision).order_by(workflows.c.updated_at.desc())
 _BY_ID = select(workflows).where(workflows.c.id == bindparam("id"))
+_LOCKED_BY_ID = _BY_ID.with_for_update()
 _HOLD = select(workflows.c.id).where(workflows.c.id == bindparam("id")).with_for_update(read=True, key_share=True)
 
 
@@ -131,7 +132,7 @@ class WorkflowLibrary:
         """With `over`, it is saved only if that is still the stored revision. A deleted id must be freed first."""
         stored = StoredWorkflow(document["id"], document, uuid.uuid4().hex[:16], time.time())
         with self._database.transaction():
-            earlier = self._database.first(_BY_ID.with_for_update(), id=stored.id)
+            earlier = self._database.first(_LOCKED_BY_ID, id=stored.id)
             is_stale = over is not None and (earlier is None or over not in (earlier.revision, "*"))
             if is_stale or (earlier is None and self.deletions.find(stored.id)):
                 raise StaleRevisionError(
