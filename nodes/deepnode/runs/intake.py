@@ -38,6 +38,8 @@ class NewRun:
     """The dropped run whose message this is."""
     alongside: Callable[[str], object] | None = None
     """It is given the run's id in the same transaction, and can refuse the run by raising."""
+    credentials_version: bytes | None = None
+    """If the sender has just read it along with the workflow, which saves a trip to the storage."""
 
     @property
     def is_urgent(self) -> bool:

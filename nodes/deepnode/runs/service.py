@@ -68,8 +68,12 @@ class Runs(RunStore):
         self.builds = Builds(storage)
         self._executor = Executor(self, self.builds, self.events, wake)
 
-    async def build(self, workflow: ValidWorkflow, base_dir: Path) -> BuiltWorkflow:
-        return await self.builds.build(workflow, base_dir, await self._call(self.storage.credentials.version))
+    async def build(
+        self, workflow: ValidWorkflow, base_dir: Path, credentials_version: bytes | None = None
+    ) -> BuiltWorkflow:
+        if credentials_version is None:
+            credentials_version = await self._call(self.storage.credentials.version)
+        return await self.builds.build(workflow, base_dir, credentials_version)
 
     async def get(self, run_id: str) -> Run:
         return await self._call(self.history.get, run_id)
@@ -131,7 +135,8 @@ class Runs(RunStore):
 
     async def _runnable(self, new: NewRun) -> tuple[NewRun, BuiltWorkflow]:
         """What cannot run at all is refused, and nothing is saved."""
-        return replace(new, message=checked(new.message)), await self.build(new.workflow, new.base_dir)
+        new = replace(new, message=checked(new.message))
+        return new, await self.build(new.workflow, new.base_dir, new.credentials_version)
 
     async def _offer(self, run_id: str, new: NewRun, built: BuiltWorkflow) -> Handover | None:
         """Storing files may take long, and the conversation's other messages must not wait for that."""

@@ -84,8 +84,10 @@ async def start_run(
     speaker = replace(speaker, user=caller.user_prefix + speaker.user)
     message = Message(body.text, speaker, attachments, payload=payload, deliver=body.deliver)
     if (run_id := await services.conversations.repeated(id, key, message)) is None:
-        workflow = await services.runs.builds.validate((await services.call(services.workflows.get, id)).document)
-        new = NewRun(workflow, services.storage.home, message, key, body.replaces)
+        storage = services.storage
+        stored, version = await services.call(lambda: (services.workflows.get(id), storage.credentials.version()))
+        workflow = await services.runs.builds.validate(stored.document)
+        new = NewRun(workflow, storage.home, message, key, body.replaces, credentials_version=version)
         run_id = await services.conversations.send_once(new)
     reply = await run_reply(services, caller, run_id, wait=wait, follows=True)
     reply.status_code = 200 if wait else 202
