@@ -41,8 +41,7 @@ def test_one_update_sets_whichever_columns_it_is_given(storage):
 
 def test_a_list_of_any_length_and_a_column_without_a_name_work(storage):
     database, count = storage.database, select(func.count(), func.max(journal.c.key))
-    for key in "abc":
-        database.put(journal, {**ENTRY, "key": key})
+    database.change_each(insert(journal), [{**ENTRY, "key": key} for key in "abc"])
     listed = count.where(journal.c.key.in_(bindparam("keys")))
     assert [database.first(listed, keys=list(keys)) for keys in ("a", "ab")] == [(1, "a"), (2, "b")]
     assert database.first(count.where(journal.c.kind == bindparam("of")), of="note") == (3, "c")

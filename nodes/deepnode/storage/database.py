@@ -17,6 +17,7 @@ from deepnode.storage.locks import locks_relied_on, require_locks
 
 FORMAT = max(int(file.name[1:].partition("_")[0]) for file in Path(__file__).parent.glob("migrations/versions/v*"))
 
+Values = Mapping[str, Any]
 Call = Callable[..., Awaitable[Any]]
 """Runs blocking work off the event loop, as `Storage.call` does."""
 
@@ -61,6 +62,12 @@ class Database(ABC):
     @abstractmethod
     async def listen(self, call: Call) -> None:
         """Passes on to `changes` what other processes announce, until it is cancelled."""
+
+    def _read(self, connection: Connection, query: Executable, values: Values) -> Sequence[Any]:
+        return connection.execute(query, values).all()
+
+    def _write(self, connection: Connection, statement: Executable, rows: Sequence[Values]) -> int:
+        return connection.execute(statement, rows).rowcount
 
     def _is_open(self, connection: Connection) -> bool:
         return True
@@ -158,7 +165,7 @@ class Database(ABC):
 
     def rows(self, query: Executable, /, **values: Any) -> Sequence[Any]:
         with self.connection() as connection:
-            return connection.execute(query, values).all()
+            return self._read(connection, query, values)
 
     def first(self, query: Executable, /, **values: Any) -> Any:
         return next(iter(self.rows(query, **values)), None)
@@ -166,12 +173,18 @@ class Database(ABC):
     def change(self, /, *statements: Executable, **values: Any) -> int:
         """Runs the statements as one transaction and counts the rows changed."""
         with self.transaction() as connection:
-            return sum(connection.execute(statement, values).rowcount for statement in statements)
+            return sum(self._write(connection, statement, [values]) for statement in statements)
 
-    def put(self, table: Table, row: Mapping[str, Any], *, replace: bool = True) -> bool:
+    def change_each(self, statement: Executable, rows: Sequence[Values]) -> None:
+        """Runs it once for each row of values, as one transaction. All rows have the same keys."""
+        if rows:
+            with self.transaction() as connection:
+                self._write(connection, statement, rows)
+
+    def put(self, table: Table, row: Values, *, replace: bool = True) -> bool:
         """Inserts a row. One with the same key is replaced, or kept; False means that it was kept."""
         with self.transaction() as connection:
-            return connection.execute(self._upsert(table, tuple(row) if replace else ()), dict(row)).rowcount > 0
+            return self._write(connection, self._upsert(table, tuple(row) if replace else ()), [dict(row)]) > 0
 
     def insert_if_absent(self, table: Table) -> Executable:
         return self._upsert(table, ())

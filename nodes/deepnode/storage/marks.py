@@ -20,10 +20,9 @@ class Marks:
         self._database = database
 
     def add(self, keys: Collection[str]) -> None:
-        with self._database.transaction() as connection:
-            # In order, so that two transactions cannot wait for each other.
-            rows = [{"key": key, "count": 1, "expires_at": None} for key in sorted(keys)]
-            connection.execute(self._database.insert_if_absent(marks), rows)
+        # In order, so that two transactions cannot wait for each other.
+        rows = [{"key": key, "count": 1, "expires_at": None} for key in sorted(keys)]
+        self._database.change_each(self._database.insert_if_absent(marks), rows)
 
     def remove(self, key: str) -> None:
         self._database.change(delete(marks).where(marks.c.key == key))

@@ -9,12 +9,11 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from sqlalchemy import Connection, Dialect, Engine, Executable, Select, Table, UpdateBase
+from sqlalchemy import Connection, Dialect, Engine, Executable, Select, UpdateBase
 from sqlalchemy.sql.compiler import SQLCompiler
 
-from deepnode.storage.database import Database, driver_of
+from deepnode.storage.database import Database, Values, driver_of
 
-Values = Mapping[str, Any]
 _Conversions = list[tuple[int, Callable[[Any], Any]]]
 
 
@@ -49,12 +48,12 @@ class _Prepared:
         known = {**self._built_in, **values}
         return _converted([known[name] for name in self._names], self._writing)
 
-    def rows(self, driver: sqlite3.Connection, values: Values) -> list[Any]:
+    def read(self, driver: sqlite3.Connection, values: Values) -> list[Any]:
         found = driver.execute(self._sql, self._parameters(values)).fetchall()
         return [self._row._make(_converted(list(row), self._reading)) for row in found]
 
-    def change(self, driver: sqlite3.Connection, values: Values) -> int:
-        return driver.execute(self._sql, self._parameters(values)).rowcount
+    def write(self, driver: sqlite3.Connection, rows: Sequence[Values]) -> int:
+        return driver.executemany(self._sql, list(map(self._parameters, rows))).rowcount
 
 
 def _prepare(statement: Executable, names: Sequence[str], dialect: Dialect) -> _Prepared | None:
@@ -84,21 +83,12 @@ class PreparingDatabase(Database):
             by_names[names] = _prepare(statement, names, self._engine.dialect)
         return by_names[names]
 
-    def _changed(self, connection: Connection, statement: Executable, values: Values) -> int:
-        if prepared := self._prepared_for(statement, values):
-            return prepared.change(driver_of(connection), values)
-        return connection.execute(statement, values).rowcount
-
-    def rows(self, query: Executable, /, **values: Any) -> Sequence[Any]:
+    def _read(self, connection: Connection, query: Executable, values: Values) -> Sequence[Any]:
         if prepared := self._prepared_for(query, values):
-            with self.connection() as connection:
-                return prepared.rows(driver_of(connection), values)
-        return super().rows(query, **values)
+            return prepared.read(driver_of(connection), values)
+        return super()._read(connection, query, values)
 
-    def change(self, /, *statements: Executable, **values: Any) -> int:
-        with self.transaction() as connection:
-            return sum(self._changed(connection, statement, values) for statement in statements)
-
-    def put(self, table: Table, row: Values, *, replace: bool = True) -> bool:
-        with self.transaction() as connection:
-            return self._changed(connection, self._upsert(table, tuple(row) if replace else ()), row) > 0
+    def _write(self, connection: Connection, statement: Executable, rows: Sequence[Values]) -> int:
+        if prepared := self._prepared_for(statement, rows[0]):
+            return prepared.write(driver_of(connection), rows)
+        return super()._write(connection, statement, rows)

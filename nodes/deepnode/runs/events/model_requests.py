@@ -63,9 +63,8 @@ class RequestWriter:
         ]
         extends = {"call_id": base.call_id, "parts": shared} if base and shared else None
         row = {"run_id": self._run_id, "call_id": request.call_id, "parts": digests, "extends": extends}
-        with self._database.transaction() as connection:
-            if parts:
-                connection.execute(self._database.insert_if_absent(request_parts), parts)
+        with self._database.transaction():
+            self._database.change_each(self._database.insert_if_absent(request_parts), parts)
             self._database.put(run_requests, row, replace=False)
         self._database.after_commit(
             lambda: self._remember(request, base if base and shared == len(base.parts) else None)

@@ -92,9 +92,8 @@ class EventWriter:
         def note_stored() -> None:
             self._last_number, self._unconfirmed, self._stored_unawares = last + len(rows), 0, 0
 
-        with self._database.transaction() as connection:
-            if rows:
-                connection.execute(_ADD_EVENTS, rows)
+        with self._database.transaction():
+            self._database.change_each(_ADD_EVENTS, rows)
             self._database.announce(topics.of_run(self._run_id))
             self._database.after_commit(note_stored)
 
