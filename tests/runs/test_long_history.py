@@ -1,7 +1,10 @@
 """What indexes and sums make quick stays right."""
 
+import sqlite3
 import sys
+import threading
 import time
+from contextlib import closing
 from itertools import islice
 
 import pytest
@@ -21,8 +24,8 @@ from deepnode.runs.history.upkeep import catch_up
 from deepnode.runs.history.user_list import UserList
 from deepnode.runs.usage.report import usage_by
 from deepnode.storage.run_table import runs
-from deepnode.storage.tables import search_bands, spending_sums
-from tests.support.servers import ON_BOTH_DATABASES
+from deepnode.storage.tables import search_bands, spending_sums, threads
+from tests.support.servers import ON_BOTH_DATABASES, wait_until
 
 TEXTS = {7: "Die Straße nach ŁÓDŹ", 999: "我想退款，订单有问题", 1000: "ΟΔΟΣ مرحبا", 1001: f"{'long ' * 3000}pelican"}
 SEARCHES = ["traß", "łódź STRAßE", "退款", "单", "订单有问", "οδος", "رحب", "ELICA", RARE_WORD[2:], "aver-3", "he", "%"]
@@ -143,3 +146,21 @@ async def test_usage_is_the_same_once_it_is_summed_and_moves_with_its_workflow(s
     with database.unhurried():
         move_runs(database, WORKFLOW, "moved")
     assert (report("moved"), report(WORKFLOW)) == (before, [[], [], []])
+
+
+def test_others_write_while_the_log_waits_for_a_reader_to_let_go(storage, home):
+    def write(name):
+        storage.database.put(threads, {"id": name, "conversation_id": name, "node_id": "agent"})
+
+    write("first")
+    with closing(sqlite3.connect(home / "deepnode.db", isolation_level=None)) as reader:
+        reader.execute("BEGIN")
+        reader.execute("SELECT * FROM threads").fetchall()
+        log, scrubbing = home / "deepnode.db-wal", threading.Thread(target=storage.backend.scrub)
+        size = log.stat().st_size
+        scrubbing.start()
+        wait_until(lambda: log.stat().st_size > size)
+        write("second")
+        assert scrubbing.is_alive()
+    scrubbing.join()
+    assert log.stat().st_size == 0

@@ -3,8 +3,9 @@
 import json
 import sqlite3
 import threading
+import time
 from collections.abc import Collection, Iterator
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -27,6 +28,7 @@ from deepnode.storage.prepared import PreparingDatabase
 
 DATABASE_FILE = "deepnode.db"
 _BUSY_SECONDS = 30
+_EMPTYING_MILLISECONDS = 100
 _LARGEST_REWRITTEN = 64 * 1024 * 1024
 _BYTES_IN_USE = (
     "SELECT (page_count - freelist_count) * page_size FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
@@ -96,20 +98,34 @@ class _SqliteDatabase(PreparingDatabase):
         finally:
             self._writing.release()
 
+    def unhurried_reading(self) -> AbstractContextManager[object]:
+        return nullcontext()
+
     def scrub(self) -> None:
         """The log still holds what was deleted. So, now and then, does a page that a row was once moved out of.
 
         Only rewriting the file clears such pages. All writers wait for that, so a large file is left as it is.
         """
-        with self.connection() as connection, self._turn_to_write():
-            driver = driver_of(connection)
-            if driver.execute(_BYTES_IN_USE).fetchone()[0] <= _LARGEST_REWRITTEN:
-                driver.execute("VACUUM")
-            is_busy, *_ = driver.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
-        if is_busy:
-            raise StorageError(
-                f"It is erased, but copies are still in {self._path}-wal, which another program is reading. Try again."
-            )
+        with explaining_failures(self._path), closing(_connect(self._path)) as connection:
+            if connection.execute(_BYTES_IN_USE).fetchone()[0] <= _LARGEST_REWRITTEN:
+                with self._turn_to_write():
+                    connection.execute("VACUUM")
+            # Writers wait while the log is emptied, so that must not wait long for a reader.
+            connection.execute(f"PRAGMA busy_timeout = {_EMPTYING_MILLISECONDS}")
+            deadline = time.monotonic() + _BUSY_SECONDS
+            while not self._empty_log(connection):
+                if time.monotonic() > deadline:
+                    raise StorageError(
+                        f"It is erased, but copies are still in {self._path}-wal, which another program is reading. "
+                        "Try again."
+                    )
+                time.sleep(2 * _EMPTYING_MILLISECONDS / 1000)
+
+    def _empty_log(self, connection: sqlite3.Connection) -> bool:
+        connection.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchone()
+        with self._turn_to_write():
+            is_busy, *_ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+        return not is_busy
 
 
 class _JoiningSaver(SqliteSaver):
