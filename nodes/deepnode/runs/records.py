@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import ColumnElement, Select, bindparam, func, or_, select, true
+from sqlalchemy import ColumnElement, Select, bindparam, or_, select, true
 
 from deepnode.plumbing.content import Files
 from deepnode.plumbing.text import clip, well_formed
@@ -15,7 +15,6 @@ from deepnode.runs.record import ACTIVE, UNFINISHED, RunRecord, origin_of
 from deepnode.spec.endings import Cause
 from deepnode.spec.errors import NotFoundError
 from deepnode.spec.exposure import Exposure
-from deepnode.spec.identity import Speaker
 from deepnode.spec.steps import StepResult
 from deepnode.spec.triggers import Message
 from deepnode.storage.database import Database
@@ -165,12 +164,6 @@ class RunRecords:
         in_use = select(runs.c.workflow_version).where(_IS_UNFINISHED)
         query = select(workflow_versions.c.document).where(workflow_versions.c.digest.in_(in_use))
         return [row.document for row in self._database.rows(query)]
-
-    def speakers_of(self, workflow_id: str) -> list[Speaker]:
-        """The latest first."""
-        query = select(runs.c.user_id, runs.c.chat_id).where(runs.c.workflow_id == workflow_id)
-        query = query.group_by(runs.c.user_id, runs.c.chat_id).order_by(func.max(runs.c.position).desc())
-        return [Speaker(*row) for row in self._database.rows(query)]
 
     def conversations_by_run(self, workflow_id: str, user: str | None) -> dict[str, str]:
         """For all runs of a workflow, or of one of its users."""
