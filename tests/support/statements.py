@@ -4,14 +4,32 @@ from tests.support.paying import PAYING_TOOL
 from tests.support.servers import wait_until
 
 _PACKAGE = f"""{PAYING_TOOL}
+from contextlib import contextmanager
 from sqlalchemy import Engine, event
+from deepnode.storage.database import Database, driver_of
 
-log = open("statements.log", "a", buffering=1)
+log, take_connection = open("statements.log", "a", buffering=1), Database._taken_connection
+
+
+def note(*statement):
+    log.write(ascii(statement) + "\\n")
 
 
 @event.listens_for(Engine, "before_cursor_execute")
-def note(connection, cursor, statement, parameters, context, is_many):
-    log.write(ascii((statement, parameters)) + "\\n")
+def note_on_postgres(connection, cursor, statement, parameters, context, is_many):
+    if connection.dialect.name != "sqlite":
+        note(statement, parameters)
+
+
+@contextmanager
+def traced_connection(database):
+    with take_connection(database) as connection:
+        if connection.dialect.name == "sqlite":
+            driver_of(connection).set_trace_callback(note)
+        yield connection
+
+
+Database._taken_connection = traced_connection
 """
 
 
