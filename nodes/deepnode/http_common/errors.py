@@ -16,10 +16,16 @@ from deepnode.plumbing.text import clip, well_formed
 from deepnode.spec import errors
 from deepnode.workflow.library import StaleRevisionError
 
+
+class SlowBodyError(errors.InputError):
+    pass
+
+
 _STATUS = {
     errors.UnauthorizedError: 401,
     errors.ForbiddenError: 403,
     errors.NotFoundError: 404,
+    SlowBodyError: 408,
     StaleRevisionError: 412,
     errors.ConflictError: 409,
     errors.TooLargeError: 413,
@@ -70,6 +76,8 @@ def _refusal(
     headers: Mapping[str, str] | None = None,
 ) -> Response:
     headers = {**({"www-authenticate": "Bearer"} if status == 401 else {}), **(headers or {})}
+    if status == 408:
+        headers["connection"] = "close"
     path, caller = scope["path"], scope.get("caller")
     is_for_guest = path.startswith("/c/") or (caller and caller.audience == "guest")
     if is_for_guest and (problems or status >= 500):

@@ -1,15 +1,16 @@
-"""In front of every request: who sends it and its size are checked before a body is read."""
+"""In front of every request: who sends it and its size are checked before its body is read."""
 
 import asyncio
 import json
-from contextlib import suppress
+from contextlib import closing, suppress
 
 from anyio import BrokenResourceError
 from starlette.datastructures import Headers, MutableHeaders, State
-from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from deepnode.http_common.access import API, HOOKS, NO_KEY, NO_PAGE, Access
+from deepnode.http_common.bodies import Body
 from deepnode.http_common.errors import openai_error, refusal_for
 from deepnode.http_common.permits import Permit, Permits
 from deepnode.plumbing.concurrency import cancel
@@ -44,7 +45,7 @@ def _size_limit(path: str) -> tuple[int, str]:
         size, what = limits.ATTACHMENT_BYTES, "attachment"
     elif path.startswith(f"{API}/workflows/") and path.endswith("/file") and "/nodes/" in path:
         size, what = limits.READ_BYTES, "file"
-    elif path.startswith(f"{HOOKS}/"):
+    elif path.startswith((f"{HOOKS}/", "/telegram/")):
         size, what = limits.WEBHOOK_BYTES, "body"
     elif path.startswith("/v1/"):
         size, what = limits.COMPLETION_BYTES, "request"
@@ -88,13 +89,13 @@ class Guard:
             has_more = message.get("more_body", False)
             received += len(message.get("body", b""))
             if received > limit:
-                raise HTTPException(413, too_large)
+                raise TooLargeError(too_large)
             return message
 
         async def guarded_send(message: Message) -> None:
             nonlocal is_refused
             if message["type"] == "http.response.start":
-                is_refused = message["status"] >= 400
+                is_refused = message["status"] >= 400 and message["status"] != 408
                 headers = MutableHeaders(scope=message)
                 for name, value in _HEADERS.items():
                     headers.setdefault(name, value)
@@ -119,6 +120,20 @@ class Guard:
         return await self._while_allowed(caller.permit, ending, scope, counted_receive, guarded_send)
 
     async def _answer(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["method"] not in ("POST", "PUT", "PATCH"):  # No other route reads a body.
+            return await self._route(scope, receive, send)
+        with closing(Body(receive, scope["app"].state.services.storage.home)) as body:
+            try:
+                await body.take_in()
+            except ClientDisconnect:
+                return None
+            except DeepNodeError as error:
+                body.close()
+                return await refusal_for(scope, error)(scope, receive, send)
+            scope["body"] = body
+            return await self._route(scope, body.receive, send)
+
+    async def _route(self, scope: Scope, receive: Receive, send: Send) -> None:
         try:
             await self._app(scope, receive, send)
         except* BrokenResourceError:
