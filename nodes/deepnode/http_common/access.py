@@ -16,9 +16,11 @@ from deepnode.http_common.rates import Rate, address_of
 from deepnode.http_common.services import Services
 from deepnode.plumbing.text import clip
 from deepnode.runs.records import no_such_run
+from deepnode.spec import limits
 from deepnode.spec.audience import Audience
 from deepnode.spec.errors import ForbiddenError, NotFoundError, UnauthorizedError
 from deepnode.storage.access_keys import KEY_PREFIX, REVOCATIONS, AccessKey
+from deepnode.storage.allowances import Allowance
 from deepnode.workflow.library import topic_of_workflow
 from deepnode.workflow.public import VISITOR, public_chat
 
@@ -38,6 +40,8 @@ _FOR_KEYS = re.compile(
 )
 _FOR_VISITORS = re.compile(r"\w+ /c/(?P<workflow>[^/]+)(?:/?|/embed\.js|/(?P<own>.+))")
 _VISITOR_SECRET = re.compile(r"[A-Za-z0-9]{32,128}")
+# All of a visitor's message but its files' contents, with every character escaped in JSON.
+_WORDS_BYTES = 12 * (limits.VISITOR_CHARACTERS + 250 * limits.ATTACHMENTS)
 NO_PAGE = "There is no chat at this address. It may have been switched off."
 _NO_TOKEN = "The token is missing or wrong. Open the link that `deepnode serve` printed."
 NO_KEY = "The key is missing, wrong or revoked. Make one under Publish, on the canvas."
@@ -53,6 +57,7 @@ class Caller:
     address: str = ""
     """A visitor's."""
     permit: Permit | None = None
+    allowance: Allowance | None = None
 
     @property
     def user_prefix(self) -> str:
@@ -109,7 +114,10 @@ class Access:
             return Caller()
         if not given.startswith(KEY_PREFIX):
             raise UnauthorizedError(NO_KEY if scope["path"].startswith(("/v1/", "/mcp")) else _NO_TOKEN)
-        return await _key_holder(scope["app"].state.services, given, allowed)
+        caller = await _key_holder(scope["app"].state.services, given, allowed)
+        if route == f"POST {API}/uploads" and caller.allowance:
+            await _require_room(scope, _announced_bytes(headers), caller.allowance)
+        return caller
 
     async def _visitor(self, scope: Scope, headers: Headers, page: re.Match[str]) -> Caller:
         visitor, address = "", address_of(scope)
@@ -121,8 +129,24 @@ class Access:
         is_public = partial(_is_public, scope["app"].state.services, page["workflow"])
         if not await is_public():
             raise NotFoundError(NO_PAGE)
+        allowance = Allowance.of_address(address, self._token)
+        if page["own"] == "messages":
+            least_size = (_announced_bytes(headers) - _WORDS_BYTES) * 3 // 4  # Files come in base64.
+            await _require_room(scope, least_size, allowance, Allowance.of_guests(page["workflow"]))
         topic = topic_of_workflow(page["workflow"])
-        return Caller(visitor=visitor, address=address, permit=Permit(topic, topic, is_public))
+        return Caller(visitor=visitor, address=address, permit=Permit(topic, topic, is_public), allowance=allowance)
+
+
+def _announced_bytes(headers: Headers) -> int:
+    length = headers.get("content-length", "")
+    return int(length) if length.isdecimal() else 0
+
+
+async def _require_room(scope: Scope, size: int, *allowances: Allowance) -> None:
+    """So that files which cannot be kept are not read. One that is too large by itself is told so."""
+    services: Services = scope["app"].state.services
+    if 0 < size <= limits.ATTACHMENT_BYTES:
+        await services.call(services.allowances.require, size, *allowances)
 
 
 async def _is_public(services: Services, workflow_id: str) -> bool:
@@ -142,7 +166,7 @@ async def _key_holder(services: Services, secret: str, allowed: re.Match[str] | 
     async def exists() -> bool:
         return await services.call(services.keys.by_id, key.id) is not None
 
-    caller = Caller(key, permit=Permit(key.user_prefix, REVOCATIONS, exists))
+    caller = Caller(key, permit=Permit(key.user_prefix, REVOCATIONS, exists), allowance=Allowance.of_key(key.id))
     caller.require_workflow(allowed["workflow"] or key.workflow_id)
     if run_id := allowed["read"] or allowed["changed"]:
         await caller.require_run(services, run_id)

@@ -21,6 +21,7 @@ from deepnode.schedules.scheduler import Scheduler
 from deepnode.schedules.timetable import Timetable
 from deepnode.spec.channels import Channel
 from deepnode.storage.access_keys import AccessKeys
+from deepnode.storage.allowances import Allowance, Allowances
 from deepnode.storage.storage import Storage
 from deepnode.storage.uploads import Uploads
 from deepnode.triggers.bindings import Binding
@@ -36,6 +37,7 @@ class Services:
         self.call = storage.call
         self.workflows = WorkflowLibrary(storage.database)
         self.uploads = Uploads(storage.database)
+        self.allowances = Allowances(storage.database)
         self.keys = AccessKeys(storage.database)
         self.seats = Seats(raise_open_file_limit())
         self.runs = dispatcher.runs
@@ -44,6 +46,10 @@ class Services:
         self.triggers = Supervisor(self.runs, self._new_runner, self.timetable.match_nodes)
         self.conversations = Conversations(self.runs, self.triggers.reader_in)
         self.deleting = Deleting(self.conversations)
+
+    async def count_files(self, size: int, allowance: Allowance | None) -> None:
+        if size and allowance:
+            await self.call(self.allowances.count, size, allowance)
 
     def _new_runner(self, binding: Binding) -> TriggerRunner:
         if isinstance(binding.trigger, Schedule):

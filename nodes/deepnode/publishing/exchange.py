@@ -18,10 +18,12 @@ from deepnode.conversations.pauses import read_decisions
 from deepnode.conversations.views import View, view_of
 from deepnode.http_common.access import Caller
 from deepnode.http_common.services import Services
+from deepnode.plumbing.content import Files
 from deepnode.publishing.history_changes import History, history_change, is_stop, last_of
 from deepnode.publishing.unsent_replies import NO_RUN, REFERENCE, REFERENCE_LABEL, UnsentReplies, with_reference
 from deepnode.runs.intake import NewRun
 from deepnode.runs.record import RunRecord
+from deepnode.runs.usage.stored_files import new_bytes, stored_files
 from deepnode.spec.audience import Audience
 from deepnode.spec.errors import DeepNodeError, InputError, LimitError, NotFoundError
 from deepnode.spec.identity import Speaker
@@ -176,10 +178,18 @@ class Exchange:
         is_trusted = self.audience != "guest"
         history = [each for each in sent.history if (is_trusted if each[0] == "system" else not is_remembered)]
         files = sent.files if is_remembered else {**sent.earlier_files, **sent.files}
+        if files and self._caller.allowance:
+            await self._count_new(sent, Files(files))
         whole = replace(message, files=files, history=history)
         return await self._conversations.send_once(
             NewRun(self._workflow, self._services.storage.home, whole, key, replaces)
         )
+
+    async def _count_new(self, sent: ClientMessage, files: Files) -> None:
+        """A client sends its earlier messages' files again and again, and they are stored once."""
+        storage = self._services.storage
+        stored = await storage.call(stored_files, storage.database, sent.workflow_id, sent.user)
+        await self._services.count_files(await storage.call_slow(new_bytes, stored, files), self._caller.allowance)
 
     async def reply(self, *, streams: bool) -> AsyncIterator[Piece]:
         """Its `text` pieces make up the reply. It raises a NoReplyError if there is none."""

@@ -42,6 +42,15 @@ announcements = Table(
     Column("codes", AnyText, nullable=False),
 )
 
+# How many bytes of files have come in today, by a hash of the address, the key or the workflow.
+received_bytes = Table(
+    "received_bytes",
+    metadata,
+    Column("day", Integer, primary_key=True, autoincrement=False),
+    Column("holder", AnyText, primary_key=True),
+    Column("size", BigInteger, nullable=False),
+)
+
 threads = Table(
     "threads",
     metadata,

@@ -151,9 +151,10 @@ async def send_as_visitor(
         files[unique_name(well_formed(file.name).replace("\\", "/").rpartition("/")[2].strip() or "file", files)] = (
             file.content
         )
-    if sum(map(len, files.values())) > limits.VISITOR_FILES_BYTES:
+    if (size := sum(map(len, files.values()))) > limits.VISITOR_FILES_BYTES:
         raise TooLargeError(f"A message's files can have {limits.VISITOR_FILES_BYTES // limits.MEGABYTE} MB together.")
     workflow = await services.runs.builds.validate(document)
+    await services.count_files(size, caller.allowance)
     message = Message(body.text, Speaker(caller.visitor), files, _trigger_of(document))
     key = f"{caller.visitor}:{idempotency_key}" if idempotency_key else None
     return {"id": await services.conversations.send_once(NewRun(workflow, services.storage.home, message, key))}

@@ -1,11 +1,14 @@
 """What one user has stored with a workflow, and the limit on that for a guest. Blocking."""
 
+from collections.abc import Mapping
+
 from sqlalchemy import select
 
 from deepnode.plumbing.content import Files
 from deepnode.spec import limits
 from deepnode.spec.errors import TooLargeError
 from deepnode.spec.identity import encode_id
+from deepnode.storage.allowances import Allowance, Allowances
 from deepnode.storage.database import Database
 from deepnode.storage.disk_space import survey
 from deepnode.storage.files import files_of_user
@@ -35,12 +38,19 @@ def stored_files(database: Database, workflow_id: str, user: str) -> dict[str, i
     return sizes
 
 
+def new_bytes(stored: Mapping[str, int], sent: Files) -> int:
+    return sum({each.digest: each.size for each in sent.data.values() if each.digest not in stored}.values())
+
+
 def require_room(storage: Storage, workflow_id: str, guest: str, attachments: Files) -> None:
+    """What fits is counted towards the daily bytes of the workflow's guests."""
     stored = stored_files(storage.database, workflow_id, guest)
-    added = {each.digest: each.size for each in attachments.data.values() if each.digest not in stored}
+    if not (added := new_bytes(stored, attachments)):
+        return
     on_disk = survey(guest_folder(storage.home, workflow_id, guest)).total
-    if added and sum(stored.values()) + on_disk + sum(added.values()) > limits.GUEST_BYTES:
+    if sum(stored.values()) + on_disk + added > limits.GUEST_BYTES:
         raise TooLargeError(
             f"Your files here would come to over {limits.GUEST_BYTES // limits.MEGABYTE} MB, which is the limit. "
             "Send a smaller file, or only text."
         )
+    Allowances(storage.database).count(added, Allowance.of_guests(workflow_id))
