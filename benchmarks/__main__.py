@@ -5,7 +5,7 @@ import sys
 
 import psutil
 
-from benchmarks import burst, chain, footprint, growth, idle, knowledge, neighbours, overhead, rig, scaling
+from benchmarks import burst, chain, footprint, growth, idle, knowledge, neighbours, overhead, rig, scaling, visitors
 
 MEASUREMENTS = {
     "server": overhead.server_cpu,
@@ -23,6 +23,9 @@ MEASUREMENTS = {
     "growth": growth.long_conversation,
     "knowledge": knowledge.many_documents,
     "schedules": idle.many_schedules,
+    "tabs": visitors.idle_tabs,
+    "visitors": visitors.most_visitors,
+    "waiting": visitors.waiting,
     "workers": scaling.workers,
     "burst": burst.deliveries,
 }
