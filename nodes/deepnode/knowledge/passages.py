@@ -27,16 +27,16 @@ class Passage:
 
 def passages_of(lines: Lines, *, is_table: bool) -> Iterator[Passage]:
     """No passage spans two pages, slides, sheets or sections. A passage of a table starts with its header row."""
-    page, section, head, start, gathered = "", "", "", 0, ""
+    page, section, head, start, gathered, has_body = "", "", "", 0, "", False
     for number in range(lines.count + 1):
         line = lines.between(number, number + 1)
         marker, heading = PLACE.fullmatch(line.rstrip()), _HEADING.match(line)
-        # A heading stays with what follows it.
-        has_body = any(each.strip() and not each.startswith("#") for each in gathered.splitlines()) if heading else True
-        if gathered and has_body and (marker or heading or not line or len(gathered) + len(line) > _CHARACTERS):
+        is_full = len(gathered) + len(line) > _CHARACTERS
+        # A heading stays with what follows it, unless headings alone fill a passage.
+        if gathered and (marker or not line or is_full or (heading and has_body)):
             text = gathered if head in gathered else head + gathered
             yield Passage(start + 1, page or section, text.strip())
-            gathered = ""
+            gathered, has_body = "", False
         if marker:
             page, head = marker[0][1:-1], ""
             continue
@@ -49,6 +49,7 @@ def passages_of(lines: Lines, *, is_table: bool) -> Iterator[Passage]:
             head = clip(line, _CHARACTERS // 3).rstrip("\n") + "\n"
         if gathered or line.strip():
             start, gathered = start if gathered else number, gathered + line
+            has_body = has_body or bool(line.strip() and not line.startswith("#"))
 
 
 def terms_of(text: str) -> Iterator[str]:

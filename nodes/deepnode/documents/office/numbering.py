@@ -31,6 +31,7 @@ class Numbering:
 
         self._lists, self._designs = by("numId", "num"), by("abstractNumId", "abstractNum")
         self._counts: defaultdict[str, dict[int, int]] = defaultdict(dict)
+        self._levels: dict[str, dict[int, Element]] = {}
         self._begun: set[tuple[str, int]] = set()
 
     def next_label(self, list_id: str, depth: int) -> str:
@@ -38,8 +39,10 @@ class Numbering:
         design_id = "" if listed is None else attribute(listed.find("{*}abstractNumId"))
         if listed is None or design_id not in self._designs:
             return ""
-        rules = [*self._designs[design_id].iter("{*}lvl"), *listed.iter("{*}lvl")]
-        levels = {int(attribute(each, "ilvl") or 0): each for each in rules}
+        if list_id not in self._levels:
+            rules = [*self._designs[design_id].iter("{*}lvl"), *listed.iter("{*}lvl")]
+            self._levels[list_id] = {int(attribute(each, "ilvl") or 0): each for each in rules}
+        levels = self._levels[list_id]
 
         def rule(level: int, name: str) -> str:
             return attribute(levels[level].find(f"{{*}}{name}")) if level in levels else ""

@@ -9,6 +9,10 @@ from io import BytesIO
 from itertools import repeat
 from typing import Any
 
+from openpyxl import load_workbook
+from openpyxl.cell.read_only import ReadOnlyCell
+from openpyxl.utils import get_column_letter
+
 from deepnode.documents.office.markup import Reader, table_row
 from deepnode.documents.office.package import Package, attribute
 
@@ -39,27 +43,29 @@ def _shown(cell: Any) -> str:
     return str(getattr(value, "text", value))
 
 
-def _cells(texts: list[str]) -> list[str]:
+def _cells(texts: dict[int, str]) -> list[str]:
     """A value far to the right would otherwise bring thousands of empty cells."""
-    from openpyxl.utils import get_column_letter
-
     cells, last = [], 0
-    for column, text in enumerate(texts, 1):
-        if text:
-            gap, last = column - last - 1, column
-            cells += [*[""] * gap, text] if gap <= _LONGEST_GAP else [f"[Column {get_column_letter(column)}] {text}"]
+    for column, text in sorted(texts.items()):
+        gap, last = column - last - 1, column
+        cells += [*[""] * gap, text] if gap <= _LONGEST_GAP else [f"[Column {get_column_letter(column)}] {text}"]
     return cells
 
 
-def _rows(sheet: Any) -> Iterator[list[str]]:
+def _rows(sheet: Any) -> Iterator[tuple[int, dict[int, str]]]:
+    """Each row that the file has, with its number, and by column its texts that are not empty."""
     sheet.reset_dimensions()  # Some programs declare too few rows, and others a million.
-    return ([_shown(cell) for cell in row] for row in sheet.iter_rows())
+    # The library would make up every cell to the left of a row's last, which may be 16,383.
+    sheet._get_row = lambda cells, *_: cells
+    for number, cells in enumerate(sheet.iter_rows(), 1):
+        if cells:
+            yield number, {cell["column"]: text for cell in cells if (text := _shown(ReadOnlyCell(sheet, **cell)))}
 
 
 def _table(sheet: Any, with_formulas: Any) -> Iterator[str]:
-    formulas: Iterator[list[str]] = _rows(with_formulas) if with_formulas else repeat([])
-    for number, (values, typed) in enumerate(zip(_rows(sheet), formulas, strict=False), 1):
-        if cells := _cells([value or each for value, each in zip(values, typed, strict=False)] if typed else values):
+    formulas = _rows(with_formulas) if with_formulas else repeat((0, dict[int, str]()))
+    for (number, values), (_, typed) in zip(_rows(sheet), formulas, strict=False):
+        if cells := _cells(typed | values):
             yield f"{number} {table_row(cells)}"
 
 
@@ -71,8 +77,6 @@ def _around_the_cells(package: Package, part: str) -> Iterator[str]:
 
 
 def text_of(package: Package) -> str:
-    from openpyxl import load_workbook
-
     links, sections = package.links(package.main), []
     with ExitStack() as stack:
 
