@@ -1,19 +1,17 @@
 """Case file, format 1."""
 
-import re
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field
 
+from deepnode.plumbing.patterns import syntax_fault
 from deepnode.providers.script import ScriptStep
 from deepnode.spec.config import Name, NodeConfig, Trimmed
 
 
 def _pattern(given: str) -> str:
-    try:
-        re.compile(given)
-    except re.error as error:
-        raise ValueError(f"this is not a regular expression: {error}.") from None
+    if fault := given and syntax_fault(given):
+        raise ValueError(f"this is not a regular expression: {fault}.")
     return given
 
 

@@ -1,12 +1,12 @@
 """Compares what a run really did with what a case expects."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
 
 from deepnode.cases.format import Expectations
 from deepnode.documents.encoding import decode_text
+from deepnode.plumbing.patterns import PatternTooHeavyError, has_match
 from deepnode.plumbing.text import clip
 from deepnode.runs.history.objects import Run
 from deepnode.spec import events
@@ -27,8 +27,11 @@ def _answer(expect: Expectations, run: Run) -> Iterator[str]:
     reply = clip(repr(run.output), 200)
     yield from (f"the answer lacks {text!r}: {reply}" for text in expect.answer if not _has(run.output, text))
     yield from (f"the answer contains {text!r}" for text in expect.answer_lacks if _has(run.output, text))
-    if not re.search(expect.answer_matches, run.output, re.IGNORECASE):
-        yield f"the answer does not match {expect.answer_matches!r}: {reply}"
+    try:
+        if expect.answer_matches and not has_match(expect.answer_matches, run.output):
+            yield f"the answer does not match {expect.answer_matches!r}: {reply}"
+    except PatternTooHeavyError as error:
+        yield f"answer_matches was not checked: {error}"
     data = next((node.data for node in run.nodes.values() if isinstance(node.data, dict)), {})
     for key, value in expect.data.items():
         if key not in data or data[key] != value:

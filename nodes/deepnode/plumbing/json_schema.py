@@ -3,12 +3,28 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from deepnode.plumbing.patterns import PatternTooHeavyError, pattern_job
 from deepnode.plumbing.text import clip
 
 SCHEMA_EXAMPLE = '{"type": "object", "properties": {"name": {"type": "string"}}, "required": ["name"]}'
 
 
 def schema_faults(schema: Mapping[str, Any], value: Any) -> list[str]:
+    """Blocking."""
+    try:
+        return list(pattern_job(_faults, schema, value)) if _has_patterns(schema) else _faults(schema, value)
+    except PatternTooHeavyError as error:
+        return [str(error)]
+
+
+def _has_patterns(value: Any) -> bool:
+    if isinstance(value, Mapping):
+        is_own = isinstance(value.get("pattern"), str) or "patternProperties" in value
+        return is_own or any(map(_has_patterns, value.values()))
+    return isinstance(value, list) and any(map(_has_patterns, value))
+
+
+def _faults(schema: Mapping[str, Any], value: Any) -> list[str]:
     from jsonschema import Draft202012Validator
     from jsonschema.validators import validator_for
     from referencing import Registry

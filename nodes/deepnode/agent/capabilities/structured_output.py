@@ -13,6 +13,7 @@ from deepnode.agent.execution.context import current_scope
 from deepnode.agent.execution.journal import Kind
 from deepnode.agent.middleware.base import OFF, Capability, Middleware, ModelHandler, sent_back, with_prompt
 from deepnode.plumbing.json_schema import schema_faults
+from deepnode.plumbing.readers.awaiting import read_in_thread
 from deepnode.spec.errors import DeepNodeError
 
 DATA = Kind[dict[str, Any]]("data")
@@ -54,7 +55,7 @@ class StructuredOutput(Middleware):
             reply = response.result[0]
             if not isinstance(reply, AIMessage) or reply.tool_calls:
                 break
-            value, faults = _read(str(reply.text), self._schema)
+            value, faults = await read_in_thread(_read, str(reply.text), self._schema)
             if not faults:
                 await current_scope.get().execution.journal.note(DATA, "", {"value": value})
                 break
