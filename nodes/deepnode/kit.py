@@ -3,13 +3,16 @@
 from deepnode.credentials.pasted_secrets import settings_with_secrets
 from deepnode.documents.encoding import decode_text
 from deepnode.documents.errors import UnreadableError
+from deepnode.documents.kinds import is_document
 from deepnode.documents.lines import Lines
 from deepnode.documents.markers import PLACE, SCAN_NOTE
-from deepnode.documents.reading import is_document, text_of
+from deepnode.documents.reading import article_of, text_of
 from deepnode.expressions.cron import checked_cron, checked_zone
 from deepnode.plumbing.concurrency import backoff, cancel
 from deepnode.plumbing.content import Content
+from deepnode.plumbing.patterns import PatternTooHeavyError, has_match, syntax_fault
 from deepnode.plumbing.proxies import proxy_for
+from deepnode.plumbing.readers.awaiting import read_in_thread
 from deepnode.plumbing.redaction import redact
 from deepnode.plumbing.text import clip, counted, unique_name, well_formed
 from deepnode.spec.config import Name, Trimmed
@@ -30,10 +33,12 @@ __all__ = [
     "Headers",
     "Lines",
     "Name",
+    "PatternTooHeavyError",
     "Source",
     "Trimmed",
     "UnreadableError",
     "add_warning",
+    "article_of",
     "as_artifact",
     "backoff",
     "cancel",
@@ -45,16 +50,19 @@ __all__ = [
     "counted",
     "decode_text",
     "exact_url",
+    "has_match",
     "is_document",
     "may_follow",
     "numbered",
     "proxy_for",
+    "read_in_thread",
     "redact",
     "search_breadth",
     "setting_error",
     "settings_with_secrets",
     "share_files",
     "suggest",
+    "syntax_fault",
     "text_of",
     "unique_name",
     "well_formed",

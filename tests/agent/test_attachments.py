@@ -8,6 +8,7 @@ from io import BytesIO
 import pytest
 from PIL import Image
 
+from deepnode.spec.control import RunContext
 from tests.support.documents import PNG, pdf, photo, scan
 from tests.support.nodes import of_type, say, stream
 from tests.support.replies import call, calls, failure
@@ -62,6 +63,16 @@ def test_a_large_photo_is_scaled_down_and_turned_upright(build, provider):
     assert len(content) > 4_500_000
     build()(say(files={"IMG_1.jpg": content}))
     assert [image.size for image in images_in(provider.last)] == [(1500, 2000)]
+
+
+@pytest.mark.parametrize("is_for_guest", [True, False])
+def test_only_a_guests_photos_are_scaled_to_share_three_megabytes(build, provider, monkeypatch, is_for_guest):
+    files = {f"{number}.jpg": photo(1500, 1200 + number) for number in range(3)} | {"small.jpg": photo(30, 20)}
+    monkeypatch.setattr(RunContext, "is_for_guest", is_for_guest)
+    build()(say(files=files))
+    widths = [image.width for image in images_in(provider.last)]
+    assert [width < 1500 for width in widths] == [is_for_guest] * 3 + [True]
+    assert (len(json.dumps(provider.last.body)) < 3_200_000 * 4 / 3) == is_for_guest
 
 
 def test_a_photo_that_no_model_takes_is_named_to_both(build, provider):

@@ -12,7 +12,7 @@ import pytest
 from sqlalchemy import event
 
 from deepnode.agent.shell.bubblewrap import sandbox_trouble
-from deepnode.documents import lines
+from deepnode.documents import reading
 from deepnode.runs.history.pruning import prune_conversations, prune_runs
 from deepnode.spec import limits
 from deepnode.spec.limits import MEGABYTE
@@ -105,8 +105,8 @@ async def test_each_initial_file_costs_the_same_however_many_there_are(build, st
 
 @pytest.fixture
 def parsed(monkeypatch):
-    names, real = [], lines.text_of
-    monkeypatch.setattr(lines, "text_of", lambda content, name: names.append(name) or real(content, name))
+    names, real = [], reading._extracted
+    monkeypatch.setattr(reading, "_extracted", lambda job, given, name: names.append(name) or real(job, given, name))
     return names
 
 

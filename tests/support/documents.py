@@ -74,3 +74,11 @@ def xlsx(**sheets):
             sheet.append(row)
     book.save(file := BytesIO())
     return file.getvalue()
+
+
+def sheet_of(rows):
+    """A workbook with these rows as XML, for what a library would not write."""
+    with ZipFile(BytesIO(xlsx(Sheet=[]))) as book:
+        parts = {name: book.read(name) for name in book.namelist()}
+    sheet = f'<worksheet xmlns="{_SCHEMAS}/spreadsheetml/2006/main"><sheetData>{rows}</sheetData></worksheet>'
+    return zipped({**parts, "xl/worksheets/sheet1.xml": sheet})

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import asyncio
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import Field
 
 from deepnode import BuildContext, Hint, Look, NodeSpec, ToolConfig
 from deepnode.catalog.web.addresses import HostEntry
-from deepnode.kit import as_artifact, numbered
+from deepnode.kit import as_artifact, numbered, read_in_thread
 
 if TYPE_CHECKING:
     from langchain_core.tools import BaseTool
@@ -42,7 +41,7 @@ def _build(config: FetchConfig, _context: BuildContext) -> BaseTool:
         page = await guarded_request("GET", url, Route(config.allowed_hosts))
         if page.status >= 300:
             raise WebError(f"{page.url} answered {page.status} {page.reason}.")
-        read = await asyncio.to_thread(read_page, page)
+        read = await read_in_thread(read_page, page)
         # Under the URL that was asked for, which is the one that an answer links to. Its fragment was not sent.
         asked = url.partition("#")[0].strip() if "://" in url else page.url
         source = [read.model_copy(update={"text": "", "url": asked})]

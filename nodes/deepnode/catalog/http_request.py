@@ -1,6 +1,5 @@
 """Calls an HTTP API."""
 
-import asyncio
 import json
 import re
 from collections.abc import Iterator, Mapping
@@ -12,7 +11,18 @@ from pydantic import AfterValidator, Field
 
 from deepnode import ActingToolConfig, BuildContext, Hint, Look, NodeSpec, Problem
 from deepnode.catalog.web.addresses import SAFE_METHODS, HostEntry
-from deepnode.kit import Headers, Name, Source, Trimmed, as_artifact, clip, exact_url, redact, setting_error
+from deepnode.kit import (
+    Headers,
+    Name,
+    Source,
+    Trimmed,
+    as_artifact,
+    clip,
+    exact_url,
+    read_in_thread,
+    redact,
+    setting_error,
+)
 
 Method = Literal["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"]
 
@@ -185,7 +195,7 @@ def _build(config: HttpRequestConfig, context: BuildContext) -> Any:
         address = _address(config, url, path)
         page = await guarded_request(verb, address, route, content, kind)
         try:
-            text = await asyncio.to_thread(decoded, page)
+            text = await read_in_thread(decoded, page)
         except WebError as error:
             text = str(error)  # The request itself was made, so its status must reach the model.
         if page.status >= 400:

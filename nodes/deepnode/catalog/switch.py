@@ -1,11 +1,11 @@
 """Sends its input down one of several branches."""
 
+import asyncio
 import math
 import re
 from collections.abc import Iterator
 from typing import Annotated, Literal
 
-import regex
 from pydantic import Field, StringConstraints
 
 from deepnode import (
@@ -24,9 +24,9 @@ from deepnode import (
     events,
     render_setting,
 )
+from deepnode.kit import PatternTooHeavyError, cancel, has_match, read_in_thread, syntax_fault
 
 _OTHERWISE = "otherwise"
-_MATCH_SECONDS = 0.5
 _NOTHING = ("", "None", "[]", "{}")
 _OPERATORS = {
     "equals": "is",
@@ -91,9 +91,10 @@ def _operand_problem(rule: Rule) -> str | None:
     if rule.operator in ("greater", "less") and _number(rule.wanted) is None:
         return "this test needs a number, such as 100 or 0.5."
     try:
-        regex.compile(rule.wanted if rule.operator == "matches" else "")
-    except (regex.error, RecursionError) as error:
-        return f"this is not a regular expression: {error}. To look for plain text, choose 'contains'."
+        if fault := rule.operator == "matches" and syntax_fault(rule.wanted):
+            return f"this is not a regular expression: {fault}. To look for plain text, choose 'contains'."
+    except PatternTooHeavyError as error:
+        return f"{error}."
     return None
 
 
@@ -105,7 +106,19 @@ def _check(config: SwitchConfig, _wired: object) -> Iterator[Problem]:
             yield Problem(problem, f"rules[{index}].operand")
 
 
-def _holds(rule: Rule, value: str) -> bool | None:
+async def _matches(pattern: str, value: str, control: Control) -> bool | None:
+    search = asyncio.create_task(read_in_thread(has_match, pattern, value))
+    stop = asyncio.create_task(control.stop.wait())
+    try:
+        await asyncio.wait([search, stop], return_when=asyncio.FIRST_COMPLETED)
+        return search.done() and search.result()
+    except PatternTooHeavyError:
+        return None
+    finally:
+        await cancel(search, stop)
+
+
+async def _holds(rule: Rule, value: str, control: Control) -> bool | None:
     """None when the rule cannot be applied to this value."""
     number, wanted = _number(value), _number(rule.wanted)
     match rule.operator:
@@ -115,10 +128,7 @@ def _holds(rule: Rule, value: str) -> bool | None:
         case "contains":
             return rule.wanted.casefold() in value.casefold()
         case "matches":
-            try:
-                return bool(regex.search(rule.wanted, value, regex.IGNORECASE, timeout=_MATCH_SECONDS))
-            except TimeoutError:
-                return None
+            return await _matches(rule.wanted, value, control)
         case "empty":
             return value in _NOTHING
     if number is None or wanted is None:
@@ -140,7 +150,7 @@ def _build(config: SwitchConfig, context: BuildContext) -> Step:
     async def switch(given: StepInput, control: Control) -> StepResult:
         branch, warnings = _OTHERWISE, []
         for index, rule in enumerate(config.rules):
-            holds = _holds(rule, value := value_for(index, rule, given))
+            holds = await _holds(rule, value := value_for(index, rule, given), control)
             if holds is None:
                 why = "the search took too long" if rule.operator == "matches" else f"{value[:60]!r} is not a number"
                 warnings.append(f"The rule for '{rule.port}' was skipped, because {why}.")

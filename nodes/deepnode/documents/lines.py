@@ -1,17 +1,12 @@
 """A text in numbered lines. The file tools, search and the canvas all count them this way."""
 
 import re
-import sys
-import threading
 from array import array
 from bisect import bisect_right
 
-from cachetools import LRUCache
+from deepnode.plumbing.readers.jobs import Output
 
-from deepnode.documents.reading import is_web_page, text_of
-from deepnode.plumbing.content import Content
-from deepnode.spec import limits
-
+BLOCK_CHARACTERS = 16_000
 # A longer line counts as several, so that every part of it can be reached by a line's number.
 _LINE = re.compile(r"[^\n]{1,1000}\n?|\n")
 
@@ -24,7 +19,6 @@ class Lines:
         self._starts = array("I", (line.start() for line in _LINE.finditer(self.text)))
         self._starts.append(len(self.text))
         self.count = len(self._starts) - 1
-        self.size = sys.getsizeof(self.text) + sys.getsizeof(self._starts)
 
     def between(self, first: int, end: int) -> str:
         return self.text[self._starts[min(first, self.count)] : self._starts[min(end, self.count)]]
@@ -41,19 +35,21 @@ class Lines:
         return min(max(self.at(self._starts[first] + characters), first + 1), self.count)
 
 
-_recent: LRUCache[tuple[str, bool], Lines] = LRUCache(100 * limits.MEGABYTE, lambda lines: lines.size)
-_using = threading.Lock()
+def packed(text: str) -> bytes:
+    """A text on its way to or from a reader. A damaged file can give half of a surrogate pair."""
+    return text.encode(errors="surrogatepass")
 
 
-def lines_of(content: Content, name: str) -> Lines:
-    """Blocking. A file is parsed once, however many of its pages are read. Raises an UnreadableError."""
-    with _using:
-        lines = _recent.get((content.digest, is_web_page(name)))
-    if lines is None:
-        loaded = content.read()
-        lines = Lines(text_of(loaded, name))
-        if lines.size <= _recent.maxsize:
-            with _using:
-                # Under the hash of what was read, as a file on disk may have changed meanwhile.
-                _recent[Content.of(loaded).digest, is_web_page(name)] = lines
-    return lines
+def unpacked(data: bytes) -> str:
+    return data.decode(errors="surrogatepass")
+
+
+def in_blocks(lines: Lines) -> Output:
+    """The packed text, with the line and the byte at which each block of whole lines starts, and the last ends."""
+    data, blocks, first = bytearray(), [(0, 0)], 0
+    while first < lines.count:
+        end = lines.end_within(first, BLOCK_CHARACTERS)
+        data += packed(lines.between(first, end))
+        blocks.append((end, len(data)))
+        first = end
+    return Output(bytes(data), blocks)

@@ -1,7 +1,6 @@
-"""A PDF's text, and pictures of its scanned pages."""
+"""A PDF's text, and pictures of its scanned pages. Only for a reader, since PDFium serves one thread."""
 
 import re
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from io import BytesIO
@@ -13,45 +12,38 @@ from deepnode.documents.errors import UnreadableError
 from deepnode.documents.markers import SCAN_NOTE
 from deepnode.plumbing.text import counted
 
-SCANNED_PAGE = re.compile(rf"^\[Page (\d+)\]\n{re.escape(SCAN_NOTE)}$", re.MULTILINE)
-
 _MOST_PAGES = 5000
 # A scan may carry a page number or a stamp as real text.
 _STAMP_CHARACTERS = 80
 _RENDERED_PIXELS = 1600
-# PDFium serves one thread at a time. It is held page by page, so that a long file keeps no other waiting.
-_turn = threading.Lock()
 
 
 @contextmanager
 def _opened(content: bytes) -> Iterator[pdfium.PdfDocument]:
-    with _turn:
-        try:
-            document = pdfium.PdfDocument(content)
-        except pdfium.PdfiumError as error:
-            if error.err_code == raw.FPDF_ERR_PASSWORD:
-                raise UnreadableError("the PDF is locked with a password. Save a copy without one") from None
-            raise UnreadableError("the PDF is damaged. Export it again") from None
-        document.init_forms()
     try:
+        document = pdfium.PdfDocument(content)
+    except pdfium.PdfiumError as error:
+        if error.err_code == raw.FPDF_ERR_PASSWORD:
+            raise UnreadableError("the PDF is locked with a password. Save a copy without one") from None
+        raise UnreadableError("the PDF is damaged. Export it again") from None
+    try:
+        document.init_forms()
         yield document
     finally:
-        with _turn:
-            document.close()
+        document.close()
 
 
 @contextmanager
 def _page(document: pdfium.PdfDocument, index: int) -> Iterator[pdfium.PdfPage]:
-    with _turn:
-        page = document[index]
-        try:
-            # What was typed into a form, or onto the page, is text only once it is part of the page.
-            if raw.FPDFPage_GetAnnotCount(page) and raw.FPDFPage_Flatten(page, raw.FLAT_NORMALDISPLAY):
-                page.close()
-                page = document[index]
-            yield page
-        finally:
+    page = document[index]
+    try:
+        # What was typed into a form, or onto the page, is text only once it is part of the page.
+        if raw.FPDFPage_GetAnnotCount(page) and raw.FPDFPage_Flatten(page, raw.FLAT_NORMALDISPLAY):
             page.close()
+            page = document[index]
+        yield page
+    finally:
+        page.close()
 
 
 def _page_text(document: pdfium.PdfDocument, index: int) -> str:
@@ -70,8 +62,7 @@ def _page_text(document: pdfium.PdfDocument, index: int) -> str:
 
 def pdf_text(content: bytes) -> str:
     with _opened(content) as document:
-        with _turn:
-            count = len(document)
+        count = len(document)
         pages = [f"[Page {index + 1}]\n{_page_text(document, index)}" for index in range(min(count, _MOST_PAGES))]
     rest = [f"[Only the first {_MOST_PAGES:,} of {count:,} pages were read.]"] if count > _MOST_PAGES else []
     return "\n\n".join([*pages, *rest])

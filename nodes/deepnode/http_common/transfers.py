@@ -12,8 +12,8 @@ from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field
 
 from deepnode.documents.errors import UnreadableError
-from deepnode.documents.lines import lines_of
-from deepnode.documents.reading import is_document
+from deepnode.documents.kinds import is_document
+from deepnode.documents.reading import lines_of
 from deepnode.plumbing.content import PIECE_BYTES, Content, FileContent
 from deepnode.spec import limits
 from deepnode.spec.errors import InputError
@@ -60,13 +60,14 @@ def as_text(path: str, content: Content, line: int) -> FileText:
     try:
         if content.size > limits.READ_BYTES:
             raise UnreadableError(f"it is larger than {limits.READ_BYTES // limits.MEGABYTE} MB")
-        lines = lines_of(content, path)
+        whole = lines_of(content, path)
     except UnreadableError as error:
         raise InputError(f"There is no preview of {path.rpartition('/')[2]}: {error}.") from None
-    shown = range(line - 1, lines.end_within(line - 1, _SHOWN_CHARACTERS)) if line <= lines.count else range(0)
+    lines = whole.from_line(line - 1, _SHOWN_CHARACTERS)
+    shown = range(lines.end_within(0, _SHOWN_CHARACTERS) if lines.count else 0)
     return FileText(
         lines=[lines.between(each, each + 1) for each in shown],
-        total_lines=lines.count,
+        total_lines=whole.count,
         is_editable=content.size <= _SHOWN_CHARACTERS and _is_utf8_text(content.read()),
         revision=content.digest,
     )

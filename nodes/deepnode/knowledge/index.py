@@ -133,7 +133,7 @@ def _read(documents: Documents, path: str) -> tuple[list[Passage], str]:
         content = documents.find(path)
         if content and content.size > READ_BYTES:
             raise UnreadableError(f"it is larger than the limit of {READ_BYTES // 2**20} MB")
-        text = well_formed(text_of(content.read(), path)) if content else ""
+        text = well_formed(text_of(content, path)) if content else ""
     except (OSError, UnreadableError) as error:
         return [], str(getattr(error, "strerror", None) or error)
     passages = passages_of(Lines(text), is_table=path.lower().endswith((".csv", ".tsv")))

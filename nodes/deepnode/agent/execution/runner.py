@@ -35,6 +35,7 @@ from deepnode.agent.middleware.sources import retrieved, with_last_number
 from deepnode.agent.middleware.summaries import in_context
 from deepnode.documents.links import linked_paths
 from deepnode.plumbing.content import Files
+from deepnode.plumbing.readers.pool import reading_for
 from deepnode.plumbing.redaction import redact
 from deepnode.plumbing.text import clip
 from deepnode.spec import limits
@@ -230,7 +231,8 @@ class ExecutionRunner:
             start = {**start, "messages": await with_transcripts(start["messages"])}
         steps = (_STEPS_PER_MODEL_CALL + graph_steps(self._agent.middleware)) * (execution.config.max_model_calls + 1)
         config: RunnableConfig = {**self._thread, "callbacks": [Gate(execution), meter], "recursion_limit": steps}
-        values: Mapping[str, Any] = await self._graph.ainvoke(start, config, durability="sync")
+        with reading_for(execution.speaker.user):
+            values: Mapping[str, Any] = await self._graph.ainvoke(start, config, durability="sync")
         return values
 
     async def _handed_over(self) -> Files:

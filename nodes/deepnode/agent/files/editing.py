@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from deepnode.documents.encoding import encoding_of
 from deepnode.documents.errors import UnreadableError
-from deepnode.documents.reading import binary_file, is_document
+from deepnode.documents.kinds import binary_file, is_document
 
 
 def edited(name: str, content: bytes, change: Callable[[str], str]) -> bytes:

@@ -5,8 +5,10 @@ from dataclasses import dataclass, field
 from deepnode.agent.files.paths import RESULTS
 from deepnode.agent.files.workspace import Workspace, Writer
 from deepnode.documents.images import for_a_model, image_type
-from deepnode.documents.lines import Lines, lines_of
-from deepnode.documents.reading import is_pdf, is_web_page
+from deepnode.documents.kinds import is_pdf, is_web_page
+from deepnode.documents.lines import Lines
+from deepnode.documents.markers import SCANNED_PAGE
+from deepnode.documents.reading import lines_of, page_picture
 from deepnode.plumbing.content import Content
 from deepnode.plumbing.text import counted
 
@@ -39,36 +41,34 @@ def read_page(workspace: Workspace, path: str, wanted: Wanted, reader: Writer) -
         return Page(f"{path} is an image.", [path])
     # The agent that has just written a page wants to see its markup.
     is_converted = is_web_page(path) and not (wanted.is_raw or workspace.has_written(path))
-    lines, first = lines_of(content, path if is_converted or not is_web_page(path) else ""), max(wanted.offset, 0)
+    whole, first = lines_of(content, path if is_converted or not is_web_page(path) else ""), max(wanted.offset, 0)
     notes = ["This is the page's text. For its HTML, read again with raw set to true."] if is_converted else []
-    if not lines.count:
+    if not whole.count:
         return Page(f"[{' '.join(notes) or 'The file is empty.'}]")
-    if first >= lines.count:
-        return Page(f"[The file has only {counted(lines.count, 'line')}, so there is nothing at this offset.]")
-    if wanted.limit and wanted.limit > 0:
-        end = min(lines.end_within(first, wanted.most_characters), first + wanted.limit)
-    else:
-        end = lines.end_within(first, min(wanted.most_characters, _USUAL_CHARACTERS))
+    if first >= whole.count:
+        return Page(f"[The file has only {counted(whole.count, 'line')}, so there is nothing at this offset.]")
+    limit = max(wanted.limit or 0, 0)
+    characters = wanted.most_characters if limit else min(wanted.most_characters, _USUAL_CHARACTERS)
+    lines = whole.from_line(first, characters)
+    count = min(lines.end_within(0, characters), limit or lines.count)
     images: list[str] = []
     if is_pdf(content.start()):
-        end, images = _scans(workspace, content, lines, first, end)
-    if first or end < lines.count:
-        notes.append(f"Lines {first + 1} to {end} of {lines.count}.")
-    if end < lines.count:
+        count, images = _scans(workspace, content, lines, count)
+    end = first + count
+    if first or end < whole.count:
+        notes.append(f"Lines {first + 1} to {end} of {whole.count}.")
+    if end < whole.count:
         notes.append(f"For more, read again with the offset {end}.")
-    text = lines.between(first, end).removesuffix("\n")
+    text = lines.between(0, count).removesuffix("\n")
     return Page(f"{text}\n\n[{' '.join(notes)}]" if notes else text, images)
 
 
-def _scans(workspace: Workspace, content: Content, lines: Lines, first: int, end: int) -> tuple[int, list[str]]:
+def _scans(workspace: Workspace, content: Content, lines: Lines, end: int) -> tuple[int, list[str]]:
     """Keeps pictures of the first few scanned pages. Returns the line before any other, and their paths."""
-    from deepnode.documents.pdf import SCANNED_PAGE, page_picture
-
-    scans = list(SCANNED_PAGE.finditer(lines.text, lines.start_of(first), lines.start_of(min(end + 1, lines.count))))
+    scans = list(SCANNED_PAGE.finditer(lines.text, 0, lines.start_of(min(end + 1, lines.count))))
     pictures = {f"{RESULTS}/scan-{content.digest[:8]}-{each[1]}.jpg": int(each[1]) for each in scans[:_SCANS_AT_ONCE]}
-    loaded = content.read() if scans else b""
     for path, number in pictures.items():
-        workspace.keep(path, page_picture(loaded, number))
+        workspace.keep(path, page_picture(content, number))
     return lines.at(scans[_SCANS_AT_ONCE].start()) if len(scans) > _SCANS_AT_ONCE else end, list(pictures)
 
 

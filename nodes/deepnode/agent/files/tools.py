@@ -4,7 +4,6 @@ Those that change files, and `glob`, are deepagents'. Its others show no sizes o
 a binary file.
 """
 
-import asyncio
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
@@ -24,6 +23,7 @@ from deepnode.agent.files.reading import Wanted, listing, read_page
 from deepnode.agent.files.searching import OutputMode, Search
 from deepnode.agent.tools.names import READING_TOOLS
 from deepnode.documents.errors import UnreadableError
+from deepnode.plumbing.readers.awaiting import read_in_thread
 from deepnode.spec.events import SkillLoaded
 
 
@@ -92,11 +92,16 @@ def _ls(path: str = "/") -> str:
         return listing(current_workspace(), path)
 
 
-def _grep(pattern: str, path: str, glob: str, output_mode: OutputMode, ignore_case: bool, context: int) -> str:
-    with _explaining("search", path):
-        workspace = current_workspace()
-        search = Search(workspace, Finder(workspace, path, glob), pattern, ignore_case=ignore_case)
-        return search.report(output_mode, None if context < 0 else context)
+async def _grep(pattern: str, path: str, glob: str, output_mode: OutputMode, ignore_case: bool, context: int) -> str:
+    def report() -> str:
+        with _explaining("search", path):
+            workspace = current_workspace()
+            finder = Finder(workspace, path, glob)
+            return Search(
+                workspace, finder, pattern, ignore_case=ignore_case, mode=output_mode, context=context
+            ).report()
+
+    return await read_in_thread(report)
 
 
 async def _read_file(most_characters: Callable[[], int], file_path: str, offset: int, limit: int, raw: bool) -> str:
@@ -114,7 +119,7 @@ async def _read_file(most_characters: Callable[[], int], file_path: str, offset:
         return page.text
 
     try:
-        return await asyncio.to_thread(read)
+        return await read_in_thread(read)
     except UnreadableError as error:
         await scope.warn(trouble := f"Cannot read '{file_path}': {error}.")
         raise ToolException(f"Error: {trouble}") from None
@@ -134,7 +139,7 @@ def file_tools(names: Sequence[str], page_characters: Callable[[], int], *, is_s
     own = partial(StructuredTool, args_schema=_File, handle_tool_error=True)
     tools = {tool.name: tool for tool in library.tools} | {
         "ls": own(name="ls", func=_ls),
-        "grep": own(name="grep", func=_grep),
+        "grep": own(name="grep", coroutine=_grep),
         "read_file": own(name="read_file", coroutine=read_file),
     }
     return [

@@ -10,10 +10,14 @@ from deepnode.agent.files.workspace import Workspace
 from deepnode.agent.messages.history import IMAGES, aside
 from deepnode.documents.errors import UnreadableError
 from deepnode.documents.images import for_a_model, image_type
+from deepnode.plumbing.content import Content
 
 _NEWEST_IMAGES = 20
 # Once encoded, this leaves room for text in a request of 20 MB. Anthropic takes 32 MB, and many gateways less.
 _ALL_TOGETHER = 14_000_000
+# While a request is under way, the libraries hold about seven times its images' bytes. Any stranger can be a guest.
+_GUESTS_TOGETHER = 3_200_000
+_GONE = "it is gone"
 _NO_ROOM = "newer images fill the request. To see this one, read it again"
 
 
@@ -21,29 +25,46 @@ def has_images(messages: Sequence[AnyMessage]) -> bool:
     return any(message.response_metadata.get(IMAGES) for message in messages)
 
 
-def _image_or_reason(workspace: Workspace, path: str) -> bytes | str:
+def _image_or_reason(workspace: Workspace, path: str, most_bytes: int = _ALL_TOGETHER) -> Content | str:
     try:
-        return for_a_model(workspace.readable(path))
+        image = for_a_model(workspace.readable(path))
+        return image if image.size <= most_bytes else for_a_model(image, most_bytes)
     except OSError:
-        return "it is gone"
+        return _GONE
     except UnreadableError as error:
         return str(error)
 
 
-def _blocks(paths: Sequence[str], workspace: Workspace, *, can_see: bool) -> dict[str, dict[str, Any]]:
+def _left_out(path: str, why: str) -> dict[str, Any]:
+    return {"type": "text", "text": f"[The image {path} cannot be shown: {why}.]"}
+
+
+def _image_block(path: str, image: Content) -> dict[str, Any]:
+    try:
+        loaded = image.read()
+    except OSError:
+        return _left_out(path, _GONE)
+    return {"type": "image", "base64": b64encode(loaded).decode(), "mime_type": image_type(loaded)}
+
+
+def _guests_share(count: int) -> int:
+    """It changes in few steps, since each one spoils the provider's cache of the conversation."""
+    return _GUESTS_TOGETHER // next(step for step in (1, 2, 4, 8, _NEWEST_IMAGES) if step >= min(count, _NEWEST_IMAGES))
+
+
+def _blocks(paths: Sequence[str], workspace: Workspace, *, can_see: bool, is_guest: bool) -> dict[str, dict[str, Any]]:
     """The newest images get the room."""
     blocks: dict[str, dict[str, Any]] = {}
-    room = _ALL_TOGETHER
+    room, share = (_GUESTS_TOGETHER, _guests_share(len(paths))) if is_guest else (_ALL_TOGETHER, _ALL_TOGETHER)
     for place, path in enumerate(dict.fromkeys(reversed(paths))):
-        image: bytes | str = _NO_ROOM if can_see else "this model does not take images, or not this one"
+        image: Content | str = _NO_ROOM if can_see else "this model does not take images, or not this one"
         if can_see and place < _NEWEST_IMAGES:
-            image = _image_or_reason(workspace, path)
-        if isinstance(image, bytes) and (size := len(image) * paths.count(path)) <= room:
+            image = _image_or_reason(workspace, path, share)
+        if isinstance(image, Content) and (size := image.size * paths.count(path)) <= room:
             room -= size
-            blocks[path] = {"type": "image", "base64": b64encode(image).decode(), "mime_type": image_type(image)}
+            blocks[path] = _image_block(path, image)
         else:
-            why = image if isinstance(image, str) else _NO_ROOM
-            blocks[path] = {"type": "text", "text": f"[The image {path} cannot be shown: {why}.]"}
+            blocks[path] = _left_out(path, image if isinstance(image, str) else _NO_ROOM)
     return blocks
 
 
@@ -53,10 +74,12 @@ def unreadable_images(messages: Sequence[AnyMessage], workspace: Workspace) -> l
     return [f"Cannot read '{path}': {why}." for path, why in found.items() if isinstance(why, str)]
 
 
-def with_images(messages: Sequence[AnyMessage], workspace: Workspace, *, can_see: bool) -> list[AnyMessage]:
+def with_images(
+    messages: Sequence[AnyMessage], workspace: Workspace, *, can_see: bool, is_guest: bool
+) -> list[AnyMessage]:
     """Blocking. An image from a tool follows the results as a user message, where every provider takes it."""
     paths = [path for message in messages for path in message.response_metadata.get(IMAGES, ())]
-    shown = _blocks(paths, workspace, can_see=can_see)
+    shown = _blocks(paths, workspace, can_see=can_see, is_guest=is_guest)
     result: list[AnyMessage] = []
     waiting: list[Any] = []
     for index, message in enumerate(messages):

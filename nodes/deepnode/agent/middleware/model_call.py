@@ -1,6 +1,5 @@
 """Innermost: sends the request, mends one that is refused, and never accepts a blank answer."""
 
-import asyncio
 from typing import Any
 
 from langchain.agents.middleware import ModelRequest, ModelResponse
@@ -16,6 +15,7 @@ from deepnode.agent.middleware.base import Capability, Middleware, ModelHandler
 from deepnode.agent.middleware.remedies import Remedies
 from deepnode.agent.middleware.retries import ModelChoice
 from deepnode.agent.middleware.wording import worded
+from deepnode.plumbing.readers.awaiting import read_in_thread
 from deepnode.providers import endings
 from deepnode.providers.failures import ProviderError
 from deepnode.providers.model import Model
@@ -99,10 +99,11 @@ class _Step:
         if has_images(messages):
             if not model.takes_images:
                 await scope.warn(f"The model '{model.name}' takes no images, so they were left out.")
-            for warning in await asyncio.to_thread(unreadable_images, messages, scope.execution.workspace):
+            for warning in await read_in_thread(unreadable_images, messages, scope.execution.workspace):
                 await scope.warn(warning)
             can_see = model.sees_images and "images" not in remedies.left_out
-            messages = await asyncio.to_thread(with_images, messages, scope.execution.workspace, can_see=can_see)
+            workspace, is_guest = scope.execution.workspace, scope.execution.control.run.is_for_guest
+            messages = await read_in_thread(with_images, messages, workspace, can_see=can_see, is_guest=is_guest)
         request = worded(scope, self._request, model, with_aside(messages, self._note))
         reply = (await self._handler(await model.family.prepare(request))).result[0]
         assert isinstance(reply, AIMessage)

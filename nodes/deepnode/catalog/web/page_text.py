@@ -4,10 +4,12 @@ import codecs
 import re
 from contextlib import suppress
 
-from deepnode.catalog.web.requests import Page, WebError
-from deepnode.kit import Source, UnreadableError, decode_text, is_document, text_of
+from deepnode.catalog.web.requests import FETCH_BYTES, Page, WebError
+from deepnode.kit import Source, UnreadableError, article_of, decode_text, is_document, text_of
 
 _CHARSET = re.compile(r"""(?:charset|encoding)\s*=\s*["']?([\w-]+)""", re.IGNORECASE)
+# Python knows these, but they are for host names, and take quadratic time.
+_NOT_FOR_TEXT = ("punycode", "idna")
 
 
 def decoded(page: Page) -> str:
@@ -15,7 +17,7 @@ def decoded(page: Page) -> str:
     kind = page.headers.get("content-type", "")
     if is_document(page.content):
         try:
-            return text_of(page.content)
+            return text_of(page.content, most_bytes=FETCH_BYTES)
         except UnreadableError as error:
             raise WebError(f"Cannot read {page.url}: {error}.") from None
     guess = decode_text(page.content)
@@ -24,8 +26,10 @@ def decoded(page: Page) -> str:
     is_media = kind.startswith(("image/", "audio/", "video/")) and "svg" not in kind
     for name in () if has_mark or is_media else _CHARSET.findall(f"{kind} {head}"):
         with suppress(LookupError, UnicodeError):
+            if (codec := codecs.lookup(name).name) in _NOT_FOR_TEXT:
+                continue
             # Browsers read Latin-1 as Windows-1252, and so pages are written that way.
-            text = page.content.decode("cp1252" if codecs.lookup(name).name == "iso8859-1" else name)
+            text = page.content.decode("cp1252" if codec == "iso8859-1" else name)
             if "\0" not in text:
                 return text
     if guess is None and kind.startswith("text/") and b"\0" not in page.content:
@@ -41,13 +45,10 @@ def read_page(page: Page) -> Source:
     is_html = "html" in page.headers.get("content-type", "") or re.match(r"\s*<(!doctype )?html", text, re.IGNORECASE)
     if not is_html or is_document(page.content):
         return Source(url=page.url, text=text)
-    import trafilatura
-
-    if not re.search(r"<html\b", text, re.IGNORECASE):
-        text = f"<html><body>{text}</body></html>"  # The library finds nothing in a fragment.
-    article = trafilatura.extract(text, url=page.url, output_format="markdown", include_links=True)
-    if not (found := article or trafilatura.html2txt(text)).strip():
+    try:
+        article = article_of(text, page.url)
+    except UnreadableError as error:
+        raise WebError(f"Cannot read {page.url}: {error}.") from None
+    if not article["text"].strip():
         raise WebError(f"{page.url} has no readable text. It may need JavaScript.")
-    # A date that the page declares. The library would otherwise take any year in its text.
-    about = trafilatura.extract_metadata(text, extensive=False)
-    return Source(title=about.title or "", url=page.url, date=about.date or "", text=str(found))
+    return Source(url=page.url, title=article["title"], date=article["date"], text=article["text"])

@@ -42,7 +42,12 @@ class Package:
 
     def xml(self, part: str) -> Element:
         with self._zip.open(part) as file:
-            return etree.parse(file, etree.XMLParser(resolve_entities=False, remove_comments=True)).getroot()
+            try:
+                return etree.parse(file, etree.XMLParser(resolve_entities=False, remove_comments=True)).getroot()
+            except etree.XMLSyntaxError as error:
+                if error.code == etree.ErrorTypes.ERR_NO_MEMORY:
+                    raise MemoryError from None
+                raise
 
     def links(self, part: str) -> dict[str, tuple[str, str]]:
         """By id: each link's kind, and the part or URL that it leads to."""
