@@ -5,7 +5,20 @@ import sys
 
 import psutil
 
-from benchmarks import burst, chain, footprint, growth, idle, knowledge, neighbours, overhead, rig, scaling, visitors
+from benchmarks import (
+    burst,
+    chain,
+    footprint,
+    growth,
+    idle,
+    knowledge,
+    neighbours,
+    overhead,
+    readers,
+    rig,
+    scaling,
+    visitors,
+)
 
 MEASUREMENTS = {
     "server": overhead.server_cpu,
@@ -19,6 +32,7 @@ MEASUREMENTS = {
     "first": footprint.first_message,
     "run": footprint.run_command,
     "neighbours": neighbours.heavy_jobs,
+    "readers": readers.heavy_documents,
     "crowd": footprint.crowd,
     "growth": growth.long_conversation,
     "knowledge": knowledge.many_documents,

@@ -15,6 +15,7 @@ from typing import Any
 _PLANS: dict[str, list[tuple[str, dict[str, Any]]]] = {
     "Calculate": [("calculator", {"expression": "6*7"})],
     "Read": [("read_file", {"file_path": "/uploads/big.txt", "limit": 5})],
+    "Open": [("read_file", {"file_path": "/uploads/heavy"})],
     "Loop": [("calculator", {"expression": f"{step}*7"}) for step in range(310)],
     "Page": [("read_file", {"file_path": "/uploads/big.csv", "offset": at, "limit": 100}) for at in (0, 100, 200)],
     "Fill": [("execute", {"command": "for n in 0 1 2 3 4 5 6 7 8 9; do truncate -s 90M $n.bin; done"})],
