@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from contextlib import closing, suppress
+from contextlib import closing, nullcontext, suppress
 
 from anyio import BrokenResourceError
 from starlette.datastructures import Headers, MutableHeaders, State
@@ -69,6 +69,7 @@ class Guard:
         self._app = app
         self._access = Access(state.token)
         self._permits = Permits()
+        self._one_large_message = asyncio.Lock()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -131,7 +132,10 @@ class Guard:
                 body.close()
                 return await refusal_for(scope, error)(scope, receive, send)
             scope["body"] = body
-            return await self._route(scope, body.receive, send)
+            # While it is parsed, a visitor's message takes five times its size. Its route only saves it.
+            is_large_message = scope["path"].startswith("/c/") and body.content.size > limits.MEGABYTE
+            async with self._one_large_message if is_large_message else nullcontext():
+                return await self._route(scope, body.receive, send)
 
     async def _route(self, scope: Scope, receive: Receive, send: Send) -> None:
         try:
