@@ -148,6 +148,13 @@ async def test_usage_is_the_same_once_it_is_summed_and_moves_with_its_workflow(s
     assert (report("moved"), report(WORKFLOW)) == (before, [[], [], []])
 
 
+def test_a_server_indexes_what_it_finds(storage, database, server):
+    wait_until(lambda: len(SearchIndex(database).candidates(["pelican"])) == 3)
+    wait_until(lambda: database.rows(select(spending_sums)))
+    users = server.api.get(f"/workflows/{WORKFLOW}/users", params={"search": "webhook", "limit": 1}).json()
+    assert [(each["user"], len(each["chats"])) for each in users] == [("webhook", 100)]
+
+
 def test_others_write_while_the_log_waits_for_a_reader_to_let_go(storage, home):
     def write(name):
         storage.database.put(threads, {"id": name, "conversation_id": name, "node_id": "agent"})

@@ -15,6 +15,7 @@ from deepnode.conversations.service import Conversations
 from deepnode.http_common.seats import Seats, raise_open_file_limit
 from deepnode.plumbing.concurrency import cancel
 from deepnode.runs.dispatch.base import Dispatcher
+from deepnode.runs.history.upkeep import Upkeep
 from deepnode.schedules.nodes.schedule import Schedule
 from deepnode.schedules.runner import ScheduleRunner
 from deepnode.schedules.scheduler import Scheduler
@@ -64,6 +65,7 @@ class Services:
                 Forwarding(self.storage, self.triggers),
                 OldCopyExpiry(self.storage),
                 Retention(self.storage),
+                Upkeep(self.storage),
             )
             tasks = [asyncio.create_task(duty.run()) for duty in duties]
             try:
