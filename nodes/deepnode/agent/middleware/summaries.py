@@ -5,6 +5,7 @@ The remembered conversation drops what was summarised.
 """
 
 import asyncio
+import hashlib
 import json
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
@@ -51,6 +52,7 @@ class Summary(TypedDict):
 
 
 _SUMMARIES = Kind[Summary]("summary")
+_PIECES = Kind[str]("summary_piece")
 
 
 def in_context(scope: Scope, messages: Sequence[AnyMessage]) -> list[AnyMessage]:
@@ -171,7 +173,7 @@ class Summaries(Middleware):
             so_far = f"Summary of its start: {summary}\n\n" if summary else ""
             prompt = f"{instructions}\n\n<conversation>\n{so_far}{record[:piece]}\n</conversation>"
             try:
-                reply = await self._writer.ask(scope, "summary", prompt)
+                reply = await self._ask_once(scope, prompt)
             except ProviderError as error:
                 if error.kind == "refused" and error.status in (400, 422):
                     # The same text would be refused at every later turn.
@@ -185,6 +187,13 @@ class Summaries(Middleware):
             summary = clip(reply or f"{summary}\n{record[:piece]}".strip(), longest)
             record = record[piece:]
         return summary
+
+    async def _ask_once(self, scope: Scope, prompt: str) -> str:
+        """The answer is noted, so that an outage or a crash at a later piece does not pay for this one again."""
+        journal, key = scope.execution.journal, hashlib.sha256(prompt.encode(errors="replace")).hexdigest()
+        if (reply := journal.get(_PIECES, key)) is None:
+            journal.note_outcome(_PIECES, key, reply := await self._writer.ask(scope, "summary", prompt))
+        return reply
 
 
 def summaries(models: ModelChoice, writer: ModelChoice, reminder: Callable[[Scope], str]) -> Capability:
