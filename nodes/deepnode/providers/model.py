@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Literal
 
 from langchain_core.language_models import BaseChatModel
@@ -75,6 +76,11 @@ class Model:
             digest = hashlib.sha256(f"{self.family.origin(self.chat)} {self.name}".encode()).hexdigest()
             self._origin = self.chat, f"{self.chat._llm_type}:{digest[:12]}"
         return self._origin[1]
+
+    @cached_property
+    def account(self) -> int:
+        """Tells its key from others in this process, since a provider limits each account apart."""
+        return hash(tuple(value for value in vars(self.chat).values() if isinstance(value, SecretStr)))
 
     @property
     def origins(self) -> tuple[str | None, ...]:

@@ -111,10 +111,10 @@ class Pace:
         return ProviderError(latest.model, latest.kind, latest.said, latest.status, seconds)
 
 
-_paces: WeakKeyDictionary[asyncio.AbstractEventLoop, dict[str, Pace]] = WeakKeyDictionary()
+_paces: WeakKeyDictionary[asyncio.AbstractEventLoop, dict[tuple[str, int], Pace]] = WeakKeyDictionary()
 
 
-def pace_of(origin: str) -> Pace:
-    """For one model at one address, since that is what providers limit."""
+def pace_of(origin: str, account: int) -> Pace:
+    """For one model at one address and with one key, since that is what providers limit."""
     paces = _paces.setdefault(asyncio.get_running_loop(), {})
-    return paces.get(origin) or paces.setdefault(origin, Pace())
+    return paces.get((origin, account)) or paces.setdefault((origin, account), Pace())

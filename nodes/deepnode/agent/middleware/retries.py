@@ -139,7 +139,7 @@ class _Call:
         while True:
             client = None
             try:
-                async with pace_of(model.origin).turn(is_background=self._is_background):
+                async with pace_of(model.origin, model.account).turn(is_background=self._is_background):
                     excuse(self.scope.execution, self.began)
                     client = model.chat
                     reply = await self._once(model)
