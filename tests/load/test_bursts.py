@@ -39,8 +39,9 @@ def test_a_provider_that_takes_ten_at_once_loses_no_delivery(server, provider):
 
 @ON_BOTH_DATABASES
 def test_a_person_is_answered_while_a_burst_fills_the_background(server, provider, gate):
-    provider.respond = lambda request: "Hello." if request.texts("user") == ["Hi"] else Reply("Done.", hold=gate)
-    put_with_webhook(server, workflow(model_config(provider)))
+    # The gate opens when the test ends in any case, so this outlasts the stand-in's own patience.
+    provider.respond = lambda request: "Hello." if request.texts("user") == ["Hi"] else gate.wait() and "Done."
+    put_with_webhook(server, workflow(model_config(provider), {"max_seconds": 3600}))
     resource.prlimit(server.process.pid, resource.RLIMIT_NOFILE, (400, 400))
     runs = deliver_all(server, 180)
     provider.wait_for(IN_THE_BACKGROUND)

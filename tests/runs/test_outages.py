@@ -120,6 +120,76 @@ def test_a_summary_from_before_the_outage_drops_no_turn_that_came_since(server, 
     assert any("My code is 4711." in request.text for request in provider.requests)
 
 
+def test_a_piece_of_a_long_summary_is_paid_for_once(server, clock, provider):
+    document = workflow(model_config(provider), {"conversation_memory": True})
+    put_with_webhook(server, document, user="ada", chat="desk")
+    for number in range(3):
+        server.send(f"word{number} " * 400, user="ada", chat="desk")
+    document["nodes"][2]["config"]["context_window"] = 1000
+    server.put(document | {"active": True})
+    provider.script("The first piece.", DOWN, to="summary")
+    run = postponed(server, deliver(server))
+    server.restart()
+    clock.set(LATER)
+    ended(server, run)
+    pieces = [request.text for request in provider.requests if request.is_summary]
+    assert pieces.count(pieces[0]) == 1
+    assert pieces[1] == pieces[2]
+
+
+def test_a_message_that_passed_a_postponed_run_can_be_sent_again(server, clock, provider):
+    put_with_webhook(server, workflow(model_config(provider), {"conversation_memory": True}), user="ada", chat="desk")
+    provider.script(DOWN, "Eh?", "Sorry?", "Ticket done.", "Hello.")
+    run = postponed(server, deliver(server))
+    first = server.send("Hj", user="ada", chat="desk")
+    second = server.send("Ho", user="ada", chat="desk", replaces=first["run_id"])
+    server.restart()
+    clock.set(LATER)
+    ended(server, run)
+    server.send("Hi", user="ada", chat="desk", replaces=second["run_id"])
+    assert provider.last.texts("user") == ["A ticket", "Hi"]
+
+
+def test_a_step_that_waits_for_a_person_goes_before_one_that_is_postponed(server, provider):
+    document = workflow(model_config(provider), {"require_approval": ["calculator"]}, ["calculator"])
+    put_with_webhook(server, add_step(document, "second", ["chat"], {"system_prompt": "You are second."}))
+    document["edges"].append({"source": "webhook", "target": "second"})
+    server.put(document | {"active": True})
+    provider.script(call("calculator", expression="6*7"), "42.")
+    provider.script(*[failure(503)] * 3, "Second.", to="You are second.")
+    waiting = server.run(deliver(server))
+    assert (waiting["status"], waiting["retry_at"]) == ("waiting", None)
+    server.decide(waiting).raise_for_status()
+    assert ended(server, waiting)["output"] == "42.\n\nSecond."
+
+
+def test_a_run_can_be_postponed_after_its_approval(server, clock, provider, shop):
+    put_with_webhook(server, with_refunds(provider, shop, require_approval=["refund"]))
+    provider.script(REFUND, DOWN, "Refunded.")
+    server.decide(waiting := server.run(deliver(server))).raise_for_status()
+    assert postponed(server, waiting)["view"]["remark"].startswith("The model is busy")
+    server.restart()
+    clock.set(LATER)
+    assert (ended(server, waiting)["output"], len(refunds(shop))) == ("Refunded.", 1)
+
+
+def test_clearing_a_conversation_puts_its_postponed_delivery_into_the_inbox(server, provider):
+    put_with_webhook(server, workflow(model_config(provider)), user="ada", chat="desk")
+    provider.script(DOWN)
+    run = postponed(server, deliver(server))
+    server.api.delete("/workflows/helper/conversation", params={"user": "ada", "chat": "desk"}).raise_for_status()
+    run = ended(server, run)
+    assert (run["needs_review"], run["can_run_again"]) == (True, True)
+
+
+def test_a_delivery_that_has_set_a_reminder_is_never_run_again(server, provider):
+    put_with_webhook(server, workflow(model_config(provider), tools=["reminders"]))
+    provider.script(call("schedule", text="Tea", at="in 1 hour"), failure(401))
+    run = ended(server, deliver(server, key="once"))
+    assert deliver(server, key="once")["run_id"] == run["run_id"]
+    assert len(server.api.get("/schedules").json()) == 1
+
+
 @ON_BOTH_DATABASES
 def test_a_postponed_run_can_be_stopped_and_its_action_is_not_hidden(server, provider, shop):
     put_with_webhook(server, with_refunds(provider, shop))
@@ -163,8 +233,9 @@ def test_a_run_postponed_while_the_clock_was_ahead_is_not_left_there(server, clo
     provider.script(DOWN, "Done.")
     clock.set("2040-02-01 07:00Z")
     run = postponed(server, deliver(server))
+    server.kill()
     clock.set("2040-01-02 07:00Z")
-    server.restart()
+    server.start()
     assert ended(server, run)["output"] == "Done."
 
 

@@ -11,7 +11,9 @@ export function Chat() {
   const name = conversation?.name || "Chat";
   const turns = conversation?.turns ?? [];
   // A request that waits for the owner has a button of its own, which says what stopping it means.
-  const stoppable = turns.find((turn) => !turn.waits_for_owner && (turn.status === "running" || turn.approvals.length));
+  const stoppable = turns.find(
+    (turn) => !turn.waits_for_owner && !turn.is_postponed && (turn.status === "running" || turn.approvals.length),
+  );
   // It may no longer be true once the conversation has moved on.
   const refusal = refused?.version === (conversation?.version ?? "") && refused?.sentence;
   useEffect(() => void (document.title = name), [name]);

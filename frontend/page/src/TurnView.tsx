@@ -14,7 +14,8 @@ interface Props {
   act: Act;
 }
 
-function stateOf({ status, waits_for_owner }: Turn, isBehindOwner: boolean): string {
+function stateOf({ status, waits_for_owner, is_postponed }: Turn, isBehindOwner: boolean): string {
+  if (is_postponed) return "";
   if (waits_for_owner) return "The answer will appear here, also if you come back later.";
   if (status === "queued" && isBehindOwner) return "I will read this once the owner has decided.";
   return status === "queued" || status === "running" ? "Working on it…" : "";
@@ -45,7 +46,7 @@ export function TurnView({ turn, isBehindOwner, isLast, isActing, refresh, act }
       {turn.answer ? <Answer turn={turn} act={act} /> : live && <Markdown text={live} />}
       <Requests turn={turn} isActing={isActing} act={act} />
       {turn.remark && (
-        <div className={turn.ending === "answered" ? "aside" : "remark"}>
+        <div className={turn.ending === "answered" || turn.is_postponed ? "aside" : "remark"}>
           <p>{turn.remark}</p>
           {turn.waits_for_owner && (
             <button disabled={isActing} onClick={() => act(() => stop(turn))}>

@@ -41,11 +41,13 @@ export function ChatPanel({ isWide }: { isWide?: boolean }) {
   const [writesIn, setWritesIn] = useState<string>();
   const { scroller, content, follow } = useFollowing();
   const path = { id: workflow.id };
-  const current = turns?.find((run) => isActive(run.status));
+  // A message goes ahead of the runs that nobody watches, so the oldest need not be the one at work.
+  const atWork = turns?.find((run) => run.status === "running" && !run.retry_at);
+  const current = atWork ?? turns?.find((run) => isActive(run.status) && run.kind === "message");
   const waiting = turns?.find((run) => run.status === "waiting");
   // A message that answered or steered a run is part of that run.
   const lastTurn = turns?.findLast((run) => !run.joined_to);
-  const shownOnCanvas = turns?.find((run) => run.status === "running" || run.status === "waiting") ?? lastTurn;
+  const shownOnCanvas = atWork ?? waiting ?? lastTurn;
 
   const send = useMutation({
     mutationFn: async ({ text, files, key, replaces }: Draft & { replaces?: string }) => {

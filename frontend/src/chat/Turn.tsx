@@ -49,7 +49,7 @@ export function Turn({ run, earlier, lightsCanvas, onStop, isReplaced, onResend 
   const workflow = useWorkflow();
   const events = useRunEvents(run.run_id, run.status, run.updated_at);
   const timeline = useMemo(() => buildTimeline(events), [events]);
-  const isRunning = run.status === "running";
+  const isRunning = run.status === "running" && !run.retry_at;
   const usage = isRunning ? sumTallies(timeline.usage.values()) : run.usage;
   const isScripted = timeline.calls.some((call) => call.kind === "model" && call.name === "scripted");
   const step = [...timeline.works.values()].flatMap((work) => work.plan).find((todo) => todo.status === "in_progress");
@@ -92,9 +92,10 @@ export function Turn({ run, earlier, lightsCanvas, onStop, isReplaced, onResend 
         {isActive(run.status) && <WorkerNotice />}
         {isRunning && step && <p className="truncate text-xs font-medium text-accent">Now: {step.content}</p>}
         <div className="flex items-center gap-2 text-xs text-muted tabular-nums">
-          {isActive(run.status) && <Icon name="spinner" className="text-accent" />}
+          {isActive(run.status) && !run.retry_at && <Icon name="spinner" className="text-accent" />}
           <span className="flex-1">
             {run.status === "queued" && "Queued"}
+            {run.retry_at && !usage.llm_calls && "Postponed"}
             {isRunning && !usage.llm_calls && "Working"}
             {usage.llm_calls + usage.interrupted_calls > 0 &&
               (isScripted

@@ -182,11 +182,12 @@ class Conversations:
             await self.runs.carry_out_stop(record, "asked")
 
     async def stop_all(self, conversation_id: str, audience: Audience, *, clears: bool = False) -> list[RunRecord]:
-        """Stops a conversation's runs and tasks, and returns them as they were."""
+        """Stops its runs and tasks, and returns them as they were. Only clearing stops those that are set aside."""
         stopped: dict[str, RunRecord] = {}
 
         def left() -> list[RunRecord]:
-            return [each for each in self.runs.records.unfinished_in(conversation_id) if each.id not in stopped]
+            unfinished = (each for each in self.runs.records.unfinished_in(conversation_id) if each.id not in stopped)
+            return [each for each in unfinished if clears or not each.is_set_aside]
 
         # Again, since a task may have ended, and queued its report, just before.
         while found := await self._stop(conversation_id, left, audience, clears=clears):

@@ -51,6 +51,7 @@ class View(Output):
     files: list[SharedFile]
     approvals: list[CallToDecide] = Field(description="The waiting calls that this reader may decide.")
     questions: list[Question]
+    is_postponed: bool = Field(default=False, description="Whether it waits out an outage of its provider.")
     waits_for_owner: bool
 
     def cited_answer(self, link: Callable[[FileLink, SharedFile], str]) -> str:
@@ -106,6 +107,7 @@ def view_of(run: Run, audience: Audience) -> View:
         approvals=[_to_decide(call, audience) for call in run.approvals if may_decide(call, audience)],
         questions=[_without_names(each) if audience == "guest" else each for each in run.questions],
         waits_for_owner=waits_for_owner,
+        is_postponed=run.retry_at is not None,
     )
 
 
@@ -159,6 +161,8 @@ def _remark(run: Run, audience: Audience) -> str:
 
 
 def _about_the_ending(run: Run, audience: Audience) -> str:
+    if run.retry_at is not None:
+        return words.POSTPONED
     if run.ending in (None, "answered", "silent", "joined"):
         return ""
     partly_done = words.partly_done(run.actions, audience) if is_half_done(run.ending, run.actions) else ""

@@ -72,6 +72,7 @@ ANSWER_FOLLOWS = "I will answer as soon as it is decided."
 WRITE_FOR_OUTCOME = "Write again later to get the outcome."
 WRITE_STOP = "To withdraw your request, write /stop."
 HELD = "I am still waiting for a decision. I have your message, and will read it after that."
+POSTPONED = "The model is busy or away, so this waits. It goes on by itself."
 IN_BACKGROUND = "Thank you. The task goes on in the background."
 
 # Refusals

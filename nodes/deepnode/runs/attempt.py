@@ -114,7 +114,6 @@ class Attempt(RunContext):
     async def _postpone(self, postponed: Postponed) -> None:
         seconds, batch = next_wait(self._run, postponed.seconds), self._writer.batch
         wait = f"{seconds:.0f} s" if seconds < 120 else f"{seconds / 60:.0f} min"
-        self._tell_asked()
         self._release_all()
         self._writer.add(Notice(kind="retry", text=f"{postponed} The run waits, and goes on in {wait}."))
         try:

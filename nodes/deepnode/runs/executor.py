@@ -146,7 +146,7 @@ class Executor:
                 store.decisions.note_pause(record.id, actions)
             elif store.lifecycle.end(record, verdict, actions, store.history.actions_reported_by(record)):
                 store.records.results.finalise(record.id, verdict, results.values())
-                if is_dropped(record.kind, verdict.ending, verdict.cause):
+                if is_dropped(record.kind, verdict.ending, verdict.cause) and not record.stop_request:
                     UntoldFailures(self._storage.database).note(record)
                 if record.kind == "task":
                     store.tasks.report(store.history.get(record.id))

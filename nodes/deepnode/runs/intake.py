@@ -126,11 +126,12 @@ class Intake:
         """The id of the run that already stands for this message. One that was dropped hands it on instead."""
         records = self._records
         earlier = records.get(new.runs_again) if new.runs_again else records.with_key(new.workflow.id, new.key)
-        if earlier is None or (earlier.can_run_again and self._lifecycle.hand_on(earlier.id, to=run_id)):
+        if earlier is None or (records.can_run_again(earlier) and self._lifecycle.hand_on(earlier.id, to=run_id)):
             return None
         if new.runs_again:
             raise ConflictError(
-                "Only a webhook's or a schedule's run that failed before any action can be run again, and only once."
+                "Only a webhook's or a schedule's run that failed before any action or reminder can be run again, "
+                "and only once."
             )
         return earlier.id
 
@@ -176,10 +177,10 @@ class Intake:
         return is_new
 
     def _require_replaceable(self, run_id: str, conversation_id: str) -> None:
-        """The messages that joined a run are part of it, so they do not count as later ones."""
+        """The messages that joined a run are part of it, and background work that is under way gives way to it."""
         record = self._records.get(run_id, locked=True)
         own = (runs.c.conversation_id == conversation_id, runs.c.joined_to.is_distinct_from(run_id))
-        (last,) = self._database.first(select(func.max(runs.c.position)).where(*own))
-        is_last = record.position == last and not self._records.queues.of(conversation_id)
-        if not is_last or record.is_cleared or record.kind != "message":
+        has_spoken = (runs.c.kind == "message") | runs.c.ending.is_not(None)
+        (last,) = self._database.first(select(func.max(runs.c.position)).where(*own, has_spoken))
+        if record.position != last or not record.has_ended or record.is_cleared or record.kind != "message":
             raise ConflictError("Only a conversation's last message can be sent again, once its run has ended.")

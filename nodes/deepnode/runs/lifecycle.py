@@ -134,7 +134,7 @@ class Lifecycle:
         columns = {"decisions": [each.as_stored() for each in (*record.decisions, *decisions)]}
         columns |= _waiting_for(still_open)
         if record.status == "running":
-            return self._change(_FROM_RUNNING, run=record, retry_at=None, **columns)
+            return self._change(_FROM_RUNNING, run=record, **columns)
         resumed = {} if still_open else {"status": "running", "updated_at": time.time()}
         return self._change(_FROM_WAITING, run=record, output=still_open.describe(), **columns, **resumed)
 

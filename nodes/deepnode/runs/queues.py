@@ -31,7 +31,7 @@ _SITS_OUT_AN_OUTAGE = (_IS_POSTPONED & ~IS_DUE) | (
 )
 
 _QUEUE = (
-    select(runs.c.id, runs.c.kind, runs.c.status, runs.c.waits_for, runs.c.stop_request, runs.c.retry_at, IS_DUE)
+    select(runs.c.id, runs.c.kind, runs.c.status, runs.c.stop_request, runs.c.retry_at, IS_DUE)
     .where(runs.c.conversation_id == bindparam("conversation"), or_(*(runs.c.status == each for each in UNFINISHED)))
     .order_by(runs.c.position)
 )
@@ -49,7 +49,6 @@ class QueueEntry(NamedTuple):
     id: str
     kind: Kind
     status: Status
-    waits_for: str | None
     stop_request: str | None
     retry_at: float | None
     is_due: bool | None
@@ -65,11 +64,10 @@ class QueueEntry(NamedTuple):
         return self.status != "waiting" and not is_postponed
 
     def rank(self) -> int:
-        # A message cannot pass a call that waits, since it may be the answer to it.
-        is_set_aside = self.retry_at is not None and not self.waits_for
+        is_postponed = self.retry_at is not None
         order = [
-            self.status == "running" and not is_set_aside,
-            is_set_aside and self.stop_request is not None,
+            self.status == "running" and not is_postponed,
+            is_postponed and self.stop_request is not None,
             self.status == "waiting",
             self.kind == "message",
             True,

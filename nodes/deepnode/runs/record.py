@@ -5,7 +5,7 @@ from typing import Any, Literal, Self
 
 from sqlalchemy import Row
 
-from deepnode.spec.actions import Action, any_effect
+from deepnode.spec.actions import Action
 from deepnode.spec.background import Origin
 from deepnode.spec.endings import Cause, Ending
 from deepnode.spec.events import Status
@@ -23,7 +23,7 @@ UNATTENDED: tuple[Kind, ...] = ("schedule", "webhook")
 
 def is_dropped(kind: Kind, ending: Ending | None, cause: Cause | None) -> bool:
     """Whether work that was accepted is left undone, with no sender there to notice."""
-    return kind in UNATTENDED and (ending in ("failed", "limit") or cause == "crashes")
+    return kind in UNATTENDED and (ending in ("failed", "limit") or cause in ("crashes", "cleared"))
 
 
 def origin_of(kind: Kind) -> Origin:
@@ -123,9 +123,9 @@ class RunRecord:
         return self.status not in UNFINISHED
 
     @property
-    def can_run_again(self) -> bool:
-        may_repeat_an_action = self.has_tasks or any_effect(self.actions)
-        return is_dropped(self.kind, self.ending, self.cause) and not (may_repeat_an_action or self.run_again_as)
+    def is_set_aside(self) -> bool:
+        """Whether it is a webhook's or a schedule's, and waits for its turn or its provider."""
+        return self.kind in UNATTENDED and (self.status == "queued" or self.retry_at is not None)
 
     @property
     def decided_ids(self) -> set[str]:

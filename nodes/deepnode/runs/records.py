@@ -11,7 +11,8 @@ from deepnode.plumbing.content import Files
 from deepnode.plumbing.text import clip, well_formed
 from deepnode.runs.node_results import NodeResults
 from deepnode.runs.queues import Queues
-from deepnode.runs.record import ACTIVE, UNFINISHED, RunRecord, origin_of
+from deepnode.runs.record import ACTIVE, UNFINISHED, RunRecord, is_dropped, origin_of
+from deepnode.spec.actions import any_effect
 from deepnode.spec.endings import Cause
 from deepnode.spec.errors import NotFoundError
 from deepnode.spec.exposure import Exposure
@@ -149,10 +150,17 @@ class RunRecords:
         query = select(runs).where(runs.c.workflow_id == workflow_id, runs.c.user_id.startswith(user_prefix))
         return self.found_by(query.where(_IS_UNFINISHED).order_by(runs.c.position))
 
+    def can_run_again(self, record: RunRecord) -> bool:
+        """Whether it was dropped before it did anything that a second run would do once more."""
+        if not is_dropped(record.kind, record.ending, record.cause) or record.run_again_as:
+            return False
+        kept = (each for saved in self.results.of_run(record.id).values() for each in saved.result.remembered)
+        return not (record.has_tasks or any_effect(record.actions) or any(each.kind == "reminder" for each in kept))
+
     def to_run_again(self, workflow_id: str) -> list[str]:
         """The dropped runs in the Inbox that can be, the oldest first."""
         query = select(runs).where(runs.c.needs_review == true(), runs.c.workflow_id == workflow_id)
-        return [record.id for record in self.found_by(query.order_by(runs.c.position)) if record.can_run_again]
+        return [record.id for record in self.found_by(query.order_by(runs.c.position)) if self.can_run_again(record)]
 
     def has_any(self, workflow_id: str, *, from_server: bool = False) -> bool:
         """A server's workflows have the data directory as their folder."""

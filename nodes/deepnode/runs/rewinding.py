@@ -15,7 +15,7 @@ _REPLACED = "(A message that the user has since replaced.)"
 
 
 async def rewind(storage: Storage, results: Mapping[str, SavedResult]) -> None:
-    """The last turn. Doing it again changes nothing, and neither does doing it after a later turn."""
+    """One turn. That of a run which it had passed may follow it. Doing it again changes nothing."""
     for saved in results.values():
         if thread_id := saved.result.thread_id:
             with await storage.lock(f"turn:{thread_id}"):
@@ -35,8 +35,10 @@ def _empty_thread(storage: Storage, thread_id: str) -> None:
 
 def _rewind_thread(storage: Storage, thread_id: str, turn: StepResult) -> None:
     history = storage.conversations.load(thread_id)
-    if turn.messages and history.saved_by and history.messages and history.messages[-1].id == turn.messages[-1].id:
-        messages = [*_before(turn.messages, history.messages), *_what_stays_of(turn)]
+    ids = [message.id for message in history.messages]
+    if turn.messages and history.saved_by and turn.messages[-1].id in ids:
+        end = ids.index(turn.messages[-1].id) + 1
+        messages = [*_before(turn.messages, history.messages[:end]), *_what_stays_of(turn), *history.messages[end:]]
         storage.conversations.save(thread_id, replace(history, messages=messages))
 
 

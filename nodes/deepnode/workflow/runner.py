@@ -53,7 +53,8 @@ class Runner:
         self._message = message
         self._results = dict(results)
         self._save = save
-        self._under_way = under_way
+        self._under_way = set(under_way)
+        self._postponed: dict[str, Postponed] = {}
         self._was_held_back = False
         triggers = [node for node in self._workflow.nodes.values() if node.spec.kind == "trigger"]
         # A workflow needs no chat trigger to be tried on the canvas or in a terminal.
@@ -78,7 +79,7 @@ class Runner:
         await self._run_nodes(control)
         ended = self._with_status("failed") or self._with_status("stopped")
         asked = control.stop.given or ASKED_TO_STOP
-        if (ended or self._was_held_back) and self._with_status("waiting"):
+        if (ended or self._was_held_back) and (self._with_status("waiting") or self._postponed):
             # Nobody should be asked to approve a step of a run that is over.
             stop = StopSignal()
             stop.set(Stop("other_step", f"the node '{ended[0]}' did not complete") if ended else asked)
@@ -90,8 +91,11 @@ class Runner:
             return Verdict.stopped(result.stop or asked, result.output)
         if self._was_held_back:
             return Verdict.stopped(asked)
-        if waiting := self._with_status("waiting"):
+        # A step that was resumed and then postponed still has the result with which it had paused.
+        if waiting := [node_id for node_id in self._with_status("waiting") if node_id not in self._postponed]:
             return Verdict("waiting", None, self._joined(waiting))
+        if self._postponed:  # While a step waits for a person, the others wait with it.
+            raise next(iter(self._postponed.values()))
         return self._reply()
 
     def _reply(self) -> Verdict:
@@ -184,8 +188,12 @@ class Runner:
             returned = await self._steps[node_id](self._input(node_id), own)
             if self._results.get(node_id) is earlier:
                 await self._keep(node_id, _as_stopped(returned, control.stop.given))
-        except (StorageError, Postponed):
+        except StorageError:
             raise
+        except Postponed as postponed:
+            self._postponed[node_id] = postponed
+            self._under_way.add(node_id)
+            return
         except Exception as error:
             await self._keep(node_id, _failed(node_id, error, earlier or StepResult()))
         control.emit(NodeFinished(node=node_id, status=self._results[node_id].status))

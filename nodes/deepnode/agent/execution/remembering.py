@@ -1,4 +1,4 @@
-"""What the agents keep for later without asking. The person is shown all of it."""
+"""What the agents keep for later. The person is shown all of it."""
 
 import asyncio
 from contextlib import suppress

@@ -46,10 +46,7 @@ class ApprovalGate(Middleware):
         if verdict.outcome == "refuse":
             return _refused(scope, call, verdict.reason)
         if verdict.outcome == "run":
-            outcome = await _run(scope, request, handler, facts, approved=None)
-            if facts.remembers and (result := result_of(outcome)) and result.status != "error":
-                await note_remembered(scope, call, traits_of(request.tool).reminder_text)
-            return outcome
+            return await _run(scope, request, handler, facts, approved=None)
         if _was_rejected(journal, call):
             return error_result(call, "The user already rejected this call. Do not ask for it again.")
         await _ask(scope, request, verdict)
@@ -90,7 +87,10 @@ async def _run(
 
     redirect_rule.set(may_follow)
     current_scope.set(replace(scope, is_acting=facts.is_action))
-    return await handler(request)
+    outcome = await handler(request)
+    if facts.remembers and (result := result_of(outcome)) and result.status != "error":
+        await note_remembered(scope, request.tool_call, traits_of(request.tool).reminder_text)
+    return outcome
 
 
 async def _once_decided(scope: Scope, request: ToolCallRequest, handler: ToolHandler) -> ToolOutcome:

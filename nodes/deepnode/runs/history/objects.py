@@ -107,7 +107,9 @@ class RunNode(Output):
     data: Any
     warnings: list[str]
     problems: list[Problem] = Field(default=[], description="Why it failed, if that has a node or a setting.")
-    remembered: list[Remembered] = Field(default=[], description="What it kept for later without asking anybody.")
+    remembered: list[Remembered] = Field(
+        default=[], description="What it kept for later: notes in memory, and reminders."
+    )
     branch: str | None = Field(default=None, description="The port that a switch chose.")
 
     @classmethod
@@ -165,7 +167,8 @@ class Run(RunSummary):
     )
     needs_review: bool = Field(description="Whether it is in the owner's Inbox for the way that it ended.")
     can_run_again: bool = Field(
-        default=False, description="Whether it is a webhook's or a schedule's, and failed before any action."
+        default=False,
+        description="Whether it is a webhook's or a schedule's, and failed before any action or reminder.",
     )
     run_again_as: str | None = Field(default=None, description="The run that has since taken over its message.")
     report: str = Field(default="", description="For a report: what its task wrote.")

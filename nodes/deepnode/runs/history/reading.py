@@ -90,7 +90,7 @@ class RunHistory:
             actions=[*self.actions_reported_by(record), *actions],
             needs_review=record.needs_review,
             retry_at=record.retry_at,
-            can_run_again=record.can_run_again,
+            can_run_again=self._records.can_run_again(record),
             run_again_as=record.run_again_as,
             report=report,
             usage=Usage.sum(usage.values()),
