@@ -4,7 +4,7 @@ import asyncio
 import json
 import re
 import time
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncGenerator, Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -66,7 +66,7 @@ class LiveAnswer:
         """What has been passed on of the model's latest text."""
         self.last_event = 0
 
-    async def follow(self, log: EventLog, run_id: str, after: int) -> AsyncIterator[Piece]:
+    async def follow(self, log: EventLog, run_id: str, after: int) -> AsyncGenerator[Piece, None]:
         """Until the run has ended or waits."""
         self.last_event, events = after, log.follow(run_id, after)
         coming = asyncio.ensure_future(anext(events, None))

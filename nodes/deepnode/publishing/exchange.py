@@ -6,7 +6,7 @@ A pause is asked in the reply, and answered by the next message. What has ended 
 import asyncio
 import secrets
 from collections.abc import AsyncIterator, Callable, Mapping
-from contextlib import suppress
+from contextlib import aclosing, suppress
 from contextvars import Context
 from dataclasses import dataclass, field, replace
 
@@ -215,18 +215,29 @@ class Exchange:
             yield Piece("text", "".join(f"{each}\n\n" for each in earlier))
         live = LiveAnswer(await answering_nodes(self._runs, record.id) if streams else set(), self.audience)
         if record.status != "queued" and record.kind != "task":
-            async for piece in live.follow(self._runs.events, record.id, record.sent_to_client.get("events", 0)):
-                yield piece
+            pieces = live.follow(self._runs.events, record.id, record.sent_to_client.get("events", 0))
+            async with aclosing(pieces):
+                async for piece in pieces:
+                    yield piece
+                    if piece.kind == "idle" and record.kind != "message" and await self._is_postponed(record.id):
+                        break
             self._runs.require_open(record.id)
         self._is_over, run = True, await self._runs.get(record.id)
         self.view = view_of(run, self.audience)
         if run.ending == "failed" and not (earlier or self.view.answer or run.kind == "task"):
             await call(unsent.note_error, record.id)
             raise NoReplyError(self.view.output)
-        is_away = run.kind == "task" and run.status != "waiting"
-        own = with_reference(words.IN_BACKGROUND, run) if is_away else await call(unsent.take, run, live.last_event)
+        if run.kind == "task" and run.status != "waiting":
+            own = with_reference(words.IN_BACKGROUND, run)
+        elif run.status == "running":
+            own = with_reference(words.POSTPONED, run)
+        else:
+            own = await call(unsent.take, run, live.last_event)
         yield Piece("text", live.rest_of("\n\n".join([own, *await call(unsent.take_waiting, record.id)])))
         await self._note_sent(record.id)
+
+    async def _is_postponed(self, run_id: str) -> bool:
+        return (await self._runs.record(run_id)).retry_at is not None
 
     async def _note_sent(self, own_id: str) -> None:
         await self._services.call(self._unsent.note_sent, own_id)
