@@ -4,7 +4,6 @@ It goes by what is stored alone, as a run may be executed, decided or stopped in
 """
 
 import asyncio
-import time
 from contextlib import suppress
 from functools import partial
 
@@ -17,11 +16,13 @@ from deepnode.conversations import words
 from deepnode.conversations.progress import ProgressReader
 from deepnode.conversations.views import view_of
 from deepnode.expressions import cron
-from deepnode.plumbing.concurrency import cancel, nap
+from deepnode.plumbing.concurrency import backoff, cancel, nap
+from deepnode.runs import topics
 from deepnode.runs.history.objects import Run
 from deepnode.spec.audience import Audience
 from deepnode.spec.channels import Progress, Reply
 from deepnode.spec.errors import NotFoundError, StorageError
+from deepnode.storage.changes import Watch
 from deepnode.triggers.bindings import cause_of
 
 _SHORTEST_LOOK, _LONGEST_LOOK = 0.5, 15
@@ -62,7 +63,9 @@ class Deliveries:
             return False
         progress = Progress(delivery.to, delivery.progress_id)
         try:
-            if (run := await self._until_ended(delivery, progress, woken)) is None:
+            with self._runs.storage.database.changes.watch(topics.of_run(delivery.run_id)) as watch:
+                run = await self._until_ended(delivery, progress, woken, watch)
+            if run is None:
                 return True
             view = view_of(run, await self._audience(delivery))
             replies = await station.prepared(replies_for(view, delivery.to, station.channel, self._runs.records))
@@ -80,7 +83,9 @@ class Deliveries:
         await self._questions.ask_what_waits(delivery, run, audience)
         return run
 
-    async def _until_ended(self, delivery: Delivery, progress: Progress, woken: asyncio.Event) -> Run | None:
+    async def _until_ended(
+        self, delivery: Delivery, progress: Progress, woken: asyncio.Event, watch: Watch
+    ) -> Run | None:
         """None if another run may be the next one by now."""
         reader = ProgressReader(progress, audience := await self._audience(delivery))
         while (run := await self._asked_about(delivery, audience)).ending is None:
@@ -91,13 +96,17 @@ class Deliveries:
                 return None
             if progress.is_waiting:
                 reader.wait(for_owner=view_of(run, audience).waits_for_owner)
-                if is_watched:
-                    await self._show(delivery, progress)
-                # The longer it has waited, the less often it looks for a decision that was made elsewhere.
-                await nap(woken, min(_SHORTEST_LOOK + max(time.time() - run.updated_at, 0) / 120, _LONGEST_LOOK))
+                await (self._show_until_changed(delivery, progress, watch) if is_watched else watch.changed())
             elif not await self._follow(delivery, reader, audience, is_watched=is_watched):
                 return None
         return run
+
+    async def _show_until_changed(self, delivery: Delivery, progress: Progress, watch: Watch) -> None:
+        """Again and again, ever less often, since progress may fail or give way to a reply."""
+        for delay in backoff(_LONGEST_LOOK):
+            await self._show(delivery, progress)
+            if await watch.changed(delay):
+                return
 
     async def _is_overtaken(self, delivery: Delivery) -> bool:
         first = await self._call(self._first, delivery.conversation_id)

@@ -12,6 +12,7 @@ from tests.support.replies import Reply, call, calls, failure, task
 from tests.support.servers import wait_until
 from tests.support.shop import paid, refund, shop_workflow
 from tests.support.site import Answer, Site
+from tests.support.statements import Statements
 from tests.support.telegram import Person
 
 FORWARDED = {"forward_origin": {"type": "hidden_user", "date": 1, "sender_user_name": "The bank"}}
@@ -62,6 +63,20 @@ def test_the_support_starter_is_safe_for_the_public(own_bot, api, provider):
         "Telegram user 9",
         1042,
     )
+
+
+def test_a_bot_reads_a_waiting_run_again_only_when_it_has_changed(own_bot, api, provider):
+    server, customer, owner = own_bot.server, Person(api, 50), Person(api, 9)
+    statements = Statements(server)
+    agent = {"require_approval": ["calculator"], "approver": "owner"}
+    own_bot.start(agent, ["calculator"], owners=[9], allow_everyone=True)
+    provider.script(call("calculator", expression="6*7"), "It is 42.")
+    assert "approval from the owner" in customer.ask("Sum")
+    _, asked = owner.next(), owner.next()
+    (run,) = server.runs(1, own_bot.id)
+    statements.wait_for_silence_about(run["run_id"], "runs.waits_for IS NOT NULL")
+    server.decide(run).raise_for_status()
+    wait_until(lambda: customer.replies[-1].text == "It is 42." and "Approved" in asked.text)
 
 
 def test_the_owner_is_asked_about_a_run_that_came_over_http(bot, api, provider):
