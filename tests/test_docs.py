@@ -88,7 +88,7 @@ WITH_EXAMPLES = [
 EXPECTED = {
     "companions.md": ["It is 42.", "Stored 'shop'"],
     "documents.md": ["Up to 120 euros [1]. Source: travel.md"],
-    "embedding.md": ["Refunded."],
+    "embedding.md": ["Refunded.", "The orders of c-7"],
     "models.md": ["Takes its history back", "Stored 'groq'"],
     "testing.md": ["assistant: 1 of 1 passed", "enable_triage off: 1 of 1 passed", "support: 2 of 2 passed"],
     "workspace.md": ["Headline: Bridge reopens"],
@@ -133,6 +133,8 @@ def run_examples(shell, tmp_path):
 def test_the_examples_run(page, run_examples, provider):
     provider.script(call("refund", order="12"), "Refunded.", to="You handle refunds")
     provider.script(call("get_door_code", room="garage"), "It is 4817.", to="one short sentence")
+    provider.script(call("list_orders"), to="You help Ann")
+    provider.respond = lambda request: request.results[-1] if "list_orders" in request.tools else "ok"
     printed = run_examples(page)
     for text in EXPECTED.get(page.name, ["ok"]):
         assert text in printed

@@ -47,6 +47,7 @@ if TYPE_CHECKING:
     from deepnode.spec.tool_settings import ActingToolConfig, ToolConfig, TrustedToolConfig
     from deepnode.spec.triggers import Message, Trigger, TriggerContext
     from deepnode.spec.usage import Usage
+    from deepnode.spec.user import User, current_user
     from deepnode.storage.node_files import NodeFiles
     from deepnode.storage.node_folder import Folder
     from deepnode.storage.storage import Storage
@@ -104,10 +105,12 @@ __all__ = [
     "UnauthorizedError",
     "UndeliverableError",
     "Usage",
+    "User",
     "Waiting",
     "approval_in_parts",
     "ask_in_words",
     "build_deep_agent",
+    "current_user",
     "events",
     "read_decisions",
     "render_setting",
@@ -154,6 +157,7 @@ _HOMES = {
     "spec.triggers": ("Message", "Trigger", "TriggerContext"),
     "spec.steps": ("StepInput", "StepResult"),
     "spec.usage": ("Usage",),
+    "spec.user": ("User", "current_user"),
     "providers.embeddings": ("Embedder",),
     "providers.failures": ("ProviderError",),
     "schedules.reminders": ("Reminder", "Reminders"),

@@ -22,6 +22,7 @@ from deepnode.spec.identity import CLIENT, DEFAULT_USER, Speaker
 from deepnode.spec.pauses import OWNERS_CHOICES, Decision
 from deepnode.spec.triggers import Message
 from deepnode.spec.usage import Usage
+from deepnode.spec.user import are_same_claims
 from deepnode.storage.access_keys import AccessKeys, is_keys_user
 from deepnode.workflow.library import WorkflowLibrary
 from deepnode.workflow.public import VISITOR
@@ -132,6 +133,7 @@ class Conversations:
             earlier.text == well_formed(message.text)
             and earlier.payload == well_formed(dict(message.payload))
             and earlier.user_id == message.speaker.user
+            and are_same_claims(earlier.claims, message.claims)
             # A one-off message has a chat that was made up for it.
             and (earlier.chat_id == message.speaker.chat or (earlier.is_one_off and message.is_one_off))
             and all(content.equals(stored.get(name)) for name, content in sent.items())

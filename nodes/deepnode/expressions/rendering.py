@@ -15,7 +15,7 @@ from deepnode.expressions.limits import Sandbox
 from deepnode.plumbing.content import Content, Files
 from deepnode.plumbing.text import clip, well_formed
 from deepnode.spec.errors import InputError, Problem, setting_error, suggest
-from deepnode.spec.identity import Speaker
+from deepnode.spec.user import User
 
 BUILT_IN_NAMES = ("trigger", "user")
 CLOCK_NAMES = ("now", "today")
@@ -23,13 +23,6 @@ CLOCK_NAMES = ("now", "today")
 
 _JINJA_TERMS = {"end of print statement": "}}", "end of statement block": "%}", "end of template": "end of the text"}
 _sandbox = Sandbox()
-
-
-class _User(dict[str, Any]):
-    """`{{ user }}` is the user's id, and `{{ user.chat_id }}` works too."""
-
-    def __str__(self) -> str:
-        return str(self["id"])
 
 
 @cache
@@ -59,17 +52,15 @@ def _clock(zone: object) -> dict[str, Any]:
 
 def expression_variables(state: Mapping[str, Any], text: str = "") -> dict[str, Any]:
     """What expressions see. `text` stands in for `trigger.text` when the host gave none."""
-    speaker = Speaker.of(state)
+    user = User.of(state).as_variable()
+    for name, value in {"user_profile_id": user["id"], **(state.get("user_context") or {})}.items():
+        user.setdefault(name, value)
     outputs = state.get("node_outputs") or {}
     return {
         **_clock(state.get("timezone") or "UTC"),
         **{node_id: _ports_as_text(ports) for node_id, ports in outputs.items()},
         "trigger": {"text": text, "payload": {}, **(state.get("trigger") or {})},
-        "user": _User(
-            {"user_profile_id": speaker.user, **(state.get("user_context") or {})},
-            id=speaker.user,
-            chat_id=speaker.chat,
-        ),
+        "user": user,
     }
 
 

@@ -19,6 +19,7 @@ from deepnode.spec import limits
 from deepnode.spec.errors import ConflictError, InputError, LimitError
 from deepnode.spec.exposure import Exposure
 from deepnode.spec.triggers import Message
+from deepnode.spec.user import checked_claims
 from deepnode.storage.run_table import runs
 from deepnode.storage.storage import Storage
 from deepnode.storage.tables import workflow_versions
@@ -67,7 +68,7 @@ def checked(message: Message) -> Message:
     limits.check_attachments(message.files)
     if not message.text.strip() and not message.files:
         raise InputError("The message is empty. Send some text or a file.")
-    return message
+    return replace(message, claims=checked_claims(message.claims))
 
 
 class Intake:
@@ -114,7 +115,7 @@ class Intake:
             if message.origin == "message":
                 tasks = self._tasks.under_way(new.conversation_id) if workflow.has_background_tasks else []
                 begun = [entry.id for entry in queue if entry.status != "queued"] + [task.id for task in tasks]
-                answered = self._late_messages.apply_to_pauses(begun)
+                answered = self._late_messages.apply_to_pauses(begun, message.claims)
             # An answer that a limit refused would leave its run waiting for ever.
             account = Account(self._database, workflow, message.speaker.user, run_id, is_guest=message.is_guest)
             account.count_message(is_limited=not answered)
@@ -158,6 +159,7 @@ class Intake:
             user_id=message.speaker.user,
             chat_id=message.speaker.chat,
             sender_name=clip(well_formed(message.sender_name), 200),
+            claims=dict(message.claims),
             is_guest=message.is_guest,
             is_personal=message.is_personal,
             owner_decides=message.owner_decides or message.is_guest,

@@ -1,4 +1,10 @@
-"""What a message does to the run ahead of it: it steers that run, answers its question, or ends it. Blocking."""
+"""What a message does to the run ahead of it: it steers that run, answers its question, or ends it. Blocking.
+
+A message joins only a run that has the same claims. Otherwise its words would act under another person's sign-in.
+"""
+
+from collections.abc import Mapping
+from typing import Any
 
 from sqlalchemy import ColumnElement, select
 
@@ -13,8 +19,9 @@ from deepnode.spec.control import LateMessage
 from deepnode.spec.events import RunStatus
 from deepnode.spec.exposure import Exposure
 from deepnode.spec.limits import MESSAGE_CHARACTERS
-from deepnode.spec.pauses import Decision, Question
+from deepnode.spec.pauses import Decision, Pause, Question
 from deepnode.spec.triggers import Message
+from deepnode.spec.user import are_same_claims
 from deepnode.storage.database import Database
 from deepnode.storage.run_table import runs
 
@@ -45,11 +52,13 @@ class LateMessages:
 
     def for_node(self, conversation_id: str, run_id: str, node_id: str, *, take_new: bool) -> list[LateMessage]:
         for late in self._of(conversation_id, CAN_JOIN) if take_new else ():
+            if not are_same_claims(late.claims, self._records.get(run_id).claims):
+                break
             self._join(late, run_id, node_id)
         own = (runs.c.status == "completed") & (runs.c.joined_to == run_id) & (runs.c.joined_node == node_id)
         return list(map(self._as_message, self._of(conversation_id, own)))
 
-    def apply_to_pauses(self, run_ids: list[str]) -> RunRecord | None:
+    def apply_to_pauses(self, run_ids: list[str], claims: Mapping[str, Any]) -> RunRecord | None:
         """In the transaction that accepts a person's message. Returns the run whose question it answers.
 
         `run_ids` are those of the conversation's runs and tasks that have begun. Only one that waits gets locked.
@@ -58,6 +67,8 @@ class LateMessages:
         superseded = []
         for record in (self._records.get(run_id, locked=True) for run_id in paused_ids):
             pause = self._decisions.open_in(record)
+            if pause.questions and not are_same_claims(claims, record.claims):
+                pause = Pause(pause.approvals)
             effect = pause.effect_of_message(is_newer=True)
             if effect == "answers":
                 self._answer(record, pause.questions[0])
@@ -72,7 +83,8 @@ class LateMessages:
     def _answer(self, asking: RunRecord, question: Question) -> None:
         """Messages that were queued before the question go along, so that they stay in order."""
         queued = self._of(asking.users_conversation_id, CAN_JOIN)
-        joined = [late for late in queued if self._join(late, asking.id, question.node, question.id)]
+        own = (late for late in queued if are_same_claims(late.claims, asking.claims))
+        joined = [late for late in own if self._join(late, asking.id, question.node, question.id)]
         text = clip("\n\n".join(self._as_message(late).words for late in joined), MESSAGE_CHARACTERS)
         answer = Decision(approval_id=question.id, decision="answer", text=text, by=clip(asking.user_id, 300))
         self._decisions.decide(asking.id, [answer])

@@ -47,6 +47,7 @@ class RunRecord:
     user_id: str
     chat_id: str | None
     sender_name: str
+    claims: dict[str, Any]
     is_guest: bool
     is_personal: bool
     owner_decides: bool

@@ -98,6 +98,7 @@ class RunRecords:
             is_personal=record.is_personal,
             owner_decides=record.owner_decides,
             sender_name=record.sender_name,
+            claims=record.claims,
             origin=origin_of(record.kind),
             history=[(role, text) for role, text in record.history],
             is_one_off=record.is_one_off,

@@ -25,7 +25,7 @@ from deepnode.storage.run_table import runs
 
 _INHERITED = (
     *("workflow_id", "workflow_version", "base_dir"),
-    *("user_id", "chat_id", "sender_name", "is_guest", "is_personal", "owner_decides"),
+    *("user_id", "chat_id", "sender_name", "claims", "is_guest", "is_personal", "owner_decides"),
 )
 _LISTED = 10
 

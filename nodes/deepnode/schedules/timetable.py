@@ -151,7 +151,7 @@ class Timetable:
     def add_reminder(self, place: tuple[str, str], asked: Message, text: str, next_at: float, times: Cron) -> Scheduled:
         """`times` has no expression if it is for once. `asked` is the run's message, with the exposure of `text`."""
         (workflow_id, node_id), speaker, row_id = place, asked.speaker, uuid.uuid4().hex[:8]
-        inherited = ("trigger", "payload", "is_guest", "is_personal", "owner_decides", "sender_name")
+        inherited = ("trigger", "payload", "is_guest", "is_personal", "owner_decides", "sender_name", "claims")
         kept = {name: getattr(asked, name) for name in inherited} | {"exposure": asked.exposure.as_stored()}
         row = {"id": row_id, "workflow_id": workflow_id, "node_id": node_id, "text": redact(well_formed(text))}
         own = {"user_id": speaker.user, "chat_id": speaker.chat, "reminder": json.dumps(kept), **_starting(next_at)}

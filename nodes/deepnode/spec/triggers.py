@@ -52,6 +52,8 @@ class Message:
     """Names the part of it that a stranger could have written, such as "a forwarded message". Files always count."""
     exposure: Exposure = field(default_factory=Exposure)
     """For a text that a model wrote, such as a reminder's: what it had been exposed to."""
+    claims: Mapping[str, Any] = field(default_factory=dict)
+    """What is known of its sender for certain, such as `sub`. Tools act on these, so verify them first."""
 
 
 class TriggerContext(Protocol):

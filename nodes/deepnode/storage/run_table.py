@@ -57,6 +57,7 @@ runs = Table(
     Column("retry_at", Float),
     Column("postponed_since", Float),
     Column("run_again_as", AnyText),
+    Column("claims", AnyJson, nullable=False, server_default="{}"),
     Index("ix_runs_conversation", "conversation_id", "status"),
     Index("ix_runs_status", "status"),
     # Lists pass over many rows of one user or conversation, so these hold all that is read on the way.

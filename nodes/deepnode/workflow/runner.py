@@ -243,7 +243,13 @@ class Runner:
             node_outputs={source: dict(outputs[source]) for source in self._upstream[node_id].intersection(outputs)},
             timezone=self._workflow.timezone,
             execution_id=self._run_id,
-            user_context={"user_profile_id": message.speaker.user, "chat_id": message.speaker.chat},
+            user_context={
+                "user_profile_id": message.speaker.user,
+                "chat_id": message.speaker.chat,
+                "name": message.sender_name,
+                "claims": message.claims,
+                "is_guest": message.is_guest,
+            },
         )
 
 

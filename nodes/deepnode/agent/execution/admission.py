@@ -1,6 +1,7 @@
 """Lets one execution at a time into a conversation: it starts a new one, or resumes or supersedes an earlier one."""
 
 import asyncio
+import json
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
@@ -205,6 +206,8 @@ class Admission:
             "prompts": given.prompts,
             "middleware_state": given.middleware_state,
             "user": place.user,
+            "user_name": given.user.name,
+            "claims": json.dumps(given.user.claims),  # As text, since a number may be too long to pack.
             "is_guest": control.run.is_for_guest,
             "is_personal": control.run.is_personal,
             "workflow_id": self.areas.workflow_id,

@@ -18,7 +18,7 @@ from deepnode.providers.model import Model
 from deepnode.spec.control import Control
 from deepnode.spec.errors import Postponed
 from deepnode.spec.events import AgentEvent, Notice
-from deepnode.spec.identity import Speaker
+from deepnode.spec.user import User
 from deepnode.storage.storage import Storage
 
 WARNINGS = Kind[bool]("warning")
@@ -45,7 +45,8 @@ class Execution:
     exposure: ExposureLog
     storage: Storage
     workflow_id: str
-    speaker: Speaker
+    user: User
+    """As they were when it began, whoever resumes or steers it."""
     calls_admitting: set[object] = field(default_factory=set)
     """The model calls that wait for the daily limits, and are not in the journal yet."""
     calls_under_way: dict[str, "Scope"] = field(default_factory=dict)

@@ -23,6 +23,7 @@ from deepnode.spec.background import NOTHING_TO_REPORT
 from deepnode.spec.control import Control
 from deepnode.spec.errors import InputError, setting_error
 from deepnode.spec.exposure import Exposure
+from deepnode.spec.user import User
 from deepnode.storage.conversations import History
 
 _PROMPT_COPY = "system_prompt_fallback"
@@ -43,6 +44,7 @@ class ExecutionInput:
     middleware_state: dict[str, Any] = field(default_factory=dict)
     first_message: str = ""
     """What started the run, which an earlier step may have reworded."""
+    user: User = field(default_factory=User)
 
 
 def read_input(state: Mapping[str, Any], config: AgentConfig, node_id: str, control: Control) -> ExecutionInput:
@@ -90,7 +92,9 @@ def read_input(state: Mapping[str, Any], config: AgentConfig, node_id: str, cont
     for message in messages:
         key = message.id if message.id and message.id not in by_id else new_id()
         by_id[key] = message.model_copy(update={"id": key, "content": well_formed(message.content)})
-    return ExecutionInput(list(by_id.values()), attachments, prompts, digest.hexdigest(), first_message=first_message)
+    return ExecutionInput(
+        list(by_id.values()), attachments, prompts, digest.hexdigest(), first_message=first_message, user=User.of(state)
+    )
 
 
 def _has_content(message: AnyMessage) -> bool:

@@ -5,6 +5,7 @@ conversation in one write, and all else of the execution is deleted.
 """
 
 import asyncio
+import json
 import logging
 import time
 from collections.abc import Mapping
@@ -44,8 +45,8 @@ from deepnode.spec.endings import Stop
 from deepnode.spec.errors import DeepNodeError, StorageError
 from deepnode.spec.events import TokensDiscarded
 from deepnode.spec.exposure import Exposure
-from deepnode.spec.identity import Speaker
 from deepnode.spec.side_calls import current_caller
+from deepnode.spec.user import User
 from deepnode.storage.conversations import History
 from deepnode.storage.executions import ExecutionRecord
 from deepnode.storage.redis import REDIS_TTL_DAYS
@@ -104,7 +105,13 @@ class ExecutionRunner:
             ),
             storage=storage,
             workflow_id=record.data.get("workflow_id", ""),
-            speaker=Speaker(record.data["user"], record.data.get("chat")),
+            user=User(
+                record.data["user"],
+                record.data.get("chat"),
+                record.data.get("user_name", ""),
+                json.loads(record.data.get("claims", "{}")),
+                control.run.is_for_guest,
+            ),
         )
 
     async def run(self, *, is_new: bool) -> AgentResult:
@@ -231,7 +238,7 @@ class ExecutionRunner:
             start = {**start, "messages": await with_transcripts(start["messages"])}
         steps = (_STEPS_PER_MODEL_CALL + graph_steps(self._agent.middleware)) * (execution.config.max_model_calls + 1)
         config: RunnableConfig = {**self._thread, "callbacks": [Gate(execution), meter], "recursion_limit": steps}
-        with reading_for(execution.speaker.user):
+        with reading_for(execution.user.id):
             values: Mapping[str, Any] = await self._graph.ainvoke(start, config, durability="sync")
         return values
 

@@ -57,7 +57,7 @@ async def _verdict(scope: Scope, facts: Call) -> Verdict:
     execution = scope.execution
     verdict = judge(execution.config, facts)
     if rule := verdict.allowance:
-        key = mark_key("rule", execution.workflow_id, execution.node_id, execution.speaker.user, rule.tool, rule.when)
+        key = mark_key("rule", execution.workflow_id, execution.node_id, execution.user.id, rule.tool, rule.when)
         if not await execution.storage.call(Marks(execution.storage.database).take, key, rule.per_day, _DAY_SECONDS):
             return judge(execution.config, replace(facts, has_allowance=False))
     return verdict

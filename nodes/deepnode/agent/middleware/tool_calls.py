@@ -30,6 +30,7 @@ from deepnode.plumbing.text import clip, well_formed
 from deepnode.spec.actions import OutcomeUnknownError
 from deepnode.spec.errors import StorageError
 from deepnode.spec.events import ToolFinished, ToolStarted
+from deepnode.spec.user import calling_user
 from deepnode.storage.encoding import pack
 
 _SHOWN_CHARACTERS = 2000
@@ -42,6 +43,7 @@ class ToolResults(Middleware):
         call, reply = request.tool_call, calling_reply(request)
         use = ToolUse(str(reply.id), [each["id"] for each in reply.tool_calls].index(call["id"]))
         current_scope.set(scope := replace(current_scope.get(), calling=use))
+        calling_user.set(scope.execution.user)
         scope.execution.calls_under_way[use.key] = scope
         try:
             outcome = with_result(await handler(request), name=call["name"])

@@ -65,13 +65,9 @@ def _as_sent(tool: BaseTool | None, arguments: Mapping[str, Any]) -> dict[str, A
 
 
 def matcher(scope: Scope, tool: BaseTool | None, arguments: Mapping[str, Any]) -> Callable[[ToolRule], bool | None]:
-    execution = scope.execution
-
     def matches(rule: ToolRule) -> bool | None:
-        speaker = execution.speaker
-        user = {"id": speaker.user, "chat_id": speaker.chat, "is_guest": execution.control.run.is_for_guest}
         try:
-            return holds(rule.when, {"args": _as_sent(tool, arguments), "user": user})
+            return holds(rule.when, {"args": _as_sent(tool, arguments), "user": scope.execution.user.as_variable()})
         except (ValueError, RecursionError):
             return None
 

@@ -10,8 +10,8 @@ from deepnode.expressions.comparisons import implies, in_words, texts_taken_for_
 from deepnode.expressions.conditions import fields_read
 from deepnode.spec.config import Hint, Name, NodeConfig, Trimmed
 from deepnode.spec.errors import Problem, suggest
+from deepnode.spec.user import USER_FIELDS
 
-USER_FIELDS = ("id", "chat_id", "is_guest")
 _EXAMPLE = "args.amount <= 20"
 _ACTIONS = {"allow": "Allow", "ask": "Ask a person", "deny": "Refuse"}
 _VERBS = {"allow": "allow", "ask": "ask before", "deny": "refuse"}

@@ -19,6 +19,7 @@ from deepnode.runs.events.model_requests import stored_request
 from deepnode.runs.history.objects import ModelRequest, RunSummary
 from deepnode.runs.intake import NewRun
 from deepnode.spec import limits
+from deepnode.spec.errors import ForbiddenError
 from deepnode.spec.events import Event, Status
 from deepnode.spec.identity import Speaker
 from deepnode.spec.triggers import PAYLOAD_KEYS, Message
@@ -37,6 +38,12 @@ class NewMessage(BaseModel):
     chat: Identifier = None
     files: list[str] = Field(default=[], description="The ids of uploads to attach.")
     payload: dict[str, Any] = Field(default={}, description="Its keys appear in `trigger.payload`.")
+    claims: dict[str, Any] = Field(
+        default={},
+        description="What you have verified about the user, such as `sub`. They appear in `user.claims`. A guest key "
+        "cannot pass any.",
+    )
+    as_guest: bool = Field(default=False, description="Runs it under the rules for guests, to try them out.")
     deliver: bool = Field(default=False, description="Also sends the reply to the conversation's channel.")
     replaces: str | None = Field(
         default=None,
@@ -75,6 +82,8 @@ async def start_run(
     idempotency_key: Annotated[str | None, Header(max_length=200, description="A repeat gets the first run.")] = None,
 ) -> Response:
     """Sends a message. It is saved before it is acknowledged. One that answers or steers a run returns that run."""
+    if body.claims and caller.audience == "guest":
+        raise ForbiddenError("A guest key cannot vouch for a user. Leave out 'claims', or use a member key.")
     key = caller.user_prefix + idempotency_key if idempotency_key else None
     if body.replaces:
         await caller.require_run(services, body.replaces)
@@ -82,7 +91,15 @@ async def start_run(
     attachments = await _attachments(services, body.files, Files(earlier.files), caller.user_prefix)
     speaker, payload = Speaker.named(body.user, body.chat), {**earlier.payload, **body.payload}
     speaker = replace(speaker, user=caller.user_prefix + speaker.user)
-    message = Message(body.text, speaker, attachments, payload=payload, deliver=body.deliver)
+    message = Message(
+        body.text,
+        speaker,
+        attachments,
+        payload=payload,
+        is_guest=body.as_guest,
+        deliver=body.deliver,
+        claims=body.claims,
+    )
     if (run_id := await services.conversations.repeated(id, key, message)) is None:
         storage = services.storage
         stored, version = await services.call(lambda: (services.workflows.get(id), storage.credentials.version()))
