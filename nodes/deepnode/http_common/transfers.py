@@ -1,9 +1,5 @@
 """Files in and out of requests: as bytes, and as text to look at."""
 
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, nullcontext
-from pathlib import Path
-from tempfile import SpooledTemporaryFile
 from typing import Annotated, Any
 from urllib.parse import quote
 
@@ -14,10 +10,10 @@ from pydantic import BaseModel, Field
 from deepnode.documents.errors import UnreadableError
 from deepnode.documents.kinds import is_document
 from deepnode.documents.reading import lines_of
-from deepnode.plumbing.content import PIECE_BYTES, Content, FileContent
+from deepnode.http_common.bodies import Body
+from deepnode.plumbing.content import Content
 from deepnode.spec import limits
 from deepnode.spec.errors import InputError
-from deepnode.storage.sqlite import explaining_failures
 
 BYTES: dict[str, Any] = {"content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}}
 BYTES_BODY = {"requestBody": {"required": True, **BYTES}}
@@ -35,13 +31,9 @@ class FileText(BaseModel):
     revision: str = Field(description="For `If-Match`.")
 
 
-@asynccontextmanager
-async def received(request: Request, home: Path) -> AsyncIterator[Content]:
-    with SpooledTemporaryFile(PIECE_BYTES, dir=str(home)) as spool:
-        async for piece in request.stream():
-            with explaining_failures(home):
-                spool.write(piece)
-        yield FileContent(spool.tell(), lambda: nullcontext(spool))
+def received(request: Request) -> Content:
+    body: Body = request.scope["body"]
+    return body.content
 
 
 def as_download(path: str, content: Content) -> Response:

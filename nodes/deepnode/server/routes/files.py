@@ -25,9 +25,9 @@ async def upload(
 ) -> Upload:
     """Takes a file's bytes as the body, to attach to a message within a day."""
     name = name.replace("\\", "/").rpartition("/")[2].strip() or "file"
-    async with received(request, services.storage.home) as content:
-        await services.count_files(content.size, caller.allowance)
-        upload_id = await services.storage.call_slow(services.uploads.add, name, content, caller.user_prefix)
+    content = received(request)
+    await services.count_files(content.size, caller.allowance)
+    upload_id = await services.storage.call_slow(services.uploads.add, name, content, caller.user_prefix)
     return Upload(id=upload_id, name=name, size=content.size)
 
 

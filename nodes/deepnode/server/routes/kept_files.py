@@ -94,8 +94,7 @@ async def write_kept_file(
             raise ConflictError("The file has changed since you opened it. Copy your text, and open it again.")
         kept.write(path, content)
 
-    async with received(request, access.storage.home) as content:
-        await access("write", path, partial(write, content))
+    await access("write", path, partial(write, received(request)))
 
 
 @router.delete("/file", status_code=204)
