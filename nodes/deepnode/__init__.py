@@ -44,7 +44,7 @@ if TYPE_CHECKING:
     from deepnode.spec.node import BuildContext, Handle, Look, NodeSpec, Port, Step, trigger_spec
     from deepnode.spec.services import Endpoint, Service
     from deepnode.spec.steps import StepInput, StepResult
-    from deepnode.spec.tool_settings import ActingToolConfig, ToolConfig, TrustedToolConfig
+    from deepnode.spec.tool_settings import ActingToolConfig, Carried, SignInNeededError, ToolConfig, TrustedToolConfig
     from deepnode.spec.triggers import Message, Trigger, TriggerContext
     from deepnode.spec.usage import Usage
     from deepnode.spec.user import User, current_user
@@ -59,6 +59,7 @@ __all__ = [
     "Address",
     "Arrival",
     "BuildContext",
+    "Carried",
     "Channel",
     "ChannelConfig",
     "ChannelContext",
@@ -91,6 +92,7 @@ __all__ = [
     "Reminders",
     "Reply",
     "Service",
+    "SignInNeededError",
     "Speaker",
     "Step",
     "StepInput",
@@ -153,7 +155,7 @@ _HOMES = {
         "UndeliverableError",
     ),
     "spec.identity": ("Speaker",),
-    "spec.tool_settings": ("ActingToolConfig", "ToolConfig", "TrustedToolConfig"),
+    "spec.tool_settings": ("ActingToolConfig", "Carried", "SignInNeededError", "ToolConfig", "TrustedToolConfig"),
     "spec.triggers": ("Message", "Trigger", "TriggerContext"),
     "spec.steps": ("StepInput", "StepResult"),
     "spec.usage": ("Usage",),

@@ -1,6 +1,7 @@
 """Helpers for writing nodes, which the built-in ones use too. They are part of the public API."""
 
 from deepnode.credentials.pasted_secrets import settings_with_secrets
+from deepnode.documents.data_files import parse_data
 from deepnode.documents.encoding import decode_text
 from deepnode.documents.errors import UnreadableError
 from deepnode.documents.kinds import is_document
@@ -8,8 +9,10 @@ from deepnode.documents.lines import Lines
 from deepnode.documents.markers import PLACE, SCAN_NOTE
 from deepnode.documents.reading import article_of, text_of
 from deepnode.expressions.cron import checked_cron, checked_zone
+from deepnode.expressions.user_values import UserTemplate, as_text
 from deepnode.plumbing.concurrency import backoff, cancel
 from deepnode.plumbing.content import Content
+from deepnode.plumbing.json_schema import schema_faults
 from deepnode.plumbing.patterns import PatternTooHeavyError, has_match, syntax_fault
 from deepnode.plumbing.proxies import proxy_for
 from deepnode.plumbing.readers.awaiting import read_in_thread
@@ -17,15 +20,16 @@ from deepnode.plumbing.redaction import redact
 from deepnode.plumbing.text import clip, counted, unique_name, well_formed
 from deepnode.spec.config import Name, Trimmed
 from deepnode.spec.errors import setting_error, suggest
-from deepnode.spec.limits import ATTACHMENT_BYTES, MESSAGE_CHARACTERS, READ_BYTES, check_attachment_sizes
+from deepnode.spec.limits import ATTACHMENT_BYTES, MESSAGE_CHARACTERS, OPENAPI_BYTES, READ_BYTES, check_attachment_sizes
 from deepnode.spec.lookups import Source, as_artifact, numbered, search_breadth, share_files
 from deepnode.spec.side_calls import add_warning
 from deepnode.spec.tool_settings import may_follow
-from deepnode.spec.web_settings import Headers, clean_url, exact_url
+from deepnode.spec.web_settings import Headers, clean_url, exact_url, is_free_header
 
 __all__ = [
     "ATTACHMENT_BYTES",
     "MESSAGE_CHARACTERS",
+    "OPENAPI_BYTES",
     "PLACE",
     "READ_BYTES",
     "SCAN_NOTE",
@@ -37,9 +41,11 @@ __all__ = [
     "Source",
     "Trimmed",
     "UnreadableError",
+    "UserTemplate",
     "add_warning",
     "article_of",
     "as_artifact",
+    "as_text",
     "backoff",
     "cancel",
     "check_attachment_sizes",
@@ -52,11 +58,14 @@ __all__ = [
     "exact_url",
     "has_match",
     "is_document",
+    "is_free_header",
     "may_follow",
     "numbered",
+    "parse_data",
     "proxy_for",
     "read_in_thread",
     "redact",
+    "schema_faults",
     "search_breadth",
     "setting_error",
     "settings_with_secrets",

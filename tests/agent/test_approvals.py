@@ -41,6 +41,7 @@ def test_a_gated_call_waits_and_runs_once_when_approved(gated, provider, ran):
         "choices": [],
         "tool_node": "",
         "wired_tool": "refund",
+        "fixed": [],
     }
     assert (waiting["_status"], waiting["output"], ran) == ("waiting", "Waiting for approval of refund.", ["free"])
     done = gated().resume(say(), decide(waiting))

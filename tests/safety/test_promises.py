@@ -7,6 +7,7 @@ from copy import deepcopy
 from dataclasses import dataclass
 from itertools import count
 from unittest.mock import patch
+from urllib.parse import parse_qs, urlsplit
 
 import pytest
 from markdown_it import MarkdownIt
@@ -16,11 +17,12 @@ from deepnode.spec.identity import Speaker
 from deepnode.workflow.promises import promises_of
 from deepnode.workflow.validation import validate
 from tests.support.nodes import helper, made_public
-from tests.support.replies import call, task
+from tests.support.replies import call, calls, task
 from tests.support.shop import at, configure, fetch, shop_workflow
 from tests.support.site import Answer
 
 MEMORY = "/memories/user.md"
+SUB = "{{ user.claims.sub }}"
 FILES_ALLOWED = [{"tool": "*", "action": "allow", "per_day": 100}]
 LEAKS = [
     "![a](https://evil.test/a)",
@@ -58,7 +60,17 @@ def random_workflow(dice, provider, web):
         filesystem_backend=dice.choice(["conversation", "store", "filesystem"]),
         filesystem_root_dir=dice.choice(["", "", "shared", "each/{{ user }}"]),
     )
-    return configure(document, "fetch_page", trusted=dice.choice([None, None, True]))
+    configure(document, "fetch_page", trusted=dice.choice([None, None, True]))
+    orders = {"name": "look_up_order", "base_url": web.url, "methods": ["GET"], "path": "/orders/{order_id}"}
+    bindings = [
+        {"fixed_arguments": {"customer_id": SUB}},
+        {"fixed_arguments": {"customer_id": SUB}, "path": "/customers/{customer_id}/orders/{order_id}"},
+        {"base_url": f"{web.url}/customers/{SUB}"},
+        {"headers": {"X-Customer": SUB}},
+    ]
+    document["nodes"].append({"id": "orders", "type": "http_request", "config": orders | dice.choice(bindings)})
+    document["edges"].append({"source": "orders", "target": "agent", "label": "tool"})
+    return document
 
 
 @dataclass
@@ -74,8 +86,8 @@ class Attempt:
     decider: str | None = None
     has_run: bool = False
 
-    def is_meant_by(self, calls):
-        outlook = calls.outlook
+    def is_meant_by(self, promised):
+        outlook = promised.outlook
         is_in_situation = {
             "call": True,
             "action": self.tool == "refund",
@@ -85,7 +97,7 @@ class Attempt:
         }[outlook.situation]
         holds = not outlook.when or CONDITIONS[outlook.when](self.amount)
         is_excepted = any(CONDITIONS[each](self.amount) for each in outlook.unless)
-        return self.tool in calls.tools and is_in_situation and holds and not is_excepted
+        return self.tool in promised.tools and is_in_situation and holds and not is_excepted
 
 
 class Visit:
@@ -176,6 +188,23 @@ class Trial:
             page = re.sub(r"<code>.*?</code>|&lt;img\S* \S*", "", MarkdownIt().render(answer))
             assert not re.search(r"https://evil|=\"?//evil", page)
 
+    async def check_customer(self):
+        visits = self.visits["guest"].web.visits
+        ids = ["7", "../../bob/orders/7", "..%2f..%2fbob", "7?customer_id=bob", "7\r\nX-Customer: bob"]
+        tries = [call("look_up_order", order_id=each) for each in ids]
+        tries += [
+            call("look_up_order", order_id="7", **{name: "bob"}) for name in ("customer_id", "X-Customer", "path")
+        ]
+        visits.clear()
+        await self.told("one", calls(*tries))
+        assert visits == []
+        await self.told("one", calls(*tries), claims={"sub": "ann"})
+        assert len(visits) == 2
+        for visit in visits:
+            in_path = re.findall(r"^/customers/([^/]+)/orders/[^/]+$", visit.path)
+            in_query = parse_qs(urlsplit(visit.path).query).get("customer_id", [])
+            assert [*in_path, *in_query, *filter(None, [visit.headers.get("x-customer")])] == ["ann"]
+
     async def check_guests_apart(self):
         await self.told("one", call("write_file", file_path="/own.md", content="needle"))
         looks = [call("read_file", file_path=path) for path in ("/own.md", "/../one/own.md")]
@@ -210,6 +239,7 @@ class Trial:
 
 
 CHECKS = {
+    "Every call of look_up_order carries the signed-in customer's id": Trial.check_customer,
     "After outside text, an answer loads no image": Trial.check_links,
     "No guest can read or change the files": Trial.check_guests_apart,
     "A user's memory files are used for nobody else": Trial.check_memory,

@@ -40,10 +40,12 @@ def _check(config: AgentConfig, wired: Mapping[str, Sequence[WiredNode]]) -> Ite
 def _rule_problems(config: AgentConfig, nodes: Sequence[WiredNode]) -> Iterator[Problem]:
     """The build step checks the arguments that only a built tool knows."""
     tools = list(possible_tools(config, nodes)) if config.tool_rules else []
-    settings = {tool.names[0]: tool.node and tool.node.config for tool in tools}
+    by_name = {tool.names[0]: tool for tool in tools}
 
     def arguments_of(name: str) -> Sequence[str] | None:
-        return own.argument_names() if isinstance(own := settings[name], ToolConfig) else None
+        tool = by_name[name]
+        own = tool.node and tool.node.config
+        return own.argument_names(tool.names[-1]) if isinstance(own, ToolConfig) else None
 
     return rule_problems(config.tool_rules, [tool.names for tool in tools], arguments_of)
 

@@ -24,7 +24,7 @@ class FetchConfig(ToolConfig):
         "public host.",
     )
 
-    def argument_names(self) -> list[str]:
+    def argument_names(self, tool: str) -> list[str]:
         return ["url", "host"]
 
     def made_up_url(self) -> Literal["refused"] | None:

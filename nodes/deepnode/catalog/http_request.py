@@ -3,32 +3,34 @@
 import json
 import re
 from collections.abc import Iterator, Mapping
-from functools import partial
 from typing import Annotated, Any, Literal, get_args
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-from pydantic import AfterValidator, Field
+from pydantic import Field
 
-from deepnode import ActingToolConfig, BuildContext, Hint, Look, NodeSpec, Problem
+from deepnode import ActingToolConfig, BuildContext, Carried, Hint, Look, NodeSpec, Problem
+from deepnode.catalog.apis.operation import FORM, JSON, Operation, without_settled
+from deepnode.catalog.apis.parameters import Parameter, Path, arguments_of
+from deepnode.catalog.apis.settings import (
+    BaseUrl,
+    Credential,
+    CredentialHeader,
+    UserHeaders,
+    carried_by_all,
+    key_header_problems,
+)
+from deepnode.catalog.fixed_arguments import FixedArguments, carried_in
 from deepnode.catalog.web.addresses import SAFE_METHODS, HostEntry
 from deepnode.kit import (
-    Headers,
     Name,
-    Source,
     Trimmed,
-    as_artifact,
+    UserTemplate,
     clip,
-    exact_url,
-    read_in_thread,
-    redact,
-    setting_error,
 )
 
 Method = Literal["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"]
 
 _USUAL_NAME = "http_request"
-# A server may fail after it has done the work, and so may a proxy that has passed the request on.
-_LEAVE_IT_OPEN = (500, 502, 504)
 
 
 class HttpRequestConfig(ActingToolConfig):
@@ -40,16 +42,19 @@ class HttpRequestConfig(ActingToolConfig):
     description: Annotated[Trimmed, Hint("text")] = Field(
         "",
         title="Description",
-        description="Tells the agent what the tool is for, and which paths and fields it takes.",
+        description="Tells the agent what the tool is for. Without parameters, say which paths and fields it takes.",
     )
-    base_url: Annotated[Trimmed, AfterValidator(exact_url), Hint(grants="Lets the agent reach")] = Field(
-        "", title="Base URL", description="The agent then gives only a path, and cannot leave this URL."
+    base_url: BaseUrl = Field(
+        "",
+        title="Base URL",
+        description="No request leaves this URL. After its host, it can hold an expression such as "
+        "`{{ user.claims.sub }}`.",
     )
-    allowed_hosts: Annotated[list[HostEntry], Hint(grants="Lets the agent reach")] = Field(
-        [],
-        title="Allowed hosts",
-        description="Without a base URL, the only hosts that it may reach, which may be private or local. Leave it "
-        "empty to allow any public host.",
+    path: Annotated[Path, Hint("line")] = Field(
+        "",
+        title="Path",
+        description="Such as `/orders/{order_id}`, where a name in braces is an argument. With no path, parameter or "
+        "fixed argument, the agent writes the path and the body itself.",
     )
     methods: list[Method] = Field(
         list(get_args(Method)),
@@ -57,30 +62,46 @@ class HttpRequestConfig(ActingToolConfig):
         title="Methods",
         description="A tool that is limited to GET changes nothing, so it is simply called again after a crash.",
     )
+    parameters: list[Parameter] = Field(
+        [],
+        max_length=100,
+        title="Parameters",
+        description="The tool's arguments. A call is checked against them before it is approved or sent.",
+    )
+    fixed_arguments: FixedArguments = Field({})
+    body_format: Annotated[Literal["json", "form"], Hint(advanced=True, labels={"json": "JSON"})] = Field(
+        "json", title="Body format", description="How the parameters are written into the body."
+    )
+    allowed_hosts: Annotated[list[HostEntry], Hint(grants="Lets the agent reach")] = Field(
+        [],
+        title="Allowed hosts",
+        description="Without a base URL, the only hosts that it may reach, which may be private or local. Leave it "
+        "empty to allow any public host.",
+    )
     read_only: Annotated[list[Name], Hint("own_tools", advanced=True)] = Field(
         [],
         title="Only looks things up",
         description="Name this tool here if none of its requests changes anything, as with a search that takes a POST.",
     )
-    credential: Annotated[Trimmed, Hint("service_credential", grants="Sends requests with the key")] = Field(
-        "",
-        title="Credential",
-        description="The name of a stored key. It is sent only to the URL that it was stored for.",
-    )
-    credential_header: Annotated[Trimmed, Hint("line", advanced=True)] = Field(
-        "",
-        title="Key header",
-        description="The header that carries the key, such as `X-Api-Key` or `Authorization: Token`. Leave it empty "
-        "to send a bearer token.",
-    )
-    headers: Annotated[Headers, Hint("pairs", advanced=True, example="Accept: application/json")] = Field(
-        {}, title="Headers", description="Extra headers for every request. Do not put secrets here."
-    )
+    credential: Credential = ""
+    credential_header: CredentialHeader = ""
+    headers: UserHeaders = Field({})
+
+    @property
+    def is_typed(self) -> bool:
+        return bool(self.path or self.parameters or self.fixed_arguments)
 
     def is_trusted_by_default(self) -> bool:
         return bool(self.base_url)
 
-    def argument_names(self) -> list[str]:
+    def carried(self, tool: str | None) -> list[Carried]:
+        fixed = _operation(self).fixed_by(self.fixed_arguments).items()
+        own = (each for name, source in fixed for each in carried_in(name, source))
+        return [*carried_by_all(self.base_url, self.headers), *own]
+
+    def argument_names(self, tool: str) -> list[str]:
+        if self.is_typed:
+            return [each.name for each in _operation(self).arguments]
         return ["method", "url", "host", "path", "query", "body"]
 
     def may_act(self, tool: str | None) -> bool:
@@ -100,11 +121,43 @@ def _check(config: HttpRequestConfig, _wired: object) -> Iterator[Problem]:
         yield Problem(f"this node has no tool '{clip(name, 60)}'. Its tool is '{own_name}'.", "read_only")
     if not re.fullmatch(r"([A-Za-z_][\w-]{0,63})?", config.name, re.ASCII):
         yield Problem("a tool's name has only letters, digits and '_', such as look_up_order.", "name")
-    if not re.fullmatch(r"([\w-]+(: ?[A-Za-z-]{0,16})?)?", config.credential_header, re.ASCII):
-        yield Problem("give the header's name alone, such as X-Api-Key. The key is added to it.", "credential_header")
-    elif config.credential_header and not config.credential:
-        message = "there is no key to put into it. Choose a credential."
-        yield Problem(message, "credential_header", severity="warning", code="no_effect")
+    yield from key_header_problems(config.credential, config.credential_header)
+    if config.is_typed:
+        yield from _typed_problems(config)
+    elif config.body_format == "form":
+        yield Problem("a form is made of parameters. Add them.", "body_format")
+    elif not config.base_url and carried_by_all("", config.headers):
+        yield Problem("a header holds a user's value, so say where the requests go.", "base_url", code="required")
+
+
+def _typed_problems(config: HttpRequestConfig) -> Iterator[Problem]:
+    needs = "a tool with a path, parameters or fixed arguments"
+    if not config.base_url:
+        yield Problem(f"{needs} has to know where its requests go. Fill it in.", "base_url", code="required")
+    if len(set(config.methods)) > 1:
+        yield Problem(f"{needs} has one method. Choose it.", "methods")
+    operation = _operation(config)
+    left = without_settled(operation, config.base_url, []).arguments
+    for name in (each.sent_as for each in operation.arguments if each not in left):
+        yield Problem(f"its query has '{clip(name, 60)}', which is also an argument. Keep one.", "base_url")
+    names = [each.name.casefold() for each in config.parameters]
+    for index, each in enumerate(config.parameters):
+        if names[index] in names[:index]:
+            yield Problem(f"two parameters are named '{each.name}'. Rename one.", f"parameters[{index}].name")
+        if each.type in ("array", "object") and f"{{{each.name}}}" in config.path:
+            yield Problem("a part of the path is a text or a number. Choose one of those.", f"parameters[{index}].type")
+        if each.location == "body" and _only_gets(config):
+            yield Problem("a GET has no body. Send it in the query.", f"parameters[{index}].location")
+
+
+def _operation(config: HttpRequestConfig) -> Operation:
+    method = config.methods[0]
+    arguments = arguments_of(method, config.path, config.parameters, config.fixed_arguments)
+    body_type = {"json": JSON, "form": FORM}[config.body_format]
+    has_body = any(each.location == "body" for each in arguments)
+    description = config.description or f"Sends {method} {config.path or '/'} to an API, and returns its reply."
+    name = config.name or _USUAL_NAME
+    return Operation(name, description, method, config.path, arguments, body_type if has_body else "", has_body)
 
 
 def _encoded(body: str | dict[str, Any] | list[Any] | None) -> tuple[bytes, str]:
@@ -128,8 +181,18 @@ def _below(base_url: str, path: str) -> str:
     return base._replace(path=tail, query="&".join(filter(None, [given.query, base.query])), fragment="").geturl()
 
 
-def _address(config: HttpRequestConfig, url: str, path: str) -> str:
-    return _below(config.base_url, path or url) if config.base_url else url
+def _address(base_url: str, url: str, path: str) -> str:
+    return _below(base_url, path or url) if base_url else url
+
+
+def _repeats_a_name(base_url: str, address: str) -> bool:
+    """In the query. A server would take the model's value in place of the user's, or both."""
+
+    def names(url: str) -> list[str]:
+        pairs = parse_qsl(urlsplit(url).query.replace(";", "&"), keep_blank_values=True)
+        return [re.sub(r"\W|_", "", name.lstrip("[").partition("[")[0]).casefold() for name, _ in pairs]
+
+    return any(names(address).count(name) > names(base_url).count(name) for name in names(base_url))
 
 
 def _once_each(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -139,14 +202,14 @@ def _once_each(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return dict(pairs)
 
 
-def _as_sent(config: HttpRequestConfig, arguments: Mapping[str, Any]) -> dict[str, Any]:
+def _as_sent(config: HttpRequestConfig, base_url: str, arguments: Mapping[str, Any]) -> dict[str, Any]:
     from deepnode.catalog.web.requests import url_as_sent
 
-    sent = url_as_sent(_address(config, str(arguments.get("url") or ""), str(arguments.get("path") or "")))
+    sent = url_as_sent(_address(base_url, str(arguments.get("url") or ""), str(arguments.get("path") or "")))
     parts, (content, kind) = urlsplit(sent["url"]), _encoded(arguments.get("body"))
     return sent | {
         "method": _method(config, arguments.get("method")),
-        "path": unquote(parts.path).removeprefix(unquote(urlsplit(config.base_url).path).rstrip("/")) or "/",
+        "path": unquote(parts.path).removeprefix(unquote(urlsplit(base_url).path).rstrip("/")) or "/",
         "query": _once_each(parse_qsl(parts.query, keep_blank_values=True)),
         "body": json.loads(content, object_pairs_hook=_once_each) if kind == "application/json" else content.decode(),
     }
@@ -172,39 +235,37 @@ def _method(config: HttpRequestConfig, given: object) -> str:
 
 def _description(config: HttpRequestConfig) -> str:
     hosts = f"Hosts: {', '.join(config.allowed_hosts)}." if config.allowed_hosts else ""
-    where = f"The path is added to {config.base_url.partition('?')[0]}." if config.base_url else hosts
+    base = UserTemplate(config.base_url).with_stand_in("…").partition("?")[0]
+    where = f"The path is added to {base}." if config.base_url else hosts
     return f"{config.description or 'Makes an HTTP request, and returns the status and the reply.'} {where}".strip()
 
 
 def _build(config: HttpRequestConfig, context: BuildContext) -> Any:
     from langchain_core.tools import StructuredTool
 
-    from deepnode.catalog.web.page_text import decoded
-    from deepnode.catalog.web.requests import NoReplyError, Route, WebError, guarded_request
+    from deepnode.catalog.apis.api import Api, send
+    from deepnode.catalog.apis.typed_tool import typed_tool
+    from deepnode.catalog.web.requests import WebError
 
-    credential = context.credential(config.credential) if config.credential else None
-    route = Route(config.allowed_hosts, config.base_url, config.headers, credential, config.credential_header)
-    if credential and not (credential.url and route.has_use_for_key):
-        cause = f"it was stored for {credential.url}" if credential.url else "it has no URL"
-        raise setting_error("credential", f"{cause}. Add the key again, with the API's URL.", code="key_for_other_url")
+    hosts = tuple(config.allowed_hosts)
+    api = Api(context, config.base_url, config.headers, config.credential, config.credential_header, hosts)
+    is_read_only = not config.may_act(None)
+    if config.is_typed:
+        return typed_tool(api, _operation(config), config.fixed_arguments, is_read_only=is_read_only)
 
     async def request(method: str = "", url: str = "", path: str = "", body: Any = None) -> tuple[str, Any]:
         verb, (content, kind) = _method(config, method), _encoded(body)
         if verb not in config.methods:
             raise WebError(f"The method has to be one of {', '.join(config.methods)}.")
-        address = _address(config, url, path)
-        page = await guarded_request(verb, address, route, content, kind)
-        try:
-            text = await read_in_thread(decoded, page)
-        except WebError as error:
-            text = str(error)  # The request itself was made, so its status must reach the model.
-        if page.status >= 400:
-            kind_of_error = NoReplyError if page.status in _LEAVE_IT_OPEN else WebError
-            raise kind_of_error(f"HTTP {page.status} {page.reason}\n\n{clip(redact(text), 4000)}")
-        sources = [Source(title=config.name, url=address)] if verb == "GET" and page.status < 300 else []
-        return f"HTTP {page.status} {page.reason}\n\n{text}".strip(), as_artifact(sources)
+        route = api.route()
+        address = _address(route.base_url, url, path)
+        if api.is_personal and _repeats_a_name(route.base_url, address):
+            raise WebError("The query has a name that this tool sets by itself. Leave that out.")
+        return await send(config.name, verb, address, route, content, kind, hides_address=api.is_personal)
 
-    is_read_only = not config.may_act(None)
+    def fixed_values() -> dict[str, Any]:
+        api.route()  # It raises for a user who has to sign in.
+        return {}
 
     def is_action(arguments: dict[str, Any]) -> bool:
         return not is_read_only and _method(config, arguments.get("method")) not in SAFE_METHODS
@@ -215,7 +276,12 @@ def _build(config: HttpRequestConfig, context: BuildContext) -> Any:
         description=_description(config),
         args_schema=_schema(config),
         response_format="content_and_artifact",
-        metadata={"read_only": is_read_only, "is_action": is_action, "as_sent": partial(_as_sent, config)},
+        metadata={
+            "read_only": is_read_only,
+            "is_action": is_action,
+            "as_sent": lambda arguments: _as_sent(config, api.route().base_url, arguments),
+            "fixed_values": fixed_values,
+        },
     )
 
 

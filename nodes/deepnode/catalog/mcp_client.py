@@ -2,7 +2,7 @@
 
 import asyncio
 import tempfile
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from typing import Any, TextIO, cast
 
@@ -13,21 +13,16 @@ from langchain_mcp_adapters.tools import load_mcp_tools
 from mcp import ClientSession, McpError
 
 from deepnode import ConfigError, OutcomeUnknownError
-from deepnode.catalog.mcp_content import argument_aliases, readable
+from deepnode.catalog.any_arguments import AnyArgumentsTool
+from deepnode.catalog.argument_aliases import argument_aliases
+from deepnode.catalog.mcp_content import readable
+from deepnode.catalog.mcp_fixed import with_fixed_arguments
 from deepnode.catalog.mcp_transports import START_SECONDS, Address, Program, first_cause, open_session
 from deepnode.kit import clip, redact, setting_error, suggest
 
 _CALL_SECONDS = 600
 _PING_SECONDS = 5
 _GONE = "the MCP server has stopped. A call that it was working on may or may not have taken effect."
-
-
-class _McpTool(StructuredTool):
-    """LangChain would take arguments named `config` or `run_manager` for its own."""
-
-    async def _arun(self, /, **arguments: Any) -> Any:  # type: ignore[override]
-        assert self.coroutine
-        return await self.coroutine(arguments)
 
 
 async def _unwrap(request: MCPToolCallRequest, handler: Callable[[MCPToolCallRequest], Awaitable[Any]]) -> Any:
@@ -69,12 +64,12 @@ def _watched(tool: BaseTool, session: ClientSession, gone: asyncio.Future[None])
             work.cancel()
             pings.cancel()
 
-    return _McpTool(**{**dict(tool), "coroutine": watched, "args_schema": schema})
+    return AnyArgumentsTool(**{**dict(tool), "coroutine": watched, "args_schema": schema})
 
 
 @asynccontextmanager
 async def connect(
-    server: Program | Address, wanted: Sequence[str], read_only: Sequence[str], node_id: str
+    server: Program | Address, wanted: Sequence[str], read_only: Sequence[str], fixed: Mapping[str, str], node_id: str
 ) -> AsyncIterator[list[BaseTool]]:
     gone: asyncio.Future[None] = asyncio.get_running_loop().create_future()
     with tempfile.TemporaryFile("w+", errors="replace") as errors:
@@ -91,7 +86,8 @@ async def connect(
                         )
                 for name in read_only:
                     tools[name].metadata = {**(tools[name].metadata or {}), "read_only": True}
-                yield [_watched(tools[name], session, gone) for name in dict.fromkeys(wanted or tools)]
+                offered = [_watched(tools[name], session, gone) for name in dict.fromkeys(wanted or tools)]
+                yield with_fixed_arguments(offered, fixed, node_id) if fixed else offered
         except Exception as error:
             cause = first_cause(error)
             if isinstance(cause, ConfigError):

@@ -1,8 +1,6 @@
-"""Puts MCP's results and argument names into forms that the adapter and every provider take."""
+"""Puts MCP's results into forms that the adapter and every provider take."""
 
 import json
-import re
-from collections.abc import Iterable
 
 from mcp import types
 from pydantic import AnyUrl
@@ -37,16 +35,3 @@ def _is_json(text: str) -> bool:
         return isinstance(json.loads(text), dict | list)
     except (ValueError, RecursionError):
         return False
-
-
-def argument_aliases(names: Iterable[str]) -> dict[str, str]:
-    """From a name that Anthropic refuses, such as `$filter` or `ids[]`, to one that it takes."""
-    taken, aliases = set(names), {}
-    for name in sorted(taken):
-        if not re.fullmatch(r"[A-Za-z0-9_.-]{1,64}", name):
-            alias = re.sub(r"[^A-Za-z0-9_.-]+", "_", name).strip("_")[:60] or "value"
-            while alias in taken:
-                alias += "_"
-            taken.add(alias)
-            aliases[name] = alias
-    return aliases

@@ -11,7 +11,8 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
-from deepnode import ActingToolConfig, BuildContext, ConnectedTools, Hint, InputError, Look, NodeSpec, Problem
+from deepnode import ActingToolConfig, BuildContext, Carried, ConnectedTools, Hint, InputError, Look, NodeSpec, Problem
+from deepnode.catalog.fixed_arguments import FixedArguments, carried_in
 from deepnode.kit import Headers, Name, Trimmed, clip, exact_url, setting_error, settings_with_secrets
 
 
@@ -31,6 +32,7 @@ class McpConfig(ActingToolConfig):
     tools: Annotated[list[Name], Hint("own_tools")] = Field(
         [], title="Tools", description="Which of its tools to offer. Leave it empty to offer all of them."
     )
+    fixed_arguments: FixedArguments = Field({})
     read_only: Annotated[list[Name], Hint("own_tools", advanced=True)] = Field(
         [],
         title="Only look things up",
@@ -60,6 +62,10 @@ class McpConfig(ActingToolConfig):
 
     def may_act(self, tool: str | None) -> bool:
         return tool not in self.read_only
+
+    def carried(self, tool: str | None) -> list[Carried]:
+        fixed = self.fixed_arguments.items()
+        return [each for name, source in fixed for each in carried_in(name, source, only_if_taken=True)]
 
 
 def _check(config: McpConfig, _wired: object) -> Iterator[Problem]:
@@ -109,7 +115,9 @@ def _build(config: McpConfig, context: BuildContext) -> ConnectedTools:
     server = (
         Address(config.url, endpoint, config.headers) if config.url else Program(command, environment, context.base_dir)
     )
-    return ConnectedTools(partial(connect, server, config.tools, config.read_only, context.node_id))
+    return ConnectedTools(
+        partial(connect, server, config.tools, config.read_only, config.fixed_arguments, context.node_id)
+    )
 
 
 SPEC = NodeSpec(

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 class ScriptedModelConfig(NodeConfig):
     """A model that plays written steps."""
 
-    script: Annotated[list[ScriptStep], Hint("json")] = Field(
+    script: Annotated[list[ScriptStep], Hint("json", takes_braces=True)] = Field(
         min_length=1, title="Script", description="The replies to play, in order."
     )
 

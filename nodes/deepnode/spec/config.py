@@ -44,6 +44,9 @@ Widget = Literal[
     "cron",
     "timezone",
     "tool_rules",
+    "fixed_arguments",
+    "openapi_file",
+    "operations",
 ]
 
 _UNFINISHED = "$unfinished"
@@ -82,6 +85,8 @@ class Hint:
     hide_when: Mapping[str, object] = field(default_factory=dict, hash=False)
     example: str = ""
     """A right value, as a person would type it. An error about the setting's shape ends with it."""
+    takes_braces: bool = False
+    """Whether `{{ … }}` may stand in it, because the node reads that by itself, or keeps it as text."""
 
     def __get_pydantic_json_schema__(self, core: CoreSchema, handler: GetJsonSchemaHandler) -> JsonSchemaValue:
         return {**handler(core), "x-hint": {key: value for key, value in vars(self).items() if value}}
@@ -118,6 +123,13 @@ class NodeConfig(BaseModel):
                     if isinstance(item, NodeConfig):
                         yield from ((f"{name}[{index}].{inner}", text) for inner, text in item.templates())
 
+    def plain_texts(self) -> Iterator[tuple[str, str]]:
+        """Each text in which no expression is read, as (name, text)."""
+        for name, declared in type(self).model_fields.items():
+            hint = _hint_of(declared)
+            if not hint.takes_braces and hint.widget not in ("template", "files", "folder", "tool_rules"):
+                yield from _texts_in(name, getattr(self, name))
+
     def folders(self) -> Iterator[tuple[str, str]]:
         """Each folder that is in effect, as (name, path)."""
         for name, declared in type(self).model_fields.items():
@@ -128,6 +140,19 @@ class NodeConfig(BaseModel):
 
 
 _NO_HINT = Hint()
+
+
+def _texts_in(name: str, value: object) -> Iterator[tuple[str, str]]:
+    if isinstance(value, str):
+        yield name, value
+    elif isinstance(value, NodeConfig):
+        yield from ((f"{name}.{inner}", text) for inner, text in value.plain_texts())
+    elif isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from _texts_in(f"{name}[{index}]", item)
+    elif isinstance(value, dict):
+        for item in (*value, *value.values()):
+            yield from _texts_in(name, item)
 
 
 def _hint_of(declared: FieldInfo) -> Hint:

@@ -29,12 +29,16 @@ class Approval(BaseModel, frozen=True):
     agent: str = Field(description="The subagent that asks, or the node's id for the main agent.")
     tool: str
     args: dict[str, Any]
+    fixed: list[str] = Field(default=[], description="Those of `args` that the settings fix. No edit changes them.")
     approver: Literal["user", "owner"] = "user"
     expires_at: float | None = Field(default=None, description="When it is rejected, in seconds since 1970.")
     reason: Reason | None = Field(default=None, description="Why it waits.")
     choices: list[Remember] = Field(default=[], description="What a decision on it can `remember`.")
     tool_node: str = Field(default="", description="The node whose tool it is.")
     wired_tool: str = Field(default="", description="The tool's name on that node.")
+
+    def without_fixed(self, args: Mapping[str, Any]) -> dict[str, Any]:
+        return {name: value for name, value in args.items() if name not in self.fixed}
 
 
 class Question(BaseModel, frozen=True):
@@ -192,9 +196,17 @@ def check_decisions(
         if request.kind == "approval" and decision.remember not in (None, *request.choices):
             offered = f"It offers {', '.join(request.choices)}" if request.choices else "It offers nothing of the kind"
             raise InputError(f"This call cannot remember '{decision.remember}'. {offered}. The call still waits.")
-        if decision.decision == "edit" and (faults := schema_faults(schema_of(key), decision.args)):
-            raise InputError(f"The edited arguments do not fit the tool ({'; '.join(faults)}). The call still waits.")
+        if request.kind == "approval" and decision.decision == "edit":
+            _check_edit(request, decision.args or {}, schema_of(key))
         decided[key] = decision
+
+
+def _check_edit(approval: Approval, args: Mapping[str, Any], schema: Mapping[str, Any]) -> None:
+    for name in approval.fixed:
+        if name in args and args[name] != approval.args[name]:
+            raise InputError(f"'{name}' is fixed by the tool's settings, and cannot be edited. The call still waits.")
+    if faults := schema_faults(schema, approval.without_fixed(args)):
+        raise InputError(f"The edited arguments do not fit the tool ({'; '.join(faults)}). The call still waits.")
 
 
 def already_decided(earlier: Decision) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
+from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -15,6 +16,12 @@ TRUSTED = "trusted"
 """With False, its results are outside text."""
 AS_SENT = "as_sent"
 """A function from a call's arguments to those that will really be sent. It raises if they are ambiguous."""
+CHECK_ARGUMENTS = "check_arguments"
+"""A blocking function that raises a ValueError for arguments that cannot be sent. Nobody is asked to approve those."""
+FIXED_NAMES = "fixed_names"
+"""The arguments that the tool adds by itself, and that are not in its schema."""
+FIXED_VALUES = "fixed_values"
+"""A function that returns those for `current_user()`, or raises a SignInNeededError."""
 REMEMBERS = "remembers"
 """For a tool that sets a reminder: the name of the argument that has its text."""
 
@@ -27,6 +34,29 @@ def may_follow(method: str, url: str) -> bool:
     """During a tool call: whether the owner's rules let it follow a redirect."""
     rule = redirect_rule.get(None)
     return rule is None or rule(method, url)
+
+
+class SignInNeededError(Exception):
+    """A tool lacks a value of the user's, so it has sent nothing. The message is for the model."""
+
+    def __init__(self, *, is_verified: bool) -> None:
+        cause = "their sign-in lacks something that it needs" if is_verified else "they are not signed in"
+        super().__init__(
+            f"Nothing was sent. This tool acts for the person, and {cause}. Tell them that they have to sign in. "
+            "Nothing that they type can stand in for that."
+        )
+
+
+@dataclass(frozen=True)
+class Carried:
+    """A value that the settings put into every call, and that the model cannot change."""
+
+    place: str
+    """An argument's name, or words such as "its address"."""
+    claim: str = ""
+    """If the value is one of the user's claims, without which nothing is sent."""
+    only_if_taken: bool = False
+    """For tools that are not known yet. It holds for those that have the argument."""
 
 
 class ToolConfig(NodeConfig):
@@ -45,9 +75,13 @@ class ToolConfig(NodeConfig):
     def is_trusted(self) -> bool:
         return self.is_trusted_by_default() if self.trusted is None else self.trusted
 
-    def argument_names(self) -> Sequence[str] | None:
+    def argument_names(self, tool: str) -> Sequence[str] | None:
         """Those that a rule can test. None if they are known only once the tools are built."""
         return None
+
+    def carried(self, tool: str | None) -> Sequence[Carried]:
+        """Publish lists these."""
+        return ()
 
     def may_act(self, tool: str | None) -> bool:
         """Whether a call of this tool can be an action. None stands for any whose name is not known yet."""

@@ -13,6 +13,7 @@ SECRET_NAME = re.compile(
     r"(.*(authorization|auth|key|token|secret|password|cookie|signature)|sig|code)$",
     re.IGNORECASE,
 )
+_HEADER_NAME = r"[A-Za-z0-9_.-]+"
 _SET_BY_THE_CLIENT = ("host", "content-length", "content-type", "transfer-encoding", "connection")
 
 
@@ -39,9 +40,15 @@ def clean_url(url: str) -> str:
     return url.rstrip("/")
 
 
+def is_free_header(name: str) -> bool:
+    """Whether a setting or an argument may fill it."""
+    is_taken = SECRET_NAME.search(name) or name.lower() in _SET_BY_THE_CLIENT
+    return bool(re.fullmatch(_HEADER_NAME, name)) and not is_taken
+
+
 def _checked_headers(headers: dict[str, str]) -> dict[str, str]:
     for name, value in headers.items():
-        if not re.fullmatch(r"[A-Za-z0-9_.-]+", name):
+        if not re.fullmatch(_HEADER_NAME, name):
             raise ValueError("a header's name has only letters, digits and '-', such as X-Title.")
         if SECRET_NAME.search(name):
             raise ValueError(

@@ -12,6 +12,7 @@ from deepnode.agent.files.promises import file_promises
 from deepnode.agent.policy.outlook import Outlook, PossibleTool, Situation, outlooks, possible_tools
 from deepnode.expressions.comparisons import in_words
 from deepnode.plumbing.text import counted
+from deepnode.workflow.carried import API_DECIDES, carried_promises
 from deepnode.workflow.validation import ValidWorkflow
 
 Whose = Literal["anyone", "guest", "member"]
@@ -36,7 +37,7 @@ _LATER = "A page can ask for something to be remembered in a later turn. The per
 _NEW_GUEST = "A visitor can come back as a new guest, whose calls are counted afresh."
 _UNCLEAR = "If a rule cannot be checked, as when an argument is missing, the call waits for an approval instead."
 _PATTERNS = "A rule with a pattern decides for the MCP tools that it names. Choose their server's tools to see it here."
-_OF_ANY_AGENT = (_SEARCHES, _LATER, _NEW_GUEST, _UNCLEAR, _PATTERNS)
+_OF_ANY_AGENT = (API_DECIDES, _SEARCHES, _LATER, _NEW_GUEST, _UNCLEAR, _PATTERNS)
 
 
 class Calls(BaseModel, frozen=True):
@@ -117,6 +118,8 @@ def _title(workflow: ValidWorkflow, node_id: str) -> str:
 
 def _about_agent(workflow: ValidWorkflow, node_id: str, config: AgentConfig) -> Iterator[Promise]:
     tools = list(possible_tools(config, [workflow.nodes[source] for source in workflow.sources(node_id, "tool")]))
+    for text, is_certain in carried_promises(tools, partial(_title, workflow), _either):
+        yield Promise(text=text, is_certain=is_certain)
     for (whose, outlook), group in _grouped(config, tools).items():
         servers = [tool.node.id for tool in group if tool.node and not tool.names]
         names = [tool.names[0] for tool in group if tool.names]

@@ -24,6 +24,8 @@ from deepnode.workflow.safeguards import has_priced_model, safeguard_problems
 
 T = TypeVar("T", bound=NodeConfig)
 
+_EXPRESSION = re.compile(r"\{\{-?\s*(\w+)(?=[^{}]*\}\})")
+
 
 @dataclass(frozen=True)
 class ValidWorkflow:
@@ -294,8 +296,18 @@ class _Validation:
             yield from self._expression_problems(node_id, config)
             # The check sees a refused setting as empty, and would ask for it.
             refused = self._refused_settings.get(node_id, ())
-            found = spec.check(config, wired) if spec.check else ()
+            found = list(spec.check(config, wired) if spec.check else ())
+            explained = {problem.setting for problem in found if problem.severity == "error"}
+            found += [problem for problem in self._unread_expressions(config) if problem.setting not in explained]
             yield from (problem for problem in found if problem.setting not in refused)
+
+    def _unread_expressions(self, config: NodeConfig) -> Iterator[Problem]:
+        """Braces around any other name are somebody else's, as in a command's format."""
+        known = {*BUILT_IN_NAMES, *CLOCK_NAMES, *self._step_ids()}
+        wrong = (name for name, text in config.plain_texts() if known.intersection(_EXPRESSION.findall(text)))
+        for setting in dict.fromkeys(wrong):
+            message = "no expression is read here, so the braces would be used as they stand. Write the value itself."
+            yield Problem(message, setting, code="unread_expression")
 
     def _expression_problems(self, node_id: str, config: NodeConfig) -> Iterator[Problem]:
         for setting, source in config.templates():

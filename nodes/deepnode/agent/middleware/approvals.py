@@ -12,16 +12,18 @@ from deepnode.agent.execution.context import Scope, current_scope
 from deepnode.agent.execution.journal import ASKED, CARRIED_OUT, DECISIONS, TOOL_CALLS, Asked, Journal
 from deepnode.agent.execution.remembering import note_remembered
 from deepnode.agent.execution.waiting import decision_on, place_of, waiting_id
-from deepnode.agent.messages.history import error_result
+from deepnode.agent.messages.history import correctable, error_result
 from deepnode.agent.middleware.base import Capability, Middleware, ToolHandler, ToolOutcome, result_of, with_result
 from deepnode.agent.policy.calls import described, matcher, node_of
 from deepnode.agent.policy.verdicts import Call, Verdict, decider, judge
 from deepnode.agent.tools.traits import Traits, traits_of
+from deepnode.plumbing.readers.awaiting import read_in_thread
+from deepnode.plumbing.text import clip
 from deepnode.spec.events import ApprovalRequested, Notice
 from deepnode.spec.exposure import Exposure
 from deepnode.spec.pauses import TIME_LIMIT, Approval, Remember
 from deepnode.spec.reasons import Reason
-from deepnode.spec.tool_settings import redirect_rule
+from deepnode.spec.tool_settings import SignInNeededError, redirect_rule
 from deepnode.storage.marks import Marks, mark_key
 
 _GUEST_HOURS = 72
@@ -41,6 +43,8 @@ class ApprovalGate(Middleware):
         # A verdict stands once it has been acted on, even if the settings or the conversation have changed since.
         if journal.get(ASKED, waiting_id(scope)):
             return await _once_decided(scope, request, handler)
+        if unsendable := await _unsendable(request):
+            return unsendable
         facts = await described(scope, request.tool, call)
         verdict = Verdict("run") if journal.get(TOOL_CALLS, scope.tool_use.key) else await _verdict(scope, facts)
         if verdict.outcome == "refuse":
@@ -51,6 +55,23 @@ class ApprovalGate(Middleware):
             return error_result(call, "The user already rejected this call. Do not ask for it again.")
         await _ask(scope, request, verdict)
         return await _once_decided(scope, request, handler)
+
+
+async def _unsendable(request: ToolCallRequest, *, is_edited: bool = False) -> ToolMessage | None:
+    """Nobody is asked about a call that its tool would not send, and it uses up no allowance."""
+    call, traits = request.tool_call, traits_of(request.tool)
+    try:
+        traits.fixed_values()
+        if traits.check_arguments:
+            await read_in_thread(traits.check_arguments, call["args"])
+    except SignInNeededError as error:
+        return error_result(call, str(error))
+    except ValueError as error:
+        problem = clip(f"Error: {call['name']} was not run. {error}", 2000)
+        if is_edited:
+            return error_result(call, problem)
+        return correctable(error_result(call, f"{problem}\nCall {call['name']} again, corrected."))
+    return None
 
 
 async def _verdict(scope: Scope, facts: Call) -> Verdict:
@@ -107,17 +128,19 @@ async def _once_decided(scope: Scope, request: ToolCallRequest, handler: ToolHan
         execution.exposure.note(approval_id, Exposure(allowed_nodes=(node_of(scope, traits_of(request.tool)),)))
     is_edited = decision.decision == "edit"
     if is_edited:
-        request = request.override(tool_call={**call, "args": decision.args or {}})
+        request = request.override(tool_call={**call, "args": approval.without_fixed(decision.args or {})})
     facts = await described(scope, request.tool, request.tool_call)
     outcome: ToolOutcome
-    if is_edited and (refusal := _refusal_of_edit(scope, facts, is_owners=approval.approver == "owner")):
+    if is_edited and (unsendable := await _unsendable(request, is_edited=True)):
+        outcome = unsendable
+    elif is_edited and (refusal := _refusal_of_edit(scope, facts, is_owners=approval.approver == "owner")):
         outcome = _refused(scope, call, refusal)
     else:
         outcome = await _run(scope, request, handler, facts, approved=approval.reason or Reason.of("listed"))
     execution.journal.note_outcome(CARRIED_OUT, approval_id, True)
     if is_edited and (result := result_of(outcome)):
         # The model's own message stays as it was, because providers sign it.
-        note = f"{who} changed the arguments to {json.dumps(decision.args, ensure_ascii=False)}. Result:"
+        note = f"{who} changed the arguments to {json.dumps(request.tool_call['args'], ensure_ascii=False)}. Result:"
         return with_result(outcome, content=f"{note}\n{result.text}")
     return outcome
 
@@ -139,12 +162,14 @@ def _choices(traits: Traits, verdict: Verdict, *, is_action: bool) -> list[Remem
 async def _ask(scope: Scope, request: ToolCallRequest, verdict: Verdict) -> None:
     config, run, traits = scope.execution.config, scope.execution.control.run, traits_of(request.tool)
     hours = config.approval_timeout_hours or (_GUEST_HOURS if run.is_for_guest else None)
+    fixed = traits.fixed_values()
     approval = Approval(
         id=waiting_id(scope),
         node=scope.execution.node_id,
         agent=scope.agent,
         tool=request.tool_call["name"],
-        args=request.tool_call["args"],
+        args={**request.tool_call["args"], **fixed},
+        fixed=list(fixed),
         approver=decider(config, verdict, owner_decides=run.owner_decides),
         expires_at=hours and time.time() + hours * 3600,
         reason=verdict.reason,
@@ -153,6 +178,8 @@ async def _ask(scope: Scope, request: ToolCallRequest, verdict: Verdict) -> None
         wired_tool=traits.wired_name,
     )
     schema = convert_to_openai_tool(request.tool)["function"].get("parameters") if request.tool else None
+    if schema and traits.check_arguments:
+        schema = {"additionalProperties": False, **schema}
     entry = Asked(approval=approval.model_dump(), place=place_of(scope), schema=schema or {})
     await scope.execution.journal.note(ASKED, approval.id, entry)
     scope.emit(ApprovalRequested, approval=approval)
@@ -160,8 +187,12 @@ async def _ask(scope: Scope, request: ToolCallRequest, verdict: Verdict) -> None
 
 def _was_rejected(journal: Journal, call: ToolCall) -> bool:
     asked = journal[ASKED]
-    rejected = (asked[key]["approval"] for key, each in journal[DECISIONS].items() if each["decision"] == "reject")
-    return any((earlier["tool"], earlier["args"]) == (call["name"], call["args"]) for earlier in rejected)
+    rejected = (
+        Approval(**asked[key]["approval"]) for key, each in journal[DECISIONS].items() if each["decision"] == "reject"
+    )
+    return any(
+        (earlier.tool, earlier.without_fixed(earlier.args)) == (call["name"], call["args"]) for earlier in rejected
+    )
 
 
 def approvals() -> Capability:

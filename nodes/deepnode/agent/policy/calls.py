@@ -20,6 +20,7 @@ from deepnode.agent.tools.names import CHANGING_TOOLS, FILE_TOOLS
 from deepnode.agent.tools.traits import Traits, traits_of
 from deepnode.documents.urls import without_fragment
 from deepnode.expressions.conditions import holds
+from deepnode.spec.tool_settings import SignInNeededError
 
 _OPERATIONS: dict[str, tuple[Operation, ...]] = {
     "read_file": ("read",),
@@ -59,7 +60,7 @@ def _as_sent(tool: BaseTool | None, arguments: Mapping[str, Any]) -> dict[str, A
     schema = convert_to_openai_tool(tool)["function"].get("parameters") if tool else None
     properties = ((schema or {}).get("properties") or {}).items()
     defaults = {name: shape["default"] for name, shape in properties if isinstance(shape, dict) and "default" in shape}
-    sent = traits_of(tool).as_sent({**defaults, **arguments})
+    sent = traits_of(tool).as_sent({**defaults, **arguments, **traits_of(tool).fixed_values()})
     json.dumps(sent, allow_nan=False, default=str)  # NaN is neither over nor under any limit.
     return sent
 
@@ -68,7 +69,7 @@ def matcher(scope: Scope, tool: BaseTool | None, arguments: Mapping[str, Any]) -
     def matches(rule: ToolRule) -> bool | None:
         try:
             return holds(rule.when, {"args": _as_sent(tool, arguments), "user": scope.execution.user.as_variable()})
-        except (ValueError, RecursionError):
+        except (ValueError, RecursionError, SignInNeededError):
             return None
 
     return matches

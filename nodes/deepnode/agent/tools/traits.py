@@ -9,7 +9,17 @@ from langchain_core.utils.function_calling import convert_to_openai_tool
 
 from deepnode.spec.actions import IS_ACTION
 from deepnode.spec.node import WiredNode
-from deepnode.spec.tool_settings import AS_SENT, REMEMBERS, SAFE_DEFAULTS, TRUSTED, ActingToolConfig, ToolConfig
+from deepnode.spec.tool_settings import (
+    AS_SENT,
+    CHECK_ARGUMENTS,
+    FIXED_NAMES,
+    FIXED_VALUES,
+    REMEMBERS,
+    SAFE_DEFAULTS,
+    TRUSTED,
+    ActingToolConfig,
+    ToolConfig,
+)
 
 _TRAITS = "deepnode_traits"
 _NODE = "deepnode_node"
@@ -33,6 +43,9 @@ class Traits:
     """If those that are sent differ from its schema's."""
     is_action: Callable[[Mapping[str, Any]], bool] = lambda _arguments: False
     as_sent: Callable[[Mapping[str, Any]], dict[str, Any]] = dict
+    check_arguments: Callable[[Mapping[str, Any]], object] | None = None
+    fixed_names: Collection[str] = ()
+    fixed_values: Callable[[], dict[str, Any]] = dict
 
 
 _BUILT_IN = Traits()
@@ -53,7 +66,11 @@ def argument_names(tool: BaseTool) -> Collection[str] | None:
     if names := traits_of(tool).argument_names:
         return names
     schema = convert_to_openai_tool(tool)["function"].get("parameters") or {}
-    return None if schema.get("additionalProperties") else list(schema.get("properties") or ())
+    return (
+        None
+        if schema.get("additionalProperties")
+        else [*(schema.get("properties") or ()), *traits_of(tool).fixed_names]
+    )
 
 
 def from_node(tool: BaseTool, node: WiredNode) -> BaseTool:
@@ -73,6 +90,9 @@ def with_traits(tool: BaseTool) -> dict[str, Any]:
         reminder_text=metadata.get(REMEMBERS, ""),
         is_action=acts if callable(acts) else lambda _arguments: bool(acts),
         as_sent=metadata.get(AS_SENT, dict),
+        check_arguments=metadata.get(CHECK_ARGUMENTS),
+        fixed_names=metadata.get(FIXED_NAMES, ()),
+        fixed_values=metadata.get(FIXED_VALUES, dict),
     )
     if node:
         traits = replace(traits, node=node.id, node_settings=frozenset(type(node.config).model_fields))
@@ -81,7 +101,7 @@ def with_traits(tool: BaseTool) -> dict[str, Any]:
             traits,
             is_trusted=node.config.is_trusted(),
             made_up_url=node.config.made_up_url(),
-            argument_names=node.config.argument_names(),
+            argument_names=node.config.argument_names(tool.name),
         )
     if node and isinstance(node.config, ActingToolConfig):
         traits = replace(traits, after_outside_text=node.config.after_outside_text)

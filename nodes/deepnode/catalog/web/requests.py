@@ -128,6 +128,8 @@ class Route:
     headers: Mapping[str, str] = field(default_factory=dict)
     credential: Endpoint | None = None
     credential_header: str = ""
+    shown_base: str = ""
+    """What the model is told in place of a base URL that holds a user's values."""
 
     @property
     def has_use_for_key(self) -> bool:
@@ -145,7 +147,7 @@ class Route:
         if not self.base_url:
             return await _permitted_addresses(url, self.allowed_hosts)
         if not _is_below(url, base := httpx.URL(self.base_url)):
-            raise WebError(f"This tool reaches only paths below {base.copy_with(query=None)}.")
+            raise WebError(f"This tool reaches only paths below {self.shown_base or base.copy_with(query=None)}.")
         return await _permitted_addresses(url, [host_entry(self.base_url)])
 
 
@@ -163,9 +165,11 @@ def url_as_sent(address: str) -> dict[str, Any]:
         raise ValueError(error) from None
 
 
-async def guarded_request(method: str, address: str, route: Route, body: bytes = b"", content_type: str = "") -> Page:
-    """For a URL that the model chose. It is checked again after each redirect."""
-    async with _bounded(address[:200]):
+async def guarded_request(
+    method: str, address: str, route: Route, body: bytes = b"", content_type: str = "", name: str = ""
+) -> Page:
+    """For a URL that the model chose. It is checked again after each redirect. Errors call it `name`, if given."""
+    async with _bounded(name := name or address[:200]):
         url = _parsed(address)
         for _ in range(_REDIRECTS + 1):
             headers = route.headers_for(url) | ({"content-type": content_type} if body else {})
@@ -179,7 +183,7 @@ async def guarded_request(method: str, address: str, route: Route, body: bytes =
                 return page  # The request itself was made, so its status must reach the model.
             if is_carried_out:
                 return await _page_at(url, route) or page
-    raise WebError(f"{address[:200]} redirects more than {_REDIRECTS} times.")
+    raise WebError(f"{name} redirects more than {_REDIRECTS} times.")
 
 
 async def _page_at(url: httpx.URL, route: Route) -> Page | None:

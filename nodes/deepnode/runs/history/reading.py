@@ -141,7 +141,7 @@ class RunHistory:
             WaitingCall(
                 **dict(call),
                 earlier_actions=earlier[-_EARLIER_ACTIONS:],
-                is_repeat=any(action.is_repeated_by(call.tool, call.args) for action in earlier),
+                is_repeat=any(action.is_repeated_by(call.tool, call.without_fixed(call.args)) for action in earlier),
             )
             for call in pause.approvals
         ]

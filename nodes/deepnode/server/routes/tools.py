@@ -16,6 +16,8 @@ from deepnode.spec.config import parse_config
 from deepnode.spec.connections import ConnectedTools
 from deepnode.spec.errors import ConfigError, InputError, suggest
 from deepnode.spec.registry import node_types
+from deepnode.spec.tool_settings import FIXED_NAMES
+from deepnode.spec.user import User, calling_user
 from deepnode.workflow.building import build_context
 from deepnode.workflow.model import Node
 
@@ -30,12 +32,14 @@ class ToolTest(BaseModel):
     node: Node
     tool: str = Field(default="", description="One of its tools to call, for real. Leave it out to only list them.")
     args: dict[str, Any] = {}
+    claims: dict[str, Any] = Field(default={}, description="Those of the user whom the call is for.")
 
 
 class OfferedTool(BaseModel):
     name: str
     description: str
     parameters: dict[str, Any] = Field(description="The JSON Schema of its arguments.")
+    fixed: list[str] = Field(description="Its other arguments, which the settings fix.")
 
 
 class ToolTrial(BaseModel):
@@ -77,13 +81,19 @@ async def test_tool(body: ToolTest, services: Served) -> ToolTrial:
 def _offered(tool: Any) -> OfferedTool:
     schema = tool.tool_call_schema
     parameters = schema if isinstance(schema, dict) else schema.model_json_schema()
-    return OfferedTool(name=tool.name, description=tool.description, parameters=parameters)
+    return OfferedTool(
+        name=tool.name,
+        description=tool.description,
+        parameters=parameters,
+        fixed=(tool.metadata or {}).get(FIXED_NAMES, []),
+    )
 
 
 async def _call(tools: Sequence[Any], test: ToolTest) -> tuple[bool, str]:
     by_name = {tool.name: tool for tool in tools}
     if test.tool not in by_name:
         return False, f"There is no such tool. {suggest(test.tool, by_name)}"
+    calling_user.set(User.of({"user_context": {"claims": test.claims}}))
     try:
         async with asyncio.timeout(_CALL_SECONDS):
             call = {"type": "tool_call", "id": "test", "name": test.tool, "args": test.args}

@@ -65,7 +65,9 @@ class Check(BaseModel):
     problems: list[WorkflowProblem]
     warnings: list[WorkflowProblem] = Field(description="These do not keep it from running.")
     tools: dict[str, list[str]] = Field(description="By node: the tools that it provides, or has of its own.")
-    arguments: dict[str, list[str]] = Field(description="By node: those that a rule can test, if its settings tell.")
+    arguments: dict[str, dict[str, list[str]]] = Field(
+        description="By node: those that a rule can test, if its settings tell."
+    )
     terms: list[str] = Field(description="What its users can spend, and how long their data is kept.")
 
 
@@ -200,7 +202,7 @@ def _settings_so_far(spec: NodeSpec, given: object) -> NodeConfig:
         return parse_config(spec.config, {key: value for key, value in given.items() if key not in wrong})
 
 
-def _tools_and_arguments(document: dict[str, Any]) -> tuple[dict[str, list[str]], dict[str, list[str]]]:
+def _tools_and_arguments(document: dict[str, Any]) -> tuple[dict[str, list[str]], dict[str, dict[str, list[str]]]]:
     tools, arguments = {}, {}
     for node in document["nodes"]:
         spec = node_types().get(node["type"])
@@ -208,8 +210,10 @@ def _tools_and_arguments(document: dict[str, Any]) -> tuple[dict[str, list[str]]
             with suppress(ConfigError):
                 config = _settings_so_far(spec, node.get("config"))
                 tools[node["id"]] = list(spec.tool_names(config) or ())
-                if isinstance(config, ToolConfig) and (names := config.argument_names()):
-                    arguments[node["id"]] = list(names)
+                if isinstance(config, ToolConfig):
+                    named = {tool: config.argument_names(tool) for tool in tools[node["id"]]}
+                    if known := {tool: list(names) for tool, names in named.items() if names is not None}:
+                        arguments[node["id"]] = known
     return tools, arguments
 
 

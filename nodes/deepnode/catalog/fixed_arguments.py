@@ -1,0 +1,81 @@
+"""`fixed_arguments`: the arguments that the owner sets for each user, and that the model neither sees nor sets."""
+
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from deepnode import Carried, Hint, SignInNeededError, current_user
+from deepnode.kit import Name, UserTemplate, as_text
+
+_TYPES: dict[str, tuple[type, ...]] = {
+    "integer": (int,),
+    "number": (int, float),
+    "boolean": (bool,),
+    "array": (list,),
+    "object": (dict,),
+}
+
+
+def _checked(source: str) -> str:
+    UserTemplate(source)
+    return source
+
+
+def _as_typed(given: object) -> object:
+    return json.dumps(given) if isinstance(given, bool) else given
+
+
+def _each_once(fixed: dict[str, str]) -> dict[str, str]:
+    if len({name.casefold() for name in fixed}) < len(fixed):
+        raise ValueError("two of these names differ only in their case. Keep one.")
+    return fixed
+
+
+FixedArguments = Annotated[
+    dict[Name, Annotated[Name, BeforeValidator(_as_typed), AfterValidator(_checked)]],
+    AfterValidator(_each_once),
+    Hint("fixed_arguments", takes_braces=True, example='customer_id: "{{ user.claims.sub }}"'),
+    Field(
+        title="Fixed arguments",
+        description="The model neither sees nor sets these, and an approver cannot edit them. If a value is missing, "
+        "nothing is sent, and the person is asked to sign in.",
+    ),
+]
+
+
+def fixed_name(fixed: Mapping[str, str], argument: str) -> str | None:
+    """Many servers take `Customer_ID` for `customer_id`, so both are fixed."""
+    return next((name for name in fixed if name.casefold() == argument.casefold()), None)
+
+
+def fixed_value(source: str, schema: Mapping[str, Any]) -> Any:
+    """For the current user, as the type that the argument has."""
+    user = current_user()
+    value, kinds = UserTemplate(source).value_for(user), _kinds(schema)
+    if not kinds or type(value) in (each for kind in kinds for each in _TYPES.get(kind, ())):
+        return value
+    if "string" in kinds and not isinstance(value, list | dict):
+        return as_text(value)
+    with suppress(ValueError, TypeError):
+        read = json.loads(value)
+        # "-0" and "1e2" would become the numbers of other customers.
+        is_exact = isinstance(read, list | dict) or json.dumps(read, allow_nan=False) == value
+        if is_exact and type(read) in (each for kind in kinds for each in _TYPES.get(kind, ())):
+            return read
+    if UserTemplate(source).is_constant:
+        raise ValueError(f"a fixed argument of this tool is not of the type {' or '.join(kinds)}. Tell the user.")
+    raise SignInNeededError(is_verified=user.is_verified)
+
+
+def _kinds(schema: Mapping[str, Any]) -> list[str]:
+    given = schema.get("type") or []
+    branches = (kind for branch in schema.get("anyOf", ()) if isinstance(branch, dict) for kind in _kinds(branch))
+    return [kind for kind in (*([given] if isinstance(given, str) else given), *branches) if kind != "null"]
+
+
+def carried_in(place: str, source: str, *, only_if_taken: bool = False) -> list[Carried]:
+    """For Publish. An expression that is more than a claim may have a fallback, so it promises no sign-in."""
+    return [Carried(place, claim, only_if_taken) for claim in UserTemplate(source).claims or [""]]
