@@ -53,6 +53,12 @@ def _size_limit(path: str) -> tuple[int, str]:
         size, what = limits.VISITOR_FILES_BYTES * 3 // 2, "message"
     elif path.startswith(f"{API}/workflow") and not path.endswith("/runs"):
         size, what = limits.WORKFLOW_BYTES, "workflow"
+    if path.startswith(f"{API}/openapi-files/"):
+        # As a JSON string, a file is up to twice its size.
+        return (
+            2 * limits.OPENAPI_BYTES,
+            f"The file is larger than the limit of {limits.OPENAPI_BYTES // limits.MEGABYTE} MB.",
+        )
     return size, f"The {what} is larger than the limit of {size // limits.MEGABYTE} MB."
 
 

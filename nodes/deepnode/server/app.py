@@ -28,6 +28,7 @@ from deepnode.server.routes import (
     kept_files,
     keys,
     models,
+    openapi_files,
     promises,
     running_again,
     runs,
@@ -88,7 +89,7 @@ def _create_app() -> FastAPI:
     # The Guard checks the token; this dependency only documents it.
     token = Depends(HTTPBearer(auto_error=False))
     refusal = {"model": Refusal, "description": "The request was refused."}
-    building = (catalog, tools, workflows, versions, promises)
+    building = (catalog, tools, openapi_files, workflows, versions, promises)
     using = (runs, running_again, decisions, files, kept_files, conversations, users, usage)
     for subject in (*building, *using, models, credentials, keys, sign_ins, triggers, schedules):
         # With no router in between, which FastAPI would search once more for each request.

@@ -1,0 +1,1 @@
+"""The `openapi` node: typed tools from an OpenAPI 3 file."""
