@@ -59,6 +59,7 @@ async def test_a_wrong_connection_is_refused_and_a_loose_one_offers_what_fits(ca
             "HTTP Request",
             "Knowledge",
             "MCP Server",
+            "OpenAPI",
             "Reminders",
             "Web Search",
         ]

@@ -34,6 +34,7 @@ export type TriggerStatus = Schemas["TriggerStatus"];
 export type Scheduled = Schemas["Scheduled"];
 export type StoredKey = Schemas["StoredKey"];
 export type OfferedTool = Schemas["OfferedTool"];
+export type ListedOperation = Schemas["ListedOperation"];
 export type Source = Schemas["RunSource"];
 export type FileText = Schemas["FileText"];
 export type KeptFile = Schemas["KeptFile"];

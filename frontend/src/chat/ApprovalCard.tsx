@@ -62,6 +62,8 @@ export function ApprovalCard({ runId, approval, asker }: { runId: string; approv
     },
     onSettled: () => refresh("runs"),
   });
+  const open = Object.entries(approval.args).filter(([name]) => !approval.fixed.includes(name));
+  const fixed = Object.fromEntries(approval.fixed.map((name) => [name, approval.args[name]]));
   const isDecided = decide.isPending || decide.isSuccess;
 
   return (
@@ -88,7 +90,7 @@ export function ApprovalCard({ runId, approval, asker }: { runId: string; approv
         </Note>
       )}
       {mode === "edit" ? (
-        Object.entries(approval.args).map(([name, value], index) => (
+        open.map(([name, value], index) => (
           <label key={name} className="block">
             <span className="mb-0.5 block text-xs text-muted">{name}</span>
             <textarea
@@ -100,8 +102,9 @@ export function ApprovalCard({ runId, approval, asker }: { runId: string; approv
           </label>
         ))
       ) : (
-        <Arguments args={approval.args} />
+        <Arguments args={approval.args} fixed={approval.fixed} />
       )}
+      {mode === "edit" && approval.fixed.length > 0 && <Arguments args={fixed} fixed={approval.fixed} />}
       {approval.earlier_actions.length > 0 && (
         <div>
           <p className="text-xs text-muted">Earlier in this conversation</p>
@@ -134,7 +137,7 @@ export function ApprovalCard({ runId, approval, asker }: { runId: string; approv
         </Button>
         {mode === "approve" ? (
           <>
-            <Button icon="edit" disabled={!Object.keys(approval.args).length} onClick={() => change({ mode: "edit" })}>
+            <Button icon="edit" disabled={!open.length} onClick={() => change({ mode: "edit" })}>
               Edit
             </Button>
             <Button icon="close" onClick={() => change({ mode: "reject" })}>
@@ -188,7 +191,7 @@ export function DecidedCard({ approval, decision }: { approval: Approval; decisi
         </span>
       </p>
       <Reason approval={approval} />
-      <Arguments args={decision?.args ?? approval.args} />
+      <Arguments args={decision?.args ?? approval.args} fixed={approval.fixed} />
       {decision?.reason && <p className="text-sm wrap-anywhere text-muted">“{decision.reason}”</p>}
       {decision?.remember && <p className="text-sm text-muted">{CHOICES[decision.remember].chosen}</p>}
       {decision && <Signature decision={decision} />}

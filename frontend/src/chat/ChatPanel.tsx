@@ -17,6 +17,8 @@ import { Icon } from "../ui/Icon";
 import { Note } from "../ui/Note";
 import { Composer } from "./Composer";
 import { Conversations } from "./Conversations";
+import { CustomerBar, CustomerDialog } from "./Customer";
+import { isMadeUp, sentAs } from "./customers";
 import { placeOf, type Draft } from "./drafts";
 import { Onlooker } from "./Onlooker";
 import { Problems } from "./Problems";
@@ -37,7 +39,7 @@ export function ChatPanel({ isWide }: { isWide?: boolean }) {
   const workflow = useWorkflow();
   const { problems } = useCheck();
   const { speaker, opening, turns, error, showEarlier, switchTo, startNew } = useConversation(workflow.id);
-  const [dialog, setDialog] = useState<"model" | "clear" | "conversations">();
+  const [dialog, setDialog] = useState<"model" | "clear" | "customer" | "conversations">();
   const [writesIn, setWritesIn] = useState<string>();
   const { scroller, content, follow } = useFollowing();
   const path = { id: workflow.id };
@@ -52,7 +54,7 @@ export function ChatPanel({ isWide }: { isWide?: boolean }) {
   const send = useMutation({
     mutationFn: async ({ text, files, key, replaces }: Draft & { replaces?: string }) => {
       await saveNow();
-      const body = { ...speaker, text, replaces, files: files.map((file) => file.id) };
+      const body = { ...speaker, ...sentAs(speaker.user), text, replaces, files: files.map((file) => file.id) };
       await api.POST("/api/v1/workflows/{id}/runs", { params: { path, header: { "idempotency-key": key } }, body });
       follow();
       await refresh("runs");
@@ -76,7 +78,7 @@ export function ChatPanel({ isWide }: { isWide?: boolean }) {
   );
   const column = isWide ? "mx-auto w-full max-w-3xl" : "";
   const place = placeOf(workflow.id, speaker.user, speaker.chat);
-  const isOwn = speaker.user === "local";
+  const isOwn = speaker.user === "local" || isMadeUp(speaker.user);
   const mayWrite = isOwn || writesIn === place;
 
   return (
@@ -87,6 +89,7 @@ export function ChatPanel({ isWide }: { isWide?: boolean }) {
           <h2 className="flex-1 truncate text-sm font-medium">
             {opening === "" ? "Attachment" : turns?.length ? opening : "New conversation"}
           </h2>
+          <IconButton icon="user" label="Try it as a customer" onClick={() => setDialog("customer")} />
           <IconButton
             icon="history"
             label="Conversations"
@@ -99,8 +102,14 @@ export function ChatPanel({ isWide }: { isWide?: boolean }) {
             disabled={!turns?.length}
             onClick={() => setDialog("clear")}
           />
-          <IconButton icon="add" label="New conversation" disabled={!turns?.length} onClick={startNew} />
+          <IconButton
+            icon="add"
+            label="New conversation"
+            disabled={!turns?.length}
+            onClick={() => startNew(isOwn ? speaker.user : undefined)}
+          />
         </div>
+        {isMadeUp(speaker.user) && <CustomerBar user={speaker.user} onLeave={() => startNew()} />}
         {isScripted(workflow) && (
           <div className="flex items-center gap-2 border-b bg-amber/12 py-1.5 pr-2 pl-4 text-xs">
             <Icon name="scroll" className="text-warn" />
@@ -174,7 +183,12 @@ export function ChatPanel({ isWide }: { isWide?: boolean }) {
           <ChatReminders workflow={workflow.id} speaker={speaker} />
           <Problems />
           {!isOwn && (
-            <Onlooker user={speaker.user} isWriting={mayWrite} onWrite={() => setWritesIn(place)} onLeave={startNew} />
+            <Onlooker
+              user={speaker.user}
+              isWriting={mayWrite}
+              onWrite={() => setWritesIn(place)}
+              onLeave={() => startNew()}
+            />
           )}
           {mayWrite && (
             <Composer
@@ -193,6 +207,15 @@ export function ChatPanel({ isWide }: { isWide?: boolean }) {
         <Dialog title="Conversations" onClose={() => setDialog(undefined)}>
           {conversations}
         </Dialog>
+      )}
+      {dialog === "customer" && (
+        <CustomerDialog
+          onClose={() => setDialog(undefined)}
+          onChoose={(user) => {
+            startNew(user);
+            setDialog(undefined);
+          }}
+        />
       )}
       {dialog === "model" && (
         <ConnectModel

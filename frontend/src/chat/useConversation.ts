@@ -53,10 +53,10 @@ export function useConversation(id: string) {
   useEffect(() => {
     if (isUsed && localStorage.getItem(unusedKey) === speaker.chat) localStorage.removeItem(unusedKey);
   }, [isUsed, unusedKey, speaker]);
-  function startNew() {
+  function startNew(user = "local") {
     const chat = localStorage.getItem(unusedKey) ?? randomId(8);
     localStorage.setItem(unusedKey, chat);
-    switchTo({ user: "local", chat });
+    switchTo({ user, chat });
   }
 
   return {

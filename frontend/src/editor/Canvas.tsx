@@ -12,6 +12,7 @@ import {
 } from "@xyflow/react";
 import { useMemo, useState } from "react";
 import { useNodeTypes } from "../api/queries";
+import { chooseFrom, textOf } from "../apis/openapi";
 import { Empty } from "../ui/Empty";
 import { toast } from "../ui/Toasts";
 import { CanvasTools } from "./CanvasTools";
@@ -114,11 +115,29 @@ export function Canvas() {
     else edit((before) => withEdge(before, types, edge));
   };
 
+  async function addApi(file: File) {
+    const [type, text] = [types.get("openapi"), await textOf(file)];
+    if (!type || text === undefined) return;
+    if (!/\b(openapi|swagger)["']?\s*:\s*["']?\d/.test(text))
+      return toast(`${file.name} is not an OpenAPI file. To attach it to a message, drop it on the chat.`);
+    addNode(type);
+    chooseFrom(text);
+  }
+
   return (
     <div
       className="relative min-w-0 flex-1"
-      onDragOver={(event) => event.dataTransfer.types.includes(DRAGGED_TYPE) && event.preventDefault()}
+      onDragOver={(event) =>
+        [DRAGGED_TYPE, "Files"].some((each) => event.dataTransfer.types.includes(each)) && event.preventDefault()
+      }
       onDrop={(event) => {
+        const [file] = event.dataTransfer.files;
+        // Any other file goes on to the chat, as an attachment.
+        if (file && /\.(json|ya?ml)$/i.test(file.name)) {
+          event.preventDefault();
+          event.stopPropagation();
+          void addApi(file);
+        }
         const type = types.get(event.dataTransfer.getData(DRAGGED_TYPE));
         if (type) addNode(type, { at: screenToFlowPosition({ x: event.clientX, y: event.clientY }) });
       }}

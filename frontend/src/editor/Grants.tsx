@@ -1,6 +1,7 @@
 import { create } from "zustand";
 import { queryClient } from "../api/queries";
 import type { NodeTypes, Workflow } from "../api/types";
+import { isUrl } from "../apis/openapi";
 import { fieldsOf, valueOf } from "../settings/schema";
 import { Button } from "../ui/Button";
 import { Dialog } from "../ui/Dialog";
@@ -22,6 +23,8 @@ function grantsOf(workflow: Workflow, types: NodeTypes): Grant[] {
     return fieldsOf(types.get(node.type)?.config ?? {}).flatMap((field) => {
       const value = valueOf(field, config);
       if (!field.hint.grants || !value || (typeof value === "object" && !Object.keys(value).length)) return [];
+      // A file's text reaches nothing by itself. Its base URL is listed.
+      if (field.hint.widget === "openapi_file" && !isUrl(String(value).trim())) return [];
       const shown = value === true ? "" : typeof value === "string" ? value : JSON.stringify(value);
       return { node: titleOf({ ...node, label: "", config: {} }, types), what: field.hint.grants, value: shown };
     });

@@ -89,7 +89,8 @@ function subtitle({ config = {} }: WorkflowNode, type: NodeType): string {
     return type.type === "scripted_model" ? "Not a real model" : String(config.model || "No model chosen");
   const inUse = fieldsOf(type.config).flatMap(({ key, title, hint }) => {
     const value = config[key];
-    if (hint.advanced || hint.widget || (hint.grants && Array.isArray(value))) return [];
+    const isCounted = !hint.widget || hint.widget === "operations";
+    if (hint.advanced || !isCounted || (hint.grants && Array.isArray(value))) return [];
     if (Array.isArray(value) && value.length)
       return value.length === 1
         ? `1\u00a0${title.toLowerCase().replace(/s$/, "")}`

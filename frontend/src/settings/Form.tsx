@@ -1,5 +1,8 @@
 import { useEffect, useRef, useState, type ComponentType } from "react";
 import type { Config, WorkflowNode } from "../api/types";
+import { FixedArgumentsField } from "../apis/FixedArgumentsField";
+import { OpenApiFileField } from "../apis/OpenApiFileField";
+import { OperationsField } from "../apis/OperationsField";
 import { useProblemsOf } from "../editor/useCheck";
 import { ServiceKeyField } from "../keys/KeyField";
 import { CredentialField } from "../models/CredentialField";
@@ -41,6 +44,9 @@ const WIDGETS: Record<string, ComponentType<WidgetProps>> = {
   service_credential: ServiceKeyField,
   own_tools: OwnToolsField,
   tool_rules: RulesField,
+  openapi_file: OpenApiFileField,
+  operations: OperationsField,
+  fixed_arguments: FixedArgumentsField,
   pairs: TableField,
   folders: TableField,
   prices: TableField,
@@ -145,6 +151,12 @@ function Row(props: Omit<WidgetProps, "input">) {
   );
 }
 
+/** Such as "Number, optional". */
+function kindOf(parameter: Config, schema: Schema): string {
+  const labels = fieldsOf(schema).find(({ key }) => key === "type")?.hint.labels;
+  return `${labels?.[String(parameter.type ?? "string")] ?? ""}${parameter.required === false ? ", optional" : ""}`;
+}
+
 /** A list of things with settings of their own, such as subagents. */
 function ListField({ field, value, onChange, input, node, path }: WidgetProps) {
   const problems = useProblemsOf(node.id);
@@ -173,6 +185,9 @@ function ListField({ field, value, onChange, input, node, path }: WidgetProps) {
                     <span className="truncate font-normal text-muted">
                       {String(item.operator ?? "equals")} {item.operator !== "empty" && String(item.operand ?? "")}
                     </span>
+                  )}
+                  {field.key === "parameters" && !!item.name && (
+                    <span className="truncate font-normal text-muted">{kindOf(item, field.items ?? {})}</span>
                   )}
                   {isWrong && <Icon name="warning" className="text-warn" />}
                 </>

@@ -2,6 +2,7 @@ import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import type { ApiError } from "../api/client";
 import type { Config, OfferedTool, WorkflowNode } from "../api/types";
+import { useCustomers } from "../chat/customers";
 import { Button } from "../ui/Button";
 import { Fold } from "../ui/Fold";
 import { counted, sentence } from "../ui/format";
@@ -59,6 +60,7 @@ function argumentsFrom(typed: Record<string, string>, fields: Field[]): Config {
 
 function Trial({ node, tool }: { node: WorkflowNode; tool: OfferedTool }) {
   const fields = fieldsOf(tool.parameters);
+  const customer = useCustomers((state) => state.last?.sub);
   const [typed, setTyped] = useState<Record<string, string>>({});
   const call = useMutation({
     meta: { showsOwnError: true },
@@ -78,6 +80,13 @@ function Trial({ node, tool }: { node: WorkflowNode; tool: OfferedTool }) {
             onChange={(text) => setTyped({ ...typed, [key]: text })}
           />
         ))}
+        {tool.fixed.length > 0 && (
+          <p className="text-xs wrap-anywhere text-muted">
+            {customer
+              ? `It is called for the made-up customer ${String(customer)}.`
+              : "To call it for a customer, first choose “Try it as a customer” in the chat."}
+          </p>
+        )}
         <Button type="submit" busy={call.isPending}>
           Call it for real
         </Button>
