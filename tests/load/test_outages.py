@@ -27,7 +27,7 @@ def ready(server):
 
 
 def test_a_server_with_nothing_to_do_is_ready(server):
-    assert ready(server) == (200, {"database": True, "worker": True, "queued": 0, "oldest_seconds": 0})
+    assert ready(server) == (200, {"database": True, "worker": True, "queued": 0, "postponed": 0, "oldest_seconds": 0})
 
 
 @ON_POSTGRES
@@ -44,7 +44,10 @@ def test_messages_that_wait_for_a_worker_are_counted(provider, tmp_path):
         assert told["queued"] == 2
         cluster.add_workers(1)
         assert server.run(runs[1])["status"] == "completed"
-        assert ready(server) == (200, {"database": True, "worker": True, "queued": 0, "oldest_seconds": 0})
+        assert ready(server) == (
+            200,
+            {"database": True, "worker": True, "queued": 0, "postponed": 0, "oldest_seconds": 0},
+        )
 
 
 @ON_POSTGRES
