@@ -1,11 +1,11 @@
 """Makes a model call, with a time-out, retries and the fallback model."""
 
 import asyncio
+import random
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 
 from langchain_core.messages import AIMessage, HumanMessage
-from tenacity import AsyncRetrying, RetryCallState, wait_exponential_jitter
 
 from deepnode.agent.execution.context import Scope
 from deepnode.agent.execution.journal import Kind
@@ -25,7 +25,6 @@ _SILENCE_SLACK_SECONDS = 0.05
 _LONGEST_SILENCE = 600
 _LOADING_SECONDS = 120
 _FAILED_MODELS = Kind[str]("fallback")
-_backoff = wait_exponential_jitter(0.5, jitter=0.25)
 
 Send = Callable[[Model], Awaitable[AIMessage]]
 Mend = Callable[[Model, ProviderError], bool]
@@ -90,6 +89,10 @@ class ModelChoice:
         return model.context_window
 
 
+def _backoff(retries: int) -> float:
+    return 0.5 * 2.0**retries + random.uniform(0, 0.25)
+
+
 def _retries(model: Model, failure: ProviderError, *, is_background: bool) -> int:
     if (failure.retry_after or 0) > (PATIENT_SECONDS if is_background else _LONGEST_WAIT):
         return 0
@@ -114,25 +117,17 @@ class _Call:
         return self.scope.execution.control.run.waits_out_outages
 
     async def with_retries(self, model: Model) -> AIMessage:
-        def failure(state: RetryCallState) -> ProviderError | None:
-            error = state.outcome.exception() if state.outcome else None
-            return error if isinstance(error, ProviderError) else None
-
-        def should_retry(state: RetryCallState) -> bool:
-            error = failure(state)
-            return error is not None and state.attempt_number <= _retries(
-                model, error, is_background=self._is_background
-            )
-
-        def wait(state: RetryCallState) -> float:
-            error = failure(state)
-            return error.retry_after if error and error.retry_after is not None else _backoff(state)
-
-        def announce(state: RetryCallState) -> None:
-            text = f"{failure(state)} Trying again in {state.upcoming_sleep:.1f} s."
-            self.scope.emit(Notice, kind="retry", text=text)
-
-        return await AsyncRetrying(retry=should_retry, wait=wait, before_sleep=announce)(self._adapting, model)
+        retries = 0
+        while True:
+            try:
+                return await self._adapting(model)
+            except ProviderError as failure:
+                if retries >= _retries(model, failure, is_background=self._is_background):
+                    raise
+                seconds = _backoff(retries) if failure.retry_after is None else failure.retry_after
+                self.scope.emit(Notice, kind="retry", text=f"{failure} Trying again in {seconds:.1f} s.")
+            await asyncio.sleep(seconds)
+            retries += 1
 
     async def _adapting(self, model: Model) -> AIMessage:
         """Sends again, at once, for as long as a refusal shows what to change."""
