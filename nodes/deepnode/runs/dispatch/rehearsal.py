@@ -27,6 +27,9 @@ class _RollBack(Exception):  # noqa: N818
 
 def rehearse(store: RunStore, workflow: ValidWorkflow) -> None:
     """Blocking. It runs no node, and stores nothing."""
+    from langchain_core.callbacks import AsyncCallbackManager
+
+    AsyncCallbackManager.configure()  # It imports its tracers at its first use.
     storage, database = store.storage, store.storage.database
     name, usage = uuid.uuid4().hex, Usage(llm_calls=1)
     storage.conversations.load(name)
