@@ -241,3 +241,25 @@ async def test_every_provider_takes_the_tools_of_public_files(send, provider, si
         excerpt = document.excerpt(chosen)
         assert [document_in(excerpt).operation(name) for name in chosen] == [offered[name] for name in chosen]
         await offer(send, provider, site, kind, excerpt, chosen)
+
+
+def document_with(schema, path="/a", **more):
+    return document_in(json.dumps(openapi({path: {"post": {"operationId": "it", **body(schema)}}}) | more))
+
+
+def test_lists_of_types_do_not_multiply_a_schema():
+    schema = TEXT
+    for _ in range(7):
+        schema = {"type": ["string", "number", "boolean", "array", "object"], "items": schema}
+    (argument,) = document_with({"properties": {"a": schema}}).operation("it").arguments
+    assert len(json.dumps(argument.schema)) < 2000
+
+
+def test_a_small_file_cannot_stand_for_a_huge_operation_or_address():
+    repeated = {"properties": {f"p{number}": {"$ref": "#/E"} for number in range(100)}}
+    with pytest.raises(CannotOfferError, match="over 30,000 values"):
+        document_with(repeated, E={"enum": list(range(1000))}).operation("it")
+    with pytest.raises(CannotOfferError, match="at most 2,000 characters"):
+        document_with({}, "/{a}" * 1000).operation("it")
+    server = {"url": "https://a.test/" + "{a}" * 3000, "variables": {"a": {"default": "x" * 10_000}}}
+    assert len(document_with({}, servers=[server]).server()) < 2_000_000

@@ -24,7 +24,7 @@ from deepnode.workflow.safeguards import has_priced_model, safeguard_problems
 
 T = TypeVar("T", bound=NodeConfig)
 
-_EXPRESSION = re.compile(r"\{\{-?\s*(\w+)(?=[^{}]*\}\})")
+_EXPRESSION = re.compile(r"\{\{-?\s*+(\w++)(?=[^{}]*\}\})")
 
 
 @dataclass(frozen=True)

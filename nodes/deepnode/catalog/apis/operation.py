@@ -14,6 +14,7 @@ Location = Literal["path", "query", "header", "body", "whole_body"]
 
 JSON = "application/json"
 FORM = "application/x-www-form-urlencoded"
+LONGEST_PATH = 2000
 PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
 
 
@@ -72,6 +73,8 @@ class Request:
 
 def path_mistake(path: str) -> str:
     """Why this cannot follow a base URL, or nothing."""
+    if len(path) > LONGEST_PATH:
+        return f"a path has at most {LONGEST_PATH:,} characters"
     bare = PLACEHOLDER.sub("x", path)
     if not bare.startswith("/") or re.search(r"[{}?#\\\s]|\.\.|//", bare) or not bare.isprintable():
         return "a path starts with a slash, and has no query, space or '..'"

@@ -12,7 +12,7 @@ from typing import Any
 from urllib.parse import urljoin
 
 from deepnode import InputError
-from deepnode.catalog.apis.operation import PLACEHOLDER, Operation
+from deepnode.catalog.apis.operation import LONGEST_PATH, PLACEHOLDER, Operation
 from deepnode.catalog.openapi.operations import operation_of, standing_alone
 from deepnode.catalog.openapi.schemas import CannotOfferError, Inliner, Schema, as_list, as_object, one_line
 from deepnode.catalog.web.addresses import host_entry
@@ -94,12 +94,14 @@ class Document:
 
         def default_of(found: re.Match[str]) -> str:
             try:
-                return str(first["variables"][found[1]]["default"])
+                return str(first["variables"][found[1]]["default"])[:LONGEST_PATH]
             except (KeyError, TypeError):
                 return found[0]
 
         try:
-            return urljoin(found_at, PLACEHOLDER.sub(default_of, str(first.get("url") or "/"))).rstrip("/")
+            return urljoin(found_at, PLACEHOLDER.sub(default_of, str(first.get("url") or "/")[:LONGEST_PATH])).rstrip(
+                "/"
+            )
         except ValueError:
             return ""
 

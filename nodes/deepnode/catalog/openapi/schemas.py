@@ -11,9 +11,11 @@ from deepnode.kit import clip
 Schema = dict[str, Any]
 
 _MOST_PARTS = 3000
+_MOST_LISTED = 30_000
 _DEEPEST = 24
 _DESCRIPTION_CHARACTERS = 300
 _TYPES = ("string", "number", "integer", "boolean", "array", "object", "null")
+_ONLY_FOR = {"items": "array", "properties": "object", "required": "object", "additionalProperties": "object"}
 _BOUNDS = (
     "minimum",
     "maximum",
@@ -49,7 +51,7 @@ class Inliner:
 
     def __init__(self, document: Schema) -> None:
         self._resolver = Registry().resolver_with_root(Specification.OPAQUE.create_resource(document))
-        self._parts = 0
+        self._parts = self._listed = 0
 
     def _target(self, reference: Any, within: tuple[str, ...]) -> Any:
         shown = clip(str(reference), 100)
@@ -78,6 +80,9 @@ class Inliner:
             raise CannotOfferError(f"its arguments have over {_MOST_PARTS:,} parts, or over {_DEEPEST} levels")
         if not isinstance(given, dict):
             return {}
+        self._listed += len(as_list(given.get("enum"))) + len(as_list(given.get("required")))
+        if self._listed > _MOST_LISTED:
+            raise CannotOfferError(f"its arguments list over {_MOST_LISTED:,} values and names")
         found: Schema = {}
         if "$ref" in given:
             found = self.schema(self._target(given["$ref"], within), (*within, given["$ref"]), depth)
@@ -193,4 +198,9 @@ def _with_one_type_each(schema: Schema, kinds: list[str]) -> Schema:
         return {key: value for key, value in schema.items() if key != "type"}
     about = {key: schema[key] for key in ("description",) if key in schema}
     rest = {key: value for key, value in schema.items() if key != "description"}
-    return about | {"anyOf": [{"type": kind} if kind == "null" else rest | {"type": kind} for kind in kinds]}
+
+    def option(kind: str) -> Schema:
+        """Inner schemas go only where they apply, or each level would multiply the size."""
+        return {key: value for key, value in rest.items() if _ONLY_FOR.get(key, kind) == kind} | {"type": kind}
+
+    return about | {"anyOf": [{"type": kind} if kind == "null" else option(kind) for kind in kinds]}
