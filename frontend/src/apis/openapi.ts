@@ -1,6 +1,7 @@
 import { queryOptions, useQuery } from "@tanstack/react-query";
 import { create } from "zustand";
 import { api, data } from "../api/client";
+import { queryClient } from "../api/queries";
 import type { Config, WorkflowNode } from "../api/types";
 import { withConfig, withNode } from "../editor/graph";
 import { edit, useEditor } from "../editor/store";
@@ -47,6 +48,7 @@ export async function saveChoice(id: string, source: string, operations: string[
   if (source.length > KEPT_WHOLE) {
     ({ spec } = await data(api.POST("/api/v1/openapi-files/excerpts", { body: { spec, operations } })));
     useChoosing.setState({ whole: { excerpt: spec, text: source } });
+    await queryClient.prefetchQuery(listingOf(spec)); // The settings offer its arguments as soon as they show it.
   }
   const node = useEditor.getState().workflow.nodes.find((each) => each.id === id);
   const config = { ...node?.config, spec, operations, base_url: node?.config?.base_url || about.base_url || undefined };
