@@ -1,7 +1,8 @@
 """`fixed_arguments`: the arguments that the owner sets for each user, and that the model neither sees nor sets."""
 
 import json
-from collections.abc import Mapping
+import re
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from typing import Annotated, Any
 
@@ -49,6 +50,30 @@ FixedArguments = Annotated[
 def fixed_name(fixed: Mapping[str, str], argument: str) -> str | None:
     """Many servers take `Customer_ID` for `customer_id`, so both are fixed."""
     return next((name for name in fixed if name.casefold() == argument.casefold()), None)
+
+
+def personal_names(fixed: Mapping[str, str]) -> list[str]:
+    """Those whose value differs from user to user."""
+    return [name for name, source in fixed.items() if not UserTemplate(source).is_constant]
+
+
+def _parts(name: object) -> tuple[str, ...]:
+    """`filter[customer]` names the key `customer` inside `filter`."""
+    return tuple(filter(None, re.split(r"[\[\]]", str(name).casefold())))
+
+
+def refuse_personal(value: Any, names: Collection[str], place: tuple[str, ...] = ()) -> None:
+    """Raises a ValueError if the model's arguments have one of these names at any depth. A server might take that."""
+    for name, parts in ((name, _parts(name)) for name in names if place):
+        replaces_its_holder = place == parts[: len(place)] and not isinstance(value, Mapping)
+        if replaces_its_holder or place[-len(parts) :] == parts:
+            raise ValueError(f"This tool sets '{name}' by itself. Leave that out.")
+    if isinstance(value, Mapping):
+        for key, item in value.items():
+            refuse_personal(item, names, place + _parts(key))
+    elif isinstance(value, list):
+        for item in value:
+            refuse_personal(item, names, place)
 
 
 def fixed_value(source: str, schema: Mapping[str, Any]) -> Any:

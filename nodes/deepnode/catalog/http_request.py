@@ -9,6 +9,7 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 from pydantic import Field
 
 from deepnode import ActingToolConfig, BuildContext, Carried, Hint, Look, NodeSpec, Problem
+from deepnode.catalog.apis.escaping import leaves_its_segment
 from deepnode.catalog.apis.operation import FORM, JSON, Operation, without_settled
 from deepnode.catalog.apis.parameters import Parameter, Path, arguments_of
 from deepnode.catalog.apis.settings import (
@@ -195,6 +196,12 @@ def _repeats_a_name(base_url: str, address: str) -> bool:
     return any(names(address).count(name) > names(base_url).count(name) for name in names(base_url))
 
 
+def _could_climb(base_url: str, address: str) -> bool:
+    """Out of the user's own path, behind a proxy that decodes it once more."""
+    below = urlsplit(address).path.removeprefix(urlsplit(base_url).path.rstrip("/"))
+    return any(leaves_its_segment(unquote(part)) for part in below.split("/") if part)
+
+
 def _once_each(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     """Servers differ in which of two values they take, so a rule could check the other one."""
     if len({name.casefold() for name, _ in pairs}) < len(pairs):
@@ -261,6 +268,8 @@ def _build(config: HttpRequestConfig, context: BuildContext) -> Any:
         address = _address(route.base_url, url, path)
         if api.is_personal and _repeats_a_name(route.base_url, address):
             raise WebError("The query has a name that this tool sets by itself. Leave that out.")
+        if api.is_personal and _could_climb(route.base_url, address):
+            raise WebError("A part of the path cannot hold '..', a slash or a %-escape once it is decoded.")
         return await send(config.name, verb, address, route, content, kind, hides_address=api.is_personal)
 
     def fixed_values() -> dict[str, Any]:

@@ -7,7 +7,7 @@ from langchain_core.tools import BaseTool
 
 from deepnode.catalog.any_arguments import AnyArgumentsTool
 from deepnode.catalog.argument_aliases import argument_aliases
-from deepnode.catalog.fixed_arguments import fixed_name, fixed_value
+from deepnode.catalog.fixed_arguments import fixed_name, fixed_value, personal_names, refuse_personal
 from deepnode.kit import clip, setting_error, suggest
 
 
@@ -37,6 +37,7 @@ def _with_fixed(tool: Any, fixed: Mapping[str, str]) -> BaseTool:
     def check(arguments: Mapping[str, Any]) -> None:
         for name in (name for name in arguments if fixed_name(fixed, name)):
             raise ValueError(f"It has no argument '{name}'.")
+        refuse_personal(arguments, personal_names(fixed))
 
     async def call(arguments: dict[str, Any]) -> Any:
         check(arguments)

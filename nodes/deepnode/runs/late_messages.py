@@ -19,7 +19,7 @@ from deepnode.spec.control import LateMessage
 from deepnode.spec.events import RunStatus
 from deepnode.spec.exposure import Exposure
 from deepnode.spec.limits import MESSAGE_CHARACTERS
-from deepnode.spec.pauses import Decision, Pause, Question
+from deepnode.spec.pauses import Decision, Question
 from deepnode.spec.triggers import Message
 from deepnode.spec.user import are_same_claims
 from deepnode.storage.database import Database
@@ -67,9 +67,7 @@ class LateMessages:
         superseded = []
         for record in (self._records.get(run_id, locked=True) for run_id in paused_ids):
             pause = self._decisions.open_in(record)
-            if pause.questions and not are_same_claims(claims, record.claims):
-                pause = Pause(pause.approvals)
-            effect = pause.effect_of_message(is_newer=True)
+            effect = pause.effect_of_message(is_newer=True, has_same_claims=are_same_claims(claims, record.claims))
             if effect == "answers":
                 self._answer(record, pause.questions[0])
                 return record

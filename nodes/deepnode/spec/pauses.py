@@ -90,14 +90,17 @@ class Pause:
     def without(self, decided_ids: Container[str]) -> "Pause":
         return Pause([request for request in self.requests if request.id not in decided_ids])
 
-    def effect_of_message(self, *, is_newer: bool) -> Literal["waits", "answers", "is_held", "supersedes"]:
+    def effect_of_message(
+        self, *, is_newer: bool, has_same_claims: bool = True
+    ) -> Literal["waits", "answers", "is_held", "supersedes"]:
         """What a person's message does to this pause.
 
-        One that was sent before the pause cannot be a reply to it. None cancels what the owner has to decide.
+        One that was sent before the pause, or under another sign-in, cannot be a reply to it. None cancels what the
+        owner has to decide.
         """
         if not is_newer:
             return "waits"
-        if self.questions:
+        if self.questions and has_same_claims:
             return "answers"
         return "is_held" if self.awaits_owner else "supersedes"
 

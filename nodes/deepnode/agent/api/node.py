@@ -34,6 +34,7 @@ from deepnode.spec.identity import Speaker
 from deepnode.spec.pauses import Decisions, parse_decisions
 from deepnode.spec.storage_handle import StorageHandle
 from deepnode.spec.usage import Usage
+from deepnode.spec.user import User, are_same_claims
 from deepnode.storage.storage import Storage, shared_storage, storage_behind
 
 State = Mapping[str, Any]
@@ -46,6 +47,7 @@ _UNCLAIMED_RESULTS = 32
 @dataclass(eq=False)
 class _Caller:
     speaker: Speaker
+    claims: Mapping[str, Any]
     execution_id: object
     control: Control
     messages: InProcessRun
@@ -148,7 +150,7 @@ class DeepAgentNode:
         if self._agent.config.while_busy == "steer" and not control.decisions and (shared := await self._steer(state)):
             return shared
         control = replace(control, run=(messages := InProcessRun()))
-        caller = _Caller(Speaker.of(state), state.get("execution_id"), control, messages)
+        caller = _Caller(Speaker.of(state), User.of(state).claims, state.get("execution_id"), control, messages)
         caller.ended.set_running_or_notify_cancel()
         located = partial(setattr, caller, "execution_id")
         turn = asyncio.create_task(_outside_host_graph(self._admission().execute(state, control, located)))
@@ -172,7 +174,7 @@ class DeepAgentNode:
         """Hands the message to this conversation's running turn. None if there is none, or it came too late."""
         speaker = Speaker.of(state)
         busy = next((caller for caller in self._running.copy() if caller.speaker == speaker), None)
-        if busy is None:
+        if busy is None or not are_same_claims(busy.claims, User.of(state).claims):
             return None
         given = read_input(state, self._agent.config, self._agent.node_id, Control())
         busy.messages.waiting.append(message := LateMessage(new_id(), str(given.messages[-1].text), given.attachments))

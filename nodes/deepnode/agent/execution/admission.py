@@ -25,6 +25,7 @@ from deepnode.spec.errors import InputError, StorageError, setting_error
 from deepnode.spec.exposure import Exposure
 from deepnode.spec.identity import Speaker, node_thread_id
 from deepnode.spec.pauses import Decision
+from deepnode.spec.user import are_same_claims
 from deepnode.storage.conversations import History
 from deepnode.storage.executions import ExecutionRecord
 from deepnode.storage.locks import poll_delays
@@ -168,11 +169,14 @@ class Admission:
             await (journal := Journal(self.storage, record.id)).load()
             pause = journal.pending()
             message = LateMessage(new_id(), str(given.messages[-1].text), given.attachments)
-            match pause.effect_of_message(is_newer=arrived >= record.paused_at):
+            has_same_claims = are_same_claims(given.user.claims, json.loads(record.data.get("claims", "{}")))
+            match pause.effect_of_message(is_newer=arrived >= record.paused_at, has_same_claims=has_same_claims):
                 case "waits":
                     return None
                 case "answers":
                     return await self._answer(record, replace(message, answers=pause.questions[0].id), control)
+                case "is_held" if not has_same_claims:
+                    raise InputError("A call from another sign-in waits for the owner. Decide that first.")
                 case "is_held":
                     return await (await self._resumed(record, control)).hold(message)
                 case "supersedes":

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
+from urllib.parse import parse_qsl
 
 from deepnode import BuildContext, SignInNeededError, current_user
 from deepnode.catalog.apis.escaping import UnsendableError, in_header, in_url
@@ -44,6 +45,12 @@ class Api:
         """Whether its address differs from user to user."""
         return not self._base_url.is_constant
 
+    @property
+    def personal_query(self) -> list[str]:
+        """The names in its query whose values differ from user to user."""
+        query = self._base_url.with_stand_in(SLOT).partition("?")[2]
+        return [name for name, value in parse_qsl(query) if SLOT in value]
+
     def route(self) -> Route:
         """For the current user. Raises a SignInNeededError if they lack a value, or have one that cannot be sent."""
         user = current_user()
@@ -58,6 +65,7 @@ async def send(
     tool: str, method: str, address: str, route: Route, body: bytes, content_type: str, *, hides_address: bool
 ) -> tuple[str, Any]:
     """A tool's result and its artifact. `hides_address` is for one that holds values which the model must not see."""
+    route = replace(route, keeps_query=hides_address)
     page = await guarded_request(method, address, route, body, content_type, "The API" if hides_address else "")
     try:
         text = await read_in_thread(decoded, page)

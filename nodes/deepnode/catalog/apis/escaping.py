@@ -24,9 +24,13 @@ def plain(value: Any) -> str:
     return as_text(int(value) if isinstance(value, float) and value.is_integer() else value)
 
 
+def leaves_its_segment(text: str) -> bool:
+    return bool(_LEAVES_A_SEGMENT.search(unicodedata.normalize("NFKC", text)))
+
+
 def segment(value: Any) -> str:
     text = plain(value)
-    if _LEAVES_A_SEGMENT.search(unicodedata.normalize("NFKC", text)):
+    if leaves_its_segment(text):
         raise UnsendableError(
             "it is one part of a path, so it cannot be empty, start or end with a space, or hold a slash, '..' or a "
             "%-escape"

@@ -9,7 +9,7 @@ from deepnode import SignInNeededError, current_user
 from deepnode.catalog.any_arguments import AnyArgumentsTool
 from deepnode.catalog.apis.api import Api, send
 from deepnode.catalog.apis.operation import ArgumentError, Operation, Request, request_for
-from deepnode.catalog.fixed_arguments import fixed_name, fixed_value
+from deepnode.catalog.fixed_arguments import fixed_name, fixed_value, personal_names, refuse_personal
 from deepnode.catalog.web.addresses import SAFE_METHODS
 from deepnode.kit import clip, read_in_thread, schema_faults, suggest
 
@@ -52,6 +52,10 @@ class _Calls:
             keys = arguments[whole] if isinstance(arguments.get(whole), dict) else ()
             for key in (key for key in keys if fixed_name(self._fixed_arguments, key)):
                 raise ArgumentError(whole, f"it cannot have the key '{key}'")
+        personal = [*personal_names(self._fixed_arguments), *self._api.personal_query]
+        for given in (each for each in self._operation.arguments if each.name in arguments):
+            value = arguments[given.name]
+            refuse_personal(value if given.location == "whole_body" else {given.sent_as: value}, personal)
         return request_for(self._operation, {**arguments, **self.fixed_values()})
 
     async def call(self, arguments: dict[str, Any]) -> tuple[str, Any]:

@@ -130,6 +130,8 @@ class Route:
     credential_header: str = ""
     shown_base: str = ""
     """What the model is told in place of a base URL that holds a user's values."""
+    keeps_query: bool = False
+    """Whether the query may say who the user is, so that no redirect may change it."""
 
     @property
     def has_use_for_key(self) -> bool:
@@ -176,10 +178,11 @@ async def guarded_request(
             page = await _send(method, url, await route.addresses_of(url), headers, body)
             if page.status not in (301, 302, 303, 307, 308) or "location" not in page.headers:
                 return page
-            url = url.join(page.headers["location"])
+            asked, url = url, url.join(page.headers["location"])
             is_carried_out = page.status < 307 and method not in SAFE_METHODS
             leaves_base = route.base_url and not _is_below(url, httpx.URL(route.base_url))
-            if leaves_base or not may_follow("GET" if is_carried_out else method, str(url)):
+            loses_user = route.keeps_query and asked.query and url.params != asked.params
+            if leaves_base or loses_user or not may_follow("GET" if is_carried_out else method, str(url)):
                 return page  # The request itself was made, so its status must reach the model.
             if is_carried_out:
                 return await _page_at(url, route) or page
