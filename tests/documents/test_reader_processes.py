@@ -193,3 +193,13 @@ report()
 """
     first, in_fork, later = subprocess.check_output(script(tmp_path, body), timeout=120).split()
     assert first == later != in_fork
+
+
+def test_the_unread_rest_of_a_file_is_never_taken_for_a_request(tmp_path):
+    marker, file = tmp_path / "made by the file", tmp_path / "large.txt"
+    with file.open("wb") as written:
+        written.write(f"cos\nmkdir\n(V{marker}\ntR.".encode())  # As a pickle, it would make this folder.
+        written.truncate(250 * 2**20)
+    size = in_reader(reader_jobs.size_of, content=FileContent(file.stat().st_size, lambda: file.open("rb"))).value
+    assert size == 250 * 2**20
+    assert not marker.exists()

@@ -34,3 +34,7 @@ def hold(folder, name, megabytes=0):
         begun.write(f"{name}\n")
     while not Path(folder, "go").exists():
         time.sleep(0.01)
+
+
+def size_of(data):
+    return len(data)

@@ -41,11 +41,14 @@ def serve(lifeline: int) -> None:
     # What a library prints may quote the document.
     for stream in (1, 2):
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
-    while requests.peek(1):
-        _answer(requests, answers)
+    # A spent one may have left part of a file unread, which must never be taken for the next request.
+    is_spent = False
+    while not is_spent and requests.peek(1):
+        is_spent = _answer(requests, answers)
 
 
-def _answer(requests: IO[bytes], answers: IO[bytes]) -> None:
+def _answer(requests: IO[bytes], answers: IO[bytes]) -> bool:
+    """Whether this reader is spent."""
     job, arguments, size, caps = pickle.load(requests)
     _limit(caps)
     outcome, output = _outcome(lambda: job(*arguments) if size is None else job(requests.read(size), *arguments))
@@ -57,6 +60,7 @@ def _answer(requests: IO[bytes], answers: IO[bytes]) -> None:
     header = {"outcome": outcome, "value": output.value, "size": len(output.data), "is_spent": is_spent}
     answers.writelines([json.dumps(header).encode(), b"\n", output.data])
     answers.flush()
+    return is_spent
 
 
 def _outcome(work: Callable[[], Any]) -> tuple[str, Output]:
