@@ -9,9 +9,11 @@ from sqlalchemy import delete, select
 
 from deepnode.conversations.erasing import erase
 from deepnode.conversations.service import Conversations
+from deepnode.documents import results
 from deepnode.spec.identity import Speaker
 from deepnode.storage.tables import threads
 from deepnode.storage.trigger_tables import inbox, outbox
+from tests.support.documents import docx
 from tests.support.nodes import helper, model_config, save, workflow
 from tests.support.replies import Reply, call, calls, failure, task
 from tests.support.servers import wait_until
@@ -135,3 +137,11 @@ async def test_what_the_terminal_saved_for_them_goes_too(send, provider, cli, ho
     assert "report.md" in files_with(HERS, home)
     await erase(Conversations(send.runs), "helper", "local")
     assert files_with(HERS, home) == []
+
+
+async def test_what_was_read_of_a_document_is_forgotten_too(send, provider):
+    provider.script(call("read_file", file_path="/uploads/a.docx"))
+    await send(workflow(model_config(provider)), speaker=Speaker("her"), files={"a.docx": docx(HERS)})
+    assert results._in_memory
+    await erase(Conversations(send.runs), "helper", "her")
+    assert not results._in_memory

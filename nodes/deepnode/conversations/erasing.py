@@ -8,6 +8,7 @@ from sqlalchemy import delete
 
 from deepnode.conversations.channel_traces import ChannelTraces
 from deepnode.conversations.service import Conversations
+from deepnode.documents import results
 from deepnode.runs.history.pruning import delete_runs
 from deepnode.runs.history.user_list import UserList
 from deepnode.runs.service import Runs
@@ -59,6 +60,7 @@ async def erase(service: Conversations, workflow_id: str, user: str | None = Non
     for owner in [shelf.name for shelf in shelves] or [users_of(workflow_id)]:
         await storage.call_slow(delete_owned, database, owner)
     await storage.call_slow(forget_spender, database, workflow_id, user)
+    results.forget_all()
     await storage.call_slow(storage.backend.scrub)
     return Erased(len(speakers), len(found), kept)
 

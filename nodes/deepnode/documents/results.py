@@ -71,3 +71,10 @@ def remembered(kind: Hashable, content: Content, parse: Callable[[Content], Resu
     with _using:
         (_on_disk if result.data.is_on_disk else _in_memory)[kind, hashed.digest] = result
     return result
+
+
+def forget_all() -> None:
+    """Nothing says whose file a result is from."""
+    with _using:
+        for cache in (_in_memory, _on_disk, _refusals):
+            cache.clear()
