@@ -49,18 +49,31 @@ class Decisions:
 
     def decide(self, run_id: str, decisions: Sequence[Decision]) -> None:
         now = time.time()
-        self._save(run_id, [each.model_copy(update={"at": now}) for each in decisions])
+        decisions = [each.model_copy(update={"at": now}) for each in decisions]
+        if any(each.decision == "edit" for each in decisions):
+            self._check_edits(run_id, decisions)
+        self._save(run_id, decisions)
 
-    def _save(self, run_id: str, decisions: Sequence[Decision]) -> None:
+    def _check_edits(self, run_id: str, decisions: Sequence[Decision]) -> None:
+        """Outside any transaction, since a schema's pattern may have to wait for a reader."""
+
         def schema_of(approval_id: str) -> Mapping[str, Any]:
             entries = (journal.get(ASKED, approval_id) for journal in journals_of(self._storage, run_id).values())
             return next((entry["schema"] for entry in entries if entry), {})
 
+        record = self._records.get(run_id)
+        check_decisions(decisions, self._still_open(record, decisions), record.decisions, schema_of)
+
+    def _still_open(self, record: RunRecord, decisions: Sequence[Decision]) -> Pause:
+        if not (pause := self.open_in(record)):
+            raise too_late(record, decisions[0].approval_id)
+        return pause
+
+    def _save(self, run_id: str, decisions: Sequence[Decision]) -> None:
         with self._database.transaction():
             record = self._records.get(run_id, locked=True)
-            if not (pause := self.open_in(record)):
-                raise too_late(record, decisions[0].approval_id)
-            check_decisions(decisions, pause, record.decisions, schema_of)
+            pause = self._still_open(record, decisions)
+            check_decisions(decisions, pause, record.decisions, lambda _approval_id: {})
             still_open = pause.without({each.approval_id for each in decisions})
             if record.status == "waiting":
                 # Nobody else writes a waiting run's events. A running one's are written by whoever runs it.
