@@ -25,7 +25,7 @@ export function CallTimeline({ run, calls, nameOf }: { run: Run; calls: Call[]; 
             <span
               className={`flex min-w-0 items-center max-lg:flex-1 lg:w-64 lg:shrink-0 gap-2 ${call.scope ? "pl-5" : ""}`}
             >
-              <Outcome call={call} status={run.status} />
+              <Outcome call={call} status={run.retry_at ? "waiting" : run.status} />
               <span className={`truncate ${call.kind === "tool" ? "font-mono text-xs" : ""}`}>{call.name}</span>
               <span className="flex-1 truncate text-xs text-muted">
                 {call.purpose && call.purpose !== "step" ? call.purpose : (call.work?.agent ?? nameOf(call.agent))}

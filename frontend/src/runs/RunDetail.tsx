@@ -2,7 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import { useMemo, type ReactNode } from "react";
 import { api, data } from "../api/client";
 import { useNodeTypes } from "../api/queries";
-import { hasEnded, isActive, type Run, type Tally } from "../api/types";
+import { hasEnded, isActive, type Run, type RunEvent, type Tally } from "../api/types";
 import { useRunEvents } from "../api/useRunEvents";
 import { Actions, mayHaveEffect } from "../chat/Actions";
 import { Answer } from "../chat/Answer";
@@ -42,6 +42,11 @@ const outcomeOfTask = ({ status, output, error }: Run) => ({
   answer: status === "completed" ? output : "",
   remark: error ?? (status === "stopped" ? output : ""),
 });
+
+function whyPostponed(retryAt: number, events: readonly RunEvent[]): string {
+  const causes = events.flatMap((event) => (event.type === "notice" && event.kind === "retry" ? [event.text] : []));
+  return [...causes.slice(-1), `Next try: ${formatTime(retryAt)}.`].join("\n");
+}
 
 function Loaded({ run }: { run: Run }) {
   const types = useNodeTypes();
@@ -103,7 +108,7 @@ function Loaded({ run }: { run: Run }) {
           )}
         </p>
       </div>
-      <Remark run={run} text={remark} />
+      <Remark run={run} text={run.retry_at ? whyPostponed(run.retry_at, events) : remark} />
       {isHalfDone && actions}
       <dl className="grid grid-cols-2 rounded-xl border bg-panel sm:grid-cols-3 lg:flex lg:divide-x">
         {Object.entries(figures).map(([name, figure]) => (
