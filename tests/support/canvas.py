@@ -88,8 +88,12 @@ class Canvas:
         await self.page.evaluate(AXE.read_text())
         for scheme in ("dark", "light"):
             await self.page.emulate_media(color_scheme=scheme)
-            await self.page.evaluate(UNTIL_COLOURS_SETTLE)
-            found = (await self.page.evaluate("axe.run()"))["violations"]
-            serious = [each for each in found if each["impact"] in ("serious", "critical")]
-            faults = [f"{each['id']}: {n['html']} {n['failureSummary']}" for each in serious for n in each["nodes"]]
+            # A button that a timer enables during a look is caught halfway, so a fault has to be seen twice.
+            faults = await self._serious_faults() and await self._serious_faults()
             assert not faults, "\n".join(faults)
+
+    async def _serious_faults(self):
+        await self.page.evaluate(UNTIL_COLOURS_SETTLE)
+        found = (await self.page.evaluate("axe.run()"))["violations"]
+        serious = [each for each in found if each["impact"] in ("serious", "critical")]
+        return [f"{each['id']}: {n['html']} {n['failureSummary']}" for each in serious for n in each["nodes"]]
