@@ -70,7 +70,7 @@ class Setting:
             columns = [column.as_column() for column in self.columns]
             return io.TableInput(**common, value=default, table_schema=columns, input_types=[])
         if "enum" in self.shape:
-            return io.DropdownInput(**common, value=default, options=self.shape["enum"])
+            return io.DropdownInput(**common, value=default or "", options=self.shape["enum"])
         match kind:
             case "boolean":
                 return io.BoolInput(**common, value=default)
