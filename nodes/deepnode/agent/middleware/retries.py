@@ -12,6 +12,7 @@ from deepnode.agent.execution.journal import Kind
 from deepnode.agent.execution.limits import LimitReached, check_limits
 from deepnode.agent.execution.outages import can_wait_out, excuse, postpone
 from deepnode.agent.messages.think_tags import without_thinking
+from deepnode.plumbing.concurrency import backoff
 from deepnode.plumbing.redaction import redact
 from deepnode.plumbing.text import well_formed
 from deepnode.providers.failures import ProviderError
@@ -89,10 +90,6 @@ class ModelChoice:
         return model.context_window
 
 
-def _backoff(retries: int) -> float:
-    return 0.5 * 2.0**retries + random.uniform(0, 0.25)
-
-
 def _retries(model: Model, failure: ProviderError, *, is_background: bool) -> int:
     if (failure.retry_after or 0) > (PATIENT_SECONDS if is_background else _LONGEST_WAIT):
         return 0
@@ -117,17 +114,16 @@ class _Call:
         return self.scope.execution.control.run.waits_out_outages
 
     async def with_retries(self, model: Model) -> AIMessage:
-        retries = 0
-        while True:
+        for retries, delay in enumerate(backoff()):
             try:
                 return await self._adapting(model)
             except ProviderError as failure:
                 if retries >= _retries(model, failure, is_background=self._is_background):
                     raise
-                seconds = _backoff(retries) if failure.retry_after is None else failure.retry_after
+                seconds = delay + random.uniform(0, 0.25) if failure.retry_after is None else failure.retry_after
                 self.scope.emit(Notice, kind="retry", text=f"{failure} Trying again in {seconds:.1f} s.")
             await asyncio.sleep(seconds)
-            retries += 1
+        raise AssertionError("the delays never end")
 
     async def _adapting(self, model: Model) -> AIMessage:
         """Sends again, at once, for as long as a refusal shows what to change."""
