@@ -2,7 +2,7 @@ import { keepPreviousData, useInfiniteQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { api, data } from "../api/client";
 import { useUserName } from "../publish/useAccessKeys";
-import { Button } from "../ui/Button";
+import { NextPage } from "../ui/NextPage";
 import { counted, formatTime } from "../ui/format";
 import { Note } from "../ui/Note";
 import { Search } from "../ui/Search";
@@ -60,16 +60,7 @@ export function Conversations({ workflow, current, onChoose }: Props) {
             </span>
           </button>
         ))}
-        {list.hasNextPage && (
-          <Button
-            look="quiet"
-            className="w-full"
-            busy={list.isFetchingNextPage}
-            onClick={() => void list.fetchNextPage()}
-          >
-            Show older conversations
-          </Button>
-        )}
+        <NextPage list={list} label="Show older conversations" />
       </div>
     </nav>
   );

@@ -5,7 +5,7 @@ import { useNodeTypes } from "../api/queries";
 import { titleOf } from "../editor/graph";
 import { useWorkflow } from "../editor/store";
 import { useUserName } from "../publish/useAccessKeys";
-import { Button } from "../ui/Button";
+import { NextPage } from "../ui/NextPage";
 import { Empty } from "../ui/Empty";
 import { Icon } from "../ui/Icon";
 import type { IconName } from "../ui/icons";
@@ -74,16 +74,7 @@ export function FilesView() {
         <Search label="Find a user" className="mb-2" value={search} onChange={setSearch} />
         {list.error && <Note tone="bad">{list.error.message}</Note>}
         {listed.map((user) => item("user", userName(user), { user, chats: known.get(user) }))}
-        {list.hasNextPage && (
-          <Button
-            look="quiet"
-            className="w-full"
-            busy={list.isFetchingNextPage}
-            onClick={() => void list.fetchNextPage()}
-          >
-            Show more users
-          </Button>
-        )}
+        <NextPage list={list} label="Show more users" />
       </nav>
       <div className={`relative min-w-0 flex-1 overflow-y-auto ${chosen ? "" : "max-md:hidden"}`}>
         <div className="mx-auto flex min-h-full max-w-3xl flex-col gap-4 p-4 md:p-6">
