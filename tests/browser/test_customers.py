@@ -43,7 +43,9 @@ async def test_a_dropped_file_becomes_tools_that_are_bound_to_the_customer(canva
     await expect(canvas.settings.get_by_label("Argument", exact=True)).to_have_value("customer_id")
     await canvas.assert_accessible()
     config = config_of(await canvas.saved(), "openapi")
-    assert (config["base_url"], config["fixed_arguments"], len(config["spec"]) < 2000) == (shop.url, CUSTOMER, True)
+    assert config["base_url"] == shop.url
+    assert config["fixed_arguments"] == CUSTOMER
+    assert len(config["spec"]) < 2000
 
     await canvas.page.locator("button[aria-pressed]", has_text="Chat").dispatch_event("click")
     await expect(canvas.button("Remove shop.json")).to_have_count(0)

@@ -47,7 +47,8 @@ def test_thirty_bodies_that_fall_silent_get_408_and_lose_their_connections(serve
             connections[-1].request(method, path, b" " * 1000, headers)
         for connection in connections:
             with connection.getresponse() as answer:
-                assert (answer.status, answer.will_close) == (408, True)
+                assert answer.status == 408
+                assert answer.will_close is True
                 assert b"send it again" in answer.read()
     assert server.runs() == []
 

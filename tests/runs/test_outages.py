@@ -179,7 +179,8 @@ def test_clearing_a_conversation_puts_its_postponed_delivery_into_the_inbox(serv
     run = postponed(server, deliver(server))
     server.api.delete("/workflows/helper/conversation", params={"user": "ada", "chat": "desk"}).raise_for_status()
     run = ended(server, run)
-    assert (run["needs_review"], run["can_run_again"]) == (True, True)
+    assert run["needs_review"] is True
+    assert run["can_run_again"] is True
 
 
 def test_a_delivery_that_has_set_a_reminder_is_never_run_again(server, provider):
@@ -197,7 +198,9 @@ def test_a_postponed_run_can_be_stopped_and_its_action_is_not_hidden(server, pro
     run = postponed(server, deliver(server))
     server.api.post(f"/runs/{run['run_id']}/stop").raise_for_status()
     run = ended(server, run)
-    assert (run["status"], run["needs_review"], run["can_run_again"]) == ("stopped", True, False)
+    assert run["status"] == "stopped"
+    assert run["needs_review"] is True
+    assert run["can_run_again"] is False
     assert [action["outcome"] for action in run["actions"]] == ["done"]
 
 
@@ -205,7 +208,9 @@ def test_a_persons_message_is_not_kept_waiting(server, provider):
     server.put(workflow(model_config(provider)))
     provider.script(DOWN)
     run = server.send()
-    assert (run["status"], run["needs_review"], run["view"]["can_retry"]) == ("failed", False, True)
+    assert run["status"] == "failed"
+    assert run["needs_review"] is False
+    assert run["view"]["can_retry"] is True
 
 
 async def test_time_that_parallel_agents_lose_to_their_provider_is_excused_once(storage):

@@ -23,7 +23,8 @@ def through_sqlalchemy(storage):
 @pytest.mark.parametrize(("table", "row"), [(reached_totals, TOTAL), (executions, EXECUTION), (journal, ENTRY)])
 def test_each_type_comes_back_as_sqlalchemy_gives_it(storage, through_sqlalchemy, table, row):
     database, (key, value) = storage.database, next(iter(row.items()))
-    assert (database.put(table, row), database.put(table, row, replace=False)) == (True, False)
+    assert database.put(table, row) is True
+    assert database.put(table, row, replace=False) is False
     prepared = database.first(select(table).where(table.c[key] == bindparam("wanted")), wanted=value)
     assert through_sqlalchemy == []
     assert repr(prepared._asdict()) == repr(database.first(select(table))._asdict()) == repr(row)
