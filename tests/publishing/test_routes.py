@@ -18,6 +18,7 @@ FOR_VISITORS = {
     "POST /c/{workflow}/runs/{id}/decisions",
     "POST /c/{workflow}/runs/{id}/stop",
     "POST /c/{workflow}/runs/{id}/retry",
+    "POST /c/{workflow}/runs/{id}/feedback",
     "GET /c/{workflow}/runs/{id}/files",
 }
 FOR_KEYS = {
@@ -34,6 +35,7 @@ FOR_KEYS = {
     "POST /api/v1/runs/{id}/stop",
     "POST /api/v1/runs/{id}/decisions",
     "POST /api/v1/runs/{id}/answers",
+    "POST /api/v1/runs/{id}/feedback",
 }
 
 

@@ -23,6 +23,7 @@ from deepnode.runs.history.searching import mentions
 from deepnode.runs.history.upkeep import catch_up
 from deepnode.runs.history.user_list import UserList
 from deepnode.runs.usage.report import usage_by
+from deepnode.storage.database import driver_of
 from deepnode.storage.run_table import runs
 from deepnode.storage.tables import search_bands, spending_sums, threads
 from tests.support.servers import ON_BOTH_DATABASES, wait_until
@@ -66,6 +67,19 @@ async def test_a_search_finds_what_reading_every_run_finds(storage, database, se
         found = send.runs.history.recent(3, WORKFLOW, search=search)
         found += send.runs.history.recent(30, WORKFLOW, found[-1].run_id, search=search)
         assert [run.run_id for run in found] == expected[:33], search
+
+
+@pytest.mark.parametrize("wanted", [{}, {"workflow_id": WORKFLOW}, {"workflow_id": WORKFLOW, "status": "completed"}])
+async def test_finding_rated_runs_passes_over_no_others(database, send, wanted):
+    rewrite(database, 5, rating="down", status="completed")
+    steps = []
+    with database.connection() as connection:
+        driver = driver_of(connection)
+        driver.set_progress_handler(lambda: steps.append(1), 1)
+        found = send.runs.history.recent(50, rating="down", **wanted)
+        driver.set_progress_handler(None, 1)
+    assert [run.rating for run in found] == ["down"]
+    assert 0 < len(steps) < 3200
 
 
 def test_every_way_to_capitalise_a_letter_is_folded_alike():

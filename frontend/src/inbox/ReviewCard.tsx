@@ -9,7 +9,8 @@ import { StatusBadge } from "../runs/StatusBadge";
 import { Button } from "../ui/Button";
 import { useSettledCards } from "../ui/useSettledCards";
 
-function headlineOf({ cause, actions, ending, kind }: Run): string {
+function headlineOf({ cause, actions, ending, kind, needs_review }: Run): string {
+  if (!needs_review) return "The answer was rated as bad.";
   if (ending === "answered" || ending === "cut_short" || ending === "silent") {
     return "An action may or may not have taken effect. Please check it.";
   }

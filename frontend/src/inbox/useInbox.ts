@@ -40,7 +40,7 @@ function itemsOf(run: Run) {
       .filter((call) => call.approver === "owner" || user === OWNER)
       .map((call) => ({ ...call, ...about })),
     ...run.questions.filter(() => user === OWNER).map((question) => ({ ...question, ...about })),
-    ...(run.needs_review ? [{ ...run, id: run_id }] : []),
+    ...(run.needs_review || run.rating_needs_review ? [{ ...run, id: run_id }] : []),
   ];
 }
 

@@ -15,6 +15,7 @@ from deepnode.spec.audience import Audience
 from deepnode.spec.channels import Part
 from deepnode.spec.endings import ANSWERS, OUTSIDE_CAUSES, Ending, Stop
 from deepnode.spec.events import Status
+from deepnode.spec.feedback import Feedback
 from deepnode.spec.pauses import OWNERS_CHOICES, Question, WaitingCall
 
 _UNAPPROVED = {"withdrawn": words.WITHDRAWN, "by_owner": words.STOPPED_BY_OWNER}
@@ -53,6 +54,7 @@ class View(Output):
     questions: list[Question]
     is_postponed: bool = Field(default=False, description="Whether it waits out an outage of its provider.")
     waits_for_owner: bool
+    feedback: Feedback | None = Field(default=None, description="How its reader has rated it.")
 
     def cited_answer(self, link: Callable[[FileLink, SharedFile], str]) -> str:
         """With its sources, and with each link to a file as this way in has to write it."""
@@ -108,6 +110,7 @@ def view_of(run: Run, audience: Audience) -> View:
         questions=[_without_names(each) if audience == "guest" else each for each in run.questions],
         waits_for_owner=waits_for_owner,
         is_postponed=run.retry_at is not None,
+        feedback=run.rating and Feedback(rating=run.rating, comment=run.rating_comment),
     )
 
 

@@ -36,7 +36,7 @@ _OPEN = re.compile(
 _FOR_KEYS = re.compile(
     rf"\w+ (/v1/.*|/mcp)|POST {API}/(uploads|workflows/(?P<workflow>[^/]+)/runs)"
     rf"|GET {API}/runs/(?P<read>[^/]+)(/events|/files|/file-text)?"
-    rf"|POST {API}/runs/(?P<changed>[^/]+)/(stop|decisions|answers)"
+    rf"|POST {API}/runs/(?P<changed>[^/]+)/(stop|decisions|answers|feedback)"
 )
 _FOR_VISITORS = re.compile(r"\w+ /c/(?P<workflow>[^/]+)(?:/?|/embed\.js|/(?P<own>.+))")
 _VISITOR_SECRET = re.compile(r"[A-Za-z0-9]{32,128}")
@@ -161,7 +161,7 @@ async def _key_holder(services: Services, secret: str, allowed: re.Match[str] | 
     if key is None:
         raise UnauthorizedError(NO_KEY)
     if allowed is None:
-        raise ForbiddenError("A key can only message its workflow, and follow, answer and stop its own runs.")
+        raise ForbiddenError("A key can only message its workflow, and follow, answer, rate and stop its own runs.")
 
     async def exists() -> bool:
         return await services.call(services.keys.by_id, key.id) is not None

@@ -80,7 +80,9 @@ class Guard:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
-        if Headers(scope=scope).get("content-type", _FORM) == _FORM and scope["path"].endswith(("/runs", "/decisions")):
+        if Headers(scope=scope).get("content-type", _FORM) == _FORM and scope["path"].endswith(
+            ("/runs", "/decisions", "/feedback")
+        ):
             MutableHeaders(scope=scope)["content-type"] = "application/json"  # What `curl -d` means here.
         limit, too_large = _size_limit(scope["path"])
         given = Headers(scope=scope)

@@ -11,17 +11,20 @@ from typing import Any
 from sqlalchemy import ColumnElement, Update, bindparam, case, func, or_, select, update
 
 from deepnode.expressions import cron
+from deepnode.plumbing.text import well_formed
 from deepnode.runs import topics
 from deepnode.runs.record import ACTIVE, UNFINISHED, Kind, RunRecord, is_dropped
 from deepnode.spec.actions import Action, is_half_done
 from deepnode.spec.endings import Cause
 from deepnode.spec.events import Status
+from deepnode.spec.feedback import Feedback
 from deepnode.spec.pauses import Decision, Pause
 from deepnode.storage.database import Database
 from deepnode.storage.run_table import runs
 from deepnode.workflow.verdict import Verdict
 
 CAN_JOIN = (runs.c.status == "queued") & runs.c.stop_request.is_(None) & (runs.c.kind == "message")
+HAS_OPEN_RATING = runs.c.rating_review == "open"
 
 _JOINED = "This message was passed on to the run that was under way."
 _NEW: dict[str, Any] = {
@@ -187,8 +190,18 @@ class Lifecycle:
         return self._change(_FROM_RUNNING, run=parent_id, has_tasks=True)
 
     def review(self, run_id: str) -> bool:
-        """The owner has seen how it ended."""
-        return self._change(_where(runs.c.id == bindparam("run"), runs.c.needs_review), run=run_id, needs_review=False)
+        """The owner has seen how it ended, and its bad rating."""
+        unseen = _where(runs.c.id == bindparam("run"), runs.c.needs_review | HAS_OPEN_RATING)
+        seen = unseen.values(rating_review=case((HAS_OPEN_RATING, "dismissed"), else_=runs.c.rating_review))
+        return self._change(seen, run=run_id, needs_review=False)
+
+    def rate(self, record: RunRecord, feedback: Feedback | None) -> bool:
+        """`record` is locked, and has ended."""
+        rating, comment = (feedback.rating, well_formed(feedback.comment)) if feedback else (None, "")
+        review = "dismissed" if record.rating_review == "dismissed" else "open" if rating == "down" else None
+        return self._change(
+            _from(record.status), run=record, rating=rating, rating_comment=comment, rating_review=review
+        )
 
     def hand_on(self, run_id: str, *, to: str) -> bool:
         """Another run takes over a dropped one's message, with its idempotency key."""

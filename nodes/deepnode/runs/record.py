@@ -9,6 +9,7 @@ from deepnode.spec.actions import Action
 from deepnode.spec.background import Origin
 from deepnode.spec.endings import Cause, Ending
 from deepnode.spec.events import Status
+from deepnode.spec.feedback import Feedback, Rating
 from deepnode.spec.identity import Speaker
 from deepnode.spec.pauses import Decision
 
@@ -89,6 +90,10 @@ class RunRecord:
     """Whether the owner has yet to see how it ended."""
     run_again_as: str | None
     """The run that has taken over its message, after it was dropped."""
+    rating: Rating | None
+    rating_comment: str
+    rating_review: Literal["open", "dismissed"] | None
+    """A bad rating is open until the owner dismisses it. After that, no rating of this run opens again."""
 
     joined_to: str | None
     """For a message that became part of another run: that run, its node, and the question that it answered."""
@@ -127,6 +132,10 @@ class RunRecord:
     def is_set_aside(self) -> bool:
         """Whether it is a webhook's or a schedule's, and waits for its turn or its provider."""
         return self.kind in UNATTENDED and (self.status == "queued" or self.retry_at is not None)
+
+    @property
+    def feedback(self) -> Feedback | None:
+        return self.rating and Feedback(rating=self.rating, comment=self.rating_comment)
 
     @property
     def decided_ids(self) -> set[str]:

@@ -1,9 +1,16 @@
 """The table of runs, which only `deepnode.runs` may use. A change here needs a migration."""
 
-from sqlalchemy import Boolean, Column, Float, Index, Integer, Table, true
+from sqlalchemy import Boolean, Column, Float, Index, Integer, Table, text, true
 
 from deepnode.storage.columns import AnyJson, AnyText
 from deepnode.storage.tables import metadata
+
+
+def _index_if_set(name: str, required: str, *columns: str) -> Index:
+    """Most runs have no value in that column, and cost this index nothing."""
+    is_set = text(f"{required} IS NOT NULL")
+    return Index(name, *columns, sqlite_where=is_set, postgresql_where=is_set)
+
 
 # `runs/record.py` says what each column means.
 runs = Table(
@@ -58,6 +65,9 @@ runs = Table(
     Column("postponed_since", Float),
     Column("run_again_as", AnyText),
     Column("claims", AnyJson, nullable=False, server_default="{}"),
+    Column("rating", AnyText),
+    Column("rating_comment", AnyText, nullable=False, server_default=""),
+    Column("rating_review", AnyText),
     Index("ix_runs_conversation", "conversation_id", "status"),
     Index("ix_runs_status", "status"),
     # Lists pass over many rows of one user or conversation, so these hold all that is read on the way.
@@ -68,6 +78,9 @@ runs = Table(
     Index("ix_runs_workflow_status", "workflow_id", "status", "position"),
     Index("ix_runs_version", "workflow_version"),
     Index("ix_runs_idempotency", "workflow_id", "idempotency_key", unique=True),
+    _index_if_set("ix_runs_rating", "rating", "rating", "position"),
+    _index_if_set("ix_runs_workflow_rating", "rating", "workflow_id", "rating", "position"),
+    _index_if_set("ix_runs_rating_review", "rating_review", "rating_review"),
     sqlite_autoincrement=True,
 )
 

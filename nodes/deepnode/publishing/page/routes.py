@@ -11,6 +11,7 @@ from fastapi.responses import FileResponse, StreamingResponse
 from pydantic import Base64Bytes, BaseModel, ConfigDict, Field
 
 from deepnode.conversations import words
+from deepnode.conversations.feedback import give_feedback
 from deepnode.conversations.live import LiveAnswer, answering_nodes
 from deepnode.http_common.access import NO_PAGE, Calling
 from deepnode.http_common.guard import PAGE_POLICY
@@ -25,6 +26,7 @@ from deepnode.runs.record import RunRecord
 from deepnode.spec import limits
 from deepnode.spec.config import parse_config
 from deepnode.spec.errors import ConflictError, DeepNodeError, NotFoundError, TooLargeError
+from deepnode.spec.feedback import NewFeedback
 from deepnode.spec.identity import Speaker
 from deepnode.spec.pauses import Decision
 from deepnode.spec.triggers import Message
@@ -198,6 +200,11 @@ async def settle_as_visitor(run: OwnRun, body: _Settling, services: Served, call
 @router.post("/runs/{id}/stop", status_code=204)
 async def stop_as_visitor(run: OwnRun, services: Served, caller: Calling) -> None:
     await services.conversations.stop(run.id, caller.audience)
+
+
+@router.post("/runs/{id}/feedback", status_code=204)
+async def rate_as_visitor(run: OwnRun, body: NewFeedback, services: Served) -> None:
+    await give_feedback(services.runs, run.id, body)
 
 
 @router.get("/runs/{id}/files")

@@ -15,6 +15,7 @@ from deepnode.spec.background import Origin
 from deepnode.spec.endings import Cause, Ending
 from deepnode.spec.errors import Problem
 from deepnode.spec.events import NodeOutcome, Status, Todo
+from deepnode.spec.feedback import Rating
 from deepnode.spec.pauses import Decision, Question, WaitingCall
 from deepnode.spec.steps import Remembered, StepResult
 from deepnode.spec.usage import Usage
@@ -152,6 +153,7 @@ class RunSummary(Output):
     )
     subagent: str | None = Field(default=None, description="Who works on it, if it is a background task.")
     retry_at: float | None = Field(default=None, description="When it goes on, if it waits out its provider's outage.")
+    rating: Rating | None = Field(default=None, description="What its reader thinks of it.")
 
 
 class Run(RunSummary):
@@ -166,6 +168,8 @@ class Run(RunSummary):
         description="Its calls that have an effect outside deepnode, the oldest first. A report also has its task's."
     )
     needs_review: bool = Field(description="Whether it is in the owner's Inbox for the way that it ended.")
+    rating_comment: str = ""
+    rating_needs_review: bool = Field(default=False, description="Whether it is in the Inbox for a bad rating.")
     can_run_again: bool = Field(
         default=False,
         description="Whether it is a webhook's or a schedule's, and failed before any action or reminder.",

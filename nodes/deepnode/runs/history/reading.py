@@ -18,6 +18,7 @@ from deepnode.runs.records import RunRecords, with_tasks
 from deepnode.spec.actions import Action, any_effect, is_half_done
 from deepnode.spec.endings import ANSWERS
 from deepnode.spec.events import Status
+from deepnode.spec.feedback import Rating
 from deepnode.spec.identity import DEFAULT_USER
 from deepnode.spec.pauses import Pause, WaitingCall
 from deepnode.spec.usage import Usage
@@ -41,6 +42,7 @@ _SUMMARY = select(
     runs.c.parent_id,
     runs.c.subagent,
     runs.c.retry_at,
+    runs.c.rating,
 )
 
 
@@ -89,6 +91,9 @@ class RunHistory:
             error=record.error,
             actions=[*self.actions_reported_by(record), *actions],
             needs_review=record.needs_review,
+            rating=record.rating,
+            rating_comment=redact(record.rating_comment),
+            rating_needs_review=record.rating_review == "open",
             retry_at=record.retry_at,
             can_run_again=self._records.can_run_again(record),
             run_again_as=record.run_again_as,
@@ -190,10 +195,13 @@ class RunHistory:
         before: str | None = None,
         status: str | None = None,
         search: str = "",
+        rating: Rating | None = None,
     ) -> list[RunSummary]:
         """The newest first."""
-        wanted = {"workflow_id": workflow_id, "status": status}
-        among = and_(true(), *(runs.c[name] == value for name, value in wanted.items() if value))
+        wanted = {"workflow_id": workflow_id, "status": status, "rating": rating}
+        # Few runs are rated. So beside a rating, the status is written in a way that none of its indexes suits.
+        columns = {**runs.c, "status": func.coalesce(runs.c.status, "") if rating else runs.c.status}
+        among = and_(true(), *(columns[name] == value for name, value in wanted.items() if value))
         below = self._records.get(before).position if before else None
         return self._summaries(list(newest_matches(self._database, _SUMMARY, search, among, count, below=below)))
 

@@ -12,6 +12,7 @@ from sqlalchemy import BigInteger, ColumnElement, cast, func, select, true
 from deepnode.runs.decisions import Decisions
 from deepnode.runs.history.objects import Run
 from deepnode.runs.history.reading import RunHistory
+from deepnode.runs.lifecycle import HAS_OPEN_RATING
 from deepnode.runs.records import RunRecords
 from deepnode.spec.identity import DEFAULT_USER
 from deepnode.spec.pauses import Pause
@@ -21,7 +22,7 @@ from deepnode.storage.run_table import runs
 _WAITS = runs.c.status.in_(["running", "waiting"]) & runs.c.waits_for.is_not(None)
 _TO_REVIEW = runs.c.needs_review == true()
 # The default user is the owner, on the canvas.
-_IN_INBOX = (_WAITS & ((runs.c.waits_for == "owner") | (runs.c.user_id == DEFAULT_USER))) | _TO_REVIEW
+_IN_INBOX = (_WAITS & ((runs.c.waits_for == "owner") | (runs.c.user_id == DEFAULT_USER))) | _TO_REVIEW | HAS_OPEN_RATING
 # A waiting call is shown with its user's earlier actions, to which their other runs can add.
 _BEARS_ON_INBOX = (runs.c.status == "running") & runs.c.user_id.in_(select(runs.c.user_id).where(_WAITS))
 _TOTALS = select(func.count(), func.sum(cast(runs.c.position, BigInteger) * runs.c.revision))

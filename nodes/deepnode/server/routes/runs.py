@@ -9,6 +9,7 @@ from fastapi import APIRouter, Depends, Header, Query, Response
 from fastapi.sse import EventSourceResponse, ServerSentEvent
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
+from deepnode.conversations.feedback import give_feedback
 from deepnode.conversations.live import answering_nodes, for_a_guest
 from deepnode.conversations.views import RunWithView, run_object
 from deepnode.http_common.access import Caller, Calling
@@ -21,6 +22,7 @@ from deepnode.runs.intake import NewRun
 from deepnode.spec import limits
 from deepnode.spec.errors import ForbiddenError
 from deepnode.spec.events import Event, Status
+from deepnode.spec.feedback import NewFeedback, Rating
 from deepnode.spec.identity import Speaker
 from deepnode.spec.triggers import PAYLOAD_KEYS, Message
 
@@ -126,12 +128,13 @@ async def list_runs(
     before: Annotated[str | None, Query(description="The id of the last run of the page before.")] = None,
     limit: Annotated[int, Query(ge=1, le=200)] = 50,
     status: Status | None = None,
+    rating: Rating | None = None,
     search: Annotated[
         str, Query(max_length=200, description="Words in the message, the answer or the user's id.")
     ] = "",
 ) -> list[RunSummary]:
     """The run history, the newest first."""
-    return await services.call(services.runs.history.recent, limit, workflow, before, status, search)
+    return await services.call(services.runs.history.recent, limit, workflow, before, status, search, rating)
 
 
 @router.get("/runs/{id}", response_model=RunWithView)
@@ -164,6 +167,12 @@ async def follow_run(
 async def get_model_request(id: str, call_id: str, services: Served) -> ModelRequest:
     """What the model saw in one call, by the `call_id` of its `model_started` event."""
     return await services.call(stored_request, services.storage.database, id, call_id)
+
+
+@router.post("/runs/{id}/feedback", status_code=204)
+async def rate_run(id: str, body: NewFeedback, services: Served) -> None:
+    """Rates a run that has ended, in place of any earlier rating. A bad one goes to the Inbox."""
+    await give_feedback(services.runs, id, body)
 
 
 @router.post("/runs/{id}/stop", response_model=RunWithView)
