@@ -43,7 +43,7 @@ class Deliveries:
         await self._station.deliveries.work_off(self._follow_next, stored, sweep_seconds)
 
     def _first(self, conversation_id: str) -> Delivery | None:
-        """Blocking. In the order of the work, since a run that nobody asked for is handed over a little late."""
+        """Blocking. In the order of the work, since a run that nobody asked for is forwarded a little late."""
         owed = self._records.deliveries_in(conversation_id)
         if not owed[1:]:
             return next(iter(owed), None)

@@ -1,6 +1,6 @@
 """Hands the runs that nobody is watching to their conversation's channel, and tells owners what needs them.
 
-Every server does this. Each handing over is one conditional transaction, and the channel's own process does the rest.
+Every server does this. Each move is one conditional transaction, and the channel's own process does the rest.
 """
 
 import asyncio
@@ -103,13 +103,13 @@ class Forwarding:
                 runner.warn(f"The run {record.id} is not delivered, because its user is not allowed here.")
             return
 
-        def hand_over() -> None:
+        def pass_on() -> None:
             with self._database.transaction():
                 if self._owed.settle(record.id):
                     delivery = Delivery(record.id, record.conversation_id, recipient.sender, recipient.to)
                     runner.station.records.owe(delivery)
 
-        await self._call(hand_over)
+        await self._call(pass_on)
         runner.station.deliveries.wake(record.conversation_id)
 
     def _put_off(self, run_id: str) -> None:

@@ -23,7 +23,7 @@ from deepnode.triggers.runner import TriggerRunner
 _SWEEP_SECONDS = 5
 # Any process may save what a webhook is sent.
 _WEBHOOK_SWEEP_SECONDS = 0.5
-# Any process may hand over a run that nobody is watching.
+# Any process may forward a run that nobody is watching.
 _DELIVERY_SWEEP_SECONDS = 2
 
 

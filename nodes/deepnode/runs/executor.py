@@ -9,7 +9,7 @@ from deepnode.runs.attempt import Attempt, Wake
 from deepnode.runs.builds import Builds
 from deepnode.runs.events.log import EventLog
 from deepnode.runs.events.writer import EventWriter
-from deepnode.runs.handover import Handover
+from deepnode.runs.head_start import HeadStart
 from deepnode.runs.journals import abandon, results_so_far
 from deepnode.runs.kept_connections import KeptConnections
 from deepnode.runs.log import log_run
@@ -69,14 +69,14 @@ class Executor:
                 return
             await self._attempt(saved, partial(self._build, saved, credentials_version), control)
 
-    async def take_over(self, handover: Handover) -> None:
+    async def work_at_once(self, head_start: HeadStart) -> None:
         async def built() -> BuiltWorkflow:
-            return handover.built
+            return head_start.built
 
         control = Control()
-        async with self.stop_monitor.over(handover.run_id, control.stop):
-            if saved := await handover.begun():
-                with self._events.at_work(handover.run_id):
+        async with self.stop_monitor.over(head_start.run_id, control.stop):
+            if saved := await head_start.begun():
+                with self._events.at_work(head_start.run_id):
                     await self._attempt(saved, built, control)
 
     async def _build(self, saved: SavedRun, credentials_version: bytes) -> BuiltWorkflow:

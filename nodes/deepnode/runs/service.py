@@ -22,7 +22,7 @@ from deepnode.runs.attempt import Wake
 from deepnode.runs.builds import Builds
 from deepnode.runs.events.log import EventLog
 from deepnode.runs.executor import Executor
-from deepnode.runs.handover import Handover, LocalWorker
+from deepnode.runs.head_start import HeadStart, LocalWorker
 from deepnode.runs.history.objects import Run
 from deepnode.runs.intake import Accepted, NewRun, checked
 from deepnode.runs.log import in_run, log_run
@@ -121,12 +121,12 @@ class Runs(RunStore):
         """Returns the run's id, once the message is saved."""
         run_id, accepted = _new_run_id(), None
         new, built = await self._runnable(new)
-        handover = await self._offer(run_id, new, built)
+        head_start = await self._offer(run_id, new, built)
         try:
-            accepted = await self._accept(run_id, new, may_begin=handover is not None)
+            accepted = await self._accept(run_id, new, may_begin=head_start is not None)
         finally:
-            if handover:
-                handover.complete(accepted.begun if accepted else None)
+            if head_start:
+                head_start.complete(accepted.begun if accepted else None)
         if accepted.begun:
             await asyncio.sleep(0)  # The worker goes first, so that waiting for the run takes no look at the database.
         for queue in accepted.queues:
@@ -138,7 +138,7 @@ class Runs(RunStore):
         new = replace(new, message=checked(new.message))
         return new, await self.build(new.workflow, new.base_dir, new.credentials_version)
 
-    async def _offer(self, run_id: str, new: NewRun, built: BuiltWorkflow) -> Handover | None:
+    async def _offer(self, run_id: str, new: NewRun, built: BuiltWorkflow) -> HeadStart | None:
         """Storing files may take long, and the conversation's other messages must not wait for that."""
         worker = self._worker
         if worker is None or new.message.files or not worker.is_free_for(new.conversation_id, is_urgent=new.is_urgent):
@@ -148,10 +148,10 @@ class Runs(RunStore):
         if not worker.is_free_for(new.conversation_id, is_urgent=new.is_urgent):
             lock.release()
             return None
-        handover = Handover(run_id, lock, built)
-        work = partial(self._executor.take_over, handover)
+        head_start = HeadStart(run_id, lock, built)
+        work = partial(self._executor.work_at_once, head_start)
         worker.start(new.conversation_id, partial(self._work_under, lock, run_id, work), is_urgent=new.is_urgent)
-        return handover
+        return head_start
 
     async def _accept(self, run_id: str, new: NewRun, *, may_begin: bool = False) -> Accepted:
         try:

@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from contextlib import AbstractAsyncContextManager
 
 from deepnode.runs.dispatch.prebuilding import keep_prebuilding
-from deepnode.runs.handover import LocalWorker
+from deepnode.runs.head_start import LocalWorker
 from deepnode.runs.history.objects import Readiness
 from deepnode.runs.service import Runs
 from deepnode.spec.errors import StorageError

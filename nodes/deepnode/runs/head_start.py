@@ -19,7 +19,7 @@ class LocalWorker(Protocol):
 
 
 @dataclass(frozen=True)
-class Handover:
+class HeadStart:
     """The worker has it before the run is saved, so no stop and no later message can slip in between."""
 
     run_id: str
