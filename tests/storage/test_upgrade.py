@@ -16,10 +16,17 @@ from deepnode.storage.database import FORMAT
 from tests.storage import upgrading
 from tests.storage.upgrading import connect, contents_of, open_and_close, restore_old_data
 from tests.support.forking import run_module
-from tests.support.servers import ON_BOTH_DATABASES, ROOT
+from tests.support.servers import ON_BOTH_DATABASES, ROOT, postgres_server
 
 pytestmark = ON_BOTH_DATABASES
 KILOBYTE = 1024
+
+
+@pytest.fixture
+def postgres():
+    """One for each test, since a server that has lost a disk fails whichever test next makes it write."""
+    with postgres_server() as started:
+        yield started
 
 
 @pytest.fixture
@@ -81,7 +88,7 @@ def small_disk():
 
 
 def keep_new_tables_in(folder, database_url):
-    """PostgreSQL's log stays on the large disk, where other tests need it."""
+    """PostgreSQL's log stays on the large disk, as the server would stop if it could not write that."""
     with closing(connect(None, database_url)) as connection:
         [(data_folder,)] = connection.execute("SHOW data_directory")
         folder.mkdir()
