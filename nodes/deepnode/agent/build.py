@@ -37,6 +37,7 @@ from deepnode.agent.middleware.outside_text import outside_text
 from deepnode.agent.middleware.repeats import repeats
 from deepnode.agent.middleware.retries import ModelChoice
 from deepnode.agent.middleware.sources import sources
+from deepnode.agent.middleware.stubs import stubs
 from deepnode.agent.middleware.summaries import summaries
 from deepnode.agent.middleware.tool_calls import as_offered, tool_results, tool_runs
 from deepnode.agent.policy.rules import rule_problems
@@ -116,6 +117,7 @@ def build_agent(
             sources(lookups),  # Above grading, so that a dropped result gets no number.
             grading(config, utility, lookups),  # Above the tool alone, so that its second search is one call.
             outside_text(untrusted_folders),  # Below all that change a result or add to it.
+            stubs(),  # In the tool's place, so that all rules apply in a test as they do for real.
             # These bring tools, and their prompt text goes in this order.
             planning(config),
             files(config, choice),

@@ -1,26 +1,60 @@
 """Compares what a run really did with what a case expects."""
 
+import json
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from typing import Any
 
 from deepnode.cases.format import Expectations
+from deepnode.cases.matching import has_part
 from deepnode.documents.encoding import decode_text
 from deepnode.plumbing.patterns import PatternTooHeavyError, has_match
 from deepnode.plumbing.text import clip
 from deepnode.runs.history.objects import Run
 from deepnode.spec import events
+from deepnode.spec.actions import recorded
+from deepnode.spec.pauses import Approval
+from deepnode.spec.stand_ins import MadeCall
 from deepnode.spec.usage import format_usd
+
+
+@dataclass(frozen=True)
+class Observed:
+    """What one message led to."""
+
+    run: Run
+    seen: Sequence[events.Event]
+    calls: Sequence[MadeCall]
+    files: Mapping[str, bytes]
+
+    @property
+    def rejected(self) -> list[Approval]:
+        decided = (event for event in self.seen if isinstance(event, events.Decided))
+        return [event.approval for event in decided if event.approval and event.decision.decision == "reject"]
 
 
 def _has(text: str, part: str) -> bool:
     return part.casefold() in text.casefold()
 
 
-def faults(expect: Expectations, run: Run, seen: Sequence[events.Event], files: Mapping[str, bytes]) -> list[str]:
+def faults(expect: Expectations | None, observed: Observed) -> list[str]:
+    """Blocking. The criteria are left to a model."""
+    run = observed.run
+    cause = clip(run.error or run.output, 300)
+    if expect is None:
+        is_broken = run.status in ("failed", "stopped")
+        return [f"the run is {run.status}: {cause}"] if is_broken else []
     if run.status != expect.status:
-        return [f"the run is {run.status}, not {expect.status}: {clip(run.error or run.output, 300)}"]
-    return [*_answer(expect, run), *_tools(expect, seen), *_work(expect, run, files), *_cost(expect, run)]
+        return [f"the run is {run.status}, not {expect.status}: {cause}"]
+    return [
+        *_answer(expect, run),
+        *_calls(expect, observed),
+        *_tools(expect, observed.seen),
+        *_work(expect, run, observed.files),
+        *_cost(expect, run),
+    ]
 
 
 def _answer(expect: Expectations, run: Run) -> Iterator[str]:
@@ -36,6 +70,25 @@ def _answer(expect: Expectations, run: Run) -> Iterator[str]:
     for key, value in expect.data.items():
         if key not in data or data[key] != value:
             yield f"data.{key} is {data.get(key)!r}, not {value!r}"
+
+
+def _calls(expect: Expectations, observed: Observed) -> Iterator[str]:
+    made = [(call.tool, call.args) for call in observed.calls]
+    made += [(call.tool, call.args) for call in (*observed.rejected, *observed.run.approvals)]
+    left = list(made)
+    # Those that name the most go first, so that a looser one does not take their call.
+    for wanted in sorted(expect.calls, key=lambda each: -len(json.dumps(each.args, default=str))):
+        found = next((call for call in left if call[0] == wanted.tool and has_part(call[1], wanted.args)), None)
+        if found:
+            left.remove(found)
+        elif others := [_shown(args) for tool, args in left if tool == wanted.tool]:
+            yield f"{wanted.tool} was not called with {_shown(wanted.args)}, but with {clip(', '.join(others), 500)}"
+        else:
+            yield f"{wanted.tool} was not called" + (" again" if wanted.tool in dict(made) else "")
+
+
+def _shown(args: Mapping[str, Any]) -> str:
+    return clip(json.dumps(recorded(args), ensure_ascii=False, default=str), 300)
 
 
 def _tools(expect: Expectations, seen: Sequence[events.Event]) -> Iterator[str]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from xml.etree.ElementTree import Element, SubElement, tostring
 
-from deepnode.cases.running import CaseResult
+from deepnode.cases.results import CaseResult
 
 
 def _legal(text: str) -> str:
@@ -22,5 +22,5 @@ def junit_xml(suites: Mapping[str, Sequence[CaseResult]]) -> bytes:
             )
             if result.faults:
                 SubElement(case, "failure", message=_legal(result.faults[0])).text = _legal("\n".join(result.faults))
-            SubElement(case, "system-out").text = result.usage.describe()
+            SubElement(case, "system-out").text = _legal("\n".join([result.whole_usage.describe(), *result.notes]))
     return bytes(tostring(root, "utf-8", xml_declaration=True))

@@ -1,94 +1,193 @@
-"""Runs a case through the real workflow, in a data directory of its own."""
+"""Runs a case through the real workflow, on a storage that is thrown away."""
 
-import copy
-import tempfile
+import asyncio
 import time
-from collections.abc import Mapping
-from dataclasses import dataclass
+from contextlib import closing
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
-from deepnode.agent.config import AgentConfig
-from deepnode.agent.tools.names import ALL_BUILT_IN, ToolNames
-from deepnode.cases.format import Case
-from deepnode.cases.judging import faults
+from deepnode.cases.criteria import Question
+from deepnode.cases.judging import Observed, faults
+from deepnode.cases.plans import Plan, PlannedTurn
+from deepnode.cases.results import CaseResult, Judgement, ShownAction, TurnResult
+from deepnode.plumbing.text import clip
+from deepnode.runs.history.objects import Run
 from deepnode.runs.service import Runs
-from deepnode.spec.control import Control
-from deepnode.spec.errors import InputError, suggest
-from deepnode.spec.events import Event
+from deepnode.runs.usage.report import usage_by
+from deepnode.runs.usage.spending import book_test
+from deepnode.spec.actions import recorded
+from deepnode.spec.control import Control, StopSignal
+from deepnode.spec.errors import ConfigError, DeepNodeError, StorageError
+from deepnode.spec.events import Event, Notice, ToolFinished
 from deepnode.spec.identity import Speaker
 from deepnode.spec.pauses import Decision
-from deepnode.spec.registry import node_types
+from deepnode.spec.stand_ins import StandIns
 from deepnode.spec.triggers import Message
-from deepnode.spec.usage import Usage
+from deepnode.spec.usage import Tally, Usage
 from deepnode.storage.storage import Storage
-from deepnode.workflow.library import drawable
-from deepnode.workflow.validation import ValidWorkflow, validate
+from deepnode.storage.trial import TrialStorage
+from deepnode.workflow.validation import ValidWorkflow
+
+_SHOWN_CHARACTERS = 10_000
+_HELD = "an earlier call still waits for the owner, so this message gets no answer. Give that turn a 'decision'."
 
 
 @dataclass(frozen=True)
-class CaseResult:
-    name: str
-    faults: list[str]
-    usage: Usage
-    seconds: float
+class Bench:
+    """Where and how cases are run."""
+
+    real: Storage
+    """The owner's. Its credentials and documents are read, and only what was spent is written to it."""
+    base_dir: Path
+    cache_name: str
+    sends_actions: bool = False
+    stop: StopSignal = field(default_factory=StopSignal)
 
 
-def prepared(document: Any, case: Case, settings: Mapping[str, Any], *, real: bool) -> ValidWorkflow:
-    """The workflow with settings such as `agent.enable_triage` changed, and the case's script for its models."""
-    changed = drawable(copy.deepcopy(document))
-    nodes = {node["id"]: node for node in changed["nodes"]}
-    agents = [node_id for node_id, node in nodes.items() if node["type"] == "deep_agent"]
-    for name, value in settings.items():
-        node_id, _, key = name.rpartition(".")
-        if node_id and node_id not in nodes:
-            raise InputError(f"There is no node '{node_id}'. {suggest(node_id, nodes)}")
-        for each in [node_id] if node_id else agents:
-            nodes[each]["config"] = {**nodes[each].get("config", {}), key: value}
-    for node in nodes.values() if case.script and not real else ():
-        if (spec := node_types().get(node["type"])) and spec.kind == "model":
-            node |= {
-                "type": "scripted_model",
-                "version": 1,
-                "config": {"script": [s.model_dump() for s in case.script]},
-            }
-    workflow = validate(changed)
-    _check_tool_names(case, workflow)
-    return workflow
+async def run_case(plan: Plan, bench: Bench) -> CaseResult:
+    """Raises a ConfigError if the workflow cannot be built, as when a key is missing."""
+    started, results = time.monotonic(), list[CaseResult]()
+    while not results or (len(results) < plan.case.repeats and not bench.stop.given):
+        results.append(await _run_once(plan, bench))
+    failed = [result for result in results if result.faults]
+    totals = {
+        "repeats": len(results),
+        "passes": len(results) - len(failed),
+        "usage": Usage.sum(result.usage for result in results),
+        "judge_usage": Usage.sum(result.judge_usage for result in results),
+        "seconds": time.monotonic() - started,
+    }
+    return (failed[0] if failed else results[-1]).model_copy(update=totals)
 
 
-def _check_tool_names(case: Case, workflow: ValidWorkflow) -> None:
-    """A misspelt name in `not_tools` would never fail its case. An MCP server's names may be unknown until it runs."""
-    tools = [node for node in workflow.nodes.values() if node.spec.kind == "tool"]
-    named = [node.spec.tool_names and node.spec.tool_names(node.config) for node in tools]
-    wired = [name for names in named for name in names or ()]
-    known = {*ALL_BUILT_IN, *ToolNames(wired, AgentConfig()).offered}
-    for name in case.expect.not_tools if None not in named else ():
-        if name not in known:
-            raise InputError(f"Case '{case.name}': not_tools names '{name}', which is no tool. {suggest(name, known)}")
+async def _run_once(plan: Plan, bench: Bench) -> CaseResult:
+    stand_ins = StandIns(plan.case.stub_results(), sends_actions=bench.sends_actions)
+    storage = await asyncio.to_thread(TrialStorage, bench.real, stand_ins, bench.cache_name)
+    try:
+        return await _Conversation(plan, bench, Runs(storage), stand_ins).play()
+    finally:
+        await asyncio.to_thread(_wind_up, storage, plan.turns[0].workflow)
 
 
-async def run_case(
-    case: Case, workflow: ValidWorkflow, base_dir: Path, files: Mapping[str, bytes], own: Storage
-) -> CaseResult:
-    """`own` is the user's storage. Its credentials are read, and nothing is written to it."""
-    with tempfile.TemporaryDirectory(prefix="deepnode-case-") as folder:
-        storage = Storage(folder, database_url="", redis_url="")
-        storage.credentials = own.credentials
-        try:
-            runs = Runs(storage)
-            seen: list[Event] = []
-            await runs.build(workflow, base_dir)
-            started = time.monotonic()
-            run = await runs.send(
-                workflow, base_dir, Message(case.message, Speaker.named(case.user), files), Control(seen.append)
+def _wind_up(storage: TrialStorage, workflow: ValidWorkflow) -> None:
+    """What it has spent was booked call by call, so that is known however it ended."""
+    with closing(storage):
+        spent = usage_by(storage.database, "model", None, None, None)
+    book_test(storage.real.database, workflow, {row.key: Tally(**row.model_dump()) for row in spent})
+
+
+class _Conversation:
+    def __init__(self, plan: Plan, bench: Bench, runs: Runs, stand_ins: StandIns) -> None:
+        self._plan = plan
+        self._bench = bench
+        self._runs = runs
+        self._stand_ins = stand_ins
+        self._turns: list[TurnResult] = []
+        self._usage: dict[str, Usage] = {}
+        """By run, since the answer to a question continues an earlier one."""
+        self._judge_usage: list[Usage] = []
+
+    async def play(self) -> CaseResult:
+        plan, found = self._plan, list[str]()
+        for number, planned in enumerate(plan.turns, 1):
+            try:
+                own = await self._take_turn(planned)
+            except (ConfigError, StorageError):
+                raise
+            except DeepNodeError as refusal:
+                own = [f"the message was refused: {refusal}"]
+            found += [f"turn {number}: {fault}" if len(plan.turns) > 1 else fault for fault in own]
+            if len(self._turns) < number or self._bench.stop.given:
+                break
+        unsent = dict.fromkeys(call.tool for call in self._stand_ins.calls if call.handling == "not_sent")
+        return CaseResult(
+            name=plan.case.name,
+            faults=found,
+            notes=[*plan.notes, *(f"{tool} was not sent, and has no stub, so it gave 'OK'" for tool in unsent)],
+            turns=self._turns,
+            usage=Usage.sum(self._usage.values()),
+            judge_usage=Usage.sum(self._judge_usage),
+        )
+
+    async def _take_turn(self, planned: PlannedTurn) -> list[str]:
+        observed, turn = await self._send(planned), planned.turn
+        if any(map(_says_queued, observed.seen)):
+            return [_HELD]
+        run, found = observed.run, await asyncio.to_thread(faults, turn.expect, observed)
+        criteria = turn.expect.criteria if turn.expect and run.status == turn.expect.status else ()
+        judgements = [await self._judge(criterion, turn.message, observed) for criterion in criteria]
+        self._turns.append(
+            TurnResult(
+                message=clip(turn.message or ", ".join(planned.message.files), _SHOWN_CHARACTERS),
+                answer=clip(run.output, _SHOWN_CHARACTERS),
+                status=run.status,
+                actions=_actions_in(observed),
+                judgements=judgements,
             )
-            while run.approvals and case.decision != "wait":
-                decisions = [Decision(approval_id=each.id, decision=case.decision) for each in run.approvals]
-                run = await runs.resume(run.run_id, Control(seen.append, decisions=decisions))
-            written: dict[str, bytes] = {}
-            for node_id, node in run.nodes.items():
-                written.update(runs.records.output_files(run.run_id, node_id, [file.path for file in node.files]))
-            return CaseResult(case.name, faults(case.expect, run, seen, written), run.usage, time.monotonic() - started)
+        )
+        return [*found, *(_fault_of(each) for each in judgements if each.verdict != "met")]
+
+    async def _send(self, planned: PlannedTurn) -> Observed:
+        runs, decision, earlier_calls = self._runs, planned.turn.decision, len(self._stand_ins.calls)
+        events, stop = list[Event](), StopSignal()
+
+        def listen(event: Event) -> None:
+            events.append(event)
+            if _says_queued(event):  # Nobody would ever decide what it waits behind.
+                stop.set()
+
+        passing_on = asyncio.create_task(self._bench.stop.wait())
+        passing_on.add_done_callback(lambda _task: stop.set())
+        try:
+            run = await runs.send(planned.workflow, self._bench.base_dir, planned.message, Control(listen, stop))
+            self._usage[run.run_id] = run.usage
+            while run.approvals and decision != "wait":
+                decisions = [Decision(approval_id=each.id, decision=decision) for each in run.approvals]
+                run = await runs.resume(run.run_id, Control(listen, stop, decisions))
+                self._usage[run.run_id] = run.usage
         finally:
-            storage.close()
+            passing_on.cancel()
+        return Observed(
+            run, events, self._stand_ins.calls[earlier_calls:], await runs.storage.call(self._files_of, run)
+        )
+
+    def _files_of(self, run: Run) -> dict[str, bytes]:
+        written: dict[str, bytes] = {}
+        for node_id, node in run.nodes.items():
+            written.update(self._runs.records.output_files(run.run_id, node_id, [file.path for file in node.files]))
+        return written
+
+    async def _judge(self, criterion: str, message: str, observed: Observed) -> Judgement:
+        assert self._plan.judge is not None
+        earlier = [(turn.message, turn.answer) for turn in self._turns]
+        results = [(event.tool, event.result) for event in observed.seen if isinstance(event, ToolFinished)]
+        question, bench = Question(criterion, earlier, message, results, observed.run.output), self._bench
+        asking = Message(question.text, Speaker(chat="judging"))
+        try:
+            reply = await self._runs.send(self._plan.judge, bench.base_dir, asking, Control(stop=bench.stop))
+        except StorageError:
+            raise
+        except DeepNodeError as error:
+            return question.unanswered(str(error))
+        self._judge_usage.append(reply.usage)
+        return question.judgement_in(reply)
+
+
+def _says_queued(event: Event) -> bool:
+    return isinstance(event, Notice) and event.kind == "queued"
+
+
+def _fault_of(judgement: Judgement) -> str:
+    finding = "is not met" if judgement.verdict == "not_met" else "could not be judged"
+    return f"{judgement.criterion!r} {finding}" + (f": {judgement.reason}" if judgement.reason else "")
+
+
+def _actions_in(observed: Observed) -> list[ShownAction]:
+    """With the calls that did not get past a person."""
+    actions = [(call.tool, call.args, call.handling) for call in observed.calls if call.is_action]
+    rejected = [(call.tool, call.args, "rejected") for call in observed.rejected]
+    waiting = [(call.tool, call.args, "waiting") for call in observed.run.approvals]
+    return [
+        ShownAction.model_validate({"tool": tool, "args": recorded(args), "handling": handling})
+        for tool, args, handling in (*actions, *rejected, *waiting)
+    ]

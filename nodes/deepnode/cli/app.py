@@ -197,6 +197,9 @@ def test(
     real: Annotated[
         bool, typer.Option("--real", help="Use the workflow's models, also where a case has a script.")
     ] = False,
+    real_tools: Annotated[
+        bool, typer.Option("--real-tools", help="Send the actions that have no stub, and change real folders.")
+    ] = False,
     settings: Annotated[
         list[str] | None, typer.Option("--set", metavar="NODE.KEY=VALUE", help="Change a setting.")
     ] = None,
@@ -206,9 +209,10 @@ def test(
     """Check a workflow's answers, tool calls, todos, files and cost against written cases."""
     from deepnode.cli.testing import run_cases
 
-    raise typer.Exit(
-        0 if run_cases(file, cases, real=real, settings=settings or [], compare=compare, junit=junit) else 1
+    has_passed = run_cases(
+        file, cases, real=real, real_tools=real_tools, settings=settings or [], compare=compare, junit=junit
     )
+    raise typer.Exit(0 if has_passed else 1)
 
 
 @app.command()

@@ -2,15 +2,19 @@
 
 import asyncio
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from rich.table import Table
 from rich.text import Text
 
+from deepnode.cases.criteria import judge_for
 from deepnode.cases.format import CaseFile
 from deepnode.cases.junit import junit_xml
-from deepnode.cases.running import CaseResult, prepared, run_case
+from deepnode.cases.plans import Plan, plan_for, with_settings
+from deepnode.cases.results import CaseResult
+from deepnode.cases.running import Bench, run_case
 from deepnode.cli.console import out, printable
 from deepnode.cli.inputs import read_attachments
 from deepnode.spec.config import parse_config
@@ -23,7 +27,10 @@ from deepnode.workflow.parsing import parse_document, read_document
 def _read_cases(path: Path) -> CaseFile:
     try:
         document = read_document(path, "case")
-        return parse_config(CaseFile, {"cases": document} if isinstance(document, list) else document)
+        written = parse_config(CaseFile, {"cases": document} if isinstance(document, list) else document)
+        if not written.cases:
+            raise InputError("It has no cases. Add one.")
+        return written
     except InputError as error:
         raise InputError(f"The case file {path} cannot be used:\n{error}") from None
 
@@ -44,36 +51,37 @@ def _write(path: Path, content: bytes) -> None:
 
 
 def run_cases(
-    file: Path, cases: Path, *, real: bool, settings: Sequence[str], compare: str, junit: Path | None
+    file: Path, cases: Path, *, real: bool, real_tools: bool, settings: Sequence[str], compare: str, junit: Path | None
 ) -> bool:
     """Whether every case passed."""
-    document, listed, fixed = read_document(file), _read_cases(cases).cases, dict(map(_read_setting, settings))
+    document, written, fixed = read_document(file), _read_cases(cases), dict(map(_read_setting, settings))
     variants = (
         {f"{compare} {word}": {compare: value} for word, value in (("on", True), ("off", False))}
         if compare
         else {file.stem: {}}
     )
-    # Every mistake shows before the first model call is paid for.
-    plans = {
-        title: [
-            (
-                case,
-                prepared(document, case, fixed | changes, real=real),
-                read_attachments([cases.parent / path for path in case.attachments]),
-            )
-            for case in listed
+
+    storage = Storage()
+
+    def read_files(paths: Sequence[str]) -> dict[str, bytes]:
+        return read_attachments([cases.parent / path for path in paths])
+
+    def plans_with(changes: Mapping[str, Any]) -> list[Plan]:
+        changed = with_settings(document, fixed | dict(changes))
+        judge = partial(judge_for, changed, written.judge, storage)
+        return [
+            plan_for(changed, case, judge=judge, read_files=read_files, ignores_scripts=real) for case in written.cases
         ]
-        for title, changes in variants.items()
-    }
+
+    # Every mistake shows before the first model call is paid for.
+    plans = {title: plans_with(changes) for title, changes in variants.items()}
     if junit:
         _write(junit, junit_xml({}))
-    storage, base_dir = Storage(), file.absolute().parent
+    bench = Bench(storage, file.absolute().parent, "terminal", sends_actions=real_tools)
     suites: dict[str, list[CaseResult]] = {}
     with asyncio.Runner() as loop:
-        for title, plan in plans.items():
-            suites[title] = [
-                loop.run(run_case(case, workflow, base_dir, files, storage)) for case, workflow, files in plan
-            ]
+        for title, listed in plans.items():
+            suites[title] = [loop.run(run_case(plan, bench)) for plan in listed]
             _print_results(title, suites[title])
     _print_totals(suites)
     if junit:
@@ -84,18 +92,24 @@ def run_cases(
 def _print_results(title: str, results: Sequence[CaseResult]) -> None:
     table = Table("Case", "Result", "Calls", "Tokens", "Cost", title=Text(title), title_justify="left", box=None)
     for result in results:
-        usage = result.usage
+        usage = result.whole_usage
         verdict = Text("FAIL", "bold red") if result.faults else Text("pass", "green")
+        verdict.append(f" ({result.passes} of {result.repeats})" if result.repeats > 1 else "")
         tokens = "unknown" if usage.unreported_calls else f"{usage.total_tokens:,}"
         table.add_row(Text(printable(result.name)), verdict, str(usage.llm_calls), tokens, usage.describe_cost())
     out.print(table)
     for result in results:
         for fault in result.faults:
             out.print(Text(printable(f"  {result.name}: {fault}"), "red"), soft_wrap=True)
+        for note in result.notes:
+            out.print(Text(printable(f"  {result.name}: {note}"), "yellow"), soft_wrap=True)
     out.print()
 
 
 def _print_totals(suites: Mapping[str, Sequence[CaseResult]]) -> None:
     for title, results in suites.items():
         passed, usage = sum(not result.faults for result in results), Usage.sum(result.usage for result in results)
+        judging = Usage.sum(result.judge_usage for result in results)
         out.print(printable(f"{title}: {passed} of {len(results)} passed · {usage.describe()}"), soft_wrap=True)
+        if judging.by_model:
+            out.print(f"  and for judging: {judging.describe()}", soft_wrap=True)

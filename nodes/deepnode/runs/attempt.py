@@ -92,7 +92,9 @@ class Attempt(RunContext):
             assignment, message = None, saved.message
             if record.parent_id:
                 assignment, message = await storage.call(self._store.tasks.assignment, saved)
-            current_run.set(CurrentRun(saved.message, self._built.workflow.timezone, self._wake is not None))
+            # A test plays the server's part: what it leaves for later is kept, and never comes due.
+            has_server = self._wake is not None or storage.stand_ins is not None
+            current_run.set(CurrentRun(saved.message, self._built.workflow.timezone, has_server))
             runner = Runner(self._built, record.id, message, saved.results, self._save, under_way, assignment)
             verdict = await runner.run(recorded)
         except Postponed as postponed:

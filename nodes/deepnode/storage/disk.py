@@ -26,6 +26,19 @@ def nothing_withheld(_operation: Operation, _path: str) -> bool:
     return False
 
 
+def unlock_tree(folder: Path) -> None:
+    """A command may have taken away the right to list a folder."""
+    for inside, names, _ in os.walk(folder):
+        for each in (Path(inside, name) for name in names):
+            if not each.is_symlink() and not os.access(each, os.R_OK | os.W_OK | os.X_OK):
+                each.chmod(0o700)
+
+
+def remove_tree(folder: Path) -> None:
+    unlock_tree(folder)
+    shutil.rmtree(folder, ignore_errors=True)
+
+
 class DiskFiles:
     """Follows symbolic links only while they stay inside the root. `hidden` is out of reach too."""
 

@@ -1,5 +1,6 @@
 """The files that a node keeps for itself. They are erased with its workflow."""
 
+import errno
 import secrets
 import shutil
 from pathlib import Path
@@ -42,12 +43,14 @@ class NodeFiles:
     """One node's files, in the database that all servers share. Blocking. A path looks like `/notes/a.md`."""
 
     def __init__(self, context: BuildContext) -> None:
-        storage = storage_behind(context.storage)
+        given = storage_behind(context.storage)
+        storage = given.real
+        self._is_in_test = given is not storage
         owner = _owner_prefix(context.workflow_id) + hashed(context.node_id)
         self._node_id = context.node_id
         self._files = TableFiles(storage.database, owner)
         self._revision = TableFiles(storage.database, f"{owner}:revision")
-        self._cache_folder = _cache_folder(storage, context.workflow_id)
+        self._cache_folder = _cache_folder(storage, context.workflow_id) / given.cache_name
 
     def find(self, path: str) -> Content | None:
         return self._files.find(path)
@@ -69,11 +72,13 @@ class NodeFiles:
         return self._files.count()
 
     def write(self, path: str, content: bytes | Content) -> None:
+        self._refuse_in_test()
         self._files.write(path, content)
         self._raise_revision()
 
     def delete(self, path: str) -> bool:
         """Removes a file, or a folder with all in it. False when there was nothing."""
+        self._refuse_in_test()
         if was_there := self._files.delete(path):
             self._raise_revision()
         return was_there
@@ -81,6 +86,10 @@ class NodeFiles:
     def cache_path(self, name: str) -> Path:
         """A path on this machine for what the node can make again, such as an index. Its folder may not exist yet."""
         return self._cache_folder / hashed(f"{self._node_id}/{name}")
+
+    def _refuse_in_test(self) -> None:
+        if self._is_in_test:
+            raise PermissionError(errno.EACCES, "a test can read a node's files, but not change them. Stub this tool")
 
     def _raise_revision(self) -> None:
         self._revision.write("/", secrets.token_bytes(8))

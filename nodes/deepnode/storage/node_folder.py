@@ -24,7 +24,7 @@ class Folder:
     """
 
     def __init__(self, context: BuildContext, path: str) -> None:
-        data_directory = storage_behind(context.storage).home
+        data_directory = storage_behind(context.storage).real.home
         root = context.base_dir / Path(path).expanduser()
         self._disk = DiskFiles(root, data_directory, lambda _operation, inside: holds_secrets(inside))
         self.root = self._disk.root

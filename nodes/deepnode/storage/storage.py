@@ -16,6 +16,7 @@ from pydantic import SecretStr
 
 from deepnode.plumbing.redaction import remember_secret
 from deepnode.spec.errors import InputError
+from deepnode.spec.stand_ins import StandIns
 from deepnode.spec.storage_handle import StorageHandle
 from deepnode.storage.backend import Backend
 from deepnode.storage.batch import Batch, Pending
@@ -47,6 +48,11 @@ class Storage:
     conversations are then kept there, whatever the environment says, and those already in it carry on.
     """
 
+    stand_ins: StandIns | None = None
+    """Only a test's storage has them."""
+    cache_name = ""
+    """Keeps its nodes' caches apart from the real ones."""
+
     def __init__(
         self,
         home: str | Path | None = None,
@@ -75,6 +81,15 @@ class Storage:
         self.conversations = Conversations(self.backend.conversations, self.database)
         self.executions = Executions(self.database)
         self.credentials = CredentialTable(self.database, self.home / "secret.key", secret_key)
+
+    @property
+    def real(self) -> "Storage":
+        """The owner's own, which has their documents and their keys. Only a test's storage is another."""
+        return self
+
+    def folder_to_work_in(self, folder: Path) -> Path:
+        """Blocking. For a folder that an agent may change."""
+        return folder
 
     def _open(self, url: str, checkpoints: Path | None) -> Backend:
         if not url:

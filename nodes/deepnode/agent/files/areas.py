@@ -71,13 +71,14 @@ class FileAreas:
         config, own = self.config, storage.executions.files(execution_id)
         conversation = storage.conversations.files(thread_id) if thread_id else own
         skills = load_skills(config.skills, self.base_dir, self.node_id)
-        root = self._root(storage, user)
+        named, root = self._root(storage, user) or (None, None)
+        home = storage.real.home
         rules = [] if self.is_owners else config.permissions
-        permissions = Permissions(rules, names_of_root(config.filesystem_root_dir, root) if root and rules else [])
+        permissions = Permissions(rules, names_of_root(config.filesystem_root_dir, named) if root and rules else [])
 
         def disk(folder: Path, mount: str, *, keeps_copies: bool = False) -> DiskFiles:
             # The data directory holds the key to the credentials, and other users' conversations.
-            return DiskFiles(folder, storage.home, self._withheld(permissions, mount), keeps_copies=keeps_copies)
+            return DiskFiles(folder, home, self._withheld(permissions, mount), keeps_copies=keeps_copies)
 
         is_named = bool(config.filesystem_root_dir)
         main = disk(root, "", keeps_copies=is_named) if root else self._in_database(storage, user.id, own, conversation)
@@ -102,7 +103,7 @@ class FileAreas:
             read_only_disks={**folders, **{SKILLS + name: area for name, area in skill_folders.items()}},
             permissions=permissions,
             has_shell=config.enable_execute,
-            home=storage.home,
+            home=home,
             lock=storage.lock,
             allowance=Allowance(user.stored, own, own_folder) if user.is_guest and not self.is_owners else None,
             is_owners=self.is_owners,
@@ -152,8 +153,8 @@ class FileAreas:
             return files_of_user(storage.database, self.workflow_id, user)
         return conversation if self.config.keeps_conversation_files else own
 
-    def _root(self, storage: Storage, user: FileUser) -> Path | None:
-        """The folder on disk that has the agent's files, if one has."""
+    def _root(self, storage: Storage, user: FileUser) -> tuple[Path, Path] | None:
+        """The folder on disk that has the agent's files, if one has: as the settings mean it, and as it is used."""
         if not (self.config.enable_filesystem and self.config.filesystem_backend == "filesystem"):
             return None
         shared = default_workspaces(storage.home, self.workflow_id)
@@ -162,9 +163,10 @@ class FileAreas:
         try:
             if self.config.filesystem_root_dir:
                 root = self._on_disk(for_user(self.config.filesystem_root_dir, user.id))
-            root.mkdir(parents=True, exist_ok=True)
+            used = storage.folder_to_work_in(root)
+            used.mkdir(parents=True, exist_ok=True)
         except (OSError, ValueError, RuntimeError) as error:
             cause = getattr(error, "strerror", error)
             message = f"{root} cannot be used as a folder: {cause}. Choose another."
             raise setting_error("filesystem_root_dir", message, self.node_id) from None
-        return root.resolve()
+        return root.resolve(), used.resolve()

@@ -1,7 +1,6 @@
 """Puts the files that are kept in the database on disk for one command, and keeps what the command changes."""
 
 import os
-import shutil
 import stat
 import tempfile
 import time
@@ -18,7 +17,7 @@ from deepnode.agent.shell.disk_use import DiskUse
 from deepnode.agent.shell.masks import mask_options
 from deepnode.agent.shell.resources import DISK
 from deepnode.spec import limits
-from deepnode.storage.disk import DiskFiles, is_clutter
+from deepnode.storage.disk import DiskFiles, is_clutter, remove_tree, unlock_tree
 
 _AT_THE_ROOT = (UPLOADS, SCRATCH, RESULTS)
 _MOST_FILES = 5000
@@ -43,19 +42,6 @@ def _is_a_cache(folder: str) -> bool:
     return folder == "__pycache__"
 
 
-def _unlock(folder: Path) -> None:
-    """A command may have taken away the right to list a folder."""
-    for inside, names, _ in os.walk(folder):
-        for each in (Path(inside, name) for name in names):
-            if not each.is_symlink() and not os.access(each, os.R_OK | os.W_OK | os.X_OK):
-                each.chmod(0o700)
-
-
-def _remove(folder: Path) -> None:
-    _unlock(folder)
-    shutil.rmtree(folder, ignore_errors=True)
-
-
 class Stage:
     """Blocking. A root folder on disk is used where it is."""
 
@@ -69,7 +55,7 @@ class Stage:
         for older in stages.iterdir():
             with suppress(OSError):
                 if older.stat().st_mtime < time.time() - _ABANDONED_SECONDS:
-                    _remove(older)
+                    remove_tree(older)
         self._disk = DiskFiles(Path(tempfile.mkdtemp(dir=stages)))
         self._before: dict[str, tuple[int, int]] = {}
         self._root_before: dict[str, tuple[int, int]] = {}
@@ -114,7 +100,7 @@ class Stage:
                     yield entry.path
 
     def keep(self, writer: Writer) -> Changes:
-        _unlock(self._disk.root)
+        unlock_tree(self._disk.root)
         changes = Changes(is_past_disk_limit=self.disk_use.growth() >= limits.SHELL_DISK_BYTES)
         if self._root:
             self._keep_in_root(self._root, changes, writer)
@@ -137,7 +123,7 @@ class Stage:
                 changes.sizes[path] = stamp[0]
 
     def _take_back(self, root: DiskFiles, room: int, cause: str) -> list[str]:
-        _unlock(root.root)
+        unlock_tree(root.root)
         return [f"{path} ({cause})" for path in self.disk_use.take_back(root.root, room)]
 
     def _keep_staged(self, changes: Changes, writer: Writer) -> None:
@@ -186,4 +172,4 @@ class Stage:
             self._journal.note_blocking(_EMPTY_FOLDERS, "", folders)
 
     def close(self) -> None:
-        _remove(self._disk.root)
+        remove_tree(self._disk.root)

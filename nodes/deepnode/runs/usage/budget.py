@@ -10,7 +10,7 @@ from collections.abc import Callable
 from sqlalchemy import delete, func, select, update
 
 from deepnode.runs.usage.reached_totals import ReachedTotals
-from deepnode.runs.usage.spending import Account
+from deepnode.runs.usage.spending import IS_FROM_REAL_RUN, Account
 from deepnode.spec.endings import Stop
 from deepnode.storage.storage import Storage
 from deepnode.storage.tables import reservations, spending
@@ -68,7 +68,8 @@ class Budget:
     def _dearest_today(self) -> float | None:
         """The highest mean cost of a call in any run."""
         own = (spending.c.workflow_id == self._account.workflow.id, spending.c.day == self._account.today)
-        query = select(func.max(spending.c.cost_usd / spending.c.llm_calls)).where(*own, spending.c.llm_calls > 0)
+        query = select(func.max(spending.c.cost_usd / spending.c.llm_calls))
+        query = query.where(*own, IS_FROM_REAL_RUN, spending.c.llm_calls > 0)
         found = self._database.first(query)[0]
         return None if found is None else float(found)
 

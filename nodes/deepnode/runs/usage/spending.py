@@ -1,5 +1,6 @@
 """What runs have used, by day. It is booked as each call ends, and outlasts the runs. Blocking."""
 
+import uuid
 from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 from typing import Any
@@ -9,13 +10,16 @@ from sqlalchemy import Table, delete, func, select, true, update
 from deepnode.expressions.rendering import zone_named
 from deepnode.runs.usage.sums import FIGURES, SUMMING
 from deepnode.spec.errors import LimitError
-from deepnode.spec.usage import Usage
+from deepnode.spec.usage import Tally, Usage
 from deepnode.storage.database import Database
 from deepnode.storage.tables import reservations, spending
 from deepnode.workflow.daily_limits import DailyLimit
 from deepnode.workflow.validation import ValidWorkflow
 
 FORGOTTEN = "(forgotten)"
+_TESTS = "(tests)"
+"""The user and the node of what tests spend. Any sender could take that name, but no node can."""
+IS_FROM_REAL_RUN = spending.c.node_id != _TESTS
 _REACHED = "Today's limit is reached. Please write again tomorrow."
 _RUNS_AT_ONCE = 500
 _NOTHING = dict.fromkeys(FIGURES, 0)
@@ -87,7 +91,7 @@ class Account(Bookings):
         counts = counts if also_reserved_since is None else counts | (reservations.c.at > also_reserved_since)
         return {
             limit: limit.most
-            - self._sum(limit, spending, _COST_WITH_ESTIMATES)
+            - self._sum(limit, spending, _COST_WITH_ESTIMATES, IS_FROM_REAL_RUN)
             - self._sum(limit, reservations, reservations.c.cost_usd, counts)
             - 1e-12
             for limit in self.dollar_limits
@@ -115,6 +119,13 @@ def _refusal(limit: DailyLimit) -> LimitError:
     if limit.unit == "messages":
         return LimitError(f"You have reached today's limit of {limit.amount}. Please write again tomorrow.")
     return LimitError(_REACHED)
+
+
+def book_test(database: Database, workflow: ValidWorkflow, by_model: Mapping[str, Tally]) -> None:
+    """It shows in the usage, and counts towards no daily limit."""
+    if paid := {model: tally for model, tally in by_model.items() if model != "scripted"}:
+        bookings = Bookings(database, workflow.id, workflow.timezone, _TESTS, uuid.uuid4().hex[:16], is_guest=False)
+        bookings.book(_TESTS, Usage(by_model=paid))
 
 
 def forget_spender(database: Database, workflow_id: str, user: str | None) -> None:
