@@ -2,15 +2,12 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from copy import deepcopy
 from typing import Any
 
 from deepnode.runs.history.objects import Run
-from deepnode.spec.errors import ConflictError, NotFoundError
+from deepnode.spec.errors import NotFoundError
 from deepnode.spec.pauses import Approval, Decision
-from deepnode.workflow.library import WorkflowLibrary
-
-_TRIES = 5
+from deepnode.workflow.drafts import Drafts
 
 
 def _apply(document: dict[str, Any], call: Approval, decision: Decision) -> None:
@@ -25,18 +22,13 @@ def _apply(document: dict[str, Any], call: Approval, decision: Decision) -> None
             )
 
 
-def remember_choices(library: WorkflowLibrary, run: Run, decisions: Sequence[Decision]) -> None:
-    """`run` is as it was while its calls waited. The decisions stand even if the workflow has been deleted."""
+def remember_choices(drafts: Drafts, run: Run, decisions: Sequence[Decision]) -> None:
+    """`run` is as it was while its calls waited. What is chosen in a run of the draft waits to go live with it."""
     calls = {call.id: call for call in run.approvals}
-    for _ in range(_TRIES):
-        try:
-            stored = library.get(run.workflow_id)
-        except NotFoundError:
-            return
-        document = deepcopy(stored.document)
+
+    def choose(document: dict[str, Any]) -> None:
         for decision in decisions:
             _apply(document, calls[decision.approval_id], decision)
-        with suppress(ConflictError):  # Somebody else has just saved it.
-            library.save(document, over=stored.revision)
-            return
-    raise ConflictError("The call is approved, but the workflow kept changing. Make the setting on the tool's node.")
+
+    with suppress(NotFoundError):  # The decisions stand even if the workflow has been deleted.
+        drafts.amend(run.workflow_id, choose, also_live=not run.is_draft)

@@ -17,19 +17,23 @@ from deepnode.runs.rewinding import rewind_to_start
 from deepnode.runs.service import Runs
 from deepnode.spec.audience import Audience, Reader
 from deepnode.spec.endings import Cause
-from deepnode.spec.errors import ConflictError, ForbiddenError, NotFoundError, StorageError
-from deepnode.spec.identity import CLIENT, DEFAULT_USER, Speaker
+from deepnode.spec.errors import ConflictError, ForbiddenError, NotFoundError, PausedError, StorageError
+from deepnode.spec.identity import CLIENT, DEFAULT_USER, MADE_UP, Speaker
 from deepnode.spec.pauses import OWNERS_CHOICES, Decision
 from deepnode.spec.triggers import Message
 from deepnode.spec.usage import Usage
 from deepnode.spec.user import are_same_claims
 from deepnode.storage.access_keys import AccessKeys, is_keys_user
+from deepnode.workflow.drafts import Drafts
 from deepnode.workflow.library import WorkflowLibrary
 from deepnode.workflow.public import VISITOR
 
 # Long enough for a frozen worker to lose its locks.
 _CLEAR_SECONDS = 14
 _PAGE = 100
+_NOT_FOR_CUSTOMERS = (
+    f"A draft runs only in conversations that no customer shares. Leave out 'user', or begin it with '{MADE_UP}'."
+)
 
 FindOnChannel = Callable[[str, Speaker], Awaitable[Reader | None]]
 """From a workflow's id and a speaker, to who reads that conversation on one of its channels, if anyone does."""
@@ -89,6 +93,11 @@ class Conversations:
         """Returns the run's id. The run is for whoever reads its conversation, no matter who sends the message."""
         message = new.message
         reader = await self.reader_of(new.workflow.id, message.speaker)
+        # What a draft says is remembered in its conversation, and its tasks report there.
+        if new.asks_for_draft and (reader or not message.speaker.is_owners_own):
+            raise ForbiddenError(_NOT_FOR_CUSTOMERS)
+        if new.workflow.document.get("paused") and not new.asks_for_draft:
+            raise PausedError
         # Otherwise one delivery's call that waits would hold up all later ones. A visitor has only one conversation.
         if (
             message.origin == "webhook"
@@ -154,7 +163,7 @@ class Conversations:
         run = await self.runs.get(run_id) if lasting else None
         await self.runs.decide(run_id, decisions)
         if run:
-            await self._storage.call(remember_choices, WorkflowLibrary(self._storage.database), run, lasting)
+            await self._storage.call(remember_choices, Drafts(self._storage.database), run, lasting)
 
     async def why_too_late(self, run_id: str, request_id: str = "") -> str:
         """Without `request_id`, it is about whatever the run asked last."""

@@ -218,7 +218,7 @@ def _to_decide(call: WaitingCall, audience: Audience) -> CallToDecide:
         # They have been shown the calls of this tool, and of no other.
         seen = [action for action in call.earlier_actions if action.tool == call.tool and action.approved_by]
         call = call.model_copy(update={"node": "", "agent": "", "earlier_actions": seen})
-        call = call.model_copy(update={"reason": None, "tool_node": "", "wired_tool": ""})
+        call = call.model_copy(update={"reason": None, "tool_node": "", "wired_tool": "", "tool_change": ""})
     if audience != "owner":
         call = call.model_copy(update={"choices": [each for each in call.choices if each not in OWNERS_CHOICES]})
     return CallToDecide(**dict(call), parts=words.approval(call))

@@ -28,6 +28,7 @@ from deepnode.storage.uploads import Uploads
 from deepnode.triggers.bindings import Binding
 from deepnode.triggers.runner import TriggerRunner
 from deepnode.triggers.supervisor import Supervisor
+from deepnode.workflow.drafts import Drafts
 from deepnode.workflow.library import WorkflowLibrary
 from deepnode.workflow.old_copies import OldCopyExpiry
 
@@ -37,6 +38,7 @@ class Services:
         self.storage = storage
         self.call = storage.call
         self.workflows = WorkflowLibrary(storage.database)
+        self.drafts = Drafts(storage.database)
         self.uploads = Uploads(storage.database)
         self.allowances = Allowances(storage.database)
         self.keys = AccessKeys(storage.database)

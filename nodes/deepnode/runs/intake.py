@@ -41,6 +41,10 @@ class NewRun:
     """It is given the run's id in the same transaction, and can refuse the run by raising."""
     credentials_version: bytes | None = None
     """If the sender has just read it along with the workflow, which saves a trip to the storage."""
+    asks_for_draft: bool = False
+    """Whether the owner is trying the workflow out, as the canvas's chat does."""
+    is_draft: bool = False
+    """Whether they got a draft that differs from the live version."""
 
     @property
     def is_urgent(self) -> bool:
@@ -153,6 +157,7 @@ class Intake:
             message.origin,
             workflow_id=workflow.id,
             workflow_version=workflow.digest,
+            is_draft=new.is_draft,
             # The data directory is elsewhere for another worker, or after a move.
             base_dir="." if new.base_dir == self._home else str(new.base_dir),
             conversation_id=new.conversation_id,

@@ -42,6 +42,8 @@ class RunRecord:
 
     workflow_id: str
     workflow_version: str
+    is_draft: bool
+    """Whether that version was a draft which differed from the live one."""
     base_dir: str
     conversation_id: str
     """Names its queue. A task has one of its own: its conversation's id, a `#` and the task's id."""

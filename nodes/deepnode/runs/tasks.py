@@ -24,7 +24,7 @@ from deepnode.storage.database import Database
 from deepnode.storage.run_table import runs
 
 _INHERITED = (
-    *("workflow_id", "workflow_version", "base_dir"),
+    *("workflow_id", "workflow_version", "is_draft", "base_dir"),
     *("user_id", "chat_id", "sender_name", "claims", "is_guest", "is_personal", "owner_decides"),
 )
 _LISTED = 10

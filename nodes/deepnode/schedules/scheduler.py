@@ -24,7 +24,7 @@ from deepnode.spec.errors import ConflictError, InputError, LimitError, NotFound
 from deepnode.spec.exposure import Exposure
 from deepnode.spec.identity import Speaker
 from deepnode.spec.triggers import Message
-from deepnode.triggers.bindings import cause_of
+from deepnode.triggers.bindings import cause_of, is_listening
 from deepnode.triggers.supervisor import Supervisor
 from deepnode.workflow.library import WorkflowLibrary
 from deepnode.workflow.validation import ValidWorkflow
@@ -177,12 +177,12 @@ class Scheduler:
             speaker = Speaker(row.user_id, row.chat_id)
             return None if await self._supervisor.has_lost_access(document, speaker) else document
         is_there = any((node["id"], node["type"]) == (row.node_id, "trigger_schedule") for node in document["nodes"])
-        return document if is_there and document.get("active") else None
+        return document if is_there and is_listening(document) else None
 
     def _reminding(self, row: Any, workflow: ValidWorkflow, due_at: float) -> Message:
         asked = json.loads(row.reminder)
         if row.node_id not in workflow.nodes:
-            raise InputError("Its Reminders node has been removed from the workflow.")
+            raise InputError("Its Reminders node is not in the live version of the workflow.")
         door = asked["trigger"].removeprefix("#")
         needs_start = door != asked["trigger"] and (door not in workflow.nodes or workflow.nodes[door].spec.start)
         if needs_start and not self._supervisor.runner_at((workflow.id, door)):

@@ -24,6 +24,7 @@ from deepnode.server.routes import (
     conversations,
     credentials,
     decisions,
+    drafts,
     files,
     kept_files,
     keys,
@@ -89,7 +90,7 @@ def _create_app() -> FastAPI:
     # The Guard checks the token; this dependency only documents it.
     token = Depends(HTTPBearer(auto_error=False))
     refusal = {"model": Refusal, "description": "The request was refused."}
-    building = (catalog, tools, openapi_files, workflows, versions, promises)
+    building = (catalog, tools, openapi_files, workflows, drafts, versions, promises)
     using = (runs, running_again, decisions, files, kept_files, conversations, users, usage)
     for subject in (*building, *using, models, credentials, keys, sign_ins, triggers, schedules):
         # With no router in between, which FastAPI would search once more for each request.

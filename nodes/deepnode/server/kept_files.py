@@ -29,6 +29,7 @@ from deepnode.storage.storage import Storage
 from deepnode.storage.trash import OldCopy
 from deepnode.storage.user_folders import checked_folder, for_user, guest_folder
 from deepnode.workflow.building import build_context
+from deepnode.workflow.drafts import Drafts
 from deepnode.workflow.library import WorkflowLibrary
 
 
@@ -142,8 +143,10 @@ class AgentFiles(Kept):
 
 
 def kept_by(storage: Storage, workflow_id: str, node_id: str, speaker: Speaker, reader: Reader | None) -> Kept:
-    """Blocking."""
-    for node in WorkflowLibrary(storage.database).get(workflow_id).document["nodes"]:
+    """Blocking. A node may be in the draft alone, or be live alone. The version that this user meets goes first."""
+    draft = Drafts(storage.database).get(workflow_id)
+    versions = (draft, draft.live) if speaker.is_owners_own else (draft.live, draft)
+    for node in (node for version in versions for node in version.document["nodes"]):
         if (node["id"], node["type"]) == (node_id, "knowledge"):
             settings = parse_config(KnowledgeConfig, node.get("config"), node_id)
             context = build_context(node_id, workflow_id, storage.home, storage, {})

@@ -38,6 +38,13 @@ class LimitError(InputError):
     """A limit on messages or spending refuses it for now."""
 
 
+class PausedError(DeepNodeError):
+    """The workflow takes no messages until its owner resumes it."""
+
+    def __init__(self) -> None:
+        super().__init__("This workflow is paused. It takes messages again once its owner resumes it.")
+
+
 class Postponed(Exception):  # noqa: N818
     """A step cannot go on until an outage is over. It has saved where it was, and is called again later."""
 

@@ -11,6 +11,8 @@ from deepnode.plumbing.text import well_formed
 DEFAULT_USER = "local"
 CLIENT = "client/"
 """How the ids start of the users of a chat program that has the server's token."""
+MADE_UP = "made-up/"
+"""How the ids start of the customers whom the owner makes up, to try a workflow as them."""
 _DELIVERY = "delivery-"
 
 
@@ -44,6 +46,11 @@ class Speaker:
     def for_one_delivery(self) -> "Speaker":
         """The same user in a new conversation, for a webhook that names no chat."""
         return Speaker(self.user, f"{_DELIVERY}{secrets.token_hex(6)}")
+
+    @property
+    def is_owners_own(self) -> bool:
+        """Whether the user is the owner, as themselves or as a customer whom they have made up."""
+        return self.user == DEFAULT_USER or self.user.startswith(MADE_UP)
 
     @property
     def addressee(self) -> "Speaker":

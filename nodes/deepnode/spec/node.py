@@ -122,6 +122,8 @@ class NodeSpec:
     """Makes the Trigger that the server runs. It is called after each edit, so it must be quick."""
     admits_guests: Callable[[Any], bool] | None = None
     """For a trigger: whether these settings let strangers in."""
+    acts_at_once: tuple[str, ...] = ()
+    """For a trigger: the settings that say who is let in. A change to one does not wait for the draft to go live."""
     migrate: Callable[[dict[str, Any], int], Mapping[str, Any]] | None = None
     """From the settings as an older version saved them, and that version, to today's settings."""
 
@@ -152,6 +154,7 @@ class NodeSpec:
             "outputs": [asdict(port) for port in self.outputs],
             "branches": self.branches,
             "listens": self.start is not None,
+            "acts_at_once": list(self.acts_at_once),
             "service": self.service and self.service.name,
             "handles": [asdict(handle) for handle in self.handles],
             "config": self.config.model_json_schema(),
@@ -168,6 +171,7 @@ def trigger_spec(**fields: Any) -> NodeSpec:
     )
     if issubclass(fields.get("config", NodeConfig), ChannelConfig):
         fields.setdefault("admits_guests", lambda config: config.allow_everyone)
+        fields.setdefault("acts_at_once", ("allowed_users", "owners", "allow_everyone"))
     return NodeSpec(kind="trigger", build=lambda _config, _context: _pass_on, outputs=outputs, **fields)
 
 

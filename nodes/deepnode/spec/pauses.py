@@ -57,6 +57,7 @@ class WaitingCall(Approval, frozen=True, json_schema_serialization_defaults_requ
 
     earlier_actions: list[Action] = Field(default=[], description="The conversation's latest, the oldest first.")
     is_repeat: bool = Field(default=False, description="Whether the same call has been made before, or may have been.")
+    tool_change: str = Field(default="", description="Says so if its tool has been edited since its run began.")
 
 
 @dataclass(frozen=True)

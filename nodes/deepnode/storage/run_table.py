@@ -1,6 +1,6 @@
 """The table of runs, which only `deepnode.runs` may use. A change here needs a migration."""
 
-from sqlalchemy import Boolean, Column, Float, Index, Integer, Table, text, true
+from sqlalchemy import Boolean, Column, Float, Index, Integer, Table, false, text, true
 
 from deepnode.storage.columns import AnyJson, AnyText
 from deepnode.storage.tables import metadata
@@ -68,6 +68,7 @@ runs = Table(
     Column("rating", AnyText),
     Column("rating_comment", AnyText, nullable=False, server_default=""),
     Column("rating_review", AnyText),
+    Column("is_draft", Boolean, nullable=False, server_default=false()),
     Index("ix_runs_conversation", "conversation_id", "status"),
     Index("ix_runs_status", "status"),
     # Lists pass over many rows of one user or conversation, so these hold all that is read on the way.

@@ -196,6 +196,17 @@ workflows = Table(
     Column("updated_at", Float, nullable=False),
 )
 
+# A workflow has a row here only while its draft differs from its live version, which is in `workflows`.
+workflow_drafts = Table(
+    "workflow_drafts",
+    metadata,
+    Column("workflow_id", AnyText, primary_key=True),
+    Column("document", AnyJson, nullable=False),
+    Column("revision", AnyText, nullable=False),
+    Column("updated_at", Float, nullable=False),
+    Column("is_overtaken", Boolean, nullable=False),
+)
+
 # An id is here from its workflow's deletion until another workflow takes it.
 deleted_workflows = Table(
     "deleted_workflows",
@@ -214,6 +225,7 @@ workflow_history = Table(
     Column("saved_at", Float, nullable=False),
     Column("kept_at", Float, nullable=False),
     Column("document", AnyJson, nullable=False),
+    Column("live_until", Float),
 )
 
 # `runs/history/search_index.py` says what the bits mean.

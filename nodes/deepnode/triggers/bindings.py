@@ -6,7 +6,7 @@ from typing import Any
 
 from deepnode.plumbing.redaction import redact
 from deepnode.spec.config import NodeConfig, parse_config
-from deepnode.spec.errors import ConfigError, DeepNodeError
+from deepnode.spec.errors import ConfigError, DeepNodeError, Problem, StorageError
 from deepnode.spec.identity import node_thread_id
 from deepnode.spec.node import NodeSpec
 from deepnode.spec.registry import node_types
@@ -46,6 +46,11 @@ def listening_nodes(document: Mapping[str, Any]) -> list[Mapping[str, Any]]:
     return [node for node in document["nodes"] if (spec := node_types().get(node["type"])) and spec.start]
 
 
+def is_listening(document: Mapping[str, Any]) -> bool:
+    """Whether its triggers are to be at work."""
+    return bool(document.get("active")) and not document.get("paused")
+
+
 def bind(document: Mapping[str, Any], node: Mapping[str, Any], storage: Storage, credentials_version: bytes) -> Binding:
     """Blocking. Raises what keeps the trigger from starting."""
     spec = node_types()[node["type"]]
@@ -58,6 +63,21 @@ def bind(document: Mapping[str, Any], node: Mapping[str, Any], storage: Storage,
         raise DeepNodeError(f"The 'start' of {spec.type} has to return a Trigger, not {type(trigger).__name__}.")
     source = str(trigger.source) or f"{spec.type}:{node_thread_id(document['id'], node['id'])}"
     return Binding(trigger, source, spec, config, node["id"], document, credentials_version)
+
+
+def start_problems(document: Mapping[str, Any], storage: Storage) -> list[Problem]:
+    """Blocking. What would keep its triggers from starting, such as a missing token. It connects none of them."""
+    problems = []
+    for node in listening_nodes(document):
+        try:
+            bind(document, node, storage, b"")
+        except StorageError:
+            raise
+        except ConfigError as error:
+            problems += [problem.at(node["id"]) for problem in error.problems]
+        except Exception as error:
+            problems.append(Problem(cause_of(error), node=node["id"]))
+    return problems
 
 
 def cause_of(error: BaseException) -> str:

@@ -18,7 +18,7 @@ from deepnode.spec.identity import Speaker
 from deepnode.spec.triggers import TriggerState
 from deepnode.storage.access_keys import AccessKeys
 from deepnode.triggers import records
-from deepnode.triggers.bindings import Binding, bind, cause_of, listening_nodes
+from deepnode.triggers.bindings import Binding, bind, cause_of, is_listening, listening_nodes
 from deepnode.triggers.runner import TriggerRunner
 from deepnode.workflow.library import WorkflowLibrary
 from deepnode.workflow.public import VISITOR, public_chat
@@ -176,7 +176,7 @@ class Supervisor:
             active.pop(workflow_id, None)
             with suppress(NotFoundError):
                 document = self._library.get(workflow_id).document
-                if document.get("active") and listening_nodes(document):
+                if is_listening(document) and listening_nodes(document):
                     active[workflow_id] = document
         self._revisions, self._active = revisions, active
         return ({key: revisions[key] for key in active}, self._storage.credentials.version()) if active else None

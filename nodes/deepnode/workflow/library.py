@@ -1,4 +1,4 @@
-"""The workflows that the server keeps."""
+"""The live versions of the workflows that the server keeps."""
 
 import time
 import uuid
@@ -15,7 +15,7 @@ from deepnode.spec.config import parse_config
 from deepnode.spec.errors import ConfigError, ConflictError, NotFoundError, Problem, Suggester
 from deepnode.spec.registry import node_types
 from deepnode.storage.database import Database
-from deepnode.storage.tables import workflows
+from deepnode.storage.tables import workflow_drafts, workflows
 from deepnode.workflow.deletions import DeletedWorkflow, Deletions, user_folders_of
 from deepnode.workflow.foreign import why_not_ours
 from deepnode.workflow.model import Workflow, size_problems
@@ -24,6 +24,7 @@ from deepnode.workflow.versions import Versions
 _REVISIONS = select(workflows.c.id, workflows.c.revision).order_by(workflows.c.updated_at.desc())
 _BY_ID = select(workflows).where(workflows.c.id == bindparam("id"))
 _LOCKED_BY_ID = _BY_ID.with_for_update()
+_LOCK = select(workflows.c.id).where(workflows.c.id == bindparam("id")).with_for_update()
 _HOLD = select(workflows.c.id).where(workflows.c.id == bindparam("id")).with_for_update(read=True, key_share=True)
 
 
@@ -90,7 +91,11 @@ def topic_of_workflow(workflow_id: str) -> str:
     return f"workflow:{workflow_id}"
 
 
-def _no_such_workflow(workflow_id: str) -> NotFoundError:
+def new_revision() -> str:
+    return uuid.uuid4().hex[:16]
+
+
+def no_such_workflow(workflow_id: str) -> NotFoundError:
     return NotFoundError(f"There is no workflow '{clip(workflow_id, 60)}'.")
 
 
@@ -111,26 +116,33 @@ class WorkflowLibrary:
         return {row.id: row.revision for row in self._database.rows(_REVISIONS)}
 
     def get(self, workflow_id: str) -> StoredWorkflow:
+        """The live version. Every way in gets what it runs from here, and so never meets a draft."""
         row = self._database.first(_BY_ID, id=workflow_id)
         if row is None:
-            raise _no_such_workflow(workflow_id)
+            raise no_such_workflow(workflow_id)
         return StoredWorkflow(*row)
+
+    def lock(self, workflow_id: str) -> None:
+        """Until this transaction ends, no other changes the workflow or its draft."""
+        self._database.first(_LOCK, id=workflow_id)
 
     def require_undeleted(self, workflow_id: str) -> None:
         """Inside a transaction, which a deletion then has to wait for."""
         if not self._database.first(_HOLD, id=workflow_id) and self.deletions.find(workflow_id):
-            raise _no_such_workflow(workflow_id)
+            raise no_such_workflow(workflow_id)
 
     def user_folders(self, workflow_id: str) -> list[str]:
-        """Those of a stored or a deleted workflow."""
+        """Those of a stored workflow and its draft, or of a deleted one."""
         with suppress(NotFoundError):
-            return user_folders_of(self.get(workflow_id).document)
+            drafted = self._database.rows(select(workflow_drafts.c.document).filter_by(workflow_id=workflow_id))
+            named = (user_folders_of(each.document) for each in (self.get(workflow_id), *drafted))
+            return list(dict.fromkeys(folder for folders in named for folder in folders))
         deleted = self.deletions.find(workflow_id)
         return deleted.user_folders if deleted else []
 
     def save(self, document: dict[str, Any], *, over: str | None = None, only_new: bool = False) -> StoredWorkflow:
         """With `over`, it is saved only if that is still the stored revision. A deleted id must be freed first."""
-        stored = StoredWorkflow(document["id"], document, uuid.uuid4().hex[:16], time.time())
+        stored = StoredWorkflow(document["id"], document, new_revision(), time.time())
         with self._database.transaction():
             earlier = self._database.first(_LOCKED_BY_ID, id=stored.id)
             is_stale = over is not None and (earlier is None or over not in (earlier.revision, "*"))
@@ -147,9 +159,10 @@ class WorkflowLibrary:
 
     def delete(self, workflow_id: str) -> None:
         with self._database.transaction():
-            document = self.get(workflow_id).document
+            document, folders = self.get(workflow_id).document, self.user_folders(workflow_id)
             self._database.change(delete(workflows).where(workflows.c.id == workflow_id))
+            self._database.change(delete(workflow_drafts).filter_by(workflow_id=workflow_id))
             name = document.get("name") or workflow_id
-            self.deletions.note(DeletedWorkflow(workflow_id, name, user_folders_of(document), time.time()))
+            self.deletions.note(DeletedWorkflow(workflow_id, name, folders, time.time()))
             self.versions.delete(workflow_id)
             self._database.announce(topic_of_workflow(workflow_id))

@@ -81,6 +81,9 @@ class Workflow(NodeConfig):
     name: Trimmed = Field("", description="The name that the canvas shows.")
     description: Trimmed = Field("", description="What it does. A chat bot introduces itself with this.")
     active: bool = Field(False, description="Whether a server should start its triggers. `deepnode run` ignores it.")
+    paused: bool = Field(
+        False, description="Whether a server stops its triggers, and refuses every message but those for the draft."
+    )
     timezone: Annotated[Name, AfterValidator(lambda name: name if name == "UTC" else zone_named(name).key)] = Field(
         "UTC",
         description="The time zone of `now` and `today` and of the daily limits, such as `Europe/Berlin`.",

@@ -8,7 +8,7 @@ from deepnode.spec.errors import StorageError
 from deepnode.storage.storage import Storage
 from deepnode.storage.trash import Trash
 from deepnode.storage.user_folders import existing_folders
-from deepnode.workflow.library import WorkflowLibrary
+from deepnode.workflow.drafts import Drafts
 
 logger = logging.getLogger("deepnode")
 
@@ -26,8 +26,8 @@ class OldCopyExpiry:
             await asyncio.sleep(_EVERY_SECONDS)
 
     def _delete_expired(self) -> None:
-        workflows = WorkflowLibrary(self._storage.database).all()
-        agents = (node for each in workflows for node in each.document["nodes"] if node["type"] == "deep_agent")
+        documents = Drafts(self._storage.database).all_documents()
+        agents = (node for each in documents for node in each["nodes"] if node["type"] == "deep_agent")
         named = {str((node.get("config") or {}).get("filesystem_root_dir") or "").strip() for node in agents}
         for given in filter(None, named):
             try:

@@ -41,6 +41,26 @@ def without_pasted_keys(document: Mapping[str, Any]) -> dict[str, Any]:
     return {**document, "nodes": nodes}
 
 
+def with_keys_put_back(document: Mapping[str, Any], source: Mapping[str, Any]) -> dict[str, Any]:
+    """Each `[secret]` gets the key that the same node of `source` has in that place."""
+    sources = {(node["id"], node["type"]): node for node in source["nodes"] if node.get("config")}
+
+    def completed(node: Mapping[str, Any]) -> Mapping[str, Any]:
+        if not node.get("config") or (whole := sources.get((node["id"], node["type"]))) is None:
+            return node
+        return {**node, "config": _put_back(node["config"], _clean_settings(whole), whole["config"])}
+
+    return {**document, "nodes": list(map(completed, document["nodes"]))}
+
+
+def _put_back(value: Any, blanked: Any, whole: Any) -> Any:
+    if value == blanked:
+        return whole
+    if isinstance(value, Mapping) and isinstance(whole, Mapping):
+        return {key: _put_back(each, blanked[key], whole[key]) if key in whole else each for key, each in value.items()}
+    return value
+
+
 def _clean_settings(node: Mapping[str, Any]) -> dict[str, Any]:
     spec = node_types().get(node["type"])
     return without_secrets(node["config"], _service_keys(spec, node["config"]))

@@ -152,6 +152,7 @@ class RunSummary(Output):
         default=None, description="For a task, the run that started it. For a report, its task."
     )
     subagent: str | None = Field(default=None, description="Who works on it, if it is a background task.")
+    is_draft: bool = Field(default=False, description="Whether it ran a draft that was not live.")
     retry_at: float | None = Field(default=None, description="When it goes on, if it waits out its provider's outage.")
     rating: Rating | None = Field(default=None, description="What its reader thinks of it.")
 

@@ -24,6 +24,9 @@ from deepnode.spec.pauses import Pause, WaitingCall
 from deepnode.spec.usage import Usage
 from deepnode.storage.run_table import runs
 from deepnode.storage.storage import Storage
+from deepnode.storage.tables import workflow_versions
+from deepnode.workflow.drafts import Drafts
+from deepnode.workflow.tool_changes import change_of_tool
 
 _EARLIER_ACTIONS = 20
 _ONE_OFF_SECONDS = 30 * 24 * 3600
@@ -41,6 +44,7 @@ _SUMMARY = select(
     runs.c.kind,
     runs.c.parent_id,
     runs.c.subagent,
+    runs.c.is_draft,
     runs.c.retry_at,
     runs.c.rating,
 )
@@ -94,6 +98,7 @@ class RunHistory:
             rating=record.rating,
             rating_comment=redact(record.rating_comment),
             rating_needs_review=record.rating_review == "open",
+            is_draft=record.is_draft,
             retry_at=record.retry_at,
             can_run_again=self._records.can_run_again(record),
             run_again_as=record.run_again_as,
@@ -142,14 +147,24 @@ class RunHistory:
         for _, actions in self._with_actions(_related_to(record)):
             earlier += actions
         earlier.sort(key=lambda action: action.at)
+        changes = self._tool_changes(record, {call.tool_node for call in pause.approvals})
         return [
             WaitingCall(
                 **dict(call),
                 earlier_actions=earlier[-_EARLIER_ACTIONS:],
                 is_repeat=any(action.is_repeated_by(call.tool, call.without_fixed(call.args)) for action in earlier),
+                tool_change=changes.get(call.tool_node, ""),
             )
             for call in pause.approvals
         ]
+
+    def _tool_changes(self, record: RunRecord, node_ids: set[str]) -> dict[str, str]:
+        # A run from a file has nothing to do with a stored workflow of the same id.
+        if record.base_dir != "." or (draft := Drafts(self._database).find(record.workflow_id)) is None:
+            return {}
+        (as_run,) = self._database.first(select(workflow_versions.c.document).filter_by(digest=record.workflow_version))
+        later = [draft.document] if record.is_draft else draft.documents
+        return {node_id: change_of_tool(node_id, as_run, later) for node_id in node_ids}
 
     def _is_near_untold_action(self, record: RunRecord) -> bool:
         if record.ending in (None, "answered", "silent", "joined"):

@@ -26,6 +26,7 @@ class NodeType(BaseModel):
     outputs: list[Port]
     branches: str
     listens: bool = Field(description="Whether the server starts it, in a workflow that is active.")
+    acts_at_once: list[str] = Field(description="The settings that do not wait for a draft to go live.")
     service: str | None = Field(description="The `provider` of its credentials, if it has a kind of its own.")
     handles: list[Handle]
     config: dict[str, Any]

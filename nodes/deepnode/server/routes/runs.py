@@ -25,6 +25,7 @@ from deepnode.spec.events import Event, Status
 from deepnode.spec.feedback import NewFeedback, Rating
 from deepnode.spec.identity import Speaker
 from deepnode.spec.triggers import PAYLOAD_KEYS, Message
+from deepnode.workflow.drafts import Draft
 
 router = APIRouter(tags=["runs"])
 
@@ -46,6 +47,11 @@ class NewMessage(BaseModel):
         "cannot pass any.",
     )
     as_guest: bool = Field(default=False, description="Runs it under the rules for guests, to try them out.")
+    draft: bool = Field(
+        default=False,
+        description="Runs the draft. It needs the server's token, and a `user` that is left out or begins with "
+        "`made-up/`.",
+    )
     deliver: bool = Field(default=False, description="Also sends the reply to the conversation's channel.")
     replaces: str | None = Field(
         default=None,
@@ -86,6 +92,8 @@ async def start_run(
     """Sends a message. It is saved before it is acknowledged. One that answers or steers a run returns that run."""
     if body.claims and caller.audience == "guest":
         raise ForbiddenError("A guest key cannot vouch for a user. Leave out 'claims', or use a member key.")
+    if body.draft and caller.key:
+        raise ForbiddenError("Only the owner can run a draft. Leave out 'draft'.")
     key = caller.user_prefix + idempotency_key if idempotency_key else None
     if body.replaces:
         await caller.require_run(services, body.replaces)
@@ -103,10 +111,18 @@ async def start_run(
         claims=body.claims,
     )
     if (run_id := await services.conversations.repeated(id, key, message)) is None:
-        storage = services.storage
-        stored, version = await services.call(lambda: (services.workflows.get(id), storage.credentials.version()))
-        workflow = await services.runs.builds.validate(stored.document)
-        new = NewRun(workflow, storage.home, message, key, body.replaces, credentials_version=version)
+        storage, read = services.storage, services.drafts.get if body.draft else services.workflows.get
+        stored, version = await services.call(lambda: (read(id), storage.credentials.version()))
+        new = NewRun(
+            await services.runs.builds.validate(stored.document),
+            storage.home,
+            message,
+            key,
+            body.replaces,
+            credentials_version=version,
+            asks_for_draft=body.draft,
+            is_draft=isinstance(stored, Draft) and stored.differs,
+        )
         run_id = await services.conversations.send_once(new)
     reply = await run_reply(services, caller, run_id, wait=wait, follows=True)
     reply.status_code = 200 if wait else 202

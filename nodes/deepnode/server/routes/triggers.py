@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
@@ -15,7 +16,7 @@ from deepnode.http_common.access import HOOKS
 from deepnode.http_common.services import Served
 from deepnode.runs.intake import NewRun
 from deepnode.schedules.nodes.schedule import ScheduleConfig
-from deepnode.spec.errors import DeepNodeError, NotFoundError
+from deepnode.spec.errors import DeepNodeError, NotFoundError, PausedError
 from deepnode.triggers.bindings import cause_of
 from deepnode.triggers.runner import TriggerRunner
 from deepnode.triggers.supervisor import TriggerStatus
@@ -33,7 +34,7 @@ async def list_triggers(id: str, services: Served) -> list[TriggerStatus]:
 
 @router.post("/workflows/{id}/triggers/{node}/runs", status_code=202)
 async def run_trigger(id: str, node: str, request: Request, services: Served) -> RunWithView:
-    """Runs a Schedule or a Webhook now, also in a workflow that is off. A webhook takes this request's body."""
+    """Runs a live Schedule or Webhook now, also in a workflow that is off. A webhook takes this request's body."""
     workflow = await services.runs.builds.validate((await services.call(services.workflows.get, id)).document)
     config = workflow.nodes[node].config if node in workflow.nodes else None
     if isinstance(config, ScheduleConfig):
@@ -43,7 +44,7 @@ async def run_trigger(id: str, node: str, request: Request, services: Served) ->
             config.message, node, workflow.timezone, await request.body(), request.headers
         )
     else:
-        raise NotFoundError("The workflow has no Schedule or Webhook with this id.")
+        raise NotFoundError("The live version has no Schedule or Webhook with this id. If it is new, go live first.")
     run_id = await services.conversations.send(NewRun(workflow, services.storage.home, message))
     return with_view(await services.runs.get(run_id))
 
@@ -53,6 +54,9 @@ async def receive(workflow: str, node: str, request: Request, services: Served) 
     await services.triggers.require_started()
     runner = services.triggers.runner_at((workflow, node))
     if runner is None or not runner.binding.trigger.has_webhook:
+        with suppress(NotFoundError):
+            if (await services.call(services.workflows.get, workflow)).document.get("paused"):
+                raise PausedError  # Its sender then tries again later.
         raise NotFoundError("No active workflow has a webhook at this URL.")
     answer = await pass_on(request, runner)
     return JSONResponse(answer, 202) if isinstance(answer, Mapping) else Response(status_code=202)

@@ -1,4 +1,4 @@
-"""A workflow's earlier versions. To restore one, save it."""
+"""A workflow's earlier versions. To restore one, save it as the draft, or release it."""
 
 from fastapi import APIRouter, Response
 from fastapi.responses import JSONResponse
@@ -14,6 +14,7 @@ router = APIRouter(tags=["workflows"])
 class Version(BaseModel):
     revision: str
     saved_at: float = Field(description="Seconds since 1970.")
+    live_until: float | None = Field(description="When it was replaced, if it was live while the workflow was in use.")
 
 
 @router.get("/workflows/{id}/versions")
@@ -24,8 +25,8 @@ async def list_versions(id: str, services: Served) -> list[Version]:
 
 @router.post("/workflows/{id}/versions", status_code=204)
 async def keep_version(id: str, services: Served) -> None:
-    """Keeps the workflow as it is now among its versions."""
-    await services.call(lambda: services.workflows.versions.keep(services.workflows.get(id)))
+    """Keeps the draft as it is now among its versions."""
+    await services.call(lambda: services.workflows.versions.keep(services.drafts.get(id)))
 
 
 @router.get("/workflows/{id}/versions/{revision}", response_model=Workflow)

@@ -2,7 +2,6 @@
 
 import asyncio
 import re
-from collections.abc import Callable
 from contextlib import suppress
 from typing import Annotated, Any
 
@@ -14,30 +13,28 @@ from deepnode.agent.config import AgentConfig
 from deepnode.http_common.errors import WorkflowProblem
 from deepnode.http_common.services import Served
 from deepnode.publishing.terms import terms_of
+from deepnode.server.workflow_files import (
+    WORKFLOW_BODY,
+    IfMatch,
+    Saved,
+    as_file,
+    document_in,
+    document_to_save,
+    examine,
+)
 from deepnode.spec.config import NodeConfig, parse_config
-from deepnode.spec.errors import ConfigError, InputError, NotFoundError, Problem
+from deepnode.spec.errors import ConfigError, NotFoundError
 from deepnode.spec.node import NodeSpec
 from deepnode.spec.registry import node_types
 from deepnode.spec.tool_settings import ToolConfig
 from deepnode.triggers.bindings import listening_nodes
-from deepnode.workflow.folders import folder_problems
 from deepnode.workflow.foreign import with_mcp_servers_as_nodes
-from deepnode.workflow.library import drawable, migrated, with_tidy_settings
+from deepnode.workflow.library import migrated, with_tidy_settings
 from deepnode.workflow.model import Workflow
-from deepnode.workflow.parsing import parse_document
-from deepnode.workflow.pasted_keys import pasted_keys, without_pasted_keys
+from deepnode.workflow.pasted_keys import without_pasted_keys
 from deepnode.workflow.public import public_chat, unpublished
-from deepnode.workflow.validation import validate
 
 router = APIRouter(tags=["workflows"])
-
-# The body is read as a workflow file is, so YAML and any usual encoding work too.
-WORKFLOW_BODY = {
-    "requestBody": {
-        "required": True,
-        "content": {"application/json": {"schema": {"$ref": "#/components/schemas/Workflow"}}},
-    }
-}
 
 
 class WorkflowSummary(BaseModel):
@@ -47,6 +44,8 @@ class WorkflowSummary(BaseModel):
     node_types: list[str]
     active: bool
     public: bool = Field(description="Whether it has a public page.")
+    paused: bool
+    has_draft: bool = Field(description="Whether its draft has changes that are not live.")
     updated_at: float
 
 
@@ -54,11 +53,6 @@ class DeletedSummary(BaseModel):
     id: str = Field(description="What it left is kept under this id, which changes if another workflow takes it.")
     name: str
     deleted_at: float
-
-
-class Saved(BaseModel):
-    id: str
-    revision: str = Field(description="Also sent as the ETag.")
 
 
 class Check(BaseModel):
@@ -71,34 +65,29 @@ class Check(BaseModel):
     terms: list[str] = Field(description="What its users can spend, and how long their data is kept.")
 
 
-async def _document(request: Request, convert: Callable[[Any], Any] = lambda given: given) -> dict[str, Any]:
-    content = await request.body()
-    expect_json = "json" in request.headers.get("content-type", "")
-    return await asyncio.to_thread(lambda: drawable(convert(parse_document(content, expect_json=expect_json))))
-
-
 @router.get("/workflows")
 async def list_workflows(services: Served) -> list[WorkflowSummary]:
-    """The most recently changed first."""
+    """The most recently changed first. The name, the description and the node types are the draft's."""
     return [
         WorkflowSummary(
-            id=stored.id,
-            name=stored.document.get("name") or stored.id,
-            description=stored.document.get("description", ""),
-            node_types=[node["type"] for node in stored.document["nodes"]],
-            active=bool(stored.document.get("active") and listening_nodes(stored.document)),
-            public=public_chat(stored.document) is not None,
-            updated_at=stored.updated_at,
+            id=draft.id,
+            name=draft.document.get("name") or draft.id,
+            description=draft.document.get("description", ""),
+            node_types=[node["type"] for node in draft.document["nodes"]],
+            active=bool(draft.live.document.get("active") and listening_nodes(draft.live.document)),
+            public=public_chat(draft.live.document) is not None,
+            paused=bool(draft.live.document.get("paused")),
+            has_draft=draft.differs,
+            updated_at=draft.updated_at,
         )
-        for stored in await services.call(services.workflows.all)
+        for draft in await services.call(services.drafts.all)
     ]
 
 
 @router.get("/workflows/{id}", response_model=Workflow)
 async def get_workflow(id: str, services: Served) -> Response:
-    """The workflow file, with its revision as the ETag."""
-    stored = await services.call(services.workflows.get, id)
-    return JSONResponse(migrated(stored.document), headers={"etag": f'"{stored.revision}"'})
+    """The live version, with its revision as the ETag."""
+    return as_file(await services.call(services.workflows.get, id))
 
 
 @router.put("/workflows/{id}", openapi_extra=WORKFLOW_BODY)
@@ -107,22 +96,17 @@ async def save_workflow(
     request: Request,
     response: Response,
     services: Served,
-    if_match: Annotated[str | None, Header(description="Saves only over this revision.")] = None,
+    over: IfMatch,
     if_none_match: Annotated[str | None, Header(description="With `*`, saves only a new workflow.")] = None,
 ) -> Saved:
-    """Saves a workflow, which may be unfinished."""
-    document = await _document(request)
-    if problems := await asyncio.to_thread(list, pasted_keys(document)):
-        raise ConfigError(problems)
-    if document["id"] != id:
-        raise InputError(f"The workflow's id is '{document['id']}', but the URL has '{id}'. Make them the same.")
-    over = if_match.removeprefix("W/").strip('"') if if_match else None
+    """Makes a workflow, or replaces its live version at once. It may be unfinished."""
+    document = await document_to_save(request, id)
     if over is None:
         await services.deleting.free_id(id)
-    stored = await services.call(services.workflows.save, document, over=over, only_new=if_none_match == "*")
+    revision = await services.call(services.drafts.replace_live, document, over=over, only_new=if_none_match == "*")
     await services.triggers.notice_change()
-    response.headers["etag"] = f'"{stored.revision}"'
-    return Saved(id=id, revision=stored.revision)
+    response.headers["etag"] = f'"{revision}"'
+    return Saved(id=id, revision=revision)
 
 
 @router.delete("/workflows/{id}", status_code=204)
@@ -133,7 +117,7 @@ async def delete_workflow(
         bool, Query(description="Also erases its runs, conversations and files. It works after the deletion too.")
     ] = False,
 ) -> None:
-    """Deletes a workflow and its versions. Its runs are stopped. By default they and its conversations stay."""
+    """Deletes a workflow, its draft and its versions, and stops its runs. By default its history stays."""
     try:
         await (services.deleting.delete_and_erase(id) if conversations else services.deleting.delete(id))
     finally:
@@ -160,7 +144,8 @@ async def reset_initial_files(id: str, node: str, services: Served) -> int:
     def reset() -> int:
         from deepnode.agent.files.areas import FileAreas
 
-        for each in services.workflows.get(id).document["nodes"]:
+        draft = services.drafts.get(id)
+        for each in (*draft.live.document["nodes"], *draft.document["nodes"]):
             if (each["id"], each["type"]) == (node, "deep_agent"):
                 config = parse_config(AgentConfig, each.get("config"), node)
                 return FileAreas(config, id, node, services.storage.home).reset_initial_files(services.storage)
@@ -172,18 +157,9 @@ async def reset_initial_files(id: str, node: str, services: Served) -> int:
 @router.post("/workflow-checks", openapi_extra=WORKFLOW_BODY)
 async def check_workflow(request: Request, services: Served) -> Check:
     """Lists what would keep a workflow from running here, a missing key included. Saves nothing."""
-    document = await _document(request)
-    home, found, terms = services.storage.home, list[Problem](), list[str]()
-    try:
-        workflow = await asyncio.to_thread(validate, document)
-        terms = await asyncio.to_thread(terms_of, workflow)
-        found += workflow.warnings
-        found += await asyncio.to_thread(
-            lambda: [each for node in workflow.nodes.values() for each in folder_problems(node, home)]
-        )
-        await services.runs.build(workflow, home)
-    except ConfigError as error:
-        found += [*error.problems, *error.warnings]
+    document = await document_in(request)
+    workflow, found = await examine(services, document)
+    terms = await asyncio.to_thread(terms_of, workflow) if workflow else []
     problems, warnings = (
         [WorkflowProblem(**vars(each)) for each in found if each.severity == kind] for kind in ("error", "warning")
     )
@@ -220,12 +196,12 @@ def _tools_and_arguments(document: dict[str, Any]) -> tuple[dict[str, list[str]]
 @router.post("/workflow-imports", response_model=Workflow, openapi_extra=WORKFLOW_BODY)
 async def import_workflow(request: Request) -> Response:
     """Reads a workflow file, JSON or YAML, into clean JSON. A list of MCP servers becomes nodes. Saves nothing."""
-    document = await _document(request, with_mcp_servers_as_nodes)
+    document = await document_in(request, with_mcp_servers_as_nodes)
     return await asyncio.to_thread(lambda: JSONResponse(with_tidy_settings(unpublished(migrated(document)))))
 
 
 @router.post("/workflow-exports", response_model=Workflow, openapi_extra=WORKFLOW_BODY)
 async def export_workflow(request: Request) -> Response:
     """Makes a workflow fit to pass on: each key that was pasted into a setting becomes `[secret]`. Saves nothing."""
-    document = await _document(request)
+    document = await document_in(request)
     return await asyncio.to_thread(lambda: JSONResponse(without_pasted_keys(document)))
