@@ -9,6 +9,8 @@ from deepnode.spec.web_settings import SECRET_NAME
 _SETTING = re.compile(r"command|args|env|headers|(.*_)?(url|credential)")
 _REMOVED = "[secret]"
 _SHORTEST = 8
+# A credential's name has up to 40 characters.
+_NO_NAME = re.compile(r"\S{41,}")
 _IN_A_NAME = re.compile(r"api.?key|secret|passw|_pat$", re.IGNORECASE)
 _KNOWN_KEY = re.compile(
     r"(?:\b(?:sk-|[sr]k_live_|shpat_|gh[opsu]_|github_pat_|glpat-|xox[abp]-|tvly-|AIza)|\d{6,18}:AA)[\w-]{16,}"
@@ -39,14 +41,20 @@ def _found(value: object) -> Iterator[str]:
         yield from pattern.findall(text)
 
 
+def _secrets_of(setting: str, value: object) -> list[str]:
+    if setting.strip().endswith("credential") and (too_long := _NO_NAME.findall(str(value))):
+        return too_long
+    return secrets_in(value) if _SETTING.fullmatch(setting.strip()) else []
+
+
 def settings_with_secrets(config: Mapping[str, Any]) -> list[str]:
-    return [setting for setting, value in config.items() if _SETTING.fullmatch(setting.strip()) and secrets_in(value)]
+    return [setting for setting, value in config.items() if _secrets_of(setting, value)]
 
 
 def without_secrets(config: Mapping[str, Any], known: Sequence[str] = ()) -> dict[str, Any]:
     """A copy of the settings in which each secret is replaced with `[secret]`. Known ones may be in any setting."""
-    found = {setting: secrets_in(config[setting]) for setting in settings_with_secrets(config)}
-    return {setting: _blanked(value, [*known, *found.get(setting, ())]) for setting, value in config.items()}
+    found = {setting: _secrets_of(setting, value) for setting, value in config.items()}
+    return {setting: _blanked(value, [*known, *found[setting]]) for setting, value in config.items()}
 
 
 def _blanked(value: Any, secrets: list[str]) -> Any:
