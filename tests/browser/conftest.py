@@ -40,3 +40,10 @@ async def canvas(browser, server):
     yield canvas
     await context.close()
     assert faults == []
+
+
+@pytest.fixture
+async def phone(browser):
+    context = await browser.new_context(viewport={"width": 390, "height": 750}, is_mobile=True, has_touch=True)
+    yield await context.new_page()
+    await context.close()

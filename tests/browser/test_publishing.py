@@ -5,7 +5,6 @@ import subprocess
 import sys
 import threading
 
-import pytest
 from playwright.async_api import expect
 
 from tests.support.canvas import Canvas
@@ -14,13 +13,6 @@ from tests.support.nodes import made_public, model_config, workflow
 from tests.support.refunds import REFUND, refunding
 from tests.support.replies import Reply, call, calls, failure
 from tests.support.site import REFUNDS_ALLOWED, Answer, Site
-
-
-@pytest.fixture
-async def phone(browser):
-    context = await browser.new_context(viewport={"width": 390, "height": 750}, is_mobile=True, has_touch=True)
-    yield await context.new_page()
-    await context.close()
 
 
 def embedding(site, server):
@@ -54,9 +46,13 @@ async def test_a_guest_on_a_listed_site_gets_an_answer_once_the_owner_approves(c
         assert [url for url in requested if not url.startswith((listed.url, f"{server.url}/c/"))] == []
 
         await phone.goto(embedding(other, server))
+        await phone.get_by_role("button", name="Chat").tap()
+        await expect(chat.get_by_role("main")).to_contain_text("its owner has not listed this site")
+        # It is the browser that keeps the chat off a site which claims to be another.
         async with phone.expect_console_message(lambda line: "frame-ancestors" in line.text):
-            await phone.get_by_role("button", name="Chat").tap()
-        await expect(chat.get_by_role("log")).to_be_hidden()
+            await phone.locator("iframe").evaluate(
+                "(frame, url) => frame.src = url", f"{server.url}/c/helper?site={listed.url}"
+            )
 
 
 async def test_the_page_streams_asks_takes_files_and_keeps_a_refused_message(phone, server, provider):

@@ -78,7 +78,7 @@ def test_switching_it_off_ends_open_streams(server, provider, put, visitor, gate
         assert json.loads(next(lines).removeprefix("data: ")).startswith("The")
         put()
         list(lines)
-    assert {guest.get(path).status_code for path in ("/conversation", "/embed.js", f"{server.url}/c/helper")} == {404}
+    assert {guest.get(path).status_code for path in ("/conversation", f"{server.url}/c/helper")} == {404}
 
 
 def test_it_needs_no_limit_of_its_own_and_an_import_is_never_public(server, provider):

@@ -1,5 +1,6 @@
 import { useRef, useState } from "react";
-import { ask, inBase64, randomId, type Act } from "./server";
+import { ask, inBase64, type Act } from "./server";
+import { randomId } from "./visitor";
 
 const MOST_BYTES = 10 * 1024 * 1024;
 const MOST_CHARACTERS = 20_000;

@@ -1,7 +1,8 @@
 import { EventSourceParserStream } from "eventsource-parser/stream";
 import { useCallback, useEffect, useRef, useState } from "react";
 import { useIsVisible, useVersions } from "../../src/api/useVersions";
-import { ask, VISITOR, type Conversation, type Turn } from "./server";
+import { ask, SignInError, type Conversation, type Turn } from "./server";
+import { visitorName } from "./visitor";
 
 const LONGEST_RETRY_MS = 15_000;
 
@@ -30,7 +31,8 @@ export function useConversation() {
         }
         setTrouble({ sentence: "", count: 0 });
       } catch (error) {
-        setTrouble(({ count }) => ({ sentence: (error as Error).message, count: count + 1 }));
+        const mayPass = !(error instanceof SignInError);
+        setTrouble(({ count }) => ({ sentence: (error as Error).message, count: mayPass ? count + 1 : 0 }));
       }
       return known.current?.version ?? "";
     }
@@ -40,7 +42,7 @@ export function useConversation() {
 
   const statuses = conversation?.turns.map(({ status }) => status) ?? [];
   const isBusy = statuses.includes("running") || (statuses.includes("queued") && !statuses.includes("waiting"));
-  useVersions(VISITOR, openChanges, catchUp, isBusy);
+  useVersions(visitorName(), openChanges, catchUp, isBusy);
 
   // A change is told only once, so a read that has failed has to be made again.
   const isVisible = useIsVisible();

@@ -1,4 +1,5 @@
 import type { components } from "../../src/api/generated";
+import { renewToken, visitorHeaders } from "./visitor";
 
 export interface Said {
   text: string;
@@ -24,37 +25,29 @@ export interface Conversation {
   turns: Turn[];
 }
 
-export const randomId = () =>
-  Array.from(crypto.getRandomValues(new Uint8Array(20)), (byte) => byte.toString(16).padStart(2, "0")).join("");
-
-/** Whoever has it has the conversation. Where a frame may store nothing, it lasts until a reload. */
-function visitorSecret(): string {
-  const [key, fresh] = [`deepnode.visitor.${location.pathname}`, randomId()];
-  try {
-    localStorage.setItem(key, localStorage.getItem(key) ?? fresh);
-    return localStorage.getItem(key) ?? fresh;
-  } catch {
-    return fresh;
-  }
-}
-
-export const VISITOR = visitorSecret();
+/** The visitor has to sign in, so asking again is of no use. */
+export class SignInError extends Error {}
 
 interface Options extends RequestInit {
   json?: object;
 }
 
-export async function ask(path: string, { json, headers, ...options }: Options = {}): Promise<Response> {
-  const response = await fetch(`${location.pathname}/${path}`, {
+const send = (path: string, { json, headers, ...options }: Options, visitor: Record<string, string>) =>
+  fetch(`${location.pathname}/${path}`, {
     ...(json && { method: "POST", body: JSON.stringify(json) }),
     ...options,
-    headers: { "x-visitor": VISITOR, "content-type": "application/json", ...headers },
+    headers: { ...visitor, "content-type": "application/json", ...headers },
   }).catch(() => {
     throw new Error("There is no connection. Please try again.");
   });
+
+export async function ask(path: string, options: Options = {}): Promise<Response> {
+  const visitor = visitorHeaders();
+  let response = await send(path, options, visitor);
+  if (response.status === 401 && (await renewToken(visitor))) response = await send(path, options, visitorHeaders());
   if (response.ok) return response;
   const { detail } = (await response.json().catch(() => ({}))) as { detail?: string };
-  throw new Error(detail ?? "Something went wrong. Please try again.");
+  throw new (response.status === 401 ? SignInError : Error)(detail ?? "Something went wrong. Please try again.");
 }
 
 export const inBase64 = (file: File) =>

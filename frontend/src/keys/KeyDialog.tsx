@@ -11,7 +11,7 @@ import { ActionForm, Labelled, TextInput } from "../ui/Labelled";
 import { Note } from "../ui/Note";
 import { toast } from "../ui/Toasts";
 import { KeyInput } from "./KeyInput";
-import { faultInName, freeName, nameFromUrl, SIGN_IN, whereItGoes } from "./keys";
+import { faultInName, freeName, isSharedSecret, nameFromUrl, SIGN_IN, whereItGoes } from "./keys";
 
 interface Props {
   /** Without it, the person chooses. */
@@ -32,7 +32,7 @@ export function KeyDialog({ replacing, onSaved, onClose, ...given }: Props) {
   const [typedName, setTypedName] = useState("");
   const [secret, setSecret] = useState("");
   const kind = kinds.find((each) => each.provider === provider);
-  const asksForUrl = !replacing && !!kind && !kind.url && !["mcp", "webhook"].includes(provider);
+  const asksForUrl = !replacing && !!kind && !kind.url && provider !== "mcp" && !isSharedSecret(provider);
   // A bot's token starts with its id, so its new token replaces its old one.
   const bot = kind?.key_name === "bot token" && /^\s*(\d{1,18}):/.exec(secret)?.[1];
   const ownName = bot ? `${provider}-${bot}` : freeName((provider === "http" && nameFromUrl(url)) || provider, stored);
@@ -83,7 +83,7 @@ export function KeyDialog({ replacing, onSaved, onClose, ...given }: Props) {
         )}
         {asksForUrl && <TextInput label="The only URL to send it to" required value={url} onChange={setUrl} />}
         <KeyInput label={sentence(kind?.key_name ?? "key")} required value={secret} onChange={setSecret} />
-        {provider === "webhook" && (
+        {isSharedSecret(provider) && (
           <div className="flex items-center gap-1">
             <Button onClick={() => setSecret(randomId(24))}>Make one up</Button>
             {secret && <CopyButton label="Copy the secret" text={() => secret} />}

@@ -2,6 +2,9 @@ import type { StoredKey } from "../api/types";
 
 export const SIGN_IN = "sign_in";
 
+/** These are made up by their user, and shared with the program that signs with them. */
+export const isSharedSecret = (provider: string) => ["webhook", "identity"].includes(provider);
+
 export function freeName(stem: string, stored: StoredKey[]): string {
   let name = stem;
   for (let copy = 2; stored.some((key) => key.name === name); copy++) name = `${stem}-${copy}`;
@@ -14,7 +17,7 @@ export const nameFromUrl = (url: string) =>
     .slice(0, 36);
 
 export function whereItGoes(url: string, provider: string): string {
-  if (provider === "webhook") return "Sent nowhere, and only compared with what a sender gives";
+  if (isSharedSecret(provider)) return "Sent nowhere, and only compared with what a sender gives";
   return url ? `Sent only to ${url}` : "Given only to the program that a node starts";
 }
 

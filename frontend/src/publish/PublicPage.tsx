@@ -5,13 +5,13 @@ import { Form } from "../settings/Form";
 import { Note } from "../ui/Note";
 import { Snippet } from "../ui/Snippet";
 import { Exposure } from "./Exposure";
-import { chatOf } from "./public";
+import { chatOf, pageUrl } from "./public";
 
 export function PublicPage() {
   const workflow = useWorkflow();
   const schema = useNodeTypes().get("trigger_chat")?.config ?? {};
   const chat = chatOf(workflow);
-  const url = `${location.origin}/c/${encodeURIComponent(workflow.id)}`;
+  const url = pageUrl(workflow.id);
   if (!chat)
     return <Note tone="plain">The public page needs a Chat trigger. Add one, and connect it to the agent.</Note>;
   return (

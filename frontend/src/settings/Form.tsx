@@ -7,6 +7,7 @@ import { useProblemsOf } from "../editor/useCheck";
 import { ServiceKeyField } from "../keys/KeyField";
 import { CredentialField } from "../models/CredentialField";
 import { ModelField, ProviderField } from "../models/ModelFields";
+import { IdentitySecretField } from "../publish/IdentitySecretField";
 import { RulesField } from "../rules/RulesField";
 import { CronField, TimeZoneField } from "../schedules/fields";
 import { Button, IconButton } from "../ui/Button";
@@ -42,6 +43,7 @@ const WIDGETS: Record<string, ComponentType<WidgetProps>> = {
   model: ModelField,
   credential: CredentialField,
   service_credential: ServiceKeyField,
+  identity_secret: IdentitySecretField,
   own_tools: OwnToolsField,
   tool_rules: RulesField,
   openapi_file: OpenApiFileField,

@@ -1,13 +1,17 @@
 """Starts a workflow on a message from the canvas, the terminal, the HTTP API or its public page."""
 
 import re
+from collections.abc import Iterator
 from typing import Annotated
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field
 
-from deepnode import Hint, Look, NodeConfig, trigger_spec
-from deepnode.kit import Name
+from deepnode import Hint, Look, NodeConfig, Problem, Service, trigger_spec
+from deepnode.kit import Name, Trimmed
+
+# Anyone with one signed token can try secrets against it at leisure, so a short one would be found.
+IDENTITY = Service(name="identity", url="", key_name="identity secret", shortest_key=32)
 
 
 def _origin(given: str) -> str:
@@ -35,6 +39,22 @@ class ChatConfig(NodeConfig):
             description="Such as `https://shop.example.com` or `https://*.example.com`.",
         )
     )
+    identity_credential: Annotated[Trimmed, Hint("identity_secret")] = Field(
+        "",
+        max_length=40,
+        title="Identity secret",
+        description="Your site signs a token with this stored secret, so that tools know who is signed in.",
+    )
+    require_identity: bool = Field(
+        False,
+        title="Only for people who are signed in",
+        description="Turns away visitors and users of guest keys who have no signed token.",
+    )
+
+
+def _check(config: ChatConfig, _wired: object) -> Iterator[Problem]:
+    if config.require_identity and not config.identity_credential:
+        yield Problem("nobody can sign in yet. Choose an identity secret, or turn this off.", "require_identity")
 
 
 SPEC = trigger_spec(
@@ -42,6 +62,8 @@ SPEC = trigger_spec(
     title="Chat",
     description="Starts the workflow when a chat message arrives.",
     config=ChatConfig,
+    check=_check,
+    service=IDENTITY,
     admits_guests=lambda config: config.public,
     look=Look(color="#f97316", icon="comments"),
 )

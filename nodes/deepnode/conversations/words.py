@@ -90,6 +90,10 @@ NO_RETRY = "This message cannot be sent again."
 KEY_USED = "This Idempotency-Key was used for another message. Give each message its own."
 OUT_OF_ORDER = "Sorry, this chat is out of order just now. Please try again later."
 MESSAGE_FAILED = "Sorry, something went wrong with that message. Please send it again."
+SIGN_IN = "Please sign in to use this chat."
+SIGN_IN_AGAIN = "Your sign-in has expired. Please reload the page, or sign in again."
+SIGN_IN_FAILED = "Your sign-in could not be checked. Please sign in again."
+SITE_NOT_LISTED = "This chat cannot be shown here, because its owner has not listed this site."
 NOT_FOR_GUESTS = "Sorry, that is not shown here."
 
 

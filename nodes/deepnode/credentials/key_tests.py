@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import httpx
 
-from deepnode.credentials.services import SIGN_IN
+from deepnode.credentials.services import SHARED_SECRETS, SIGN_IN
 from deepnode.spec.errors import InputError
 from deepnode.spec.registry import declared_services
 from deepnode.spec.services import Endpoint, KeyTest
@@ -25,8 +25,8 @@ async def _try(provider: str, endpoint: Endpoint, built_in_tests: Mapping[str, K
     service = declared_services().get(provider)
     if service and service.test:
         return True, await service.test(endpoint)
-    if provider == "webhook":
-        return False, "Give the same secret to the program that posts to the webhook."
+    if provider in SHARED_SECRETS:
+        return False, f"Give the same secret to {SHARED_SECRETS[provider]}."
     if provider in built_in_tests:
         return True, await built_in_tests[provider](endpoint)
     if provider in ("http", SIGN_IN):

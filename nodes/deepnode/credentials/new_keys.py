@@ -4,7 +4,7 @@ import re
 
 from deepnode.credentials.endpoints import address_for_new_key
 from deepnode.credentials.node_keys import service_url
-from deepnode.credentials.services import SERVICES, SIGN_IN
+from deepnode.credentials.services import SERVICES, SHARED_SECRETS, SIGN_IN
 from deepnode.credentials.store import Credential
 from deepnode.spec.errors import InputError, suggest
 from deepnode.spec.registry import declared_services
@@ -26,7 +26,7 @@ def describe_credential(name: str, provider: str = "", base_url: str = "", *, fl
         provider = next(named, "openai_compatible" if base_url else "")
     if provider not in urls:
         raise InputError(f"Say whose key this is{', with --provider' * flags}. {suggest(provider, urls)}")
-    if not base_url and not urls[provider] and provider not in ("mcp", "webhook"):
+    if not base_url and not urls[provider] and provider not in ("mcp", *SHARED_SECRETS):
         raise InputError(f"A key for {provider} needs the URL that it is for. Add {'--base-url' if flags else 'one'}.")
     return Credential(name, provider, base_url.rstrip("/") or address_for_new_key(provider))
 

@@ -41,6 +41,12 @@ PROVIDERS: dict[str, Provider] = {
 
 SIGN_IN = "sign_in"
 
+# These are sent nowhere. Each is shared with the program that is named here, which signs with it.
+SHARED_SECRETS = {
+    "webhook": "the program that posts to the webhook",
+    "identity": "the site that signs visitors in",
+}
+
 # What a stored key can be for, beside the services that node types declare.
 # `http` is any API at a URL, and `mcp` an MCP program.
 SERVICES: dict[str, Provider] = PROVIDERS | {

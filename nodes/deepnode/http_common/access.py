@@ -5,12 +5,16 @@ import hmac
 import re
 from dataclasses import dataclass
 from functools import partial
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import Depends, Request
 from starlette.datastructures import Headers
 from starlette.types import Scope
 
+from deepnode.catalog.trigger_chat import ChatConfig
+from deepnode.conversations import words
+from deepnode.http_common import identity as signed
+from deepnode.http_common.identity import Identity
 from deepnode.http_common.permits import Permit
 from deepnode.http_common.rates import Rate, address_of
 from deepnode.http_common.services import Services
@@ -22,14 +26,14 @@ from deepnode.spec.errors import ForbiddenError, NotFoundError, UnauthorizedErro
 from deepnode.storage.access_keys import KEY_PREFIX, REVOCATIONS, AccessKey
 from deepnode.storage.allowances import Allowance
 from deepnode.workflow.library import topic_of_workflow
-from deepnode.workflow.public import VISITOR, public_chat
+from deepnode.workflow.public import VISITOR, chat_with_sign_in, public_chat
 
 API = "/api/v1"
 HOOKS = "/hooks"
 
 # Each is matched against the method and the path.
 _OPEN = re.compile(
-    rf"(GET|HEAD) (/|/assets/.+|/c/_/assets/.+|{API}/(health|ready))"
+    rf"(GET|HEAD) (/|/assets/.+|/c/_/assets/.+|{API}/(health|ready)|/c/[^/]+/embed\.js)"
     # These check a secret of their own.
     rf"|POST ({HOOKS}/[^/]+/[^/]+|/telegram/[^/]+)|GET /v1/files/.+"
 )
@@ -38,7 +42,8 @@ _FOR_KEYS = re.compile(
     rf"|GET {API}/runs/(?P<read>[^/]+)(/events|/files|/file-text)?"
     rf"|POST {API}/runs/(?P<changed>[^/]+)/(stop|decisions|answers|feedback)"
 )
-_FOR_VISITORS = re.compile(r"\w+ /c/(?P<workflow>[^/]+)(?:/?|/embed\.js|/(?P<own>.+))")
+_FOR_VISITORS = re.compile(r"\w+ /c/(?P<workflow>[^/]+)(?:/?|/(?P<own>.+))")
+_SIGNED = "signed/"
 _VISITOR_SECRET = re.compile(r"[A-Za-z0-9]{32,128}")
 # All of a visitor's message but its files' contents, with every character escaped in JSON.
 _WORDS_BYTES = 12 * (limits.VISITOR_CHARACTERS + 250 * limits.ATTACHMENTS)
@@ -58,6 +63,19 @@ class Caller:
     """A visitor's."""
     permit: Permit | None = None
     allowance: Allowance | None = None
+    identity: Identity | None = None
+
+    @property
+    def claims(self) -> dict[str, Any]:
+        return self.identity.claims if self.identity else {}
+
+    def user_named(self, name: str) -> str:
+        """The id of a message's user. A signed token decides that alone, and nothing else can name its holder."""
+        if self.identity:
+            return f"{self.user_prefix}{_SIGNED}{self.identity.subject}"
+        if self.key and name.startswith(_SIGNED):
+            raise ForbiddenError(f"Only a signed token can name a user whose id starts with '{_SIGNED}'.")
+        return self.user_prefix + name
 
     @property
     def user_prefix(self) -> str:
@@ -80,8 +98,17 @@ class Caller:
         """Another's run looks like none."""
         if self.key:
             record = await services.runs.record(run_id)
-            if record.workflow_id != self.key.workflow_id or not record.user_id.startswith(self.user_prefix):
+            if record.workflow_id != self.key.workflow_id or not self._speaks_for(self.key, record.user_id):
                 raise no_such_run(run_id)
+
+    def _speaks_for(self, key: AccessKey, user: str) -> bool:
+        if self.identity:
+            return user == self.user_named("")
+        return user.startswith(key.user_prefix) and not is_signed_user(key, user)
+
+
+def is_signed_user(key: AccessKey, user: str) -> bool:
+    return user.startswith(key.user_prefix + _SIGNED)
 
 
 async def _caller(request: Request) -> Caller:
@@ -111,30 +138,52 @@ class Access:
         scheme, _, given = headers.get("authorization", "").partition(" ")
         given, allowed = given.strip() if scheme.lower() == "bearer" else "", _FOR_KEYS.fullmatch(route)
         if given and hmac.compare_digest(given.encode("latin-1"), self._token):
+            if signed.HEADER in headers:
+                raise ForbiddenError("X-Deepnode-Identity goes with an access key, and not with the server's token.")
             return Caller()
         if not given.startswith(KEY_PREFIX):
             raise UnauthorizedError(NO_KEY if scope["path"].startswith(("/v1/", "/mcp")) else _NO_TOKEN)
-        caller = await _key_holder(scope["app"].state.services, given, allowed)
+        caller = await _key_holder(scope["app"].state.services, given, allowed, headers.get(signed.HEADER))
         if route == f"POST {API}/uploads" and caller.allowance:
             await _require_room(scope, _announced_bytes(headers), caller.allowance)
         return caller
 
     async def _visitor(self, scope: Scope, headers: Headers, page: re.Match[str]) -> Caller:
-        visitor, address = "", address_of(scope)
-        if page["own"]:
-            if not _VISITOR_SECRET.fullmatch(secret := headers.get("x-visitor", "")):
-                raise UnauthorizedError("X-Visitor has to hold 32 to 128 random letters and digits.")
-            visitor = VISITOR + hashlib.sha256(secret.encode()).hexdigest()[:24]
-        (self._messages if page["own"] == "messages" else self._requests).count(visitor, address)
-        is_public = partial(_is_public, scope["app"].state.services, page["workflow"])
-        if not await is_public():
+        services: Services = scope["app"].state.services
+        address, token = address_of(scope), headers.get(signed.HEADER)
+        rate = self._messages if page["own"] == "messages" else self._requests
+        # A token's holder is known only once it has been checked, and that is work, so it counts for the address.
+        visitor = _anonymous_visitor(headers) if page["own"] and token is None else ""
+        (rate if token is None else self._requests).count(visitor, address)
+        if (chat := await public_chat_of(services, page["workflow"])) is None:
             raise NotFoundError(NO_PAGE)
+        if identity := await _identify(services, chat, token, is_guest=True) if page["own"] else None:
+            visitor = f"{VISITOR}{identity.signer}/{identity.subject}"
+            rate.count(visitor, address if rate is self._messages else "")
         allowance = Allowance.of_address(address, self._token)
         if page["own"] == "messages":
             least_size = (_announced_bytes(headers) - _WORDS_BYTES) * 3 // 4  # Files come in base64.
             await _require_room(scope, least_size, allowance, Allowance.of_guests(page["workflow"]))
         topic = topic_of_workflow(page["workflow"])
-        return Caller(visitor=visitor, address=address, permit=Permit(topic, topic, is_public), allowance=allowance)
+        permit = Permit(topic, topic, partial(_is_public, services, page["workflow"]))
+        return Caller(visitor=visitor, address=address, permit=permit, allowance=allowance, identity=identity)
+
+
+def _anonymous_visitor(headers: Headers) -> str:
+    if not _VISITOR_SECRET.fullmatch(secret := headers.get("x-visitor", "")):
+        raise UnauthorizedError("X-Visitor has to hold 32 to 128 random letters and digits.")
+    return VISITOR + hashlib.sha256(secret.encode()).hexdigest()[:24]
+
+
+async def _identify(
+    services: Services, chat: ChatConfig | None, token: str | None, *, is_guest: bool
+) -> Identity | None:
+    """Whoever gives a token is who it names or is refused, and never counts as anonymous."""
+    if token is not None:
+        return await services.call(signed.identify, services.storage, chat, token)
+    if is_guest and chat and chat.require_identity:
+        raise UnauthorizedError(words.SIGN_IN)
+    return None
 
 
 def _announced_bytes(headers: Headers) -> int:
@@ -149,14 +198,19 @@ async def _require_room(scope: Scope, size: int, *allowances: Allowance) -> None
         await services.call(services.allowances.require, size, *allowances)
 
 
-async def _is_public(services: Services, workflow_id: str) -> bool:
+async def public_chat_of(services: Services, workflow_id: str) -> ChatConfig | None:
     try:
-        return public_chat((await services.call(services.workflows.get, workflow_id)).document) is not None
+        chat = public_chat((await services.call(services.workflows.get, workflow_id)).document)
     except NotFoundError:
-        return False
+        return None
+    return chat[1] if chat else None
 
 
-async def _key_holder(services: Services, secret: str, allowed: re.Match[str] | None) -> Caller:
+async def _is_public(services: Services, workflow_id: str) -> bool:
+    return await public_chat_of(services, workflow_id) is not None
+
+
+async def _key_holder(services: Services, secret: str, allowed: re.Match[str] | None, token: str | None) -> Caller:
     key = await services.call(services.keys.by_secret, secret)
     if key is None:
         raise UnauthorizedError(NO_KEY)
@@ -166,7 +220,12 @@ async def _key_holder(services: Services, secret: str, allowed: re.Match[str] | 
     async def exists() -> bool:
         return await services.call(services.keys.by_id, key.id) is not None
 
-    caller = Caller(key, permit=Permit(key.user_prefix, REVOCATIONS, exists), allowance=Allowance.of_key(key.id))
+    identity, is_guest = None, key.role == "guest"
+    if is_guest or token is not None:
+        chat = chat_with_sign_in((await services.call(services.workflows.get, key.workflow_id)).document)
+        identity = await _identify(services, chat, token, is_guest=is_guest)
+    permit = Permit(key.user_prefix, REVOCATIONS, exists)
+    caller = Caller(key, permit=permit, allowance=Allowance.of_key(key.id), identity=identity)
     caller.require_workflow(allowed["workflow"] or key.workflow_id)
     if run_id := allowed["read"] or allowed["changed"]:
         await caller.require_run(services, run_id)

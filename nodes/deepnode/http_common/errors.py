@@ -5,12 +5,13 @@ from typing import Any, Literal
 
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse, PlainTextResponse, Response
+from fastapi.responses import JSONResponse, Response
 from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 from starlette.types import Scope
 
 from deepnode.conversations import words
+from deepnode.http_common.notice_page import notice_page
 from deepnode.plumbing.redaction import redact
 from deepnode.plumbing.text import clip, well_formed
 from deepnode.spec import errors
@@ -88,7 +89,7 @@ def _refusal(
             openai_error(status, detail), 400 if status == 422 else status, {**headers, "x-should-retry": "false"}
         )
     if path.startswith("/c/") and path.count("/") == 2:  # A person has opened it.
-        return PlainTextResponse(detail, status, headers)
+        return notice_page(redact(detail), status, headers)
     body = {
         "detail": redact(detail),
         "problems": [{**vars(problem), "message": redact(problem.message)} for problem in problems],

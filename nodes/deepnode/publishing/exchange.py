@@ -87,7 +87,12 @@ class Exchange:
         named, is_stale = await self._named_by(sent)
         chat = sent.chat or (named.chat_id if named and named.is_one_off else f"one-off-{secrets.token_hex(8)}")
         message = Message(
-            sent.text, Speaker(sent.user, chat), sent.files, owner_decides=self._is_program, is_one_off=not sent.chat
+            sent.text,
+            Speaker(sent.user, chat),
+            sent.files,
+            owner_decides=self._is_program,
+            is_one_off=not sent.chat,
+            claims=self._caller.claims,
         )
         conversation_id = message.speaker.conversation_id(sent.workflow_id)
         self._unsent = UnsentReplies(self._runs, conversation_id, self.audience, self._draw)

@@ -8,25 +8,34 @@ from fastapi import APIRouter, Request, Response
 
 from deepnode.conversations.views import SharedFile, View
 from deepnode.documents.images import image_type
-from deepnode.http_common.access import Caller
+from deepnode.http_common.access import Caller, is_signed_user
 from deepnode.http_common.services import Served
 from deepnode.http_common.transfers import as_download
 from deepnode.spec.errors import NotFoundError
+from deepnode.storage.access_keys import AccessKey
 
 router = APIRouter(include_in_schema=False)
 
 LINK_DAYS = 90
 _OWNER = "owner"
 _MOST = 50
+_WRONG = "This link is wrong, its key has been revoked, or its file has been deleted."
 
 
 def _signature(secret: str, run_id: str, node: str, path: str) -> str:
     return hmac.new(secret.encode(), ascii((run_id, node, path)).encode(), "sha256").hexdigest()[:32]
 
 
+def _secret(request: Request, key: AccessKey | None, *, is_signed_in: bool) -> str:
+    """A key's holder can work out its digest, and so sign links. That must not reach a signed-in user's files."""
+    token: str = request.app.state.token
+    return key.digest + (token if is_signed_in else "") if key else token
+
+
 def with_signed_links(request: Request, caller: Caller, view: View) -> str:
     """All of a view as Markdown. The files that the answer does not link to are listed after it."""
-    signer, secret = (caller.key.id, caller.key.digest) if caller.key else (_OWNER, request.app.state.token)
+    signer = caller.key.id if caller.key else _OWNER
+    secret = _secret(request, caller.key, is_signed_in=caller.identity is not None)
 
     def url_of(file: SharedFile) -> str:
         signature = _signature(secret, view.run_id, file.node, file.path)
@@ -50,12 +59,16 @@ async def download_linked(
     signer: str, run: str, node: str, path: str, signature: str, request: Request, services: Served
 ) -> Response:
     key = await services.call(services.keys.by_id, signer)
-    secret = request.app.state.token if signer == _OWNER else key and key.digest
-    if not (secret and hmac.compare_digest(ascii(signature), ascii(_signature(secret, run, node, path)))):
-        raise NotFoundError("This link is wrong, or its key has been revoked.")
-    # A key's holder can work out its digest, and so sign links. Therefore a link gets only what its key would.
-    await Caller(key).require_run(services, run)
-    if (await services.runs.record(run)).updated_at < time.time() - LINK_DAYS * 24 * 3600:
+    try:
+        record = await services.runs.record(run)
+    except NotFoundError:
+        raise NotFoundError(_WRONG) from None
+    secret = _secret(request, key, is_signed_in=key is not None and is_signed_user(key, record.user_id))
+    # A link gets only what its key would.
+    is_signers = record.user_id.startswith(key.user_prefix) if key else signer == _OWNER
+    if not (is_signers and hmac.compare_digest(ascii(signature), ascii(_signature(secret, run, node, path)))):
+        raise NotFoundError(_WRONG)
+    if record.updated_at < time.time() - LINK_DAYS * 24 * 3600:
         raise NotFoundError(f"This link has expired. A link lasts {LINK_DAYS} days. Ask for the file again.")
     content = await services.conversations.file(run, node, path, key.role if key else "member")
     download = as_download(path, content)

@@ -33,6 +33,7 @@ Widget = Literal[
     "model",
     "credential",
     "service_credential",
+    "identity_secret",
     "folder",
     "folders",
     "files",

@@ -58,8 +58,12 @@ class Service:
     key_advice: str = "Copy it again."
     """What to tell someone whose key does not match."""
     test: KeyTest | None = None
+    shortest_key: int = 0
+    """For a secret that its user makes up."""
 
     def check_key(self, key: str) -> None:
+        if len(key) < self.shortest_key:
+            raise InputError(f"This {self.key_name} is too short. Use {self.shortest_key} or more random characters.")
         if self.key_pattern and not re.fullmatch(self.key_pattern, key):
             raise InputError(f"This is not a {self.key_name}. {self.key_advice}")
 

@@ -126,7 +126,7 @@ class Completion(BaseModel):
 
 def client_user(caller: Caller, user: str) -> str:
     """A client that has the server's token is kept apart from the canvas and the channels too."""
-    return (caller.user_prefix or CLIENT) + user
+    return caller.user_named(user) if caller.key else CLIENT + user
 
 
 def _named(files: Iterator[tuple[str, bytes]], taken: Mapping[str, bytes]) -> dict[str, bytes]:

@@ -7,25 +7,26 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Depends, Header, Response
-from fastapi.responses import FileResponse, StreamingResponse
+from fastapi.responses import HTMLResponse, StreamingResponse
 from pydantic import Base64Bytes, BaseModel, ConfigDict, Field
 
 from deepnode.conversations import words
 from deepnode.conversations.feedback import give_feedback
 from deepnode.conversations.live import LiveAnswer, answering_nodes
-from deepnode.http_common.access import NO_PAGE, Calling
+from deepnode.http_common.access import NO_PAGE, Calling, public_chat_of
 from deepnode.http_common.guard import PAGE_POLICY
 from deepnode.http_common.services import Served
 from deepnode.http_common.transfers import as_download
 from deepnode.http_common.version_streams import version_stream
 from deepnode.plumbing.text import unique_name, well_formed
+from deepnode.publishing.page.embedding import embedding_script, is_listed
 from deepnode.publishing.page.turns import Transcript, Turn
 from deepnode.runs import topics
 from deepnode.runs.intake import NewRun
 from deepnode.runs.record import RunRecord
 from deepnode.spec import limits
 from deepnode.spec.config import parse_config
-from deepnode.spec.errors import ConflictError, DeepNodeError, NotFoundError, TooLargeError
+from deepnode.spec.errors import ConflictError, DeepNodeError, ForbiddenError, NotFoundError, TooLargeError
 from deepnode.spec.feedback import NewFeedback
 from deepnode.spec.identity import Speaker
 from deepnode.spec.pauses import Decision
@@ -35,6 +36,7 @@ from deepnode.workflow.public import public_chat
 router = APIRouter(prefix="/c/{workflow}", include_in_schema=False)
 
 BUNDLE = Path(__file__).parents[2] / "server" / "canvas" / "page"
+_FOR_OTHER_SITES = {"cross-origin-resource-policy": "cross-origin"}
 
 Text = Annotated[str, Field(max_length=limits.VISITOR_CHARACTERS)]
 
@@ -93,22 +95,27 @@ def _trigger_of(document: dict[str, Any]) -> str:
     return f"#{chat and chat[0]}"
 
 
-def _built(name: str, headers: dict[str, str]) -> Response:
+def _built(name: str) -> str:
     if not (BUNDLE / name).exists():
         raise DeepNodeError("The page is missing, because deepnode was installed without Node.")
-    return FileResponse(BUNDLE / name, headers={**headers, "cross-origin-resource-policy": "cross-origin"})
+    return (BUNDLE / name).read_text(encoding="utf-8")
 
 
 @router.get("")
-async def show_page(document: Document) -> Response:
+async def show_page(document: Document, site: str = "") -> Response:
+    """`site` is the origin of the page that embeds it."""
     chat = public_chat(document)
-    sites = " ".join(chat[1].allowed_origins) if chat else ""
-    return _built("index.html", {"content-security-policy": f"{PAGE_POLICY}; frame-ancestors {sites or repr('none')}"})
+    sites = chat[1].allowed_origins if chat else []
+    if site and not is_listed(site, sites):
+        raise ForbiddenError(words.SITE_NOT_LISTED)
+    policy = f"{PAGE_POLICY}; frame-ancestors {' '.join(sites) or repr('none')}"
+    return HTMLResponse(_built("index.html"), headers={**_FOR_OTHER_SITES, "content-security-policy": policy})
 
 
 @router.get("/embed.js")
-async def embedding_script() -> Response:
-    return _built("embed.js", {})
+async def serve_embedding_script(workflow: str, services: Served) -> Response:
+    script = embedding_script(_built("embed.js"), await public_chat_of(services, workflow))
+    return Response(script, media_type="text/javascript", headers=_FOR_OTHER_SITES)
 
 
 @router.get("/conversation")
@@ -157,7 +164,7 @@ async def send_as_visitor(
         raise TooLargeError(f"A message's files can have {limits.VISITOR_FILES_BYTES // limits.MEGABYTE} MB together.")
     workflow = await services.runs.builds.validate(document)
     await services.count_files(size, caller.allowance)
-    message = Message(body.text, Speaker(caller.visitor), files, _trigger_of(document))
+    message = Message(body.text, Speaker(caller.visitor), files, _trigger_of(document), claims=caller.claims)
     key = f"{caller.visitor}:{idempotency_key}" if idempotency_key else None
     return {"id": await services.conversations.send_once(NewRun(workflow, services.storage.home, message, key))}
 
@@ -169,7 +176,7 @@ async def retry_as_visitor(run: OwnRun, document: Document, services: Served, ca
         raise ConflictError(words.NO_RETRY)
     workflow = await services.runs.builds.validate(document)
     earlier = (await services.call(services.runs.records.load, run.id)).message
-    message = Message(earlier.text, Speaker(caller.visitor), earlier.files, _trigger_of(document))
+    message = Message(earlier.text, Speaker(caller.visitor), earlier.files, _trigger_of(document), claims=caller.claims)
     return {"id": await services.conversations.send(NewRun(workflow, services.storage.home, message, None, run.id))}
 
 

@@ -86,7 +86,7 @@ async def list_key_kinds() -> list[KeyKind]:
 
 def _keys_of(node: Mapping[str, Any], services: Services) -> Iterator[str]:
     config = node.get("config") or {}
-    yield str(config.get("credential") or "").strip()
+    yield from (str(config.get(setting) or "").strip() for setting in ("credential", "identity_credential"))
     if node["type"] == "deep_agent":
         with suppress(ConfigError):
             for model in parse_config(AgentConfig, config).model_names().values():
