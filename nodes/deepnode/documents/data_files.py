@@ -7,11 +7,15 @@ from typing import Any, ClassVar
 import yaml
 
 from deepnode.documents.encoding import decode_text
+from deepnode.plumbing.readers.jobs import JobError, Output
+from deepnode.plumbing.readers.pool import in_reader
 from deepnode.plumbing.text import well_formed
 from deepnode.spec import limits
 from deepnode.spec.errors import InputError, TooLargeError
 
 _TOO_DEEP = f"The file is nested deeper than the limit of {limits.WORKFLOW_DEPTH} levels."
+# YAML can take over a hundred times its size in memory, and a second of CPU time for each half megabyte.
+_LIGHT_YAML_CHARACTERS = 100_000
 _SafeLoader: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
@@ -66,7 +70,7 @@ def parse_data(content: bytes, limit: int, *, expect_json: bool = False) -> Any:
     except ValueError as error:
         if expect_json:
             raise InputError(_json_message(error, text)) from None
-        document = _parse_yaml(text, limit)
+        document = _parse_yaml(text, limit) if len(text) <= _LIGHT_YAML_CHARACTERS else _parse_in_reader(text, limit)
     _check_values(document)
     return well_formed(document)
 
@@ -124,6 +128,26 @@ def _parse_yaml(text: str, limit: int) -> Any:
     if documents and isinstance(documents[0], str) and (fix := _no_break_space(text)):
         raise InputError(fix)
     return documents[0] if documents else None
+
+
+def _parse_in_reader(text: str, limit: int) -> Any:
+    try:
+        result = in_reader(_yaml_as_json, text, limit)
+    except JobError as error:
+        raise InputError(f"The file cannot be read: {error}. Save it as JSON, or make it smaller.") from None
+    if refusal := result.value:
+        raise (TooLargeError if refusal["is_too_large"] else InputError)(refusal["message"])
+    return json.loads(result.data.read())
+
+
+def _yaml_as_json(text: str, limit: int) -> Output:
+    """A reader's job."""
+    try:
+        document = _parse_yaml(text, limit)
+        _check_values(document)
+    except InputError as error:
+        return Output(b"", {"message": str(error), "is_too_large": isinstance(error, TooLargeError)})
+    return Output(json.dumps(document).encode())
 
 
 def _no_break_space(text: str) -> str:

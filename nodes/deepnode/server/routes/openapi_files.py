@@ -1,6 +1,5 @@
 """Reading an OpenAPI file, so that its operations can be chosen."""
 
-import asyncio
 from typing import Annotated
 
 from fastapi import APIRouter
@@ -9,6 +8,7 @@ from pydantic import AfterValidator, BaseModel, Field
 from deepnode.catalog.openapi.declaration import MOST_OPERATIONS, checked_spec
 from deepnode.catalog.openapi.document import Document, Entry, is_url, load, tool_name
 from deepnode.catalog.openapi.schemas import CannotOfferError
+from deepnode.plumbing.readers.awaiting import read_in_thread
 from deepnode.spec.config import Name
 
 router = APIRouter(tags=["catalog"])
@@ -69,10 +69,10 @@ def _excerpt(choice: OpenApiChoice) -> OpenApiFile:
 @router.post("/openapi-files/operations")
 async def list_operations(body: OpenApiFile) -> OpenApiListing:
     """Lists an OpenAPI file's operations. Saves nothing."""
-    return await asyncio.to_thread(_listing, body.spec)
+    return await read_in_thread(_listing, body.spec)
 
 
 @router.post("/openapi-files/excerpts")
 async def make_excerpt(body: OpenApiChoice) -> OpenApiFile:
     """Cuts a large file down to those of these operations that can be offered, so that it fits into a workflow."""
-    return await asyncio.to_thread(_excerpt, body)
+    return await read_in_thread(_excerpt, body)
