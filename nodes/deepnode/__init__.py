@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from deepnode.conversations.pauses import approval_in_parts, ask_in_words, read_decisions
     from deepnode.conversations.words import CHAT_COMMANDS
     from deepnode.expressions.rendering import render_setting
+    from deepnode.languages.catalogues import Language, best_language
+    from deepnode.languages.notices import Notice
     from deepnode.providers.embeddings import Embedder
     from deepnode.providers.failures import ProviderError
     from deepnode.schedules.reminders import Reminder, Reminders
@@ -75,11 +77,13 @@ __all__ = [
     "Handle",
     "Hint",
     "InputError",
+    "Language",
     "Look",
     "Message",
     "NodeConfig",
     "NodeFiles",
     "NodeSpec",
+    "Notice",
     "OutcomeUnknownError",
     "Part",
     "Pending",
@@ -111,6 +115,7 @@ __all__ = [
     "Waiting",
     "approval_in_parts",
     "ask_in_words",
+    "best_language",
     "build_deep_agent",
     "current_user",
     "events",
@@ -125,6 +130,8 @@ _HOMES = {
     "agent.api.node": ("DeepAgentNode", "build_deep_agent"),
     "conversations.pauses": ("approval_in_parts", "ask_in_words", "read_decisions"),
     "conversations.words": ("CHAT_COMMANDS",),
+    "languages.catalogues": ("Language", "best_language"),
+    "languages.notices": ("Notice",),
     "spec.channel_config": ("ChannelConfig",),
     "spec.actions": ("OutcomeUnknownError",),
     "spec.config": ("Hint", "NodeConfig"),

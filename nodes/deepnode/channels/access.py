@@ -56,5 +56,5 @@ class Strangers:
             latest = {"id": stranger.sender, "name": name, "username": stranger.handle, "at": time.time()}
             others = [each for each in known if each["id"] != stranger.sender]
             await self._channel.context.set_note(self._key, [latest, *others][:_STRANGERS], days=_STRANGER_DAYS)
-        parts = words.turned_away(stranger.sender)
+        parts = words.turned_away(stranger.sender, to.language)
         return [Reply(to=to, text=words.plain(parts), parts=tuple(parts))]

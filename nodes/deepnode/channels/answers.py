@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
-from deepnode.conversations import words
 from deepnode.conversations.views import View
+from deepnode.languages.notices import Notice
 from deepnode.plumbing.text import unique_name
 from deepnode.runs.records import RunRecords
 from deepnode.spec.channel_config import ChannelConfig
 from deepnode.spec.channels import Address, Channel, Reply
+from deepnode.spec.limits import MEGABYTE
 
 
 def replies_for(view: View, to: Address, channel: Channel, records: RunRecords) -> Iterator[Reply]:
@@ -31,9 +32,10 @@ def _files(view: View, to: Address, channel: Channel, records: RunRecords) -> It
         name = unique_name(re.sub(r'[\x00-\x1f\x7f"\\]', "_", PurePosixPath(file.path).name) or "file", names)
         names.add(name)
         if not file.size:
-            yield Reply(to=to, text=words.empty_file(file.path))
+            yield Reply(to=to, text=Notice("file_is_empty", path=file.path).say(to.language))
         elif channel.max_file_bytes is not None and file.size > channel.max_file_bytes:
-            yield Reply(to=to, text=words.oversized_file(file.path, channel.max_file_bytes))
+            megabytes = f"{channel.max_file_bytes / MEGABYTE:.3g}"
+            yield Reply(to=to, text=Notice("file_is_oversized", path=file.path, megabytes=megabytes).say(to.language))
         else:
             content = records.output_files(view.run_id, file.node, [file.path])[file.path]
             yield Reply(to=to, kind="file", file_name=name, content=content)

@@ -12,10 +12,10 @@ from deepnode.channels.answers import replies_for
 from deepnode.channels.questions import Questions
 from deepnode.channels.records import Delivery
 from deepnode.channels.station import Station
-from deepnode.conversations import words
 from deepnode.conversations.progress import ProgressReader
 from deepnode.conversations.views import view_of
 from deepnode.expressions import cron
+from deepnode.languages.notices import Notice
 from deepnode.plumbing.concurrency import backoff, cancel, nap
 from deepnode.runs import topics
 from deepnode.runs.history.objects import Run
@@ -67,10 +67,11 @@ class Deliveries:
                 run = await self._until_ended(delivery, progress, woken, watch)
             if run is None:
                 return True
-            view = view_of(run, await self._audience(delivery))
+            view = view_of(run, await self._audience(delivery), delivery.to.language)
             replies = await station.prepared(replies_for(view, delivery.to, station.channel, self._runs.records))
         except NotFoundError:
-            replies = await station.prepared([Reply(to=delivery.to, text=words.ANSWER_GONE)])
+            gone = Notice("answer_gone").say(delivery.to.language)
+            replies = await station.prepared([Reply(to=delivery.to, text=gone)])
             await self._questions.settle_closed(delivery.run_id, None)
         if shown_in := progress.message_id:
             replies += await station.prepared([Reply(to=delivery.to, kind="removal", message_id=str(shown_in))])

@@ -10,6 +10,8 @@ from deepnode.channels.records import Delivery
 from deepnode.channels.station import Station
 from deepnode.conversations import words
 from deepnode.conversations.commands import command_in, obey
+from deepnode.languages.catalogues import ENGLISH, Language
+from deepnode.languages.notices import Notice
 from deepnode.schedules.timetable import Timetable
 from deepnode.spec.audience import Audience
 from deepnode.spec.channels import Arrival, Recipient, Reply
@@ -27,6 +29,11 @@ _SETTLING_SECONDS = 0.25
 async def reminders_in_words(station: Station, speaker: Speaker) -> list[str]:
     reminders = await station.call(Timetable(station.runner.storage.database).reminders, station.workflow_id, speaker)
     return [reminder.describe() for reminder in reminders]
+
+
+def _in_english(arrival: Arrival) -> Arrival:
+    """All but guests are told causes and settings, which have no translations."""
+    return arrival.model_copy(update={"to": arrival.to.model_copy(update={"language": ENGLISH})})
 
 
 class Inbox:
@@ -94,10 +101,13 @@ class Inbox:
                 if not station.channel.admits(sender):
                     replies = await self._strangers.turn_away(sender, each.sender_name, arrival.to)
                     break
-                audience = audience_of(station.channel, sender)
+                if (audience := audience_of(station.channel, sender)) != "guest":
+                    arrival = _in_english(arrival)
+                    sender = replace(sender, to=arrival.to.unquoted())
                 await self._call(self._records.remember, station.conversation_for(each.speaker), sender)
                 if command := command_in(each):
-                    replies.append(Reply(to=arrival.to, text=await self._obey(command, each.speaker, audience)))
+                    said = await self._obey(command, each.speaker, audience, arrival.to.language)
+                    replies.append(Reply(to=arrival.to, text=said))
                 else:
                     own_key = f"{key}+{len(run_ids)}" if run_ids else key
                     is_personal = each.is_personal and not station.channel.is_group(arrival.to)
@@ -111,15 +121,23 @@ class Inbox:
             if earlier and not run_ids:
                 run_ids = [earlier.id]  # It was accepted just before a crash.
             else:
-                replies.append(Reply(to=arrival.to, text=self._apology(error, audience)))
+                replies.append(Reply(to=arrival.to, text=self._apology(error, audience, arrival.to.language)))
         await self._finish(arrival, replies, run_ids)
 
-    async def _obey(self, command: str, speaker: Speaker, audience: Audience) -> str:
+    async def _obey(self, command: str, speaker: Speaker, audience: Audience, language: Language) -> str:
         station, conversation_id = self._station, self._station.conversation_for(speaker)
-        introduction = "\n\n".join(filter(None, [station.runner.description, station.channel.how_to_use]))
+        how_to_use = station.channel.how_to_use
+        how = how_to_use.say(language) if isinstance(how_to_use, Notice) else how_to_use
+        introduction = "\n\n".join(filter(None, [station.runner.description, how]))
         reminders = await reminders_in_words(station, speaker)
         reply = await obey(
-            command, station.conversations, conversation_id, audience, introduction=introduction, reminders=reminders
+            command,
+            station.conversations,
+            conversation_id,
+            audience,
+            language,
+            introduction=introduction,
+            reminders=reminders,
         )
         station.deliveries.wake(conversation_id)
         return reply
@@ -130,7 +148,7 @@ class Inbox:
         owed = [Delivery(record.id, record.conversation_id, arrival.sender, arrival.to) for record in records]
         for record in records[:1]:
             if await self._call(station.runs.records.queues.is_held_up, record.id):
-                replies.append(Reply(to=arrival.to, text=words.HELD))
+                replies.append(Reply(to=arrival.to, text=Notice("held").say(arrival.to.language)))
         spoken = [reply for reply in replies if reply.text or reply.kind != "text"]
         await self._call(self._records.finish, arrival, await station.prepared(spoken), owed)
         for delivery in owed:
@@ -138,10 +156,10 @@ class Inbox:
         for reply in spoken:
             station.replies.wake(reply.to.chat)
 
-    def _apology(self, error: Exception, audience: Audience) -> str:
+    def _apology(self, error: Exception, audience: Audience, language: Language) -> str:
         if isinstance(error, ConfigError):
             self._station.warn(f"The workflow cannot run. {error}")
         if isinstance(error, InputError):
-            return words.refusal(error, audience)
+            return words.refusal(error, audience, language)
         self._station.warn(f"A message failed. {cause_of(error)}")
-        return words.MESSAGE_FAILED
+        return Notice("message_failed").say(language)

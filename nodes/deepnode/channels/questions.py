@@ -13,6 +13,8 @@ from deepnode.channels.records import Delivery
 from deepnode.channels.station import Station
 from deepnode.conversations import words
 from deepnode.conversations.views import CallToDecide, view_of
+from deepnode.languages.catalogues import ENGLISH, Language
+from deepnode.languages.notices import Notice, joined
 from deepnode.plumbing.text import clip
 from deepnode.runs import topics
 from deepnode.runs.history.objects import Run
@@ -43,7 +45,7 @@ class Questions:
     async def ask_what_waits(self, delivery: Delivery, run: Run, audience: Audience) -> None:
         """Asks the run's sender about all that waits for them, and settles what no longer does."""
         asked, to = await self.settle_closed(run.run_id, run), delivery.to
-        view = view_of(run, audience)
+        view = view_of(run, audience, to.language)
         for question in view.questions:
             if (key := _key(run.run_id, question.id)) not in asked:
                 await self._ask(run, question.id, delivery.sender, [_choice(question, to, key)])
@@ -54,7 +56,8 @@ class Questions:
             # Once for each round of calls, and not again for each that is left of it.
             held = [_key(run.run_id, call.id) for call in run.approvals if call.approver == "owner"]
             keys = [key for key in held if key not in asked]
-            told = [Reply(to=to, text=f"{view.remark} {words.ANSWER_FOLLOWS}")] if keys == held else []
+            text = joined(Notice("owner_is_asked"), Notice("answer_follows")).say(to.language)
+            told = [Reply(to=to, text=text)] if keys == held else []
             await self._call(self._records.tell, run.run_id, keys, await self._station.prepared(told))
             self._station.replies.wake(to.chat)
 
@@ -108,36 +111,37 @@ class Questions:
                 await self._settle(question, outcome)
         return {question.key for question in asked}
 
-    async def decide(self, key: str, sender: str, given: str) -> str:
+    async def decide(self, key: str, sender: str, given: str, language: Language) -> str:
         station, question = self._station, await self._call(self._records.question, key)
         if question is None or not question.sender:
-            return words.NO_LONGER_OPEN
+            return Notice("no_longer_open").say(language)
         is_owners = key.startswith(_OWNERS_KEY)
         if is_owners and not (sender == question.sender and sender in station.channel.owners):
-            return words.ONLY_THE_OWNER
+            return Notice("only_the_owner").say(language)
         if question.sender != sender:
-            return words.ONLY_WHO_ASKED
+            return Notice("only_who_asked").say(language)
         audience: Audience | None = "guest"
         try:
             record = await self._runs.record(question.run_id)
             known = None if is_owners else await station.recipient(record.speaker)
             audience = "owner" if is_owners else station.runner.audience_of(known[1]) if known else "guest"
             if audience is None:
-                return words.NOT_ALLOWED
+                return Notice("not_allowed").say(language)
+            language = language if audience == "guest" else ENGLISH
             if question.outcome:
-                return await station.conversations.why_too_late(record.id, question.approval_id)
+                return (await station.conversations.why_too_late(record.id, question.approval_id)).say(language)
             if (decision := _decision(question, given, f"{station.runner.binding.spec.title} user {sender}")) is None:
-                return words.NO_LONGER_OPEN
+                return Notice("no_longer_open").say(language)
             await station.conversations.decide(record.id, [decision], audience)
         except NotFoundError:
-            return words.NO_LONGER_OPEN
+            return Notice("no_longer_open").say(language)
         except InputError as error:
-            return words.refusal(error, audience or "guest")
+            return words.refusal(error, audience or "guest", language)
         await self._settle(question, words.outcome(decision))
         station.deliveries.wake(record.conversation_id)
-        return f"{words.verdict(decision)}."
+        return words.verdict(decision).say(language)
 
-    async def _settle(self, question: Any, outcome: str) -> None:
+    async def _settle(self, question: Any, outcome: Notice) -> None:
         told = await self._call(self._records.settle, question, outcome)
         self._station.replies.wake(told.to.chat)
 
@@ -152,15 +156,15 @@ def _decision(question: Any, given: str, by: str) -> Decision | None:
     return Decision.model_validate({**chosen, "decision": given}) if given in ("approve", "reject") else None
 
 
-def _outcome(run: Run | None, request_id: str) -> str:
-    """Empty while it may still be decided. `run` may have been read before it was asked."""
+def _outcome(run: Run | None, request_id: str) -> Notice | None:
+    """None while it may still be decided. `run` may have been read before it was asked."""
     if run is None:
-        return words.RUN_HAS_ENDED
+        return Notice("run_has_ended")
     if decision := next((each for each in run.decisions if each.approval_id == request_id), None):
         return words.outcome(decision)
     if run.cause == "withdrawn":
-        return words.WITHDRAWN_BY_USER
-    return words.RUN_HAS_ENDED if run.ending else ""
+        return Notice("withdrawn_by_user")
+    return Notice("run_has_ended") if run.ending else None
 
 
 def _choice(question: Question, to: Address, key: str) -> Reply:

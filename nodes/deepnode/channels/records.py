@@ -15,6 +15,7 @@ from typing import Any
 from pydantic import Field, InstanceOf
 from sqlalchemy import ColumnElement, Table, and_, delete, func, select, update
 
+from deepnode.languages.notices import Notice
 from deepnode.plumbing.content import Content
 from deepnode.plumbing.text import well_formed
 from deepnode.spec.channels import Address, Arrival, Recipient, Reply
@@ -183,11 +184,12 @@ class Records:
             if self._add(questions, key=key, reply=_stored(replies[-1]), **about):
                 self.post(replies, run_id=run_id)
 
-    def settle(self, question: Any, outcome: str) -> Reply:
-        told = Reply(**json.loads(question.reply) | {"kind": "outcome", "outcome": outcome})
+    def settle(self, question: Any, outcome: Notice) -> Reply:
+        asked = Reply(**json.loads(question.reply))
+        told = asked.model_copy(update={"kind": "outcome", "outcome": outcome.say(asked.to.language)})
         is_open = self._own(questions, key=question.key) & questions.c.outcome.is_(None)
         with self._database.transaction():
-            if self._change(questions, is_open, outcome=outcome, reply=None, at=time.time()):
+            if self._change(questions, is_open, outcome=told.outcome, reply=None, at=time.time()):
                 self.post([told], run_id=question.run_id)
         return told
 

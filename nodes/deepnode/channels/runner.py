@@ -12,6 +12,7 @@ from deepnode.channels.records import queue_of
 from deepnode.channels.station import Station
 from deepnode.conversations.commands import tasks_in_words
 from deepnode.conversations.service import Conversations
+from deepnode.languages.catalogues import ENGLISH, Language
 from deepnode.spec.audience import Audience
 from deepnode.spec.channel_config import ChannelConfig
 from deepnode.spec.channels import Arrival, Pending, Recipient
@@ -48,8 +49,8 @@ class ChannelRunner(TriggerRunner):
         queued = await self.call(self.station.records.arrivals, queue_of(arrival))
         return [each for each in queued if each.id != arrival.id]
 
-    async def decide(self, question: str, sender: str, decision: str) -> str:
-        return await self._questions.decide(question, str(sender), decision)
+    async def decide(self, question: str, sender: str, decision: str, language: Language = ENGLISH) -> str:
+        return await self._questions.decide(question, str(sender), decision, language)
 
     @property
     def hears_audio(self) -> bool:

@@ -14,6 +14,7 @@ from deepnode.conversations import words
 from deepnode.conversations.commands import obey
 from deepnode.conversations.service import Conversations
 from deepnode.conversations.views import with_view
+from deepnode.languages.catalogues import ENGLISH
 from deepnode.plumbing.text import counted
 from deepnode.runs.history.objects import Run
 from deepnode.runs.service import Runs
@@ -69,14 +70,15 @@ class Terminal:
         return self._with_progress(lambda control: self._runs.resume(run_id, control), signed)
 
     def why_too_late(self, run_id: str) -> str:
-        return self._loop.run(self._conversations.why_too_late(run_id))
+        return str(self._loop.run(self._conversations.why_too_late(run_id)))
 
     def stop(self, run_id: str) -> Run:
         self._loop.run(self._conversations.stop(run_id, "owner"))
         return self.get(run_id)
 
     def obey(self, command: str, workflow: ValidWorkflow, speaker: Speaker) -> str:
-        return self._loop.run(obey(command, self._conversations, speaker.conversation_id(workflow.id), "owner"))
+        conversation_id = speaker.conversation_id(workflow.id)
+        return self._loop.run(obey(command, self._conversations, conversation_id, "owner", ENGLISH))
 
     def _with_progress(self, work: Callable[[Control], Awaitable[Run]], decisions: Sequence[Decision] = ()) -> Run:
         """Ctrl-C stops the run in good order, so what it has done is kept."""

@@ -5,8 +5,11 @@ from collections.abc import Sequence
 
 from deepnode.conversations import words
 from deepnode.conversations.service import Conversations
+from deepnode.languages.catalogues import ENGLISH, Language
+from deepnode.languages.notices import Notice, joined
 from deepnode.plumbing.redaction import redact
 from deepnode.plumbing.text import counted
+from deepnode.runs.record import RunRecord
 from deepnode.runs.tasks import describe_task
 from deepnode.spec.audience import Audience
 from deepnode.spec.triggers import Message
@@ -26,6 +29,7 @@ async def obey(
     conversations: Conversations,
     conversation_id: str,
     audience: Audience,
+    language: Language,
     *,
     introduction: str = "",
     reminders: Sequence[str] = (),
@@ -34,33 +38,49 @@ async def obey(
     if command in ("new", "stop"):
         end = conversations.clear if command == "new" else conversations.stop_all
         stopped = await end(conversation_id, audience)
-        # A stopped run answers for itself.
-        lead = words.NEW_CONVERSATION if command == "new" else "" if stopped else words.NOTHING_RUNS
-        return f"{lead} {words.what_became_of(sum(each.kind == 'task' for each in stopped), len(reminders))}".strip()
+        said = _what_became_of(stopped, len(reminders), is_new=command == "new")
+        return joined(*said).say(language) if said else ""
     if command == "tasks":
-        return _listing(await tasks_in_words(conversations, conversation_id, audience), reminders)
+        return _listing(await tasks_in_words(conversations, conversation_id, audience, language), reminders, language)
     if command == "cost":
-        return words.NOT_FOR_GUESTS if audience == "guest" else _cost(await conversations.usage(conversation_id))
-    offered = (name for name in words.CHAT_COMMANDS if name != "cost" or audience != "guest")
-    return "\n\n".join(
-        filter(None, [introduction, "\n".join(f"/{name}: {words.CHAT_COMMANDS[name]}" for name in offered)])
-    )
+        if audience == "guest":
+            return Notice("not_for_guests").say(language)
+        return _cost(await conversations.usage(conversation_id))
+    offered = (name for name in words.COMMANDS if name != "cost" or audience != "guest")
+    menu = "\n".join(f"/{name}: {words.COMMANDS[name].say(language)}" for name in offered)
+    return "\n\n".join(filter(None, [introduction, menu]))
 
 
-async def tasks_in_words(conversations: Conversations, conversation_id: str, audience: Audience) -> list[str]:
+def _what_became_of(stopped: Sequence[RunRecord], kept_reminders: int, *, is_new: bool) -> list[Notice]:
+    said = []
+    if is_new:
+        said.append(Notice("new_conversation"))
+    elif not stopped:  # A stopped run answers for itself.
+        said.append(Notice("nothing_runs"))
+    if tasks := sum(each.kind == "task" for each in stopped):
+        said.append(Notice("tasks_stopped", count=tasks))
+    if kept_reminders:
+        said.append(Notice("reminders_kept", count=kept_reminders))
+    return said
+
+
+async def tasks_in_words(
+    conversations: Conversations, conversation_id: str, audience: Audience, language: Language = ENGLISH
+) -> list[str]:
     """What a subagent was told is among the workflow's insides."""
     tasks = await conversations.runs.storage.call(conversations.runs.tasks.under_way, conversation_id)
-    return ["Under way" if audience == "guest" else redact(describe_task(task)) for task in tasks]
+    return [Notice("under_way").say(language) if audience == "guest" else redact(describe_task(task)) for task in tasks]
 
 
-def _listing(tasks: Sequence[str], reminders: Sequence[str]) -> str:
-    lists = {"Background tasks:": tasks, "Reminders:": reminders}
+def _listing(tasks: Sequence[str], reminders: Sequence[str], language: Language) -> str:
+    lists = {Notice("tasks_heading").say(language): tasks, Notice("reminders_heading").say(language): reminders}
     parts = ["\n".join([title, *(f"• {line}" for line in lines)]) for title, lines in lists.items() if lines]
-    return "\n\n".join([*parts, "To cancel one, just ask me."]) if parts else words.NOTHING_PENDING
+    last = Notice("how_to_cancel") if parts else Notice("nothing_pending")
+    return "\n\n".join([*parts, last.say(language)])
 
 
 def _cost(usages: list[Usage]) -> str:
     if not usages:
-        return words.NO_COST
+        return "This conversation has cost nothing so far."
     total = f"This conversation, {counted(len(usages), 'message')}:\n{Usage.sum(usages).describe()}"
     return total if len(usages) == 1 else f"{total}\n\nThe last message:\n{usages[0].describe()}"

@@ -11,6 +11,7 @@ from typing import Any, Literal
 from deepnode.agent.config import AgentConfig
 from deepnode.conversations import words
 from deepnode.conversations.progress import ProgressReader
+from deepnode.languages.catalogues import ENGLISH, Language
 from deepnode.plumbing.concurrency import cancel
 from deepnode.plumbing.text import well_formed
 from deepnode.runs.events.log import EventLog
@@ -57,10 +58,10 @@ def for_a_guest(stored: str, answering: set[str]) -> str | None:
 
 
 class LiveAnswer:
-    def __init__(self, nodes: set[str], audience: Audience) -> None:
+    def __init__(self, nodes: set[str], audience: Audience, language: Language = ENGLISH) -> None:
         """It passes on the text of the first of these nodes that writes any."""
         self._nodes = nodes
-        self._reader = ProgressReader(Progress(Address(chat="")), audience)
+        self._reader = ProgressReader(Progress(Address(chat="", language=language)), audience)
         self._held, self._held_since, self._is_flowing = "", 0.0, False
         self._sent = ""
         """What has been passed on of the model's latest text."""

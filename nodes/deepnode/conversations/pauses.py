@@ -6,6 +6,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from deepnode.conversations import words
+from deepnode.languages.catalogues import ENGLISH, Language
+from deepnode.languages.notices import Notice, joined
 from deepnode.spec.channels import Part
 from deepnode.spec.errors import InputError
 from deepnode.spec.pauses import WaitingCall
@@ -22,25 +24,26 @@ _ANSWERS = {
 _YES_OR_NO = {"yes": "approve", "no": "reject"}
 
 
-def approval_in_parts(approval: Mapping[str, Any]) -> list[Part]:
+def approval_in_parts(approval: Mapping[str, Any], language: Language = ENGLISH) -> list[Part]:
     """For a host that draws a card of its own."""
-    return words.approval(WaitingCall.model_validate(approval))
+    return words.approval(WaitingCall.model_validate(approval), language)
 
 
-def ask_in_words(approvals: Approvals, questions: Approvals = ()) -> str:
+def ask_in_words(approvals: Approvals, questions: Approvals = (), language: Language = ENGLISH) -> str:
     """In Markdown. The calls come first, and then the agent's own questions, one at a time."""
     if not approvals:
         return "\n".join([questions[0]["question"], *(f"- {option}" for option in questions[0]["options"])])
     is_one = len(approvals) == 1
     calls = [
-        f"{'' if is_one else f'{number}. '}{''.join(map(_in_markdown, approval_in_parts(approval)))}"
+        f"{'' if is_one else f'{number}. '}{''.join(map(_in_markdown, approval_in_parts(approval, language)))}"
         for number, approval in enumerate(approvals, 1)
     ]
-    how = "Reply `approve`, `reject`, `reject: your reason`, or `edit` and the new arguments as JSON."
+    how = [Notice("how_to_decide")]
     if any("conversation" in approval.get("choices", ()) for approval in approvals):
-        how += " Reply `allow` to approve, and not be asked about these tools again in this conversation."
-    which = "" if is_one else " Add numbers to answer for some only, as in `approve 1`."
-    return "\n\n".join([*calls, f"{how}{which} Any other message cancels the request."])
+        how.append(Notice("how_to_allow"))
+    if not is_one:
+        how.append(Notice("how_to_decide_some"))
+    return "\n\n".join([*calls, joined(*how, Notice("other_message_cancels")).say(language)])
 
 
 def _in_markdown(part: Part) -> str:
@@ -81,14 +84,14 @@ def _chosen(numbers: str, approvals: Approvals) -> Approvals:
     wanted = sorted(set(map(int, re.findall(r"\d+", numbers))))
     for number in wanted:
         if not 1 <= number <= len(approvals):
-            raise InputError(f"There is no call {number}.")
+            raise InputError(Notice("no_such_call", number=str(number)))
     return [approvals[number - 1] for number in wanted] or approvals
 
 
 def _edit(arguments: str, chosen: Approvals) -> dict[str, Any]:
     if len(chosen) > 1:
-        raise InputError("Say which call to edit, as in `edit 1 {...}`.")
+        raise InputError(Notice("which_call_to_edit"))
     try:
         return {"args": json.loads(arguments)}
     except (ValueError, RecursionError) as error:
-        raise InputError(f"The new arguments are not valid JSON: {error}.") from None
+        raise InputError(Notice("arguments_not_json", cause=str(error))) from None

@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 from deepnode.conversations import words
+from deepnode.languages.notices import Notice
 from deepnode.plumbing.text import well_formed
 from deepnode.runs.events.log import EventLog
 from deepnode.spec.audience import Audience
@@ -34,7 +35,8 @@ class ProgressReader:
         return has_asked
 
     def wait(self, *, for_owner: bool) -> None:
-        self.progress.step = words.WAITING_FOR_OWNER if for_owner else words.WAITING_FOR_YOU
+        waiting = Notice("waiting_for_owner") if for_owner else Notice("waiting_for_you")
+        self.progress.step = waiting.say(self.progress.to.language)
 
     async def follow(self, log: EventLog, run_id: str) -> None:
         """From where it was, until the run has ended or waits."""
@@ -72,7 +74,7 @@ class ProgressReader:
                 self._idle_step = words.THINKING
         progress.step = next(reversed(self._steps.values()), self._idle_step)
         if self._is_for_guest:
-            progress.step = words.WORKING
+            progress.step = Notice("working").say(progress.to.language)
         progress.has_news = progress.has_news or bool(self._steps or self._plans)
 
     def _note_start(self, event: dict[str, Any]) -> None:

@@ -5,9 +5,9 @@ import time
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 
-from deepnode.conversations import words
 from deepnode.conversations.lasting_choices import remember_choices
 from deepnode.conversations.views import View, may_decide, view_of
+from deepnode.languages.notices import Notice
 from deepnode.plumbing.content import Content, Files
 from deepnode.plumbing.text import well_formed
 from deepnode.runs.decisions import too_late
@@ -17,7 +17,7 @@ from deepnode.runs.rewinding import rewind_to_start
 from deepnode.runs.service import Runs
 from deepnode.spec.audience import Audience, Reader
 from deepnode.spec.endings import Cause
-from deepnode.spec.errors import ConflictError, ForbiddenError, NotFoundError, PausedError, StorageError
+from deepnode.spec.errors import ConflictError, ForbiddenError, NotFoundError, PausedError, StorageError, TooLateError
 from deepnode.spec.identity import CLIENT, DEFAULT_USER, MADE_UP, Speaker
 from deepnode.spec.pauses import OWNERS_CHOICES, Decision
 from deepnode.spec.triggers import Message
@@ -58,13 +58,13 @@ class Conversations:
             run = await self.runs.get(run_id)
             shared = (file.node for file in view_of(run, audience).files if file.path == path)
             if not (node_id := next(shared, "")) and run.kind != "message":
-                raise NotFoundError("This run has no such file.")
+                raise NotFoundError(Notice("no_such_file"))
         if node_id:
             content = await self._call(self.runs.records.files(run_id, node_id).find, path)
         else:
             content = (await self._call(self.runs.records.attachments, run_id)).data.get(path)
         if content is None:
-            raise NotFoundError("This run has no such file.")
+            raise NotFoundError(Notice("no_such_file"))
         return content
 
     async def usage(self, conversation_id: str) -> list[Usage]:
@@ -133,7 +133,7 @@ class Conversations:
         if not key or (earlier := await self._call(self.runs.records.with_key, workflow_id, key)) is None:
             return None
         if not await self._storage.call_slow(self._is_same_message, earlier, message):
-            raise ConflictError(words.KEY_USED)
+            raise ConflictError(Notice("key_used"))
         return earlier.id
 
     def _is_same_message(self, earlier: RunRecord, message: Message) -> bool:
@@ -156,20 +156,20 @@ class Conversations:
         ids = {decision.approval_id for decision in decisions}
         waiting = () if audience == "owner" else (await self.runs.get(run_id)).approvals
         if any(call.id in ids and not may_decide(call, audience) for call in waiting):
-            raise ForbiddenError(words.ONLY_THE_OWNER)
+            raise ForbiddenError(Notice("only_the_owner"))
         lasting = [decision for decision in decisions if decision.remember in OWNERS_CHOICES]
         if lasting and audience != "owner":
-            raise ForbiddenError(words.ONLY_THE_OWNER)
+            raise ForbiddenError(Notice("only_the_owner"))
         run = await self.runs.get(run_id) if lasting else None
         await self.runs.decide(run_id, decisions)
         if run:
             await self._storage.call(remember_choices, Drafts(self._storage.database), run, lasting)
 
-    async def why_too_late(self, run_id: str, request_id: str = "") -> str:
+    async def why_too_late(self, run_id: str, request_id: str = "") -> ConflictError:
         """Without `request_id`, it is about whatever the run asked last."""
         record = await self.runs.record(run_id)
         last_id = record.decisions[-1].approval_id if record.decisions and not record.stop_request else ""
-        return str(too_late(record, request_id or last_id))
+        return TooLateError(str(too_late(record, request_id or last_id)))
 
     # Stopping and clearing
 
@@ -250,9 +250,9 @@ class Conversations:
             return record.stop_request
         pause = self.runs.decisions.open_in(record)
         if audience == "guest" and self.runs.decisions.has_approved_call_ahead(record):
-            raise ConflictError(words.APPROVED_ALREADY)
+            raise ConflictError(Notice("approved_already"))
         if audience == "guest" and clears and pause.approvals:
-            raise ConflictError(words.CALL_WAITS)
+            raise ConflictError(Notice("call_waits"))
         if audience != "owner" and pause.awaits_owner:
             return "withdrawn"
         if pause.awaits_owner and not clears:

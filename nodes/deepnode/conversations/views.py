@@ -8,6 +8,8 @@ from pydantic import Field
 from deepnode.conversations import words
 from deepnode.documents.links import FileLink, linked_paths, with_links_replaced
 from deepnode.documents.previews import as_plain_line
+from deepnode.languages.catalogues import ENGLISH, Language
+from deepnode.languages.notices import Notice, joined
 from deepnode.plumbing.text import clip, well_formed
 from deepnode.runs.history.objects import Output, Run
 from deepnode.spec.actions import any_effect, is_half_done
@@ -18,7 +20,7 @@ from deepnode.spec.events import Status
 from deepnode.spec.feedback import Feedback
 from deepnode.spec.pauses import OWNERS_CHOICES, Question, WaitingCall
 
-_UNAPPROVED = {"withdrawn": words.WITHDRAWN, "by_owner": words.STOPPED_BY_OWNER}
+_UNAPPROVED = {"withdrawn": Notice("withdrawn"), "by_owner": Notice("stopped_by_owner")}
 """What the person who asked is told of a request that was stopped while it waited for the owner."""
 
 
@@ -71,16 +73,17 @@ class RunWithView(Run):
     view: View = Field(description="What its reader is told.")
 
 
-def run_object(run: Run, audience: Audience) -> RunWithView | View:
+def run_object(run: Run, audience: Audience, language: Language) -> RunWithView | View:
     """What a program is given. All else of a run is the workflow's insides, so a guest gets the view alone."""
-    return view_of(run, audience) if audience == "guest" else with_view(run, audience)
+    return view_of(run, audience, language) if audience == "guest" else with_view(run, audience)
 
 
 def with_view(run: Run, audience: Audience = "owner") -> RunWithView:
     return RunWithView.model_construct(**dict(run), view=view_of(run, audience))
 
 
-def view_of(run: Run, audience: Audience) -> View:
+def view_of(run: Run, audience: Audience, language: Language = ENGLISH) -> View:
+    """`language` is that of what deepnode says itself."""
     answer = well_formed(_answer(run, audience))
     linked = linked_paths(answer)
     files = _files(run, audience, linked)
@@ -88,14 +91,16 @@ def view_of(run: Run, audience: Audience) -> View:
     answer = with_links_replaced(
         answer, lambda each: each.pointing_at(quote(each.path)) if each.path in paths else None
     )
+    unnamed = Notice("internal_document").say(language)
     sources = [
-        Citation(
-            number=each.number or 0, label=each.label if each.url or audience != "guest" else words.INTERNAL_DOCUMENT
-        )
+        Citation(number=each.number or 0, label=each.label if each.url or audience != "guest" else unnamed)
         for each in run.cited_sources(answer)
     ]
     waits_for_owner = any(call.approver == "owner" for call in run.approvals)
-    remark = words.OWNER_IS_ASKED if waits_for_owner and audience != "owner" else well_formed(_remark(run, audience))
+    if waits_for_owner and audience != "owner":
+        remark = Notice("owner_is_asked").say(language)
+    else:
+        remark = well_formed(_remark(run, audience, language))
     return View(
         run_id=run.run_id,
         status=run.status,
@@ -106,7 +111,7 @@ def view_of(run: Run, audience: Audience) -> View:
         remark=remark,
         can_retry=_can_retry(run),
         files=files,
-        approvals=[_to_decide(call, audience) for call in run.approvals if may_decide(call, audience)],
+        approvals=[_to_decide(call, audience, language) for call in run.approvals if may_decide(call, audience)],
         questions=[_without_names(each) if audience == "guest" else each for each in run.questions],
         waits_for_owner=waits_for_owner,
         is_postponed=run.retry_at is not None,
@@ -156,48 +161,49 @@ def _can_retry(run: Run) -> bool:
     return is_unanswered and run.kind == "message" and not may_repeat_an_action
 
 
-def _remark(run: Run, audience: Audience) -> str:
+def _remark(run: Run, audience: Audience, language: Language) -> str:
     # A task's report tells what the task kept.
     has_ended = run.ending not in (None, "joined") and run.kind != "task"
     kept = dict.fromkeys(each for node in run.nodes.values() for each in node.remembered if has_ended)
-    return "\n\n".join(filter(None, [_about_the_ending(run, audience), *map(words.kept_for_later, kept)]))
+    notes = [words.kept_for_later(each).say(language) for each in kept]
+    return "\n\n".join(filter(None, [_about_the_ending(run, audience, language), *notes]))
 
 
-def _about_the_ending(run: Run, audience: Audience) -> str:
+def _about_the_ending(run: Run, audience: Audience, language: Language) -> str:
     if run.retry_at is not None:
-        return words.POSTPONED
+        return Notice("postponed").say(language)
     if run.ending in (None, "answered", "silent", "joined"):
         return ""
-    partly_done = words.partly_done(run.actions, audience) if is_half_done(run.ending, run.actions) else ""
+    partly_done = words.partly_done(run.actions, audience, language) if is_half_done(run.ending, run.actions) else ""
     if run.kind == "task":  # Only one that was stopped on purpose has no report.
         is_unreported = run.cause not in (None, "limit", "daily_limit", "crashes")
-        return f"{words.TASK_STOPPED} {partly_done}" if partly_done and is_unreported else ""
-    summary = _plain_summary(run) if audience == "guest" else _summary(run, audience)
+        return joined(Notice("task_stopped"), partly_done).say(language) if partly_done and is_unreported else ""
+    summary = _plain_summary(run).say(language) if audience == "guest" else _summary(run, audience)
     cause = "" if audience == "guest" else _cause(run, audience)
     return "\n\n".join(filter(None, [summary, cause, partly_done]))
 
 
-def _plain_summary(run: Run) -> str:
+def _plain_summary(run: Run) -> Notice:
     if run.ending == "cut_short":
-        return words.CUT_SHORT
+        return Notice("cut_short")
     if run.cause in _UNAPPROVED:
         return _UNAPPROVED[run.cause]
     if run.cause == "daily_limit":
-        return f"{words.DAILY_LIMIT} {words.WRITE_TOMORROW}" if _can_retry(run) else words.DAILY_LIMIT
+        return joined(Notice("daily_limit"), Notice("write_tomorrow")) if _can_retry(run) else Notice("daily_limit")
     if run.ending in ("stopped", "superseded") and run.cause not in ("crashes", "other_step"):
-        return words.STOPPED
-    return f"{words.NOT_FINISHED} {words.TRY_AGAIN}" if _can_retry(run) else words.NOT_FINISHED
+        return Notice("stopped")
+    return joined(Notice("not_finished"), Notice("try_again")) if _can_retry(run) else Notice("not_finished")
 
 
 def _summary(run: Run, audience: Audience) -> str:
     if run.report and run.ending not in ANSWERS:
         return words.REPORT_AS_IT_CAME
     if run.cause in _UNAPPROVED and audience != "owner":
-        return _UNAPPROVED[run.cause]
+        return str(_UNAPPROVED[run.cause])
     if run.cause in OUTSIDE_CAUSES:
         return Stop.because(run.cause).sentence
     # Any other output says what happened, and names the setting if it was a limit.
-    return _plain_summary(run) if run.ending in ("failed", "cut_short") else run.output
+    return str(_plain_summary(run)) if run.ending in ("failed", "cut_short") else run.output
 
 
 def _cause(run: Run, audience: Audience) -> str:
@@ -213,7 +219,7 @@ def _without_names(question: Question) -> Question:
     return question.model_copy(update={"node": "", "agent": ""})
 
 
-def _to_decide(call: WaitingCall, audience: Audience) -> CallToDecide:
+def _to_decide(call: WaitingCall, audience: Audience, language: Language) -> CallToDecide:
     if audience == "guest":
         # They have been shown the calls of this tool, and of no other.
         seen = [action for action in call.earlier_actions if action.tool == call.tool and action.approved_by]
@@ -221,4 +227,4 @@ def _to_decide(call: WaitingCall, audience: Audience) -> CallToDecide:
         call = call.model_copy(update={"reason": None, "tool_node": "", "wired_tool": "", "tool_change": ""})
     if audience != "owner":
         call = call.model_copy(update={"choices": [each for each in call.choices if each not in OWNERS_CHOICES]})
-    return CallToDecide(**dict(call), parts=words.approval(call))
+    return CallToDecide(**dict(call), parts=words.approval(call, language))

@@ -9,6 +9,7 @@ from starlette.requests import ClientDisconnect
 from starlette.types import Message, Receive
 
 from deepnode.http_common.errors import SlowBodyError
+from deepnode.languages.notices import Notice
 from deepnode.plumbing.content import PIECE_BYTES, Content, FileContent
 from deepnode.storage.sqlite import explaining_failures
 
@@ -35,10 +36,7 @@ class Body:
                     deadline = min(deadline + size / _LEAST_BYTES_A_SECOND, now() + _SILENCE_SECONDS)
                     patience.reschedule(deadline)
         except TimeoutError:
-            raise SlowBodyError(
-                f"The request's body stopped for {_SILENCE_SECONDS} s, or came too slowly. "
-                "Check your connection, and send it again."
-            ) from None
+            raise SlowBodyError(Notice("slow_body", seconds=_SILENCE_SECONDS)) from None
         self._spool.seek(0)
 
     def _keep(self, message: Message) -> tuple[int, bool]:

@@ -10,8 +10,9 @@ from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 from starlette.types import Scope
 
-from deepnode.conversations import words
+from deepnode.http_common.guests_language import language_of
 from deepnode.http_common.notice_page import notice_page
+from deepnode.languages.notices import Notice
 from deepnode.plumbing.redaction import redact
 from deepnode.plumbing.text import clip, well_formed
 from deepnode.spec import errors
@@ -82,14 +83,14 @@ def _refusal(
     path, caller = scope["path"], scope.get("caller")
     is_for_guest = path.startswith("/c/") or (caller and caller.audience == "guest")
     if is_for_guest and (problems or status >= 500):
-        status, detail, problems = 503, words.OUT_OF_ORDER, ()
+        status, detail, problems = 503, Notice("out_of_order").say(language_of(scope)), ()
     if path.startswith("/v1/"):
         # Without this header, OpenAI's clients send a failed request again, and it would run again.
         return JSONResponse(
             openai_error(status, detail), 400 if status == 422 else status, {**headers, "x-should-retry": "false"}
         )
     if path.startswith("/c/") and path.count("/") == 2:  # A person has opened it.
-        return notice_page(redact(detail), status, headers)
+        return notice_page(redact(detail), language_of(scope), status, headers)
     body = {
         "detail": redact(detail),
         "problems": [{**vars(problem), "message": redact(problem.message)} for problem in problems],
@@ -98,7 +99,7 @@ def _refusal(
 
 
 def refusal_for(scope: Scope, error: errors.DeepNodeError) -> Response:
-    return _refusal(scope, status_of(error), str(error), getattr(error, "problems", ()))
+    return _refusal(scope, status_of(error), error.say(language_of(scope)), getattr(error, "problems", ()))
 
 
 def explain_errors(app: FastAPI) -> None:

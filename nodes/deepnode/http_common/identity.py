@@ -7,8 +7,8 @@ from typing import Any
 import jwt
 
 from deepnode.catalog.trigger_chat import IDENTITY, ChatConfig
-from deepnode.conversations import words
 from deepnode.credentials.node_keys import find_credential
+from deepnode.languages.notices import Notice
 from deepnode.spec.errors import DeepNodeError, InputError, UnauthorizedError
 from deepnode.spec.user import checked_claims
 from deepnode.storage.storage import Storage
@@ -41,7 +41,7 @@ def identify(storage: Storage, chat: ChatConfig | None, token: str) -> Identity:
         secret = find_credential(storage, chat.identity_credential, IDENTITY).key
     except InputError as error:
         _log.error("Nobody can sign in to a chat, as its identity secret cannot be used: %s", error)
-        raise DeepNodeError(words.OUT_OF_ORDER) from None
+        raise DeepNodeError(Notice("out_of_order")) from None
     return Identity(chat.identity_credential, _verified_claims(token, secret))
 
 
@@ -56,7 +56,7 @@ def _verified_claims(token: str, secret: str) -> dict[str, Any]:
         )
         claims = checked_claims(claims)
     except jwt.ExpiredSignatureError:
-        raise UnauthorizedError(words.SIGN_IN_AGAIN) from None
+        raise UnauthorizedError(Notice("sign_in_again")) from None
     except jwt.MissingRequiredClaimError as error:
         raise _refusal(f"the token has no '{error.claim}'") from None
     except jwt.InvalidSignatureError:
@@ -81,4 +81,4 @@ def _is_an_id(subject: object) -> bool:
 
 def _refusal(cause: str) -> UnauthorizedError:
     """The cause is for the site's developer."""
-    return UnauthorizedError(f"{words.SIGN_IN_FAILED} ({cause})")
+    return UnauthorizedError(Notice("sign_in_failed", cause=cause))

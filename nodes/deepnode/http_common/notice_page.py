@@ -5,15 +5,17 @@ from html import escape
 
 from fastapi.responses import HTMLResponse
 
+from deepnode.languages.catalogues import Language, catalogue_of
+
 # It holds nothing but one sentence, so any site may show it in a frame.
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
 _PAGE = """<!doctype html>
-<html lang="en">
+<html lang="{language}">
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta name="robots" content="noindex">
 <link rel="icon" href="data:,">
-<title>Chat</title>
+<title>{title}</title>
 <style>
   :root {{ color-scheme: light dark; font: 16px/1.5 system-ui, sans-serif; background: #fff; color: #1b1b29 }}
   @media (prefers-color-scheme: dark) {{ :root {{ background: #191922; color: #ececf4 }} }}
@@ -29,6 +31,6 @@ _PAGE = """<!doctype html>
 """
 
 
-def notice_page(sentence: str, status: int, headers: Mapping[str, str]) -> HTMLResponse:
-    page = _PAGE.format(sentence=escape(sentence))
+def notice_page(sentence: str, language: Language, status: int, headers: Mapping[str, str]) -> HTMLResponse:
+    page = _PAGE.format(language=language, title=catalogue_of(language).page["chat"], sentence=escape(sentence))
     return HTMLResponse(page, status, {**headers, "content-security-policy": _POLICY})

@@ -6,6 +6,7 @@ from ipaddress import IPv6Address, IPv6Network
 from cachetools import TTLCache
 from starlette.types import Scope
 
+from deepnode.languages.notices import Notice
 from deepnode.spec.errors import LimitError
 
 _SECONDS = 60
@@ -35,6 +36,6 @@ class Rate:
             if key
         ]
         if any(counter[0] >= most for counter, most in counters):
-            raise LimitError("That is too much at once. Please wait a minute.")
+            raise LimitError(Notice("too_fast"))
         for counter, _ in counters:
             counter[0] += 1

@@ -18,6 +18,8 @@ from deepnode.conversations.pauses import read_decisions
 from deepnode.conversations.views import View, view_of
 from deepnode.http_common.access import Caller
 from deepnode.http_common.services import Services
+from deepnode.languages.catalogues import ENGLISH
+from deepnode.languages.notices import Notice
 from deepnode.plumbing.content import Files
 from deepnode.publishing.history_changes import History, history_change, is_stop, last_of
 from deepnode.publishing.unsent_replies import NO_RUN, REFERENCE, REFERENCE_LABEL, UnsentReplies, with_reference
@@ -72,6 +74,7 @@ class Exchange:
         self._conversations = services.conversations
         # A chat program that was given the server's token passes on the words of whoever uses it.
         self.audience: Audience = "guest" if caller.audience == "guest" else "member"
+        self.language = ENGLISH
         self._run_id, self._is_over = "", False
         self._opening: list[str] = []
         """What the reply starts with. If the request has no run, that is all of it."""
@@ -95,7 +98,7 @@ class Exchange:
             claims=self._caller.claims,
         )
         conversation_id = message.speaker.conversation_id(sent.workflow_id)
-        self._unsent = UnsentReplies(self._runs, conversation_id, self.audience, self._draw)
+        self._unsent = UnsentReplies(self._runs, conversation_id, self.audience, self.language, self._draw)
         key = f"{sent.user}:{sent.key}" if sent.key else None
         if earlier_id := await self._conversations.repeated(sent.workflow_id, key, message):
             self._run_id = earlier_id
@@ -107,7 +110,7 @@ class Exchange:
             self._run_id = named.id
         elif named and is_stale and await self._comes_too_late(sent.text, named):
             self._run_id = named.id
-            self._opening.append(await self._conversations.why_too_late(named.id))
+            self._opening.append((await self._conversations.why_too_late(named.id)).say(self.language))
         else:
             try:
                 self._run_id = await self._decide(sent, named) or await self._send(sent, message, key)
@@ -115,12 +118,12 @@ class Exchange:
                 self._opening += await services.call(self._unsent.take_ended, NO_RUN)
                 if not self._opening:
                     raise
-                self._opening.append(words.refusal(limit, self.audience))
+                self._opening.append(words.refusal(limit, self.audience, self.language))
 
     async def _stop(self) -> None:
-        said = await obey("stop", self._conversations, self._unsent.conversation_id, self.audience)
+        said = await obey("stop", self._conversations, self._unsent.conversation_id, self.audience, self.language)
         ended = await self._services.call(self._unsent.take_ended, NO_RUN)
-        self._opening = list(filter(None, [*ended, said])) or [words.STOPPED]
+        self._opening = list(filter(None, [*ended, said])) or [Notice("stopped").say(self.language)]
 
     async def _named_by(self, sent: ClientMessage) -> tuple[RunRecord | None, bool]:
         """The run that it replies to, and whether that pause has been settled since."""
@@ -204,7 +207,7 @@ class Exchange:
         except NoReplyError:
             raise
         except DeepNodeError as error:
-            raise NoReplyError(words.lost_track(error, self.audience)) from error
+            raise NoReplyError(words.lost_track(error, self.audience, self.language)) from error
 
     async def _reply(self, *, streams: bool) -> AsyncIterator[Piece]:
         call, unsent = self._services.call, self._unsent
@@ -218,7 +221,8 @@ class Exchange:
                 yield Piece("idle")
         if earlier := [*self._opening, *await call(unsent.take_ended, record.id)]:
             yield Piece("text", "".join(f"{each}\n\n" for each in earlier))
-        live = LiveAnswer(await answering_nodes(self._runs, record.id) if streams else set(), self.audience)
+        answering = await answering_nodes(self._runs, record.id) if streams else set()
+        live = LiveAnswer(answering, self.audience, self.language)
         if record.status != "queued" and record.kind != "task":
             pieces = live.follow(self._runs.events, record.id, record.sent_to_client.get("events", 0))
             async with aclosing(pieces):
@@ -228,14 +232,14 @@ class Exchange:
                         break
             self._runs.require_open(record.id)
         self._is_over, run = True, await self._runs.get(record.id)
-        self.view = view_of(run, self.audience)
+        self.view = view_of(run, self.audience, self.language)
         if run.ending == "failed" and not (earlier or self.view.answer or run.kind == "task"):
             await call(unsent.note_error, record.id)
             raise NoReplyError(self.view.output)
         if run.kind == "task" and run.status != "waiting":
-            own = with_reference(words.IN_BACKGROUND, run)
+            own = with_reference(Notice("in_background").say(self.language), run)
         elif run.status == "running":
-            own = with_reference(words.POSTPONED, run)
+            own = with_reference(Notice("postponed").say(self.language), run)
         else:
             own = await call(unsent.take, run, live.last_event)
         yield Piece("text", live.rest_of("\n\n".join([own, *await call(unsent.take_waiting, record.id)])))

@@ -5,9 +5,10 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
-from deepnode.conversations import words
 from deepnode.conversations.pauses import ask_in_words
 from deepnode.conversations.views import View, view_of
+from deepnode.languages.catalogues import Language
+from deepnode.languages.notices import Notice, joined
 from deepnode.plumbing.text import well_formed
 from deepnode.runs.history.objects import Run
 from deepnode.runs.record import RunRecord
@@ -32,10 +33,13 @@ def with_reference(text: str, run: Run) -> str:
 
 
 class UnsentReplies:
-    def __init__(self, runs: Runs, conversation_id: str, audience: Audience, draw: Callable[[View], str]) -> None:
+    def __init__(
+        self, runs: Runs, conversation_id: str, audience: Audience, language: Language, draw: Callable[[View], str]
+    ) -> None:
         """`draw` turns the view of a run that has ended into text."""
         self._runs = runs
         self._audience = audience
+        self._language = language
         self._draw = draw
         self.conversation_id = conversation_id
         self._counts = dict.fromkeys(_COUNTS, 0)
@@ -85,7 +89,7 @@ class UnsentReplies:
 
     def take(self, run: Run, last_event: int = 0) -> str:
         """Counts what is new of its usage, and returns what there is to say of it."""
-        record, view = self._runs.records.get(run.run_id), view_of(run, self._audience)
+        record, view = self._runs.records.get(run.run_id), view_of(run, self._audience, self._language)
         before = record.sent_to_client
         # A report brings its task's usage. A cancelled task has no report.
         used = [] if run.kind == "task" and not record.stop_request else [run.usage]
@@ -97,7 +101,7 @@ class UnsentReplies:
             self._counts[name] += count - before.get(name, 0)
         shown = {"asked": [call.id for call in view.approvals], "events": max(last_event, before.get("events", 0))}
         self._notes[run.run_id] = {**before, **counts, **shown, "has_ended": bool(run.ending)}
-        return self._draw(view) if run.ending else with_reference(_pause_in_words(view), run)
+        return self._draw(view) if run.ending else with_reference(_pause_in_words(view, self._language), run)
 
     def note_sent(self, own_id: str) -> None:
         """Only once the reply is complete, so that a client that hangs up loses nothing."""
@@ -118,7 +122,7 @@ class UnsentReplies:
             if earlier_text == well_formed(text):
                 return record.id
             if earlier_text is not None:
-                raise ConflictError(words.KEY_USED)
+                raise ConflictError(Notice("key_used"))
         return None
 
     def note_error(self, own_id: str) -> None:
@@ -133,7 +137,11 @@ def _has_outcome(record: RunRecord) -> bool:
     return bool(record.decisions) and not record.stop_request
 
 
-def _pause_in_words(view: View) -> str:
+def _pause_in_words(view: View, language: Language) -> str:
     if view.approvals or view.questions:
-        return ask_in_words([dict(call) for call in view.approvals], [dict(question) for question in view.questions])
-    return f"{view.remark} {words.WRITE_FOR_OUTCOME} {words.WRITE_STOP}" if view.waits_for_owner else words.HELD
+        return ask_in_words(
+            [dict(call) for call in view.approvals], [dict(question) for question in view.questions], language
+        )
+    if view.waits_for_owner:
+        return joined(Notice("owner_is_asked"), Notice("write_for_outcome"), Notice("write_stop")).say(language)
+    return Notice("held").say(language)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from sqlalchemy import func, select
 
+from deepnode.languages.notices import Notice
 from deepnode.plumbing.content import Files
 from deepnode.plumbing.text import clip, well_formed
 from deepnode.runs.late_messages import LateMessages
@@ -71,7 +72,7 @@ def checked(message: Message) -> Message:
     limits.check_text(message.text)
     limits.check_attachments(message.files)
     if not message.text.strip() and not message.files:
-        raise InputError("The message is empty. Send some text or a file.")
+        raise InputError(Notice("message_is_empty"))
     return replace(message, claims=checked_claims(message.claims))
 
 
@@ -107,10 +108,7 @@ class Intake:
             # Counted apart, so that deliveries cannot lock a person out of their conversation.
             alike = (entry for entry in queue if (entry.kind == "message") == new.is_urgent)
             if sum(entry.status == "queued" for entry in alike) >= limits.QUEUED_MESSAGES:
-                raise LimitError(
-                    f"This conversation has {limits.QUEUED_MESSAGES} messages queued, which is the limit. "
-                    "Wait for an answer, or decide the approval that holds them up."
-                )
+                raise LimitError(Notice("queue_is_full", most=limits.QUEUED_MESSAGES))
             if new.replaces:
                 self._require_replaceable(new.replaces, new.conversation_id)
             if not self._insert(run_id, new):
@@ -190,4 +188,4 @@ class Intake:
         has_spoken = (runs.c.kind == "message") | runs.c.ending.is_not(None)
         (last,) = self._database.first(select(func.max(runs.c.position)).where(*own, has_spoken))
         if record.position != last or not record.has_ended or record.is_cleared or record.kind != "message":
-            raise ConflictError("Only a conversation's last message can be sent again, once its run has ended.")
+            raise ConflictError(Notice("only_last_message"))

@@ -8,6 +8,8 @@ from typing import Any, Literal, Protocol
 
 from pydantic import BaseModel, Field
 
+from deepnode.languages.catalogues import ENGLISH, Language
+from deepnode.languages.notices import Notice
 from deepnode.spec.channel_config import ChannelConfig
 from deepnode.spec.errors import DeepNodeError
 from deepnode.spec.events import Todo
@@ -34,9 +36,11 @@ class Address(BaseModel, frozen=True, coerce_numbers_to_str=True):
     chat: str
     thread: str | None = None
     reply_to: str | None = None
+    language: Language = ENGLISH
+    """The one that a guest is told deepnode's notices in. For anyone else, the server sets it back to English."""
 
     def unquoted(self) -> "Address":
-        return Address(chat=self.chat, thread=self.thread)
+        return Address(chat=self.chat, thread=self.thread, language=self.language)
 
 
 class Arrival(BaseModel, frozen=True, coerce_numbers_to_str=True):
@@ -134,10 +138,10 @@ class ChannelContext(TriggerContext, Protocol):
     async def behind(self, arrival: Arrival) -> list[Arrival]:
         """What the same sender has sent since."""
 
-    async def decide(self, question: str, sender: str, decision: str) -> str:
+    async def decide(self, question: str, sender: str, decision: str, language: Language = ENGLISH) -> str:
         """Settles a question by `approve`, `reject` or one of its `options`, or a choice by an option's index.
 
-        Only the sender who was asked can. Returns what to tell them.
+        Only the sender who was asked can. Returns what to tell them, in `language` if they are a guest.
         """
 
     @property
@@ -167,7 +171,7 @@ class Channel(Trigger, ABC):
     max_file_bytes: int | None = None
     """A larger file is named in a text instead."""
 
-    how_to_use = "Send me a message."
+    how_to_use: str | Notice = Notice("how_to_use")
     """For the reply to `/help`."""
 
     @property

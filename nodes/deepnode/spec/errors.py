@@ -5,9 +5,17 @@ from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from typing import Literal
 
+from deepnode.languages.catalogues import ENGLISH, Language
+from deepnode.languages.notices import Notice
+
 
 class DeepNodeError(Exception):
     """A failure with a message that names its cause. Hosts show it without a traceback."""
+
+    def say(self, language: Language) -> str:
+        """Only a message that was given as a `Notice` has translations."""
+        message = next(iter(self.args), None)
+        return message.say(language) if isinstance(message, Notice) else str(self)
 
 
 class InputError(DeepNodeError, ValueError):
@@ -28,6 +36,13 @@ class ForbiddenError(InputError):
 
 class ConflictError(InputError):
     """Another change came first, and this one no longer applies."""
+
+
+class TooLateError(ConflictError):
+    """The call or question is no longer open. Only the English says what became of it."""
+
+    def say(self, language: Language) -> str:
+        return str(self) if language == ENGLISH else Notice("no_longer_open").say(language)
 
 
 class TooLargeError(InputError):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
+from deepnode.languages.notices import Notice
 from deepnode.plumbing.content import Files
 from deepnode.spec.errors import TooLargeError
 
@@ -43,23 +44,17 @@ CASES = 500
 
 def check_text(text: str) -> None:
     if len(text) > MESSAGE_CHARACTERS:
-        raise TooLargeError(
-            f"The message has {len(text):,} characters; the limit is {MESSAGE_CHARACTERS:,}. "
-            "Send the long part as an attachment."
-        )
+        raise TooLargeError(Notice("message_too_long", characters=len(text), most=MESSAGE_CHARACTERS))
 
 
 def check_attachment_sizes(sizes: Iterable[tuple[str, int]]) -> None:
     listed = list(sizes)
     if len(listed) > ATTACHMENTS:
-        raise TooLargeError(
-            f"The message has {len(listed)} attachments; the limit is {ATTACHMENTS}. Send them in several messages."
-        )
+        raise TooLargeError(Notice("too_many_attachments", attachments=len(listed), most=ATTACHMENTS))
     for name, size in listed:
         if size > ATTACHMENT_BYTES:
             raise TooLargeError(
-                f"The attachment '{name}' has {size:,} bytes; the limit is "
-                f"{ATTACHMENT_BYTES // MEGABYTE} MB. Send a smaller file."
+                Notice("attachment_too_large", name=name, size=size, megabytes=ATTACHMENT_BYTES // MEGABYTE)
             )
 
 

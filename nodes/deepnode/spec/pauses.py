@@ -11,7 +11,7 @@ from deepnode.plumbing.json_schema import schema_faults
 from deepnode.plumbing.text import clip, well_formed
 from deepnode.spec.actions import Action
 from deepnode.spec.config import Name, NodeConfig, parse_config
-from deepnode.spec.errors import ConflictError, InputError, NotFoundError
+from deepnode.spec.errors import InputError, NotFoundError, TooLateError
 from deepnode.spec.limits import MESSAGE_CHARACTERS
 from deepnode.spec.reasons import Reason
 
@@ -191,12 +191,12 @@ def check_decisions(
     for decision in decisions:
         key, kind = decision.approval_id, "question" if decision.decision == "answer" else "approval"
         if key in decided:
-            raise ConflictError(already_decided(decided[key]))
+            raise TooLateError(already_decided(decided[key]))
         if (request := asked.find(key)) is None or request.kind != kind:
             waiting = ", ".join(each.id for each in asked.without(decided).requests if each.kind == kind) or "none"
             raise NotFoundError(f"There is no {kind} '{clip(key, 60)}'. Waiting: {waiting}.")
         if request.kind == "approval" and (decision.at or 0) > (request.expires_at or math.inf):
-            raise ConflictError(already_decided(timed_out(request)))
+            raise TooLateError(already_decided(timed_out(request)))
         if request.kind == "approval" and decision.remember not in (None, *request.choices):
             offered = f"It offers {', '.join(request.choices)}" if request.choices else "It offers nothing of the kind"
             raise InputError(f"This call cannot remember '{decision.remember}'. {offered}. The call still waits.")

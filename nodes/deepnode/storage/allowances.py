@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from sqlalchemy import delete, select, update
 
+from deepnode.languages.notices import Notice
 from deepnode.spec import limits
 from deepnode.spec.errors import LimitError
 from deepnode.storage.database import Database
@@ -19,27 +20,25 @@ _DAY_SECONDS = 24 * 3600
 class Allowance:
     holder: str = field(repr=False)
     most: int
-    whose: str
+    whose: Notice
 
     @classmethod
     def of_address(cls, address: str, secret: bytes) -> "Allowance":
         """There are so few addresses that a hash without a secret would give them away."""
         hidden = hmac.new(secret, address.encode(errors="replace"), "sha256").hexdigest()
-        return cls(f"address:{hidden}", limits.ADDRESS_DAILY_BYTES, "your network address")
+        return cls(f"address:{hidden}", limits.ADDRESS_DAILY_BYTES, Notice("allowance_of_address"))
 
     @classmethod
     def of_key(cls, key_id: str) -> "Allowance":
-        return cls(f"key:{key_id}", limits.KEY_DAILY_BYTES, "this key")
+        return cls(f"key:{key_id}", limits.KEY_DAILY_BYTES, Notice("allowance_of_key"))
 
     @classmethod
     def of_guests(cls, workflow_id: str) -> "Allowance":
-        return cls(f"workflow:{workflow_id}", limits.GUESTS_DAILY_BYTES, "all visitors together")
+        return cls(f"workflow:{workflow_id}", limits.GUESTS_DAILY_BYTES, Notice("allowance_of_guests"))
 
     def refusal(self) -> LimitError:
-        return LimitError(
-            f"The files from {self.whose} would come to over {self.most / limits.MEGABYTE:,g} MB today, "
-            "which is the limit. Send only text, or try again after midnight UTC."
-        )
+        megabytes = f"{self.most / limits.MEGABYTE:g}"
+        return LimitError(Notice("allowance_used", whose=self.whose, megabytes=megabytes))
 
 
 def _today() -> int:

@@ -26,6 +26,7 @@ from deepnode import (
     Endpoint,
     InputError,
     Message,
+    Notice,
     Progress,
     Recipient,
     Reply,
@@ -45,9 +46,9 @@ if TYPE_CHECKING:
 
 _STOP_CHECK_SECONDS = 0.5
 
-_UNSUPPORTED = "Sorry, I can only read text, photos and documents. Could you send it as one of those?"
-_PARTLY_UNSUPPORTED = "I can only read photos and documents, so I have left out the rest of that album."
-_ANONYMOUS = "Sorry, I cannot tell who you are. Please write as yourself, not as the group or a channel."
+
+def _told(arrival: Arrival, notice: Notice) -> Reply:
+    return Reply(to=arrival.to, text=notice.say(arrival.to.language))
 
 
 @dataclass
@@ -59,7 +60,7 @@ class TelegramChannel(Channel):
     """Empty for a bot that polls."""
 
     max_file_bytes = 50 * 2**20
-    how_to_use = "Send me a message, a document or a photo. In a group, mention me or reply to me."
+    how_to_use = Notice("telegram_how_to_use")
 
     def __post_init__(self) -> None:
         self._bot_id = int(self.endpoint.key.partition(":")[0])
@@ -133,12 +134,12 @@ class TelegramChannel(Channel):
     async def handle(self, arrival: Arrival) -> Iterable[Message | Reply]:
         messages = updates.messages_in(arrival)
         if press := updates.Update.model_validate(arrival.body).callback_query:
-            await self._take_press(press)
+            await self._take_press(press, arrival.to)
             return []
         if not (sender := messages[0].sender) or not reading.is_for(self._me, messages):
             return []
         if messages[0].sender_chat:
-            return [Reply(to=arrival.to, text=_ANONYMOUS)]
+            return [_told(arrival, Notice("telegram_anonymous"))]
         chat = await first_id(self.context, messages[0].chat.id)
         speaker = Speaker(f"telegram-{sender.id}", f"{chat}/{arrival.to.thread}" if arrival.to.thread else str(chat))
         message = partial(Message, speaker=speaker, sender_name=sender.name, sender_handle=sender.username)
@@ -150,16 +151,16 @@ class TelegramChannel(Channel):
             return [message(f"/{command}")]
         readable = [reading.is_readable(each, hears_audio=self.context.hears_audio) for each in messages]
         if not any(readable):
-            return [Reply(to=arrival.to, text=_UNSUPPORTED)]
+            return [_told(arrival, Notice("telegram_unsupported"))]
         text, files = reading.text_of(self._me, messages), await self._files(arrival)
         if not text and not files:
             return [message("/help")]
-        remarks = [] if all(readable) else [Reply(to=arrival.to, text=_PARTLY_UNSUPPORTED)]
+        remarks = [] if all(readable) else [_told(arrival, Notice("telegram_partly_unsupported"))]
         return [message(text, files=files, outside_text=reading.outside_text(self._me, messages)), *remarks]
 
-    async def _take_press(self, press: updates.Press) -> None:
+    async def _take_press(self, press: updates.Press, to: Address) -> None:
         decision, _, question = press.data.partition(":")
-        told = await self.context.decide(question, str(press.sender.id), decision)
+        told = await self.context.decide(question, str(press.sender.id), decision, to.language)
         with suppress(TelegramError):  # After a restart, it is too late to answer.
             await self._client.answer_press(press.id, told)
 
@@ -174,7 +175,7 @@ class TelegramChannel(Channel):
             while not (await asyncio.wait([fetching], timeout=_STOP_CHECK_SECONDS))[0]:
                 behind = await self.context.behind(arrival)
                 if any(reading.command_in(self._me, updates.messages_in(each)) == "stop" for each in behind):
-                    raise InputError("Stopped because you asked, before the file had arrived.")
+                    raise InputError(Notice("telegram_download_stopped"))
             return fetching.result()
         finally:
             await cancel(fetching)

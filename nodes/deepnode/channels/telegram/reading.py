@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from deepnode import CHAT_COMMANDS, InputError
+from deepnode import CHAT_COMMANDS, InputError, Notice
 from deepnode.channels.telegram.errors import FloodError, RefusedError, TelegramError
 from deepnode.channels.telegram.updates import File, Message, User
 from deepnode.kit import ATTACHMENT_BYTES, backoff, check_attachment_sizes, clip, unique_name
@@ -106,10 +106,8 @@ async def _fetch(client: Client, file: File, name: str) -> bytes:
             return await client.download(file.file_id, ATTACHMENT_BYTES)
         except RefusedError as error:
             if "too big" in str(error):
-                raise InputError(
-                    f"{name} is larger than the 20 MB that Telegram gives a bot. Send a smaller file."
-                ) from None
-            raise InputError(f"I could not fetch {name}. {error}") from None
+                raise InputError(Notice("telegram_file_too_large", name=name)) from None
+            raise InputError(Notice("telegram_file_refused", name=name, cause=str(error))) from None
         except TelegramError as error:
             await asyncio.sleep(error.seconds if isinstance(error, FloodError) else delay)
-    raise InputError(f"I could not fetch {name} from Telegram. Please send it again.")
+    raise InputError(Notice("telegram_file_lost", name=name))

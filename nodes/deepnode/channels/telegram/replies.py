@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from deepnode import Address, Part, Reply
+from deepnode import Address, Notice, Part, Reply
 from deepnode.channels.telegram.errors import MovedError, RefusedError
 from deepnode.channels.telegram.formatting import formatted
 from deepnode.channels.telegram.text import Text, split, utf16_length
@@ -14,8 +14,8 @@ from deepnode.kit import clip
 if TYPE_CHECKING:
     from deepnode.channels.telegram.client import Client
 
-_BUTTONS = (("Approve", "approve"), ("Reject", "reject"))
-_CHOICES = {"conversation": "Allow for this conversation"}
+_BUTTONS = ((Notice("approve"), "approve"), (Notice("reject"), "reject"))
+_CHOICES = {"conversation": Notice("allow_for_conversation")}
 _STYLES = {"name": "bold", "warning": "bold", "id": "code", "arguments": "pre"}
 _SHOWN_UNITS = 2500
 _BUTTON_CHARACTERS = 40
@@ -55,19 +55,20 @@ def _question(reply: Reply) -> list[Reply]:
     place, arguments = next((place, part.text) for place, part in enumerate(reply.parts) if part.style == "arguments")
     if utf16_length(arguments) <= _SHOWN_UNITS:
         return [_styled(reply.parts).put_in(reply)]
-    start = [Part(clip(arguments, _SHOWN_UNITS // 3), "arguments"), Part("\nAll of it is in arguments.json, above.")]
+    where = Notice("telegram_arguments_in_file").say(reply.to.language)
+    start = [Part(clip(arguments, _SHOWN_UNITS // 3), "arguments"), Part(f"\n{where}")]
     body = _styled([*reply.parts[:place], *start, *reply.parts[place + 1 :]])
     return [Reply(to=reply.to, kind="file", file_name="arguments.json", content=arguments.encode()), body.put_in(reply)]
 
 
 async def send(client: Client, reply: Reply) -> str | None:
-    body = Text.of(reply)
+    body, language = Text.of(reply), reply.to.language
     match reply.kind:
         case "text" | "answer":
             return await client.send(reply.to, body)
         case "question":
-            verdicts = [(label, f"{word}:{reply.question}") for label, word in _BUTTONS]
-            choices = [[(_CHOICES[choice], f"{choice}:{reply.question}")] for choice in reply.options]
+            verdicts = [(label.say(language), f"{word}:{reply.question}") for label, word in _BUTTONS]
+            choices = [[(_CHOICES[choice].say(language), f"{choice}:{reply.question}")] for choice in reply.options]
             return await client.send(reply.to, body, [verdicts, *choices])
         case "choice":
             options = enumerate(clip(option, _BUTTON_CHARACTERS) for option in reply.options)
@@ -89,12 +90,13 @@ def in_place_of(reply: Reply, refusal: RefusedError) -> list[Reply]:
     if reply.kind in ("outcome", "removal"):
         return []
     if isinstance(refusal, MovedError):
-        return [reply.model_copy(update={"to": Address(chat=str(refusal.chat_id))})]
+        return [reply.model_copy(update={"to": Address(chat=str(refusal.chat_id), language=to.language)})]
     if to.thread and ("thread" in cause or "topic" in cause):
-        return [reply.model_copy(update={"to": Address(chat=to.chat)})]
+        return [reply.model_copy(update={"to": Address(chat=to.chat, language=to.language)})]
     if cause.startswith("forbidden"):
         return []
     if reply.kind == "file":
-        return prepare(Reply(to=to, text=f"Telegram did not take the file {reply.file_name}. {refusal}"))
+        not_taken = Notice("telegram_file_not_taken", name=reply.file_name, cause=str(refusal))
+        return prepare(Reply(to=to, text=not_taken.say(to.language)))
     plain = Text(text=Text.of(reply).spelled_out())
     return _in_parts(reply.model_copy(update={"to": to.unquoted()}), plain) if reply.data or to.reply_to else []

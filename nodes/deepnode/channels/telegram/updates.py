@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from deepnode import Address, Arrival
+from deepnode import Address, Arrival, best_language
 from deepnode.channels.telegram.rich import rich_text
 from deepnode.channels.telegram.text import Entity, utf16_slice
 
@@ -28,6 +28,7 @@ class User(BaseModel):
     first_name: str = ""
     last_name: str = ""
     username: str = ""
+    language_code: str = ""
 
     @property
     def name(self) -> str:
@@ -190,6 +191,8 @@ class Update(BaseModel):
                 "group": event.media_group_id or "",
                 "may_go_on": event.may_be_cut or event.forward_origin is not None,
             }
+        language = best_language(event.sender.language_code if event.sender else "")
+        about["to"] = about["to"].model_copy(update={"language": language})
         return Arrival.model_validate({**known, **about, "body": body})
 
     @property

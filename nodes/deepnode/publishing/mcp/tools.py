@@ -16,6 +16,7 @@ from starlette.types import Receive, Send
 from deepnode.conversations import words
 from deepnode.http_common.access import Caller
 from deepnode.http_common.services import Services
+from deepnode.languages.notices import Notice
 from deepnode.plumbing.text import well_formed
 from deepnode.publishing.exchange import ClientMessage, Exchange
 from deepnode.publishing.openai.requests import client_user
@@ -102,7 +103,8 @@ class _Tools:
             await exchange.begin(await self._client_message(name, arguments))
             text = await self._reported(exchange)
         except DeepNodeError as error:
-            return types.CallToolResult(content=[_text(words.refusal(error, exchange.audience))], isError=True)
+            refusal = words.refusal(error, exchange.audience, exchange.language)
+            return types.CallToolResult(content=[_text(refusal)], isError=True)
         finally:
             exchange.leave()
         facts: dict[str, Any] = {"text": text}
@@ -123,8 +125,9 @@ class _Tools:
                 text += piece.text
             elif token is not None and (piece.text or time.monotonic() > told_at + _KEEP_ALIVE_SECONDS):
                 steps, told_at = steps + 1, time.monotonic()
+                step = piece.text or Notice("still_working").say(exchange.language)
                 await context.session.send_progress_notification(
-                    token, steps, message=piece.text or "Still working", related_request_id=str(context.request_id)
+                    token, steps, message=step, related_request_id=str(context.request_id)
                 )
         return text
 

@@ -10,6 +10,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field
 
 from deepnode.http_common.access import Caller
+from deepnode.languages.notices import Notice
 from deepnode.plumbing.text import clip, unique_name, well_formed
 from deepnode.publishing.exchange import ClientMessage
 from deepnode.spec import limits
@@ -104,7 +105,7 @@ class Completion(BaseModel):
         system = [("system", each.text) for each in self.messages if each.role in ("system", "developer")]
         history = [*system, *((each.role, each.text or "(an attachment)") for each in earlier if each.content)]
         if sum(len(text) for _, text in history) > _HISTORY_CHARACTERS:
-            raise TooLargeError(f"The earlier messages have over {_HISTORY_CHARACTERS:,} characters. Start a new chat.")
+            raise TooLargeError(Notice("history_too_long", most=_HISTORY_CHARACTERS))
         user = _header(headers, "x-deepnode-user", "x-openwebui-user-id") or self.user or DEFAULT_USER
         chat = _header(headers, "x-deepnode-chat", *_CHAT_PROGRAMS)
         if max(len(user), len(chat)) > _LONGEST_ID:

@@ -132,7 +132,7 @@ async def _chunks(
                 sent_at = time.monotonic()
                 yield ": still working\n\n"
     except DeepNodeError as error:
-        yield f"data: {json.dumps(openai_error(status_of(error), str(error)))}\n\n"
+        yield f"data: {json.dumps(openai_error(status_of(error), error.say(exchange.language)))}\n\n"
         return
     yield chunk({}, _finish_reason(exchange), **_about_run(exchange))
     if has_usage and exchange.usage:

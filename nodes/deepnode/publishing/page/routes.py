@@ -10,7 +10,6 @@ from fastapi import APIRouter, Depends, Header, Response
 from fastapi.responses import HTMLResponse, StreamingResponse
 from pydantic import Base64Bytes, BaseModel, ConfigDict, Field
 
-from deepnode.conversations import words
 from deepnode.conversations.feedback import give_feedback
 from deepnode.conversations.live import LiveAnswer, answering_nodes
 from deepnode.http_common.access import NO_PAGE, Calling, public_chat_of
@@ -18,6 +17,8 @@ from deepnode.http_common.guard import PAGE_POLICY
 from deepnode.http_common.services import Served
 from deepnode.http_common.transfers import as_download
 from deepnode.http_common.version_streams import version_stream
+from deepnode.languages.catalogues import ENGLISH
+from deepnode.languages.notices import Notice
 from deepnode.plumbing.text import unique_name, well_formed
 from deepnode.publishing.page.embedding import embedding_script, is_listed
 from deepnode.publishing.page.turns import Transcript, Turn
@@ -83,7 +84,7 @@ async def _own_run(workflow: str, id: str, services: Served, caller: Calling) ->
         record = await services.runs.record(id)
         if (record.workflow_id, record.user_id) == (workflow, caller.visitor):
             return record
-    raise NotFoundError("This conversation has no such message.")
+    raise NotFoundError(Notice("no_such_message"))
 
 
 Document = Annotated[dict[str, Any], Depends(_document)]
@@ -107,7 +108,7 @@ async def show_page(document: Document, site: str = "") -> Response:
     chat = public_chat(document)
     sites = chat[1].allowed_origins if chat else []
     if site and not is_listed(site, sites):
-        raise ForbiddenError(words.SITE_NOT_LISTED)
+        raise ForbiddenError(Notice("site_not_listed"))
     policy = f"{PAGE_POLICY}; frame-ancestors {' '.join(sites) or repr('none')}"
     return HTMLResponse(_built("index.html"), headers={**_FOR_OTHER_SITES, "content-security-policy": policy})
 
@@ -125,7 +126,7 @@ async def read_own_conversation(document: Document, services: Served, caller: Ca
 
     def read() -> _Conversation:
         transcript = Transcript(services.runs, Speaker(caller.visitor).conversation_id(document["id"]))
-        marks, turns = list(transcript.marks().values()), list(transcript.turns(set(seen.split("."))))
+        marks, turns = list(transcript.marks().values()), list(transcript.turns(set(seen.split(".")), ENGLISH))
         return _Conversation(**about, version=transcript.version, marks=marks, turns=turns)
 
     return await services.call(read)
@@ -161,7 +162,7 @@ async def send_as_visitor(
             file.content
         )
     if (size := sum(map(len, files.values()))) > limits.VISITOR_FILES_BYTES:
-        raise TooLargeError(f"A message's files can have {limits.VISITOR_FILES_BYTES // limits.MEGABYTE} MB together.")
+        raise TooLargeError(Notice("files_too_large", megabytes=limits.VISITOR_FILES_BYTES // limits.MEGABYTE))
     workflow = await services.runs.builds.validate(document)
     await services.count_files(size, caller.allowance)
     message = Message(body.text, Speaker(caller.visitor), files, _trigger_of(document), claims=caller.claims)
@@ -173,7 +174,7 @@ async def send_as_visitor(
 async def retry_as_visitor(run: OwnRun, document: Document, services: Served, caller: Calling) -> dict[str, str]:
     """Sends a message again with its attachments, which the page no longer has."""
     if not (await services.conversations.view(run.id, caller.audience)).can_retry:
-        raise ConflictError(words.NO_RETRY)
+        raise ConflictError(Notice("no_retry"))
     workflow = await services.runs.builds.validate(document)
     earlier = (await services.call(services.runs.records.load, run.id)).message
     message = Message(earlier.text, Speaker(caller.visitor), earlier.files, _trigger_of(document), claims=caller.claims)

@@ -7,6 +7,7 @@ from contextlib import suppress
 from pydantic import BaseModel
 
 from deepnode.conversations.views import View, view_of
+from deepnode.languages.catalogues import Language
 from deepnode.runs.history.objects import Run
 from deepnode.runs.history.outline import outline_of
 from deepnode.runs.service import Runs
@@ -61,16 +62,16 @@ class Transcript:
             for run in own
         }
 
-    def turns(self, seen: Collection[str]) -> Iterator[Turn]:
+    def turns(self, seen: Collection[str], language: Language) -> Iterator[Turn]:
         """Those whose marks have not been seen. A run with nothing to show has a mark, and no turn."""
         for run_id, mark in self.marks().items():
             with suppress(NotFoundError):  # It has just been erased.
-                if mark not in seen and (turn := self._turn(run_id, mark)):
+                if mark not in seen and (turn := self._turn(run_id, mark, language)):
                     yield turn
 
-    def _turn(self, run_id: str, mark: str) -> Turn | None:
+    def _turn(self, run_id: str, mark: str, language: Language) -> Turn | None:
         service, run = self._service, self._service.history.get(run_id)
-        view, is_own = view_of(run, "guest"), run.kind == "message"
+        view, is_own = view_of(run, "guest", language), run.kind == "message"
         if not (is_own or view.output or view.approvals or view.questions):
             return None
         joined = map(service.records.get, self._joined_to(run_id))

@@ -8,6 +8,7 @@ from typing import Any
 from sqlalchemy import Table, delete, func, select, true, update
 
 from deepnode.expressions.rendering import zone_named
+from deepnode.languages.notices import Notice
 from deepnode.runs.usage.sums import FIGURES, SUMMING
 from deepnode.spec.errors import LimitError
 from deepnode.spec.usage import Tally, Usage
@@ -20,7 +21,7 @@ FORGOTTEN = "(forgotten)"
 _TESTS = "(tests)"
 """The user and the node of what tests spend. Any sender could take that name, but no node can."""
 IS_FROM_REAL_RUN = spending.c.node_id != _TESTS
-_REACHED = "Today's limit is reached. Please write again tomorrow."
+_REACHED = Notice("limit_reached")
 _RUNS_AT_ONCE = 500
 _NOTHING = dict.fromkeys(FIGURES, 0)
 _COST_WITH_ESTIMATES = spending.c.cost_usd + spending.c.estimated_cost_usd
@@ -117,7 +118,7 @@ def _refusal(limit: DailyLimit) -> LimitError:
     if limit.is_total:
         return TotalReachedError(limit)
     if limit.unit == "messages":
-        return LimitError(f"You have reached today's limit of {limit.amount}. Please write again tomorrow.")
+        return LimitError(Notice("own_limit_reached", count=int(limit.most)))
     return LimitError(_REACHED)
 
 

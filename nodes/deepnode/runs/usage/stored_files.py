@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from sqlalchemy import select
 
+from deepnode.languages.notices import Notice
 from deepnode.plumbing.content import Files
 from deepnode.spec import limits
 from deepnode.spec.errors import TooLargeError
@@ -49,8 +50,5 @@ def require_room(storage: Storage, workflow_id: str, guest: str, attachments: Fi
         return
     on_disk = survey(guest_folder(storage.home, workflow_id, guest)).total
     if sum(stored.values()) + on_disk + added > limits.GUEST_BYTES:
-        raise TooLargeError(
-            f"Your files here would come to over {limits.GUEST_BYTES // limits.MEGABYTE} MB, which is the limit. "
-            "Send a smaller file, or only text."
-        )
+        raise TooLargeError(Notice("storage_is_full", megabytes=limits.GUEST_BYTES // limits.MEGABYTE))
     Allowances(storage.database).count(added, Allowance.of_guests(workflow_id))
