@@ -21,7 +21,7 @@ from deepnode.runs.events.model_requests import stored_request
 from deepnode.runs.history.objects import ModelRequest, RunSummary
 from deepnode.runs.intake import NewRun
 from deepnode.spec import limits
-from deepnode.spec.errors import ForbiddenError
+from deepnode.spec.errors import ForbiddenError, InputError
 from deepnode.spec.events import Event, Status
 from deepnode.spec.feedback import NewFeedback, Rating
 from deepnode.spec.identity import Speaker
@@ -45,7 +45,7 @@ class NewMessage(BaseModel):
     claims: dict[str, Any] = Field(
         default={},
         description="What you have verified about the user, such as `sub`. They appear in `user.claims`. A guest key "
-        "cannot pass any.",
+        "needs a signed token instead.",
     )
     as_guest: bool = Field(default=False, description="Runs it under the rules for guests, to try them out.")
     draft: bool = Field(
@@ -92,7 +92,9 @@ async def start_run(
 ) -> Response:
     """Sends a message. It is saved before it is acknowledged. One that answers or steers a run returns that run."""
     if body.claims and caller.audience == "guest":
-        raise ForbiddenError("A guest key cannot vouch for a user. Leave out 'claims', or use a member key.")
+        raise ForbiddenError("A guest key cannot vouch for a user. Send a signed token in place of 'claims'.")
+    if body.claims and caller.identity:
+        raise InputError("The signed token has the claims. Leave out 'claims'.")
     if body.draft and caller.key:
         raise ForbiddenError("Only the owner can run a draft. Leave out 'draft'.")
     key = caller.user_prefix + idempotency_key if idempotency_key else None
@@ -101,7 +103,7 @@ async def start_run(
     earlier = (await services.call(services.runs.records.load, body.replaces)).message if body.replaces else Message("")
     attachments = await _attachments(services, body.files, Files(earlier.files), caller.user_prefix)
     speaker, payload = Speaker.named(body.user, body.chat), {**earlier.payload, **body.payload}
-    speaker = replace(speaker, user=caller.user_prefix + speaker.user)
+    speaker = replace(speaker, user=caller.user_named(speaker.user))
     message = Message(
         body.text,
         speaker,
@@ -109,7 +111,7 @@ async def start_run(
         payload=payload,
         is_guest=body.as_guest,
         deliver=body.deliver,
-        claims=body.claims,
+        claims=caller.claims or body.claims,
     )
     if (run_id := await services.conversations.repeated(id, key, message)) is None:
         storage, read = services.storage, services.drafts.get if body.draft else services.workflows.get
