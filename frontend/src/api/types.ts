@@ -38,6 +38,7 @@ export type ListedOperation = Schemas["ListedOperation"];
 export type Source = Schemas["RunSource"];
 export type FileText = Schemas["FileText"];
 export type KeptFile = Schemas["KeptFile"];
+export type NewFeedback = Schemas["NewFeedback"];
 export type Config = Record<string, unknown>;
 
 export type RunEvent = Extract<Schemas[keyof Schemas], { type: string; at: number }>;

@@ -14,8 +14,10 @@ import { Icon } from "../ui/Icon";
 import { Answer } from "./Answer";
 import { DecisionsContext } from "./ApprovalCard";
 import { alreadyRan, Asked, editOf } from "./Asked";
+import { isOwnUser } from "./customers";
 import { useDraft } from "./drafts";
 import { Occasion } from "./Occasion";
+import { GivenRating, RatingButtons, RatingComment } from "./Rating";
 import { Remark } from "./Remark";
 import { OutputFiles } from "./RunFiles";
 import { Tasks } from "./Tasks";
@@ -60,6 +62,7 @@ export function Turn({ run, earlier, lightsCanvas, onStop, isReplaced, onResend 
   const askAgain = () => (toolsRun.length ? setIsAsking(true) : resend());
   const isBeingEdited = !!useDraft(editOf(run));
   const canAskAgain = !!onResend && !isBeingEdited;
+  const mayRate = isOwnUser(run.user);
   const nameOf = (id: string) => titleOf(nodeById(workflow, id), types) || id;
 
   useEffect(() => {
@@ -104,6 +107,7 @@ export function Turn({ run, earlier, lightsCanvas, onStop, isReplaced, onResend 
           </span>
           {run.view.answer && (
             <span className="-my-2 flex">
+              {mayRate && <RatingButtons run={run} />}
               <CopyButton label="Copy the answer" text={() => run.view.answer} />
               {canAskAgain && run.ending === "answered" && (
                 <IconButton icon="redo" label="Regenerate" onClick={askAgain} />
@@ -122,6 +126,7 @@ export function Turn({ run, earlier, lightsCanvas, onStop, isReplaced, onResend 
             Details
           </a>
         </div>
+        {mayRate ? <RatingComment run={run} /> : <GivenRating run={run} />}
         {isAsking && (
           <Confirm
             title="Ask again?"

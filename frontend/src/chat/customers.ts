@@ -6,6 +6,8 @@ import type { Config } from "../api/types";
 const MADE_UP = "made-up/";
 
 export const isMadeUp = (user: string) => user.startsWith(MADE_UP);
+/** Whether the person at the canvas is this user. */
+export const isOwnUser = (user: string) => user === "local" || isMadeUp(user);
 export const userFor = (claims: Config) => MADE_UP + String(claims.sub ?? "");
 
 /** The claims of each customer who was made up in this browser, and the last of them. */

@@ -6,6 +6,7 @@ import { hasEnded, isActive, type Run, type RunEvent, type Tally } from "../api/
 import { useRunEvents } from "../api/useRunEvents";
 import { Actions, mayHaveEffect } from "../chat/Actions";
 import { Answer } from "../chat/Answer";
+import { GivenRating } from "../chat/Rating";
 import { Remark } from "../chat/Remark";
 import { Waiting } from "../chat/Waiting";
 import { Attachments, OutputFiles } from "../chat/RunFiles";
@@ -109,6 +110,7 @@ function Loaded({ run }: { run: Run }) {
         </p>
       </div>
       <Remark run={run} text={run.retry_at ? whyPostponed(run.retry_at, events) : remark} />
+      <GivenRating run={run} />
       {isHalfDone && actions}
       <dl className="grid grid-cols-2 rounded-xl border bg-panel sm:grid-cols-3 lg:flex lg:divide-x">
         {Object.entries(figures).map(([name, figure]) => (

@@ -3,6 +3,7 @@ import { useState } from "react";
 import { api, data } from "../api/client";
 import type { RunSummary, Status } from "../api/types";
 import { occasionOf } from "../chat/Occasion";
+import { RatingMark, RATINGS, type Rating } from "../chat/Rating";
 import { href } from "../route";
 import { Button } from "../ui/Button";
 import { Empty } from "../ui/Empty";
@@ -28,12 +29,13 @@ function nested(runs: RunSummary[]) {
 export function RunsView({ workflow, selected }: { workflow: string; selected?: string }) {
   const [typed, setTyped] = useState("");
   const [status, setStatus] = useState<Status>();
+  const [rating, setRating] = useState<Rating>();
   const search = useDebounced(typed, 250);
   const history = useInfiniteQuery({
-    queryKey: ["runs", workflow, "history", search, status],
+    queryKey: ["runs", workflow, "history", search, status, rating],
     placeholderData: keepPreviousData,
     queryFn: ({ pageParam: before }) =>
-      data(api.GET("/api/v1/runs", { params: { query: { workflow, before, search, status, limit: PAGE } } })),
+      data(api.GET("/api/v1/runs", { params: { query: { workflow, before, search, status, rating, limit: PAGE } } })),
     initialPageParam: undefined as string | undefined,
     getNextPageParam: (page) => page[PAGE - 1]?.run_id,
     refetchInterval: 3000,
@@ -41,7 +43,7 @@ export function RunsView({ workflow, selected }: { workflow: string; selected?: 
   const runs = history.data?.pages.flat();
   const shown = selected ?? runs?.[0]?.run_id;
 
-  if (!runs?.length && !(typed || search || status || history.isPlaceholderData)) {
+  if (!runs?.length && !(typed || search || status || rating || history.isPlaceholderData)) {
     return (
       <main className="grid flex-1">
         {runs && (
@@ -63,11 +65,11 @@ export function RunsView({ workflow, selected }: { workflow: string; selected?: 
         aria-label="Runs"
         className={`w-full shrink-0 space-y-0.5 overflow-y-auto border-r bg-panel p-2 md:w-80 ${selected ? "max-md:hidden" : ""}`}
       >
-        <div className="mb-2 flex gap-2">
-          <Search label="Search runs" className="flex-1" value={typed} onChange={setTyped} />
+        <div className="mb-2 grid grid-cols-2 gap-2">
+          <Search label="Search runs" className="col-span-2" value={typed} onChange={setTyped} />
           <select
             aria-label="Status"
-            className="input w-32"
+            className="input"
             value={status ?? ""}
             onChange={(event) => setStatus((event.target.value as Status) || undefined)}
           >
@@ -75,6 +77,19 @@ export function RunsView({ workflow, selected }: { workflow: string; selected?: 
             {STATUSES.map((each) => (
               <option key={each} value={each}>
                 {sentence(each)}
+              </option>
+            ))}
+          </select>
+          <select
+            aria-label="Rating"
+            className="input"
+            value={rating ?? ""}
+            onChange={(event) => setRating((event.target.value as Rating) || undefined)}
+          >
+            <option value="">Any rating</option>
+            {Object.entries(RATINGS).map(([each, { given }]) => (
+              <option key={each} value={each}>
+                {given}
               </option>
             ))}
           </select>
@@ -96,6 +111,7 @@ export function RunsView({ workflow, selected }: { workflow: string; selected?: 
             <span className="flex items-center gap-2 text-xs text-muted">
               <StatusBadge run={run} />
               {formatTime(run.created_at)}
+              <RatingMark run={run} />
               <span className="ml-auto tabular-nums">
                 {"scripted" in run.usage.by_model ? "scripted" : formatCost(run.usage)}
               </span>

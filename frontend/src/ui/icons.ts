@@ -52,6 +52,8 @@ import { faScroll } from "@fortawesome/free-solid-svg-icons/faScroll";
 import { faShuffle } from "@fortawesome/free-solid-svg-icons/faShuffle";
 import { faSliders } from "@fortawesome/free-solid-svg-icons/faSliders";
 import { faStop } from "@fortawesome/free-solid-svg-icons/faStop";
+import { faThumbsDown } from "@fortawesome/free-solid-svg-icons/faThumbsDown";
+import { faThumbsUp } from "@fortawesome/free-solid-svg-icons/faThumbsUp";
 import { faTrashCan } from "@fortawesome/free-solid-svg-icons/faTrashCan";
 import { faTriangleExclamation } from "@fortawesome/free-solid-svg-icons/faTriangleExclamation";
 import { faUpload } from "@fortawesome/free-solid-svg-icons/faUpload";
@@ -64,6 +66,7 @@ export const ICONS = {
   add: faPlus,
   attach: faPaperclip,
   back: faArrowLeft,
+  bad: faThumbsDown,
   bell: faBell,
   bolt: faBolt,
   book: faBook,
@@ -87,6 +90,7 @@ export const ICONS = {
   fit: faExpand,
   folder: faFolder,
   globe: faGlobe,
+  good: faThumbsUp,
   history: faClockRotateLeft,
   import: faFileImport,
   inbox: faInbox,
