@@ -12,12 +12,14 @@ from starlette.datastructures import Headers
 from starlette.types import Scope
 
 from deepnode.catalog.trigger_chat import ChatConfig
-from deepnode.conversations import words
 from deepnode.http_common import identity as signed
+from deepnode.http_common.guests_language import choose_language, language_of
 from deepnode.http_common.identity import Identity
 from deepnode.http_common.permits import Permit
 from deepnode.http_common.rates import Rate, address_of
 from deepnode.http_common.services import Services
+from deepnode.languages.catalogues import ENGLISH, Language
+from deepnode.languages.notices import Notice
 from deepnode.plumbing.text import clip
 from deepnode.runs.records import no_such_run
 from deepnode.spec import limits
@@ -47,7 +49,7 @@ _SIGNED = "signed/"
 _VISITOR_SECRET = re.compile(r"[A-Za-z0-9]{32,128}")
 # All of a visitor's message but its files' contents, with every character escaped in JSON.
 _WORDS_BYTES = 12 * (limits.VISITOR_CHARACTERS + 250 * limits.ATTACHMENTS)
-NO_PAGE = "There is no chat at this address. It may have been switched off."
+NO_PAGE = Notice("no_page")
 _NO_TOKEN = "The token is missing or wrong. Open the link that `deepnode serve` printed."
 NO_KEY = "The key is missing, wrong or revoked. Make one under Publish, on the canvas."
 
@@ -64,6 +66,7 @@ class Caller:
     permit: Permit | None = None
     allowance: Allowance | None = None
     identity: Identity | None = None
+    language: Language = ENGLISH
 
     @property
     def claims(self) -> dict[str, Any]:
@@ -143,13 +146,14 @@ class Access:
             return Caller()
         if not given.startswith(KEY_PREFIX):
             raise UnauthorizedError(NO_KEY if scope["path"].startswith(("/v1/", "/mcp")) else _NO_TOKEN)
-        caller = await _key_holder(scope["app"].state.services, given, allowed, headers.get(signed.HEADER))
+        caller = await _key_holder(scope, given, allowed, headers.get(signed.HEADER))
         if route == f"POST {API}/uploads" and caller.allowance:
             await _require_room(scope, _announced_bytes(headers), caller.allowance)
         return caller
 
     async def _visitor(self, scope: Scope, headers: Headers, page: re.Match[str]) -> Caller:
         services: Services = scope["app"].state.services
+        choose_language(scope)
         address, token = address_of(scope), headers.get(signed.HEADER)
         rate = self._messages if page["own"] == "messages" else self._requests
         # A token's holder is known only once it has been checked, and that is work, so it counts for the address.
@@ -157,6 +161,7 @@ class Access:
         (rate if token is None else self._requests).count(visitor, address)
         if (chat := await public_chat_of(services, page["workflow"])) is None:
             raise NotFoundError(NO_PAGE)
+        language = language_of(scope)
         if identity := await _identify(services, chat, token, is_guest=True) if page["own"] else None:
             visitor = f"{VISITOR}{identity.signer}/{identity.subject}"
             rate.count(visitor, address if rate is self._messages else "")
@@ -166,7 +171,9 @@ class Access:
             await _require_room(scope, least_size, allowance, Allowance.of_guests(page["workflow"]))
         topic = topic_of_workflow(page["workflow"])
         permit = Permit(topic, topic, partial(_is_public, services, page["workflow"]))
-        return Caller(visitor=visitor, address=address, permit=permit, allowance=allowance, identity=identity)
+        return Caller(
+            visitor=visitor, address=address, permit=permit, allowance=allowance, identity=identity, language=language
+        )
 
 
 def _anonymous_visitor(headers: Headers) -> str:
@@ -182,7 +189,7 @@ async def _identify(
     if token is not None:
         return await services.call(signed.identify, services.storage, chat, token)
     if is_guest and chat and chat.require_identity:
-        raise UnauthorizedError(words.SIGN_IN)
+        raise UnauthorizedError(Notice("sign_in"))
     return None
 
 
@@ -210,7 +217,8 @@ async def _is_public(services: Services, workflow_id: str) -> bool:
     return await public_chat_of(services, workflow_id) is not None
 
 
-async def _key_holder(services: Services, secret: str, allowed: re.Match[str] | None, token: str | None) -> Caller:
+async def _key_holder(scope: Scope, secret: str, allowed: re.Match[str] | None, token: str | None) -> Caller:
+    services: Services = scope["app"].state.services
     key = await services.call(services.keys.by_secret, secret)
     if key is None:
         raise UnauthorizedError(NO_KEY)
@@ -221,11 +229,12 @@ async def _key_holder(services: Services, secret: str, allowed: re.Match[str] | 
         return await services.call(services.keys.by_id, key.id) is not None
 
     identity, is_guest = None, key.role == "guest"
+    language = choose_language(scope) if is_guest else ENGLISH
     if is_guest or token is not None:
         chat = chat_with_sign_in((await services.call(services.workflows.get, key.workflow_id)).document)
         identity = await _identify(services, chat, token, is_guest=is_guest)
     permit = Permit(key.user_prefix, REVOCATIONS, exists)
-    caller = Caller(key, permit=permit, allowance=Allowance.of_key(key.id), identity=identity)
+    caller = Caller(key, permit=permit, allowance=Allowance.of_key(key.id), identity=identity, language=language)
     caller.require_workflow(allowed["workflow"] or key.workflow_id)
     if run_id := allowed["read"] or allowed["changed"]:
         await caller.require_run(services, run_id)
