@@ -1,16 +1,13 @@
 """Paragraphs, tables, charts and pictures, which the three formats write alike, as Markdown."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
+from deepnode.documents.marks import table_row
 from deepnode.documents.office.package import Element, Package, attribute, tag_of
 
 _CHARACTERS = {"tab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 # Settings, deleted text, and the second copy of a drawing that is kept for old programs.
 _UNSEEN = ("pPr", "rPr", "del", "moveFrom", "Fallback")
-
-
-def table_row(cells: Iterable[str]) -> str:
-    return f"| {' | '.join(' '.join(cell.split()).replace('|', '¦') for cell in cells)} |"
 
 
 def children(element: Element, tag: str) -> Iterator[Element]:

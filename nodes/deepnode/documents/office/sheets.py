@@ -13,7 +13,8 @@ from openpyxl import load_workbook
 from openpyxl.cell.read_only import ReadOnlyCell
 from openpyxl.utils import get_column_letter
 
-from deepnode.documents.office.markup import Reader, table_row
+from deepnode.documents.marks import table_row
+from deepnode.documents.office.markup import Reader
 from deepnode.documents.office.package import Package, attribute
 
 # A program that writes a formula without calculating it leaves no value.
