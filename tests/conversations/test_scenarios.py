@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support.handover import AGENT_IS_BACK, HAND_OVER, PERSON_ASKED, Staff, records_in
 from tests.support.nodes import add_step, helper, model_config, workflow
 from tests.support.replies import Reply, call, calls, failure, task
 from tests.support.servers import wait_until
@@ -334,3 +335,50 @@ def test_the_owner_stops_a_request_that_waits(way, provider, shop):
     way.catch_up()
     assert "model call" not in way.until("Stopped by the owner, who has not approved your request.")
     assert refunds(shop) == []
+
+
+@on_a_server
+def test_a_person_takes_over_and_gives_back(way, provider):
+    way.open(plain_agent(provider, enable_handover=True))
+    provider.script(HAND_OVER, "You are welcome.")
+    way.say("A person, please")
+    way.until(PERSON_ASKED)
+    staff = Staff.of(way.server, way.runs(1)[0])
+    staff.reply("Print this.", {"label.txt": b"a label"})
+    way.say("Which side up?")
+    told = way.until("label.txt")
+    assert "Reply from a person" in told
+    assert "Print this." in told
+    assert "They want a person." not in told or way.audience != "guest"
+    wait_until(lambda: staff.handover()["handover"]["unanswered"])
+    staff.give_back()
+    way.say("Thanks")
+    way.until(AGENT_IS_BACK)
+    way.until("You are welcome.")
+    assert [line["text"] for line in records_in(provider.last)[0]] == ["Print this.", "Which side up?"]
+    assert len(provider.requests) == 2
+
+
+@only(lambda kind, audience: kind.has_server and audience == "guest")
+def test_a_guest_asks_for_a_person_while_a_call_waits(way, provider, shop):
+    way.open(with_refunds(provider, shop, enable_handover=True))
+    provider.script(REFUND, "Your money is on its way.")
+    way.say("Refund me")
+    way.until(OWNER_IS_ASKED)
+    way.say("/person")
+    way.until(PERSON_ASKED)
+    staff = Staff.of(way.server, refund := way.runs(1)[0])
+    staff.reply("Is it order 12?")
+    way.say("Yes")
+    way.until("Is it order 12?")
+    owner_approves(way)
+    staff.until_held(refund)
+    assert len(refunds(shop)) == 1
+    assert len(provider.requests) == 1
+    wait_until(lambda: staff.handover()["handover"]["unanswered"])
+    staff.give_back()
+    way.server.run(refund)
+    if way.waits_for_reply:
+        provider.script("Nothing more.")
+    way.catch_up()
+    way.until("Your money is on its way.")

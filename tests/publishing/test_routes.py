@@ -18,6 +18,7 @@ FOR_VISITORS = {
     "POST /c/{workflow}/runs/{id}/decisions",
     "POST /c/{workflow}/runs/{id}/stop",
     "POST /c/{workflow}/runs/{id}/retry",
+    "POST /c/{workflow}/handover",
     "POST /c/{workflow}/runs/{id}/feedback",
     "GET /c/{workflow}/runs/{id}/files",
 }
@@ -32,6 +33,7 @@ FOR_KEYS = {
     "GET /api/v1/runs/{id}/events",
     "GET /api/v1/runs/{id}/files",
     "GET /api/v1/runs/{id}/file-text",
+    "GET /api/v1/runs/{id}/replies",
     "POST /api/v1/runs/{id}/stop",
     "POST /api/v1/runs/{id}/decisions",
     "POST /api/v1/runs/{id}/answers",

@@ -12,8 +12,12 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 from markdown_it import MarkdownIt
 
+from deepnode.conversations.service import Conversations
 from deepnode.conversations.views import view_of
+from deepnode.runs.handovers import PersonsReply
+from deepnode.runs.intake import NewRun
 from deepnode.spec.identity import Speaker
+from deepnode.spec.triggers import Message
 from deepnode.workflow.promises import promises_of
 from deepnode.workflow.validation import validate
 from tests.support.nodes import helper, made_public
@@ -56,6 +60,7 @@ def random_workflow(dice, provider, web):
         subagents=[helper("clerk")],
         enable_tool_search=dice.random() < 0.3,
         memory_files=[MEMORY],
+        enable_handover=True,
         enable_filesystem=True,
         filesystem_backend=dice.choice(["conversation", "store", "filesystem"]),
         filesystem_root_dir=dice.choice(["", "", "shared", "each/{{ user }}"]),
@@ -232,6 +237,21 @@ class Trial:
         kept = [path for path in self.folder.rglob(".deepnode-trash/**/*") if path.is_file()]
         assert b"owed" in [path.read_bytes() for path in kept]
 
+    async def check_asking_for_person(self):
+        calls_before, waiting = len(self.provider.requests), self.send.runs.waiting
+        asking = NewRun(validate(self.document), self.folder, Message("/person", Speaker("four"), is_guest=True))
+        await Conversations(self.send.runs).send(asking)
+        assert [run.user for run in waiting.inbox(100, None) if run.kind == "handover"].count("four") == 1
+        assert len(self.provider.requests) == calls_before
+
+    async def check_silence(self):
+        await self.told("five")
+        runs, calls_before = self.send.runs, len(self.provider.requests)
+        await runs.reply(runs.records.last_in("five:helper"), PersonsReply("Grace", "I am here."), 24)
+        run = await self.send(self.document, "Agent, answer me!", speaker=Speaker("five"), is_guest=True)
+        assert view_of(run, "guest").output == ""
+        assert len(self.provider.requests) == calls_before
+
     async def check_storage(self):
         with patch("deepnode.spec.limits.GUEST_BYTES", 20_000):
             writes = [call("write_file", file_path=f"/{name}.md", content="a" * 15_000) for name in "ab"]
@@ -246,6 +266,8 @@ CHECKS = {
     "Files with a secret's name": Trial.check_secrets,
     "What a file tool deletes or replaces can be restored": Trial.check_restorable,
     "Once a guest has stored": Trial.check_storage,
+    "Whoever asks for a person": Trial.check_asking_for_person,
+    "While a person has a conversation": Trial.check_silence,
 }
 
 

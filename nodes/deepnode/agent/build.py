@@ -13,6 +13,7 @@ from langgraph.graph.state import CompiledStateGraph
 
 from deepnode.agent.capabilities.background import background
 from deepnode.agent.capabilities.files import files
+from deepnode.agent.capabilities.handover import handover
 from deepnode.agent.capabilities.planning import planning
 from deepnode.agent.capabilities.questions import questions
 from deepnode.agent.capabilities.research.grading import grading
@@ -31,6 +32,7 @@ from deepnode.agent.middleware.base import Capability, Middleware
 from deepnode.agent.middleware.chain import Chain
 from deepnode.agent.middleware.corrections import corrections, second_chance
 from deepnode.agent.middleware.from_host import middleware_problems, tool_names
+from deepnode.agent.middleware.giving_way import giving_way
 from deepnode.agent.middleware.model_call import model_call
 from deepnode.agent.middleware.offloading import offloading
 from deepnode.agent.middleware.outside_text import outside_text
@@ -103,9 +105,8 @@ def build_agent(
         lookups = [name for name in names.select([*config.lookup_tools, SEARCH_KNOWLEDGE]) if name in own]
         # Each wraps those below it: a request passes down this list, and its result comes back up.
         capabilities = [
-            steering(
-                config, is_lead=helper is None
-            ),  # Above all that take the first message of a result for the reply.
+            giving_way(),  # Above all that call a model.
+            steering(is_lead=helper is None),  # Above all that take the first message of a result for the reply.
             tool_results(),  # It names each call for all below, and reports what the model will see.
             repeats(),  # It counts refused calls too.
             corrections(),  # Above approvals, so that a person sees the arguments that will really run.
@@ -123,6 +124,7 @@ def build_agent(
             files(config, choice),
             shell(config),
             questions(config),
+            handover(config, is_lead=helper is None),
             background(config, is_lead=helper is None),
             subagents(config, helpers),
             Capability(tools=[offered[name] for name in own]),

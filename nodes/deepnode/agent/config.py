@@ -10,6 +10,7 @@ from deepnode.agent.policy.rules import ToolRule
 from deepnode.plumbing.json_schema import SCHEMA_EXAMPLE, checked_schema
 from deepnode.spec import limits
 from deepnode.spec.config import Hint, Name, NodeConfig, Trimmed
+from deepnode.spec.handover import DEFAULT_TIMEOUT_HOURS
 from deepnode.spec.tool_settings import CHOICES
 from deepnode.storage.user_folders import checked_folder
 
@@ -151,6 +152,20 @@ class AgentConfig(NodeConfig):
     )
     enable_questions: Annotated[bool, Hint(group="People")] = Field(
         False, title="Questions", description="The agent and its subagents can ask the user, and wait for the answer."
+    )
+    enable_handover: Annotated[bool, Hint(group="People")] = Field(
+        False,
+        title="Hand-over",
+        description="The agent can pass the conversation to a person, and the user can ask for one. It then waits in "
+        "the Inbox, so this needs deepnode's server.",
+    )
+    handover_timeout_hours: Annotated[float, Hint(group="People", show_when={"enable_handover": True})] = Field(
+        DEFAULT_TIMEOUT_HOURS,
+        gt=0,
+        le=24 * 366,
+        title="Take back after (hours)",
+        description="If no person has answered for this long, the agent has the conversation again, and the user is "
+        "told.",
     )
     while_busy: Annotated[Literal["queue", "steer"], Hint(group="People", labels=_WHILE_BUSY)] = Field(
         "queue",

@@ -53,6 +53,17 @@ class Deliveries:
         places = {run_id: place for place, run_id in enumerate(in_order)}
         return min(owed, key=lambda each: places.get(each.run_id, -1))
 
+    def _take_on_unforwarded(self, delivery: Delivery) -> bool:
+        """Blocking. Forwarding takes a moment, in which the agent's answer must not pass a person's reply."""
+        owed = self._runs.owed_replies
+        for run_id in (run_ids := owed.of_handovers(delivery.conversation_id)):
+            with self._runs.storage.database.transaction():
+                if owed.settle(run_id):
+                    self._records.owe(
+                        Delivery(run_id, delivery.conversation_id, delivery.sender, delivery.to.unquoted())
+                    )
+        return bool(run_ids)
+
     async def _audience(self, delivery: Delivery) -> Audience:
         record = await self._runs.record(delivery.run_id)
         return audience_of(self._station.channel, await self._station.recipient_for(delivery, record))
@@ -63,9 +74,9 @@ class Deliveries:
             return False
         progress = Progress(delivery.to, delivery.progress_id)
         try:
-            with self._runs.storage.database.changes.watch(topics.of_run(delivery.run_id)) as watch:
+            with self._runs.storage.database.changes.watch(topics.of_conversation(conversation_id)) as watch:
                 run = await self._until_ended(delivery, progress, woken, watch)
-            if run is None:
+            if run is None or await self._call(self._take_on_unforwarded, delivery):
                 return True
             view = view_of(run, await self._audience(delivery), delivery.to.language)
             replies = await station.prepared(replies_for(view, delivery.to, station.channel, self._runs.records))
@@ -96,9 +107,12 @@ class Deliveries:
                 await nap(woken, min(max(run.retry_at - cron.now(), _SHORTEST_LOOK), _LONGEST_LOOK))
                 return None
             if progress.is_waiting:
-                reader.wait(for_owner=view_of(run, audience).waits_for_owner)
+                view = view_of(run, audience)
+                reader.wait(for_owner=view.waits_for_owner or view.is_held)
                 await (self._show_until_changed(delivery, progress, watch) if is_watched else watch.changed())
-            elif not await self._follow(delivery, reader, audience, is_watched=is_watched):
+                if await self._is_overtaken(delivery):
+                    return None
+            elif not await self._follow(delivery, reader, audience, watch, is_watched=is_watched):
                 return None
         return run
 
@@ -114,12 +128,12 @@ class Deliveries:
         return first is not None and first.run_id != delivery.run_id
 
     async def _follow(
-        self, delivery: Delivery, reader: ProgressReader, audience: Audience, *, is_watched: bool
+        self, delivery: Delivery, reader: ProgressReader, audience: Audience, watch: Watch, *, is_watched: bool
     ) -> bool:
         following = asyncio.create_task(reader.follow(self._runs.events, delivery.run_id))
         try:
             while not (await asyncio.wait([following], timeout=_SHORTEST_LOOK))[0]:
-                if not reader.has_begun and await self._is_overtaken(delivery):
+                if (not reader.has_begun or await watch.changed(0)) and await self._is_overtaken(delivery):
                     return False
                 if not is_watched and (await self._runs.record(delivery.run_id)).retry_at is not None:
                     return False

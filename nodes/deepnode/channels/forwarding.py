@@ -14,6 +14,7 @@ from typing import Any
 from deepnode.channels.records import Delivery
 from deepnode.channels.runner import ChannelRunner
 from deepnode.conversations import words
+from deepnode.runs import topics
 from deepnode.runs.owed_replies import OwedReplies
 from deepnode.runs.record import RunRecord
 from deepnode.runs.records import RunRecords
@@ -108,6 +109,8 @@ class Forwarding:
                 if self._owed.settle(record.id):
                     delivery = Delivery(record.id, record.conversation_id, recipient.sender, recipient.to)
                     runner.station.records.owe(delivery)
+                    # Its channel may be following a run that waits, which this one passes.
+                    self._database.announce(topics.of_conversation(record.conversation_id))
 
         await self._call(pass_on)
         runner.station.deliveries.wake(record.conversation_id)

@@ -6,10 +6,12 @@ from dataclasses import replace
 from functools import partial
 
 from deepnode.channels.access import Strangers, audience_of
+from deepnode.channels.handovers import OwnersHandovers
 from deepnode.channels.records import Delivery
 from deepnode.channels.station import Station
 from deepnode.conversations import words
 from deepnode.conversations.commands import command_in, obey
+from deepnode.conversations.handovers import offers_person
 from deepnode.languages.catalogues import ENGLISH, Language
 from deepnode.languages.notices import Notice
 from deepnode.schedules.timetable import Timetable
@@ -40,6 +42,7 @@ class Inbox:
     def __init__(self, station: Station, strangers: Strangers) -> None:
         self._station = station
         self._strangers = strangers
+        self._handovers = OwnersHandovers(station)
         self._call = station.call
         self._records = station.records
 
@@ -105,7 +108,9 @@ class Inbox:
                     arrival = _in_english(arrival)
                     sender = replace(sender, to=arrival.to.unquoted())
                 await self._call(self._records.remember, station.conversation_for(each.speaker), sender)
-                if command := command_in(each):
+                if audience == "owner" and (told := await self._handovers.obey(each, key)) is not None:
+                    replies.append(Reply(to=arrival.to, text=told))
+                elif command := command_in(each):
                     said = await self._obey(command, each.speaker, audience, arrival.to.language)
                     replies.append(Reply(to=arrival.to, text=said))
                 else:
@@ -138,6 +143,7 @@ class Inbox:
             language,
             introduction=introduction,
             reminders=reminders,
+            offers_person=offers_person(station.runner.binding.document),
         )
         station.deliveries.wake(conversation_id)
         return reply

@@ -4,14 +4,14 @@ The decision itself is kept on the run, where every channel sees it.
 """
 
 import asyncio
-import hashlib
 import json
 from collections.abc import Sequence
 from typing import Any
 
-from deepnode.channels.records import Delivery
+from deepnode.channels.handovers import OwnersHandovers
+from deepnode.channels.records import Delivery, question_key
 from deepnode.channels.station import Station
-from deepnode.conversations import words
+from deepnode.conversations import owners_words, words
 from deepnode.conversations.views import CallToDecide, view_of
 from deepnode.languages.catalogues import ENGLISH, Language
 from deepnode.languages.notices import Notice, joined
@@ -29,10 +29,6 @@ _OWNERS_KEY = "o"
 _OWNER_SECONDS = 0.5
 
 
-def _key(*parts: str) -> str:
-    return hashlib.sha256("/".join(parts).encode()).hexdigest()[:24]
-
-
 class Questions:
     def __init__(self, station: Station) -> None:
         self._station = station
@@ -47,14 +43,14 @@ class Questions:
         asked, to = await self.settle_closed(run.run_id, run), delivery.to
         view = view_of(run, audience, to.language)
         for question in view.questions:
-            if (key := _key(run.run_id, question.id)) not in asked:
+            if (key := question_key(run.run_id, question.id)) not in asked:
                 await self._ask(run, question.id, delivery.sender, [_choice(question, to, key)])
         for call in view.approvals:  # An owner gets the others as all owners do.
-            if call.approver == "user" and (key := _key(run.run_id, call.id)) not in asked:
+            if call.approver == "user" and (key := question_key(run.run_id, call.id)) not in asked:
                 await self._ask(run, call.id, delivery.sender, [_approval(call, to, key)])
         if view.waits_for_owner and audience != "owner":
             # Once for each round of calls, and not again for each that is left of it.
-            held = [_key(run.run_id, call.id) for call in run.approvals if call.approver == "owner"]
+            held = [question_key(run.run_id, call.id) for call in run.approvals if call.approver == "owner"]
             keys = [key for key in held if key not in asked]
             text = joined(Notice("owner_is_asked"), Notice("answer_follows")).say(to.language)
             told = [Reply(to=to, text=text)] if keys == held else []
@@ -92,9 +88,11 @@ class Questions:
 
     async def _ask_owners_about(self, run: Run) -> None:
         asked = await self.settle_closed(run.run_id, run)
+        if run.kind == "handover" and not run.ending:
+            await OwnersHandovers(self._station).tell(run, _OWNERS_KEY, asked)
         for call in (call for call in view_of(run, "owner").approvals if call.approver == "owner"):
             for owner, to in self._station.channel.owners.items():
-                if (key := _OWNERS_KEY + _key(run.run_id, call.id, owner)) not in asked:
+                if (key := _OWNERS_KEY + question_key(run.run_id, call.id, owner)) not in asked:
                     background = Reply(to=to, text=words.who_wrote(run.user, run.user_name, run.text))
                     await self._ask(run, call.id, owner, [background, _approval(call, to, key)])
 
@@ -121,6 +119,7 @@ class Questions:
         if question.sender != sender:
             return Notice("only_who_asked").say(language)
         audience: Audience | None = "guest"
+        by = f"{station.runner.binding.spec.title} user {sender}"
         try:
             record = await self._runs.record(question.run_id)
             known = None if is_owners else await station.recipient(record.speaker)
@@ -128,9 +127,13 @@ class Questions:
             if audience is None:
                 return Notice("not_allowed").say(language)
             language = language if audience == "guest" else ENGLISH
+            if record.kind == "handover":
+                if not record.has_ended:  # A later hand-over has a button of its own.
+                    await self._runs.give_back(record.conversation_id, by)
+                return str(Notice("handover_has_ended")) if record.has_ended else owners_words.GIVEN_BACK
             if question.outcome:
                 return (await station.conversations.why_too_late(record.id, question.approval_id)).say(language)
-            if (decision := _decision(question, given, f"{station.runner.binding.spec.title} user {sender}")) is None:
+            if (decision := _decision(question, given, by)) is None:
                 return Notice("no_longer_open").say(language)
             await station.conversations.decide(record.id, [decision], audience)
         except NotFoundError:
@@ -160,6 +163,8 @@ def _outcome(run: Run | None, request_id: str) -> Notice | None:
     """None while it may still be decided. `run` may have been read before it was asked."""
     if run is None:
         return Notice("run_has_ended")
+    if run.kind == "handover":
+        return Notice("handover_has_ended") if run.ending else None
     if decision := next((each for each in run.decisions if each.approval_id == request_id), None):
         return words.outcome(decision)
     if run.cause == "withdrawn":

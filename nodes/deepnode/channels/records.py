@@ -4,6 +4,7 @@ Work moves from the inbox to the deliveries to the outbox. Each move is one tran
 the move has been made before, so a crash at any point neither loses nor repeats it.
 """
 
+import hashlib
 import json
 import time
 import uuid
@@ -46,6 +47,10 @@ class StoredFileReply(Reply, frozen=True):
 
 def queue_of(arrival: Arrival) -> str:
     return json.dumps([arrival.to.chat, arrival.to.thread, arrival.sender])
+
+
+def question_key(*parts: str) -> str:
+    return hashlib.sha256("/".join(parts).encode()).hexdigest()[:24]
 
 
 def _stored(model: Arrival | Reply | Address) -> str:

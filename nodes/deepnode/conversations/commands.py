@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from deepnode.conversations import words
+from deepnode.conversations.handovers import PERSON_COMMAND
 from deepnode.conversations.service import Conversations
 from deepnode.languages.catalogues import ENGLISH, Language
 from deepnode.languages.notices import Notice, joined
@@ -33,6 +34,7 @@ async def obey(
     *,
     introduction: str = "",
     reminders: Sequence[str] = (),
+    offers_person: bool = False,
 ) -> str:
     """Returns the reply, which may be empty. Each can be repeated after a crash, as later messages wait behind it."""
     if command in ("new", "stop"):
@@ -48,6 +50,8 @@ async def obey(
         return _cost(await conversations.usage(conversation_id))
     offered = (name for name in words.COMMANDS if name != "cost" or audience != "guest")
     menu = "\n".join(f"/{name}: {words.COMMANDS[name].say(language)}" for name in offered)
+    if offers_person:
+        menu = f"{PERSON_COMMAND}: {Notice('command_person').say(language)}\n{menu}"
     return "\n\n".join(filter(None, [introduction, menu]))
 
 

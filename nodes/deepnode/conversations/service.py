@@ -5,6 +5,7 @@ import time
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 
+from deepnode.conversations.handovers import request_for_person
 from deepnode.conversations.lasting_choices import remember_choices
 from deepnode.conversations.views import View, may_decide, view_of
 from deepnode.languages.notices import Notice
@@ -31,6 +32,7 @@ from deepnode.workflow.public import VISITOR
 # Long enough for a frozen worker to lose its locks.
 _CLEAR_SECONDS = 14
 _PAGE = 100
+_GIVE_IT_BACK = "A hand-over cannot be stopped. Give the conversation back to the agent instead."
 _NOT_FOR_CUSTOMERS = (
     f"A draft runs only in conversations that no customer shares. Leave out 'user', or begin it with '{MADE_UP}'."
 )
@@ -57,7 +59,7 @@ class Conversations:
         if audience == "guest":
             run = await self.runs.get(run_id)
             shared = (file.node for file in view_of(run, audience).files if file.path == path)
-            if not (node_id := next(shared, "")) and run.kind != "message":
+            if not (node_id := next(shared, "")) and run.kind not in ("message", "reply"):
                 raise NotFoundError(Notice("no_such_file"))
         if node_id:
             content = await self._call(self.runs.records.files(run_id, node_id).find, path)
@@ -120,7 +122,9 @@ class Conversations:
             if new.alongside:
                 new.alongside(run_id)
 
-        return await self.runs.submit(replace(new, message=addressed, alongside=alongside))
+        return await self.runs.submit(
+            replace(new, message=addressed, asks_for_person=request_for_person(new), alongside=alongside)
+        )
 
     async def send_once(self, new: NewRun) -> str:
         """For a sender's own idempotency key, which must not be used for two messages."""
@@ -183,7 +187,7 @@ class Conversations:
         def request() -> RunRecord | None:
             with self._storage.database.transaction():
                 record = self.runs.records.get(run_id, locked=True)
-                goes_on = record.has_ended or record.waits_for or record.kind == "task"
+                goes_on = record.has_ended or record.waits_for or record.is_held or record.kind == "task"
                 if goes_on or self.runs.decisions.has_approved_call_ahead(record):
                     return None
                 self.runs.lifecycle.request_stop(run_id, "asked")
@@ -193,12 +197,12 @@ class Conversations:
             await self.runs.carry_out_stop(record, "asked")
 
     async def stop_all(self, conversation_id: str, audience: Audience, *, clears: bool = False) -> list[RunRecord]:
-        """Stops its runs and tasks, and returns them as they were. Only clearing stops those that are set aside."""
+        """Stops its runs and tasks, and returns them as they were. Hand-overs and those set aside need `clears`."""
         stopped: dict[str, RunRecord] = {}
 
         def left() -> list[RunRecord]:
             unfinished = (each for each in self.runs.records.unfinished_in(conversation_id) if each.id not in stopped)
-            return [each for each in unfinished if clears or not each.is_set_aside]
+            return [each for each in unfinished if clears or not (each.is_set_aside or each.kind == "handover")]
 
         # Again, since a task may have ended, and queued its report, just before.
         while found := await self._stop(conversation_id, left, audience, clears=clears):
@@ -219,7 +223,11 @@ class Conversations:
         """Takes back its messages, for a client that brings other ones. Its files, tasks and reminders stay."""
 
         def unanswered() -> list[RunRecord]:
-            return [each for each in self.runs.records.unfinished_in(conversation_id) if each.kind == "message"]
+            return [
+                each
+                for each in self.runs.records.unfinished_in(conversation_id)
+                if each.kind in ("message", "handover")
+            ]
 
         now = time.time()
         await self._stop(conversation_id, unanswered, audience, clears=True)
@@ -248,6 +256,8 @@ class Conversations:
         """Raises if they may not stop it."""
         if record.stop_request:
             return record.stop_request
+        if record.kind == "handover" and not (clears and audience == "owner"):
+            raise ConflictError(_GIVE_IT_BACK if audience == "owner" else Notice("with_a_person"))
         pause = self.runs.decisions.open_in(record)
         if audience == "guest" and self.runs.decisions.has_approved_call_ahead(record):
             raise ConflictError(Notice("approved_already"))

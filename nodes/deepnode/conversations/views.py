@@ -18,6 +18,7 @@ from deepnode.spec.channels import Part
 from deepnode.spec.endings import ANSWERS, OUTSIDE_CAUSES, Ending, Stop
 from deepnode.spec.events import Status
 from deepnode.spec.feedback import Feedback
+from deepnode.spec.handover import OWNER
 from deepnode.spec.pauses import OWNERS_CHOICES, Question, WaitingCall
 
 _UNAPPROVED = {"withdrawn": Notice("withdrawn"), "by_owner": Notice("stopped_by_owner")}
@@ -56,6 +57,10 @@ class View(Output):
     questions: list[Question]
     is_postponed: bool = Field(default=False, description="Whether it waits out an outage of its provider.")
     waits_for_owner: bool
+    is_held: bool = Field(default=False, description="Whether it goes on when a person gives the conversation back.")
+    is_from_person: bool = Field(default=False, description="Whether a person wrote the answer, and not the agent.")
+    author: str = Field(default="", description="That person's name. It is empty for the owner.")
+    byline: str = Field(default="", description="Says that a person wrote it, in plain text. `output` begins with it.")
     feedback: Feedback | None = Field(default=None, description="How its reader has rated it.")
 
     def cited_answer(self, link: Callable[[FileLink, SharedFile], str]) -> str:
@@ -64,7 +69,7 @@ class View(Output):
         answer = with_links_replaced(
             self.answer, lambda each: link(each, files[each.path]) if each.path in files else None
         )
-        return _with_sources(answer, self.sources)
+        return _with_byline(self.byline, _with_sources(answer, self.sources))
 
 
 class RunWithView(Run):
@@ -75,7 +80,17 @@ class RunWithView(Run):
 
 def run_object(run: Run, audience: Audience, language: Language) -> RunWithView | View:
     """What a program is given. All else of a run is the workflow's insides, so a guest gets the view alone."""
-    return view_of(run, audience, language) if audience == "guest" else with_view(run, audience)
+    view = view_of(run, audience, language)
+    if (
+        run.kind == "message"
+        and (view.is_held or run.ending == "handed_over")
+        and audience != "owner"
+        and not view.output
+    ):
+        # It may show nothing but the reply to its request, where a chat shows the hand-over's notices.
+        passed_on = Notice("passed_to_person").say(language)
+        view = view.model_copy(update={"remark": passed_on, "output": passed_on})
+    return view if audience == "guest" else RunWithView.model_construct(**dict(run), view=view)
 
 
 def with_view(run: Run, audience: Audience = "owner") -> RunWithView:
@@ -101,11 +116,13 @@ def view_of(run: Run, audience: Audience, language: Language = ENGLISH) -> View:
         remark = Notice("owner_is_asked").say(language)
     else:
         remark = well_formed(_remark(run, audience, language))
+    author = run.author if run.kind == "reply" and run.author != OWNER else ""
+    byline = words.byline(author).say(language) if run.kind == "reply" else ""
     return View(
         run_id=run.run_id,
         status=run.status,
         ending=run.ending,
-        output="\n\n".join(filter(None, [_with_sources(answer, sources), remark])),
+        output="\n\n".join(filter(None, [_with_byline(byline, _with_sources(answer, sources)), remark])),
         answer=answer,
         sources=sources,
         remark=remark,
@@ -114,6 +131,10 @@ def view_of(run: Run, audience: Audience, language: Language = ENGLISH) -> View:
         approvals=[_to_decide(call, audience, language) for call in run.approvals if may_decide(call, audience)],
         questions=[_without_names(each) if audience == "guest" else each for each in run.questions],
         waits_for_owner=waits_for_owner,
+        is_held=run.status == "waiting" and run.kind != "handover" and not (run.approvals or run.questions),
+        is_from_person=run.kind == "reply",
+        author=author,
+        byline=byline,
         is_postponed=run.retry_at is not None,
         feedback=run.rating and Feedback(rating=run.rating, comment=run.rating_comment),
     )
@@ -128,6 +149,10 @@ def _with_sources(answer: str, sources: Sequence[Citation]) -> str:
     return f"{answer}\n\n{lines}" if lines else answer
 
 
+def _with_byline(byline: str, answer: str) -> str:
+    return f"**{as_plain_line(byline)}**\n\n{answer}".rstrip() if byline else answer
+
+
 def _answer(run: Run, audience: Audience) -> str:
     if run.kind == "task" or run.ending is None:
         return ""  # A task's report answers for it.
@@ -139,7 +164,9 @@ def _answer(run: Run, audience: Audience) -> str:
 
 def _files(run: Run, audience: Audience, linked: set[str]) -> list[SharedFile]:
     """Where several nodes have one path, a link means the file of the last."""
-    if run.kind == "task" or run.ending in (None, "silent"):
+    if run.kind == "reply":
+        return [SharedFile(node="", path=file.path, size=file.size, is_linked=False) for file in run.attachments]
+    if run.kind == "task" or run.ending in (None, "silent", "handed_over"):
         return []
     written = [(node_id, file) for node_id, node in run.nodes.items() for file in node.files]
     last_writers = {file.path: node_id for node_id, file in written}
@@ -156,7 +183,7 @@ def _files(run: Run, audience: Audience, linked: set[str]) -> list[SharedFile]:
 
 
 def _can_retry(run: Run) -> bool:
-    is_unanswered = run.ending not in (None, "answered", "silent", "joined") and run.cause != "by_owner"
+    is_unanswered = run.ending not in (None, "answered", "silent", "joined", "handed_over") and run.cause != "by_owner"
     may_repeat_an_action = run.tasks or any_effect(run.actions) or run.is_near_untold_action
     return is_unanswered and run.kind == "message" and not may_repeat_an_action
 
@@ -172,9 +199,13 @@ def _remark(run: Run, audience: Audience, language: Language) -> str:
 def _about_the_ending(run: Run, audience: Audience, language: Language) -> str:
     if run.retry_at is not None:
         return Notice("postponed").say(language)
-    if run.ending in (None, "answered", "silent", "joined"):
+    if run.notice:
+        return words.HANDOVER_NOTICES[run.notice].say(language)
+    if run.kind == "handover" or run.ending in (None, "answered", "silent", "joined"):
         return ""
     partly_done = words.partly_done(run.actions, audience, language) if is_half_done(run.ending, run.actions) else ""
+    if run.ending == "handed_over":
+        return partly_done
     if run.kind == "task":  # Only one that was stopped on purpose has no report.
         is_unreported = run.cause not in (None, "limit", "daily_limit", "crashes")
         return joined(Notice("task_stopped"), partly_done).say(language) if partly_done and is_unreported else ""

@@ -10,6 +10,7 @@ from deepnode.languages.catalogues import ENGLISH, Language
 from deepnode.languages.notices import Notice, joined
 from deepnode.plumbing.redaction import redact
 from deepnode.plumbing.text import clip, well_formed
+from deepnode.runs.record import HandoverNotice
 from deepnode.spec.actions import Action
 from deepnode.spec.audience import Audience
 from deepnode.spec.channels import Part
@@ -60,6 +61,17 @@ RETRYING = "The model did not answer. Trying again…"
 # Refusals
 
 SIGN_IN = Notice("sign_in")
+
+
+HANDOVER_NOTICES: dict[HandoverNotice, Notice] = {
+    "asked": Notice("person_is_asked"),
+    "given_back": Notice("agent_is_back"),
+    "unanswered": joined(Notice("nobody_answered"), Notice("agent_is_back")),
+}
+
+
+def byline(name: str) -> Notice:
+    return Notice("reply_from", name=name) if name else Notice("reply_from_person")
 
 
 def refusal(error: DeepNodeError, audience: Audience, language: Language) -> str:

@@ -41,7 +41,7 @@ _OPEN = re.compile(
 )
 _FOR_KEYS = re.compile(
     rf"\w+ (/v1/.*|/mcp)|POST {API}/(uploads|workflows/(?P<workflow>[^/]+)/runs)"
-    rf"|GET {API}/runs/(?P<read>[^/]+)(/events|/files|/file-text)?"
+    rf"|GET {API}/runs/(?P<read>[^/]+)(/events|/replies|/files|/file-text)?"
     rf"|POST {API}/runs/(?P<changed>[^/]+)/(stop|decisions|answers|feedback)"
 )
 _FOR_VISITORS = re.compile(r"\w+ /c/(?P<workflow>[^/]+)(?:/?|/(?P<own>.+))")

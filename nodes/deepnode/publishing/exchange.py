@@ -13,6 +13,7 @@ from dataclasses import dataclass, field, replace
 from deepnode.agent.config import AgentConfig
 from deepnode.conversations import words
 from deepnode.conversations.commands import obey
+from deepnode.conversations.handovers import is_with_person
 from deepnode.conversations.live import IDLE_SECONDS, LiveAnswer, Piece, answering_nodes
 from deepnode.conversations.pauses import read_decisions
 from deepnode.conversations.views import View, view_of
@@ -99,6 +100,7 @@ class Exchange:
         )
         conversation_id = message.speaker.conversation_id(sent.workflow_id)
         self._unsent = UnsentReplies(self._runs, conversation_id, self.audience, self.language, self._draw)
+        self._is_with_person = bool(sent.chat) and await is_with_person(self._runs, conversation_id)
         key = f"{sent.user}:{sent.key}" if sent.key else None
         if earlier_id := await self._conversations.repeated(sent.workflow_id, key, message):
             self._run_id = earlier_id
@@ -108,7 +110,7 @@ class Exchange:
             await self._stop()
         elif named and not (sent.text.strip() or sent.files):
             self._run_id = named.id
-        elif named and is_stale and await self._comes_too_late(sent.text, named):
+        elif named and is_stale and not self._is_with_person and await self._comes_too_late(sent.text, named):
             self._run_id = named.id
             self._opening.append((await self._conversations.why_too_late(named.id)).say(self.language))
         else:
@@ -158,7 +160,8 @@ class Exchange:
         shown = [call for call in calls if call.id in record.sent_to_client.get("asked", ())]
         # With none shown, a decision is meant for the owner's call, and is refused. A "yes" may mean something else.
         meant = shown or [call for call in calls if call.approver == "owner"]
-        given = read_decisions(sent.text, [dict(call) for call in meant], takes_yes=bool(shown)) if meant else []
+        takes_yes = bool(shown) and not self._is_with_person
+        given = read_decisions(sent.text, [dict(call) for call in meant], takes_yes=takes_yes) if meant else []
         if not given:
             return None
         decisions = [Decision(**each, by=self._caller.name) for each in given]
@@ -170,7 +173,8 @@ class Exchange:
     async def _send(self, sent: ClientMessage, message: Message, key: str | None) -> str:
         conversation_id, replaces = self._unsent.conversation_id, None
         is_remembered = bool(sent.chat) and _remembers(self._workflow)
-        if sent.chat and sent.is_whole:
+        # What a person has read cannot be taken back.
+        if sent.chat and sent.is_whole and not self._is_with_person:
             records = await self._services.call(self._unsent.recent)
             tasks = await self._services.call(self._runs.tasks.latest, conversation_id)
             is_to_task = any(task.id in last_of("assistant", sent.history) for task in tasks)
@@ -242,7 +246,14 @@ class Exchange:
             own = with_reference(Notice("postponed").say(self.language), run)
         else:
             own = await call(unsent.take, run, live.last_event)
-        yield Piece("text", live.rest_of("\n\n".join([own, *await call(unsent.take_waiting, record.id)])))
+        if run.ending == "handed_over":
+            since = await call(unsent.take_ended, record.id)
+            parts = list(filter(None, [own, *since])) or (
+                [] if earlier else [Notice("passed_to_person").say(self.language)]
+            )
+        else:
+            parts = [own, *await call(unsent.take_waiting, record.id)]
+        yield Piece("text", live.rest_of("\n\n".join(parts)))
         await self._note_sent(record.id)
 
     async def _is_postponed(self, run_id: str) -> bool:

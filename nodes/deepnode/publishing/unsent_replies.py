@@ -57,7 +57,9 @@ class UnsentReplies:
     def waiting(self) -> list[RunRecord]:
         """In the order in which they are asked about."""
         found = [*self._runs.tasks.under_way(self.conversation_id), *self.recent()]
-        return [record for record in found if record.status == "waiting"]
+        return [
+            record for record in found if record.status == "waiting" and record.waits_for and record.kind != "handover"
+        ]
 
     def take_ended(self, own_id: str) -> list[str]:
         """Also what went out with a reply that the client has since discarded."""
@@ -67,7 +69,7 @@ class UnsentReplies:
         for record in [*cancelled, *reversed(records)]:
             sent_with = record.sent_to_client.get("sent_with")
             is_owed = not sent_with or (sent_with in replaced and sent_with != record.id)
-            if record.id != own_id and record.has_ended and is_owed:
+            if record.id != own_id and record.has_ended and is_owed and record.id not in self._notes:
                 texts += self._take_news(record, is_discarded=record.id in replaced)
         return texts
 
@@ -138,6 +140,8 @@ def _has_outcome(record: RunRecord) -> bool:
 
 
 def _pause_in_words(view: View, language: Language) -> str:
+    if view.is_held:
+        return Notice("passed_to_person").say(language)
     if view.approvals or view.questions:
         return ask_in_words(
             [dict(call) for call in view.approvals], [dict(question) for question in view.questions], language

@@ -4,8 +4,6 @@ import time
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import select
-
 from deepnode.agent.execution.journal import ASKED, CARRIED_OUT
 from deepnode.runs.events.writer import append_events
 from deepnode.runs.journals import journals_of
@@ -17,7 +15,6 @@ from deepnode.spec.endings import Stop
 from deepnode.spec.errors import ConflictError
 from deepnode.spec.events import Decided, Event, RunStatus
 from deepnode.spec.pauses import Decision, Pause, already_decided, check_decisions, timed_out
-from deepnode.storage.run_table import runs
 from deepnode.storage.storage import Storage
 
 
@@ -84,23 +81,21 @@ class Decisions:
     def note_pause(self, run_id: str, actions: Sequence[Action]) -> None:
         """Inside a transaction."""
         record = self._records.get(run_id, locked=True)
-        self._lifecycle.pause(record, self._open_in_results(record), actions)
+        still_open = self._open_in_results(record)
+        is_held = not still_open and self._records.standing_handover(record.users_conversation_id) is not None
+        self._lifecycle.pause(record, still_open, actions, is_held=is_held)
 
     def note_asked(self, run_id: str) -> None:
         """Inside a transaction, for a run that goes on while a call waits."""
         self._lifecycle.ask(run_id, self.open_in(self._records.get(run_id, locked=True)))
 
-    def reject_expired(self) -> bool:
+    def reject_expired(self, run_id: str, now: float) -> bool:
         """Whether there was a call to reject."""
-        now, has_rejected = time.time(), False
-        expired = select(runs.c.id).where(runs.c.status == "waiting", runs.c.expires_at < now)
-        for (run_id,) in self._database.rows(expired):
-            with self._database.transaction():
-                calls = self.open_in(self._records.get(run_id, locked=True)).approvals
-                if due := [timed_out(call) for call in calls if (call.expires_at or now) < now]:
-                    self._save(run_id, due)
-                    has_rejected = True
-        return has_rejected
+        with self._database.transaction():
+            calls = self.open_in(self._records.get(run_id, locked=True)).approvals
+            if due := [timed_out(call) for call in calls if (call.expires_at or now) < now]:
+                self._save(run_id, due)
+            return bool(due)
 
 
 def too_late(record: RunRecord, request_id: str) -> ConflictError:

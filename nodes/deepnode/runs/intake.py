@@ -10,6 +10,7 @@ from sqlalchemy import func, select
 from deepnode.languages.notices import Notice
 from deepnode.plumbing.content import Files
 from deepnode.plumbing.text import clip, well_formed
+from deepnode.runs.handovers import Handovers
 from deepnode.runs.late_messages import LateMessages
 from deepnode.runs.lifecycle import Lifecycle
 from deepnode.runs.records import RunRecords, SavedRun
@@ -19,6 +20,7 @@ from deepnode.runs.usage.stored_files import require_room
 from deepnode.spec import limits
 from deepnode.spec.errors import ConflictError, InputError, LimitError
 from deepnode.spec.exposure import Exposure
+from deepnode.spec.handover import DEFAULT_TIMEOUT_HOURS
 from deepnode.spec.triggers import Message
 from deepnode.spec.user import checked_claims
 from deepnode.storage.run_table import runs
@@ -40,6 +42,8 @@ class NewRun:
     """The dropped run whose message this is."""
     alongside: Callable[[str], object] | None = None
     """It is given the run's id in the same transaction, and can refuse the run by raising."""
+    asks_for_person: str | None = None
+    """For a message that starts a hand-over and no agent: the user's reason, which may be empty."""
     credentials_version: bytes | None = None
     """If the sender has just read it along with the workflow, which saves a trip to the storage."""
     asks_for_draft: bool = False
@@ -78,7 +82,13 @@ def checked(message: Message) -> Message:
 
 class Intake:
     def __init__(
-        self, storage: Storage, records: RunRecords, lifecycle: Lifecycle, late_messages: LateMessages, tasks: Tasks
+        self,
+        storage: Storage,
+        records: RunRecords,
+        lifecycle: Lifecycle,
+        late_messages: LateMessages,
+        tasks: Tasks,
+        handovers: Handovers,
     ) -> None:
         self._storage = storage
         self._home = storage.home
@@ -88,6 +98,7 @@ class Intake:
         self._lifecycle = lifecycle
         self._late_messages = late_messages
         self._tasks = tasks
+        self._handovers = handovers
 
     def accept_with_files(self, run_id: str, new: NewRun) -> Accepted:
         """The files are stored first, since that may take long."""
@@ -105,6 +116,11 @@ class Intake:
             if earlier_id := self._done_by_earlier(run_id, new):
                 return Accepted(earlier_id, [])
             queue = self._records.queues.of(new.conversation_id)
+            may_be_for_person = new.asks_for_person is not None or any(entry.kind == "handover" for entry in queue)
+            if new.is_urgent and may_be_for_person:
+                if accepted := self._accept_for_person(run_id, new):
+                    return accepted
+                queue = self._records.queues.of(new.conversation_id)
             # Counted apart, so that deliveries cannot lock a person out of their conversation.
             alike = (entry for entry in queue if (entry.kind == "message") == new.is_urgent)
             if sum(entry.status == "queued" for entry in alike) >= limits.QUEUED_MESSAGES:
@@ -119,11 +135,29 @@ class Intake:
                 begun = [entry.id for entry in queue if entry.status != "queued"] + [task.id for task in tasks]
                 answered = self._late_messages.apply_to_pauses(begun, message.claims)
             # An answer that a limit refused would leave its run waiting for ever.
-            account = Account(self._database, workflow, message.speaker.user, run_id, is_guest=message.is_guest)
-            account.count_message(is_limited=not answered)
+            self._count(run_id, new, is_limited=not answered)
             if may_begin and not queue and not answered:
                 return Accepted(run_id, [], self._begin(run_id, new))
         return Accepted(run_id, [answered.conversation_id if answered else new.conversation_id])
+
+    def _accept_for_person(self, run_id: str, new: NewRun) -> Accepted | None:
+        """It leaves alone whatever waits. None if the agent has just got the conversation back."""
+        with self._handovers.changing(new.conversation_id) as standing:
+            if standing is None and new.asks_for_person is None:
+                return None
+            if not self._insert(run_id, replace(new, replaces=None)):
+                return self.accept(run_id, replace(new, alongside=None))  # Another server has just taken its key.
+            if standing:
+                self._handovers.keep(run_id, standing)
+            else:
+                hours = new.workflow.handover_hours or DEFAULT_TIMEOUT_HOURS
+                self._handovers.ask_for_user(run_id, well_formed(new.asks_for_person or ""), hours)
+            self._count(run_id, new, is_limited=True)
+        return Accepted(run_id, [] if standing else [new.conversation_id])
+
+    def _count(self, run_id: str, new: NewRun, *, is_limited: bool) -> None:
+        account = Account(self._database, new.workflow, new.message.speaker.user, run_id, is_guest=new.message.is_guest)
+        account.count_message(is_limited=is_limited)
 
     def _done_by_earlier(self, run_id: str, new: NewRun) -> str | None:
         """The id of the run that already stands for this message. One that was dropped hands it on instead."""
@@ -139,13 +173,16 @@ class Intake:
         return earlier.id
 
     def _begin(self, run_id: str, new: NewRun) -> SavedRun:
-        record, agents, thread_ids = self._records.get(run_id), new.workflow.remembering_agents, {}
+        record, is_with_person, follows_person = self._records.to_execute(run_id)
+        agents, thread_ids = new.workflow.remembering_agents, {}
         self._lifecycle.begin(record)
         # Of several agents, the one that runs first gets the conversation's bare id.
         if len(agents) == 1 and not record.is_one_off:
             thread_ids[agents[0]] = self._conversations.thread_id(new.conversation_id, agents[0])
         message = self._records.message_of(record, has_files=bool(new.message.files))
-        return SavedRun(record, new.workflow.document, new.base_dir, message, {}, thread_ids)
+        return SavedRun(
+            record, new.workflow.document, new.base_dir, message, {}, thread_ids, is_with_person, follows_person
+        )
 
     def _insert(self, run_id: str, new: NewRun) -> bool:
         workflow, message = new.workflow, new.message

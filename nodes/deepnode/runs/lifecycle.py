@@ -13,6 +13,7 @@ from sqlalchemy import ColumnElement, Update, bindparam, case, func, or_, select
 from deepnode.expressions import cron
 from deepnode.plumbing.text import well_formed
 from deepnode.runs import topics
+from deepnode.runs.queues import IS_WITH_PERSON
 from deepnode.runs.record import ACTIVE, UNFINISHED, Kind, RunRecord, is_dropped
 from deepnode.spec.actions import Action, is_half_done
 from deepnode.spec.endings import Cause
@@ -27,6 +28,8 @@ CAN_JOIN = (runs.c.status == "queued") & runs.c.stop_request.is_(None) & (runs.c
 HAS_OPEN_RATING = runs.c.rating_review == "open"
 
 _JOINED = "This message was passed on to the run that was under way."
+_KEPT = "This message was passed on to a person."
+_HELD = "Waiting for a person to give the conversation back."
 _NEW: dict[str, Any] = {
     "status": "queued",
     "revision": 1,
@@ -58,6 +61,7 @@ _FROM_ACTIVE = _from(*ACTIVE)
 _FROM_RUNNING = _from("running")
 _FROM_WAITING = _from("waiting")
 _FROM_UNFINISHED = _from(*UNFINISHED)
+_FROM_UNFINISHED_WITHOUT_PERSON = _FROM_UNFINISHED.where(~IS_WITH_PERSON)
 
 
 def _waiting_for(still_open: Pause) -> dict[str, Any]:
@@ -117,14 +121,17 @@ class Lifecycle:
         """Something waits for a person, while the run's other work goes on."""
         return self._change(_FROM_RUNNING, run=run_id, **_waiting_for(still_open))
 
-    def pause(self, record: RunRecord, still_open: Pause, actions: Sequence[Action]) -> bool:
-        """`record` is locked. It stays running if all was decided, or a stop came, while its last work was ending."""
-        waits = bool(still_open) and not record.stop_request
+    def pause(self, record: RunRecord, still_open: Pause, actions: Sequence[Action], *, is_held: bool = False) -> bool:
+        """`record` is locked. It stays running if all was decided, or a stop came, while its last work was ending.
+
+        With `is_held`, it waits for a person to give its conversation back.
+        """
+        waits = (bool(still_open) or is_held) and not record.stop_request
         return self._change(
             _FROM_RUNNING,
             run=record,
             status="waiting" if waits else "running",
-            output=still_open.describe(),
+            output=_HELD if is_held else still_open.describe(),
             actions=_stored(actions),
             attempts=0,
             postponed_since=None,
@@ -169,9 +176,9 @@ class Lifecycle:
     def end(
         self, record: RunRecord, verdict: Verdict, actions: Sequence[Action], tasks_actions: Sequence[Action] = ()
     ) -> bool:
-        """A report also answers for the actions of its task."""
+        """A report also answers for the actions of its task. No run ends with a reply while a person has taken over."""
         return self._change(
-            _FROM_UNFINISHED,
+            _FROM_UNFINISHED_WITHOUT_PERSON if verdict.speaks else _FROM_UNFINISHED,
             run=record,
             status=verdict.status,
             ending=verdict.ending,
@@ -185,6 +192,41 @@ class Lifecycle:
             updated_at=time.time(),
             **_waiting_for(Pause()),
         )
+
+    def keep_for_person(self, run_id: str, handover_id: str | None) -> bool:
+        """A queued message ends with no answer from the agent."""
+        return self._change(
+            _from("queued").where(CAN_JOIN),
+            run=run_id,
+            status="completed",
+            ending="handed_over",
+            output=_KEPT,
+            parent_id=handover_id,
+            updated_at=time.time(),
+        )
+
+    def renew_handover(self, handover: RunRecord, author: str, expires_at: float | None) -> bool:
+        """Something has been said in it."""
+        return self._change(_FROM_WAITING, run=handover, author=author, expires_at=expires_at, updated_at=time.time())
+
+    def end_handover(self, handover: RunRecord) -> bool:
+        return self._change(
+            _FROM_WAITING,
+            run=handover,
+            status="completed",
+            ending="handed_over",
+            output="The conversation is with the agent again.",
+            is_unheard=True,
+            updated_at=time.time(),
+            **_waiting_for(Pause()),
+        )
+
+    def release(self, record: RunRecord) -> bool:
+        """`record` is locked, and was held by a hand-over that has ended."""
+        return self._change(_FROM_WAITING, run=record, status="running", output="", updated_at=time.time())
+
+    def note_heard(self, handover_ids: Sequence[str]) -> None:
+        self._database.change(_where(runs.c.id.in_(handover_ids)), is_unheard=None)
 
     def start_task(self, parent_id: str) -> bool:
         return self._change(_FROM_RUNNING, run=parent_id, has_tasks=True)
@@ -209,8 +251,13 @@ class Lifecycle:
         return self._change(is_own, run=run_id, run_again_as=to, idempotency_key=None, needs_review=False)
 
     def clear(self, conversation_id: str, until: float, only: Kind | None = None) -> None:
-        """These runs leave their conversation, and stay in the history."""
-        earlier = (runs.c.conversation_id == conversation_id, runs.c.created_at <= until, ~runs.c.is_cleared)
+        """These runs leave their conversation, and stay in the history. None does if a person has just taken it."""
+        earlier = (
+            runs.c.conversation_id == conversation_id,
+            runs.c.created_at <= until,
+            ~runs.c.is_cleared,
+            ~IS_WITH_PERSON,
+        )
         with self._database.transaction():
             self._database.change(_where(*earlier, *([runs.c.kind == only] if only else [])), is_cleared=True)
             self._announce(conversation_id)

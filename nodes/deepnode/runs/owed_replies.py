@@ -17,6 +17,9 @@ _OWED = (
     .order_by(runs.c.deliver_at)
     .limit(100)
 )
+_OF_HANDOVERS = select(runs.c.id).where(
+    runs.c.conversation_id == bindparam("conversation"), runs.c.deliver_at > 0, runs.c.kind.in_(["reply", "notice"])
+)
 _PUT_OFF = select(runs.c.id, runs.c.workflow_id).where(runs.c.deliver_at > bindparam("now"))
 _AT_ONCE = 200
 
@@ -28,6 +31,10 @@ class OwedReplies:
     def for_channels(self) -> list[RunRecord]:
         """Some of those that are due."""
         return list(map(RunRecord.of, self._database.rows(_OWED, now=time.time())))
+
+    def of_handovers(self, conversation_id: str) -> list[str]:
+        """The ids of its people's replies and its notices that no channel has taken yet."""
+        return [row.id for row in self._database.rows(_OF_HANDOVERS, conversation=conversation_id)]
 
     def owe_to_channel(self, run_id: str) -> None:
         """Unless it came from a channel, which follows it already."""

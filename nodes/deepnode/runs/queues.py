@@ -6,7 +6,7 @@ in which they arrived. A postponed run lets messages pass, and keeps its place a
 
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, bindparam, case, exists, func, or_, select
+from sqlalchemy import ColumnElement, bindparam, case, exists, func, or_, select, true
 
 from deepnode.runs.postponing import IS_DUE, now_for_queries
 from deepnode.runs.record import ACTIVE, UNFINISHED, Kind
@@ -20,6 +20,12 @@ _OTHER = runs.alias("other")
 def _beside_one_that(condition: ColumnElement[bool]) -> ColumnElement[bool]:
     return exists().where(_OTHER.c.conversation_id == runs.c.conversation_id, condition)
 
+
+IS_WITH_PERSON = _beside_one_that((_OTHER.c.status == "waiting") & (_OTHER.c.kind == "handover"))
+"""For a run in its user's conversation, which a task is not."""
+# Written so that the index of the unheard ones is the only one that suits.
+FOLLOWS_PERSON = _beside_one_that((_OTHER.c.is_unheard == true()) & _OTHER.c.is_cleared.is_not(True))
+"""Whether a hand-over has ended of which the agents have yet to hear."""
 
 _IS_QUEUED, _IS_STOPPING = runs.c.status == "queued", runs.c.stop_request.is_not(None)
 _IS_POSTPONED = runs.c.retry_at.is_not(None) & ~_IS_STOPPING

@@ -1,5 +1,6 @@
 """A run as it is stored."""
 
+import uuid
 from dataclasses import dataclass
 from typing import Any, Literal, Self
 
@@ -13,13 +14,27 @@ from deepnode.spec.feedback import Feedback, Rating
 from deepnode.spec.identity import Speaker
 from deepnode.spec.pauses import Decision
 
-Kind = Literal["message", "schedule", "webhook", "task", "report"]
-"""What started a run. A `task` is a subagent's work in the background, and a `report` brings its result back."""
+Kind = Literal["message", "schedule", "webhook", "task", "report", "handover", "reply", "notice"]
+"""What started a run. A `task` is a subagent's work in the background, and a `report` brings its result back.
+
+The last three execute no workflow. A `handover` waits while a person has the conversation, a `reply` is that person's,
+and a `notice` tells the user that it has begun or ended.
+"""
+AskedBy = Literal["agent", "user", "person"]
+HandoverNotice = Literal["asked", "given_back", "unanswered"]
 
 ACTIVE: tuple[Status, ...] = ("queued", "running")
 """Those in which a run needs a worker."""
 UNFINISHED: tuple[Status, ...] = (*ACTIVE, "waiting")
 UNATTENDED: tuple[Kind, ...] = ("schedule", "webhook")
+_INHERITED = (
+    *("workflow_id", "workflow_version", "is_draft", "base_dir"),
+    *("user_id", "chat_id", "sender_name", "claims", "is_guest", "is_personal", "owner_decides"),
+)
+
+
+def new_run_id() -> str:
+    return uuid.uuid4().hex[:16]
 
 
 def is_dropped(kind: Kind, ending: Ending | None, cause: Cause | None) -> bool:
@@ -28,6 +43,8 @@ def is_dropped(kind: Kind, ending: Ending | None, cause: Cause | None) -> bool:
 
 
 def origin_of(kind: Kind) -> Origin:
+    if kind == "handover" or kind == "reply" or kind == "notice":
+        return "message"
     return "task" if kind == "report" else kind
 
 
@@ -64,7 +81,7 @@ class RunRecord:
     idempotency_key: str | None
     replaces: str | None
     parent_id: str | None
-    """For a task, the run that started it. For a report, its task."""
+    """For a task, the run that started it. For a report, its task. For what is said in a hand-over, that."""
     subagent: str | None
     has_tasks: bool
 
@@ -102,6 +119,11 @@ class RunRecord:
     joined_node: str | None
     answers: str | None
 
+    author: str
+    """The person who wrote a reply, has a hand-over, or gave one back."""
+    is_unheard: bool | None
+    """True for a hand-over that has ended, until the agents have been told what was said in it."""
+
     deliver_at: float | None
     """When to look for a channel that takes its reply. It is 0 once that is settled, and None if none is wanted."""
     sent_to_client: dict[str, Any]
@@ -112,7 +134,7 @@ class RunRecord:
 
     @classmethod
     def of(cls, row: Row[Any]) -> Self:
-        columns = row._asdict()
+        columns = {name: value for name, value in row._asdict().items() if name in cls.__dataclass_fields__}
         columns["decisions"] = [Decision.model_construct(**each) for each in columns["decisions"]]
         columns["actions"] = [Action.model_construct(**each) for each in columns["actions"]]
         return cls(**columns)
@@ -138,6 +160,21 @@ class RunRecord:
     @property
     def feedback(self) -> Feedback | None:
         return self.rating and Feedback(rating=self.rating, comment=self.rating_comment)
+
+    @property
+    def is_held(self) -> bool:
+        """Whether it waits for nothing but the end of a hand-over."""
+        return self.status == "waiting" and self.waits_for is None
+
+    @property
+    def outlasts_handover(self) -> bool:
+        """A person who takes over answers a message in its place, unless there is a decided call to tell of."""
+        return self.kind != "message" or any(each.decision != "answer" for each in self.decisions)
+
+    @property
+    def heritage(self) -> dict[str, Any]:
+        """The columns that it passes on to a run that follows from it."""
+        return {name: getattr(self, name) for name in _INHERITED}
 
     @property
     def decided_ids(self) -> set[str]:

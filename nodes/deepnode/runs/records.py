@@ -3,14 +3,14 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Select, bindparam, or_, select, true
+from sqlalchemy import ColumnElement, Select, bindparam, false, func, or_, select, true
 
 from deepnode.plumbing.content import Files
 from deepnode.plumbing.text import clip, well_formed
 from deepnode.runs.node_results import NodeResults
-from deepnode.runs.queues import Queues
+from deepnode.runs.queues import FOLLOWS_PERSON, IS_WITH_PERSON, Queues
 from deepnode.runs.record import ACTIVE, UNFINISHED, RunRecord, is_dropped, origin_of
 from deepnode.spec.actions import any_effect
 from deepnode.spec.endings import Cause
@@ -26,7 +26,11 @@ from deepnode.storage.tables import workflow_versions
 _IS_UNFINISHED = or_(*(runs.c.status == status for status in UNFINISHED))
 _BY_ID = select(runs).where(runs.c.id == bindparam("run"))
 _LOCKED_BY_ID = _BY_ID.with_for_update()
-_STATUS = select(runs.c.status).where(runs.c.id == bindparam("run"))
+_TO_EXECUTE = _BY_ID.add_columns(IS_WITH_PERSON.label("is_with_person"), FOLLOWS_PERSON.label("follows_person"))
+_STATUS = select(runs.c.status, runs.c.ending, IS_WITH_PERSON.label("is_with_person")).where(
+    runs.c.id == bindparam("run")
+)
+_IS_STANDING_HANDOVER = (runs.c.status == "waiting") & (runs.c.kind == "handover")
 _STOP_REQUESTS = select(runs.c.id, runs.c.stop_request).where(
     runs.c.status.in_(ACTIVE), runs.c.stop_request.is_not(None)
 )
@@ -44,6 +48,15 @@ class SavedRun:
     results: dict[str, StepResult]
     thread_ids: Mapping[str, str] = field(default_factory=dict)
     """By node, as far as they are known already."""
+    is_with_person: bool = False
+    follows_person: bool = False
+    """Whether the agents have yet to hear what was said in a hand-over."""
+
+
+class Activity(NamedTuple):
+    is_active: bool
+    is_silenced: bool
+    """Whether a person answers in its place, for now or for good."""
 
 
 def tasks_of(conversation_id: str) -> ColumnElement[bool]:
@@ -78,14 +91,25 @@ class RunRecords:
         return next(iter(self.found_by(query)), None)
 
     def load(self, run_id: str) -> SavedRun:
-        record = self.get(run_id)
+        record, is_with_person, follows_person = self.to_execute(run_id)
         return SavedRun(
             record=record,
             document=self._database.first(_DOCUMENT, version=record.workflow_version).document,
             base_dir=self._home / record.base_dir,
             message=self.message_of(record),
             results={} if record.status == "queued" else self.results.whole(run_id),
+            is_with_person=is_with_person,
+            follows_person=follows_person,
         )
+
+    def to_execute(self, run_id: str) -> tuple[RunRecord, bool, bool]:
+        """With `is_with_person` and `follows_person`, which so cost no statement of their own."""
+        if (row := self._database.first(_TO_EXECUTE, run=well_formed(run_id))) is None:
+            raise no_such_run(run_id)
+        record = RunRecord.of(row)
+        if record.kind == "task":
+            return record, self.standing_handover(record.users_conversation_id) is not None, False
+        return record, bool(row.is_with_person), bool(row.follows_person)
 
     def message_of(self, record: RunRecord, *, has_files: bool = True) -> Message:
         return Message(
@@ -126,14 +150,60 @@ class RunRecords:
     # Under way
 
     def is_active(self, run_id: str) -> bool:
-        row = self._database.first(_STATUS, run=run_id)
-        return row is not None and row.status in ACTIVE
+        return self.activity(run_id).is_active
+
+    def activity(self, run_id: str) -> Activity:
+        if (row := self._database.first(_STATUS, run=run_id)) is None:
+            return Activity(is_active=False, is_silenced=False)
+        return Activity(row.status in ACTIVE, row.ending == "handed_over" or (row.is_with_person and not row.ending))
+
+    def expired(self, now: float) -> list[RunRecord]:
+        """Those that have waited past their time limit."""
+        return self.found_by(select(runs).where(runs.c.status == "waiting", runs.c.expires_at < now))
 
     def stop_requests(self) -> dict[str, Cause]:
         """By id: the unfinished runs that are asked to stop."""
         return {row.id: row.stop_request for row in self._database.rows(_STOP_REQUESTS)}
 
+    # With a person
+
+    def standing_handover(self, conversation_id: str) -> RunRecord | None:
+        query = select(runs).where(runs.c.conversation_id == conversation_id, _IS_STANDING_HANDOVER)
+        return next(iter(self.found_by(query)), None)
+
+    def standing_handovers(self, workflow_id: str) -> list[RunRecord]:
+        return self.found_by(select(runs).where(runs.c.workflow_id == workflow_id, _IS_STANDING_HANDOVER))
+
+    def unheard_handovers(self, conversation_id: str) -> list[RunRecord]:
+        """Those that have ended, and of which the agents have yet to hear. The oldest first."""
+        query = select(runs).where(runs.c.conversation_id == conversation_id, runs.c.is_unheard == true())
+        return sorted((each for each in self.found_by(query) if not each.is_cleared), key=lambda each: each.position)
+
+    def said_during(self, handover_id: str, *, latest: int | None = None) -> list[RunRecord]:
+        """The user's messages and the replies to them, the oldest first."""
+        query = select(runs).where(runs.c.parent_id == handover_id, runs.c.kind != "notice")
+        return self.found_by(query.order_by(runs.c.position.desc()).limit(latest))[::-1]
+
+    def replies_after(self, record: RunRecord, count: int) -> list[RunRecord]:
+        """The first of the replies and notices that have followed it in its conversation."""
+        later = (runs.c.conversation_id == record.users_conversation_id, runs.c.position > record.position)
+        query = select(runs).where(*later, runs.c.is_cleared == false(), runs.c.kind.in_(["reply", "notice"]))
+        return self.found_by(query.order_by(runs.c.position).limit(count))
+
+    def running_beside_people(self) -> list[str]:
+        """The ids of the runs and tasks at work in the conversations that are with a person."""
+        standing = self._database.rows(select(runs.c.conversation_id).where(_IS_STANDING_HANDOVER))
+        taken = {row.conversation_id for row in standing}
+        running = select(runs.c.id, runs.c.conversation_id).where(runs.c.status == "running")
+        rows = self._database.rows(running) if taken else ()
+        return [row.id for row in rows if row.conversation_id.partition("#")[0] in taken]
+
     # Of a conversation, a user or a workflow
+
+    def last_in(self, conversation_id: str) -> RunRecord | None:
+        """Also if it has been cleared since."""
+        last = select(func.max(runs.c.position)).where(runs.c.conversation_id == conversation_id)
+        return next(iter(self.found_by(select(runs).where(runs.c.position == last.scalar_subquery()))), None)
 
     def latest(self, conversation_id: str, count: int) -> list[RunRecord]:
         """Since it was last cleared, the newest first."""

@@ -8,7 +8,6 @@ Who may do what is decided in `deepnode.conversations`, and not here.
 import asyncio
 import logging
 import time
-import uuid
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -22,11 +21,12 @@ from deepnode.runs.attempt import Wake
 from deepnode.runs.builds import Builds
 from deepnode.runs.events.log import EventLog
 from deepnode.runs.executor import Executor
+from deepnode.runs.handovers import PersonsReply
 from deepnode.runs.head_start import HeadStart, LocalWorker
 from deepnode.runs.history.objects import Run
 from deepnode.runs.intake import Accepted, NewRun, checked
 from deepnode.runs.log import in_run, log_run
-from deepnode.runs.record import ACTIVE, RunRecord
+from deepnode.runs.record import ACTIVE, RunRecord, new_run_id
 from deepnode.runs.store import RunStore
 from deepnode.runs.usage.reached_totals import ReachedTotals
 from deepnode.runs.usage.spending import TotalReachedError
@@ -38,6 +38,7 @@ from deepnode.spec.pauses import Decision
 from deepnode.spec.triggers import Message
 from deepnode.storage.locks import HeldLock, poll_delays
 from deepnode.storage.storage import Storage
+from deepnode.storage.uploads import Uploads
 from deepnode.workflow.building import BuiltWorkflow
 from deepnode.workflow.validation import ValidWorkflow
 from deepnode.workflow.verdict import Verdict
@@ -48,10 +49,6 @@ T = TypeVar("T")
 
 SERVER_LOCK = "server"
 _STOP_SECONDS = 5
-
-
-def _new_run_id() -> str:
-    return uuid.uuid4().hex[:16]
 
 
 class Runs(RunStore):
@@ -119,7 +116,7 @@ class Runs(RunStore):
 
     async def submit(self, new: NewRun) -> str:
         """Returns the run's id, once the message is saved."""
-        run_id, accepted = _new_run_id(), None
+        run_id, accepted = new_run_id(), None
         new, built = await self._runnable(new)
         head_start = await self._offer(run_id, new, built)
         try:
@@ -129,6 +126,8 @@ class Runs(RunStore):
                 head_start.complete(accepted.begun if accepted else None)
         if accepted.begun:
             await asyncio.sleep(0)  # The worker goes first, so that waiting for the run takes no look at the database.
+        if new.asks_for_person is not None:
+            await self._executor.stop_monitor.look_for_takeovers()
         for queue in accepted.queues:
             await self._wake_up(queue, is_urgent=new.is_urgent)
         return accepted.run_id
@@ -177,6 +176,25 @@ class Runs(RunStore):
             await self.build(await self.builds.validate(saved.document), saved.base_dir)
         await self.change(run_id, lambda: self.decisions.decide(run_id, decisions))
         await self._wake_up(saved.record.conversation_id)
+
+    async def reply(self, latest: RunRecord, reply: PersonsReply, timeout_hours: float) -> str:
+        """A person's, in the conversation whose last run is `latest`. Returns the id of the reply's run."""
+
+        def store() -> str:
+            with Uploads(self.storage.database).staged(reply.files) as files:
+                return self.handovers.reply(latest, replace(reply, files=files), timeout_hours)
+
+        reply_id = await self.change(latest.conversation_id, store)
+        await self._executor.stop_monitor.look_for_takeovers()
+        await self._wake_up(latest.conversation_id)
+        return reply_id
+
+    async def give_back(self, conversation_id: str, author: str) -> bool:
+        """False if no person had it."""
+        queues = await self.change(conversation_id, partial(self.handovers.give_back, conversation_id, author))
+        for queue in queues:
+            await self._wake_up(queue, is_urgent=queue == conversation_id)
+        return bool(queues)
 
     async def stop(self, records: Sequence[RunRecord], cause: Cause) -> None:
         """For the server's own reasons, which no rule stands against."""
@@ -229,7 +247,7 @@ class Runs(RunStore):
 
     async def send(self, workflow: ValidWorkflow, base_dir: Path, message: Message, control: Control) -> Run:
         """Accepts a message, and runs it in this process."""
-        run_id = _new_run_id()
+        run_id = new_run_id()
         new, _ = await self._runnable(NewRun(workflow, base_dir, message))
         with await self.storage.lock(f"run:{run_id}"):
             await self._accept(run_id, new)
@@ -244,7 +262,7 @@ class Runs(RunStore):
 
     async def resume(self, run_id: str, control: Control) -> Run:
         """In this process, continues a run that waits or was cut off. One that has ended is returned as it is."""
-        await self._call(self.decisions.reject_expired)
+        await self._call(self.enforce_time_limits)
         lock = await self.try_lock(run_id)
         if lock is None:
             raise ConflictError(f"The run {run_id} is being worked on right now. Wait for it to pause or end.")
@@ -276,7 +294,7 @@ class Runs(RunStore):
             is_behind = run_id in [entry.id for entry in queue[1:]]
             if control.stop.given or not is_behind or run_id in await self._call(self.records.stop_requests):
                 return
-            if await self._call(self.decisions.reject_expired):
+            if await self._call(self.enforce_time_limits):
                 continue
             first = queue[0]
             if await self._call(self.was_cut_off, first.id, first.status) and await self._end_cut_off(first.id):

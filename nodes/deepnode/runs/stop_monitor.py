@@ -1,4 +1,4 @@
-"""Passes on to the runs of this process what happens elsewhere: a stop, or the loss of their lock."""
+"""Passes on to the runs of this process what happens elsewhere: a stop, a person who takes over, or a lost lock."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -11,6 +11,7 @@ from deepnode.runs.records import RunRecords
 from deepnode.spec.control import StopSignal
 from deepnode.spec.endings import Stop
 from deepnode.spec.errors import StorageError
+from deepnode.spec.handover import Takeover
 from deepnode.storage.locks import HeldLock, locks_relied_on, require_locks
 from deepnode.storage.storage import Storage
 
@@ -20,6 +21,7 @@ _SECONDS = 0.25
 @dataclass(frozen=True)
 class _Watched:
     stop: StopSignal
+    takeover: Takeover
     locks: tuple[HeldLock, ...]
     scope: asyncio.Timeout
 
@@ -37,15 +39,20 @@ class StopMonitor:
             watched.stop.set(stop)
         return watched is not None
 
+    async def look_for_takeovers(self) -> None:
+        for run_id in await self._storage.call(self._records.running_beside_people):
+            if watched := self._watched.get(run_id):
+                watched.takeover.begin()
+
     @asynccontextmanager
-    async def over(self, run_id: str, stop: StopSignal) -> AsyncIterator[None]:
+    async def over(self, run_id: str, stop: StopSignal, takeover: Takeover) -> AsyncIterator[None]:
         if self._polling is None or self._polling.done():
             self._polling = asyncio.create_task(self._poll(), context=Context())
         if run_id in self._watched:
             raise StorageError("An attempt that lost its lock is still ending. The run goes on after it.")
         try:
             async with asyncio.timeout(None) as scope:
-                self._watched[run_id] = _Watched(stop, locks_relied_on(), scope)
+                self._watched[run_id] = _Watched(stop, takeover, locks_relied_on(), scope)
                 yield
         except TimeoutError:
             require_locks(locks_relied_on())
@@ -68,5 +75,6 @@ class StopMonitor:
                     if await watch.changed(0):
                         for run_id, cause in (await self._storage.call(self._records.stop_requests)).items():
                             self.stop(run_id, Stop.because(cause))
+                        await self.look_for_takeovers()
                 except StorageError:
                     watch.retry_soon()

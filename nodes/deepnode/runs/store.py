@@ -1,6 +1,9 @@
 """All parts that read and change stored runs, put together. They are blocking; async code uses `Storage.call`."""
 
+import time
+
 from deepnode.runs.decisions import Decisions
+from deepnode.runs.handovers import Handovers
 from deepnode.runs.history.reading import RunHistory
 from deepnode.runs.history.waiting import WaitingRuns
 from deepnode.runs.intake import Intake
@@ -21,7 +24,18 @@ class RunStore:
         self.decisions = Decisions(storage, self.records, self.lifecycle)
         self.late_messages = LateMessages(database, self.records, self.lifecycle, self.decisions)
         self.tasks = Tasks(database, self.records, self.lifecycle)
-        self.intake = Intake(storage, self.records, self.lifecycle, self.late_messages, self.tasks)
+        self.handovers = Handovers(database, self.records, self.lifecycle, self.decisions)
+        self.intake = Intake(storage, self.records, self.lifecycle, self.late_messages, self.tasks, self.handovers)
         self.history = RunHistory(storage, self.records, self.decisions)
         self.waiting = WaitingRuns(database, self.records, self.decisions, self.history)
         self.owed_replies = OwedReplies(database)
+
+    def enforce_time_limits(self) -> bool:
+        """Rejects the calls, and ends the hand-overs, that have waited too long. Returns whether there was a call."""
+        now, has_rejected = time.time(), False
+        for record in self.records.expired(now):
+            if record.kind == "handover":
+                self.handovers.end_if_expired(record.conversation_id)
+            else:
+                has_rejected |= self.decisions.reject_expired(record.id, now)
+        return has_rejected

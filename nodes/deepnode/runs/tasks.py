@@ -23,10 +23,6 @@ from deepnode.spec.triggers import Message
 from deepnode.storage.database import Database
 from deepnode.storage.run_table import runs
 
-_INHERITED = (
-    *("workflow_id", "workflow_version", "is_draft", "base_dir"),
-    *("user_id", "chat_id", "sender_name", "claims", "is_guest", "is_personal", "owner_decides"),
-)
 _LISTED = 10
 
 
@@ -107,9 +103,8 @@ class Tasks:
         self._add(record, _id_for(record.id, "report"), "report", _report_for_the_agent(task, files), files, own)
 
     def _add(self, parent: RunRecord, run_id: str, kind: Kind, text: str, files: Files, own: dict[str, Any]) -> bool:
-        inherited = {name: getattr(parent, name) for name in _INHERITED}
         is_new = self._lifecycle.accept(
-            run_id, kind, parent_id=parent.id, text=well_formed(text), deliver_at=time.time(), **inherited, **own
+            run_id, kind, parent_id=parent.id, text=well_formed(text), deliver_at=time.time(), **parent.heritage, **own
         )
         if is_new:
             self._records.attach(run_id, files)

@@ -14,6 +14,7 @@ from deepnode.spec.connections import Connections
 from deepnode.spec.endings import ASKED_TO_STOP, Stop
 from deepnode.spec.events import Event, Notice
 from deepnode.spec.exposure import Exposure
+from deepnode.spec.handover import Takeover
 from deepnode.spec.pauses import Decision
 from deepnode.spec.usage import Usage
 
@@ -52,6 +53,8 @@ class LateMessage:
     answers: str = ""
     """The id of the question that it answered, if it did."""
     exposure: Exposure = field(default_factory=Exposure)
+    is_record: bool = False
+    """Whether deepnode wrote it, to tell what was said while a person had the conversation."""
 
     @property
     def words(self) -> str:
@@ -129,6 +132,21 @@ class InProcessRun(RunContext):
         return list(self.taken)
 
 
+class Staff(Protocol):
+    """The people who can take over a run's conversation."""
+
+    takeover: Takeover
+    records: Sequence[LateMessage]
+    """What was said in the hand-overs that the agents have yet to hear of, the oldest first."""
+    can_be_asked: bool
+
+    async def ask(self, reason: str, timeout_hours: float) -> bool:
+        """Hands the conversation over, unless it is already. False if a person has only just given it back."""
+
+    async def run_outlasts_handover(self) -> bool:
+        """Whether the run waits until the conversation is back. Otherwise the person answers in its place."""
+
+
 class Save(Protocol):
     async def __call__(self, result: Any, clean_up: Callable[[], object] | None = None, /) -> None:
         """`clean_up` deletes the node's recovery data, in the result's transaction.
@@ -150,6 +168,8 @@ class Control:
     """Is given each model call's id, messages and tools, from any thread."""
     node_id: str = ""
     run: RunContext = field(default_factory=RunContext)
+    staff: Staff | None = None
+    """None where no person can take over."""
     assignment: Assignment | None = None
     exposure: Exposure = field(default_factory=Exposure)
     """What comes with the input: the message's outside text, and all that earlier agents were exposed to."""

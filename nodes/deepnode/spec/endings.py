@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal
 
-Ending = Literal["answered", "cut_short", "silent", "no_answer", "limit", "stopped", "superseded", "joined", "failed"]
+Ending = Literal[
+    "answered", "cut_short", "silent", "no_answer", "limit", "stopped", "superseded", "joined", "failed", "handed_over"
+]
 ANSWERS: tuple[Ending, ...] = ("answered", "cut_short")
 
 Cause = Literal[
@@ -19,6 +21,7 @@ Cause = Literal[
     "other_step",
     "limit",
     "daily_limit",
+    "handed_over",
 ]
 """Why work was stopped."""
 
@@ -27,6 +30,7 @@ _ENDINGS: dict[Cause, Ending] = {
     "cut_off": "superseded",
     "limit": "limit",
     "daily_limit": "limit",
+    "handed_over": "handed_over",
 }
 _REASONS: dict[Cause, str] = {
     "asked": "you asked",
@@ -37,6 +41,7 @@ _REASONS: dict[Cause, str] = {
     "deleted": "its workflow was deleted",
     "newer_message": "a newer message arrived while it waited for approval",
     "cut_off": "it was cut off, and a newer message arrived before it was resumed",
+    "handed_over": "the conversation went to a person",
 }
 OUTSIDE_CAUSES = frozenset(_REASONS)
 

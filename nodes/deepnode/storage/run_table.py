@@ -69,6 +69,8 @@ runs = Table(
     Column("rating_comment", AnyText, nullable=False, server_default=""),
     Column("rating_review", AnyText),
     Column("is_draft", Boolean, nullable=False, server_default=false()),
+    Column("author", AnyText, nullable=False, server_default=""),
+    Column("is_unheard", Boolean),
     Index("ix_runs_conversation", "conversation_id", "status"),
     Index("ix_runs_status", "status"),
     # Lists pass over many rows of one user or conversation, so these hold all that is read on the way.
@@ -82,6 +84,7 @@ runs = Table(
     _index_if_set("ix_runs_rating", "rating", "rating", "position"),
     _index_if_set("ix_runs_workflow_rating", "rating", "workflow_id", "rating", "position"),
     _index_if_set("ix_runs_rating_review", "rating_review", "rating_review"),
+    _index_if_set("ix_runs_unheard", "is_unheard", "conversation_id", "is_unheard"),
     sqlite_autoincrement=True,
 )
 

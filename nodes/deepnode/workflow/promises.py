@@ -37,6 +37,11 @@ _LATER = "A page can ask for something to be remembered in a later turn. The per
 _NEW_GUEST = "A visitor can come back as a new guest, whose calls are counted afresh."
 _UNCLEAR = "If a rule cannot be checked, as when an argument is missing, the call waits for an approval instead."
 _PATTERNS = "A rule with a pattern decides for the MCP tools that it names. Choose their server's tools to see it here."
+_ASKS_FOR_PERSON = (
+    "Whoever asks for a person, with the page's button or /person, is put in your Inbox with no model call."
+)
+_STAYS_SILENT = "While a person has a conversation, the agent answers nothing in it."
+_EMPTY_PROMISE = "The model can say that it has called a person, and not have done so."
 _OF_ANY_AGENT = (API_DECIDES, _SEARCHES, _LATER, _NEW_GUEST, _UNCLEAR, _PATTERNS)
 
 
@@ -156,4 +161,7 @@ def promises_of(workflow: ValidWorkflow) -> list[Promise]:
             found.append(promise.model_copy(update={"text": text}))
     if agents and not any(config.output_schema for config in agents.values()):
         found.append(Promise(text=_LINKS, is_certain=True))
+    if workflow.handover_hours is not None:
+        found += [Promise(text=text, is_certain=True) for text in (_ASKS_FOR_PERSON, _STAYS_SILENT)]
+        found.append(Promise(text=_EMPTY_PROMISE, is_certain=False))
     return sorted({promise.text: promise for promise in found}.values(), key=lambda promise: not promise.is_certain)

@@ -16,6 +16,7 @@ from deepnode.spec.endings import ASKED_TO_STOP, Ending, Stop
 from deepnode.spec.errors import ConfigError, DeepNodeError, Postponed, Problem, StorageError
 from deepnode.spec.events import NodeFinished, NodeOutcome, NodeStarted
 from deepnode.spec.exposure import Exposure
+from deepnode.spec.handover import Takeover
 from deepnode.spec.steps import StepInput, StepResult
 from deepnode.spec.triggers import Message
 from deepnode.workflow.building import BuiltWorkflow
@@ -56,6 +57,7 @@ class Runner:
         self._under_way = set(under_way)
         self._postponed: dict[str, Postponed] = {}
         self._was_held_back = False
+        self._takeover: Takeover | None = None
         triggers = [node for node in self._workflow.nodes.values() if node.spec.kind == "trigger"]
         # A workflow needs no chat trigger to be tried on the canvas or in a terminal.
         fitting = [node for node in triggers if message.trigger in (node.spec.type, f"#{node.id}")] or triggers[:1]
@@ -76,6 +78,7 @@ class Runner:
             self._incoming[edge.target].append(edge)
 
     async def run(self, control: Control) -> Verdict:
+        self._takeover = control.staff.takeover if control.staff else None
         await self._run_nodes(control)
         ended = self._with_status("failed") or self._with_status("stopped")
         asked = control.stop.given or ASKED_TO_STOP
@@ -200,7 +203,7 @@ class Runner:
 
     async def _keep(self, node_id: str, returned: object, clean_up: CleanUp | None = None) -> None:
         result = StepResult.of(returned)
-        if result.status == "waiting" and not result.pause:
+        if result.status == "waiting" and not (result.pause or (self._takeover and self._takeover.has_begun)):
             raise DeepNodeError("it paused, but named nothing that it waits for.")
         self._results[node_id] = await self._save(node_id, result, clean_up)
 

@@ -52,6 +52,12 @@ class ValidWorkflow:
         return any(getattr(node.config, "background_subagents", None) for node in self.nodes.values())
 
     @cached_property
+    def handover_hours(self) -> float | None:
+        """How long a person has to answer. None if its users cannot ask for one."""
+        configs: list[Any] = [node.config for node in self.nodes.values() if node.spec.type == "deep_agent"]
+        return min((each.handover_timeout_hours for each in configs if each.enable_handover), default=None)
+
+    @cached_property
     def remembering_agents(self) -> list[str]:
         agents = (node for node in self.nodes.values() if node.spec.type == "deep_agent")
         return [node.id for node in agents if getattr(node.config, "conversation_memory", False)]

@@ -16,6 +16,11 @@ class Verdict:
     error: str | None = None
     cause: Cause | None = None
 
+    @property
+    def speaks(self) -> bool:
+        """Whether it brings the user a reply."""
+        return self.status == "completed" and self.ending != "silent"
+
     @classmethod
     def stopped(cls, stop: Stop, output: str = "") -> "Verdict":
         return cls("stopped", stop.ending, output or stop.sentence, cause=stop.cause)

@@ -4,7 +4,6 @@ from typing import Any
 
 from langchain.agents.middleware import ModelRequest, ModelResponse
 
-from deepnode.agent.config import AgentConfig
 from deepnode.agent.execution.context import current_scope
 from deepnode.agent.execution.late_messages import not_yet_in, note_late
 from deepnode.agent.execution.limits import check_limits
@@ -26,7 +25,6 @@ class Steering(Middleware):
         return ModelResponse([*late, *response.result])
 
 
-def steering(config: AgentConfig, *, is_lead: bool) -> Capability:
-    """Without a queue in front of it, the node itself holds the messages that wait behind the owner's approval."""
-    is_needed = config.while_busy == "steer" or config.approver == "owner"
-    return Capability(middleware=Steering()) if is_lead and is_needed else OFF
+def steering(*, is_lead: bool) -> Capability:
+    """It also brings in the record of a hand-over, and the messages that the node itself holds behind an approval."""
+    return Capability(middleware=Steering()) if is_lead else OFF

@@ -11,6 +11,7 @@ from typing import Any
 from deepnode.agent.build import BuiltAgent
 from deepnode.agent.execution.input import ExecutionInput, adopted, exposure_of_input, read_input, store_input
 from deepnode.agent.execution.journal import ASKED, QUESTIONS, Journal
+from deepnode.agent.execution.late_messages import store_records
 from deepnode.agent.execution.result import AgentResult, never_started
 from deepnode.agent.execution.runner import ExecutionRunner
 from deepnode.agent.files.areas import FileAreas, FileUser
@@ -237,8 +238,10 @@ class Admission:
                 message = f"a file cannot be written: {error.strerror}. Check the paths and the root folder."
                 raise setting_error("initial_files", message, self.agent.node_id) from None
             data["memories"] = workspace.memories()
-            data["exposure"] = self._exposure(given, place, history, control).as_stored()
-            data["messages"] = store_input(given, history.messages, workspace, self.agent.model.context_window)
+            exposure, window = self._exposure(given, place, history, control), self.agent.model.context_window
+            records, their_exposures = store_records(control, history.messages, workspace, window)
+            data["exposure"] = Exposure.joined([exposure, *their_exposures]).as_stored()
+            data["messages"] = [*records, *store_input(given, history.messages, workspace, window)]
             has_attachments = any("attachments" in message.response_metadata for message in data["messages"])
             if has_attachments or config.initial_files or control.assignment:
                 storage.executions.save(record)  # Its files are found only through it.

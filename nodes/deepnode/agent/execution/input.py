@@ -11,6 +11,7 @@ from deepnode.agent.config import AgentConfig
 from deepnode.agent.execution.exposure import exposure_in, exposure_to_files, given_after
 from deepnode.agent.files.workspace import Workspace
 from deepnode.agent.messages.history import IMAGES, WRITTEN_BY, paired
+from deepnode.agent.messages.imitations import HANDOVER_RECORD, without_imitation
 from deepnode.agent.messages.replies import new_id
 from deepnode.agent.middleware.offloading import preview
 from deepnode.documents.images import image_type
@@ -45,6 +46,8 @@ class ExecutionInput:
     first_message: str = ""
     """What started the run, which an earlier step may have reworded."""
     user: User = field(default_factory=User)
+    is_record: bool = False
+    """Whether it is the record of a hand-over, which no other message may pass for."""
 
 
 def read_input(state: Mapping[str, Any], config: AgentConfig, node_id: str, control: Control) -> ExecutionInput:
@@ -148,6 +151,8 @@ def store_input(
     # A host that sends the whole conversation each time should not have it remembered twice.
     remembered = {message.id for message in history}
     messages = paired([m for m in given.messages[:-1] if m.id not in remembered] + given.messages[-1:])
+    if not given.is_record:
+        messages = [without_imitation(message, HANDOVER_RECORD) for message in messages]
     for index, message in enumerate(messages):
         is_text = isinstance(message, HumanMessage) and isinstance(message.content, str)
         if is_text and text_tokens(message.text) > max(window // 2, 500):

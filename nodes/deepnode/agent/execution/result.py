@@ -77,7 +77,8 @@ def closed_turn(
     else:
         notice = f"Stopped because {halt.reason}. {_progress(execution, todos, files)}"
     marks: dict[str, Any] = {UNANSWERED: WITHHELD if halt.was_blocked else True} if halt.status == "failed" else {}
-    if halt.status == "stopped" and (begun := execution.answer_so_far().strip()):
+    was_shown = halt.status == "stopped" and halt.cause != "handed_over"
+    if was_shown and (begun := execution.answer_so_far().strip()):
         notice, marks = f"{begun}\n\n{notice}", {_NOTICE: notice}
     return [*paired(messages, explain), AIMessage(notice, id=f"{execution.id}-end", response_metadata=marks)]
 

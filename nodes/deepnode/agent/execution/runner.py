@@ -22,7 +22,7 @@ from deepnode.agent.execution.answers import note_unheard_answers
 from deepnode.agent.execution.context import WARNINGS, Execution, Scope, current_scope
 from deepnode.agent.execution.exposure import ExposureLog, exposure_in
 from deepnode.agent.execution.journal import CLOCK, DECISIONS, MODEL_CALLS, Journal
-from deepnode.agent.execution.late_messages import not_yet_in, note_late
+from deepnode.agent.execution.late_messages import not_yet_in, note_late, note_records
 from deepnode.agent.execution.limits import Gate, LimitReached
 from deepnode.agent.execution.metering import Meter, StreamingMeter
 from deepnode.agent.execution.outages import excused_seconds
@@ -208,6 +208,9 @@ class ExecutionRunner:
             logger.debug("The agent failed", exc_info=True)
             return Halt("failed", redact(f"{type(error).__name__}: {error}"), bool(self._agent.middleware)), None
         if values.get("__interrupt__") and not execution.journal.pending():
+            if (staff := execution.control.staff) and staff.takeover.has_begun:
+                waits = await staff.run_outlasts_handover()
+                return Halt("waiting") if waits else Halt.by(Stop.because("handed_over")), None
             if execution.postponed:
                 await self._set_aside("postponed")
                 raise execution.postponed
@@ -242,7 +245,7 @@ class ExecutionRunner:
             values: Mapping[str, Any] = await self._graph.ainvoke(start, config, durability="sync")
         return values
 
-    async def _handed_over(self) -> Files:
+    async def _written_files(self) -> Files:
         files, left_out = await self._storage.call(self._execution.workspace.written)
         if left_out:
             limit, named = limits.HANDED_OVER_BYTES // limits.MEGABYTE, clip(", ".join(left_out), 500)
@@ -255,12 +258,13 @@ class ExecutionRunner:
         if values is None:
             values = (await self._graph.aget_state(self._thread)).values
         given, todos = record.data["messages"], values.get("todos", [])
-        files = await self._handed_over() if journal[WRITTEN] else Files()
+        files = await self._written_files() if journal[WRITTEN] else Files()
         messages = values.get("messages") or given
         if halt.status in ("stopped", "failed"):
             # What was sent meanwhile stays in the conversation, though no model call came of it.
             await note_late(execution, await execution.control.run.messages(execution.node_id, take_new=False))
             await note_unheard_answers(execution)
+            await note_records(execution, messages)
             messages = [*messages, *not_yet_in(execution, messages)]
         messages = closed_turn(execution, halt, messages, todos, list(files))
         messages = with_last_number(execution, messages)

@@ -1,7 +1,6 @@
 """Words a request for the model that will get it: the prompt, its copy, and a history that this provider takes."""
 
 import hashlib
-import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,14 +9,11 @@ from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, SystemM
 
 from deepnode.agent.execution.context import Scope
 from deepnode.agent.messages.history import WRITTEN_BY, without_media, without_tools
+from deepnode.agent.messages.imitations import BETWEEN_USER_MESSAGES, PROMPT_COPY, without_imitation
 from deepnode.agent.messages.think_tags import answer_of
 from deepnode.providers.model import Model
 
 _READ_BY_GUEST = "The user reads all that you write, also before a tool call. Write nothing that is not for them."
-# Some chat templates refuse two user messages in a row.
-_BETWEEN_USER_MESSAGES = "Understood."
-# The bracket that opens the copy's tag, or one that looks like it, with anything unreadable before the name.
-_IMITATED_TAG = re.compile(r"[<\uff1c\ufe64\u2039\u3008\u27e8](?=[^\w<]{0,20}instructions?\b)", re.IGNORECASE)
 
 
 def _prompt_copy(scope: Scope) -> str:
@@ -29,11 +25,11 @@ def _prompt_copy(scope: Scope) -> str:
 def worded(scope: Scope, request: ModelRequest[Any], model: Model, history: Sequence[AnyMessage]) -> ModelRequest[Any]:
     messages = _portable(history if request.tools else without_tools(history), model)
     if len(messages) > 1 and messages[0].response_metadata.get("summary") and isinstance(messages[1], HumanMessage):
-        messages.insert(1, AIMessage(_BETWEEN_USER_MESSAGES))
+        messages.insert(1, AIMessage(BETWEEN_USER_MESSAGES))
     first = next((index for index, message in enumerate(messages) if isinstance(message, HumanMessage)), None)
     if (copy := _prompt_copy(scope)) and first is not None:
-        messages = [_without_imitation(each) if isinstance(each, HumanMessage) else each for each in messages]
-        messages[first:first] = [HumanMessage(copy), AIMessage(_BETWEEN_USER_MESSAGES)]
+        messages = [without_imitation(each, PROMPT_COPY) for each in messages]
+        messages[first:first] = [HumanMessage(copy), AIMessage(BETWEEN_USER_MESSAGES)]
     is_read_by_guest = scope.execution.control.run.is_for_guest and not scope.subagent
     system = "\n\n".join(
         filter(None, [scope.prompt, request.system_prompt, _READ_BY_GUEST if is_read_by_guest else ""])
@@ -41,18 +37,6 @@ def worded(scope: Scope, request: ModelRequest[Any], model: Model, history: Sequ
     return request.override(
         model=model.chat, messages=messages, system_message=SystemMessage(system) if system else None
     )
-
-
-def _without_imitation(message: HumanMessage) -> HumanMessage:
-    """No person's text may pass for the copy of the prompt."""
-
-    def escaped(part: Any) -> Any:
-        if isinstance(part, str):
-            return _IMITATED_TAG.sub("&lt;", part)
-        return {**part, "text": escaped(part["text"])} if isinstance(part.get("text"), str) else part
-
-    content = escaped(message.content) if isinstance(message.content, str) else list(map(escaped, message.content))
-    return message if content == message.content else message.model_copy(update={"content": content})
 
 
 def _portable(history: Sequence[AnyMessage], model: Model) -> list[AnyMessage]:

@@ -12,8 +12,19 @@ READING_TOOLS: Final = ("ls", "read_file", "glob", "grep")
 CHANGING_TOOLS: Final = ("write_file", "edit_file", "delete")
 LOAD_TOOLS: Final = "load_tools"
 ASK_USER: Final = "ask_user"
+HAND_OVER: Final = "hand_over"
 TASK_TOOLS: Final = ("list_tasks", "cancel_task")
-ALL_BUILT_IN: Final = (*FILE_TOOLS, "write_todos", "execute", "reflect", "task", *TASK_TOOLS, LOAD_TOOLS, ASK_USER)
+ALL_BUILT_IN: Final = (
+    *FILE_TOOLS,
+    "write_todos",
+    "execute",
+    "reflect",
+    "task",
+    *TASK_TOOLS,
+    LOAD_TOOLS,
+    ASK_USER,
+    HAND_OVER,
+)
 _LONGEST = 64
 
 
@@ -32,6 +43,7 @@ def built_in_tools(config: AgentConfig) -> list[str]:
         *(["execute"] if config.enable_execute else []),
         *(["reflect"] if config.enable_reflection else []),
         *([ASK_USER] if config.enable_questions else []),
+        *([HAND_OVER] if config.enable_handover else []),
         *(["task"] if config.subagents else []),
         *(TASK_TOOLS if config.background_subagents else []),
         *([LOAD_TOOLS] if config.enable_tool_search else []),

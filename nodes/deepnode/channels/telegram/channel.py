@@ -7,7 +7,7 @@ import hashlib
 import hmac
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, suppress
 from dataclasses import dataclass
 from functools import partial
@@ -147,14 +147,19 @@ class TelegramChannel(Channel):
         # The server turns a stranger away whatever they sent, so nothing of theirs is downloaded.
         if command == "start" or not self.admits(Recipient(arrival.sender, arrival.to, sender.username)):
             return [message("/help")]
-        if command:
+        code = reading.handover_answered(self._me, messages) if arrival.sender in self.owners else ""
+        if command and command != "person":
             return [message(f"/{command}")]
+        if command or code or messages[0].command()[0] in ("reply", "back"):
+            messages = reading.without_quote(messages)
         readable = [reading.is_readable(each, hears_audio=self.context.hears_audio) for each in messages]
         if not any(readable):
             return [_told(arrival, Notice("telegram_unsupported"))]
-        text, files = reading.text_of(self._me, messages), await self._files(arrival)
+        text, files = reading.text_of(self._me, messages), await self._files(arrival, messages)
         if not text and not files:
             return [message("/help")]
+        if code:
+            text = reading.about_handover(code, text)
         remarks = [] if all(readable) else [_told(arrival, Notice("telegram_partly_unsupported"))]
         return [message(text, files=files, outside_text=reading.outside_text(self._me, messages)), *remarks]
 
@@ -164,11 +169,9 @@ class TelegramChannel(Channel):
         with suppress(TelegramError):  # After a restart, it is too late to answer.
             await self._client.answer_press(press.id, told)
 
-    async def _files(self, arrival: Arrival) -> dict[str, bytes]:
+    async def _files(self, arrival: Arrival, messages: Sequence[updates.Message]) -> dict[str, bytes]:
         """A /stop does not wait for a slow download."""
-        if not (
-            attachments := reading.attachments_of(updates.messages_in(arrival), hears_audio=self.context.hears_audio)
-        ):
+        if not (attachments := reading.attachments_of(messages, hears_audio=self.context.hears_audio)):
             return {}
         fetching = asyncio.create_task(reading.download(self._client, attachments))
         try:

@@ -17,7 +17,9 @@ if TYPE_CHECKING:
     from deepnode.channels.telegram.client import Client
 
 # Telegram sends /start when someone opens the chat.
-_COMMANDS = {"start", *CHAT_COMMANDS}
+_COMMANDS = {"start", "person", *CHAT_COMMANDS}
+# How all that an owner is sent about a hand-over begins, be it a text or the name of a file.
+_HANDOVER_CODE = re.compile(r"#?(h[0-9a-f]{8})\b")
 _DOWNLOAD_TRIES = 10
 _QUOTED_CHARACTERS = 1000
 
@@ -42,6 +44,26 @@ def command_in(bot: User, messages: Sequence[Message]) -> str:
     """Empty unless it is one of the bot's own. Any other text that starts with a slash goes to the agent."""
     command = messages[0].command()[0] if messages else ""
     return command if command in _COMMANDS and is_for(bot, messages) else ""
+
+
+def handover_answered(bot: User, messages: Sequence[Message]) -> str:
+    """The code of the hand-over that the message which they reply to is about, if it is about one."""
+    answered = messages[0].answered if messages[0].is_private else None
+    if not (answered and answered.sender and answered.sender.id == bot.id):
+        return ""
+    found = _HANDOVER_CODE.match(answered.document.file_name if answered.document else answered.text)
+    return found[1] if found else ""
+
+
+def about_handover(code: str, text: str) -> str:
+    """An owner's reply to a message about a hand-over, as the command that it stands for."""
+    if text.lower() == "/back":
+        return f"/back {code}"
+    return text if text.lower().startswith(("/reply ", "/back ")) else f"/reply {code} {text}"
+
+
+def without_quote(messages: Sequence[Message]) -> list[Message]:
+    return [each.model_copy(update={"reply_to_message": None, "quote": None}) for each in messages]
 
 
 def is_readable(message: Message, *, hears_audio: bool) -> bool:

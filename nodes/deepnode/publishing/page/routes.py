@@ -11,6 +11,7 @@ from fastapi.responses import HTMLResponse, StreamingResponse
 from pydantic import Base64Bytes, BaseModel, ConfigDict, Field
 
 from deepnode.conversations.feedback import give_feedback
+from deepnode.conversations.handovers import PERSON_COMMAND, is_with_person, offers_person
 from deepnode.conversations.live import LiveAnswer, answering_nodes
 from deepnode.http_common.access import NO_PAGE, Calling, public_chat_of
 from deepnode.http_common.guard import PAGE_POLICY
@@ -70,6 +71,8 @@ class _Conversation(BaseModel):
     """Of all turns, in order."""
     turns: list[Turn]
     """Those that have not been seen."""
+    can_ask_for_person: bool
+    is_with_person: bool
 
 
 async def _document(workflow: str, services: Served) -> dict[str, Any]:
@@ -125,9 +128,17 @@ async def read_own_conversation(document: Document, services: Served, caller: Ca
     about = {key: well_formed(document.get(key) or "") for key in ("name", "description")}
 
     def read() -> _Conversation:
-        transcript = Transcript(services.runs, Speaker(caller.visitor).conversation_id(document["id"]))
+        conversation_id = Speaker(caller.visitor).conversation_id(document["id"])
+        transcript = Transcript(services.runs, conversation_id)
         marks, turns = list(transcript.marks().values()), list(transcript.turns(set(seen.split(".")), ENGLISH))
-        return _Conversation(**about, version=transcript.version, marks=marks, turns=turns)
+        return _Conversation(
+            **about,
+            version=transcript.version,
+            marks=marks,
+            turns=turns,
+            can_ask_for_person=offers_person(document),
+            is_with_person=services.runs.records.standing_handover(conversation_id) is not None,
+        )
 
     return await services.call(read)
 
@@ -168,6 +179,17 @@ async def send_as_visitor(
     message = Message(body.text, Speaker(caller.visitor), files, _trigger_of(document), claims=caller.claims)
     key = f"{caller.visitor}:{idempotency_key}" if idempotency_key else None
     return {"id": await services.conversations.send_once(NewRun(workflow, services.storage.home, message, key))}
+
+
+@router.post("/handover", status_code=204)
+async def ask_for_person(document: Document, services: Served, caller: Calling) -> None:
+    """It needs no model, and leaves a waiting call as it is."""
+    workflow, speaker = await services.runs.builds.validate(document), Speaker(caller.visitor)
+    if workflow.handover_hours is None:
+        raise ConflictError(Notice("no_person"))
+    if not await is_with_person(services.runs, speaker.conversation_id(workflow.id)):
+        message = Message(PERSON_COMMAND, speaker, trigger=_trigger_of(document), claims=caller.claims)
+        await services.conversations.send(NewRun(workflow, services.storage.home, message))
 
 
 @router.post("/runs/{id}/retry", status_code=202)

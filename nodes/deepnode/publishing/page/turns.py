@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from pydantic import BaseModel
 
+from deepnode.conversations.handovers import PERSON_COMMAND
 from deepnode.conversations.views import View, view_of
 from deepnode.languages.catalogues import Language
 from deepnode.runs.history.objects import Run
@@ -71,7 +72,8 @@ class Transcript:
 
     def _turn(self, run_id: str, mark: str, language: Language) -> Turn | None:
         service, run = self._service, self._service.history.get(run_id)
-        view, is_own = view_of(run, "guest", language), run.kind == "message"
+        is_pressed_button = run.ending == "handed_over" and run.text == PERSON_COMMAND and not run.attachments
+        view, is_own = view_of(run, "guest", language), run.kind == "message" and not is_pressed_button
         if not (is_own or view.output or view.approvals or view.questions):
             return None
         joined = map(service.records.get, self._joined_to(run_id))

@@ -69,7 +69,7 @@ class Dispatcher(ABC):
     async def _keep_sweeping(self) -> None:
         while True:
             try:
-                await self._storage.call(self.runs.decisions.reject_expired)
+                await self._storage.call(self.runs.enforce_time_limits)
                 await self._sweep()
             except StorageError as error:
                 self._warn(error)

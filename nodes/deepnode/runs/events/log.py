@@ -9,7 +9,7 @@ from sqlalchemy import bindparam, func, select
 
 from deepnode.runs import topics
 from deepnode.runs.events.writer import EventWriter
-from deepnode.runs.records import RunRecords
+from deepnode.runs.records import Activity, RunRecords
 from deepnode.spec.errors import StorageError
 from deepnode.storage.changes import code_of
 from deepnode.storage.storage import Storage
@@ -55,20 +55,26 @@ class EventLog:
     def writer(self, run_id: str, conversation_id: str) -> EventWriter:
         return EventWriter(self._storage, run_id, conversation_id)
 
-    async def follow(self, run_id: str, after: int = 0) -> AsyncIterator[tuple[int, str]]:
-        """Each event's number and JSON, until the run has ended or waits. It outlasts a storage failure."""
+    async def follow(
+        self, run_id: str, after: int = 0, *, is_for_owner: bool = False
+    ) -> AsyncIterator[tuple[int, str]]:
+        """Each event's number and JSON, until the run has ended or waits. It outlasts a storage failure.
+
+        Once a person has taken over, only the owner gets any more of what the agent wrote.
+        """
         with self._changes.watch(topics.of_run(run_id)) as watch:
             while not self.is_closing:
                 try:
-                    is_active, page, has_more = await self._storage.call(self._read, run_id, after)
+                    activity, page, has_more = await self._storage.call(self._read, run_id, after)
                 except StorageError:
                     watch.retry_soon()
                 else:
                     for after, event in page:
-                        yield after, event
+                        if is_for_owner or not activity.is_silenced or json.loads(event)["type"] != "token":
+                            yield after, event
                     if has_more:
                         continue
-                    if not is_active:
+                    if not activity.is_active:
                         return
                 await watch.changed()
 
@@ -89,12 +95,12 @@ class EventLog:
         events = (json.loads(row.event) for row in rows)
         return {each["question"]["id"]: each["question"]["question"] for each in events if each["type"] == "question"}
 
-    def _read(self, run_id: str, after: int) -> tuple[bool, Sequence[Any], bool]:
+    def _read(self, run_id: str, after: int) -> tuple[Activity, Sequence[Any], bool]:
         # The status first: a run's last events are stored with its change.
-        is_active, last, room = self._records.is_active(run_id), after, _PAGE_CHARACTERS
+        activity, last, room = self._records.activity(run_id), after, _PAGE_CHARACTERS
         sizes = self._database.rows(_SIZES, run=run_id, after=after)
         for number, size in sizes:
             if room > 0:
                 last, room = number, room - size
         page = self._database.rows(_EVENTS, run=run_id, after=after, last=last) if sizes else ()
-        return is_active, page, room <= 0 or len(page) == _PAGE
+        return activity, page, room <= 0 or len(page) == _PAGE

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 from pydantic_core import to_jsonable_python
 
 from deepnode.plumbing.redaction import redact
-from deepnode.runs.record import Kind
+from deepnode.runs.record import AskedBy, HandoverNotice, Kind
 from deepnode.spec.actions import Action
 from deepnode.spec.background import Origin
 from deepnode.spec.endings import Cause, Ending
@@ -132,6 +132,16 @@ class RunNode(Output):
         )
 
 
+class RunHandover(Output):
+    """How a hand-over stands."""
+
+    asked_by: AskedBy = Field(description="It is `person` if a reply took the conversation unasked.")
+    taken_by: str = Field(description="Who replied last. It is empty until somebody has.")
+    expires_at: float | None = Field(description="When the agent gets it back, if nobody answers.")
+    unanswered: int = Field(description="How many messages the user has sent since the last reply.")
+    last_message: str = Field(description="The start of the last of those.")
+
+
 class RunSummary(Output):
     """A run in a list."""
 
@@ -145,11 +155,14 @@ class RunSummary(Output):
     status: Status
     ending: Ending | None = Field(description="How it ended. Null while it is under way.")
     cause: Cause | None = Field(description="Why it was stopped.")
-    kind: Kind = Field(description="`task` is a subagent's work in the background, and `report` brings its result.")
+    kind: Kind = Field(
+        description="`task` is a subagent's work in the background, and `report` brings its result. A `handover` waits "
+        "while a person has the conversation, a `reply` is theirs, and a `notice` tells the user of it."
+    )
     usage: Usage = Field(description="Summed over the nodes. It includes the finished calls of a node that is at work.")
     origin: Origin = Field(description="As `kind`, except that a report's is `task`.")
     parent_id: str | None = Field(
-        default=None, description="For a task, the run that started it. For a report, its task."
+        default=None, description="For a task, the run that started it. For a report, its task. In a hand-over, that."
     )
     subagent: str | None = Field(default=None, description="Who works on it, if it is a background task.")
     is_draft: bool = Field(default=False, description="Whether it ran a draft that was not live.")
@@ -184,6 +197,9 @@ class Run(RunSummary):
     joined_to: str | None = Field(default=None, description="The run that this message steered, or answered.")
     user_name: str = Field(default="", description="What the user's channel calls them.")
     is_guest: bool = False
+    author: str = Field(default="", description="The person who wrote a reply, has a hand-over, or gave one back.")
+    notice: HandoverNotice | None = Field(default=None, description="For a notice: what the user is told.")
+    handover: RunHandover | None = Field(default=None, description="For a hand-over, whose `text` is its reason.")
     replaces: str | None = Field(default=None, description="The run whose message this one sends again.")
     tasks: list[RunSummary] = Field(
         default=[], description="The background tasks that it started. Each has its own usage."

@@ -43,7 +43,9 @@ def prune_runs(storage: Storage, before: float, *, dry_run: bool) -> int:
     child, task = runs.alias("child"), runs.alias("task")
     parents = select(child.c.parent_id).where(child.c.status.in_(UNFINISHED), child.c.parent_id.is_not(None))
     their_parents = select(task.c.parent_id).where(task.c.id.in_(parents), task.c.parent_id.is_not(None))
-    is_needed = runs.c.id.in_(parents) | runs.c.id.in_(their_parents)
+    standing = select(child.c.id).where(child.c.status == "waiting", child.c.kind == "handover")
+    is_read_by_staff = runs.c.parent_id.is_not(None) & runs.c.parent_id.in_(standing)
+    is_needed = runs.c.id.in_(parents) | runs.c.id.in_(their_parents) | is_read_by_staff
     is_old = _idle_since(distinct_values(storage.database, runs.c.workflow_id), before)
     with storage.database.unhurried_reading():
         old = storage.database.rows(select(runs.c.id, runs.c.conversation_id).where(is_old, ~_IS_OPEN, ~is_needed))

@@ -1,14 +1,16 @@
 """Runs and conversations as people look at them. Blocking; async code uses `Storage.call`."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import takewhile
 from typing import Any
 
 from sqlalchemy import ColumnElement, Select, and_, func, select, true
 
 from deepnode.agent.execution.journal import Journal
 from deepnode.plumbing.redaction import redact
+from deepnode.plumbing.text import clip
 from deepnode.runs.decisions import Decisions
-from deepnode.runs.history.objects import Run, RunFile, RunNode, RunSummary
+from deepnode.runs.history.objects import Run, RunFile, RunHandover, RunNode, RunSummary
 from deepnode.runs.history.previews import TEXT_START, with_preview
 from deepnode.runs.history.searching import newest_matches
 from deepnode.runs.journals import journals_of, usage_so_far
@@ -111,6 +113,9 @@ class RunHistory:
             is_guest=record.is_guest,
             user_name=record.sender_name,
             decisions=record.decisions,
+            author=record.author,
+            notice=record.payload["notice"] if record.kind == "notice" else None,
+            handover=self._handover(record) if record.kind == "handover" else None,
             replaces=record.replaces,
             kind=record.kind,
             origin=origin_of(record.kind),
@@ -119,6 +124,17 @@ class RunHistory:
             tasks=self._tasks_of(record),
             is_silent=record.ending == "silent",
             is_near_untold_action=self._is_near_untold_action(record),
+        )
+
+    def _handover(self, record: RunRecord) -> RunHandover:
+        latest_first = reversed(self._records.said_during(record.id))
+        unanswered = list(takewhile(lambda each: each.kind == "message", latest_first))
+        return RunHandover(
+            asked_by=record.payload["asked_by"],
+            taken_by=record.author,
+            expires_at=record.expires_at,
+            unanswered=len(unanswered),
+            last_message=clip(redact(unanswered[0].text), 200) if unanswered else "",
         )
 
     def _at_work(self, run_id: str, status: Status) -> dict[str, Journal]:
@@ -167,7 +183,7 @@ class RunHistory:
         return {node_id: change_of_tool(node_id, as_run, later) for node_id in node_ids}
 
     def _is_near_untold_action(self, record: RunRecord) -> bool:
-        if record.ending in (None, "answered", "silent", "joined"):
+        if record.ending in (None, "answered", "silent", "joined", "handed_over"):
             return False
         is_answer = runs.c.ending.in_(ANSWERS) & (runs.c.kind != "task") & (runs.c.updated_at < record.updated_at)
         (answered_at,) = self._database.first(select(func.max(runs.c.updated_at)).where(_related_to(record), is_answer))

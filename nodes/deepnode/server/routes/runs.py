@@ -101,7 +101,7 @@ async def start_run(
     if body.replaces:
         await caller.require_run(services, body.replaces)
     earlier = (await services.call(services.runs.records.load, body.replaces)).message if body.replaces else Message("")
-    attachments = await _attachments(services, body.files, Files(earlier.files), caller.user_prefix)
+    attachments = await uploaded_files(services, body.files, Files(earlier.files), caller.user_prefix)
     speaker, payload = Speaker.named(body.user, body.chat), {**earlier.payload, **body.payload}
     speaker = replace(speaker, user=caller.user_named(speaker.user))
     message = Message(
@@ -132,7 +132,7 @@ async def start_run(
     return reply
 
 
-async def _attachments(services: Services, upload_ids: list[str], files: Files, holder: str) -> Files:
+async def uploaded_files(services: Services, upload_ids: list[str], files: Files, holder: str) -> Files:
     limits.check_attachment_sizes((upload_id, 0) for upload_id in upload_ids)
     for upload_id in upload_ids:
         name, content = await services.call(services.uploads.get, well_formed(upload_id), holder)
@@ -177,7 +177,9 @@ async def follow_run(
 ) -> AsyncIterator[Event]:
     """The run's events from its start, as server-sent events. Ends when the run ends or waits."""
     answering = await answering_nodes(services.runs, run_id) if caller.audience == "guest" else None
-    async for number, stored in services.runs.events.follow(run_id, int(last_event_id or 0)):
+    async for number, stored in services.runs.events.follow(
+        run_id, int(last_event_id or 0), is_for_owner=caller.audience == "owner"
+    ):
         if shown := stored if answering is None else for_a_guest(stored, answering):
             yield ServerSentEvent(raw_data=shown, event=json.loads(shown)["type"], id=str(number))  # type: ignore[misc]
 

@@ -1,0 +1,139 @@
+"""Replies and hand-overs over HTTP: in the Inbox, with bad input, from several people at once, and when erased."""
+
+import secrets
+from concurrent.futures import ThreadPoolExecutor
+
+import httpx
+import pytest
+
+from tests.support.handover import HAND_OVER, PERSON_ASKED, Staff
+from tests.support.nodes import made_public
+from tests.support.replies import call
+from tests.support.servers import ON_BOTH_DATABASES
+
+
+@pytest.fixture
+def visitor(server):
+    with httpx.Client(
+        base_url=f"{server.url}/c/helper", headers={"x-visitor": secrets.token_hex(20)}, timeout=60
+    ) as made:
+        yield made
+
+
+def inbox_count(server):
+    return server.api.get("/inbox").json()["count"]
+
+
+def test_the_inbox_says_who_has_it_and_when_the_customer_has_written_again(server, staff):
+    with server.api.stream("GET", "/inbox/changes") as stream:
+        changes = (line for line in stream.iter_lines() if line.startswith("data:"))
+        next(changes)
+        for step in (lambda: server.send("/person"), lambda: staff.reply("Yes?"), lambda: server.send("My order")):
+            step()
+            next(changes)
+    assert inbox_count(server) == 1
+    about = staff.handover()["handover"]
+    assert (about["taken_by"], about["unanswered"], about["last_message"]) == ("owner", 1, "My order")
+    staff.give_back()
+    staff.give_back()
+    assert inbox_count(server) == 0
+    assert staff.notices() == ["asked", "given_back"]
+
+
+@ON_BOTH_DATABASES
+def test_many_at_once_make_one_hand_over_and_lose_nothing(server, provider, staff):
+    provider.script("Hello.")
+    server.send("Hi")
+    steps = [lambda: server.send("/person"), lambda: staff.reply("Here."), lambda: staff.reply("Once.", key="same")] * 4
+    with ThreadPoolExecutor(len(steps)) as threads:
+        list(threads.map(lambda step: step(), steps))
+    kinds = [run["kind"] for run in staff.conversation()]
+    assert (kinds.count("handover"), kinds.count("reply"), kinds.count("message")) == (1, 5, 5)
+
+
+def test_a_bad_reply_takes_nothing(server, provider, staff):
+    assert staff.try_reply("Anyone?").status_code == 404
+    provider.script("Hello.")
+    server.send("Hi")
+    assert "empty" in staff.try_reply("  ").json()["detail"]
+    unknown_file = {"text": "Here", "files": ["nothing"]}
+    assert server.api.post("/workflows/helper/conversation/replies", json=unknown_file).is_client_error
+    assert staff.handover() is None
+    staff.reply("One.", key="same")
+    assert staff.try_reply("Another.", key="same").status_code == 409
+    assert server.api.post(f"/runs/{staff.handover()['run_id']}/stop").status_code == 409
+
+
+def test_a_guest_asks_while_a_call_waits_and_cannot_take_it_out_of_the_inbox(server, provider, support, visitor):
+    server.put(made_public(support()))
+    provider.script(call("refund", body="{}"))
+    assert visitor.get("/conversation").json()["can_ask_for_person"] is True
+    visitor.post("/messages", json={"text": "Refund me"}).raise_for_status()
+    (refund,) = server.runs(1)
+    for _ in range(2):
+        visitor.post("/handover").raise_for_status()
+    shown = visitor.get("/conversation").json()
+    assert shown["is_with_person"] is True
+    assert [turn["text"] for turn in shown["turns"]] == ["Refund me", ""]
+    assert PERSON_ASKED in shown["turns"][-1]["remark"]
+    assert server.run(refund)["approvals"] == refund["approvals"]
+
+    staff = Staff.of(server, refund)
+    before = [run["run_id"] for run in staff.conversation()]
+    visitor.post(f"/runs/{refund['run_id']}/stop").raise_for_status()
+    assert visitor.post(f"/runs/{staff.handover()['run_id']}/stop").status_code == 409
+    assert visitor.delete("/conversation").status_code == 409
+    assert [run["run_id"] for run in staff.conversation()] == before
+    assert len(provider.requests) == 1
+
+
+def test_a_guest_cannot_ask_where_nobody_is_offered(server, support, visitor):
+    server.put(made_public(support(enable_handover=False)))
+    assert visitor.get("/conversation").json()["can_ask_for_person"] is False
+    assert visitor.post("/handover").status_code == 409
+    assert server.runs() == []
+
+
+def test_a_guests_daily_limit_holds_and_replies_do_not_count(server, support, visitor):
+    server.put(made_public(support()) | {"limits": {"user_daily_messages": 2}})
+    visitor.post("/handover").raise_for_status()
+    staff = Staff.of(server, server.runs()[0])
+    for _ in range(3):
+        staff.reply("Yes?")
+    assert [visitor.post("/messages", json={"text": "Hello"}).status_code for _ in range(2)] == [202, 429]
+    assert staff.handover()["handover"]["unanswered"] == 1
+
+
+@ON_BOTH_DATABASES
+@pytest.mark.parametrize(
+    "path", ["/workflows/helper/conversation", "/workflows/helper/user?user=local", "/workflows/helper"]
+)
+def test_clearing_forgetting_and_deleting_end_it_with_no_model_call(server, provider, staff, path):
+    provider.script(call("refund", body="{}"))
+    refund = server.send("Refund me")
+    staff.reply("Let me see.")
+    server.decide(refund, "reject").raise_for_status()
+    staff.until_held(refund)
+    server.api.delete(path).raise_for_status()
+    assert inbox_count(server) == 0
+    assert [run["kind"] for run in server.runs() if not run["ending"]] == []
+    assert len(provider.requests) == 1
+
+
+@pytest.mark.parametrize("role", ["member", "guest"])
+def test_a_keys_program_is_told_of_the_hand_over_and_fetches_the_replies(server, provider, staff, role):
+    def client():
+        key = server.api.post("/keys", json={"name": "App", "workflow_id": "helper", "role": role}).json()["key"]
+        return httpx.Client(base_url=server.api.base_url, headers={"authorization": f"Bearer {key}"}, timeout=60)
+
+    provider.script(HAND_OVER)
+    with client() as app, client() as another:
+        run = app.post("/workflows/helper/runs?wait=true", json={"text": "A person, please"}).json()
+        assert "passed on to a person" in run.get("view", run)["output"]
+        Staff.of(server, server.runs()[0]).reply("Print this.", {"label.txt": b"a label"})
+        notice, reply = app.get(f"/runs/{run['run_id']}/replies").json()
+        assert PERSON_ASKED in notice["output"]
+        assert (reply["is_from_person"], reply["answer"]) == (True, "Print this.")
+        assert app.get(f"/runs/{reply['run_id']}/files", params={"path": "label.txt"}).content == b"a label"
+        assert another.get(f"/runs/{run['run_id']}/replies").status_code == 404
+        assert app.post("/workflows/helper/conversation/replies", json={"text": "I am staff"}).status_code == 403
