@@ -228,6 +228,11 @@ def test_a_versions_variables_are_kept_or_asked_for(server, document):
     restored = server.api.post("/workflows/helper/draft/replacements", json=earlier).json()
     assert settings_of(restored, "mcp")["env"] == variables
 
+    drafting.change("mcp", env={})
+    drafting.release().raise_for_status()
+    (problem,) = drafting.release(revision=revision).json()["problems"]
+    assert (problem["node"], problem["setting"], problem["code"]) == ("mcp", "env", "removed_key")
+
 
 def test_a_review_names_the_promise_that_would_stop_holding(server, provider, shop):
     server.put(made_public(with_refunds(provider, shop, require_approval=["refund"])))
@@ -271,3 +276,19 @@ def test_a_lasting_choice_reaches_the_draft_and_publishes_none_of_it(server, pro
     assert ("read_only" in settings_of(drafting.live(), "http_request")) != in_draft
     assert prompt_of(drafting.live()) == "One."
     assert not drafting.state()["is_overtaken"]
+
+
+def test_keys_and_documents_of_either_version_are_in_use(server, document):
+    for name in ("old", "new"):
+        key = {"provider": "openai", "secret": f"sk-{name}-0123456789"}
+        server.api.put(f"/credentials/{name}", json=key).raise_for_status()
+    document["nodes"][1]["config"]["credential"] = "old"
+    document["nodes"].append({"id": "old", "type": "knowledge"})
+    server.put(made_public(document))
+    document["nodes"][1]["config"]["credential"] = "new"
+    document["nodes"][-1]["id"] = "new"
+    Drafting(server).save(made_public(document)).raise_for_status()
+    assert [len(key["used_by"]) for key in server.api.get("/credentials").json()] == [1, 1]
+    for node in ("old", "new"):
+        uploaded = server.api.put(f"/workflows/helper/nodes/{node}/file", params={"path": "/a.md"}, content=b"Text")
+        assert uploaded.status_code == 204

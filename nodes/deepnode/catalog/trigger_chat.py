@@ -65,5 +65,6 @@ SPEC = trigger_spec(
     check=_check,
     service=IDENTITY,
     admits_guests=lambda config: config.public,
+    acts_at_once=("public", "allowed_origins", "identity_credential", "require_identity"),
     look=Look(color="#f97316", icon="comments"),
 )

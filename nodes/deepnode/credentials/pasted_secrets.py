@@ -7,7 +7,7 @@ from typing import Any
 from deepnode.spec.web_settings import SECRET_NAME
 
 _SETTING = re.compile(r"command|args|env|headers|(.*_)?(url|credential)")
-_REMOVED = "[secret]"
+REMOVED = "[secret]"
 _SHORTEST = 8
 # A credential's name has up to 40 characters.
 _NO_NAME = re.compile(r"\S{41,}")
@@ -26,7 +26,7 @@ _FLAGGED = re.compile(rf"(?<![\w-])--([\w-]+)\s+(?={_VALUE})")
 
 def secrets_in(value: object) -> list[str]:
     """The secrets in a string, in a list of a command's arguments, or in a mapping."""
-    return [secret for secret in _found(value) if secret != _REMOVED]
+    return [secret for secret in _found(value) if secret != REMOVED]
 
 
 def _found(value: object) -> Iterator[str]:
@@ -51,6 +51,11 @@ def settings_with_secrets(config: Mapping[str, Any]) -> list[str]:
     return [setting for setting, value in config.items() if _secrets_of(setting, value)]
 
 
+def settings_with_gaps(config: Mapping[str, Any]) -> list[str]:
+    """Those from which a secret has been removed."""
+    return [name for name, value in config.items() if _SETTING.fullmatch(name.strip()) and REMOVED in str(value)]
+
+
 def without_secrets(config: Mapping[str, Any], known: Sequence[str] = ()) -> dict[str, Any]:
     """A copy of the settings in which each secret is replaced with `[secret]`. Known ones may be in any setting."""
     found = {setting: _secrets_of(setting, value) for setting, value in config.items()}
@@ -62,4 +67,4 @@ def _blanked(value: Any, secrets: list[str]) -> Any:
         return {name: _blanked(each, secrets) for name, each in value.items()}
     if isinstance(value, list):
         return [_blanked(each, secrets) for each in value]
-    return re.sub("|".join(map(re.escape, secrets)), _REMOVED, value) if secrets and isinstance(value, str) else value
+    return re.sub("|".join(map(re.escape, secrets)), REMOVED, value) if secrets and isinstance(value, str) else value

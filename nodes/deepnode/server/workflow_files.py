@@ -13,7 +13,7 @@ from deepnode.spec.errors import ConfigError, InputError, Problem
 from deepnode.workflow.folders import folder_problems
 from deepnode.workflow.library import StoredWorkflow, drawable, migrated
 from deepnode.workflow.parsing import parse_document
-from deepnode.workflow.pasted_keys import pasted_keys
+from deepnode.workflow.pasted_keys import pasted_keys, removed_keys
 from deepnode.workflow.validation import ValidWorkflow, validate
 
 # The body is read as a workflow file is, so YAML and any usual encoding work too.
@@ -63,7 +63,7 @@ async def document_to_save(request: Request, workflow_id: str | None = None) -> 
 async def examine(services: Services, document: Mapping[str, Any]) -> tuple[ValidWorkflow | None, list[Problem]]:
     """The workflow if it is valid, and all errors and warnings, with those that show only on this server."""
     home, workflow = services.storage.home, None
-    found = list[Problem]()
+    found = await asyncio.to_thread(list, removed_keys(document))
     try:
         workflow = valid = await asyncio.to_thread(validate, document)
         found += valid.warnings

@@ -9,7 +9,6 @@ from deepnode.spec.registry import node_types
 from deepnode.workflow.public import unpublished
 
 _OF_WORKFLOW = ("active", "paused", "limits")
-_OF_CHAT = ("public", "allowed_origins")
 
 Document = Mapping[str, Any]
 Settings = dict[tuple[str | None, str], Any]
@@ -19,8 +18,7 @@ Settings = dict[tuple[str | None, str], Any]
 def _of_node(node: Document) -> dict[str, Any]:
     spec = node_types().get(node["type"])
     config = {key.strip(): value for key, value in (node.get("config") or {}).items()}
-    names = _OF_CHAT if node["type"] == CHAT.type else spec.acts_at_once if spec else ()
-    return {name: config.get(name) for name in names}
+    return {name: config.get(name) for name in (spec.acts_at_once if spec else ())}
 
 
 def _counterparts(one: Document, other: Document) -> Iterator[tuple[Document, Document]]:
@@ -36,6 +34,10 @@ def _counterparts(one: Document, other: Document) -> Iterator[tuple[Document, Do
 def settings_of(document: Document) -> Settings:
     own: Settings = {(None, name): document.get(name) for name in _OF_WORKFLOW}
     return own | {(node["id"], name): value for node in document["nodes"] for name, value in _of_node(node).items()}
+
+
+def by_node(document: Document) -> dict[str, dict[str, Any]]:
+    return {node["id"]: settings for node in document["nodes"] if (settings := _of_node(node))}
 
 
 def with_settings(document: Document, settings: Settings) -> dict[str, Any]:

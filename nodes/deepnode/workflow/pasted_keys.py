@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from deepnode.credentials.pasted_secrets import settings_with_secrets, without_secrets
+from deepnode.credentials.pasted_secrets import REMOVED, settings_with_gaps, settings_with_secrets, without_secrets
 from deepnode.spec.config import parse_config
 from deepnode.spec.errors import ConfigError, Problem
 from deepnode.spec.node import NodeSpec
@@ -39,6 +39,14 @@ def without_pasted_keys(document: Mapping[str, Any]) -> dict[str, Any]:
     """Each is replaced with `[secret]`."""
     nodes = [{**node, "config": _clean_settings(node)} if node.get("config") else node for node in document["nodes"]]
     return {**document, "nodes": nodes}
+
+
+def removed_keys(document: Mapping[str, Any]) -> Iterator[Problem]:
+    """In a restored version or an imported file."""
+    message = f"a secret was left out where it says {REMOVED}. Store it as a credential, or enter it again."
+    for node in document["nodes"]:
+        for setting in settings_with_gaps(node.get("config") or {}):
+            yield Problem(message, setting, node["id"], code="removed_key")
 
 
 def with_keys_put_back(document: Mapping[str, Any], source: Mapping[str, Any]) -> dict[str, Any]:

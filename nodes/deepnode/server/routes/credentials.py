@@ -48,7 +48,7 @@ class StoredKey(BaseModel):
     provider: str
     base_url: str = Field(default="", description="Empty if it goes to its provider's own URL.")
     sent_to: str = Field(description="The only URL that it is sent to. Empty if it is given to a program.")
-    used_by: list[KeyUser] = Field(description="The workflows that use it, or have an unfinished run that does.")
+    used_by: list[KeyUser] = Field(description="The workflows whose live version, draft or unfinished run uses it.")
 
 
 class KeyKind(BaseModel):
@@ -101,7 +101,7 @@ async def list_credentials(services: Served) -> list[StoredKey]:
     def listed() -> list[StoredKey]:
         users: defaultdict[str, dict[str, KeyUser]] = defaultdict(dict)
         # A run that waits goes on with its workflow as that was, and so with its keys.
-        stored = [each.document for each in services.workflows.all()]
+        stored = services.drafts.all_documents()
         for document in (*stored, *services.runs.records.documents_in_use()):
             user = KeyUser(id=document["id"], name=document.get("name") or document["id"])
             for name in {name for node in document["nodes"] for name in _keys_of(node, services)}:

@@ -16,6 +16,7 @@ from deepnode.server.routes.versions import Version
 from deepnode.server.workflow_files import WORKFLOW_BODY, IfMatch, as_file, document_in, document_to_save, examine
 from deepnode.spec.errors import ConfigError, Problem
 from deepnode.triggers.bindings import start_problems
+from deepnode.workflow import at_once
 from deepnode.workflow.drafts import Draft
 from deepnode.workflow.library import migrated
 from deepnode.workflow.model import Workflow
@@ -33,6 +34,7 @@ class DraftState(BaseModel):
     differs: bool = Field(description="Whether the draft has changes that are not live.")
     is_overtaken: bool = Field(description="Whether the live version was replaced after this draft was begun.")
     previous: Version | None = Field(description="The version that was live before this one.")
+    access: dict[str, dict[str, Any]] = Field(description="By live node: its settings that act at once.")
 
 
 class Review(BaseModel):
@@ -59,6 +61,7 @@ def _state(services: Services, draft: Draft) -> DraftState:
         differs=draft.differs,
         is_overtaken=draft.is_overtaken,
         previous=Version(**previous._asdict()) if previous else None,
+        access=at_once.by_node(draft.live.document),
     )
 
 
