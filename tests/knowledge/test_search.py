@@ -129,6 +129,30 @@ async def test_embeddings_find_other_words_and_are_paid_for_once(search, folder,
     assert "searched by their words alone" in search.run.nodes["agent"].warnings[0]
 
 
+async def test_two_versions_with_other_embedding_models_each_pay_once(search, folder, provider):
+    (folder / "a.md").write_text("Vacation is 25 days.")
+    for size in ("small", "large", "small", "large"):
+        model = {"embedding_model": f"openai:text-embedding-3-{size}", "base_url": provider.url}
+        assert await search("holiday", **model) == [("a.md", "")]
+    assert provider.embedded.count("/a.md\nVacation is 25 days.") == 2
+
+
+async def test_a_search_never_finds_the_text_of_a_draft_that_shares_its_index(search, monkeypatch):
+    updates, update, ranked = [], index.Index.start_update, index.Index.ranked
+    monkeypatch.setattr(index.Index, "start_update", lambda self, given: updates.append(given) or update(self, given))
+    await search("refunds", texts={"/a.md": "Refunds take half a sen"})
+    drafts = [updates[0]]
+
+    def ranked_after_another_process(self, query, count):
+        while drafts:
+            update(index.Index(drafts[0].index_file), drafts.pop()).result()
+        return ranked(self, query, count)
+
+    monkeypatch.setattr(index.Index, "ranked", ranked_after_another_process)
+    await search("refunds", texts={"/a.md": "Refunds take 14 days."})
+    assert search.told[0].endswith("Refunds take 14 days.")
+
+
 async def test_past_the_limit_it_says_so(search, folder, monkeypatch):
     monkeypatch.setattr(documents, "MOST_DOCUMENTS", 1)
     assert await search("owl", texts={"/a.md": "owl", "/b.md": "owl"}) == []

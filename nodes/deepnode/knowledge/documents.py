@@ -1,6 +1,7 @@
 """A knowledge node's documents: those uploaded, the workflow's own texts and a folder's, as one tree."""
 
 import errno
+import zlib
 from pathlib import PurePosixPath
 
 from deepnode import BuildContext, Folder, NodeFiles, TooLargeError
@@ -25,6 +26,8 @@ class Documents:
         self._texts = {str("/" / PurePosixPath(path)): Content.of(text.encode()) for path, text in config.texts.items()}
         # Each folder has an index of its own, so that going back to an earlier one costs no new embeddings.
         self.index_file = self.uploads.cache_path(str(self.folder and self.folder.root))
+        self.edition = zlib.crc32(repr(sorted(self._text_stamps().items())).encode()) >> 1
+        """Stands for the texts. A draft shares the live version's index, and may have other texts."""
 
     def find(self, path: str) -> Content | None:
         found = self.uploads.find(path) or self._texts.get(path)

@@ -25,8 +25,12 @@ CREATE INDEX IF NOT EXISTS with_problems ON documents (path) WHERE problem != ''
 CREATE TABLE IF NOT EXISTS passages (id INTEGER PRIMARY KEY AUTOINCREMENT, path TEXT, line INT, place TEXT, text TEXT);
 CREATE INDEX IF NOT EXISTS by_path ON passages (path);
 CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5 (terms, tokenize='porter ascii');
-CREATE TABLE IF NOT EXISTS vectors (id INTEGER PRIMARY KEY, model TEXT, vector BLOB);
+CREATE TABLE IF NOT EXISTS embeddings (id INTEGER, model TEXT, vector BLOB, PRIMARY KEY (id, model));
 """
+# An index that kept only one model's embeddings has them in this table. They were paid for.
+_HAS_OLD_VECTORS = "SELECT 1 FROM sqlite_master WHERE name = 'vectors'"
+_MOVE_OLD_VECTORS = "BEGIN; REPLACE INTO embeddings SELECT id, model, vector FROM vectors; DROP TABLE vectors; COMMIT;"
+_BETWEEN_EDITIONS = -1
 # A network drive reports no changes, and neither does an upload that a crash cut short.
 _RECHECK_SECONDS = 60
 _QUERY_TERMS = 60
@@ -79,10 +83,16 @@ class Index:
     def _update(self, documents: Documents) -> None:
         revision, now = documents.revision(), time.monotonic()
         if revision == self._revision and now < self._checked_at + _RECHECK_SECONDS and self.file.exists():
-            return
+            with self.connect() as connection:
+                if _edition_in(connection) == documents.edition:  # Another process may have changed that.
+                    return
         self.file.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(self.file.with_suffix(".lock")), self.connect() as connection:
             connection.executescript(_TABLES)
+            if connection.execute(_HAS_OLD_VECTORS).fetchone():
+                connection.executescript(_MOVE_OLD_VECTORS)
+            if _edition_in(connection) != documents.edition:
+                connection.execute(f"PRAGMA user_version = {_BETWEEN_EDITIONS}")
             stamps, known = documents.stamps(), dict(connection.execute("SELECT path, stamp FROM documents"))
             check_count(len(stamps))
             for path in sorted(stamps.keys() | known.keys()):
@@ -93,6 +103,7 @@ class Index:
                         _replace(connection, path, passages)
                         if path in stamps:
                             connection.execute("INSERT INTO documents VALUES (?, ?, ?)", (path, stamps[path], problem))
+            connection.execute(f"PRAGMA user_version = {documents.edition}")
         self._revision, self._checked_at, self.generation = revision, now, self.generation + 1
 
     def status(self) -> tuple[int, dict[str, str]]:
@@ -122,10 +133,18 @@ class Index:
                     break
             return found
 
-    def hits(self, ids: Sequence[int]) -> list[Hit]:
+    def hits(self, ids: Sequence[int], edition: int) -> list[Hit] | None:
+        """None if the index has meanwhile been given the texts of another version of the workflow."""
         with self.connect() as connection:
+            connection.execute("BEGIN")
+            if _edition_in(connection) != edition:
+                return None
             query = "SELECT path, line, place, text FROM passages WHERE id = ?"
             return [Hit(path, Passage(*rest)) for each in ids for path, *rest in connection.execute(query, (each,))]
+
+
+def _edition_in(connection: sqlite3.Connection) -> int:
+    return int(connection.execute("PRAGMA user_version").fetchone()[0])
 
 
 def _read(documents: Documents, path: str) -> tuple[list[Passage], str]:
@@ -143,8 +162,8 @@ def _read(documents: Documents, path: str) -> tuple[list[Passage], str]:
 
 
 def _replace(connection: sqlite3.Connection, path: str, passages: Sequence[Passage]) -> None:
-    for table in ("words", "vectors"):
-        connection.execute(f"DELETE FROM {table} WHERE rowid IN (SELECT id FROM passages WHERE path = ?)", (path,))
+    for table, key in (("words", "rowid"), ("embeddings", "id")):
+        connection.execute(f"DELETE FROM {table} WHERE {key} IN (SELECT id FROM passages WHERE path = ?)", (path,))
     for table in ("passages", "documents"):
         connection.execute(f"DELETE FROM {table} WHERE path = ?", (path,))
     for passage in passages:

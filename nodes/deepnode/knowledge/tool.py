@@ -56,21 +56,24 @@ def build_tool(config: KnowledgeConfig, context: BuildContext) -> BaseTool:
     if config.embedding_model:
         embedder = Embedder(context, config.embedding_model, config.credential, config.base_url)
 
+    async def best_passages(index: Index, query: str) -> list[Hit] | None:
+        await asyncio.wrap_future(index.start_update(documents))
+        by_meaning = await _by_meaning(index, embedder, query) if embedder else []
+        breadth = search_breadth.get()
+        return await asyncio.to_thread(
+            lambda: index.hits(_fused(index.ranked(query, _CANDIDATES), by_meaning)[:breadth], documents.edition)
+        )
+
     async def search_knowledge(query: str) -> tuple[str, list[dict[str, Any]]]:
         if not query.strip():
             raise ValueError("the query is empty")
-        index, breadth = index_at(documents.index_file), search_breadth.get()
-        await asyncio.wrap_future(index.start_update(documents))
-        by_meaning = await _by_meaning(index, embedder, query) if embedder else []
-
-        def search() -> tuple[str, list[dict[str, Any]]]:
-            count, problems = index.status()
-            hits = index.hits(_fused(index.ranked(query, _CANDIDATES), by_meaning)[:breadth])
-            sources = [_source(hit, mount) for hit in hits]
-            nothing = "No passage matches. Try other words." if count else "There are no documents yet."
-            return (numbered(sources) or nothing) + _left_out(problems, mount), as_artifact(sources)
-
-        return await asyncio.to_thread(search)
+        index, hits = index_at(documents.index_file), None
+        while hits is None:
+            hits = await best_passages(index, query)
+        count, problems = await asyncio.to_thread(index.status)
+        sources = [_source(hit, mount) for hit in hits]
+        nothing = "No passage matches. Try other words." if count else "There are no documents yet."
+        return (numbered(sources) or nothing) + _left_out(problems, mount), as_artifact(sources)
 
     about = f" They are about: {config.description.rstrip('.')}." if config.description else ""
     return StructuredTool.from_function(

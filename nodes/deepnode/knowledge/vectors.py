@@ -13,8 +13,8 @@ from deepnode.knowledge.index import Index
 _AT_ONCE = 64
 _CANDIDATES = 200
 _MISSING = """
-SELECT passages.id, path, place, text FROM passages LEFT JOIN vectors USING (id)
-WHERE passages.id > ? AND model IS NOT ? ORDER BY passages.id LIMIT ?
+SELECT id, path, place, text FROM passages
+WHERE id > ? AND NOT EXISTS (SELECT 1 FROM embeddings WHERE id = passages.id AND model = ?) ORDER BY id LIMIT ?
 """
 # In memory, one bit stands for each number. That narrows the search, and the stored vectors then decide.
 _signs: LRUCache[tuple[Index, str], tuple[int, Any, Any]] = LRUCache(16)
@@ -53,7 +53,7 @@ class Vectors:
             with self._index.connect() as connection, connection:
                 for row, vector in zip(rows, vectors, strict=True):
                     kept = (self._embedder.name, _unit(vector).astype(np.float16).tobytes(), row[0])
-                    connection.execute("REPLACE INTO vectors SELECT id, ?, ? FROM passages WHERE id = ?", kept)
+                    connection.execute("REPLACE INTO embeddings SELECT id, ?, ? FROM passages WHERE id = ?", kept)
 
         after = 0
         while rows := await asyncio.to_thread(missing, after):
@@ -63,7 +63,7 @@ class Vectors:
 
     def _load_signs(self) -> tuple[Any, Any]:
         with self._index.connect() as connection:
-            rows = connection.execute("SELECT id, vector FROM vectors WHERE model = ?", (self._embedder.name,))
+            rows = connection.execute("SELECT id, vector FROM embeddings WHERE model = ?", (self._embedder.name,))
             packed = {each: np.packbits(np.frombuffer(vector, np.float16) > 0) for each, vector in rows}
         return np.array(list(packed)), np.array(list(packed.values()))
 
@@ -71,6 +71,7 @@ class Vectors:
         distances = np.bitwise_count(signs ^ np.packbits(query > 0)).sum(axis=1, dtype=np.uint16)
         near = ids[np.argsort(distances, kind="stable")[:_CANDIDATES]].tolist()
         with self._index.connect() as connection:
-            rows = connection.execute(f"SELECT id, vector FROM vectors WHERE id IN ({','.join('?' * len(near))})", near)
+            chosen = f"SELECT id, vector FROM embeddings WHERE model = ? AND id IN ({','.join('?' * len(near))})"
+            rows = connection.execute(chosen, (self._embedder.name, *near))
             scores = {each: float(np.frombuffer(vector, np.float16) @ query) for each, vector in rows}
         return sorted(scores, key=scores.__getitem__, reverse=True)[:count]
