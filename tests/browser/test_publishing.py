@@ -223,20 +223,17 @@ async def test_the_owner_writes_in_another_users_conversation_only_on_purpose(ca
     assert {run["text"]: run["user"] for run in server.runs(2)}["Mine"] == "local"
 
 
-async def test_an_edit_that_takes_a_published_workflow_down_says_so_and_triggers_stack(canvas, provider):
-    await canvas.open(made_public(workflow(model_config(provider))))
-    palette, outage = canvas.page.get_by_role("navigation", name="Nodes"), canvas.page.get_by_text("Others use this")
-    await canvas.button("Schedule", palette).click()
-    await expect(outage).to_be_visible()
+async def test_publishing_a_broken_workflow_says_so_and_triggers_stack(canvas, provider):
+    await canvas.open(workflow(model_config(provider)))
+    await canvas.button("Schedule", canvas.page.get_by_role("navigation", name="Nodes")).click()
     await canvas.button("Run now").click()
     await expect(canvas.settings).to_contain_text("Schedule, Message: a value is required")
     corners = "(nodes) => nodes.map((node) => node.getBoundingClientRect().toJSON())"
     chat, schedule = await canvas.node("Chat").or_(canvas.node("Schedule")).evaluate_all(corners)
     assert schedule["bottom"] < chat["top"]
+    await canvas.page.get_by_role("switch", name="Active").click()
+    bar = canvas.page.get_by_role("region", name="Draft")
+    await expect(bar).to_contain_text("Live, with problems.")
     await canvas.settings.get_by_role("textbox", name="Message").fill("Brief me")
     await expect(canvas.settings).not_to_contain_text("a value is required")
-    await expect(outage).to_be_hidden()
-    await canvas.page.get_by_role("button", name="Undo").click()
-    await expect(outage).to_be_visible()
-    await canvas.page.get_by_role("button", name="Undo").click()
-    await expect(outage).to_be_hidden()
+    await expect(bar).to_contain_text("This draft is not live.")

@@ -92,9 +92,9 @@ async def test_a_choice_for_good_is_merged_with_what_is_not_saved_yet(canvas, se
     allow = canvas.page.get_by_role("button", name="Allow for good")
     await expect(allow).to_be_enabled()
     held = []
-    await canvas.page.route("**/workflows/helper", lambda route: held.append(route), times=1)
+    await canvas.page.route("**/workflows/helper/draft", lambda route: held.append(route), times=1)
     await canvas.select("refund")
-    async with canvas.page.expect_request("**/workflows/helper"):
+    async with canvas.page.expect_request("**/workflows/helper/draft"):
         await canvas.settings.get_by_label("Node name").fill("Refunds")
     await canvas.page.locator("button[aria-pressed]", has_text="Chat").click()
     await allow.click()
@@ -115,6 +115,9 @@ async def test_the_owner_chooses_for_an_action_behind_a_webhook_and_publish_says
     await canvas.assert_accessible()
     await canvas.button("Allow it", prompt).click()
     await expect(prompt).to_have_count(0)
+    await canvas.button("Go live…").click()
+    await expect(canvas.dialog.get_by_role("list", name="No longer promised")).to_contain_text("After outside text")
+    await canvas.button("Go live", canvas.dialog).click()
 
     await canvas.button("Publish").click()
     certain = canvas.dialog.get_by_role("list", name="Certain, whatever the model does")

@@ -95,10 +95,13 @@ async def test_a_bot_is_wired_in_beside_the_chat_and_undo_does_not_switch_it_off
     await canvas.open(workflow(model_config(provider)))
     await canvas.button("Telegram", canvas.page.get_by_role("navigation", name="Nodes")).click()
     await expect(canvas.edges).to_have_count(3)
+    files = canvas.settings.get_by_label("Files to send")
+    await files.select_option("Only those that the answer links to")
     await canvas.settings.get_by_role("switch", name="Open to everyone").click()
     await canvas.page.get_by_role("switch", name="Active").first.click()
     await canvas.page.get_by_role("button", name="Undo").click()
-    await expect(canvas.settings.get_by_role("switch", name="Open to everyone")).not_to_be_checked()
+    await expect(files.locator("option:checked")).to_have_text("All that the agent wrote")
     saved = await canvas.saved()
+    assert saved["nodes"][-1]["config"] == {"allow_everyone": True}
     assert saved["active"] is True
     assert saved["edges"][-1]["target"] == "agent"

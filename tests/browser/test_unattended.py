@@ -47,6 +47,8 @@ async def test_a_schedule_is_set_without_cron_and_read_back(canvas, provider):
     await settings.get_by_label("Cron expression").fill("30 25 * * 5")
     await expect(settings).to_contain_text("hour is impossible")
     await settings.get_by_label("Cron expression").fill("30 5 * * 5")
+    await canvas.button("Go live…").click()
+    await canvas.button("Go live", canvas.dialog).click()
     await canvas.button("Run now").click()
     await expect(canvas.page.get_by_role("region", name="Run", exact=True)).to_contain_text("Brief me")
 

@@ -79,9 +79,9 @@ class Canvas:
         return (await (await download.value).path()).read_bytes()
 
     async def saved(self):
-        """The workflow as the server has it, once the canvas says that it is saved."""
+        """The draft as the server has it, once the canvas says that it is saved."""
         await expect(self.page.get_by_text("Saved", exact=True)).to_be_visible()
-        return self.server.api.get(f"/workflows/{self.page.url.split('/workflows/')[1].split('/')[0]}").json()
+        return self.server.api.get(f"/workflows/{self.page.url.split('/workflows/')[1].split('/')[0]}/draft").json()
 
     async def assert_accessible(self):
         """In both themes."""

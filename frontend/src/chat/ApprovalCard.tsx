@@ -83,6 +83,7 @@ export function ApprovalCard({ runId, approval, asker }: { runId: string; approv
         </span>
       </p>
       <Reason approval={approval} />
+      {approval.tool_change && <Note tone="warn">{approval.tool_change}</Note>}
       {approval.is_repeat && (
         <Note tone="bad">
           <b className="font-semibold">This repeats a call that was made before.</b> If you approve it, it may take

@@ -50,11 +50,14 @@ export function ChatPanel({ isWide }: { isWide?: boolean }) {
   // A message that answered or steered a run is part of that run.
   const lastTurn = turns?.findLast((run) => !run.joined_to);
   const shownOnCanvas = atWork ?? waiting ?? lastTurn;
+  const isOwn = speaker.user === "local" || isMadeUp(speaker.user);
 
   const send = useMutation({
     mutationFn: async ({ text, files, key, replaces }: Draft & { replaces?: string }) => {
       await saveNow();
-      const body = { ...speaker, ...sentAs(speaker.user), text, replaces, files: files.map((file) => file.id) };
+      // A customer's conversation only ever meets the live version.
+      const sender = { ...speaker, ...sentAs(speaker.user), draft: isOwn };
+      const body = { ...sender, text, replaces, files: files.map((file) => file.id) };
       await api.POST("/api/v1/workflows/{id}/runs", { params: { path, header: { "idempotency-key": key } }, body });
       follow();
       await refresh("runs");
@@ -78,7 +81,6 @@ export function ChatPanel({ isWide }: { isWide?: boolean }) {
   );
   const column = isWide ? "mx-auto w-full max-w-3xl" : "";
   const place = placeOf(workflow.id, speaker.user, speaker.chat);
-  const isOwn = speaker.user === "local" || isMadeUp(speaker.user);
   const mayWrite = isOwn || writesIn === place;
 
   return (

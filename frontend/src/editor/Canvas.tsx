@@ -18,7 +18,6 @@ import { toast } from "../ui/Toasts";
 import { CanvasTools } from "./CanvasTools";
 import { edgeId, edgesOf, nodeById, rounded, titleOf, withNode } from "./graph";
 import { NodeCard } from "./NodeCard";
-import { Outage } from "./Outage";
 import { DRAGGED_TYPE } from "./Palette";
 import { DRAG, edit, endBurst, offerNodes, useEditor, useWorkflow } from "./store";
 import { FIT, useAddNode } from "./useAddNode";
@@ -169,7 +168,6 @@ export function Canvas() {
         <Background gap={22} size={1.2} />
         <CanvasTools />
       </ReactFlow>
-      <Outage />
       {!nodes.length && (
         <div className="pointer-events-none absolute inset-0 grid">
           <Empty

@@ -5,6 +5,7 @@ import { useNodeTypes } from "../api/queries";
 import { ChatPanel } from "../chat/ChatPanel";
 import { FilesView } from "../files/FilesView";
 import { PageTitle } from "../inbox/PageTitle";
+import { DraftBar } from "../releases/DraftBar";
 import { navigate, useRoute } from "../route";
 import { RunsView } from "../runs/RunsView";
 import { Button } from "../ui/Button";
@@ -61,6 +62,7 @@ function Workspace({ autosave }: { autosave: Autosave }) {
         <div className="flex h-dvh flex-col">
           <TopBar />
           <SaveTrouble autosave={autosave} />
+          <DraftBar />
           {!view && <WebhookChoice />}
           {view === "runs" ? (
             <RunsView workflow={workflow.id} selected={run} />

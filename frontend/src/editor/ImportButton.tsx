@@ -2,11 +2,12 @@ import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import { useNodeTypes } from "../api/queries";
 import type { Workflow } from "../api/types";
-import { createWorkflow, isListOfServers, readWorkflowFile } from "../api/workflows";
+import { createWorkflow, hasDocuments, isListOfServers, readWorkflowFile } from "../api/workflows";
 import { navigate } from "../route";
 import { Button } from "../ui/Button";
 import { Dialog } from "../ui/Dialog";
 import { chooseWorkflowFile } from "../ui/files";
+import { Note } from "../ui/Note";
 import { toast } from "../ui/Toasts";
 import { confirmGrants } from "./Grants";
 import { withPositions } from "./layout";
@@ -26,7 +27,8 @@ export function ImportButton() {
     mutationFn: readWorkflowFile,
     onSuccess: async (imported) => {
       if (!(await confirmGrants(imported))) return;
-      if (!isListOfServers(imported)) return workflow.nodes.length ? setWaiting(imported) : replace.mutate(imported);
+      const hasChoice = workflow.nodes.length > 0 || hasDocuments(imported);
+      if (!isListOfServers(imported)) return hasChoice ? setWaiting(imported) : replace.mutate(imported);
       paste(withPositions(imported, types));
       navigate({ workflow: workflow.id });
       if (imported.description) toast(imported.description, "bad");
@@ -43,6 +45,7 @@ export function ImportButton() {
           description="If it replaces this workflow, what is here now stays under Versions, and can be restored."
           onClose={close}
         >
+          {hasDocuments(waiting) && <Note tone="plain">Only a new workflow gets the documents in this file.</Note>}
           <div className="flex flex-wrap justify-end gap-2">
             <Button busy={replace.isPending} onClick={() => replace.mutate(waiting)}>
               Replace this workflow

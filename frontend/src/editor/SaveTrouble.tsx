@@ -1,5 +1,5 @@
 import { useMutation } from "@tanstack/react-query";
-import { createWorkflow } from "../api/workflows";
+import { copyWorkflow } from "../api/workflows";
 import { navigate } from "../route";
 import { Button } from "../ui/Button";
 import { Icon } from "../ui/Icon";
@@ -11,7 +11,7 @@ export function SaveTrouble({ autosave }: { autosave: Autosave }) {
   const saveCopy = useMutation({
     mutationFn: () => {
       const { workflow } = useEditor.getState();
-      return createWorkflow({ ...workflow, name: `${workflow.name || workflow.id} (my copy)`, active: false });
+      return copyWorkflow(workflow, `${workflow.name || workflow.id} (my copy)`);
     },
     onSuccess: (workflow) => {
       autosave.abandon();

@@ -2,9 +2,10 @@ import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { api, data } from "../api/client";
 import { useNodeTypes } from "../api/queries";
+import { fittedTo } from "../api/workflows";
+import { Changes } from "../releases/Changes";
 import { Button } from "../ui/Button";
 import { Dialog } from "../ui/Dialog";
-import { Diff } from "../ui/Diff";
 import { Empty } from "../ui/Empty";
 import { formatTime } from "../ui/format";
 import { Note } from "../ui/Note";
@@ -29,7 +30,7 @@ export function Versions({ onClose }: { onClose: () => void }) {
     <Dialog
       wide
       title="Versions"
-      description="One is kept every few minutes of editing, and before a node is removed."
+      description="Each that has run or was live is kept. So is one every few minutes of editing, and before a node is removed."
       onClose={onClose}
     >
       {error && <Note tone="bad">{error.message}</Note>}
@@ -43,7 +44,7 @@ export function Versions({ onClose }: { onClose: () => void }) {
             aria-label="Earlier versions"
             className="shrink-0 space-y-0.5 overflow-y-auto max-sm:max-h-32 sm:w-44"
           >
-            {versions?.map(({ revision, saved_at }) => (
+            {versions?.map(({ revision, saved_at, live_until }) => (
               <button
                 key={revision}
                 aria-pressed={revision === shown}
@@ -51,6 +52,7 @@ export function Versions({ onClose }: { onClose: () => void }) {
                 className="block w-full rounded-lg px-2.5 py-1.5 text-left text-sm outline-offset-[-2px] hover:bg-sunken aria-pressed:bg-sunken aria-pressed:font-medium"
               >
                 {formatTime(saved_at)}
+                {live_until && <span className="block text-xs font-normal text-muted">Was live</span>}
               </button>
             ))}
           </div>
@@ -67,37 +69,21 @@ function Version({ revision, onRestored }: { revision: string; onRestored: () =>
   const path = { id: workflow.id, revision };
   const { data: earlier, error } = useQuery({
     queryKey: ["version", path],
-    queryFn: () => data(api.GET("/api/v1/workflows/{id}/versions/{revision}", { params: { path } })),
+    queryFn: async () =>
+      fittedTo(path.id, await data(api.GET("/api/v1/workflows/{id}/versions/{revision}", { params: { path } }))),
+    gcTime: 0,
   });
   const restore = useReplace(onRestored);
   if (!earlier) return error && <Note tone="bad">{error.message}</Note>;
-  const changes = changesBetween(earlier, workflow, types);
   return (
     <div className="flex min-w-0 flex-1 flex-col gap-3">
       <div className="flex items-center justify-between gap-2">
         <h3 className="heading">What has changed since</h3>
-        <Button
-          look="primary"
-          icon="undo"
-          busy={restore.isPending}
-          onClick={() => restore.mutate({ ...earlier, active: workflow.active })}
-        >
+        <Button look="primary" icon="undo" busy={restore.isPending} onClick={() => restore.mutate(earlier)}>
           Restore this version
         </Button>
       </div>
-      <ul aria-label="Changes" tabIndex={0} className="space-y-3 overflow-y-auto text-sm">
-        {!changes.length && <li className="text-muted">Nothing, apart from the layout.</li>}
-        {changes.map(({ what, texts }, index) => (
-          <li key={index} className="font-medium wrap-anywhere">
-            {what}
-            {texts && (
-              <div className="code mt-1 px-0 font-normal">
-                <Diff {...texts} />
-              </div>
-            )}
-          </li>
-        ))}
-      </ul>
+      <Changes changes={changesBetween(earlier, workflow, types)} none="Nothing, apart from the layout." />
     </div>
   );
 }

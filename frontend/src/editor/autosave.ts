@@ -1,7 +1,7 @@
 import { create } from "zustand";
 import type { ApiError } from "../api/client";
 import type { NodeTypes, Workflow } from "../api/types";
-import { loadWorkflow, saveWorkflow } from "../api/workflows";
+import { loadDraft, saveDraft, saveNew, type DraftState } from "../api/workflows";
 import { withPositions } from "./layout";
 import { isSame, withBothChanges } from "./merge";
 import { open, useEditor } from "./store";
@@ -30,9 +30,10 @@ export async function openWorkflow(id: string, types: NodeTypes): Promise<Autosa
   return autosave;
 }
 
-/** Saves a workflow shortly after each change, and never over a revision that it has not seen. */
+/** Saves a workflow's draft shortly after each change, and never over a revision that it has not seen. */
 export class Autosave {
   private revision = "";
+  private draft?: DraftState;
   private saved?: Workflow;
   private latest?: Workflow;
   /** Sent, but with no answer: the server may have it. */
@@ -55,23 +56,26 @@ export class Autosave {
 
   async open() {
     if (this.isClean) await this.reload();
-    if (this.latest && !this.isOnScreen) open(this.latest);
+    if (this.latest && !this.isOnScreen) open(this.latest, this.types);
+    this.note(this.draft);
     await this.flush().catch(() => undefined);
   }
 
   /** Takes the stored workflow, in place of any unsaved change. */
   async reload() {
-    this.adopt(await loadWorkflow(this.id));
+    this.adopt(await loadDraft(this.id));
   }
 
   /** With nothing of its own to lose, a tab takes on what another has saved. */
   async catchUp() {
     const known = this.revision;
-    const stored = await loadWorkflow(this.id).catch((error: ApiError) => {
+    const stored = await loadDraft(this.id).catch((error: ApiError) => {
       if (error.status === 404) this.report({ state: "deleted" });
     });
     const isUntouched = this.isClean && this.revision === known && this.isOnScreen;
-    if (stored && stored.revision !== known && isUntouched) this.adopt(stored);
+    if (!stored || !isUntouched) return;
+    if (stored.revision === known) this.note(stored.state);
+    else this.adopt(stored);
   }
 
   /** Saves it again after it was deleted elsewhere. */
@@ -101,7 +105,8 @@ export class Autosave {
     return saving;
   }
 
-  private adopt({ workflow, revision }: { workflow: Workflow; revision: string }) {
+  private adopt({ workflow, revision, state }: Awaited<ReturnType<typeof loadDraft>>) {
+    this.note(state);
     const theirs = withPositions(workflow, this.types);
     this.show(theirs, theirs, revision);
     this.report({ state: "saved" });
@@ -124,10 +129,11 @@ export class Autosave {
 
   /** False if the other tab's changes clash with these. */
   private async takeOnTheirs(): Promise<boolean> {
-    const stored = await loadWorkflow(this.id);
+    const stored = await loadDraft(this.id);
     const theirs = withPositions(stored.workflow, this.types);
     const both = this.saved && this.latest && withBothChanges(this.saved, this.latest, theirs);
     if (!both) return false;
+    this.note(stored.state);
     this.show(both, theirs, stored.revision);
     return true;
   }
@@ -136,8 +142,10 @@ export class Autosave {
     const workflow = this.latest;
     if (!workflow || this.isClean) return;
     try {
-      this.revision = await saveWorkflow(workflow, this.revision);
-      this.saved = workflow;
+      this.revision ||= await saveNew(workflow);
+      const state = await saveDraft(workflow, this.revision);
+      [this.revision, this.saved] = [state.revision, workflow];
+      this.note(state);
     } catch (error) {
       const { status } = error as ApiError;
       if (status === 412 && (await this.takeOnTheirs())) return this.send();
@@ -149,9 +157,10 @@ export class Autosave {
   private async save() {
     try {
       if (this.unconfirmed.length) {
-        const stored = await loadWorkflow(this.id);
+        const stored = await loadDraft(this.id);
         const arrived = this.unconfirmed.find((sent) => isSame(sent, stored.workflow));
         if (arrived) [this.revision, this.saved] = [stored.revision, arrived];
+        this.note(stored.state);
         this.unconfirmed = [];
       }
       await this.send();
@@ -163,6 +172,11 @@ export class Autosave {
       if (!status || status >= 500) this.flushIn(RETRY_MS);
       throw isConflict ? new Error("First choose, in the bar at the top, what to keep.") : error;
     }
+  }
+
+  private note(draft?: DraftState) {
+    this.draft = draft;
+    if (this.isOnScreen) useEditor.setState({ draft });
   }
 
   private report(saving: ReturnType<typeof useSaving.getState>) {

@@ -20,10 +20,15 @@ const OWN = {
   retention_days: "Erase idle conversations",
 } as const;
 
+function asText(value: unknown): string {
+  if (value == null || isSame(value, {})) return "";
+  if (Array.isArray(value) && value.every((each) => typeof each === "string")) return value.join("\n");
+  return typeof value === "string" ? value : stringify(value, { lineWidth: 0 });
+}
+
 export function changesBetween(before: Workflow, after: Workflow, types: NodeTypes): Change[] {
   const names = new Map([...namesOf(before, types), ...namesOf(after, types)]);
-  const shown = (value: unknown) =>
-    value == null ? "" : renamedIn(typeof value === "string" ? value : stringify(value, { lineWidth: 0 }), names);
+  const shown = (value: unknown) => renamedIn(asText(value), names);
   const changed = (what: string, old: unknown, now: unknown): Change[] =>
     isSame(old ?? "", now ?? "") ? [] : [{ what, texts: { before: shown(old), after: shown(now) } }];
   const title = (id: string) => titleOf(nodeById(after, id) ?? nodeById(before, id), types);
@@ -49,10 +54,20 @@ export function changesBetween(before: Workflow, after: Workflow, types: NodeTyp
     ].map((what) => ({ what }));
   };
 
+  // A model is given its inputs and tools in this order.
+  const order = (one: Workflow, other: Workflow) => {
+    const others = new Set(edgesOf(other).map(edgeId));
+    return edgesOf(one)
+      .map(edgeId)
+      .filter((id) => others.has(id));
+  };
+  const isReordered = !isSame(order(before, after), order(after, before));
+
   return [
     ...(Object.keys(OWN) as (keyof typeof OWN)[]).flatMap((key) => changed(OWN[key], before[key], after[key])),
     ...onlyIn(before, after, "Removed", "Disconnected"),
     ...onlyIn(after, before, "Added", "Connected"),
+    ...(isReordered ? [{ what: "The order of the connections" }] : []),
     ...after.nodes.flatMap((now) => before.nodes.filter((old) => old.id === now.id).flatMap((old) => ofNode(old, now))),
   ];
 }

@@ -1,6 +1,7 @@
 import { describe, expect, it } from "vitest";
 import declarations from "../../../schemas/node-types.json";
 import type { Config, NodeType, Workflow } from "../api/types";
+import { withAtOnceOf, type LiveAccess } from "./atOnce";
 import { copyOf, fragmentOf, merged, nodeById, withNode, without } from "./graph";
 import { tidy, widthOf } from "./layout";
 import { withBothChanges } from "./merge";
@@ -84,12 +85,33 @@ describe("editing", () => {
   });
 
   it("undoes a burst of typing as one step", () => {
-    open(workflow);
+    open(workflow, types);
     for (const name of ["a", "ab", "abc"]) edit((before) => ({ ...before, name }), "name");
     undo();
     expect(useEditor.getState().workflow).toBe(workflow);
     redo();
     expect(useEditor.getState().workflow.name).toBe("abc");
+  });
+
+  it("never undoes what acts at once, and makes no step of it", () => {
+    open(withNode(workflow, "chat", { config: { public: true } }), types);
+    edit((before) => ({ ...before, name: "Shop" }));
+    edit((before) => withNode(before, "chat", { config: {} }));
+    edit((before) => ({ ...before, active: true, limits: { daily_messages: 5 } }));
+    undo();
+    const undone = useEditor.getState().workflow;
+    expect(undone.name).toBeUndefined();
+    expect(nodeById(undone, "chat")?.config).toEqual({});
+    expect(undone).toMatchObject({ active: true, limits: { daily_messages: 5 } });
+  });
+
+  it("brings a Chat back as public only if its page is still on", () => {
+    const withPage = withNode(workflow, "chat", { config: { public: true } });
+    const withoutChat = without(withPage, new Set(["chat"]));
+    const back = (live: LiveAccess) => nodeById(withAtOnceOf(withoutChat, withPage, types, live), "chat")?.config;
+    expect(back({ chat: { public: true } })).toEqual({ public: true });
+    expect(back({ chat: { public: null } })).toEqual({});
+    expect(back({})).toEqual({});
   });
 
   it("tidies so that no two nodes overlap, and the flow runs to the right", () => {

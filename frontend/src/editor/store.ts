@@ -1,6 +1,8 @@
 import { create } from "zustand";
-import type { NodeStatus, Workflow } from "../api/types";
+import type { NodeStatus, NodeTypes, Workflow } from "../api/types";
+import type { DraftState } from "../api/workflows";
 import { navigate } from "../route";
+import { differOnlyAtOnce, withAtOnceOf } from "./atOnce";
 import type { Point } from "./graph";
 import type { End } from "./wiring";
 
@@ -15,6 +17,9 @@ export interface Activity {
 
 interface EditorState {
   workflow: Workflow;
+  types: NodeTypes;
+  /** How the saved workflow stands to the live version. */
+  draft?: DraftState;
   past: Workflow[];
   future: Workflow[];
   lastEdit: { burst?: string; at: number };
@@ -27,8 +32,9 @@ interface EditorState {
 
 export const IDLE: Activity = { nodes: {}, busy: [] };
 
-const opened = (workflow: Workflow): EditorState => ({
+const opened = (workflow: Workflow, types: NodeTypes): EditorState => ({
   workflow,
+  types,
   past: [],
   future: [],
   lastEdit: { at: 0 },
@@ -37,21 +43,29 @@ const opened = (workflow: Workflow): EditorState => ({
   activity: IDLE,
 });
 
-export const useEditor = create(() => opened({ format: 1, id: "", nodes: [] }));
+export const useEditor = create(() => opened({ format: 1, id: "", nodes: [] }, new Map()));
 export const useWorkflow = () => useEditor((state) => state.workflow);
 
-export const open = (workflow: Workflow) => useEditor.setState(opened(workflow), true);
+export const open = (workflow: Workflow, types: NodeTypes) => useEditor.setState(opened(workflow, types), true);
+
+/** For what comes from the undo history or the clipboard. */
+export function keepingAtOnce(other: Workflow): Workflow {
+  const { workflow, types, draft } = useEditor.getState();
+  return withAtOnceOf(workflow, other, types, draft?.access);
+}
 
 /** The burst that lasts until the mouse lets go, however slowly it moves. */
 export const DRAG = "drag";
 export const endBurst = () => useEditor.setState({ lastEdit: { at: 0 } });
 
-/** Edits of one `burst` in quick succession, such as typing, are undone as one. */
+/** Edits of one `burst` in quick succession, such as typing, are undone as one. What acts at once is no step. */
 export function edit(change: (workflow: Workflow) => Workflow, burst?: string) {
-  useEditor.setState(({ workflow, past, lastEdit }) => {
+  useEditor.setState(({ workflow, types, past, lastEdit }) => {
+    const changed = change(workflow);
+    if (differOnlyAtOnce(workflow, changed, types)) return { workflow: changed };
     const continues = burst && burst === lastEdit.burst && (burst === DRAG || Date.now() - lastEdit.at < BURST_MS);
     return {
-      workflow: change(workflow),
+      workflow: changed,
       past: continues ? past : [...past.slice(-UNDO_STEPS), workflow],
       future: [],
       lastEdit: { burst, at: Date.now() },
@@ -64,7 +78,7 @@ export function undo() {
   const earlier = past.at(-1);
   if (earlier)
     useEditor.setState({
-      workflow: earlier,
+      workflow: keepingAtOnce(earlier),
       past: past.slice(0, -1),
       future: [workflow, ...future],
       lastEdit: { at: 0 },
@@ -74,7 +88,13 @@ export function undo() {
 export function redo() {
   const { workflow, past, future } = useEditor.getState();
   const [later, ...rest] = future;
-  if (later) useEditor.setState({ workflow: later, past: [...past, workflow], future: rest, lastEdit: { at: 0 } });
+  if (later)
+    useEditor.setState({
+      workflow: keepingAtOnce(later),
+      past: [...past, workflow],
+      future: rest,
+      lastEdit: { at: 0 },
+    });
 }
 
 export function showSettings(id: string) {

@@ -3,7 +3,7 @@ import { useNodeTypes } from "../api/queries";
 import type { WorkflowNode } from "../api/types";
 import { copyOf, edgesOf, merged, nodeById, rounded, type Fragment } from "./graph";
 import { linked } from "./names";
-import { edit, useEditor } from "./store";
+import { edit, keepingAtOnce, useEditor } from "./store";
 
 const CARD = { width: 250, height: 120 };
 const placeOf = (node?: WorkflowNode) => node?.position ?? { x: 0, y: 0 };
@@ -34,7 +34,7 @@ export function usePaste() {
     if (!fragment.nodes.length) return;
     const added = inSight(areTheSame ? fragment : copyOf(fragment, useEditor.getState().workflow));
     edit((before) => {
-      const after = merged(before, added);
+      const after = keepingAtOnce(merged(before, added));
       const edges = edgesOf(after).filter((edge) => nodeById(after, edge.source) && nodeById(after, edge.target));
       return linked({ ...after, edges }, types, namesWhenCut);
     });

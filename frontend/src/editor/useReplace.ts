@@ -3,7 +3,7 @@ import { useReactFlow } from "@xyflow/react";
 import { api } from "../api/client";
 import { useNodeTypes } from "../api/queries";
 import type { Workflow } from "../api/types";
-import { noMorePublicThan } from "../publish/public";
+import { fittedTo } from "../api/workflows";
 import { navigate } from "../route";
 import { toast } from "../ui/Toasts";
 import { saveNow } from "./autosave";
@@ -11,7 +11,7 @@ import { withPositions } from "./layout";
 import { edit, useEditor } from "./store";
 import { FIT } from "./useAddNode";
 
-/** Puts another workflow in the open one's place, once that is safe among its versions. */
+/** Puts another workflow in the draft's place, once that is safe among its versions. */
 export function useReplace(onDone: () => void) {
   const types = useNodeTypes();
   const { fitView } = useReactFlow();
@@ -20,10 +20,13 @@ export function useReplace(onDone: () => void) {
       const { id } = useEditor.getState().workflow;
       await saveNow();
       await api.POST("/api/v1/workflows/{id}/versions", { params: { path: { id } } });
-      edit((before) => withPositions({ name: before.name, ...noMorePublicThan(replacement, before), id }, types));
+      const fitted = await fittedTo(id, replacement);
+      edit((before) => withPositions({ name: before.name, ...fitted }, types));
+      await saveNow();
       navigate({ workflow: id });
       requestAnimationFrame(() => void fitView(FIT));
-      toast("Done. What was here before is under Versions.");
+      const outcome = useEditor.getState().draft?.differs ? "It is now your draft, and is not live yet." : "Done.";
+      toast(`${outcome} What was here before is under Versions.`);
       onDone();
     },
   });

@@ -9,11 +9,13 @@ interface Props {
   text?: string;
   nodeTypes: string[];
   note?: string;
+  /** What its owner should not overlook. */
+  flags?: string[];
   onOpen: () => void;
   children?: ReactNode;
 }
 
-export function Card({ title, text, nodeTypes, note, onOpen, children }: Props) {
+export function Card({ title, text, nodeTypes, note, flags = [], onOpen, children }: Props) {
   const types = useNodeTypes();
   const shown = [...new Set(nodeTypes)];
   return (
@@ -26,6 +28,15 @@ export function Card({ title, text, nodeTypes, note, onOpen, children }: Props) 
           {title}
         </span>
         <span className="line-clamp-3 flex-1 text-sm wrap-anywhere text-muted">{text}</span>
+        {flags.length > 0 && (
+          <span className="flex flex-wrap gap-1">
+            {flags.map((flag) => (
+              <span key={flag} className="rounded-full bg-amber/12 px-2 py-0.5 text-xs font-medium text-warn">
+                {flag}
+              </span>
+            ))}
+          </span>
+        )}
         <span className="mt-2 flex min-h-6 w-full flex-wrap items-center gap-1">
           {shown.slice(0, 6).map((type) => (
             <NodeIcon key={type} type={types.get(type)} className="size-6 text-[11px]" />

@@ -38,7 +38,7 @@ export function Home() {
   const [withoutModel, setWithoutModel] = useState<Workflow>();
 
   const create = useMutation({
-    mutationFn: async (from: Workflow | Promise<Workflow>) => createWorkflow(await from),
+    mutationFn: createWorkflow,
     onSuccess: openWorkflowPage,
   });
   const importFile = useMutation({
@@ -97,7 +97,7 @@ export function Home() {
             onStart={(provider) => start("assistant", provider && [provider])}
           />
         )}
-        {!!workflows.data?.length && <Workflows workflows={workflows.data} onCreate={create.mutate} />}
+        {!!workflows.data?.length && <Workflows workflows={workflows.data} />}
         <section>
           <h2 className="heading">Choose a starter</h2>
           <ul className={GRID}>

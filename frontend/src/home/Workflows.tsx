@@ -2,8 +2,8 @@ import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import { api } from "../api/client";
 import { refresh } from "../api/queries";
-import type { Workflow, WorkflowSummary } from "../api/types";
-import { loadWorkflow, saveWorkflow } from "../api/workflows";
+import type { WorkflowSummary } from "../api/types";
+import { copyWorkflow, loadDraft, saveDraft } from "../api/workflows";
 import { forgetDrafts } from "../chat/drafts";
 import { openWorkflowPage } from "../route";
 import { Button } from "../ui/Button";
@@ -22,19 +22,16 @@ const ORDERS = {
   "Active first": (a: WorkflowSummary, b: WorkflowSummary) => Number(b.active) - Number(a.active),
 };
 
-interface Props {
-  workflows: WorkflowSummary[];
-  onCreate: (from: Promise<Workflow>) => void;
-}
-
-export function Workflows({ workflows, onCreate }: Props) {
+export function Workflows({ workflows }: { workflows: WorkflowSummary[] }) {
   const [search, setSearch] = useState("");
   const [order, setOrder] = useState<keyof typeof ORDERS>("Last changed");
   const [shown, setShown] = useState(PAGE);
   const [dialog, setDialog] = useState<{ Kind: typeof Rename; workflow: WorkflowSummary }>();
   const found = workflows.filter((each) => matches(`${each.name} ${each.description}`, search)).sort(ORDERS[order]);
-  const duplicate = ({ id, name }: WorkflowSummary) =>
-    onCreate(loadWorkflow(id).then(({ workflow }) => ({ ...workflow, name: `${name} (copy)`, active: false })));
+  const duplicate = useMutation({
+    mutationFn: async ({ id, name }: WorkflowSummary) => copyWorkflow((await loadDraft(id)).workflow, `${name} (copy)`),
+    onSuccess: openWorkflowPage,
+  });
 
   return (
     <section>
@@ -67,13 +64,14 @@ export function Workflows({ workflows, onCreate }: Props) {
             note={[workflow.active && "Active", workflow.public && "Public", formatTime(workflow.updated_at)]
               .filter(Boolean)
               .join(" · ")}
+            flags={[...(workflow.paused ? ["Paused"] : []), ...(workflow.has_draft ? ["Draft is not live"] : [])]}
             onOpen={() => openWorkflowPage(workflow.id)}
           >
             <Menu
               label={`More for ${workflow.name}`}
               items={[
                 { icon: "edit", text: "Rename", onSelect: () => setDialog({ Kind: Rename, workflow }) },
-                { icon: "copy", text: "Duplicate", onSelect: () => duplicate(workflow) },
+                { icon: "copy", text: "Duplicate", onSelect: () => duplicate.mutate(workflow) },
                 { icon: "trash", text: "Delete", onSelect: () => setDialog({ Kind: Delete, workflow }) },
               ]}
             />
@@ -101,8 +99,8 @@ function Rename({ workflow, onClose }: DialogProps) {
   const rename = useMutation({
     meta: { showsOwnError: true },
     mutationFn: async () => {
-      const stored = await loadWorkflow(workflow.id);
-      await saveWorkflow({ ...stored.workflow, name, description }, stored.revision);
+      const stored = await loadDraft(workflow.id);
+      await saveDraft({ ...stored.workflow, name, description }, stored.revision);
     },
     onSuccess: onClose,
   });

@@ -8,12 +8,10 @@ export const pageUrl = (workflowId: string) => `${location.origin}/c/${encodeURI
 export const chatOf = ({ nodes }: Workflow) =>
   nodes.find((node) => isChat(node) && node.config?.public) ?? nodes.find(isChat);
 
-/** A copy or an earlier version is public only where `current` already is. */
-export function noMorePublicThan(workflow: Workflow, current?: Workflow): Workflow {
-  const staysPublic = (id: string) => current?.nodes.some((node) => node.id === id && node.config?.public);
+export function unpublished(workflow: Workflow): Workflow {
   const closed = (node: WorkflowNode) => ({ ...node, config: { ...node.config, public: undefined } });
-  const nodes = workflow.nodes.map((node) =>
-    isChat(node) && node.config?.public && !staysPublic(node.id) ? closed(node) : node,
-  );
-  return { ...workflow, nodes };
+  return {
+    ...workflow,
+    nodes: workflow.nodes.map((node) => (isChat(node) && node.config?.public ? closed(node) : node)),
+  };
 }

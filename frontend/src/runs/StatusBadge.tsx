@@ -30,5 +30,10 @@ function badgeOf({ status, ending, cause, retry_at }: RunSummary) {
 
 export function StatusBadge({ run }: { run: RunSummary }) {
   const { text, look } = badgeOf(run);
-  return <span className={`shrink-0 rounded-full px-2 py-0.5 text-xs font-medium ${look}`}>{text}</span>;
+  return (
+    <span className={`shrink-0 rounded-full px-2 py-0.5 text-xs font-medium ${look}`}>
+      {text}
+      {run.is_draft && " · draft"}
+    </span>
+  );
 }

@@ -15,6 +15,7 @@ export function RunNow({ node, body = "" }: { node: string; body?: string }) {
   const types = useNodeTypes();
   const workflow = useWorkflow();
   const { id } = workflow;
+  const hasDraft = useEditor((state) => state.draft?.differs);
   // An edit may have mended what the error is about, so it takes the error away.
   const [failedOn, setFailedOn] = useState<Workflow>();
   const start = useMutation({
@@ -37,7 +38,7 @@ export function RunNow({ node, body = "" }: { node: string; body?: string }) {
   return (
     <>
       <Button icon="play" busy={start.isPending} onClick={() => start.mutate()}>
-        Run now
+        {hasDraft ? "Run the live version" : "Run now"}
       </Button>
       {start.error && failedOn === workflow && <Note tone="bad">{causeOf(start.error)}</Note>}
     </>

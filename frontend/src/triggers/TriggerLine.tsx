@@ -1,20 +1,23 @@
-import type { TriggerStatus, WorkflowNode } from "../api/types";
+import type { WorkflowNode } from "../api/types";
 import { sentence } from "../ui/format";
 import { EXTRAS } from "./registry";
-import { useTrigger } from "./useTrigger";
+import { useTrigger, type ShownStatus } from "./useTrigger";
 
 const STATES = {
   off: { text: "Off", dot: "bg-edge" },
+  pause: { text: "Paused", dot: "bg-amber" },
+  draft: { text: "Not live yet", dot: "bg-edge" },
   connecting: { text: "Connecting…", dot: "animate-pulse bg-amber" },
   online: { text: "Online", dot: "bg-good" },
   problem: { text: "Problem", dot: "bg-bad" },
 };
 
-export function TriggerState({ status }: { status: TriggerStatus }) {
+export function TriggerState({ status }: { status: ShownStatus }) {
+  const { text, dot } = STATES[status.heldBy ?? status.state];
   return (
     <span className="flex shrink-0 items-center gap-2 font-medium">
-      <span className={`size-2 rounded-full ${STATES[status.state].dot}`} />
-      {STATES[status.state].text}
+      <span className={`size-2 rounded-full ${dot}`} />
+      {text}
     </span>
   );
 }

@@ -1,4 +1,5 @@
 import type { WorkflowNode } from "../api/types";
+import { useEditor } from "../editor/store";
 import { Button } from "../ui/Button";
 import { sentence } from "../ui/format";
 import { Note } from "../ui/Note";
@@ -9,13 +10,14 @@ import { setActive, useTrigger } from "./useTrigger";
 /** Above a trigger's settings: how it is doing. */
 export function TriggerPanel({ node }: { node: WorkflowNode }) {
   const status = useTrigger(node);
+  const hasDraft = useEditor((state) => state.draft?.differs);
   const extras = EXTRAS[node.type];
   return (
     <section aria-label="Trigger" className="divide-y rounded-lg border text-sm">
       <div className="space-y-2 p-3">
         <div className="flex h-8 items-center justify-between gap-3">
           {status && <TriggerState status={status} />}
-          {status?.state === "off" ? (
+          {status?.state === "off" && !status.heldBy ? (
             <Button icon="play" onClick={() => setActive(true)}>
               Switch on
             </Button>
@@ -32,6 +34,9 @@ export function TriggerPanel({ node }: { node: WorkflowNode }) {
             )
           )}
         </div>
+        {hasDraft && status?.heldBy !== "draft" && (
+          <p className="text-xs text-muted">This is about the live version.</p>
+        )}
         {status?.detail && <Note tone="bad">{sentence(status.detail)}</Note>}
       </div>
       {status && extras && <extras.Panel node={node} status={status} />}

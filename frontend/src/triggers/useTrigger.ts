@@ -1,24 +1,21 @@
 import { useQuery } from "@tanstack/react-query";
 import { api, data } from "../api/client";
-import type { TriggerStatus, Workflow, WorkflowNode } from "../api/types";
-import { useEditor } from "../editor/store";
+import type { TriggerStatus, WorkflowNode } from "../api/types";
+import { edit, useEditor } from "../editor/store";
 
 const POLL_MS = 1500;
 
-/** No step of undo, which should never start or stop a trigger. */
-export function setActive(active: boolean) {
-  const switched = (workflow: Workflow) => ({ ...workflow, active });
-  useEditor.setState(({ workflow, past, future }) => ({
-    workflow: switched(workflow),
-    past: past.map(switched),
-    future: future.map(switched),
-  }));
-}
+/** With the reason why it is off, if that is not the Active switch. */
+export type ShownStatus = TriggerStatus & { heldBy?: "pause" | "draft" };
+
+export const setActive = (active: boolean) => edit((before) => ({ ...before, active }));
 
 /** The trigger as the server has it. Until a new node or a switch has been saved, it shows where that leads. */
-export function useTrigger(node: WorkflowNode): TriggerStatus | undefined {
+export function useTrigger(node: WorkflowNode): ShownStatus | undefined {
   const id = useEditor((state) => state.workflow.id);
   const isActive = useEditor((state) => state.workflow.active);
+  const isPaused = useEditor((state) => state.workflow.paused);
+  const isHeldBack = useEditor((state) => state.draft?.differs);
   const { data: statuses, error } = useQuery({
     queryKey: ["triggers", id],
     queryFn: () => data(api.GET("/api/v1/workflows/{id}/triggers", { params: { path: { id } } })),
@@ -28,5 +25,7 @@ export function useTrigger(node: WorkflowNode): TriggerStatus | undefined {
   const status = statuses?.find((each) => each.node === node.id) ?? unsaved;
   if (error) return { ...unsaved, name: status.name, state: "problem", detail: error.message };
   if (!statuses) return undefined;
-  return status.state === "off" && isActive ? { ...status, state: "connecting" } : status;
+  if (status === unsaved && isHeldBack) return { ...status, heldBy: "draft" };
+  if (status.state !== "off" || !isActive) return status;
+  return isPaused ? { ...status, heldBy: "pause" } : { ...status, state: "connecting" };
 }

@@ -13,4 +13,4 @@ export function chooseFiles(options: { accept?: string; multiple?: boolean }, on
 }
 
 export const chooseWorkflowFile = (onChosen: (file: File) => void) =>
-  chooseFiles({ accept: ".json,.yaml,.yml" }, ([file]) => file && onChosen(file));
+  chooseFiles({ accept: ".json,.yaml,.yml,.zip" }, ([file]) => file && onChosen(file));

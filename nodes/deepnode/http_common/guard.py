@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 from contextlib import closing, nullcontext, suppress
 
 from anyio import BrokenResourceError
@@ -45,6 +46,8 @@ def _size_limit(path: str) -> tuple[int, str]:
         size, what = limits.ATTACHMENT_BYTES, "attachment"
     elif path.startswith(f"{API}/workflows/") and path.endswith("/file") and "/nodes/" in path:
         size, what = limits.READ_BYTES, "file"
+    elif re.fullmatch(rf"{API}/(workflow-archives|workflows/[^/]+/documents)", path):
+        size, what = limits.UNPACKED_BYTES, "archive"
     elif path.startswith((f"{HOOKS}/", "/telegram/")):
         size, what = limits.WEBHOOK_BYTES, "body"
     elif path.startswith("/v1/"):

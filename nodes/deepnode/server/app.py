@@ -22,6 +22,7 @@ from deepnode.runs.history.objects import Readiness
 from deepnode.server.routes import (
     catalog,
     conversations,
+    copies,
     credentials,
     decisions,
     drafts,
@@ -90,7 +91,7 @@ def _create_app() -> FastAPI:
     # The Guard checks the token; this dependency only documents it.
     token = Depends(HTTPBearer(auto_error=False))
     refusal = {"model": Refusal, "description": "The request was refused."}
-    building = (catalog, tools, openapi_files, workflows, drafts, versions, promises)
+    building = (catalog, tools, openapi_files, workflows, drafts, copies, versions, promises)
     using = (runs, running_again, decisions, files, kept_files, conversations, users, usage)
     for subject in (*building, *using, models, credentials, keys, sign_ins, triggers, schedules):
         # With no router in between, which FastAPI would search once more for each request.

@@ -11,9 +11,10 @@ from pydantic import BaseModel, Field
 from deepnode.http_common.services import Services
 from deepnode.spec.errors import ConfigError, InputError, Problem
 from deepnode.workflow.folders import folder_problems
-from deepnode.workflow.library import StoredWorkflow, drawable, migrated
+from deepnode.workflow.library import StoredWorkflow, drawable, migrated, with_tidy_settings
 from deepnode.workflow.parsing import parse_document
 from deepnode.workflow.pasted_keys import pasted_keys, removed_keys
+from deepnode.workflow.public import unpublished
 from deepnode.workflow.validation import ValidWorkflow, validate
 
 # The body is read as a workflow file is, so YAML and any usual encoding work too.
@@ -41,6 +42,11 @@ IfMatch = Annotated[str | None, Depends(_named_revision)]
 
 def as_file(stored: StoredWorkflow) -> Response:
     return JSONResponse(migrated(stored.document), headers={"etag": f'"{stored.revision}"'})
+
+
+def as_imported(document: dict[str, Any]) -> Response:
+    """Blocking."""
+    return JSONResponse(with_tidy_settings(unpublished(migrated(document))))
 
 
 async def document_in(request: Request, convert: Callable[[Any], Any] = lambda given: given) -> dict[str, Any]:

@@ -123,7 +123,7 @@ class NodeSpec:
     admits_guests: Callable[[Any], bool] | None = None
     """For a trigger: whether these settings let strangers in."""
     acts_at_once: tuple[str, ...] = ()
-    """For a trigger: the settings that say who is let in. A change to one does not wait for the draft to go live."""
+    """For a trigger: its key, and the settings that say who is let in. They do not wait for a draft to go live."""
     migrate: Callable[[dict[str, Any], int], Mapping[str, Any]] | None = None
     """From the settings as an older version saved them, and that version, to today's settings."""
 
@@ -169,9 +169,12 @@ def trigger_spec(**fields: Any) -> NodeSpec:
         Port("text", "STRING", "The same, under the name that `trigger.text` has."),
         Port("payload", "OBJECT", payload),
     )
-    if issubclass(fields.get("config", NodeConfig), ChannelConfig):
+    config = fields.get("config", NodeConfig)
+    acts_at_once = ["credential"] if fields.get("service") and "credential" in config.model_fields else []
+    if issubclass(config, ChannelConfig):
         fields.setdefault("admits_guests", lambda config: config.allow_everyone)
-        fields.setdefault("acts_at_once", ("allowed_users", "owners", "allow_everyone"))
+        acts_at_once += ["allowed_users", "owners", "allow_everyone"]
+    fields["acts_at_once"] = (*acts_at_once, *fields.get("acts_at_once", ()))
     return NodeSpec(kind="trigger", build=lambda _config, _context: _pass_on, outputs=outputs, **fields)
 
 

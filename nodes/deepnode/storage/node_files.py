@@ -39,6 +39,11 @@ def move_node_files(storage: Storage, workflow_id: str, new_id: str) -> None:
     shutil.rmtree(_cache_folder(storage, workflow_id), ignore_errors=True)
 
 
+def files_of_node(storage: Storage, workflow_id: str, node_id: str) -> TableFiles:
+    """To read them, or to fill a workflow that has not run yet. Any other write goes through `NodeFiles`."""
+    return TableFiles(storage.database, _owner_prefix(workflow_id) + hashed(node_id))
+
+
 class NodeFiles:
     """One node's files, in the database that all servers share. Blocking. A path looks like `/notes/a.md`."""
 
@@ -46,10 +51,9 @@ class NodeFiles:
         given = storage_behind(context.storage)
         storage = given.real
         self._is_in_test = given is not storage
-        owner = _owner_prefix(context.workflow_id) + hashed(context.node_id)
         self._node_id = context.node_id
-        self._files = TableFiles(storage.database, owner)
-        self._revision = TableFiles(storage.database, f"{owner}:revision")
+        self._files = files_of_node(storage, context.workflow_id, context.node_id)
+        self._revision = TableFiles(storage.database, f"{self._files.name}:revision")
         self._cache_folder = _cache_folder(storage, context.workflow_id) / given.cache_name
 
     def find(self, path: str) -> Content | None:

@@ -18,6 +18,7 @@ from deepnode.server.workflow_files import (
     IfMatch,
     Saved,
     as_file,
+    as_imported,
     document_in,
     document_to_save,
     examine,
@@ -29,10 +30,9 @@ from deepnode.spec.registry import node_types
 from deepnode.spec.tool_settings import ToolConfig
 from deepnode.triggers.bindings import listening_nodes
 from deepnode.workflow.foreign import with_mcp_servers_as_nodes
-from deepnode.workflow.library import migrated, with_tidy_settings
 from deepnode.workflow.model import Workflow
 from deepnode.workflow.pasted_keys import without_pasted_keys
-from deepnode.workflow.public import public_chat, unpublished
+from deepnode.workflow.public import public_chat
 
 router = APIRouter(tags=["workflows"])
 
@@ -196,8 +196,7 @@ def _tools_and_arguments(document: dict[str, Any]) -> tuple[dict[str, list[str]]
 @router.post("/workflow-imports", response_model=Workflow, openapi_extra=WORKFLOW_BODY)
 async def import_workflow(request: Request) -> Response:
     """Reads a workflow file, JSON or YAML, into clean JSON. A list of MCP servers becomes nodes. Saves nothing."""
-    document = await document_in(request, with_mcp_servers_as_nodes)
-    return await asyncio.to_thread(lambda: JSONResponse(with_tidy_settings(unpublished(migrated(document)))))
+    return await asyncio.to_thread(as_imported, await document_in(request, with_mcp_servers_as_nodes))
 
 
 @router.post("/workflow-exports", response_model=Workflow, openapi_extra=WORKFLOW_BODY)
