@@ -60,8 +60,6 @@ RETRYING = "The model did not answer. Trying again…"
 
 # Refusals
 
-SIGN_IN = Notice("sign_in")
-
 
 HANDOVER_NOTICES: dict[HandoverNotice, Notice] = {
     "asked": Notice("person_is_asked"),

@@ -19,7 +19,6 @@ from deepnode.conversations.pauses import read_decisions
 from deepnode.conversations.views import View, view_of
 from deepnode.http_common.access import Caller
 from deepnode.http_common.services import Services
-from deepnode.languages.catalogues import ENGLISH
 from deepnode.languages.notices import Notice
 from deepnode.plumbing.content import Files
 from deepnode.publishing.history_changes import History, history_change, is_stop, last_of
@@ -75,7 +74,7 @@ class Exchange:
         self._conversations = services.conversations
         # A chat program that was given the server's token passes on the words of whoever uses it.
         self.audience: Audience = "guest" if caller.audience == "guest" else "member"
-        self.language = ENGLISH
+        self.language = caller.language
         self._run_id, self._is_over = "", False
         self._opening: list[str] = []
         """What the reply starts with. If the request has no run, that is all of it."""

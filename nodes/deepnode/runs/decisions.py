@@ -12,7 +12,7 @@ from deepnode.runs.record import RunRecord
 from deepnode.runs.records import RunRecords
 from deepnode.spec.actions import Action
 from deepnode.spec.endings import Stop
-from deepnode.spec.errors import ConflictError
+from deepnode.spec.errors import TooLateError
 from deepnode.spec.events import Decided, Event, RunStatus
 from deepnode.spec.pauses import Decision, Pause, already_decided, check_decisions, timed_out
 from deepnode.storage.storage import Storage
@@ -98,10 +98,10 @@ class Decisions:
             return bool(due)
 
 
-def too_late(record: RunRecord, request_id: str) -> ConflictError:
+def too_late(record: RunRecord, request_id: str) -> TooLateError:
     """For a decision or an answer that comes when its call or question is no longer open."""
     if earlier := next((each for each in record.decisions if each.approval_id == request_id), None):
-        return ConflictError(already_decided(earlier))
+        return TooLateError(already_decided(earlier))
     if record.stop_request:
-        return ConflictError(f"Too late: the run was stopped because {Stop.because(record.stop_request).reason}.")
-    return ConflictError(f"The run is {record.status}, so no call waits for a decision.")
+        return TooLateError(f"Too late: the run was stopped because {Stop.because(record.stop_request).reason}.")
+    return TooLateError(f"The run is {record.status}, so no call waits for a decision.")

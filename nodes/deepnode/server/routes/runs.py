@@ -14,7 +14,6 @@ from deepnode.conversations.live import answering_nodes, for_a_guest
 from deepnode.conversations.views import RunWithView, run_object
 from deepnode.http_common.access import Caller, Calling
 from deepnode.http_common.services import Served, Services
-from deepnode.languages.catalogues import ENGLISH
 from deepnode.plumbing.content import Files
 from deepnode.plumbing.text import unique_name, well_formed
 from deepnode.runs.events.model_requests import stored_request
@@ -73,7 +72,7 @@ async def run_reply(services: Services, caller: Caller, run_id: str, *, wait: bo
     run = await (services.runs.settled(run_id) if wait else services.runs.get(run_id))
     if follows and run.joined_to:
         return await run_reply(services, caller, run.joined_to, wait=wait)
-    return Response(run_object(run, caller.audience, ENGLISH).model_dump_json(), media_type="application/json")
+    return Response(run_object(run, caller.audience, caller.language).model_dump_json(), media_type="application/json")
 
 
 @router.post(
