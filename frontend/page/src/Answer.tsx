@@ -3,6 +3,7 @@ import type { Components } from "react-markdown";
 import { linkedFile } from "../../src/files/links";
 import { formatSize } from "../../src/ui/format";
 import { isPicture, nameOf, Picture, save } from "./files";
+import { say } from "./look";
 import { Markdown } from "./Markdown";
 import type { Act, Turn } from "./server";
 import { OutsideLink } from "../../src/ui/OutsideLink";
@@ -24,7 +25,7 @@ export function Answer({ turn, act }: Props) {
     <Answering value={{ turn, act }}>
       <Markdown text={turn.answer} components={WITH_FILES} />
       {turn.sources.length > 0 && (
-        <ul className="sources" aria-label="Sources">
+        <ul className="sources" aria-label={say("sources")}>
           {turn.sources.map(({ number, label }) => (
             <li key={number}>
               <span>[{number}]</span> <OutsideLink href={label}>{label}</OutsideLink>
@@ -36,7 +37,7 @@ export function Answer({ turn, act }: Props) {
         <div className="files">
           {turn.files.map(({ path, size }) => (
             <button key={path} onClick={() => act(() => save(turn.run_id, path))}>
-              Download {nameOf(path)} <small>{formatSize(size)}</small>
+              {say("download", { name: nameOf(path) })} <small>{formatSize(size)}</small>
             </button>
           ))}
         </div>

@@ -1,14 +1,16 @@
-import { useEffect, useState } from "react";
+import { useState } from "react";
 import { Composer } from "./Composer";
+import { Handover } from "./Handover";
 import { useConversation } from "./hooks";
+import { LOOK, say } from "./look";
 import { ask, stop } from "./server";
 import { TurnView } from "./TurnView";
+import { Suggestions, Welcome } from "./Welcome";
 
 export function Chat() {
   const { conversation, trouble, refresh } = useConversation();
   const [refused, setRefused] = useState<{ sentence: string; version: string }>();
   const [isActing, setIsActing] = useState(false);
-  const name = conversation?.name || "Chat";
   const turns = conversation?.turns ?? [];
   // A request that waits for the owner has a button of its own, which says what stopping it means.
   const stoppable = turns.find(
@@ -16,7 +18,6 @@ export function Chat() {
   );
   // It may no longer be true once the conversation has moved on.
   const refusal = refused?.version === (conversation?.version ?? "") && refused?.sentence;
-  useEffect(() => void (document.title = name), [name]);
 
   async function act(action: () => Promise<unknown>) {
     setIsActing(true);
@@ -29,24 +30,23 @@ export function Chat() {
     setIsActing(false);
   }
   function startAgain() {
-    if (confirm("Forget this conversation and start again?")) void act(() => ask("conversation", { method: "DELETE" }));
+    if (confirm(say("confirm_start_again"))) void act(() => ask("conversation", { method: "DELETE" }));
   }
 
   return (
     <main>
       <header>
-        <h1>{name}</h1>
-        {turns.length > 0 && (
+        <h1>{LOOK.title}</h1>
+        {turns.length > 0 && !conversation?.is_with_person && (
           <button className="quiet" onClick={startAgain}>
-            Start again
+            {say("start_again")}
           </button>
         )}
       </header>
-      <div className="log" role="log" aria-label="Messages" tabIndex={0}>
+      <div className="log" role="log" aria-label={say("messages")} tabIndex={0}>
         <div>
-          <p className="about">
-            {conversation?.description} You are talking to an AI, which can make mistakes. Its owner can read this chat.
-          </p>
+          <Welcome />
+          {conversation && !turns.length && <Suggestions isActing={isActing} act={act} />}
           {turns.map((turn) => (
             <TurnView
               key={turn.run_id}
@@ -65,6 +65,7 @@ export function Chat() {
           {refusal || trouble}
         </p>
       )}
+      {conversation && <Handover conversation={conversation} isActing={isActing} act={act} />}
       <Composer isActing={isActing} act={act} onStop={stoppable && (() => void act(() => stop(stoppable)))} />
     </main>
   );

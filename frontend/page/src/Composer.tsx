@@ -1,8 +1,11 @@
 import { useRef, useState } from "react";
-import { ask, inBase64, type Act } from "./server";
+import { isEnter } from "../../src/ui/enter";
+import { say } from "./look";
+import { inBase64, sendMessage, type Act } from "./server";
 import { randomId } from "./visitor";
 
-const MOST_BYTES = 10 * 1024 * 1024;
+const MOST_FILES = 20;
+const MOST_MEGABYTES = 10;
 const MOST_CHARACTERS = 20_000;
 
 interface Props {
@@ -21,20 +24,21 @@ export function Composer({ isActing, act, onStop }: Props) {
   const isEmpty = !text.trim() && !files.length;
 
   async function send() {
-    if (text.length > MOST_CHARACTERS) throw new Error("That is too long. Please send it as a file.");
-    if (files.reduce((sum, file) => sum + file.size, 0) > MOST_BYTES)
-      throw new Error("A message's files can have 10 MB together.");
+    if (text.length > MOST_CHARACTERS) throw new Error(say("too_long"));
+    if (files.length > MOST_FILES || files.reduce((sum, file) => sum + file.size, 0) > MOST_MEGABYTES * 1024 ** 2)
+      throw new Error(say("too_much_attached", { files: MOST_FILES, megabytes: MOST_MEGABYTES }));
     if (sent.current.text !== text || sent.current.files !== files) sent.current = { text, files, key: randomId() };
     const attached = await Promise.all(
       files.map(async (file) => ({ name: file.name.slice(-200), content: await inBase64(file) })),
     );
-    await ask("messages", { json: { text, files: attached }, headers: { "idempotency-key": sent.current.key } });
+    await sendMessage({ text, files: attached }, sent.current.key);
     setText((typed) => (typed.startsWith(text) ? typed.slice(text.length) : typed));
     setFiles((chosen) => chosen.filter((file) => !files.includes(file)));
   }
 
   return (
     <form
+      className="composer"
       onSubmit={(event) => {
         event.preventDefault();
         if (!isEmpty && !isActing) act(send);
@@ -45,7 +49,7 @@ export function Composer({ isActing, act, onStop }: Props) {
           key={index}
           type="button"
           className="chip"
-          aria-label={`Remove ${file.name}`}
+          aria-label={say("remove_file", { name: file.name })}
           onClick={() => setFiles(files.toSpliced(index, 1))}
         >
           {file.name} ×
@@ -65,31 +69,31 @@ export function Composer({ isActing, act, onStop }: Props) {
         <button
           type="button"
           className="quiet"
-          aria-label="Attach a file"
-          title="Attach a file"
+          aria-label={say("attach")}
+          title={say("attach")}
           onClick={() => chooser.current?.click()}
         >
           +
         </button>
         <textarea
           rows={1}
-          aria-label="Message"
-          placeholder="Write a message"
+          aria-label={say("message")}
+          placeholder={say("write_a_message")}
           value={text}
           onChange={({ target }) => setText(target.value)}
           onKeyDown={(event) => {
-            if (event.key !== "Enter" || event.shiftKey || event.nativeEvent.isComposing) return;
+            if (!isEnter(event) || event.shiftKey) return;
             event.preventDefault();
             event.currentTarget.form?.requestSubmit();
           }}
         />
         {onStop && isEmpty ? (
           <button type="button" onClick={onStop}>
-            Stop
+            {say("stop")}
           </button>
         ) : (
           <button className="primary" disabled={isEmpty || isActing}>
-            Send
+            {say("send")}
           </button>
         )}
       </div>

@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
 import { useSettledCards } from "../../src/ui/useSettledCards";
+import { say } from "./look";
 import { Markdown } from "./Markdown";
 import { ask, type Act, type Turn } from "./server";
 
@@ -22,13 +23,13 @@ export function Requests({ turn, isActing, act }: { turn: Turn; isActing: boolea
   return (
     <>
       {turn.questions.map(({ id, question, options }) => (
-        <Card key={id} label="Question" isActing={isActing}>
+        <Card key={id} label={say("question")} isActing={isActing}>
           <Markdown text={question} />
           {options.map((text) => choice(text, { id, decision: "answer", text }))}
         </Card>
       ))}
       {turn.approvals.map(({ id, parts }) => (
-        <Card key={id} label="Approval" isActing={isActing}>
+        <Card key={id} label={say("approval")} isActing={isActing}>
           <p>
             {parts.map(({ text, style }, index) => (
               <span key={index} data-style={style}>
@@ -36,8 +37,8 @@ export function Requests({ turn, isActing, act }: { turn: Turn; isActing: boolea
               </span>
             ))}
           </p>
-          {choice("Approve", { id, decision: "approve" }, "primary")}
-          {choice("Reject", { id, decision: "reject" })}
+          {choice(say("approve"), { id, decision: "approve" }, "primary")}
+          {choice(say("reject"), { id, decision: "reject" })}
         </Card>
       ))}
     </>

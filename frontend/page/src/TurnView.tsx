@@ -1,7 +1,9 @@
 import { Fragment } from "react";
 import { Answer } from "./Answer";
 import { useLiveText } from "./hooks";
+import { LOCALE, say } from "./look";
 import { Markdown } from "./Markdown";
+import { Rating } from "./Rating";
 import { Requests } from "./Requests";
 import { retry, stop, type Act, type Said, type Turn } from "./server";
 
@@ -16,17 +18,17 @@ interface Props {
 
 function stateOf({ status, waits_for_owner, is_postponed }: Turn, isBehindOwner: boolean): string {
   if (is_postponed) return "";
-  if (waits_for_owner) return "The answer will appear here, also if you come back later.";
-  if (status === "queued" && isBehindOwner) return "I will read this once the owner has decided.";
-  return status === "queued" || status === "running" ? "Working on it…" : "";
+  if (waits_for_owner) return say("answer_comes_here");
+  if (status === "queued" && isBehindOwner) return say("read_after_owner");
+  return status === "queued" || status === "running" ? say("working") : "";
 }
 
-const TIME = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+const TIME = new Intl.DateTimeFormat(LOCALE, { dateStyle: "medium", timeStyle: "short" });
 
 const Sent = ({ text, attachments }: Said) => (
   <>
     {text && <p className="sent">{text}</p>}
-    {attachments.length > 0 && <p className="attached">Attached: {attachments.join(", ")}</p>}
+    {attachments.length > 0 && <p className="attached">{say("attached", { names: attachments.join(", ") })}</p>}
   </>
 );
 
@@ -43,23 +45,33 @@ export function TurnView({ turn, isBehindOwner, isLast, isActing, refresh, act }
           <Sent {...said} />
         </Fragment>
       ))}
-      {turn.answer ? <Answer turn={turn} act={act} /> : live && <Markdown text={live} />}
+      {turn.is_from_person ? (
+        <div className="person" role="group" aria-label={say("reply_from_person")}>
+          <p className="byline">{turn.byline}</p>
+          <Answer turn={turn} act={act} />
+        </div>
+      ) : turn.answer ? (
+        <Answer turn={turn} act={act} />
+      ) : (
+        live && <Markdown text={live} />
+      )}
       <Requests turn={turn} isActing={isActing} act={act} />
       {turn.remark && (
         <div className={turn.ending === "answered" || turn.is_postponed ? "aside" : "remark"}>
           <p>{turn.remark}</p>
           {turn.waits_for_owner && (
             <button disabled={isActing} onClick={() => act(() => stop(turn))}>
-              Stop and withdraw the request
+              {say("withdraw")}
             </button>
           )}
           {turn.can_retry && isLast && (
             <button disabled={isActing} onClick={() => act(() => retry(turn))}>
-              Try again
+              {say("try_again")}
             </button>
           )}
         </div>
       )}
+      {turn.answer && !turn.is_from_person && <Rating turn={turn} isActing={isActing} act={act} />}
       {state && <p className="state">{state}</p>}
     </article>
   );

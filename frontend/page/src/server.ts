@@ -1,4 +1,5 @@
 import type { components } from "../../src/api/generated";
+import { LANGUAGE, say } from "./look";
 import { renewToken, visitorHeaders } from "./visitor";
 
 export interface Said {
@@ -18,11 +19,12 @@ export interface Turn extends View, Said {
 export type Act = (action: () => Promise<unknown>) => void;
 
 export interface Conversation {
-  name: string;
-  description: string;
   version: string;
   marks: string[];
   turns: Turn[];
+  can_ask_for_person: boolean;
+  is_with_person: boolean;
+  has_person_replied: boolean;
 }
 
 /** The visitor has to sign in, so asking again is of no use. */
@@ -36,9 +38,9 @@ const send = (path: string, { json, headers, ...options }: Options, visitor: Rec
   fetch(`${location.pathname}/${path}`, {
     ...(json && { method: "POST", body: JSON.stringify(json) }),
     ...options,
-    headers: { ...visitor, "content-type": "application/json", ...headers },
+    headers: { ...visitor, "accept-language": LANGUAGE, "content-type": "application/json", ...headers },
   }).catch(() => {
-    throw new Error("There is no connection. Please try again.");
+    throw new Error(say("no_connection"));
   });
 
 export async function ask(path: string, options: Options = {}): Promise<Response> {
@@ -47,19 +49,21 @@ export async function ask(path: string, options: Options = {}): Promise<Response
   if (response.status === 401 && (await renewToken(visitor))) response = await send(path, options, visitorHeaders());
   if (response.ok) return response;
   const { detail } = (await response.json().catch(() => ({}))) as { detail?: string };
-  throw new (response.status === 401 ? SignInError : Error)(detail ?? "Something went wrong. Please try again.");
+  throw new (response.status === 401 ? SignInError : Error)(detail ?? say("went_wrong"));
 }
 
 export const inBase64 = (file: File) =>
   new Promise<string>((resolve, reject) => {
     const reader = new FileReader();
     reader.onload = () => resolve(String(reader.result).split(";base64,")[1] ?? "");
-    reader.onerror = () => reject(new Error(`${file.name} cannot be read. Attach it again.`));
+    reader.onerror = () => reject(new Error(say("unreadable_file", { name: file.name })));
     reader.readAsDataURL(file);
   });
 
 export const fileOf = async (runId: string, path: string) =>
   (await ask(`runs/${runId}/files?${new URLSearchParams({ path })}`)).blob();
 
+export const sendMessage = (json: object, key: string) =>
+  ask("messages", { json, headers: { "idempotency-key": key } });
 export const stop = ({ run_id }: Turn) => ask(`runs/${run_id}/stop`, { method: "POST" });
 export const retry = ({ run_id }: Turn) => ask(`runs/${run_id}/retry`, { method: "POST" });

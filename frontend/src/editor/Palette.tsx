@@ -1,5 +1,6 @@
 import { useState } from "react";
 import { useNodeTypes } from "../api/queries";
+import { isEnter } from "../ui/enter";
 import { NodeIcon } from "../ui/Icon";
 import { Search } from "../ui/Search";
 import { useAddNode } from "./useAddNode";
@@ -28,7 +29,7 @@ export function Palette() {
         value={search}
         onChange={setSearch}
         onKeyDown={(event) => {
-          if (event.key !== "Enter" || !search || !best) return;
+          if (!isEnter(event) || !search || !best) return;
           addNode(best);
           setSearch("");
         }}

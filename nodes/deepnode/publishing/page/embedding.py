@@ -6,20 +6,23 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from deepnode.catalog.trigger_chat import ChatConfig
+from deepnode.languages.catalogues import Language, catalogue_of
+from deepnode.publishing.page.palette import palette_of
 
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 _SETTINGS = "SETTINGS_FROM_THE_SERVER"
 
 
-def launcher_settings(chat: ChatConfig | None) -> dict[str, Any] | None:
+def launcher_settings(chat: ChatConfig | None, language: Language) -> dict[str, Any] | None:
     """None if the page is off. The script is still served, so that a site's own calls of it do not fail."""
     if chat is None:
         return None
-    return {"color": "#7c3aed", "textColor": "#fff", "open": "Chat", "close": "Close"}
+    palette, words = palette_of("#7c3aed", is_dark=False), catalogue_of(language).page
+    return {"color": palette.fill, "textColor": palette.on_fill, "open": words["chat"], "close": words["close"]}
 
 
-def embedding_script(source: str, chat: ChatConfig | None) -> str:
-    return source.replace(f'"{_SETTINGS}"', json.dumps(launcher_settings(chat)))
+def embedding_script(source: str, chat: ChatConfig | None, language: Language) -> str:
+    return source.replace(f'"{_SETTINGS}"', json.dumps(launcher_settings(chat, language)))
 
 
 def is_listed(site: str, allowed_origins: Sequence[str]) -> bool:

@@ -6,22 +6,24 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Depends, Header, Response
+from fastapi import APIRouter, Depends, Header, Request, Response
 from fastapi.responses import HTMLResponse, StreamingResponse
 from pydantic import Base64Bytes, BaseModel, ConfigDict, Field
 
+from deepnode.catalog.trigger_chat import ChatConfig
 from deepnode.conversations.feedback import give_feedback
 from deepnode.conversations.handovers import PERSON_COMMAND, is_with_person, offers_person
 from deepnode.conversations.live import LiveAnswer, answering_nodes
 from deepnode.http_common.access import NO_PAGE, Calling, public_chat_of
 from deepnode.http_common.guard import PAGE_POLICY
+from deepnode.http_common.guests_language import choose_language
 from deepnode.http_common.services import Served
 from deepnode.http_common.transfers import as_download
 from deepnode.http_common.version_streams import version_stream
-from deepnode.languages.catalogues import ENGLISH
 from deepnode.languages.notices import Notice
 from deepnode.plumbing.text import unique_name, well_formed
 from deepnode.publishing.page.embedding import embedding_script, is_listed
+from deepnode.publishing.page.look import page_html
 from deepnode.publishing.page.turns import Transcript, Turn
 from deepnode.runs import topics
 from deepnode.runs.intake import NewRun
@@ -64,8 +66,6 @@ class _Settling(BaseModel):
 
 
 class _Conversation(BaseModel):
-    name: str
-    description: str
     version: str
     marks: list[str]
     """Of all turns, in order."""
@@ -73,12 +73,19 @@ class _Conversation(BaseModel):
     """Those that have not been seen."""
     can_ask_for_person: bool
     is_with_person: bool
+    has_person_replied: bool
+    """In the hand-over that stands."""
+
+
+def _chat_of(document: dict[str, Any]) -> tuple[str, ChatConfig]:
+    if (chat := public_chat(document)) is None:
+        raise NotFoundError(NO_PAGE)
+    return chat
 
 
 async def _document(workflow: str, services: Served) -> dict[str, Any]:
     document = (await services.call(services.workflows.get, workflow)).document
-    if public_chat(document) is None:
-        raise NotFoundError(NO_PAGE)
+    _chat_of(document)
     return document
 
 
@@ -95,8 +102,7 @@ OwnRun = Annotated[RunRecord, Depends(_own_run)]
 
 
 def _trigger_of(document: dict[str, Any]) -> str:
-    chat = public_chat(document)
-    return f"#{chat and chat[0]}"
+    return f"#{_chat_of(document)[0]}"
 
 
 def _built(name: str) -> str:
@@ -106,38 +112,40 @@ def _built(name: str) -> str:
 
 
 @router.get("")
-async def show_page(document: Document, site: str = "") -> Response:
+async def show_page(document: Document, caller: Calling, site: str = "") -> Response:
     """`site` is the origin of the page that embeds it."""
-    chat = public_chat(document)
-    sites = chat[1].allowed_origins if chat else []
+    _, chat = _chat_of(document)
+    sites = chat.allowed_origins
     if site and not is_listed(site, sites):
         raise ForbiddenError(Notice("site_not_listed"))
     policy = f"{PAGE_POLICY}; frame-ancestors {' '.join(sites) or repr('none')}"
-    return HTMLResponse(_built("index.html"), headers={**_FOR_OTHER_SITES, "content-security-policy": policy})
+    page = page_html(_built("index.html"), document, chat, caller.language)
+    return HTMLResponse(page, headers={**_FOR_OTHER_SITES, "content-security-policy": policy})
 
 
 @router.get("/embed.js")
-async def serve_embedding_script(workflow: str, services: Served) -> Response:
-    script = embedding_script(_built("embed.js"), await public_chat_of(services, workflow))
+async def serve_embedding_script(workflow: str, request: Request, services: Served) -> Response:
+    chat = await public_chat_of(services, workflow)
+    script = embedding_script(_built("embed.js"), chat, choose_language(request.scope))
     return Response(script, media_type="text/javascript", headers=_FOR_OTHER_SITES)
 
 
 @router.get("/conversation")
 async def read_own_conversation(document: Document, services: Served, caller: Calling, seen: str = "") -> _Conversation:
     """`seen` has the marks of the turns that the page has, with dots between them."""
-    about = {key: well_formed(document.get(key) or "") for key in ("name", "description")}
 
     def read() -> _Conversation:
         conversation_id = Speaker(caller.visitor).conversation_id(document["id"])
         transcript = Transcript(services.runs, conversation_id)
-        marks, turns = list(transcript.marks().values()), list(transcript.turns(set(seen.split(".")), ENGLISH))
+        marks, turns = list(transcript.marks().values()), list(transcript.turns(set(seen.split(".")), caller.language))
+        handover = services.runs.records.standing_handover(conversation_id)
         return _Conversation(
-            **about,
             version=transcript.version,
             marks=marks,
             turns=turns,
             can_ask_for_person=offers_person(document),
-            is_with_person=services.runs.records.standing_handover(conversation_id) is not None,
+            is_with_person=handover is not None,
+            has_person_replied=bool(handover and handover.author),
         )
 
     return await services.call(read)
