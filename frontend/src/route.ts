@@ -1,14 +1,32 @@
 import { useSyncExternalStore } from "react";
 
+/** Names one conversation. */
+export interface Whose {
+  workflow: string;
+  user: string;
+  chat: string | null;
+}
+
 export interface Route {
   workflow?: string;
-  view?: "runs" | "chat" | "files" | "keys" | "usage";
+  view?: "runs" | "chat" | "files" | "keys" | "usage" | "inbox";
   run?: string;
+  /** The one that is open in the Inbox. */
+  conversation?: Whose;
 }
 
 export function href({ workflow, view, run }: Route): string {
   const parts = workflow ? ["workflows", workflow, view, run] : [view];
   return `#/${parts.flatMap((part) => (part ? encodeURIComponent(part) : [])).join("/")}`;
+}
+
+export const inboxHref = ({ workflow, user, chat }: Whose) =>
+  `#/inbox/${[workflow, user, ...(chat === null ? [] : [chat])].map(encodeURIComponent).join("/")}`;
+
+export const isSame = (first: Whose, second?: Whose) => !!second && inboxHref(first) === inboxHref(second);
+
+function inInbox([workflow, user, chat]: string[]): Route {
+  return { view: "inbox", conversation: workflow && user ? { workflow, user, chat: chat || null } : undefined };
 }
 
 export function navigate(route: Route) {
@@ -27,7 +45,9 @@ function subscribe(onChange: () => void) {
 export function useRoute(): Route {
   const hash = useSyncExternalStore(subscribe, () => location.hash);
   try {
-    const [, page, workflow, view, run] = hash.split("/").map(decodeURIComponent);
+    const [, page, ...parts] = hash.split("/").map(decodeURIComponent);
+    const [workflow, view, run] = parts;
+    if (page === "inbox") return inInbox(parts);
     if (page === "keys" || page === "usage") return { view: page };
     return { workflow, view: view === "runs" || view === "chat" || view === "files" ? view : undefined, run };
   } catch {

@@ -13,15 +13,18 @@ async def test_failed_deliveries_are_run_again_once_the_cause_is_mended(canvas, 
     for number in range(3):
         ended(server, deliver(server, f"Ticket {number}"))
     await canvas.open()
-    cards = canvas.page.get_by_role("group", name="Run to review")
-    await expect(cards).to_have_count(3)
-    await expect(cards.first).to_contain_text("Incorrect API key")
+    entries, card = canvas.inbox.get_by_role("listitem"), canvas.page.get_by_role("group", name="Run to review")
+    await expect(entries).to_have_count(3)
+    await canvas.open_in_inbox("Ticket 0")
+    await expect(card).to_contain_text("Incorrect API key")
     await canvas.assert_accessible()
 
     provider.respond = lambda _: "Done."
-    await cards.first.get_by_role("button", name="Run again").click()
-    await expect(cards).to_have_count(2)
-    await cards.first.get_by_role("button", name="Run all again").click()
-    await expect(cards).to_have_count(0)
+    await canvas.button("Run again", card).click()
+    await expect(entries).to_have_count(2)
+    await canvas.open_in_inbox("Ticket 1")
+    await expect(card).to_contain_text("Ticket 1")
+    await canvas.button("Run all again", card).click()
+    await expect(entries).to_have_count(0)
     done = [run["text"] for run in server.runs(6) if run["status"] == "completed"]
     assert done == ["Ticket 0", "Ticket 1", "Ticket 2"]

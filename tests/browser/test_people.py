@@ -19,14 +19,13 @@ async def test_the_inbox_has_what_waits_for_the_owner(canvas, provider, server):
     server.send("Good morning", user="<b>7</b>")
     run = server.send("Add it up", user="<b>7</b>")
     await canvas.open()
-    inbox = canvas.page.get_by_role("region", name="Inbox")
     await expect(canvas.page).to_have_title("(1) deepnode")
-    await canvas.button("The conversation so far").click()
+    await canvas.open_in_inbox("Add it up")
     for text in ("<b>7</b>", "Shop", "Add it up", "Hello, how can I help?", "6*7"):
-        await expect(inbox).to_contain_text(text)
+        await expect(canvas.conversation).to_contain_text(text)
     await canvas.assert_accessible()
     await canvas.button("Approve").click()
-    await expect(canvas.page).to_have_title("deepnode")
+    await expect(canvas.page).to_have_title("Inbox · deepnode")
     await canvas.page.goto(f"{server.url}/#/workflows/helper/runs/{run['run_id']}")
     await expect(canvas.page.get_by_role("group", name="Approved: calculator")).to_contain_text("By owner")
 

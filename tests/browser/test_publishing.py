@@ -38,6 +38,7 @@ async def test_a_guest_on_a_listed_site_gets_an_answer_once_the_owner_approves(c
         await phone.reload()
         await phone.get_by_role("button", name="Chat").tap()
         await canvas.open()
+        await canvas.open_in_inbox("Approval")
         await canvas.button("Approve").click()
         await expect(chat.get_by_role("log")).to_contain_text("<img src=x> Done.")
         async with phone.expect_download() as download:
@@ -210,7 +211,9 @@ async def test_the_owner_writes_in_another_users_conversation_only_on_purpose(ca
     await canvas.page.get_by_role("link", name="Chat").click()
     await canvas.page.get_by_role("button", name="A customer's message").click()
     box = canvas.page.get_by_role("textbox", name="Message", exact=True)
-    await expect(canvas.page.get_by_text("This conversation belongs to")).to_contain_text(f"7, key “{key['name']}”")
+    await expect(canvas.page.get_by_text("This conversation belongs to")).to_contain_text(
+        f"7, through the key “{key['name']}”"
+    )
     await expect(box.or_(canvas.button("Regenerate"))).to_have_count(0)
     await canvas.button("Write as this user").click()
     await expect(box).to_be_visible()

@@ -1,8 +1,9 @@
-"""Every route, for a stranger, a key and a visitor."""
+"""Every route, for a stranger, each role of key, and a visitor who is signed in or not."""
 
 import re
 
 from deepnode.server.app import app
+from tests.support.identity import add_secret, signed, with_sign_in
 from tests.support.replies import call
 from tests.support.servers import wait_until
 
@@ -39,6 +40,25 @@ FOR_KEYS = {
     "POST /api/v1/runs/{id}/answers",
     "POST /api/v1/runs/{id}/feedback",
 }
+FOR_STAFF = {
+    "GET /api/v1/me",
+    "GET /api/v1/inbox",
+    "GET /api/v1/inbox/changes",
+    "POST /api/v1/uploads",
+    "GET /api/v1/workflows/{id}/conversations",
+    "GET /api/v1/workflows/{id}/conversation",
+    "GET /api/v1/workflows/{id}/conversation/needs",
+    "GET /api/v1/workflows/{id}/conversation/changes",
+    "GET /api/v1/workflows/{id}/conversation/handover",
+    "DELETE /api/v1/workflows/{id}/conversation/handover",
+    "POST /api/v1/workflows/{id}/conversation/replies",
+    "GET /api/v1/runs/{id}",
+    "GET /api/v1/runs/{id}/events",
+    "GET /api/v1/runs/{id}/files",
+    "GET /api/v1/runs/{id}/file-text",
+    "POST /api/v1/runs/{id}/decisions",
+    "DELETE /api/v1/runs/{id}/review",
+}
 
 
 def all_routes(routes, prefix=""):
@@ -49,17 +69,31 @@ def all_routes(routes, prefix=""):
             yield from (f"{method} {prefix}{route.path}" for method in getattr(route, "methods", {"GET"}) - {"HEAD"})
 
 
-def test_each_route_lets_in_only_those_it_is_for(put, key, client_for, visitor):
-    put(public=True)
-    routes, declared = set(all_routes(app.routes)), OPEN | PAGE | OWN_SECRET | FOR_VISITORS | FOR_KEYS
+def test_each_route_is_declared_here_or_is_in_the_reference():
+    routes, declared = set(all_routes(app.routes)), OPEN | PAGE | OWN_SECRET | FOR_VISITORS | FOR_KEYS | FOR_STAFF
     documented = {f"{method.upper()} {path}" for path, methods in app.openapi()["paths"].items() for method in methods}
     # A route is one of the above, or the owner's and in the reference.
     assert routes - declared - documented == {"GET /api/v1/openapi.json"}
     assert (declared | documented) - routes <= {"GET /assets", "GET /c/_/assets"}
+
+
+def test_each_route_lets_in_only_those_it_is_for(server, put, client_for, visitor):
+    def key_of(role):
+        key = server.api.post("/keys", json={"name": role, "workflow_id": "helper", "role": role}).json()
+        return {"authorization": f"Bearer {key['key']}"}
+
+    add_secret(server)
+    server.put(with_sign_in(put()))
+    routes = set(all_routes(app.routes))
     callers = {
         "stranger": ({}, set()),
-        "key": ({"authorization": f"Bearer {key['key']}"}, FOR_KEYS),
+        "member key": (key_of("member"), FOR_KEYS),
+        "guest key": (key_of("guest"), FOR_KEYS),
+        "staff key": (key_of("staff"), FOR_STAFF),
         "visitor": ({"x-visitor": visitor().headers["x-visitor"]}, FOR_VISITORS),
+        "signed-in visitor": (signed("ann-7"), FOR_VISITORS),
+        # The page lets them in by their token alone.
+        "signed-in user of a guest key": (key_of("guest") | signed("ann-7"), FOR_KEYS | FOR_VISITORS),
     }
     for name, (headers, own) in callers.items():
         client, admitted = client_for("", headers), set()
@@ -67,8 +101,8 @@ def test_each_route_lets_in_only_those_it_is_for(put, key, client_for, visitor):
             method, path = re.sub(r"{\w+}", "helper", route).replace("/assets", "/assets/a.js").split()
             with client.stream(method, path) as answer:  # Some streams never end.
                 refusal = answer.read().decode() if answer.is_error else ""
-            admitted |= set() if answer.status_code == 401 or "A key can only" in refusal else {route}
-        assert (name, admitted) == (name, (OPEN | PAGE | OWN_SECRET | own) & routes)
+            admitted |= set() if answer.status_code == 401 or "key can only" in refusal else {route}
+        assert admitted == (OPEN | PAGE | OWN_SECRET | own) & routes, name
 
 
 def test_two_keys_see_nothing_of_each_other_or_of_the_owner(server, provider, put, holder):

@@ -4,7 +4,7 @@ import sqlite3
 import sys
 import threading
 import time
-from contextlib import closing
+from contextlib import closing, contextmanager
 from itertools import islice
 
 import pytest
@@ -16,6 +16,7 @@ from deepnode.conversations.erasing import erase
 from deepnode.conversations.service import Conversations
 from deepnode.runs.history import search_index
 from deepnode.runs.history.conversation_list import ConversationList
+from deepnode.runs.history.inbox import Inbox
 from deepnode.runs.history.moving import move_runs
 from deepnode.runs.history.pruning import delete_runs, prune_runs
 from deepnode.runs.history.search_index import SEGMENT, SearchIndex, folded
@@ -23,18 +24,20 @@ from deepnode.runs.history.searching import mentions
 from deepnode.runs.history.upkeep import catch_up
 from deepnode.runs.history.user_list import UserList
 from deepnode.runs.usage.report import usage_by
+from deepnode.spec.identity import Speaker
 from deepnode.storage.database import driver_of
 from deepnode.storage.run_table import runs
 from deepnode.storage.tables import search_bands, spending_sums, threads
 from tests.support.servers import ON_BOTH_DATABASES, wait_until
 
+RUNS = 3200
 TEXTS = {7: "Die Straße nach ŁÓDŹ", 999: "我想退款，订单有问题", 1000: "ΟΔΟΣ مرحبا", 1001: f"{'long ' * 3000}pelican"}
 SEARCHES = ["traß", "łódź STRAßE", "退款", "单", "订单有问", "οδος", "رحب", "ELICA", RARE_WORD[2:], "aver-3", "he", "%"]
 
 
 @pytest.fixture
 def database(storage):
-    seeding.seed(storage, 3200)
+    seeding.seed(storage, RUNS)
     return storage.database
 
 
@@ -44,6 +47,18 @@ def rewrite(database, position, **columns):
 
 def newest_first(database, *conditions):
     return database.rows(select(runs).where(*conditions).order_by(runs.c.position.desc()))
+
+
+@contextmanager
+def counting_steps(database):
+    """Those of SQLite's virtual machine, which takes several for each row that it passes."""
+    steps = []
+    with database.connection() as connection:
+        driver_of(connection).set_progress_handler(lambda: steps.append(1), 1)
+        try:
+            yield steps
+        finally:
+            driver_of(connection).set_progress_handler(None, 1)
 
 
 def has_signature(database, position):
@@ -72,14 +87,23 @@ async def test_a_search_finds_what_reading_every_run_finds(storage, database, se
 @pytest.mark.parametrize("wanted", [{}, {"workflow_id": WORKFLOW}, {"workflow_id": WORKFLOW, "status": "completed"}])
 async def test_finding_rated_runs_passes_over_no_others(database, send, wanted):
     rewrite(database, 5, rating="down", status="completed")
-    steps = []
-    with database.connection() as connection:
-        driver = driver_of(connection)
-        driver.set_progress_handler(lambda: steps.append(1), 1)
+    with counting_steps(database) as steps:
         found = send.runs.history.recent(50, rating="down", **wanted)
-        driver.set_progress_handler(None, 1)
     assert [run.rating for run in found] == ["down"]
-    assert 0 < len(steps) < 3200
+    assert 0 < len(steps) < RUNS
+
+
+@pytest.mark.parametrize("staff_of", [None, WORKFLOW])
+async def test_the_inbox_passes_over_no_other_runs(database, send, staff_of):
+    database.change(update(runs).values(status="completed", needs_review=False))
+    rewrite(database, 5, rating="down", rating_review="open")
+    inbox = Inbox(send.runs, staff_of)
+    with counting_steps(database) as steps:
+        assert inbox.version().startswith("1-")
+        assert inbox.count() == 1
+        [entry] = inbox.page(10, None)
+        assert inbox.needs_of(WORKFLOW, Speaker(entry.user, entry.chat)).count == 1
+    assert 0 < len(steps) < RUNS
 
 
 def test_every_way_to_capitalise_a_letter_is_folded_alike():

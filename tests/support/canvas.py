@@ -22,6 +22,8 @@ class Canvas:
         """The other URLs that the browser may go to."""
         self.settings = page.get_by_role("region", name="Settings")
         self.chat = page.get_by_role("log")
+        self.inbox = page.get_by_role("region", name="Inbox")
+        self.conversation = page.get_by_role("region", name="Conversation", exact=True)
         self.dialog = page.get_by_role("dialog")
         self.nodes = page.locator(".react-flow__node")
         self.edges = page.locator(".react-flow__edge")
@@ -36,6 +38,11 @@ class Canvas:
 
     def button(self, name, within=None):
         return (within or self.page).get_by_role("button", name=name, exact=True)
+
+    async def open_in_inbox(self, words):
+        """The one conversation whose entry has these words."""
+        await self.inbox.get_by_role("link", name=words).click()
+        await expect(self.conversation.get_by_role("heading", level=2)).to_be_visible()
 
     def node(self, title):
         return self.page.locator(f".react-flow__node[aria-label='{title}']")

@@ -1,6 +1,6 @@
 import createClient from "openapi-fetch";
 import type { paths } from "./generated";
-import { tokenWasRefused, useToken } from "./token";
+import { signOut, useToken } from "./token";
 import type { Problem } from "./types";
 
 export class ApiError extends Error {
@@ -15,12 +15,13 @@ export class ApiError extends Error {
 
 /** Every failure becomes an ApiError with the server's own explanation. */
 async function send(request: Request): Promise<Response> {
-  request.headers.set("Authorization", `Bearer ${useToken.getState().token}`);
+  const { token } = useToken.getState();
+  request.headers.set("Authorization", `Bearer ${token}`);
   const response = await fetch(request).catch((error: unknown) => {
     throw request.signal.aborted ? error : new ApiError("The server cannot be reached. Is deepnode still running?");
   });
   if (response.ok) return response;
-  if (response.status === 401) tokenWasRefused();
+  if (response.status === 401 && token && token === useToken.getState().token) signOut({ wasRefused: true });
   const body = (await response.json().catch(() => ({}))) as { detail?: string; problems?: Problem[] };
   throw new ApiError(body.detail ?? `The server answered ${response.status}.`, response.status, body.problems);
 }

@@ -1,6 +1,7 @@
 import { MutationCache, QueryClient, useQuery } from "@tanstack/react-query";
 import { toast } from "../ui/Toasts";
 import { api, data } from "./client";
+import { useToken } from "./token";
 import type { Connection, NodeType, NodeTypes } from "./types";
 
 export const queryClient = new QueryClient({
@@ -12,6 +13,9 @@ export const queryClient = new QueryClient({
     },
   }),
 });
+
+// Nothing that one person has loaded is shown to the next.
+useToken.subscribe((now, before) => now.token !== before.token && queryClient.clear());
 
 export const refresh = (...queryKey: unknown[]) => queryClient.invalidateQueries({ queryKey });
 

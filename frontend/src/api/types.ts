@@ -38,6 +38,10 @@ export type ListedOperation = Schemas["ListedOperation"];
 export type Source = Schemas["RunSource"];
 export type FileText = Schemas["FileText"];
 export type KeptFile = Schemas["KeptFile"];
+export type SignedIn = Schemas["SignedIn"];
+export type Customer = Schemas["Customer"];
+export type InboxEntry = Schemas["InboxEntry"];
+export type ConversationNeeds = Schemas["ConversationNeeds"];
 export type NewFeedback = Schemas["NewFeedback"];
 export type Config = Record<string, unknown>;
 

@@ -1,8 +1,9 @@
 import { useMutation } from "@tanstack/react-query";
-import { createContext } from "react";
+import { createContext, type ReactNode } from "react";
 import { create } from "zustand";
 import { api } from "../api/client";
 import { refresh } from "../api/queries";
+import { useIsStaff } from "../api/signedIn";
 import type { Approval, Decision, Remember, WaitingCall } from "../api/types";
 import { catchUpNow } from "../editor/autosave";
 import { Button } from "../ui/Button";
@@ -44,7 +45,16 @@ function edited(approval: Approval, typed: Record<string, string>): Record<strin
 const Reason = ({ approval: { reason } }: { approval: Pick<Approval, "reason"> }) =>
   reason && <p className="text-sm wrap-anywhere text-muted">{visible(reason.text)}</p>;
 
-export function ApprovalCard({ runId, approval, asker }: { runId: string; approval: WaitingCall; asker: string }) {
+interface Props {
+  runId: string;
+  approval: WaitingCall;
+  asker: string;
+  /** What else the decision rests on. It stands above the buttons. */
+  children?: ReactNode;
+}
+
+export function ApprovalCard({ runId, approval, asker, children }: Props) {
+  const isStaff = useIsStaff();
   const { mode = "approve", typed = {}, reason = "" } = useDrafts((drafts) => drafts[approval.id]) ?? {};
   const change = (draft: DecisionDraft) => useDrafts.setState({ [approval.id]: { mode, typed, reason, ...draft } });
   const isSettled = useSettledCards();
@@ -65,6 +75,8 @@ export function ApprovalCard({ runId, approval, asker }: { runId: string; approv
   const open = Object.entries(approval.args).filter(([name]) => !approval.fixed.includes(name));
   const fixed = Object.fromEntries(approval.fixed.map((name) => [name, approval.args[name]]));
   const isDecided = decide.isPending || decide.isSuccess;
+  // The others change the workflow.
+  const choices = approval.choices.filter((choice) => !isStaff || choice === "conversation");
 
   return (
     <form
@@ -112,6 +124,7 @@ export function ApprovalCard({ runId, approval, asker }: { runId: string; approv
           <Actions label="Earlier actions" actions={approval.earlier_actions} />
         </div>
       )}
+      {children}
       {mode === "reject" && (
         <input
           autoFocus
@@ -138,9 +151,11 @@ export function ApprovalCard({ runId, approval, asker }: { runId: string; approv
         </Button>
         {mode === "approve" ? (
           <>
-            <Button icon="edit" disabled={!open.length} onClick={() => change({ mode: "edit" })}>
-              Edit
-            </Button>
+            {!isStaff && (
+              <Button icon="edit" disabled={!open.length} onClick={() => change({ mode: "edit" })}>
+                Edit
+              </Button>
+            )}
             <Button icon="close" onClick={() => change({ mode: "reject" })}>
               Reject
             </Button>
@@ -151,9 +166,9 @@ export function ApprovalCard({ runId, approval, asker }: { runId: string; approv
           </Button>
         )}
       </div>
-      {mode === "approve" && approval.choices.length > 0 && (
+      {mode === "approve" && choices.length > 0 && (
         <Choices
-          choices={approval.choices}
+          choices={choices}
           disabled={!isSettled || isDecided}
           onChoose={(remember) => decide.mutate({ decision: "approve", remember })}
         />

@@ -8,6 +8,7 @@ import { edit, useWorkflow } from "../editor/store";
 import { useCheck } from "../editor/useCheck";
 import { ConnectModel } from "../models/ConnectModel";
 import { isScripted, withModel } from "../models/models";
+import { inboxHref } from "../route";
 import { useStop } from "../runs/useStop";
 import { ChatReminders } from "../schedules/Reminders";
 import { Button, IconButton } from "../ui/Button";
@@ -18,14 +19,17 @@ import { Note } from "../ui/Note";
 import { Composer } from "./Composer";
 import { Conversations } from "./Conversations";
 import { CustomerBar, CustomerDialog } from "./Customer";
-import { isMadeUp, sentAs } from "./customers";
+import { isMadeUp, isOwnUser, sentAs } from "./customers";
 import { placeOf, type Draft } from "./drafts";
 import { Onlooker } from "./Onlooker";
+import { isPersonsPart, PersonsPart } from "./PersonsPart";
 import { Problems } from "./Problems";
+import { ReplyBox } from "./ReplyBox";
 import { Attachments } from "./RunFiles";
 import { Turn } from "./Turn";
 import { useConversation } from "./useConversation";
 import { useFollowing } from "./useFollowing";
+import { useHandover } from "./useHandover";
 
 const TOUR_MESSAGE = "Budget a picnic for 12.";
 
@@ -43,14 +47,16 @@ export function ChatPanel({ isWide }: { isWide?: boolean }) {
   const [writesIn, setWritesIn] = useState<string>();
   const { scroller, content, follow } = useFollowing();
   const path = { id: workflow.id };
+  const whose = { workflow: workflow.id, ...speaker };
+  const handover = useHandover(whose, turns);
   // A message goes ahead of the runs that nobody watches, so the oldest need not be the one at work.
   const atWork = turns?.find((run) => run.status === "running" && !run.retry_at);
   const current = atWork ?? turns?.find((run) => isActive(run.status) && run.kind === "message");
-  const waiting = turns?.find((run) => run.status === "waiting");
+  const waiting = turns?.find((run) => run.approvals.length + run.questions.length > 0 && run.status === "waiting");
   // A message that answered or steered a run is part of that run.
   const lastTurn = turns?.findLast((run) => !run.joined_to);
   const shownOnCanvas = atWork ?? waiting ?? lastTurn;
-  const isOwn = speaker.user === "local" || isMadeUp(speaker.user);
+  const isOwn = isOwnUser(speaker.user);
 
   const send = useMutation({
     mutationFn: async ({ text, files, key, replaces }: Draft & { replaces?: string }) => {
@@ -81,7 +87,8 @@ export function ChatPanel({ isWide }: { isWide?: boolean }) {
   );
   const column = isWide ? "mx-auto w-full max-w-3xl" : "";
   const place = placeOf(workflow.id, speaker.user, speaker.chat);
-  const mayWrite = isOwn || writesIn === place;
+  const isMembers = !!turns?.length && !turns.some((run) => run.is_guest);
+  const mayWrite = isOwn || (isMembers && writesIn === place);
 
   return (
     <>
@@ -137,7 +144,9 @@ export function ChatPanel({ isWide }: { isWide?: boolean }) {
               </Button>
             )}
             {turns?.map((run, index) =>
-              run.joined_to && turns.some((each) => each.run_id === run.joined_to) ? (
+              isPersonsPart(run) ? (
+                <PersonsPart key={run.run_id} run={run} side="left" />
+              ) : run.joined_to && turns.some((each) => each.run_id === run.joined_to) ? (
                 // Its text is shown where it reached the agent.
                 <div key={run.run_id} className="flex flex-col items-end gap-1.5 empty:hidden">
                   <Attachments run={run} />
@@ -181,17 +190,26 @@ export function ChatPanel({ isWide }: { isWide?: boolean }) {
         </div>
         <div className={`space-y-2 px-3 pb-3 ${column}`}>
           {error && <Note tone="bad">{error.message}</Note>}
-          {waiting && mayWrite && <p className="px-1 text-xs text-warn">{whatAMessageDoes(waiting)}</p>}
+          {waiting && mayWrite && !handover && <p className="px-1 text-xs text-warn">{whatAMessageDoes(waiting)}</p>}
           <ChatReminders workflow={workflow.id} speaker={speaker} />
           <Problems />
           {!isOwn && (
             <Onlooker
               user={speaker.user}
-              isWriting={mayWrite}
-              onWrite={() => setWritesIn(place)}
+              isWritingAsUser={mayWrite}
+              onWriteAsUser={isMembers ? (isOn) => setWritesIn(isOn ? place : undefined) : undefined}
               onLeave={() => startNew()}
             />
           )}
+          {mayWrite && handover && (
+            <Note tone="plain">
+              A person has this conversation, so the agent stays silent.{" "}
+              <a className="underline" href={inboxHref(whose)}>
+                Reply in the Inbox
+              </a>
+            </Note>
+          )}
+          {!mayWrite && !!turns?.length && <ReplyBox key={place} whose={whose} handover={handover} onSent={follow} />}
           {mayWrite && (
             <Composer
               key={place}

@@ -23,14 +23,16 @@ async function upload(file: File): Promise<Upload> {
 
 interface Props {
   place: string;
-  isBlocked: boolean;
-  hearsAudio: boolean;
+  /** It goes from a person to a customer, and not to the agent. */
+  isReply?: boolean;
+  isBlocked?: boolean;
+  hearsAudio?: boolean;
   isSending: boolean;
   onSend: (draft: Draft) => Promise<void>;
   onStop?: () => void;
 }
 
-export function Composer({ place, isBlocked, hearsAudio, isSending, onSend, onStop }: Props) {
+export function Composer({ place, isReply, isBlocked, hearsAudio, isSending, onSend, onStop }: Props) {
   const draft = useDraft(place) ?? { text: "", files: [], key: "" };
   const change = (changed: (before: Draft) => Partial<Draft>) =>
     changeDraft(place, (before) => {
@@ -113,15 +115,17 @@ export function Composer({ place, isBlocked, hearsAudio, isSending, onSend, onSt
           onClick={() => chooseFiles({ multiple: true }, attach.mutate)}
         />
         <textarea
-          aria-label="Message"
-          placeholder="Message your agent"
+          aria-label={isReply ? "Reply" : "Message"}
+          placeholder={isReply ? "Reply as a person" : "Message your agent"}
           rows={1}
-          className="field-sizing-content max-h-48 min-w-0 flex-1 resize-none py-1.5 outline-none"
+          className="field-sizing-content max-h-48 min-w-0 flex-1 resize-none self-center py-1.5 outline-none"
           value={draft.text}
           onChange={({ target: { value: text } }) => change(() => ({ text }))}
           onPaste={(event) => attachFrom(event.clipboardData, event)}
           onKeyDown={(event) => {
             if (event.key !== "Enter" || event.shiftKey || event.nativeEvent.isComposing) return;
+            // A phone has no Shift+Enter, and a reply cannot be taken back.
+            if (isReply && matchMedia("(pointer: coarse)").matches) return;
             event.preventDefault();
             send();
           }}
@@ -132,7 +136,14 @@ export function Composer({ place, isBlocked, hearsAudio, isSending, onSend, onSt
             Stop
           </Button>
         )}
-        <IconButton look="primary" icon="send" label="Send" busy={isSending} disabled={!canSend} onClick={send} />
+        <IconButton
+          look="primary"
+          icon="send"
+          label={isReply ? "Send reply" : "Send"}
+          busy={isSending}
+          disabled={!canSend}
+          onClick={send}
+        />
       </div>
     </div>
   );

@@ -1,26 +1,27 @@
 import { keepPreviousData, useInfiniteQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { api, data } from "../api/client";
-import { useUserName } from "../publish/useAccessKeys";
+import { useIsStaff } from "../api/signedIn";
 import { NextPage } from "../ui/NextPage";
 import { counted, formatTime } from "../ui/format";
 import { Note } from "../ui/Note";
 import { Search } from "../ui/Search";
 import { useDebounced } from "../ui/useDebounced";
+import { nameOfCustomer, OWNER } from "./people";
 import type { Speaker } from "./useConversation";
 
 const PAGE = 50;
 
 interface Props {
   workflow: string;
-  current: Speaker;
+  current?: Speaker;
   onChoose: (speaker: Speaker) => void;
 }
 
 export function Conversations({ workflow, current, onChoose }: Props) {
   const [typed, setTyped] = useState("");
   const search = useDebounced(typed, 250);
-  const userName = useUserName();
+  const isStaff = useIsStaff();
   const path = { id: workflow };
   const list = useInfiniteQuery({
     queryKey: ["runs", workflow, "conversations", search],
@@ -44,7 +45,7 @@ export function Conversations({ workflow, current, onChoose }: Props) {
         {found?.map((each, index) => (
           <button
             key={index}
-            aria-current={(each.user === current.user && each.chat === current.chat) || undefined}
+            aria-current={(each.user === current?.user && each.chat === current.chat) || undefined}
             onClick={() => onChoose(each)}
             className="block w-full rounded-lg px-2.5 py-2 text-left outline-offset-[-2px] hover:bg-sunken aria-[current]:bg-sunken"
           >
@@ -53,7 +54,7 @@ export function Conversations({ workflow, current, onChoose }: Props) {
               {[
                 formatTime(each.updated_at),
                 counted(each.turns, "message"),
-                each.user !== "local" && userName(each.user),
+                (isStaff || each.user !== OWNER) && nameOfCustomer(each),
               ]
                 .filter(Boolean)
                 .join(" · ")}

@@ -4,26 +4,27 @@ import { Note } from "../ui/Note";
 
 interface Props {
   user: string;
-  isWriting: boolean;
-  onWrite: () => void;
+  isWritingAsUser: boolean;
+  /** A guest's words are never put into their mouth, so for them it is left out. */
+  onWriteAsUser?: (isOn: boolean) => void;
   onLeave: () => void;
 }
 
-/** In another user's conversation, a message counts as theirs, so it is never sent by mistake. */
-export function Onlooker({ user, isWriting, onWrite, onLeave }: Props) {
+/** In another user's conversation, what is typed is a reply from a person, unless the owner chooses otherwise. */
+export function Onlooker({ user, isWritingAsUser, onWriteAsUser, onLeave }: Props) {
   const name = <b className="font-semibold wrap-anywhere">{useUserName()(user)}</b>;
   return (
-    <Note tone={isWriting ? "warn" : "plain"}>
-      {isWriting ? (
+    <Note tone={isWritingAsUser ? "warn" : "plain"}>
+      {isWritingAsUser ? (
         <p>You are writing as {name}. They may see it, and the agent takes it for their words.</p>
       ) : (
         <p>This conversation belongs to {name}.</p>
       )}
       <div className="mt-2 flex flex-wrap gap-2">
         <Button onClick={onLeave}>Start my own</Button>
-        {!isWriting && (
-          <Button look="quiet" onClick={onWrite}>
-            Write as this user
+        {onWriteAsUser && (
+          <Button look="quiet" onClick={() => onWriteAsUser(!isWritingAsUser)}>
+            {isWritingAsUser ? "Reply as a person" : "Write as this user"}
           </Button>
         )}
       </div>

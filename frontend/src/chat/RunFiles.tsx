@@ -1,14 +1,26 @@
 import { useMutation } from "@tanstack/react-query";
-import { useState } from "react";
+import { Fragment, useState } from "react";
 import type { Run } from "../api/types";
-import { download, fileOfRun, nameOf } from "../files/files";
+import { download, fileOfRun, isImage, nameOf } from "../files/files";
+import { Picture } from "../files/Picture";
 import { Preview } from "../files/Preview";
 import { IconButton } from "../ui/Button";
 import { formatSize } from "../ui/format";
 import { Icon } from "../ui/Icon";
 
 export function Attachments({ run }: { run: Run }) {
-  return run.attachments.map((file) => <FileRow key={file.path} runId={run.run_id} {...file} />);
+  return run.attachments.map((file) => (
+    <Fragment key={file.path}>
+      {isImage(file.path) && (
+        <Picture
+          file={fileOfRun(run.run_id, file.path)}
+          alt={file.path}
+          className="max-h-56 max-w-full rounded-xl border bg-white"
+        />
+      )}
+      <FileRow runId={run.run_id} {...file} />
+    </Fragment>
+  ));
 }
 
 export function OutputFiles({ run }: { run: Run }) {
@@ -22,7 +34,7 @@ function FileRow({ runId, node, path, size }: { runId: string; node?: string; pa
   const [isOpen, setIsOpen] = useState(false);
   const save = useMutation({ mutationFn: () => download(file) });
   return (
-    <div className="flex max-w-full items-center rounded-lg border pr-0.5">
+    <div className="flex max-w-full items-center rounded-lg border bg-panel pr-0.5">
       <button
         aria-label={`Preview ${path.replace(/^\//, "")}`}
         onClick={() => setIsOpen(true)}

@@ -17,6 +17,7 @@ import { alreadyRan, Asked, editOf } from "./Asked";
 import { isOwnUser } from "./customers";
 import { useDraft } from "./drafts";
 import { Occasion } from "./Occasion";
+import { HeldNote } from "./PersonsPart";
 import { GivenRating, RatingButtons, RatingComment } from "./Rating";
 import { Remark } from "./Remark";
 import { OutputFiles } from "./RunFiles";
@@ -90,6 +91,7 @@ export function Turn({ run, earlier, lightsCanvas, onStop, isReplaced, onResend 
         <Waiting run={run} nameOf={nameOf} />
         {run.view.answer && <Answer run={run} earlier={earlier} />}
         <Remark run={run} onRetry={canAskAgain ? askAgain : undefined} />
+        <HeldNote run={run} />
         <OutputFiles run={run} />
         <Tasks run={run} />
         {isActive(run.status) && <WorkerNotice />}

@@ -5,7 +5,7 @@ import { useCredentials, useProviders } from "../api/queries";
 import type { Workflow } from "../api/types";
 import { createWorkflow, isListOfServers, readWorkflowFile } from "../api/workflows";
 import { confirmGrants } from "../editor/Grants";
-import { Inbox } from "../inbox/Inbox";
+import { InboxPreview } from "../inbox/InboxPreview";
 import { PausedSchedules } from "../schedules/PausedSchedules";
 import { PageTitle } from "../inbox/PageTitle";
 import { ConnectModel } from "../models/ConnectModel";
@@ -87,7 +87,7 @@ export function Home() {
       </header>
       <main className="space-y-9">
         {workflows.error && <Note tone="bad">{workflows.error.message}</Note>}
-        <Inbox workflows={workflows.data ?? []} />
+        <InboxPreview />
         <ReachedTotals workflows={workflows.data ?? []} />
         <PausedSchedules workflows={workflows.data ?? []} />
         {workflows.data?.length === 0 && starters && (

@@ -4,7 +4,7 @@ import { Button } from "../ui/Button";
 import logo from "../ui/logo.svg";
 import { Note } from "../ui/Note";
 
-export function SignIn() {
+export function SignIn({ refusal }: { refusal?: string }) {
   const wasRefused = useToken((state) => state.wasRefused);
   const [typed, setTyped] = useState("");
   return (
@@ -19,9 +19,10 @@ export function SignIn() {
         <img src={logo} alt="" className="size-10" />
         <h1 className="text-lg font-semibold">Sign in to deepnode</h1>
         <p className="text-sm text-muted">
-          Open the link that <code>deepnode serve</code> printed in your terminal, or paste it here.
+          Open the link that <code>deepnode serve</code> printed in your terminal, or paste it here. If you are staff,
+          use the link that the owner gave you.
         </p>
-        {wasRefused && <Note tone="bad">That token was not accepted.</Note>}
+        {(wasRefused || refusal) && <Note tone="bad">{refusal ?? "That token was not accepted."}</Note>}
         <input
           className="input"
           type="password"

@@ -1,16 +1,18 @@
 import { useMutation } from "@tanstack/react-query";
 import { api } from "../api/client";
 import { refresh } from "../api/queries";
+import { useIsStaff } from "../api/signedIn";
 import type { Run } from "../api/types";
 import { useRunEvents } from "../api/useRunEvents";
 import { Actions, mayHaveEffect } from "../chat/Actions";
 import { Arguments } from "../chat/Arguments";
+import { GivenRating } from "../chat/Rating";
 import { StatusBadge } from "../runs/StatusBadge";
 import { Button } from "../ui/Button";
 import { useSettledCards } from "../ui/useSettledCards";
 
 function headlineOf({ cause, actions, ending, kind, needs_review }: Run): string {
-  if (!needs_review) return "The answer was rated as bad.";
+  if (!needs_review) return "An answer got a bad rating.";
   if (ending === "answered" || ending === "cut_short" || ending === "silent") {
     return "An action may or may not have taken effect. Please check it.";
   }
@@ -35,8 +37,9 @@ function WithdrawnCalls({ run }: { run: Run }) {
   ));
 }
 
-/** A run that failed unwatched or ended half done or in doubt, or a request that was withdrawn. */
+/** A run that failed unwatched or ended half done or in doubt, a request that was withdrawn, or a bad rating. */
 export function ReviewCard({ run }: { run: Run }) {
+  const isStaff = useIsStaff();
   const isSettled = useSettledCards();
   const dismiss = useMutation({
     mutationFn: () => api.DELETE("/api/v1/runs/{id}/review", { params: { path: { id: run.run_id } } }),
@@ -54,16 +57,18 @@ export function ReviewCard({ run }: { run: Run }) {
     <div role="group" aria-label="Run to review" className="space-y-2 rounded-xl border p-3 text-sm shadow-sm">
       <div className="flex items-start gap-2">
         <p className="flex-1 font-medium">{headlineOf(run)}</p>
-        <StatusBadge run={run} />
+        {run.needs_review && <StatusBadge run={run} />}
       </div>
+      <p className="line-clamp-2 border-l-2 pl-2.5 wrap-anywhere">{run.text.slice(0, 500) || "Attachment"}</p>
       {run.cause === "withdrawn" ? (
         <WithdrawnCalls run={run} />
       ) : (
         <p className="line-clamp-3 wrap-anywhere text-muted">{run.error ?? run.output}</p>
       )}
+      <GivenRating run={run} />
       {run.actions.length > 0 && <Actions label="Actions" actions={run.actions} />}
       <div className="flex flex-wrap gap-2">
-        {run.can_run_again && (
+        {run.can_run_again && !isStaff && (
           <>
             <Button disabled={isOff} onClick={() => again.mutate("this")}>
               Run again

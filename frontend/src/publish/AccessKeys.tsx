@@ -5,11 +5,11 @@ import { refresh } from "../api/queries";
 import { saveNow } from "../editor/autosave";
 import { useWorkflow } from "../editor/store";
 import { Button } from "../ui/Button";
-import { Confirm } from "../ui/Dialog";
 import { formatTime, sentence } from "../ui/format";
 import { ActionForm } from "../ui/Labelled";
 import { Snippet } from "../ui/Snippet";
 import { Exposure } from "./Exposure";
+import { RevokeKey } from "./RevokeKey";
 import { snippets } from "./snippets";
 import { useAccessKeys } from "./useAccessKeys";
 
@@ -24,9 +24,8 @@ export function AccessKeys() {
   const [name, setName] = useState("");
   const [role, setRole] = useState<Role>("member");
   const [isPersonal, setIsPersonal] = useState(false);
-  const [revoking, setRevoking] = useState<{ id: string; name: string }>();
   const rolesId = useId();
-  const keys = useAccessKeys(workflow);
+  const keys = useAccessKeys(workflow).filter((key) => key.role !== "staff");
   const make = useMutation({
     gcTime: 0,
     mutationFn: async () => {
@@ -38,10 +37,6 @@ export function AccessKeys() {
       await refresh("access-keys");
       return made;
     },
-  });
-  const revoke = useMutation({
-    mutationFn: (id: string) => api.DELETE("/api/v1/keys/{id}", { params: { path: { id } } }),
-    onSettled: () => refresh("access-keys"),
   });
   const mark = useMutation({
     mutationFn: ({ id, is_personal }: { id: string; is_personal: boolean }) =>
@@ -114,9 +109,11 @@ export function AccessKeys() {
                 One person
               </label>
               <span className="text-xs text-muted">{formatTime(key.created_at)}</span>
-              <Button look="quiet" aria-label={`Revoke ${key.name}`} onClick={() => setRevoking(key)}>
-                Revoke
-              </Button>
+              <RevokeKey
+                id={key.id}
+                name={key.name}
+                effect="It stops working at once. Its runs stop, and a new key cannot continue its conversations."
+              />
             </li>
           ))}
         </ul>
@@ -125,15 +122,6 @@ export function AccessKeys() {
       {Object.entries(snippets(workflow, made?.key ?? "YOUR_KEY")).map(([label, text]) => (
         <Snippet key={label} label={label} text={text} />
       ))}
-      {revoking && (
-        <Confirm
-          title={`Revoke “${revoking.name}”?`}
-          description="It stops working at once. Its runs stop, and a new key cannot continue its conversations."
-          action="Revoke"
-          onConfirm={() => revoke.mutate(revoking.id)}
-          onClose={() => setRevoking(undefined)}
-        />
-      )}
     </>
   );
 }

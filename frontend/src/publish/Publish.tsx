@@ -5,8 +5,9 @@ import { Note } from "../ui/Note";
 import { AccessKeys } from "./AccessKeys";
 import { Promises } from "./Promises";
 import { PublicPage } from "./PublicPage";
+import { StaffKeys } from "./StaffKeys";
 
-const PARTS = { "On the web": PublicPage, "For programs": AccessKeys };
+const PARTS = { "On the web": PublicPage, "For programs": AccessKeys, "For staff": StaffKeys };
 
 export function Publish({ onClose }: { onClose: () => void }) {
   return (
@@ -30,7 +31,7 @@ export function Publish({ onClose }: { onClose: () => void }) {
           ))}
         </Tabs.List>
         {Object.entries(PARTS).map(([title, Part], index) => (
-          // Both stay mounted, so that a new key is still there after a look at the other.
+          // All stay mounted, so that a new key is still there after a look at another.
           <Tabs.Content forceMount key={title} value={String(index)} className="space-y-4 data-[state=inactive]:hidden">
             <Part />
           </Tabs.Content>

@@ -1,5 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
 import { api, data } from "../api/client";
+import { userInWords } from "../chat/people";
 
 /** One workflow's, or by default all. */
 export const useAccessKeys = (workflow?: string) =>
@@ -8,14 +9,8 @@ export const useAccessKeys = (workflow?: string) =>
     queryFn: () => data(api.GET("/api/v1/keys", { params: { query: { workflow } } })),
   }).data ?? [];
 
-/** A key's users go by the name that the key was given. */
+/** For the owner's screens, which know only a user's id. */
 export function useUserName(): (user: string) => string {
   const keys = useAccessKeys();
-  return (user) => {
-    const [, visitor] = /^visitor-([0-9a-f]{6})[0-9a-f]{18}$/.exec(user) ?? [];
-    if (visitor) return `Visitor ${visitor}`;
-    const [, id, own] = /^key-(\w+)\/(.*)$/s.exec(user) ?? [];
-    const key = keys.find((each) => each.id === id);
-    return key ? `${own === "local" ? "" : `${own}, `}key “${key.name}”` : user;
-  };
+  return (user) => userInWords(user, keys.find(({ id }) => user.startsWith(`key-${id}/`))?.name);
 }

@@ -6,6 +6,7 @@ import { hasEnded, isActive, type Run, type RunEvent, type Tally } from "../api/
 import { useRunEvents } from "../api/useRunEvents";
 import { Actions, mayHaveEffect } from "../chat/Actions";
 import { Answer } from "../chat/Answer";
+import { HeldNote, isPersonsPart, PersonsPart, titleOfRun } from "../chat/PersonsPart";
 import { GivenRating } from "../chat/Rating";
 import { Remark } from "../chat/Remark";
 import { Waiting } from "../chat/Waiting";
@@ -15,7 +16,7 @@ import { buildTimeline } from "../chat/timeline";
 import { WorkerNotice } from "../chat/WorkerNotice";
 import { nodeById, titleOf } from "../editor/graph";
 import { useWorkflow } from "../editor/store";
-import { href } from "../route";
+import { href, inboxHref } from "../route";
 import { Button } from "../ui/Button";
 import { Empty } from "../ui/Empty";
 import { formatCost, formatDuration, formatTime } from "../ui/format";
@@ -23,6 +24,11 @@ import { CallTimeline } from "./CallTimeline";
 import { Interventions } from "./Interventions";
 import { StatusBadge } from "./StatusBadge";
 import { useStop } from "./useStop";
+
+const PARENTS: Partial<Record<Run["kind"], string>> = {
+  task: "the run that started this task",
+  report: "the task that this reports on",
+};
 
 export function RunDetail({ id }: { id: string }) {
   const { data: run, error } = useQuery({
@@ -32,9 +38,32 @@ export function RunDetail({ id }: { id: string }) {
       state.data && [state.data, ...state.data.tasks].some(({ status }) => !hasEnded(status)) ? 2000 : false,
   });
   return run ? (
-    <Loaded run={run} />
+    isPersonsPart(run) ? (
+      <WithoutWork run={run} />
+    ) : (
+      <Loaded run={run} />
+    )
   ) : (
     error && <Empty icon="warning" title="This run cannot be shown" text={error.message} />
+  );
+}
+
+/** A hand-over, a person's reply or a notice has no calls and no cost. */
+function WithoutWork({ run }: { run: Run }) {
+  return (
+    <div className="mx-auto flex max-w-3xl flex-col gap-4 p-4 md:p-6">
+      <div className="flex items-start gap-3">
+        <h2 className="flex-1 text-lg leading-snug font-semibold">{titleOfRun(run)}</h2>
+        <StatusBadge run={run} />
+      </div>
+      {run.kind === "notice" ? <p>{run.view.remark}</p> : <PersonsPart run={run} side="left" />}
+      <a
+        className="text-sm text-accent hover:underline"
+        href={inboxHref({ workflow: run.workflow_id, user: run.user, chat: run.chat })}
+      >
+        Open the conversation
+      </a>
+    </div>
   );
 }
 
@@ -78,9 +107,7 @@ function Loaded({ run }: { run: Run }) {
     <div className="mx-auto max-w-5xl space-y-6 p-4 sm:p-6">
       <div>
         <div className="flex items-start gap-3">
-          <h2 className="line-clamp-3 flex-1 text-lg leading-snug font-semibold wrap-anywhere">
-            {run.text.slice(0, 1000) || "Attachment"}
-          </h2>
+          <h2 className="line-clamp-3 flex-1 text-lg leading-snug font-semibold wrap-anywhere">{titleOfRun(run)}</h2>
           <StatusBadge run={run} />
           {!hasEnded(run.status) && (
             <Button icon="stop" className="-mt-1" busy={stop.isPending} onClick={() => stop.mutate(run.run_id)}>
@@ -103,13 +130,14 @@ function Loaded({ run }: { run: Run }) {
             <>
               {" · "}
               <a className="underline" href={href({ workflow: run.workflow_id, view: "runs", run: run.parent_id })}>
-                {run.subagent ? "the run that started this task" : "the task that this reports on"}
+                {PARENTS[run.kind] ?? "the hand-over that it was kept for"}
               </a>
             </>
           )}
         </p>
       </div>
       <Remark run={run} text={run.retry_at ? whyPostponed(run.retry_at, events) : remark} />
+      <HeldNote run={run} />
       <GivenRating run={run} />
       {isHalfDone && actions}
       <dl className="grid grid-cols-2 rounded-xl border bg-panel sm:grid-cols-3 lg:flex lg:divide-x">

@@ -3,6 +3,7 @@ import { useState } from "react";
 import { api, data } from "../api/client";
 import type { RunSummary, Status } from "../api/types";
 import { occasionOf } from "../chat/Occasion";
+import { titleOfRun } from "../chat/PersonsPart";
 import { RatingMark, RATINGS, type Rating } from "../chat/Rating";
 import { href } from "../route";
 import { Button } from "../ui/Button";
@@ -106,7 +107,7 @@ export function RunsView({ workflow, selected }: { workflow: string; selected?: 
               {run.origin !== "message" && (
                 <Icon name={occasionOf(run)?.icon ?? "info"} className="mr-1.5 inline text-muted" />
               )}
-              {run.text || "Attachment"}
+              {titleOfRun(run)}
             </span>
             <span className="flex items-center gap-2 text-xs text-muted">
               <StatusBadge run={run} />

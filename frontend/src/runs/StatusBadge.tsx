@@ -19,6 +19,7 @@ const ENDINGS: Partial<Record<NonNullable<RunSummary["ending"]>, { text: string;
   no_answer: { text: "No answer", look: LOOKS.waiting },
   superseded: { text: "Superseded", look: LOOKS.stopped },
   silent: { text: "Silent", look: LOOKS.stopped },
+  handed_over: { text: "Left to a person", look: LOOKS.stopped },
   joined: { text: "Joined a run", look: LOOKS.stopped },
 };
 

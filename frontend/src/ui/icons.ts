@@ -46,6 +46,7 @@ import { faPlug } from "@fortawesome/free-solid-svg-icons/faPlug";
 import { faPlus } from "@fortawesome/free-solid-svg-icons/faPlus";
 import { faReply } from "@fortawesome/free-solid-svg-icons/faReply";
 import { faRightLeft } from "@fortawesome/free-solid-svg-icons/faRightLeft";
+import { faRightFromBracket } from "@fortawesome/free-solid-svg-icons/faRightFromBracket";
 import { faRotateLeft } from "@fortawesome/free-solid-svg-icons/faRotateLeft";
 import { faRotateRight } from "@fortawesome/free-solid-svg-icons/faRotateRight";
 import { faScroll } from "@fortawesome/free-solid-svg-icons/faScroll";
@@ -96,6 +97,7 @@ export const ICONS = {
   inbox: faInbox,
   info: faCircleInfo,
   key: faKey,
+  leave: faRightFromBracket,
   light: faCircleHalfStroke,
   microchip: faMicrochip,
   microphone: faMicrophone,

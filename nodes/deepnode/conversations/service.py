@@ -86,7 +86,7 @@ class Conversations:
             key = await self._call(AccessKeys(self._storage.database).of_user, speaker.user)
             if key is None:
                 return None
-            return Reader(key.role, is_one_person=key.is_personal or speaker.user != key.user_prefix + DEFAULT_USER)
+            return Reader(key.audience, is_one_person=key.is_personal or speaker.user != key.user_prefix + DEFAULT_USER)
         return await self._find_on_channel(workflow_id, speaker) if self._find_on_channel else None
 
     # Sending

@@ -33,7 +33,8 @@ from deepnode.workflow.public import VISITOR, chat_with_sign_in, public_chat
 API = "/api/v1"
 HOOKS = "/hooks"
 
-# Each is matched against the method and the path.
+# Each is matched against the method and the path. In those for keys and staff, a group whose name starts with
+# "workflow" has to be the key's workflow, and any other named group a run that it may see.
 _OPEN = re.compile(
     rf"(GET|HEAD) (/|/assets/.+|/c/_/assets/.+|{API}/(health|ready)|/c/[^/]+/embed\.js)"
     # These check a secret of their own.
@@ -44,6 +45,14 @@ _FOR_KEYS = re.compile(
     rf"|GET {API}/runs/(?P<read>[^/]+)(/events|/replies|/files|/file-text)?"
     rf"|POST {API}/runs/(?P<changed>[^/]+)/(stop|decisions|answers|feedback)"
 )
+_FOR_STAFF = re.compile(
+    rf"GET {API}/(me|inbox|inbox/changes)|POST {API}/uploads"
+    rf"|GET {API}/workflows/(?P<workflow>[^/]+)/(conversations|conversation(/needs|/changes|/handover)?)"
+    rf"|POST {API}/workflows/(?P<workflow_replied_in>[^/]+)/conversation/replies"
+    rf"|DELETE {API}/workflows/(?P<workflow_given_back>[^/]+)/conversation/handover"
+    rf"|GET {API}/runs/(?P<read>[^/]+)(/events|/files|/file-text)?"
+    rf"|POST {API}/runs/(?P<decided>[^/]+)/decisions|DELETE {API}/runs/(?P<dismissed>[^/]+)/review"
+)
 _FOR_VISITORS = re.compile(r"\w+ /c/(?P<workflow>[^/]+)(?:/?|/(?P<own>.+))")
 _SIGNED = "signed/"
 _VISITOR_SECRET = re.compile(r"[A-Za-z0-9]{32,128}")
@@ -51,6 +60,8 @@ _VISITOR_SECRET = re.compile(r"[A-Za-z0-9]{32,128}")
 _WORDS_BYTES = 12 * (limits.VISITOR_CHARACTERS + 250 * limits.ATTACHMENTS)
 NO_PAGE = Notice("no_page")
 _NO_TOKEN = "The token is missing or wrong. Open the link that `deepnode serve` printed."
+_NOT_FOR_KEYS = "A key can only message its workflow, and follow, answer, rate and stop its own runs."
+_NOT_FOR_STAFF = "A staff key can only look after its workflow's Inbox and conversations."
 NO_KEY = "The key is missing, wrong or revoked. Make one under Publish, on the canvas."
 
 
@@ -86,12 +97,19 @@ class Caller:
         return self.key.user_prefix if self.key else ""
 
     @property
+    def staff_of(self) -> str | None:
+        """With a staff key: the workflow that they look after."""
+        return self.key.workflow_id if self.key and self.key.role == "staff" else None
+
+    @property
     def name(self) -> str:
+        if self.key and self.staff_of:
+            return self.key.name
         return f"the key '{self.key.name}'" if self.key else self.visitor or "owner"
 
     @property
     def audience(self) -> Audience:
-        return self.key.role if self.key else "guest" if self.visitor else "owner"
+        return self.key.audience if self.key else "guest" if self.visitor else "owner"
 
     def require_workflow(self, workflow_id: str) -> None:
         if self.key and self.key.workflow_id != workflow_id:
@@ -101,7 +119,8 @@ class Caller:
         """Another's run looks like none."""
         if self.key:
             record = await services.runs.record(run_id)
-            if record.workflow_id != self.key.workflow_id or not self._speaks_for(self.key, record.user_id):
+            may_see_user = self.staff_of or self._speaks_for(self.key, record.user_id)
+            if record.workflow_id != self.key.workflow_id or not may_see_user:
                 raise no_such_run(run_id)
 
     def _speaks_for(self, key: AccessKey, user: str) -> bool:
@@ -139,14 +158,14 @@ class Access:
         if page := _FOR_VISITORS.fullmatch(route):
             return await self._visitor(scope, headers, page)
         scheme, _, given = headers.get("authorization", "").partition(" ")
-        given, allowed = given.strip() if scheme.lower() == "bearer" else "", _FOR_KEYS.fullmatch(route)
+        given = given.strip() if scheme.lower() == "bearer" else ""
         if given and hmac.compare_digest(given.encode("latin-1"), self._token):
             if signed.HEADER in headers:
                 raise ForbiddenError("X-Deepnode-Identity goes with an access key, and not with the server's token.")
             return Caller()
         if not given.startswith(KEY_PREFIX):
             raise UnauthorizedError(NO_KEY if scope["path"].startswith(("/v1/", "/mcp")) else _NO_TOKEN)
-        caller = await _key_holder(scope, given, allowed, headers.get(signed.HEADER))
+        caller = await _key_holder(scope, given, route, headers.get(signed.HEADER))
         if route == f"POST {API}/uploads" and caller.allowance:
             await _require_room(scope, _announced_bytes(headers), caller.allowance)
         return caller
@@ -217,13 +236,14 @@ async def _is_public(services: Services, workflow_id: str) -> bool:
     return await public_chat_of(services, workflow_id) is not None
 
 
-async def _key_holder(scope: Scope, secret: str, allowed: re.Match[str] | None, token: str | None) -> Caller:
+async def _key_holder(scope: Scope, secret: str, route: str, token: str | None) -> Caller:
     services: Services = scope["app"].state.services
     key = await services.call(services.keys.by_secret, secret)
     if key is None:
         raise UnauthorizedError(NO_KEY)
-    if allowed is None:
-        raise ForbiddenError("A key can only message its workflow, and follow, answer, rate and stop its own runs.")
+    routes, refusal = (_FOR_STAFF, _NOT_FOR_STAFF) if key.role == "staff" else (_FOR_KEYS, _NOT_FOR_KEYS)
+    if (allowed := routes.fullmatch(route)) is None:
+        raise ForbiddenError(refusal)
 
     async def exists() -> bool:
         return await services.call(services.keys.by_id, key.id) is not None
@@ -235,7 +255,9 @@ async def _key_holder(scope: Scope, secret: str, allowed: re.Match[str] | None, 
         identity = await _identify(services, chat, token, is_guest=is_guest)
     permit = Permit(key.user_prefix, REVOCATIONS, exists)
     caller = Caller(key, permit=permit, allowance=Allowance.of_key(key.id), identity=identity, language=language)
-    caller.require_workflow(allowed["workflow"] or key.workflow_id)
-    if run_id := allowed["read"] or allowed["changed"]:
-        await caller.require_run(services, run_id)
+    for group, named in allowed.groupdict().items():
+        if named and group.startswith("workflow"):
+            caller.require_workflow(named)
+        elif named:
+            await caller.require_run(services, named)
     return caller

@@ -70,7 +70,7 @@ async def download_linked(
         raise NotFoundError(_WRONG)
     if record.updated_at < time.time() - LINK_DAYS * 24 * 3600:
         raise NotFoundError(f"This link has expired. A link lasts {LINK_DAYS} days. Ask for the file again.")
-    content = await services.conversations.file(run, node, path, key.role if key else "member")
+    content = await services.conversations.file(run, node, path, key.audience if key else "member")
     download = as_download(path, content)
     if kind := image_type(await services.call(content.start)):
         # So that a chat program on another site can show it. These formats cannot hold a script.

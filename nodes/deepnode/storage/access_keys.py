@@ -1,4 +1,4 @@
-"""The keys that let a program use one workflow. Only their hashes are stored. Blocking."""
+"""The keys that let a program use one workflow, or a person look after it. Only their hashes are stored. Blocking."""
 
 import hashlib
 import re
@@ -10,6 +10,7 @@ from typing import Literal
 from sqlalchemy import delete, select, update
 
 from deepnode.plumbing.text import well_formed
+from deepnode.spec.audience import Audience
 from deepnode.storage.database import Database
 from deepnode.storage.tables import access_keys
 
@@ -18,7 +19,7 @@ REVOCATIONS = "revocations"
 """The topic that is announced when a key is removed."""
 _KEYS_USER = re.compile(r"key-([0-9a-f]{12})/")
 
-Role = Literal["member", "guest"]
+Role = Literal["member", "guest", "staff"]
 
 
 @dataclass(frozen=True)
@@ -36,9 +37,18 @@ class AccessKey:
     def user_prefix(self) -> str:
         return f"key-{self.id}/"
 
+    @property
+    def audience(self) -> Audience:
+        return "owner" if self.role == "staff" else self.role
+
+
+def key_id_of(user: str) -> str | None:
+    found = _KEYS_USER.match(user)
+    return found[1] if found else None
+
 
 def is_keys_user(user: str) -> bool:
-    return _KEYS_USER.match(user) is not None
+    return key_id_of(user) is not None
 
 
 def _digest(secret: str) -> str:
@@ -70,8 +80,8 @@ class AccessKeys:
         return next(iter(self.listed(digest=_digest(secret))), None)
 
     def of_user(self, user: str) -> AccessKey | None:
-        found = _KEYS_USER.match(user)
-        return self.by_id(found[1]) if found else None
+        key_id = key_id_of(user)
+        return self.by_id(key_id) if key_id else None
 
     def is_revoked(self, user: str) -> bool:
         """Whether the user is that of a key which is gone."""

@@ -4,8 +4,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
+from pydantic import Field
 from sqlalchemy import ColumnElement, false, func, select
 
+from deepnode.runs.history.customers import CUSTOMER_COLUMNS, Customer, Customers
 from deepnode.runs.history.objects import ConversationSummary
 from deepnode.runs.history.previews import TEXT_START, with_preview
 from deepnode.runs.history.searching import mentions, newest_matches
@@ -18,6 +20,10 @@ _IS_SHOWN = runs.c.is_cleared == false()
 _AT_ONCE = 100
 # Words that more runs than this have are soon found among the latest conversations.
 _RARE = 500
+
+
+class ListedConversation(ConversationSummary):
+    customer: Customer = Field(description="As of its first message.")
 
 
 def _in_portions(conversation_ids: Iterable[str]) -> Iterator[list[str]]:
@@ -39,15 +45,17 @@ class ConversationList:
         self._user = user
         self._chat = chat
 
-    def page(self, count: int, offset: int = 0, search: str = "") -> list[ConversationSummary]:
+    def page(self, count: int, offset: int = 0, search: str = "") -> list[ListedConversation]:
         """The most recent first."""
         found = self._mentioning(search) if search.split() else self._latest_first()
         totals = self._totals(islice(found, offset, offset + count))
         first = select(runs.c.user_id.label("user"), runs.c.chat_id.label("chat"), TEXT_START.label("title"))
-        first = first.add_columns(runs.c.position).where(runs.c.position.in_([each.first for each in totals]))
-        openings = {row.position: with_preview(row, "title") for row in self._database.rows(first)}
+        first = first.add_columns(runs.c.position, *CUSTOMER_COLUMNS)
+        rows = self._database.rows(first.where(runs.c.position.in_([each.first for each in totals])))
+        customers = Customers(self._database)
+        openings = {row.position: with_preview(row, "title") | {"customer": customers.of(row)} for row in rows}
         return [
-            ConversationSummary.model_validate(openings[each.first] | each._asdict())
+            ListedConversation.model_validate(openings[each.first] | each._asdict())
             for each in totals
             if each.first in openings
         ]

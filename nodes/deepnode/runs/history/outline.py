@@ -1,5 +1,7 @@
 """Which runs a conversation shows, and at which revision, without reading them. Blocking."""
 
+import hashlib
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from sqlalchemy import bindparam, select
@@ -38,3 +40,8 @@ def outline_of(database: Database, tasks: Tasks, conversation_id: str, count: in
     for task in tasks.latest(conversation_id):
         shown.append(OutlinedRun(*(getattr(task, name) for name in OutlinedRun._fields)))
     return sorted(shown, key=lambda run: (run.kind == "task" and not run.has_ended, run.position))
+
+
+def version_of(outline: Iterable[OutlinedRun]) -> str:
+    """It changes with any of its runs."""
+    return hashlib.blake2b(ascii([(run.id, run.revision) for run in outline]).encode(), digest_size=5).hexdigest()

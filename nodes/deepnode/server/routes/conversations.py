@@ -7,8 +7,8 @@ from pydantic import BaseModel, Field
 
 from deepnode.conversations.views import RunWithView, with_view
 from deepnode.http_common.services import Served
-from deepnode.runs.history.conversation_list import ConversationList
-from deepnode.runs.history.objects import ConversationSummary, RunMessage
+from deepnode.runs.history.conversation_list import ConversationList, ListedConversation
+from deepnode.runs.history.objects import RunMessage
 from deepnode.server.routes import handovers
 from deepnode.spec.identity import DEFAULT_USER, Speaker
 
@@ -30,7 +30,7 @@ async def list_conversations(
     search: Annotated[str, Query(max_length=200, description="Words in one of its messages or answers.")] = "",
     user: Annotated[str | None, Query(description="Only this user's.")] = None,
     chat: Annotated[str | None, Query(description="Only this chat's. Empty means those without a chat.")] = None,
-) -> list[ConversationSummary]:
+) -> list[ListedConversation]:
     """The most recent first."""
     listed = ConversationList(services.storage.database, id, user, chat)
     return await services.call(listed.page, limit, offset, search)

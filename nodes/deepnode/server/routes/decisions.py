@@ -8,14 +8,13 @@ from pydantic import BaseModel, ConfigDict, Field
 from deepnode.conversations.views import CallToDecide, RunWithView, view_of, with_view
 from deepnode.http_common.access import Calling
 from deepnode.http_common.services import Served
-from deepnode.http_common.version_streams import version_stream
 from deepnode.plumbing.text import clip
-from deepnode.runs import topics
 from deepnode.runs.history.objects import Run
 from deepnode.server.routes.runs import Wait, run_reply
 from deepnode.spec.config import Name
+from deepnode.spec.errors import ForbiddenError
 from deepnode.spec.limits import MESSAGE_CHARACTERS
-from deepnode.spec.pauses import Decision, Question
+from deepnode.spec.pauses import OWNERS_CHOICES, Decision, Question
 
 router = APIRouter(tags=["runs"])
 
@@ -23,8 +22,6 @@ Limit = Annotated[int, Query(ge=0, le=200, description="The most runs that the p
 After = Annotated[str | None, Query(description="The id of the last run of the page before.")]
 
 _PAGE = 100
-# Every run's change could concern the Inbox, so a busy server counts it no more often.
-_INBOX_SECONDS = 0.5
 
 
 class Answer(BaseModel):
@@ -50,11 +47,6 @@ class WaitingApproval(CallToDecide, _InRun, frozen=True):
 
 class WaitingQuestion(Question, _InRun, frozen=True):
     """A question that waits, with whom it is for."""
-
-
-class Inbox(BaseModel):
-    count: int = Field(description="Of all runs in it.")
-    runs: list[RunWithView] = Field(description="One page of them, the oldest first.")
 
 
 def _about(run: Run) -> dict[str, object]:
@@ -92,34 +84,17 @@ async def list_reviews(
     return list(map(with_view, found))
 
 
-@router.get("/inbox")
-async def read_inbox(services: Served, limit: Limit = _PAGE, after: After = None) -> Inbox:
-    """Counts and lists the runs that wait for the owner's decision, answer or review."""
-    waiting = services.runs.waiting
-
-    def read() -> Inbox:
-        return Inbox(count=waiting.inbox_state().count, runs=list(map(with_view, waiting.inbox(limit, after))))
-
-    return await services.storage.call_slow(read)
-
-
-@router.get("/inbox/changes", response_class=Response, responses={200: {"content": {"text/event-stream": {}}}})
-async def follow_inbox(services: Served) -> Response:
-    """A server-sent event at once, and another whenever the Inbox has changed."""
-    state = services.runs.waiting.inbox_state
-    return version_stream(services, topics.ANY_STATE, lambda: state().version, seconds_apart=_INBOX_SECONDS)
-
-
-@router.delete("/runs/{id}/review", status_code=204)
-async def dismiss_review(id: str, services: Served) -> None:
-    """Takes a run out of the Inbox."""
-    await services.runs.record(id)
-    await services.call(services.runs.lifecycle.review, id)
+def _require_staffs_decision(decision: Decision) -> None:
+    """Changed arguments could reach whatever the tool can, and an answer would count as the user's own words."""
+    if decision.decision not in ("approve", "reject") or decision.remember in OWNERS_CHOICES:
+        raise ForbiddenError("A staff key can approve or reject a call as it is. Anything else is for the owner.")
 
 
 @router.post("/runs/{id}/decisions", response_model=RunWithView)
 async def decide(id: str, decision: Decision, services: Served, caller: Calling, wait: Wait = False) -> Response:
     """Decides one waiting call. A waiting run goes on once nothing is left open."""
+    if caller.staff_of:
+        _require_staffs_decision(decision)
     by = caller.name if caller.key else decision.by or caller.name
     await services.conversations.decide(id, [decision.model_copy(update={"by": by})], caller.audience)
     return await run_reply(services, caller, id, wait=wait)

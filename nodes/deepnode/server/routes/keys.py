@@ -1,4 +1,4 @@
-"""Access keys, each of which lets a program use one workflow."""
+"""Access keys, each of which lets a program use one workflow, or a person look after it."""
 
 from fastapi import APIRouter
 from pydantic import BaseModel, ConfigDict, Field
@@ -17,9 +17,12 @@ _PERSONAL = "Whether one person has it. Only then does a message that names no u
 class NewAccessKey(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    name: Name = Field(max_length=100, description="Says who has it.")
+    name: Name = Field(max_length=100, description="Says who has it. Staff reply and decide under it.")
     workflow_id: str
-    role: Role = Field(default="member", description="Whether its users are members, or guests.")
+    role: Role = Field(
+        default="member",
+        description="Whether its users are members or guests. A `staff` key sends no messages, and opens the Inbox.",
+    )
     is_personal: bool = Field(default=False, description=_PERSONAL)
 
 
