@@ -8,7 +8,7 @@ from functools import partial
 from deepnode.runs.attempt import Attempt, Wake
 from deepnode.runs.builds import Builds
 from deepnode.runs.events.log import EventLog
-from deepnode.runs.events.writer import EventWriter, append_events
+from deepnode.runs.events.writer import EventWriter
 from deepnode.runs.head_start import HeadStart
 from deepnode.runs.journals import abandon, results_so_far
 from deepnode.runs.kept_connections import KeptConnections
@@ -23,7 +23,7 @@ from deepnode.runs.usage.lost_calls import book_lost_calls
 from deepnode.spec.control import Control
 from deepnode.spec.endings import Stop
 from deepnode.spec.errors import ConfigError, DamagedStorageError
-from deepnode.spec.events import RunStatus
+from deepnode.spec.events import Outcome
 from deepnode.spec.handover import Takeover
 from deepnode.spec.steps import StepResult
 from deepnode.spec.usage import Tally
@@ -167,7 +167,7 @@ class Executor:
         store = self._store
         actions = sorted((each for result in results.values() for each in result.actions), key=lambda each: each.at)
 
-        def store_verdict(verdict: Verdict) -> None:
+        def store_verdict(verdict: Verdict) -> Outcome:
             if verdict.status == "waiting":
                 store.decisions.note_pause(record.id, actions)
             elif store.lifecycle.end(record, verdict, actions, store.history.actions_reported_by(record)):
@@ -182,8 +182,8 @@ class Executor:
             elif verdict.speaks and store.records.is_active(record.id):
                 # A person took over as it ended. A message is theirs to answer, and any other answer keeps.
                 instead = Verdict.stopped(Stop.because("handed_over")) if record.kind == "message" else _HELD
-                append_events(self._storage.database, record.id, [RunStatus(status=instead.status)])
-                store_verdict(instead)
+                return store_verdict(instead)
+            return verdict.status
 
         await writer.conclude(verdict.status, partial(store_verdict, verdict))
         if record.kind == "task" and self._wake:

@@ -1,6 +1,6 @@
 """Stores one run's events and model requests: with each commit of the run, and a few times a second."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import groupby
 from typing import Any, cast, get_args
@@ -13,7 +13,6 @@ from deepnode.runs.events.model_requests import RequestWriter, SentRequest, as_j
 from deepnode.runs.events.open_spans import Boundary, OpenSpans
 from deepnode.spec.events import Decided, Event, NodeFinished, Outcome, RunStatus, Token
 from deepnode.spec.steps import StepResult
-from deepnode.storage.batch import Write
 from deepnode.storage.database import Database
 from deepnode.storage.storage import Storage
 from deepnode.storage.tables import run_events
@@ -37,6 +36,7 @@ class EventWriter:
         self._run_id = run_id
         self._requests = RequestWriter(storage.database, run_id, conversation_id)
         self._open_spans = OpenSpans()
+        self._outcome: Outcome | None = None
         self._last_number: int | None = None
         # Of the events that are pending: how many were in the last attempt, and how many are stored all the same.
         self._unconfirmed = self._stored_unawares = 0
@@ -67,17 +67,23 @@ class EventWriter:
     def keep_request(self, call_id: str, messages: Sequence[Any], tools: Sequence[Any]) -> None:
         self.batch.attach(partial(self._requests.store, SentRequest(call_id, [tools, *messages])))
 
-    async def conclude(self, status: Outcome, ending: Write) -> None:
-        """`ending` ends or pauses the run."""
+    async def conclude(self, status: Outcome, ending: Callable[[], Outcome]) -> None:
+        """`ending` ends or pauses the run. It returns the status, which is another if a person has just taken over."""
+
+        def end() -> None:
+            self._outcome = ending()
+
         for node_id in self._open_spans.open_nodes() if status != "waiting" else ():
             self.add(NodeFinished(node=node_id, status=status))
         self.add(RunStatus(status=status))
         try:
-            await self.batch.store(ending)
+            await self.batch.store(end)
         finally:
             await self.batch.close()
 
     def _store_events(self, events: Sequence[Event]) -> None:
+        if self._outcome:  # A commit stores its events last, so after the ending.
+            events = [*events[:-1], RunStatus(status=self._outcome, at=events[-1].at)]
         if self._last_number is None or self._unconfirmed:
             found = self._database.first(_LAST_NUMBER, run=self._run_id)[0] or 0
             if self._unconfirmed and found != self._last_number:  # A commit that seemed to fail was stored.
