@@ -11,7 +11,7 @@ from deepnode.agent.config import AgentConfig
 from deepnode.agent.execution.exposure import exposure_in, exposure_to_files, given_after
 from deepnode.agent.files.workspace import Workspace
 from deepnode.agent.messages.history import IMAGES, WRITTEN_BY, paired
-from deepnode.agent.messages.imitations import HANDOVER_RECORD, without_imitation
+from deepnode.agent.messages.imitations import HANDOVER_RECORD, escaped, without_imitation
 from deepnode.agent.messages.replies import new_id
 from deepnode.agent.middleware.offloading import preview
 from deepnode.documents.images import image_type
@@ -168,7 +168,8 @@ def store_input(
         listed = (f"- {path} ({data.size:,} bytes)" for path, data in stored.items())
         images = [path for path, data in stored.items() if image_type(data.start())]
         marks = {"attachments": list(stored), IMAGES: images}
-        noted = with_note(messages[-1], "\n".join(["Attached files:", *listed]))
+        # Their sender chose their names.
+        noted = with_note(messages[-1], escaped("\n".join(["Attached files:", *listed]), HANDOVER_RECORD))
         messages[-1] = noted.model_copy(update={"response_metadata": marks})
     return messages
 

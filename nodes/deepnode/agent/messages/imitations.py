@@ -18,13 +18,17 @@ PROMPT_COPY = _opening_of("instructions?")
 HANDOVER_RECORD = _opening_of(r"hand[\W_]?over")
 
 
+def escaped(text: str, tag: re.Pattern[str]) -> str:
+    return tag.sub("&lt;", text)
+
+
 def without_imitation(message: AnyMessage, tag: re.Pattern[str]) -> AnyMessage:
-    def escaped(part: Any) -> Any:
+    def plain(part: Any) -> Any:
         if isinstance(part, str):
-            return tag.sub("&lt;", part)
-        return {**part, "text": escaped(part["text"])} if isinstance(part.get("text"), str) else part
+            return escaped(part, tag)
+        return {**part, "text": plain(part["text"])} if isinstance(part.get("text"), str) else part
 
     if not isinstance(message, HumanMessage):
         return message
-    content = escaped(message.content) if isinstance(message.content, str) else list(map(escaped, message.content))
+    content = plain(message.content) if isinstance(message.content, str) else list(map(plain, message.content))
     return message if content == message.content else message.model_copy(update={"content": content})
