@@ -1,11 +1,19 @@
 """Replies and hand-overs over HTTP: in the Inbox, with bad input, from several people at once, and when erased."""
 
 import secrets
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import pytest
 
+from deepnode.conversations.service import Conversations
+from deepnode.runs.history.pruning import erase_idle_conversations, prune_runs
+from deepnode.runs.intake import NewRun
+from deepnode.spec import limits
+from deepnode.spec.errors import TooLargeError
+from deepnode.spec.triggers import Message
+from deepnode.workflow.validation import validate
 from tests.support.handover import HAND_OVER, PERSON_ASKED, Staff
 from tests.support.nodes import made_public
 from tests.support.replies import call
@@ -137,3 +145,26 @@ def test_a_keys_program_is_told_of_the_hand_over_and_fetches_the_replies(server,
         assert app.get(f"/runs/{reply['run_id']}/files", params={"path": "label.txt"}).content == b"a label"
         assert another.get(f"/runs/{run['run_id']}/replies").status_code == 404
         assert app.post("/workflows/helper/conversation/replies", json={"text": "I am staff"}).status_code == 403
+
+
+@ON_BOTH_DATABASES
+def test_pruning_and_retention_spare_it_only_while_it_stands(server, storage, staff):
+    server.send("/person")
+    staff.reply("Yes?")
+    server.send("My order")
+    said = [run["run_id"] for run in staff.conversation()[1:]]
+    assert erase_idle_conversations(storage, "helper", time.time()) == 0
+    prune_runs(storage, time.time(), dry_run=False)
+    assert [run["run_id"] for run in staff.conversation()] == said
+    staff.give_back()
+    assert erase_idle_conversations(storage, "helper", time.time()) == 1
+    assert server.runs() == []
+
+
+async def test_a_guests_stored_bytes_are_limited_as_before(send, support, tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "GUEST_BYTES", 1000)
+    asking = NewRun(validate(support()), tmp_path, Message("/person", is_guest=True))
+    await Conversations(send.runs).send(asking)
+    assert (await send(support(), files={"a.bin": b"a" * 600}, is_guest=True)).ending == "handed_over"
+    with pytest.raises(TooLargeError):
+        await send(support(), files={"b.bin": b"b" * 600}, is_guest=True)

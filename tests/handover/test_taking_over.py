@@ -1,10 +1,15 @@
 """The agent never talks over a person, whatever it was doing, and whatever its model does."""
 
+import json
+
 import pytest
 
+from deepnode.conversations.views import view_of
+from deepnode.runs.handovers import PersonsReply
+from deepnode.spec.control import Control
 from tests.support.cluster import Cluster
 from tests.support.handover import HAND_OVER, Staff, records_in
-from tests.support.nodes import helper
+from tests.support.nodes import helper, model_config, save, workflow
 from tests.support.replies import Reply, call, calls, task
 from tests.support.servers import ON_BOTH_DATABASES, wait_until
 from tests.support.site import Answer, refunds
@@ -59,6 +64,7 @@ def test_an_answer_under_way_is_cut_off_and_counted(server, provider, staff, gat
     staff.give_back()
     assert server.send("Thanks")["output"] == "You are welcome."
     assert "restarting" not in provider.last.text
+    assert "was not sent to the user" in provider.last.text
     assert [line["text"] for line in records_in(provider.last)[0]] == ["Hello?", "I am on it."]
     assert len(provider.requests) == 2
 
@@ -214,3 +220,55 @@ async def test_the_tool_is_not_offered_where_nobody_can_take_over(send, build, p
     assert "nobody can take over" in provider.last.results[0]
     await build(enable_handover=True).ainvoke({"messages": ["hi"]})
     assert [request for request in provider.requests if "hand_over" in request.tools] == []
+
+
+def test_an_approved_lookup_is_not_graded_meanwhile(server, provider):
+    agent = {"enable_grading": True, "require_approval": ["search_knowledge"]}
+    document = workflow(model_config(provider), agent, ["knowledge"])
+    document["nodes"][-1]["config"] = {"texts": {"/terms.md": "Refunds take 14 days."}}
+    server.put(document)
+    provider.script(call("search_knowledge", query="refunds"))
+    run = server.send("How long?")
+    (staff := Staff(server)).reply("Let me see.")
+    server.decide(run).raise_for_status()
+    staff.until_held(run)
+    assert len(provider.requests) == 1
+
+
+@ON_BOTH_DATABASES
+@pytest.mark.parametrize(("origin", "status"), [("message", "stopped"), ("schedule", "waiting")])
+async def test_a_run_that_has_not_heard_of_the_person_yet_cannot_end_with_an_answer(
+    send, provider, support, origin, status
+):
+    runs = send.runs
+
+    def answer_as_a_person_steps_in(_request):
+        runs.handovers.reply(runs.records.last_in("local:helper"), PersonsReply("Grace", "I am here."), 24)
+        return "Good morning."
+
+    provider.respond = answer_as_a_person_steps_in
+    run = await send(support(), origin=origin)
+    assert run.status == status
+    events = [json.loads(event) async for _, event in runs.events.follow(run.run_id)]
+    assert [event["status"] for event in events if event["type"] == "run"] == ["running", status]
+    assert view_of(run, "member").output == ""
+
+    provider.respond = lambda _request: "Good morning."
+    await runs.give_back("local:helper", "Grace")
+    run = await runs.resume(run.run_id, Control())
+    assert view_of(run, "member").output == ("Good morning." if origin == "schedule" else "")
+
+
+def test_the_terminal_says_why_the_agent_is_silent(server, provider, staff, support, cli, tmp_path):
+    server.send("/person")
+    assert "A person has this conversation" in cli("run", save(support(), tmp_path), "-m", "Hello?").stderr
+    assert provider.requests == []
+
+
+def test_a_test_case_can_expect_a_hand_over(provider, support, cli, tmp_path):
+    provider.script(HAND_OVER, HAND_OVER)
+    expected = {"status": "stopped", "tools": ["hand_over"]}
+    asking = {"message": "A person, please"}
+    cases = [{"name": "Expected", **asking, "expect": expected}, {"name": "Not a failure", **asking}]
+    done = cli("test", save(support(), tmp_path), save(cases, tmp_path, "cases.json"))
+    assert done.returncode == 0, done.stdout + done.stderr

@@ -44,7 +44,7 @@ def faults(expect: Expectations | None, observed: Observed) -> list[str]:
     run = observed.run
     cause = clip(run.error or run.output, 300)
     if expect is None:
-        is_broken = run.status in ("failed", "stopped")
+        is_broken = run.status in ("failed", "stopped") and run.ending != "handed_over"
         return [f"the run is {run.status}: {cause}"] if is_broken else []
     if run.status != expect.status:
         return [f"the run is {run.status}, not {expect.status}: {cause}"]

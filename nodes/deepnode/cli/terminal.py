@@ -101,6 +101,8 @@ class Terminal:
         text = seen.view.cited_answer(lambda link, file: link.pointing_at(quote(file.path.lstrip("/"))))
         if self._as_json:
             print(seen.model_dump_json(), flush=True)
+        elif run.ending == "handed_over":
+            say("A person has this conversation, so the agent does not answer. Give it back in the Inbox.", "yellow")
         else:
             _print(text or ("" if run.status == "failed" else seen.view.remark))
             if seen.view.remark and (text or run.status == "failed"):

@@ -184,6 +184,12 @@ class RunRecords:
         query = select(runs).where(runs.c.parent_id == handover_id, runs.c.kind != "notice")
         return self.found_by(query.order_by(runs.c.position.desc()).limit(latest))[::-1]
 
+    def has_dropped_answer(self, handover: RunRecord) -> bool:
+        """Whether a run that was under way when it began has ended without its answer."""
+        earlier = (runs.c.conversation_id == handover.conversation_id, runs.c.position < handover.position)
+        gave_way = (runs.c.status == "stopped", runs.c.cause == "handed_over", runs.c.updated_at >= handover.created_at)
+        return self._database.first(select(runs.c.id).where(*earlier, *gave_way).limit(1)) is not None
+
     def replies_after(self, record: RunRecord, count: int) -> list[RunRecord]:
         """The first of the replies and notices that have followed it in its conversation."""
         later = (runs.c.conversation_id == record.users_conversation_id, runs.c.position > record.position)

@@ -99,7 +99,10 @@ async def test_a_question_gets_a_card_with_its_options_and_a_field(flow, run, pr
     assert provider.last.results == ["The user answered: Friday", "The user answered: At noon"]
 
 
-@pytest.mark.parametrize("setting", [{"approver": "owner"}, {"while_busy": "steer"}, {"approval_timeout_hours": 1}])
+@pytest.mark.parametrize(
+    "setting",
+    [{"approver": "owner"}, {"while_busy": "steer"}, {"approval_timeout_hours": 1}, {"enable_handover": True}],
+)
 async def test_what_langflow_cannot_enforce_is_an_error_that_names_the_setting(flow, run, setting):
     with pytest.raises(Exception, match=rf"{next(iter(setting))}.*Langflow can"):
         await run(flow(**setting))

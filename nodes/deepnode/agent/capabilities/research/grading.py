@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import partial
 
 from langchain.agents.middleware.types import ToolCallRequest
 from langchain_core.messages import ToolMessage
@@ -92,8 +93,10 @@ class Grading(Middleware):
         return sources_in(outcome)
 
     async def _ask(self, scope: Scope, purpose: Purpose, prompt: str, query: str) -> str:
+        ask, staff = partial(self._utility.ask, scope, purpose, prompt, subject=query), scope.execution.control.staff
         try:
-            return await self._utility.ask(scope, purpose, prompt, subject=query)
+            # It is inside a tool call, which goes on while a person has the conversation.
+            return await (staff.takeover.unless_begun(ask) if staff else ask()) or ""
         except (ProviderError, LimitReached):
             return ""
 
