@@ -70,6 +70,19 @@ def test_a_pause_stops_the_triggers_and_leaves_the_canvas_its_chat(server, provi
     assert ended(server, deliver(server))["status"] == "completed"
 
 
+def test_a_reminder_waits_out_a_pause(server, provider, clock):
+    server.put(agent(provider, ["reminders"]))
+    provider.script(call("schedule", text="Tea", at="2040-01-02 09:00"), "It is set.")
+    server.send()
+    Drafting(server).change(paused=True)
+    clock.set("2040-01-02 09:00Z")
+    wait_until(lambda: "paused" in server.api.get("/schedules").json()[0]["trouble"])
+    assert len(server.runs()) == 1
+    Drafting(server).change(paused=False)
+    clock.set("2040-01-02 10:00Z")
+    assert server.runs(2)[-1]["text"].endswith("Tea")
+
+
 @ON_BOTH_DATABASES
 def test_schedules_webhooks_and_what_is_run_again_meet_the_live_version(server, provider, clock):
     put_with_webhook(server, add_trigger(agent(provider), "schedule", text="Brief me", cron="0 8 * * *"))

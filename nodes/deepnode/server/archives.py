@@ -53,7 +53,9 @@ def _is_plain(entry: ZipInfo) -> bool:
 class Archive:
     def __init__(self, file: IO[bytes]) -> None:
         self._zip = ZipFile(file)
-        self._entries = [entry for entry in self._zip.infolist() if not entry.is_dir()]
+        self._entries = [entry for entry in self._zip.infolist() if not entry.filename.endswith("/")]
+        if any(entry.header_offset < 0 for entry in self._entries):
+            raise BadZipFile("it is damaged")
         if not all(map(_is_plain, self._entries)):
             raise BadZipFile("it is encrypted, or packed in an unusual way")
         if sum(entry.file_size for entry in self._entries) > limits.UNPACKED_BYTES:
