@@ -112,7 +112,22 @@ async def test_going_live_shows_what_was_changed_elsewhere_and_what_is_no_longer
     assert drafting.draft()["description"] == "From a script"
 
 
-async def test_undo_paste_and_import_neither_open_nor_close_a_workflow(canvas, bar, server, provider, document):
+async def test_publish_speaks_of_the_live_version_and_leads_to_going_live(canvas, document):
+    canvas.server.put(document)
+    Drafting(canvas.server).change(retention_days=30)
+    await canvas.open()
+    await canvas.page.goto(f"{canvas.server.url}/#/workflows/helper")
+    await canvas.button("Publish").click()
+    publish, going_live = (canvas.page.get_by_role("dialog", name=name) for name in ("Publish", "Go live"))
+    await expect(publish).to_contain_text("Conversations are kept until you erase them.")
+    await canvas.assert_accessible()
+    await canvas.button("Go live…", publish).click()
+    await canvas.button("Go live", going_live).click()
+    await expect(publish).to_contain_text("once it has been idle for 30 days")
+    await expect(publish).not_to_contain_text("Your draft is not live.")
+
+
+async def test_undo_paste_and_import_neither_open_nor_close_a_workflow(canvas, server, provider, document):
     await canvas.open(document)
     drafting = Drafting(server)
     other = workflow(model_config(provider), {"system_prompt": SECOND}, limits={"daily_messages": 1})
@@ -139,7 +154,7 @@ async def test_undo_paste_and_import_neither_open_nor_close_a_workflow(canvas, b
     assert not server.api.get("/workflows").json()[0]["public"]
 
 
-async def test_active_says_what_it_leaves_open_and_a_pause_closes_all(canvas, bar, phone, server, document):
+async def test_active_says_what_it_leaves_open_and_a_pause_closes_all(canvas, phone, server, document):
     await canvas.open(document)
     await phone.goto(f"{server.url}/c/helper")
     await canvas.button("Pause").click()

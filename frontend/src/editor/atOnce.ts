@@ -20,10 +20,12 @@ function withValuesOf<T extends object>(target: T, source: T, keys: readonly (ke
 /** A node that neither the draft nor the live version has keeps its own settings, but gets no public page. */
 export function withAtOnceOf(current: Workflow, workflow: Workflow, types: NodeTypes, live: LiveAccess = {}): Workflow {
   function fitted(node: WorkflowNode): WorkflowNode {
+    const keys = types.get(node.type)?.acts_at_once ?? [];
+    if (!keys.length) return node;
     const own = node.config ?? {};
     const present = nodeById(current, node.id);
     const source = present ? (present.config ?? {}) : (live[node.id] ?? { ...own, public: undefined });
-    const config = withValuesOf(own, source, types.get(node.type)?.acts_at_once ?? []);
+    const config = withValuesOf(own, source, keys);
     return config === own ? node : { ...node, config };
   }
   const nodes = workflow.nodes.map(fitted);

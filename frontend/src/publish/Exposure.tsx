@@ -1,16 +1,15 @@
 import { useNodeTypes } from "../api/queries";
 import { titleOf } from "../editor/graph";
-import { useWorkflow } from "../editor/store";
-import { useCheck } from "../editor/useCheck";
+import { useLive } from "../releases/useLive";
 import { Note } from "../ui/Note";
 
 const listed = (items: string[]) => new Intl.ListFormat("en").format(new Set(items));
 
-/** In plain words, what those who are let in could do and spend. */
+/** In plain words, what those who are let in could do and spend in the live version. */
 export function Exposure({ who, mayBeMembers }: { who: string; mayBeMembers?: boolean }) {
   const types = useNodeTypes();
-  const { nodes, edges = [], limits } = useWorkflow();
-  const { terms } = useCheck();
+  const { workflow, check } = useLive();
+  const { nodes, edges = [], limits } = workflow;
   const agents = nodes.filter((node) => node.type === "deep_agent").map((node) => node.config ?? {});
   const tools = nodes.filter(({ id }) => edges.some((edge) => edge.source === id && edge.label === "tool"));
   const abilities = [
@@ -25,5 +24,5 @@ export function Exposure({ who, mayBeMembers }: { who: string; mayBeMembers?: bo
   ];
   const canDo = `${who} can talk to the agent${abilities.length ? `, and have it ${listed(abilities)}` : ""}.`;
   const isUncapped = mayBeMembers && limits?.daily_messages == null && limits?.daily_cost_usd == null;
-  return <Note tone={isUncapped ? "warn" : "plain"}>{[canDo, ...terms].join("\n")}</Note>;
+  return <Note tone={isUncapped ? "warn" : "plain"}>{[canDo, ...check.terms].join("\n")}</Note>;
 }

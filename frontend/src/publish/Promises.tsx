@@ -1,7 +1,8 @@
 import { useQuery } from "@tanstack/react-query";
 import { api, data } from "../api/client";
 import { saveNow } from "../editor/autosave";
-import { useEditor, useWorkflow } from "../editor/store";
+import { useWorkflow } from "../editor/store";
+import { DraftNote } from "../releases/DraftNote";
 import { visible } from "../ui/format";
 import { Icon } from "../ui/Icon";
 import { Note } from "../ui/Note";
@@ -23,8 +24,16 @@ const TERMS = [
 
 /** The server's sentences about the live version. */
 export function Promises() {
+  return (
+    <>
+      <DraftNote text="What is promised here is about the live version." />
+      <Lists />
+    </>
+  );
+}
+
+function Lists() {
   const { id } = useWorkflow();
-  const hasDraft = useEditor((state) => state.draft?.differs);
   const { data: promises = [], error } = useQuery({
     queryKey: ["promises", id],
     queryFn: async () => {
@@ -56,11 +65,6 @@ export function Promises() {
   const terms = TERMS.filter(({ word }) => promises.some(({ text }) => word.test(text)));
   return (
     <>
-      {hasDraft && (
-        <Note tone="plain">
-          What follows is about the live version. Going live shows what your draft changes in it.
-        </Note>
-      )}
       {lists}
       {terms.length > 0 && <p className="text-xs text-muted">{terms.map(({ meaning }) => meaning).join(" ")}</p>}
     </>

@@ -15,6 +15,8 @@ export function useRelease() {
   return state && { ...state, is_in_use: state.is_in_use || hasKeys, hasKeys };
 }
 
+const SHOW_THE_LIVE_VERSION = ["workflows", "triggers", "promises", "runs"];
+
 interface Request {
   /** The draft's revision that the owner has seen. */
   shown: string;
@@ -31,6 +33,6 @@ export function useGoLive(options: { showsOwnError?: boolean } = {}) {
         params: { path: { id }, header: ifMatch(shown) },
         body: { revision },
       }),
-    onSettled: () => Promise.all([catchUpNow(), refresh("workflows"), refresh("triggers"), refresh("runs")]),
+    onSettled: () => Promise.all([catchUpNow(), ...SHOW_THE_LIVE_VERSION.map((key) => refresh(key))]),
   });
 }
