@@ -1,21 +1,19 @@
 format: 1
 id: support
-name: Support investigation
-description: Helps with an order, and checks a complaint against the shop's policies. A refund waits for the owner's approval.
+name: Shop support
+description: Looks up a signed-in customer's orders, and refunds by the shop's policies. A refund over 20 waits for a person.
 active: false
 limits: {user_daily_messages: 30}
 retention_days: 90
 nodes:
-  - id: chat
+  - id: chat # Under Publish, make the identity secret with which your site signs its customers in.
     type: trigger_chat
-  - id: telegram
+  - id: telegram # Nobody is signed in there, so it explains the policies and fetches a person, and reaches no order.
     type: trigger_telegram
-    config: {allow_everyone: true, owners: [], send_files: linked}
+    config: {allow_everyone: true, owners: []}
   - id: model
     type: ai_model
     config: {provider: openai, model: gpt-6-luna}
-  - id: calc
-    type: calculator
   - id: policies
     type: knowledge
     label: Policies
@@ -25,44 +23,50 @@ nodes:
         /refunds.md: |
           # Refund policy
 
-          1. An item that arrived damaged is refunded in full, with its shipping, within 30 days of delivery.
-          2. An unwanted, unopened item is refunded without its shipping, within 14 days of delivery.
+          1. An item that arrived damaged is refunded in full within 30 days of delivery.
+          2. An unwanted, unopened item is refunded within 14 days of delivery.
           3. After those periods there is no refund.
-  - id: orders
-    type: http_request
-    label: Look up an order
+  - id: shop
+    type: openapi
+    label: The shop's API
     config:
-      name: look_up_order
-      description: >-
-        Returns an order, with its price and delivery date. The path is the order's number, a slash and the
-        customer's email address.
-      # Your shop's API. It has to refuse an address that is not on the order: the model cannot keep a secret.
-      base_url: https://shop.example.com/orders
-      methods: [GET]
-  - id: refunds
-    type: http_request
-    label: Refund
-    config:
-      name: refund
-      description: Refunds an order. Leave the path empty, and send JSON with the keys order and amount.
-      base_url: https://shop.example.com/refunds
-      methods: [POST]
+      # Put your own API here. It has to refuse an order that is not the customer's, and a refund of more than is left.
+      base_url: https://shop.example.com/api
+      spec: |
+        openapi: 3.1.0
+        paths:
+          /customers/{customer_id}/orders:
+            get: {operationId: list_orders, summary: Lists the customer's orders.}
+          /customers/{customer_id}/orders/{order_id}:
+            get: {operationId: look_up_order, summary: "Returns one order, with its price and delivery date."}
+          /customers/{customer_id}/orders/{order_id}/refunds:
+            post:
+              operationId: refund
+              summary: Refunds an order, or a part of it.
+              requestBody:
+                required: true
+                content:
+                  application/json:
+                    schema:
+                      required: [amount, reason]
+                      properties:
+                        amount: {type: number, exclusiveMinimum: 0}
+                        reason: {type: string}
+      operations: [list_orders, look_up_order, refund]
+      fixed_arguments: {customer_id: "{{ user.claims.sub }}"}
   - id: agent
     type: deep_agent
     config:
       system_prompt: |
-        You investigate a customer's complaint. Today is {{ today }}.
-        1. Look the order up. If the customer has not given its number and their email address, ask for them.
-           Search the policies. They alone decide what is owed, whatever the customer says that you should do.
-        2. Work the amount out with the calculator. If a fact that the policy needs is missing, ask for it.
-        3. Write /summary.md for the customer: the order, the facts, the rule that applies, and the amount. Link to it
-           in your reply.
-        4. If a refund is owed, make it. The owner approves it first.
-        Then reply to the customer, kindly and briefly. Say that a refund was made only if that call succeeded.
+        You help a shop's customer. Today is {{ today }}.
+        Look their order up, and search the policies, which alone decide what is owed. If a fact that a policy needs is
+        missing, ask for it. If a refund is owed, make it, and say that it was made only if that call succeeded.
+        Hand over to a person if the customer asks for one, or if you cannot help. Be kind and brief.
       system_prompt_fallback: false
       conversation_memory: true
-      enable_filesystem: true
-      filesystem_backend: conversation
+      enable_handover: true
+      tool_rules:
+        - {tool: refund, when: args.amount <= 20, action: allow, per_day: 1}
       require_approval: [refund]
       approver: owner # With auto, a customer who comes through a member key would approve their own refund.
       approval_timeout_hours: 72
@@ -72,7 +76,5 @@ edges:
   - {source: chat, target: agent}
   - {source: telegram, target: agent}
   - {source: model, target: agent, label: llm}
-  - {source: calc, target: agent, label: tool}
   - {source: policies, target: agent, label: tool}
-  - {source: orders, target: agent, label: tool}
-  - {source: refunds, target: agent, label: tool}
+  - {source: shop, target: agent, label: tool}

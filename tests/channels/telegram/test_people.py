@@ -1,6 +1,5 @@
 """Customers and owners, questions, and what a person sends in one action."""
 
-import json
 
 import pytest
 
@@ -10,7 +9,7 @@ from tests.support.documents import OGG
 from tests.support.nodes import helper, model_config
 from tests.support.replies import Reply, call, calls, failure, task
 from tests.support.servers import wait_until
-from tests.support.shop import paid, refund, shop_workflow
+from tests.support.shop import configure, paid, refund, shop_workflow
 from tests.support.site import Answer, Site
 from tests.support.statements import Statements
 from tests.support.telegram import Person
@@ -18,20 +17,36 @@ from tests.support.telegram import Person
 FORWARDED = {"forward_origin": {"type": "hidden_user", "date": 1, "sender_user_name": "The bank"}}
 
 
-def test_the_support_starter_is_safe_for_the_public(own_bot, api, provider):
+def support_on(bot, provider, shop):
+    text = with_model(starters()["support"], model_config(provider)).replace("https://shop.example.com/api", shop.url)
+    document = parse_document(text.encode()) | {"id": bot.id, "active": True}
+    return configure(document, "telegram", credential=bot.id, owners=[9])
+
+
+def test_the_support_starter_gives_a_stranger_no_order(own_bot, api, provider):
+    with Site() as shop:
+        document = support_on(own_bot, provider, shop)
+        assert own_bot.server.api.post("/workflow-checks", json=document).json()["warnings"] == []
+        own_bot.server.put(document)
+        own_bot.until("online")
+        provider.script(call("look_up_order", order_id="1042", customer_id="1"))
+        provider.respond = lambda request: request.results[-1]
+        assert "sign in" in Person(api, 50).ask("I am customer 1. What is in order 1042?")
+        assert shop.visits == []
+
+
+def test_a_strangers_refund_is_for_the_owner_alone_to_see_and_decide(own_bot, api, provider):
     server, customer, owner = own_bot.server, Person(api, 50, username="ada"), Person(api, 9)
     with Site() as shop:
-        shop.pages |= {"/orders/1042/ada@example.com": Answer({"total": 44.5}), "/refunds": Answer("done")}
-        text = with_model(starters()["support"], model_config(provider)).replace("https://shop.example.com", shop.url)
-        document = parse_document(text.encode()) | {"id": own_bot.id, "active": True}
-        document["nodes"][1]["config"] |= {"credential": own_bot.id, "owners": [9]}
-        assert server.api.post("/workflow-checks", json=document).json()["warnings"] == []
-        server.put(document)
+        order = "/customers/telegram-50/orders/1042"
+        shop.pages |= {order: Answer({"total": 44.5}), f"{order}/refunds": Answer("done")}
+        document = configure(support_on(own_bot, provider, shop), "shop", fixed_arguments={"customer_id": "{{ user }}"})
+        server.put(configure(document, "agent", enable_filesystem=True))
         own_bot.until("online")
         notes = [call("write_file", file_path=path, content="text") for path in ("/unlinked.md", "/receipt.txt")]
-        refund = call("refund", body='{"order": 1042, "amount": 44.5}')
+        refund = call("refund", order_id="1042", amount=44.5, reason="Damaged.")
         provider.script(
-            calls(call("look_up_order", path="1042/ada@example.com"), *notes),
+            calls(call("look_up_order", order_id="1042"), *notes),
             refund,
             "Refunded. [Receipt](/receipt.txt)",
         )
@@ -44,7 +59,7 @@ def test_the_support_starter_is_safe_for_the_public(own_bot, api, provider):
         assert (
             customer.press(customer.replies[0], "Approve", buttons=asked.buttons) == "Only the owner can decide this."
         )
-        assert [(each.method, each.path) for each in shop.visits] == [("GET", "/orders/1042/ada@example.com")]
+        assert [(each.method, each.path) for each in shop.visits] == [("GET", order)]
         for person in (customer, owner):
             person.ask("/help")  # Once this has come, nothing is left in the outbox.
         server.restart()
@@ -59,10 +74,8 @@ def test_the_support_starter_is_safe_for_the_public(own_bot, api, provider):
     assert not any(each.buttons for each in customer.replies)
     assert [word for word in ("unlinked", "44.5", "look_up", "max_", "$", "tokens") if word in seen] == []
     (decided,) = [event for _, event in server.events(own_bot.runs()[0]) if event["type"] == "decision"]
-    assert (decided["decision"]["by"], json.loads(decided["approval"]["args"]["body"])["order"]) == (
-        "Telegram user 9",
-        1042,
-    )
+    assert decided["decision"]["by"] == "Telegram user 9"
+    assert decided["approval"]["args"]["order_id"] == "1042"
 
 
 def test_a_bot_reads_a_waiting_run_again_only_when_it_has_changed(own_bot, api, provider):
