@@ -9,10 +9,13 @@ NPM := npm --prefix frontend --silent
 PYTEST := -q -n 4 --dist worksteal
 LOCK := $(BIN)/uv pip compile -q pyproject.toml --universal --python-version 3.11 --no-header --no-annotate
 
-.PHONY: run setup test test-full test-lowest bench bench-agent check test-servers generate format lock
+.PHONY: run shop setup test test-full test-lowest bench bench-agent check test-servers generate format lock
 
 run: setup ## Serve the canvas and open it; it needs no key
 	@$(BIN)/deepnode serve $(ARGS)
+
+shop: setup ## Start the example shop, with its support agent
+	@$(BIN)/python -m examples.shop $(ARGS)
 
 setup: $(INSTALLED) $(CANVAS) ## Fill .venv, and build the canvas
 

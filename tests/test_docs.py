@@ -81,6 +81,7 @@ TESTED_ELSEWHERE = (
     "deployment.md",
     "writing-a-node.md",
     "tutorial.md",
+    "shop.md",
 )
 WITH_EXAMPLES = [
     page for page in PAGES if blocks(page, "sh", "python", "yaml", "json") and page.name not in TESTED_ELSEWHERE

@@ -9,6 +9,7 @@ from tests.support.canvas import Canvas
 from tests.support.servers import missing
 
 MICROPHONE = ("--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream")
+PHONE = {"viewport": {"width": 390, "height": 750}, "is_mobile": True, "has_touch": True}
 
 expect.set_options(timeout=30_000)
 
@@ -44,6 +45,6 @@ async def canvas(browser, server):
 
 @pytest.fixture
 async def phone(browser):
-    context = await browser.new_context(viewport={"width": 390, "height": 750}, is_mobile=True, has_touch=True)
+    context = await browser.new_context(**PHONE)
     yield await context.new_page()
     await context.close()
