@@ -6,6 +6,7 @@ import { useEditor } from "../editor/store";
 import { Button, IconButton } from "../ui/Button";
 import { chooseFiles } from "../ui/files";
 import { formatSize } from "../ui/format";
+import { isEnter } from "../ui/enter";
 import { Icon } from "../ui/Icon";
 import { changeDraft, useDraft, type Draft } from "./drafts";
 import { Microphone } from "./Microphone";
@@ -123,7 +124,7 @@ export function Composer({ place, isReply, isBlocked, hearsAudio, isSending, onS
           onChange={({ target: { value: text } }) => change(() => ({ text }))}
           onPaste={(event) => attachFrom(event.clipboardData, event)}
           onKeyDown={(event) => {
-            if (event.key !== "Enter" || event.shiftKey || event.nativeEvent.isComposing) return;
+            if (!isEnter(event) || event.shiftKey) return;
             // A phone has no Shift+Enter, and a reply cannot be taken back.
             if (isReply && matchMedia("(pointer: coarse)").matches) return;
             event.preventDefault();
