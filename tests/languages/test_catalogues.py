@@ -61,6 +61,14 @@ def test_each_notice_in_the_source_has_its_text_and_its_values(notices_in_source
         assert values == _placeholders(_forms(english[code])[0]), code
 
 
+def test_no_text_is_kept_that_nothing_says(notices_in_source):
+    english = catalogue_of(ENGLISH)
+    assert set(english.notices) == {code for code, _ in notices_in_source}
+    sources = [*(ROOT / "frontend/page/src").iterdir(), *(ROOT / "nodes/deepnode/publishing/page").glob("*.py")]
+    page = "".join(path.read_text() for path in sources)
+    assert [word for word in english.page if f'"{word}"' not in page] == []
+
+
 @pytest.mark.parametrize(
     ("wishes", "language"),
     [

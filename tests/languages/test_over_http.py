@@ -56,6 +56,8 @@ def test_a_visitor_is_refused_in_their_language(server, provider, visitor):
     server.run({"run_id": visitor.post("/messages", json={"text": "hi"}).json()["id"]})
     assert refusal("more") == "Sie haben das heutige Limit von 1 Nachricht erreicht. Bitte schreiben Sie morgen wieder."
     assert visitor.post("/runs/none/stop").json()["detail"] == "Diese Nachricht gibt es in diesem Gespräch nicht."
+    too_large = visitor.post("/messages", content=b" " * 16 * 1024 * 1024)
+    assert too_large.json()["detail"] == "Die Nachricht ist größer als die erlaubten 15 MB."
     assert [refusal("more") for _ in range(12)][-1] == "Das ist zu viel auf einmal. Bitte warten Sie eine Minute."
     server.put(workflow(model_config(provider)))
     assert "Unter dieser Adresse gibt es keinen Chat." in visitor.get("/conversation").json()["detail"]

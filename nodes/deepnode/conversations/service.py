@@ -18,7 +18,7 @@ from deepnode.runs.rewinding import rewind_to_start
 from deepnode.runs.service import Runs
 from deepnode.spec.audience import Audience, Reader
 from deepnode.spec.endings import Cause
-from deepnode.spec.errors import ConflictError, ForbiddenError, NotFoundError, PausedError, StorageError, TooLateError
+from deepnode.spec.errors import ConflictError, ForbiddenError, NotFoundError, PausedError, StorageError
 from deepnode.spec.identity import CLIENT, DEFAULT_USER, MADE_UP, Speaker
 from deepnode.spec.pauses import OWNERS_CHOICES, Decision
 from deepnode.spec.triggers import Message
@@ -173,7 +173,7 @@ class Conversations:
         """Without `request_id`, it is about whatever the run asked last."""
         record = await self.runs.record(run_id)
         last_id = record.decisions[-1].approval_id if record.decisions and not record.stop_request else ""
-        return TooLateError(str(too_late(record, request_id or last_id)))
+        return too_late(record, request_id or last_id)
 
     # Stopping and clearing
 

@@ -14,12 +14,14 @@ from deepnode.http_common.access import API, HOOKS, NO_KEY, NO_PAGE, Access
 from deepnode.http_common.bodies import Body
 from deepnode.http_common.errors import openai_error, refusal_for
 from deepnode.http_common.permits import Permit, Permits
+from deepnode.languages.notices import Notice
 from deepnode.plumbing.concurrency import cancel
 from deepnode.spec import limits
 from deepnode.spec.errors import DeepNodeError, NotFoundError, TooLargeError, UnauthorizedError
 
 # A message at its limit, with every character escaped in JSON.
 _OTHER_BYTES = 13 * limits.MEGABYTE
+_VISITORS_BYTES = limits.VISITOR_FILES_BYTES * 3 // 2
 
 _DISCARDING_SECONDS = 10
 # Most requests are over by then, and need nobody to watch their permit.
@@ -40,29 +42,36 @@ _HEADERS = {
 }
 
 
-def _size_limit(path: str) -> tuple[int, str]:
-    size, what = _OTHER_BYTES, f"request (a message has up to {limits.MESSAGE_CHARACTERS:,} characters)"
+def _size_limit(path: str) -> tuple[int, str | Notice]:
+    """In bytes, and what a larger request is told."""
     if path == f"{API}/uploads":
-        size, what = limits.ATTACHMENT_BYTES, "attachment"
-    elif path.startswith(f"{API}/workflows/") and path.endswith("/file") and "/nodes/" in path:
-        size, what = limits.READ_BYTES, "file"
-    elif re.fullmatch(rf"{API}/(workflow-archives|workflows/[^/]+/documents)", path):
-        size, what = limits.UNPACKED_BYTES, "archive"
-    elif path.startswith((f"{HOOKS}/", "/telegram/")):
-        size, what = limits.WEBHOOK_BYTES, "body"
-    elif path.startswith("/v1/"):
-        size, what = limits.COMPLETION_BYTES, "request"
-    elif path.startswith("/c/"):
-        size, what = limits.VISITOR_FILES_BYTES * 3 // 2, "message"
-    elif path.startswith(f"{API}/workflow") and not path.endswith("/runs"):
-        size, what = limits.WORKFLOW_BYTES, "workflow"
+        return limits.ATTACHMENT_BYTES, Notice("upload_over_limit", megabytes=_megabytes(limits.ATTACHMENT_BYTES))
+    if path.startswith("/v1/"):
+        return limits.COMPLETION_BYTES, Notice("request_over_limit", megabytes=_megabytes(limits.COMPLETION_BYTES))
+    if path.startswith("/c/"):
+        return _VISITORS_BYTES, Notice("message_over_limit", megabytes=_megabytes(_VISITORS_BYTES))
     if path.startswith(f"{API}/openapi-files/"):
         # As a JSON string, a file is up to twice its size.
-        return (
-            2 * limits.OPENAPI_BYTES,
-            f"The file is larger than the limit of {limits.OPENAPI_BYTES // limits.MEGABYTE} MB.",
-        )
-    return size, f"The {what} is larger than the limit of {size // limits.MEGABYTE} MB."
+        return 2 * limits.OPENAPI_BYTES, _larger_than(limits.OPENAPI_BYTES, "file")
+    if path.startswith(f"{API}/workflows/") and path.endswith("/file") and "/nodes/" in path:
+        return limits.READ_BYTES, _larger_than(limits.READ_BYTES, "file")
+    if re.fullmatch(rf"{API}/(workflow-archives|workflows/[^/]+/documents)", path):
+        return limits.UNPACKED_BYTES, _larger_than(limits.UNPACKED_BYTES, "archive")
+    if path.startswith((f"{HOOKS}/", "/telegram/")):
+        return limits.WEBHOOK_BYTES, _larger_than(limits.WEBHOOK_BYTES, "body")
+    if path.startswith(f"{API}/workflow") and not path.endswith("/runs"):
+        return limits.WORKFLOW_BYTES, _larger_than(limits.WORKFLOW_BYTES, "workflow")
+    return _OTHER_BYTES, _larger_than(
+        _OTHER_BYTES, f"request (a message has up to {limits.MESSAGE_CHARACTERS:,} characters)"
+    )
+
+
+def _megabytes(size: int) -> int:
+    return size // limits.MEGABYTE
+
+
+def _larger_than(size: int, what: str) -> str:
+    return f"The {what} is larger than the limit of {_megabytes(size)} MB."
 
 
 async def _discard_body(receive: Receive) -> None:

@@ -9,8 +9,10 @@ from fastapi import APIRouter, Request, Response
 from deepnode.conversations.views import SharedFile, View
 from deepnode.documents.images import image_type
 from deepnode.http_common.access import Caller, is_signed_user
+from deepnode.http_common.guests_language import choose_language
 from deepnode.http_common.services import Served
 from deepnode.http_common.transfers import as_download
+from deepnode.languages.notices import Notice
 from deepnode.spec.errors import NotFoundError
 from deepnode.storage.access_keys import AccessKey
 
@@ -47,7 +49,8 @@ def with_signed_links(request: Request, caller: Caller, view: View) -> str:
     if others[_MOST:]:
         lines.append(f"- and {len(others) - _MOST} more, in the run {view.run_id}")
     answer = view.cited_answer(lambda link, file: link.pointing_at(url_of(file)))
-    return "\n\n".join(filter(None, [answer, view.remark, "\n".join(["Files:", *lines]) if lines else ""]))
+    listing = "\n".join([Notice("files_heading").say(caller.language), *lines]) if lines else ""
+    return "\n\n".join(filter(None, [answer, view.remark, listing]))
 
 
 def _label(path: str) -> str:
@@ -69,7 +72,9 @@ async def download_linked(
     if not (is_signers and hmac.compare_digest(ascii(signature), ascii(_signature(secret, run, node, path)))):
         raise NotFoundError(_WRONG)
     if record.updated_at < time.time() - LINK_DAYS * 24 * 3600:
-        raise NotFoundError(f"This link has expired. A link lasts {LINK_DAYS} days. Ask for the file again.")
+        if key and key.role == "guest":
+            choose_language(request.scope)
+        raise NotFoundError(Notice("link_has_expired", days=LINK_DAYS))
     content = await services.conversations.file(run, node, path, key.audience if key else "member")
     download = as_download(path, content)
     if kind := image_type(await services.call(content.start)):
