@@ -20,6 +20,7 @@ export const Welcome = () => (
 export function Suggestions({ isActing, act }: { isActing: boolean; act: Act }) {
   // A second press after a lost reply does not run it twice.
   const [key] = useState(randomId);
+  if (!LOOK.suggestions.length) return null;
   return (
     <div className="suggestions" role="group" aria-label={say("suggestions")}>
       {LOOK.suggestions.map((text, index) => (

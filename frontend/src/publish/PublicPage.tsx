@@ -1,6 +1,6 @@
 import { useNodeTypes } from "../api/queries";
 import { withConfig } from "../editor/graph";
-import { edit, useWorkflow } from "../editor/store";
+import { edit, useEditor, useWorkflow } from "../editor/store";
 import { Form } from "../settings/Form";
 import { Note } from "../ui/Note";
 import { Snippet } from "../ui/Snippet";
@@ -10,6 +10,7 @@ import { chatOf, pageUrl } from "./public";
 export function PublicPage() {
   const workflow = useWorkflow();
   const schema = useNodeTypes().get("trigger_chat")?.config ?? {};
+  const hasDraft = useEditor((state) => state.draft?.differs);
   const chat = chatOf(workflow);
   const url = pageUrl(workflow.id);
   if (!chat)
@@ -22,6 +23,9 @@ export function PublicPage() {
         node={chat}
         onChange={(config, key) => edit((before) => withConfig(before, chat.id, config), `${chat.id}.${key}`)}
       />
+      {hasDraft && !!chat.config?.public && (
+        <Note tone="plain">Visitors see a change to the page's look once you go live.</Note>
+      )}
       <Exposure who="Anyone who finds the page" />
       {!!chat.config?.public && (
         <>

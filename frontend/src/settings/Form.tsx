@@ -13,6 +13,7 @@ import { CronField, TimeZoneField } from "../schedules/fields";
 import { Button, IconButton } from "../ui/Button";
 import { Fold } from "../ui/Fold";
 import { Icon } from "../ui/Icon";
+import { ColorField } from "./ColorField";
 import { FieldRow } from "./FieldRow";
 import { FilesField } from "./FilesField";
 import { ChoiceField, DataField, LinesField, NumberField, SwitchField, TextField } from "./plainFields";
@@ -35,6 +36,7 @@ import { UnknownSettings } from "./UnknownSettings";
 const WIDGETS: Record<string, ComponentType<WidgetProps>> = {
   template: ExpressionField,
   line: TextField,
+  color: ColorField,
   cron: CronField,
   timezone: TimeZoneField,
   tools: ToolsField,

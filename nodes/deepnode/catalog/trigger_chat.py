@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from typing import Annotated
+from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field
 
-from deepnode import Hint, Look, NodeConfig, Problem, Service, trigger_spec
+from deepnode import Hint, Language, Look, NodeConfig, Problem, Service, trigger_spec
 from deepnode.kit import Name, Trimmed
 
 # Anyone with one signed token can try secrets against it at leisure, so a short one would be found.
@@ -21,6 +21,30 @@ def _origin(given: str) -> str:
     if not re.fullmatch(r"https?://(\*\.)?[a-z0-9-]+(\.[a-z0-9-]+)*(:[0-9]{1,5})?", origin):
         raise ValueError("write one site on each line, such as https://shop.example.com.")
     return origin
+
+
+def _color(given: str) -> str:
+    """It goes into the page's styles, so nothing else may be in it."""
+    digits = given.lower().removeprefix("#")
+    if not re.fullmatch(r"[0-9a-f]{3}|[0-9a-f]{6}", digits):
+        raise ValueError("write a colour as three or six hex digits, such as #0f766e.")
+    return "#" + (digits if len(digits) == 6 else "".join(digit * 2 for digit in digits))
+
+
+def _of_the_look(**hint: Any) -> Hint:
+    return Hint(group="The page's look", show_when={"public": True}, **hint)
+
+
+_LANGUAGES = {
+    "auto": "Each visitor's own",
+    "en": "English",
+    "es": "Spanish",
+    "de": "German",
+    "fr": "French",
+    "pt": "Portuguese",
+    "ja": "Japanese",
+    "zh": "Chinese",
+}
 
 
 class ChatConfig(NodeConfig):
@@ -49,6 +73,34 @@ class ChatConfig(NodeConfig):
         False,
         title="Only for people who are signed in",
         description="Turns away visitors and users of guest keys who have no signed token.",
+    )
+    title: Annotated[Trimmed, _of_the_look()] = Field(
+        "",
+        max_length=80,
+        title="Title",
+        description="With a title, visitors do not see the workflow's own name or description.",
+    )
+    greeting: Annotated[Trimmed, _of_the_look(widget="text")] = Field(
+        "",
+        max_length=2000,
+        title="Greeting",
+        description="Shown above the first message, in Markdown. The model does not read it.",
+    )
+    suggestions: Annotated[list[Annotated[Name, Field(max_length=120)]], _of_the_look()] = Field(
+        [],
+        max_length=6,
+        title="Suggestions",
+        description="First messages that a visitor can send with one press.",
+    )
+    color: Annotated[Trimmed, AfterValidator(_color), _of_the_look(widget="color")] = Field(
+        "#7c3aed",
+        title="Colour",
+        description="Of the buttons and the visitor's messages. Its shade is adjusted where it would be hard to read.",
+    )
+    language: Annotated[Literal["auto", Language], _of_the_look(labels=_LANGUAGES)] = Field(
+        "auto",
+        title="Language",
+        description="Of the page's own words and its notices. The agent's prompt decides the language of its answers.",
     )
 
 

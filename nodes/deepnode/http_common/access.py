@@ -13,7 +13,7 @@ from starlette.types import Scope
 
 from deepnode.catalog.trigger_chat import ChatConfig
 from deepnode.http_common import identity as signed
-from deepnode.http_common.guests_language import choose_language, language_of
+from deepnode.http_common.guests_language import choose_language
 from deepnode.http_common.identity import Identity
 from deepnode.http_common.permits import Permit
 from deepnode.http_common.rates import Rate, address_of
@@ -172,7 +172,7 @@ class Access:
 
     async def _visitor(self, scope: Scope, headers: Headers, page: re.Match[str]) -> Caller:
         services: Services = scope["app"].state.services
-        choose_language(scope)
+        choose_language(scope)  # For a refusal that comes before the chat's settings are read.
         address, token = address_of(scope), headers.get(signed.HEADER)
         rate = self._messages if page["own"] == "messages" else self._requests
         # A token's holder is known only once it has been checked, and that is work, so it counts for the address.
@@ -180,7 +180,7 @@ class Access:
         (rate if token is None else self._requests).count(visitor, address)
         if (chat := await public_chat_of(services, page["workflow"])) is None:
             raise NotFoundError(NO_PAGE)
-        language = language_of(scope)
+        language = choose_language(scope, chat)
         if identity := await _identify(services, chat, token, is_guest=True) if page["own"] else None:
             visitor = f"{VISITOR}{identity.signer}/{identity.subject}"
             rate.count(visitor, address if rate is self._messages else "")

@@ -44,6 +44,7 @@ Widget = Literal[
     "own_tools",
     "cron",
     "timezone",
+    "color",
     "tool_rules",
     "fixed_arguments",
     "openapi_file",

@@ -17,7 +17,7 @@ def launcher_settings(chat: ChatConfig | None, language: Language) -> dict[str, 
     """None if the page is off. The script is still served, so that a site's own calls of it do not fail."""
     if chat is None:
         return None
-    palette, words = palette_of("#7c3aed", is_dark=False), catalogue_of(language).page
+    palette, words = palette_of(chat.color, is_dark=False), catalogue_of(language).page
     return {"color": palette.fill, "textColor": palette.on_fill, "open": words["chat"], "close": words["close"]}
 
 

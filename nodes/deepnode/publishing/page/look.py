@@ -13,19 +13,20 @@ from deepnode.publishing.page.palette import palette_of
 
 
 def page_html(source: str, document: Mapping[str, Any], chat: ChatConfig, language: Language) -> str:
+    """With a title, the workflow's own name and description stay the owner's."""
     words = catalogue_of(language).page
-    title = document.get("name") or words["chat"]
-    look: dict[str, object] = {
+    title = chat.title or document.get("name") or words["chat"]
+    look = {
         "title": title,
-        "description": document.get("description") or "",
-        "greeting": "",
-        "suggestions": [],
+        "description": "" if chat.title else document.get("description") or "",
+        "greeting": chat.greeting,
+        "suggestions": chat.suggestions,
         "words": words,
     }
     # Without a "<", no text can end the element that it stands in.
     data = json.dumps(look, ensure_ascii=False).replace("<", "\\u003c")
     head = f'<title>{escape(title)}</title><script type="application/json" id="look">{data}</script>'
-    opening = f'<html lang="{language}" style="{_color_variables("#7c3aed")}">'
+    opening = f'<html lang="{language}" style="{_color_variables(chat.color)}">'
     return str(well_formed(source.replace('<html lang="en">', opening).replace("<title>Chat</title>", head)))
 
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 _Rgb = tuple[int, ...]
 
 _BLACK, _WHITE = (0, 0, 0), (255, 255, 255)
-# Of the backgrounds in page.css, those on which a colour stands out least.
-_LIGHT_BACKGROUND, _DARK_BACKGROUND = "#f2f2f7", "#262633"
+# --page and --sunken in page.css. A link stands out least on the second.
+_LIGHT_BACKGROUNDS = ("#ffffff", "#f2f2f7")
+_DARK_BACKGROUNDS = ("#191922", "#262633")
 _TEXT_CONTRAST = 4.5
 # A button has its label to be found by, so its shape only has to be seen.
 _SHAPE_CONTRAST = 1.25
@@ -23,10 +24,10 @@ class Palette:
 
 def palette_of(color: str, *, is_dark: bool) -> Palette:
     """`color` is as `#rrggbb`."""
-    background = _parsed(_DARK_BACKGROUND if is_dark else _LIGHT_BACKGROUND)
+    page, sunken = map(_parsed, _DARK_BACKGROUNDS if is_dark else _LIGHT_BACKGROUNDS)
     towards = _WHITE if is_dark else _BLACK
-    fill = _standing_out(_parsed(color), background, towards, _SHAPE_CONTRAST)
-    accent = _standing_out(_parsed(color), background, towards, _TEXT_CONTRAST)
+    fill = _standing_out(_parsed(color), page, towards, _SHAPE_CONTRAST)
+    accent = _standing_out(_parsed(color), sunken, towards, _TEXT_CONTRAST)
     on_fill = _WHITE if _contrast(_WHITE, fill) >= _TEXT_CONTRAST else _BLACK
     return Palette(fill=_written(fill), on_fill=_written(on_fill), accent=_written(accent))
 

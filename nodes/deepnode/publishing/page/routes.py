@@ -126,7 +126,7 @@ async def show_page(document: Document, caller: Calling, site: str = "") -> Resp
 @router.get("/embed.js")
 async def serve_embedding_script(workflow: str, request: Request, services: Served) -> Response:
     chat = await public_chat_of(services, workflow)
-    script = embedding_script(_built("embed.js"), chat, choose_language(request.scope))
+    script = embedding_script(_built("embed.js"), chat, choose_language(request.scope, chat))
     return Response(script, media_type="text/javascript", headers=_FOR_OTHER_SITES)
 
 
