@@ -89,8 +89,9 @@ async def test_a_reply_stays_with_its_conversation_until_it_is_sent(canvas, serv
     await canvas.page.reload()
     await expect(reply).to_have_value("Here is a label, Ann.")
     server.kill()
-    await canvas.button("Send reply").click()
-    await expect(canvas.page.get_by_text("The server cannot be reached").first).to_be_visible()
+    async with canvas.page.expect_event("requestfailed", lambda request: request.url.endswith("/replies")):
+        await canvas.button("Send reply").click()
+    await expect(canvas.conversation).to_contain_text("The server cannot be reached")
     server.start()
     await canvas.button("Send reply").click()
     await expect(canvas.page.get_by_role("group", name="Reply from Maria")).to_contain_text("label.txt")

@@ -1,3 +1,4 @@
+import { useIsStaff } from "../api/signedIn";
 import type { Run } from "../api/types";
 import { ApprovalCard } from "../chat/ApprovalCard";
 import { OWNER } from "../chat/people";
@@ -12,7 +13,7 @@ const askerOf = ({ agent, node }: { agent: string; node: string }) => (agent ===
 /** What one run of the Inbox needs from a person. */
 export function Cards({ run, conversation }: { run: Run; conversation: Run[] }) {
   const later = conversation.filter((each) => each.kind === "message" && each.created_at > run.created_at);
-  const isOwn = run.user === OWNER;
+  const isOwn = !useIsStaff() && run.user === OWNER;
   return (
     <div className="space-y-3 *:bg-panel empty:hidden">
       {run.view.approvals

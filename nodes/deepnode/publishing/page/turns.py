@@ -10,7 +10,7 @@ from deepnode.conversations.handovers import PERSON_COMMAND
 from deepnode.conversations.views import View, view_of
 from deepnode.languages.catalogues import Language
 from deepnode.runs.history.objects import Run
-from deepnode.runs.history.outline import outline_of
+from deepnode.runs.history.outline import outline_of, version_of
 from deepnode.runs.service import Runs
 from deepnode.spec.errors import NotFoundError
 
@@ -46,7 +46,7 @@ class Transcript:
     def __init__(self, service: Runs, conversation_id: str) -> None:
         self._service = service
         self._outline = outline_of(service.storage.database, service.tasks, conversation_id, _SHOWN_TURNS)
-        self.version = _digest(*((run.id, run.revision) for run in self._outline))
+        self.version = version_of(self._outline)
 
     def _joined_to(self, run_id: str) -> list[str]:
         return [run.id for run in self._outline if run.joined_to == run_id]

@@ -7,12 +7,11 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from deepnode.conversations.handovers import reply_as_person
 from deepnode.conversations.views import RunWithView, View, view_of, with_view
-from deepnode.http_common.access import Caller, Calling
+from deepnode.http_common.access import Calling
 from deepnode.http_common.services import Served
 from deepnode.plumbing.content import Files
 from deepnode.runs.handovers import PersonsReply
 from deepnode.server.routes.runs import Identifier, uploaded_files
-from deepnode.spec.handover import OWNER
 from deepnode.spec.identity import DEFAULT_USER, Speaker
 
 router = APIRouter(tags=["conversations"])
@@ -29,10 +28,6 @@ class NewReply(BaseModel):
     files: list[str] = Field(default=[], description="The ids of uploads to send along.")
 
 
-def _author(caller: Caller) -> str:
-    return caller.key.name if caller.key else OWNER
-
-
 @router.post("/workflows/{id}/conversation/replies", status_code=201)
 async def reply_in_conversation(
     id: str,
@@ -44,7 +39,7 @@ async def reply_in_conversation(
     """Sends the user a reply from a person. The agent then stays silent until the conversation is given back."""
     files = await uploaded_files(services, body.files, Files(), caller.user_prefix)
     key = caller.user_prefix + idempotency_key if idempotency_key else None
-    reply = PersonsReply(_author(caller), body.text, files, key)
+    reply = PersonsReply(caller.name, body.text, files, key)
     reply_id = await reply_as_person(services.runs, id, Speaker.named(body.user, body.chat), reply)
     return with_view(await services.runs.get(reply_id))
 
@@ -68,7 +63,7 @@ async def give_conversation_back(
     id: str, services: Served, caller: Calling, user: str = DEFAULT_USER, chat: str | None = None
 ) -> None:
     """Gives a conversation back to the agent, which is told what was said. Doing it again changes nothing."""
-    await services.runs.give_back(Speaker.named(user, chat).conversation_id(id), _author(caller))
+    await services.runs.give_back(Speaker.named(user, chat).conversation_id(id), caller.name)
 
 
 @router.get("/runs/{id}/replies")
