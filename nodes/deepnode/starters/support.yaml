@@ -8,6 +8,10 @@ retention_days: 90
 nodes:
   - id: chat # Under Publish, make the identity secret with which your site signs its customers in.
     type: trigger_chat
+    config:
+      title: Support
+      greeting: Hello! I can help with your orders, returns and refunds.
+      suggestions: ["What have I ordered?", "My order arrived damaged"]
   - id: telegram # Nobody is signed in there, so it explains the policies and fetches a person, and reaches no order.
     type: trigger_telegram
     config: {allow_everyone: true, owners: []}
