@@ -174,7 +174,7 @@ class Access:
         services: Services = scope["app"].state.services
         choose_language(scope)  # For a refusal that comes before the chat's settings are read.
         address, token = address_of(scope), headers.get(signed.HEADER)
-        rate = self._messages if page["own"] == "messages" else self._requests
+        rate = self._messages if page["own"] in ("messages", "handover") else self._requests
         # A token's holder is known only once it has been checked, and that is work, so it counts for the address.
         visitor = _anonymous_visitor(headers) if page["own"] and token is None else ""
         (rate if token is None else self._requests).count(visitor, address)
