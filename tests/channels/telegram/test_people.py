@@ -1,6 +1,5 @@
 """Customers and owners, questions, and what a person sends in one action."""
 
-
 import pytest
 
 from deepnode.workflow.parsing import parse_document
@@ -217,6 +216,7 @@ def test_what_was_told_in_private_is_not_known_in_a_group(bot, provider):
     provider.script(call("edit_file", file_path="/memories/user.md", old_string="", new_string="Is ill."), "Noted.")
     ada = bot.start({"memory_files": ["/memories/user.md"]})
     ada.ask("remember that")
+    assert ada.next().text == "Noted in memory: Is ill."
     Person(bot.api, chat=-100).ask("@Helper_bot how am I?")
     assert "Is ill." not in provider.last.text
     assert "You have no memory files here" in provider.last.system
