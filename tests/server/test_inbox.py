@@ -66,6 +66,15 @@ def test_a_conversation_is_one_entry_with_all_that_it_needs(server, provider, as
     assert server.api.get("/workflows/helper/conversation/needs?user=nobody").status_code == 404
 
 
+def test_a_bare_request_for_a_person_is_listed_with_the_message_before_it(server, provider):
+    server.put(workflow(model_config(provider), {"enable_handover": True}))
+    for text in ("Where is my order?", "/person"):
+        server.send(text, user="7")
+    [entry] = server.api.get("/inbox").json()["conversations"]
+    assert entry["needs"] == ["handover"]
+    assert entry["text"] == "Where is my order?"
+
+
 def test_a_page_reads_no_run_beyond_it(server, ask):
     statements = Statements(server)
     users = [f"customer-{number}" for number in range(4)]

@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 
 from deepnode.conversations import words
-from deepnode.conversations.handovers import PERSON_COMMAND
 from deepnode.conversations.service import Conversations
 from deepnode.languages.catalogues import ENGLISH, Language
 from deepnode.languages.notices import Notice, joined
@@ -13,6 +12,7 @@ from deepnode.plumbing.text import counted
 from deepnode.runs.record import RunRecord
 from deepnode.runs.tasks import describe_task
 from deepnode.spec.audience import Audience
+from deepnode.spec.handover import PERSON_COMMAND
 from deepnode.spec.triggers import Message
 from deepnode.spec.usage import Usage
 

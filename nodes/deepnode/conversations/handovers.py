@@ -13,11 +13,10 @@ from deepnode.runs.records import SavedRun
 from deepnode.runs.service import Runs
 from deepnode.spec import limits
 from deepnode.spec.errors import ConflictError, InputError, NotFoundError
-from deepnode.spec.handover import DEFAULT_TIMEOUT_HOURS
+from deepnode.spec.handover import DEFAULT_TIMEOUT_HOURS, PERSON_COMMAND
 from deepnode.spec.identity import Speaker
 from deepnode.workflow.library import WorkflowLibrary
 
-PERSON_COMMAND = "/person"
 _ASKING = re.compile(rf"\s*{PERSON_COMMAND}(?:\s+(.*))?", re.IGNORECASE | re.DOTALL)
 
 

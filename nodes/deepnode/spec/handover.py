@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 T = TypeVar("T")
 
 DEFAULT_TIMEOUT_HOURS = 24.0
+PERSON_COMMAND = "/person"
 OWNER = "owner"
 """The author of a reply that was sent with the server's token."""
 

@@ -12,7 +12,7 @@ from pydantic import Base64Bytes, BaseModel, ConfigDict, Field
 
 from deepnode.catalog.trigger_chat import ChatConfig
 from deepnode.conversations.feedback import give_feedback
-from deepnode.conversations.handovers import PERSON_COMMAND, is_with_person, offers_person
+from deepnode.conversations.handovers import is_with_person, offers_person
 from deepnode.conversations.live import LiveAnswer, answering_nodes
 from deepnode.http_common.access import NO_PAGE, Calling, public_chat_of
 from deepnode.http_common.guard import PAGE_POLICY
@@ -32,6 +32,7 @@ from deepnode.spec import limits
 from deepnode.spec.config import parse_config
 from deepnode.spec.errors import ConflictError, DeepNodeError, ForbiddenError, NotFoundError, TooLargeError
 from deepnode.spec.feedback import NewFeedback
+from deepnode.spec.handover import PERSON_COMMAND
 from deepnode.spec.identity import Speaker
 from deepnode.spec.pauses import Decision
 from deepnode.spec.triggers import Message

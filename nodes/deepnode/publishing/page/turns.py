@@ -6,13 +6,13 @@ from contextlib import suppress
 
 from pydantic import BaseModel
 
-from deepnode.conversations.handovers import PERSON_COMMAND
 from deepnode.conversations.views import View, view_of
 from deepnode.languages.catalogues import Language
 from deepnode.runs.history.objects import Run
 from deepnode.runs.history.outline import outline_of, version_of
 from deepnode.runs.service import Runs
 from deepnode.spec.errors import NotFoundError
+from deepnode.spec.handover import PERSON_COMMAND
 
 _SHOWN_TURNS = 100
 

@@ -17,6 +17,7 @@ from deepnode.runs.lifecycle import HAS_OPEN_RATING
 from deepnode.runs.record import ACTIVE
 from deepnode.runs.service import Runs
 from deepnode.spec.errors import NotFoundError
+from deepnode.spec.handover import PERSON_COMMAND
 from deepnode.spec.identity import DEFAULT_USER, Speaker
 from deepnode.storage.run_table import runs
 
@@ -156,7 +157,9 @@ class Inbox:
         """The last message that came from outside."""
         shown = _OPENING.where(runs.c.conversation_id == conversation_id, ~runs.c.is_cleared)
         started = shown.where(runs.c.kind.in_(["message", "schedule", "webhook"]))
-        return self._database.first(started.order_by(runs.c.position.desc()).limit(1))
+        latest = self._database.rows(started.order_by(runs.c.position.desc()).limit(2))
+        # The page's button sends the command, and the message before it says what the matter is.
+        return min(latest, key=lambda row: row.text == PERSON_COMMAND, default=None)
 
 
 def _of_workflow(workflow_id: str) -> ColumnElement[bool]:
