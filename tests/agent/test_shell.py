@@ -1,7 +1,10 @@
+import shutil
+
 import pytest
 
 from deepnode import DeepNodeError
 from deepnode.agent.shell.bubblewrap import sandbox_trouble
+from deepnode.kit import text_of
 from deepnode.storage.disk_space import survey
 from tests.support.documents import zipped
 from tests.support.nodes import say
@@ -188,3 +191,12 @@ async def test_packages_are_installed_once_and_only_from_wheels(shell, tmp_path,
     assert "No matching distribution found for built" in told
     assert len(shell.result["_warnings"]) == 1
     assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.slow
+async def test_libreoffice_starts_and_finds_the_fonts(execute, tmp_path):
+    if not shutil.which("soffice"):
+        missing("LibreOffice. On Debian: apt-get install libreoffice-writer")
+    told = await execute("echo Hello > a.txt; soffice --headless --convert-to pdf a.txt", timeout=250)
+    assert "Fontconfig" not in told
+    assert text_of((tmp_path / "root/a.pdf").read_bytes()) == "[Page 1]\nHello"

@@ -17,7 +17,10 @@ from deepnode.plumbing.concurrency import cancel
 
 SUCCESS = "Exit code 0."
 MOST_OUTPUT = 100_000
-_SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc/alternatives", "/etc/ld.so.cache")
+_PROGRAMS = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc/alternatives", "/etc/ld.so.cache")
+# What a distribution keeps apart from those programs, and without which they cannot draw text or start.
+_THEIR_SETTINGS = ("/etc/fonts", "/var/cache/fontconfig", "/etc/libreoffice", "/etc/matplotlibrc")
+_SYSTEM = (*_PROGRAMS, *_THEIR_SETTINGS)
 _TMP_BYTES = 512 * 1024 * 1024
 _BIN, _PACKAGES = "/opt/python/bin", "/opt/python/packages"
 SANDBOX_FOLDERS = (*_SYSTEM, "/proc", "/dev", "/tmp", "/opt/python", SHELL_ROOT)
@@ -28,6 +31,8 @@ _ENVIRONMENT = {
     "PYTHONPATH": _PACKAGES,
     # It would start a thread for each core, and reserve memory for each.
     "OPENBLAS_NUM_THREADS": "1",
+    # LibreOffice would look for the home folder in /etc/passwd, which is not there.
+    "UserInstallation": "file:///tmp/.libreoffice",
 }
 
 
