@@ -2,12 +2,12 @@
 
 from deepnode.credentials.pasted_secrets import settings_with_secrets
 from deepnode.documents.data_files import parse_data
-from deepnode.documents.encoding import decode_text
+from deepnode.documents.encoding import Decoded, charset_in_markup, decode_text, decoded, guess_note, known_encoding
 from deepnode.documents.errors import UnreadableError
 from deepnode.documents.kinds import is_document
 from deepnode.documents.lines import Lines
 from deepnode.documents.markers import PLACE, SCAN_NOTE
-from deepnode.documents.reading import article_of, text_of
+from deepnode.documents.reading import article_of, read_text, text_of
 from deepnode.expressions.cron import checked_cron, checked_zone
 from deepnode.expressions.user_values import UserTemplate, as_text
 from deepnode.plumbing.concurrency import backoff, cancel
@@ -34,6 +34,7 @@ __all__ = [
     "READ_BYTES",
     "SCAN_NOTE",
     "Content",
+    "Decoded",
     "Headers",
     "Lines",
     "Name",
@@ -48,6 +49,7 @@ __all__ = [
     "as_text",
     "backoff",
     "cancel",
+    "charset_in_markup",
     "check_attachment_sizes",
     "checked_cron",
     "checked_zone",
@@ -55,15 +57,19 @@ __all__ = [
     "clip",
     "counted",
     "decode_text",
+    "decoded",
     "exact_url",
+    "guess_note",
     "has_match",
     "is_document",
     "is_free_header",
+    "known_encoding",
     "may_follow",
     "numbered",
     "parse_data",
     "proxy_for",
     "read_in_thread",
+    "read_text",
     "redact",
     "schema_faults",
     "search_breadth",

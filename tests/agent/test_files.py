@@ -148,7 +148,9 @@ def test_an_attachment_reads_the_same_however_it_was_saved(build, tool_result, e
     def seen(content):
         return tool_result(build(), read("/uploads/a.csv"), files={"a.csv": content})
 
-    assert seen("name;price\r\nCafé;5 €\r\n".encode(encoding)) == seen("name;price\nCafé;5 €\n".encode())
+    text, _, note = seen("name;price\r\nCafé;5 €\r\n".encode(encoding)).partition("\n\n")
+    assert text == seen("name;price\nCafé;5 €\n".encode())
+    assert ("was guessed" in note) is not encoding.startswith("utf-8")
     assert "Café;5 €" in seen("Café;5 €".encode(encoding))
 
 

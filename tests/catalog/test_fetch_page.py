@@ -22,9 +22,10 @@ def packed(body, encoding="gzip"):
 
 @pytest.fixture
 def fetch(use, site):
-    async def run(answer):
+    async def run(answer, **more):
         site.pages["/page"] = answer
-        (told,) = await use("fetch_page", call("fetch_page", url=f"{site.url}/page"), allowed_hosts=[site.host])
+        fetching = call("fetch_page", url=f"{site.url}/page", **more)
+        (told,) = await use("fetch_page", fetching, allowed_hosts=[site.host])
         return told
 
     return run
@@ -41,6 +42,20 @@ async def test_a_pages_title_and_date_reach_the_model(fetch, site):
     head = '<title>Rates rise</title><meta property="article:published_time" content="2026-03-04T10:00:00Z">'
     told = await fetch(typed(f"<html><head>{head}</head><body><p>{PARAGRAPH}</p></body></html>", "text/html"))
     assert told.startswith(f"[1] Rates rise, 2026-03-04\n{site.url}/page\n\n")
+
+
+async def test_an_index_gives_its_links(fetch, site):
+    links = "".join(f'<li><a href="topic/{number}">Topic {number}</a></li>' for number in range(24))
+    told = await fetch(
+        typed(f"<html><body><h1>Help</h1><p>Pick a topic.</p><ul>{links}</ul></body></html>", "text/html")
+    )
+    assert [number for number in range(24) if f"[Topic {number}]({site.url}/topic/{number})" not in told] == []
+
+
+async def test_a_guessed_encoding_is_named_and_the_model_can_name_another(fetch):
+    answer = typed("name\nHélène".encode("cp1252"), "text/csv")
+    assert "its encoding was guessed as" in await fetch(answer)
+    assert (await fetch(answer, encoding="cp1252")).partition("\n\n")[2] == "name\nHélène"
 
 
 READABLE = {
@@ -79,6 +94,10 @@ UNREADABLE = {
     "locked": (Answer(pdf("Hidden", password="password")), "locked with a password"),
     "damaged": (Answer(b"%PDF-1.7 and no more"), "damaged"),
     "script only": (typed("<html><body><script>draw()</script></body></html>", "text/html"), "may need JavaScript"),
+    "placeholder": (
+        typed("<nav><a href=/>Home</a></nav><div>Loading…</div><script src=a.js></script>", "text/html"),
+        'shows only "Loading…", and may need JavaScript',
+    ),
     "declared huge": (Answer(headers={"content-length": str(10**10)}, stalls=True), "limit of 10 MB"),
     "huge": (Answer(b"a" * (requests.FETCH_BYTES + 1), stalls=True), "limit of 10 MB"),
     "huge once unpacked": (packed(b"a" * (requests.FETCH_BYTES + 1)), "limit of 10 MB"),

@@ -5,9 +5,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-import pytest
-
-from deepnode.kit import UnreadableError, text_of
+from deepnode.kit import text_of
 from tests.support.servers import missing
 
 SOURCES = Path(__file__).parent / "sources"
@@ -54,7 +52,3 @@ def test_no_visible_text_is_lost(tmp_path):
     for name, parts in EXPECTED.items():
         assert [part for part in parts if part not in text(name)] == [], text(name)
     assert text("contract.docx").count("Boxed warning") == 1
-
-    convert("doc", "contract.fodt")
-    with pytest.raises(UnreadableError, match=r"old Office format\. Save it as DOCX"):
-        text("contract.doc")

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from deepnode import BuildContext, Hint, Look, NodeSpec, ToolConfig
 from deepnode.catalog.web.addresses import HostEntry
-from deepnode.kit import as_artifact, numbered, read_in_thread
+from deepnode.kit import Source, as_artifact, guess_note, known_encoding, numbered, read_in_thread
 
 if TYPE_CHECKING:
     from langchain_core.tools import BaseTool
@@ -37,15 +37,18 @@ def _build(config: FetchConfig, _context: BuildContext) -> BaseTool:
     from deepnode.catalog.web.page_text import read_page
     from deepnode.catalog.web.requests import Route, WebError, guarded_request, url_as_sent
 
-    async def fetch_page(url: str) -> tuple[str, list[dict[str, Any]]]:
+    async def fetch_page(url: str, encoding: str = "") -> tuple[str, list[dict[str, Any]]]:
+        if encoding and not known_encoding(encoding):
+            raise WebError(f"'{encoding[:40]}' is not an encoding. Name one such as utf-8, windows-1252 or gbk.")
         page = await guarded_request("GET", url, Route(config.allowed_hosts))
         if page.status >= 300:
             raise WebError(f"{page.url} answered {page.status} {page.reason}.")
-        read = await read_in_thread(read_page, page)
+        read = await read_in_thread(read_page, page, encoding)
         # Under the URL that was asked for, which is the one that an answer links to. Its fragment was not sent.
         asked = url.partition("#")[0].strip() if "://" in url else page.url
-        source = [read.model_copy(update={"text": "", "url": asked})]
-        return f"{numbered(source)}\n\n{read.text}", as_artifact(source)
+        source = [Source(url=asked, title=read.title, date=read.date)]
+        note = f"[{guess_note(read.guess, can_name_another=True)}]\n\n" if read.guess else ""
+        return f"{numbered(source)}\n\n{note}{read.text}", as_artifact(source)
 
     return StructuredTool.from_function(
         coroutine=fetch_page,

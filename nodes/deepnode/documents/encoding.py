@@ -1,34 +1,65 @@
-"""From bytes to text, in whichever encoding it was saved."""
+"""From bytes to text: in the charset that is declared for them, or else in the one that chardet finds."""
 
-import re
+import codecs
+from typing import NamedTuple
 
-_ASCII = bytes(range(1, 128))
-_LETTER_BEYOND_ASCII = re.compile(r"[^\W\d_\x00-\xbf]")
+import webencodings
+
+_UTF8 = ("ascii", "utf-8", "utf-8-sig")
+_HEAD_BYTES = 4096
+
+
+class Decoded(NamedTuple):
+    text: str
+    guess: str = ""
+    """The encoding, if nothing declared it and it is not UTF-8."""
+
+    def with_note(self) -> str:
+        return f"{self.text}\n\n[{guess_note(self.guess)}]" if self.guess else self.text
+
+
+def known_encoding(name: str) -> webencodings.Encoding | None:
+    """A name means what it does to a browser, for which Latin-1 is Windows-1252. Others are such as cp850."""
+    if found := webencodings.lookup(name):
+        return found
+    from chardet.registry import lookup_encoding
+
+    # Python's own list also has codecs that are not for text, some of which take quadratic time.
+    codec = lookup_encoding(name)
+    return webencodings.Encoding(codec, codecs.lookup(codec)) if codec else None
 
 
 def encoding_of(content: bytes) -> str | None:
     """None for a binary file."""
-    if b"\0" not in content and _is_utf8(content):
-        return "utf-8"
     import chardet
 
-    # The library reads only the start of what it is given, which tells nothing if it is all ASCII.
-    telling = content[max(len(content) - len(content.lstrip(_ASCII)) - 200, 0) :]
-    found = chardet.detect(telling, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True)["encoding"]
-    # The library goes by letters. In a file that has only signs such as £ or ², it takes them for Polish ones.
-    if found and found.startswith("Windows-") and not _LETTER_BEYOND_ASCII.search(content.decode("cp1252", "replace")):
-        return "cp1252"
-    return found
+    usual = chardet.EncodingEra.MODERN_WEB
+    return chardet.detect(content, encoding_era=usual, max_bytes=len(content) + 1, prefer_superset=False)["encoding"]
 
 
-def _is_utf8(content: bytes) -> bool:
-    """Stray bytes do not count against it, as they do in every detection library."""
-    text = content.decode(errors="ignore")
-    stray = len(content) - len(text.encode())
-    return stray <= len(text) - len(text.encode("ascii", "ignore"))
+def charset_in_markup(content: bytes) -> str:
+    """What an HTML or XML file declares. A declaration that can be read as ASCII is not in UTF-16."""
+    from bs4.dammit import EncodingDetector
+
+    declared = EncodingDetector.find_declared_encoding(content[:_HEAD_BYTES], is_html=True) or ""
+    found = webencodings.lookup(declared)
+    return declared if found and not found.name.startswith("utf-16") else ""
 
 
-def decode_text(content: bytes) -> str | None:
+def decoded(content: bytes, declared: str = "") -> Decoded | None:
     """None for a binary file. A byte that does not fit the encoding becomes a replacement character."""
-    encoding = encoding_of(content)
-    return content.decode(encoding, "replace").removeprefix("\ufeff") if encoding else None
+    if declared and (named := known_encoding(declared)):
+        return Decoded(webencodings.decode(content, named)[0])
+    if not (found := encoding_of(content)):
+        return None
+    return Decoded(content.decode(found, "replace"), "" if found.lower() in _UTF8 else found)
+
+
+def decode_text(content: bytes, declared: str = "") -> str | None:
+    found = decoded(content, declared)
+    return found.text if found else None
+
+
+def guess_note(guess: str, *, can_name_another: bool = False) -> str:
+    advice = " If letters look wrong, call again with another encoding." if can_name_another else ""
+    return f"It is not UTF-8, and its encoding was guessed as {guess}.{advice}"

@@ -2,8 +2,10 @@
 
 from typing import Any
 
-from deepnode.documents import articles, extraction
-from deepnode.documents.kinds import is_document, is_web_page
+from deepnode.documents import extraction
+from deepnode.documents.encoding import Decoded, encoding_of, known_encoding
+from deepnode.documents.errors import UnreadableError
+from deepnode.documents.kinds import is_document, is_email, is_markup, is_web_page
 from deepnode.documents.lines import packed, unpacked
 from deepnode.documents.results import parsed, remembered
 from deepnode.documents.texts import Text
@@ -14,21 +16,31 @@ from deepnode.spec import limits
 SHORT_TEXT_BYTES = limits.MEGABYTE
 
 
-def _extracted(job: Job, content: Content, name: str, *arguments: Any) -> Result:
-    if content.size <= SHORT_TEXT_BYTES and not is_web_page(name) and not is_document(loaded := content.read()):
-        return Result.of(job(loaded, name, *arguments))
-    return parsed(job, content, name, *arguments)
+def _extracted(job: Job, content: Content, name: str, encoding: str, *arguments: Any) -> Result:
+    if encoding and not known_encoding(encoding):
+        raise UnreadableError(f"'{encoding[:40]}' is not an encoding. Name one such as utf-8, windows-1252 or gbk")
+    if content.size <= SHORT_TEXT_BYTES and not is_markup(name):
+        loaded = content.read()
+        if not is_document(loaded) and (encoding or encoding_of(loaded)):
+            return Result.of(job(loaded, name, encoding, *arguments))
+    return parsed(job, content, name, encoding, *arguments)
+
+
+def read_text(content: bytes | Content, name: str = "", most_bytes: int = limits.READ_BYTES) -> Decoded:
+    """It goes by the content, except that HTML and e-mail are converted only under such a name."""
+    result = _extracted(extraction.whole_text, Content.of(content), name, "", most_bytes)
+    return Decoded(unpacked(result.data.read()), result.value)
 
 
 def text_of(content: bytes | Content, name: str = "", most_bytes: int = limits.READ_BYTES) -> str:
-    """It goes by the content, except that HTML becomes Markdown only under such a name."""
-    return unpacked(_extracted(extraction.whole_text, Content.of(content), name, most_bytes).data.read())
+    return read_text(content, name, most_bytes).text
 
 
-def lines_of(content: Content, name: str) -> Text:
+def lines_of(content: Content, name: str, encoding: str = "") -> Text:
     """The same text, of which only the part that is asked for is loaded."""
-    kind = "web page" if is_web_page(name) else "text"
-    return Text(*remembered(kind, content, lambda given: _extracted(extraction.numbered_text, given, name)))
+    kind = ("text", is_web_page(name), is_email(name), encoding)
+    result = remembered(kind, content, lambda given: _extracted(extraction.numbered_text, given, name, encoding))
+    return Text(result.data, *result.value)
 
 
 def page_picture(content: Content, number: int) -> bytes:
@@ -36,7 +48,7 @@ def page_picture(content: Content, number: int) -> bytes:
     return parsed(extraction.scanned_page, content, number).data.read()
 
 
-def article_of(html: str, url: str) -> dict[str, str]:
-    """A web page's main `text`, without its menus, and its `title` and `date`."""
-    result = parsed(articles.article, Content.of(packed(html)), url)
+def article_of(html: str, url: str) -> dict[str, Any]:
+    """A web page's main `text`, without its menus, and its `title`, `date`, `links` and rules for `robots`."""
+    result = parsed(extraction.page_article, Content.of(packed(html)), url)
     return {**result.value, "text": unpacked(result.data.read())}

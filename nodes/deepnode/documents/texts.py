@@ -7,9 +7,10 @@ from deepnode.plumbing.readers.spool import Spool
 
 
 class Text:
-    def __init__(self, data: Spool, blocks: list[tuple[int, int]]) -> None:
-        """It takes what `in_blocks` makes."""
+    def __init__(self, data: Spool, blocks: list[tuple[int, int]], guess: str = "") -> None:
+        """It takes what `in_blocks` makes, and the encoding if that was guessed."""
         self.data = data
+        self.guess = guess
         self.count = blocks[-1][0]
         self._blocks = blocks
 

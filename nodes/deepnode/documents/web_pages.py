@@ -1,13 +1,20 @@
-"""HTML as Markdown. The libraries' own ways take quadratic time on long tables, lists and runs of line breaks."""
+"""HTML as Markdown. The libraries' own ways take quadratic time on long tables and runs of line breaks."""
 
 import re
-from collections import Counter
 from typing import Any
 
 from bs4 import BeautifulSoup, Tag
+from lxml.html import HtmlElement, tostring
 from markdownify import MarkdownConverter
 
+from deepnode.documents.html.as_seen import NUMBERED, as_seen, parsed_page
+
 _INLINE_DATA = re.compile(r"data:[\w/+.-]{1,50};base64,[\w+/=]+")
+# The library would run their words together.
+_BLOCKS = (
+    *("address", "aside", "center", "details", "dialog", "fieldset", "figure", "footer", "form", "header"),
+    *("hgroup", "legend", "main", "menu", "nav", "summary", "text", "title"),
+)
 _VOID_TAG = re.compile(
     r"""(<(?:area|base|br|col|embed|hr|img|input|link|meta|param|source|track|wbr)(?=[\s>])"""
     r"""(?:[^<>"']|"[^"<]*"|'[^'<]*')*+)(?<!/)>""",
@@ -37,16 +44,10 @@ class _Tag(Tag):
 class _Converter(MarkdownConverter):
     def __init__(self) -> None:
         super().__init__(heading_style="ATX", escape_underscores=False, escape_asterisks=False)
-        self._items_before: Counter[int] = Counter()
 
     def convert_li(self, el: Tag, text: str, parent_tags: set[str]) -> Any:
-        """For each item, it would count all earlier ones. So it is shown a list that starts at this one."""
-        if el.parent is not None and el.parent.name == "ol":
-            start = str(el.parent.get("start"))
-            number = (int(start) if start.isdecimal() else 1) + self._items_before[id(el.parent)]
-            self._items_before[id(el.parent)] += 1
-            Tag(name="ol", attrs={"start": str(number)}).append(el := Tag(name="li"))
-        return super().convert_li(el, text, parent_tags)  # type: ignore[misc]
+        item = super().convert_li(el, text, parent_tags)  # type: ignore[misc]
+        return item[len("* ") :] if el.has_attr(NUMBERED) else item
 
 
 def as_markdown(html: str) -> str:
@@ -54,3 +55,14 @@ def as_markdown(html: str) -> str:
     html = _VOID_TAG.sub(r"\1 />", _INLINE_DATA.sub("", html))
     text = _Converter().convert_soup(BeautifulSoup(html, "html.parser", element_classes={Tag: _Tag}))
     return re.sub(r"\n{3,}", "\n\n", text).strip()
+
+
+def markdown_of(seen: HtmlElement) -> str:
+    """For what `as_seen` has been through. It changes the element."""
+    for block in seen.iter(*_BLOCKS):
+        block.tag = "div"
+    return as_markdown(tostring(seen, encoding="unicode"))
+
+
+def visible_text(html: str) -> str:
+    return markdown_of(as_seen(parsed_page(html)))

@@ -14,6 +14,7 @@ def edited(name: str, content: bytes, change: Callable[[str], str]) -> bytes:
     encoding = encoding_of(content)
     if encoding is None:
         raise binary_file(name, content)
+    encoding = "utf-8" if encoding == "ascii" else encoding
     try:
         # This way, a stray byte goes back as it came.
         text = content.decode(encoding, "surrogateescape")

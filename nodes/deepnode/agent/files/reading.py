@@ -4,11 +4,13 @@ from dataclasses import dataclass, field
 
 from deepnode.agent.files.paths import RESULTS
 from deepnode.agent.files.workspace import Workspace, Writer
+from deepnode.documents.encoding import guess_note
 from deepnode.documents.images import for_a_model, image_type
-from deepnode.documents.kinds import is_pdf, is_web_page
+from deepnode.documents.kinds import is_email, is_markup, is_pdf
 from deepnode.documents.lines import Lines
 from deepnode.documents.markers import SCANNED_PAGE
 from deepnode.documents.reading import lines_of, page_picture
+from deepnode.documents.texts import Text
 from deepnode.plumbing.content import Content
 from deepnode.plumbing.text import counted
 
@@ -16,6 +18,10 @@ from deepnode.plumbing.text import counted
 _USUAL_CHARACTERS = 16_000
 _SCANS_AT_ONCE = 4
 _MOST_LISTED = 500
+_AS_SEEN = {
+    "page": "This is the page's text. For its HTML, read again with raw set to true.",
+    "e-mail": "This is the e-mail's text. For all its headers, read again with raw set to true.",
+}
 
 
 @dataclass(frozen=True)
@@ -31,6 +37,13 @@ class Wanted:
     limit: int | None
     most_characters: int
     is_raw: bool
+    encoding: str
+
+
+def text_at(path: str, content: Content, *, is_raw: bool = False, encoding: str = "") -> Text:
+    """Blocking. A saved tool result is UTF-8, even if a terminal's colours make it look like a binary file."""
+    declared = encoding or ("utf-8" if path.startswith(f"{RESULTS}/") and path.endswith(".txt") else "")
+    return lines_of(content, "" if is_raw and is_markup(path) else path, declared)
 
 
 def read_page(workspace: Workspace, path: str, wanted: Wanted, reader: Writer) -> Page:
@@ -40,9 +53,10 @@ def read_page(workspace: Workspace, path: str, wanted: Wanted, reader: Writer) -
         for_a_model(content)
         return Page(f"{path} is an image.", [path])
     # The agent that has just written a page wants to see its markup.
-    is_converted = is_web_page(path) and not (wanted.is_raw or workspace.has_written(path))
-    whole, first = lines_of(content, path if is_converted or not is_web_page(path) else ""), max(wanted.offset, 0)
-    notes = ["This is the page's text. For its HTML, read again with raw set to true."] if is_converted else []
+    is_converted = is_markup(path) and not (wanted.is_raw or workspace.has_written(path))
+    whole, first = text_at(path, content, is_raw=not is_converted, encoding=wanted.encoding), max(wanted.offset, 0)
+    notes = [_AS_SEEN["e-mail" if is_email(path) else "page"]] if is_converted else []
+    notes += [guess_note(whole.guess, can_name_another=True)] if whole.guess else []
     if not whole.count:
         return Page(f"[{' '.join(notes) or 'The file is empty.'}]")
     if first >= whole.count:

@@ -7,11 +7,12 @@ from typing import Any, Literal
 import regex
 
 from deepnode.agent.files.finding import Finder
+from deepnode.agent.files.reading import text_at
 from deepnode.agent.files.workspace import Workspace
 from deepnode.documents.errors import UnreadableError
 from deepnode.documents.excerpts import Query, matching_lines
 from deepnode.documents.kinds import is_web_page
-from deepnode.documents.reading import SHORT_TEXT_BYTES, lines_of
+from deepnode.documents.reading import SHORT_TEXT_BYTES
 from deepnode.plumbing.content import Content
 from deepnode.plumbing.patterns import PatternTooHeavyError, syntax_fault
 from deepnode.plumbing.readers.jobs import QUICK, CapError, JobError
@@ -23,7 +24,7 @@ _MOST_MATCHES = 200
 _MOST_CONTEXT = 20
 # With this few matches, the lines around them cost less than the call that would read them.
 _FEW_MATCHES, _USUAL_CONTEXT = 5, 2
-_SKIPPED_NAMED = 10
+_FILES_NAMED = 10
 _SHORT_PHRASE = 200
 _LONG_TEXT_SECONDS = 8
 _AS_EXPRESSION = "No line has that text. These match it as a regular expression:"
@@ -58,6 +59,11 @@ def _readings(pattern: str, *, ignore_case: bool) -> list[_Reading]:
     return readings
 
 
+def _first_of(files: list[str]) -> str:
+    more = len(files) - _FILES_NAMED
+    return "; ".join(files[:_FILES_NAMED]) + (f"; {more} more" if more > 0 else "")
+
+
 class Search:
     """Blocking. It gives the matches of the strictest reading of the pattern that has any."""
 
@@ -71,6 +77,7 @@ class Search:
         self._mode = mode
         self._contexts = [0, _USUAL_CONTEXT] if context < 0 else [min(context, _MOST_CONTEXT)]
         self._skipped: list[str] = []
+        self._guessed: list[str] = []
         self._refusal = ""
 
     def report(self) -> str:
@@ -102,8 +109,9 @@ class Search:
         if self._finder.timed_out:
             yield "[The search ran out of time, so some files were not searched. Narrow the path.]"
         if self._skipped:
-            more = len(self._skipped) - _SKIPPED_NAMED
-            yield f"[Skipped: {'; '.join(self._skipped[:_SKIPPED_NAMED])}{f'; {more} more' * (more > 0)}.]"
+            yield f"[Skipped: {_first_of(self._skipped)}.]"
+        if self._guessed:
+            yield f"[Not UTF-8, so the encoding was guessed: {_first_of(self._guessed)}. read_file takes another.]"
 
     def _search(self, path: str) -> None:
         # A search must not show what a person would have been asked about.
@@ -111,8 +119,10 @@ class Search:
             raise UnreadableError("reading it needs an approval")
         content = self._workspace.readable(path)
         # A web page's text comes first, and then its markup.
-        texts = [(path, lines_of(content, path))]
-        texts += [(f"{path} (raw)", lines_of(content, ""))] if is_web_page(path) else []
+        texts = [(path, text_at(path, content))]
+        if guess := texts[0][1].guess:
+            self._guessed.append(f"{path} as {guess}")
+        texts += [(f"{path} (raw)", text_at(path, content, is_raw=True))] if is_web_page(path) else []
         for place, reading in enumerate(self._readings):
             if reading.is_expression and not self._can_be_tried(reading.pattern):
                 del self._readings[place]

@@ -39,6 +39,7 @@ class _Read(_File):
     offset: int = Field(0, description="Lines to skip.")
     limit: int = Field(0, description="Lines to read. 0 reads a page.")
     raw: bool = False
+    encoding: str = ""
 
 
 class _Write(_File):
@@ -104,8 +105,8 @@ async def _grep(pattern: str, path: str, glob: str, output_mode: OutputMode, ign
     return await read_in_thread(report)
 
 
-async def _read_file(most_characters: Callable[[], int], file_path: str, offset: int, limit: int, raw: bool) -> str:
-    scope, workspace, wanted = current_scope.get(), current_workspace(), Wanted(offset, limit, most_characters(), raw)
+async def _read_file(file_path: str, wanted: Wanted) -> str:
+    scope, workspace = current_scope.get(), current_workspace()
 
     def read() -> str:
         with _explaining("read", file_path):
@@ -114,7 +115,7 @@ async def _read_file(most_characters: Callable[[], int], file_path: str, offset:
                 page = read_page(workspace, path, wanted, current_writer())
         file_call.get().read, file_call.get().images = path, page.images
         for skill in workspace.skills.values():
-            if skill.path == path and not offset:
+            if skill.path == path and not wanted.offset:
                 scope.emit(SkillLoaded, name=skill.name)
         return page.text
 
@@ -133,8 +134,8 @@ def file_tools(names: Sequence[str], page_characters: Callable[[], int], *, is_s
         tool_token_limit_before_evict=None,
     )
 
-    async def read_file(file_path: str, offset: int = 0, limit: int = 0, raw: bool = False) -> str:
-        return await _read_file(page_characters, file_path, offset, limit, raw)
+    async def read_file(file_path: str, offset: int = 0, limit: int = 0, raw: bool = False, encoding: str = "") -> str:
+        return await _read_file(file_path, Wanted(offset, limit, page_characters(), raw, encoding))
 
     own = partial(StructuredTool, args_schema=_File, handle_tool_error=True)
     tools = {tool.name: tool for tool in library.tools} | {

@@ -8,7 +8,7 @@ from urllib.parse import parse_qsl
 from deepnode import BuildContext, SignInNeededError, current_user
 from deepnode.catalog.apis.escaping import UnsendableError, in_header, in_url
 from deepnode.catalog.apis.settings import SLOT
-from deepnode.catalog.web.page_text import decoded
+from deepnode.catalog.web.page_text import text_of_reply
 from deepnode.catalog.web.requests import NoReplyError, Route, WebError, guarded_request
 from deepnode.kit import Source, UserTemplate, as_artifact, clip, read_in_thread, redact, setting_error
 
@@ -68,7 +68,7 @@ async def send(
     route = replace(route, keeps_query=hides_address)
     page = await guarded_request(method, address, route, body, content_type, "The API" if hides_address else "")
     try:
-        text = await read_in_thread(decoded, page)
+        text = await read_in_thread(text_of_reply, page)
     except WebError as error:
         text = str(error)  # The request itself was made, so its status must reach the model.
         text = text.replace(page.url, "The reply") if hides_address else text

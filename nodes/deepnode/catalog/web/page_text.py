@@ -1,54 +1,68 @@
 """From a reply's bytes to text that a model can use."""
 
-import codecs
 import re
-from contextlib import suppress
+from dataclasses import dataclass, field
+from email.message import Message
 
 from deepnode.catalog.web.requests import FETCH_BYTES, Page, WebError
-from deepnode.kit import Source, UnreadableError, article_of, decode_text, is_document, text_of
+from deepnode.kit import (
+    Decoded,
+    UnreadableError,
+    article_of,
+    charset_in_markup,
+    decoded,
+    is_document,
+    text_of,
+)
 
-_CHARSET = re.compile(r"""(?:charset|encoding)\s*=\s*["']?([\w-]+)""", re.IGNORECASE)
-# Python knows these, but they are for host names, and take quadratic time.
-_NOT_FOR_TEXT = ("punycode", "idna")
-
-
-def decoded(page: Page) -> str:
-    """Blocking. In the encoding that the reply or its markup declares, else in one that fits."""
-    kind = page.headers.get("content-type", "")
-    if is_document(page.content):
-        try:
-            return text_of(page.content, most_bytes=FETCH_BYTES)
-        except UnreadableError as error:
-            raise WebError(f"Cannot read {page.url}: {error}.") from None
-    guess = decode_text(page.content)
-    has_mark = page.content.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    head = page.content[:2048].decode("latin-1") if "ml" in kind or not kind else ""
-    is_media = kind.startswith(("image/", "audio/", "video/")) and "svg" not in kind
-    for name in () if has_mark or is_media else _CHARSET.findall(f"{kind} {head}"):
-        with suppress(LookupError, UnicodeError):
-            if (codec := codecs.lookup(name).name) in _NOT_FOR_TEXT:
-                continue
-            # Browsers read Latin-1 as Windows-1252, and so pages are written that way.
-            text = page.content.decode("cp1252" if codec == "iso8859-1" else name)
-            if "\0" not in text:
-                return text
-    if guess is None and kind.startswith("text/") and b"\0" not in page.content:
-        guess = page.content.decode(errors="replace")
-    if guess is None or is_media:
-        raise WebError(f"{page.url} is not text: it is {kind or 'of unknown type'}, {len(page.content):,} bytes.")
-    return guess
+_STARTS_AS_HTML = re.compile(rb"(\xef\xbb\xbf)?\s*<(!doctype )?html", re.IGNORECASE)
 
 
-def read_page(page: Page) -> Source:
-    """Blocking. For HTML, the article without its menus, and with its title and date."""
-    text = decoded(page)
-    is_html = "html" in page.headers.get("content-type", "") or re.match(r"\s*<(!doctype )?html", text, re.IGNORECASE)
-    if not is_html or is_document(page.content):
-        return Source(url=page.url, text=text)
+@dataclass(frozen=True)
+class Article:
+    text: str
+    title: str = ""
+    date: str = ""
+    links: list[str] = field(default_factory=list)
+    robots: str = ""
+    """What the page's markup asks of crawlers."""
+    guess: str = ""
+    """The encoding, if it was guessed."""
+
+
+def _is_html(page: Page) -> bool:
+    says_so = "html" in page.headers.get("content-type", "") or _STARTS_AS_HTML.match(page.content)
+    return bool(says_so) and not is_document(page.content)
+
+
+def _decoded(page: Page, encoding: str = "") -> Decoded:
+    header = Message()
+    header["content-type"] = kind = page.headers.get("content-type", "")
+    not_text = WebError(f"{page.url} is not text: it is {kind or 'of unknown type'}, {len(page.content):,} bytes.")
+    if kind.startswith(("image/", "audio/", "video/")) and "svg" not in kind:
+        raise not_text
+    if not is_document(page.content) and not kind.startswith("message/rfc822"):
+        declared = encoding or header.get_content_charset("")
+        is_markup = _is_html(page) or "xml" in kind
+        found = decoded(page.content, declared or (charset_in_markup(page.content) if is_markup else ""))
+        if found and "\0" not in found.text:
+            return found
     try:
-        article = article_of(text, page.url)
+        return Decoded(text_of(page.content, "page.eml" if "rfc822" in kind else "", FETCH_BYTES))
+    except UnreadableError as error:
+        is_binary = str(error).startswith("it is a binary file")
+        raise not_text if is_binary else WebError(f"Cannot read {page.url}: {error}.") from None
+
+
+def text_of_reply(page: Page) -> str:
+    """Blocking. In the encoding that the reply or its markup declares, or else in one that is guessed and named."""
+    return _decoded(page).with_note()
+
+
+def read_page(page: Page, encoding: str = "") -> Article:
+    """Blocking. For HTML, the main text without the menus."""
+    text, guess = _decoded(page, encoding)
+    try:
+        return Article(**article_of(text, page.url), guess=guess) if _is_html(page) else Article(text, guess=guess)
     except UnreadableError as error:
         raise WebError(f"Cannot read {page.url}: {error}.") from None
-    if not article["text"].strip():
-        raise WebError(f"{page.url} has no readable text. It may need JavaScript.")
-    return Source(url=page.url, title=article["title"], date=article["date"], text=article["text"])

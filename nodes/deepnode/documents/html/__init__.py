@@ -1,0 +1,1 @@
+"""HTML: what a browser shows of a page, as Markdown, and its main text."""

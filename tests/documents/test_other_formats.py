@@ -1,0 +1,105 @@
+"""DOC, XLS, PPT, OpenDocument, RTF, EPUB, e-mail, and the PDFs and recordings that libraries misread."""
+
+import shutil
+import subprocess
+from email.message import EmailMessage
+from io import BytesIO
+from pathlib import Path
+
+import pytest
+from pypdf import PdfWriter
+from pypdf.generic import DecodedStreamObject, NameObject
+
+from deepnode.documents.audio import audio_extension
+from deepnode.kit import text_of
+from tests.support.documents import docx, pdf, zipped
+from tests.support.servers import missing
+
+SOURCES = Path(__file__).parent / "sources"
+STRUCK, MERGED = "Fees are ~~not~~ refundable.", "| Basic | [merged: Basic] | 9 |"
+RAISED = "Up to 10⁵ litres of H₂O."
+EXPECTED = {
+    "marks.doc": [STRUCK, MERGED, "Raised, lowered and hidden text, and text deleted in a tracked change, read as"],
+    "marks.odt": [STRUCK, MERGED, RAISED, "Notice: fourteen days.[Hidden: Unseen]"],
+    "marks.rtf": [STRUCK, MERGED, RAISED, "Notice: ~~thirty~~fourteen days.[Hidden: Unseen]"],
+    "sales.xls": ["[Sheet: Sales]", "12.5%", "[Sheet: Затраты]"],
+    "pitch.ppt": ["Roadmap", "Pause here", "Launch"],
+}
+
+
+@pytest.mark.slow
+def test_older_formats_read_as_libreoffice_saves_them(tmp_path):
+    """One test, because the program is slow to start."""
+    if not shutil.which("soffice"):
+        missing("LibreOffice. On Debian: apt-get install libreoffice-writer libreoffice-calc libreoffice-impress")
+    profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
+    for name, parts in EXPECTED.items():
+        stem, kind = name.split(".")
+        (source,) = SOURCES.glob(f"{stem}.fod?")
+        command = ["soffice", profile, "--headless", "--convert-to", kind, source]
+        subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
+        text = text_of((tmp_path / name).read_bytes())
+        assert [part for part in parts if part not in text] == [], text
+
+
+@pytest.mark.parametrize(
+    ("kind", "source", "part"),
+    [
+        ("spreadsheet", "sales.fods", "[Sheet: Затраты]\n\n| Аренда |"),
+        ("presentation", "pitch.fodp", "[Slide 2]\n\n| Launch | March |"),
+    ],
+)
+def test_an_open_document_names_its_places(kind, source, part):
+    content = (SOURCES / source).read_text().replace("office:document", "office:document-content")
+    assert part in text_of(zipped({"mimetype": f"application/vnd.oasis.opendocument.{kind}", "content.xml": content}))
+
+
+def test_bold_text_and_backslashes_in_rtf_stay_as_they_are():
+    text = text_of(rb"{\rtf1 {\b Bold} {\i and} C:\\super\\b m{\super 2}\par}")
+    assert text.endswith("\n\nBold and C:\\super\\b m²")
+
+
+def test_a_books_chapters_are_read_like_web_pages():
+    package = '<package xmlns="http://www.idpf.org/2007/opf"><manifest><item id="a" href="a.xhtml" '
+    package += 'media-type="application/xhtml+xml"/></manifest><spine><itemref idref="a"/></spine></package>'
+    chapter = '<html xmlns="http://www.w3.org/1999/xhtml"><head><title/></head><body><h1>Area</h1>'
+    chapter += '<p>9 m<sup>2</sup></p><ol type="a" start="2"><li>Hall</li></ol></body></html>'
+    container = '<container><rootfiles><rootfile full-path="book.opf"/></rootfiles></container>'
+    parts = {"META-INF/container.xml": container, "book.opf": package, "a.xhtml": chapter}
+    assert text_of(zipped({"mimetype": "application/epub+zip", **parts})).endswith("# Area\n\n9 m²\n\nb. Hall")
+
+
+def test_an_email_is_decoded_and_one_locked_attachment_spoils_nothing():
+    message, earlier = EmailMessage(), EmailMessage()
+    message["From"], message["Subject"], earlier["Subject"] = "Hélène <h@example.com>", "Größe", "Before"
+    earlier.set_content("Цена", charset="koi8-r", cte="base64")
+    message.set_content("The plain copy.")
+    message.add_alternative("<p>It is <s>not</s> paid.</p>", subtype="html", cte="base64")
+    for name, content in {"locked.pdf": pdf("x", password="p"), "terms.docx": docx("Net 30")}.items():
+        message.add_attachment(content, maintype="application", subtype="octet-stream", filename=name)
+    message.add_attachment(earlier)
+    assert text_of(message.as_bytes(), "mail.EML").split("\n\n") == [
+        "From: Hélène <h@example.com>\nSubject: Größe",
+        "It is ~~not~~ paid.",
+        "[Attachment, not shown: locked.pdf, as the PDF is locked with a password]",
+        "[Attachment: terms.docx]\nNet 30",
+        "[Attached e-mail]",
+        "Subject: Before",
+        "Цена",
+    ]
+
+
+def test_a_lam_alef_ligature_keeps_its_order():
+    # From left to right on the page: meem, the ligature, seen, lam and alef.
+    writer, meanings = PdfWriter(BytesIO(pdf("abcde"))), DecodedStreamObject()
+    glyphs = "<61> <0645> <62> <06440627> <63> <0633> <64> <0644> <65> <0627>"
+    meanings.set_data(f"begincmap 5 beginbfchar {glyphs} endbfchar endcmap".encode())
+    writer.pages[0]["/Resources"]["/Font"]["/F"][NameObject("/ToUnicode")] = writer._add_object(meanings)
+    writer.write(file := BytesIO())
+    assert text_of(file.getvalue()) == "[Page 1]\nالسلام"
+
+
+def test_an_mp3_at_8_khz_needs_no_tag():
+    frame = b"\xff\xe3\x18\xc4" + bytes(68)
+    assert audio_extension(frame * 9, "Call.MP3") == "mp3"
+    assert audio_extension(b"Just words.", "voice.mp3") == ""
