@@ -4,11 +4,11 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
-from deepnode import Hint, TrustedToolConfig
+from deepnode import Hint, ToolConfig
 from deepnode.kit import Name, Trimmed, exact_url
 
 
-class KnowledgeConfig(TrustedToolConfig):
+class KnowledgeConfig(ToolConfig):
     """Documents that an agent can search."""
 
     description: Annotated[Trimmed, Hint("text")] = Field(
@@ -18,6 +18,18 @@ class KnowledgeConfig(TrustedToolConfig):
     )
     folder: Annotated[Trimmed, Hint("line", grants="Reads the documents in")] = Field(
         "", title="Folder", description="A folder on disk whose documents are searched too, as they are at the time."
+    )
+    site: Annotated[Trimmed, AfterValidator(exact_url), Hint(grants="Reads the pages under")] = Field(
+        "",
+        title="Website",
+        description="A URL such as `https://example.com/help`. Up to 2,000 pages under it are searched too, and a "
+        "citation links to its page.",
+    )
+    refresh_hours: Annotated[float, Hint(hide_when={"site": ""})] = Field(
+        24,
+        gt=0,
+        title="Hours between refreshes",
+        description="A search that finds the website's pages older than this has them read again in the background.",
     )
     texts: Annotated[dict[Name, str], Hint("files", group="Texts")] = Field(
         {}, title="Texts", description="Short documents that are part of the workflow, each with a path and a text."
@@ -34,3 +46,6 @@ class KnowledgeConfig(TrustedToolConfig):
     base_url: Annotated[
         Trimmed, AfterValidator(exact_url), Hint(group="Search by meaning", grants="Sends the documents to")
     ] = Field("", title="URL", description="Where the embedding model is served, if not at its provider.")
+
+    def is_trusted_by_default(self) -> bool:
+        return not self.site

@@ -10,6 +10,8 @@ from deepnode.knowledge.config import KnowledgeConfig
 def _check(config: KnowledgeConfig, _wired: object) -> Iterator[Problem]:
     if "{{" in config.folder:
         yield Problem("all users search the same documents, so it cannot hold an expression. Remove it.", "folder")
+    if "{{" in config.site:
+        yield Problem("all users search the same pages, so it cannot hold an expression. Remove it.", "site")
     for setting in ("credential", "base_url"):
         if getattr(config, setting) and not config.embedding_model:
             message = "this is used only with an embedding model. Name one, or clear it."
@@ -26,7 +28,7 @@ SPEC = NodeSpec(
     type="knowledge",
     kind="tool",
     title="Knowledge",
-    description="Gives the agent `search_knowledge(query)`, which finds passages in your documents.",
+    description="Gives the agent `search_knowledge(query)`, which finds passages in your documents or on your website.",
     config=KnowledgeConfig,
     build=_build,
     check=_check,

@@ -1,6 +1,7 @@
 """`search_knowledge`."""
 
 import asyncio
+import time
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -17,6 +18,8 @@ _CANDIDATES = 40
 # The usual constant of reciprocal rank fusion.
 _RANK_OFFSET = 60
 _PROBLEMS_NAMED = 5
+# Until a site has been read once, there is nothing to answer from.
+_FIRST_READING_SECONDS = 20
 
 
 def _fused(*rankings: Sequence[int]) -> list[int]:
@@ -37,8 +40,26 @@ async def _by_meaning(index: Index, embedder: Embedder, query: str) -> list[int]
         return []
 
 
-def _source(hit: Hit, mount: str) -> Source:
-    return Source(title=hit.path.rpartition("/")[2], path=mount + hit.path, **vars(hit.passage))
+async def _keep_fresh(documents: Documents) -> str:
+    """Returns what the model should know of the site's pages."""
+    if not (site := documents.site):
+        return ""
+    from deepnode.knowledge.site.refreshing import refresh
+
+    reading, state = await asyncio.to_thread(lambda: (refresh(site, documents), site.state()))
+    if reading and not state.ended_at:
+        patience = reading.began + _FIRST_READING_SECONDS - time.monotonic()
+        await asyncio.wait([asyncio.wrap_future(reading.done)], timeout=max(patience, 0))
+        state = await asyncio.to_thread(site.state)
+    if state.failure:
+        await add_warning(f"The website could not be read{' again' if state.read_at else ''}. {state.failure}")
+    return "" if state.read_at else f"\n\n[Not fully searched: {site.url}, which has not been read in full yet.]"
+
+
+def _source(hit: Hit, mount: str, documents: Documents) -> Source:
+    page = documents.page_at(hit.path)
+    title, url = (page.title, page.url) if page else (hit.path.rpartition("/")[2], "")
+    return Source(title=title, url=url, path=mount + hit.path, **vars(hit.passage))
 
 
 def _left_out(problems: Mapping[str, str], mount: str) -> str:
@@ -67,13 +88,15 @@ def build_tool(config: KnowledgeConfig, context: BuildContext) -> BaseTool:
     async def search_knowledge(query: str) -> tuple[str, list[dict[str, Any]]]:
         if not query.strip():
             raise ValueError("the query is empty")
+        about_site = await _keep_fresh(documents)
         index, hits = index_at(documents.index_file), None
         while hits is None:
             hits = await best_passages(index, query)
-        count, problems = await asyncio.to_thread(index.status)
-        sources = [_source(hit, mount) for hit in hits]
+        (count, problems), sources = await asyncio.to_thread(
+            lambda: (index.status(), [_source(hit, mount, documents) for hit in hits])
+        )
         nothing = "No passage matches. Try other words." if count else "There are no documents yet."
-        return (numbered(sources) or nothing) + _left_out(problems, mount), as_artifact(sources)
+        return (numbered(sources) or nothing) + _left_out(problems, mount) + about_site, as_artifact(sources)
 
     about = f" They are about: {config.description.rstrip('.')}." if config.description else ""
     return StructuredTool.from_function(

@@ -16,6 +16,7 @@ from deepnode.agent.files.workspace import Workspace
 from deepnode.knowledge.config import KnowledgeConfig
 from deepnode.knowledge.documents import Documents
 from deepnode.knowledge.index import index_at
+from deepnode.knowledge.site.refreshing import refresh
 from deepnode.plumbing.content import Content
 from deepnode.plumbing.text import clip
 from deepnode.spec.audience import Reader
@@ -52,6 +53,9 @@ class Kept(ABC):
     def index_status(self, seconds: float) -> dict[str, Any]:
         raise InputError("Only a knowledge node has an index.")
 
+    def read_site(self) -> None:
+        raise InputError("Only a knowledge node with a `site` reads one. Give it the website's URL.")
+
     def old_copies(self) -> Sequence[OldCopy]:
         return []
 
@@ -82,13 +86,31 @@ class KnowledgeFiles(Kept):
         self.documents.remove(paths.normalise(path))
 
     def index_status(self, seconds: float) -> dict[str, Any]:
+        site = self._site_status()
         index = index_at(self.documents.index_file)
         if not (was_updating := index.is_updating):
             with suppress(TimeoutError):
                 index.start_update(self.documents).result(seconds)
         count, problems = index.status()
         # An update that was under way may have missed the latest change, so it has to be asked again.
-        return {"is_updating": was_updating or index.is_updating, "documents": count, "problems": problems}
+        is_updating = was_updating or index.is_updating or bool(site and site["is_reading"])
+        return {"is_updating": is_updating, "documents": count, "problems": problems, "site": site}
+
+    def read_site(self) -> None:
+        if not self.documents.site:
+            return super().read_site()
+        refresh(self.documents.site, self.documents, at_once=True)
+        return None
+
+    def _site_status(self) -> dict[str, Any] | None:
+        if not (site := self.documents.site):
+            return None
+        # Looking never starts the first reading, since the URL may be half typed.
+        if site.state().round:
+            refresh(site, self.documents)
+        state = site.state()
+        counts = {"pages": site.pages.count(), "read_at": state.read_at or None}
+        return {**state.model_dump(), **counts, "url": site.url, "is_reading": state.is_unfinished}
 
 
 class AgentFiles(Kept):

@@ -98,7 +98,7 @@ async def _permitted_addresses(url: httpx.URL, allowed_hosts: Sequence[str]) -> 
     return addresses
 
 
-def _is_below(url: httpx.URL, base: httpx.URL) -> bool:
+def is_below(url: httpx.URL, base: httpx.URL) -> bool:
     same_origin = (url.scheme, url.host, url.port) == (base.scheme, base.host, base.port)
     return same_origin and ".." not in url.path and f"{url.path}/".startswith(base.path.rstrip("/") + "/")
 
@@ -132,15 +132,16 @@ class Route:
     """What the model is told in place of a base URL that holds a user's values."""
     keeps_query: bool = False
     """Whether the query may say who the user is, so that no redirect may change it."""
+    follows_redirects: bool = True
 
     @property
     def has_use_for_key(self) -> bool:
         base, stored_for = httpx.URL(self.base_url), httpx.URL(self.credential.url if self.credential else "")
-        return not self.base_url or _is_below(base, stored_for) or _is_below(stored_for, base)
+        return not self.base_url or is_below(base, stored_for) or is_below(stored_for, base)
 
     def headers_for(self, url: httpx.URL) -> dict[str, str]:
         headers = {name.lower(): value for name, value in self.headers.items()}
-        if self.credential and _is_below(url, httpx.URL(self.credential.url)):
+        if self.credential and is_below(url, httpx.URL(self.credential.url)):
             name, _, scheme = (self.credential_header or "authorization: Bearer").partition(":")
             headers[name.strip().lower()] = f"{scheme} {self.credential.key}".strip()
         return headers
@@ -148,7 +149,7 @@ class Route:
     async def addresses_of(self, url: httpx.URL) -> list[str]:
         if not self.base_url:
             return await _permitted_addresses(url, self.allowed_hosts)
-        if not _is_below(url, base := httpx.URL(self.base_url)):
+        if not is_below(url, base := httpx.URL(self.base_url)):
             raise WebError(f"This tool reaches only paths below {self.shown_base or base.copy_with(query=None)}.")
         return await _permitted_addresses(url, [host_entry(self.base_url)])
 
@@ -178,9 +179,11 @@ async def guarded_request(
             page = await _send(method, url, await route.addresses_of(url), headers, body)
             if page.status not in (301, 302, 303, 307, 308) or "location" not in page.headers:
                 return page
+            if not route.follows_redirects:
+                return page
             asked, url = url, url.join(page.headers["location"])
             is_carried_out = page.status < 307 and method not in SAFE_METHODS
-            leaves_base = route.base_url and not _is_below(url, httpx.URL(route.base_url))
+            leaves_base = route.base_url and not is_below(url, httpx.URL(route.base_url))
             loses_user = route.keeps_query and asked.query and url.params != asked.params
             if leaves_base or loses_user or not may_follow("GET" if is_carried_out else method, str(url)):
                 return page  # The request itself was made, so its status must reach the model.

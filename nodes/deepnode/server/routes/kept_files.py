@@ -31,10 +31,23 @@ class KeptFile(BaseModel):
     can_change: bool
 
 
+class SiteStatus(BaseModel):
+    url: str
+    is_reading: bool
+    done: int = Field(description="The links that the latest reading has followed.")
+    waiting: int = Field(description="The links that it has found and not followed.")
+    pages: int = Field(description="Those that are kept.")
+    read_at: float | None = Field(description="When the last reading ended that did not fail.")
+    failure: str = Field(description="Why the latest reading failed as a whole, if it did.")
+    is_cut_short: bool = Field(description="Whether it met the limit on pages.")
+    problems: dict[str, str] = Field(description="By URL: why a page could not be read. It has at most 200.")
+
+
 class IndexStatus(BaseModel):
     is_updating: bool
     documents: int = Field(description="Those that have been read so far.")
     problems: dict[str, str] = Field(description="By path: why a document cannot be searched, or not all of it.")
+    site: SiteStatus | None
 
 
 class _Access:
@@ -119,3 +132,9 @@ async def restore_old_copy(access: Access, copy: str) -> None:
 async def update_index(access: Access) -> IndexStatus:
     """Has a knowledge node read its new documents, and says how far it is. A search does that too."""
     return await access("index", "the documents", lambda kept: IndexStatus(**kept.index_status(_INDEXING_SECONDS)))
+
+
+@router.post("/site/refresh", status_code=204)
+async def refresh_site(access: Access) -> None:
+    """Has a knowledge node start to read its website, unless it is doing so. `/index` says how far it is."""
+    await access("read", "the website", lambda kept: kept.read_site())
