@@ -93,6 +93,33 @@ async def test_a_citation_opens_the_right_file_and_page(canvas, provider, tmp_pa
     await expect(canvas.dialog.locator("mark")).to_have_text("Hotels may cost 120 euros a night.")
 
 
+async def test_a_citation_from_an_earlier_turn_gives_its_text_after_the_document_has_changed(
+    canvas, provider, server, tmp_path
+):
+    (folder := tmp_path / "policies").mkdir()
+    pages = ["Trains are second class.", "Hotels may cost 120 euros."]
+    (folder / "travel.pdf").write_bytes(pdf(*pages))
+    document = workflow(model_config(provider), {"conversation_memory": True}, ["knowledge"])
+    next(node for node in document["nodes"] if node["type"] == "knowledge")["config"] = {"folder": str(folder)}
+    await canvas.open(document)
+    provider.script(call("search_knowledge", query="hotels"), "120 euros [1].")
+    server.send("Hotels?")
+    provider.script(call("search_knowledge", query="trains"), "Second class [2], and hotels as I said [1].")
+    server.send("And trains?")
+    await canvas.page.get_by_role("link", name="Runs").click()
+    await canvas.page.get_by_role("link", name="And trains?").click()
+    reply = canvas.page.locator("section", has=canvas.page.get_by_role("heading", name="Reply", exact=True)).last
+    citation = reply.get_by_role("button", name="Source 1: travel.pdf, Page 2")
+
+    for changed in (["A new cover.", *pages], ["Hotels may cost 90 euros."]):
+        (folder / "travel.pdf").write_bytes(pdf(*changed))
+        await citation.click()
+        await expect(canvas.dialog).to_contain_text(changed[0])
+        await expect(canvas.dialog.locator("mark")).to_have_text("Hotels may cost 120 euros.")
+        await canvas.page.keyboard.press("Escape")
+        await expect(canvas.dialog).to_have_count(0)
+
+
 async def test_a_users_memory_is_edited_and_the_user_forgotten(canvas, provider, server):
     await canvas.open(workflow(model_config(provider), {"memory_files": ["/user.md"], "conversation_memory": True}))
     provider.script(call("edit_file", file_path="/user.md", old_string="", new_string="Likes tea."))

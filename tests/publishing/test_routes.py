@@ -53,6 +53,7 @@ FOR_STAFF = {
     "DELETE /api/v1/workflows/{id}/conversation/handover",
     "POST /api/v1/workflows/{id}/conversation/replies",
     "GET /api/v1/runs/{id}",
+    "GET /api/v1/runs/{id}/earlier",
     "GET /api/v1/runs/{id}/events",
     "GET /api/v1/runs/{id}/files",
     "GET /api/v1/runs/{id}/file-text",

@@ -1,5 +1,6 @@
-import { useMutation } from "@tanstack/react-query";
+import { useMutation, useQuery } from "@tanstack/react-query";
 import { createContext, useContext, useState, type ReactNode } from "react";
+import { api, data } from "../api/client";
 import type { Run } from "../api/types";
 import { download, isImage, nameOf, type RemoteFile } from "../files/files";
 import { Picture } from "../files/Picture";
@@ -62,6 +63,21 @@ export function Answer({ run, text = run.view.answer, earlier = [] }: { run: Run
   );
 }
 
+/** The runs in which to look a source up, with those that are not on the screen if needed. None while they load. */
+function useRunsWith(hasSource: (runs: Run[]) => boolean): Run[] | undefined {
+  const runs = useContext(Runs);
+  const id = runs[0]?.run_id ?? "";
+  const remembers = Object.values(runs[0]?.nodes ?? {}).some((node) => node.thread_id);
+  const earlier = useQuery({
+    queryKey: ["earlier", id],
+    queryFn: () => data(api.GET("/api/v1/runs/{id}/earlier", { params: { path: { id } } })),
+    enabled: remembers && !hasSource(runs),
+    staleTime: Infinity,
+    retry: false,
+  });
+  return earlier.isLoading ? undefined : [...runs, ...(earlier.data ?? []).toReversed()];
+}
+
 const detailsOf = ({ source }: Cited) =>
   [source.title && URL.canParse(source.url) && new URL(source.url).host, source.place, source.date]
     .filter(Boolean)
@@ -71,7 +87,7 @@ function SourceLink(props: { cited: Cited; className: string; label?: string; ch
   const { cited, className, label, children } = props;
   const { source, run, node } = cited;
   const [isOpen, setIsOpen] = useState(false);
-  const file = source.path ? fileAt([run], source.path, node) : undefined;
+  const file = source.path && !source.url ? fileAt([run], source.path, node) : undefined;
   const shared = { className, title: label, "aria-label": label };
   if (!file) {
     const href = /^https?:/.test(source.url) ? source.url : undefined;
@@ -86,13 +102,14 @@ function SourceLink(props: { cited: Cited; className: string; label?: string; ch
       <button {...shared} onClick={() => setIsOpen(true)}>
         {children}
       </button>
-      {isOpen && <Preview file={file} description={source.place} line={source.line} onClose={() => setIsOpen(false)} />}
+      {isOpen && <Preview file={file} description={source.place} passage={source} onClose={() => setIsOpen(false)} />}
     </>
   );
 }
 
 function Citations({ numbers, children }: { numbers: number[]; children: ReactNode }) {
-  const runs = useContext(Runs);
+  const runs = useRunsWith((known) => numbers.every((number) => citedAs(known, number)));
+  if (!runs) return children;
   const found = numbers.map((number) => citedAs(runs, number));
   if (!found.some(Boolean)) {
     const hasSearched = runs.slice(0, 1).some((run) => sourcesOf(run).some(({ source }) => source.number));
@@ -151,7 +168,12 @@ function AnswerLink({ href, children }: { href: string; children: ReactNode }) {
   const file = fileLinkedAs(runs, href);
   if (file) return <FileLink file={file}>{children}</FileLink>;
   const link = <OutsideLink href={href}>{children}</OutsideLink>;
-  return /^https?:/.test(href) && !wasRetrieved(runs, href) ? <Doubtful why={NEVER_RETRIEVED}>{link}</Doubtful> : link;
+  return /^https?:/.test(href) ? <CheckedLink href={href}>{link}</CheckedLink> : link;
+}
+
+function CheckedLink({ href, children }: { href: string; children: ReactNode }) {
+  const runs = useRunsWith((known) => wasRetrieved(known, href));
+  return runs && !wasRetrieved(runs, href) ? <Doubtful why={NEVER_RETRIEVED}>{children}</Doubtful> : children;
 }
 
 function AnswerImage({ src, alt }: { src: string; alt: string }) {

@@ -9,21 +9,22 @@ import { download, isImage, nameOf, type RemoteFile } from "./files";
 import { Picture } from "./Picture";
 
 const LINES_BEFORE = 40;
-const PASSAGE_CHARACTERS = 1000;
-const NEXT_PART = /^(\[(Page \d+|Slide \d+|Sheet: .+)\]$|#{1,6} )/m;
+const PLAIN_TEXT = "text-sm wrap-anywhere whitespace-pre-wrap";
+const MARKED = "rounded bg-amber/25 text-ink";
 
 interface Props {
   file: RemoteFile;
   description?: string;
-  /** The first line of a passage to show, from 1. */
-  line?: number;
+  /** A passage to show: its first line, from 1, and its text when it was cited. */
+  passage?: { line: number; text: string };
   /** More buttons, for a file whose whole text is shown. */
   actions?: (text: FileText) => ReactNode;
   onClose: () => void;
 }
 
-export function Preview({ file, description, line = 0, actions, onClose }: Props) {
+export function Preview({ file, description, passage, actions, onClose }: Props) {
   const name = nameOf(file.path);
+  const line = passage?.line ?? 0;
   const first = Math.max(line - LINES_BEFORE, 1);
   const save = useMutation({ mutationFn: () => download(file) });
   const text = useInfiniteQuery({
@@ -37,6 +38,13 @@ export function Preview({ file, description, line = 0, actions, onClose }: Props
   });
   const pages = text.data?.pages;
   const lines = pages?.flatMap((page) => page.lines);
+  const whole = lines?.join("") ?? "";
+  const before = lines?.slice(0, line - first).join("") ?? "";
+  // Without its text, only the passage's first line is known.
+  const cited = passage?.text || (line ? lines?.[line - first]?.trim() : "") || "";
+  // The document may have changed since, and a table's head may be far above the cited rows.
+  const fromItsLine = whole.indexOf(cited, before.length);
+  const start = fromItsLine < 0 ? whole.indexOf(cited) : fromItsLine;
   return (
     <Dialog wide title={name} description={description} onClose={onClose}>
       <div className="flex gap-2">
@@ -46,15 +54,24 @@ export function Preview({ file, description, line = 0, actions, onClose }: Props
         {pages?.[0] && !text.hasNextPage && actions?.(pages[0])}
       </div>
       {isImage(name) && <Picture file={file} alt={name} className="mx-auto" />}
+      {cited && start < 0 && !text.isPending && (
+        <>
+          <h3 className="heading">The cited text</h3>
+          <p className={PLAIN_TEXT}>
+            <mark className={MARKED}>{cited}</mark>
+          </p>
+          <h3 className="heading">The document now</h3>
+        </>
+      )}
       {text.error && <Note tone="plain">{text.error.message}</Note>}
       {lines?.length === 0 && <p className="text-sm text-muted">This file is empty.</p>}
       {!!lines?.length &&
         (line ? (
-          <Passage lines={lines} at={line - first} />
+          <Passage text={whole} start={start} length={cited.length} />
         ) : /\.(md|docx)$/i.test(name) ? (
-          <Markdown text={lines.join("")} />
+          <Markdown text={whole} />
         ) : (
-          <pre className="code">{lines.join("")}</pre>
+          <pre className="code">{whole}</pre>
         ))}
       {text.hasNextPage && (
         <Button look="quiet" busy={text.isFetchingNextPage} onClick={() => void text.fetchNextPage()}>
@@ -67,20 +84,15 @@ export function Preview({ file, description, line = 0, actions, onClose }: Props
 
 const scrollTo = (element: HTMLElement | null) => element?.scrollIntoView({ block: "center" });
 
-function Passage({ lines, at }: { lines: string[]; at: number }) {
-  let [end, passage] = [at + 1, lines[at] ?? ""];
-  for (const next of lines.slice(end)) {
-    const endsHere = NEXT_PART.test(next) && /^[^#\s]/m.test(passage);
-    if (endsHere || passage.length + next.length > PASSAGE_CHARACTERS) break;
-    [end, passage] = [end + 1, passage + next];
-  }
+function Passage({ text, start, length }: { text: string; start: number; length: number }) {
+  if (start < 0) return <div className={PLAIN_TEXT}>{text}</div>;
   return (
-    <div className="text-sm wrap-anywhere whitespace-pre-wrap">
-      {lines.slice(0, at).join("")}
-      <mark ref={scrollTo} className="rounded bg-amber/25 text-ink">
-        {passage}
+    <div className={PLAIN_TEXT}>
+      {text.slice(0, start)}
+      <mark ref={scrollTo} className={MARKED}>
+        {text.slice(start, start + length)}
       </mark>
-      {lines.slice(end).join("")}
+      {text.slice(start + length)}
     </div>
   );
 }

@@ -50,7 +50,7 @@ _FOR_STAFF = re.compile(
     rf"|GET {API}/workflows/(?P<workflow>[^/]+)/(conversations|conversation(/needs|/changes|/handover)?)"
     rf"|POST {API}/workflows/(?P<workflow_replied_in>[^/]+)/conversation/replies"
     rf"|DELETE {API}/workflows/(?P<workflow_given_back>[^/]+)/conversation/handover"
-    rf"|GET {API}/runs/(?P<read>[^/]+)(/events|/files|/file-text)?"
+    rf"|GET {API}/runs/(?P<read>[^/]+)(/earlier|/events|/files|/file-text)?"
     rf"|POST {API}/runs/(?P<decided>[^/]+)/decisions|DELETE {API}/runs/(?P<dismissed>[^/]+)/review"
 )
 _FOR_VISITORS = re.compile(r"\w+ /c/(?P<workflow>[^/]+)(?:/?|/(?P<own>.+))")

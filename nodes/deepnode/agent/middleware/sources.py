@@ -1,6 +1,7 @@
 """Notes what the agents really retrieved, and numbers it, so that a citation means one source in a conversation."""
 
 import math
+import zlib
 from collections.abc import Collection, Sequence
 from typing import Any
 
@@ -49,8 +50,12 @@ def _note(execution: Execution, source: Source, *, is_numbered: bool) -> int:
         "title": "",
         **{name: redact(well_formed(value)) if isinstance(value, str) else value for name, value in fields.items()},
     }
-    entry.pop("text", None)
     key = f"{entry.get('url') or entry.get('path')}#{source.line}"
+    if source.line:
+        # A passage keeps its text, since its document may change. Other text on the same line is another source.
+        key += f"#{zlib.crc32(entry.get('text', '').encode())}"
+    else:
+        entry.pop("text", None)
     entry |= execution.journal.get(_SOURCES, key) or {}
     if is_numbered and "number" not in entry:
         entry["number"] = _last_number(execution) + 1

@@ -77,6 +77,7 @@ class RunSource(Output):
     path: str = Field(default="", description="As the agent's file tools know it.")
     place: str = Field(default="", description="The page, slide, sheet or section.")
     line: int = Field(default=0, description="Where the passage starts, from 1. It is 0 for a whole file.")
+    text: str = Field(default="", description="A passage's text, as it was when it was found.")
     date: str = ""
 
     @property

@@ -30,6 +30,7 @@ from deepnode.storage.tables import workflow_versions
 from deepnode.workflow.drafts import Drafts
 from deepnode.workflow.tool_changes import change_of_tool
 
+_CITABLE_TURNS = 100
 _EARLIER_ACTIONS = 20
 _ONE_OFF_SECONDS = 30 * 24 * 3600
 _SUMMARY = select(
@@ -251,3 +252,11 @@ class RunHistory:
         """A conversation's latest runs since it was last cleared, the oldest first."""
         query = select(runs).where(runs.c.conversation_id == conversation_id, ~runs.c.is_cleared)
         return [self.of(RunRecord.of(row)) for row in reversed(self._newest(query, count, before))]
+
+    def earlier_with_sources(self, run_id: str) -> list[Run]:
+        """The turns before this run whose sources its answer may cite, the oldest first."""
+        is_cleared = select(runs.c.is_cleared).where(runs.c.id == run_id).correlate(None).scalar_subquery()
+        conversation_id = self._records.get(run_id).conversation_id
+        query = select(runs).where(runs.c.conversation_id == conversation_id, runs.c.is_cleared == is_cleared)
+        earlier = (self.of(RunRecord.of(row)) for row in reversed(self._newest(query, _CITABLE_TURNS, run_id)))
+        return [run for run in earlier if any(node.thread_id and node.sources for node in run.nodes.values())]

@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from deepnode.conversations.feedback import give_feedback
 from deepnode.conversations.live import answering_nodes, for_a_guest
-from deepnode.conversations.views import RunWithView, run_object
+from deepnode.conversations.views import RunWithView, run_object, with_view
 from deepnode.http_common.access import Caller, Calling
 from deepnode.http_common.services import Served, Services
 from deepnode.plumbing.content import Files
@@ -181,6 +181,12 @@ async def follow_run(
     ):
         if shown := stored if answering is None else for_a_guest(stored, answering):
             yield ServerSentEvent(raw_data=shown, event=json.loads(shown)["type"], id=str(number))  # type: ignore[misc]
+
+
+@router.get("/runs/{id}/earlier")
+async def read_earlier_turns(id: str, services: Served) -> list[RunWithView]:
+    """Of the 100 turns before a run, those with sources that its answer may cite. The oldest is first."""
+    return await services.call(lambda: list(map(with_view, services.runs.history.earlier_with_sources(id))))
 
 
 @router.get("/runs/{id}/requests/{call_id}")
