@@ -1,6 +1,7 @@
 import asyncio
 import gzip
 import threading
+from contextlib import closing
 
 import pytest
 
@@ -8,7 +9,9 @@ from deepnode.knowledge.config import KnowledgeConfig
 from deepnode.knowledge.documents import Documents
 from deepnode.knowledge.site import crawl
 from deepnode.knowledge.site.refreshing import refresh
+from deepnode.spec.stand_ins import StandIns
 from deepnode.storage.node_files import erase_node_files, has_node_files
+from deepnode.storage.trial import TrialStorage
 from deepnode.workflow.building import build_context
 from tests.support.documents import pdf
 from tests.support.help_centre import HelpCentre, html_page, links
@@ -118,6 +121,7 @@ def test_a_failed_refresh_keeps_the_old_pages(read, centre, case):
     assert read.state.failure
 
 
+@pytest.mark.databases("sqlite", "postgres")
 def test_a_page_that_fails_keeps_its_text_and_one_that_is_gone_does_not(read, centre):
     before = read()
     centre.update({"/help/article-0": Answer(status=500), "/help/article-1": Answer(status=410)})
@@ -157,6 +161,16 @@ async def test_a_search_starts_a_refresh_when_it_is_due_and_does_not_wait_for_it
     reading = refresh(read.documents.site, read.documents)
     released.set()
     await asyncio.wrap_future(reading.done)
+
+
+def test_a_test_case_sees_the_pages_and_reads_none(read, centre, storage):
+    kept, requests = read(), len(centre.asked())
+    with closing(TrialStorage(storage, StandIns({}), "draft")) as trial:
+        context = build_context("knowledge", "helper", storage.home, trial, {})
+        documents = Documents(KnowledgeConfig(site=centre.url), context)
+        assert refresh(documents.site, documents, at_once=True) is None
+        assert len(documents.sizes()) == len(kept)
+    assert len(centre.asked()) == requests
 
 
 def test_its_pages_are_outside_text_unless_the_owner_trusts_them():
