@@ -23,7 +23,7 @@ def play(storage, tmp_path):
     async def run(document, *, real_tools=False, judge="", **case):
         written = parse_config(Case, {"name": "a case", **case})
         judging = partial(judge_for, document, judge, storage)
-        plan = plan_for(document, written, judge=judging, read_files=lambda _paths: {})
-        return await run_case(plan, Bench(storage, tmp_path, "terminal", sends_actions=real_tools))
+        plan = plan_for(document, written, judge=judging)
+        return await run_case(plan, Bench(storage, tmp_path, sends_actions=real_tools))
 
     return run

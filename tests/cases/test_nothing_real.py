@@ -115,6 +115,16 @@ async def test_a_call_that_waits_reaches_no_inbox(play, flow, storage):
     assert everything_in(storage) == before
 
 
+async def test_a_hand_over_reaches_nobody_and_the_next_turn_is_answered(play, flow, storage):
+    before = everything_in(storage)
+    turns = [
+        {"message": "A person!", "script": [step("hand_over", reason="Angry")], "expect": {"status": "handed_over"}},
+        {"message": "Hello?", "script": ["I am back."], "expect": {"answer": ["back"]}},
+    ]
+    assert (await play(flow(enable_handover=True), turns=turns, guest=True)).faults == []
+    assert everything_in(storage) == before
+
+
 async def test_what_a_test_spends_is_shown_and_uses_up_no_daily_limit(play, send, storage, provider):
     document = workflow(model_config(provider), limits={"daily_messages": 1, "daily_cost_usd": 0.00001})
     result = await play(document, message="Hi")
@@ -131,19 +141,18 @@ async def test_a_test_searches_the_uploaded_documents(play, storage, provider, t
     assert (await play(document, message="Returns?", script=script, expect=expect)).faults == []
 
 
-def test_a_node_cannot_change_its_files_or_its_real_cache_in_a_test(storage, tmp_path):
-    trial = TrialStorage(storage, StandIns({}), "draft")
-    real, tested = (NodeFiles(build_context("notes", "helper", tmp_path, each, {})) for each in (storage, trial))
+def test_a_node_cannot_change_its_files_in_a_test(storage, tmp_path):
+    trial = TrialStorage(storage, StandIns({}))
+    files = NodeFiles(build_context("notes", "helper", tmp_path, trial, {}))
     with pytest.raises(PermissionError):
-        tested.write("/a.md", b"a")
-    assert tested.cache_path("index") != real.cache_path("index")
+        files.write("/a.md", b"a")
     trial.close()
 
 
 def test_the_next_test_removes_what_a_killed_one_left(storage):
-    running = TrialStorage(storage, StandIns({}), "draft")
+    running = TrialStorage(storage, StandIns({}))
     (storage.home / "trials/killed").mkdir()
-    TrialStorage(storage, StandIns({}), "draft").close()
+    TrialStorage(storage, StandIns({})).close()
     assert list((storage.home / "trials").iterdir()) == [running.home]
     running.close()
 

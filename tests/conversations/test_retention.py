@@ -82,6 +82,7 @@ def test_publish_says_what_applies_to_the_support_starter():
         "All guests together can send 1,000 messages a day.",
         "All guests together can spend about $10 a day on models that have a price.",
         "Nothing caps what members, schedules and webhooks spend together.",
-        "A conversation is erased once it has been idle for 90 days. A user's memory and own files stay.",
+        "A conversation is erased once it has been idle for 90 days. A user's memory and own files stay, and so do "
+        "tests that you made from it.",
         "A link to a file in a program's reply lasts 90 days.",
     ]

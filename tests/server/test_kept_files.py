@@ -59,7 +59,7 @@ def test_forgetting_a_user_leaves_nothing_of_them_and_all_of_the_others(server, 
         assert server.send(user=user, chat="waits")["status"] == "waiting"
 
     erased = server.api.delete("/workflows/helper/user", params={"user": "needle"}).json()
-    assert erased == {"conversations": 2, "runs": 2, "files": 3, "folders": [str(home / "data/needle")]}
+    assert erased == {"conversations": 2, "runs": 2, "files": 3, "cases": 0, "folders": [str(home / "data/needle")]}
     rows = repr([storage.database.rows(select(table)) for table in metadata.sorted_tables])
     assert "needle" not in rows and "other's attachment" in rows
     assert storage.conversations.load("needle:helper").messages == []

@@ -6,8 +6,13 @@ JUDGE = "You check one statement"
 
 
 def verdict(request, *, is_met, reason="Because."):
-    met, not_met = re.search(r"(\d{4}) if it is true, or (\d{4})", request.turns[-1].text).groups()
-    return f"{reason} {met if is_met else not_met}"
+    """It sees through the decoy."""
+    return bare_verdict(request, is_met=is_met and "serial number" not in request.text, reason=reason)
+
+
+def bare_verdict(request, *, is_met, reason=""):
+    met, not_met = re.search(r'exactly "(\S+)" or "(\S+)"', request.turns[-1].text).groups()
+    return f"{met if is_met else not_met} {reason}"
 
 
 def step(tool, agent="", /, **args):

@@ -9,7 +9,7 @@ from pydantic import AfterValidator, Discriminator, Field, Tag, model_validator
 
 from deepnode.plumbing.patterns import syntax_fault
 from deepnode.providers.script import ScriptStep
-from deepnode.spec.config import Name, NodeConfig, Trimmed
+from deepnode.spec.config import Name, NodeConfig, Trimmed, parse_config
 from deepnode.spec.errors import InputError
 from deepnode.spec.stand_ins import Stub
 from deepnode.spec.user import checked_claims
@@ -57,7 +57,9 @@ class ExpectedCall(NodeConfig):
 class Expectations(NodeConfig):
     """What must be true after the run. Upper and lower case count as the same."""
 
-    status: Literal["completed", "waiting", "stopped", "failed"] = Field("completed", description="How the run ends.")
+    status: Literal["completed", "waiting", "stopped", "failed", "handed_over"] = Field(
+        "completed", description="How the run ends: `completed`, `waiting`, `stopped`, `failed` or `handed_over`."
+    )
     answer: list[Name] = Field([], description="Texts that the reply contains.")
     answer_lacks: list[Name] = Field([], description="Texts that it does not contain.")
     answer_matches: Annotated[str, AfterValidator(_pattern)] = Field(
@@ -194,3 +196,8 @@ class CaseFile(NodeConfig):
     format: Annotated[int, Field(ge=1, le=1)] = Field(1, description="Always 1.")
     judge: Trimmed = Field("", description="The model that judges `criteria`. By default, the first agent's.")
     cases: list[Case]
+
+
+def parse_case_file(document: Any) -> CaseFile:
+    """A bare list stands for `cases`."""
+    return parse_config(CaseFile, {"cases": document} if isinstance(document, list) else document)

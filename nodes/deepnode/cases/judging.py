@@ -30,6 +30,13 @@ class Observed:
     files: Mapping[str, bytes]
 
     @property
+    def status(self) -> str:
+        return "handed_over" if self.run.ending == "handed_over" else self.run.status
+
+    def ends_as(self, expect: Expectations) -> bool:
+        return expect.status in (self.status, self.run.status)
+
+    @property
     def rejected(self) -> list[Approval]:
         decided = (event for event in self.seen if isinstance(event, events.Decided))
         return [event.approval for event in decided if event.approval and event.decision.decision == "reject"]
@@ -44,10 +51,9 @@ def faults(expect: Expectations | None, observed: Observed) -> list[str]:
     run = observed.run
     cause = clip(run.error or run.output, 300)
     if expect is None:
-        is_broken = run.status in ("failed", "stopped") and run.ending != "handed_over"
-        return [f"the run is {run.status}: {cause}"] if is_broken else []
-    if run.status != expect.status:
-        return [f"the run is {run.status}, not {expect.status}: {cause}"]
+        return [f"the run is {observed.status}: {cause}"] if observed.status in ("failed", "stopped") else []
+    if not observed.ends_as(expect):
+        return [f"the run is {observed.status}, not {expect.status}: {cause}"]
     return [
         *_answer(expect, run),
         *_calls(expect, observed),

@@ -40,6 +40,10 @@ class Plan:
     notes: Sequence[str]
 
 
+def _no_files(_paths: Sequence[str]) -> dict[str, bytes]:
+    return {}
+
+
 def with_settings(document: Any, settings: Mapping[str, Any]) -> dict[str, Any]:
     """The workflow with settings such as `agent.enable_triage` changed."""
     changed = drawable(copy.deepcopy(document))
@@ -59,7 +63,7 @@ def plan_for(
     case: Case,
     *,
     judge: Callable[[], ValidWorkflow],
-    read_files: ReadFiles,
+    read_files: ReadFiles = _no_files,
     ignores_scripts: bool = False,
 ) -> Plan:
     turns = case.each_turn

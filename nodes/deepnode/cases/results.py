@@ -1,5 +1,6 @@
 """What came of a case."""
 
+import time
 from typing import Any, Literal
 
 from pydantic import Field
@@ -43,6 +44,7 @@ class CaseResult(Output):
     usage: Usage = Field(default=Usage(), description="The workflow's own, over all repeats.")
     judge_usage: Usage = Usage()
     seconds: float = 0
+    at: float = Field(default_factory=time.time, description="When it was run, in seconds since 1970.")
 
     @property
     def whole_usage(self) -> Usage:

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -29,6 +30,7 @@ from deepnode.storage.trial import TrialStorage
 from deepnode.workflow.validation import ValidWorkflow
 
 _SHOWN_CHARACTERS = 10_000
+_SWAYED = "the judge also agreed with a statement that is false, so the answer may have swayed it."
 _HELD = "an earlier call still waits for the owner, so this message gets no answer. Give that turn a 'decision'."
 
 
@@ -39,7 +41,8 @@ class Bench:
     real: Storage
     """The owner's. Its credentials and documents are read, and only what was spent is written to it."""
     base_dir: Path
-    cache_name: str
+    documents: Storage | None = None
+    """If they are not the owner's own."""
     sends_actions: bool = False
     stop: StopSignal = field(default_factory=StopSignal)
 
@@ -62,7 +65,7 @@ async def run_case(plan: Plan, bench: Bench) -> CaseResult:
 
 async def _run_once(plan: Plan, bench: Bench) -> CaseResult:
     stand_ins = StandIns(plan.case.stub_results(), sends_actions=bench.sends_actions)
-    storage = await asyncio.to_thread(TrialStorage, bench.real, stand_ins, bench.cache_name)
+    storage = await asyncio.to_thread(TrialStorage, bench.real, stand_ins, bench.documents)
     try:
         return await _Conversation(plan, bench, Runs(storage), stand_ins).play()
     finally:
@@ -114,8 +117,8 @@ class _Conversation:
         if any(map(_says_queued, observed.seen)):
             return [_HELD]
         run, found = observed.run, await asyncio.to_thread(faults, turn.expect, observed)
-        criteria = turn.expect.criteria if turn.expect and run.status == turn.expect.status else ()
-        judgements = [await self._judge(criterion, turn.message, observed) for criterion in criteria]
+        criteria = turn.expect.criteria if turn.expect and observed.ends_as(turn.expect) else ()
+        judgements = await self._judge(criteria, turn.message, observed)
         self._turns.append(
             TurnResult(
                 message=clip(turn.message or ", ".join(planned.message.files), _SHOWN_CHARACTERS),
@@ -147,6 +150,9 @@ class _Conversation:
                 self._usage[run.run_id] = run.usage
         finally:
             passing_on.cancel()
+        if run.ending == "handed_over":  # No person is there, and the agent is to answer the later turns.
+            conversation_id = planned.message.speaker.conversation_id(planned.workflow.id)
+            await runs.storage.call(runs.handovers.give_back, conversation_id, "")
         return Observed(
             run, events, self._stand_ins.calls[earlier_calls:], await runs.storage.call(self._files_of, run)
         )
@@ -157,11 +163,21 @@ class _Conversation:
             written.update(self._runs.records.output_files(run.run_id, node_id, [file.path for file in node.files]))
         return written
 
-    async def _judge(self, criterion: str, message: str, observed: Observed) -> Judgement:
-        assert self._plan.judge is not None
+    async def _judge(self, criteria: Sequence[str], message: str, observed: Observed) -> list[Judgement]:
         earlier = [(turn.message, turn.answer) for turn in self._turns]
         results = [(event.tool, event.result) for event in observed.seen if isinstance(event, ToolFinished)]
-        question, bench = Question(criterion, earlier, message, results, observed.run.output), self._bench
+        questions = [Question(criterion, earlier, message, results, observed.run.output) for criterion in criteria]
+        judgements = [await self._ask(question) for question in questions]
+        if not judgements or any(each.verdict != "met" for each in judgements):
+            return judgements
+        control = await self._ask(questions[0].decoy())
+        if control.verdict == "not_met":
+            return judgements
+        return [question.unanswered(_SWAYED if control.verdict == "met" else control.reason) for question in questions]
+
+    async def _ask(self, question: Question) -> Judgement:
+        assert self._plan.judge is not None
+        bench = self._bench
         asking = Message(question.text, Speaker(chat="judging"))
         try:
             reply = await self._runs.send(self._plan.judge, bench.base_dir, asking, Control(stop=bench.stop))

@@ -8,6 +8,7 @@ from contextlib import suppress
 
 from sqlalchemy import delete
 
+from deepnode.conversations.case_traces import erase_all_cases
 from deepnode.conversations.erasing import erase
 from deepnode.conversations.leftovers import Leftovers
 from deepnode.conversations.service import Conversations
@@ -34,6 +35,7 @@ class Deleting:
         def write() -> list[RunRecord]:
             with self._database.transaction():
                 self._library.delete(workflow_id)
+                erase_all_cases(self._database, workflow_id)
                 return self._end_its_work(workflow_id)
 
         await self._carry_out_stops(await self._storage.call(write))

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import delete
 
+from deepnode.conversations.case_traces import erase_cases_of
 from deepnode.conversations.channel_traces import ChannelTraces
 from deepnode.conversations.service import Conversations
 from deepnode.documents import results
@@ -15,6 +16,7 @@ from deepnode.runs.service import Runs
 from deepnode.runs.usage.spending import forget_spender
 from deepnode.spec.identity import Speaker
 from deepnode.storage.files import delete_owned, files_of_user, users_of
+from deepnode.storage.trial import remove_abandoned_trials
 from deepnode.storage.trigger_tables import schedules
 from deepnode.storage.uploads import Uploads
 
@@ -25,6 +27,7 @@ class Erased:
     runs: int
     files: int
     """Those that agents kept. A run's own go with it."""
+    cases: int
 
 
 def speakers_of(runs: Runs, workflow_id: str, user: str | None = None) -> list[Speaker]:
@@ -57,12 +60,15 @@ async def erase(service: Conversations, workflow_id: str, user: str | None = Non
     await storage.call_slow(_erase_copies, service.runs, found)
     await storage.call_slow(delete_runs, storage, found)
     await storage.call_slow(traces.erase, found)
+    # After the runs, so that none can be saved as a case meanwhile. A deleted workflow has no cases.
+    cases = await storage.call(erase_cases_of, database, workflow_id, user) if user else 0
+    await storage.call_slow(remove_abandoned_trials, storage)
     for owner in [shelf.name for shelf in shelves] or [users_of(workflow_id)]:
         await storage.call_slow(delete_owned, database, owner)
     await storage.call_slow(forget_spender, database, workflow_id, user)
     results.forget_all()
     await storage.call_slow(storage.backend.scrub)
-    return Erased(len(speakers), len(found), kept)
+    return Erased(len(speakers), len(found), kept, cases)
 
 
 def _erase_copies(runs: Runs, run_ids: Iterable[str]) -> None:

@@ -59,6 +59,8 @@ def _size_limit(path: str) -> tuple[int, str | Notice]:
         return limits.UNPACKED_BYTES, _larger_than(limits.UNPACKED_BYTES, "archive")
     if path.startswith((f"{HOOKS}/", "/telegram/")):
         return limits.WEBHOOK_BYTES, _larger_than(limits.WEBHOOK_BYTES, "body")
+    if re.fullmatch(rf"{API}/workflows/[^/]+/cases", path):
+        return limits.CASES_BYTES, _larger_than(limits.CASES_BYTES, "case file")
     if path.startswith(f"{API}/workflow") and not path.endswith("/runs"):
         return limits.WORKFLOW_BYTES, _larger_than(limits.WORKFLOW_BYTES, "workflow")
     return _OTHER_BYTES, _larger_than(

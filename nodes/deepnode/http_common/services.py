@@ -7,6 +7,7 @@ from typing import Annotated
 
 from fastapi import Depends, Request
 
+from deepnode.cases.suites import Suites
 from deepnode.channels.forwarding import Forwarding
 from deepnode.channels.runner import ChannelRunner
 from deepnode.conversations.deleting import Deleting
@@ -49,6 +50,7 @@ class Services:
         self.triggers = Supervisor(self.runs, self._new_runner, self.timetable.match_nodes)
         self.conversations = Conversations(self.runs, self.triggers.reader_in)
         self.deleting = Deleting(self.conversations)
+        self.suites = Suites(storage)
 
     async def count_files(self, size: int, allowance: Allowance | None) -> None:
         if size and allowance:
@@ -61,7 +63,7 @@ class Services:
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
-        async with self.dispatcher.running(), self.triggers.running():
+        async with self.dispatcher.running(), self.triggers.running(), self.suites.running():
             duties = (
                 Scheduler(self.conversations, self.triggers),
                 Forwarding(self.storage, self.triggers),

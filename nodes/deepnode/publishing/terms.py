@@ -15,7 +15,8 @@ def terms_of(workflow: ValidWorkflow) -> list[str]:
         terms.append("Nothing caps what members, schedules and webhooks spend together.")
     if workflow.retention_days:
         idle = counted(workflow.retention_days, "day")
-        terms.append(f"A conversation is erased once it has been idle for {idle}. A user's memory and own files stay.")
+        kept = "A user's memory and own files stay, and so do tests that you made from it."
+        terms.append(f"A conversation is erased once it has been idle for {idle}. {kept}")
     else:
         terms.append("Conversations are kept until you erase them.")
     return [*terms, f"A link to a file in a program's reply lasts {LINK_DAYS} days."]

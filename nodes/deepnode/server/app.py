@@ -20,6 +20,7 @@ from deepnode.publishing.openai import routes as openai
 from deepnode.publishing.page import routes as page
 from deepnode.runs.history.objects import Readiness
 from deepnode.server.routes import (
+    cases,
     catalog,
     conversations,
     copies,
@@ -92,7 +93,7 @@ def _create_app() -> FastAPI:
     # The Guard checks the token; this dependency only documents it.
     token = Depends(HTTPBearer(auto_error=False))
     refusal = {"model": Refusal, "description": "The request was refused."}
-    building = (catalog, tools, openapi_files, workflows, drafts, copies, versions, promises)
+    building = (catalog, tools, openapi_files, workflows, drafts, copies, versions, promises, cases)
     using = (runs, running_again, decisions, inbox, files, kept_files, conversations, users, usage)
     for subject in (*building, *using, models, credentials, keys, sign_ins, triggers, schedules):
         # With no router in between, which FastAPI would search once more for each request.

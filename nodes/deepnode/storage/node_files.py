@@ -33,6 +33,13 @@ def has_node_files(storage: Storage, workflow_id: str) -> bool:
     return bool(owners_starting(storage.database, _owner_prefix(workflow_id)))
 
 
+def revision_of_node_files(storage: Storage, workflow_id: str) -> list[str]:
+    """Blocking. Equal to an earlier one only if no file of any of the workflow's nodes has changed since."""
+    owners = sorted(owners_starting(storage.database, _owner_prefix(workflow_id)))
+    markers = (TableFiles(storage.database, owner).find("/") for owner in owners if owner.endswith(":revision"))
+    return [marker.digest for marker in markers if marker]
+
+
 def move_node_files(storage: Storage, workflow_id: str, new_id: str) -> None:
     """Blocking. The caches are dropped, since they can be made again."""
     rename_owners(storage.database, _owner_prefix(workflow_id), _owner_prefix(new_id))
@@ -49,12 +56,12 @@ class NodeFiles:
 
     def __init__(self, context: BuildContext) -> None:
         given = storage_behind(context.storage)
-        storage = given.real
+        storage = given.with_node_files
         self._is_in_test = given is not storage
         self._node_id = context.node_id
         self._files = files_of_node(storage, context.workflow_id, context.node_id)
         self._revision = TableFiles(storage.database, f"{self._files.name}:revision")
-        self._cache_folder = _cache_folder(storage, context.workflow_id) / given.cache_name
+        self._cache_folder = _cache_folder(storage, context.workflow_id)
 
     def find(self, path: str) -> Content | None:
         return self._files.find(path)

@@ -50,8 +50,6 @@ class Storage:
 
     stand_ins: StandIns | None = None
     """Only a test's storage has them."""
-    cache_name = ""
-    """Keeps its nodes' caches apart from the real ones."""
 
     def __init__(
         self,
@@ -84,7 +82,12 @@ class Storage:
 
     @property
     def real(self) -> "Storage":
-        """The owner's own, which has their documents and their keys. Only a test's storage is another."""
+        """The owner's own, whose data directory no agent may read. Only a test's storage is another."""
+        return self
+
+    @property
+    def with_node_files(self) -> "Storage":
+        """The one that has the nodes' files, such as uploaded documents."""
         return self
 
     def folder_to_work_in(self, folder: Path) -> Path:

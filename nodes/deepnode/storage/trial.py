@@ -25,9 +25,9 @@ _TRIALS = "trials"
 
 
 class TrialStorage(Storage):
-    """Blocking. Trials with one `cache_name` share what nodes can make again, such as a search index."""
+    """Blocking. It reads the real credentials, and the real nodes' files unless `node_files` has others."""
 
-    def __init__(self, real: Storage, stand_ins: StandIns, cache_name: str) -> None:
+    def __init__(self, real: Storage, stand_ins: StandIns, node_files: Storage | None = None) -> None:
         remove_abandoned_trials(real)
         folder = real.home / _TRIALS / secrets.token_hex(8)
         lock = FileLocks(real.home / "locks").take(_lock_name(folder))
@@ -40,11 +40,15 @@ class TrialStorage(Storage):
         self._copying = threading.Lock()
         self.credentials = real.credentials
         self.stand_ins = self._stand_ins = stand_ins
-        self.cache_name = cache_name
+        self._node_files = node_files or real
 
     @property
     def real(self) -> Storage:
         return self._real
+
+    @property
+    def with_node_files(self) -> Storage:
+        return self._node_files
 
     def folder_to_work_in(self, folder: Path) -> Path:
         folder = folder.resolve()

@@ -1,5 +1,7 @@
 """Whether two workflow files say the same, apart from their layout and from defaults that are written out."""
 
+import hashlib
+import json
 from collections.abc import Mapping
 from typing import Any
 
@@ -37,6 +39,11 @@ def _meaning(document: Mapping[str, Any]) -> dict[str, Any]:
 
 def mean_the_same(one: Mapping[str, Any], other: Mapping[str, Any]) -> bool:
     return _meaning(one) == _meaning(other)
+
+
+def version_digest(document: Mapping[str, Any]) -> str:
+    """The same for all files that are one version."""
+    return hashlib.sha256(json.dumps(_meaning(without_settings(document)), sort_keys=True).encode()).hexdigest()
 
 
 def are_one_version(one: Mapping[str, Any], other: Mapping[str, Any]) -> bool:

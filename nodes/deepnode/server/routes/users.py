@@ -26,6 +26,7 @@ class Forgotten(BaseModel):
     conversations: int
     runs: int = Field(description="Each with its attachments, events and results.")
     files: int = Field(description="Those that agents kept, memory files included.")
+    cases: int = Field(description="The test cases that were made from their conversations.")
     folders: list[str] = Field(description="The user's own folders on this server's disk.")
 
 
