@@ -9,11 +9,14 @@ export interface Whose {
 
 export interface Route {
   workflow?: string;
-  view?: "runs" | "chat" | "files" | "keys" | "usage" | "inbox";
+  view?: "runs" | "tests" | "chat" | "files" | "keys" | "usage" | "inbox";
+  /** The run that is selected, or in Tests, the case. */
   run?: string;
   /** The one that is open in the Inbox. */
   conversation?: Whose;
 }
+
+const OF_A_WORKFLOW = ["runs", "tests", "chat", "files"] as const;
 
 export function href({ workflow, view, run }: Route): string {
   const parts = workflow ? ["workflows", workflow, view, run] : [view];
@@ -49,7 +52,7 @@ export function useRoute(): Route {
     const [workflow, view, run] = parts;
     if (page === "inbox") return inInbox(parts);
     if (page === "keys" || page === "usage") return { view: page };
-    return { workflow, view: view === "runs" || view === "chat" || view === "files" ? view : undefined, run };
+    return { workflow, view: OF_A_WORKFLOW.find((each) => each === view), run };
   } catch {
     return {};
   }

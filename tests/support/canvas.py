@@ -50,6 +50,9 @@ class Canvas:
     def handle(self, title, handle):
         return self.node(title).locator(f"[data-handleid={handle}]")
 
+    async def show(self, view):
+        await self.page.get_by_role("navigation", name="Views").get_by_role("link", name=view).click()
+
     async def select(self, title):
         await self.node(title).click(position={"x": 20, "y": 12})
 

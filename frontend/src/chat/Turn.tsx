@@ -2,6 +2,7 @@ import { useEffect, useMemo, useState } from "react";
 import { useNodeTypes } from "../api/queries";
 import { hasEnded, isActive, type Run } from "../api/types";
 import { useRunEvents } from "../api/useRunEvents";
+import { SaveAsTest } from "../cases/SaveAsTest";
 import { nodeById, titleOf } from "../editor/graph";
 import { IDLE, useEditor, useWorkflow } from "../editor/store";
 import { href } from "../route";
@@ -116,6 +117,9 @@ export function Turn({ run, earlier, lightsCanvas, onStop, isReplaced, onResend 
               )}
             </span>
           )}
+          <span className="-my-2 -ml-2 flex">
+            <SaveAsTest run={run} isCompact />
+          </span>
           {!hasEnded(run.status) && !isRunning && (
             <button className="hover:text-ink hover:underline" onClick={onStop}>
               Cancel run

@@ -2,6 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import { ReactFlowProvider } from "@xyflow/react";
 import { useEffect } from "react";
 import { useNodeTypes } from "../api/queries";
+import { TestsView } from "../cases/TestsView";
 import { ChatPanel } from "../chat/ChatPanel";
 import { FilesView } from "../files/FilesView";
 import { PageTitle } from "../inbox/PageTitle";
@@ -66,6 +67,8 @@ function Workspace({ autosave }: { autosave: Autosave }) {
           {!view && <WebhookChoice />}
           {view === "runs" ? (
             <RunsView workflow={workflow.id} selected={run} />
+          ) : view === "tests" ? (
+            <TestsView workflow={workflow.id} selected={run} />
           ) : view === "files" ? (
             <FilesView />
           ) : view === "chat" ? (

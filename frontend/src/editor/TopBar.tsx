@@ -11,7 +11,7 @@ import { edit, useWorkflow } from "./store";
 import { Versions } from "./Versions";
 
 const SAVING = { saved: "Saved", saving: "Saving…", conflict: "Not saved", deleted: "Deleted", failed: "Not saved" };
-const VIEWS = { Canvas: undefined, Chat: "chat", Files: "files", Runs: "runs" } as const;
+const VIEWS = { Canvas: undefined, Chat: "chat", Files: "files", Runs: "runs", Tests: "tests" } as const;
 
 export function TopBar() {
   const workflow = useWorkflow();

@@ -33,8 +33,9 @@ export function UserFiles({ user, chats: latestChats, onForgotten }: Props) {
   });
   const forget = useMutation({
     mutationFn: () => data(api.DELETE("/api/v1/workflows/{id}/user", { params: { path, query: { user } } })),
-    onSuccess: async ({ conversations, runs, files, folders }) => {
+    onSuccess: async ({ conversations, runs, files, cases, folders }) => {
       const parts = [counted(conversations, "conversation"), counted(runs, "run"), counted(files, "kept file")];
+      if (cases) parts.push(counted(cases, "test"));
       const erased = new Intl.ListFormat("en").format([...parts, ...folders.map((each) => `the folder ${each}`)]);
       await refresh();
       onForgotten(`“${user}” is forgotten. Erased: ${erased}.`);
@@ -87,7 +88,7 @@ export function UserFiles({ user, chats: latestChats, onForgotten }: Props) {
       {isAsking && (
         <Confirm
           title={`Forget “${user}”?`}
-          description="This workflow's conversations with them are erased, with their runs, files and memory. A folder that all users share stays as it is. This cannot be undone."
+          description="This workflow's conversations with them are erased, with their runs, files and memory, and the tests made from them. A folder that all users share stays as it is. This cannot be undone."
           action="Forget"
           onConfirm={forget.mutate}
           onClose={() => setIsAsking(false)}

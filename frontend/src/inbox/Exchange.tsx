@@ -1,4 +1,6 @@
+import { useIsStaff } from "../api/signedIn";
 import type { Run } from "../api/types";
+import { SaveAsTest } from "../cases/SaveAsTest";
 import { Answer } from "../chat/Answer";
 import { Occasion } from "../chat/Occasion";
 import { HeldNote, isPersonsPart, PersonsPart } from "../chat/PersonsPart";
@@ -12,6 +14,7 @@ const SHOWN_CHARACTERS = 20_000;
 
 /** A run, from the side of whoever looks after the conversation: the customer on the left, and the agent on the right. */
 export function Exchange({ run, showsResults }: { run: Run; showsResults: boolean }) {
+  const isStaff = useIsStaff();
   if (isPersonsPart(run)) return <PersonsPart run={run} side="right" />;
   const { answer, remark } = run.view;
   return (
@@ -35,6 +38,7 @@ export function Exchange({ run, showsResults }: { run: Run; showsResults: boolea
         )}
         <HeldNote run={run} />
         <GivenRating run={run} />
+        {!isStaff && run.usage.llm_calls > 0 && <SaveAsTest run={run} isCompact={run.rating !== "down"} />}
       </div>
     </article>
   );

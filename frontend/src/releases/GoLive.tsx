@@ -3,6 +3,7 @@ import { api, ApiError, data } from "../api/client";
 import type { components } from "../api/generated";
 import { useNodeTypes } from "../api/queries";
 import type { Workflow } from "../api/types";
+import { TestsBeforeRelease } from "../cases/TestsBeforeRelease";
 import { catchUpNow, saveNow } from "../editor/autosave";
 import { changesBetween } from "../editor/changes";
 import { problemWithPlace } from "../editor/names";
@@ -55,6 +56,7 @@ export function GoLive({ onClose }: { onClose: () => void }) {
       {review.error && <Note tone="bad">{review.error.message}</Note>}
       {review.isPending && <Icon name="spinner" className="text-muted" />}
       {review.data && <Findings review={review.data} />}
+      {review.data?.problems.length === 0 && <TestsBeforeRelease onLeave={onClose} />}
       {goLive.error && (
         <Note tone="bad">
           {isStale

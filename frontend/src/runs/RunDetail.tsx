@@ -4,6 +4,7 @@ import { api, data } from "../api/client";
 import { useNodeTypes } from "../api/queries";
 import { hasEnded, isActive, type Run, type RunEvent, type Tally } from "../api/types";
 import { useRunEvents } from "../api/useRunEvents";
+import { SaveAsTest } from "../cases/SaveAsTest";
 import { Actions, mayHaveEffect } from "../chat/Actions";
 import { Answer } from "../chat/Answer";
 import { HeldNote, isPersonsPart, PersonsPart, titleOfRun } from "../chat/PersonsPart";
@@ -106,9 +107,14 @@ function Loaded({ run }: { run: Run }) {
   return (
     <div className="mx-auto max-w-5xl space-y-6 p-4 sm:p-6">
       <div>
-        <div className="flex items-start gap-3">
-          <h2 className="line-clamp-3 flex-1 text-lg leading-snug font-semibold wrap-anywhere">{titleOfRun(run)}</h2>
+        <div className="flex flex-wrap items-start gap-3">
+          <h2 className="line-clamp-3 min-w-48 flex-1 text-lg leading-snug font-semibold wrap-anywhere">
+            {titleOfRun(run)}
+          </h2>
           <StatusBadge run={run} />
+          <span className="-mt-1 flex">
+            <SaveAsTest run={run} />
+          </span>
           {!hasEnded(run.status) && (
             <Button icon="stop" className="-mt-1" busy={stop.isPending} onClick={() => stop.mutate(run.run_id)}>
               Stop

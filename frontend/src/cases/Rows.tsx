@@ -1,0 +1,56 @@
+import type { ReactNode } from "react";
+import { Button, IconButton } from "../ui/Button";
+import type { Pair } from "./checks";
+
+interface Props<T> {
+  /** What one row is called. */
+  noun: string;
+  rows: T[];
+  blank: T;
+  onChange: (rows: T[]) => void;
+  children: (row: T, change: (row: T) => void) => ReactNode;
+}
+
+export function Rows<T>({ noun, rows, blank, onChange, children }: Props<T>) {
+  return (
+    <div className="space-y-2">
+      {rows.map((row, index) => (
+        <div key={index} className="flex items-start gap-1">
+          <div className="min-w-0 flex-1">{children(row, (changed) => onChange(rows.with(index, changed)))}</div>
+          <IconButton icon="close" label={`Remove this ${noun}`} onClick={() => onChange(rows.toSpliced(index, 1))} />
+        </div>
+      ))}
+      <Button look="quiet" icon="add" onClick={() => onChange([...rows, blank])}>
+        Add {/^[aeiou]/.test(noun) ? "an" : "a"} {noun}
+      </Button>
+    </div>
+  );
+}
+
+export const textOf = (value: unknown) => (typeof value === "string" ? value : JSON.stringify(value));
+
+/** A value keeps its type until it is edited. */
+export function Pairs({ noun, pairs, onChange }: { noun: string; pairs: Pair[]; onChange: (pairs: Pair[]) => void }) {
+  return (
+    <Rows<Pair> noun={noun} rows={pairs} blank={["", ""]} onChange={onChange}>
+      {([name, value], change) => (
+        <div className="grid grid-cols-2 gap-2">
+          <input
+            aria-label={`Name of the ${noun}`}
+            placeholder="Name"
+            className="input font-mono"
+            value={name}
+            onChange={({ target }) => change([target.value, value])}
+          />
+          <input
+            aria-label={`Value of the ${noun}`}
+            placeholder="Value"
+            className="input"
+            value={textOf(value)}
+            onChange={({ target }) => change([name, target.value])}
+          />
+        </div>
+      )}
+    </Rows>
+  );
+}

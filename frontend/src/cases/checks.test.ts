@@ -1,0 +1,22 @@
+import { expect, it } from "vitest";
+import { withTurns } from "./cases";
+import { checksOf, expectationsOf } from "./checks";
+
+it("keeps what the editor has no row for, and the type of an argument", () => {
+  const given = { status: "waiting" as const, todos: ["plan"], calls: [{ tool: "refund", args: { amount: 5 } }] };
+  expect(expectationsOf(checksOf(given), given)).toMatchObject(given);
+});
+
+it("drops a row that was removed or left empty", () => {
+  const edited = expectationsOf([{ kind: "criteria", text: " ", args: [] }], { answer: ["42"], max_cost_usd: 0 });
+  expect(checksOf(edited)).toEqual([]);
+});
+
+it("leaves a turn without expectations as it is", () => {
+  expect(expectationsOf([], undefined)).toBeUndefined();
+});
+
+it("makes a case with one message into one with a turn", () => {
+  const given = { name: "a", guest: true, message: "Hi", decision: "approve" as const };
+  expect(withTurns(given)).toEqual({ name: "a", guest: true, turns: [{ message: "Hi", decision: "approve" }] });
+});

@@ -1,0 +1,58 @@
+import type { Expectations } from "./cases";
+
+export type Pair = [name: string, value: unknown];
+
+/** One row of the editor. `text` is a tool's name in those that are about a tool. */
+export interface Check {
+  kind: Kind;
+  text: string;
+  args: Pair[];
+}
+
+export const KINDS = {
+  criteria: { title: "A model agrees that", example: "It says that returns are free for 30 days." },
+  answer: { title: "The answer contains", example: "30 days" },
+  answer_lacks: { title: "The answer does not contain", example: "I am not sure" },
+  calls: { title: "It calls", example: "A tool's name" },
+  not_tools: { title: "It does not run", example: "A tool's name" },
+  approvals: { title: "It asks for approval of", example: "A tool's name" },
+  max_cost_usd: { title: "It costs at most ($)", example: "0.05" },
+} as const;
+
+export type Kind = keyof typeof KINDS;
+
+const LISTS = ["criteria", "answer", "answer_lacks", "not_tools", "approvals"] as const;
+
+export const isAboutTool = (kind: Kind) => kind === "calls" || kind === "not_tools" || kind === "approvals";
+export const fromPairs = (pairs: Pair[]) => Object.fromEntries(pairs.filter(([name]) => name.trim()));
+
+/** Those that only a case file can set. The editor keeps them as they are. */
+export const othersIn = (expect: Expectations | null | undefined) =>
+  Object.entries(expect ?? {}).filter(([key]) => key !== "status" && !(key in KINDS));
+
+export function checksOf(expect: Expectations | null | undefined): Check[] {
+  const cost = expect?.max_cost_usd ?? undefined;
+  return [
+    ...LISTS.flatMap((kind) => (expect?.[kind] ?? []).map((text) => ({ kind, text, args: [] }))),
+    ...(expect?.calls ?? []).map(({ tool, args }) => ({
+      kind: "calls" as const,
+      text: tool,
+      args: Object.entries(args ?? {}),
+    })),
+    ...(cost === undefined ? [] : [{ kind: "max_cost_usd" as const, text: String(cost), args: [] }]),
+  ];
+}
+
+/** Undefined for a turn that expects nothing. */
+export function expectationsOf(checks: Check[], earlier: Expectations | null | undefined): Expectations | undefined {
+  const filled = checks.filter((check) => check.text.trim());
+  if (!filled.length && !earlier) return undefined;
+  const of = (kind: Kind) => filled.filter((check) => check.kind === kind);
+  const costs = of("max_cost_usd").map((check) => Number(check.text));
+  return {
+    ...earlier,
+    ...Object.fromEntries(LISTS.map((kind) => [kind, of(kind).map((check) => check.text)])),
+    calls: of("calls").map(({ text, args }) => ({ tool: text, args: fromPairs(args) })),
+    max_cost_usd: costs.length ? Math.min(...costs) : undefined,
+  };
+}
