@@ -91,7 +91,12 @@ EXPECTED = {
     "documents.md": ["Up to 120 euros [1]. Source: travel.md"],
     "embedding.md": ["Refunded.", "The orders of c-7"],
     "models.md": ["Takes its history back", "Stored 'groq'"],
-    "testing.md": ["assistant: 1 of 1 passed", "enable_triage off: 1 of 1 passed", "support: 2 of 2 passed"],
+    "testing.md": [
+        "assistant: 1 of 1 passed",
+        "briefing: 1 of 1 passed",
+        "enable_triage off: 1 of 1 passed",
+        "support: 2 of 2 passed",
+    ],
     "workspace.md": ["Headline: Bridge reopens"],
 }
 
