@@ -25,7 +25,7 @@ def document(provider):
 
 @pytest.fixture
 def bar(canvas):
-    return canvas.page.get_by_role("region", name="Draft")
+    return canvas.page.get_by_role("region", name="Draft", exact=True)
 
 
 async def write_prompt(canvas, text):
@@ -69,6 +69,25 @@ async def test_a_visitor_and_a_schedule_only_ever_meet_whole_versions(canvas, ba
     await others_meet(FIRST)
 
     await canvas.button("Undo (Ctrl+Z)").click()
+    await write_prompt(canvas, "Version two, in part.")
+    await canvas.show("Runs")
+    await canvas.page.get_by_role("link", name="Hello at 9").click()
+    await expect(canvas.page.get_by_role("heading", name="Hello at 9")).to_be_visible()
+    await canvas.button("Save as test").click()
+    await canvas.dialog.get_by_label("Kind of check").select_option("The answer contains")
+    await canvas.dialog.get_by_role("textbox", name="The answer contains").fill("whole")
+    await canvas.button("Save").click()
+    await canvas.button("Go live…").click()
+    await canvas.button("Run the tests first").click()
+    await expect(canvas.dialog).to_contain_text("With this draft: 1 failed.")
+    await canvas.dialog.get_by_role("link", name="Hello at 9").click()
+    await canvas.button("Run this test").click()
+    await expect(canvas.page.get_by_role("region", name="With the live version")).to_contain_text("Passed")
+    await expect(canvas.page.get_by_role("region", name="With the draft")).to_contain_text("the answer lacks 'whole'")
+    await expect(canvas.button("Run all")).to_be_enabled()
+    await others_meet(FIRST)
+
+    await canvas.show("Canvas")
     await write_prompt(canvas, SECOND)
     await canvas.say("Which version is this?")
     await expect(canvas.chat.get_by_text(SECOND)).to_be_visible()
@@ -77,6 +96,8 @@ async def test_a_visitor_and_a_schedule_only_ever_meet_whole_versions(canvas, ba
 
     await canvas.button("Go live…").click()
     await expect(canvas.dialog.get_by_role("list", name="Changes")).to_contain_text(f"− {FIRST}+ {SECOND}")
+    await canvas.button("Run the tests first").click()
+    await expect(canvas.dialog).to_contain_text("With this draft: 1 passed.")
     await canvas.assert_accessible()
     await canvas.button("Go live", canvas.dialog).click()
     await expect(bar).to_contain_text("People get what you see here.")
