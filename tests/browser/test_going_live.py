@@ -107,7 +107,7 @@ async def test_a_visitor_and_a_schedule_only_ever_meet_whole_versions(canvas, ba
     await expect(bar).to_contain_text("This draft is not live.")
     await others_meet(FIRST)
     await canvas.button("All workflows").click()
-    await expect(canvas.page.get_by_role("button", name=re.compile("^Shop"))).to_contain_text("Draft is not live")
+    await expect(canvas.page.get_by_role("button", name="Shop Draft is not live")).to_be_visible()
 
 
 async def test_going_live_shows_what_was_changed_elsewhere_and_what_is_no_longer_promised(canvas, bar, provider):
