@@ -7,6 +7,7 @@ import pytest
 from deepnode import ConfigError
 from tests.support.documents import PNG, docx, pdf, xlsx
 from tests.support.nodes import say
+from tests.support.office import workbook
 from tests.support.replies import call, calls
 
 DECOMPOSED = unicodedata.normalize("NFD", "Résumé")
@@ -43,6 +44,14 @@ def test_grep_searches_documents_and_says_what_it_skipped(build, told):
         "/uploads/d.png (it is a binary file (image/png, 272 bytes), not text).]",
     ]
     assert exact.startswith("/uploads/a.docx:\n  1- Intro\n  2: The Deposit is 900.\n[Skipped")
+
+
+def test_a_workbook_gives_its_formulas_on_request(build, told):
+    book = workbook("<row><c><f>SUM(B2:B11)</f><v>90</v></c></row>")
+    steps = (call("read_file", file_path="/uploads/a.xlsx", raw=raw) for raw in (False, True))
+    shown, raw = told(build(), *steps, files={"a.xlsx": book})
+    assert shown.startswith("[Sheet: Data]\n1 | 90 |\n\n[Cells are as Excel shows them. For formulas")
+    assert raw == "[Sheet: Data]\n1 | =SUM(B2:B11) → 90 |"
 
 
 def test_grep_says_when_there_are_more_matches(build, told):

@@ -15,6 +15,7 @@ from deepnode.documents.web_pages import as_markdown
 from deepnode.knowledge.passages import passages_of
 from deepnode.plumbing.readers.process import Result
 from tests.support.documents import docx, pdf, sheet_of, zipped
+from tests.support.office import field, word_cell, word_table, workbook
 
 ROW = "<tr><td>a</td><td>b<br>c</td></tr>"
 
@@ -42,7 +43,7 @@ def slides_of_one_design(size):
     listed = "".join(f'<sldId id="{at}"/>' for at in range(size))
     parts = {
         "_rels/.rels": links(("officeDocument", "ppt/deck.xml")),
-        "ppt/deck.xml": f"<deck><sldIdLst>{listed}</sldIdLst></deck>",
+        "ppt/deck.xml": f"<presentation><sldIdLst>{listed}</sldIdLst></presentation>",
         "ppt/_rels/deck.xml.rels": links(*(("slide", f"{at}.xml") for at in range(size))),
         "ppt/design.xml": f"<design>{'<sp><ph/></sp>' * size}</design>",
     }
@@ -64,6 +65,11 @@ def rows(size, last_column):
     return sheet_of("".join(cells))
 
 
+def merged_cells(size):
+    merges = "".join(f'<mergeCell ref="A{at}:XFD{at + 1}"/>' for at in range(1, 2 * size, 2))
+    return workbook("<row><c><v>1</v></c></row>" * 2 * size, after=f"<mergeCells>{merges}</mergeCells>")
+
+
 DOCUMENTS = {
     "table": lambda size: f"<table>{ROW * size}</table>".encode(),
     "table head": lambda size: f"<table><thead>{ROW * size}</thead></table>".encode(),
@@ -73,6 +79,11 @@ DOCUMENTS = {
     "clauses": clauses,
     "slides": slides_of_one_design,
     "rows": lambda size: rows(size, "B"),
+    "merged cells": merged_cells,
+    "merged rows": lambda size: docx(
+        body=word_table(*[word_cell("a", '<w:gridSpan w:val="2"/>') + word_cell("b")] * size)
+    ),
+    "fields": lambda size: docx(body=f"<w:p>{field('DATE') * size}</w:p>"),
     "pages": lambda size: pdf(*["Text"] * size),
 }
 

@@ -19,14 +19,15 @@ from deepnode.plumbing.json_schema import schema_faults
 from deepnode.plumbing.readers import pool
 from deepnode.plumbing.readers.jobs import Caps
 from deepnode.workflow.validation import validate
-from tests.support.documents import docx, sheet_of
+from tests.support.documents import docx
 from tests.support.nodes import add_step, model_config, say, workflow
+from tests.support.office import workbook
 from tests.support.replies import call, calls
 
 MEGABYTE = 2**20
 HUGE_TO_COMPILE = "(.{1000}){5000}"
 ENDLESS_TO_MATCH = r"(\w+)*\d"
-ENDLESS_SHEET = sheet_of(f'<row r="{10**15}"/>')
+ENDLESS_SHEET = workbook("<row/>" * 100_000, times_listed=10_000)
 
 
 @pytest.fixture

@@ -13,14 +13,14 @@ FORMATS = {"contract.fodt": "docx", "sales.fods": "xlsx", "pitch.fodp": "pptx"}
 EXPECTED = {
     "contract.docx": [
         "## 2.2 Termination\n(a) by notice\n(b) for breach\n  iv. late payment",
-        "| Schedule |\n| Setup once | 900 |",
+        "| Schedule |  |\n| --- | --- |\n| Setup once | 900 |",
         "[the terms](https://example.com/terms)",
         "Legal: Check this link.",
         "[Header] Confidential draft",
     ],
     "contract.pdf": ["Registered in Tallinn\n", "[Page 2]"],
     "sales.xlsx": [
-        "[Sheet: Sales]\n1 | Quarterly report |\n3 | 2026-03-04 | 1234.5 € | 12.5% | 2469",
+        "[Sheet: Sales]\n1 | Quarterly report |\n3 | 2026-03-04 | 1234.50€ | 12.5% | 2469.00€",
         "[Comment on B3] Ask finance",
         "Unaudited figures",
         "[Sheet: Затраты]\n1 | Аренда |",
@@ -48,7 +48,7 @@ def test_no_visible_text_is_lost(tmp_path):
         stem = source.partition(".")[0]
         printed, read = (set(re.findall(r"[^\W\d]+", text(f"{stem}.{each}"))) for each in ("pdf", kind))
         assert len(printed) > 5
-        assert printed - read == {"Page"}
+        assert printed - read <= {"Page"}
     for name, parts in EXPECTED.items():
         assert [part for part in parts if part not in text(name)] == [], text(name)
     assert text("contract.docx").count("Boxed warning") == 1

@@ -28,7 +28,6 @@ USED = [
     (f"{OPENAI}._convert_chunk_to_generation_chunk", "self chunk", "it drops reasoning and billed cost"),
     (f"{OPENAI}._create_chat_result", "self response generation_info", "the same, for a reply that is not streamed"),
     ("langchain_openai.chat_models.base:_create_usage_metadata", "oai_token_usage", "it maps every token count"),
-    ("openpyxl.worksheet._read_only:ReadOnlyWorksheet._get_row", "self row", "it makes up every empty cell of a row"),
 ]
 
 

@@ -1,7 +1,5 @@
 """The jobs that a reader does on a file. Each kind's library is loaded when a file of that kind is first read."""
 
-from importlib import import_module
-
 from deepnode.documents.encoding import Decoded, charset_in_markup, decoded
 from deepnode.documents.errors import UnreadableError
 from deepnode.documents.kinds import is_document, is_email, is_pdf, is_web_page, is_zip
@@ -9,16 +7,14 @@ from deepnode.documents.lines import Lines, in_blocks, packed
 from deepnode.plumbing.readers.jobs import Output
 from deepnode.spec import limits
 
-_OFFICE_READERS = {"word": "word", "xl": "sheets", "ppt": "slides"}
-
 
 def whole_text(content: bytes, name: str, encoding: str, most_bytes: int) -> Output:
     text, guess = _text_and_guess(content, name, encoding)
     return _within(most_bytes, Output(packed(text), guess))
 
 
-def numbered_text(content: bytes, name: str, encoding: str) -> Output:
-    text, guess = _text_and_guess(content, name, encoding)
+def numbered_text(content: bytes, name: str, encoding: str, with_formulas: bool) -> Output:
+    text, guess = _text_and_guess(content, name, encoding, with_formulas)
     data, blocks = in_blocks(Lines(text))
     return _within(limits.READ_BYTES, Output(data, (blocks, guess)))
 
@@ -45,18 +41,18 @@ def extracted_text(content: bytes, name: str, encoding: str = "") -> str:
     return _text_and_guess(content, name, encoding).with_note()
 
 
-def _text_and_guess(content: bytes, name: str, encoding: str) -> Decoded:
+def _text_and_guess(content: bytes, name: str, encoding: str, with_formulas: bool = False) -> Decoded:
     try:
-        return _extracted(content, name, encoding)
+        return _extracted(content, name, encoding, with_formulas)
     except UnreadableError:
         raise
     except Exception as error:  # Each library has its own errors, and a damaged file finds more.
         raise UnreadableError("it is damaged. Open it, and save it again") from error
 
 
-def _extracted(content: bytes, name: str, encoding: str) -> Decoded:
+def _extracted(content: bytes, name: str, encoding: str, with_formulas: bool) -> Decoded:
     if is_document(content):
-        return Decoded(_document_text(content, name))
+        return Decoded(_document_text(content, name, with_formulas))
     if is_email(name):
         from deepnode.documents.emails import email_text
 
@@ -64,7 +60,7 @@ def _extracted(content: bytes, name: str, encoding: str) -> Decoded:
     plain = decoded(content, encoding or (charset_in_markup(content) if is_web_page(name) else ""))
     if plain is None:
         # An old Office file cannot always be told by its first bytes.
-        return Decoded(_document_text(content, name))
+        return Decoded(_document_text(content, name, with_formulas))
     if is_web_page(name):
         from deepnode.documents.web_pages import visible_text
 
@@ -72,17 +68,16 @@ def _extracted(content: bytes, name: str, encoding: str) -> Decoded:
     return plain
 
 
-def _document_text(content: bytes, name: str) -> str:
+def _document_text(content: bytes, name: str, with_formulas: bool) -> str:
     if is_pdf(content):
         from deepnode.documents.pdf import pdf_text
 
         return pdf_text(content)
     if is_zip(content):
-        from deepnode.documents.office.package import Package
+        from deepnode.documents.office.reading import office_text
 
-        package = Package(content)
-        if package.main.endswith(".xml") and (module := _OFFICE_READERS.get(package.main.partition("/")[0])):
-            return str(import_module(f"deepnode.documents.office.{module}").text_of(package))
+        if (text := office_text(content, extracted_text, is_raw=with_formulas)) is not None:
+            return text
     from deepnode.documents.other_formats.converting import converted_text
 
     return converted_text(content, name)

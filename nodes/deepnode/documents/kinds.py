@@ -34,6 +34,11 @@ def is_email(name: str) -> bool:
     return name.lower().endswith(".eml")
 
 
+def is_workbook(name: str) -> bool:
+    """Whether it is one whose formulas can be read."""
+    return name.lower().endswith((".xlsx", ".xlsm", ".xltx", ".xltm"))
+
+
 def is_markup(name: str) -> bool:
     """Whether it is a text file that is shown as its reader sees it, and not as it is written."""
     return is_web_page(name) or is_email(name)

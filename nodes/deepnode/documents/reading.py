@@ -36,10 +36,12 @@ def text_of(content: bytes | Content, name: str = "", most_bytes: int = limits.R
     return read_text(content, name, most_bytes).text
 
 
-def lines_of(content: Content, name: str, encoding: str = "") -> Text:
+def lines_of(content: Content, name: str, encoding: str = "", *, with_formulas: bool = False) -> Text:
     """The same text, of which only the part that is asked for is loaded."""
-    kind = ("text", is_web_page(name), is_email(name), encoding)
-    result = remembered(kind, content, lambda given: _extracted(extraction.numbered_text, given, name, encoding))
+    kind = ("text", is_web_page(name), is_email(name), encoding, with_formulas)
+    result = remembered(
+        kind, content, lambda given: _extracted(extraction.numbered_text, given, name, encoding, with_formulas)
+    )
     return Text(result.data, *result.value)
 
 

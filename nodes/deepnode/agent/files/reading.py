@@ -6,7 +6,7 @@ from deepnode.agent.files.paths import RESULTS
 from deepnode.agent.files.workspace import Workspace, Writer
 from deepnode.documents.encoding import guess_note
 from deepnode.documents.images import for_a_model, image_type
-from deepnode.documents.kinds import is_email, is_markup, is_pdf
+from deepnode.documents.kinds import is_email, is_markup, is_pdf, is_workbook
 from deepnode.documents.lines import Lines
 from deepnode.documents.markers import SCANNED_PAGE
 from deepnode.documents.reading import lines_of, page_picture
@@ -21,6 +21,7 @@ _MOST_LISTED = 500
 _AS_SEEN = {
     "page": "This is the page's text. For its HTML, read again with raw set to true.",
     "e-mail": "This is the e-mail's text. For all its headers, read again with raw set to true.",
+    "workbook": "Cells are as Excel shows them. For formulas and unrounded numbers, read again with raw set to true.",
 }
 
 
@@ -43,7 +44,9 @@ class Wanted:
 def text_at(path: str, content: Content, *, is_raw: bool = False, encoding: str = "") -> Text:
     """Blocking. A saved tool result is UTF-8, even if a terminal's colours make it look like a binary file."""
     declared = encoding or ("utf-8" if path.startswith(f"{RESULTS}/") and path.endswith(".txt") else "")
-    return lines_of(content, "" if is_raw and is_markup(path) else path, declared)
+    return lines_of(
+        content, "" if is_raw and is_markup(path) else path, declared, with_formulas=is_raw and is_workbook(path)
+    )
 
 
 def read_page(workspace: Workspace, path: str, wanted: Wanted, reader: Writer) -> Page:
@@ -53,9 +56,10 @@ def read_page(workspace: Workspace, path: str, wanted: Wanted, reader: Writer) -
         for_a_model(content)
         return Page(f"{path} is an image.", [path])
     # The agent that has just written a page wants to see its markup.
-    is_converted = is_markup(path) and not (wanted.is_raw or workspace.has_written(path))
-    whole, first = text_at(path, content, is_raw=not is_converted, encoding=wanted.encoding), max(wanted.offset, 0)
-    notes = [_AS_SEEN["e-mail" if is_email(path) else "page"]] if is_converted else []
+    is_raw = wanted.is_raw or (is_markup(path) and workspace.has_written(path))
+    whole, first = text_at(path, content, is_raw=is_raw, encoding=wanted.encoding), max(wanted.offset, 0)
+    kind = "workbook" if is_workbook(path) else "e-mail" if is_email(path) else "page" if is_markup(path) else ""
+    notes = [_AS_SEEN[kind]] if kind and not is_raw else []
     notes += [guess_note(whole.guess, can_name_another=True)] if whole.guess else []
     if not whole.count:
         return Page(f"[{' '.join(notes) or 'The file is empty.'}]")

@@ -2,64 +2,94 @@
 
 import re
 from collections import defaultdict
+from typing import NamedTuple
 
-from deepnode.documents.office.package import Element, attribute
+from deepnode.documents.office.looks import bullet
+from deepnode.documents.office.numerals import spelt
+from deepnode.documents.office.package import Element, attribute, integer, is_on
+from deepnode.documents.office.styles import Settings
 
-_ROMAN = dict(
-    zip((1000, 900, 500, 400, 100, 90, 50, 40, 10, 9, 5, 4, 1), "m cm d cd c xc l xl x ix v iv i".split(), strict=True)  # noqa: SIM905
-)
-_LARGEST_SPELT = 3999
+_LEVELS = 9
 
 
-def _spelt(number: int, style: str) -> str:
-    if not style.endswith(("Letter", "Roman")) or not 0 < number <= _LARGEST_SPELT:
-        return f"{number:02}" if style == "decimalZero" else str(number)
-    if style.endswith("Letter"):
-        text = chr(ord("a") + (number - 1) % 26) * ((number + 25) // 26)
-    else:
-        text = ""
-        for value, letters in _ROMAN.items():
-            times, number = divmod(number, value)
-            text += letters * times
-    return text.upper() if style.startswith("upper") else text
+class _Level(NamedTuple):
+    start: int = 1
+    style: str = "decimal"
+    pattern: str = ""
+    is_legal: bool = False
+    """Whether it writes the levels above it in digits too, so that 4.01 follows IV."""
+    restarts_after: int = _LEVELS
+    """It starts again after an item of this level or a higher one, counted from 1."""
+    paragraph_style: str = ""
+
+
+def _level(rules: Element) -> _Level:
+    def rule(name: str) -> str:
+        return attribute(rules.find(f"{{*}}{name}"))
+
+    # A custom format is followed by a copy for old programs, which is the one that has a known name.
+    style = attribute(next(reversed(rules.findall(".//{*}numFmt")), None))
+    font = attribute(rules.find("{*}rPr/{*}rFonts"), "ascii")
+    pattern = bullet(rule("lvlText"), font) if style == "bullet" else rule("lvlText")
+    is_legal, restarts_after = is_on(rules.find("{*}isLgl")), integer(rule("lvlRestart"), _LEVELS)
+    return _Level(integer(rule("start")), style, pattern, is_legal, restarts_after, rule("pStyle"))
+
+
+def _levels(holder: Element) -> dict[int, _Level]:
+    found = {integer(attribute(each, "ilvl")): _level(each) for each in holder.iter("{*}lvl")}
+    return {depth: level for depth, level in found.items() if 0 <= depth < _LEVELS}
+
+
+class _List(NamedTuple):
+    design_id: str
+    levels: dict[int, _Level]
+    new_starts: dict[int, int]
+    """Each is used up by the list's first item of its level."""
 
 
 class Numbering:
-    def __init__(self, rules: Element | None) -> None:
-        def by(name: str, tag: str) -> dict[str, Element]:
-            return {} if rules is None else {attribute(each, name): each for each in rules.iterfind(f"{{*}}{tag}")}
-
-        self._lists, self._designs = by("numId", "num"), by("abstractNumId", "abstractNum")
-        self._counts: defaultdict[str, dict[int, int]] = defaultdict(dict)
-        self._levels: dict[str, dict[int, Element]] = {}
-        self._begun: set[tuple[str, int]] = set()
-
-    def next_label(self, list_id: str, depth: int) -> str:
-        listed = self._lists.get(list_id)
-        design_id = "" if listed is None else attribute(listed.find("{*}abstractNumId"))
-        if listed is None or design_id not in self._designs:
-            return ""
-        if list_id not in self._levels:
-            rules = [*self._designs[design_id].iter("{*}lvl"), *listed.iter("{*}lvl")]
-            self._levels[list_id] = {int(attribute(each, "ilvl") or 0): each for each in rules}
-        levels = self._levels[list_id]
-
-        def rule(level: int, name: str) -> str:
-            return attribute(levels[level].find(f"{{*}}{name}")) if level in levels else ""
-
-        def count(level: int) -> int:
-            return counts.setdefault(level, int(rule(level, "start") or 1))
-
-        def spelt(found: re.Match[str]) -> str:
-            return _spelt(count(level := int(found[1]) - 1), rule(level, "numFmt"))
-
+    def __init__(self, rules: Element) -> None:
+        designs = {attribute(each, "abstractNumId"): each for each in rules.iterfind("{*}abstractNum")}
+        levels = {design_id: _levels(design) for design_id, design in designs.items()}
+        of_styles = {attribute(design.find("{*}styleLink")): design_id for design_id, design in designs.items()}
+        borrowed = {
+            design_id: of_styles[style]
+            for design_id, design in designs.items()
+            if (style := attribute(design.find("{*}numStyleLink"))) and style in of_styles
+        }
+        self._lists: dict[str, _List] = {}
+        for listed in rules.iterfind("{*}num"):
+            design_id = attribute(listed.find("{*}abstractNumId"))
+            design_id = borrowed.get(design_id, design_id)
+            starts = {
+                integer(attribute(each.getparent(), "ilvl")): integer(attribute(each))
+                for each in listed.iter("{*}startOverride")
+            }
+            self._lists[attribute(listed, "numId")] = _List(
+                design_id, levels.get(design_id, {}) | _levels(listed), starts
+            )
         # Lists of one design count on from each other, unless one says that it starts again.
-        counts = self._counts[design_id]
-        counts[depth] = counts[depth] + 1 if depth in counts else count(depth)
-        for restart in listed.iter("{*}startOverride") if (list_id, depth) not in self._begun else ():
-            if attribute(restart.getparent(), "ilvl") == str(depth):
-                counts[depth] = int(attribute(restart) or 1)
-        self._begun.add((list_id, depth))
-        for deeper in [level for level in counts if level > depth]:
-            del counts[deeper]
-        return "-" if rule(depth, "numFmt") == "bullet" else re.sub(r"%(\d)", spelt, rule(depth, "lvlText"))
+        self._counts: defaultdict[str, dict[int, int]] = defaultdict(dict)
+
+    def next_label(self, paragraph: Settings) -> tuple[str, int]:
+        """With its depth in the list."""
+        if (listed := self._lists.get(paragraph.get("numId", ""))) is None:
+            return "", 0
+        levels, counts = listed.levels, self._counts[listed.design_id]
+        of_style = (at for at, level in levels.items() if level.paragraph_style == paragraph.get("pStyle"))
+        depth = integer(paragraph.get("ilvl"), next(of_style, 0))
+        if (own := levels.get(depth)) is None:
+            return "", 0
+        counts[depth] = listed.new_starts.pop(depth, counts[depth] + 1 if depth in counts else own.start)
+        for at, level in levels.items():
+            if at < depth and at not in counts:
+                counts[at] = listed.new_starts.pop(at, level.start)
+            elif at > depth and depth < level.restarts_after:
+                counts.pop(at, None)
+
+        def number(found: re.Match[str]) -> str:
+            level = levels.get(at := int(found[1]) - 1, _Level())
+            is_in_digits = own.is_legal and level.style != "decimalZero"
+            return spelt(counts.get(at, level.start), "decimal" if is_in_digits else level.style)
+
+        return re.sub(r"%(\d)", number, own.pattern).strip(), depth

@@ -1,97 +1,162 @@
 """An XLSX as Markdown: each sheet's rows with their numbers, and then its comments, charts and text boxes."""
 
-import datetime
 import re
-import warnings
-from collections.abc import Iterator
-from contextlib import ExitStack, closing
-from io import BytesIO
-from itertools import repeat
-from typing import Any
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator
+from itertools import islice, product
+from typing import NamedTuple
 
-from openpyxl import load_workbook
-from openpyxl.cell.read_only import ReadOnlyCell
-from openpyxl.utils import get_column_letter
+from openpyxl.utils import column_index_from_string, get_column_letter
 
-from deepnode.documents.marks import table_row
-from deepnode.documents.office.markup import Reader
-from deepnode.documents.office.package import Package, attribute
+from deepnode.documents import marks
+from deepnode.documents.office import sheet_extras
+from deepnode.documents.office.cells import Cells
+from deepnode.documents.office.looks import linked
+from deepnode.documents.office.package import Element, Package, attribute, integer, is_on, is_true, parsed
 
-# A program that writes a formula without calculating it leaves no value.
-_UNCALCULATED = re.compile(rb"</f>(?:<v ?/>|<v></v>)?</c>")
-_CURRENCY = re.compile(r"\[\$([^\]-]+)|(?<!\[)([$€£¥₹₽])")
+_DATA_START = re.compile(rb"<((?:\w+:)?sheetData)\s*>")
+_AREA = re.compile(r"\$?([A-Z]{1,3})\$?(\d+)(?::\$?([A-Z]{1,3})\$?(\d+))?")
 _LONGEST_GAP = 20
-
-# It warns of the features that it would lose on saving, and nothing is saved here.
-warnings.filterwarnings("ignore", module="openpyxl")
-
-
-def _shown(cell: Any) -> str:
-    """The whole value, with the unit that its format shows."""
-    match value := cell.value:
-        case None:
-            return ""
-        case bool():
-            return str(value).upper()
-        case datetime.datetime():
-            return value.isoformat(" ", "seconds").removesuffix(" 00:00:00")
-        case int() | float():
-            if "%" in re.sub(r'".*?"|\\.', "", cell.number_format):
-                return f"{value * 100:.13g}%"
-            currency = _CURRENCY.search(cell.number_format)
-            padded = len(cell.number_format) if set(cell.number_format) == {"0"} else 1
-            return f"{value:0{padded}.15g}{f' {currency[1] or currency[2]}' if currency else ''}"
-    return str(getattr(value, "text", value))
+_CELLS_OF_A_LINK = 100
+_LAST_COLUMN = 16_384
 
 
-def _cells(texts: dict[int, str]) -> list[str]:
+class _Row(NamedTuple):
+    number: int
+    texts: dict[int, str]
+    """By column, those that are not empty."""
+    is_hidden: bool
+
+
+class _Area(NamedTuple):
+    top: int
+    bottom: int
+    left: int
+    right: int
+
+
+def _areas(elements: Iterable[Element]) -> Iterator[tuple[_Area, Element]]:
+    for each in elements:
+        if found := _AREA.fullmatch(each.get("ref", "")):
+            left, right = map(column_index_from_string, (found[1], found[3] or found[1]))
+            yield _Area(int(found[2]), int(found[4] or found[2]), left, right), each
+
+
+def _without_rows(xml: bytes) -> Element:
+    """Merged cells and links are listed after the rows, which are too many to hold as a tree."""
+    if (start := _DATA_START.search(xml)) and (end := xml.rfind(b"</" + start[1])) > 0:
+        xml = xml[: start.end()] + xml[end:]
+    return parsed(xml)
+
+
+def _with_merges(rows: list[_Row], areas: list[_Area]) -> Iterator[_Row]:
+    """A covered cell is marked only if its row and its column have some text, so a form's fine grid adds little."""
+    columns = sorted({column for row in rows for column in row.texts})
+    waiting, covering = sorted(areas, reverse=True), list[tuple[_Area, str]]()
+    for row in rows:
+        while waiting and waiting[-1].top <= row.number:
+            area = waiting.pop()
+            if area.top == row.number and area.left in row.texts:
+                covering.append((area, marks.merged(row.texts[area.left])))
+        covering = [(area, mark) for area, mark in covering if area.bottom >= row.number]
+        is_title = list(row.texts) == columns[:1]
+        for area, mark in covering:
+            for column in columns[bisect_left(columns, area.left) : bisect_right(columns, area.right)]:
+                if column in row.texts and (row.number, column) != (area.top, area.left):
+                    row.texts[column] = f"{mark} {marks.hidden(row.texts[column])}"
+                elif not (is_title and area.top == row.number):
+                    row.texts.setdefault(column, mark)
+        yield row
+
+
+def _line(row: _Row) -> str:
     """A value far to the right would otherwise bring thousands of empty cells."""
     cells, last = [], 0
-    for column, text in sorted(texts.items()):
+    for column, text in sorted(row.texts.items()):
         gap, last = column - last - 1, column
         cells += [*[""] * gap, text] if gap <= _LONGEST_GAP else [f"[Column {get_column_letter(column)}] {text}"]
-    return cells
+    return f"{row.number} {marks.table_row(cells)}{' [Hidden row]' if row.is_hidden else ''}"
 
 
-def _rows(sheet: Any) -> Iterator[tuple[int, dict[int, str]]]:
-    """Each row that the file has, with its number, and by column its texts that are not empty."""
-    sheet.reset_dimensions()  # Some programs declare too few rows, and others a million.
-    # The library would make up every cell to the left of a row's last, which may be 16,383.
-    sheet._get_row = lambda cells, *_: cells
-    for number, cells in enumerate(sheet.iter_rows(), 1):
-        if cells:
-            yield number, {cell["column"]: text for cell in cells if (text := _shown(ReadOnlyCell(sheet, **cell)))}
+def _is_hidden(row_or_column: Element, size: str) -> bool:
+    return is_true(row_or_column.get("hidden")) or row_or_column.get(size) in ("0", "0.0")
 
 
-def _table(sheet: Any, with_formulas: Any) -> Iterator[str]:
-    formulas = _rows(with_formulas) if with_formulas else repeat((0, dict[int, str]()))
-    for (number, values), (_, typed) in zip(_rows(sheet), formulas, strict=False):
-        if cells := _cells(typed | values):
-            yield f"{number} {table_row(cells)}"
+def _hidden_columns(sheet: Element) -> str:
+    spans = (
+        dict.fromkeys(get_column_letter(min(max(integer(each.get(end)), 1), _LAST_COLUMN)) for end in ("min", "max"))
+        for each in sheet.iterfind("{*}cols/{*}col")
+        if _is_hidden(each, "width")
+    )
+    names = ", ".join(map("-".join, spans))
+    return names and f"[Hidden columns: {names}]"
 
 
-def _around_the_cells(package: Package, part: str) -> Iterator[str]:
-    for comments in package.linked(part, "comments"):
-        for each in package.xml(comments).iter("{*}comment"):
-            yield f"[Comment on {each.get('ref')}] {Reader(package, comments).inside(each)}"
-    yield from (Reader(package, drawing).whole() for drawing in package.linked(part, "drawing"))
+class _Workbook:
+    def __init__(self, package: Package, *, is_raw: bool) -> None:
+        self._package = package
+        self.root = package.xml(package.main)
+        self._cells = Cells(package, self.root, is_raw=is_raw)
+        self._people = {each.get("id"): each.get("displayName") for each in package.linked_xml(package.main, "person")}
+        self._telling_formats = {
+            str(at)
+            for at, each in enumerate(self._cells.declared_styles.iterfind("{*}dxfs/{*}dxf"))
+            if is_on(each.find("{*}font/{*}strike")) or each.find("{*}numFmt") is not None
+        }
+        calculation = self.root.find("{*}calcPr")
+        is_manual = attribute(calculation, "calcMode") == "manual"
+        self._may_be_stale = is_manual and not is_true(attribute(calculation, "calcOnSave") or "1")
+
+    def lines(self, listed: Element) -> Iterator[str]:
+        yield f"[Sheet: {' '.join(listed.get('name', '').splitlines())}]"
+        yield "[This sheet is hidden.]" if "idden" in listed.get("state", "") else ""
+        if (part := self._package.target(self._package.main, listed)) not in self._package.names:
+            yield marks.not_shown("Sheet", "its cells are missing from the file")
+            return
+        sheet = _without_rows(self._package.read(part))
+        yield _hidden_columns(sheet)
+        yield "[Calculation is set to manual, so results may be out of date.]" if self._may_be_stale else ""
+        rows = self._rows(part, self._links(part, sheet))
+        merges = [area for area, _ in _areas(sheet.iterfind("{*}mergeCells/{*}mergeCell"))]
+        yield from map(_line, _with_merges(list(rows), merges) if merges else rows)
+        yield self._conditional_formats(sheet)
+        yield from sheet_extras.comments(self._package, part, self._people)
+        yield from sheet_extras.drawings(self._package, part, sheet)
+        yield from dict.fromkeys(sheet_extras.margins(sheet))
+
+    def _links(self, part: str, sheet: Element) -> dict[tuple[int, int], str]:
+        links: dict[tuple[int, int], str] = {}
+        for area, each in _areas(sheet.iterfind("{*}hyperlinks/{*}hyperlink")):
+            if url := self._package.target(part, each):
+                rows, columns = range(area.top, area.bottom + 1), range(area.left, area.right + 1)
+                cells = islice(product(rows[:_CELLS_OF_A_LINK], columns[:_CELLS_OF_A_LINK]), _CELLS_OF_A_LINK)
+                links |= dict.fromkeys(cells, f"{url}#{each.get('location')}" if each.get("location") else url)
+        return links
+
+    def _rows(self, part: str, links: dict[tuple[int, int], str]) -> Iterator[_Row]:
+        number = 0
+        for row in self._package.elements(part, "row"):
+            number, column, texts = integer(row.get("r"), number + 1), 0, {}
+            for cell in row.iterchildren("{*}c"):
+                letters = cell.get("r", "").rstrip("0123456789")
+                column = column_index_from_string(letters) if letters else column + 1
+                if len(cell) and (text := self._cells.text(cell, number, column)).strip():
+                    texts[column] = linked(text, links.get((number, column), "")) if links else text
+            if texts:
+                yield _Row(number, texts, _is_hidden(row, "ht"))
+
+    def _conditional_formats(self, sheet: Element) -> str:
+        rules = (each for each in sheet.iterfind("*/{*}cfRule") if each.get("dxfId") in self._telling_formats)
+        areas = " ".join(dict.fromkeys(attribute(each.getparent(), "sqref") for each in rules))
+        return areas and marks.not_shown("Conditional formats that strike out cells or change their numbers", areas)
 
 
-def text_of(package: Package) -> str:
-    links, sections = package.links(package.main), []
-    with ExitStack() as stack:
-
-        def opened(*, values: bool) -> dict[str, Any]:
-            book = load_workbook(BytesIO(package.content), read_only=True, data_only=values, keep_links=False)
-            return {sheet.title: sheet for sheet in stack.enter_context(closing(book)).worksheets}
-
-        sheets, typed = opened(values=True), dict[str, Any]()
-        for listed in package.xml(package.main).iterfind("{*}sheets/{*}sheet"):
-            name, part = listed.get("name", ""), links[attribute(listed, "id")][1]
-            lines = [f"[Sheet: {name}]", "[This sheet is hidden.]" if "idden" in listed.get("state", "") else ""]
-            if name in sheets:
-                if is_uncalculated := _UNCALCULATED.search(package.read(part)) is not None:
-                    typed = typed or opened(values=False)
-                lines += _table(sheets[name], typed[name] if is_uncalculated else None)
-            sections.append("\n".join(filter(None, [*lines, *_around_the_cells(package, part)])))
-    return "\n\n".join(sections)
+def text_of(package: Package, *, is_raw: bool = False) -> str:
+    """Raw text has each formula before its result, and numbers as they are stored."""
+    book = _Workbook(package, is_raw=is_raw)
+    sections = ["\n".join(filter(None, book.lines(each))) for each in book.root.iterfind("{*}sheets/{*}sheet")]
+    names = book.root.iterfind("{*}definedNames/{*}definedName") if is_raw else ()
+    defined = (
+        f"[Name] {each.get('name')} ={each.text}" for each in names if not each.get("name", "").startswith("_xl")
+    )
+    return "\n\n".join(filter(None, [*sections, "\n".join(defined)]))
