@@ -160,6 +160,16 @@ def test_an_open_question_ends_so_that_it_takes_no_later_message_for_its_answer(
     assert server.send("Thanks")["run_id"] != asking["run_id"]
 
 
+def test_a_question_beside_the_hand_over_ends_too(server, provider, support):
+    server.put(support(enable_questions=True))
+    provider.script(calls(call("ask_user", question="Which day?"), HAND_OVER), "You are welcome.")
+    asking = server.send("Book it, or get a person")
+    assert asking["ending"] == "handed_over"
+    assert asking["questions"] == []
+    Staff(server).give_back()
+    assert server.send("Thanks")["run_id"] != asking["run_id"]
+
+
 @ON_BOTH_DATABASES
 def test_the_agent_hands_over_once_and_says_no_more(server, provider, staff):
     provider.script(calls(HAND_OVER, HAND_OVER))

@@ -82,8 +82,15 @@ class Decisions:
         """Inside a transaction."""
         record = self._records.get(run_id, locked=True)
         still_open = self._open_in_results(record)
-        is_held = not still_open and self._records.standing_handover(record.users_conversation_id) is not None
-        self._lifecycle.pause(record, still_open, actions, is_held=is_held)
+        is_with_person = not still_open.approvals and self._records.standing_handover(record.users_conversation_id)
+        self._lifecycle.pause(record, still_open, actions, is_held=bool(is_with_person and not still_open))
+        if is_with_person:
+            self.drop_question(self._records.get(run_id))
+
+    def drop_question(self, record: RunRecord) -> None:
+        """`record` is locked, and with a person. Its question would take the next message for its answer."""
+        if record.status == "waiting" and not (record.outlasts_handover or self.open_in(record).approvals):
+            self._lifecycle.request_stop(record.id, "handed_over")
 
     def note_asked(self, run_id: str) -> None:
         """Inside a transaction, for a run that goes on while a call waits."""

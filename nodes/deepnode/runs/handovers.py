@@ -115,11 +115,8 @@ class Handovers:
         for record in (each for each in unfinished if each.kind == "message" and not each.stop_request):
             if record.status == "queued":
                 self._end_unanswered(record.id, handover_id)
-            elif record.status == "waiting" and not (
-                record.outlasts_handover or self._decisions.open_in(record).approvals
-            ):
-                # Its question would take the first message after the hand-over for its answer.
-                self._lifecycle.request_stop(record.id, "handed_over")
+            else:
+                self._decisions.drop_question(record)
         self._database.announce(topics.STOPS)
         return self._records.get(handover_id)
 
