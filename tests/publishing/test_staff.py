@@ -88,6 +88,15 @@ def test_staff_do_not_answer_in_anybodys_place(server, provider, put, staff):
     assert server.run(run)["status"] == "waiting"
 
 
+@pytest.mark.parametrize("user", ["local", "7"])
+def test_staff_do_not_confirm_a_call_in_its_users_place(server, provider, put, staff, user):
+    put(require_approval=["calculator"], approver="user")
+    provider.script(SUM)
+    run = server.send(user=user)
+    assert decide(staff, run).status_code == 403
+    assert server.run(run)["status"] == "waiting"
+
+
 @ON_BOTH_DATABASES
 def test_staff_learn_nothing_of_another_workflow(server, provider, put, staff):
     server.put(put(**ASKS_THE_OWNER) | {"id": "other"})

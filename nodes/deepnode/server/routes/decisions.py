@@ -84,17 +84,19 @@ async def list_reviews(
     return list(map(with_view, found))
 
 
-def _require_staffs_decision(decision: Decision) -> None:
+def _require_staffs_decision(decision: Decision, run: Run) -> None:
     """Changed arguments could reach whatever the tool can, and an answer would count as the user's own words."""
     if decision.decision not in ("approve", "reject") or decision.remember in OWNERS_CHOICES:
         raise ForbiddenError("A staff key can approve or reject a call as it is. Anything else is for the owner.")
+    if any(call.id == decision.approval_id and call.approver == "user" for call in run.approvals):
+        raise ForbiddenError("This call waits for its own user to confirm it. A staff key cannot do that for them.")
 
 
 @router.post("/runs/{id}/decisions", response_model=RunWithView)
 async def decide(id: str, decision: Decision, services: Served, caller: Calling, wait: Wait = False) -> Response:
     """Decides one waiting call. A waiting run goes on once nothing is left open."""
     if caller.staff_of:
-        _require_staffs_decision(decision)
+        _require_staffs_decision(decision, await services.runs.get(id))
     by = caller.name if caller.key else decision.by or caller.name
     await services.conversations.decide(id, [decision.model_copy(update={"by": by})], caller.audience)
     return await run_reply(services, caller, id, wait=wait)
