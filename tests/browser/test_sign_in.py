@@ -107,6 +107,31 @@ async def test_signing_in_and_out_leaves_nothing_of_one_person_to_the_next(shop,
     await expect(shop.log).not_to_contain_text("stranger")
 
 
+async def test_a_token_that_comes_after_the_next_customers_is_dropped(shop, publish, provider):
+    publish()
+    provider.script("Hello, stranger.", "Hello, Bob.")
+    await shop.visit()
+    await shop.open_chat()
+    await shop.say("hi")
+    await expect(shop.log).to_contain_text("Hello, stranger.")
+    await shop.page.evaluate(
+        """async ([anns, bobs]) => {
+            const asked = [];
+            const fetchToken = () => new Promise((resolve) => asked.push(resolve));
+            deepnode.identify(fetchToken);
+            deepnode.logout();
+            deepnode.identify(fetchToken);
+            asked[1](bobs);
+            asked[0](anns);
+        }""",
+        [token("ann"), token("bob")],
+    )
+    await expect(shop.log).not_to_contain_text("stranger")
+    await shop.say("Who am I?")
+    await expect(shop.log).to_contain_text("Hello, Bob.")
+    assert provider.last.system.startswith("For bob.")
+
+
 async def test_an_expired_token_is_renewed_if_the_site_can(shop, publish, provider):
     publish(require_identity=True)
     alert, expired = shop.chat.get_by_role("alert"), token("ann", exp=int(time.time()) - 1)

@@ -4,18 +4,14 @@
   const [holder, button, frame] = ["div", "button", "iframe"].map((tag) => document.createElement(tag));
   /** A token, a function that gets a fresh one, or null. */
   let identity = null;
+  /** How often the site has said who the visitor is. One function may fetch the tokens of one person after another. */
+  let namings = 0;
   let isFrameReady = false;
 
   window.deepnode = {
-    identify(tokenOrFunction) {
-      // An empty token is sent, and refused. Only `logout` makes a visitor anonymous.
-      identity = tokenOrFunction ?? "";
-      introduceVisitor();
-    },
-    logout() {
-      identity = null;
-      introduceVisitor();
-    },
+    // An empty token is sent, and refused. Only `logout` makes a visitor anonymous.
+    identify: (tokenOrFunction) => nameVisitor(tokenOrFunction ?? ""),
+    logout: () => nameVisitor(null),
   };
   if (!settings) return console.info(`The chat at ${address} is switched off, so it has no button.`);
 
@@ -41,12 +37,18 @@
     }
   }
 
+  function nameVisitor(given) {
+    identity = given;
+    namings += 1;
+    introduceVisitor();
+  }
+
   async function introduceVisitor() {
     if (!isFrameReady) return;
-    const given = identity;
-    const token = given === null ? null : await tokenOf(given);
+    const naming = namings;
+    const token = identity === null ? null : await tokenOf(identity);
     // They may have signed out while their token was fetched.
-    if (given === identity)
+    if (naming === namings)
       frame.contentWindow.postMessage({ secret: visitorSecret(), token }, new URL(address).origin);
   }
 
