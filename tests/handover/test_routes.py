@@ -3,6 +3,7 @@
 import secrets
 import time
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import httpx
 import pytest
@@ -11,8 +12,10 @@ from deepnode.conversations.service import Conversations
 from deepnode.runs.history.pruning import erase_idle_conversations, prune_runs
 from deepnode.runs.intake import NewRun
 from deepnode.spec import limits
-from deepnode.spec.errors import TooLargeError
+from deepnode.spec.errors import LimitError, TooLargeError
+from deepnode.spec.identity import Speaker
 from deepnode.spec.triggers import Message
+from deepnode.workflow import daily_limits
 from deepnode.workflow.validation import validate
 from tests.support.handover import HAND_OVER, PERSON_ASKED, Staff
 from tests.support.nodes import made_public
@@ -110,6 +113,23 @@ def test_a_guests_daily_limit_holds_and_replies_do_not_count(server, support, vi
         staff.reply("Yes?")
     assert [visitor.post("/messages", json={"text": "Hello"}).status_code for _ in range(2)] == [202, 429]
     assert staff.handover()["handover"]["unanswered"] == 1
+
+
+async def test_a_limit_in_dollars_neither_stops_messages_for_a_person_nor_lifts_their_cap(
+    send, support, tmp_path, monkeypatch
+):
+    lowered = replace(daily_limits._GUESTS_MESSAGES_FOR_A_PERSON, most=2)
+    monkeypatch.setattr(daily_limits, "_GUESTS_MESSAGES_FOR_A_PERSON", lowered)
+    document = support() | {"limits": {"daily_cost_usd": 0}}
+    conversations, workflow = Conversations(send.runs), validate(document)
+
+    async def write(text, user):
+        await conversations.send(NewRun(workflow, tmp_path, Message(text, Speaker(user), is_guest=True)))
+
+    await write("/person", "ann")
+    await write("Is anybody there?", "ann")
+    with pytest.raises(LimitError):
+        await write("/person", "bob")
 
 
 @ON_BOTH_DATABASES

@@ -135,7 +135,7 @@ class Intake:
                 begun = [entry.id for entry in queue if entry.status != "queued"] + [task.id for task in tasks]
                 answered = self._late_messages.apply_to_pauses(begun, message.claims)
             # An answer that a limit refused would leave its run waiting for ever.
-            self._count(run_id, new, is_limited=not answered)
+            self._account(run_id, new).count_message(is_limited=not answered)
             if may_begin and not queue and not answered:
                 return Accepted(run_id, [], self._begin(run_id, new))
         return Accepted(run_id, [answered.conversation_id if answered else new.conversation_id])
@@ -152,12 +152,12 @@ class Intake:
             else:
                 hours = new.workflow.handover_hours or DEFAULT_TIMEOUT_HOURS
                 self._handovers.ask_for_user(run_id, well_formed(new.asks_for_person or ""), hours)
-            self._count(run_id, new, is_limited=True)
+            self._account(run_id, new, is_for_person=True).count_message(is_limited=True)
         return Accepted(run_id, [] if standing else [new.conversation_id])
 
-    def _count(self, run_id: str, new: NewRun, *, is_limited: bool) -> None:
-        account = Account(self._database, new.workflow, new.message.speaker.user, run_id, is_guest=new.message.is_guest)
-        account.count_message(is_limited=is_limited)
+    def _account(self, run_id: str, new: NewRun, *, is_for_person: bool = False) -> Account:
+        user, is_guest = new.message.speaker.user, new.message.is_guest
+        return Account(self._database, new.workflow, user, run_id, is_guest=is_guest, is_for_person=is_for_person)
 
     def _done_by_earlier(self, run_id: str, new: NewRun) -> str | None:
         """The id of the run that already stands for this message. One that was dropped hands it on instead."""

@@ -1,6 +1,7 @@
 """The daily limits that apply to a workflow: its own, and the totals that its guests get by default."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from deepnode.plumbing.text import counted
@@ -22,6 +23,8 @@ class DailyLimit:
     most: float
     unit: Literal["messages", "dollars"]
     shared_by: Literal["user", "guests", "all"]
+    is_for_person: bool = False
+    """Whether it counts only the messages that went to a person."""
 
     @property
     def is_total(self) -> bool:
@@ -37,7 +40,14 @@ class DailyLimit:
 
 
 _GUESTS_MESSAGES = DailyLimit("guests_daily_messages", 1000, "messages", "guests")
+_GUESTS_MESSAGES_FOR_A_PERSON = replace(_GUESTS_MESSAGES, is_for_person=True)
 _GUESTS_DOLLARS = DailyLimit("guests_daily_cost_usd", 10, "dollars", "guests")
+
+
+def limits_for_a_person(applying: Sequence[DailyLimit]) -> list[DailyLimit]:
+    """A message for a person costs nothing, so a limit in dollars has no cause to stop it, and would never do so."""
+    found = [limit for limit in applying if limit.unit == "messages"]
+    return found if any(limit.is_total for limit in found) else [*found, _GUESTS_MESSAGES_FOR_A_PERSON]
 
 
 def limits_that_apply(given: DailyLimits, *, has_priced_model: bool) -> tuple[DailyLimit, ...]:

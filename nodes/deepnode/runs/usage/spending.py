@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 from typing import Any
 
-from sqlalchemy import Table, delete, func, select, true, update
+from sqlalchemy import Table, delete, exists, func, select, true, update
 
 from deepnode.expressions.rendering import zone_named
 from deepnode.languages.notices import Notice
@@ -13,8 +13,9 @@ from deepnode.runs.usage.sums import FIGURES, SUMMING
 from deepnode.spec.errors import LimitError
 from deepnode.spec.usage import Tally, Usage
 from deepnode.storage.database import Database
+from deepnode.storage.run_table import runs
 from deepnode.storage.tables import reservations, spending
-from deepnode.workflow.daily_limits import DailyLimit
+from deepnode.workflow.daily_limits import DailyLimit, limits_for_a_person
 from deepnode.workflow.validation import ValidWorkflow
 
 FORGOTTEN = "(forgotten)"
@@ -25,6 +26,7 @@ _REACHED = Notice("limit_reached")
 _RUNS_AT_ONCE = 500
 _NOTHING = dict.fromkeys(FIGURES, 0)
 _COST_WITH_ESTIMATES = spending.c.cost_usd + spending.c.estimated_cost_usd
+_WENT_TO_PERSON = exists().where(runs.c.id == spending.c.run_id, runs.c.ending == "handed_over")
 
 
 def today_in(timezone: str) -> str:
@@ -74,10 +76,20 @@ class TotalReachedError(LimitError):
 class Account(Bookings):
     """One run's bookings, and what its user and its workflow have left today."""
 
-    def __init__(self, database: Database, workflow: ValidWorkflow, user: str, run_id: str, *, is_guest: bool) -> None:
+    def __init__(
+        self,
+        database: Database,
+        workflow: ValidWorkflow,
+        user: str,
+        run_id: str,
+        *,
+        is_guest: bool,
+        is_for_person: bool = False,
+    ) -> None:
         super().__init__(database, workflow.id, workflow.timezone, user, run_id, is_guest=is_guest)
         self.workflow = workflow
-        self._limits = [limit for limit in workflow.daily_limits if is_guest or limit.shared_by != "guests"]
+        applying = limits_for_a_person(workflow.daily_limits) if is_for_person else workflow.daily_limits
+        self._limits = [limit for limit in applying if is_guest or limit.shared_by != "guests"]
         self.dollar_limits = [limit for limit in self._limits if limit.unit == "dollars"]
 
     def _sum(self, limit: DailyLimit, table: Table, figure: Any, *conditions: Any) -> float:
@@ -100,7 +112,8 @@ class Account(Bookings):
 
     def _reached(self) -> Iterator[DailyLimit]:
         for limit in self._limits:
-            if limit.unit == "messages" and self._sum(limit, spending, spending.c.messages) >= limit.most:
+            counts = _WENT_TO_PERSON if limit.is_for_person else true()
+            if limit.unit == "messages" and self._sum(limit, spending, spending.c.messages, counts) >= limit.most:
                 yield limit
         yield from (limit for limit, left in self.dollars_left().items() if left <= 0)
 
