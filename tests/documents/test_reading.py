@@ -116,6 +116,7 @@ def test_a_document_cannot_pull_in_a_file(tmp_path):
         ("a.docx", docx("Text")[:200], "damaged"),
         ("a.xlsx", bytes(range(256)), "damaged"),
         ("a.xlsx", compound_file("EncryptionInfo", "EncryptedPackage"), "locked with a password"),
+        ("a.docx", compound_file("WordDocument", "EncryptionInfo", "EncryptedPackage"), "locked with a password"),
         ("a.msg", compound_file("__properties_version1.0"), "Save it as EML"),
         ("a.odt", zipped({"mimetype": "application/vnd.oasis.opendocument.text"}), "damaged"),
         ("a.eml", b"\nNo headers.", "not an e-mail"),

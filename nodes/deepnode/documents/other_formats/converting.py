@@ -7,6 +7,7 @@ from deepnode.documents.kinds import binary_file
 from deepnode.documents.other_formats.preparing import prepared
 from deepnode.documents.other_formats.writing import Writer
 
+_LOCKED = "it is locked with a password. Save a copy without one"
 # The library cannot tell whether a file has any of these, so each file of the format says what may be missing.
 _GAPS = {
     "doc": "Raised, lowered and hidden text, and text deleted in a tracked change, read as ordinary text. Text boxes, "
@@ -30,10 +31,12 @@ def converted_text(content: bytes, name: str) -> str:
         # A locked DOCX, XLSX or PPTX does not tell its kind, and is found out only by an attempt to read it.
         document = anydoc.to_document(content, kind or "docx")
     except anydoc.EncryptedError:
-        raise UnreadableError("it is locked with a password. Save a copy without one") from None
+        raise UnreadableError(_LOCKED) from None
     except anydoc.ResourceLimitError:
         raise UnreadableError("it is too large or too deeply nested to be read. Split it up") from None
     except anydoc.ConvertError:
+        if kind == "doc" and "EncryptedPackage".encode("utf-16-le") in content:  # A locked DOCX can look like a DOC.
+            raise UnreadableError(_LOCKED) from None
         if kind:
             raise
         raise binary_file(name, content) from None
