@@ -28,6 +28,7 @@ from deepnode.server.routes import (
     decisions,
     drafts,
     files,
+    handovers,
     inbox,
     kept_files,
     keys,
@@ -94,7 +95,7 @@ def _create_app() -> FastAPI:
     token = Depends(HTTPBearer(auto_error=False))
     refusal = {"model": Refusal, "description": "The request was refused."}
     building = (catalog, tools, openapi_files, workflows, drafts, copies, versions, promises, cases)
-    using = (runs, running_again, decisions, inbox, files, kept_files, conversations, users, usage)
+    using = (runs, running_again, decisions, inbox, files, kept_files, conversations, handovers, users, usage)
     for subject in (*building, *using, models, credentials, keys, sign_ins, triggers, schedules):
         # With no router in between, which FastAPI would search once more for each request.
         app.include_router(subject.router, prefix=API, dependencies=[token], responses={"4XX": refusal})

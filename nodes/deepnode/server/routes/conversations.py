@@ -9,11 +9,9 @@ from deepnode.conversations.views import RunWithView, with_view
 from deepnode.http_common.services import Served
 from deepnode.runs.history.conversation_list import ConversationList, ListedConversation
 from deepnode.runs.history.objects import RunMessage
-from deepnode.server.routes import handovers
 from deepnode.spec.identity import DEFAULT_USER, Speaker
 
 router = APIRouter(tags=["conversations"])
-router.include_router(handovers.router)
 
 
 class Thread(BaseModel):
