@@ -1,7 +1,12 @@
+import shutil
+import sqlite3
+from contextlib import closing
+
 import pytest
 
 from deepnode import ConfigError
-from deepnode.knowledge import documents, index
+from deepnode.knowledge import documents, index, ranking
+from deepnode.knowledge.terms import terms_of
 from deepnode.storage import folder_changes
 from tests.support.documents import docx, pdf, scan, xlsx
 from tests.support.replies import call
@@ -42,7 +47,7 @@ async def test_a_passage_has_its_place_and_can_be_read_around(search, folder):
     assert search.told[1].startswith("Hotels cost at most 120 a night.\n\n[Page 3]\nThe end.")
     assert await search("oslo") == [("rates.xlsx", "Sheet: New")]
     assert "\n2 | City | Rate |\n" in search.told[0]
-    assert await search("manager") == [("leave.md", "Sickness")]
+    assert await search("manager") == [("leave.md", "Leave > Sickness")]
 
 
 TEXTS = {
@@ -81,14 +86,6 @@ async def test_it_follows_the_folder_and_reads_only_what_changed(search, folder,
         wait_until(lambda: folder_changes._watched[str(folder), folder.stat().st_ino].count)
     assert sorted(await search("owl")) == [("c.md", ""), ("d.docx", "")]
     assert read == ["/a.md", "/b.md", "/c.md", "/b.md", "/d.docx"]
-
-
-async def test_common_words_count_beside_a_rare_one(search, folder, monkeypatch):
-    monkeypatch.setattr(index, "_COMMON", 2)
-    for number, text in enumerate(["owl x", "owl tax", "tax x", "tax y", *["other"] * 9]):
-        (folder / f"{number}.md").write_text(text)
-    assert [title for title, _ in await search("owl tax")][:2] == ["1.md", "0.md"]
-    assert len(await search("tax unheard")) == 3
 
 
 async def test_a_document_that_cannot_be_searched_is_named_and_the_others_work(search, folder):
@@ -165,3 +162,71 @@ async def test_past_the_limit_it_says_so(search, folder, monkeypatch):
 async def test_a_setting_that_cannot_hold_is_an_error(send, provider, config, cause):
     with pytest.raises(ConfigError, match=cause):
         await send(with_tool(provider, "knowledge", **config))
+
+
+async def test_a_subheading_is_found_under_its_own_heading(search, folder):
+    plans = ["Basic", "Bronze", "Silver", "Gold", "Family", "Student", "Business", "Senior"]
+    sections = (
+        f"# {plan} plan\n\nA good choice.\n\n## Notice period\n\n{days} days." for days, plan in enumerate(plans)
+    )
+    (folder / "plans.md").write_text("\n\n".join(sections))
+    assert (await search("notice period of the Student plan"))[0] == ("plans.md", "Student plan > Notice period")
+    assert search.run.nodes["agent"].sources[0].text == "## Notice period\n\n5 days."
+
+
+async def test_only_changed_passages_are_embedded_again(search, folder, provider, monkeypatch):
+    model = {"embedding_model": "openai:text-embedding-3-small", "base_url": provider.url}
+    (folder / "a.pdf").write_bytes(pdf("Vacation is 25 days.", "Refunds."))
+    await search("holiday", **model)
+    (folder / "a.pdf").write_bytes(pdf("Each gets a laptop.", "Vacation is 25 days."))
+    monkeypatch.setattr(index, "_READING", index._READING + 1)
+    assert (await search("holiday", **model))[0] == ("a.pdf", "Page 2")
+    assert provider.embedded[3:] == ["/a.pdf\nEach gets a laptop.", "holiday"]
+    with closing(sqlite3.connect(next(folder.parent.rglob("knowledge/*/*.db")))) as connection:
+        assert connection.execute("SELECT count(*) FROM embeddings").fetchone() == (2,)
+
+
+async def test_an_index_of_the_first_format_hands_over_its_embeddings(search, folder, provider):
+    model = {"embedding_model": "openai:text-embedding-3-small", "base_url": provider.url}
+    (folder / "a.md").write_text("# Leave\n\n## Summer\n\nVacation is 25 days.\n\n## Tools\n\nEach gets a laptop.")
+    await search("holiday", **model)
+    file = next(folder.parent.rglob("knowledge/*/*.db"))
+    with closing(sqlite3.connect(file)) as connection:
+        connection.execute("ATTACH ? AS old", (str(file).replace(".2.db", ".1.db"),))
+        connection.executescript("""
+            CREATE TABLE old.passages AS SELECT id, path, line, 'Summer' AS place, text FROM passages WHERE line = 1;
+            CREATE TABLE old.vectors AS SELECT id, model, vector FROM main.passages JOIN embeddings USING (digest);
+        """)
+    file.unlink()
+    assert (await search("holiday", **model))[0] == ("a.md", "Leave > Summer")
+    assert provider.embedded[3:] == ["/a.md\nLeave > Tools\n## Tools\n\nEach gets a laptop.", "holiday"]
+    assert list(file.parent.glob("*.1.*")) == []
+
+
+@pytest.mark.parametrize("lost", ["*.words", "*.words/meta.json", "*.words/*.term", "*.db"])
+async def test_an_index_that_has_lost_a_part_is_made_again(search, folder, lost):
+    for name in "abc":
+        (folder / f"{name}.md").write_text(f"owl {name}")
+    await search("owl")
+    (part,) = folder.parent.rglob(f"knowledge/*/{lost}")
+    shutil.rmtree(part) if part.is_dir() else part.write_bytes(b"")
+    (folder / "a.md").unlink()
+    assert sorted(await search("owl")) == [("b.md", ""), ("c.md", "")]
+
+
+async def test_an_update_that_fails_half_way_is_finished_by_the_next(search, folder, monkeypatch):
+    def terms_until_the_disk_is_full(text):
+        if "hawk" in text:
+            raise OSError("the disk is full")
+        return terms_of(text)
+
+    for name in "ab":
+        (folder / f"{name}.md").write_text("owl")
+    await search("owl")
+    (folder / "b.md").write_text("hawk")
+    with monkeypatch.context() as patch:
+        patch.setattr(ranking, "terms_of", terms_until_the_disk_is_full)
+        await search("hawk")
+    assert "the disk is full" in search.told[0]
+    assert await search("hawk") == [("b.md", "")]
+    assert await search("owl") == [("a.md", "")]

@@ -127,6 +127,7 @@ def test_an_uploaded_document_is_found(second):
     second.script("knowing", call("search_knowledge", query="parcels"))
     second.send("knowing", "When do parcels leave?")
     assert "Parcels leave on Mondays." in second.request_to("knowing").results[-1]
+    assert list(second.home.glob("knowledge/*/*.1.db")) == []
 
 
 def test_a_visitor_sees_their_conversation_and_goes_on(second):

@@ -1,5 +1,6 @@
-"""The search index: an SQLite file in the data directory. All in it can be made again from the documents."""
+"""The search index: an SQLite file of passages, and their ranking. All can be made again from the documents."""
 
+import hashlib
 import sqlite3
 import threading
 import time
@@ -9,32 +10,36 @@ from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from posixpath import splitext
 
 from filelock import FileLock
 
 from deepnode.kit import READ_BYTES, SCAN_NOTE, Lines, UnreadableError, counted, text_of, well_formed
 from deepnode.knowledge.documents import Documents, check_count
-from deepnode.knowledge.passages import Passage, passages_of, terms_of
+from deepnode.knowledge.first_format import take_over_embeddings
+from deepnode.knowledge.passages import Passage, passages_of
+from deepnode.knowledge.ranking import Ranking
 
-# A change to these tables, to passages or to terms needs a new number, and the documents are then indexed again.
-_FORMAT = 1
+# Raise it when a document's text, passages or terms change. All are then read again, and keep their embeddings.
+_READING = 1
+# A change to these tables needs a new number, and a way to take over the embeddings, which were paid for.
+_FORMAT = 2
+# `unranked` has the passages that were added or deleted since the ranking was written, so that a crash loses none.
 _TABLES = """
 PRAGMA journal_mode=WAL;
 CREATE TABLE IF NOT EXISTS documents (path TEXT PRIMARY KEY, stamp TEXT NOT NULL, problem TEXT NOT NULL);
 CREATE INDEX IF NOT EXISTS with_problems ON documents (path) WHERE problem != '';
-CREATE TABLE IF NOT EXISTS passages (id INTEGER PRIMARY KEY AUTOINCREMENT, path TEXT, line INT, place TEXT, text TEXT);
-CREATE INDEX IF NOT EXISTS by_path ON passages (path);
-CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5 (terms, tokenize='porter ascii');
-CREATE TABLE IF NOT EXISTS embeddings (id INTEGER, model TEXT, vector BLOB, PRIMARY KEY (id, model));
+CREATE TABLE IF NOT EXISTS passages (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, digest BLOB, path TEXT, line INT, place TEXT, text TEXT
+);
+CREATE INDEX IF NOT EXISTS by_path ON passages (path, digest);
+CREATE TABLE IF NOT EXISTS unranked (id INTEGER PRIMARY KEY);
+CREATE TABLE IF NOT EXISTS embeddings (digest BLOB, model TEXT, vector BLOB, PRIMARY KEY (digest, model));
 """
-# An index that kept only one model's embeddings has them in this table. They were paid for.
-_HAS_OLD_VECTORS = "SELECT 1 FROM sqlite_master WHERE name = 'vectors'"
-_MOVE_OLD_VECTORS = "BEGIN; REPLACE INTO embeddings SELECT id, model, vector FROM vectors; DROP TABLE vectors; COMMIT;"
+_NOTE_UNRANKED = "INSERT OR IGNORE INTO unranked SELECT id FROM passages"
 _BETWEEN_EDITIONS = -1
 # A network drive reports no changes, and neither does an upload that a crash cut short.
 _RECHECK_SECONDS = 60
-_QUERY_TERMS = 60
-_COMMON = 500
 
 
 @dataclass(frozen=True)
@@ -42,12 +47,22 @@ class Hit:
     path: str
     passage: Passage
 
+    @property
+    def as_embedded(self) -> str:
+        return "\n".join(filter(None, [self.path, self.passage.topic, self.passage.text]))
+
+    @property
+    def digest(self) -> bytes:
+        """What its embeddings are kept under, so that they outlast a change elsewhere in the document."""
+        return hashlib.blake2b(self.as_embedded.encode(), digest_size=16).digest()
+
 
 class Index:
     """Blocking. Several processes can use one index at once."""
 
     def __init__(self, stem: Path) -> None:
         self.file = stem.with_suffix(f".{_FORMAT}.db")
+        self._ranking = Ranking(stem.with_suffix(f".{_FORMAT}.words"))
         self._updating = threading.Lock()
         self._revision: object = None
         self._checked_at = 0.0
@@ -82,29 +97,33 @@ class Index:
 
     def _update(self, documents: Documents) -> None:
         revision, now = documents.revision(), time.monotonic()
-        if revision == self._revision and now < self._checked_at + _RECHECK_SECONDS and self.file.exists():
+        is_there = self.file.exists() and self._ranking.folder.exists()
+        if revision == self._revision and now < self._checked_at + _RECHECK_SECONDS and is_there:
             with self.connect() as connection:
                 if _edition_in(connection) == documents.edition:  # Another process may have changed that.
                     return
         self.file.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(self.file.with_suffix(".lock")), self.connect() as connection:
             connection.executescript(_TABLES)
-            if connection.execute(_HAS_OLD_VECTORS).fetchone():
-                connection.executescript(_MOVE_OLD_VECTORS)
             if _edition_in(connection) != documents.edition:
                 connection.execute(f"PRAGMA user_version = {_BETWEEN_EDITIONS}")
-            stamps, known = documents.stamps(), dict(connection.execute("SELECT path, stamp FROM documents"))
-            check_count(len(stamps))
-            for path in sorted(stamps.keys() | known.keys()):
-                if stamps.get(path) != known.get(path):
-                    # Read first, so that the file is not locked while a long document is parsed.
-                    passages, problem = _read(documents, path) if path in stamps else ([], "")
-                    with connection:
-                        _replace(connection, path, passages)
-                        if path in stamps:
-                            connection.execute("INSERT INTO documents VALUES (?, ?, ?)", (path, stamps[path], problem))
+            _follow(connection, documents)
+            self._rank(connection)
+            take_over_embeddings(self.file, connection)
             connection.execute(f"PRAGMA user_version = {documents.edition}")
         self._revision, self._checked_at, self.generation = revision, now, self.generation + 1
+
+    def _rank(self, connection: sqlite3.Connection) -> None:
+        """Brings the ranking in line with the passages, and makes it again if it is missing, damaged or another's."""
+        if self._ranking.count() is not None and connection.execute("SELECT 1 FROM unranked").fetchone():
+            with suppress(ValueError):  # It is made again below, where a cause other than damage shows.
+                _rank_what_changed(connection, self._ranking)
+        (count,) = connection.execute("SELECT count(*) FROM passages").fetchone()
+        if self._ranking.count() != count or connection.execute("SELECT 1 FROM unranked").fetchone():
+            with connection:
+                connection.execute(_NOTE_UNRANKED)
+            self._ranking.clear()
+            _rank_what_changed(connection, self._ranking)
 
     def status(self) -> tuple[int, dict[str, str]]:
         """How many documents it has, and what is wrong with some, by path."""
@@ -114,24 +133,8 @@ class Index:
         return 0, {}  # The first update has not made its tables yet.
 
     def ranked(self, query: str, count: int) -> list[int]:
-        """The ids of the best passages, by BM25."""
-        terms = [f'"{term}"' for term in dict.fromkeys(terms_of(query))][:_QUERY_TERMS]
-        best = "SELECT rowid FROM words WHERE words MATCH ? ORDER BY rank LIMIT ?"
-        with self.connect() as connection:
-
-            def is_common(term: str) -> bool:
-                beyond = "SELECT 1 FROM words WHERE words MATCH ? LIMIT 1 OFFSET ?"
-                return connection.execute(beyond, (term, _COMMON)).fetchone() is not None
-
-            common = [term for term in terms if is_common(term)]
-            rare = " OR ".join(term for term in terms if term not in common)
-            # Scoring every passage that has "the" takes long. Common terms count, but only beside a rare one.
-            queries = [f"({rare}) AND ({' OR '.join([rare, *common, *common])})"] if rare and common else []
-            found: list[int] = []
-            for each in filter(None, [*queries, " OR ".join(terms)]):
-                if found := [row[0] for row in connection.execute(best, (each, count))]:
-                    break
-            return found
+        """The ids of the passages whose words fit best."""
+        return self._ranking.best(query, count)
 
     def hits(self, ids: Sequence[int], edition: int) -> list[Hit] | None:
         """None if the index has meanwhile been given the texts of another version of the workflow."""
@@ -145,6 +148,20 @@ class Index:
 
 def _edition_in(connection: sqlite3.Connection) -> int:
     return int(connection.execute("PRAGMA user_version").fetchone()[0])
+
+
+def _follow(connection: sqlite3.Connection, documents: Documents) -> None:
+    stamps = {path: f"{_READING}:{stamp}" for path, stamp in documents.stamps().items()}
+    known = dict(connection.execute("SELECT path, stamp FROM documents"))
+    check_count(len(stamps))
+    for path in sorted(stamps.keys() | known.keys()):
+        if stamps.get(path) != known.get(path):
+            # Read first, so that the file is not locked while a long document is parsed.
+            passages, problem = _read(documents, path) if path in stamps else ([], "")
+            with connection:
+                _replace(connection, path, passages)
+                if path in stamps:
+                    connection.execute("INSERT INTO documents VALUES (?, ?, ?)", (path, stamps[path], problem))
 
 
 def _read(documents: Documents, path: str) -> tuple[list[Passage], str]:
@@ -162,15 +179,23 @@ def _read(documents: Documents, path: str) -> tuple[list[Passage], str]:
 
 
 def _replace(connection: sqlite3.Connection, path: str, passages: Sequence[Passage]) -> None:
-    for table, key in (("words", "rowid"), ("embeddings", "id")):
-        connection.execute(f"DELETE FROM {table} WHERE {key} IN (SELECT id FROM passages WHERE path = ?)", (path,))
+    rows = [(Hit(path, each).digest, path, each.line, each.place, each.text) for each in passages]
+    before = connection.execute("SELECT digest FROM passages WHERE path = ?", (path,))
+    gone = {digest for (digest,) in before} - {row[0] for row in rows}
+    connection.executemany("DELETE FROM embeddings WHERE digest = ?", [(digest,) for digest in gone])
+    connection.execute(f"{_NOTE_UNRANKED} WHERE path = ?", (path,))
     for table in ("passages", "documents"):
         connection.execute(f"DELETE FROM {table} WHERE path = ?", (path,))
-    for passage in passages:
-        row = (path, passage.line, passage.place, passage.text)
-        added = connection.execute("INSERT INTO passages (path, line, place, text) VALUES (?, ?, ?, ?)", row)
-        terms = " ".join(terms_of(f"{path.rpartition('.')[0]} {passage.place} {passage.text}"))
-        connection.execute("INSERT INTO words (rowid, terms) VALUES (?, ?)", (added.lastrowid, terms))
+    connection.executemany("INSERT INTO passages (digest, path, line, place, text) VALUES (?, ?, ?, ?, ?)", rows)
+    connection.execute(f"{_NOTE_UNRANKED} WHERE path = ?", (path,))
+
+
+def _rank_what_changed(connection: sqlite3.Connection, ranking: Ranking) -> None:
+    rows = connection.execute("SELECT id, path, place, text FROM unranked LEFT JOIN passages USING (id)")
+    with closing(rows):
+        ranking.write((each, path and f"{splitext(path)[0]}\n{place}\n{text}") for each, path, place, text in rows)
+    with connection:
+        connection.execute("DELETE FROM unranked")
 
 
 @cache

@@ -8,14 +8,18 @@ from cachetools import LRUCache
 from filelock import AsyncFileLock
 
 from deepnode import Embedder
-from deepnode.knowledge.index import Index
+from deepnode.knowledge.index import Hit, Index
+from deepnode.knowledge.passages import Passage
 
 _AT_ONCE = 64
 _CANDIDATES = 200
 _MISSING = """
-SELECT id, path, place, text FROM passages
-WHERE id > ? AND NOT EXISTS (SELECT 1 FROM embeddings WHERE id = passages.id AND model = ?) ORDER BY id LIMIT ?
+SELECT id, path, line, place, text FROM passages
+WHERE id > ? AND NOT EXISTS (SELECT 1 FROM embeddings WHERE digest = passages.digest AND model = ?) ORDER BY id LIMIT ?
 """
+# Only if the passage is still there, so that nothing is left of a deleted one.
+_STORE = "REPLACE INTO embeddings SELECT digest, ?, ? FROM passages WHERE path = ? AND digest = ? LIMIT 1"
+_VECTORS = "SELECT id, vector FROM passages CROSS JOIN embeddings USING (digest) WHERE model = ?"
 # In memory, one bit stands for each number. That narrows the search, and the stored vectors then decide.
 _signs: LRUCache[tuple[Index, str], tuple[int, Any, Any]] = LRUCache(16)
 
@@ -49,21 +53,21 @@ class Vectors:
             with self._index.connect() as connection:
                 return connection.execute(_MISSING, (after, self._embedder.name, _AT_ONCE)).fetchall()
 
-        def store(rows: list[Any], vectors: list[list[float]]) -> None:
+        def store(hits: list[Hit], vectors: list[list[float]]) -> None:
             with self._index.connect() as connection, connection:
-                for row, vector in zip(rows, vectors, strict=True):
-                    kept = (self._embedder.name, _unit(vector).astype(np.float16).tobytes(), row[0])
-                    connection.execute("REPLACE INTO embeddings SELECT id, ?, ? FROM passages WHERE id = ?", kept)
+                for hit, vector in zip(hits, vectors, strict=True):
+                    packed = _unit(vector).astype(np.float16).tobytes()
+                    connection.execute(_STORE, (self._embedder.name, packed, hit.path, hit.digest))
 
         after = 0
         while rows := await asyncio.to_thread(missing, after):
-            vectors = await self._embedder.embed(["\n".join(filter(None, row[1:])) for row in rows])
-            await asyncio.to_thread(store, rows, vectors)
+            hits = [Hit(path, Passage(*rest)) for _id, path, *rest in rows]
+            await asyncio.to_thread(store, hits, await self._embedder.embed([hit.as_embedded for hit in hits]))
             after = rows[-1][0]
 
     def _load_signs(self) -> tuple[Any, Any]:
         with self._index.connect() as connection:
-            rows = connection.execute("SELECT id, vector FROM embeddings WHERE model = ?", (self._embedder.name,))
+            rows = connection.execute(_VECTORS, (self._embedder.name,))
             packed = {each: np.packbits(np.frombuffer(vector, np.float16) > 0) for each, vector in rows}
         return np.array(list(packed)), np.array(list(packed.values()))
 
@@ -71,7 +75,7 @@ class Vectors:
         distances = np.bitwise_count(signs ^ np.packbits(query > 0)).sum(axis=1, dtype=np.uint16)
         near = ids[np.argsort(distances, kind="stable")[:_CANDIDATES]].tolist()
         with self._index.connect() as connection:
-            chosen = f"SELECT id, vector FROM embeddings WHERE model = ? AND id IN ({','.join('?' * len(near))})"
+            chosen = f"{_VECTORS} AND id IN ({','.join('?' * len(near))})"
             rows = connection.execute(chosen, (self._embedder.name, *near))
             scores = {each: float(np.frombuffer(vector, np.float16) @ query) for each, vector in rows}
         return sorted(scores, key=scores.__getitem__, reverse=True)[:count]
