@@ -73,8 +73,8 @@ async def test_any_script_and_any_query_is_searched(search, folder):
 
 @pytest.mark.parametrize("is_watched", [False, True])
 async def test_it_follows_the_folder_and_reads_only_what_changed(search, folder, monkeypatch, is_watched):
-    read, original = [], index.text_of
-    monkeypatch.setattr(index, "text_of", lambda content, path: read.append(path) or original(content, path))
+    read, original = [], index.read_text
+    monkeypatch.setattr(index, "read_text", lambda content, path: read.append(path) or original(content, path))
     monkeypatch.setattr(folder_changes, "_FEW_FILES", 0 if is_watched else 99)
     for name in ("a.md", "b.md", "c.md", ".env"):
         (folder / name).write_text("owl")
@@ -230,3 +230,9 @@ async def test_an_update_that_fails_half_way_is_finished_by_the_next(search, fol
     assert "the disk is full" in search.told[0]
     assert await search("hawk") == [("b.md", "")]
     assert await search("owl") == [("a.md", "")]
+
+
+async def test_a_guessed_encoding_is_named(search, folder):
+    (folder / "prices.txt").write_bytes("Товар;Цена\nХлеб;45\nМолоко;80\n".encode("cp1251"))
+    assert await search("молоко") == [("prices.txt", "")]
+    assert "prices.txt (its encoding was guessed as Windows-1251" in search.told[0]

@@ -14,7 +14,7 @@ from posixpath import splitext
 
 from filelock import FileLock
 
-from deepnode.kit import READ_BYTES, SCAN_NOTE, Lines, UnreadableError, counted, text_of, well_formed
+from deepnode.kit import READ_BYTES, SCAN_NOTE, Lines, UnreadableError, counted, read_text, well_formed
 from deepnode.knowledge.documents import Documents, check_count
 from deepnode.knowledge.first_format import take_over_embeddings
 from deepnode.knowledge.passages import Passage, passages_of
@@ -169,12 +169,14 @@ def _read(documents: Documents, path: str) -> tuple[list[Passage], str]:
         content = documents.find(path)
         if content and content.size > READ_BYTES:
             raise UnreadableError(f"it is larger than the limit of {READ_BYTES // 2**20} MB")
-        text = well_formed(text_of(content, path)) if content else ""
+        text, guess = read_text(content, path) if content else ("", "")
     except (OSError, UnreadableError) as error:
         return [], str(getattr(error, "strerror", None) or error)
-    passages = passages_of(Lines(text), is_table=path.lower().endswith((".csv", ".tsv")))
+    passages = passages_of(Lines(well_formed(text)), is_table=path.lower().endswith((".csv", ".tsv")))
     scans = text.count(SCAN_NOTE)
     problem = f"it has {counted(scans, 'scanned page')}, whose words cannot be searched" if scans else ""
+    if guess:
+        problem = f"its encoding was guessed as {guess}, so some letters may be wrong. Save it as UTF-8"
     return [each for each in passages if each.text != SCAN_NOTE], problem
 
 
