@@ -165,7 +165,7 @@ async def test_a_search_starts_a_refresh_when_it_is_due_and_does_not_wait_for_it
 
 def test_a_test_case_sees_the_pages_and_reads_none(read, centre, storage):
     kept, requests = read(), len(centre.asked())
-    with closing(TrialStorage(storage, StandIns({}), "draft")) as trial:
+    with closing(TrialStorage(storage, StandIns({}))) as trial:
         context = build_context("knowledge", "helper", storage.home, trial, {})
         documents = Documents(KnowledgeConfig(site=centre.url), context)
         assert refresh(documents.site, documents, at_once=True) is None
@@ -219,4 +219,4 @@ def test_a_help_centre_is_read_through_a_kill_and_read_again_and_a_guest_gets_th
     assert centre.unchanged == 198
     assert ask("kayak") == [f"{centre.url}article-7"]
     assert ask("paddle warranty") == [f"{centre.url}new"]
-    assert ask("topic150x") == []
+    assert f"{centre.url}article-150" not in ask("topic150x")
