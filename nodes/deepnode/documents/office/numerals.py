@@ -1,8 +1,7 @@
 """A list's number in the style that the list asks for. A style that is not here gives the plain number."""
 
-_ROMAN = dict(
-    zip((1000, 900, 500, 400, 100, 90, 50, 40, 10, 9, 5, 4, 1), "m cm d cd c xc l xl x ix v iv i".split(), strict=True)  # noqa: SIM905
-)
+from deepnode.documents.list_numbers import roman
+
 _LARGEST_SPELT = 3999
 _LATIN, _RUSSIAN = "abcdefghijklmnopqrstuvwxyz", "абвгдежзиклмнопрстуфхцчшщыэюя"
 # After its last letter, such a list goes on with aa and bb.
@@ -30,14 +29,6 @@ _SERIES = {
 _COUNTED_IN_HAN = ("chineseCounting", "japaneseCounting", "taiwaneseCounting")
 
 
-def _roman(number: int) -> str:
-    text = ""
-    for value, letters in _ROMAN.items():
-        times, number = divmod(number, value)
-        text += letters * times
-    return text
-
-
 def _han(number: int) -> str:
     digits, (tens, ones) = ["", *"一二三四五六七八九"], divmod(number, 10)
     return f"{digits[tens] if tens > 1 else ''}{'十' if tens else ''}{digits[ones]}"
@@ -54,7 +45,7 @@ def spelt(number: int, style: str) -> str:
         rounds, place = divmod(number - 1, len(letters))
         return letters[place] * (rounds + 1)
     if style.endswith("Roman"):
-        return _roman(number).upper() if style.startswith("upper") else _roman(number)
+        return roman(number).upper() if style.startswith("upper") else roman(number)
     if style.startswith(_COUNTED_IN_HAN) and number < 100:
         return _han(number)
     if style == "ordinal":
