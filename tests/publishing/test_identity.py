@@ -161,6 +161,12 @@ def test_a_guest_key_passes_claims_only_in_a_token(provider, with_key):
     assert provider.last.system.startswith("ann, , True")
 
 
+def test_two_signed_users_may_choose_the_same_idempotency_key(with_key):
+    for name in ("ann", "bob"):
+        app = with_key({**signed(name), "idempotency-key": "1"})
+        assert app.post("/api/v1/workflows/helper/runs", json={"text": name}).status_code == 202
+
+
 def test_a_key_alone_reaches_nothing_of_a_signed_user(server, provider, with_key, client_for):
     provider.script(call("write_file", file_path="/order.txt", content="private"), "See [it](/order.txt).")
     reply = with_key(signed("ann")).post("/v1/chat/completions", json=HELLO).json()

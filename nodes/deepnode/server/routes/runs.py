@@ -96,7 +96,8 @@ async def start_run(
         raise InputError("The signed token has the claims. Leave out 'claims'.")
     if body.draft and caller.key:
         raise ForbiddenError("Only the owner can run a draft. Leave out 'draft'.")
-    key = caller.user_prefix + idempotency_key if idempotency_key else None
+    sender = f"{caller.user_named('')}:" if caller.identity else caller.user_prefix
+    key = sender + idempotency_key if idempotency_key else None
     if body.replaces:
         await caller.require_run(services, body.replaces)
     earlier = (await services.call(services.runs.records.load, body.replaces)).message if body.replaces else Message("")
