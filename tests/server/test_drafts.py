@@ -140,6 +140,19 @@ def test_a_replacement_changes_no_setting_that_acts_at_once(server, provider, dr
     assert not settings_of(fitted, "other").get("public")
 
 
+def test_going_back_keeps_todays_retention_and_lets_no_former_owner_in(server, document):
+    bot = {"id": "bot", "type": "trigger_telegram", "config": {"owners": [9], "allow_everyone": True}}
+    document = made_public(document)
+    earlier = document | {"retention_days": 7, "nodes": [*document["nodes"], bot]}
+    earlier["edges"] = [*document["edges"], {"source": "bot", "target": "agent"}]
+    server.put(earlier)
+    server.put(document | {"retention_days": 90})
+    drafting = Drafting(server)
+    drafting.release(revision=drafting.state()["previous"]["revision"]).raise_for_status()
+    assert drafting.live()["retention_days"] == 90
+    assert settings_of(drafting.live(), "bot") == {}
+
+
 @ON_BOTH_DATABASES
 def test_of_tabs_that_save_over_one_revision_only_one_succeeds(drafting):
     revision, document = drafting.state()["revision"], drafting.draft()

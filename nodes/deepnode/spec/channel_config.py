@@ -6,6 +6,8 @@ from pydantic import Field
 
 from deepnode.spec.config import Hint, Name, NodeConfig
 
+WHO_IS_LET_IN = ("allowed_users", "owners", "allow_everyone")
+
 _SENT_FILES = {"all": "All that the agent wrote", "linked": "Only those that the answer links to"}
 
 

@@ -9,7 +9,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Literal, Protocol
 
-from deepnode.spec.channel_config import ChannelConfig
+from deepnode.spec.channel_config import WHO_IS_LET_IN, ChannelConfig
 from deepnode.spec.config import NodeConfig
 from deepnode.spec.control import Control
 from deepnode.spec.errors import ConfigError, Problem, setting_error
@@ -173,7 +173,7 @@ def trigger_spec(**fields: Any) -> NodeSpec:
     acts_at_once = ["credential"] if fields.get("service") and "credential" in config.model_fields else []
     if issubclass(config, ChannelConfig):
         fields.setdefault("admits_guests", lambda config: config.allow_everyone)
-        acts_at_once += ["allowed_users", "owners", "allow_everyone"]
+        acts_at_once += WHO_IS_LET_IN
     fields["acts_at_once"] = (*acts_at_once, *fields.get("acts_at_once", ()))
     return NodeSpec(kind="trigger", build=lambda _config, _context: _pass_on, outputs=outputs, **fields)
 

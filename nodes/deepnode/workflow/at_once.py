@@ -5,10 +5,12 @@ from copy import deepcopy
 from typing import Any
 
 from deepnode.catalog.trigger_chat import SPEC as CHAT
+from deepnode.spec.channel_config import WHO_IS_LET_IN
 from deepnode.spec.registry import node_types
 from deepnode.workflow.public import unpublished
 
 _OF_WORKFLOW = ("active", "paused", "limits")
+_RETENTION = "retention_days"
 
 Document = Mapping[str, Any]
 Settings = dict[tuple[str | None, str], Any]
@@ -61,11 +63,15 @@ def without_settings(document: Document) -> dict[str, Any]:
 
 
 def in_place_of(replacement: Document, current: Document) -> dict[str, Any]:
-    """The replacement with the current one's settings. A Chat that is new in it has no public page."""
-    kept: Settings = {(None, name): current.get(name) for name in _OF_WORKFLOW}
+    """The replacement with the current one's settings. A Chat or a channel that is new in it lets nobody in."""
+    kept: Settings = {(node_id, name): None for node_id, name in settings_of(replacement) if name in WHO_IS_LET_IN}
+    kept |= {(None, name): current.get(name) for name in _OF_WORKFLOW}
     for new, old in _counterparts(replacement, current):
         kept |= {(new["id"], name): value for name, value in _of_node(old).items()}
-    return with_settings(unpublished(deepcopy(dict(replacement))), kept)
+    # An earlier version's shorter retention would erase conversations for good.
+    fitted = {name: value for name, value in deepcopy(dict(replacement)).items() if name != _RETENTION}
+    fitted |= {_RETENTION: current[_RETENTION]} if _RETENTION in current else {}
+    return with_settings(unpublished(fitted), kept)
 
 
 def changes_for(live: Document, draft: Document, earlier_draft: Document) -> Settings:
