@@ -52,6 +52,14 @@ async def test_a_rule_goes_before_ask_before_and_asks_when_it_is_unclear(send, p
     assert len(web.visits) == (not expected)
 
 
+async def test_a_tool_that_a_rule_can_let_through_is_not_said_to_ask_always(send, provider, web):
+    provider.script(refund(50))
+    run = await send(shop_workflow(provider, web, tool_rules=[SMALL, LARGE], require_approval=["refund"]))
+    assert run.approvals[0].reason.text == (
+        "This tool asks first, and the call does not match the rule “allow refund when body.amount is at most 20”."
+    )
+
+
 async def test_the_first_match_wins_and_the_history_has_the_reason(send, provider, web):
     provider.script(refund(500), refund(50), "Done.")
     await send(shop_workflow(provider, web, tool_rules=[LARGE, {"tool": "ref*", "action": "allow"}]))

@@ -44,3 +44,11 @@ class Reason(BaseModel, frozen=True):
     def of(cls, code: ReasonCode, *, rule: str = "", times: int = 0, outside: Sequence[str] = ()) -> Self:
         text = _TEXTS[code].format(rule=rule, times=counted(times, "time"), outside="; ".join(outside))
         return cls(code=code, text=text)
+
+    @classmethod
+    def listed(cls, exceptions: Sequence[str]) -> Self:
+        """For a tool under Ask before. `exceptions` are the rules that let other calls of it through."""
+        if not exceptions:
+            return cls.of("listed")
+        rules = " or ".join(f"“{rule}”" for rule in exceptions)
+        return cls(code="listed", text=f"This tool asks first, and the call does not match the rule {rules}.")

@@ -53,7 +53,8 @@ def judge(config: AgentConfig, call: Call) -> Verdict:
     if ruled:
         return ruled
     if any(name.strip() in config.require_approval for name in call.names):
-        return Verdict("ask", Reason.of("listed"))
+        allowing = [rule for rule in config.tool_rules if rule.action == "allow" and rule.covers(call.names)]
+        return Verdict("ask", Reason.listed([rule.describe() for rule in allowing]))
     return _by_default(call) if call.has_safe_defaults else Verdict("run")
 
 
