@@ -1,8 +1,7 @@
 import { Handle, Position, useConnection, useUpdateNodeInternals, type NodeProps } from "@xyflow/react";
 import { memo, useEffect } from "react";
 import { useNodeTypes } from "../api/queries";
-import type { NodeType, WorkflowNode } from "../api/types";
-import { fieldsOf } from "../settings/schema";
+import type { NodeType } from "../api/types";
 import { TriggerLine, TriggerName } from "../triggers/TriggerLine";
 import { counted, sentence } from "../ui/format";
 import { Icon, NodeIcon, tint } from "../ui/Icon";
@@ -10,6 +9,7 @@ import { branchesOf, lostBranches } from "./branches";
 import { nodeById, sourcesOf, titleOf } from "./graph";
 import { widthOf } from "./layout";
 import { offerNodes, useEditor } from "./store";
+import { subtitle } from "./subtitle";
 import { useProblemsOf } from "./useCheck";
 import { usePartIsBusy } from "./usePartIsBusy";
 import { branchHandle, IN, isOut, isPart, labelOf, OUT, portOf, refusal } from "./wiring";
@@ -83,22 +83,6 @@ export const NodeCard = memo(function NodeCard({ id, selected }: NodeProps) {
     </div>
   );
 });
-
-function subtitle({ config = {} }: WorkflowNode, type: NodeType): string {
-  if (type.kind === "model")
-    return type.type === "scripted_model" ? "Not a real model" : String(config.model || "No model chosen");
-  const inUse = fieldsOf(type.config).flatMap(({ key, title, hint }) => {
-    const value = config[key];
-    const isCounted = !hint.widget || hint.widget === "operations";
-    if (hint.advanced || !isCounted || (hint.grants && Array.isArray(value))) return [];
-    if (Array.isArray(value) && value.length)
-      return value.length === 1
-        ? `1\u00a0${title.toLowerCase().replace(/s$/, "")}`
-        : `${value.length}\u00a0${title.toLowerCase()}`;
-    return value === true ? title.toLowerCase() : [];
-  });
-  return sentence(inUse.join(", ") || (type.handles.length ? "agent" : type.kind));
-}
 
 function Branches({ id }: { id: string }) {
   const types = useNodeTypes();
