@@ -56,6 +56,7 @@ async def test_the_snippets_of_publish_sign_a_customer_in(canvas, shop, provider
     await canvas.open(with_sign_in(workflow(model_config(provider), AGENT), "", allowed_origins=[shop.site.url]))
     await canvas.button("Publish").click()
     await canvas.button("Make a secret").click()
+    await expect(canvas.dialog.get_by_role("group", name="shown only this once")).to_be_in_viewport(ratio=0.9)
     await canvas.button("How your site signs a customer in").click()
     await canvas.assert_accessible()
 

@@ -7,7 +7,7 @@ import { useWorkflow } from "../editor/store";
 import { Button } from "../ui/Button";
 import { formatTime, sentence } from "../ui/format";
 import { ActionForm } from "../ui/Labelled";
-import { Snippet } from "../ui/Snippet";
+import { ShownOnce, Snippet } from "../ui/Snippet";
 import { Exposure } from "./Exposure";
 import { RevokeKey } from "./RevokeKey";
 import { snippets } from "./snippets";
@@ -91,7 +91,7 @@ export function AccessKeys() {
           </span>
         </span>
       </label>
-      {made && <Snippet label="Your new key, shown only this once" text={made.key} />}
+      {made && <ShownOnce label="Your new key" text={made.key} />}
       {keys.length > 0 && (
         <ul aria-label="Access keys" className="max-h-48 divide-y overflow-y-auto rounded-lg border text-sm">
           {keys.map((key) => (

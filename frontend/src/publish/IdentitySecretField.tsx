@@ -8,7 +8,7 @@ import type { WidgetProps } from "../settings/schema";
 import { Button } from "../ui/Button";
 import { Fold } from "../ui/Fold";
 import { Note } from "../ui/Note";
-import { Snippet } from "../ui/Snippet";
+import { ShownOnce, Snippet } from "../ui/Snippet";
 import { pageUrl } from "./public";
 import { identifying, SIGNING } from "./signing";
 
@@ -44,10 +44,7 @@ export function IdentitySecretField(props: WidgetProps) {
       </KeyField>
       {isMissing && <Note tone="bad">No identity secret has this name, so nobody can sign in. Make a new one.</Note>}
       {make.data?.name === name && (
-        <Snippet
-          label="For your site's server, shown only this once"
-          text={`DEEPNODE_IDENTITY_SECRET=${make.data.secret}`}
-        />
+        <ShownOnce label="For your site's server" text={`DEEPNODE_IDENTITY_SECRET=${make.data.secret}`} />
       )}
       {name && !isMissing && (
         <Fold summary="How your site signs a customer in" summaryClassName="py-1.5 font-medium">

@@ -8,7 +8,7 @@ import { useWorkflow } from "../editor/store";
 import { Button } from "../ui/Button";
 import { formatTime } from "../ui/format";
 import { ActionForm } from "../ui/Labelled";
-import { Snippet } from "../ui/Snippet";
+import { ShownOnce } from "../ui/Snippet";
 import { RevokeKey } from "./RevokeKey";
 import { useAccessKeys } from "./useAccessKeys";
 
@@ -49,7 +49,7 @@ export function StaffKeys() {
           </Button>
         </div>
       </ActionForm>
-      {made && <Snippet label="Their sign-in link, shown only this once" text={signInLink(made.key)} />}
+      {made && <ShownOnce label="Their sign-in link" text={signInLink(made.key)} />}
       {keys.length > 0 && (
         <ul aria-label="Staff" className="max-h-48 divide-y overflow-y-auto rounded-lg border text-sm">
           {keys.map(({ id, name, created_at }) => (

@@ -16,3 +16,14 @@ export function Snippet({ label, text }: { label: string; text: string }) {
     </div>
   );
 }
+
+const reveal = (element: HTMLElement | null) => element?.scrollIntoView({ block: "nearest" });
+
+/** A new secret. It scrolls into view, since whoever misses it cannot get it back. */
+export function ShownOnce({ label, text }: { label: string; text: string }) {
+  return (
+    <div key={text} ref={reveal} className="scroll-my-4">
+      <Snippet label={`${label}, shown only this once`} text={text} />
+    </div>
+  );
+}
