@@ -1,5 +1,6 @@
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
+import { useUserName } from "../publish/useAccessKeys";
 import { navigate } from "../route";
 import { Button, IconButton } from "../ui/Button";
 import { Confirm } from "../ui/Dialog";
@@ -26,6 +27,7 @@ function checksInWords(shown: Case): string[] {
 
 export function CaseDetail({ workflow, shown, suite }: { workflow: string; shown: Case; suite: Suite }) {
   const [dialog, setDialog] = useState<"edit" | "delete">();
+  const userName = useUserName();
   const id = shown.id ?? "";
   const remove = useMutation({
     mutationFn: () => deleteCase(workflow, id),
@@ -43,7 +45,7 @@ export function CaseDetail({ workflow, shown, suite }: { workflow: string; shown
           <h2 className="text-lg leading-snug font-semibold wrap-anywhere">{shown.name}</h2>
           <p className="mt-1 text-xs wrap-anywhere text-muted">
             {counted(withTurns(shown).turns.length, "message")} from {shown.guest ? "a guest" : "a member"}
-            {shown.made_from && ` · made from a conversation with ${shown.user_name || shown.made_from.user}`}
+            {shown.made_from && ` · made from a conversation with ${shown.user_name || userName(shown.made_from.user)}`}
           </p>
         </div>
         <Button icon="play" disabled={suite.isBusy} onClick={() => suite.start.mutate({ cases: [id] })}>
