@@ -94,6 +94,9 @@ async def test_a_visitor_and_a_schedule_only_ever_meet_whole_versions(canvas, ba
     await expect(canvas.button("Regenerate")).to_be_visible()
     await others_meet(FIRST)
 
+    await canvas.show("Tests")
+    live_result = canvas.page.get_by_role("region", name="With the live version")
+    await expect(live_result).to_be_visible()
     await canvas.button("Go live…").click()
     await expect(canvas.dialog.get_by_role("list", name="Changes")).to_contain_text(f"− {FIRST}+ {SECOND}")
     await canvas.button("Run the tests first").click()
@@ -101,6 +104,7 @@ async def test_a_visitor_and_a_schedule_only_ever_meet_whole_versions(canvas, ba
     await canvas.assert_accessible()
     await canvas.button("Go live", canvas.dialog).click()
     await expect(bar).to_contain_text("People get what you see here.")
+    await expect(live_result).to_have_count(0)
     await others_meet(SECOND)
 
     await canvas.button("Go back").click()

@@ -15,7 +15,7 @@ export function useRelease() {
   return state && { ...state, is_in_use: state.is_in_use || hasKeys, hasKeys };
 }
 
-const SHOW_THE_LIVE_VERSION = ["workflows", "triggers", "promises", "runs"];
+const SHOW_THE_LIVE_VERSION = ["workflows", "triggers", "promises", "runs", "test-results"];
 
 interface Request {
   /** The draft's revision that the owner has seen. */
