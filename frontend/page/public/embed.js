@@ -56,6 +56,7 @@
   addEventListener("message", ({ source, data }) => {
     if (source !== frame.contentWindow || data !== "deepnode:who") return;
     isFrameReady = true;
+    frame.style.background = "none"; // White would show at the round corners of a dark chat.
     introduceVisitor();
   });
 
