@@ -19,7 +19,7 @@ nodes:
   - id: agent
     type: deep_agent
     config:
-      system_prompt: |
+      system_prompt: >
         You are a helpful everyday assistant. Be brief. Use the calculator for arithmetic, and search for
         anything recent, giving the link. Say so when you do not know. Today is {{ today }}.
       system_prompt_fallback: false
