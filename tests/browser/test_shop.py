@@ -177,7 +177,7 @@ async def test_staff_take_over_a_waiting_refund_across_kills_and_give_it_back(cu
 
     provider.respond = lambda _request: "The agent is here again."
     await staff.button("Give back to the agent").tap()
-    await expect(customer.log).to_contain_text("The agent is here again.")
+    await expect(customer.log).to_contain_text(re.compile(r"After nine.*is back.*The agent is here again", re.DOTALL))
     await expect(staff.button("Give back to the agent")).to_have_count(0)
     provider.respond = lambda _request: "On Friday, after nine."
     await customer.say("When is it collected?")

@@ -3,8 +3,9 @@ import { Composer } from "./Composer";
 import { Handover } from "./Handover";
 import { useConversation } from "./hooks";
 import { LOOK, say } from "./look";
+import { placesOf } from "./order";
 import { ask, stop } from "./server";
-import { TurnView } from "./TurnView";
+import { TurnAnswer, TurnMessage } from "./TurnView";
 import { Suggestions, Welcome } from "./Welcome";
 
 export function Chat() {
@@ -47,16 +48,20 @@ export function Chat() {
         <div>
           <Welcome />
           {conversation && !turns.length && <Suggestions isActing={isActing} act={act} />}
-          {turns.map((turn) => (
-            <TurnView
-              key={turn.run_id}
-              turn={turn}
-              isBehindOwner={turns.some((each) => each.waits_for_owner)}
-              isLast={turn === turns.at(-1)}
-              isActing={isActing}
-              refresh={refresh}
-              act={act}
-            />
+          {placesOf(turns).map(({ turn, part }) => (
+            <article key={`${turn.run_id} ${part}`}>
+              {part !== "answer" && <TurnMessage turn={turn} />}
+              {part !== "message" && (
+                <TurnAnswer
+                  turn={turn}
+                  isBehindOwner={turns.some((each) => each.waits_for_owner)}
+                  isLast={turn === turns.at(-1)}
+                  isActing={isActing}
+                  refresh={refresh}
+                  act={act}
+                />
+              )}
+            </article>
           ))}
         </div>
       </div>

@@ -32,11 +32,9 @@ const Sent = ({ text, attachments }: Said) => (
   </>
 );
 
-export function TurnView({ turn, isBehindOwner, isLast, isActing, refresh, act }: Props) {
-  const live = useLiveText(turn, refresh);
-  const state = !live && stateOf(turn, isBehindOwner);
+export function TurnMessage({ turn }: { turn: Turn }) {
   return (
-    <article>
+    <>
       {turn.came_at && <p className="state">{TIME.format(turn.came_at * 1000)}</p>}
       <Sent {...turn} />
       {turn.meanwhile.map((said, index) => (
@@ -45,6 +43,15 @@ export function TurnView({ turn, isBehindOwner, isLast, isActing, refresh, act }
           <Sent {...said} />
         </Fragment>
       ))}
+    </>
+  );
+}
+
+export function TurnAnswer({ turn, isBehindOwner, isLast, isActing, refresh, act }: Props) {
+  const live = useLiveText(turn, refresh);
+  const state = !live && stateOf(turn, isBehindOwner);
+  return (
+    <>
       {turn.is_from_person ? (
         <div className="person" role="group" aria-label={say("reply_from_person")}>
           <p className="byline">{turn.byline}</p>
@@ -73,6 +80,6 @@ export function TurnView({ turn, isBehindOwner, isLast, isActing, refresh, act }
       )}
       {turn.answer && !turn.is_from_person && <Rating turn={turn} isActing={isActing} act={act} />}
       {state && <p className="state">{state}</p>}
-    </article>
+    </>
   );
 }

@@ -12,6 +12,7 @@ type View = components["schemas"]["View"];
 export interface Turn extends View, Said {
   mark: string;
   came_at: number | null;
+  ended_at: number | null;
   meanwhile: (Said & { question: string })[];
 }
 

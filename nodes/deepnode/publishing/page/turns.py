@@ -33,6 +33,7 @@ class Turn(View):
     attachments: list[str]
     came_at: float | None
     """When a reply came that the visitor did not ask for, such as a reminder."""
+    ended_at: float | None
     meanwhile: list[LateReply]
 
 
@@ -84,6 +85,7 @@ class Transcript:
             text=run.text if is_own else "",
             attachments=_attached(run) if is_own else [],
             came_at=None if is_own else run.updated_at,
+            ended_at=run.updated_at if run.ending else None,
             meanwhile=sorted(_said_during(run, steering, service), key=lambda each: each.at),
         )
 
