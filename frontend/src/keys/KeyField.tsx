@@ -15,11 +15,12 @@ interface Props extends WidgetProps {
   /** What choosing no key means. */
   none?: string;
   canSignIn?: boolean;
+  addLabel?: string;
   children?: ReactNode;
 }
 
 /** A choice among the stored keys. A name that is not stored stays visible, to be corrected. */
-export function KeyField({ value, onChange, input, provider, url = "", none, canSignIn, children }: Props) {
+export function KeyField({ value, onChange, input, provider, url = "", none, canSignIn, addLabel, children }: Props) {
   const all = useCredentials() ?? [];
   const word = keyWord(useKeyKinds()?.find((each) => each.provider === provider)?.key_name);
   const name = String(value ?? "");
@@ -43,7 +44,7 @@ export function KeyField({ value, onChange, input, provider, url = "", none, can
       {chosen && <p className="text-xs wrap-anywhere text-muted">{whereItGoes(chosen.sent_to, chosen.provider)}.</p>}
       <div className="flex flex-wrap gap-2">
         <Button icon="key" onClick={() => setDialog("add")}>
-          Add a {word}
+          {addLabel ?? `Add a ${word}`}
         </Button>
         {canSignIn && <Button onClick={() => setDialog("sign in")}>Sign in</Button>}
         {children}

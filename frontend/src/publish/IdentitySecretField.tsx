@@ -35,7 +35,7 @@ export function IdentitySecretField(props: WidgetProps) {
 
   return (
     <div className="space-y-2">
-      <KeyField {...props} provider={PROVIDER} none="None, so nobody can sign in">
+      <KeyField {...props} provider={PROVIDER} none="None, so nobody can sign in" addLabel="Paste your own">
         {(!name || isMissing) && (
           <Button busy={make.isPending} onClick={() => !make.isPending && make.mutate()}>
             Make a secret
