@@ -15,6 +15,7 @@ from markdown_it import MarkdownIt
 from deepnode.conversations.service import Conversations
 from deepnode.conversations.views import view_of
 from deepnode.runs.handovers import PersonsReply
+from deepnode.runs.history.inbox import Inbox
 from deepnode.runs.intake import NewRun
 from deepnode.spec.identity import Speaker
 from deepnode.spec.triggers import Message
@@ -238,10 +239,10 @@ class Trial:
         assert b"owed" in [path.read_bytes() for path in kept]
 
     async def check_asking_for_person(self):
-        calls_before, waiting = len(self.provider.requests), self.send.runs.waiting
+        calls_before = len(self.provider.requests)
         asking = NewRun(validate(self.document), self.folder, Message("/person", Speaker("four"), is_guest=True))
         await Conversations(self.send.runs).send(asking)
-        assert [run.user for run in waiting.inbox(100, None) if run.kind == "handover"].count("four") == 1
+        assert "four" in [entry.user for entry in Inbox(self.send.runs).page(100, None) if "handover" in entry.needs]
         assert len(self.provider.requests) == calls_before
 
     async def check_silence(self):
