@@ -22,6 +22,7 @@ const OWN = {
 
 function asText(value: unknown): string {
   if (value == null || isSame(value, {})) return "";
+  if (typeof value === "boolean") return value ? "On" : "Off";
   if (Array.isArray(value) && value.every((each) => typeof each === "string")) return value.join("\n");
   return typeof value === "string" ? value : stringify(value, { lineWidth: 0 });
 }
