@@ -66,6 +66,14 @@ def test_the_closest_spelling_is_first(ranked, query, texts):
     assert ranked(texts[::-1])(query)[0] == texts[0]
 
 
+@pytest.mark.parametrize(
+    "shown", ["123,456", "HK$123,456.00", "123.456,00", "123'456", "1,23,456", "123\N{NARROW NO-BREAK SPACE}456"]
+)
+def test_a_number_is_found_with_or_without_its_separators(ranked, shown):
+    assert ranked([shown, "123 or 456", "0.123456789"])("123456") == [shown]
+    assert ranked(["123456", "654321"])(shown) == ["123456"]
+
+
 def test_a_shared_ending_alone_is_no_match(ranked):
     assert ranked(["Closed on Friday."])("holiday") == []
 

@@ -21,7 +21,7 @@ from deepnode.knowledge.passages import Passage, passages_of
 from deepnode.knowledge.ranking import Ranking
 
 # Raise it when a document's text, passages or terms change. All are then read again, and keep their embeddings.
-_READING = 1
+_READING = 2
 # A change to these tables needs a new number, and a way to take over the embeddings, which were paid for.
 _FORMAT = 2
 # `unranked` has the passages that were added or deleted since the ranking was written, so that a crash loses none.

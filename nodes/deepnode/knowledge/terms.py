@@ -28,6 +28,8 @@ _RUN = regex.compile(
 _WORDS = regex.compile(_WORD, regex.VERSION1)
 _PART = regex.compile(r"\d+|[^\d\p{P}]+")
 _DECIMAL = regex.compile(r"[\d.]+")
+# Thousands, also as India groups them. A plain space more often stands between two numbers.
+_GROUPED_NUMBER = regex.compile(r"(?<![\d.])[1-9]\d{0,2}([,.'\u2019\u00a0\u202f])(?:\d{2,3}\1){0,5}\d{3}(?!\d)")
 _FOREIGN_DIGIT = regex.compile(r"[\d--0-9]", regex.VERSION1)
 # Soft hyphens, joiners and marks of direction, and the stroke that stretches an Arabic word.
 _UNSEEN = regex.compile(r"[[\p{Cf}\u0640]--\u200b]", regex.VERSION1)
@@ -46,6 +48,7 @@ def terms_of(text: str, *, is_query: bool = False) -> str:
     """With spaces between them."""
     chunks = text.split()
     terms = [(_terms_of_chunk if len(each) > _LONGEST_WORD else _remembered)(each, is_query) for each in chunks]
+    terms += [STEM + _normal(number[0].replace(number[1], "")) for number in _GROUPED_NUMBER.finditer(text)]
     if not text.isascii():
         terms += _pairs(_normal(text))
     return " ".join(terms)
