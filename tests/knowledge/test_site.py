@@ -146,6 +146,17 @@ def test_a_workflow_that_is_erased_meanwhile_gets_no_more_pages(read, centre, he
     assert not has_node_files(storage, "helper")
 
 
+def test_a_workflow_that_is_erased_during_the_last_request_gets_no_new_index(read, centre, held, storage):
+    centre["/help/article-1"] = html_page("Returns", f"<p>Send a kayak back within 30 days.</p>{links('gone')}")
+    released = held("/help/gone")
+    reading = refresh(read.documents.site, read.documents)
+    wait_until(lambda: "/help/gone" in centre.asked())
+    erase_node_files(storage, "helper")
+    released.set()
+    reading.done.result()
+    assert not read.documents.index_file.parent.exists()
+
+
 async def test_a_search_starts_a_refresh_when_it_is_due_and_does_not_wait_for_it(send, provider, read, centre, held):
     async def found(hours):
         provider.script(call("search_knowledge", query="topic1x"))

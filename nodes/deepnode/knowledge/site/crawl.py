@@ -57,6 +57,7 @@ class Crawl:
                 self._check_still_wanted()
                 self._site.save_state(state)
                 self._index_pages()
+        self._check_still_wanted()
         # A page that is gone is a problem only while something leads to it.
         for url, cause in self._missing.items():
             if url in self._linked:
