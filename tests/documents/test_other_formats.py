@@ -89,6 +89,16 @@ def test_an_email_is_decoded_and_one_locked_attachment_spoils_nothing():
     ]
 
 
+def test_an_email_that_wrongly_says_it_is_ascii_keeps_its_letters():
+    message = "Subject: Dose\nContent-Type: text/plain; charset=US-ASCII\n\nGrüße, 50 µg"
+    assert text_of(message.encode(), "mail.eml") == "Subject: Dose\n\nGrüße, 50 µg"
+
+
+def test_a_malformed_address_does_not_make_an_email_unreadable():
+    message = 'To: Hélène <h@>, "\nSubject: Hours\n\nWe open at 9.'
+    assert text_of(message.encode(), "mail.eml") == message
+
+
 def test_a_lam_alef_ligature_keeps_its_order():
     # From left to right on the page: meem, the ligature, seen, lam and alef.
     writer, meanings = PdfWriter(BytesIO(pdf("abcde"))), DecodedStreamObject()

@@ -24,8 +24,16 @@ def email_text(content: bytes, read_file: ReadFile) -> str:
 
 
 def _whole(message: EmailMessage, read_file: ReadFile) -> Iterator[str]:
-    yield "\n".join(f"{name}: {value}" for name in _HEADERS for value in message.get_all(name, ()))
+    yield "\n".join(f"{name}: {value}" for name in _HEADERS for value in _values(message, name))
     yield from _shown(message, read_file)
+
+
+def _values(message: EmailMessage, header: str) -> list[str]:
+    try:
+        return [str(value) for value in message.get_all(header, ())]
+    except Exception:  # The parser has errors of many kinds for a malformed address.
+        written = (value for name, value in message.raw_items() if name.lower() == header.lower())
+        return [value.encode(errors="surrogateescape").decode(errors="replace") for value in written]
 
 
 def _shown(part: EmailMessage, read_file: ReadFile) -> Iterator[str]:
@@ -51,6 +59,8 @@ def _has_text(part: EmailMessage) -> bool:
 
 def _leaf(part: EmailMessage, read_file: ReadFile) -> str:
     content, charset = cast(bytes, part.get_payload(decode=True) or b""), part.get_content_charset("")
+    if charset == "us-ascii" and not content.isascii():
+        charset = ""  # Many programs declare it whatever they send.
     kind, name = part.get_content_type(), " ".join(part.get_filename("").split())
     if not name and kind.startswith(("text/", "multipart/")) and (body := decoded(content, charset)):
         return body._replace(text=visible_text(body.text) if kind == "text/html" else body.text.strip()).with_note()
