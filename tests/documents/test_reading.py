@@ -39,11 +39,6 @@ def test_text_reads_as_it_was_saved(encoding, text):
     assert decode_text(text.encode(encoding))[-100:] == text[-100:]
 
 
-@pytest.mark.parametrize("text", ["\x1b[31mError\x1b[0m in the build step\n" * 40, "name,price\r\nnail,2\r\n\x1a"])
-def test_a_coloured_log_and_a_file_with_an_end_mark_are_text(text):
-    assert decode_text(text.encode()) == text
-
-
 def test_in_a_declared_charset_a_stray_byte_spoils_only_itself():
     assert decode_text("Товар;".encode() + b"\xff" + "Größe".encode(), "utf-8") == "Товар;\ufffdGröße"
 

@@ -7,8 +7,6 @@ import webencodings
 
 _UTF8 = ("ascii", "utf-8", "utf-8-sig")
 _HEAD_BYTES = 4096
-# What a terminal's output has, page breaks, and the mark that old programs put at a file's end.
-_CONTROLS_IN_TEXT = b"\a\b\v\f\x1a\x1b"
 
 
 class Decoded(NamedTuple):
@@ -33,11 +31,6 @@ def known_encoding(name: str) -> webencodings.Encoding | None:
 
 def encoding_of(content: bytes) -> str | None:
     """None for a binary file."""
-    # The library takes a text with a few control characters for a binary file.
-    return _detected(content) or _detected(content.translate(None, _CONTROLS_IN_TEXT))
-
-
-def _detected(content: bytes) -> str | None:
     import chardet
 
     usual = chardet.EncodingEra.MODERN_WEB
