@@ -106,7 +106,12 @@ async def test_each_initial_file_costs_the_same_however_many_there_are(build, st
 @pytest.fixture
 def parsed(monkeypatch):
     names, real = [], reading._extracted
-    monkeypatch.setattr(reading, "_extracted", lambda job, given, name: names.append(name) or real(job, given, name))
+
+    def noting(job, given, name, *more):
+        names.append(name)
+        return real(job, given, name, *more)
+
+    monkeypatch.setattr(reading, "_extracted", noting)
     return names
 
 
