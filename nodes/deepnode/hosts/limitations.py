@@ -13,7 +13,7 @@ def unenforceable(config: Mapping[str, Any], host: str) -> Iterator[Problem]:
     causes = {
         "approver": said("approver") == "owner" and "can ask only the person who wrote, and not the owner",
         "approval_timeout_hours": said("approval_timeout_hours") and "cannot take a paused run up again by itself",
-        "enable_handover": said("enable_handover") == "true" and "has no Inbox from which a person could take over",
+        "enable_handover": said("enable_handover") == "true" and "cannot give a conversation to a person",
         "while_busy": said("while_busy") == "steer" and "cannot pass a message to a run that is under way",
     }
     for setting, cause in causes.items():
