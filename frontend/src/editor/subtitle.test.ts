@@ -3,7 +3,7 @@ import declarations from "../../../schemas/node-types.json";
 import type { NodeType } from "../api/types";
 import { subtitle } from "./subtitle";
 
-const chat = (declarations as NodeType[]).find(({ type }) => type === "trigger_chat")!;
+const chat = declarations.find(({ type }) => type === "trigger_chat") as NodeType;
 
 it.each([
   [{ suggestions: ["Hello"] }, "1\u00a0suggestion"],
