@@ -102,6 +102,7 @@ async def test_the_owner_sets_the_look_under_publish(visit, canvas, server, prov
     await canvas.button("Publish").click()
     dialog = canvas.dialog
     await dialog.get_by_role("switch", name="Public page").click()
+    await canvas.saved()  # What is saved along with the switch would go live at once.
     await dialog.get_by_text("The page's look").click()
     await dialog.get_by_role("textbox", name="Colour").fill("teal")
     await expect(dialog).to_contain_text("three or six hex digits")
