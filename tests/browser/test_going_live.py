@@ -161,7 +161,9 @@ async def test_undo_paste_and_import_neither_open_nor_close_a_workflow(canvas, s
     await expect(canvas.page.get_by_text("It is now your draft, and is not live yet.")).to_be_visible()
     await go_live(canvas)
     live = drafting.live()
-    assert (prompt_of(live), live["active"], live["limits"]) == (SECOND, True, document["limits"])
+    assert prompt_of(live) == SECOND
+    assert live["active"] is True
+    assert live["limits"] == document["limits"]
     assert settings_of(live, "chat") == {"public": True}
 
     await canvas.select("Chat")

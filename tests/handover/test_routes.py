@@ -161,7 +161,8 @@ def test_a_keys_program_is_told_of_the_hand_over_and_fetches_the_replies(server,
         Staff.of(server, server.runs()[0]).reply("Print this.", {"label.txt": b"a label"})
         notice, reply = app.get(f"/runs/{run['run_id']}/replies").json()
         assert PERSON_ASKED in notice["output"]
-        assert (reply["is_from_person"], reply["answer"]) == (True, "Print this.")
+        assert reply["is_from_person"] is True
+        assert reply["answer"] == "Print this."
         assert app.get(f"/runs/{reply['run_id']}/files", params={"path": "label.txt"}).content == b"a label"
         assert another.get(f"/runs/{run['run_id']}/replies").status_code == 404
         assert app.post("/workflows/helper/conversation/replies", json={"text": "I am staff"}).status_code == 403

@@ -133,7 +133,9 @@ def test_a_replacement_changes_no_setting_that_acts_at_once(server, provider, dr
     drafting.change(active=True)
     imported = with_chat_renamed(workflow(model_config(provider), id="theirs", limits={"daily_messages": 9}), "other")
     fitted = server.api.post("/workflows/helper/draft/replacements", json=imported).json()
-    assert (fitted["id"], fitted["active"], fitted["limits"]) == ("helper", True, {"user_daily_messages": 50})
+    assert fitted["id"] == "helper"
+    assert fitted["active"] is True
+    assert fitted["limits"] == {"user_daily_messages": 50}
     assert settings_of(fitted, "other") == {"public": True}
     drafting.change("chat", public=False)
     fitted = server.api.post("/workflows/helper/draft/replacements", json=made_public(imported)).json()
