@@ -14,7 +14,7 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks import rig
-from benchmarks.postgres import free_port
+from benchmarks.ports import free_port
 from deepnode.workflow.starters import starters
 
 _STARTS = 5

@@ -3,7 +3,6 @@
 import os
 import shutil
 import signal
-import socket
 import subprocess
 import tempfile
 from collections.abc import Iterator
@@ -14,13 +13,9 @@ from typing import Self
 import psutil
 import psycopg
 
+from benchmarks.ports import free_port
+
 HOW_TO_INSTALL = "PostgreSQL's server programs. Install Debian's postgresql, or micromamba for `make test-servers`."
-
-
-def free_port() -> int:
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return int(probe.getsockname()[1])
 
 
 def find_programs() -> Path | None:

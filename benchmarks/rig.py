@@ -15,7 +15,7 @@ from typing import Any
 import httpx
 import psutil
 
-from benchmarks.postgres import free_port
+from benchmarks.ports import free_port
 
 DEEPNODE = [sys.executable, "-m", "deepnode"]
 MEGABYTE = 1024 * 1024
