@@ -1,26 +1,19 @@
-import { useRef, useState } from "react";
+import { useRef } from "react";
 import { flushSync } from "react-dom";
-import { isSame } from "../editor/merge";
+import type { Config } from "../api/types";
+import { newRow, useRows, type Row } from "../settings/rows";
 import { asConfig, asList, type WidgetProps } from "../settings/schema";
 import { Button, IconButton } from "../ui/Button";
-import { newRow, rowsFor, type RuleRow } from "./rows";
 import { RuleForm } from "./RuleForm";
 import { useAgentTools } from "./useAgentTools";
 
-const rulesIn = (rows: RuleRow[]) => rows.map((row) => row.rule);
+type RuleRow = Row<Config>;
 
 /** An agent's tool rules, in the order in which they are tried. */
 export function RulesField({ field, value, onChange, input, node, path }: WidgetProps) {
   const { tools, isIncomplete, ask } = useAgentTools(node);
   const addButton = useRef<HTMLButtonElement>(null);
-  const rules = asList(value).map(asConfig);
-  const [rows, setRows] = useState(() => rules.map(newRow));
-  if (!isSame(rulesIn(rows), rules)) setRows(rowsFor(rules, rows));
-
-  function change(changed: RuleRow[]) {
-    setRows(changed);
-    onChange(changed.length ? rulesIn(changed) : undefined);
-  }
+  const [rows, change] = useRows(asList(value).map(asConfig), (rules) => onChange(rules.length ? rules : undefined));
   const others = (row: RuleRow) => rows.filter((each) => each !== row);
 
   function move(row: RuleRow, place: number, arrow: HTMLButtonElement) {
@@ -57,11 +50,11 @@ export function RulesField({ field, value, onChange, input, node, path }: Widget
           </div>
           <RuleForm
             schema={field.items ?? {}}
-            rule={row.rule}
+            rule={row.item}
             tools={tools}
             node={node}
             path={`${path}[${index}]`}
-            onChange={(rule) => change(rows.with(index, { ...row, rule }))}
+            onChange={(item) => change(rows.with(index, { ...row, item }))}
           />
         </div>
       ))}

@@ -2,54 +2,70 @@ import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import { api, data } from "../api/client";
 import { saveNow } from "../editor/autosave";
+import { isSame } from "../editor/merge";
 import { useWorkflow } from "../editor/store";
 import { Button, IconButton } from "../ui/Button";
 import { Confirm } from "../ui/Dialog";
 import { counted, withLineEndsOf } from "../ui/format";
 import { Note } from "../ui/Note";
 import { toast } from "../ui/Toasts";
-import { asConfig, type WidgetProps } from "./schema";
+import { newRow, useRows } from "./rows";
+import { asConfig, unfinished, unfinishedRows, type WidgetProps } from "./schema";
+
+type InitialFile = [path: string, text: string];
+
+function mistakeIn(path: string, files: InitialFile[]): string | undefined {
+  return files.filter(([other]) => other === path).length > 1 ? "Another file has this path. Change one." : undefined;
+}
+
+function valueFor(files: InitialFile[]) {
+  if (files.some(([path]) => mistakeIn(path, files))) return unfinished(files);
+  return files.length ? Object.fromEntries(files) : undefined;
+}
+
+// An object lists its keys of digits first, which must not move a row whose path is being typed.
+const meanTheSame = (one: InitialFile[], other: InitialFile[]) => isSame(valueFor(one), valueFor(other));
 
 /** Paths with their text. */
 export function FilesField({ value, onChange, input, node }: WidgetProps) {
-  const files = Object.entries(asConfig(value));
-  // While a path is typed it may pass through another file's, which must not replace that file.
-  const [clash, setClash] = useState<{ index: number; path: string }>();
-  const isTaken = (path: string, except = -1) => files.some(([other], index) => other === path && index !== except);
-  const save = (entries: [string, unknown][]) => onChange(entries.length ? Object.fromEntries(entries) : undefined);
+  const stored = unfinishedRows(value) ?? Object.entries(asConfig(value));
+  const files = stored.map(([path, text]): InitialFile => [path ?? "", String(text)]);
+  const [rows, change] = useRows(files, (changed) => onChange(valueFor(changed)), meanTheSame);
 
   function add() {
     let number = 1;
-    while (isTaken(`/file-${number}.md`)) number++;
-    save([...files, [`/file-${number}.md`, ""]]);
+    while (files.some(([path]) => path === `/file-${number}.md`)) number++;
+    change([...rows, newRow<InitialFile>([`/file-${number}.md`, ""])]);
   }
 
   return (
     <div role="group" aria-labelledby={input["aria-labelledby"]} className="space-y-2">
-      {files.map(([path, text], index) => (
-        <div key={index} className="space-y-1.5 rounded-lg border p-2">
-          <div className="flex gap-1">
-            <input
-              aria-label="Path"
-              aria-invalid={clash?.index === index}
-              className="input font-mono text-xs"
-              value={clash?.index === index ? clash.path : path}
-              onBlur={() => setClash(undefined)}
-              onChange={({ target: { value: typed } }) => {
-                setClash(isTaken(typed, index) ? { index, path: typed } : undefined);
-                if (!isTaken(typed, index)) save(files.with(index, [typed, text]));
-              }}
+      {rows.map((row, index) => {
+        const [path, text] = row.item;
+        const mistake = mistakeIn(path, files);
+        const replace = (item: InitialFile) => change(rows.with(index, { ...row, item }));
+        return (
+          <div key={row.id} className="space-y-1.5 rounded-lg border p-2">
+            <div className="flex gap-1">
+              <input
+                aria-label="Path"
+                aria-invalid={!!mistake}
+                className="input font-mono text-xs"
+                value={path}
+                onChange={({ target }) => replace([target.value, text])}
+              />
+              <IconButton icon="trash" label={`Remove ${path}`} onClick={() => change(rows.toSpliced(index, 1))} />
+            </div>
+            {mistake && <p className="text-xs font-medium text-bad">{mistake}</p>}
+            <textarea
+              aria-label={`Text of ${path}`}
+              className="input block field-sizing-content max-h-60 min-h-16"
+              value={text}
+              onChange={({ target }) => replace([path, withLineEndsOf(text, target.value)])}
             />
-            <IconButton icon="trash" label={`Remove ${path}`} onClick={() => save(files.toSpliced(index, 1))} />
           </div>
-          <textarea
-            aria-label={`Text of ${path}`}
-            className="input block field-sizing-content max-h-60 min-h-16"
-            value={String(text)}
-            onChange={(event) => save(files.with(index, [path, withLineEndsOf(String(text), event.target.value)]))}
-          />
-        </div>
-      ))}
+        );
+      })}
       <Button icon="add" onClick={add}>
         Add a file
       </Button>

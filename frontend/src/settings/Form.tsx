@@ -1,4 +1,4 @@
-import { useEffect, useRef, useState, type ComponentType } from "react";
+import { useEffect, useRef, type ComponentType } from "react";
 import type { Config, WorkflowNode } from "../api/types";
 import { FixedArgumentsField } from "../apis/FixedArgumentsField";
 import { OpenApiFileField } from "../apis/OpenApiFileField";
@@ -17,6 +17,7 @@ import { ColorField } from "./ColorField";
 import { FieldRow } from "./FieldRow";
 import { FilesField } from "./FilesField";
 import { ChoiceField, DataField, LinesField, NumberField, SwitchField, TextField } from "./plainFields";
+import { newRow, useRows } from "./rows";
 import {
   asConfig,
   asList,
@@ -164,21 +165,16 @@ function kindOf(parameter: Config, schema: Schema): string {
 /** A list of things with settings of their own, such as subagents. */
 function ListField({ field, value, onChange, input, node, path }: WidgetProps) {
   const problems = useProblemsOf(node.id);
-  const items = asList(value).map(asConfig);
-  // Keys start afresh after a removal or a move, so that no item inherits another's open state.
-  const [generation, setGeneration] = useState(0);
-  const rearrange = (changed: unknown[]) => {
-    setGeneration(generation + 1);
-    onChange(changed);
-  };
+  const [rows, change] = useRows(asList(value).map(asConfig), onChange);
   const noun = field.title.toLowerCase().replace(/s$/, "");
   return (
     <div role="group" aria-labelledby={input["aria-labelledby"]} className="space-y-2">
-      {items.map((item, index) => {
+      {rows.map((row, index) => {
+        const { item } = row;
         const name = String(item.name || item.port || asList(item.paths).join(", ") || `New ${noun}`);
         const isWrong = problems.some((problem) => isAt(problem.setting, `${path}[${index}]`));
         return (
-          <div key={`${generation}/${index}`} className="relative rounded-lg border">
+          <div key={row.id} className="relative rounded-lg border">
             <Fold
               startsOpen={isWrong || (!item.name && !item.paths && !item.port)}
               summaryClassName="h-10 pr-20 pl-3 font-medium"
@@ -203,7 +199,7 @@ function ListField({ field, value, onChange, input, node, path }: WidgetProps) {
                   config={item}
                   node={node}
                   prefix={`${path}[${index}].`}
-                  onChange={(changed) => onChange(items.with(index, changed))}
+                  onChange={(changed) => change(rows.with(index, { ...row, item: changed }))}
                 />
               </div>
             </Fold>
@@ -212,19 +208,19 @@ function ListField({ field, value, onChange, input, node, path }: WidgetProps) {
                 icon="send"
                 label={`Move ${name} up`}
                 className="absolute top-1 right-9"
-                onClick={() => rearrange(items.toSpliced(index, 1).toSpliced(index - 1, 0, item))}
+                onClick={() => change(rows.toSpliced(index, 1).toSpliced(index - 1, 0, row))}
               />
             )}
             <IconButton
               icon="trash"
               label={`Remove ${name}`}
               className="absolute top-1 right-1"
-              onClick={() => rearrange(items.toSpliced(index, 1))}
+              onClick={() => change(rows.toSpliced(index, 1))}
             />
           </div>
         );
       })}
-      <Button icon="add" onClick={() => onChange([...items, {}])}>
+      <Button icon="add" onClick={() => change([...rows, newRow({})])}>
         Add a {noun}
       </Button>
     </div>

@@ -1,7 +1,7 @@
 import { expect, it } from "vitest";
 import { rowsFor } from "./rows";
 
-const ROWS = ["a", "b", "c"].map((id) => ({ id, rule: { tool: id } }));
+const ROWS = ["a", "b", "c"].map((id) => ({ id, item: { tool: id } }));
 
 function idsFor(...tools: string[]) {
   const rules = tools.map((tool) => ({ tool }));
