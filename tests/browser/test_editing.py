@@ -129,6 +129,7 @@ async def test_settings_fold_depend_complete_and_show_their_errors(canvas, docum
     await settings.get_by_role("group", name="Main agent's tools").get_by_label("calculator").uncheck()
     await settings.get_by_label("Cost limit (USD)").press_sequentially("0.50")
     await settings.get_by_label("Model call limit").fill("0")
+    await canvas.page.keyboard.press("Enter")
     await expect(settings.get_by_label("Model call limit")).to_have_attribute("aria-invalid", "true")
     await expect(settings).to_contain_text("This needs a number of 1 or more")
     await canvas.assert_accessible()

@@ -47,7 +47,7 @@ async def test_output_fields_are_rows_and_unfinished_json_is_kept_and_blocks_the
     assert await config_of(canvas, "agent") == {"output_schema": schema}
     await canvas.assert_accessible()
 
-    await canvas.button("Edit as JSON", fields).click()
+    await canvas.button("Edit as text", fields).click()
     text = settings.get_by_role("textbox", name="Output schema")
     await text.fill('{"name": "string"}')
     await expect(settings).to_contain_text("This would let any answer through")
@@ -67,7 +67,8 @@ async def test_mistakes_are_told_in_plain_words(canvas, edit_agent):
     await edit_agent(enable_filesystem=True, initial_files={"/a.md": "kept"})
     await settings.get_by_label("Model call limit").fill("2.5")
     await settings.get_by_label("Path", exact=True).fill("")
-    await expect(settings.locator("p.text-bad")).to_have_text([re.compile("path"), re.compile("whole number")])
+    await expect(settings.locator("p.text-bad")).to_have_text([re.compile("path"), re.compile("unfinished")])
+    await expect(settings).to_contain_text("Type a whole number")
     await expect(settings).not_to_contain_text(re.compile(r"\[key\]|valid integer|--\w|initial_files"))
     await canvas.select("AI Model")
     await canvas.button("Advanced").click()
@@ -149,7 +150,7 @@ async def test_variables_keep_their_text_and_unfinished_rows_stay_rows(canvas, p
     await canvas.open(with_tool(provider, "mcp_server", command="mcp-server-time"))
     await canvas.select("MCP Server")
     await canvas.button("Advanced").click()
-    await canvas.button("Edit as JSON", rows).click()
+    await canvas.button("Edit as text", rows).click()
     await settings.get_by_role("textbox", name="Environment").fill("PY: 3.10\nPIN: 0042\nON: true")
     await canvas.button("Edit as a table").click()
     await canvas.button("Add a line", rows).click()

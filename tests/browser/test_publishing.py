@@ -167,6 +167,7 @@ async def test_the_dialog_switches_the_page_on_and_its_snippets_work(canvas, ser
     await dialog.get_by_role("switch", name="Public page").click()
     await expect(dialog).to_contain_text("All guests together can send 1,000 messages a day")
     await dialog.get_by_role("textbox").nth(0).fill("5")
+    await canvas.page.keyboard.press("Enter")
     for words in (
         "have it use Calculator",
         "Every call of calculator waits for an approval (yours, for a guest).",
@@ -174,6 +175,7 @@ async def test_the_dialog_switches_the_page_on_and_its_snippets_work(canvas, ser
     ):
         await expect(dialog).to_contain_text(words)
     await dialog.get_by_label("Messages for all users").fill("200")
+    await canvas.page.keyboard.press("Tab")
     await expect(dialog).to_contain_text("All users together can send 200 messages a day")
     await expect(dialog).not_to_contain_text("All guests together")
     await dialog.get_by_role("tab", name="For programs").click()

@@ -1,3 +1,4 @@
+import { numberIn, numberMistake } from "../ui/numbers";
 import type { Expectations } from "./cases";
 
 export type Pair = [name: string, value: unknown];
@@ -43,12 +44,18 @@ export function checksOf(expect: Expectations | null | undefined): Check[] {
   ];
 }
 
+function costIn(text: string): number {
+  const mistake = numberMistake(text);
+  if (mistake) throw new Error(`The cost “${text}”: ${mistake}`);
+  return numberIn(text) ?? 0;
+}
+
 /** Undefined for a turn that expects nothing. */
 export function expectationsOf(checks: Check[], earlier: Expectations | null | undefined): Expectations | undefined {
   const filled = checks.filter((check) => check.text.trim());
   if (!filled.length && !earlier) return undefined;
   const of = (kind: Kind) => filled.filter((check) => check.kind === kind);
-  const costs = of("max_cost_usd").map((check) => Number(check.text));
+  const costs = of("max_cost_usd").map((check) => costIn(check.text));
   return {
     ...earlier,
     ...Object.fromEntries(LISTS.map((kind) => [kind, of(kind).map((check) => check.text)])),

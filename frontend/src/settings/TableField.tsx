@@ -1,20 +1,24 @@
 import { useState } from "react";
 import { isSame } from "../editor/merge";
 import { Button, IconButton } from "../ui/Button";
+import { numberMistake } from "../ui/numbers";
 import { DataField } from "./plainFields";
 import { asConfig, isConfig, unfinished, unfinishedRows, unfinishedText, type WidgetProps } from "./schema";
 import { tableFor, type Column, type Row, type Table } from "./tables";
 
 const blank = (table: Table): Row => table.columns.map((column) => column.options?.[0] ?? "");
 
-function mistakeIn(rows: Row[]): string | undefined {
+function mistakeIn(rows: Row[], { columns }: Table): string | undefined {
   const names = rows.map(([name = ""]) => name.trim());
   if (names.includes("")) return "One of these has no name. Give it one, or remove it.";
   const twice = names.find((name, index) => names.indexOf(name) !== index);
-  return twice && `“${twice}” is here twice. Keep one.`;
+  if (twice) return `“${twice}” is here twice. Keep one.`;
+  const numbers = rows.flatMap((row) => row.filter((_text, at) => columns[at]?.isNumber));
+  const wrong = numbers.find((text) => numberMistake(text));
+  return wrong && `“${wrong}”: ${numberMistake(wrong)}`;
 }
 
-/** Environment variables, headers, prices or output fields as rows, with JSON for what rows cannot hold. */
+/** Environment variables, headers, prices or output fields as rows, with YAML or JSON for what rows cannot hold. */
 export function TableField(props: WidgetProps) {
   const { field, value, onChange, input } = props;
   const table = tableFor(field.hint.widget);
@@ -27,7 +31,7 @@ export function TableField(props: WidgetProps) {
 
   function change(changed: Row[]) {
     const used = filled(changed);
-    const saved = mistakeIn(used) ? unfinished(used) : used.length ? table.write(used) : undefined;
+    const saved = mistakeIn(used, table) ? unfinished(used) : used.length ? table.write(used) : undefined;
     setDraft({ rows: changed, saved });
     onChange(saved);
   }
@@ -50,7 +54,7 @@ export function TableField(props: WidgetProps) {
       </>
     );
   }
-  const mistake = mistakeIn(filled(rows));
+  const mistake = mistakeIn(filled(rows), table);
   return (
     <div role="group" aria-labelledby={input["aria-labelledby"]} className="space-y-2">
       {rows.map((row, index) => (
@@ -79,7 +83,7 @@ export function TableField(props: WidgetProps) {
           Add a {table.noun}
         </Button>
         <button hidden={!!mistake} className="py-1 text-xs text-muted underline" onClick={() => setWantsText(true)}>
-          Edit as JSON
+          Edit as text
         </button>
       </div>
     </div>

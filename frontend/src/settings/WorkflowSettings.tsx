@@ -1,8 +1,10 @@
 import { useState } from "react";
 import { edit, useWorkflow } from "../editor/store";
 import { useCheck } from "../editor/useCheck";
+import { FinishedInput } from "../ui/FinishedInput";
 import { counted, sentence } from "../ui/format";
-import { TextInput } from "../ui/Labelled";
+import { Labelled } from "../ui/Labelled";
+import { numberIn, numberMistake } from "../ui/numbers";
 import { countsMessages, LIMITS, type LimitName } from "../usage/limits";
 import { Help } from "./Help";
 
@@ -85,32 +87,33 @@ export function DailyLimits({ className = "" }: { className?: string }) {
   );
 }
 
+function mistakeInLimit(name: LimitName, text: string): string | undefined {
+  const mistake = numberMistake(text, countsMessages(name));
+  return mistake ?? ((numberIn(text) ?? 0) < 0 ? "Type a number of 0 or more." : undefined);
+}
+
 function Limit({ name }: { name: LimitName }) {
   const value = useWorkflow().limits?.[name];
-  // What is no limit yet stays in the field alone, as a workflow that held it could not be saved.
+  // What is no limit stays in the field alone, as a workflow that held it could not be saved.
   const [wrong, setWrong] = useState<string>();
-  const [typed, setTyped] = useState("");
 
-  function change(text: string) {
-    const number = text.trim() ? Number(text.replace(",", ".")) : undefined;
-    const isWhole = !countsMessages(name) || Number.isInteger(number);
-    const fits = number === undefined || (Number.isFinite(number) && number >= 0 && isWhole && !/,\d{3}$/.test(text));
-    setTyped(text);
-    setWrong(fits ? undefined : text);
-    if (fits) edit((before) => ({ ...before, limits: { ...before.limits, [name]: number } }), name);
+  function finish(text: string) {
+    if (mistakeInLimit(name, text)) return setWrong(text);
+    setWrong(undefined);
+    edit((before) => ({ ...before, limits: { ...before.limits, [name]: numberIn(text) } }));
   }
 
-  const isAsTyped = typed.trim() !== "" && Number(typed.replace(",", ".")) === value;
   return (
     <div>
-      <TextInput
-        label={LIMITS[name]}
-        inputMode="decimal"
-        aria-invalid={wrong !== undefined}
-        value={wrong ?? (isAsTyped ? typed : (value ?? ""))}
-        onChange={change}
-      />
-      {wrong !== undefined && <p className="text-xs font-medium text-bad">Type a number such as 5.</p>}
+      <Labelled label={LIMITS[name]}>
+        <FinishedInput
+          inputMode="decimal"
+          aria-invalid={wrong !== undefined}
+          value={wrong ?? String(value ?? "")}
+          onFinish={finish}
+        />
+      </Labelled>
+      {wrong !== undefined && <p className="text-xs font-medium text-bad">Not saved. {mistakeInLimit(name, wrong)}</p>}
     </div>
   );
 }

@@ -1,9 +1,11 @@
 import { useState } from "react";
 import { parse, stringify } from "yaml";
 import { isSame } from "../editor/merge";
+import { FinishedInput } from "../ui/FinishedInput";
 import { sentence } from "../ui/format";
+import { numberIn, numberMistake } from "../ui/numbers";
 import { Switch } from "../ui/Switch";
-import { asList, asNumber, unfinished, unfinishedText, type WidgetProps } from "./schema";
+import { asList, unfinished, unfinishedText, type WidgetProps } from "./schema";
 
 export function TextField({ field, value, onChange, input }: WidgetProps) {
   const Control = field.hint.widget === "text" ? "textarea" : "input";
@@ -21,7 +23,10 @@ export function SwitchField({ value, onChange, input }: WidgetProps) {
   return <Switch {...input} checked={!!value} onCheckedChange={onChange} className="mt-0.5" />;
 }
 
-const nameOf = (option: unknown) => (typeof option === "boolean" ? (option ? "Yes" : "No") : sentence(String(option)));
+function nameOf(option: unknown): string {
+  if (typeof option === "boolean") return option ? "Yes" : "No";
+  return sentence(String(option).replaceAll("_", " "));
+}
 
 export function ChoiceField({ field, value, onChange, input }: WidgetProps) {
   const options = field.enum ?? [];
@@ -42,22 +47,20 @@ export function ChoiceField({ field, value, onChange, input }: WidgetProps) {
   );
 }
 
-/** While it has the focus, it shows what was typed, such as "0.", and not what that means. */
 export function NumberField({ field, value, onChange, input }: WidgetProps) {
-  const [typed, setTyped] = useState<string>();
+  const isWhole = field.type === "integer";
+  const kept = unfinishedText(value);
   return (
-    <input
-      {...input}
-      className="input"
-      inputMode="decimal"
-      placeholder={String(field.default ?? "")}
-      value={typed ?? String(value ?? "")}
-      onBlur={() => setTyped(undefined)}
-      onChange={({ target: { value: text } }) => {
-        setTyped(text);
-        onChange(text.trim() === "" ? undefined : asNumber(text));
-      }}
-    />
+    <>
+      <FinishedInput
+        {...input}
+        inputMode={isWhole ? "numeric" : "decimal"}
+        placeholder={String(field.default ?? "")}
+        value={kept ?? String(value ?? "")}
+        onFinish={(text) => onChange(numberMistake(text, isWhole) ? unfinished(text) : numberIn(text))}
+      />
+      {kept && <p className="text-xs text-muted">{numberMistake(kept, isWhole)}</p>}
+    </>
   );
 }
 

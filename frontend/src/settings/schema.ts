@@ -102,9 +102,6 @@ export const isConfig = (value: unknown): value is Config =>
 
 export const asConfig = (value: unknown): Config => (isConfig(value) ? value : {});
 
-/** Text that is no number stays, for the server to name. */
-export const asNumber = (text: string) => (Number.isFinite(Number(text)) ? Number(text) : text);
-
 /** Text or rows that cannot be read yet are saved like this. So they are kept, and the server calls it an error. */
 export const unfinished = (typed: string | string[][]) => ({ $unfinished: typed });
 export const unfinishedRows = (value: unknown) =>

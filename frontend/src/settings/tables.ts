@@ -1,7 +1,8 @@
 /** How a setting that is a table of named things is read into rows of text, and written back. */
 
 import type { Config } from "../api/types";
-import { asConfig, asList, asNumber, isConfig } from "./schema";
+import { numberIn } from "../ui/numbers";
+import { asConfig, asList, isConfig } from "./schema";
 
 export type Row = string[];
 
@@ -65,7 +66,7 @@ const prices: Table = {
       : undefined,
   write(rows) {
     const price = (texts: string[]) =>
-      Object.fromEntries(texts.flatMap((text, at) => (text.trim() ? [[PRICE_KEYS[at], asNumber(text)]] : [])));
+      Object.fromEntries(texts.flatMap((text, at) => (text.trim() ? [[PRICE_KEYS[at], numberIn(text)]] : [])));
     return Object.fromEntries(rows.map(([model, ...texts]) => [model, price(texts)]));
   },
 };
