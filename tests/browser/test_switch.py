@@ -24,6 +24,8 @@ DOCUMENT = {
 async def test_a_rule_gets_a_handle_and_its_edge_follows_a_new_name(canvas):
     settings = canvas.settings
     await canvas.open(DOCUMENT)
+    for title in ("Chat", "Money", "Thanks"):
+        await expect(canvas.node(title)).to_be_in_viewport(ratio=0.9)
     await canvas.select("Switch")
     await canvas.button("Add a rule").click()
     await settings.get_by_label("Branch").fill("refund")
@@ -44,6 +46,9 @@ async def test_a_rule_gets_a_handle_and_its_edge_follows_a_new_name(canvas):
     await expect(canvas.chat).to_contain_text("Money back.")
     await expect(canvas.node("Thanks").get_by_role("img", name="skipped")).to_be_visible()
     assert [edge.get("port") for edge in (await canvas.saved())["edges"]] == [None, "money", "otherwise"]
+    await canvas.show("Runs")
+    await canvas.page.get_by_role("link", name="A REFUND, please").click()
+    await expect(canvas.page.get_by_text("Switch chose money.")).to_be_visible()
 
 
 async def test_an_edges_port_is_chosen_in_its_targets_connections(canvas):

@@ -1,5 +1,5 @@
 import { Handle, Position, useConnection, useUpdateNodeInternals, type NodeProps } from "@xyflow/react";
-import { memo, useEffect } from "react";
+import { memo, useEffect, useRef } from "react";
 import { useNodeTypes } from "../api/queries";
 import type { NodeType } from "../api/types";
 import { TriggerLine, TriggerName } from "../triggers/TriggerLine";
@@ -92,7 +92,12 @@ function Branches({ id }: { id: string }) {
   const ports = [...branchesOf(node, types.get(node?.type ?? "")), ...lost];
   const measure = useUpdateNodeInternals();
   const names = JSON.stringify(ports);
-  useEffect(() => measure(id), [measure, id, names]);
+  const measured = useRef(names);
+  useEffect(() => {
+    // Measured before the other nodes, it would be the only one that the first view is fitted to.
+    if (names !== measured.current) measure(id);
+    measured.current = names;
+  }, [measure, id, names]);
   return (
     <div className="border-t py-1">
       {ports.map((port) => (

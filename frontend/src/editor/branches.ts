@@ -1,6 +1,6 @@
 /** The ports of a node that chooses one way on, such as a switch. */
 
-import type { Config, NodeType, NodeTypes, Workflow, WorkflowNode } from "../api/types";
+import type { Config, NodeType, NodeTypes, Workflow, WorkflowEdge, WorkflowNode } from "../api/types";
 import { asConfig, asList } from "../settings/schema";
 import { edgesOf, nodeById, withConfig } from "./graph";
 
@@ -19,15 +19,30 @@ export function lostBranches(workflow: Workflow, types: NodeTypes, id: string): 
   return branches.length ? [...new Set(used)].filter((port) => !branches.includes(port)) : [];
 }
 
-/** When a branch is renamed, its edges go with it. */
+/** The port that each rule names. A rule that was never given a name has undefined. */
+const portsIn = (node: WorkflowNode | undefined, setting: string) =>
+  asList(node?.config?.[setting]).map((rule) => asConfig(rule).port?.toString().trim());
+
+/** An edge goes with its rule: to the rule's new name, and away when the rule is removed. */
 export function withSettings(workflow: Workflow, types: NodeTypes, id: string, config: Config): Workflow {
-  const [before, changed] = [nodeById(workflow, id), withConfig(workflow, id, config)];
-  const type = types.get(before?.type ?? "");
-  const fresh = branchesOf(nodeById(changed, id), type).filter((port) => !branchesOf(before, type).includes(port));
+  const changed = withConfig(workflow, id, config);
+  const type = types.get(nodeById(workflow, id)?.type ?? "");
+  if (!type?.branches) return changed;
+  const before = portsIn(nodeById(workflow, id), type.branches);
+  const after = portsIn(nodeById(changed, id), type.branches);
   const lost = lostBranches(changed, types, id);
-  if (fresh.length !== 1 || lost.length !== 1) return changed;
-  const edges = edgesOf(changed).map((edge) =>
-    edge.source === id && edge.port === lost[0] ? { ...edge, port: fresh[0] } : edge,
-  );
-  return { ...changed, edges };
+  const leavesBy = (ports: string[], edge: WorkflowEdge) => edge.source === id && ports.includes(edge.port ?? "output");
+
+  if (after.length < before.length) {
+    // The edges of a rule whose name is blank are waiting for its new name.
+    const gone = after.includes("") ? lost.filter((port) => before.includes(port)) : lost;
+    return { ...changed, edges: edgesOf(changed).filter((edge) => !leavesBy(gone, edge)) };
+  }
+  const place = before.findIndex((port, index) => port !== after[index]);
+  const [old, name] = [before[place], after[place]];
+  if (old === undefined || !name || branchesOf(nodeById(workflow, id), type).includes(name)) return changed;
+  // While it was typed, the name may have been blank or another branch's, and its edges kept the last name of its own.
+  const wasItsOwn = old !== "" && !branchesOf(nodeById(changed, id), type).includes(old);
+  const own = wasItsOwn ? [old] : lost.length === 1 ? lost : [];
+  return { ...changed, edges: edgesOf(changed).map((edge) => (leavesBy(own, edge) ? { ...edge, port: name } : edge)) };
 }

@@ -11,6 +11,16 @@ export const DROP = 215;
 
 export const widthOf = (node: { type: string }, types: NodeTypes) => types.get(node.type)?.look.width ?? 200;
 
+/** What follows a node's branches stands in their order, so that no wires cross. */
+function orderAfter(node: WorkflowNode, workflow: Workflow, types: NodeTypes) {
+  const leaving = edgesOf(workflow).filter((edge) => edge.source === node.id);
+  const targets = branchesOf(node, types.get(node.type)).flatMap((port) =>
+    leaving.flatMap((edge) => (edge.port === port ? edge.target : [])),
+  );
+  const ordered = [...new Set(targets)];
+  return ordered.flatMap((left, index) => ordered.slice(index + 1).map((right) => ({ left, right })));
+}
+
 /** Steps from left to right, each with its model and tools in rows below it. */
 export function tidy(workflow: Workflow, types: NodeTypes): Workflow {
   const edges = edgesOf(workflow);
@@ -30,7 +40,7 @@ export function tidy(workflow: Workflow, types: NodeTypes): Workflow {
   for (const edge of edges) {
     if (graph.hasNode(edge.source) && graph.hasNode(edge.target)) graph.setEdge(edge.source, edge.target);
   }
-  layout(graph);
+  layout(graph, { constraints: workflow.nodes.flatMap((node) => orderAfter(node, workflow, types)) });
 
   const positions = new Map<string, Point>();
   const rowEnds = new Map<number, number>();

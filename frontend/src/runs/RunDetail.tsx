@@ -87,6 +87,7 @@ function Loaded({ run }: { run: Run }) {
   const { usage } = run;
   const stop = useStop();
   const hasFiles = Object.values(run.nodes).some((node) => node.files.length);
+  const branches = Object.entries(run.nodes).filter(([, node]) => node.branch);
   const nameOf = (agent: string) => titleOf(nodeById(workflow, agent), types) || agent;
   const { answer, remark } = run.kind === "task" ? outcomeOfTask(run) : run.view;
   const isHalfDone = hasEnded(run.status) && !answer && run.ending !== "silent" && run.actions.some(mayHaveEffect);
@@ -157,6 +158,17 @@ function Loaded({ run }: { run: Run }) {
       {isActive(run.status) && <WorkerNotice />}
       <Waiting run={run} nameOf={nameOf} />
       <Tasks run={run} />
+      {branches.length > 0 && (
+        <Section title="Branches">
+          <ul className="space-y-1 px-4 py-3 text-sm">
+            {branches.map(([node, { branch }]) => (
+              <li key={node}>
+                {nameOf(node)} chose <b className="font-semibold">{branch}</b>.
+              </li>
+            ))}
+          </ul>
+        </Section>
+      )}
       <Interventions run={run} events={events} />
       {!isHalfDone && actions}
       {timeline.calls.length > 0 && (
