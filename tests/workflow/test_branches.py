@@ -40,6 +40,9 @@ def switched(*rules):
         ("contains", "Refund", "a REFUND, please", "re fund"),
         ("matches", r"^order \d+$", "Order 12", "order twelve"),
         ("greater", 100, "100.5", "99"),
+        ("greater", "$999", "1,000", "$500"),
+        ("greater", "1,000", "1.000,50 €", "12,50"),
+        ("equals", "5.0", "5", "$5"),
         ("less", "-1", "-2", "-1"),
     ],
 )
@@ -70,9 +73,9 @@ async def test_the_first_match_wins_and_the_other_branches_are_skipped(send):
 
 
 async def test_a_rule_that_cannot_be_applied_is_a_warning(send):
-    run = await send(switched({"port": "large", "operator": "greater", "operand": 100}), "1,200")
+    run = await send(switched({"port": "large", "operator": "greater", "operand": 100}), "1,2,3")
     assert (run.output, run.nodes["sort"].warnings) == ("otherwise", [of_type(send.events, "notice")[0].text])
-    assert "'1,200' is not a number" in run.nodes["sort"].warnings[0]
+    assert "'1,2,3' is not a number" in run.nodes["sort"].warnings[0]
 
 
 async def test_a_join_runs_with_what_its_completed_sources_bring(send):

@@ -3,6 +3,7 @@
 import asyncio
 import math
 import re
+import unicodedata
 from collections.abc import Iterator
 from typing import Annotated, Literal
 
@@ -28,6 +29,8 @@ from deepnode.kit import PatternTooHeavyError, cancel, has_match, read_in_thread
 
 _OTHERWISE = "otherwise"
 _NOTHING = ("", "None", "[]", "{}")
+_WITH_COMMAS = re.compile(r"-?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")
+_WITH_DECIMAL_COMMA = re.compile(r"-?(\d+|[1-9]\d{0,2}(\.\d{3})+),\d{1,2}")
 _OPERATORS = {
     "equals": "is",
     "contains": "contains",
@@ -81,6 +84,16 @@ def _number(text: str) -> float | None:
         return None
 
 
+def _amount(text: str) -> float | None:
+    """A number as people write it, such as 1,000 or $500 or 12,50 €."""
+    digits = "".join(each for each in text if unicodedata.category(each) != "Sc").strip()
+    if _WITH_COMMAS.fullmatch(digits):
+        return _number(digits.replace(",", ""))
+    if _WITH_DECIMAL_COMMA.fullmatch(digits):
+        return _number(digits.replace(".", "").replace(",", "."))
+    return _number(digits)
+
+
 def _operand_problem(rule: Rule) -> str | None:
     if rule.operator == "empty":
         return None
@@ -88,7 +101,7 @@ def _operand_problem(rule: Rule) -> str | None:
         return "there is nothing to compare with. Fill it in, or choose the test 'empty'."
     if "{{" in rule.wanted and rule.operator != "matches":
         return "this is compared as it is written, and cannot hold an expression. Put that into 'value'."
-    if rule.operator in ("greater", "less") and _number(rule.wanted) is None:
+    if rule.operator in ("greater", "less") and _amount(rule.wanted) is None:
         return "this test needs a number, such as 100 or 0.5."
     try:
         if fault := rule.operator == "matches" and syntax_fault(rule.wanted):
@@ -120,10 +133,10 @@ async def _matches(pattern: str, value: str, control: Control) -> bool | None:
 
 async def _holds(rule: Rule, value: str, control: Control) -> bool | None:
     """None when the rule cannot be applied to this value."""
-    number, wanted = _number(value), _number(rule.wanted)
     match rule.operator:
         case "equals":
-            is_same_number = number is not None and number == wanted and "." in value + rule.wanted
+            number = _number(value)
+            is_same_number = number is not None and number == _number(rule.wanted) and "." in value + rule.wanted
             return is_same_number or value.casefold() == rule.wanted.casefold()
         case "contains":
             return rule.wanted.casefold() in value.casefold()
@@ -131,9 +144,10 @@ async def _holds(rule: Rule, value: str, control: Control) -> bool | None:
             return await _matches(rule.wanted, value, control)
         case "empty":
             return value in _NOTHING
-    if number is None or wanted is None:
+    amount, wanted = _amount(value), _amount(rule.wanted)
+    if amount is None or wanted is None:
         return None
-    return number > wanted if rule.operator == "greater" else number < wanted
+    return amount > wanted if rule.operator == "greater" else amount < wanted
 
 
 def _build(config: SwitchConfig, context: BuildContext) -> Step:
@@ -174,5 +188,5 @@ SPEC = NodeSpec(
     inputs=(Port("messages", "MESSAGES", "What to pass on.", required=True),),
     outputs=(Port(_OTHERWISE, "STRING", "The input, when no rule matches."),),
     branches="rules",
-    look=Look(color="#db2777", icon="shuffle"),
+    look=Look(color="#db2777", icon="shuffle", keywords=("if", "else", "condition", "route")),
 )

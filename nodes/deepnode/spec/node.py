@@ -51,6 +51,8 @@ class Look:
     icon: str = "cube"
     """A Font Awesome solid icon."""
     width: int = 200
+    keywords: tuple[str, ...] = ()
+    """Other words, in lower case, by which the palette finds it."""
 
 
 @dataclass(frozen=True)
