@@ -5,7 +5,7 @@ import { withAtOnceOf, type LiveAccess } from "./atOnce";
 import { copyOf, fragmentOf, merged, nodeById, withNode, without } from "./graph";
 import { tidy, widthOf } from "./layout";
 import { withBothChanges } from "./merge";
-import { linked, namesOf, removed } from "./names";
+import { linked, namesOf, removed, withOwnTitles } from "./names";
 import { edit, open, redo, undo, useEditor } from "./store";
 import { IN, OUT, refusal, typesThatFit, withEdge } from "./wiring";
 
@@ -141,6 +141,12 @@ describe("names", () => {
     expect([...names.values()]).toEqual(["user_2", "chat_2", "Twin", "Twin_2", "_2_step"]);
   });
 
+  it("gives a copy a title of its own", () => {
+    const copy = copyOf(fragmentOf(named, new Set(["agent", "second"])), named);
+    const { nodes } = withOwnTitles(merged(named, copy), types, copy.nodes);
+    expect(nodes.slice(-2).map((node) => node.label)).toEqual(["Löser 2", "Deep Agent 2"]);
+  });
+
   it("leaves a removed node's name in an expression, and ties it to the next node of that name", () => {
     const gone = removed(named, types, new Set(["agent"]));
     expect(promptOf(gone)).toBe("The agent said {{ Löser_1.output }} to {{ chat.agent }}");
@@ -158,6 +164,18 @@ describe("two tabs' changes", () => {
   it("keeps both when they touch different settings", () => {
     const both = withBothChanges(workflow, set({ enable_todos: true }), set({ max_seconds: 9 }));
     expect(both).toEqual(set({ enable_todos: true, max_seconds: 9 }));
+  });
+
+  it("keeps both when they touch different items of a list, or add to it", () => {
+    const list = (...names: string[]) => set({ subagents: names.map((name) => ({ name })) });
+    expect(withBothChanges(list("a", "b"), list("A", "b", "c"), list("a", "B", "d"))).toEqual(list("A", "B", "d", "c"));
+    expect(withBothChanges(list("a", "b"), list("a"), list("A", "b"))).toEqual(list("A"));
+  });
+
+  it("gives up when one has moved the item that the other has changed", () => {
+    const [a, b] = [{ name: "a" }, { name: "b" }];
+    const changed = set({ subagents: [{ ...a, description: "New" }, b] });
+    expect(withBothChanges(set({ subagents: [a, b] }), set({ subagents: [b, a] }), changed)).toBeUndefined();
   });
 
   it("gives up on one setting changed twice, and on a change or an edge to a removed node", () => {

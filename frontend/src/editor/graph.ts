@@ -48,11 +48,7 @@ function freshId(type: string, taken: Set<string>): string {
 
 export function newNode(workflow: Workflow, type: NodeType, position: Point, config: Config = {}): WorkflowNode {
   const id = freshId(type.type, new Set(workflow.nodes.map((node) => node.id)));
-  const titles = workflow.nodes.filter((node) => node.type === type.type).map((node) => node.label);
-  let number = titles.length + 1;
-  while (titles.includes(`${type.title} ${number}`)) number++;
-  const label = titles.length ? { label: `${type.title} ${number}` } : {};
-  return { id, type: type.type, version: type.version, ...label, position: rounded(position), config };
+  return { id, type: type.type, version: type.version, position: rounded(position), config };
 }
 
 export const rounded = ({ x, y }: Point): Point => ({ x: Math.round(x), y: Math.round(y) });

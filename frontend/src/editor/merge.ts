@@ -1,7 +1,7 @@
 /** Brings together two tabs' changes to one workflow. */
 
 import type { Workflow, WorkflowEdge, WorkflowNode } from "../api/types";
-import { asConfig, isConfig } from "../settings/schema";
+import { asConfig, asList, isConfig } from "../settings/schema";
 import { edgeId, edgesOf } from "./graph";
 
 const canonical = (value: unknown) =>
@@ -13,9 +13,23 @@ export const isSame = (one: unknown, other: unknown) => canonical(one) === canon
 
 class Clash extends Error {}
 
+const isListOfSettings = (value: unknown): value is unknown[] => Array.isArray(value) && value.every(isConfig);
+
+/** Items have no ids, and one that both have changed may be two different items. So that is a clash. */
+function combinedLists(base: unknown[], mine: unknown[], theirs: unknown[]): unknown[] {
+  const kept = base.flatMap((item, index) => {
+    const changes = [mine[index], theirs[index]].filter((each) => !isSame(each, item));
+    if (changes.length === 2 && !isSame(changes[0], changes[1])) throw new Clash();
+    return changes.length ? (changes[0] ?? []) : item;
+  });
+  const [addedHere, addedThere] = [mine.slice(base.length), theirs.slice(base.length)];
+  return [...kept, ...addedThere, ...addedHere.filter((item) => !addedThere.some((other) => isSame(item, other)))];
+}
+
 function combined(base: unknown, mine: unknown, theirs: unknown, key = ""): unknown {
   if (isSame(base, mine)) return theirs;
   if (isSame(base, theirs) || isSame(mine, theirs) || key === "position") return mine;
+  if (isListOfSettings(mine) && isListOfSettings(theirs)) return combinedLists(asList(base), mine, theirs);
   if (!isConfig(mine) || !isConfig(theirs)) throw new Clash();
   const earlier = asConfig(base);
   const entries = Object.keys({ ...mine, ...theirs }).map((name) => [

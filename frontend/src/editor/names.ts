@@ -2,7 +2,7 @@
 
 import type { Config, NodeTypes, RunProblem, Workflow, WorkflowNode } from "../api/types";
 import { asConfig, fieldsOf, type Schema } from "../settings/schema";
-import { nodeById, renamedIn, titleOf, without } from "./graph";
+import { nodeById, renamedIn, titleOf, withNode, without } from "./graph";
 import { isSame } from "./merge";
 
 const TAKEN = "trigger user now today if else elif endif for endfor in is not and or set true false none loop range";
@@ -23,6 +23,21 @@ export function namesOf(workflow: Workflow, types: NodeTypes): Map<string, strin
     names.set(node.id, name);
   }
   return names;
+}
+
+/** Numbers those of these nodes whose title another node has. */
+export function withOwnTitles(workflow: Workflow, types: NodeTypes, nodes: WorkflowNode[]): Workflow {
+  return nodes.reduce((before, { id }) => {
+    const taken = new Set(before.nodes.filter((other) => other.id !== id).map((other) => titleOf(other, types)));
+    const node = nodeById(before, id);
+    const title = titleOf(node, types);
+    // A tool's own name is its title, and validation asks for another.
+    if (!taken.has(title) || (!node?.label && node?.config?.name)) return before;
+    const stem = title.replace(/ \d+$/, "");
+    let number = 2;
+    while (taken.has(`${stem} ${number}`)) number++;
+    return withNode(before, id, { label: `${stem} ${number}` });
+  }, workflow);
 }
 
 export const inverted = (names: Map<string, string>) => new Map([...names].map(([id, name]) => [name, id]));

@@ -4,7 +4,7 @@ import type { NodeType } from "../api/types";
 import { readyModel } from "../models/models";
 import { edgesOf, merged, newNode, nodeById, type Point } from "./graph";
 import { DROP, freePlace, widthOf } from "./layout";
-import { linked } from "./names";
+import { linked, withOwnTitles } from "./names";
 import { edit, showSettings, useEditor } from "./store";
 import { edgeTo, IN, isOut, isPart, labelBetween, OUT, withEdge, type End } from "./wiring";
 
@@ -65,7 +65,7 @@ export function useAddNode() {
     const position = at ? { x: at.x - widthOf(type, types) / 2, y: at.y - 30 } : beside(type, from);
     const node = newNode(useEditor.getState().workflow, type, position, starter[type.type as keyof typeof starter]);
     edit((before) => {
-      let workflow = linked(merged(before, { nodes: [node] }), types);
+      let workflow = linked(withOwnTitles(merged(before, { nodes: [node] }), types, [node]), types);
       // Added without the mouse, an agent takes up the model and tools that are lying loose.
       for (const loose of at
         ? []

@@ -2,7 +2,7 @@ import { useReactFlow } from "@xyflow/react";
 import { useNodeTypes } from "../api/queries";
 import type { WorkflowNode } from "../api/types";
 import { copyOf, edgesOf, merged, nodeById, rounded, type Fragment } from "./graph";
-import { linked } from "./names";
+import { linked, withOwnTitles } from "./names";
 import { edit, keepingAtOnce, useEditor } from "./store";
 
 const CARD = { width: 250, height: 120 };
@@ -34,7 +34,7 @@ export function usePaste() {
     if (!fragment.nodes.length) return;
     const added = inSight(areTheSame ? fragment : copyOf(fragment, useEditor.getState().workflow));
     edit((before) => {
-      const after = keepingAtOnce(merged(before, added));
+      const after = keepingAtOnce(withOwnTitles(merged(before, added), types, added.nodes));
       const edges = edgesOf(after).filter((edge) => nodeById(after, edge.source) && nodeById(after, edge.target));
       return linked({ ...after, edges }, types, namesWhenCut);
     });

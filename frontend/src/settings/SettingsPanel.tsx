@@ -1,7 +1,7 @@
 import { useNodeTypes } from "../api/queries";
 import { withSettings } from "../editor/branches";
 import { fragmentOf, withNode } from "../editor/graph";
-import { linked, removed } from "../editor/names";
+import { linked, removed, withOwnTitles } from "../editor/names";
 import { edit, useEditor, useWorkflow } from "../editor/store";
 import { useProblemsOf } from "../editor/useCheck";
 import { usePaste } from "../editor/usePaste";
@@ -52,7 +52,11 @@ export function SettingsPanel() {
             value={node.label ?? ""}
             placeholder={type?.title ?? node.type}
             onChange={({ target }) => edit((before) => withNode(before, node.id, { label: target.value }), "label")}
-            onBlur={() => useEditor.setState(({ workflow: before }) => ({ workflow: linked(before, types) }))}
+            onBlur={() =>
+              useEditor.setState(({ workflow: before }) => ({
+                workflow: linked(withOwnTitles(before, types, [node]), types),
+              }))
+            }
           />
           <p className="truncate px-1.5 text-xs text-muted" title="Its id, in workflow files and in the API">
             {type?.title ?? node.type} · <span className="font-mono">{node.id}</span>
