@@ -119,17 +119,7 @@ export function Browser({ shelf, empty, problems = {}, pageSize = 100, keepsCopi
           }
         />
       )}
-      {edit && (
-        <TextEditor
-          edit={edit}
-          onClose={() => setEdit(undefined)}
-          onSave={({ path, text, revision }) =>
-            !revision && exists(path)
-              ? Promise.reject(new Error("There is a file of that name. Choose another."))
-              : save(path, text, revision)
-          }
-        />
-      )}
+      {edit && <TextEditor edit={edit} onClose={() => setEdit(undefined)} onSave={save} />}
       {doomed && (
         <Confirm
           title={`Delete “${nameOf(doomed.path)}”?`}

@@ -43,7 +43,10 @@ export function FilesView() {
   const { users } = useUsers(workflow.id, "");
   const { users: searched, list } = useUsers(workflow.id, useDebounced(search.trim(), 250));
   const knowledge = workflow.nodes.filter((node) => node.type === "knowledge");
-  const shown = chosen ?? (knowledge[0] ? { node: knowledge[0].id } : { user: users?.[0]?.user });
+  // The list's order changes with every message, and what is shown must not.
+  const [firstUser, setFirstUser] = useState<string>();
+  if (firstUser === undefined && users?.[0]) setFirstUser(users[0].user);
+  const shown = chosen ?? (knowledge[0] ? { node: knowledge[0].id } : { user: firstUser });
   // The server knows ids alone, so the latest users are also found by the names of their keys.
   const known = new Map([...(users ?? []), ...(searched ?? [])].map(({ user, chats }) => [user, chats]));
   const found = [...known.keys()].filter((user) => matches(`${user} ${userName(user)}`, search));
@@ -89,7 +92,10 @@ export function FilesView() {
               key={shown.user}
               user={shown.user}
               chats={known.get(shown.user) ?? chosen?.chats ?? []}
-              onForgotten={(report) => setChosen({ report })}
+              onForgotten={(report) => {
+                setChosen({ report });
+                setFirstUser(undefined);
+              }}
             />
           )}
           {users && !node && !shown.user && !shown.report && (

@@ -1,5 +1,6 @@
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
+import type { ApiError } from "../api/client";
 import { Button } from "../ui/Button";
 import { Dialog } from "../ui/Dialog";
 import { withLineEndsOf } from "../ui/format";
@@ -16,7 +17,8 @@ export interface Edit {
 
 interface Props {
   edit: Edit;
-  onSave: (edit: Edit) => Promise<unknown>;
+  /** With `overAny`, it replaces whatever is there by now. */
+  onSave: (edit: Edit, overAny: boolean) => Promise<unknown>;
   onClose: () => void;
 }
 
@@ -24,14 +26,22 @@ export function TextEditor({ edit, onSave, onClose }: Props) {
   const [name, setName] = useState("");
   const [text, setText] = useState(edit.text);
   const save = useMutation({
-    mutationFn: () => onSave({ ...edit, path: edit.path + name.trim(), text: withLineEndsOf(edit.text, text) }),
+    mutationFn: (overAny: boolean) =>
+      onSave({ ...edit, path: edit.path + name.trim(), text: withLineEndsOf(edit.text, text) }, overAny),
     onSuccess: onClose,
     meta: { showsOwnError: true },
   });
+  const isInTheWay = (save.error as ApiError | null)?.status === 409;
+
+  function rename(typed: string) {
+    setName(typed);
+    save.reset();
+  }
+
   return (
     <Dialog wide title={edit.revision ? `Edit ${nameOf(edit.path)}` : "New file"} onClose={onClose}>
-      <ActionForm onSubmit={save.mutate}>
-        {!edit.revision && <TextInput label="Name" required placeholder="notes.md" value={name} onChange={setName} />}
+      <ActionForm onSubmit={() => save.mutate(false)}>
+        {!edit.revision && <TextInput label="Name" required placeholder="notes.md" value={name} onChange={rename} />}
         <Labelled label="Text">
           <textarea
             className="input block h-[45vh] font-mono text-xs"
@@ -42,6 +52,11 @@ export function TextEditor({ edit, onSave, onClose }: Props) {
         {save.error && <Note tone="bad">{save.error.message}</Note>}
         <div className="flex justify-end gap-2">
           <Button onClick={onClose}>Cancel</Button>
+          {isInTheWay && (
+            <Button look="danger" onClick={() => save.mutate(true)}>
+              Replace it with mine
+            </Button>
+          )}
           <Button type="submit" look="primary" busy={save.isPending}>
             Save
           </Button>

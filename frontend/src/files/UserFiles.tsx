@@ -24,7 +24,7 @@ export function UserFiles({ user, chats: latestChats, onForgotten }: Props) {
   const path = { id: workflow.id };
   const agents = workflow.nodes.filter((node) => node.type === "deep_agent");
   const [node, setNode] = useState(agents[0]?.id);
-  const [place, setPlace] = useState(0);
+  const [chat, setChat] = useState(latestChats[0]);
   const [isAsking, setIsAsking] = useState(false);
   const { data: conversations } = useQuery({
     queryKey: ["conversations", workflow.id, "of", user],
@@ -41,8 +41,9 @@ export function UserFiles({ user, chats: latestChats, onForgotten }: Props) {
       onForgotten(`“${user}” is forgotten. Erased: ${erased}.`);
     },
   });
-  const chats = [...new Set([...latestChats, ...(conversations ?? []).map((each) => each.chat)])];
-  const chat = chats[place];
+  const listed = [...latestChats, ...(conversations ?? []).map((each) => each.chat)];
+  if (chat === undefined && conversations) setChat(listed[0] ?? null);
+  const chats = listed.length ? [...new Set([...listed, ...(chat === undefined ? [] : [chat])])] : [];
   const keepsCopies = worksInNamedFolder(agents.find((each) => each.id === node)?.config ?? {});
   return (
     <>
@@ -66,9 +67,9 @@ export function UserFiles({ user, chats: latestChats, onForgotten }: Props) {
         )}
         {chats.length > 0 && (
           <Labelled label="Conversation">
-            <select className="input" value={place} onChange={(event) => setPlace(Number(event.target.value))}>
-              {chats.map((each, index) => (
-                <option key={index} value={index}>
+            <select className="input" value={chat ?? ""} onChange={(event) => setChat(event.target.value || null)}>
+              {chats.map((each) => (
+                <option key={each} value={each ?? ""}>
                   {conversations?.find((known) => known.chat === each)?.title.slice(0, 80) || (each ?? "Main")}
                 </option>
               ))}
@@ -76,9 +77,9 @@ export function UserFiles({ user, chats: latestChats, onForgotten }: Props) {
           </Labelled>
         )}
       </div>
-      {node && (
+      {node && chat !== undefined && (
         <Browser
-          key={`${node}/${place}`}
+          key={`${node}/${chat ?? ""}`}
           shelf={{ workflow: workflow.id, node, user, chat }}
           empty="The agent keeps no files here. Its “Keep files” and “Memory files” settings decide what it keeps."
           keepsCopies={keepsCopies}

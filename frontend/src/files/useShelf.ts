@@ -4,6 +4,7 @@ import { api, data, rawBody } from "../api/client";
 import { refresh } from "../api/queries";
 import { saveNow } from "../editor/autosave";
 import { paramsOf, type Shelf } from "./files";
+import type { Edit } from "./TextEditor";
 
 const FILE = "/api/v1/workflows/{id}/nodes/{node}/file";
 
@@ -19,8 +20,8 @@ export function useShelf(shelf: Shelf, folder: string) {
     },
   });
 
-  function put(path: string, content: Blob, revision?: string) {
-    const params = { ...paramsOf(shelf, { path }), header: { "if-match": revision } };
+  function put(path: string, content: Blob, header: { "if-match"?: string; "if-none-match"?: "*" } = {}) {
+    const params = { ...paramsOf(shelf, { path }), header };
     return api.PUT(FILE, { params, ...rawBody(content) });
   }
 
@@ -40,6 +41,11 @@ export function useShelf(shelf: Shelf, folder: string) {
     mutationFn: (path: string) => api.DELETE(FILE, { params: paramsOf(shelf, { path }) }),
     onSettled: changed,
   });
-  const save = (path: string, text: string, revision?: string) => put(path, new Blob([text]), revision).then(changed);
+
+  async function save({ path, text, revision }: Edit, overAny: boolean) {
+    const condition = revision ? { "if-match": revision } : ({ "if-none-match": "*" } as const);
+    await put(path, new Blob([text]), overAny ? {} : condition);
+    await changed();
+  }
   return { listing, upload, left, remove, save };
 }

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Annotated, TypeVar
+from typing import TYPE_CHECKING, Annotated, Literal, TypeVar
 
 from fastapi import APIRouter, Depends, Header, Request, Response
 from pydantic import BaseModel, Field
@@ -93,18 +93,29 @@ async def read_kept_file(access: Access, path: str, line: Line = 1) -> FileText:
     return await access("read", path, lambda kept: as_text(path, kept.find(path), line))
 
 
+def _has_file(kept: "Kept", path: str) -> bool:
+    try:
+        # A memory file that was never written is found as an empty one.
+        return kept.find(path).size > 0
+    except FileNotFoundError:
+        return False
+
+
 @router.put("/file", status_code=204, openapi_extra=BYTES_BODY)
 async def write_kept_file(
     access: Access,
     path: str,
     request: Request,
     if_match: Annotated[str | None, Header(description="Writes only over this revision.")] = None,
+    if_none_match: Annotated[Literal["*"] | None, Header(description="Writes only where no file is.")] = None,
 ) -> None:
     """Takes a file's bytes as the body. It replaces a file of that path."""
 
     def write(content: Content, kept: "Kept") -> None:
         if if_match and kept.find(path).digest != if_match.strip('"'):
             raise ConflictError("The file has changed since you opened it. Copy your text, and open it again.")
+        if if_none_match and _has_file(kept, path):
+            raise ConflictError("There is a file of that name. Choose another name, or replace it.")
         kept.write(path, content)
 
     await access("write", path, partial(write, received(request)))
