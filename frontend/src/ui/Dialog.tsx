@@ -1,6 +1,8 @@
 import { Dialog as Base } from "radix-ui";
-import { useState, type ReactNode } from "react";
+import { useRef, useState, type ReactNode, type SyntheticEvent } from "react";
 import { Button, IconButton } from "./Button";
+
+const TEXT_OF_A_FORM = "form :is(textarea, input:not([type=checkbox], [type=radio], [type=search], [type=file]))";
 
 interface Props {
   title: string;
@@ -12,14 +14,28 @@ interface Props {
 
 export function Dialog({ title, description, wide, onClose, children }: Props) {
   const [opener] = useState(() => document.activeElement as HTMLElement | null);
+  const typedInto = useRef(new Set<HTMLInputElement>());
+  const [isAsking, setIsAsking] = useState(false);
+
+  function noteTyping({ target }: SyntheticEvent) {
+    const field = target as HTMLInputElement;
+    if (field.matches(TEXT_OF_A_FORM)) typedInto.current.add(field);
+  }
+
+  function leave() {
+    if ([...typedInto.current].some((field) => field.isConnected && field.value.trim())) setIsAsking(true);
+    else onClose();
+  }
+
   return (
-    <Base.Root open onOpenChange={onClose}>
+    <Base.Root open onOpenChange={leave}>
       <Base.Portal>
         <Base.Overlay className="fixed inset-0 z-40 bg-black/45" />
         <Base.Content
           {...(description ? {} : { "aria-describedby": undefined })}
           // A stray click beside it must not throw away what was typed into it.
           onInteractOutside={(event) => document.querySelector("[role=dialog] form") && event.preventDefault()}
+          onInput={noteTyping}
           onCloseAutoFocus={() => opener?.focus()}
           className={`floating nokey fixed top-[10vh] left-1/2 z-40 flex max-h-[82vh] w-[92vw] -translate-x-1/2 flex-col outline-none ${wide ? "max-w-3xl" : "max-w-md"}`}
         >
@@ -30,7 +46,16 @@ export function Dialog({ title, description, wide, onClose, children }: Props) {
             )}
           </div>
           <div className="space-y-4 overflow-y-auto p-5 pt-4">{children}</div>
-          <IconButton icon="close" label="Close" className="absolute top-3 right-3" onClick={onClose} />
+          <IconButton icon="close" label="Close" className="absolute top-3 right-3" onClick={leave} />
+          {isAsking && (
+            <Confirm
+              title="Discard what you typed?"
+              description="It has not been saved."
+              action="Discard"
+              onConfirm={onClose}
+              onClose={() => setIsAsking(false)}
+            />
+          )}
         </Base.Content>
       </Base.Portal>
     </Base.Root>
