@@ -40,7 +40,7 @@ export function Asked({ run, toolsRun, onResend }: Props) {
       setTyped(undefined);
     },
   });
-  if (typed !== undefined) {
+  if (typed !== undefined && onResend) {
     return (
       <ActionForm onSubmit={resend.mutate}>
         <textarea
@@ -53,7 +53,7 @@ export function Asked({ run, toolsRun, onResend }: Props) {
         {toolsRun.length > 0 && <Note tone="warn">{alreadyRan(toolsRun)}</Note>}
         <div className="flex justify-end gap-2">
           <Button onClick={() => setTyped(undefined)}>Cancel</Button>
-          <Button look="primary" type="submit" disabled={!onResend} busy={resend.isPending}>
+          <Button look="primary" type="submit" busy={resend.isPending}>
             Send again
           </Button>
         </div>
@@ -70,6 +70,15 @@ export function Asked({ run, toolsRun, onResend }: Props) {
         {run.text && <Bubble text={run.text} />}
       </div>
       <Attachments run={run} />
+      {typed !== undefined && typed !== run.text && (
+        <Note tone="plain">
+          <p className="line-clamp-6 whitespace-pre-wrap">Your edit was not sent: {typed}</p>
+          <div className="mt-1 flex gap-1">
+            <CopyButton label="Copy the edit" text={() => typed} />
+            <IconButton icon="trash" label="Discard the edit" onClick={() => setTyped(undefined)} />
+          </div>
+        </Note>
+      )}
     </div>
   );
 }
