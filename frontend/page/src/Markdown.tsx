@@ -1,5 +1,6 @@
 import ReactMarkdown, { type Components } from "react-markdown";
 import remarkBreaks from "remark-breaks";
+import remarkCjkFriendly from "remark-cjk-friendly/parseOnly";
 import remarkGfm from "remark-gfm";
 import { OutsideLink } from "../../src/ui/OutsideLink";
 
@@ -14,7 +15,7 @@ const COMPONENTS: Components = {
 export const Markdown = ({ text, components }: { text: string; components?: Components }) => (
   <div className="answer">
     <ReactMarkdown
-      remarkPlugins={[[remarkGfm, { singleTilde: false }], remarkBreaks]}
+      remarkPlugins={[[remarkGfm, { singleTilde: false }], remarkCjkFriendly, remarkBreaks]}
       components={{ ...COMPONENTS, ...components }}
     >
       {text}

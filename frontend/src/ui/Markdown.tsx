@@ -2,6 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import { memo, useRef, type ReactNode } from "react";
 import ReactMarkdown, { type Components, type Options } from "react-markdown";
 import remarkBreaks from "remark-breaks";
+import remarkCjkFriendly from "remark-cjk-friendly/parseOnly";
 import remarkGfm from "remark-gfm";
 import remarkMath from "remark-math";
 import { remarkKeepMarks, withFormulasMarked } from "./asWritten";
@@ -13,6 +14,7 @@ type Plugins = NonNullable<Options["rehypePlugins"]>;
 const PLUGINS: Plugins = [
   [remarkGfm, { singleTilde: false }],
   [remarkMath, { singleDollarTextMath: false }],
+  remarkCjkFriendly,
   remarkKeepMarks,
   remarkBreaks,
 ];

@@ -34,13 +34,23 @@ export function remarkKeepMarks() {
 const CODE = /```[^]*?(?:```|(?![^]))|~~~[^]*?(?:~~~|(?![^]))|`[^`\n]*`/;
 const INLINE = /(?<![\w:\\])\\\((.{1,500}?)\\\)/;
 const BLOCK = /^([ \t]*)\\\[([^]{1,2000}?)\\\][ \t]*$/;
-// Between two prices there is no formula: it has no space at its edges, no digit after it, and a sign of mathematics.
-const DOLLARS = /(?<![$\w\\])\$([a-zA-Z]|(?=[^$\n]*[\\^_=])[^$\s](?:[^$\n]{0,500}[^$\s])?)\$(?![$\w])/;
-const FORMULA = new RegExp([CODE, INLINE, BLOCK, DOLLARS].map((part) => part.source).join("|"), "gm");
+// A formula has a sign of mathematics, or else a letter and no word.
+const IS_FORMULA = /(?=[^$]*[\\^_=]|(?![^$]*[a-zA-Z]{3})[ -#%-~]*[a-zA-Z][ -#%-~]*\$)/.source;
+// Between two prices there is no formula: it has no space at its edges, and no digit after it.
+const DOLLARS = new RegExp(String.raw`(?<![$\w\\])[$]${IS_FORMULA}([^$\s](?:[^$\n]{0,500}[^$\s])?)\$(?![$\w])`);
+const AS_THE_PARSER_TAKES_IT = new RegExp(
+  String.raw`^[ \t>]*\$\$[ \t]*$|(?<!\S)\$\$[-+*/\d\s.,()]{1,500}\$\$|\$\$(?![),$])${IS_FORMULA}[^$]{1,2000}\$\$`,
+);
+const PRICE_CLASS = /(?<!\\)(\${2,})/;
+const FORMULA = new RegExp(
+  [CODE, INLINE, BLOCK, DOLLARS, AS_THE_PARSER_TAKES_IT, PRICE_CLASS].map((part) => part.source).join("|"),
+  "gm",
+);
 
-/** Rewrites each usual way to mark a formula as the one that the parser takes, $$…$$. */
+/** Rewrites each usual way to mark a formula as the one that the parser takes, $$…$$, and hides other $$ from it. */
 export const withFormulasMarked = (text: string) =>
-  text.replace(FORMULA, (found, inline?: string, indent?: string, block?: string, dollars?: string) => {
+  text.replace(FORMULA, (found, inline?: string, indent?: string, block?: string, dollars?: string, price?: string) => {
     if (block) return `${indent}$$\n${indent}${block.trim()}\n${indent}$$`;
+    if (price) return "\\$".repeat(price.length);
     return inline || dollars ? `$$${inline ?? dollars}$$` : found;
   });
