@@ -2,7 +2,7 @@ import { useState } from "react";
 import { useNodeTypes } from "../api/queries";
 import { isEnter } from "../ui/enter";
 import { NodeIcon } from "../ui/Icon";
-import { Search } from "../ui/Search";
+import { matches, Search } from "../ui/Search";
 import { useAddNode } from "./useAddNode";
 
 export const DRAGGED_TYPE = "application/x-deepnode-type";
@@ -12,13 +12,15 @@ const GROUPS = { trigger: "Triggers", step: "Agents and steps", model: "Models",
 export function Palette() {
   const [search, setSearch] = useState("");
   const addNode = useAddNode();
-  const words = search.toLowerCase().split(/\s+/);
   const found = [...useNodeTypes().values()]
     .filter((type) =>
-      words.every((word) => `${type.title} ${type.type} ${type.kind} ${type.description}`.toLowerCase().includes(word)),
+      matches([type.title, type.type, type.kind, type.description, ...(type.look.keywords ?? [])].join(" "), search),
     )
     .sort((a, b) => a.title.localeCompare(b.title));
-  const best = found.find((type) => type.title.toLowerCase().includes(search.toLowerCase())) ?? found[0];
+  const best =
+    found.find((type) => type.look.keywords?.includes(search.trim().toLowerCase())) ??
+    found.find((type) => matches(type.title, search)) ??
+    found[0];
 
   return (
     <nav aria-label="Nodes" className="flex w-48 shrink-0 flex-col border-r bg-panel min-[1700px]:w-56">

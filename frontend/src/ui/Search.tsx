@@ -20,8 +20,14 @@ export function Search({ label, onChange, className = "", ...rest }: Props) {
   );
 }
 
+const folded = (text: string) =>
+  text
+    .normalize("NFKD")
+    .replace(/[\u0300-\u036f]/g, "")
+    .toLowerCase();
+
+/** Whether the text has each word, whatever its case and accents. */
 export const matches = (text: string, search: string) =>
-  search
-    .toLowerCase()
+  folded(search)
     .split(/\s+/)
-    .every((word) => text.toLowerCase().includes(word));
+    .every((word) => folded(text).includes(word));

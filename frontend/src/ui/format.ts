@@ -3,7 +3,11 @@ import type { Tally } from "../api/types";
 export const counted = (count: number, noun: string) =>
   `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
-export const sentence = (text: string) => text.charAt(0).toUpperCase() + text.slice(1);
+const STARTS_WITH_CODE = /^[a-z\d]+(_|\[|:\/\/|\.[a-z])/;
+
+/** A setting's name or a URL keeps its small letter. */
+export const sentence = (text: string) =>
+  STARTS_WITH_CODE.test(text) ? text : text.charAt(0).toUpperCase() + text.slice(1);
 
 export function formatDollars(cost: number): string {
   const digits = cost === 0 || cost >= 1 ? 2 : cost >= 0.001 ? 4 : 6;

@@ -33,5 +33,5 @@ SPEC = NodeSpec(
     build=_build,
     check=_check,
     tool_names=lambda _config: ["search_knowledge"],
-    look=Look(color="#10b981", icon="book"),
+    look=Look(color="#10b981", icon="book", keywords=("rag", "pdf", "files")),
 )

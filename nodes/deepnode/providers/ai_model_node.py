@@ -54,5 +54,5 @@ SPEC = NodeSpec(
     build=_build,
     check=_check,
     has_price=_has_price,
-    look=Look(color="#3b82f6", icon="microchip"),
+    look=Look(color="#3b82f6", icon="microchip", keywords=("llm", "gpt", "claude", "gemini")),
 )
