@@ -24,12 +24,13 @@ async function hasUploads({ id, nodes }: Workflow): Promise<boolean> {
 async function exportWorkflow(workflow: Workflow, withDocuments: boolean) {
   const exported = await data(api.POST("/api/v1/workflow-exports", { body: workflow }));
   const text = `${JSON.stringify(exported, null, 2)}\n`;
+  const name = workflow.name?.trim() || workflow.id;
   if (withDocuments) {
     await saveNow();
     const params = { path: { id: workflow.id } };
-    saveFile(`${workflow.id}.zip`, await data(api.GET("/api/v1/workflows/{id}/archive", { params, parseAs: "blob" })));
+    saveFile(`${name}.zip`, await data(api.GET("/api/v1/workflows/{id}/archive", { params, parseAs: "blob" })));
   } else {
-    saveFile(`${workflow.id}.json`, text);
+    saveFile(`${name}.json`, text);
   }
   if (text.includes("[secret]")) toast("The file has [secret] in place of a key that is in a setting.", "bad");
 }

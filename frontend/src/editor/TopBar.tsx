@@ -20,7 +20,7 @@ export function TopBar() {
   const [showsVersions, setShowsVersions] = useState(false);
   const [showsPublish, setShowsPublish] = useState(false);
   return (
-    <header className="grid h-13 shrink-0 grid-cols-[minmax(0,1fr)_auto] items-center gap-2 border-b bg-panel px-2.5 min-[900px]:grid-cols-[minmax(0,1fr)_auto_1fr]">
+    <header className="grid min-h-13 shrink-0 grid-cols-[minmax(0,1fr)_auto] items-center gap-x-2 gap-y-1 border-b bg-panel px-2.5 py-1.5 min-[900px]:grid-cols-[minmax(0,1fr)_auto_1fr]">
       <div className="flex min-w-0 items-center gap-1">
         <IconButton icon="back" label="All workflows" onClick={() => navigate({})} />
         <h1 className="sr-only">{workflow.name || workflow.id}</h1>
@@ -47,7 +47,7 @@ export function TopBar() {
           </a>
         ))}
       </nav>
-      <div className="hidden justify-end min-[900px]:flex">
+      <div className="flex justify-end max-[900px]:col-span-2 max-[900px]:flex-wrap">
         <ActiveSwitch />
         <Button look="quiet" icon="history" onClick={() => setShowsVersions(true)}>
           <span className="max-xl:sr-only">Versions</span>
