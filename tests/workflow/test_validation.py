@@ -62,6 +62,10 @@ def problems(document):
         ),
         ("nodes.2.config.require_approval", ["calculater"], "no tool named 'calculater'. Did you mean 'calculator'?"),
         ("nodes.2.config.system_prompt", "{{ out.output }}", "'system_prompt': 'out' does not run before this node."),
+        ("nodes.2.config.system_prompt", "{{ trigger.message }}", "the trigger has no 'message'"),
+        ("nodes.2.config.permissions", [{"paths": ["/secret/["], "mode": "deny"}], "opens a bracket"),
+        ("nodes.2.config.permissions", [{"paths": ["*.{env,pem"], "mode": "deny"}], "opens a bracket"),
+        ("nodes.2.config.output_schema", {"properties": {"count ": {}}}, "'count ' begins or ends with a space"),
         ("nodes.2.config.system_prompt", "{% if %}", "'system_prompt': the expression on line 1 cannot be read"),
         ("nodes.2.config.system_prompt", "{{ 1 | nope }}", "No filter named 'nope'"),
         (
@@ -156,6 +160,19 @@ def test_an_id_with_a_hyphen_in_an_expression_is_explained():
     ]
 
 
+@pytest.mark.parametrize(
+    "source",
+    [
+        "{{ trigger.lang | default('en') }}",
+        "{% if trigger.lang is defined %}{{ trigger.lang }}{% endif %}",
+        "{{ trigger.get('lang') }} {{ trigger.payload.lang }}",
+        "{% for trigger in [] %}{{ trigger.name }}{% endfor %}",
+    ],
+)
+def test_a_part_of_the_trigger_that_may_be_absent_is_no_mistake(source):
+    assert validate(changed(("nodes.2.config.system_prompt", source))).id == "helper"
+
+
 def test_a_bare_name_with_a_default_is_no_reference():
     assert validate(changed(("nodes.4.config.text", "{{ tone | default('kind') }} {{ chat.text }} {{ user }}")))
 
@@ -193,7 +210,7 @@ def test_the_declaration_is_the_contract():
         ("llm", "#3b82f6", True, 1),
         ("tool", "#10b981", False, None),
     ]
-    assert declared["look"] == {"color": "#7c3aed", "icon": "brain", "width": 250}
+    assert declared["look"] == {"color": "#7c3aed", "icon": "brain", "width": 250, "keywords": ()}
     assert declared["config"]["properties"]["filesystem_backend"]["x-hint"]["show_when"] == {"enable_filesystem": True}
 
 

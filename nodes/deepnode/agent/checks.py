@@ -1,5 +1,6 @@
 """The mistakes in a deep_agent's settings that only show beside what is wired to it."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 
@@ -12,6 +13,7 @@ from deepnode.spec.errors import Problem, suggest
 from deepnode.spec.lookups import KNOWLEDGE
 from deepnode.storage.files import is_within
 
+_UNCLOSED = re.compile(r"\[[^\]]*$|\{[^}\]]*$")
 _SWITCHES = {"write_todos": "enable_todos", "task": "subagents", "execute": "enable_execute"} | dict.fromkeys(
     FILE_TOOLS, "enable_filesystem"
 )
@@ -31,6 +33,7 @@ def find_problems(
     yield from _bad_paths(config, "memory_files", config.memory_files)
     yield from _bad_paths(config, "read_only_folders", config.read_only_folders)
     yield from _clashing_folders(config)
+    yield from _unclosed_patterns(config)
     if config.enable_execute:
         yield from _shell_problems(config)
     if wired_tools is not None:
@@ -63,6 +66,13 @@ def _clashing_folders(config: AgentConfig) -> Iterator[Problem]:
                     f"'{path}' overlaps '{other}', which is in use. Choose another path.", "read_only_folders"
                 )
             taken.append(path)
+
+
+def _unclosed_patterns(config: AgentConfig) -> Iterator[Problem]:
+    for index, rule in enumerate(config.permissions):
+        for path in filter(_UNCLOSED.search, rule.paths):
+            fix = "Close it, or write [[] for a [ that is part of a name."
+            yield Problem(f"'{path}' opens a bracket and never closes it. {fix}", f"permissions[{index}].paths")
 
 
 def _shell_problems(config: AgentConfig) -> Iterator[Problem]:

@@ -68,4 +68,7 @@ def checked_schema(schema: dict[str, Any] | None) -> dict[str, Any] | None:
     # The library raises the others for a pointer that runs into a list or a plain value.
     except (Unresolvable, AttributeError, TypeError, ValueError):
         raise ValueError("a $ref leads outside the schema, or nowhere. Put its target into $defs.") from None
+    for name in schema.get("properties", ()):
+        if name != name.strip():
+            raise ValueError(f"the name '{name}' begins or ends with a space. Remove the space.")
     return schema

@@ -11,6 +11,7 @@ from functools import cached_property, partial
 from graphlib import CycleError, TopologicalSorter
 from typing import Any, TypeVar
 
+from deepnode.expressions.attributes import required_attributes
 from deepnode.expressions.rendering import BUILT_IN_NAMES, CLOCK_NAMES, required_names, syntax_problem
 from deepnode.spec.config import NodeConfig, parse_config
 from deepnode.spec.errors import ConfigError, Problem, Suggester, suggest
@@ -23,6 +24,8 @@ from deepnode.workflow.ports import port_mistakes
 from deepnode.workflow.safeguards import has_priced_model, safeguard_problems
 
 T = TypeVar("T", bound=NodeConfig)
+
+_PARTS_OF_TRIGGER = ("text", "payload", "output")
 
 _EXPRESSION = re.compile(r"\{\{-?\s*+(\w++)(?=[^{}]*\}\})")
 
@@ -321,7 +324,11 @@ class _Validation:
             if problem := syntax_problem(setting, source):
                 yield problem
                 continue
-            names = required_names(source).difference(BUILT_IN_NAMES, set(CLOCK_NAMES) - self._step_ids())
+            required = required_names(source)
+            for name, attribute in sorted(required_attributes(source) if "trigger" in required else ()):
+                if name == "trigger" and attribute not in _PARTS_OF_TRIGGER:
+                    yield mistake(f"the trigger has no '{attribute}'. The message is {{{{ trigger.text }}}}.")
+            names = required.difference(BUILT_IN_NAMES, set(CLOCK_NAMES) - self._step_ids())
             upstream = _upstream(self._edges, node_id) if names else set()
             for other in self._ids:
                 if "-" in other and other in source and other.split("-")[0] in names:
