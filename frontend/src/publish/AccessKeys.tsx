@@ -1,8 +1,7 @@
 import { useMutation } from "@tanstack/react-query";
 import { useId, useState } from "react";
-import { api, data } from "../api/client";
+import { api } from "../api/client";
 import { refresh } from "../api/queries";
-import { saveNow } from "../editor/autosave";
 import { useWorkflow } from "../editor/store";
 import { Button } from "../ui/Button";
 import { formatTime, sentence } from "../ui/format";
@@ -11,7 +10,7 @@ import { ShownOnce, Snippet } from "../ui/Snippet";
 import { Exposure } from "./Exposure";
 import { RevokeKey } from "./RevokeKey";
 import { snippets } from "./snippets";
-import { useAccessKeys } from "./useAccessKeys";
+import { useAccessKeys, useKeyMaking } from "./useAccessKeys";
 
 const ROLES = {
   member: "A member gets answers with their sources, progress, files and the causes of errors.",
@@ -26,27 +25,18 @@ export function AccessKeys() {
   const [isPersonal, setIsPersonal] = useState(false);
   const rolesId = useId();
   const keys = useAccessKeys(workflow).filter((key) => key.role !== "staff");
-  const make = useMutation({
-    gcTime: 0,
-    mutationFn: async () => {
-      await saveNow();
-      const body = { name, role, workflow_id: workflow, is_personal: isPersonal };
-      const made = await data(api.POST("/api/v1/keys", { body }));
-      setName("");
-      setIsPersonal(false);
-      await refresh("access-keys");
-      return made;
-    },
+  const { make, isMaking, made } = useKeyMaking(workflow, () => {
+    setName("");
+    setIsPersonal(false);
   });
   const mark = useMutation({
     mutationFn: ({ id, is_personal }: { id: string; is_personal: boolean }) =>
       api.PATCH("/api/v1/keys/{id}", { params: { path: { id } }, body: { is_personal } }),
     onSettled: () => refresh("access-keys"),
   });
-  const made = keys.some(({ id }) => id === make.data?.id) ? make.data : undefined;
   return (
     <>
-      <ActionForm onSubmit={() => name.trim() && !make.isPending && make.mutate()}>
+      <ActionForm onSubmit={() => make({ name, role, is_personal: isPersonal })}>
         <div className="flex gap-2">
           <input
             aria-label="Who the key is for"
@@ -69,7 +59,7 @@ export function AccessKeys() {
               </option>
             ))}
           </select>
-          <Button look="primary" type="submit" icon="key" disabled={!name.trim()} busy={make.isPending}>
+          <Button look="primary" type="submit" icon="key" disabled={!name.trim()} busy={isMaking}>
             Make a key
           </Button>
         </div>

@@ -1,40 +1,25 @@
-import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
-import { api, data } from "../api/client";
-import { refresh } from "../api/queries";
 import { signInLink } from "../api/token";
-import { saveNow } from "../editor/autosave";
 import { useWorkflow } from "../editor/store";
 import { Button } from "../ui/Button";
 import { formatTime } from "../ui/format";
 import { ActionForm } from "../ui/Labelled";
 import { ShownOnce } from "../ui/Snippet";
 import { RevokeKey } from "./RevokeKey";
-import { useAccessKeys } from "./useAccessKeys";
+import { useAccessKeys, useKeyMaking } from "./useAccessKeys";
 
 export function StaffKeys() {
   const { id: workflow } = useWorkflow();
   const [name, setName] = useState("");
   const keys = useAccessKeys(workflow).filter(({ role }) => role === "staff");
-  const make = useMutation({
-    gcTime: 0,
-    mutationFn: async () => {
-      await saveNow();
-      const body = { name, role: "staff" as const, workflow_id: workflow, is_personal: false };
-      const made = await data(api.POST("/api/v1/keys", { body }));
-      setName("");
-      await refresh("access-keys");
-      return made;
-    },
-  });
-  const made = keys.some(({ id }) => id === make.data?.id) ? make.data : undefined;
+  const { make, isMaking, made } = useKeyMaking(workflow, () => setName(""));
   return (
     <>
       <p className="text-sm text-muted">
         Staff sign in to this workflow's Inbox, on a phone too. They read all its conversations, yours included, reply
         to customers, and approve or reject calls. They cannot edit anything, or see another workflow.
       </p>
-      <ActionForm onSubmit={() => name.trim() && !make.isPending && make.mutate()}>
+      <ActionForm onSubmit={() => make({ name, role: "staff", is_personal: false })}>
         <div className="flex gap-2 max-sm:flex-col">
           <input
             aria-label="Your colleague's name"
@@ -44,7 +29,7 @@ export function StaffKeys() {
             value={name}
             onChange={({ target }) => setName(target.value)}
           />
-          <Button look="primary" type="submit" icon="user" disabled={!name.trim()} busy={make.isPending}>
+          <Button look="primary" type="submit" icon="user" disabled={!name.trim()} busy={isMaking}>
             Make a sign-in link
           </Button>
         </div>
