@@ -31,6 +31,7 @@ def test_grep_searches_documents_and_says_what_it_skipped(build, told):
         "b.xlsx": xlsx(One=[["x"]], Two=[["y"]] * 5 + [["deposit", 5]]),
         "c.pdf": pdf("x", password="p"),
         "d.png": PNG,
+        "e.pyc": b"\xa7\r\r\n" + bytes(60),
     }
     steps = call("grep", pattern="deposit", ignore_case=True, context=0), call("grep", pattern="Deposit")
     any_case, exact = told(build(enable_filesystem=True), *steps, files=files)
@@ -40,8 +41,7 @@ def test_grep_searches_documents_and_says_what_it_skipped(build, told):
         "/uploads/b.xlsx:",
         "  [Sheet: Two]",
         "  10: 6 | deposit | 5 |",
-        "[Skipped: /uploads/c.pdf (the PDF is locked with a password); "
-        "/uploads/d.png (it is a binary file (image/png, 272 bytes), not text).]",
+        "[Skipped: /uploads/c.pdf (the PDF is locked with a password); 2 binary files.]",
     ]
     assert exact.startswith("/uploads/a.docx:\n  1- Intro\n  2: The Deposit is 900.\n[Skipped")
 

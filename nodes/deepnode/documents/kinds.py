@@ -8,6 +8,7 @@ from filetype.types import DOCUMENT, archive
 
 from deepnode.documents.errors import UnreadableError
 
+IS_BINARY = "it is a binary file"
 _DOCUMENTS = (*DOCUMENT, archive.Rtf(), archive.Zip())
 _DOCUMENT_NAME = re.compile(r"\.((doc|xls|ppt)[xmb]?|od[tsp]|epub|pdf)$", re.IGNORECASE)
 
@@ -50,4 +51,4 @@ def binary_file(name: str, content: bytes) -> UnreadableError:
     if name.lower().endswith(".msg"):
         return UnreadableError("it is in Outlook's own format, which is not supported. Save it as EML or PDF")
     kind = mimetypes.guess_type(name)[0] or "unknown type"
-    return UnreadableError(f"it is a binary file ({kind}, {len(content):,} bytes), not text")
+    return UnreadableError(f"{IS_BINARY} ({kind}, {len(content):,} bytes), not text")

@@ -11,12 +11,13 @@ from deepnode.agent.files.reading import text_at
 from deepnode.agent.files.workspace import Workspace
 from deepnode.documents.errors import UnreadableError
 from deepnode.documents.excerpts import Query, matching_lines
-from deepnode.documents.kinds import is_web_page
+from deepnode.documents.kinds import IS_BINARY, is_web_page
 from deepnode.documents.reading import SHORT_TEXT_BYTES
 from deepnode.plumbing.content import Content
 from deepnode.plumbing.patterns import PatternTooHeavyError, syntax_fault
 from deepnode.plumbing.readers.jobs import QUICK, CapError, JobError
 from deepnode.plumbing.readers.pool import in_reader
+from deepnode.plumbing.text import counted
 
 OutputMode = Literal["content", "files_with_matches", "count"]
 
@@ -77,6 +78,7 @@ class Search:
         self._mode = mode
         self._contexts = [0, _USUAL_CONTEXT] if context < 0 else [min(context, _MOST_CONTEXT)]
         self._skipped: list[str] = []
+        self._binaries = 0
         self._guessed: list[str] = []
         self._refusal = ""
 
@@ -86,7 +88,10 @@ class Search:
                 self._search(entry.path)
             except (OSError, JobError) as error:
                 cause = str(getattr(error, "strerror", None) or error).partition(". ")[0]
-                self._skipped.append(f"{entry.path} ({cause})")
+                if cause.startswith(IS_BINARY):
+                    self._binaries += 1  # They have no text that could be missed, so their names would be noise.
+                else:
+                    self._skipped.append(f"{entry.path} ({cause})")
             # Under a looser reading, a later file may still hold a match for a stricter one.
             if self._is_full(self._readings[0]):
                 break
@@ -108,8 +113,9 @@ class Search:
             yield f"[These are the first {_MOST_MATCHES} matches. Narrow the search to see others.]"
         if self._finder.timed_out:
             yield "[The search ran out of time, so some files were not searched. Narrow the path.]"
-        if self._skipped:
-            yield f"[Skipped: {_first_of(self._skipped)}.]"
+        skipped = [_first_of(self._skipped), counted(self._binaries, "binary file") if self._binaries else ""]
+        if any(skipped):
+            yield f"[Skipped: {'; '.join(filter(None, skipped))}.]"
         if self._guessed:
             yield f"[Not UTF-8, so the encoding was guessed: {_first_of(self._guessed)}. read_file takes another.]"
 
