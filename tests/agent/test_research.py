@@ -58,6 +58,7 @@ async def test_mixed_results_keep_the_good_and_search_once_more(build, provider)
     events, result = await stream(build([search(ran)], enable_grading=True), say())
     [shown] = provider.last.results
     assert ran == ["owls", "barn"]
+    assert "found 2 results, 1 of them relevant" in provider.requests[2].text
     assert [title in shown for title in ("owls one", "owls two", "barn one", "barn two")] == [True, False, False, True]
     assert [[source.title for source in event.dropped] for event in of_type(events, "grading")] == [
         ["owls two"],

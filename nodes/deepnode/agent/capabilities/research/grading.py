@@ -16,7 +16,7 @@ from deepnode.agent.execution.limits import LimitReached
 from deepnode.agent.middleware.approvals import runs_freely
 from deepnode.agent.middleware.base import OFF, Capability, Middleware, ToolHandler, ToolOutcome
 from deepnode.agent.middleware.retries import ModelChoice
-from deepnode.plumbing.text import clip
+from deepnode.plumbing.text import clip, counted
 from deepnode.providers.failures import ProviderError
 from deepnode.providers.model import Purpose
 from deepnode.spec.errors import StorageError
@@ -27,7 +27,7 @@ _GRADE = (
     "Which of these search results help to answer the query? Reply with their numbers alone, such as 1, 3. "
     "Or reply ALL, or NONE.\n\nQuery: {query}\n\n{results}"
 )
-_REWRITE = "This search query found too little that is relevant. Reply with one better query alone.\n\nQuery: {query}"
+_REWRITE = "This search query found {found}. Reply with one better query alone.\n\nQuery: {query}"
 _UNGRADED = "Note: these results are ungraded, so judge their relevance yourself."
 _GAP = "Gap: nothing relevant was found for {queries}. Do not guess: say that this is unknown, or look elsewhere."
 _SEEN_CHARACTERS = 1200
@@ -57,7 +57,8 @@ class Grading(Middleware):
             return first.model_copy(update={"content": f"{_UNGRADED}\n\n{first.text}"}) if grade.is_ungraded else first
 
         kept, notes = grade.kept, []
-        if key and (second := await self._second_search(scope, request, key)):
+        tally = f"{counted(len(seen), 'result')}, {len(kept)} of them relevant" if seen else "nothing"
+        if key and (second := await self._second_search(scope, request, key, tally)):
             queries.append(better := second.tool_call["args"][key])
             try:
                 found = await self._search_again(scope, second, handler)
@@ -76,12 +77,14 @@ class Grading(Middleware):
         content = "\n\n".join(filter(None, [*notes, numbered(kept)]))
         return first.model_copy(update={"content": content, "artifact": as_artifact(kept)})
 
-    async def _second_search(self, scope: Scope, first: ToolCallRequest, key: str) -> ToolCallRequest | None:
+    async def _second_search(
+        self, scope: Scope, first: ToolCallRequest, key: str, found: str
+    ) -> ToolCallRequest | None:
         """Nobody is asked about it, so it is made only where neither query needs anybody."""
         if not await runs_freely(scope, first):
             return None
         call, query = first.tool_call, first.tool_call["args"][key]
-        better = read_query(await self._ask(scope, "rewrite", _REWRITE.format(query=query), query))
+        better = read_query(await self._ask(scope, "rewrite", _REWRITE.format(found=found, query=query), query))
         second = first.override(tool_call={**call, "args": {**call["args"], key: better}})
         return second if better and await runs_freely(scope, second) else None
 
