@@ -29,6 +29,8 @@ def deny(*paths):
         ({"max_model_calls": 2.5}, "problems", "max_model_calls", "whole number"),
         (DISK | {"filesystem_root_dir": "notes.txt"}, "problems", "filesystem_root_dir", "is a file"),
         (DISK | {"filesystem_root_dir": "wrok"}, "warnings", "filesystem_root_dir", "Check its spelling"),
+        (DISK | {"filesystem_root_dir": "."}, "problems", "filesystem_root_dir", "Enter the full path"),
+        ({"read_only_folders": {"/src": "."}}, "problems", "read_only_folders", "Enter the full path"),
         (deny("~/secret/**"), "warnings", "permissions[0].paths", "outside the agent's files"),
         (deny("C:\\secret"), "warnings", "permissions[0].paths", "outside the agent's files"),
         (deny("!/public/**"), "warnings", "permissions[0].paths", "matches nothing"),

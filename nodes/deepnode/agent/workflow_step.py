@@ -24,7 +24,9 @@ def build_step(config: AgentConfig, context: BuildContext) -> Step:
     model = (
         wired_model if isinstance(wired_model, Model) else adopt_model(wired_model, lambda: Credentials(storage), {})
     )
-    areas = FileAreas(config, context.workflow_id, context.node_id, context.base_dir).checked()
+    areas = FileAreas(config, context.workflow_id, context.node_id, context.base_dir).checked(
+        storage.real.home.resolve()
+    )
 
     def admission_with(built: Sequence[Any], *, is_complete: bool = True) -> Admission:
         by_node = zip(context.wired_nodes["tool"], built, strict=True)

@@ -50,12 +50,21 @@ class FileAreas:
     is_owners: bool = False
     """Whether the workflow's owner uses the files, and not an agent. No rule binds them, and no file is hidden."""
 
-    def checked(self) -> "FileAreas":
-        """So that a wrong folder fails the build. Each execution reads them again, as they are then."""
+    def checked(self, home: Path | None = None) -> "FileAreas":
+        """So that a wrong folder fails the build. Each execution reads them again, as they are then.
+
+        `home` is the data directory, where a server's relative paths start.
+        """
         load_skills(self.config.skills, self.base_dir, self.node_id)
         for given in self.config.read_only_folders.values():
             if not (folder := self._on_disk(shared_part(given))).is_dir():
                 raise setting_error("read_only_folders", f"there is no folder {folder}. Check the path.", self.node_id)
+        named = [("read_only_folders", given) for given in self.config.read_only_folders.values()]
+        named += [("filesystem_root_dir", self.config.filesystem_root_dir)] if self.config.has_named_folder else []
+        for setting, given in named if home else ():
+            if self._on_disk(given).resolve() == home:
+                cause = f"'{given}' is deepnode's data directory here, which no agent can read"
+                raise setting_error(setting, f"{cause}. Enter the full path of your folder.", self.node_id)
         return self
 
     def open(
