@@ -6,7 +6,7 @@ from deepnode import DeepNodeError
 from deepnode.agent.shell.bubblewrap import sandbox_trouble
 from deepnode.kit import text_of
 from deepnode.storage.disk_space import survey
-from tests.support.documents import zipped
+from tests.support.documents import xlsx, zipped
 from tests.support.nodes import say
 from tests.support.replies import call
 from tests.support.servers import missing
@@ -42,6 +42,19 @@ async def test_the_shell_sees_no_secret(execute, monkeypatch, storage, home, tmp
     seen = await execute("env; cat /proc/[0-9]*/environ home/stored | tr '\\0' ' '", root=tmp_path)
     assert "PATH=" in seen
     assert "needle" not in seen
+
+
+@pytest.mark.parametrize("command", ["python -c 'import no_such_package'", "pip install no-such-package 2>&1 | tail"])
+async def test_a_missing_package_is_answered_with_the_setting(execute, command):
+    told = await execute(command)
+    assert "'shell_packages'" in told
+    assert "break-system-packages" not in told
+
+
+@pytest.mark.parametrize(("total", "is_told"), [("=SUM(A1:A2)", True), (3, False)])
+async def test_the_model_hears_of_a_workbook_whose_totals_would_open_blank(execute, tmp_path, total, is_told):
+    (tmp_path / "root/made").write_bytes(xlsx(Sums=[[1], [2], [total]]))
+    assert ("/sums.xlsx has formulas with no stored result" in await execute("cp made sums.xlsx")) == is_told
 
 
 async def test_the_shell_has_no_network(execute, provider):

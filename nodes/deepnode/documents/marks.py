@@ -3,6 +3,9 @@
 import re
 from collections.abc import Iterable, Sequence
 
+NOT_CALCULATED = "[not calculated]"
+"""Follows a formula that was saved without its result."""
+
 _DIGITS_AND_SIGNS = "0123456789+-\N{MINUS SIGN}=()"
 _RAISED = str.maketrans(_DIGITS_AND_SIGNS, "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁼⁽⁾")
 _LOWERED = str.maketrans(_DIGITS_AND_SIGNS, "₀₁₂₃₄₅₆₇₈₉₊₋₋₌₍₎")

@@ -13,10 +13,12 @@ from deepnode.agent.files.backend import current_writer
 from deepnode.agent.files.paths import SCRATCH, SHELL_ROOT, UPLOADS, normalise
 from deepnode.agent.files.workspace import Workspace
 from deepnode.agent.middleware.base import OFF, Capability
+from deepnode.agent.shell.advice import advice_on
 from deepnode.agent.shell.bubblewrap import SUCCESS, View, run_command
 from deepnode.agent.shell.packages import installed
 from deepnode.agent.shell.resources import DISK, stopped_for
 from deepnode.agent.shell.staging import Stage
+from deepnode.plumbing.readers.awaiting import read_in_thread
 from deepnode.plumbing.text import clip
 from deepnode.spec.errors import DeepNodeError
 from deepnode.spec.events import FileChanged, Notice
@@ -74,6 +76,7 @@ async def _execute(command: str, timeout_seconds: int = _USUAL_SECONDS) -> str:
     if changes.not_kept:
         await scope.warn(loss := f"These files of a command were not kept: {clip('; '.join(changes.not_kept), 1000)}.")
         report += f"\n{loss}"
+    report = "\n".join([report, *await read_in_thread(advice_on, output, changes.sizes, workspace)])
     if ending != SUCCESS:
         raise ToolException(report)
     return report

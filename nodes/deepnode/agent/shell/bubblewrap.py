@@ -29,6 +29,9 @@ _ENVIRONMENT = {
     "HOME": "/tmp",
     "LANG": "C.UTF-8",
     "PYTHONPATH": _PACKAGES,
+    # Otherwise pip waits for a network that is not there, or advises to break the system's packages.
+    "PIP_NO_INDEX": "1",
+    "PIP_BREAK_SYSTEM_PACKAGES": "1",
     # It would start a thread for each core, and reserve memory for each.
     "OPENBLAS_NUM_THREADS": "1",
     # LibreOffice would look for the home folder in /etc/passwd, which is not there.

@@ -117,7 +117,7 @@ class Cells:
             self._shared_formulas[formula.get("si", "")] = formula.text, f"{get_column_letter(column)}{row}"
         has_result = inline is not None or bool(saved) or (saved == "" and kind == "str")
         if not has_result or (self._doubts_zeros and saved == "0" and kind != "s"):
-            return f"{self._formula(formula, row, column)} [not calculated]"
+            return f"{self._formula(formula, row, column)} {marks.NOT_CALCULATED}"
         if self._is_raw:
             return f"{self._formula(formula, row, column)} → {shown}"
         return linked(shown, link[1]) if (link := _LINK_FORMULA.match(formula.text or "")) else shown
