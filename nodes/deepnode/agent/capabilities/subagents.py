@@ -18,9 +18,12 @@ from deepnode.spec.errors import suggest
 from deepnode.spec.events import SubagentFinished, SubagentStarted
 
 _DESCRIPTION = (
-    "Hands a task to a subagent and returns its report. The subagent sees nothing of this conversation, so put "
+    "Hands a task to a subagent{result}. The subagent sees nothing of this conversation, so put "
     "all that it needs into `description`, and say what it should report. Calls in one reply run in parallel. "
     "The user does not see the report.\n\nSubagents:\n{available_agents}"
+)
+_IN_BACKGROUND = (
+    " Where it can, it works in the background: `task` then returns at once, and the report comes in a later message."
 )
 _SHARED_FILES = "Subagents share your files: give them paths, not contents."
 
@@ -62,13 +65,12 @@ class Delegation(Middleware):
 def subagents(config: AgentConfig, graphs: Mapping[str, Runnable[Any, Any]]) -> Capability:
     if not graphs:
         return OFF
+    described = {each.name: each.description + (_IN_BACKGROUND if each.background else "") for each in config.subagents}
+    result = "" if config.background_subagents else " and returns its report"
     library: SubAgentMiddleware[Any, Any] = SubAgentMiddleware(
         backend=StateBackend(),  # Required, but unused for subagents that are already compiled.
-        subagents=[
-            {"name": helper.name, "description": helper.description, "runnable": graphs[helper.name]}
-            for helper in config.subagents
-        ],
-        task_description=_DESCRIPTION,
+        subagents=[{"name": name, "description": text, "runnable": graphs[name]} for name, text in described.items()],
+        task_description=_DESCRIPTION.format(result=result, available_agents="{available_agents}"),
     )
     (tool,) = library.tools
     library_arguments: Any = tool.args_schema
