@@ -20,7 +20,14 @@ from deepnode.plumbing.redaction import redact
 from deepnode.plumbing.text import clip, counted, unique_name, well_formed
 from deepnode.spec.config import Name, Trimmed
 from deepnode.spec.errors import setting_error, suggest
-from deepnode.spec.limits import ATTACHMENT_BYTES, MESSAGE_CHARACTERS, OPENAPI_BYTES, READ_BYTES, check_attachment_sizes
+from deepnode.spec.limits import (
+    ATTACHMENT_BYTES,
+    MESSAGE_CHARACTERS,
+    OPENAPI_BYTES,
+    READ_BYTES,
+    WEBHOOK_BYTES,
+    check_attachment_sizes,
+)
 from deepnode.spec.lookups import Source, as_artifact, numbered, search_breadth, share_files
 from deepnode.spec.side_calls import add_warning
 from deepnode.spec.tool_settings import may_follow
@@ -33,6 +40,7 @@ __all__ = [
     "PLACE",
     "READ_BYTES",
     "SCAN_NOTE",
+    "WEBHOOK_BYTES",
     "Content",
     "Decoded",
     "Headers",

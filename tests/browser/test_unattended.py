@@ -1,8 +1,9 @@
 """Background tasks, schedules, webhooks and reminders on the canvas."""
 
+import asyncio
+import subprocess
 import threading
 
-import httpx
 from playwright.async_api import expect
 
 from tests.support.nodes import add_trigger, helper, model_config, workflow
@@ -64,7 +65,12 @@ async def test_a_webhook_shows_its_url_and_last_delivery_and_its_call_waits_in_t
     await canvas.button("Test and save").click()
     await expect(canvas.settings).to_contain_text("Nothing has been delivered yet.")
     url = await canvas.settings.get_by_role("group", name="URL", exact=True).inner_text()
-    assert httpx.post(url, content="Ping", headers={"authorization": f"Bearer {secret}"}).status_code == 202
+    command = await canvas.settings.get_by_role("group", name="Try it with curl", exact=True).inner_text()
+    assert url in command
+    pasted = await asyncio.to_thread(
+        subprocess.run, ["bash", "-c", command], input=f"{secret}\n", capture_output=True, text=True, check=True
+    )
+    assert "run_id" in pasted.stdout
     await expect(canvas.settings).to_contain_text("Last delivery")
     await expect(canvas.page).to_have_title("(1) helper · deepnode")
     await canvas.assert_accessible()

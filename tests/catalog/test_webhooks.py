@@ -1,10 +1,13 @@
 """The Webhook node."""
 
 import hmac
+import json
 
 import httpx
 import pytest
 
+from deepnode import DeepNodeError
+from deepnode.catalog.webhooks.bodies import FORM, read_body
 from tests.support.nodes import add_trigger, model_config, workflow
 from tests.support.replies import call
 
@@ -14,6 +17,11 @@ BEARER = {"authorization": f"Bearer {SECRET}"}
 
 def signed(body, secret=SECRET):
     return {"x-hub-signature-256": f"sha256={hmac.new(secret.encode(), body, 'sha256').hexdigest()}"}
+
+
+def multipart(name, value, more_headers=""):
+    head = f'--b\r\nContent-Disposition: form-data; name="{name}"\r\n{more_headers}\r\n'
+    return head.encode() + value + b"\r\n--b--\r\n"
 
 
 @pytest.fixture
@@ -99,3 +107,77 @@ def test_a_delivery_does_not_cancel_the_approval_of_the_one_before(server, provi
     post(content="second")
     server.decide(waiting).raise_for_status()
     assert [run["status"] for run in server.runs(2)] == ["completed"] * 2
+
+
+@pytest.mark.parametrize(
+    ("content_type", "content"),
+    [
+        (FORM, "name=J%C3%BCrgen+Gro%C3%9F"),
+        (f"{FORM}; charset=ISO-8859-1", "name=J%FCrgen+Gro%DF"),
+        (FORM, "name=J%81rgen+Gro%E1&_charset_=cp850"),
+        ("application/json; charset=utf-16", '{"name": "Jürgen Groß"}'.encode("utf-16")),
+        ("multipart/form-data; boundary=b", multipart("name", "Jürgen Groß".encode())),
+        (
+            "multipart/form-data; boundary=b",
+            multipart("name", "Jürgen Groß".encode("cp850"), "Content-Type: text/plain; charset=cp850\r\n"),
+        ),
+    ],
+)
+def test_a_body_is_read_in_its_charset(content_type, content):
+    body = read_body(content if isinstance(content, bytes) else content.encode(), content_type)
+    assert body.fields == {"name": "Jürgen Groß"}
+    assert body.text == '{"name": "Jürgen Groß"}'
+
+
+@pytest.mark.parametrize("text", ["What is 1+1=2 in French?", "https://example.org/?q=a+b"])
+def test_text_that_curl_calls_a_form_stays_as_it_is(text):
+    assert read_body(text.encode(), FORM).text == text
+
+
+@pytest.mark.parametrize(
+    ("content_type", "content", "words"),
+    [
+        ("multipart/form-data", multipart("a", b"1"), "boundary"),
+        ("multipart/form-data; boundary=other", multipart("a", b"1"), "boundary"),
+        ("multipart/form-data; boundary=b", multipart("a", b"1")[:-9], "incomplete"),
+        ("multipart/form-data; boundary=b", multipart("a", b"1").replace(b' name="a"', b""), "no name"),
+        ("multipart/form-data; boundary=b", multipart("a", b"1")[:-7] * 1001 + b"--b--\r\n", "1,000 fields"),
+        ("multipart/mixed; boundary=b", multipart("a", b"1"), "multipart/form-data"),
+        (FORM, b"payload=%7B%22a", "not valid JSON"),
+    ],
+    ids=range(7),
+)
+def test_a_broken_form_is_refused_with_its_fault(content_type, content, words):
+    with pytest.raises(DeepNodeError, match=words):
+        read_body(content, content_type)
+
+
+def test_the_files_of_a_form_become_attachments(server, provider, hook):
+    post, large = hook(), bytes(range(256)) * 8192
+    files = [
+        ("cv", ("../../Lebenslauf ä.txt", b"Ten years of baking.")),
+        ("cv", ("Lebenslauf ä.txt", b"And two of sailing.")),
+        ("scan", ("scan.bin", large)),
+    ]
+    run = server.run(post(data={"name": "Ada"}, files=files).json())
+    assert run["payload"]["body"] == {
+        "name": "Ada",
+        "cv": ["Lebenslauf ä.txt", "Lebenslauf ä-2.txt"],
+        "scan": "scan.bin",
+    }
+    assert "/uploads/Lebenslauf ä-2.txt" in provider.last.texts("user")[-1]
+    assert server.api.get(f"/runs/{run['run_id']}/files", params={"path": "scan.bin"}).content == large
+    assert post(files={"scan": large * 5}).status_code == 413
+    assert post(signed(b"any"), files={"scan": large}).status_code == 413
+
+
+def test_a_form_is_not_taken_for_json_because_of_where_it_is_sent(server, provider):
+    server.api.put("/credentials/hook", json={"provider": "webhook", "secret": SECRET}).raise_for_status()
+    document = add_trigger(workflow(model_config(provider)), "webhook", credential="hook")
+    server.put(json.loads(json.dumps(document).replace('"webhook"', '"feedback"')))
+    for url, headers in [
+        (f"{server.url}/hooks/helper/feedback", BEARER),
+        ("/workflows/helper/triggers/feedback/runs", {}),
+    ]:
+        answer = server.api.post(url, headers=headers, data={"stars": "5"}).raise_for_status()
+        assert server.run(answer.json())["payload"]["body"] == {"stars": "5"}

@@ -17,6 +17,15 @@ interface Props {
 const lastOf = (status: TriggerStatus) =>
   status.facts.last_delivery as { at: number; run_id?: string; error?: string } | undefined;
 
+/** A stored secret is never shown, so the command asks for it. */
+const curlFor = (url: string, body: string) =>
+  [
+    "printf 'Secret: ' && read -rs SECRET &&",
+    `curl ${quoted(url)} \\`,
+    '  -H "Authorization: Bearer $SECRET" \\',
+    `  --data-raw ${quoted(body)}`,
+  ].join("\n");
+
 function Remark({ status }: Props) {
   const last = lastOf(status);
   return last && <span className={last.error ? "text-bad" : "text-muted"}>Last: {formatTime(last.at)}</span>;
@@ -30,10 +39,7 @@ function Panel({ node, status }: Props) {
   return (
     <div className="space-y-3 p-3">
       <Snippet label="URL" text={url} />
-      <Snippet
-        label="Try it with curl"
-        text={`curl ${quoted(url)} \\\n  -H "Authorization: Bearer $SECRET" \\\n  --data-raw ${quoted(body)}`}
-      />
+      <Snippet label="Try it with curl" text={curlFor(url, body)} />
       <Labelled label="A body to try">
         <textarea className="input block font-mono" value={body} onChange={({ target }) => setBody(target.value)} />
       </Labelled>
@@ -43,6 +49,7 @@ function Panel({ node, status }: Props) {
           ? `Last delivery: ${formatTime(last.at)}. `
           : status.state === "online" && "Nothing has been delivered yet."}
         {last?.error && <span className="text-bad">{last.error}</span>}
+        {last && !last.error && !last.run_id && "It had the right secret, and needed no run."}
         {last?.run_id && (
           <a className="text-accent underline" href={href({ workflow: id, view: "runs", run: last.run_id })}>
             See its run

@@ -3,14 +3,10 @@
 from __future__ import annotations
 
 import asyncio
-import hmac
-import json
-import re
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Annotated, Any
-from urllib.parse import parse_qs
 
 from pydantic import Field
 
@@ -27,20 +23,19 @@ from deepnode import (
     StorageError,
     TooLargeError,
     Trigger,
-    UnauthorizedError,
     render_setting,
     trigger_spec,
 )
-from deepnode.kit import MESSAGE_CHARACTERS, Name, Trimmed, clip, decode_text, redact
+from deepnode.catalog.webhooks.bodies import Body, read_body
+from deepnode.kit import MESSAGE_CHARACTERS, Name, Trimmed, redact
 
 if TYPE_CHECKING:
     from starlette.requests import Request
+    from starlette.responses import Response
 
 WEBHOOK = Service(name="webhook", url="", key_name="webhook secret")
 _ANY_SENDER = "webhook"
 _LONGEST_ID = 200
-_DEEPEST = 64
-_REFUSED = "The secret is missing or wrong. Send it as a bearer token, or sign the body in X-Hub-Signature-256."
 
 
 class WebhookConfig(NodeConfig):
@@ -49,14 +44,14 @@ class WebhookConfig(NodeConfig):
     credential: Annotated[Trimmed, Hint("service_credential")] = Field(
         "",
         title="Secret",
-        description="The name of a stored secret. A sender gives it as a bearer token, or signs the body with it in "
-        "`X-Hub-Signature-256`.",
+        description="The name of a stored secret. A program gives it as a bearer token. For GitHub, GitLab, Stripe, "
+        "Shopify, Slack or Standard Webhooks, store the secret that the sender has.",
     )
     text: Annotated[Name, Hint("template")] = Field(
         "{{ trigger.text }}",
         title="Message",
-        description="What the agent is sent. `trigger.text` is the body as it came, and `trigger.payload.body` has its "
-        "fields.",
+        description="What the agent is sent. `trigger.text` is the whole body, `trigger.payload.body` has its fields, "
+        "and `trigger.payload.event` names the event.",
     )
     user: Annotated[Name, Hint("template")] = Field(
         _ANY_SENDER,
@@ -76,12 +71,9 @@ class WebhookConfig(NodeConfig):
         "delivery waits for you.",
     )
 
-    def message(self, node_id: str, timezone: str, body: bytes, headers: Mapping[str, str]) -> Message:
-        raw = decode_text(body)
-        if raw is None:
-            raise InputError("The body is not text. Send JSON, a form or plain text.")
-        payload = {"body": _parsed(raw, headers.get("content-type", "")), "event": _header(headers, r"x-\w+-event")}
-        state = {"timezone": timezone, "trigger": {"text": raw.strip() or "(no body)", "payload": payload}}
+    def message(self, node_id: str, timezone: str, body: Body, event: str) -> Message:
+        payload = {"body": body.fields, "event": event}
+        state = {"timezone": timezone, "trigger": {"text": body.text.strip() or "(no body)", "payload": payload}}
         text, user, chat = (
             render_setting(getattr(self, name), state, node=node_id, setting=name) for name in ("text", "user", "chat")
         )
@@ -94,42 +86,13 @@ class WebhookConfig(NodeConfig):
         return Message(
             text,
             speaker,
+            files=body.files,
             trigger=f"#{node_id}",
             payload=payload,
             is_personal=speaker.user != _ANY_SENDER,
             origin="webhook",
             outside_text="" if self.trusted else "a webhook's body",
         )
-
-
-def _header(headers: Mapping[str, str], pattern: str) -> str:
-    return next((clip(value, _LONGEST_ID) for name, value in headers.items() if re.fullmatch(pattern, name)), "")
-
-
-def _parsed(text: str, content_type: str) -> Any:
-    is_form = "x-www-form-urlencoded" in content_type
-    if "multipart/" in content_type:
-        raise InputError("A multipart body cannot be read. Send JSON, a URL-encoded form or plain text.")
-    # `curl -d` calls JSON a form.
-    if text.strip() and ("json" in content_type or (is_form and text.lstrip().startswith(("{", "[")))):
-        try:
-            return _shallow(json.loads(text, parse_constant=str), _DEEPEST)
-        except (ValueError, RecursionError) as error:
-            raise InputError(f"The body is not valid JSON: {clip(str(error), 200)}.") from None
-    if is_form and "=" in text:
-        return {
-            key: each[0] if len(each) == 1 else each for key, each in parse_qs(text, keep_blank_values=True).items()
-        }
-    return text
-
-
-def _shallow(value: Any, levels: int) -> Any:
-    if isinstance(value, dict | list):
-        if not levels:
-            raise ValueError(f"it is nested more than {_DEEPEST} levels deep")
-        for each in value.values() if isinstance(value, dict) else value:
-            _shallow(each, levels - 1)
-    return value
 
 
 @dataclass
@@ -141,30 +104,31 @@ class Webhook(Trigger):
     async def facts(self) -> Mapping[str, Any]:
         return {"last_delivery": await self.context.note(self.note_key)}
 
-    async def receive(self, request: Request) -> Mapping[str, Any]:
-        body, headers = await self._genuine_body(request), request.headers
-        key = _header(headers, "idempotency-key") or _header(headers, r"x-\w+-delivery|webhook-id")
+    async def receive(self, request: Request) -> Response:
+        from deepnode.catalog.webhooks.admission import admitted, answer_to_anyone
+        from deepnode.catalog.webhooks.senders import event_of
+
+        if answer := await answer_to_anyone(request, self.secret):
+            return answer
+        sender, content = await admitted(request, self.secret)
         try:
-            message = await asyncio.to_thread(
-                self.context.config.message, self.node_id, self.context.timezone, body, headers
-            )
-            run_id = await self.context.submit(message, key)
+            body = await asyncio.to_thread(read_body, content, request.headers.get("content-type", ""))
+            if answer := sender.answer_without_run(body):
+                await self._note_delivery()
+                return answer
+            body, event = sender.without_secrets(body), event_of(request.headers, body)
+            config, timezone = self.context.config, self.context.timezone
+            message = await asyncio.to_thread(config.message, self.node_id, timezone, body, event)
+            run_id = await self.context.submit(message, sender.run_key(body))
         except DeepNodeError as error:
             if not isinstance(error, StorageError):
-                await self.context.set_note(self.note_key, {"at": time.time(), "error": redact(str(error))})
+                await self._note_delivery(error=redact(str(error)))
             raise
-        await self.context.set_note(self.note_key, {"at": time.time(), "run_id": run_id})
-        return {"run_id": run_id}
+        await self._note_delivery(run_id=run_id)
+        return sender.acknowledgement(run_id)
 
-    async def _genuine_body(self, request: Request) -> bytes:
-        scheme, _, token = request.headers.get("authorization", "").partition(" ")
-        if scheme.lower() == "bearer" and hmac.compare_digest(token.strip().encode(), self.secret):
-            return await request.body()
-        if signature := request.headers.get("x-hub-signature-256"):
-            expected = f"sha256={hmac.new(self.secret, await request.body(), 'sha256').hexdigest()}"
-            if hmac.compare_digest(signature.lower().encode(), expected.encode()):
-                return await request.body()
-        raise UnauthorizedError(_REFUSED)
+    async def _note_delivery(self, **outcome: str) -> None:
+        await self.context.set_note(self.note_key, {"at": time.time(), **outcome})
 
 
 def _start(config: WebhookConfig, context: BuildContext) -> Trigger:

@@ -28,6 +28,7 @@ _DISCARDING_SECONDS = 10
 _UNWATCHED_SECONDS = 0.25
 
 _FORM = "application/x-www-form-urlencoded"
+_WEBHOOKS_BODY = re.compile(rf"{HOOKS}/.*|{API}/workflows/[^/]+/triggers/[^/]+/runs")
 
 # A page can load nothing from, and send nothing to, any other host. Inline styles position the nodes.
 PAGE_POLICY = (
@@ -42,7 +43,7 @@ _HEADERS = {
 }
 
 
-def _size_limit(path: str) -> tuple[int, str | Notice]:
+def _size_limit(path: str, content_type: str) -> tuple[int, str | Notice]:
     """In bytes, and what a larger request is told."""
     if path == f"{API}/uploads":
         return limits.ATTACHMENT_BYTES, Notice("upload_over_limit", megabytes=_megabytes(limits.ATTACHMENT_BYTES))
@@ -57,6 +58,8 @@ def _size_limit(path: str) -> tuple[int, str | Notice]:
         return limits.READ_BYTES, _larger_than(limits.READ_BYTES, "file")
     if re.fullmatch(rf"{API}/(workflow-archives|workflows/[^/]+/documents)", path):
         return limits.UNPACKED_BYTES, _larger_than(limits.UNPACKED_BYTES, "archive")
+    if path.startswith(f"{HOOKS}/") and content_type.lower().startswith("multipart/form-data"):
+        return limits.WEBHOOK_FORM_BYTES, _larger_than(limits.WEBHOOK_FORM_BYTES, "form")
     if path.startswith((f"{HOOKS}/", "/telegram/")):
         return limits.WEBHOOK_BYTES, _larger_than(limits.WEBHOOK_BYTES, "body")
     if re.fullmatch(rf"{API}/workflows/[^/]+/cases", path):
@@ -66,6 +69,10 @@ def _size_limit(path: str) -> tuple[int, str | Notice]:
     return _OTHER_BYTES, _larger_than(
         _OTHER_BYTES, f"request (a message has up to {limits.MESSAGE_CHARACTERS:,} characters)"
     )
+
+
+def _takes_only_json(path: str) -> bool:
+    return path.endswith(("/runs", "/decisions", "/feedback")) and not _WEBHOOKS_BODY.fullmatch(path)
 
 
 def _megabytes(size: int) -> int:
@@ -94,11 +101,10 @@ class Guard:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
-        if Headers(scope=scope).get("content-type", _FORM) == _FORM and scope["path"].endswith(
-            ("/runs", "/decisions", "/feedback")
-        ):
+        content_type = Headers(scope=scope).get("content-type", _FORM)
+        if content_type == _FORM and _takes_only_json(scope["path"]):
             MutableHeaders(scope=scope)["content-type"] = "application/json"  # What `curl -d` means here.
-        limit, too_large = _size_limit(scope["path"])
+        limit, too_large = _size_limit(scope["path"], content_type)
         given = Headers(scope=scope)
         received, has_more, is_refused = (
             0,

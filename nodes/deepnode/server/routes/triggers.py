@@ -10,6 +10,8 @@ from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 
 from deepnode.catalog.trigger_webhook import WebhookConfig
+from deepnode.catalog.webhooks.bodies import read_body
+from deepnode.catalog.webhooks.senders import event_of
 from deepnode.conversations.views import RunWithView, with_view
 from deepnode.expressions import cron
 from deepnode.http_common.access import HOOKS
@@ -40,8 +42,9 @@ async def run_trigger(id: str, node: str, request: Request, services: Served) ->
     if isinstance(config, ScheduleConfig):
         message = config.message(node, workflow.timezone, cron.now())
     elif isinstance(config, WebhookConfig):
+        body = await asyncio.to_thread(read_body, await request.body(), request.headers.get("content-type", ""))
         message = await asyncio.to_thread(
-            config.message, node, workflow.timezone, await request.body(), request.headers
+            config.message, node, workflow.timezone, body, event_of(request.headers, body)
         )
     else:
         raise NotFoundError("The live version has no Schedule or Webhook with this id. If it is new, go live first.")
@@ -59,10 +62,12 @@ async def receive(workflow: str, node: str, request: Request, services: Served) 
                 raise PausedError  # Its sender then tries again later.
         raise NotFoundError("No active workflow has a webhook at this URL.")
     answer = await pass_on(request, runner)
+    if isinstance(answer, Response):
+        return answer
     return JSONResponse(answer, 202) if isinstance(answer, Mapping) else Response(status_code=202)
 
 
-async def pass_on(request: Request, runner: TriggerRunner) -> Mapping[str, Any] | None:
+async def pass_on(request: Request, runner: TriggerRunner) -> Mapping[str, Any] | Response | None:
     try:
         return await runner.binding.trigger.receive(request)
     except (DeepNodeError, HTTPException):
