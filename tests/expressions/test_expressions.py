@@ -65,3 +65,20 @@ def test_an_undefined_name_is_named(source):
 def test_what_is_unsafe_or_unbounded_is_refused(source):
     with pytest.raises(ConfigError, match="setting 'text': the expression was refused"):
         render(source)
+
+
+@pytest.mark.parametrize(
+    ("source", "text"),
+    [
+        ("{{ order.items }} {{ order.values }} {{ order.get }} {{ order.update }}", "['tea'] 1 2 3"),
+        ("{% for item in order.items %}{{ item }}{% endfor %}", "tea"),
+        ("{{ order.items() | length }} {{ order.get('get') }}", "5 2"),
+        ("{{ order.keys | default('none') }} {{ order['copy'] | default('none') }}", "none none"),
+        ("{{ order.note.title | default('none') }} {{ order.note.title() }}", "none By Friday"),
+        ("{{ order.items.count is defined }}", "False"),
+        ("{{ [order, {}] | map(attribute='items', default='none') | list }}", "[['tea'], 'none']"),
+    ],
+)
+def test_a_name_is_a_field_unless_it_is_called(source, text):
+    order = {"items": ["tea"], "values": 1, "get": 2, "update": 3, "note": "by friday"}
+    assert render_setting(source, {"node_outputs": {"order": order}}, node="n", setting="text") == text

@@ -13,8 +13,8 @@ from deepnode.expressions.limits import Sandbox
 _sandbox = Sandbox()
 
 
-class _KeysFirst(NodeTransformer):
-    """Otherwise `args.items` would be the method of a dict, and not the argument."""
+class _AsKeys(NodeTransformer):
+    """`args.amount` becomes `args["amount"]`, so that whatever reads a condition has one form to know."""
 
     def visit_Getattr(self, node: nodes.Getattr) -> nodes.Node:  # noqa: N802
         return nodes.Getitem(self.visit(node.node), nodes.Const(node.attr), node.ctx, lineno=node.lineno)
@@ -28,7 +28,7 @@ def parsed(source: str) -> nodes.Expr:
     expression = parser.parse_expression()
     if not parser.stream.eos:
         raise TemplateSyntaxError(f"'{parser.stream.current.value}' is not expected there", 1)
-    found: nodes.Expr = _KeysFirst().visit(expression)
+    found: nodes.Expr = _AsKeys().visit(expression)
     return found
 
 

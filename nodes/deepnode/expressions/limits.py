@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sized
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import wraps
+from types import BuiltinMethodType, FunctionType, MethodType
 from typing import Any
 
 from jinja2 import StrictUndefined, Template, nodes
@@ -146,8 +147,19 @@ class _Metering(NodeTransformer):
         return node
 
 
-def _through(name: str, value: nodes.Node) -> nodes.Filter:
-    return nodes.Filter(value, name, [], [], None, None, lineno=value.lineno)
+class _MethodCalls(NodeTransformer):
+    """A name is a method only where it is called, so `order.items` is a field and `order.items()` the method."""
+
+    def visit_Call(self, node: nodes.Call) -> nodes.Node:  # noqa: N802
+        self.generic_visit(node)
+        match node.node:
+            case nodes.Getattr(node=owner, attr=name) | nodes.Getitem(node=owner, arg=nodes.Const(value=str(name))):
+                node.node = _through("_method", owner, nodes.Const(name))
+        return node
+
+
+def _through(name: str, value: nodes.Node, *arguments: nodes.Expr) -> nodes.Filter:
+    return nodes.Filter(value, name, list(arguments), [], None, None, lineno=value.lineno)
 
 
 class Sandbox(ImmutableSandboxedEnvironment):
@@ -157,11 +169,11 @@ class Sandbox(ImmutableSandboxedEnvironment):
         super().__init__(undefined=_Undefined, keep_trailing_newline=True, optimized=False)
         del self.globals["lipsum"]
         self.filters = {name: _bounded_filter(name, function) for name, function in self.filters.items()}
-        self.filters.update(_sized=_sized, _stepped=_stepped)
+        self.filters.update(_sized=_sized, _stepped=_stepped, _method=super().getattr)
         self.policies["json.dumps_kwargs"] = {"ensure_ascii": False}
 
     def compile_bounded(self, source: str | nodes.Node) -> Template:
-        tree = _Metering().visit(self.parse(source) if isinstance(source, str) else source)
+        tree = _Metering().visit(_MethodCalls().visit(self.parse(source) if isinstance(source, str) else source))
         tree.set_environment(self)
         # Jinja2 works constant output out while it compiles.
         _budget.set(_Budget())
@@ -175,6 +187,14 @@ class Sandbox(ImmutableSandboxedEnvironment):
             _require_size(length)
             pieces.append(piece)
         return "".join(pieces)
+
+    def getattr(self, obj: Any, attribute: str) -> Any:
+        return self.getitem(obj, attribute)
+
+    def getitem(self, obj: Any, argument: Any) -> Any:
+        found = super().getitem(obj, argument)
+        is_method = isinstance(found, BuiltinMethodType | MethodType | FunctionType)
+        return self.undefined(obj=obj, name=argument) if is_method else found
 
     def call(self, context: Context, function: Any, /, *args: Any, **kwargs: Any) -> Any:
         _spend(steps=1)
