@@ -1,3 +1,5 @@
+from urllib.parse import parse_qsl
+
 import pytest
 
 from deepnode import ConfigError
@@ -135,3 +137,46 @@ async def test_a_key_for_another_url_than_the_base_is_an_error(send, provider, s
     )
     with pytest.raises(ConfigError, match=r"stored for http://a\.test"):
         await send(document)
+
+
+async def test_the_next_page_is_told_without_what_the_tool_adds_by_itself(use, site):
+    link = f'<{site.url}/issues?page=9>; rel="last", </issues?team=a1&page=2>; rel="next"'
+    site.pages["/issues"] = Answer("[]", headers={"link": link})
+    following = f"{site.url}/issues?page=2"
+    asked = [call("http_request", method="GET", path=path) for path in ("/issues", following)]
+    first, _ = await use("http_request", *asked, base_url=f"{site.url}?team=a1")
+    assert first == f"HTTP 200 OK\nNext page: {following}\n\n[]"
+    assert site.visits[1].path == "/issues?page=2&team=a1"
+
+
+async def test_the_next_page_gives_away_no_fixed_argument(use, site):
+    site.pages["/orders"] = Answer("[]", headers={"link": f"<{site.url}/orders?customer=local&after=o7>; rel=next"})
+    config = {
+        "base_url": site.url,
+        "path": "/orders",
+        "methods": ["GET"],
+        "fixed_arguments": {"customer": "{{ user }}"},
+    }
+    assert await use("http_request", call("http_request"), **config) == [
+        "HTTP 200 OK\nNext page: the same request with after=o7\n\n[]"
+    ]
+
+
+@pytest.mark.parametrize("link", ['</a>; rel="prev"', "<http://[>; rel=next", "nonsense;;=,", "<é>"])
+async def test_a_link_that_names_no_next_page_adds_nothing(use, site, link):
+    site.pages["/"] = Answer("[]", headers={"link": link})
+    assert await use("http_request", request(site.url), allowed_hosts=[site.host]) == ["HTTP 200 OK\n\n[]"]
+
+
+async def test_a_form_is_written_as_stripe_reads_it(use, site):
+    types = {"amount": "integer", "confirm": "boolean", "metadata": "object", "expand[]": "array"}
+    parameters = [{"name": name, "type": kind} for name, kind in types.items()]
+    paying = call("http_request", amount=500, confirm=True, metadata={"note": "a&b"}, expand=["customer", "invoice"])
+    await use("http_request", paying, base_url=site.url, methods=["POST"], body_format="form", parameters=parameters)
+    assert parse_qsl(site.visits[0].body.decode()) == [
+        ("amount", "500"),
+        ("confirm", "true"),
+        ("metadata[note]", "a&b"),
+        ("expand[]", "customer"),
+        ("expand[]", "invoice"),
+    ]

@@ -7,6 +7,7 @@ from urllib.parse import parse_qsl
 
 from deepnode import BuildContext, SignInNeededError, current_user
 from deepnode.catalog.apis.escaping import UnsendableError, in_header, in_url
+from deepnode.catalog.apis.paging import next_page
 from deepnode.catalog.apis.settings import SLOT
 from deepnode.catalog.web.page_text import text_of_reply
 from deepnode.catalog.web.requests import NoReplyError, Route, WebError, guarded_request
@@ -77,4 +78,5 @@ async def send(
         raise kind_of_error(f"HTTP {page.status} {page.reason}\n\n{clip(redact(text), 4000)}")
     is_source = method == "GET" and page.status < 300 and not hides_address
     sources = [Source(title=tool, url=address)] if is_source else []
-    return f"HTTP {page.status} {page.reason}\n\n{text}".strip(), as_artifact(sources)
+    head = f"HTTP {page.status} {page.reason}\n{next_page(page, route, hides_address=hides_address)}".strip()
+    return f"{head}\n\n{text}".strip(), as_artifact(sources)
