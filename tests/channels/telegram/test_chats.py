@@ -88,6 +88,20 @@ def test_each_topic_has_its_own_memory(bot, api, provider):
     assert bot.last_run()["nodes"]["agent"]["thread_id"] == f"telegram-7:{GROUP}/22:{bot.id}"
 
 
+def test_in_a_group_a_mention_inside_a_rich_message_is_answered(bot, api):
+    def listing(mention):
+        item = {"label": "1.", "blocks": [{"type": "paragraph", "text": ["Ask ", {"type": "bold", "text": mention}]}]}
+        return {"blocks": [{"type": "list", "items": [item]}]}
+
+    bot.start()
+    ada = Person(api, 7, GROUP)
+    ada.say(rich_message=listing({"type": "mention", "text": "@other_bot", "username": "other_bot"}))
+    by_name = {"type": "mention", "text": "@helper_bot", "username": "helper_bot"}
+    assert ada.ask(rich_message=listing(by_name)).endswith("Ask @helper_bot")
+    assert ada.ask(rich_message=listing({"type": "text_mention", "text": "you", "user": api.user})).endswith("Ask you")
+    assert len(bot.runs()) == 2
+
+
 def test_memory_and_a_pending_answer_follow_a_group_to_its_new_id(bot, api, provider):
     bot.start(MEMORY)
     before, after, hold = Person(api, 7, -55), Person(api, 7, GROUP), threading.Event()

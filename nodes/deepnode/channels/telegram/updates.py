@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field
 
 from deepnode import Address, Arrival, best_language
-from deepnode.channels.telegram.rich import rich_text
+from deepnode.channels.telegram.rich import mentions_in, rich_text
 from deepnode.channels.telegram.text import Entity, utf16_slice
 
 Id = Annotated[int, Field(gt=-(2**63), lt=2**63)]
@@ -148,6 +148,8 @@ class Message(BaseModel):
         return (found[1].lower(), (found[2] or "").lower()) if found else ("", "")
 
     def mentions(self, bot: User) -> bool:
+        if {bot.id, bot.username.lower()} & set(mentions_in(self.rich_message)):
+            return True
         text = self.text or self.caption
         return any(
             (each.user is not None and each.user.id == bot.id)
