@@ -9,9 +9,10 @@ from deepnode.knowledge import documents, index, ranking
 from deepnode.knowledge.terms import terms_of
 from deepnode.storage import folder_changes
 from tests.support.documents import docx, pdf, scan, xlsx
+from tests.support.model_routes import AZURE_EMBEDDINGS
 from tests.support.replies import call
 from tests.support.servers import wait_until
-from tests.support.site import with_tool
+from tests.support.site import store_key, with_tool
 
 
 @pytest.fixture
@@ -124,6 +125,14 @@ async def test_embeddings_find_other_words_and_are_paid_for_once(search, folder,
     provider.routes.clear()
     assert await search("laptop", **model) == [("b.md", "")]
     assert "searched by their words alone" in search.run.nodes["agent"].warnings[0]
+
+
+async def test_many_passages_are_embedded_at_azures_older_url(search, folder, provider, storage):
+    for number in range(40):
+        (folder / f"{number}.md").write_text("Vacation is 25 days." if number == 7 else f"Desk {number} is free.")
+    key = store_key(storage, "openai_compatible", provider.root + AZURE_EMBEDDINGS)
+    assert (await search("holiday", embedding_model="openai_compatible:mine", credential=key))[0] == ("7.md", "")
+    assert len(provider.embedded) == 41
 
 
 async def test_two_versions_with_other_embedding_models_each_pay_once(search, folder, provider):

@@ -14,8 +14,10 @@ MEANINGS = [("holiday", "vacation", "leave"), ("refund", "money"), ("laptop", "c
 def embeddings(provider, raw, _headers):
     """A text's vector says which of the MEANINGS it has a word of."""
     body = json.loads(raw)
-    if not 0 < len(texts := body["input"]) <= 2048 or not all(texts):
-        raise RefusedError("'input' has to be 1 to 2048 texts, none of them empty")
+    if not (texts := body["input"]) or not all(texts):
+        raise RefusedError("'input' has to have texts, none of them empty")
+    if len(texts) > 32:  # As Hugging Face's Text Embeddings Inference does.
+        raise RefusedError(f"batch size {len(texts)} > maximum allowed batch size 32")
     provider.embedded += texts
     vectors = [[float(any(word in text.lower() for word in words)) - 0.1 for words in MEANINGS] for text in texts]
     if body.get("encoding_format") == "base64":
@@ -24,16 +26,23 @@ def embeddings(provider, raw, _headers):
     return {"data": data, "model": body["model"], "usage": {"prompt_tokens": 7 * len(texts)}}
 
 
+def azure_embeddings(provider, raw, headers):
+    if "api-key" not in headers:
+        raise RefusedError("Access token is missing, invalid, audience is incorrect, or have expired.")
+    return embeddings(provider, raw, headers)
+
+
 def transcriptions(provider, raw, headers):
     form = email.message_from_bytes(f"content-type: {headers['content-type']}\r\n\r\n".encode() + raw)
     parts = {part.get_param("name", header="content-disposition"): part for part in form.get_payload()}
     if parts["file"].get_filename("").rpartition(".")[2] not in AUDIO_ENDINGS:
         raise RefusedError(f"Invalid file format. Supported formats: {AUDIO_ENDINGS}")
     provider.heard.append(parts["file"].get_payload(decode=True))
-    if parts["model"].get_payload() == "whisper-1":
+    if parts["model"].get_payload() in ("whisper-1", "gpt-transcribe"):
         return {"text": provider.transcript, "usage": {"type": "duration", "seconds": 60}}
     usage = {"input_tokens": 1000, "input_token_details": {"audio_tokens": 1000}, "output_tokens": 100}
     return {"text": provider.transcript, "usage": {"type": "tokens", **usage, "total_tokens": 1100}}
 
 
-ROUTES = {"/v1/embeddings": embeddings, "/v1/audio/transcriptions": transcriptions}
+AZURE_EMBEDDINGS = "/openai/deployments/mine/embeddings?api-version=2024-10-21"
+ROUTES = {"/v1/embeddings": embeddings, AZURE_EMBEDDINGS: azure_embeddings, "/v1/audio/transcriptions": transcriptions}

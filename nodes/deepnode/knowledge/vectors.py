@@ -11,7 +11,8 @@ from deepnode import Embedder
 from deepnode.knowledge.index import Hit, Index
 from deepnode.knowledge.passages import Passage
 
-_AT_ONCE = 64
+# The most that Hugging Face's server takes by default.
+_AT_ONCE = 32
 _CANDIDATES = 200
 _MISSING = """
 SELECT id, path, line, place, text FROM passages

@@ -6,7 +6,7 @@ from deepnode.credentials.endpoints import endpoint_for, own_credential
 from deepnode.credentials.store import Credentials
 from deepnode.plumbing.tokens import text_tokens
 from deepnode.providers.failures import ProviderError, read_failure
-from deepnode.providers.headers import headers_for
+from deepnode.providers.headers import openai_headers
 from deepnode.providers.prices import Pricing
 from deepnode.providers.settings import ModelSettings, split_model_name
 from deepnode.spec.errors import setting_error
@@ -33,9 +33,9 @@ class Embedder:
         given = {"provider": provider, "model": self.name, "credential": credential, "base_url": base_url}
         settings = ModelSettings.model_validate(given)
         self._endpoint = endpoint_for(provider, settings.base_url, settings.credential, credentials)
-        self._headers = headers_for("OPENAI_CUSTOM_HEADERS", settings, self._endpoint)
+        self._headers = openai_headers(settings, self._endpoint)
         route = _ROUTES.get(provider, "")
-        self._url = self._endpoint.root.removesuffix(route) + route
+        self._url = self._endpoint.root.removesuffix("/embeddings").removesuffix(route) + route
         self._pricing = Pricing(provider)
 
     async def embed(self, texts: Sequence[str]) -> list[list[float]]:

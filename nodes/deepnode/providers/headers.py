@@ -6,6 +6,14 @@ from deepnode.credentials.endpoints import is_environment_address
 from deepnode.providers.settings import ModelSettings
 from deepnode.spec.services import Endpoint
 
+AZURE_DEPLOYMENT = "/openai/deployments/"
+
+
+def openai_headers(settings: ModelSettings, endpoint: Endpoint) -> dict[str, str]:
+    """Azure's older URLs take a bearer token from Entra alone."""
+    for_azure = {"api-key": endpoint.key} if AZURE_DEPLOYMENT in endpoint.url else {}
+    return headers_for("OPENAI_CUSTOM_HEADERS", settings, endpoint) | for_azure
+
 
 def headers_for(variable: str, settings: ModelSettings, endpoint: Endpoint) -> dict[str, str]:
     """An SDK adds the headers in `variable`. They hold gateway keys, so for any other address they are blanked."""

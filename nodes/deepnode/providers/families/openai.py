@@ -22,7 +22,7 @@ from deepnode.providers.families.base import (
 )
 from deepnode.providers.families.local_servers import served_window
 from deepnode.providers.families.openai_client import OpenAIClient
-from deepnode.providers.headers import headers_for
+from deepnode.providers.headers import openai_headers
 from deepnode.providers.settings import ModelSettings
 from deepnode.spec.services import Endpoint
 
@@ -61,15 +61,12 @@ def _refuses_temperature(chat: ChatOpenAI) -> bool:
 
 class OpenAI(Family):
     def build(self, settings: ModelSettings, endpoint: Endpoint) -> BaseChatModel:
-        headers = headers_for("OPENAI_CUSTOM_HEADERS", settings, endpoint)
-        if "/openai/deployments/" in endpoint.url:  # Azure's older URLs take a bearer token from Entra alone.
-            headers["api-key"] = endpoint.key
         chat = OpenAIClient(
             model=settings.model,
             base_url=endpoint.root.removesuffix("/chat/completions").removesuffix("/responses"),
             api_key=endpoint.key,
             max_completion_tokens=settings.max_tokens,
-            default_headers=headers or None,
+            default_headers=openai_headers(settings, endpoint) or None,
             default_query=endpoint.query or None,
             is_openrouter=settings.provider == "openrouter" or _host(endpoint.url) == "openrouter.ai",
             use_responses_api=False,
