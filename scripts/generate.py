@@ -12,7 +12,7 @@ from deepnode.agent.config import PermissionRule, SubagentConfig
 from deepnode.cases.format import Case, CaseFile, Expectations
 from deepnode.catalog.switch import Rule
 from deepnode.conversations.views import RunWithView
-from deepnode.providers.lineup import SUGGESTED, suggested_model
+from deepnode.providers.lineup import SUGGESTED, TRANSCRIBER, suggested_model
 from deepnode.providers.script import ScriptStep
 from deepnode.server.app import app
 from deepnode.spec.events import Event
@@ -110,7 +110,7 @@ def with_current_models(text: str) -> str:
     """A model's name that is not in the table of suggestions becomes its provider's everyday one."""
     for provider, pattern in MODEL_NAMES.items():
         current = SUGGESTED[provider]
-        for name in set(re.findall(pattern, text)) - {current.everyday, current.stronger}:
+        for name in set(re.findall(pattern, text)) - {current.everyday, current.stronger, TRANSCRIBER}:
             text = re.sub(rf"(?<![\w/-]){re.escape(name)}(?![\w-]|\.\d)", current.everyday, text)
     return text
 

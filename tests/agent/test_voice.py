@@ -6,7 +6,8 @@ from tests.support.nodes import say
 
 
 @pytest.mark.parametrize(
-    ("model", "tokens", "cost"), [("whisper-1", 0, 0.006), ("gpt-4o-mini-transcribe", 1100, 0.0035)]
+    ("model", "tokens", "cost"),
+    [("gpt-transcribe", 0, 0.0045), ("whisper-1", 0, 0.006), ("gpt-4o-mini-transcribe", 1100, 0.0035)],
 )
 def test_a_voice_note_becomes_text_once_and_is_counted(build, provider, model, tokens, cost):
     node = build(transcription_model=model, conversation_memory=True, max_model_calls=1)

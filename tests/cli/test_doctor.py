@@ -2,9 +2,9 @@
 
 import pytest
 
-from deepnode.providers.lineup import SUGGESTED, Suggestion
+from deepnode.providers.lineup import SUGGESTED, TRANSCRIBER, Suggestion, retirement_of
 from deepnode.workflow.parsing import parse_document
-from scripts.check_models import faults
+from scripts.check_models import faults, transcriber_faults
 from tests.support.nodes import model_config, save, workflow
 from tests.support.replies import Reply, call, failure
 
@@ -95,6 +95,12 @@ def test_a_retired_model_is_a_warning_with_its_successor(cli, tmp_path):
     assert done.returncode == 0
     assert "'gpt-5-mini' was shut down by its provider on 2026-12-11. Use 'gpt-6.1-terra'" in done.stderr
     assert "setting 'fallback_model'" in done.stderr
+
+
+def test_the_suggested_transcriber_is_current_and_succeeds_the_earlier_ones():
+    assert list(transcriber_faults(TRANSCRIBER)) == []
+    assert list(transcriber_faults("whisper-1")) == ["openai:whisper-1 is announced for shutdown."]
+    assert str(retirement_of("openai", "gpt-4o-mini-transcribe-2025-12-15")).endswith(f"Use '{TRANSCRIBER}' instead.")
 
 
 def test_the_suggested_models_are_current_and_an_outdated_one_is_caught():

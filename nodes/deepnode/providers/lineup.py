@@ -26,6 +26,9 @@ SUGGESTED = {
     "ollama": Suggestion("gemma4:e4b", "gemma4:26b"),
 }
 
+TRANSCRIBER = "gpt-transcribe"
+"""OpenAI's model for speech to text."""
+
 # The provider, the last day, the successor, and the names that end on that day.
 _SHUTDOWNS = (
     ("openai", "2025-07-28", "gpt-6.2-sol", "o1-preview"),
@@ -38,6 +41,8 @@ _SHUTDOWNS = (
     ("openai", "2026-12-11", "gpt-6.1-terra", "gpt-5-mini"),
     ("openai", "2026-12-11", "gpt-6.2-sol", "gpt-5 o3"),
     ("openai", "2027-01-14", "gpt-6-luna", "gpt-4o gpt-4o-mini gpt-4.1 gpt-4.1-mini"),
+    ("openai", "2027-02-26", TRANSCRIBER, "whisper-1 gpt-4o-transcribe gpt-4o-mini-transcribe"),
+    ("openai", "2027-02-26", TRANSCRIBER, "gpt-4o-transcribe-diarize"),
     ("openai", "2027-04-01", "gpt-6-luna", "gpt-5.4-nano"),
     ("openai", "2027-04-01", "gpt-6.2-sol", "gpt-5.1"),
     ("anthropic", "2026-06-15", "claude-sonnet-5-5", "claude-sonnet-4 claude-sonnet-4-0"),
@@ -72,7 +77,8 @@ def retirement_of(provider: str, model: str) -> Retirement | None:
     """A dated snapshot ends with its model."""
     for owner, day, successor, names in _SHUTDOWNS:
         if owner == provider and _SNAPSHOT.sub("", model) in names.split():
-            return Retirement(model, date.fromisoformat(day), successor, suggested_model(provider))
+            everyday = TRANSCRIBER if successor == TRANSCRIBER else suggested_model(provider)
+            return Retirement(model, date.fromisoformat(day), successor, everyday)
     return None
 
 
