@@ -162,7 +162,7 @@ async def test_the_next_page_gives_away_no_fixed_argument(use, site):
     ]
 
 
-@pytest.mark.parametrize("link", ['</a>; rel="prev"', "<http://[>; rel=next", "nonsense;;=,", "<é>"])
+@pytest.mark.parametrize("link", ['</a>; rel="prev"', "<http://a:b>; rel=next", "nonsense;;=,", "<é>"])
 async def test_a_link_that_names_no_next_page_adds_nothing(use, site, link):
     site.pages["/"] = Answer("[]", headers={"link": link})
     assert await use("http_request", request(site.url), allowed_hosts=[site.host]) == ["HTTP 200 OK\n\n[]"]
