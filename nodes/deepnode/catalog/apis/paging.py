@@ -10,7 +10,8 @@ _LONGEST = 2000
 
 def next_page(page: Page, route: Route, *, hides_address: bool) -> str:
     """One line, or nothing. Of an address that is hidden, it gives only what is new in the query."""
-    links = httpx.Response(page.status, headers={"link": ", ".join(page.headers.get_list("link")).encode()}).links
+    given = [(name, value) for name, value in page.headers.raw if name.lower() == b"link"]
+    links = httpx.Response(page.status, headers=given).links
     found = (link["url"] for link in links.values() if "next" in link.get("rel", "").lower().split())
     asked = httpx.URL(page.url)
     try:
