@@ -15,6 +15,7 @@ from deepnode.catalog.trigger_chat import ChatConfig
 from deepnode.http_common import identity as signed
 from deepnode.http_common.guests_language import choose_language
 from deepnode.http_common.identity import Identity
+from deepnode.http_common.origins import is_for_programs
 from deepnode.http_common.permits import Permit
 from deepnode.http_common.rates import Rate, address_of
 from deepnode.http_common.services import Services
@@ -152,20 +153,22 @@ class Access:
         route, headers = f"{scope['method']} {scope['path']}", Headers(scope=scope)
         if _OPEN.fullmatch(route):
             return Caller()
-        origin = headers.get("origin")
-        if origin and origin.partition("://")[2] not in (headers.get("host"), headers.get("x-forwarded-host")):
+        origin, hosts = headers.get("origin"), (headers.get("host"), headers.get("x-forwarded-host"))
+        is_foreign = bool(origin and origin.partition("://")[2] not in hosts)
+        if is_foreign and not is_for_programs(scope["path"]):
             raise ForbiddenError("Other web pages cannot use this server.")
         if page := _FOR_VISITORS.fullmatch(route):
             return await self._visitor(scope, headers, page)
         scheme, _, given = headers.get("authorization", "").partition(" ")
         given = given.strip() if scheme.lower() == "bearer" else ""
-        if given and hmac.compare_digest(given.encode("latin-1"), self._token):
+        # Another site's page must not be able to try out guesses at the token.
+        if given and not is_foreign and hmac.compare_digest(given.encode("latin-1"), self._token):
             if signed.HEADER in headers:
                 raise ForbiddenError("X-Deepnode-Identity goes with an access key, and not with the server's token.")
             return Caller()
         if not given.startswith(KEY_PREFIX):
-            raise UnauthorizedError(NO_KEY if scope["path"].startswith(("/v1/", "/mcp")) else _NO_TOKEN)
-        caller = await _key_holder(scope, given, route, headers.get(signed.HEADER))
+            raise UnauthorizedError(NO_KEY if is_for_programs(scope["path"]) else _NO_TOKEN)
+        caller = await _key_holder(scope, given, route, headers)
         if route == f"POST {API}/uploads" and caller.allowance:
             await _require_room(scope, _announced_bytes(headers), caller.allowance)
         return caller
@@ -236,7 +239,7 @@ async def _is_public(services: Services, workflow_id: str) -> bool:
     return await public_chat_of(services, workflow_id) is not None
 
 
-async def _key_holder(scope: Scope, secret: str, route: str, token: str | None) -> Caller:
+async def _key_holder(scope: Scope, secret: str, route: str, headers: Headers) -> Caller:
     services: Services = scope["app"].state.services
     key = await services.call(services.keys.by_secret, secret)
     if key is None:
@@ -250,8 +253,11 @@ async def _key_holder(scope: Scope, secret: str, route: str, token: str | None) 
 
     identity, is_guest = None, key.role == "guest"
     language = choose_language(scope) if is_guest else ENGLISH
-    if is_guest or token is not None:
+    token, open_webuis = headers.get(signed.HEADER), headers.get(signed.OPEN_WEBUI_HEADER)
+    if is_guest or token is not None or open_webuis is not None:
         chat = chat_with_sign_in((await services.call(services.workflows.get, key.workflow_id)).document)
+        # Open WebUI sends its token to every server, also to those that do not share its secret.
+        token = open_webuis if token is None and chat else token
         identity = await _identify(services, chat, token, is_guest=is_guest)
     permit = Permit(key.user_prefix, REVOCATIONS, exists)
     caller = Caller(key, permit=permit, allowance=Allowance.of_key(key.id), identity=identity, language=language)

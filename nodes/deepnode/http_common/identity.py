@@ -14,6 +14,7 @@ from deepnode.spec.user import checked_claims
 from deepnode.storage.storage import Storage
 
 HEADER = "x-deepnode-identity"
+OPEN_WEBUI_HEADER = "x-openwebui-user-jwt"
 
 _LONGEST_SUBJECT = 150
 # In seconds, this is over 3,000 years away. In milliseconds, it is long past.

@@ -13,6 +13,7 @@ from fastapi.staticfiles import StaticFiles
 from deepnode.http_common.access import API
 from deepnode.http_common.errors import Refusal, explain_errors
 from deepnode.http_common.guard import Guard
+from deepnode.http_common.origins import AnyOrigin
 from deepnode.http_common.services import Served
 from deepnode.publishing import signed_links
 from deepnode.publishing.mcp import route as mcp_route
@@ -77,6 +78,7 @@ def _create_app() -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     app.add_middleware(Guard, state=app.state)
+    app.add_middleware(AnyOrigin)
     explain_errors(app)
 
     @app.get(f"{API}/health")
