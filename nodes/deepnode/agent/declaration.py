@@ -8,7 +8,7 @@ from deepnode.agent.config import AgentConfig
 from deepnode.agent.policy.outlook import possible_tools
 from deepnode.agent.policy.rules import rule_problems
 from deepnode.agent.tools.names import built_in_tools
-from deepnode.agent.warnings import find_warnings
+from deepnode.agent.warnings import find_warnings, uncalled_tools
 from deepnode.providers.lineup import retirement_warning
 from deepnode.providers.settings import ModelSettings
 from deepnode.spec.errors import Problem
@@ -32,6 +32,7 @@ def _check(config: AgentConfig, wired: Mapping[str, Sequence[WiredNode]]) -> Ite
     yield from find_warnings(config, tools)
     if tools is not None:
         yield from _rule_problems(config, wired["tool"])
+        yield from uncalled_tools(config, wired["tool"])
     if model and isinstance(model.config, ModelSettings):
         for setting, name in config.model_names().items():
             yield from retirement_warning(model.config, name, setting)

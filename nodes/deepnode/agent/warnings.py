@@ -7,8 +7,10 @@ from pathlib import Path
 
 from deepnode.agent.config import AgentConfig
 from deepnode.agent.files.permissions import covers_everything, names_of_root, readings
+from deepnode.agent.tools.names import ToolNames
 from deepnode.spec.errors import Problem
 from deepnode.spec.lookups import SEARCH_KNOWLEDGE
+from deepnode.spec.node import WiredNode
 
 _warning = partial(Problem, severity="warning", code="no_effect")
 _ON_A_DISK = re.compile(r"~|[A-Za-z]:/|/(home|Users)/\w")
@@ -24,6 +26,24 @@ def find_warnings(config: AgentConfig, wired_tools: Sequence[str] | None) -> Ite
         yield _warning("there is nothing to grade. Wire a search tool, and tick it under Lookups.", "enable_grading")
     if config.enable_tool_search and not wired_tools:
         yield _warning("no tool is wired, so there is none to load.", "enable_tool_search")
+
+
+def uncalled_tools(config: AgentConfig, nodes: Sequence[WiredNode]) -> Iterator[Problem]:
+    """Each is a problem at its own node. All of their tools' names are known."""
+    if config.lead_tools is None:
+        return
+    declared = {node.id: node.spec.tool_names(node.config) if node.spec.tool_names else [] for node in nodes}
+    names = ToolNames([name for own in declared.values() for name in own or ()], config)
+    for node in nodes:
+        # A background task cannot set a reminder.
+        helpers = [each for each in config.subagents if not (each.background and node.spec.type == "reminders")]
+        chosen = {
+            name for tools in (config.lead_tools, *(each.tools for each in helpers)) for name in names.select(tools)
+        }
+        own = names.select(declared[node.id] or ())
+        if own and chosen.isdisjoint(own):
+            fix = "Tick them under the agent's Main agent's tools ('lead_tools'), or remove this node."
+            yield _warning(f"no agent can use its tools. {fix}", node=node.id, mentioned_keys=("lead_tools",))
 
 
 def _idle_tool_rules(config: AgentConfig) -> Iterator[Problem]:
