@@ -12,7 +12,7 @@ from deepnode.spec.identity import Speaker
 from deepnode.spec.pauses import Decision
 from deepnode.storage.tables import metadata
 from tests.support.nodes import model_config, of_type, save, workflow
-from tests.support.replies import call
+from tests.support.replies import PREFACE, call
 from tests.support.servers import ON_BOTH_DATABASES
 
 pytestmark = ON_BOTH_DATABASES
@@ -37,7 +37,7 @@ async def test_old_runs_go_and_their_conversation_is_still_remembered(send, stor
     assert prune_conversations(storage, moment, dry_run=False) == 0
     assert [run.run_id for run in send.runs.history.recent(10)] == [kept.run_id]
     request = stored_request(storage.database, kept.run_id, of_type(send.events, "model_started")[-1].call_id)
-    assert [message.content[:3] for message in request.messages[1:]] == ["old", "ok", "new"]
+    assert [PREFACE.sub("", message.content)[:3] for message in request.messages[1:]] == ["old", "ok", "new"]
     provider.script(call("read_file", file_path="/uploads/a.txt"))
     await send(document, "again")
     assert "attached" in provider.last.results[0]

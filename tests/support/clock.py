@@ -18,6 +18,11 @@ def moment(text):
     return datetime.fromisoformat(text).timestamp()
 
 
+def stop_clock_at(monkeypatch, text):
+    """For runs in the test's own process."""
+    monkeypatch.setattr("deepnode.expressions.cron.now", lambda: moment(text))
+
+
 class Clock:
     """It goes on ticking from where it is set. Its years lie ahead, so nothing is due before the package is loaded."""
 

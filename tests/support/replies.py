@@ -1,8 +1,10 @@
 """What the loopback provider is told to reply, and what it saw."""
 
-from dataclasses import dataclass, field
+import re
+from dataclasses import dataclass, field, replace
 
 SIGNATURE = "c2lnbmVkLWJ5LXRoZS1wcm92aWRlcg=="
+PREFACE = re.compile(r"^<message-sent (.*)/>\n\n?")
 
 
 @dataclass
@@ -72,7 +74,10 @@ class Request:
     tools: list[str]
     path: str = ""
     prompt_copy: str = ""
-    """The turn of `system_prompt_fallback`. It and its reply are left out of `turns`, and are in `all_turns`."""
+    """The turn of `system_prompt_fallback`. It and its reply are left out of `turns`, and are in `all_turns`.
+
+    So are the prefaces with a message's date and sender.
+    """
 
     def __post_init__(self):
         self.all_turns = self.turns
@@ -80,6 +85,13 @@ class Request:
         match [turn.text for turn in self.turns[first : first + 2]]:
             case [copy, "Understood."] if copy.startswith("<instructions>\n") and copy.endswith("\n</instructions>"):
                 self.prompt_copy, self.turns = copy, [*self.turns[:first], *self.turns[first + 2 :]]
+        self.turns = [replace(turn, text=PREFACE.sub("", turn.text)) for turn in self.turns]
+
+    @property
+    def prefaces(self):
+        """Of each user message, what is inside the tag."""
+        texts = [turn.text for turn in self.all_turns if turn.role == "user" and turn.text != self.prompt_copy]
+        return [found[1] if (found := PREFACE.match(text)) else "" for text in texts]
 
     @property
     def system(self):

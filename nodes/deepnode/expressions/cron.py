@@ -8,15 +8,19 @@ from itertools import islice
 
 from cronsim import CronSim, CronSimError
 
-from deepnode.expressions.rendering import zone_named
+from deepnode.expressions.zones import zone_named
 from deepnode.spec.errors import InputError
 
 _EXAMPLE = "Write the minute, hour, day, month and weekday, as in 30 7 * * 1-5."
 
 
 def now() -> float:
-    """The clock of all schedules."""
+    """The clock of all schedules, and of the dates that an agent is told."""
     return time.time()
+
+
+def now_in(timezone: str) -> datetime:
+    return datetime.fromtimestamp(now(), UTC if timezone == "UTC" else zone_named(timezone))
 
 
 def checked_cron(given: str) -> str:

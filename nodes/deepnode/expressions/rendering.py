@@ -2,19 +2,18 @@
 
 import re
 from collections.abc import Mapping
-from datetime import UTC, datetime
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import Any
-from zoneinfo import ZoneInfo, available_timezones
 
 from jinja2 import StrictUndefined, Template, TemplateSyntaxError, UndefinedError, meta, nodes
 from jinja2.exceptions import SecurityError
 
 from deepnode.documents.encoding import decode_text
+from deepnode.expressions import cron
 from deepnode.expressions.limits import Sandbox
 from deepnode.plumbing.content import Content, Files
 from deepnode.plumbing.text import clip, well_formed
-from deepnode.spec.errors import InputError, Problem, setting_error, suggest
+from deepnode.spec.errors import InputError, Problem, setting_error
 from deepnode.spec.user import User
 
 BUILT_IN_NAMES = ("trigger", "user")
@@ -25,25 +24,9 @@ _JINJA_TERMS = {"end of print statement": "}}", "end of statement block": "%}", 
 _sandbox = Sandbox()
 
 
-@cache
-def _zones() -> dict[str, str]:
-    return {zone.casefold(): zone for zone in available_timezones()}
-
-
-def zone_named(name: str) -> ZoneInfo:
-    zones = _zones()
-    if zone := zones.get(name.strip().casefold().replace(" ", "_")):
-        return ZoneInfo(zone)
-    by_city = [zone for zone in zones.values() if zone.casefold().endswith(f"/{name.strip().casefold()}")]
-    hint = suggest(by_city[0] if by_city else name, zones.values())
-    if not hint.startswith("Did") or any(map(str.isdigit, name)):  # For UTC+2, the nearest names are hours off.
-        hint = "Write it like Europe/Berlin."
-    raise InputError(f"there is no time zone {name!r}. {hint}")
-
-
 def _clock(zone: object) -> dict[str, Any]:
     try:
-        now = datetime.now(UTC if zone == "UTC" else zone_named(str(zone))).replace(microsecond=0)
+        now = cron.now_in(str(zone)).replace(microsecond=0)
     except InputError as error:
         # A host's state may have a key of this name for its own use, so only an expression that needs it fails.
         return dict.fromkeys(CLOCK_NAMES, StrictUndefined(hint=str(error), exc=InputError))  # type: ignore[arg-type]

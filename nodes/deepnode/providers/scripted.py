@@ -40,7 +40,8 @@ class ScriptedChatModel(BaseChatModel):
         is_new_turn = isinstance(messages[-1], HumanMessage) and not messages[-1].response_metadata.get("aside")
         messages = [message for message in messages if not message.response_metadata.get("aside")]
         agent = (call and call.subagent) or ""
-        request = next((message.text for message in reversed(messages) if isinstance(message, HumanMessage)), "")
+        asked = next((message for message in reversed(messages) if isinstance(message, HumanMessage)), HumanMessage(""))
+        request = asked.text.removeprefix(asked.response_metadata.get("preface", ""))
         own = [(index, step) for index, step in enumerate(self.steps) if step.agent == agent and step.purpose == "step"]
         playable = [pair for pair in own if pair[1].when and pair[1].when.casefold() in request.casefold()]
         playable = playable or [pair for pair in own if not pair[1].when]

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field
 
-from deepnode.expressions.rendering import zone_named
+from deepnode.expressions.zones import zone_named
 from deepnode.spec.config import Name, NodeConfig, Trimmed
 from deepnode.spec.errors import Problem
 from deepnode.spec.limits import WORKFLOW_EDGES, WORKFLOW_NODES
@@ -86,7 +86,7 @@ class Workflow(NodeConfig):
     )
     timezone: Annotated[Name, AfterValidator(lambda name: name if name == "UTC" else zone_named(name).key)] = Field(
         "UTC",
-        description="The time zone of `now` and `today` and of the daily limits, such as `Europe/Berlin`.",
+        description="The time zone of the daily limits, and of users who have none, such as `Europe/Berlin`.",
     )
     limits: DailyLimits = Field(
         DailyLimits(),

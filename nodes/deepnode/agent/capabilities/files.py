@@ -1,5 +1,6 @@
 """`enable_filesystem`: the file tools. With it off, `read_file` alone, and only when there is something to read."""
 
+import asyncio
 from typing import Any
 
 from langchain.agents.middleware import ModelRequest, ModelResponse
@@ -12,7 +13,7 @@ from deepnode.agent.files.calls import FileCall, file_call
 from deepnode.agent.files.paths import ARCHIVE, RESULTS, SCRATCH, SKILLS, normalise, top_folder
 from deepnode.agent.files.permissions import Permissions, writable_patterns
 from deepnode.agent.files.tools import file_tools
-from deepnode.agent.messages.history import IMAGES, correctable
+from deepnode.agent.messages.history import IMAGE_COPIES, IMAGES, correctable
 from deepnode.agent.middleware.base import Capability, Middleware, ModelHandler, ToolHandler, ToolOutcome
 from deepnode.agent.middleware.offloading import result_tokens
 from deepnode.agent.middleware.retries import ModelChoice
@@ -59,7 +60,10 @@ class FileAccess(Middleware):
         if found.read and _is_a_source(found.read):
             source = Source(title=found.read.rpartition("/")[2], path=found.read)
             outcome = outcome.model_copy(update={"artifact": as_artifact([source])})
-        return outcome.model_copy(update={"response_metadata": {IMAGES: found.images}}) if found.images else outcome
+        if not found.images:
+            return outcome
+        copies = await asyncio.to_thread(current_workspace().lasting_copies, found.images)
+        return outcome.model_copy(update={"response_metadata": {IMAGES: found.images, IMAGE_COPIES: copies}})
 
 
 def _is_a_source(path: str) -> bool:

@@ -17,6 +17,7 @@ from deepnode.agent.execution.runner import ExecutionRunner
 from deepnode.agent.files.areas import FileAreas, FileUser
 from deepnode.agent.files.paths import CONVERSATION_FOLDERS
 from deepnode.agent.files.workspace import Workspace
+from deepnode.agent.messages.prefaces import facts_now, prefaced
 from deepnode.agent.messages.replies import new_id
 from deepnode.agent.middleware.from_host import own_state
 from deepnode.plumbing.content import Files
@@ -241,7 +242,9 @@ class Admission:
             exposure, window = self._exposure(given, place, history, control), self.agent.model.context_window
             records, their_exposures = store_records(control, history.messages, workspace, window)
             data["exposure"] = Exposure.joined([exposure, *their_exposures]).as_stored()
-            data["messages"] = [*records, *store_input(given, history.messages, workspace, window)]
+            *earlier, last = store_input(given, history.messages, workspace, window)
+            facts = facts_now(given.timezone if place.thread_id else None, "" if data["subagent"] else given.user.name)
+            data["messages"] = [*records, *earlier, prefaced(last, facts, history.messages)]
             has_attachments = any("attachments" in message.response_metadata for message in data["messages"])
             if has_attachments or config.initial_files or control.assignment:
                 storage.executions.save(record)  # Its files are found only through it.

@@ -10,8 +10,8 @@ from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, SystemM
 from deepnode.agent.config import AgentConfig
 from deepnode.agent.execution.exposure import exposure_in, exposure_to_files, given_after
 from deepnode.agent.files.workspace import Workspace
-from deepnode.agent.messages.history import IMAGES, WRITTEN_BY, paired
-from deepnode.agent.messages.imitations import HANDOVER_RECORD, escaped, without_imitation
+from deepnode.agent.messages.history import IMAGE_COPIES, IMAGES, WRITTEN_BY, paired
+from deepnode.agent.messages.imitations import HANDOVER_RECORD, PREFACE, escaped, without_imitation
 from deepnode.agent.messages.replies import new_id
 from deepnode.agent.middleware.offloading import preview
 from deepnode.documents.images import image_type
@@ -30,8 +30,8 @@ from deepnode.storage.conversations import History
 _PROMPT_COPY = "system_prompt_fallback"
 """The id under which other agents save the copy of their prompt that ours never saves."""
 _UNATTENDED = (
-    "A schedule sent this message, and your answer goes to the user unasked. If you find nothing that they would want "
-    f"to hear, answer with just {NOTHING_TO_REPORT}."
+    "(A schedule sent this message, and your answer to it goes to the user unasked. If you find nothing that they "
+    f"would want to hear, answer with just {NOTHING_TO_REPORT}.)"
 )
 
 
@@ -46,6 +46,7 @@ class ExecutionInput:
     first_message: str = ""
     """What started the run, which an earlier step may have reworded."""
     user: User = field(default_factory=User)
+    timezone: str = "UTC"
     is_record: bool = False
     """Whether it is the record of a hand-over, which no other message may pass for."""
 
@@ -67,8 +68,6 @@ def read_input(state: Mapping[str, Any], config: AgentConfig, node_id: str, cont
     # A request has one system message, so those of the host join the prompt.
     host_prompts = [str(message.text) for message in (*earlier, *incoming) if isinstance(message, SystemMessage)]
     prompts = {"": "\n\n".join(filter(None, map(str.strip, [rendered["system_prompt"], *host_prompts])))}
-    if control.run.repeats and not config.output_schema:
-        prompts[""] = f"{prompts['']}\n\n{_UNATTENDED}".strip()
     for index, helper in enumerate(config.subagents):
         prompts[helper.name] = rendered[f"subagents[{index}].system_prompt"].strip()
 
@@ -89,6 +88,8 @@ def read_input(state: Mapping[str, Any], config: AgentConfig, node_id: str, cont
         messages.append(HumanMessage(""))
     if not messages:
         raise InputError("There is no message to answer. Send some text or a file.")
+    if control.run.repeats and not config.output_schema:
+        messages[-1] = with_note(messages[-1], _UNATTENDED)  # In the prompt, it would spoil the provider's cache.
     first_message = str(variables["trigger"]["text"])
     # Ids are the graph's keys, so they have to be unique. The host's are kept: its own graph merges by them.
     by_id: dict[str, AnyMessage] = {}
@@ -96,7 +97,13 @@ def read_input(state: Mapping[str, Any], config: AgentConfig, node_id: str, cont
         key = message.id if message.id and message.id not in by_id else new_id()
         by_id[key] = message.model_copy(update={"id": key, "content": well_formed(message.content)})
     return ExecutionInput(
-        list(by_id.values()), attachments, prompts, digest.hexdigest(), first_message=first_message, user=User.of(state)
+        list(by_id.values()),
+        attachments,
+        prompts,
+        digest.hexdigest(),
+        first_message=first_message,
+        user=User.of(state),
+        timezone=str(state.get("timezone") or "UTC"),
     )
 
 
@@ -152,7 +159,7 @@ def store_input(
     remembered = {message.id for message in history}
     messages = paired([m for m in given.messages[:-1] if m.id not in remembered] + given.messages[-1:])
     if not given.is_record:
-        messages = [without_imitation(message, HANDOVER_RECORD) for message in messages]
+        messages = [without_imitation(without_imitation(each, HANDOVER_RECORD), PREFACE) for each in messages]
     for index, message in enumerate(messages):
         is_text = isinstance(message, HumanMessage) and isinstance(message.content, str)
         if is_text and text_tokens(message.text) > max(window // 2, 500):
@@ -167,7 +174,7 @@ def store_input(
         stored = {workspace.attach(name, data): data for name, data in given.attachments.data.items()}
         listed = (f"- {path} ({data.size:,} bytes)" for path, data in stored.items())
         images = [path for path, data in stored.items() if image_type(data.start())]
-        marks = {"attachments": list(stored), IMAGES: images}
+        marks = {"attachments": list(stored), IMAGES: images, IMAGE_COPIES: workspace.lasting_copies(images)}
         # Their sender chose their names.
         noted = with_note(messages[-1], escaped("\n".join(["Attached files:", *listed]), HANDOVER_RECORD))
         messages[-1] = noted.model_copy(update={"response_metadata": marks})

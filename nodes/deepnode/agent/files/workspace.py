@@ -312,5 +312,16 @@ class Workspace:
         self._conversation.write(path, content)
         self.has_readables |= paths.top_folder(path) != paths.ARCHIVE
 
+    def lasting_copies(self, images: Sequence[str]) -> dict[str, str]:
+        """By path, for those that could be replaced later. The same bytes are stored only once."""
+        copies = {}
+        for path in images:
+            is_fixed = paths.top_folder(path) in (paths.RESULTS, paths.ARCHIVE)
+            if not (is_fixed or (self.main is None and paths.top_folder(path) == paths.UPLOADS)):
+                content = self.find(path)
+                copies[path] = f"{paths.ARCHIVE}/images/{content.digest[:16]}"
+                self.keep(copies[path], content)
+        return copies
+
     def find_readables(self) -> None:
         self.has_readables |= any(any(self._conversation.walk(folder)) for folder in (paths.UPLOADS, paths.RESULTS))

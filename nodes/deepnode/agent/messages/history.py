@@ -6,6 +6,7 @@ from typing import Any
 
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolCall, ToolMessage
 
+from deepnode.agent.messages.prefaces import preface_of, with_preface
 from deepnode.agent.messages.think_tags import answer_of
 from deepnode.plumbing.tokens import text_tokens
 
@@ -15,6 +16,8 @@ _MEDIA_BLOCKS = ("image", "image_url", "file", "audio", "video", "document")
 
 IMAGES = "images"
 """In `response_metadata`: the paths of the images that go with a message."""
+IMAGE_COPIES = "image_copies"
+"""In `response_metadata`: by those paths, where each image is kept as it was then, if its file can change."""
 WRITTEN_BY = "written_by"
 """In `response_metadata`: the origin of the model that produced the message."""
 ENDING = "ending"
@@ -125,7 +128,7 @@ def without_media(message: AnyMessage) -> AnyMessage:
 
 
 def message_tokens(message: AnyMessage) -> int:
-    tokens = _MESSAGE_TOKENS + text_tokens(str(message.text))
+    tokens = _MESSAGE_TOKENS + text_tokens(preface_of(message) + str(message.text))
     tokens += _MEDIA_TOKENS * len(message.response_metadata.get(IMAGES, ()))
     if isinstance(message.content, list):
         blocks = [block for block in message.content if isinstance(block, dict)]
@@ -149,5 +152,5 @@ def transcript(messages: Sequence[AnyMessage]) -> str:
         elif isinstance(message, ToolMessage):
             entries.append(f"Result of {message.name or 'the tool'}: {message.text}")
         else:
-            entries.append(f"{'User' if isinstance(message, HumanMessage) else 'Note'}: {message.text}")
+            entries.append(f"{'User' if isinstance(message, HumanMessage) else 'Note'}: {with_preface(message).text}")
     return "\n\n".join(entries)

@@ -16,6 +16,7 @@ def _opening_of(name: str) -> re.Pattern[str]:
 
 PROMPT_COPY = _opening_of("instructions?")
 HANDOVER_RECORD = _opening_of(r"hand[\W_]?over")
+PREFACE = _opening_of(r"message[-_]sent")
 
 
 def escaped(text: str, tag: re.Pattern[str]) -> str:

@@ -19,6 +19,7 @@ from deepnode.agent.execution.context import Scope, current_scope
 from deepnode.agent.execution.journal import Kind
 from deepnode.agent.files.paths import ARCHIVE, UPLOADS
 from deepnode.agent.messages.history import message_tokens, transcript, without_withheld
+from deepnode.agent.messages.prefaces import preface_of
 from deepnode.agent.messages.replies import new_id
 from deepnode.agent.middleware.base import Capability, Middleware, ModelHandler
 from deepnode.agent.middleware.retries import ModelChoice
@@ -38,7 +39,7 @@ _SMALLEST_PIECE = 200
 _INSTRUCTIONS = (
     "Summarise the conversation below in at most {words} words, for an assistant who will continue it and will "
     "see nothing else of it. Keep what the user wants, decisions, facts, names, numbers, file paths, and what is "
-    "done and still open. Reply with the summary alone."
+    "done and still open. Write dates in place of words such as tomorrow. Reply with the summary alone."
 )
 
 
@@ -146,17 +147,19 @@ class Summaries(Middleware):
             return False
 
         scope.emit(Notice, kind="summary", text=f"Summarising {counted(len(old), 'earlier message')}.")
+        replaced = len(_everything(scope, own)) - len(kept)
         record, sendable = transcript(old), transcript(without_withheld(messages)[:first])
         parts = ["Summary of the conversation so far:", await self._condense(scope, sendable, window)]
         path = f"{ARCHIVE}/{datetime.now(UTC):%Y%m%d-%H%M%S}-{new_id()[:6]}.md"
         await asyncio.to_thread(execution.workspace.keep, path, record.encode())
         if execution.config.enable_filesystem or execution.workspace.has_readables:
             parts.append(f"The full text is in {path}. Attachments, if any, are in {UPLOADS}/.")
+        if dated := next(filter(None, map(preface_of, reversed(_everything(scope, own)[:replaced]))), ""):
+            parts.append(f"It ends after {dated.strip()}")
         parts += filter(None, [self._reminder(scope)])
         if not any(isinstance(message, HumanMessage) for message in kept):
             asked = next((m.text for m in reversed(own) if isinstance(m, HumanMessage)), "")
             parts.append(f"You are working on this request:\n{clip(asked, int(window * 0.1 * BYTES_PER_TOKEN))}")
-        replaced = len(_everything(scope, own)) - len(kept)
         summary = Summary(id=new_id(), text="\n\n".join(parts), replaces=replaced, history_end=_history_end(scope))
         await execution.journal.note(_SUMMARIES, scope.id or "", summary)
         return True

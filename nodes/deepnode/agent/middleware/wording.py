@@ -10,6 +10,7 @@ from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, SystemM
 from deepnode.agent.execution.context import Scope
 from deepnode.agent.messages.history import WRITTEN_BY, without_media, without_tools
 from deepnode.agent.messages.imitations import BETWEEN_USER_MESSAGES, PROMPT_COPY, without_imitation
+from deepnode.agent.messages.prefaces import with_preface
 from deepnode.agent.messages.think_tags import answer_of
 from deepnode.providers.model import Model
 
@@ -55,7 +56,7 @@ def _portable(history: Sequence[AnyMessage], model: Model) -> list[AnyMessage]:
             message = without_media(message)
             if call_id := renamed.get(getattr(message, "tool_call_id", "")):
                 message = message.model_copy(update={"tool_call_id": call_id})
-        messages.append(message)
+        messages.append(with_preface(message))
     return messages
 
 

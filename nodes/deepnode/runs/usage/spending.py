@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlalchemy import Table, delete, exists, func, select, true, update
 
-from deepnode.expressions.rendering import zone_named
+from deepnode.expressions.zones import zone_named
 from deepnode.languages.notices import Notice
 from deepnode.runs.usage.sums import FIGURES, SUMMING
 from deepnode.spec.errors import LimitError
