@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from deepnode.agent.declaration import SPEC as DEEP_AGENT
     from deepnode.conversations.pauses import approval_in_parts, ask_in_words, read_decisions
     from deepnode.conversations.words import CHAT_COMMANDS
+    from deepnode.expressions.cron import now_in
     from deepnode.expressions.rendering import render_setting
     from deepnode.languages.catalogues import Language, best_language
     from deepnode.languages.notices import Notice
@@ -119,6 +120,7 @@ __all__ = [
     "build_deep_agent",
     "current_user",
     "events",
+    "now_in",
     "read_decisions",
     "render_setting",
     "trigger_spec",
@@ -147,6 +149,7 @@ _HOMES = {
         "TooLargeError",
         "UnauthorizedError",
     ),
+    "expressions.cron": ("now_in",),
     "expressions.rendering": ("render_setting",),
     "spec.node": ("BuildContext", "Handle", "Look", "NodeSpec", "Port", "Step", "trigger_spec"),
     "spec.channels": (

@@ -39,7 +39,7 @@ def test_a_tick_runs_in_its_conversation_and_may_have_nothing_to_say(server, pro
         run = server.runs(count)[-1]
         assert (run["origin"], run["user"], run["chat"], run["is_silent"]) == ("schedule", "7", "news", count == 2)
     server.send()
-    assert ["NOTHING_TO_REPORT" in each.system for each in provider.requests] == [True, True, False]
+    assert ["NOTHING_TO_REPORT" in each.text for each in provider.requests] == [True, True, False]
 
 
 def test_downtime_is_caught_up_on_once_and_time_switched_off_is_not(server, clock, put):
@@ -154,7 +154,7 @@ def test_reminders_come_back_in_their_conversation_and_set_no_others(server, pro
     assert run["text"].endswith("Tea")
     assert run["output"] == "Time for tea."
     assert "cannot set a reminder" in provider.last.results[-1]
-    assert "NOTHING" not in provider.last.system
+    assert "NOTHING" not in provider.last.text
     clock.set("2040-01-02 09:00Z")
     assert server.runs(3)[-1]["text"].endswith("Stretch")
     assert [each["next_at"] for each in listed(server)] == [moment("2040-01-03 09:00Z")]
@@ -188,7 +188,7 @@ def test_a_reminder_belongs_to_its_conversation(server, remind):
 def test_a_reminder_that_cannot_be_is_refused_with_the_reason(server, remind):
     wrong = {
         "It is now Mon 2040-01-02 08:00 (Europe/Berlin)": {"at": "2040-01-01 09:00"},
-        "write `at` like": {"at": "tomorrow"},
+        "clear time of day": {"at": "tomorrow"},
         "at most every 5 minutes": {"cron": "0,2 9 * * *"},
         "hour is impossible": {"cron": "0 24 * * *"},
         "no time zone": {"at": "in 1 hour", "timezone": "Mars"},

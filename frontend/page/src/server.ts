@@ -1,4 +1,5 @@
 import type { components } from "../../src/api/generated";
+import { ownZone } from "../../src/ui/ownZone";
 import { LANGUAGE, say } from "./look";
 import { renewToken, visitorHeaders } from "./visitor";
 
@@ -65,6 +66,6 @@ export const fileOf = async (runId: string, path: string) =>
   (await ask(`runs/${runId}/files?${new URLSearchParams({ path })}`)).blob();
 
 export const sendMessage = (json: object, key: string) =>
-  ask("messages", { json, headers: { "idempotency-key": key } });
+  ask("messages", { json: { ...json, timezone: ownZone() }, headers: { "idempotency-key": key } });
 export const stop = ({ run_id }: Turn) => ask(`runs/${run_id}/stop`, { method: "POST" });
 export const retry = ({ run_id }: Turn) => ask(`runs/${run_id}/retry`, { method: "POST" });

@@ -16,6 +16,7 @@ import { Confirm, Dialog } from "../ui/Dialog";
 import { Empty } from "../ui/Empty";
 import { Icon } from "../ui/Icon";
 import { Note } from "../ui/Note";
+import { ownZone } from "../ui/ownZone";
 import { Composer } from "./Composer";
 import { Conversations } from "./Conversations";
 import { CustomerBar, CustomerDialog } from "./Customer";
@@ -62,7 +63,7 @@ export function ChatPanel({ isWide }: { isWide?: boolean }) {
     mutationFn: async ({ text, files, key, replaces }: Draft & { replaces?: string }) => {
       await saveNow();
       // A customer's conversation only ever meets the live version.
-      const sender = { ...speaker, ...sentAs(speaker.user), draft: isOwn };
+      const sender = { ...speaker, ...sentAs(speaker.user), draft: isOwn, timezone: isOwn ? ownZone() : "" };
       const body = { ...sender, text, replaces, files: files.map((file) => file.id) };
       await api.POST("/api/v1/workflows/{id}/runs", { params: { path, header: { "idempotency-key": key } }, body });
       follow();

@@ -17,6 +17,7 @@ import logo from "../ui/logo.svg";
 import { Note } from "../ui/Note";
 import { ThemeSwitch } from "../ui/ThemeSwitch";
 import { toast } from "../ui/Toasts";
+import { ownZone } from "../ui/ownZone";
 import { ReachedTotals } from "../usage/ReachedTotals";
 import { Card, GRID } from "./Card";
 import { Welcome } from "./Welcome";
@@ -26,8 +27,8 @@ const BLANK: Workflow = { format: 1, id: "workflow", name: "New workflow", nodes
 
 /** In the browser's time zone, so that its schedules and its "today" are those of whoever makes it. */
 function inOwnZone(workflow: Workflow): Workflow {
-  const timezone = Intl.DateTimeFormat().resolvedOptions().timeZone;
-  return timezone.includes("/") && !timezone.startsWith("Etc/U") ? { ...workflow, timezone } : workflow;
+  const timezone = ownZone();
+  return timezone ? { ...workflow, timezone } : workflow;
 }
 
 export function Home() {

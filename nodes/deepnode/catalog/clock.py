@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from datetime import datetime
 from typing import TYPE_CHECKING
-from zoneinfo import ZoneInfo, available_timezones
+from zoneinfo import available_timezones
 
-from deepnode import BuildContext, Look, NodeSpec, TrustedToolConfig
+from deepnode import BuildContext, Look, NodeSpec, TrustedToolConfig, current_user, now_in
 from deepnode.kit import suggest
 
 if TYPE_CHECKING:
@@ -20,20 +19,20 @@ def tell_time(timezone: str) -> str:
     zone = zones.get(wanted) or next(by_city, None)
     if zone is None:
         raise ValueError(f"'{timezone}' is not an IANA time zone. {suggest(timezone, zones.values())}")
-    now = datetime.now(ZoneInfo(zone))
+    now = now_in(zone)
     return f"{now.isoformat(timespec='seconds')} ({now:%A}, {zone})"
 
 
 def _build(_config: TrustedToolConfig, context: BuildContext) -> BaseTool:
     from langchain_core.tools import StructuredTool
 
-    def now(timezone: str = context.timezone) -> str:
-        return tell_time(timezone.strip() or context.timezone)
+    def now(timezone: str = "") -> str:
+        return tell_time(timezone.strip() or current_user().timezone or context.timezone)
 
     return StructuredTool.from_function(
         now,
         name="datetime",
-        description="Tells the current date and time in an IANA time zone, such as Europe/Berlin.",
+        description="Tells the current date and time for the user, or in an IANA time zone such as Europe/Berlin.",
         metadata={"read_only": True},
     )
 
@@ -42,7 +41,7 @@ SPEC = NodeSpec(
     type="datetime",
     kind="tool",
     title="Date and Time",
-    description="Gives the agent `datetime(timezone)`, the current date and time. By default, in the workflow's zone.",
+    description="Gives the agent `datetime(timezone)`, the current date and time. By default, in the user's zone.",
     config=TrustedToolConfig,
     build=_build,
     tool_names=lambda _config: ["datetime"],

@@ -19,6 +19,7 @@ from deepnode.storage.files import delete_owned, files_of_user, users_of
 from deepnode.storage.trial import remove_abandoned_trials
 from deepnode.storage.trigger_tables import schedules
 from deepnode.storage.uploads import Uploads
+from deepnode.storage.user_zones import UserZones
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,7 @@ async def erase(service: Conversations, workflow_id: str, user: str | None = Non
     for owner in [shelf.name for shelf in shelves] or [users_of(workflow_id)]:
         await storage.call_slow(delete_owned, database, owner)
     await storage.call_slow(forget_spender, database, workflow_id, user)
+    await storage.call(UserZones(database, workflow_id).forget, user)
     results.forget_all()
     await storage.call_slow(storage.backend.scrub)
     return Erased(len(speakers), len(found), kept, cases)

@@ -14,6 +14,7 @@ from deepnode.storage.files import owners_starting, rename_owners, users_of
 from deepnode.storage.node_files import erase_node_files, has_node_files, move_node_files
 from deepnode.storage.trigger_tables import addresses
 from deepnode.storage.user_folders import default_workspaces
+from deepnode.storage.user_zones import UserZones
 from deepnode.workflow.deletions import DeletedWorkflow, Deletions
 
 
@@ -58,6 +59,7 @@ class Leftovers:
             rows = rows_of_workflow(database, addresses, old_id)
             move_rows(database, addresses, (row.conversation_id for row in rows), new_id)
             rename_owners(database, users_of(old_id), users_of(new_id))
+            UserZones(database, old_id).move(new_id)
             move_node_files(self._storage, old_id, new_id)
             Deletions(database).remove(old_id)
             Deletions(database).note(replace(self._deleted, id=new_id))

@@ -50,7 +50,7 @@ class Attempt(RunContext):
         self.history, self.is_one_off = saved.message.history, record.is_one_off
         self.thread_ids = saved.thread_ids
         self.is_for_guest, self.owner_decides = record.is_guest, record.owner_decides
-        self.is_personal = record.is_personal
+        self.is_personal, self.user_timezone = record.is_personal, saved.message.timezone
         self.is_unattended = record.kind in UNATTENDED
         self.waits_out_outages = wake is not None and may_wait(record)
         self.repeats = record.kind == "schedule" and bool(record.payload.get("cron"))
@@ -94,7 +94,7 @@ class Attempt(RunContext):
                 assignment, message = await storage.call(self._store.tasks.assignment, saved)
             # A test plays the server's part: what it leaves for later is kept, and never comes due.
             has_server = self._wake is not None or storage.stand_ins is not None
-            current_run.set(CurrentRun(saved.message, self._built.workflow.timezone, has_server))
+            current_run.set(CurrentRun(saved.message, self._built.workflow.timezone, has_server, self))
             runner = Runner(self._built, record.id, message, saved.results, self._save, under_way, assignment)
             verdict = await runner.run(recorded)
         except Postponed as postponed:

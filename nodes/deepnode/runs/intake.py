@@ -7,6 +7,7 @@ from pathlib import Path
 
 from sqlalchemy import func, select
 
+from deepnode.expressions.zones import zone_named
 from deepnode.languages.notices import Notice
 from deepnode.plumbing.content import Files
 from deepnode.plumbing.text import clip, well_formed
@@ -27,6 +28,7 @@ from deepnode.storage.run_table import runs
 from deepnode.storage.storage import Storage
 from deepnode.storage.tables import workflow_versions
 from deepnode.storage.uploads import Uploads
+from deepnode.storage.user_zones import UserZones
 from deepnode.workflow.validation import ValidWorkflow
 
 
@@ -77,7 +79,8 @@ def checked(message: Message) -> Message:
     limits.check_attachments(message.files)
     if not message.text.strip() and not message.files:
         raise InputError(Notice("message_is_empty"))
-    return replace(message, claims=checked_claims(message.claims))
+    timezone = message.timezone and zone_named(message.timezone).key
+    return replace(message, claims=checked_claims(message.claims), timezone=timezone)
 
 
 class Intake:
@@ -173,13 +176,13 @@ class Intake:
         return earlier.id
 
     def _begin(self, run_id: str, new: NewRun) -> SavedRun:
-        record, is_with_person, follows_person = self._records.to_execute(run_id)
+        record, is_with_person, follows_person, timezone = self._records.to_execute(run_id)
         agents, thread_ids = new.workflow.remembering_agents, {}
         self._lifecycle.begin(record)
         # Of several agents, the one that runs first gets the conversation's bare id.
         if len(agents) == 1 and not record.is_one_off:
             thread_ids[agents[0]] = self._conversations.thread_id(new.conversation_id, agents[0])
-        message = self._records.message_of(record, has_files=bool(new.message.files))
+        message = self._records.message_of(record, has_files=bool(new.message.files), timezone=timezone)
         return SavedRun(
             record, new.workflow.document, new.base_dir, message, {}, thread_ids, is_with_person, follows_person
         )
@@ -216,6 +219,8 @@ class Intake:
         )
         if is_new:
             self._records.attach(run_id, Files(message.files))
+            if message.timezone and message.is_personal:
+                UserZones(self._database, workflow.id).report(message.speaker.user, message.timezone)
         return is_new
 
     def _require_replaceable(self, run_id: str, conversation_id: str) -> None:

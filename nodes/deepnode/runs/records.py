@@ -22,11 +22,19 @@ from deepnode.storage.database import Database
 from deepnode.storage.files import TableFiles
 from deepnode.storage.run_table import runs
 from deepnode.storage.tables import workflow_versions
+from deepnode.storage.zone_table import user_zones
 
 _IS_UNFINISHED = or_(*(runs.c.status == status for status in UNFINISHED))
 _BY_ID = select(runs).where(runs.c.id == bindparam("run"))
 _LOCKED_BY_ID = _BY_ID.with_for_update()
-_TO_EXECUTE = _BY_ID.add_columns(IS_WITH_PERSON.label("is_with_person"), FOLLOWS_PERSON.label("follows_person"))
+_USERS_ZONE = select(user_zones.c.timezone).where(
+    user_zones.c.workflow_id == runs.c.workflow_id, user_zones.c.user_id == runs.c.user_id
+)
+_TO_EXECUTE = _BY_ID.add_columns(
+    IS_WITH_PERSON.label("is_with_person"),
+    FOLLOWS_PERSON.label("follows_person"),
+    _USERS_ZONE.scalar_subquery().label("timezone"),
+)
 _STATUS = select(runs.c.status, runs.c.ending, IS_WITH_PERSON.label("is_with_person")).where(
     runs.c.id == bindparam("run")
 )
@@ -51,6 +59,14 @@ class SavedRun:
     is_with_person: bool = False
     follows_person: bool = False
     """Whether the agents have yet to hear what was said in a hand-over."""
+
+
+class ToExecute(NamedTuple):
+    record: RunRecord
+    is_with_person: bool
+    follows_person: bool
+    timezone: str
+    """Its user's own, if they have one."""
 
 
 class Activity(NamedTuple):
@@ -91,27 +107,27 @@ class RunRecords:
         return next(iter(self.found_by(query)), None)
 
     def load(self, run_id: str) -> SavedRun:
-        record, is_with_person, follows_person = self.to_execute(run_id)
+        record, is_with_person, follows_person, timezone = self.to_execute(run_id)
         return SavedRun(
             record=record,
             document=self._database.first(_DOCUMENT, version=record.workflow_version).document,
             base_dir=self._home / record.base_dir,
-            message=self.message_of(record),
+            message=self.message_of(record, timezone=timezone),
             results={} if record.status == "queued" else self.results.whole(run_id),
             is_with_person=is_with_person,
             follows_person=follows_person,
         )
 
-    def to_execute(self, run_id: str) -> tuple[RunRecord, bool, bool]:
-        """With `is_with_person` and `follows_person`, which so cost no statement of their own."""
+    def to_execute(self, run_id: str) -> ToExecute:
+        """All in one statement."""
         if (row := self._database.first(_TO_EXECUTE, run=well_formed(run_id))) is None:
             raise no_such_run(run_id)
-        record = RunRecord.of(row)
+        record, timezone = RunRecord.of(row), row.timezone or ""
         if record.kind == "task":
-            return record, self.standing_handover(record.users_conversation_id) is not None, False
-        return record, bool(row.is_with_person), bool(row.follows_person)
+            return ToExecute(record, self.standing_handover(record.users_conversation_id) is not None, False, timezone)
+        return ToExecute(record, bool(row.is_with_person), bool(row.follows_person), timezone)
 
-    def message_of(self, record: RunRecord, *, has_files: bool = True) -> Message:
+    def message_of(self, record: RunRecord, *, has_files: bool = True, timezone: str = "") -> Message:
         return Message(
             record.text,
             record.speaker,
@@ -127,6 +143,7 @@ class RunRecords:
             history=[(role, text) for role, text in record.history],
             is_one_off=record.is_one_off,
             exposure=Exposure.from_stored(record.exposure),
+            timezone=timezone,
         )
 
     # Files

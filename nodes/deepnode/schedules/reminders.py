@@ -7,13 +7,14 @@ from itertools import pairwise
 from deepnode.agent.execution.context import current_scope
 from deepnode.expressions import cron as clock
 from deepnode.expressions.cron import Cron, checked_cron, checked_zone, local_time
-from deepnode.expressions.rendering import zone_named
+from deepnode.expressions.zones import zone_named
 from deepnode.runs.current import CurrentRun, current_run
 from deepnode.schedules.timetable import Timetable
 from deepnode.spec import limits
 from deepnode.spec.errors import InputError
 from deepnode.spec.node import BuildContext
 from deepnode.storage.storage import storage_behind
+from deepnode.storage.user_zones import UserZones
 
 _LONGEST_TEXT = 2000
 
@@ -35,14 +36,27 @@ class Reminders:
         self._timetable = Timetable(self._storage.database)
 
     def now(self, timezone: str = "") -> datetime:
-        """The scheduler's time, in this time zone or else the workflow's."""
-        return datetime.fromtimestamp(clock.now(), zone_named(_zone(timezone)))
+        """The scheduler's time, in this time zone or else the user's, or else the workflow's."""
+        return clock.now_in(_zone(timezone))
+
+    async def set_timezone(self, timezone: str) -> datetime:
+        """Gives the user a time zone of their own, and returns the time there. Reminders that are set keep theirs."""
+        run = _run()
+        if not (run.message.is_personal and run.message.origin == "message"):
+            raise InputError("only a user can have that saved, in a chat of their own. Give each reminder its zone.")
+        if not (zone := _known(timezone)):
+            raise InputError("name a time zone, such as Europe/Berlin.")
+        await self._storage.call(
+            UserZones(self._storage.database, self._workflow_id).choose, run.message.speaker.user, zone
+        )
+        run.context.user_timezone = zone
+        return self.now()
 
     async def add(self, text: str, at: datetime, timezone: str = "") -> Reminder:
         """Sets one that is sent once. The time zone is for showing `at`, and for reading it if it has none."""
         _check_may_set(text)
         zone, now = _zone(timezone), clock.now()
-        due_at = at.replace(tzinfo=at.tzinfo or zone_named(zone)).timestamp()
+        due_at = (at if at.tzinfo else _on_the_clock(at, zone)).timestamp()
         if due_at <= now:
             raise InputError(f"that time is over. It is now {local_time(now, zone)}.")
         local_time(due_at, zone)  # It raises for a time that could not be shown.
@@ -83,8 +97,26 @@ def _run() -> CurrentRun:
     return run
 
 
+def _known(timezone: str) -> str:
+    try:
+        return checked_zone(timezone.strip())
+    except ValueError as error:
+        raise InputError(f"{error} If you are not sure, ask the user where they are.") from None
+
+
 def _zone(given: str) -> str:
-    return checked_zone(given.strip()) or _run().timezone
+    return _known(given) or _run().context.user_timezone or _run().workflow_timezone
+
+
+def _on_the_clock(at: datetime, timezone: str) -> datetime:
+    first, second = (at.replace(tzinfo=zone_named(timezone), fold=fold) for fold in (0, 1))
+    when = f"The clocks change in {timezone}, so {at:%Y-%m-%d %H:%M}"
+    if first.timestamp() < second.timestamp():
+        both = " or ".join(each.isoformat(" ", "minutes") for each in (first, second))
+        raise InputError(f"{when} comes twice. Ask the user which they mean, and give {both}.")
+    if first.timestamp() > second.timestamp():
+        raise InputError(f"{when} is skipped. Ask the user for another time.")
+    return first
 
 
 def _check_may_set(text: str) -> None:

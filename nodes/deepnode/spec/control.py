@@ -69,6 +69,8 @@ class RunContext:
     is_for_guest = False
     is_personal = True
     """Whether the conversation is one person's alone. Only then are their memory files used."""
+    user_timezone = ""
+    """The user's own, if they have one."""
     owner_decides = False
     """Whether an approval goes to the owner, unless a setting says who approves."""
     is_unattended = False

@@ -54,6 +54,8 @@ class Message:
     """For a text that a model wrote, such as a reminder's: what it had been exposed to."""
     claims: Mapping[str, Any] = field(default_factory=dict)
     """What is known of its sender for certain, such as `sub`. Tools act on these, so verify them first."""
+    timezone: str = ""
+    """Its sender's own, such as `Asia/Tokyo`, if that is known. It is kept for their later messages."""
 
 
 class TriggerContext(Protocol):

@@ -27,6 +27,8 @@ class User:
     claims: Mapping[str, Any] = field(default_factory=dict)
     """What the owner's own site or program has vouched for. Neither the person nor a model can set them."""
     is_guest: bool = False
+    timezone: str = ""
+    """Empty unless they have one of their own."""
 
     @property
     def is_verified(self) -> bool:

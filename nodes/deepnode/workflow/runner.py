@@ -244,7 +244,7 @@ class Runner:
             files=self._attachments(node_id),
             trigger={"text": message.text, "payload": payload, "output": message.text},
             node_outputs={source: dict(outputs[source]) for source in self._upstream[node_id].intersection(outputs)},
-            timezone=self._workflow.timezone,
+            timezone=message.timezone or self._workflow.timezone,
             execution_id=self._run_id,
             user_context={
                 "user_profile_id": message.speaker.user,

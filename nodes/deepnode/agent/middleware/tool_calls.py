@@ -43,7 +43,7 @@ class ToolResults(Middleware):
         call, reply = request.tool_call, calling_reply(request)
         use = ToolUse(str(reply.id), [each["id"] for each in reply.tool_calls].index(call["id"]))
         current_scope.set(scope := replace(current_scope.get(), calling=use))
-        calling_user.set(scope.execution.user)
+        calling_user.set(replace(scope.execution.user, timezone=scope.execution.control.run.user_timezone))
         scope.execution.calls_under_way[use.key] = scope
         try:
             outcome = with_result(await handler(request), name=call["name"])

@@ -8,12 +8,13 @@ from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Depends, Header, Request, Response
 from fastapi.responses import HTMLResponse, StreamingResponse
-from pydantic import Base64Bytes, BaseModel, ConfigDict, Field
+from pydantic import Base64Bytes, BaseModel, ConfigDict, Field, field_validator
 
 from deepnode.catalog.trigger_chat import ChatConfig
 from deepnode.conversations.feedback import give_feedback
 from deepnode.conversations.handovers import is_with_person, offers_person
 from deepnode.conversations.live import LiveAnswer, answering_nodes
+from deepnode.expressions.cron import checked_zone
 from deepnode.http_common.access import NO_PAGE, Calling, public_chat_of
 from deepnode.http_common.guard import PAGE_POLICY
 from deepnode.http_common.guests_language import choose_language
@@ -58,6 +59,15 @@ class _Sent(BaseModel):
 
     text: Text = ""
     files: list[_File] = Field([], max_length=limits.ATTACHMENTS)
+    timezone: str = Field("", max_length=100)
+
+    @field_validator("timezone")
+    @classmethod
+    def _known_or_none(cls, timezone: str) -> str:
+        """A visitor can do nothing about what their browser calls it."""
+        with suppress(ValueError):
+            return checked_zone(timezone)
+        return ""
 
 
 class _Settling(BaseModel):
@@ -185,7 +195,9 @@ async def send_as_visitor(
         raise TooLargeError(Notice("files_too_large", megabytes=limits.VISITOR_FILES_BYTES // limits.MEGABYTE))
     workflow = await services.runs.builds.validate(document)
     await services.count_files(size, caller.allowance)
-    message = Message(body.text, Speaker(caller.visitor), files, _trigger_of(document), claims=caller.claims)
+    message = Message(
+        body.text, Speaker(caller.visitor), files, _trigger_of(document), claims=caller.claims, timezone=body.timezone
+    )
     key = f"{caller.visitor}:{idempotency_key}" if idempotency_key else None
     return {"id": await services.conversations.send_once(NewRun(workflow, services.storage.home, message, key))}
 

@@ -1,15 +1,17 @@
 """Removes old runs and idle conversations. Blocking, and safe beside servers and workers."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from sqlalchemy import ColumnElement, delete, exists, func, select
 
 from deepnode.runs import topics
 from deepnode.runs.history.search_index import SearchIndex
+from deepnode.runs.history.user_list import UserList
 from deepnode.runs.lifecycle import Lifecycle
 from deepnode.runs.record import UNFINISHED
 from deepnode.runs.records import RunRecords, with_tasks
+from deepnode.spec.identity import Speaker, workflow_of
 from deepnode.storage.contents import free_leftovers
 from deepnode.storage.database import Database
 from deepnode.storage.files import delete_owned
@@ -26,6 +28,7 @@ from deepnode.storage.tables import (
     workflow_versions,
 )
 from deepnode.storage.uploads import Uploads
+from deepnode.storage.user_zones import UserZones
 
 # Few enough that no transaction holds up a running server for long.
 _AT_ONCE = 200
@@ -63,6 +66,7 @@ def delete_runs(storage: Storage, conversations_by_run: Mapping[str, str]) -> No
         _delete_some(storage, run_ids[start : start + _AT_ONCE])
     for conversation_id in set(conversations_by_run.values()):
         _delete_unused_parts(storage, conversation_id)
+    _forget_zones_of_absent(storage, conversations_by_run.values())
     with storage.database.transaction():
         storage.database.announce(topics.ANY_STATE, *map(topics.of_conversation, conversations_by_run.values()))
     is_used = exists().where(runs.c.workflow_version == workflow_versions.c.digest)
@@ -71,6 +75,15 @@ def delete_runs(storage: Storage, conversations_by_run: Mapping[str, str]) -> No
             storage.database.exclude_writers(workflow_versions)
             is_chosen = workflow_versions.c.digest.in_([row.digest for row in unused])
             storage.database.change(delete(workflow_versions).where(is_chosen, ~is_used))
+
+
+def _forget_zones_of_absent(storage: Storage, conversation_ids: Iterable[str]) -> None:
+    """A user's time zone goes with the last of their runs and conversations."""
+    own_ids = (each.partition("#")[0] for each in conversation_ids)
+    for workflow_id, user in {(workflow_of(each), Speaker.in_conversation(each).user) for each in own_ids}:
+        zones = UserZones(storage.database, workflow_id)
+        if zones.has(user) and not UserList(storage, workflow_id).speakers(user, 1):
+            zones.forget(user)
 
 
 def _delete_some(storage: Storage, run_ids: Sequence[str]) -> None:
@@ -144,15 +157,16 @@ def erase_idle_conversations(storage: Storage, workflow_id: str, before: float) 
         if not database.first(select(runs.c.id).where(with_tasks(each), is_live).limit(1))
     ]
 
-    erased, doomed = 0, dict[str, str]()
+    erased, doomed = list[str](), dict[str, str]()
     for conversation_id in idle:
         if _forget_for_good(storage, conversation_id, before):
             old = select(runs.c.id, runs.c.conversation_id).where(with_tasks(conversation_id), ~is_live)
             doomed |= {row.id: row.conversation_id for row in database.rows(old)}
-            erased += 1
+            erased.append(conversation_id)
     if doomed:
         delete_runs(storage, doomed)
-    return erased
+    _forget_zones_of_absent(storage, set(erased) - set(doomed.values()))
+    return len(erased)
 
 
 def _forget_for_good(storage: Storage, conversation_id: str, before: float) -> bool:

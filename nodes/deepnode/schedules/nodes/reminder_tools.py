@@ -1,30 +1,18 @@
 """The tools of the Reminders node."""
 
-import re
-from datetime import UTC, datetime, timedelta
+import asyncio
 
 from langchain_core.tools import BaseTool, StructuredTool
 
-from deepnode import BuildContext, InputError, Reminders
+from deepnode import BuildContext, InputError, Reminders, current_user
+from deepnode.schedules.nodes.times_in_words import moment_meant
 
-_SECONDS = {"m": 60, "h": 3600, "d": 86400, "w": 7 * 86400}
-_DELAY = re.compile(r"(?:in |\+)?(\d{1,5}(?:\.\d+)?) ?(m|min|minute|h|hour|d|day|w|week)s?")
 _SCHEDULE = (
     "Sets a reminder. When it is due, you are sent its `text`, and your answer goes to the user. Give either `at`, "
-    'such as "2030-05-17 09:00" or "in 20 minutes", or a five-field `cron` to repeat it. `timezone` is an IANA name; '
-    "leave it out for the usual one."
+    'such as "tomorrow 09:00", "2030-05-17 21:00" or "in 20 minutes", or a five-field `cron` to repeat it. Times are '
+    "on the user's clock, unless you give an IANA `timezone`."
 )
-
-
-def _moment(at: str, now: datetime) -> datetime:
-    if delay := _DELAY.fullmatch(at.lower()):
-        # Added in UTC, so that a change of the clocks does not stretch the delay.
-        return now.astimezone(UTC) + timedelta(seconds=float(delay[1]) * _SECONDS[delay[2][0]])
-    try:
-        return datetime.fromisoformat(at)
-    except ValueError:
-        its_now = f"It is now {now:%a %Y-%m-%d %H:%M} ({now.tzinfo})."
-        raise InputError(f'write `at` like "2030-05-17 09:00" or "in 20 minutes". {its_now}') from None
+_NO_OWN_ZONE = "\nThe user's own time zone is not known, so tell them which one this is in."
 
 
 class ReminderTools:
@@ -38,6 +26,7 @@ class ReminderTools:
             ),
             StructuredTool.from_function(coroutine=self.list_schedules, metadata={"read_only": True}),
             StructuredTool.from_function(coroutine=self.cancel_schedule, metadata={"is_action": False}),
+            StructuredTool.from_function(coroutine=self.set_timezone, metadata={"is_action": False}),
         ]
 
     async def schedule(self, text: str, at: str = "", cron: str = "", timezone: str = "") -> str:
@@ -47,8 +36,10 @@ class ReminderTools:
         if cron:
             added = await self._reminders.add_repeating(text, cron, timezone)
         else:
-            added = await self._reminders.add(text, _moment(at, self._reminders.now(timezone)), timezone)
-        return f"The reminder {added.id} is set. {added.description}"
+            moment = await asyncio.to_thread(moment_meant, at, self._reminders.now(timezone))
+            added = await self._reminders.add(text, moment, timezone)
+        is_zone_assumed = not (timezone.strip() or current_user().timezone) and (cron or moment.tzinfo is None)
+        return f"The reminder {added.id} is set. {added.description}{_NO_OWN_ZONE if is_zone_assumed else ''}"
 
     async def list_schedules(self) -> str:
         """Lists this conversation's reminders."""
@@ -59,3 +50,11 @@ class ReminderTools:
         if not await self._reminders.cancel(id.strip()):
             raise InputError(f"there is no such reminder. The reminders are:\n{await self.list_schedules()}")
         return "It is cancelled."
+
+    async def set_timezone(self, timezone: str) -> str:
+        """Saves the user's IANA time zone, such as Asia/Tokyo, when they say where they are."""
+        now = await self._reminders.set_timezone(timezone)
+        said = f"It is saved. For the user, it is now {now:%a %Y-%m-%d %H:%M} ({now.tzinfo})."
+        if await self._reminders.all():
+            return f"{said} These reminders keep their times:\n{await self.list_schedules()}"
+        return said

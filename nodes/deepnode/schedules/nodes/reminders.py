@@ -26,6 +26,6 @@ SPEC = NodeSpec(
     description="Lets the agent set, list and cancel reminders, for once or repeating. They need a server.",
     config=RemindersConfig,
     build=_build,
-    tool_names=lambda _config: ["schedule", "list_schedules", "cancel_schedule"],
+    tool_names=lambda _config: ["schedule", "list_schedules", "cancel_schedule", "set_timezone"],
     look=Look(color="#10b981", icon="bell"),
 )

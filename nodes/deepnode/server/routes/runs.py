@@ -7,11 +7,12 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Header, Query, Response
 from fastapi.sse import EventSourceResponse, ServerSentEvent
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator
 
 from deepnode.conversations.feedback import give_feedback
 from deepnode.conversations.live import answering_nodes, for_a_guest
 from deepnode.conversations.views import RunWithView, run_object, with_view
+from deepnode.expressions.cron import checked_zone
 from deepnode.http_common.access import Caller, Calling
 from deepnode.http_common.services import Served, Services
 from deepnode.plumbing.content import Files
@@ -45,6 +46,9 @@ class NewMessage(BaseModel):
         default={},
         description="What you have verified about the user, such as `sub`. They appear in `user.claims`. A guest key "
         "needs a signed token instead.",
+    )
+    timezone: Annotated[str, Field(max_length=100), AfterValidator(checked_zone)] = Field(
+        default="", description="The user's own time zone, such as `Asia/Tokyo`. It is kept for their later messages."
     )
     as_guest: bool = Field(default=False, description="Runs it under the rules for guests, to try them out.")
     draft: bool = Field(
@@ -112,6 +116,7 @@ async def start_run(
         is_guest=body.as_guest,
         deliver=body.deliver,
         claims=caller.claims or body.claims,
+        timezone=body.timezone,
     )
     if (run_id := await services.conversations.repeated(id, key, message)) is None:
         storage, read = services.storage, services.drafts.get if body.draft else services.workflows.get
