@@ -119,6 +119,12 @@ def test_a_call_that_lacks_an_argument_is_told_what_to_send_and_nobody_is_asked(
     assert (result["_status"], result["output"]) == ("completed", "Sorry again.")
 
 
+def test_a_missing_arguments_description_is_not_repeated_for_the_model_to_copy(build, provider):
+    provider.script(call("edit_file", file_path="/a.md", new_string="x"), "Sorry.", "Sorry again.")
+    build(enable_filesystem=True)(say())
+    assert "Text that is in the file" not in provider.last.results[0]
+
+
 @pytest.mark.parametrize(
     "mistake",
     [
@@ -217,6 +223,7 @@ def test_a_near_miss_is_named_but_not_a_denied_file(build, provider):
     assert "Did you mean /a/wifi.md?" in near
     assert "keys.md" not in denied
     assert "is:\nport = 80\n" in edit
+    assert "write_file" not in edit
 
 
 def test_an_empty_old_string_adds_to_the_end(build, provider):

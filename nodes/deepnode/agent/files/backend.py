@@ -17,7 +17,8 @@ from deepnode.agent.files.workspace import Workspace, Writer
 from deepnode.documents.errors import UnreadableError
 from deepnode.spec.events import FileChanged
 
-_EDIT_AGAIN = "Call edit_file again, with old_string copied from the file. To replace all of it, use write_file."
+_EDIT_AGAIN = "Call edit_file again, with old_string copied from the file."
+_OVERWRITE = "To replace all of it, use write_file."
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 
@@ -63,8 +64,9 @@ def _replaced(text: str, old: str, new: str, counts: list[int], *, everywhere: b
         return text + (line_end if text and not text.endswith("\n") and not new.startswith(line_end) else "") + new
     if old not in text and not text.endswith(old.removesuffix("\n")):
         near, file_call.get().is_mistake = similar_line(old, text), True
-        hint = f" The closest line is:\n{near}\n" if near else " "
-        raise _NoEditError(f"Error: old_string is not in the file.{hint}{_EDIT_AGAIN}")
+        # After a near miss, a model that hears of write_file overwrites the whole file with its one line.
+        advice = f"The closest line is:\n{near}\n{_EDIT_AGAIN}" if near else f"{_EDIT_AGAIN} {_OVERWRITE}"
+        raise _NoEditError(f"Error: old_string is not in the file. {advice}")
     replaced = perform_string_replacement(text, old, new, everywhere)
     if isinstance(replaced, str):
         raise _NoEditError(replaced)

@@ -71,7 +71,6 @@ def missing_arguments(tool: str, arguments: Mapping[str, Any], schema: Schema) -
     if not (missing := [name for name in required if name not in arguments]):
         return ""
     lines = [f"Error: {tool} was not run, because the call lacks {' and '.join(missing)}."]
-    lines += [f"{name}: {about}" for name in missing if (about := properties.get(name, {}).get("description"))]
     if unknown := [name for name in arguments if name not in properties]:
         lines.append(f"It has no argument {' or '.join(unknown)}.")
     needed = ", ".join(_described(name, properties.get(name, {})) for name in required)
