@@ -21,6 +21,7 @@ from deepnode.agent.middleware.base import (
     calling_reply,
     sent_back_once,
 )
+from deepnode.agent.middleware.chained_lookups import next_lookup, urged_on
 from deepnode.agent.middleware.repeats import IS_REPEAT
 from deepnode.agent.tools.arguments import as_meant, missing_arguments, refused_arguments, takes
 from deepnode.providers.endings import ran_out_of_tokens, refusal
@@ -77,12 +78,15 @@ class SecondChance(Middleware):
     async def awrap_model_call(self, request: ModelRequest[Any], handler: ModelHandler) -> ModelResponse[Any]:
         response = await handler(request)
         reply = response.result[0]
-        failed = _uncorrected(request.messages, reply.text)
-        if not (failed and request.tools and isinstance(reply, AIMessage)) or reply.tool_calls:
+        if not (request.tools and isinstance(reply, AIMessage)) or reply.tool_calls:
             return response
         if ran_out_of_tokens(reply) or refusal(reply):
             return response  # The model was stopped; it did not give up.
-        return await sent_back_once(request, handler, reply, {f"{failed.name}/mistake": _TRY_AGAIN})
+        if failed := _uncorrected(request.messages, reply.text):
+            return await sent_back_once(request, handler, reply, {f"{failed.name}/mistake": _TRY_AGAIN})
+        if advice := next_lookup(request):
+            return await urged_on(request, handler, reply, advice)
+        return response
 
 
 def corrections() -> Capability:
