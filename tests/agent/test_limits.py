@@ -35,9 +35,15 @@ def test_at_the_call_limit_the_work_so_far_is_kept_and_the_next_turn_works(build
     assert node(say())["output"] == "ok"
 
 
-def test_an_answer_on_the_last_allowed_call_completes(build, provider):
+def test_an_answer_on_the_last_allowed_call_completes_and_says_that_the_limit_was_reached(build, provider):
     provider.script(call("lookup"))
-    assert build([make_tool()], max_model_calls=2)(say())["_status"] == "completed"
+    result = build([make_tool()], max_model_calls=2)(say())
+    assert (result["_status"], result["_ending"], result["output"]) == ("completed", "limit", "ok")
+
+
+def test_a_first_call_is_told_of_no_limit(build, provider):
+    assert build([make_tool()], max_model_calls=1)(say())["_ending"] == "answered"
+    assert provider.last.text == "hi"
 
 
 def test_parallel_subagents_share_the_call_limit(build, provider):
@@ -150,7 +156,9 @@ async def test_a_tool_that_ignores_cancellation_cannot_hold_up_a_stop(build, pro
 def test_model_calls_inside_a_tool_keep_to_the_limit(build, chat_model, provider):
     provider.script(call("lookup"))
     greedy = make_tool(result=lambda _: str([chat_model().invoke("more") for _ in range(8)]))
-    assert (build([greedy], max_model_calls=2)(say())["_status"], len(provider.requests)) == ("stopped", 2)
+    result = build([greedy], max_model_calls=4)(say())
+    assert (result["_ending"], len(provider.requests)) == ("limit", 4)
+    assert provider.last.results[0].startswith("Stopped because it reached the limit of 4 model calls")
 
 
 @pytest.mark.parametrize(("usage", "calls"), [((100, 10), 3), (None, 2)], ids=["reported", "estimated"])
@@ -170,5 +178,5 @@ def test_a_node_that_a_tool_calls_is_inside_its_callers_limits(build, provider):
 
     provider.script(call("ask_colleague"))
     provider.script(*(call("lookup", query=str(number)) for number in range(9)), to="Dig.")
-    result = build([ask_colleague], max_model_calls=2)(say())
-    assert (result["_status"], result["usage"]["llm_calls"], len(provider.requests)) == ("stopped", 2, 2)
+    result = build([ask_colleague], max_model_calls=5)(say())
+    assert (result["_ending"], result["usage"]["llm_calls"], len(provider.requests)) == ("limit", 5, 5)

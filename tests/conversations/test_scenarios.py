@@ -245,6 +245,17 @@ def test_a_limit(way, provider):
     assert len(provider.requests) == 1
 
 
+def test_an_answer_on_the_last_call_comes_with_word_of_the_limit(way, provider):
+    way.open(plain_agent(provider, ["calculator"], max_model_calls=2))
+    provider.script(call("calculator", expression="6*7"), "So far, 42.")
+    way.say("Sum")
+    way.until("So far, 42.")
+    if way.audience == "guest":
+        assert "max_model_calls" not in way.until("I reached my limit for one message")
+    else:
+        way.until("(max_model_calls)")
+
+
 @only(lambda _, audience: audience == "guest")
 def test_an_outcome_that_comes_when_the_daily_limit_is_reached(way, provider, shop):
     way.open(with_refunds(provider, shop, require_approval=["refund"]) | {"limits": {"user_daily_messages": 1}})

@@ -128,6 +128,17 @@ def test_a_task_has_limits_of_its_own_and_reports_a_failure(server, provider, pu
     assert "max_model_calls" in report["text"]
 
 
+def test_a_task_that_answers_on_its_last_call_is_reported_as_unfinished(server, provider, put):
+    put(["calculator"], max_model_calls=2)
+    provider.script(calls(task("scout")), "On it.")
+    provider.script(call("calculator", expression="1"), "Half of it.", to="the scout")
+    server.send()
+    report = server.runs(3)[2]
+    assert "could not be finished" in report["text"]
+    assert "Half of it." in report["text"]
+    assert "max_model_calls" in report["text"]
+
+
 def test_a_report_enters_at_its_agent_and_goes_on_from_there(server, provider):
     agent = AGENT | {
         "system_prompt": "Topic: {{ first.output }}, {{ trigger.payload.shop }}",

@@ -11,11 +11,12 @@ import { StatusBadge } from "../runs/StatusBadge";
 import { Button } from "../ui/Button";
 import { useSettledCards } from "../ui/useSettledCards";
 
-function headlineOf({ cause, actions, ending, kind, needs_review }: Run): string {
+function headlineOf({ cause, actions, ending, kind, needs_review, status }: Run): string {
   if (!needs_review) return "An answer got a bad rating.";
   if (ending === "answered" || ending === "cut_short" || ending === "silent") {
     return "An action may or may not have taken effect. Please check it.";
   }
+  if (ending === "limit" && status === "completed") return "It reached a limit, so its work may be unfinished.";
   if (cause !== "withdrawn" && (kind === "webhook" || kind === "schedule") && !actions.some(mayHaveEffect)) {
     return `This ${kind === "webhook" ? "delivery" : "scheduled run"} could not be finished. It took no action.`;
   }

@@ -33,6 +33,7 @@ from deepnode.agent.middleware.chain import Chain
 from deepnode.agent.middleware.corrections import corrections, second_chance
 from deepnode.agent.middleware.from_host import middleware_problems, tool_names
 from deepnode.agent.middleware.giving_way import giving_way
+from deepnode.agent.middleware.last_call import last_call
 from deepnode.agent.middleware.model_call import model_call
 from deepnode.agent.middleware.offloading import offloading
 from deepnode.agent.middleware.outside_text import outside_text
@@ -41,6 +42,7 @@ from deepnode.agent.middleware.retries import ModelChoice
 from deepnode.agent.middleware.sources import sources
 from deepnode.agent.middleware.stubs import stubs
 from deepnode.agent.middleware.summaries import summaries
+from deepnode.agent.middleware.task_queue import task_queue
 from deepnode.agent.middleware.tool_calls import as_offered, tool_results, tool_runs
 from deepnode.agent.policy.rules import rule_problems
 from deepnode.agent.tools.names import ToolNames
@@ -114,6 +116,7 @@ def build_agent(
             reflection(config, lookups, has_full_effort),  # Nobody is asked about a lookup that it would refuse.
             approvals(),
             offloading(choice),  # Above tool_runs, so that it saves results without their secrets.
+            task_queue(config, is_lead=helper is None),  # Between these: a task that waits has not started.
             tool_runs(),  # Below approvals: a call counts as started only once it may run.
             sources(lookups),  # Above grading, so that a dropped result gets no number.
             grading(config, utility, lookups),  # Above the tool alone, so that its second search is one call.
@@ -131,6 +134,7 @@ def build_agent(
             tool_search(config, [offered[name] for name in own]),
             skills_and_memory(config),  # Below those that hide tools, and last in the prompt, which keeps it cached.
             summaries(choice, utility, last_reflection),  # It measures the whole prompt and the offered tools.
+            last_call(choice),  # Below all that make calls of their own first.
             # These ask again, with the same summarised history.
             structured_output(config, is_lead=helper is None),
             last_check(config, lookups, has_full_effort),

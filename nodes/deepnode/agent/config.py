@@ -124,6 +124,13 @@ class AgentConfig(NodeConfig):
         title="Subagents",
         description="Helpers that the agent can give tasks to. Each has its own prompt and context.",
     )
+    max_parallel_subagents: Annotated[int, Hint(advanced=True, example="5")] = Field(
+        5,
+        ge=1,
+        title="Subagents at once",
+        description="How many tasks are worked on at a time. Further ones wait their turn, so a limit leaves finished "
+        "reports.",
+    )
     require_approval: Annotated[list[Name], Hint("all_tools")] = Field(
         [],
         title="Ask before",

@@ -15,6 +15,7 @@ from deepnode.plumbing.text import clip
 from deepnode.runs.history.objects import Run
 from deepnode.spec import events
 from deepnode.spec.actions import recorded
+from deepnode.spec.endings import about_limits
 from deepnode.spec.pauses import Approval
 from deepnode.spec.stand_ins import MadeCall
 from deepnode.spec.usage import format_usd
@@ -31,10 +32,12 @@ class Observed:
 
     @property
     def status(self) -> str:
+        if self.run.ending == "limit":
+            return "stopped"  # Also with an answer, so that a case notices unfinished work.
         return "handed_over" if self.run.ending == "handed_over" else self.run.status
 
     def ends_as(self, expect: Expectations) -> bool:
-        return expect.status in (self.status, self.run.status)
+        return expect.status == self.status or (self.status == "handed_over" and expect.status == self.run.status)
 
     @property
     def rejected(self) -> list[Approval]:
@@ -49,7 +52,8 @@ def _has(text: str, part: str) -> bool:
 def faults(expect: Expectations | None, observed: Observed) -> list[str]:
     """Blocking. The criteria are left to a model."""
     run = observed.run
-    cause = clip(run.error or run.output, 300)
+    limits_met = about_limits(warning for node in run.nodes.values() for warning in node.warnings)
+    cause = clip(run.error or " ".join(limits_met) or run.output, 300)
     if expect is None:
         return [f"the run is {observed.status}: {cause}"] if observed.status in ("failed", "stopped") else []
     if not observed.ends_as(expect):

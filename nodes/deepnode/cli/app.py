@@ -102,7 +102,7 @@ def run(
     text = None if message is None else read_message(message)
     files = read_attachments(attachments or [])
 
-    from deepnode.cli.terminal import EXIT_CODES, Terminal
+    from deepnode.cli.terminal import Terminal, exit_code
     from deepnode.spec.identity import Speaker
     from deepnode.spec.triggers import Message
 
@@ -116,7 +116,7 @@ def run(
             return
         result = terminal.send(workflow, base_dir, Message(text, speaker, files))
         terminal.report(result)
-    raise typer.Exit(EXIT_CODES[result.status])
+    raise typer.Exit(exit_code(result))
 
 
 @app.command()
@@ -137,7 +137,7 @@ def resume(
     if approve and reject:
         raise InputError("Give --approve or --reject, not both.")
 
-    from deepnode.cli.terminal import EXIT_CODES, Terminal, answer_to
+    from deepnode.cli.terminal import Terminal, answer_to, exit_code
     from deepnode.spec.pauses import Decision
 
     with Terminal(as_json=as_json, folder=folder) as terminal:
@@ -166,7 +166,7 @@ def resume(
         decisions += [answer_to(result.questions[0], answer.strip())] if answer.strip() else []
         result = terminal.resume(result.run_id, decisions)
         terminal.report(result)
-    raise typer.Exit(EXIT_CODES[result.status])
+    raise typer.Exit(exit_code(result))
 
 
 @app.command()

@@ -28,8 +28,13 @@ from deepnode.storage.disk import DiskFiles
 from deepnode.storage.storage import Storage
 from deepnode.workflow.validation import ValidWorkflow
 
-EXIT_CODES = {"completed": 0, "failed": 1, "waiting": 3, "stopped": 4}
+_EXIT_CODES = {"completed": 0, "failed": 1, "waiting": 3, "stopped": 4}
 _REMARK_STYLES: dict[Ending | None, str] = {"failed": "red", "answered": "dim"}
+
+
+def exit_code(run: Run) -> int:
+    """A script can tell that a limit was reached, also where there is an answer."""
+    return _EXIT_CODES["stopped" if run.ending == "limit" else run.status]
 
 
 class Terminal:

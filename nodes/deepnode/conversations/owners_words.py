@@ -6,7 +6,7 @@ from deepnode.conversations.words import visible
 from deepnode.plumbing.text import clip, well_formed
 from deepnode.runs.history.objects import Run
 from deepnode.runs.record import AskedBy
-from deepnode.spec.endings import ANSWERS
+from deepnode.spec.endings import has_answer
 
 GIVE_BACK = "Give back to the agent"
 GIVEN_BACK = "The agent has the conversation again."
@@ -34,7 +34,7 @@ def _turns(earlier: Sequence[Run]) -> Iterator[str]:
     for run in earlier:
         if run.kind == "message":
             yield f"User: {_line(run.text) or '(an attachment)'}"
-        if run.ending in ANSWERS:
+        if has_answer(run.status, run.ending):
             yield f"{_line(run.author, 40) or 'Agent'}: {_line(run.output)}"
 
 

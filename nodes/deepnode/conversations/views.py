@@ -15,7 +15,7 @@ from deepnode.runs.history.objects import Output, Run
 from deepnode.spec.actions import any_effect, is_half_done
 from deepnode.spec.audience import Audience
 from deepnode.spec.channels import Part
-from deepnode.spec.endings import ANSWERS, OUTSIDE_CAUSES, Ending, Stop
+from deepnode.spec.endings import OUTSIDE_CAUSES, Ending, Stop, about_limits, has_answer
 from deepnode.spec.events import Status
 from deepnode.spec.feedback import Feedback
 from deepnode.spec.handover import OWNER
@@ -156,7 +156,7 @@ def _with_byline(byline: str, answer: str) -> str:
 def _answer(run: Run, audience: Audience) -> str:
     if run.kind == "task" or run.ending is None:
         return ""  # A task's report answers for it.
-    if run.ending in ANSWERS:
+    if has_answer(run.status, run.ending):
         return run.output
     # A subagent writes for the main agent, and may name the workflow's insides.
     return "" if audience == "guest" else run.report
@@ -182,7 +182,13 @@ def _files(run: Run, audience: Audience, linked: set[str]) -> list[SharedFile]:
     return [file for file in files if file.is_linked or audience != "guest"]
 
 
+def _is_answered_at_limit(run: Run) -> bool:
+    return run.ending == "limit" and has_answer(run.status, run.ending)
+
+
 def _can_retry(run: Run) -> bool:
+    if _is_answered_at_limit(run):
+        return False  # The same message would repeat the work, and meet the same limit.
     is_unanswered = run.ending not in (None, "answered", "silent", "joined", "handed_over") and run.cause != "by_owner"
     may_repeat_an_action = run.tasks or any_effect(run.actions) or run.is_near_untold_action
     return is_unanswered and run.kind == "message" and not may_repeat_an_action
@@ -217,6 +223,8 @@ def _about_the_ending(run: Run, audience: Audience, language: Language) -> str:
 def _plain_summary(run: Run) -> Notice:
     if run.ending == "cut_short":
         return Notice("cut_short")
+    if _is_answered_at_limit(run):
+        return Notice("answered_at_limit")
     if run.cause in _UNAPPROVED:
         return _UNAPPROVED[run.cause]
     if run.cause == "daily_limit":
@@ -227,7 +235,9 @@ def _plain_summary(run: Run) -> Notice:
 
 
 def _summary(run: Run, audience: Audience) -> str:
-    if run.report and run.ending not in ANSWERS:
+    if _is_answered_at_limit(run):
+        return "\n".join(about_limits(warning for node in run.nodes.values() for warning in node.warnings))
+    if run.report and not has_answer(run.status, run.ending):
         return words.REPORT_AS_IT_CAME
     if run.cause in _UNAPPROVED and audience != "owner":
         return str(_UNAPPROVED[run.cause])

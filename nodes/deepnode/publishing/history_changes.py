@@ -7,6 +7,7 @@ from deepnode.conversations.commands import command_in
 from deepnode.documents.links import with_links_replaced
 from deepnode.plumbing.redaction import redact
 from deepnode.runs.record import RunRecord
+from deepnode.spec.endings import has_answer
 from deepnode.spec.triggers import Message
 
 History = Sequence[tuple[str, str]]
@@ -40,7 +41,7 @@ def _ends_with(history: History, record: RunRecord) -> bool:
         return True
     # Clients wrap the latest message in their own prompt, and send it plain from then on.
     is_asked = record.decisions or not record.text.strip() or _has(record.text, last_of("user", history))
-    answer = redact(record.output) if record.ending in ("answered", "cut_short") else ""
+    answer = redact(record.output) if has_answer(record.status, record.ending) else ""
     between_links = with_links_replaced(answer, lambda _link: "\0").split("\0")  # The reply has other targets.
     return bool(is_asked) and all(_has(reply, text) for text in between_links)
 

@@ -17,6 +17,7 @@ from deepnode.runs.record import UNFINISHED, Kind, RunRecord
 from deepnode.runs.records import RunRecords, SavedRun, tasks_of
 from deepnode.spec import limits
 from deepnode.spec.background import Assignment
+from deepnode.spec.endings import about_limits
 from deepnode.spec.errors import LimitError
 from deepnode.spec.exposure import Exposure
 from deepnode.spec.triggers import Message
@@ -35,14 +36,16 @@ def describe_task(task: RunRecord) -> str:
 
 
 def _report_for_the_agent(task: Run, files: Files) -> str:
-    is_finished = task.status == "completed"
+    is_finished = task.status == "completed" and task.ending != "limit"
     sources = "".join(f"\n[{source.number}] {source.label}" for source in task.cited_sources())
     taken = [] if is_finished else [action for action in task.actions if action.may_have_effect]
     calls = "; ".join(clip(f"{action.tool} {action.args} ({action.outcome})", 300) for action in taken)
+    limits_met = about_limits(warning for node in task.nodes.values() for warning in node.warnings)
     parts = [
         f"The background task {task.run_id} of {task.subagent} "
         f"{'has finished' if is_finished else 'could not be finished'}: {clip(task.text, 1000)}",
         f"The report:\n{clip(task.output, limits.MESSAGE_CHARACTERS // 2)}{sources}",
+        *limits_met,
         clip(f"It had already made these calls, which must not be repeated: {calls}", 5000) if calls else "",
         clip(f"Its files, which go to the user: {', '.join(files)}", 2000) if files else "",
         "The user has not seen this report. Give them what it says now.",

@@ -1,5 +1,6 @@
 """How work ends. These codes travel and are stored, so that nothing has to be learnt from a sentence."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -7,6 +8,7 @@ Ending = Literal[
     "answered", "cut_short", "silent", "no_answer", "limit", "stopped", "superseded", "joined", "failed", "handed_over"
 ]
 ANSWERS: tuple[Ending, ...] = ("answered", "cut_short")
+"""The endings that always come with an answer."""
 
 Cause = Literal[
     "asked",
@@ -67,3 +69,19 @@ class Stop:
 
 
 ASKED_TO_STOP = Stop.because("asked")
+_UNFINISHED = "The work may be unfinished, because "
+
+
+def has_answer(status: str, ending: Ending | None) -> bool:
+    """Work that reached a limit has completed if its last call gave an answer, and is stopped if not."""
+    return ending in ANSWERS or (ending == "limit" and status == "completed")
+
+
+def unfinished_because(reason: str) -> str:
+    """The warning that goes with such an answer."""
+    return f"{_UNFINISHED}{reason}."
+
+
+def about_limits(warnings: Iterable[str]) -> list[str]:
+    """Those that `unfinished_because` wrote, to show beside the answer."""
+    return list(dict.fromkeys(warning for warning in warnings if warning.startswith(_UNFINISHED)))

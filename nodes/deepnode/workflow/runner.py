@@ -120,6 +120,9 @@ class Runner:
                     endings.add(ending)
                 else:
                     left += [edge.source for edge in self._taken(node_id)]
+        # An answer that rests on unfinished work is unfinished too, whichever step wrote it.
+        if any(result.ending == "limit" for result in self._results.values()):
+            return "limit"
         if "cut_short" in endings:
             return "cut_short"
         return "no_answer" if endings == {"no_answer"} else "answered"

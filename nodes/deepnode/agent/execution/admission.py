@@ -16,6 +16,7 @@ from deepnode.agent.execution.result import AgentResult, never_started
 from deepnode.agent.execution.runner import ExecutionRunner
 from deepnode.agent.files.areas import FileAreas, FileUser
 from deepnode.agent.files.paths import CONVERSATION_FOLDERS
+from deepnode.agent.files.unfinished import has_unfinished_files, take_up_unfinished
 from deepnode.agent.files.workspace import Workspace
 from deepnode.agent.messages.prefaces import facts_now, prefaced
 from deepnode.agent.messages.replies import new_id
@@ -230,6 +231,8 @@ class Admission:
             if only_if_vacant and storage.executions.in_slot(place.slot, place.host_id):
                 return None
             workspace, history = self._open(record, journal, control)
+            if takes_up_files := has_unfinished_files(history.messages):
+                take_up_unfinished(workspace)
             try:
                 if assignment := control.assignment:
                     workspace.take_over(Files(assignment.files), hands_over=not assignment.subagent)
@@ -246,7 +249,7 @@ class Admission:
             facts = facts_now(given.timezone if place.thread_id else None, "" if data["subagent"] else given.user.name)
             data["messages"] = [*records, *earlier, prefaced(last, facts, history.messages)]
             has_attachments = any("attachments" in message.response_metadata for message in data["messages"])
-            if has_attachments or config.initial_files or control.assignment:
+            if has_attachments or takes_up_files or config.initial_files or control.assignment:
                 storage.executions.save(record)  # Its files are found only through it.
             else:
                 journal.batch.attach(partial(storage.executions.save, record))

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from langchain_core.messages import AnyMessage
 
@@ -22,6 +22,20 @@ from deepnode.spec.user import User
 from deepnode.storage.storage import Storage
 
 WARNINGS = Kind[bool]("warning")
+
+Turn = Literal["begins", "pauses", "is_dropped"]
+
+
+@dataclass
+class Tasks:
+    """The main agent's `task` calls since the execution last started or resumed, by key."""
+
+    waiting: dict["ToolUse", tuple[str | None, asyncio.Future[Turn]]] = field(default_factory=dict)
+    """For their turn, each with its subagent's name."""
+    begun: set[str] = field(default_factory=set)
+    """Those that hold a place, at work or paused."""
+    paused: set[str] = field(default_factory=set)
+    ended: set[str] = field(default_factory=set)
 
 
 @dataclass
@@ -49,10 +63,13 @@ class Execution:
     """As they were when it began, whoever resumes or steers it."""
     calls_admitting: set[object] = field(default_factory=set)
     """The model calls that wait for the daily limits, and are not in the journal yet."""
+    calls_promised: set[str | None] = field(default_factory=set)
+    """The ids of the subagents' scopes whose next model call has been given room, and has not reached the gate."""
+    tasks: Tasks = field(default_factory=Tasks)
     calls_under_way: dict[str, "Scope"] = field(default_factory=dict)
     """By key: the tool calls that have begun and not ended."""
     calls_waiting: set[str] = field(default_factory=set)
-    """Those of them that wait for a person."""
+    """Those of them that wait for a person, or for their turn."""
     caller: "Execution | None" = field(
         default_factory=lambda: scope.execution if (scope := current_scope.get(None)) else None
     )

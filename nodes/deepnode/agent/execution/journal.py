@@ -29,6 +29,8 @@ class ModelCallEntry(TypedDict):
     agent: str
     model: str
     at: float
+    lane: NotRequired[str]
+    """The scope's id, for a subagent's call."""
     tally: NotRequired[dict[str, Any]]
     """Once the call has finished, or is known to be cut off."""
     estimate: NotRequired[int]

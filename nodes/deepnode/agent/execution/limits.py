@@ -4,11 +4,18 @@ from typing import Any
 
 from langchain_core.callbacks import BaseCallbackHandler
 
-from deepnode.agent.execution.context import Execution
-from deepnode.agent.execution.journal import MODEL_CALLS, ModelCallEntry
-from deepnode.plumbing.text import counted
+from deepnode.agent.execution.context import Execution, Scope, current_scope
+from deepnode.agent.execution.headroom import (
+    call_limit,
+    calls_made,
+    cost_limit,
+    dollars_of,
+    spare_room,
+    token_limit,
+    tokens_of,
+)
+from deepnode.providers.model import current_call
 from deepnode.spec.endings import Stop
-from deepnode.spec.usage import format_usd
 
 
 class LimitReached(Exception):  # noqa: N818
@@ -19,13 +26,15 @@ class LimitReached(Exception):  # noqa: N818
         self.stop = stop
 
 
+class KeptForAnswer(LimitReached):
+    """This call may not start, since those that are left are kept for answers."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(Stop("limit", reason))
+
+
 def _reached(reason: str) -> LimitReached:
     return LimitReached(Stop("limit", reason))
-
-
-def _tokens_of(call: ModelCallEntry) -> int:
-    tally = call.get("tally", {})
-    return call.get("estimate") or int(tally.get("total_tokens", 0) + tally.get("estimated_tokens", 0))
 
 
 def check_limits(execution: Execution) -> None:
@@ -36,20 +45,25 @@ def check_limits(execution: Execution) -> None:
     if execution.has_ended or execution.control.stop.reason:
         raise LimitReached(execution.control.stop.given or Stop("limit", "the turn has ended"))
     calls = execution.journal.paid_calls().values()
-    if len(execution.journal[MODEL_CALLS]) + len(execution.calls_admitting) >= config.max_model_calls:
-        raise _reached(f"it reached the limit of {counted(config.max_model_calls, 'model call')} (max_model_calls)")
-    if config.max_total_tokens is not None:
-        tokens = sum(map(_tokens_of, calls))
-        if tokens >= config.max_total_tokens:
-            raise _reached(f"it reached the limit of {counted(config.max_total_tokens, 'token')} (max_total_tokens)")
+    if calls_made(execution) >= config.max_model_calls:
+        raise _reached(call_limit(execution))
+    if config.max_total_tokens is not None and sum(map(tokens_of, calls)) >= config.max_total_tokens:
+        raise _reached(token_limit(config.max_total_tokens))
     if config.max_cost_usd is None:
         return
     tallies = [call["tally"] for call in calls if "tally" in call]
-    costs = [tally.get(figure, 0.0) for tally in tallies for figure in ("cost_usd", "estimated_cost_usd")]
-    if None in costs:
+    if None in (tally.get(figure, 0.0) for tally in tallies for figure in ("cost_usd", "estimated_cost_usd")):
         raise _reached("the cost of a model call is unknown, so the cost limit (max_cost_usd) cannot be kept")
-    if sum(costs) >= config.max_cost_usd:
-        raise _reached(f"it reached the cost limit of {format_usd(config.max_cost_usd)} (max_cost_usd)")
+    if sum(map(dollars_of, calls)) >= config.max_cost_usd:
+        raise _reached(cost_limit(config.max_cost_usd))
+
+
+def check_room(scope: Scope, *, is_step: bool) -> None:
+    """Only the main agent's steps, and those of a subagent that were given room, may use what is kept for answers."""
+    if is_step and (scope.id is None or scope.id in scope.execution.calls_promised):
+        return
+    if (room := spare_room(scope)).calls < 1:
+        raise KeptForAnswer(room.reason)
 
 
 class Gate(BaseCallbackHandler):
@@ -70,3 +84,6 @@ class Gate(BaseCallbackHandler):
 
     def on_chat_model_start(self, *_args: Any, **_kwargs: Any) -> None:
         check_limits(self._execution)
+        scope, call = current_scope.get(None) or Scope(self._execution), current_call.get()
+        check_room(scope, is_step=bool(call and call.purpose == "step"))
+        scope.execution.calls_promised.discard(scope.id)

@@ -237,7 +237,8 @@ class Meter(AsyncCallbackHandler, Caller):
             scope.emit(UsageUpdated, call_id=str(run_id), model=model, call=tally, usage=total)
 
     def _entry(self, call: _Call) -> ModelCallEntry:
-        return {"agent": call.scope.agent, "model": call.model, "at": self._execution.seconds_used}
+        entry: ModelCallEntry = {"agent": call.scope.agent, "model": call.model, "at": self._execution.seconds_used}
+        return {**entry, "lane": call.scope.id} if call.scope.id else entry
 
     def _open_entry(self, call: _Call) -> ModelCallEntry:
         return {**self._entry(call), "if_cut_off": call.if_cut_off().model_dump(exclude_defaults=True)}

@@ -7,6 +7,7 @@ from typing import Any, Self
 from langchain_core.messages import AIMessage, AnyMessage
 
 from deepnode.agent.execution.context import Execution, ToolUse
+from deepnode.agent.execution.headroom import REACHED
 from deepnode.agent.execution.journal import TOOL_CALLS
 from deepnode.agent.messages.history import (
     ANSWERED,
@@ -93,7 +94,9 @@ def output_and_ending(execution: Execution, halt: Halt, last: AnyMessage) -> tup
         output, is_silent = without_silence_marker(output)
         if is_silent:
             return output, "silent"
-    return output, last.response_metadata.get(ENDING, "answered")
+    ending: Ending = last.response_metadata.get(ENDING, "answered")
+    has_reached_limit = execution.journal.get(REACHED) is not None
+    return output, "limit" if has_reached_limit and ending != "no_answer" else ending
 
 
 def _progress(execution: Execution, todos: Sequence[Any], files: Sequence[str]) -> str:

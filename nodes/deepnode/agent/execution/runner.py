@@ -21,17 +21,19 @@ from deepnode.agent.capabilities.structured_output import DATA
 from deepnode.agent.execution.answers import note_unheard_answers
 from deepnode.agent.execution.context import WARNINGS, Execution, Scope, current_scope
 from deepnode.agent.execution.exposure import ExposureLog, exposure_in
+from deepnode.agent.execution.headroom import REACHED, seconds_left, time_limit
 from deepnode.agent.execution.journal import CLOCK, DECISIONS, MODEL_CALLS, Journal
 from deepnode.agent.execution.late_messages import not_yet_in, note_late, note_records
 from deepnode.agent.execution.limits import Gate, LimitReached
 from deepnode.agent.execution.metering import Meter, StreamingMeter
-from deepnode.agent.execution.outages import excused_seconds
 from deepnode.agent.execution.remembering import remembered_in
 from deepnode.agent.execution.result import AgentResult, Halt, closed_turn, output_and_ending, ports_of
 from deepnode.agent.execution.voice import with_transcripts
 from deepnode.agent.execution.waiting import record_decisions
+from deepnode.agent.files.unfinished import has_unfinished_files, leave_files
 from deepnode.agent.files.workspace import WRITTEN, Workspace
 from deepnode.agent.middleware.from_host import graph_steps
+from deepnode.agent.middleware.last_call import with_notices
 from deepnode.agent.middleware.sources import retrieved, with_last_number
 from deepnode.agent.middleware.summaries import in_context
 from deepnode.documents.links import linked_paths
@@ -41,7 +43,7 @@ from deepnode.plumbing.redaction import redact
 from deepnode.plumbing.text import clip
 from deepnode.spec import limits
 from deepnode.spec.control import Control, LateMessage
-from deepnode.spec.endings import Stop
+from deepnode.spec.endings import Stop, unfinished_because
 from deepnode.spec.errors import DeepNodeError, StorageError
 from deepnode.spec.events import TokensDiscarded
 from deepnode.spec.exposure import Exposure
@@ -184,7 +186,7 @@ class ExecutionRunner:
         work = asyncio.create_task(self._invoke(None if has_checkpoint else start))
         stop = asyncio.create_task(execution.control.stop.wait())
         try:
-            while not (work.done() or stop.done()) and (seconds := self._seconds_left()) > 0:
+            while not (work.done() or stop.done()) and (seconds := seconds_left(execution)) > 0:
                 await asyncio.wait([work, stop], timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
             has_finished = work.done()
         finally:
@@ -194,8 +196,7 @@ class ExecutionRunner:
                 await asyncio.wait([work], timeout=_WIND_DOWN_SECONDS)
         if not has_finished or work.cancelled():
             execution.has_ended = True
-            out_of_time = f"it reached the time limit of {execution.config.max_seconds:g} s (max_seconds)"
-            return Halt.by(execution.control.stop.given or Stop("limit", out_of_time)), None
+            return Halt.by(execution.control.stop.given or Stop("limit", time_limit(execution))), None
         try:
             values = work.result()
         except LimitReached as limit:
@@ -219,10 +220,6 @@ class ExecutionRunner:
             # The returned values lack the results of the calls that did not have to wait.
             return Halt("waiting"), None
         return Halt("completed"), values
-
-    def _seconds_left(self) -> float:
-        execution = self._execution
-        return execution.config.max_seconds + excused_seconds(execution) - execution.seconds_used
 
     async def _set_aside(self, status: Literal["waiting", "postponed"]) -> None:
         """Its clock stands still until it goes on."""
@@ -268,17 +265,26 @@ class ExecutionRunner:
             messages = [*messages, *not_yet_in(execution, messages)]
         messages = closed_turn(execution, halt, messages, todos, list(files))
         messages = with_last_number(execution, messages)
-        conversation = execution.history if self._is_remembered else in_context(Scope(execution), messages)
-
         thread_id, actions, exposure = record.data["thread_id"], journal.actions(), execution.exposure.whole()
         output, ending = output_and_ending(execution, halt, messages[-1])
-        if halt.status == "completed" and (linked := linked_paths(output) - files.keys()):
-            files = Files(files.data | (await storage.call(execution.workspace.to_share, linked)).data)
+        if halt.status == "completed" and ending == "limit":
+            await Scope(execution).warn(unfinished_because(str(journal.get(REACHED))))
         # A check that found nothing would crowd out what people said, unless it acted or asked someone.
         is_worth_remembering = ending != "silent" or actions or journal[DECISIONS]
+        joins_conversation = halt.status != "waiting" and thread_id and is_worth_remembering and not self._is_remembered
+        is_unfinished = halt.status != "completed" or ending == "limit"
+        if joins_conversation and (is_unfinished or has_unfinished_files(execution.history)):
+            leave = partial(leave_files, execution.workspace, messages[-1], is_unfinished=is_unfinished)
+            messages[-1] = await storage.call_slow(leave)
+        conversation = execution.history
+        if not self._is_remembered:
+            conversation = with_notices(journal, in_context(Scope(execution), messages))
+
+        if halt.status == "completed" and (linked := linked_paths(output) - files.keys()):
+            files = Files(files.data | (await storage.call(execution.workspace.to_share, linked)).data)
         if halt.status == "waiting":
             await self._set_aside("waiting")
-        elif thread_id and is_worth_remembering and not self._is_remembered:
+        elif joins_conversation:
             record.data["ending"] = asdict(halt)
             self._batch.add(partial(storage.executions.save, record))
             history = History(conversation, record.id, exposure)
@@ -294,7 +300,7 @@ class ExecutionRunner:
             pause=pause,
             usage=usage,
             warnings=list(journal[WARNINGS]),
-            messages=messages[len(given) :],
+            messages=with_notices(journal, messages)[len(given) :],
             thread_id=thread_id,
             ending=ending,
             stop=halt.stop,

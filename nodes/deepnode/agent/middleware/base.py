@@ -11,6 +11,7 @@ from langchain_core.tools import BaseTool
 from langgraph.types import Command
 
 from deepnode.agent.execution.context import current_scope
+from deepnode.agent.execution.headroom import REACHED, spare_room
 from deepnode.agent.execution.journal import Kind
 from deepnode.agent.execution.limits import LimitReached
 from deepnode.agent.messages.history import aside
@@ -84,6 +85,9 @@ async def sent_back_once(
     """Each agent hears each objection once, by its key. If asking again fails, the first answer stands."""
     scope = current_scope.get()
     journal, new = scope.execution.journal, []
+    # To act on an objection takes one call, and to answer again another.
+    if not objections or (scope.id or "") in journal[REACHED] or spare_room(scope).calls < 1:
+        return ModelResponse([answer])
     for key, objection in objections.items():
         if not journal.get(_SENT_BACK, f"{scope.id}/{key}"):
             await journal.note(_SENT_BACK, f"{scope.id}/{key}", True)

@@ -9,7 +9,7 @@ from langchain_core.messages import AIMessage, HumanMessage
 
 from deepnode.agent.execution.context import Scope
 from deepnode.agent.execution.journal import Kind
-from deepnode.agent.execution.limits import LimitReached, check_limits
+from deepnode.agent.execution.limits import LimitReached, check_limits, check_room
 from deepnode.agent.execution.outages import can_wait_out, excuse, postpone
 from deepnode.agent.messages.think_tags import without_thinking
 from deepnode.plumbing.concurrency import backoff
@@ -145,6 +145,7 @@ class _Call:
 
     async def _once(self, model: Model) -> AIMessage:
         check_limits(self.scope.execution)
+        check_room(self.scope, is_step=self.purpose == "step")
         seconds, loop = silence_allowed(self.scope, model), asyncio.get_running_loop()
         watch = asyncio.timeout(seconds)
 

@@ -17,6 +17,7 @@ from langchain_core.utils.function_calling import convert_to_openai_tool
 
 from deepnode.agent.execution.context import Scope, current_scope
 from deepnode.agent.execution.journal import Kind
+from deepnode.agent.execution.limits import KeptForAnswer
 from deepnode.agent.files.paths import ARCHIVE, UPLOADS
 from deepnode.agent.messages.history import message_tokens, transcript, without_withheld
 from deepnode.agent.messages.prefaces import preface_of
@@ -104,10 +105,15 @@ class Summaries(Middleware):
             # However long the prompt and the tools are, messages get a share, or every step would summarise.
             room = max(window * _FULL - fixed, window * 0.4)
             if overflow or sum(map(message_tokens, messages)) > room:
-                if await self._summarise(scope, request.messages, window, room):
-                    messages = in_context(scope, request.messages)
-                elif overflow:
-                    break
+                try:
+                    if await self._summarise(scope, request.messages, window, room):
+                        messages = in_context(scope, request.messages)
+                    elif overflow:
+                        break
+                except KeptForAnswer:
+                    # Summaries begin before the window is full, so the last call may well fit without one.
+                    if overflow:
+                        raise
             try:
                 return await handler(request.override(messages=messages))
             except ProviderError as error:

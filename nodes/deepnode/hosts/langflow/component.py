@@ -14,6 +14,7 @@ from lfx.schema.properties import Usage
 
 import deepnode
 from deepnode import DEEP_AGENT, ConfigError, DeepNodeError, InputError, Problem, events
+from deepnode.hosts.answers import answer_to_show
 from deepnode.hosts.langflow import approvals, conversation, policy
 from deepnode.hosts.langflow.form import SETTINGS, read_settings
 from deepnode.hosts.langflow.reply import Reply
@@ -120,7 +121,7 @@ class DeepAgentBaseComponent(Component):
         if result["_error"]:
             await self._conclude(reply, "The run failed.", result)
             raise DeepNodeError(result["_error"])
-        return await self._conclude(reply, result["output"], result), result
+        return await self._conclude(reply, answer_to_show(result), result), result
 
     async def _conclude(self, reply: Reply, text: str, result: Mapping[str, Any]) -> Any:
         usage = result["usage"]

@@ -6,6 +6,7 @@ from typing import Any
 
 from langchain_core.messages import AIMessage, HumanMessage, convert_to_openai_messages
 
+from deepnode.hosts.answers import answer_to_show
 from deepnode.hosts.pipelit.settings import Settings
 
 
@@ -41,7 +42,7 @@ def counted_usage(usage: Mapping[str, Any]) -> dict[str, Any]:
 def host_result(result: Mapping[str, Any], state: Mapping[str, Any]) -> dict[str, Any]:
     """Pipelit keeps ports as JSON."""
     ports = {
-        "output": result["output"],
+        "output": answer_to_show(result),
         "todos": result["todos"],
         "files": {path: content.decode(errors="replace") for path, content in result["files"].items()},
         "data": result["data"],

@@ -102,6 +102,12 @@ async def test_the_streamed_text_of_another_model_is_an_input(flow, run, provide
     assert provider.last.text == "A better question."
 
 
+async def test_an_answer_on_the_last_call_ends_with_word_of_the_limit(flow, run, provider):
+    provider.script(call("evaluate_expression", expression="1+1"), "So far, 2.")
+    done = await run(flow(max_model_calls=2).add_calculator())
+    assert done.message.text.startswith("So far, 2.\n\nThe work may be unfinished")
+
+
 async def test_a_limit_stops_with_a_reason_and_the_usage(flow, run, provider):
     provider.respond = lambda request: call("evaluate_expression", expression="1+1")
     done = await run(flow(max_model_calls=2).add_calculator())

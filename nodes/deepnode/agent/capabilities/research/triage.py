@@ -12,6 +12,7 @@ from deepnode.agent.capabilities.research.verdicts import Effort, read_breadth, 
 from deepnode.agent.config import AgentConfig
 from deepnode.agent.execution.context import Scope, current_scope
 from deepnode.agent.execution.journal import MODEL_CALLS, Kind
+from deepnode.agent.execution.limits import KeptForAnswer
 from deepnode.agent.messages.history import without_withheld
 from deepnode.agent.middleware.base import OFF, Capability, Middleware, ModelHandler, ToolHandler, ToolOutcome
 from deepnode.agent.middleware.offloading import IS_PREVIEW
@@ -115,7 +116,7 @@ class Triage(Middleware):
             prompt = _PROMPT.format(tools=tools, abilities=_abilities(scope), recent=recent)
             try:
                 reply = await self._utility.ask(scope, "triage", prompt, subject=str(last.text))
-            except ProviderError:
+            except (ProviderError, KeptForAnswer):
                 reply = ""
         read = read_effort(reply)
         effort: Effort = "DEEP_RESEARCH" if read is None or (read == "TOOL" and not self._wired) else read
