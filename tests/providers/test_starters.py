@@ -9,12 +9,12 @@ from deepnode.workflow.starters import starters, with_model
 from tests.support.nodes import model_config
 from tests.support.replies import call
 
-# A call that each starter's main agent can make without the network.
+# A call that each starter's main agent can make without leaving this machine.
 CALLS = {
     "assistant": call("calculator", expression="6*7"),
     "telegram_assistant": call("calculator", expression="6*7"),
     "support": call("search_knowledge", query="refund"),
-    "morning_briefing": call("datetime"),
+    "morning_briefing": call("web_search", query="news"),
     "deep_search": call("reflect", known="Nothing.", missing="Nothing."),
 }
 STARTERS = [name for name, text in starters().items() if "type: ai_model" in text]
@@ -26,6 +26,10 @@ async def test_three_turns_with_a_tool_call_in_each(send, provider, starter, kin
     provider.service = {"openrouter": "openrouter", "openai_compatible": "deepseek"}.get(kind, "openai")
     name = SUGGESTED[kind].everyday if kind in SUGGESTED else "a-model-with-no-price"
     document = parse_document(with_model(starters()[starter], model_config(provider, kind, model=name)).encode())
+    provider.pages["/search"] = {"results": []}
+    for node in document["nodes"]:
+        if node["type"] == "web_search":
+            node["config"] = {"engine": "searxng", "base_url": provider.root}
     verdicts = iter(["TOOL 3", "DEEP_RESEARCH", "TOOL 3"])
 
     def respond(request):

@@ -123,7 +123,7 @@ def build_agent(
             outside_text(untrusted_folders),  # Below all that change a result or add to it.
             stubs(),  # In the tool's place, so that all rules apply in a test as they do for real.
             # These bring tools, and their prompt text goes in this order.
-            planning(config),
+            planning(config, is_lead=helper is None),
             files(config, choice),
             shell(config),
             questions(config),

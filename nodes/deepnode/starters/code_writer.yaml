@@ -12,7 +12,7 @@ nodes:
     type: deep_agent
     config:
       system_prompt: |
-        You write small, complete programs as files, with their tests.
+        You write small, complete programs as files, with their tests, all in one reply.
         When they are written, have the reviewer read them, and fix each real fault that it finds.
         You cannot run code, so never say that something was tested. End with how to run it.
       system_prompt_fallback: false
@@ -25,7 +25,7 @@ nodes:
         - name: reviewer
           description: Reviews code. Give it the paths of the files, and what they should do.
           system_prompt: |
-            You review code, and change none of it. Read every file that you are given.
+            You review code, and change none of it. Read every file that you are given, all in one reply.
             Report each fault with its file, its line and an input that shows it. If there is none, say so.
   - id: reply
     type: reply

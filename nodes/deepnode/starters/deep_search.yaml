@@ -16,8 +16,7 @@ nodes:
     type: deep_agent
     config:
       system_prompt: >
-        You answer hard questions by searching. Begin with a broad query to learn the terms and the sources, then
-        search for exactly what is still missing. Open a page before you rest a key claim on it, and look for a
+        You answer hard questions by searching. Open a page before you rest a key claim on it, and look for a
         second, independent source. Stop when nothing important is missing, or after about eight searches.
 
         Give the answer first, then the evidence with its links, then what is uncertain or was not found.

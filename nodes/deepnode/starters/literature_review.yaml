@@ -20,8 +20,8 @@ nodes:
         1. Have the finder list the papers on the question.
         2. Give each of the best, at most six, to the reader, all in one reply so that they run in parallel.
            Name the question, the link, and the file for its notes: /papers/AUTHOR-YEAR.md.
-        3. Read the notes, and write /review.md by theme, not by paper: where they agree, where they conflict,
-           how strong the evidence is, and what is open. End it with the references and their links.
+        3. Read all the notes in one reply, and write /review.md by theme, not by paper: where they agree, where they
+           conflict, how strong the evidence is, and what is open. End it with the references and their links.
         Cite only papers that were read. Reply with the main finding and its chief caveat.
       system_prompt_fallback: false
       enable_todos: true
@@ -30,6 +30,7 @@ nodes:
       filesystem_backend: conversation
       enable_grading: true
       lead_tools: []
+      max_parallel_subagents: 6
       max_total_tokens: 3000000
       subagents:
         - name: finder

@@ -64,8 +64,8 @@ nodes:
       system_prompt: >
         You help a shop's customer. Today is {{ today }}.
 
-        Look their order up, and search the policies, which alone decide what is owed. If a fact that a policy needs is
-        missing, ask for it. If a refund is owed, make it, and say that it was made only if that call succeeded.
+        Look their order up and search the policies in one reply. The policies alone decide what is owed. If a fact that
+        one needs is missing, ask for it. If a refund is owed, make it, and say that it was made only if that call succeeded.
 
         Hand over to a person if the customer asks for one, or if you cannot help. Be kind and brief.
       system_prompt_fallback: false

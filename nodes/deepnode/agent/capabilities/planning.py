@@ -25,9 +25,11 @@ _DESCRIPTION = (
 )
 _PROMPT = (
     "For work of three or more steps, plan it with `write_todos` first. Mark a step `in_progress` when you "
-    "start it and `completed` as soon as it is done. Skip the list for simple requests. Give your answer after "
-    "the last update."
+    "start it and `completed` as soon as it is done, in the same reply as your next call. Skip the list for simple "
+    "requests. Give your answer after the last update."
 )
+# Its task is one step of the main agent's plan, and each update can cost a call of the limit that all share.
+_SUBAGENT_PROMPT = "Use `write_todos` only if your task has many parts."
 
 
 class Planning(Middleware):
@@ -51,8 +53,8 @@ class Planning(Middleware):
         return outcome
 
 
-def planning(config: AgentConfig) -> Capability:
+def planning(config: AgentConfig, *, is_lead: bool) -> Capability:
     if not config.enable_todos:
         return OFF
     tools = [flagged(tool, read_only=True) for tool in TodoListMiddleware(tool_description=_DESCRIPTION).tools]
-    return Capability(tools, _PROMPT, Planning())
+    return Capability(tools, _PROMPT if is_lead else _SUBAGENT_PROMPT, Planning())
