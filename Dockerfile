@@ -14,7 +14,7 @@ COPY nodes nodes
 # This stage has no npm, so the wheel's build hook takes the canvas as it finds it.
 COPY --from=canvas /src/nodes/deepnode/server/canvas nodes/deepnode/server/canvas
 RUN python -m venv /opt/deepnode \
-    && /opt/deepnode/bin/pip install --no-cache-dir -c constraints.txt ".[mcp,postgres,telegram]"
+    && /opt/deepnode/bin/pip install --no-cache-dir -c constraints.txt ".[mcp,otel,postgres,telegram]"
 
 FROM python:3.11-slim
 RUN useradd --uid 10001 --user-group --create-home deepnode && install -d -o deepnode -g deepnode -m 700 /data

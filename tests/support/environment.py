@@ -9,6 +9,7 @@ _OUTSIDE_SETTINGS = (
     "OLLAMA_",
     "OPENROUTER_",
     "LANGSMITH_",
+    "OTEL_",
     "TAVILY_",
     "TELEGRAM_",
 )

@@ -41,7 +41,7 @@ def start_log(log_format: str) -> None:
     handler = logging.StreamHandler()
     is_json = log_format == "json" or (log_format == "auto" and not sys.stderr.isatty())
     handler.setFormatter(_Json() if is_json else _Plain())
-    for name in ("deepnode", "uvicorn", "procrastinate", "asyncio"):
+    for name in ("deepnode", "uvicorn", "procrastinate", "asyncio", "opentelemetry"):
         logging.getLogger(name).handlers = [handler]
         logging.getLogger(name).setLevel(logging.INFO if name == "deepnode" else logging.ERROR)
     logging.getLogger("mcp").addHandler(logging.NullHandler())  # It logs what it also raises, which we report.

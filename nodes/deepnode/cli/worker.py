@@ -8,6 +8,7 @@ import signal
 from deepnode.runs.dispatch.base import Dispatcher
 from deepnode.runs.dispatch.process_tuning import tune_process
 from deepnode.runs.dispatch.setup import worker_dispatcher
+from deepnode.runs.traces.switch import flush_traces
 from deepnode.storage.storage import Storage
 
 logger = logging.getLogger("deepnode")
@@ -19,6 +20,7 @@ def work_until_stopped(concurrency: int, drain_seconds: float) -> None:
     storage = Storage()
     asyncio.Runner().run(_work(worker_dispatcher(storage, concurrency, drain_seconds), concurrency))
     storage.close()
+    flush_traces()
     # A usual exit would wait for any synchronous tool, whose run another worker may have by now.
     os._exit(0)
 

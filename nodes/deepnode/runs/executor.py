@@ -18,6 +18,7 @@ from deepnode.runs.records import SavedRun
 from deepnode.runs.staff import RunStaff, unheard_records
 from deepnode.runs.stop_monitor import StopMonitor
 from deepnode.runs.store import RunStore
+from deepnode.runs.traces.switch import traces
 from deepnode.runs.untold_failures import UntoldFailures
 from deepnode.runs.usage.lost_calls import book_lost_calls
 from deepnode.spec.control import Control
@@ -45,6 +46,8 @@ class Executor:
         self._events = events
         self._wake = wake
         self._connections = KeptConnections()
+        # A test case leaves nothing behind.
+        self._traces = traces() if store.storage.stand_ins is None else None
         self.stop_monitor = StopMonitor(store.storage, store.records)
 
     async def work(self, run_id: str, control: Control) -> None:
@@ -191,3 +194,5 @@ class Executor:
         used = Tally.of(result.usage for result in results.values())
         totals = {"total_tokens": used.total_tokens, "cost_usd": used.cost_usd} if results else {}
         log_run(record.id, verdict.status, error=verdict.error, **totals)
+        if self._traces:
+            await self._storage.call_slow(self._traces.send, store, record.id, results)

@@ -12,6 +12,7 @@ from deepnode.http_common.services import Services
 from deepnode.plumbing.redaction import remember_secret
 from deepnode.runs.dispatch.process_tuning import tune_process
 from deepnode.runs.dispatch.setup import server_dispatcher
+from deepnode.runs.traces.switch import flush_traces
 from deepnode.server.app import app
 from deepnode.spec.errors import InputError
 from deepnode.storage.credential_table import generated_secret
@@ -40,6 +41,7 @@ class _Server(uvicorn.Server):
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         self._services.runs.events.close()  # Their clients resume the streams later.
         await super().shutdown(sockets)
+        flush_traces()  # uvicorn then ends the process with the signal that it caught.
 
 
 def _listen(host: str, port: int) -> socket.socket:
