@@ -11,7 +11,7 @@ from pypdf import PdfWriter
 from pypdf.generic import DecodedStreamObject, NameObject
 
 from deepnode.documents.audio import audio_extension
-from deepnode.kit import text_of
+from deepnode.kit import UnreadableError, text_of
 from tests.support.documents import docx, pdf, zipped
 from tests.support.servers import missing
 
@@ -19,11 +19,30 @@ SOURCES = Path(__file__).parent / "sources"
 STRUCK, MERGED = "Fees are ~~not~~ refundable.", "| Basic | [merged: Basic] | 9 |"
 RAISED = "Up to 10⁵ litres of H₂O."
 EXPECTED = {
-    "marks.doc": [STRUCK, MERGED, "Raised, lowered and hidden text, and text deleted in a tracked change, read as"],
-    "marks.odt": [STRUCK, MERGED, RAISED, "Notice: fourteen days.[Hidden: Unseen]"],
-    "marks.rtf": [STRUCK, MERGED, RAISED, "Notice: ~~thirty~~fourteen days.[Hidden: Unseen]"],
-    "sales.xls": ["[Sheet: Sales]", "12.5%", "[Sheet: Затраты]"],
-    "pitch.ppt": ["Roadmap", "Pause here", "Launch"],
+    "marks.fodt doc": [
+        *(STRUCK, MERGED, RAISED, "Notice: [Deleted in a tracked change: thirty]fourteen days.[Hidden: Unseen]"),
+        *("Take 50 μg [Footnote 1] daily. [Comment 1]", "[Footnote 1] With water", "[Comment 1] Ask a doctor"),
+        *("[the terms](https://example.com/terms)", "[Header] Draft only", "[Text box 1] Keep cool"),
+    ],
+    "marks.fodt odt": [
+        *(STRUCK, MERGED, RAISED, "fourteen days.[Hidden: Unseen]", "[In this file, not shown: headers or footers]"),
+        "Take 50 μg[Note 1] daily. [Comment: Ask a doctor]",
+    ],
+    "marks.fodt rtf": [
+        STRUCK,
+        MERGED,
+        RAISED,
+        "~~thirty~~fourteen days.[Hidden: Unseen]",
+        "50 μg",
+        "comments; headers or",
+    ],
+    "marks.fods xls": ["[Hidden columns: B]\n1 | It is ~~not~~ 10⁵ | Cost |\n2 | Old | [Hidden row]"],
+    "marks.fodp ppt": ["[Slide 1]\n[This slide is hidden.]\nIt is 10⁵"],
+    "sales.fods xls": [
+        *("[Sheet: Sales]", "3 | 2026-03-04 | 1234.50€ | 12.5% |", "[Sheet: Затраты]"),
+        *("[Comment on B3] Ask finance", "[Text box] Unaudited figures"),
+    ],
+    "pitch.fodp ppt": ["Roadmap\nGrouped label", "[Notes] Pause here", "[Slide 2]\n| Launch | March |"],
 }
 
 
@@ -34,11 +53,10 @@ def test_older_formats_read_as_libreoffice_saves_them(tmp_path):
         missing("LibreOffice. On Debian: apt-get install libreoffice-writer libreoffice-calc libreoffice-impress")
     profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
     for name, parts in EXPECTED.items():
-        stem, kind = name.split(".")
-        (source,) = SOURCES.glob(f"{stem}.fod?")
-        command = ["soffice", profile, "--headless", "--convert-to", kind, source]
+        source, kind = name.split()
+        command = ["soffice", profile, "--headless", "--convert-to", kind, SOURCES / source]
         subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
-        text = text_of((tmp_path / name).read_bytes())
+        text = text_of((tmp_path / source).with_suffix(f".{kind}").read_bytes())
         assert [part for part in parts if part not in text] == [], text
 
 
@@ -56,17 +74,43 @@ def test_an_open_document_names_its_places(kind, source, part):
 
 def test_bold_text_and_backslashes_in_rtf_stay_as_they_are():
     text = text_of(rb"{\rtf1 {\b Bold} {\i and} C:\\super\\b m{\super 2}\par}")
-    assert text.endswith("\n\nBold and C:\\super\\b m²")
+    assert text == "Bold and C:\\super\\b m²"
 
 
-def test_a_books_chapters_are_read_like_web_pages():
-    package = '<package xmlns="http://www.idpf.org/2007/opf"><manifest><item id="a" href="a.xhtml" '
-    package += 'media-type="application/xhtml+xml"/></manifest><spine><itemref idref="a"/></spine></package>'
-    chapter = '<html xmlns="http://www.w3.org/1999/xhtml"><head><title/></head><body><h1>Area</h1>'
-    chapter += '<p>9 m<sup>2</sup></p><ol type="a" start="2"><li>Hall</li></ol></body></html>'
+def test_an_rtf_keeps_the_meaning_of_its_symbols():
+    fonts = rb"{\fonttbl{\f0 Arial;}{\f3\fcharset2{\*\panose 0505}Symbol;}}"
+    field = rb'{\field{\*\fldinst SYMBOL 109 \\f "Symbol"}{\fldrslt\f3\fs20}}'
+    text = text_of(rb"{\rtf1%s\f0 50 {\f3 m}g, {\f3\'b3}5, {\f3\u-3987\'3f}m, %sl\par}" % (fonts, field))
+    assert text == "50 μg, ≥5, μm, μl"
+
+
+def test_an_open_document_names_only_the_gaps_that_it_has():
+    content = (SOURCES / "marks.fods").read_text().replace("office:document", "office:document-content")
+    text = text_of(zipped({"mimetype": "application/vnd.oasis.opendocument.spreadsheet", "content.xml": content}))
+    assert text.startswith("[In this file, not shown: which rows, columns or sheets are hidden]\n")
+
+
+def epub(body, more):
+    package = '<package xmlns="http://www.idpf.org/2007/opf"><manifest><item id="a" href="text/a%20b.xhtml"/>'
+    package += '</manifest><spine><itemref idref="a"/></spine></package>'
+    chapter = '<html xmlns="http://www.w3.org/1999/xhtml"><head><title/><link rel="stylesheet" href="../a.css"/>'
     container = '<container><rootfiles><rootfile full-path="book.opf"/></rootfiles></container>'
-    parts = {"META-INF/container.xml": container, "book.opf": package, "a.xhtml": chapter}
-    assert text_of(zipped({"mimetype": "application/epub+zip", **parts})).endswith("# Area\n\n9 m²\n\nb. Hall")
+    parts = {"META-INF/container.xml": container, "book.opf": package}
+    parts["text/a b.xhtml"] = f"{chapter}</head><body>{body}</body></html>"
+    return zipped({"mimetype": "application/epub+zip", **parts, **more})
+
+
+def test_a_books_chapters_are_read_like_web_pages_with_their_style_sheets():
+    body = '<h1>Area</h1><p>9 m<b class="up"/> or m<span class="up">2</span><span class="off">Unseen</span></p>'
+    body += '<ol type="a" start="2"><li class="off on">Hall</li></ol>'
+    sheet = ".up { vertical-align: super } li.on { display: block } .off { display: none } a:unknown { display: none }"
+    assert text_of(epub(body, {"a.css": sheet})) == "# Area\n\n9 m or m²\n\nb. Hall"
+
+
+def test_a_book_with_encrypted_chapters_is_refused():
+    listing = '<encryption><CipherReference URI="text/a%20b.xhtml"/></encryption>'
+    with pytest.raises(UnreadableError, match="without DRM"):
+        text_of(epub("", {"META-INF/encryption.xml": listing}))
 
 
 def test_an_email_is_decoded_and_one_locked_attachment_spoils_nothing():

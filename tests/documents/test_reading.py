@@ -12,9 +12,9 @@ from pypdf import PdfWriter
 from pypdf.generic import ArrayObject, DictionaryObject, NameObject, NumberObject, TextStringObject
 
 from deepnode.documents.lines import Lines
+from deepnode.documents.other_formats.compound_files import compound_file
 from deepnode.kit import UnreadableError, decode_text, text_of
 from deepnode.spec import limits
-from tests.support.compound_files import compound_file
 from tests.support.documents import docx, pdf, xlsx, zipped
 
 SAVED = [
@@ -115,9 +115,12 @@ def test_a_document_cannot_pull_in_a_file(tmp_path):
     [
         ("a.docx", docx("Text")[:200], "damaged"),
         ("a.xlsx", bytes(range(256)), "damaged"),
-        ("a.xlsx", compound_file("EncryptionInfo", "EncryptedPackage"), "locked with a password"),
-        ("a.docx", compound_file("WordDocument", "EncryptionInfo", "EncryptedPackage"), "locked with a password"),
-        ("a.msg", compound_file("__properties_version1.0"), "Save it as EML"),
+        ("a.xlsx", compound_file({"EncryptedPackage": b""}), "locked with a password"),
+        ("a.docx", compound_file({"WordDocument": b"", "EncryptedPackage": b""}), "locked with a password"),
+        ("a.doc", compound_file({"WordDocument": b"\xdc\xa5"}), "Word 95 or older"),
+        ("a.xls", compound_file({"Workbook": b"\x09\x08\0\0\x2f\0\0\0"}), "locked with a password"),
+        ("a.ppt", compound_file({"PowerPoint Document": b"", "Current User": b""}), "it is damaged"),
+        ("a.msg", compound_file({"__properties_version1.0": b""}), "Save it as EML"),
         ("a.odt", zipped({"mimetype": "application/vnd.oasis.opendocument.text"}), "damaged"),
         ("a.eml", b"\nNo headers.", "not an e-mail"),
         ("a.zip", zipped({"a.txt": "a"}), "binary file .application/zip"),

@@ -28,6 +28,10 @@ def hidden(text: str) -> str:
     return _around(text, "[Hidden: ", "]")
 
 
+def deleted(text: str) -> str:
+    return f"[Deleted in a tracked change: {text}]" if text.strip() else ""
+
+
 def raised(text: str) -> str:
     if _RAISED_BY_CUSTOM.fullmatch(text.strip()):
         return text

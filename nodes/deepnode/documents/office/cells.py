@@ -17,7 +17,7 @@ from deepnode.documents.office.number_formats import general, shown_number, show
 from deepnode.documents.office.package import Element, Package, attribute, integer, is_on, is_true, tag_of
 
 # The library lacks the formats of East Asian and Thai versions, and has the one for accounting without its semicolons.
-_BUILT_IN = {
+BUILT_IN_FORMATS = {
     **BUILTIN_FORMATS,
     **dict.fromkeys((*range(27, 32), 36, *range(50, 59), *range(71, 75), 81), "yyyy-mm-dd"),
     **dict.fromkeys((32, 34, 75), "h:mm"),
@@ -32,13 +32,13 @@ _LINK_FORMULA = re.compile(r'HYPERLINK\("([^"#][^"]*)"\s*,', re.IGNORECASE)
 _NEWER_FUNCTION = re.compile(r"_xl(fn|ws|pm)\.")
 
 
-class _Style(NamedTuple):
+class Style(NamedTuple):
     code: str = "General"
     look: Look = PLAIN
     font: str = ""
 
 
-_USUAL = _Style()
+_USUAL = Style()
 
 
 def _font(font: Element) -> tuple[Look, str]:
@@ -48,11 +48,11 @@ def _font(font: Element) -> tuple[Look, str]:
 
 
 _Run = tuple[tuple[Look, str] | None, str]
-_Text = str | list[_Run]
+RichText = str | list[_Run]
 """A run without a font of its own has its cell's."""
 
 
-def rich_text(holder: Element) -> _Text:
+def rich_text(holder: Element) -> RichText:
     if len(holder) == 1 and tag_of(holder[0]) == "t":
         return unescaped(holder[0].text or "")
     runs: list[_Run] = []
@@ -62,21 +62,31 @@ def rich_text(holder: Element) -> _Text:
     return runs
 
 
-def marked(text: _Text, style: _Style = _USUAL) -> str:
+def marked(text: RichText, style: Style = _USUAL) -> str:
     if isinstance(text, str):
         return text if style.look is PLAIN and not style.font else style.look.on(in_font(text, style.font))
     fonts = ((font or (style.look, style.font), words) for font, words in text)
     return joined((look, in_font(words, name)) for (look, name), words in fonts)
 
 
-def _styles(declared: Element) -> dict[str, _Style]:
+def in_format(text: RichText, style: Style) -> str:
+    words = marked(text, style)
+    return words if style.code == "General" else shown_text(words, style.code) or marks.hidden(words)
+
+
+def as_shown(number: float, style: Style, *, is_from_1904: bool) -> str:
+    text = shown_number(number, style.code, is_from_1904=is_from_1904)
+    return marked(text, style) if text else marks.hidden(general(number))
+
+
+def _styles(declared: Element) -> dict[str, Style]:
     custom = declared.iterfind("{*}numFmts/{*}numFmt")
-    codes = _BUILT_IN | {integer(each.get("numFmtId")): each.get("formatCode", "") for each in custom}
+    codes = BUILT_IN_FORMATS | {integer(each.get("numFmtId")): each.get("formatCode", "") for each in custom}
     fonts = dict(enumerate(map(_font, declared.iterfind("{*}fonts//{*}font"))))
     styles = {}
     for at, each in enumerate(declared.iterfind("{*}cellXfs//{*}xf")):
         look, font = fonts.get(integer(each.get("fontId")), (PLAIN, ""))
-        styles[str(at)] = _Style(
+        styles[str(at)] = Style(
             codes.get(integer(each.get("numFmtId")), "General"), PLAIN if look == PLAIN else look, font
         )
     return styles
@@ -122,13 +132,10 @@ class Cells:
             return f"{self._formula(formula, row, column)} → {shown}"
         return linked(shown, link[1]) if (link := _LINK_FORMULA.match(formula.text or "")) else shown
 
-    def _words(self, text: _Text, style: _Style) -> str:
-        words = marked(text, style)
-        if style.code == "General" or self._is_raw:
-            return words
-        return shown_text(words, style.code) or marks.hidden(words)
+    def _words(self, text: RichText, style: Style) -> str:
+        return marked(text, style) if self._is_raw else in_format(text, style)
 
-    def _value(self, saved: str, kind: str, style: _Style) -> str:
+    def _value(self, saved: str, kind: str, style: Style) -> str:
         if kind == "s":
             return self._words(self._strings[int(saved)], style)
         if kind == "b":
@@ -142,10 +149,11 @@ class Cells:
         epoch = MAC_EPOCH if self._is_from_1904 else WINDOWS_EPOCH
         return float(to_excel(from_ISO8601(iso), epoch))  # type: ignore[no-untyped-call]
 
-    def _number(self, value: float, style: _Style, *, is_date: bool) -> str:
+    def _number(self, value: float, style: Style, *, is_date: bool) -> str:
         is_unformatted_date = is_date and style.code == "General"
-        show = stored_number if self._is_raw or is_unformatted_date else shown_number
-        text = show(value, "yyyy" if is_unformatted_date else style.code, is_from_1904=self._is_from_1904)
+        if not (self._is_raw or is_unformatted_date):
+            return as_shown(value, style, is_from_1904=self._is_from_1904)
+        text = stored_number(value, "yyyy" if is_unformatted_date else style.code, is_from_1904=self._is_from_1904)
         return marked(text, style) if text else marks.hidden(general(value))
 
     def _formula(self, formula: Element, row: int, column: int) -> str:

@@ -63,7 +63,7 @@ def _parsed(file: IO[bytes], is_lenient: bool = False) -> Element:
         raise
 
 
-def _part_name(path: str) -> str:
+def part_name(path: str) -> str:
     """Office takes a name in any case, and with the backslashes that some Windows libraries write."""
     return posixpath.normpath(posixpath.join("/", unquote(path).replace("\\", "/"))).lstrip("/").lower()
 
@@ -71,10 +71,10 @@ def _part_name(path: str) -> str:
 class Package:
     def __init__(self, content: bytes) -> None:
         self._zip = ZipFile(BytesIO(content))
-        self.names = {_part_name(part.filename): part for part in self._zip.infolist()}
+        self.names = {part_name(part.filename): part for part in self._zip.infolist()}
         # The library never unpacks a part past the size that it declares.
         unpacked = sum(part.file_size for part in self._zip.infolist())
-        if unpacked > limits.UNPACKED_BYTES and "_rels/.rels" in self.names:
+        if unpacked > limits.UNPACKED_BYTES and self.names.keys() & {"_rels/.rels", "mimetype"}:
             limit = limits.UNPACKED_BYTES // limits.MEGABYTE
             raise UnreadableError(f"unpacked, it is larger than the limit of {limit} MB. Split it up")
         self._links: dict[str, dict[str, tuple[str, str]]] = {}
@@ -133,4 +133,4 @@ def _target(folder: str, link: Element) -> str:
     target = link.get("Target", "")
     if link.get("TargetMode") == "External" or link.get("Type", "").endswith("/hyperlink"):
         return target
-    return _part_name(posixpath.join(folder, target.replace("\\", "/")))
+    return part_name(posixpath.join(folder, target.replace("\\", "/")))

@@ -64,9 +64,13 @@ def _control(shape: Element) -> str:
 
 
 def margins(sheet: Element) -> Iterator[str]:
-    """One that only repeats the sheet's name or the page's number is left out."""
     for each in sheet.iterfind("{*}headerFooter/*"):
-        typed = unescaped(each.text or "")
-        if _MARGIN_CODE.sub("", typed).strip() or "&G" in typed:
-            text = _MARGIN_CODE.sub(lambda code: _MARGIN_TEXTS.get(code[1], ""), typed)
-            yield f"[{'Header' if tag_of(each).endswith('Header') else 'Footer'}] {' '.join(text.split())}"
+        yield margin("Header" if tag_of(each).endswith("Header") else "Footer", unescaped(each.text or ""))
+
+
+def margin(kind: str, typed: str) -> str:
+    """One that only repeats the sheet's name or the page's number is left out."""
+    if not _MARGIN_CODE.sub("", typed).strip() and "&G" not in typed:
+        return ""
+    text = _MARGIN_CODE.sub(lambda code: _MARGIN_TEXTS.get(code[1], ""), typed)
+    return f"[{kind}] {' '.join(text.split())}"

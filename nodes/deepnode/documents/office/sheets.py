@@ -1,10 +1,8 @@
 """An XLSX as Markdown: each sheet's rows with their numbers, and then its comments, charts and text boxes."""
 
 import re
-from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from itertools import islice, product
-from typing import NamedTuple
 
 from openpyxl.utils import column_index_from_string, get_column_letter
 
@@ -13,33 +11,19 @@ from deepnode.documents.office import sheet_extras
 from deepnode.documents.office.cells import Cells
 from deepnode.documents.office.looks import linked
 from deepnode.documents.office.package import Element, Package, attribute, integer, is_on, is_true, parsed
+from deepnode.documents.office.rows import Area, Row, lines_of
 
 _DATA_START = re.compile(rb"<((?:\w+:)?sheetData)\s*>")
 _AREA = re.compile(r"\$?([A-Z]{1,3})\$?(\d+)(?::\$?([A-Z]{1,3})\$?(\d+))?")
-_LONGEST_GAP = 20
 _CELLS_OF_A_LINK = 100
 _LAST_COLUMN = 16_384
 
 
-class _Row(NamedTuple):
-    number: int
-    texts: dict[int, str]
-    """By column, those that are not empty."""
-    is_hidden: bool
-
-
-class _Area(NamedTuple):
-    top: int
-    bottom: int
-    left: int
-    right: int
-
-
-def _areas(elements: Iterable[Element]) -> Iterator[tuple[_Area, Element]]:
+def _areas(elements: Iterable[Element]) -> Iterator[tuple[Area, Element]]:
     for each in elements:
         if found := _AREA.fullmatch(each.get("ref", "")):
             left, right = map(column_index_from_string, (found[1], found[3] or found[1]))
-            yield _Area(int(found[2]), int(found[4] or found[2]), left, right), each
+            yield Area(int(found[2]), int(found[4] or found[2]), left, right), each
 
 
 def _without_rows(xml: bytes) -> Element:
@@ -47,35 +31,6 @@ def _without_rows(xml: bytes) -> Element:
     if (start := _DATA_START.search(xml)) and (end := xml.rfind(b"</" + start[1])) > 0:
         xml = xml[: start.end()] + xml[end:]
     return parsed(xml)
-
-
-def _with_merges(rows: list[_Row], areas: list[_Area]) -> Iterator[_Row]:
-    """A covered cell is marked only if its row and its column have some text, so a form's fine grid adds little."""
-    columns = sorted({column for row in rows for column in row.texts})
-    waiting, covering = sorted(areas, reverse=True), list[tuple[_Area, str]]()
-    for row in rows:
-        while waiting and waiting[-1].top <= row.number:
-            area = waiting.pop()
-            if area.top == row.number and area.left in row.texts:
-                covering.append((area, marks.merged(row.texts[area.left])))
-        covering = [(area, mark) for area, mark in covering if area.bottom >= row.number]
-        is_title = list(row.texts) == columns[:1]
-        for area, mark in covering:
-            for column in columns[bisect_left(columns, area.left) : bisect_right(columns, area.right)]:
-                if column in row.texts and (row.number, column) != (area.top, area.left):
-                    row.texts[column] = f"{mark} {marks.hidden(row.texts[column])}"
-                elif not (is_title and area.top == row.number):
-                    row.texts.setdefault(column, mark)
-        yield row
-
-
-def _line(row: _Row) -> str:
-    """A value far to the right would otherwise bring thousands of empty cells."""
-    cells, last = [], 0
-    for column, text in sorted(row.texts.items()):
-        gap, last = column - last - 1, column
-        cells += [*[""] * gap, text] if gap <= _LONGEST_GAP else [f"[Column {get_column_letter(column)}] {text}"]
-    return f"{row.number} {marks.table_row(cells)}{' [Hidden row]' if row.is_hidden else ''}"
 
 
 def _is_hidden(row_or_column: Element, size: str) -> bool:
@@ -118,7 +73,7 @@ class _Workbook:
         yield "[Calculation is set to manual, so results may be out of date.]" if self._may_be_stale else ""
         rows = self._rows(part, self._links(part, sheet))
         merges = [area for area, _ in _areas(sheet.iterfind("{*}mergeCells/{*}mergeCell"))]
-        yield from map(_line, _with_merges(list(rows), merges) if merges else rows)
+        yield from lines_of(rows, merges)
         yield self._conditional_formats(sheet)
         yield from sheet_extras.comments(self._package, part, self._people)
         yield from sheet_extras.drawings(self._package, part, sheet)
@@ -133,7 +88,7 @@ class _Workbook:
                 links |= dict.fromkeys(cells, f"{url}#{each.get('location')}" if each.get("location") else url)
         return links
 
-    def _rows(self, part: str, links: dict[tuple[int, int], str]) -> Iterator[_Row]:
+    def _rows(self, part: str, links: dict[tuple[int, int], str]) -> Iterator[Row]:
         number = 0
         for row in self._package.elements(part, "row"):
             number, column, texts = integer(row.get("r"), number + 1), 0, {}
@@ -143,7 +98,7 @@ class _Workbook:
                 if len(cell) and (text := self._cells.text(cell, number, column)).strip():
                     texts[column] = linked(text, links.get((number, column), "")) if links else text
             if texts:
-                yield _Row(number, texts, _is_hidden(row, "ht"))
+                yield Row(number, texts, _is_hidden(row, "ht"))
 
     def _conditional_formats(self, sheet: Element) -> str:
         rules = (each for each in sheet.iterfind("*/{*}cfRule") if each.get("dxfId") in self._telling_formats)

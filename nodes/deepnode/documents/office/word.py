@@ -94,8 +94,7 @@ class _WordReader(Reader):
                 with suppress(ValueError):
                     return symbol(attribute(element, "font"), int(attribute(element, "char"), 16))
             case "del":
-                deleted = self.inside(element)
-                return f"[Deleted in a tracked change: {deleted}]" if deleted.strip() else ""
+                return marks.deleted(self.inside(element))
             case "hyperlink":
                 url, anchor = self._package.target(self._part, element), attribute(element, "anchor")
                 return linked(self.inside(element), f"{url}#{anchor}" if url and anchor else url)

@@ -1,1 +1,1 @@
-"""DOC, XLS, PPT, OpenDocument, RTF and EPUB, which anydoc parses."""
+"""DOC, XLS, PPT, OpenDocument, RTF and EPUB."""

@@ -1,45 +1,53 @@
-"""Has anydoc parse a file. `to_document` never uses the network: only its Markdown functions have a hosted OCR."""
+"""Chooses the reader for a file. anydoc's `to_document` never uses the network: only its Markdown has a hosted OCR."""
 
 import anydoc
 
+from deepnode.documents import marks
 from deepnode.documents.errors import UnreadableError
 from deepnode.documents.kinds import binary_file
+from deepnode.documents.other_formats.compound_files import locked, streams_of
+from deepnode.documents.other_formats.doc import with_marks
+from deepnode.documents.other_formats.ppt import deck_text
 from deepnode.documents.other_formats.preparing import prepared
 from deepnode.documents.other_formats.writing import Writer
 
-_LOCKED = "it is locked with a password. Save a copy without one"
-# The library cannot tell whether a file has any of these, so each file of the format says what may be missing.
-_GAPS = {
-    "doc": "Raised, lowered and hidden text, and text deleted in a tracked change, read as ordinary text. Text boxes, "
-    "comments, headers and footers are not shown. Saving it as DOCX mends that.",
-    "xlsx": "Struck-out and raised text read as ordinary text. Hidden rows, columns and sheets, comments and charts "
-    "are not shown. Saving it as XLSX mends that.",
-    "ppt": "Struck-out and raised text read as ordinary text, and each cell of a table as a line. Slide numbers and "
-    "charts are not shown. Saving it as PPTX mends that.",
-    "odt": "Comments, charts, headers and footers are not shown. Saving it as DOCX mends that.",
-    "rtf": "Comments, headers and footers are not shown. Saving it as DOCX mends that.",
-    "ods": "Hidden rows and columns are not marked. Comments and charts are not shown. Saving it as XLSX mends that.",
-    "odp": "Comments and charts are not shown. Saving it as PPTX mends that.",
-    "epub": "Text that a style sheet raises or lowers reads as ordinary text.",
-}
+_XLSB_NOTE = (
+    "[In an XLSB, struck-out and raised text read as ordinary text. Hidden rows, columns and sheets, comments and "
+    "charts are not shown. Saving it as XLSX mends that.]"
+)
 
 
 def converted_text(content: bytes, name: str) -> str:
-    kind = anydoc.format_from_bytes(content)
+    streams = streams_of(content)
+    if "encryptedpackage" in streams:
+        raise locked()
+    if "worddocument" in streams:
+        return _parsed(with_marks(streams), "doc")
+    if "powerpoint document" in streams:
+        return deck_text(streams)
+    if workbook := streams.get("workbook") or streams.get("book"):
+        from deepnode.documents.other_formats.xls import workbook_text  # Its libraries are slow to load.
+
+        return workbook_text(workbook)
+    match kind := anydoc.format_from_bytes(content):
+        case "epub":
+            from deepnode.documents.other_formats.epub import book_text
+
+            return book_text(content)
+        case "rtf" | "odt" | "ods" | "odp":
+            content, gaps = prepared(content, kind)
+            text = _parsed(content, kind, has_marks_as_styles=True)
+            return f"{marks.not_shown('In this file', '; '.join(gaps))}\n\n{text}".strip() if gaps else text
+        case "xlsx":
+            return f"{_XLSB_NOTE}\n\n{_parsed(content, kind)}"
+    raise binary_file(name, content)
+
+
+def _parsed(content: bytes, kind: anydoc.Format, *, has_marks_as_styles: bool = False) -> str:
     try:
-        content, has_marks_as_styles = prepared(content, kind)
-        # A locked DOCX, XLSX or PPTX does not tell its kind, and is found out only by an attempt to read it.
-        document = anydoc.to_document(content, kind or "docx")
+        document = anydoc.to_document(content, kind)
     except anydoc.EncryptedError:
-        raise UnreadableError(_LOCKED) from None
+        raise locked() from None
     except anydoc.ResourceLimitError:
         raise UnreadableError("it is too large or too deeply nested to be read. Split it up") from None
-    except anydoc.ConvertError:
-        if kind == "doc" and "EncryptedPackage".encode("utf-16-le") in content:  # A locked DOCX can look like a DOC.
-            raise UnreadableError(_LOCKED) from None
-        if kind:
-            raise
-        raise binary_file(name, content) from None
-    text = Writer(document, is_workbook=kind in ("xlsx", "ods"), has_marks_as_styles=has_marks_as_styles).whole()
-    gaps = _GAPS.get(kind or "")
-    return f"[This format is read in part. {gaps}]\n\n{text}".strip() if gaps else text
+    return Writer(document, is_workbook=kind in ("xlsx", "ods"), has_marks_as_styles=has_marks_as_styles).whole()

@@ -5,14 +5,15 @@ first two. Here, italic comes to stand for raised text, bold for lowered text, a
 """
 
 import re
-from collections.abc import Callable
 from io import BytesIO
 from zipfile import ZipFile
 
 from lxml import etree
 
 from deepnode.documents.errors import UnreadableError
-from deepnode.documents.html.as_seen import NUMBERED, as_seen, parsed_page
+from deepnode.documents.office.looks import in_font, is_symbol_font
+from deepnode.documents.office.package import attribute, tag_of
+from deepnode.documents.other_formats.rtf_symbols import with_symbols_written
 from deepnode.spec import limits
 
 _RTF_WORD = re.compile(rb"\\\\|\\bin(\d+) ?|\\(b|i|super|sub|nosupersub|v|deleted|striked)(\d*)(?![a-zA-Z])")
@@ -31,17 +32,41 @@ _RTF_STYLES = {
 _ODF = "{{urn:oasis:names:tc:opendocument:xmlns:{}:1.0}}".format
 _STYLE, _TEXT, _FONT = _ODF("style"), _ODF("text"), _ODF("xsl-fo-compatible")
 _DRAW, _SHOW = _ODF("drawing"), _ODF("presentation")
+# What the library leaves out, or does not mark, and how to tell that a file has it.
+_RTF_GAPS = {"comments": rb"\\annotation\b", "headers or footers": rb"\\(header|footer)[lrf]?\b"}
+_NOT_A_PROMPT = "[not(ancestor::*[@presentation:class or @style:display = 'false'])]"
+_ODF_GAPS = {
+    "comments": "//draw:page/*[local-name() = 'annotation']",
+    "charts or embedded files": "//draw:object | //draw:object-ole",
+    "headers or footers": "//style:master-page//text:p[normalize-space(text())]" + _NOT_A_PROMPT,
+    "text boxes": "//table:table/table:shapes//text:p | //office:spreadsheet//table:table-cell/draw:*//text:p",
+    "which rows, columns or sheets are hidden": "//*[@table:visibility != 'visible' or @table:display = 'false']",
+    "which slides are hidden": "//*[@presentation:visibility = 'hidden']",
+    "which sections are hidden": "//text:section[@text:display != 'true']",
+}
+_PREFIXES = {name: _ODF(name)[1:-1] for name in ("office", "style", "text", "table", "presentation")} | {
+    "draw": _DRAW[1:-1]
+}
 
 
-def prepared(content: bytes, kind: str | None) -> tuple[bytes, bool]:
-    """The file, and whether its bold and italic now stand for marks."""
+def prepared(content: bytes, kind: str) -> tuple[bytes, list[str]]:
+    """For RTF and OpenDocument: the file, and what it has that its text will not show."""
     if kind == "rtf":
-        return _rtf(content), True
-    if kind in ("odt", "ods", "odp"):
-        return _repacked(content, ("content.xml", "styles.xml"), _open_document), True
-    if kind == "epub":
-        return _repacked(content, (".xhtml", ".html", ".htm"), _chapter), False
-    return content, False
+        return _rtf(with_symbols_written(content)), [gap for gap, sign in _RTF_GAPS.items() if re.search(sign, content)]
+    gaps: list[str] = []
+    with ZipFile(BytesIO(content)) as given, ZipFile(file := BytesIO(), "w") as changed:
+        if sum(part.file_size for part in given.infolist()) > limits.UNPACKED_BYTES:
+            limit = limits.UNPACKED_BYTES // limits.MEGABYTE
+            raise UnreadableError(f"unpacked, it is larger than the limit of {limit} MB. Split it up")
+        for name in dict.fromkeys(given.namelist()):
+            part = given.read(name)
+            # A part that is not markup is encrypted, which the library finds out.
+            if name in ("content.xml", "styles.xml") and part.lstrip(b"\xef\xbb\xbf \r\n").startswith(b"<"):
+                root = etree.fromstring(part, etree.XMLParser(resolve_entities=False))
+                gaps += [gap for gap, path in _ODF_GAPS.items() if root.xpath(path, namespaces=_PREFIXES)]
+                part = _open_document(root)
+            changed.writestr(name, part)
+    return file.getvalue(), list(dict.fromkeys(gaps))
 
 
 def _rtf(content: bytes) -> bytes:
@@ -58,21 +83,32 @@ def _rtf(content: bytes) -> bytes:
     return _RTF_WORD.sub(restyled, content)
 
 
-def _repacked(content: bytes, endings: tuple[str, ...], change: Callable[[bytes], bytes]) -> bytes:
-    with ZipFile(BytesIO(content)) as given, ZipFile(file := BytesIO(), "w") as changed:
-        if sum(part.file_size for part in given.infolist()) > limits.UNPACKED_BYTES:
-            limit = limits.UNPACKED_BYTES // limits.MEGABYTE
-            raise UnreadableError(f"unpacked, it is larger than the limit of {limit} MB. Split it up")
-        for name in dict.fromkeys(given.namelist()):
-            part = given.read(name)
-            # A part that is not markup is encrypted, which the library finds out.
-            is_changed = name.lower().endswith(endings) and part.lstrip(b"\xef\xbb\xbf \r\n").startswith(b"<")
-            changed.writestr(name, change(part) if is_changed else part)
-    return file.getvalue()
+def _write_symbols(root: etree._Element) -> None:
+    fonts = {
+        attribute(style.getparent(), "name"): font
+        for style in root.iter(f"{_STYLE}text-properties")
+        if is_symbol_font(font := (style.get(f"{_STYLE}font-name") or style.get(f"{_FONT}font-family", "")).strip("'1"))
+    }
+    for span in root.iter(f"{_TEXT}span", f"{_TEXT}p") if fonts else ():
+        span.text = in_font(span.text or "", fonts.get(span.get(f"{_TEXT}style-name", ""), ""))
 
 
-def _open_document(part: bytes) -> bytes:
-    root = etree.fromstring(part, etree.XMLParser(resolve_entities=False))
+def _write_comments(root: etree._Element) -> None:
+    """The library leaves a comment out, or runs its date and its words into the sentence."""
+    for comment in list(root.iter(f"{_ODF('office')}annotation")):
+        words = " ".join("".join(each.itertext()) for each in comment.iter(f"{_TEXT}p"))
+        comment.clear(keep_tail=True)
+        comment.tag, comment.text = f"{_TEXT}span", f" [Comment: {words}]"
+        if (cell := comment.getparent()) is not None and tag_of(cell) == "table-cell":
+            comment.tag = f"{_TEXT}p"
+            if len(cell) == 1:  # Without a text of its own, the library would show the cell's value.
+                comment.text = attribute(cell, "value") + comment.text
+            cell.append(comment)
+
+
+def _open_document(root: etree._Element) -> bytes:
+    _write_symbols(root)
+    _write_comments(root)
     for style in root.iter(f"{_STYLE}text-properties"):
         for name in ("font-weight", "font-style"):
             style.attrib.pop(_FONT + name, None)
@@ -86,13 +122,3 @@ def _open_document(part: bytes) -> bytes:
         slide.insert(0, title := etree.Element(f"{_DRAW}frame", {f"{_SHOW}class": "title"}))
         etree.SubElement(etree.SubElement(title, f"{_DRAW}text-box"), f"{_TEXT}p").text = f"[Slide {number}]"
     return etree.tostring(root)
-
-
-def _chapter(part: bytes) -> bytes:
-    root = etree.fromstring(part, etree.XMLParser(resolve_entities=False, recover=True))
-    # As HTML, an element such as <title/> would never end.
-    page = as_seen(parsed_page(etree.tostring(root, method="html", encoding="unicode")))
-    for listing in page.xpath(f".//ul[li/@{NUMBERED}]"):
-        for element in (listing, *listing):
-            element.tag = "div"  # The library would put a bullet before each number.
-    return etree.tostring(page, method="xml")
