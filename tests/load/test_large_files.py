@@ -105,13 +105,13 @@ async def test_each_initial_file_costs_the_same_however_many_there_are(build, st
 
 @pytest.fixture
 def parsed(monkeypatch):
-    names, real = [], reading._extracted
+    names, real = [], reading._short_text
 
-    def noting(job, given, name, *more):
+    def noting(given, name, *more):
         names.append(name)
-        return real(job, given, name, *more)
+        return real(given, name, *more)
 
-    monkeypatch.setattr(reading, "_extracted", noting)
+    monkeypatch.setattr(reading, "_short_text", noting)
     return names
 
 

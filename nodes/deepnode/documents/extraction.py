@@ -9,14 +9,20 @@ from deepnode.spec import limits
 
 
 def whole_text(content: bytes, name: str, encoding: str, most_bytes: int) -> Output:
-    text, guess = _text_and_guess(content, name, encoding)
-    return _within(most_bytes, Output(packed(text), guess))
+    return whole(_text_and_guess(content, name, encoding), most_bytes)
+
+
+def whole(found: Decoded, most_bytes: int) -> Output:
+    return _within(most_bytes, Output(packed(found.text), found.guess))
 
 
 def numbered_text(content: bytes, name: str, encoding: str, with_formulas: bool) -> Output:
-    text, guess = _text_and_guess(content, name, encoding, with_formulas)
-    data, blocks = in_blocks(Lines(text))
-    return _within(limits.READ_BYTES, Output(data, (blocks, guess)))
+    return numbered(_text_and_guess(content, name, encoding, with_formulas))
+
+
+def numbered(found: Decoded) -> Output:
+    data, blocks = in_blocks(Lines(found.text))
+    return _within(limits.READ_BYTES, Output(data, (blocks, found.guess)))
 
 
 def scanned_page(content: bytes, number: int) -> Output:
