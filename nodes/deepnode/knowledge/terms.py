@@ -1,5 +1,6 @@
 """The terms that a text is found by. No language is set or guessed: each word is treated by its script."""
 
+import threading
 import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
@@ -18,6 +19,8 @@ _SHORT_WORD = 5
 _LONG_WORD = 10
 _LONGEST_WORD = 60
 _STEMMERS = {"LATIN": "english", "CYRILLIC": "russian", "ARABIC": "arabic"}
+# A stemmer serves one caller at a time, and is slower to build than to use.
+_of_this_thread = threading.local()
 
 _SYLLABLES = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}"
 _UNSPACED_LETTERS = r"\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
@@ -130,4 +133,7 @@ def _stem(word: str) -> str:
 
 
 def _stemmer(language: str) -> TextAnalyzer:
-    return TextAnalyzerBuilder(Tokenizer.raw()).filter(Filter.stemmer(language)).build()
+    built: dict[str, TextAnalyzer] = vars(_of_this_thread)
+    if language not in built:
+        built[language] = TextAnalyzerBuilder(Tokenizer.raw()).filter(Filter.stemmer(language)).build()
+    return built[language]
