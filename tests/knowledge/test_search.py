@@ -212,6 +212,15 @@ async def test_an_index_of_the_first_format_hands_over_its_embeddings(search, fo
     assert list(file.parent.glob("*.1.*")) == []
 
 
+@pytest.mark.parametrize("intact_bytes", [0, 4096])
+async def test_a_garbled_index_is_made_again(search, folder, intact_bytes):
+    (folder / "a.md").write_text("owl")
+    await search("owl")
+    (file,) = folder.parent.rglob("knowledge/*/*.db")
+    file.write_bytes(file.read_bytes()[:intact_bytes].ljust(file.stat().st_size, b"x"))
+    assert await search("owl") == [("a.md", "")]
+
+
 @pytest.mark.parametrize("lost", ["*.words", "*.words/meta.json", "*.words/*.term", "*.db"])
 async def test_an_index_that_has_lost_a_part_is_made_again(search, folder, lost):
     for name in "abc":

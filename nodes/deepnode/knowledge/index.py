@@ -21,7 +21,7 @@ from deepnode.knowledge.passages import Passage, passages_of
 from deepnode.knowledge.ranking import Ranking
 
 # Raise it when a document's text, passages or terms change. All are then read again, and keep their embeddings.
-_READING = 2
+_READING = 3
 # A change to these tables needs a new number, and a way to take over the embeddings, which were paid for.
 _FORMAT = 2
 # `unranked` has the passages that were added or deleted since the ranking was written, so that a crash loses none.
@@ -38,8 +38,13 @@ CREATE TABLE IF NOT EXISTS embeddings (digest BLOB, model TEXT, vector BLOB, PRI
 """
 _NOTE_UNRANKED = "INSERT OR IGNORE INTO unranked SELECT id FROM passages"
 _BETWEEN_EDITIONS = -1
+_DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
 # A network drive reports no changes, and neither does an upload that a crash cut short.
 _RECHECK_SECONDS = 60
+
+
+class DamagedIndexError(Exception):
+    """The next update makes the index again."""
 
 
 @dataclass(frozen=True)
@@ -66,14 +71,21 @@ class Index:
         self._updating = threading.Lock()
         self._revision: object = None
         self._checked_at = 0.0
+        self._is_damaged = False
         self.generation = 0
         """Grows whenever the passages may have changed."""
 
     @contextmanager
     def connect(self) -> Iterator[sqlite3.Connection]:
-        with closing(sqlite3.connect(self.file, timeout=60)) as connection:
-            connection.execute("PRAGMA synchronous=NORMAL")
-            yield connection
+        try:
+            with closing(sqlite3.connect(self.file, timeout=60)) as connection:
+                connection.execute("PRAGMA synchronous=NORMAL")
+                yield connection
+        except sqlite3.DatabaseError as error:
+            if not getattr(error, "sqlite_errorname", "").startswith(_DAMAGE):
+                raise
+            self._is_damaged = True
+            raise DamagedIndexError("the search index is damaged. Search again, which rebuilds it") from error
 
     @property
     def is_updating(self) -> bool:
@@ -96,6 +108,8 @@ class Index:
         return done
 
     def _update(self, documents: Documents) -> None:
+        if self._is_damaged:
+            self._discard()
         revision, now = documents.revision(), time.monotonic()
         is_there = self.file.exists() and self._ranking.folder.exists()
         if revision == self._revision and now < self._checked_at + _RECHECK_SECONDS and is_there:
@@ -113,6 +127,14 @@ class Index:
             connection.execute(f"PRAGMA user_version = {documents.edition}")
         self._revision, self._checked_at, self.generation = revision, now, self.generation + 1
 
+    def _discard(self) -> None:
+        self.file.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(self.file.with_suffix(".lock")):
+            self._ranking.clear()
+            for ending in ("-wal", "-shm", ""):
+                Path(f"{self.file}{ending}").unlink(missing_ok=True)
+        self._is_damaged = False
+
     def _rank(self, connection: sqlite3.Connection) -> None:
         """Brings the ranking in line with the passages, and makes it again if it is missing, damaged or another's."""
         if self._ranking.count() is not None and connection.execute("SELECT 1 FROM unranked").fetchone():
@@ -127,7 +149,7 @@ class Index:
 
     def status(self) -> tuple[int, dict[str, str]]:
         """How many documents it has, and what is wrong with some, by path."""
-        with suppress(sqlite3.OperationalError), self.connect() as connection:
+        with suppress(sqlite3.OperationalError, DamagedIndexError), self.connect() as connection:
             (count,) = connection.execute("SELECT count(*) FROM documents").fetchone()
             return count, dict(connection.execute("SELECT path, problem FROM documents WHERE problem != ''"))
         return 0, {}  # The first update has not made its tables yet.

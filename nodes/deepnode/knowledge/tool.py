@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 from langchain_core.tools import BaseTool, StructuredTool
@@ -12,7 +13,7 @@ from deepnode import BuildContext, Embedder, ProviderError
 from deepnode.kit import Source, add_warning, as_artifact, numbered, search_breadth, setting_error, share_files
 from deepnode.knowledge.config import KnowledgeConfig
 from deepnode.knowledge.documents import Documents
-from deepnode.knowledge.index import Hit, Index, index_at
+from deepnode.knowledge.index import DamagedIndexError, Hit, Index, index_at
 
 _CANDIDATES = 40
 # The usual constant of reciprocal rank fusion.
@@ -90,6 +91,8 @@ def build_tool(config: KnowledgeConfig, context: BuildContext) -> BaseTool:
             raise ValueError("the query is empty")
         about_site = await _keep_fresh(documents)
         index, hits = index_at(documents.index_file), None
+        with suppress(DamagedIndexError):
+            hits = await best_passages(index, query)
         while hits is None:
             hits = await best_passages(index, query)
         (count, problems), sources = await asyncio.to_thread(
