@@ -1,13 +1,15 @@
 import asyncio
 import gzip
 import threading
+import time
 from contextlib import closing
+from types import SimpleNamespace
 
 import pytest
 
 from deepnode.knowledge.config import KnowledgeConfig
 from deepnode.knowledge.documents import Documents
-from deepnode.knowledge.site import crawl
+from deepnode.knowledge.site import crawl, stored
 from deepnode.knowledge.site.refreshing import refresh
 from deepnode.spec.stand_ins import StandIns
 from deepnode.storage.node_files import erase_node_files, has_node_files
@@ -231,3 +233,19 @@ def test_a_help_centre_is_read_through_a_kill_and_read_again_and_a_guest_gets_th
     assert ask("kayak") == [f"{centre.url}article-7"]
     assert ask("paddle warranty") == [f"{centre.url}new"]
     assert f"{centre.url}article-150" not in ask("topic150x")
+
+
+@pytest.mark.parametrize(("seconds_kept", "pages_left"), [(3600, 4), (-3600, 0)])
+def test_an_earlier_sites_pages_go_once_it_has_long_been_due(storage, centre, monkeypatch, seconds_kept, pages_left):
+    def read(url):
+        documents = Documents(
+            KnowledgeConfig(site=url), build_context("knowledge", "helper", storage.home, storage, {})
+        )
+        refresh(documents.site, documents, at_once=True).done.result()
+        return documents
+
+    earlier = read(centre.url)
+    due = time.time() + earlier.site.refresh_hours * 3600
+    monkeypatch.setattr(stored, "time", SimpleNamespace(time=lambda: due + stored._UNUSED_SECONDS - seconds_kept))
+    assert len(read(f"{centre.url}article-0").sizes()) == 1
+    assert len(earlier.sizes()) == pages_left

@@ -76,6 +76,7 @@ def refresh(site: StoredSite, documents: Documents, *, at_once: bool = False) ->
 
 
 def _begun(site: StoredSite) -> SiteState:
+    site.erase_unused_others()
     last = site.state()
     began = last.round if last.is_unfinished else max(time.time(), last.ended_at + 0.001)
     site.save_state(state := SiteState(round=began, ended_at=last.ended_at, read_at=last.read_at))

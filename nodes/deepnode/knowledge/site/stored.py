@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import time
 from contextlib import suppress
 from dataclasses import replace
 from typing import TypeVar
@@ -15,6 +16,7 @@ T = TypeVar("T", bound=BaseModel)
 
 _FOLDER, _STATE = "/site", "/state"
 _NAME_CHARACTERS = 60
+_UNUSED_SECONDS = 7 * 24 * 3600
 
 
 class PageRecord(BaseModel):
@@ -47,6 +49,11 @@ class SiteState(BaseModel):
         return self.ended_at < self.round
 
 
+class _Lease(BaseModel):
+    url: str
+    until: float
+
+
 def path_of(url: str) -> str:
     """Its words are searched. The digest keeps apart URLs that have the same words."""
     parts = urlsplit(url)
@@ -64,15 +71,32 @@ class StoredSite:
             NodeFiles(replace(context, node_id=f"{context.node_id}/{kind}/{url}")) for kind in ("pages", "notes")
         )
         self.lock_file = self._notes.cache_path("reading")
+        self._context = context
+
+    def erase_unused_others(self) -> None:
+        """At the start of a reading. Erases the node's other sites that have been due for a week.
+
+        A search would have had them read again, so neither the draft nor the live version is using them.
+        """
+        leases, now = NodeFiles(replace(self._context, node_id=f"{self._context.node_id}/sites")), time.time()
+        own = _Lease(url=self.url, until=now + self.refresh_hours * 3600 + _UNUSED_SECONDS)
+        leases.write(path_of(self.url), own.model_dump_json().encode())
+        for path in leases.sizes():
+            if (lease := _note(leases, path, _Lease)) and lease.until < now:
+                other = StoredSite(lease.url, 0, self._context)
+                other._notes.delete(_STATE)  # First, so that it is read anew if this is cut short.
+                other.pages.delete(_FOLDER)
+                other._notes.delete(_FOLDER)
+                leases.delete(path)
 
     def state(self) -> SiteState:
-        return self._note(_STATE, SiteState) or SiteState()
+        return _note(self._notes, _STATE, SiteState) or SiteState()
 
     def save_state(self, state: SiteState) -> None:
         self._notes.write(_STATE, state.model_dump_json().encode())
 
     def record(self, path: str) -> PageRecord | None:
-        return self._note(path, PageRecord) if path.startswith(f"{_FOLDER}/") else None
+        return _note(self._notes, path, PageRecord) if path.startswith(f"{_FOLDER}/") else None
 
     def records(self) -> dict[str, PageRecord]:
         """By URL. One whose page a kill kept from being written says nothing but its URL."""
@@ -94,10 +118,11 @@ class StoredSite:
         self.pages.delete(path_of(url))
         self._notes.delete(path_of(url))
 
-    def _note(self, path: str, kind: type[T]) -> T | None:
-        missed = ""
-        while (content := self._notes.find(path)) and content.digest != missed:
-            missed = content.digest
-            with suppress(FileNotFoundError):  # It was replaced just after it was found.
-                return kind.model_validate_json(content.read())
-        return None
+
+def _note(files: NodeFiles, path: str, kind: type[T]) -> T | None:
+    missed = ""
+    while (content := files.find(path)) and content.digest != missed:
+        missed = content.digest
+        with suppress(FileNotFoundError):  # It was replaced just after it was found.
+            return kind.model_validate_json(content.read())
+    return None
