@@ -1,5 +1,6 @@
 """DOC, XLS, PPT, OpenDocument, RTF, EPUB, e-mail, and the PDFs and recordings that libraries misread."""
 
+import base64
 import shutil
 import subprocess
 from email.message import EmailMessage
@@ -131,6 +132,12 @@ def test_an_email_is_decoded_and_one_locked_attachment_spoils_nothing():
         "Subject: Before",
         "Цена",
     ]
+
+
+def test_an_email_in_base64_inside_an_email_is_decoded():
+    head = b"Subject: Fwd\nContent-Type: message/rfc822\nContent-Transfer-Encoding: base64\n\n"
+    text = text_of(head + base64.encodebytes(b"Subject: Hours\n\nWe open at 9."), "mail.eml")
+    assert text == "Subject: Fwd\n\n[Attached e-mail]\n\nSubject: Hours\n\nWe open at 9."
 
 
 def test_an_email_that_wrongly_says_it_is_ascii_keeps_its_letters():

@@ -43,14 +43,22 @@ def _shown(part: EmailMessage, read_file: ReadFile) -> Iterator[str]:
     elif kind == "multipart/alternative" and inner:
         # They come in the order of preference, the best last. An invitation is not the message's text.
         yield from _shown(next(filter(_has_text, reversed(inner)), inner[-1]), read_file)
-    elif kind == "message/rfc822" and inner:
+    elif kind in ("message/rfc822", "message/global") and inner:
         yield "[Attached e-mail]"
-        yield from _whole(inner[0], read_file)
+        yield from _whole(_unpacked(inner[0], part.get("Content-Transfer-Encoding", "")), read_file)
     elif inner:
         for each in inner:
             yield from _shown(each, read_file)
     else:
         yield _leaf(part, read_file)
+
+
+def _unpacked(attached: EmailMessage, transfer_encoding: str) -> EmailMessage:
+    """The standard forbids base64 here, so the parser leaves it as the body of an e-mail without headers."""
+    if transfer_encoding.strip().lower() != "base64" or attached.keys():
+        return attached
+    attached["Content-Transfer-Encoding"] = "base64"
+    return message_from_bytes(cast(bytes, attached.get_payload(decode=True)), policy=policy.default)
 
 
 def _has_text(part: EmailMessage) -> bool:
