@@ -150,14 +150,18 @@ def test_a_malformed_address_does_not_make_an_email_unreadable():
     assert text_of(message.encode(), "mail.eml") == message
 
 
-def test_a_lam_alef_ligature_keeps_its_order():
-    # From left to right on the page: meem, the ligature, seen, lam and alef.
-    writer, meanings = PdfWriter(BytesIO(pdf("abcde"))), DecodedStreamObject()
+@pytest.mark.parametrize(
+    ("drawn", "read"),
+    [("abcde", "السلام"), ("Our own sign is abcde 25 cd for now", "Our own sign is لس 25 السلام for now")],
+)
+def test_arabic_in_a_pdf_is_in_reading_order(drawn, read):
+    # From left to right on the page: meem, the ligature of lam and alef, seen, lam and alef.
+    writer, meanings = PdfWriter(BytesIO(pdf(drawn))), DecodedStreamObject()
     glyphs = "<61> <0645> <62> <06440627> <63> <0633> <64> <0644> <65> <0627>"
     meanings.set_data(f"begincmap 5 beginbfchar {glyphs} endbfchar endcmap".encode())
     writer.pages[0]["/Resources"]["/Font"]["/F"][NameObject("/ToUnicode")] = writer._add_object(meanings)
     writer.write(file := BytesIO())
-    assert text_of(file.getvalue()) == "[Page 1]\nالسلام"
+    assert text_of(file.getvalue()) == f"[Page 1]\n{read}"
 
 
 def test_an_mp3_at_8_khz_needs_no_tag():

@@ -10,13 +10,13 @@ from pypdfium2 import raw
 
 from deepnode.documents.errors import UnreadableError
 from deepnode.documents.markers import SCAN_NOTE
+from deepnode.documents.right_to_left import text_in_reading_order
 from deepnode.plumbing.text import counted
 
 _MOST_PAGES = 5000
 # A scan may carry a page number or a stamp as real text.
 _STAMP_CHARACTERS = 80
 _RENDERED_PIXELS = 1600
-_ALEF_LAM = re.compile("([\u0622\u0623\u0625\u0627])(\u0644)")
 
 
 @contextmanager
@@ -47,26 +47,11 @@ def _page(document: pdfium.PdfDocument, index: int) -> Iterator[pdfium.PdfPage]:
         page.close()
 
 
-def _words(text_page: pdfium.PdfTextPage) -> str:
-    """PDFium turns a right-to-left line round letter by letter, and so swaps the two of a lam-alef ligature."""
-    text: str = text_page.get_text_bounded()
-    if not _ALEF_LAM.search(text):
-        return text
-    letters = "".join(chr(raw.FPDFText_GetUnicode(text_page, at)) for at in range(text_page.count_chars()))
-
-    def in_order(pair: re.Match[str]) -> str:
-        is_one_glyph = text_page.get_charbox(pair.start()) == text_page.get_charbox(pair.start() + 1)
-        return pair[2] + pair[1] if is_one_glyph else pair[0]
-
-    # A character such as an emoji comes as its two halves.
-    return _ALEF_LAM.sub(in_order, letters).encode("utf-16", "surrogatepass").decode("utf-16", "ignore")
-
-
 def _page_text(document: pdfium.PdfDocument, index: int) -> str:
     try:
         with _page(document, index) as page:
             # PDFium marks a hyphen at a line's end with a character of its own.
-            text = re.sub("[\x02\ufffe]", "-", _words(page.get_textpage())).replace("\r\n", "\n").strip()
+            text = re.sub("[\x02\ufffe]", "-", text_in_reading_order(page.get_textpage())).replace("\r\n", "\n").strip()
             pictures = sum(1 for _ in page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]))
             is_drawn = not text and raw.FPDFPage_CountObjects(page)
     except pdfium.PdfiumError:
