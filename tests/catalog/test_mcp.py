@@ -22,7 +22,7 @@ TIME = shlex.join([sys.executable, "-m", "mcp_server_time"])
 
 @pytest.fixture(autouse=True)
 def installed():
-    if not (find_spec("langchain_mcp_adapters") and find_spec("mcp_server_time")):
+    if not (find_spec("mcp") and find_spec("mcp_server_time")):
         missing("the mcp extra and mcp-server-time")
 
 
@@ -34,13 +34,20 @@ def url(tmp_path):
 
 
 @pytest.fixture
+def current_url(tmp_path):
+    port = free_port()
+    with running([*NOTES, str(port), "current"], port, tmp_path / "mcp.log"):
+        yield f"http://127.0.0.1:{port}/mcp"
+
+
+@pytest.fixture
 def sse_url(tmp_path):
     port = free_port()
     with running([*NOTES, str(port), "sse"], port, tmp_path / "mcp.log"):
         yield f"http://127.0.0.1:{port}/sse"
 
 
-@pytest.fixture(params=["stdio", "url", "sse_url"])
+@pytest.fixture(params=["stdio", "url", "current_url", "sse_url"])
 def notes(request):
     kind = request.param
     return {"command": shlex.join(NOTES)} if kind == "stdio" else {"url": request.getfixturevalue(kind)}
@@ -85,6 +92,17 @@ async def test_a_tool_that_the_server_lacks_gets_a_suggestion(failure):
     assert "Did you mean 'convert_time'" in await failure(command=TIME, tools=["convert_tme"])
 
 
+@pytest.mark.parametrize(
+    ("notes", "revision"),
+    [("stdio", "2026-07-28"), ("current_url", "2026-07-28"), ("url", "2025-11-25")],
+    indirect=["notes"],
+)
+async def test_the_newest_revision_that_the_server_has_is_spoken(use, notes, revision):
+    (told,) = await use("mcp_server", call("about"), **notes)
+    assert json.loads(told)["revision"] == revision
+
+
+@pytest.mark.parametrize("notes", ["stdio", "url", "sse_url"], indirect=True)
 async def test_one_connection_serves_a_run_and_the_next_run_has_its_own(send, provider, notes):
     document = add_step(with_tool(provider, "mcp_server", trusted=True, **notes), "second", ["agent"])
     document["edges"].append({"source": "mcp_server", "target": "second", "label": "tool"})
@@ -120,10 +138,10 @@ async def test_a_key_for_one_address_is_given_to_nothing_else(send, provider, st
     assert site.visits == []
 
 
-async def test_a_server_that_dies_is_an_error_for_the_model(use, notes, monkeypatch):
-    monkeypatch.setattr("deepnode.catalog.mcp_client._PING_SECONDS", 0.05)
-    told = await use("mcp_server", call("die"), call("note", text="a"), **notes)
-    assert ["the MCP server has stopped" in each for each in told] == [True, True], told
+async def test_a_server_that_dies_is_an_error_for_the_model(use, notes):
+    died, after = await use("mcp_server", call("die"), call("note", text="a"), **notes)
+    assert "may or may not have taken effect" in died
+    assert after.startswith("Error: ")
 
 
 async def test_a_program_that_does_not_exist_is_named(failure, tmp_path):

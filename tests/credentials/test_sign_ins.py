@@ -90,8 +90,19 @@ def test_a_server_that_registers_no_clients_takes_the_owners_app(server, tmp_pat
 def test_a_return_that_was_not_begun_here_stores_nothing(server, tmp_path):
     with signed_server(tmp_path) as url:
         returned = consent(begin(server, url))
-        for wrong in ({"state": "another"}, {"ticket": "made-up"}, {"code": "made-up"}):
+        for wrong in ({"state": "another"}, {"ticket": "made-up"}, {"code": "made-up"}, {"iss": f"{url}/other"}):
             assert server.api.post("/sign-in-returns", json=returned | wrong).status_code == 422
         assert server.api.get("/credentials").json() == []
         server.api.put("/credentials/tickets", json={"provider": "openai", "secret": "sk-another-key"})
         assert server.api.post("/sign-in-returns", json=returned).status_code == 409
+
+
+def test_a_refusal_is_quoted_only_if_it_comes_from_the_right_issuer(server, tmp_path):
+    with signed_server(tmp_path) as url:
+        begun = begin(server, url)
+        refusal = consent(begun) | {"code": "", "error": "access_denied", "error_description": "Not today"}
+        assert "The server said: Not today." in server.api.post("/sign-in-returns", json=refusal).json()["detail"]
+        foreign = server.api.post("/sign-in-returns", json=refusal | {"iss": f"{url}/other"}).json()["detail"]
+        assert foreign.startswith("The browser did not come back from the server")
+        assert tokens(url) == []
+        assert "scope=write+admin" in begin(server, url, scopes="write admin").json()["address"]

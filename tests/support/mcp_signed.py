@@ -22,7 +22,7 @@ def signed_server(folder, transport="streamable-http", lifetime=3600, app_redire
 def serve(port, transport, lifetime, app_redirect):
     from mcp.server.auth.provider import AccessToken, AuthorizationCode, RefreshToken, construct_redirect_uri
     from mcp.server.auth.settings import AuthSettings, ClientRegistrationOptions
-    from mcp.server.fastmcp import FastMCP
+    from mcp.server.mcpserver import MCPServer
     from mcp.shared.auth import OAuthClientInformationFull, OAuthToken
     from starlette.responses import JSONResponse
 
@@ -43,6 +43,7 @@ def serve(port, transport, lifetime, app_redirect):
             return clients.get(client_id)
 
         async def register_client(self, client):
+            assert client.application_type == "native"
             clients[client.client_id] = client
 
         async def authorize(self, client, params):
@@ -50,7 +51,7 @@ def serve(port, transport, lifetime, app_redirect):
             codes[code] = AuthorizationCode(
                 code=code, scopes=[], expires_at=time.time() + 300, client_id=client.client_id, **asked
             )
-            return construct_redirect_uri(str(params.redirect_uri), code=code, state=params.state)
+            return construct_redirect_uri(str(params.redirect_uri), code=code, state=params.state, iss=issuer)
 
         async def load_authorization_code(self, client, code):
             return codes.get(code)
@@ -75,9 +76,9 @@ def serve(port, transport, lifetime, app_redirect):
         resource_server_url=f"{root}/{'sse' if transport == 'sse' else 'mcp'}",
         client_registration_options=ClientRegistrationOptions(enabled=not app_redirect),
     )
-    server = FastMCP(
-        "tickets", host="127.0.0.1", port=int(port), log_level="ERROR", auth=settings, auth_server_provider=Authority()
-    )
+    server = MCPServer("tickets", log_level="ERROR", auth=settings, auth_server_provider=Authority())
+
+    issuer = str(settings.issuer_url)
 
     @server.tool()
     def ticket(number: int) -> str:
@@ -91,7 +92,7 @@ def serve(port, transport, lifetime, app_redirect):
             live[kind].clear()
         return JSONResponse(issued)
 
-    server.run(transport)
+    server.run(transport, host="127.0.0.1", port=int(port))
 
 
 if __name__ == "__main__":

@@ -10,8 +10,8 @@ from itertools import count
 
 import httpx
 import openai
-from mcp import ClientSession
-from mcp.client.streamable_http import streamable_http_client
+from mcp import Client
+from mcp.client.oauth import BearerAuth
 
 from tests.support.nodes import save
 from tests.support.servers import wait_until
@@ -267,18 +267,13 @@ class Mcp(Polling):
         async def note(_progress, _total, message):
             self._told.append(message)
 
-        async with (
-            httpx.AsyncClient(headers={"authorization": f"Bearer {self._key}"}, timeout=60) as client,
-            streamable_http_client(f"{self.server.url}/mcp", http_client=client) as (read, write, _),
-            ClientSession(read, write) as session,
-        ):
-            await session.initialize()
-            return await session.call_tool(name, arguments, progress_callback=note)
+        async with Client(f"{self.server.url}/mcp", auth=BearerAuth(self._key)) as client:
+            return await client.call_tool(name, arguments, progress_callback=note)
 
     def _call(self, name, **arguments):
         with ThreadPoolExecutor(1) as thread:
             result = thread.submit(asyncio.run, self._call_tool(name, arguments)).result()
-        self._told += [text := result.content[0].text, " ".join(result.structuredContent or ())]
+        self._told += [text := result.content[0].text, " ".join(result.structured_content or ())]
         self._reference = next(iter(re.findall(r"Reference: (\S+)", text)), self._reference)
 
     def say(self, text):

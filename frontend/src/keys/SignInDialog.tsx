@@ -26,11 +26,13 @@ export function SignInDialog({ url, name: given, onSaved, onClose }: Props) {
   const earlier = stored.find((each) => each.provider === SIGN_IN && each.sent_to === url.trim());
   const [name] = useState(given ?? earlier?.name ?? freeName(nameFromUrl(url) || "mcp", stored));
   const [client, setClient] = useState({ client_id: "", client_secret: "" });
+  const [scopes, setScopes] = useState("");
   const redirect_uri = `${location.origin}/`;
   const begin = useMutation({
     meta: { showsOwnError: true },
     mutationFn: async () => {
-      const begun = await data(api.POST("/api/v1/sign-ins", { body: { name, url, redirect_uri, ...client } }));
+      const body = { name, url, redirect_uri, scopes, ...client };
+      const begun = await data(api.POST("/api/v1/sign-ins", { body }));
       localStorage.setItem(ticketKey(begun.state), begun.ticket);
       return begun;
     },
@@ -77,6 +79,11 @@ export function SignInDialog({ url, name: given, onSaved, onClose }: Props) {
                 value={client.client_secret}
                 onChange={(client_secret) => setClient({ ...client, client_secret })}
               />
+            </div>
+          </Fold>
+          <Fold summary="Ask for more scopes" summaryClassName="h-7 text-muted">
+            <div className="mt-2">
+              <TextInput label="Scopes, with spaces between them" value={scopes} onChange={setScopes} />
             </div>
           </Fold>
           {begin.error && <Note tone="bad">{begin.error.message}</Note>}

@@ -7,13 +7,16 @@ const returned = new URLSearchParams(location.search);
 export const isReturningFromSignIn = returned.has("state");
 
 async function finish() {
-  const [state, code] = [returned.get("state") ?? "", returned.get("code")];
+  const given = (name: string) => returned.get(name) ?? "";
+  const state = given("state");
   const ticket = localStorage.getItem(ticketKey(state));
   localStorage.removeItem(ticketKey(state));
   history.replaceState(null, "", "/#/keys");
   if (!ticket) throw new Error("This sign-in was not begun in this browser. Begin it again.");
-  if (!code) throw new Error(`The server said: ${returned.get("error_description") ?? returned.get("error")}`);
-  const saved = await data(api.POST("/api/v1/sign-in-returns", { body: { ticket, state, code } }));
+  // The server is also told of a refusal, since only it can check whose words those are.
+  const refusal = { error: given("error"), error_description: given("error_description") };
+  const body = { ticket, state, code: given("code"), iss: returned.get("iss"), ...refusal };
+  const saved = await data(api.POST("/api/v1/sign-in-returns", { body }));
   new BroadcastChannel(SIGNED_IN).postMessage(state);
   return saved;
 }

@@ -1,92 +1,67 @@
-"""One connection to an MCP server."""
+"""The tools of an MCP server, as an agent gets them."""
 
-import asyncio
 import tempfile
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import aclosing, asynccontextmanager
 from typing import Any, TextIO, cast
 
-from anyio import BrokenResourceError, ClosedResourceError
-from langchain_core.tools import BaseTool, StructuredTool
-from langchain_mcp_adapters.interceptors import MCPToolCallRequest
-from langchain_mcp_adapters.tools import load_mcp_tools
-from mcp import ClientSession, McpError
+from langchain_core.tools import BaseTool, ToolException
+from mcp import types
 
-from deepnode import ConfigError, OutcomeUnknownError
+from deepnode import ConfigError
 from deepnode.catalog.any_arguments import AnyArgumentsTool
 from deepnode.catalog.argument_aliases import argument_aliases
-from deepnode.catalog.mcp_content import readable
+from deepnode.catalog.mcp_connection import Connection
+from deepnode.catalog.mcp_content import content_of
 from deepnode.catalog.mcp_fixed import with_fixed_arguments
-from deepnode.catalog.mcp_transports import START_SECONDS, Address, Program, first_cause, open_session
-from deepnode.kit import clip, redact, setting_error, suggest
-
-_CALL_SECONDS = 600
-_PING_SECONDS = 5
-_GONE = "the MCP server has stopped. A call that it was working on may or may not have taken effect."
+from deepnode.catalog.mcp_transports import START_SECONDS, Address, Program, first_cause
+from deepnode.kit import clip, redact, setting_error, suggest, well_formed
 
 
-async def _unwrap(request: MCPToolCallRequest, handler: Callable[[MCPToolCallRequest], Awaitable[Any]]) -> Any:
-    """Arguments pass the adapter in a wrapper, because it would take one named `runtime` for its own."""
-    return readable(await handler(request.override(args=request.args["wrapped"])))
-
-
-def _watched(tool: BaseTool, session: ClientSession, gone: asyncio.Future[None]) -> BaseTool:
-    """The SDK waits for ever on a server that has died, and raises errors that say nothing."""
-    call: Any = cast(StructuredTool, tool).coroutine
-    schema: Any = tool.args_schema
-    properties = schema.get("properties")
+def _as_tool(listed: types.Tool, connection: Connection, read_only: Sequence[str]) -> BaseTool:
+    is_read_only = listed.name in read_only or bool(listed.annotations and listed.annotations.read_only_hint)
+    schema = listed.input_schema
+    properties: Any = schema.get("properties")
     if aliases := argument_aliases(properties if isinstance(properties, dict) else ()):
         required = [aliases.get(name, name) for name in schema.get("required") or ()]
         renamed = {aliases.get(name, name): shape for name, shape in properties.items()}
         schema = {**schema, "properties": renamed, "required": required}
     originals = {alias: name for name, alias in aliases.items()}
 
-    async def heartbeat() -> None:
-        while True:
-            await asyncio.sleep(_PING_SECONDS)
-            with suppress(McpError):
-                await session.send_ping()
-
-    async def watched(arguments: dict[str, Any]) -> Any:
+    async def call(arguments: dict[str, Any]) -> Any:
         arguments = {originals.get(name, name): value for name, value in arguments.items()}
-        work, pings = asyncio.create_task(call(wrapped=arguments)), asyncio.create_task(heartbeat())
-        try:
-            await asyncio.wait([work, gone], timeout=_CALL_SECONDS, return_when=asyncio.FIRST_COMPLETED)
-            if work.done():
-                return work.result()
-            raise OutcomeUnknownError(
-                _GONE if gone.done() else f"the MCP server did not answer within {_CALL_SECONDS} s."
-            )
-        except (BrokenResourceError, ClosedResourceError, McpError) as error:
-            is_gone = not isinstance(error, McpError) or str(error) in ("Connection closed", "Session terminated")
-            raise (OutcomeUnknownError(_GONE) if is_gone else RuntimeError(str(error))) from None
-        finally:
-            work.cancel()
-            pings.cancel()
+        result = await connection.call(listed.name, well_formed(arguments), is_read_only=is_read_only)
+        if result.is_error:
+            raise ToolException(content_of(result) or "The tool failed, and did not say why.")
+        artifact = None if result.structured_content is None else {"structured_content": result.structured_content}
+        return content_of(result), artifact
 
-    return AnyArgumentsTool(**{**dict(tool), "coroutine": watched, "args_schema": schema})
+    return AnyArgumentsTool(
+        name=listed.name,
+        description=listed.description or "",
+        args_schema=schema,
+        coroutine=call,
+        response_format="content_and_artifact",
+        metadata={"read_only": is_read_only},
+        handle_tool_error=lambda error: error.args[0],
+    )
 
 
 @asynccontextmanager
 async def connect(
     server: Program | Address, wanted: Sequence[str], read_only: Sequence[str], fixed: Mapping[str, str], node_id: str
 ) -> AsyncIterator[list[BaseTool]]:
-    gone: asyncio.Future[None] = asyncio.get_running_loop().create_future()
     with tempfile.TemporaryFile("w+", errors="replace") as errors:
+        connection = Connection(server, cast(TextIO, errors))
         try:
-            async with AsyncExitStack() as stack:
-                stack.callback(gone.cancel)
-                session = await open_session(server, stack, cast(TextIO, errors))
-                async with asyncio.timeout(START_SECONDS):
-                    tools = {tool.name: tool for tool in await load_mcp_tools(session, tool_interceptors=[_unwrap])}
+            async with aclosing(connection):
+                tools = {tool.name: tool for tool in await connection.tools()}
                 for setting, names in (("tools", wanted), ("read_only", read_only)):
                     for name in set(names) - set(tools):
                         raise setting_error(
                             setting, f"the server has no tool '{name}'. {suggest(name, tools)}", node_id
                         )
-                for name in read_only:
-                    tools[name].metadata = {**(tools[name].metadata or {}), "read_only": True}
-                offered = [_watched(tools[name], session, gone) for name in dict.fromkeys(wanted or tools)]
+                offered = [_as_tool(tools[name], connection, read_only) for name in dict.fromkeys(wanted or tools)]
                 yield with_fixed_arguments(offered, fixed, node_id) if fixed else offered
         except Exception as error:
             cause = first_cause(error)

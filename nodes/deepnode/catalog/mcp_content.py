@@ -1,31 +1,42 @@
-"""Puts MCP's results into forms that the adapter and every provider take."""
+"""Puts MCP's results into LangChain's blocks, in forms that every provider takes."""
 
 import json
 
+from langchain_core.messages.content import ContentBlock, create_file_block, create_image_block, create_text_block
 from mcp import types
-from pydantic import AnyUrl
 
 
-def _convertible(block: types.ContentBlock) -> types.ContentBlock:
-    if isinstance(block, types.AudioContent):
-        sound = types.BlobResourceContents(uri=AnyUrl("audio:"), blob=block.data, mimeType=block.mimeType)
-        return types.EmbeddedResource(type="resource", resource=sound)
+def _binary(data: str, mime_type: str | None) -> ContentBlock:
+    mime_type = mime_type or "application/octet-stream"
+    create = create_image_block if mime_type.startswith("image/") else create_file_block
+    return create(base64=data, mime_type=mime_type)
+
+
+def _converted(block: types.ContentBlock) -> ContentBlock:
+    if isinstance(block, types.TextContent):
+        return create_text_block(block.text)
+    if isinstance(block, types.ImageContent | types.AudioContent):
+        return _binary(block.data, block.mime_type)
     if isinstance(block, types.ResourceLink):
-        about = ", ".join(filter(None, [block.title or block.name, block.mimeType, block.description]))
-        return types.TextContent(type="text", text=f"[The result links to {block.uri} ({about})]")
-    return block
+        about = ", ".join(filter(None, [block.title or block.name, block.mime_type, block.description]))
+        return create_text_block(f"[The result links to {block.uri} ({about})]")
+    if isinstance(block.resource, types.TextResourceContents):
+        return create_text_block(block.resource.text)
+    return _binary(block.resource.blob, block.resource.mime_type)
 
 
-def readable(result: types.CallToolResult) -> types.CallToolResult:
+def content_of(result: types.CallToolResult) -> list[ContentBlock]:
     """A server should repeat its structured content as text, but many leave it out or only sum it up."""
-    content = [_convertible(block) for block in result.content]
-    if result.structuredContent is not None and not _repeats(content, result.structuredContent):
-        content.append(types.TextContent(type="text", text=json.dumps(result.structuredContent, ensure_ascii=False)))
-    return result.model_copy(update={"content": content})
+    content = [_converted(block) for block in result.content]
+    if result.structured_content is not None and not _repeats(result.content, result.structured_content):
+        content.append(create_text_block(json.dumps(result.structured_content, ensure_ascii=False)))
+    return content
 
 
-def _repeats(content: list[types.ContentBlock], structured: dict[str, object]) -> bool:
+def _repeats(content: list[types.ContentBlock], structured: object) -> bool:
     texts = [block.text for block in content if isinstance(block, types.TextContent)]
+    if not isinstance(structured, dict):
+        return any(text in (structured, json.dumps(structured)) or _is_json(text) for text in texts)
     is_wrapper = set(structured) == {"result"}  # As the SDKs put around a plain value.
     return any(is_wrapper or text in structured.values() or _is_json(text) for text in texts)
 

@@ -1,6 +1,6 @@
 """Turns an MCP result that is past the limit into an error for its call, while it is still arriving.
 
-The SDK has no limit, and its time grows with the square of a message's size unless it is given whole lines.
+The SDK limits only events, and on the older transport one that is too large ends the connection.
 """
 
 import codecs
@@ -10,13 +10,15 @@ import re
 from collections.abc import AsyncIterator
 from typing import Any, cast
 
-import httpx
+import httpx2
 
 logger = logging.getLogger("deepnode")
 
 _MEGABYTES = 10
 _LIMIT = _MEGABYTES * 1024 * 1024
-_TOO_LARGE = f"the result is larger than the limit of {_MEGABYTES} MB. Ask for less at a time."
+TOO_LARGE = f"the result is larger than the limit of {_MEGABYTES} MB. Ask for less at a time."
+EVENT_BYTES = 2 * _LIMIT
+"""For the SDK's own limit, which only an event of many lines can reach."""
 _EDGE = 200
 # A reply's id is outside its result, so it is at the message's start or at its end.
 _ID = re.compile(
@@ -28,7 +30,7 @@ STDIO_ENCODING = "deepnode_mcp_lines"
 
 
 def _refusal(request_id: object) -> bytes:
-    return json.dumps({"jsonrpc": "2.0", "id": request_id, "error": {"code": -32603, "message": _TOO_LARGE}}).encode()
+    return json.dumps({"jsonrpc": "2.0", "id": request_id, "error": {"code": -32603, "message": TOO_LARGE}}).encode()
 
 
 class _LineDecoder(codecs.IncrementalDecoder):
@@ -67,12 +69,12 @@ _CODEC = codecs.CodecInfo(codecs.utf_8_encode, codecs.lookup("utf-8").decode, in
 codecs.register(lambda name: _CODEC if name == STDIO_ENCODING else None)
 
 
-class _LimitedBody(httpx.AsyncByteStream):
-    def __init__(self, response: httpx.Response) -> None:
+class _LimitedBody(httpx2.AsyncByteStream):
+    def __init__(self, response: httpx2.Response) -> None:
         self._request = response.request
         self._is_events = response.headers.get("content-type", "").lower().startswith("text/event-stream")
         # It is unpacked here, so that the limit holds for what is parsed.
-        self._response = httpx.Response(200, headers=response.headers, stream=cast(Any, response.stream))
+        self._response = httpx2.Response(200, headers=response.headers, stream=cast(Any, response.stream))
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
         if self._is_events:
@@ -92,8 +94,7 @@ class _LimitedBody(httpx.AsyncByteStream):
         await self._response.aclose()
 
 
-async def limit_result(response: httpx.Response) -> None:
+async def limit_result(response: httpx2.Response) -> None:
     """A response hook for the HTTP client."""
-    if response.is_success:
-        response.stream = _LimitedBody(response)
-        response.headers.pop("content-encoding", None)
+    response.stream = _LimitedBody(response)
+    response.headers.pop("content-encoding", None)

@@ -5,14 +5,14 @@ import shutil
 import sysconfig
 from collections.abc import Iterator
 from functools import partial
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
 from pydantic import AfterValidator, Field
 
-from deepnode import ActingToolConfig, BuildContext, Carried, ConnectedTools, Hint, InputError, Look, NodeSpec, Problem
+from deepnode import ActingToolConfig, BuildContext, Carried, ConnectedTools, Hint, Look, NodeSpec, Problem
 from deepnode.catalog.fixed_arguments import FixedArguments, carried_in
+from deepnode.catalog.mcp_extra import require_mcp_extra
 from deepnode.kit import Headers, Name, Trimmed, clip, exact_url, setting_error, settings_with_secrets
 
 
@@ -98,8 +98,7 @@ def _warnings(config: McpConfig, command: list[str]) -> Iterator[Problem]:
 
 
 def _build(config: McpConfig, context: BuildContext) -> ConnectedTools:
-    if find_spec("langchain_mcp_adapters") is None:
-        raise InputError("MCP needs an extra. In deepnode's folder, run: pip install '.[mcp]'")
+    require_mcp_extra()
     from deepnode.catalog.mcp_client import connect
     from deepnode.catalog.mcp_transports import Address, Program
 

@@ -3,20 +3,22 @@
 import asyncio
 import os
 import sysconfig
-from collections.abc import AsyncGenerator, AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any, TextIO
 
-import httpx
-from mcp import ClientSession, StdioServerParameters
+from mcp import Client, StdioServerParameters, types
 from mcp.client.sse import sse_client
 from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
+from mcp.shared.exceptions import ConnectionClosedError
 
-from deepnode import Endpoint, InputError
-from deepnode.catalog.mcp_limit import STDIO_ENCODING, limit_result
+from deepnode import Endpoint
+from deepnode.catalog.mcp_http import HttpClient, RequestError
+from deepnode.catalog.mcp_limit import EVENT_BYTES, STDIO_ENCODING
 
 # A package runner may have to download the server first.
 START_SECONDS = 120
@@ -38,51 +40,6 @@ class Address:
     headers: Mapping[str, str]
 
 
-class _RefusedError(ConnectionError):
-    def __init__(self, response: httpx.Response) -> None:
-        advice = ". It needs a key or a sign-in" if response.status_code == 401 else ""
-        super().__init__(f"the URL answered {response.status_code} {response.reason_phrase}{advice}")
-        self.status = response.status_code
-
-
-class _Bearer(httpx.Auth):
-    def __init__(self, credential: Endpoint) -> None:
-        self._credential = credential
-
-    async def async_auth_flow(self, request: httpx.Request) -> AsyncGenerator[httpx.Request, httpx.Response]:
-        renew = self._credential.renew
-        key = await renew("") if renew else self._credential.key
-        request.headers["authorization"] = f"Bearer {key}"
-        if (yield request).status_code == 401 and renew:
-            request.headers["authorization"] = f"Bearer {await renew(key)}"
-            yield request
-
-
-def _http_client(server: Address) -> httpx.AsyncClient:
-    auth, timeout = _Bearer(server.credential) if server.credential else None, httpx.Timeout(30, read=None)
-    client = httpx.AsyncClient(headers=server.headers, auth=auth, timeout=timeout, follow_redirects=True)
-    may_renew = bool(server.credential and server.credential.renew)
-
-    async def check_greeting(response: httpx.Response) -> None:
-        """The SDK calls a 404 an ended session, and goes on waiting after a web page."""
-        nonlocal may_renew
-        if response.is_redirect:
-            return
-        if response.status_code == 401 and may_renew:
-            may_renew = False
-            return
-        client.event_hooks = {"response": [limit_result]}
-        kind = response.headers.get("content-type", "").lower()
-        if response.is_error:
-            raise _RefusedError(response)
-        if not kind.startswith(("application/json", "text/event-stream")):
-            raise ConnectionError(f"the URL answered with {kind or 'no content type'}, which is not MCP")
-        await limit_result(response)
-
-    client.event_hooks = {"response": [check_greeting]}
-    return client
-
-
 def _parameters(server: Program) -> StdioServerParameters:
     program, *args = server.command
     # A server that was installed beside deepnode is found even if that environment is not activated.
@@ -93,22 +50,46 @@ def _parameters(server: Program) -> StdioServerParameters:
     )
 
 
+async def _transport(server: Program | Address, stack: AsyncExitStack, errors: TextIO, *, is_older: bool) -> Any:
+    if isinstance(server, Program):
+        return stdio_client(_parameters(server), errors)
+    http = HttpClient(server.credential, server.headers, is_older=is_older)
+    if is_older:
+        return sse_client(server.url, httpx_client_factory=lambda *_, **__: http, max_sse_event_size=EVENT_BYTES)
+    await stack.enter_async_context(http)
+    return streamable_http_client(
+        server.url, http_client=http, max_sse_event_size=EVENT_BYTES, keep_open_on_network_error=True
+    )
+
+
+async def _tolerantly(message: Any, send: Callable[[Any], Awaitable[dict[str, Any]]]) -> dict[str, Any]:
+    """The SDK is strict. It refuses all of a server's tools if one schema does not say that it is an object."""
+    result = await send(message)
+    if message.method == "tools/call":
+        result.setdefault("resultType", "complete")  # The specification says to read its absence so.
+    elif message.method == "tools/list" and isinstance(result.get("tools"), list):
+        for tool in (each for each in result["tools"] if isinstance(each, dict)):
+            tool.pop("outputSchema", None)
+            schema = tool.get("inputSchema")
+            given = schema.items() if isinstance(schema, dict) else ()
+            tool["inputSchema"] = {name: value for name, value in given if value is not None} | {"type": "object"}
+    return result
+
+
 @asynccontextmanager
-async def _session(server: Program | Address, errors: TextIO, *, is_older: bool) -> AsyncIterator[ClientSession]:
+async def _session(server: Program | Address, errors: TextIO, *, is_older: bool) -> AsyncIterator[Client]:
     async with AsyncExitStack() as stack:
+        client = Client(
+            await _transport(server, stack, errors, is_older=is_older),
+            mode="legacy" if is_older else "auto",
+            client_info=types.Implementation(name="deepnode", version=version("deepnode")),
+            # An action that has been carried out must not look failed because its result differs from a schema.
+            validate_tool_results=False,
+            middleware=[_tolerantly],
+        )
         async with asyncio.timeout(START_SECONDS):
-            transport: Any
-            if isinstance(server, Program):
-                transport = stdio_client(_parameters(server), errors)
-            elif is_older:
-                transport = sse_client(server.url, httpx_client_factory=lambda *_, **__: _http_client(server))
-            else:
-                client = await stack.enter_async_context(_http_client(server))
-                transport = streamable_http_client(server.url, http_client=client)
-            streams = await stack.enter_async_context(transport)
-            session = await stack.enter_async_context(ClientSession(*streams[:2]))
-            await session.initialize()
-        yield session
+            await stack.enter_async_context(client)
+        yield client
 
 
 def first_cause(error: BaseException) -> BaseException:
@@ -117,17 +98,26 @@ def first_cause(error: BaseException) -> BaseException:
 
 def _status_of(error: Exception) -> int | None:
     cause = first_cause(error)
-    return cause.status if isinstance(cause, _RefusedError) else None
+    return cause.status if isinstance(cause, RequestError) else None
 
 
-async def open_session(server: Program | Address, stack: AsyncExitStack, errors: TextIO) -> ClientSession:
+def _may_be_older(server: Program | Address, error: Exception) -> bool:
+    if isinstance(server, Address):
+        return _status_of(error) in _TRY_OLDER
+    # Some programs exit when their first message is the current revision's, and not `initialize`.
+    return isinstance(first_cause(error), ConnectionClosedError)
+
+
+async def open_session(server: Program | Address, stack: AsyncExitStack, errors: TextIO) -> Client:
     try:
         return await stack.enter_async_context(_session(server, errors, is_older=False))
     except Exception as error:
-        if _status_of(error) not in _TRY_OLDER:
+        if not _may_be_older(server, error):
             raise
+        errors.seek(0)
+        errors.truncate()
         try:
             return await stack.enter_async_context(_session(server, errors, is_older=True))
         except Exception as second:
-            is_about_key = _status_of(second) in (401, 403) or isinstance(first_cause(second), InputError)
-            raise (second if is_about_key else error) from None
+            says_more = isinstance(server, Program) or _status_of(second) in (401, 403)
+            raise (second if says_more else error) from None

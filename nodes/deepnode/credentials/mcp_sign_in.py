@@ -1,17 +1,20 @@
-"""The two halves of signing in to an MCP server. Between them the browser holds the state, so any process can finish.
-
-The MCP SDK finds the authorization server and registers with it. Its flow is broken off at the request for a token,
-which is sent later with the real code.
-"""
+"""The two halves of signing in to an MCP server. The browser holds the state between, so any process can finish."""
 
 import asyncio
-from contextlib import suppress
-from typing import Any
-from urllib.parse import parse_qsl, urlsplit
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from urllib.parse import parse_qsl, urlencode, urlsplit
 
-import httpx
-from mcp.client.auth import OAuthClientProvider, OAuthRegistrationError
-from mcp.shared.auth import OAuthClientInformationFull, OAuthClientMetadata
+import httpx2
+from mcp.client.oauth import (
+    OAuthError,
+    OAuthSteps,
+    PendingAuthorization,
+    PreRegistrationRequiredError,
+    RegisteredClient,
+    ServerSettings,
+    StepContext,
+)
 
 from deepnode.credentials.sign_ins import SignIn
 from deepnode.plumbing.redaction import redact
@@ -19,73 +22,80 @@ from deepnode.plumbing.text import clip
 from deepnode.spec.errors import InputError
 
 _SECONDS = 30
-_NO_CODE_YET = "no-code-yet"
-_OF_THIS_GRANT = ("grant_type", "code_verifier", "redirect_uri")
-_PING = {"jsonrpc": "2.0", "id": 1, "method": "ping"}
+_OF_THIS_GRANT = ("grant_type", "code", "code_verifier", "redirect_uri")
+_NOT_ITS_ISSUER = "The browser did not come back from the server that this sign-in was begun with. Begin it again."
 
 
-class _Reached(Exception):  # noqa: N818
-    pass
+def _context(url: str, redirect_uri: str) -> StepContext:
+    settings = ServerSettings(
+        redirect_uri=redirect_uri,
+        # An app that was registered by hand has this one address.
+        allow_fixed_redirect_uri=True,
+        # The owner has chosen both addresses, which may be on their own network.
+        allow_insecure_http=True,
+        # PKCE is always used. Some servers that have it leave it out of their metadata.
+        assume_pkce_support=True,
+    )
+    return StepContext(server_url=url, settings=settings, client_name="deepnode")
 
 
-class _Flow:
-    """Also the SDK's token storage, which has nothing stored but a client that was registered by hand."""
-
-    def __init__(self, url: str, client: OAuthClientInformationFull | None) -> None:
-        self._url = url
-        self._client = client
-        self.address = ""
-        self.token_request: httpx.Request | None = None
-
-    async def get_client_info(self) -> OAuthClientInformationFull | None:
-        return self._client
-
-    async def get_tokens(self) -> None: ...
-
-    async def set_tokens(self, tokens: Any) -> None: ...
-
-    async def set_client_info(self, client_info: Any) -> None: ...
-
-    async def note_address(self, address: str) -> None:
-        self.address = address
-
-    async def pretend_callback(self) -> tuple[str, str]:
-        return _NO_CODE_YET, dict(parse_qsl(urlsplit(self.address).query))["state"]
-
-    async def stop_at_token_request(self, request: httpx.Request) -> None:
-        if self.address:
-            self.token_request = request
-            raise _Reached
-
-    async def stop_if_open(self, response: httpx.Response) -> None:
-        if response.is_success and response.url == self._url:
-            raise _Reached
+def _cause(error: Exception) -> str:
+    """The SDK's further sentences advise programmers."""
+    return clip(redact(str(error) or type(error).__name__).partition("\n")[0].partition(". ")[0].rstrip("."), 200)
 
 
-async def begin(url: str, redirect_uri: str, client_id: str, client_secret: str) -> tuple[str, SignIn, dict[str, str]]:
-    """Returns the address for the person to visit, the sign-in without tokens, and the grant without its code."""
-    about: dict[str, Any] = {"client_name": "deepnode", "redirect_uris": [redirect_uri]}
-    method = "client_secret_post" if client_secret else "none"
-    own = {"client_id": client_id, "client_secret": client_secret or None, "token_endpoint_auth_method": method}
-    flow = _Flow(url, OAuthClientInformationFull.model_validate(about | own) if client_id else None)
-    hooks: Any = {"request": [flow.stop_at_token_request], "response": [flow.stop_if_open]}
+async def begin(
+    url: str, redirect_uri: str, client_id: str, client_secret: str, more_scopes: Sequence[str]
+) -> PendingAuthorization:
+    """What it returns holds secrets."""
+    steps = OAuthSteps()
     try:
-        auth = OAuthClientProvider(url, OAuthClientMetadata(**about), flow, flow.note_address, flow.pretend_callback)
-        async with asyncio.timeout(_SECONDS), httpx.AsyncClient(auth=auth, event_hooks=hooks) as client:
-            with suppress(_Reached):
-                await client.post(url, json=_PING, headers={"accept": "application/json, text/event-stream"})
-                await client.get(url, headers={"accept": "text/event-stream"})  # The older transport.
-    except OAuthRegistrationError:
+        context = replace(_context(url, redirect_uri), additional_scopes=more_scopes)
+        async with asyncio.timeout(_SECONDS):
+            discovery = await steps.discover(context)
+            scopes = await steps.select_scopes(context, discovery)
+            if client_id:
+                issuer = discovery.authorization_server.issuer
+                client = RegisteredClient(issuer=issuer, client_id=client_id, client_secret=client_secret or None)
+            else:
+                client = await steps.get_client(context, discovery, scopes)
+            return await steps.start_authorization(context, discovery, client, scopes)
+    except PreRegistrationRequiredError:
         raise InputError(
             f"This server does not let deepnode register itself. Register an app with it, with {redirect_uri} as the "
             "redirect URL, and enter its client ID."
         ) from None
-    except Exception as error:
-        cause = clip(redact(str(error) or type(error).__name__).partition("\n")[0].rstrip("."), 200)
-        raise InputError(f"The sign-in could not begin: {cause}. Check the URL.") from None
-    if (request := flow.token_request) is None:
-        raise InputError("This server does not ask for a sign-in. Check the URL, or use it without one.")
-    form = {name: value for name, value in parse_qsl(request.content.decode()) if name != "code"}
-    grant = {name: form.pop(name) for name in _OF_THIS_GRANT}
-    headers = {name: value for name, value in request.headers.items() if name == "authorization"}
-    return flow.address, SignIn(token_url=str(request.url), client_form=form, client_headers=headers), grant
+    except (OAuthError, ValueError, TimeoutError) as error:
+        raise InputError(f"The sign-in could not begin: {_cause(error)}. Check the URL.") from None
+
+
+async def finish(url: str, begun: str, returned: Mapping[str, str]) -> SignIn:
+    """`begun` is the JSON of what `begin` gave, and `returned` the query that the browser came back with."""
+    pending, sent = PendingAuthorization.model_validate_json(begun), list[httpx2.Request]()
+
+    async def note(request: httpx2.Request) -> None:
+        sent.append(request)
+
+    context = replace(
+        _context(url, pending.redirect_uri),
+        http_client_factory=lambda: httpx2.AsyncClient(event_hooks={"request": [note]}),
+    )
+    callback = urlsplit(pending.redirect_uri)._replace(query=urlencode(returned)).geturl()
+    try:
+        tokens = await OAuthSteps().finish_authorization(context, pending, callback)
+    except OAuthError as error:
+        if error.reason in ("iss_missing", "iss_mismatch"):
+            raise InputError(_NOT_ITS_ISSUER) from None
+        said = "" if sent else error.description
+        cause = f"The server said: {clip(said, 200).rstrip('.')}" if said else _cause(error)
+        raise InputError(f"{cause}. Begin the sign-in again.") from None
+    # Servers differ in how a client has to name itself, and the SDK tries each way. Renewals use the one that worked.
+    accepted = sent[-1]
+    return SignIn(
+        token_url=str(accepted.url),
+        client_form={name: value for name, value in parse_qsl(accepted.content.decode()) if name not in _OF_THIS_GRANT},
+        client_headers={name: value for name, value in accepted.headers.items() if name == "authorization"},
+        access_token=tokens.access_token,
+        refresh_token=tokens.refresh_token or "",
+        expires_at=tokens.expires_at,
+    ).remembered()

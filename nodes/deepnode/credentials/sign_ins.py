@@ -29,10 +29,11 @@ class SignIn(BaseModel, frozen=True):
     refresh_token: str = ""
     expires_at: float | None = None
 
-    def granted(self, **grant: str) -> Self:
+    def renewed(self) -> Self:
         """Blocking. Asks for new tokens."""
         import httpx
 
+        grant = {"grant_type": "refresh_token", "refresh_token": self.refresh_token}
         try:
             headers = {**self.client_headers, "accept": "application/json"}
             answer = httpx.post(self.token_url, data={**self.client_form, **grant}, headers=headers, timeout=_SECONDS)
@@ -71,7 +72,7 @@ def _good_token(storage: Storage, credential: Credential, refused: str) -> str:
         if not (sign_in := _stored(storage, credential)).is_good(refused):
             if not sign_in.refresh_token:
                 raise InputError("the sign-in has expired. Sign in again, under Keys.")
-            sign_in = sign_in.granted(grant_type="refresh_token", refresh_token=sign_in.refresh_token)
+            sign_in = sign_in.renewed()
             Credentials(storage).renew(credential, sign_in.model_dump_json())
     return sign_in.access_token
 

@@ -262,6 +262,13 @@ class Exchange:
         await self._services.call(self._unsent.note_sent, own_id)
         self.usage = self.usage and self._unsent.usage
 
+    def let_run_on(self) -> str | None:
+        """For a client that cannot wait any longer, and will ask again. The run's id, or None if the reply is due."""
+        if self._is_over or not self._run_id:
+            return None
+        self._is_over = True
+        return self._run_id
+
     def leave(self) -> None:
         """Stops the run if the client has gone before its reply, so that it does not go on spending unseen."""
 

@@ -2,17 +2,17 @@
 
 import asyncio
 import hmac
+from contextlib import suppress
 from dataclasses import replace
 from importlib import import_module
-from importlib.util import find_spec
-from urllib.parse import parse_qsl, urlsplit
+from types import ModuleType
 
 from fastapi import APIRouter
-from pydantic import BaseModel, Field, SecretStr
+from pydantic import BaseModel, Field, SecretStr, ValidationError
 
+from deepnode.catalog.mcp_extra import require_mcp_extra
 from deepnode.credentials.new_keys import describe_credential
 from deepnode.credentials.services import SIGN_IN
-from deepnode.credentials.sign_ins import SignIn
 from deepnode.credentials.store import Credential, Credentials
 from deepnode.http_common.services import Served
 from deepnode.spec.errors import ConflictError, InputError
@@ -26,6 +26,7 @@ class NewSignIn(BaseModel):
     redirect_uri: str = Field(description="Where the browser comes back to.")
     client_id: str = Field(default="", description="For a server that does not register clients by itself.")
     client_secret: SecretStr = SecretStr("")
+    scopes: str = Field(default="", description="Scopes beside those that the server suggests, with spaces between.")
 
 
 class BegunSignIn(BaseModel):
@@ -37,14 +38,27 @@ class BegunSignIn(BaseModel):
 class SignInReturn(BaseModel):
     ticket: str
     state: str
-    code: SecretStr
+    code: SecretStr = SecretStr("")
+    iss: str | None = Field(default=None, description="Who issued the code. Pass it on whenever the browser has it.")
+    error: str = Field(default="", description="What the browser came back with in place of a code.")
+    error_description: str = ""
 
 
 class _Ticket(BaseModel):
     credential: Credential
     state: str
-    sign_in: SignIn
-    grant: dict[str, str]
+    pending: str
+
+
+async def _flow() -> ModuleType:
+    require_mcp_extra()
+    return await asyncio.to_thread(import_module, "deepnode.credentials.mcp_sign_in")
+
+
+def _opened(credentials: Credentials, sealed: str) -> _Ticket | None:
+    with suppress(ValidationError):
+        return _Ticket.model_validate_json(credentials.take_back(sealed) or "")
+    return None
 
 
 async def _require_free_name(services: Served, credential: Credential) -> None:
@@ -56,29 +70,25 @@ async def _require_free_name(services: Served, credential: Credential) -> None:
 @router.post("/sign-ins")
 async def begin_sign_in(body: NewSignIn, services: Served) -> BegunSignIn:
     """Begins a sign-in to an MCP server. Stores nothing yet."""
-    if find_spec("mcp") is None:
-        raise InputError("MCP needs an extra. In deepnode's folder, run: pip install '.[mcp]'")
-    url = body.url.strip()
+    flow, url = await _flow(), body.url.strip()
     credential = replace(describe_credential(body.name, "http", url), provider=SIGN_IN, base_url=url)
     await _require_free_name(services, credential)
-    flow = await asyncio.to_thread(import_module, "deepnode.credentials.mcp_sign_in")
     client = (body.client_id.strip(), body.client_secret.get_secret_value().strip())
-    address, sign_in, grant = await flow.begin(url, body.redirect_uri, *client)
-    state = dict(parse_qsl(urlsplit(address).query))["state"]
-    ticket = _Ticket(credential=credential, state=state, sign_in=sign_in, grant=grant).model_dump_json()
+    pending = await flow.begin(url, body.redirect_uri, *client, body.scopes.split())
+    ticket = _Ticket(credential=credential, state=pending.state, pending=pending.model_dump_json()).model_dump_json()
     sealed = await asyncio.to_thread(Credentials(services.storage).hand_out, ticket)
-    return BegunSignIn(address=address, state=state, ticket=sealed)
+    return BegunSignIn(address=pending.url, state=pending.state, ticket=sealed)
 
 
 @router.post("/sign-in-returns")
 async def finish_sign_in(body: SignInReturn, services: Served) -> Credential:
     """Finishes a sign-in with the code that the browser came back with, and stores it encrypted."""
     credentials = Credentials(services.storage)
-    opened = await asyncio.to_thread(credentials.take_back, body.ticket)
-    ticket = _Ticket.model_validate_json(opened) if opened else None
+    ticket = await asyncio.to_thread(_opened, credentials, body.ticket)
     if ticket is None or not hmac.compare_digest(ticket.state.encode(), body.state.encode()):
         raise InputError("This sign-in was not begun here. Begin it again.")
     await _require_free_name(services, ticket.credential)
-    sign_in = await asyncio.to_thread(ticket.sign_in.granted, **ticket.grant, code=body.code.get_secret_value())
+    returned = body.model_dump(exclude={"ticket"}, exclude_defaults=True) | {"code": body.code.get_secret_value()}
+    sign_in = await (await _flow()).finish(ticket.credential.base_url, ticket.pending, returned)
     await asyncio.to_thread(credentials.add, ticket.credential, sign_in.model_dump_json(), replace=True)
     return ticket.credential
