@@ -110,7 +110,7 @@ def test_a_cancellation_stops_that_call_and_not_another_clients_with_the_same_id
             cancelled, kept = [pool.submit(rpc, client, "tools/call", asked, id=1) for client in clients]
             provider.wait_for(2)
             rpc(clients[0], "notifications/cancelled", {"requestId": 1})
-            assert result_in(cancelled.result())["isError"]
+            assert "data:" not in cancelled.result().text
             server.runs(1)
         finally:
             gate.set()

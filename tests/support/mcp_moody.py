@@ -27,6 +27,7 @@ class MoodyServer(ThreadingHTTPServer):
         self.moods = defaultdict(list)
         """For each method, what its next requests get: a status, FORGETS, HANGS_UP, or None for an answer."""
         self.methods, self.carried_out, self.sessions = [], [], set()
+        self.lock = threading.Lock()
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
     def __exit__(self, *_):
@@ -44,7 +45,8 @@ class _Handler(Quiet, BaseHTTPRequestHandler):
     def do_POST(self):
         server, request = self.server, json.loads(self.rfile.read(int(self.headers["content-length"])))
         server.methods.append(method := request["method"])
-        mood = server.moods[method].pop(0) if server.moods[method] else None
+        with server.lock:
+            mood = server.moods[method].pop(0) if server.moods[method] else None
         if mood == FORGETS:
             server.sessions.clear()
         if isinstance(mood, int):

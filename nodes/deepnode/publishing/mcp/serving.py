@@ -27,7 +27,7 @@ def _small_message(body: bytes) -> dict[str, Any]:
 
 
 async def serve(request: Request, send: Send) -> None:
-    body = await request.body()
+    body, tools = await request.body(), Tools(request)
     sent, unread = _small_message(body), [{"type": "http.request", "body": body}]
     if sent.get("method") == "notifications/cancelled" and isinstance(params := sent.get("params"), dict):
         await announce_cancellation(request, params.get("requestId"))
@@ -35,13 +35,14 @@ async def serve(request: Request, send: Send) -> None:
     async def receive() -> Message:
         return unread.pop() if unread else await request.receive()
 
-    async def send_with_session(message: Message) -> None:
-        if message["type"] == "http.response.start" and message["status"] == 200:
+    async def pass_on(message: Message) -> None:
+        if sent.get("method") == "initialize" and message.get("status") == 200:
             MutableHeaders(scope=message)[SESSION_HEADER] = secrets.token_hex(16)
-        await send(message)
+        # A cancelled call's stream ends without a result, which its client would report as a fault.
+        if not (tools.was_cancelled and message.get("more_body")):
+            await send(message)
 
     # The server's own limit on a request's size has been applied by now.
-    manager = StreamableHTTPSessionManager(Tools(request).server, stateless=True, max_request_body_size=len(body) + 1)
+    manager = StreamableHTTPSessionManager(tools.server, stateless=True, max_request_body_size=len(body) + 1)
     async with manager.run():
-        is_greeting = sent.get("method") == "initialize"
-        await manager.handle_request(request.scope, receive, send_with_session if is_greeting else send)
+        await manager.handle_request(request.scope, receive, pass_on)

@@ -63,6 +63,7 @@ class Tools:
         self._services: Services = request.app.state.services
         self._caller: Caller = request.scope["caller"]
         self._user = client_user(self._caller, DEFAULT_USER)
+        self.was_cancelled = False
         self.server: Server[Any] = Server(
             "deepnode",
             version=version("deepnode"),
@@ -133,6 +134,7 @@ class Tools:
         try:
             await asyncio.wait([reply, cancelled], timeout=deadline - time.monotonic(), return_when=FIRST_COMPLETED)
             if cancelled.done() and not reply.done():
+                self.was_cancelled = True
                 return _error("The call was cancelled.")
             if reply.done() or not (run_id := exchange.let_run_on()):
                 return _result(exchange, await reply)
