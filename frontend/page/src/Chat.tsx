@@ -4,13 +4,14 @@ import { Handover } from "./Handover";
 import { useConversation } from "./hooks";
 import { LOOK, say } from "./look";
 import { placesOf } from "./order";
-import { ask, stop } from "./server";
+import { ask, sendMessage, stop } from "./server";
 import { TurnAnswer, TurnMessage } from "./TurnView";
+import { randomId } from "./visitor";
 import { Suggestions, Welcome } from "./Welcome";
 
 export function Chat() {
   const { conversation, trouble, refresh } = useConversation();
-  const [refused, setRefused] = useState<{ sentence: string; version: string }>();
+  const [told, setTold] = useState<{ refusal?: string; reply?: string; version: string }>();
   const [isActing, setIsActing] = useState(false);
   const turns = conversation?.turns ?? [];
   // A request that waits for the owner has a button of its own, which says what stopping it means.
@@ -18,20 +19,22 @@ export function Chat() {
     (turn) => !turn.waits_for_owner && !turn.is_postponed && (turn.status === "running" || turn.approvals.length),
   );
   // It may no longer be true once the conversation has moved on.
-  const refusal = refused?.version === (conversation?.version ?? "") && refused?.sentence;
+  const { refusal, reply } = (told?.version === (conversation?.version ?? "") && told) || {};
 
   async function act(action: () => Promise<unknown>) {
     setIsActing(true);
-    setRefused(undefined);
-    const sentence = await action().then(
-      () => "",
-      (error: Error) => error.message,
+    setTold(undefined);
+    const outcome = await action().then(
+      (said) => (typeof said === "string" ? { reply: said } : {}),
+      (error: Error) => ({ refusal: error.message }),
     );
-    setRefused({ sentence, version: await refresh() });
+    setTold({ ...outcome, version: await refresh() });
     setIsActing(false);
   }
   function startAgain() {
-    if (confirm(say("confirm_start_again"))) void act(() => ask("conversation", { method: "DELETE" }));
+    // With recall nothing is lost, and the reply says how to erase it.
+    if (conversation?.recalls) void act(() => sendMessage({ text: "/new" }, randomId()));
+    else if (confirm(say("confirm_start_again"))) void act(() => ask("conversation", { method: "DELETE" }));
   }
 
   return (
@@ -65,6 +68,11 @@ export function Chat() {
           ))}
         </div>
       </div>
+      {reply && (
+        <p role="status" className="reply">
+          {reply}
+        </p>
+      )}
       {(refusal || trouble) && (
         <p role="alert" className="trouble">
           {refusal || trouble}

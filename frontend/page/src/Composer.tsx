@@ -31,9 +31,10 @@ export function Composer({ isActing, act, onStop }: Props) {
     const attached = await Promise.all(
       files.map(async (file) => ({ name: file.name.slice(-200), content: await inBase64(file) })),
     );
-    await sendMessage({ text, files: attached }, sent.current.key);
+    const said = await sendMessage({ text, files: attached }, sent.current.key);
     setText((typed) => (typed.startsWith(text) ? typed.slice(text.length) : typed));
     setFiles((chosen) => chosen.filter((file) => !files.includes(file)));
+    return said;
   }
 
   return (

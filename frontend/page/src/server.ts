@@ -17,7 +17,7 @@ export interface Turn extends View, Said {
   meanwhile: (Said & { question: string })[];
 }
 
-/** Does what the visitor asked for, and shows the server's sentence if it is refused. */
+/** Does what the visitor asked for, and shows the server's sentence if it is refused, or if the action returns one. */
 export type Act = (action: () => Promise<unknown>) => void;
 
 export interface Conversation {
@@ -25,6 +25,7 @@ export interface Conversation {
   marks: string[];
   turns: Turn[];
   can_ask_for_person: boolean;
+  recalls: boolean;
   is_with_person: boolean;
   has_person_replied: boolean;
 }
@@ -65,7 +66,11 @@ export const inBase64 = (file: File) =>
 export const fileOf = async (runId: string, path: string) =>
   (await ask(`runs/${runId}/files?${new URLSearchParams({ path })}`)).blob();
 
-export const sendMessage = (json: object, key: string) =>
-  ask("messages", { json: { ...json, timezone: ownZone() }, headers: { "idempotency-key": key } });
+/** Returns the server's own reply, which only a command has. */
+export async function sendMessage(message: object, key: string): Promise<string | undefined> {
+  const json = { ...message, timezone: ownZone() };
+  const response = await ask("messages", { json, headers: { "idempotency-key": key } });
+  return ((await response.json()) as { said?: string }).said;
+}
 export const stop = ({ run_id }: Turn) => ask(`runs/${run_id}/stop`, { method: "POST" });
 export const retry = ({ run_id }: Turn) => ask(`runs/${run_id}/retry`, { method: "POST" });

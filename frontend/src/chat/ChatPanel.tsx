@@ -1,6 +1,6 @@
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
-import { api, randomId } from "../api/client";
+import { api, data, randomId } from "../api/client";
 import { refresh } from "../api/queries";
 import { hasEnded, isActive, type Run } from "../api/types";
 import { saveNow } from "../editor/autosave";
@@ -17,6 +17,7 @@ import { Empty } from "../ui/Empty";
 import { Icon } from "../ui/Icon";
 import { Note } from "../ui/Note";
 import { ownZone } from "../ui/ownZone";
+import { toast } from "../ui/Toasts";
 import { Composer } from "./Composer";
 import { Conversations } from "./Conversations";
 import { CustomerBar, CustomerDialog } from "./Customer";
@@ -33,6 +34,9 @@ import { useFollowing } from "./useFollowing";
 import { useHandover } from "./useHandover";
 
 const TOUR_MESSAGE = "Budget a picnic for 12.";
+
+const commandIn = (text: string) =>
+  (["new", "forget"] as const).find((name) => text.trim().toLowerCase() === `/${name}`);
 
 function whatAMessageDoes({ questions, approvals }: Run): string {
   if (questions.length) return "Your next message answers the question.";
@@ -62,6 +66,12 @@ export function ChatPanel({ isWide }: { isWide?: boolean }) {
   const send = useMutation({
     mutationFn: async ({ text, files, key, replaces }: Draft & { replaces?: string }) => {
       await saveNow();
+      const command = files.length ? undefined : commandIn(text);
+      if (command) {
+        const request = { params: { path }, body: { ...speaker, command } };
+        toast((await data(api.POST("/api/v1/workflows/{id}/conversation/commands", request))).said);
+        return refresh("runs");
+      }
       // A customer's conversation only ever meets the live version.
       const sender = { ...speaker, ...sentAs(speaker.user), draft: isOwn, timezone: isOwn ? ownZone() : "" };
       const body = { ...sender, text, replaces, files: files.map((file) => file.id) };

@@ -16,6 +16,7 @@ from deepnode.agent.capabilities.files import files
 from deepnode.agent.capabilities.handover import handover
 from deepnode.agent.capabilities.planning import planning
 from deepnode.agent.capabilities.questions import questions
+from deepnode.agent.capabilities.recall import recall
 from deepnode.agent.capabilities.research.grading import grading
 from deepnode.agent.capabilities.research.reflection import last_check, last_reflection, reflection
 from deepnode.agent.capabilities.research.triage import has_full_effort, triage
@@ -128,6 +129,7 @@ def build_agent(
             shell(config),
             questions(config),
             handover(config, is_lead=helper is None),
+            recall(config, is_lead=helper is None),
             background(config, is_lead=helper is None),
             subagents(config, helpers),
             Capability(tools=[offered[name] for name in own]),

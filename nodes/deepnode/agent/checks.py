@@ -34,6 +34,9 @@ def find_problems(
     yield from _bad_paths(config, "read_only_folders", config.read_only_folders)
     yield from _clashing_folders(config)
     yield from _unclosed_patterns(config)
+    if config.enable_recall and not config.conversation_memory:
+        message = f"there is nothing to recall without memory. Turn on {_named('conversation_memory')}."
+        yield Problem(message, "enable_recall", mentioned_keys=("conversation_memory",))
     if config.enable_execute:
         yield from _shell_problems(config)
     if wired_tools is not None:

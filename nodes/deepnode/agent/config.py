@@ -83,6 +83,12 @@ class AgentConfig(NodeConfig):
         title="Memory",
         description="Remembers the conversation from one message to the next.",
     )
+    enable_recall: Annotated[bool, Hint(group="Workspace")] = Field(
+        False,
+        title="Recall",
+        description="The agent can search a user's own earlier conversations, from when you turn this on. It needs "
+        "Memory. A group, or a caller who names no user, has none.",
+    )
     enable_todos: bool = Field(False, title="Planning", description="Keeps a todo list for longer work.")
     enable_filesystem: bool = Field(
         False, title="Files", description="Lets the agent read, write, edit, search and delete files."

@@ -10,7 +10,7 @@ from deepnode.channels.handovers import OwnersHandovers
 from deepnode.channels.records import Delivery
 from deepnode.channels.station import Station
 from deepnode.conversations import words
-from deepnode.conversations.commands import command_in, obey
+from deepnode.conversations.commands import command_in, obey, recalls
 from deepnode.conversations.handovers import offers_person
 from deepnode.languages.catalogues import ENGLISH, Language
 from deepnode.languages.notices import Notice
@@ -144,6 +144,7 @@ class Inbox:
             introduction=introduction,
             reminders=reminders,
             offers_person=offers_person(station.runner.binding.document),
+            recalls=recalls(station.runner.binding.document),
         )
         station.deliveries.wake(conversation_id)
         return reply

@@ -21,7 +21,10 @@ from deepnode.spec.pauses import Decision, Question, WaitingCall
 from deepnode.spec.triggers import Message
 from deepnode.workflow.validation import ValidWorkflow
 
-_HELP = "/attach PATH adds a file · /new starts again · /cost shows the cost · /exit leaves · Ctrl-C stops an answer"
+_HELP = (
+    "/attach PATH adds a file · /new starts again · /forget erases earlier messages · /cost shows the cost · "
+    "/exit leaves · Ctrl-C stops an answer"
+)
 
 
 @cache

@@ -11,7 +11,7 @@ from urllib.parse import quote
 from deepnode.cli.console import err, markdown, out, say
 from deepnode.cli.progress import Progress
 from deepnode.conversations import words
-from deepnode.conversations.commands import obey
+from deepnode.conversations.commands import obey, recalls
 from deepnode.conversations.service import Conversations
 from deepnode.conversations.views import with_view
 from deepnode.languages.catalogues import ENGLISH
@@ -83,7 +83,9 @@ class Terminal:
 
     def obey(self, command: str, workflow: ValidWorkflow, speaker: Speaker) -> str:
         conversation_id = speaker.conversation_id(workflow.id)
-        return self._loop.run(obey(command, self._conversations, conversation_id, "owner", ENGLISH))
+        return self._loop.run(
+            obey(command, self._conversations, conversation_id, "owner", ENGLISH, recalls=recalls(workflow.document))
+        )
 
     def _with_progress(self, work: Callable[[Control], Awaitable[Run]], decisions: Sequence[Decision] = ()) -> Run:
         """Ctrl-C stops the run in good order, so what it has done is kept."""

@@ -1,7 +1,8 @@
 """The chat commands, which deepnode answers by itself, with no model call."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from deepnode.conversations import words
 from deepnode.conversations.service import Conversations
@@ -16,6 +17,7 @@ from deepnode.spec.handover import PERSON_COMMAND
 from deepnode.spec.triggers import Message
 from deepnode.spec.usage import Usage
 
+STARTING_AGAIN = ("new", "forget")
 _COMMAND = re.compile(r"/(\w+)(?:\s|$)")
 
 
@@ -23,6 +25,13 @@ def command_in(message: Message) -> str:
     """Empty unless it is one of ours. Any other text that starts with a slash goes to the agent."""
     found = None if message.files else _COMMAND.match(message.text)
     return found[1].lower() if found and found[1].lower() in words.CHAT_COMMANDS else ""
+
+
+def recalls(document: Mapping[str, Any]) -> bool:
+    """Whether `/new` leaves this workflow's messages to be found."""
+    return any(
+        node["type"] == "deep_agent" and (node.get("config") or {}).get("enable_recall") for node in document["nodes"]
+    )
 
 
 async def obey(
@@ -35,12 +44,22 @@ async def obey(
     introduction: str = "",
     reminders: Sequence[str] = (),
     offers_person: bool = False,
+    recalls: bool = False,
 ) -> str:
     """Returns the reply, which may be empty. Each can be repeated after a crash, as later messages wait behind it."""
-    if command in ("new", "stop"):
-        end = conversations.clear if command == "new" else conversations.stop_all
-        stopped = await end(conversation_id, audience)
-        said = _what_became_of(stopped, len(reminders), is_new=command == "new")
+    if command in STARTING_AGAIN:
+        is_kept = command == "new" and recalls
+        stopped = await conversations.clear(conversation_id, audience, keeps_recall=is_kept)
+        if command == "forget":
+            await conversations.forget_earlier(conversation_id)
+        done = (
+            Notice("new_with_recall") if is_kept else Notice("all_forgotten") if recalls else Notice("new_conversation")
+        )
+        return joined(done, *_what_became_of(stopped, len(reminders))).say(language)
+    if command == "stop":
+        stopped = await conversations.stop_all(conversation_id, audience)
+        # A stopped run answers for itself.
+        said = [*([] if stopped else [Notice("nothing_runs")]), *_what_became_of(stopped, len(reminders))]
         return joined(*said).say(language) if said else ""
     if command == "tasks":
         return _listing(await tasks_in_words(conversations, conversation_id, audience, language), reminders, language)
@@ -55,12 +74,8 @@ async def obey(
     return "\n\n".join(filter(None, [introduction, menu]))
 
 
-def _what_became_of(stopped: Sequence[RunRecord], kept_reminders: int, *, is_new: bool) -> list[Notice]:
+def _what_became_of(stopped: Sequence[RunRecord], kept_reminders: int) -> list[Notice]:
     said = []
-    if is_new:
-        said.append(Notice("new_conversation"))
-    elif not stopped:  # A stopped run answers for itself.
-        said.append(Notice("nothing_runs"))
     if tasks := sum(each.kind == "task" for each in stopped):
         said.append(Notice("tasks_stopped", count=tasks))
     if kept_reminders:

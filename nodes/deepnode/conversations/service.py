@@ -19,7 +19,7 @@ from deepnode.runs.service import Runs
 from deepnode.spec.audience import Audience, Reader
 from deepnode.spec.endings import Cause
 from deepnode.spec.errors import ConflictError, ForbiddenError, NotFoundError, PausedError, StorageError
-from deepnode.spec.identity import CLIENT, DEFAULT_USER, MADE_UP, Speaker
+from deepnode.spec.identity import CLIENT, DEFAULT_USER, MADE_UP, Speaker, workflow_of
 from deepnode.spec.pauses import OWNERS_CHOICES, Decision
 from deepnode.spec.triggers import Message
 from deepnode.spec.usage import Usage
@@ -209,15 +209,22 @@ class Conversations:
             stopped |= {record.id: record for record in found}
         return list(stopped.values())
 
-    async def clear(self, conversation_id: str, audience: Audience) -> list[RunRecord]:
+    async def clear(self, conversation_id: str, audience: Audience, *, keeps_recall: bool = False) -> list[RunRecord]:
         """Stops its runs and tasks, which it returns, and has the agents forget it. Its reminders stay."""
         try:
             async with asyncio.timeout(_CLEAR_SECONDS):
                 stopped = await self.stop_all(conversation_id, audience, clears=True)
-                await self.runs.forget(conversation_id)
+                await self.runs.forget(conversation_id, keeps_recall=keeps_recall)
         except TimeoutError:
             raise StorageError("The conversation is not cleared, as a run in it has yet to stop. Try again.") from None
         return stopped
+
+    async def forget_earlier(self, conversation_id: str) -> None:
+        """Erases all that can be recalled of its user, unless it is a group's, where none of that is ever used."""
+        workflow_id, speaker = workflow_of(conversation_id), Speaker.in_conversation(conversation_id)
+        reader = await self.reader_of(workflow_id, speaker)
+        if reader is None or reader.is_one_person:
+            await self._call(self._storage.conversations.recall.forget_user, workflow_id, speaker.user)
 
     async def rewind(self, conversation_id: str, audience: Audience) -> None:
         """Takes back its messages, for a client that brings other ones. Its files, tasks and reminders stay."""

@@ -20,6 +20,7 @@ from deepnode.spec.steps import Remembered
 
 COMMANDS = {
     "new": Notice("command_new"),
+    "forget": Notice("command_forget"),
     "stop": Notice("command_stop"),
     "tasks": Notice("command_tasks"),
     "cost": Notice("command_cost"),

@@ -51,6 +51,7 @@ class Attempt(RunContext):
         self.thread_ids = saved.thread_ids
         self.is_for_guest, self.owner_decides = record.is_guest, record.owner_decides
         self.is_personal, self.user_timezone = record.is_personal, saved.message.timezone
+        self.may_be_recalled = not record.is_draft and record.kind != "webhook"
         self.is_unattended = record.kind in UNATTENDED
         self.waits_out_outages = wake is not None and may_wait(record)
         self.repeats = record.kind == "schedule" and bool(record.payload.get("cron"))

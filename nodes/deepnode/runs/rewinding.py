@@ -30,11 +30,14 @@ async def rewind_to_start(storage: Storage, conversation_id: str) -> None:
 
 def _empty_thread(storage: Storage, thread_id: str) -> None:
     """Its files stay, and so does the record of the outside text in them."""
-    storage.conversations.save(thread_id, History([], "", storage.conversations.load(thread_id).exposure))
+    history = storage.conversations.load(thread_id)
+    storage.conversations.recall.forget_turns(thread_id, [message.id for message in history.messages])
+    storage.conversations.save(thread_id, History([], "", history.exposure))
 
 
 def _rewind_thread(storage: Storage, thread_id: str, turn: StepResult) -> None:
     history = storage.conversations.load(thread_id)
+    storage.conversations.recall.forget_turns(thread_id, [message.id for message in turn.messages[-1:]])
     ids = [message.id for message in history.messages]
     if turn.messages and history.saved_by and turn.messages[-1].id in ids:
         end = ids.index(turn.messages[-1].id) + 1

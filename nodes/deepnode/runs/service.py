@@ -215,11 +215,11 @@ class Runs(RunStore):
         with suppress(TimeoutError):
             await asyncio.wait_for(self.events.until_idle(record.id), _STOP_SECONDS)
 
-    async def forget(self, conversation_id: str) -> None:
+    async def forget(self, conversation_id: str, *, keeps_recall: bool = False) -> None:
         """Clears what the workflow's agents remember of a conversation. Its runs stay in the history."""
         now = time.time()
         for thread_id in await self._call(self.storage.conversations.thread_ids, conversation_id):
-            await self.storage.clear_thread(thread_id)
+            await self.storage.clear_thread(thread_id, keeps_recall=keeps_recall)
         await self._call(self.lifecycle.clear, conversation_id, now)
 
     async def try_lock(self, run_id: str) -> HeldLock | None:

@@ -69,6 +69,8 @@ class RunContext:
     is_for_guest = False
     is_personal = True
     """Whether the conversation is one person's alone. Only then are their memory files used."""
+    may_be_recalled = True
+    """False for a draft's run and a webhook's, which later conversations must not find."""
     user_timezone = ""
     """The user's own, if they have one."""
     owner_decides = False

@@ -19,6 +19,7 @@ from deepnode.storage.backend import ConversationCheckpoints
 from deepnode.storage.database import Database
 from deepnode.storage.deltas import replayed_messages
 from deepnode.storage.files import TableFiles
+from deepnode.storage.recall import Recall
 from deepnode.storage.seeking import LatestFirst
 from deepnode.storage.tables import threads
 
@@ -64,6 +65,7 @@ class Conversations:
         self._checkpoints = checkpoints
         self._saver = checkpoints.saver
         self._database = database
+        self.recall = Recall(database)
 
     def thread_id(self, conversation_id: str, node_id: str) -> str:
         """The first node to ask keeps the bare id for good; any other gets its own.
@@ -149,6 +151,11 @@ class Conversations:
         metadata = cast(CheckpointMetadata, {"source": "update", "step": 0, "parents": {}, **ours})
         self._checkpoints.replace(_config(thread_id), checkpoint, metadata)
 
-    def clear(self, thread_id: str) -> None:
-        self._saver.delete_thread(thread_id)
+    def clear(self, thread_id: str, *, keeps_recall: bool = False) -> None:
+        if not keeps_recall:
+            self.recall.forget_thread(thread_id)
+        if keeps_recall and self.recall.has_any(thread_id):
+            self.save(thread_id, History([], ""))  # Pruning and retention go by its time.
+        else:
+            self._saver.delete_thread(thread_id)
         self.files(thread_id).delete("/")

@@ -11,7 +11,7 @@ from sqlalchemy import Connection, Engine, Executable, Table, inspect, text
 
 from deepnode.plumbing.failures import Explaining
 from deepnode.spec.errors import StorageError
-from deepnode.storage import case_tables, mark_table, run_table, tables, trigger_tables, zone_table  # noqa: F401  (they register)
+from deepnode.storage import case_tables, mark_table, recall_table, run_table, tables, trigger_tables, zone_table  # noqa: F401  (they register)
 from deepnode.storage.changes import Changes, code_of
 from deepnode.storage.locks import locks_relied_on, require_locks
 

@@ -175,16 +175,16 @@ class Storage:
         saver = await self.call_in("redis", self._redis.saver) if self._redis else None
         return RedisExecutionSaver(saver, batch, is_new=is_new) if saver else None
 
-    async def clear_thread(self, thread_id: str) -> None:
+    async def clear_thread(self, thread_id: str, *, keeps_recall: bool = False) -> None:
         """Forgets a conversation, and any turn of it that waits. A turn that is running goes first."""
         with await self.lock(f"turn:{thread_id}"):
-            await self.call(self.delete_thread, thread_id)
+            await self.call(self.delete_thread, thread_id, keeps_recall=keeps_recall)
 
-    def delete_thread(self, thread_id: str) -> None:
+    def delete_thread(self, thread_id: str, *, keeps_recall: bool = False) -> None:
         """Blocking. The caller holds the thread's lock."""
         for execution_id in self.executions.ids_in(thread_id):
             self.delete_execution(execution_id)
-        self.conversations.clear(thread_id)
+        self.conversations.clear(thread_id, keeps_recall=keeps_recall)
 
     def delete_execution(self, execution_id: str) -> None:
         """Blocking. The caller holds the lock of its slot, or of its run."""

@@ -31,7 +31,7 @@ def test_commands_cost_no_model_call(bot, api, provider):
     assert ada.ask("/start from-a-link") == ada.ask("/HELP@helper_bot")
     assert all(f"/{name}" in ada.replies[0].text for name in ("new", "stop", "cost"))
     assert ada.ask("/stop") == "Nothing is running."
-    assert (provider.requests, api.commands) == ([], ["new", "stop", "tasks", "cost", "help"])
+    assert (provider.requests, api.commands) == ([], ["new", "forget", "stop", "tasks", "cost", "help"])
     assert ada.ask("/etc/hosts is what?") == "You said /etc/hosts is what?"
 
 

@@ -16,6 +16,7 @@ from typing import Any, Literal
 from langchain_core.runnables import RunnableConfig
 
 from deepnode.agent.build import BuiltAgent
+from deepnode.agent.capabilities.recall import keep_turn
 from deepnode.agent.capabilities.research.reflection import reflections_in
 from deepnode.agent.capabilities.structured_output import DATA
 from deepnode.agent.execution.answers import note_unheard_answers
@@ -43,7 +44,7 @@ from deepnode.plumbing.redaction import redact
 from deepnode.plumbing.text import clip
 from deepnode.spec import limits
 from deepnode.spec.control import Control, LateMessage
-from deepnode.spec.endings import Stop, unfinished_because
+from deepnode.spec.endings import Stop, has_answer, unfinished_because
 from deepnode.spec.errors import DeepNodeError, StorageError
 from deepnode.spec.events import TokensDiscarded
 from deepnode.spec.exposure import Exposure
@@ -287,6 +288,9 @@ class ExecutionRunner:
         elif joins_conversation:
             record.data["ending"] = asdict(halt)
             self._batch.add(partial(storage.executions.save, record))
+            if halt.status != "failed":  # A guard or the provider may have objected to its words.
+                answer = output if has_answer(halt.status, ending) else ""
+                keep_turn(execution, thread_id, messages[len(given) - 1 :], answer)
             history = History(conversation, record.id, exposure)
             await self._batch.then(partial(storage.conversations.save, thread_id, history))
         pause = journal.pending() if halt.status == "waiting" else None

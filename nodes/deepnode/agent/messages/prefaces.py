@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from datetime import date
 from html import escape
 
 from langchain_core.messages import AnyMessage, HumanMessage
@@ -41,6 +42,11 @@ def prefaced(message: AnyMessage, facts: dict[str, str], earlier: Sequence[AnyMe
 
 def _last_facts(messages: Sequence[AnyMessage]) -> dict[str, str]:
     return next((each.response_metadata[_TOLD] for each in reversed(messages) if _TOLD in each.response_metadata), {})
+
+
+def last_date(messages: Sequence[AnyMessage]) -> date | None:
+    told = _last_facts(messages).get("date")
+    return date.fromisoformat(told.split()[-1]) if told else None
 
 
 def _quoted(value: str) -> str:

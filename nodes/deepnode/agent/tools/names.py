@@ -13,6 +13,7 @@ CHANGING_TOOLS: Final = ("write_file", "edit_file", "delete")
 LOAD_TOOLS: Final = "load_tools"
 ASK_USER: Final = "ask_user"
 HAND_OVER: Final = "hand_over"
+SEARCH_CONVERSATIONS: Final = "search_conversations"
 TASK_TOOLS: Final = ("list_tasks", "cancel_task")
 ALL_BUILT_IN: Final = (
     *FILE_TOOLS,
@@ -24,6 +25,7 @@ ALL_BUILT_IN: Final = (
     LOAD_TOOLS,
     ASK_USER,
     HAND_OVER,
+    SEARCH_CONVERSATIONS,
 )
 _LONGEST = 64
 
@@ -44,6 +46,7 @@ def built_in_tools(config: AgentConfig) -> list[str]:
         *(["reflect"] if config.enable_reflection else []),
         *([ASK_USER] if config.enable_questions else []),
         *([HAND_OVER] if config.enable_handover else []),
+        *([SEARCH_CONVERSATIONS] if config.enable_recall else []),
         *(["task"] if config.subagents else []),
         *(TASK_TOOLS if config.background_subagents else []),
         *([LOAD_TOOLS] if config.enable_tool_search else []),

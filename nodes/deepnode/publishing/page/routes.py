@@ -11,6 +11,7 @@ from fastapi.responses import HTMLResponse, StreamingResponse
 from pydantic import Base64Bytes, BaseModel, ConfigDict, Field, field_validator
 
 from deepnode.catalog.trigger_chat import ChatConfig
+from deepnode.conversations.commands import STARTING_AGAIN, command_in, obey, recalls
 from deepnode.conversations.feedback import give_feedback
 from deepnode.conversations.handovers import is_with_person, offers_person
 from deepnode.conversations.live import LiveAnswer, answering_nodes
@@ -83,6 +84,7 @@ class _Conversation(BaseModel):
     turns: list[Turn]
     """Those that have not been seen."""
     can_ask_for_person: bool
+    recalls: bool
     is_with_person: bool
     has_person_replied: bool
     """In the hand-over that stands."""
@@ -155,6 +157,7 @@ async def read_own_conversation(document: Document, services: Served, caller: Ca
             marks=marks,
             turns=turns,
             can_ask_for_person=offers_person(document),
+            recalls=recalls(document),
             is_with_person=handover is not None,
             has_person_replied=bool(handover and handover.author),
         )
@@ -198,6 +201,17 @@ async def send_as_visitor(
     message = Message(
         body.text, Speaker(caller.visitor), files, _trigger_of(document), claims=caller.claims, timezone=body.timezone
     )
+    if (command := command_in(message)) in STARTING_AGAIN:
+        conversation_id = message.speaker.conversation_id(workflow.id)
+        said = await obey(
+            command,
+            services.conversations,
+            conversation_id,
+            caller.audience,
+            caller.language,
+            recalls=recalls(document),
+        )
+        return {"said": said}
     key = f"{caller.visitor}:{idempotency_key}" if idempotency_key else None
     return {"id": await services.conversations.send_once(NewRun(workflow, services.storage.home, message, key))}
 

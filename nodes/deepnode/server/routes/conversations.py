@@ -1,14 +1,17 @@
 """A workflow's conversations. One is named by its user and chat."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 
+from deepnode.conversations.commands import obey, recalls
 from deepnode.conversations.views import RunWithView, with_view
+from deepnode.http_common.access import Calling
 from deepnode.http_common.services import Served
 from deepnode.runs.history.conversation_list import ConversationList, ListedConversation
 from deepnode.runs.history.objects import RunMessage
+from deepnode.server.routes.runs import Identifier
 from deepnode.spec.identity import DEFAULT_USER, Speaker
 
 router = APIRouter(tags=["conversations"])
@@ -17,6 +20,18 @@ router = APIRouter(tags=["conversations"])
 class Thread(BaseModel):
     thread_id: str
     messages: list[RunMessage] = Field(description="Once summarised, the summary and what follows it.")
+
+
+class Command(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    command: Literal["new", "forget"]
+    user: Identifier = None
+    chat: Identifier = None
+
+
+class Obeyed(BaseModel):
+    said: str = Field(description="What to tell the user.")
 
 
 @router.get("/workflows/{id}/conversations")
@@ -62,6 +77,18 @@ async def read_memory(id: str, services: Served, user: str = DEFAULT_USER, chat:
         ]
 
     return await services.call(read)
+
+
+@router.post("/workflows/{id}/conversation/commands")
+async def obey_command(id: str, body: Command, services: Served, caller: Calling) -> Obeyed:
+    """Does what `/new` or `/forget` does in a chat."""
+    named = Speaker.named(body.user, body.chat)
+    conversation_id = Speaker(caller.user_named(named.user), named.chat).conversation_id(id)
+    has_recall = recalls((await services.call(services.workflows.get, id)).document)
+    said = await obey(
+        body.command, services.conversations, conversation_id, caller.audience, caller.language, recalls=has_recall
+    )
+    return Obeyed(said=said)
 
 
 @router.delete("/workflows/{id}/conversation", status_code=204)

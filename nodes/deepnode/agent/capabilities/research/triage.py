@@ -18,7 +18,7 @@ from deepnode.agent.middleware.base import OFF, Capability, Middleware, ModelHan
 from deepnode.agent.middleware.offloading import IS_PREVIEW
 from deepnode.agent.middleware.retries import ModelChoice
 from deepnode.agent.middleware.summaries import in_context
-from deepnode.agent.tools.names import ASK_USER, HAND_OVER, LOAD_TOOLS
+from deepnode.agent.tools.names import ASK_USER, HAND_OVER, LOAD_TOOLS, SEARCH_CONVERSATIONS
 from deepnode.plumbing.text import clip
 from deepnode.providers.failures import ProviderError
 from deepnode.spec.events import Notice, Triaged
@@ -99,8 +99,13 @@ class Triage(Middleware):
         return await handler(request)
 
     def _offered(self, scope: Scope, verdict: Verdict) -> list[str]:
-        """The tools of a lower effort level. Any message may need to ask, to hand over or to edit memory."""
-        always = [ASK_USER, HAND_OVER, *(["edit_file"] if scope.execution.config.memory_files else [])]
+        """The tools of a lower effort level. Any message may need to ask, to hand over, to recall or to edit memory."""
+        always = [
+            ASK_USER,
+            HAND_OVER,
+            SEARCH_CONVERSATIONS,
+            *(["edit_file"] if scope.execution.config.memory_files else []),
+        ]
         return [*self._wired, LOAD_TOOLS, *always] if verdict["effort"] == "TOOL" else always
 
     async def _decide(self, scope: Scope, own: Sequence[AnyMessage]) -> None:
