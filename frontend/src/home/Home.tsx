@@ -2,7 +2,7 @@ import { useMutation, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { api, data } from "../api/client";
 import { useCredentials, useProviders } from "../api/queries";
-import type { Workflow } from "../api/types";
+import type { Config, Workflow } from "../api/types";
 import { createWorkflow, isListOfServers, readWorkflowFile } from "../api/workflows";
 import { confirmGrants } from "../editor/Grants";
 import { InboxPreview } from "../inbox/InboxPreview";
@@ -31,6 +31,14 @@ function inOwnZone(workflow: Workflow): Workflow {
   return timezone ? { ...workflow, timezone } : workflow;
 }
 
+/** The starters name OpenAI's transcription model, and most other providers have none. */
+function starterWithModel(starter: Workflow, model: Config): Workflow {
+  const voiceless = (config: Config) =>
+    Object.fromEntries(Object.entries(config).filter(([name]) => name !== "transcription_model"));
+  const nodes = starter.nodes.map((node) => (node.config ? { ...node, config: voiceless(node.config) } : node));
+  return withModel((model.provider ?? "openai") === "openai" ? starter : { ...starter, nodes }, model);
+}
+
 export function Home() {
   const workflows = useQuery({ queryKey: ["workflows"], queryFn: () => data(api.GET("/api/v1/workflows")) });
   const starters = useQuery({ queryKey: ["starters"], queryFn: () => data(api.GET("/api/v1/templates")) }).data;
@@ -56,7 +64,7 @@ export function Home() {
     const model = readyModel(candidates, credentials);
     if (!starter || create.isPending) return;
     if (!needsModel(starter)) create.mutate(starter);
-    else if (model) create.mutate(withModel(starter, model));
+    else if (model) create.mutate(starterWithModel(starter, model));
     else setWithoutModel(starter);
   }
 
@@ -117,7 +125,7 @@ export function Home() {
       {withoutModel && (
         <ConnectModel
           onClose={() => setWithoutModel(undefined)}
-          onChosen={(model) => create.mutate(withModel(withoutModel, model))}
+          onChosen={(model) => create.mutate(starterWithModel(withoutModel, model))}
           onSkip={() => create.mutate(withoutModel)}
         />
       )}

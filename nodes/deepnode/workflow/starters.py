@@ -16,6 +16,7 @@ from deepnode.providers.settings import split_model_name
 from deepnode.spec.errors import InputError
 
 _MODEL_SETTINGS = re.compile(r"(?<=type: ai_model\n    config: ).*")
+_TRANSCRIPTION = re.compile(r" +transcription_model: .*\n")
 
 
 def starters(*, cases: bool = False) -> dict[str, str]:
@@ -33,6 +34,8 @@ def with_model(starter: str, settings: Mapping[str, str]) -> str:
         )
 
     listed = ", ".join(f"{key}: {scalar(value)}" for key, value in settings.items() if value)
+    if settings["provider"] != "openai":  # The starters name OpenAI's, and most others have none.
+        starter = _TRANSCRIPTION.sub("", starter)
     return _MODEL_SETTINGS.sub(lambda _: f"{{{listed}}}", starter)
 
 
