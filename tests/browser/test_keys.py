@@ -5,7 +5,7 @@ from playwright.async_api import expect
 from tests.support.mcp_signed import signed_server
 from tests.support.nodes import workflow
 from tests.support.replies import call
-from tests.support.site import KEY, Site, with_tool
+from tests.support.site import KEY, Answer, Site, with_tool
 
 
 async def test_a_key_is_seen_tested_replaced_and_deleted_in_one_place(canvas, server, provider):
@@ -77,3 +77,21 @@ async def test_signing_in_to_an_mcp_server(canvas, provider, tmp_path):
         await canvas.say("Is it open?")
         await expect(canvas.chat).to_contain_text("2 calls")
         assert provider.last.results == ["Ticket 7 is open."]
+
+
+async def test_a_key_that_cannot_be_proven_replaces_another_only_when_asked(canvas, server):
+    with Site() as site:
+        site.pages["/models"] = Answer({"data": [{"id": "big"}]})
+        key = {"provider": "openai_compatible", "base_url": site.url, "secret": KEY}
+        server.api.put("/credentials/work", json=key).raise_for_status()
+        await canvas.open()
+        await canvas.button("Keys").click()
+        await canvas.button("Replace").click()
+        await canvas.dialog.get_by_label("API key").fill("sk-garbage")
+        await canvas.button("Test and save").click()
+        await expect(canvas.dialog).to_contain_text("has not shown that the key is right")
+        site.visits.clear()
+        server.api.post("/credential-tests", json={"name": "work"}).raise_for_status()
+        assert site.visits[0].headers["authorization"] == f"Bearer {KEY}"
+        await canvas.button("Replace it anyway").click()
+        await expect(canvas.dialog).to_be_hidden()

@@ -54,8 +54,9 @@ class _Handler(BaseHTTPRequestHandler):
     def answer(self):
         headers = {name.lower(): value for name, value in self.headers.items()}
         sent = self.rfile.read(int(headers.get("content-length", 0)))
-        self.server.visits.append(Visit(self.command, self.path, headers, sent))
+        self.server.visits.append(visit := Visit(self.command, self.path, headers, sent))
         answer = self.server.pages.get(self.path.partition("?")[0], Answer("nothing here", 404))
+        answer = answer(visit) if callable(answer) else answer
         body = json.dumps(answer.body) if isinstance(answer.body, dict) else answer.body
         with suppress(ConnectionError):
             self.send_response(answer.status)

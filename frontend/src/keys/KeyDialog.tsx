@@ -2,7 +2,7 @@ import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import { api, data, randomId } from "../api/client";
 import { keysChanged, useCredentials, useKeyKinds } from "../api/queries";
-import type { StoredKey } from "../api/types";
+import type { Config, StoredKey } from "../api/types";
 import { Button } from "../ui/Button";
 import { CopyButton } from "../ui/CopyButton";
 import { Dialog } from "../ui/Dialog";
@@ -19,12 +19,14 @@ interface Props {
   /** Where it should go, if not to its provider's own URL. */
   url?: string;
   replacing?: StoredKey;
+  /** The settings of the node that sends it, so that it is tested as it will be sent. */
+  config?: Config;
   onSaved?: (name: string) => void;
   onClose: () => void;
 }
 
 /** Adds a key or replaces one. Either way it is tested first, so a bad key never takes a good one's place. */
-export function KeyDialog({ replacing, onSaved, onClose, ...given }: Props) {
+export function KeyDialog({ replacing, config, onSaved, onClose, ...given }: Props) {
   const kinds = (useKeyKinds() ?? []).filter((each) => each.provider !== SIGN_IN);
   const stored = useCredentials() ?? [];
   const [provider, setProvider] = useState(replacing?.provider ?? given.provider ?? "openai");
@@ -46,8 +48,9 @@ export function KeyDialog({ replacing, onSaved, onClose, ...given }: Props) {
     mutationFn: async (isTested: boolean) => {
       const body = { provider, base_url: url, secret };
       const params = { path: { name: old?.name ?? (typedName.trim() || ownName) } };
-      const test = { body: { ...body, name: old?.name } };
+      const test = { body: { ...body, name: old?.name, config } };
       const verdict = isTested ? await data(api.POST("/api/v1/credential-tests", test)) : undefined;
+      if (old && verdict && !verdict.works && !isSharedSecret(provider)) throw new Error(verdict.detail);
       const saved = await data(
         old
           ? api.PATCH("/api/v1/credentials/{name}", { params, body: { secret } })

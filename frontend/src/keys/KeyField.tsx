@@ -20,13 +20,14 @@ interface Props extends WidgetProps {
 }
 
 /** A choice among the stored keys. A name that is not stored stays visible, to be corrected. */
-export function KeyField({ value, onChange, input, provider, url = "", none, canSignIn, addLabel, children }: Props) {
+export function KeyField(props: Props) {
+  const { value, onChange, input, node, provider, url = "", none, canSignIn, addLabel, children } = props;
   const all = useCredentials() ?? [];
   const word = keyWord(useKeyKinds()?.find((each) => each.provider === provider)?.key_name);
   const name = String(value ?? "");
   const chosen = all.find((each) => each.name === name);
   const fitting = all.filter((each) => each.provider === provider || (canSignIn && each.provider === SIGN_IN));
-  const { actions, outcome } = useKeyActions(chosen, () => onChange(undefined));
+  const { actions, outcome } = useKeyActions(chosen, () => onChange(undefined), node.config);
   const [dialog, setDialog] = useState<"add" | "sign in">();
   const adding = { url, onSaved: onChange, onClose: () => setDialog(undefined) };
 
@@ -50,7 +51,7 @@ export function KeyField({ value, onChange, input, provider, url = "", none, can
         {children}
       </div>
       {outcome}
-      {dialog === "add" && <KeyDialog provider={provider} {...adding} />}
+      {dialog === "add" && <KeyDialog provider={provider} config={node.config} {...adding} />}
       {dialog === "sign in" && <SignInDialog {...adding} />}
     </div>
   );

@@ -2,7 +2,7 @@ import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import { api, data } from "../api/client";
 import { keysChanged } from "../api/queries";
-import type { StoredKey } from "../api/types";
+import type { Config, StoredKey } from "../api/types";
 import { Confirm } from "../ui/Dialog";
 import type { MenuItem } from "../ui/Menu";
 import { Note } from "../ui/Note";
@@ -11,11 +11,11 @@ import { SIGN_IN } from "./keys";
 import { SignInDialog } from "./SignInDialog";
 
 /** What can be done with a stored key, wherever it is shown. `outcome` has the dialogs and a test's result. */
-export function useKeyActions(key: StoredKey | undefined, onDeleted?: () => void) {
+export function useKeyActions(key: StoredKey | undefined, onDeleted?: () => void, config?: Config) {
   const [dialog, setDialog] = useState<"replace" | "delete">();
   const test = useMutation({
     meta: { showsOwnError: true },
-    mutationFn: (name: string) => data(api.POST("/api/v1/credential-tests", { body: { name } })),
+    mutationFn: (name: string) => data(api.POST("/api/v1/credential-tests", { body: { name, config } })),
   });
   const remove = useMutation({
     mutationFn: async (name: string) => {
@@ -48,7 +48,7 @@ export function useKeyActions(key: StoredKey | undefined, onDeleted?: () => void
         (isSignIn ? (
           <SignInDialog name={key.name} url={key.sent_to} onClose={close} />
         ) : (
-          <KeyDialog replacing={key} onClose={close} />
+          <KeyDialog replacing={key} config={config} onClose={close} />
         ))}
       {dialog === "delete" && (
         <Confirm

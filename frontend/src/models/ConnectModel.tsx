@@ -4,10 +4,10 @@ import type { Config, Provider } from "../api/types";
 import { KeyInput } from "../keys/KeyInput";
 import { Button } from "../ui/Button";
 import { Dialog } from "../ui/Dialog";
-import { counted } from "../ui/format";
 import { ActionForm, Labelled, TextInput } from "../ui/Labelled";
 import { Note } from "../ui/Note";
-import { useAddKey } from "./useAddKey";
+import { whatItOffers } from "./models";
+import { useConnecting } from "./useConnecting";
 
 interface Props {
   onChosen: (config: Config) => void;
@@ -40,37 +40,30 @@ export function ConnectModel({ onClose, ...actions }: Props) {
           </button>
         ))}
       </div>
-      {provider && <Steps key={provider.name} provider={provider} stored={storedFor(provider)} {...actions} />}
+      {provider && <Steps key={provider.name} provider={provider} {...actions} />}
     </Dialog>
   );
 }
 
-function Steps({
-  provider,
-  stored,
-  onChosen,
-  onSkip,
-}: Omit<Props, "onClose"> & { provider: Provider; stored?: string }) {
+function Steps({ provider, onChosen, onSkip }: Omit<Props, "onClose"> & { provider: Provider }) {
   const [secret, setSecret] = useState("");
   const [address, setAddress] = useState("");
   const [picked, setPicked] = useState<string>();
-  const connect = useAddKey();
+  const { test, choose } = useConnecting(onChosen);
+  const error = test.error ?? choose.error;
+  // A stored key goes only to its own URL.
+  const typed = address.trim().replace(/\/+$/, "");
+  const stored = useCredentials()?.find((each) => each.provider === provider.name && (!typed || each.sent_to === typed))?.name;
   const known = provider.environment_key ?? stored;
-  const models = connect.data?.models;
+  const models = test.data;
   const model = picked ?? (models?.includes(provider.suggested_model) ? provider.suggested_model : models?.[0]) ?? "";
 
   function submit() {
-    if (!connect.data) {
-      const credential = provider.environment_key || secret || address ? "" : stored;
-      connect.mutate({ provider: provider.name, secret, base_url: address, credential });
-      return;
+    if (models && test.variables) choose.mutate({ connection: test.variables, model });
+    else {
+      const credential = provider.environment_key || secret ? "" : stored;
+      test.mutate({ provider: provider.name, secret, base_url: address, credential });
     }
-    const { credential } = connect.data;
-    onChosen({
-      provider: provider.name,
-      model,
-      ...(credential ? { credential } : address ? { base_url: address } : {}),
-    });
   }
 
   return (
@@ -102,10 +95,10 @@ function Steps({
           A key is sent to {address || provider.url}, and nowhere else.
         </p>
       )}
-      {connect.error && <Note tone="bad">{connect.error.message}</Note>}
+      {error && <Note tone="bad">{error.message}</Note>}
       {models && (
         <>
-          <Note tone="good">Connected. It offers {counted(models.length, "model")}.</Note>
+          <Note tone="good">{whatItOffers(models)}</Note>
           <Labelled label="Model">
             {models.length ? (
               <select className="input" autoFocus value={model} onChange={(event) => setPicked(event.target.value)}>
@@ -114,7 +107,7 @@ function Steps({
                 ))}
               </select>
             ) : (
-              <input className="input" required value={model} onChange={(event) => setPicked(event.target.value)} />
+              <input className="input" autoFocus required value={model} onChange={(event) => setPicked(event.target.value)} />
             )}
           </Labelled>
         </>
@@ -125,7 +118,7 @@ function Steps({
             Later
           </Button>
         )}
-        <Button look="primary" type="submit" busy={connect.isPending}>
+        <Button look="primary" type="submit" busy={test.isPending || choose.isPending}>
           {models ? "Use this model" : "Connect"}
         </Button>
       </div>

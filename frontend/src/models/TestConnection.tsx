@@ -8,7 +8,7 @@ import { Button } from "../ui/Button";
 import { counted } from "../ui/format";
 import { Icon } from "../ui/Icon";
 import { Note } from "../ui/Note";
-import { connectionOf } from "./models";
+import { connectionOf, whatItOffers } from "./models";
 
 const MARKS = {
   ok: { icon: "check", look: "text-good", label: "Works" },
@@ -44,7 +44,7 @@ export function TestResult({ test: { isCurrent, error, data: result } }: { test:
   if (!isCurrent) return null;
   if (error) return <Note tone="bad">{error.message}</Note>;
   if (!result) return null;
-  if (Array.isArray(result)) return <Note tone="good">Connected. It offers {counted(result.length, "model")}.</Note>;
+  if (Array.isArray(result)) return <Note tone="good">{whatItOffers(result)}</Note>;
   return (
     <div role="status" aria-label="Connection test" className="rounded-lg border px-3 py-2.5 text-sm">
       <ul className="space-y-1.5">

@@ -1,4 +1,5 @@
 import type { Config, Connection, Provider, Workflow } from "../api/types";
+import { counted } from "../ui/format";
 
 export const needsModel = (workflow: Workflow) => workflow.nodes.some((node) => node.type === "ai_model");
 
@@ -19,6 +20,11 @@ export function withModel(workflow: Workflow, config: Config, replacing = "ai_mo
   const nodes = workflow.nodes.map((node) => (node.type === replacing ? { ...node, type: "ai_model", config } : node));
   return { ...workflow, nodes };
 }
+
+export const whatItOffers = (models: string[]) =>
+  models.length
+    ? `Connected. It offers ${counted(models.length, "model")}.`
+    : "Connected. It lists no models, so type the name of one.";
 
 export const connectionOf = (config: Config = {}): Connection => ({
   provider: (config.provider ?? "openai") as Connection["provider"],

@@ -26,6 +26,11 @@ class Endpoint:
     def has_key(self) -> bool:
         return self.key != PLACEHOLDER_KEY
 
+    def key_header(self, form: str = "") -> dict[str, str]:
+        """`form` is such as `X-Api-Key` or `Authorization: Token`. Without it, the key is a bearer token."""
+        name, _, scheme = (form or "authorization: Bearer").partition(":")
+        return {name.strip().lower(): f"{scheme} {self.key}".strip()}
+
     @property
     def root(self) -> str:
         """For appending a path to."""

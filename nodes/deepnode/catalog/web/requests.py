@@ -142,8 +142,7 @@ class Route:
     def headers_for(self, url: httpx.URL) -> dict[str, str]:
         headers = {name.lower(): value for name, value in self.headers.items()}
         if self.credential and is_below(url, httpx.URL(self.credential.url)):
-            name, _, scheme = (self.credential_header or "authorization: Bearer").partition(":")
-            headers[name.strip().lower()] = f"{scheme} {self.credential.key}".strip()
+            headers |= self.credential.key_header(self.credential_header)
         return headers
 
     async def addresses_of(self, url: httpx.URL) -> list[str]:

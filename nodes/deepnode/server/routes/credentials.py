@@ -11,6 +11,7 @@ from fastapi import APIRouter
 from pydantic import BaseModel, Field, SecretStr
 
 from deepnode.agent.config import AgentConfig
+from deepnode.catalog.apis.settings import key_header_problems
 from deepnode.credentials.endpoints import address_for_new_key, own_credential
 from deepnode.credentials.new_keys import check_secret, describe_credential, destination
 from deepnode.credentials.node_keys import service_url
@@ -19,10 +20,11 @@ from deepnode.credentials.sign_ins import signed_in_endpoint
 from deepnode.credentials.store import Credential, Credentials
 from deepnode.http_common.services import Served, Services
 from deepnode.providers.settings import split_model_name
-from deepnode.spec.config import parse_config
+from deepnode.spec.config import NodeConfig, Trimmed, parse_config
 from deepnode.spec.errors import ConfigError, InputError, NotFoundError
 from deepnode.spec.registry import declared_services
 from deepnode.spec.services import Endpoint
+from deepnode.spec.web_settings import Headers
 
 router = APIRouter(tags=["credentials"])
 
@@ -63,6 +65,16 @@ class KeyTest(BaseModel):
     provider: str = ""
     base_url: str = ""
     secret: SecretStr | None = Field(default=None, description="A key to try before it is stored.")
+    config: dict[str, Any] | None = Field(
+        default=None,
+        description="The settings of the node that sends it, for their `credential_header` and `headers`. For a stored "
+        "key, those of a node that uses it are the default.",
+    )
+
+
+class _Sending(NodeConfig):
+    credential_header: Trimmed = ""
+    headers: Headers = Field({})
 
 
 class KeyVerdict(BaseModel):
@@ -151,6 +163,19 @@ async def delete_credential(name: str, services: Served) -> None:
     await services.triggers.notice_change()
 
 
+def _settings_that_send(name: str, services: Services) -> Mapping[str, Any]:
+    configs = (node.get("config") or {} for document in services.drafts.all_documents() for node in document["nodes"])
+    return next((config for config in configs if str(config.get("credential") or "").strip() == name), {})
+
+
+def _sending(config: Mapping[str, Any]) -> tuple[str, dict[str, str]]:
+    """The key's header and the others. One that is filled in for each user has no value here."""
+    settings = parse_config(_Sending, {name: config[name] for name in _Sending.model_fields if name in config})
+    if problems := list(key_header_problems("any", settings.credential_header)):
+        raise ConfigError(problems)
+    return settings.credential_header, {name: value for name, value in settings.headers.items() if "{{" not in value}
+
+
 @router.post("/credential-tests")
 async def test_key(body: KeyTest, services: Served) -> KeyVerdict:
     """Tries a stored key, a new one, or a replacement for a stored one. Stores nothing."""
@@ -172,5 +197,8 @@ async def test_key(body: KeyTest, services: Served) -> KeyVerdict:
     # Both load HTTP clients, which is too slow for the event loop.
     key_tests = await asyncio.to_thread(import_module, "deepnode.credentials.key_tests")
     built_in = await asyncio.to_thread(import_module, "deepnode.server.built_in_key_tests")
-    works, detail = await key_tests.try_key(credential.provider, await asyncio.to_thread(opened), built_in.TESTS)
+    config = body.config or (await services.call(_settings_that_send, body.name, services) if body.name else {})
+    sending = key_tests.Sending(*_sending(config))
+    endpoint = await asyncio.to_thread(opened)
+    works, detail = await key_tests.try_key(credential.provider, endpoint, sending, built_in.TESTS)
     return KeyVerdict(works=works, detail=detail)

@@ -72,7 +72,7 @@ def _as_one_sentence() -> Iterator[None]:
 
 @router.post("/connection-tests")
 async def test_connection(body: Connection, services: Served) -> list[str]:
-    """Tests a URL and a key by asking for the provider's models, and returns their names."""
+    """Tests a URL and a key by asking for the provider's models, and returns their names, if it lists any."""
     with _as_one_sentence():
         settings = parse_config(ModelSettings, {**body.model_dump(exclude={"secret"}), "model": "any"})
         if body.secret is None:
