@@ -16,6 +16,9 @@ interface Grant {
 
 const useQuestion = create<{ grants?: Grant[]; answer?: (isAccepted: boolean) => void }>(() => ({}));
 
+/** The server forgives a choice's case and spacing, so no spelling may get past the question. */
+const lettersOf = (value: unknown) => String(value).normalize("NFKC").toLowerCase().replace(/[^a-z0-9]/g, "");
+
 /** Hidden settings count too: they are one switch away from taking effect. */
 function grantsOf(workflow: Workflow, types: NodeTypes): Grant[] {
   return workflow.nodes.flatMap((node) => {
@@ -23,6 +26,8 @@ function grantsOf(workflow: Workflow, types: NodeTypes): Grant[] {
     return fieldsOf(types.get(node.type)?.config ?? {}).flatMap((field) => {
       const value = valueOf(field, config);
       if (!field.hint.grants || !value || (typeof value === "object" && !Object.keys(value).length)) return [];
+      const needed = Object.entries(field.hint.grants_when ?? {});
+      if (!needed.every(([key, wanted]) => lettersOf(config[key]) === lettersOf(wanted))) return [];
       // A file's text reaches nothing by itself. Its base URL is listed.
       if (field.hint.widget === "openapi_file" && !isUrl(String(value).trim())) return [];
       const shown = value === true ? "" : typeof value === "string" ? value : JSON.stringify(value);

@@ -6,7 +6,7 @@ import { Button } from "../ui/Button";
 import { Dialog } from "../ui/Dialog";
 import { ActionForm, Labelled, TextInput } from "../ui/Labelled";
 import { Note } from "../ui/Note";
-import { whatItOffers } from "./models";
+import { LANGCHAIN, whatItOffers } from "./models";
 import { useConnecting } from "./useConnecting";
 
 interface Props {
@@ -16,7 +16,7 @@ interface Props {
 }
 
 export function ConnectModel({ onClose, ...actions }: Props) {
-  const providers = useProviders() ?? [];
+  const providers = (useProviders() ?? []).filter((each) => each.name !== LANGCHAIN);
   const credentials = useCredentials() ?? [];
   const [chosen, setChosen] = useState<Provider>();
   const storedFor = (each: Provider) => credentials.find((credential) => credential.provider === each.name)?.name;

@@ -4,7 +4,7 @@ import { listModels, useProviders } from "../api/queries";
 import { sourcesOf, withConfig } from "../editor/graph";
 import { edit, useWorkflow } from "../editor/store";
 import type { WidgetProps } from "../settings/schema";
-import { connectionOf } from "./models";
+import { connectionOf, LANGCHAIN } from "./models";
 
 /** A model's name, with the provider's own list to choose from. */
 export function ModelField({ value, onChange, input, node }: WidgetProps) {
@@ -16,7 +16,7 @@ export function ModelField({ value, onChange, input, node }: WidgetProps) {
   const models = useQuery({
     queryKey: ["models", connection],
     queryFn: () => listModels(connection),
-    enabled: hasFocus && !!source,
+    enabled: hasFocus && !!source && connection.provider !== LANGCHAIN,
     staleTime: 300_000,
   });
   return (
@@ -27,7 +27,7 @@ export function ModelField({ value, onChange, input, node }: WidgetProps) {
         list={`${input.id}-models`}
         autoComplete="off"
         spellCheck={false}
-        placeholder="Type or choose a model"
+        placeholder={connection.provider === LANGCHAIN ? "provider:name" : "Type or choose a model"}
         value={String(value ?? "")}
         onFocus={() => setHasFocus(true)}
         onBlur={() => setHasFocus(false)}
@@ -47,7 +47,8 @@ export function ProviderField({ value, input, node }: WidgetProps) {
   function choose(name: string) {
     // A key, an address and a model's name all belong to one provider.
     const model = providers.find((each) => each.name === name)?.suggested_model;
-    const config = { ...node.config, provider: name, model, credential: undefined, base_url: undefined };
+    const unread = name === LANGCHAIN ? { headers: undefined, thinking: undefined } : {};
+    const config = { ...node.config, ...unread, provider: name, model, credential: undefined, base_url: undefined };
     edit((workflow) => withConfig(workflow, node.id, config));
   }
   return (

@@ -21,6 +21,9 @@ export function withModel(workflow: Workflow, config: Config, replacing = "ai_mo
   return { ...workflow, nodes };
 }
 
+/** It has no key, URL or list of models here: its package finds those by itself. */
+export const LANGCHAIN = "langchain";
+
 export const whatItOffers = (models: string[]) =>
   models.length
     ? `Connected. It offers ${counted(models.length, "model")}.`

@@ -22,6 +22,7 @@ interface Hint {
   advanced?: boolean;
   group?: string;
   grants?: string;
+  grants_when?: Record<string, string>;
   example?: string;
   labels?: Record<string, string>;
   show_when?: Record<string, unknown>;

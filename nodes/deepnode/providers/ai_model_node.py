@@ -1,4 +1,4 @@
-"""A model at one of the six providers."""
+"""A model at one of the providers."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from difflib import get_close_matches
 from typing import TYPE_CHECKING
 
+from deepnode.providers.langchain_names import LANGCHAIN, parts_of, pricing_of, problems_in, relative_of
 from deepnode.providers.lineup import retirement_warning
 from deepnode.providers.prices import Pricing, has_list_price
 from deepnode.providers.settings import ModelSettings, split_model_name
@@ -26,6 +27,9 @@ def _build(config: ModelSettings, context: BuildContext) -> Model:
 
 
 def _check(config: ModelSettings, _wired: object) -> Iterator[Problem]:
+    if config.provider == LANGCHAIN:
+        yield from problems_in(config)
+        return
     if config.provider == "openai_compatible" and not (config.base_url or config.credential):
         yield Problem("this provider needs a URL, such as http://localhost:8080/v1.", "base_url")
     thinks = config.thinking not in ("default", "off")
@@ -42,6 +46,9 @@ def _check(config: ModelSettings, _wired: object) -> Iterator[Problem]:
 
 def _has_price(config: ModelSettings, name: str) -> bool:
     provider, plain = split_model_name(name) if name else (None, config.model)
+    if config.provider == LANGCHAIN and provider in (None, parts_of(config.model)[0]):
+        meant = relative_of(config, name) if name else config
+        return pricing_of(meant).knows(parts_of(meant.model)[1])
     return Pricing(provider or config.provider, config.prices).knows(plain)
 
 
@@ -49,7 +56,7 @@ SPEC = NodeSpec(
     type="ai_model",
     kind="model",
     title="AI Model",
-    description="A model from OpenAI, Anthropic, Google, Ollama, OpenRouter or any OpenAI-compatible server.",
+    description="A model from OpenAI, Anthropic, Google, Ollama, OpenRouter, any OpenAI-compatible server or LangChain.",
     config=ModelSettings,
     build=_build,
     check=_check,

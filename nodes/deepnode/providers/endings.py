@@ -5,7 +5,7 @@ from langchain_core.messages import AIMessage, BaseMessage
 _OUT_OF_TOKENS = {"length", "max_tokens", "max_output_tokens", "model_length", "model_context_window_exceeded"}
 _FILTERED = {
     *("content_filter", "refusal", "safety", "prohibited_content", "recitation", "blocklist"),
-    *("spii", "language", "image_safety"),
+    *("spii", "language", "image_safety", "content_filtered", "guardrail_intervened"),
 }
 _BAD_CALL = {"malformed_function_call", "unexpected_tool_call", "malformed_response", "schema_enforcement_failed"}
 _BROKEN_OFF = {"error", "insufficient_system_resource"}
@@ -13,7 +13,7 @@ _BROKEN_OFF = {"error", "insufficient_system_resource"}
 
 def _reasons(reply: AIMessage) -> set[str]:
     metadata = reply.response_metadata
-    given = [metadata.get(key) for key in ("finish_reason", "stop_reason", "done_reason")]
+    given = [metadata.get(key) for key in ("finish_reason", "stop_reason", "stopReason", "done_reason")]
     return {str(reason).lower() for reason in (*given, (metadata.get("incomplete_details") or {}).get("reason"))}
 
 

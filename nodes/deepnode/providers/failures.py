@@ -43,7 +43,10 @@ _LASTING = re.compile(
 _BAD_CALL = re.compile(r"tool_use_failed|error parsing tool call|failed to parse tool call", re.IGNORECASE)
 _ABOUT_A_TOOL = re.compile(r"schema for function|input_schema|function_declarations", re.IGNORECASE)
 # By name, because the clients use several HTTP libraries.
-_UNREACHABLE = {"ConnectError", "ConnectTimeout", "ConnectionRefusedError", "ClientConnectorError", "ProxyError"}
+_UNREACHABLE = {
+    *("ConnectError", "ConnectTimeout", "ConnectionRefusedError", "ClientConnectorError", "ProxyError"),
+    *("EndpointConnectionError", "ConnectTimeoutError"),
+}
 _CUT = {"TransportError", "ClientPayloadError", "ClientConnectionError", "TimeoutError", "ConnectionError"}
 _UNREADABLE = {"ValidationError", "OutputParserException", "JSONDecodeError"}
 # What the SDKs raise for an error inside a stream, which has no status.
@@ -168,7 +171,9 @@ def _labels(body: Any) -> Iterator[str]:
 
 
 def _status(source: object) -> int | None:
-    names = ("status_code", "code")
+    if isinstance(response := getattr(source, "response", None), Mapping):  # As Amazon's SDK gives it.
+        source = response.get("ResponseMetadata")
+    names = ("status_code", "code", "HTTPStatusCode")
     codes = (source.get(name) if isinstance(source, Mapping) else getattr(source, name, None) for name in names)
     return next((code for code in codes if isinstance(code, int) and 400 <= code < 600), None)
 

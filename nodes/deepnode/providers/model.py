@@ -20,6 +20,7 @@ from deepnode.providers.advice import advice_for
 from deepnode.providers.failures import ProviderError, read_failure
 from deepnode.providers.families import family_of, provider_of
 from deepnode.providers.families.base import Family, Lesson
+from deepnode.providers.langchain_names import LANGCHAIN, parts_of, pricing_of, relative_of
 from deepnode.providers.prices import Pricing, listed_context_window
 from deepnode.providers.settings import ModelSettings, Price, split_model_name
 from deepnode.spec.errors import InputError
@@ -148,8 +149,13 @@ current_call: ContextVar[ModelCall | None] = ContextVar("current_call", default=
 
 
 def open_model(settings: ModelSettings, credentials: Credentials) -> Model:
+    if settings.provider == LANGCHAIN:
+        return _open_with_langchain(settings, credentials)
+
     def named(name: str) -> Model:
         provider, plain = split_model_name(name)
+        if parts_of(name)[0] == LANGCHAIN:  # An import shows what a model node reaches, and not an agent's setting.
+            raise InputError("only a model node can have the provider langchain. Wire one that has.")
         if provider is None or (provider == settings.provider and not _has_own_account(provider, credentials)):
             return open_model(settings.model_copy(update={"model": plain}), credentials)
         return _open_elsewhere(provider, plain, settings.prices, credentials)
@@ -158,6 +164,23 @@ def open_model(settings: ModelSettings, credentials: Credentials) -> Model:
     chat = family.build(settings, endpoint_for(settings.provider, settings.base_url, settings.credential, credentials))
     return Model(
         chat, settings.model, pricing, named, family, is_managed=True, timeout_seconds=settings.timeout_seconds
+    )
+
+
+def _open_with_langchain(settings: ModelSettings, credentials: Credentials) -> Model:
+    from deepnode.providers.langchain_client import client_for
+
+    own_provider, own_name = parts_of(settings.model)
+
+    def named(name: str) -> Model:
+        provider, plain = split_model_name(name)
+        if provider is None or provider == own_provider:
+            return _open_with_langchain(relative_of(settings, name), credentials)
+        return _open_elsewhere(provider, plain, settings.prices, credentials)
+
+    adopted = adopt_model(client_for(settings), lambda: credentials, settings.prices)
+    return replace(
+        adopted, name=own_name, pricing=pricing_of(settings), named=named, timeout_seconds=settings.timeout_seconds
     )
 
 

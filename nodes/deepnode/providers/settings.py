@@ -8,7 +8,9 @@ from deepnode.credentials.services import PROVIDERS
 from deepnode.spec.config import Hint, Name, NodeConfig, Trimmed
 from deepnode.spec.web_settings import Headers, exact_url
 
-ProviderName = Literal["openai", "anthropic", "google", "ollama", "openrouter", "openai_compatible"]
+ProviderName = Literal["openai", "anthropic", "google", "ollama", "openrouter", "openai_compatible", "langchain"]
+
+_IS_LANGCHAIN = {"provider": "langchain"}
 
 
 def split_model_name(name: str) -> tuple[str | None, str]:
@@ -31,9 +33,12 @@ class ModelSettings(NodeConfig):
     """A model at one of the providers."""
 
     provider: Annotated[ProviderName, Hint("provider")] = Field(
-        "openai", title="Provider", description="Who serves the model."
+        "openai",
+        title="Provider",
+        description="Who serves the model. `langchain` reaches any other through its LangChain package, with that "
+        "package's own credentials.",
     )
-    base_url: Annotated[Trimmed, AfterValidator(exact_url)] = Field(
+    base_url: Annotated[Trimmed, AfterValidator(exact_url), Hint(hide_when=_IS_LANGCHAIN)] = Field(
         "",
         title="URL",
         description="Where the model is served. Leave it empty to use the credential's URL or the provider's own.",
@@ -43,7 +48,11 @@ class ModelSettings(NodeConfig):
         title="Credential",
         description="The name of a stored key. Leave it empty to use the provider's usual environment variable.",
     )
-    model: Annotated[Name, Hint("model")] = Field(title="Model", description="The model's name at this provider.")
+    model: Annotated[
+        Name, Hint("model", grants="Uses this machine's own cloud credentials for", grants_when=_IS_LANGCHAIN)
+    ] = Field(
+        title="Model", description="The model's name at this provider. For `langchain`, write it as `provider:name`."
+    )
     temperature: Annotated[float | None, Hint(advanced=True)] = Field(
         None,
         ge=0,
@@ -54,9 +63,9 @@ class ModelSettings(NodeConfig):
     max_tokens: Annotated[int | None, Hint(advanced=True)] = Field(
         None, gt=0, title="Longest reply", description="The most tokens in one reply, including its reasoning."
     )
-    thinking: Annotated[Literal["default", "off", "low", "medium", "high"], Hint(advanced=True)] = Field(
-        "default", title="Thinking", description="How hard a reasoning model thinks before it answers."
-    )
+    thinking: Annotated[
+        Literal["default", "off", "low", "medium", "high"], Hint(advanced=True, hide_when=_IS_LANGCHAIN)
+    ] = Field("default", title="Thinking", description="How hard a reasoning model thinks before it answers.")
     timeout_seconds: Annotated[float | None, Hint(advanced=True)] = Field(
         None,
         gt=0,
@@ -64,8 +73,8 @@ class ModelSettings(NodeConfig):
         description="How long the provider may be silent before the call is retried, and then given to the fallback "
         "model. By default, both fit within the agent's time limit.",
     )
-    headers: Annotated[Headers, Hint("pairs", advanced=True, example="X-Title: My app")] = Field(
-        {}, title="Headers", description="Extra HTTP headers for every request. Do not put secrets here."
+    headers: Annotated[Headers, Hint("pairs", advanced=True, hide_when=_IS_LANGCHAIN, example="X-Title: My app")] = (
+        Field({}, title="Headers", description="Extra HTTP headers for every request. Do not put secrets here.")
     )
     prices: Annotated[dict[Name, Price], Hint("prices", advanced=True, example="my-model: {input: 3, output: 15}")] = (
         Field(

@@ -89,6 +89,8 @@ class Hint:
     """A right value, as a person would type it. An error about the setting's shape ends with it."""
     takes_braces: bool = False
     """Whether `{{ … }}` may stand in it, because the node reads that by itself, or keeps it as text."""
+    grants_when: Mapping[str, str] = field(default_factory=dict, hash=False)
+    """The values that other settings must have for it to grant anything."""
 
     def __get_pydantic_json_schema__(self, core: CoreSchema, handler: GetJsonSchemaHandler) -> JsonSchemaValue:
         return {**handler(core), "x-hint": {key: value for key, value in vars(self).items() if value}}

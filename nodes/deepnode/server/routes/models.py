@@ -47,7 +47,7 @@ class Connection(BaseModel):
 @router.get("/providers")
 async def list_providers() -> list[ProviderInfo]:
     """The model providers, and whether the server's environment has a key for each."""
-    return [
+    built_in = [
         ProviderInfo.model_validate(
             {
                 **vars(provider),
@@ -59,6 +59,15 @@ async def list_providers() -> list[ProviderInfo]:
         )
         for name, provider in PROVIDERS.items()
     ]
+    others = ProviderInfo(
+        name="langchain",
+        title="Other, through LangChain",
+        url="",
+        needs_key=False,
+        environment_key=None,
+        suggested_model="",
+    )
+    return [*built_in, others]
 
 
 @contextmanager
@@ -73,6 +82,8 @@ def _as_one_sentence() -> Iterator[None]:
 @router.post("/connection-tests")
 async def test_connection(body: Connection, services: Served) -> list[str]:
     """Tests a URL and a key by asking for the provider's models, and returns their names, if it lists any."""
+    if body.provider == "langchain":
+        raise InputError("LangChain has no list of models. Name one as provider:name, and test that.")
     with _as_one_sentence():
         settings = parse_config(ModelSettings, {**body.model_dump(exclude={"secret"}), "model": "any"})
         if body.secret is None:
