@@ -49,14 +49,14 @@ async def test_a_key_is_proven_only_where_another_is_refused(site, pages, found)
 @pytest.mark.parametrize("pages", [{"/models": MODELS}, {}], ids=["public list", "no list"])
 async def test_a_garbage_key_is_refused_whatever_the_list_says(site, pages):
     site.pages = pages | {"/chat/completions": guarded(INCOMPLETE)}
-    with pytest.raises(InputError, match="401: Invalid key. Check the key"):
+    with pytest.raises(InputError, match=r"401: Invalid key\. Check the key"):
         await ask_provider("openai_compatible", Endpoint(site.url, "garbage"), {})
 
 
 async def test_claude_on_foundry_has_no_list_and_a_wrong_url_has_nothing(site):
     site.pages["/anthropic/v1/messages"] = only_with(INCOMPLETE, x_api_key=KEY)
     assert await ask_provider("anthropic", Endpoint(f"{site.url}/anthropic", KEY), {}) == Listing([], True)
-    with pytest.raises(InputError, match="404. Check the URL"):
+    with pytest.raises(InputError, match=r"404\. Check the URL"):
         await ask_provider("anthropic", Endpoint(site.url, KEY), {})
 
 

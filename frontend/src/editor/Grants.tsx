@@ -17,7 +17,11 @@ interface Grant {
 const useQuestion = create<{ grants?: Grant[]; answer?: (isAccepted: boolean) => void }>(() => ({}));
 
 /** The server forgives a choice's case and spacing, so no spelling may get past the question. */
-const lettersOf = (value: unknown) => String(value).normalize("NFKC").toLowerCase().replace(/[^a-z0-9]/g, "");
+const lettersOf = (value: unknown) =>
+  String(value)
+    .normalize("NFKC")
+    .toLowerCase()
+    .replace(/[^a-z0-9]/g, "");
 
 /** Hidden settings count too: they are one switch away from taking effect. */
 function grantsOf(workflow: Workflow, types: NodeTypes): Grant[] {

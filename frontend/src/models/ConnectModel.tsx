@@ -53,7 +53,9 @@ function Steps({ provider, onChosen, onSkip }: Omit<Props, "onClose"> & { provid
   const error = test.error ?? choose.error;
   // A stored key goes only to its own URL.
   const typed = address.trim().replace(/\/+$/, "");
-  const stored = useCredentials()?.find((each) => each.provider === provider.name && (!typed || each.sent_to === typed))?.name;
+  const stored = useCredentials()?.find(
+    (each) => each.provider === provider.name && (!typed || each.sent_to === typed),
+  )?.name;
   const known = provider.environment_key ?? stored;
   const models = test.data;
   const model = picked ?? (models?.includes(provider.suggested_model) ? provider.suggested_model : models?.[0]) ?? "";
@@ -107,7 +109,13 @@ function Steps({ provider, onChosen, onSkip }: Omit<Props, "onClose"> & { provid
                 ))}
               </select>
             ) : (
-              <input className="input" autoFocus required value={model} onChange={(event) => setPicked(event.target.value)} />
+              <input
+                className="input"
+                autoFocus
+                required
+                value={model}
+                onChange={(event) => setPicked(event.target.value)}
+              />
             )}
           </Labelled>
         </>

@@ -163,7 +163,7 @@ async def delete_credential(name: str, services: Served) -> None:
     await services.triggers.notice_change()
 
 
-def _settings_that_send(name: str, services: Services) -> Mapping[str, Any]:
+def _settings_that_send(name: str, services: Services) -> dict[str, Any]:
     configs = (node.get("config") or {} for document in services.drafts.all_documents() for node in document["nodes"])
     return next((config for config in configs if str(config.get("credential") or "").strip() == name), {})
 
@@ -197,7 +197,9 @@ async def test_key(body: KeyTest, services: Served) -> KeyVerdict:
     # Both load HTTP clients, which is too slow for the event loop.
     key_tests = await asyncio.to_thread(import_module, "deepnode.credentials.key_tests")
     built_in = await asyncio.to_thread(import_module, "deepnode.server.built_in_key_tests")
-    config = body.config or (await services.call(_settings_that_send, body.name, services) if body.name else {})
+    config = body.config or {}
+    if body.name and not config:
+        config = await services.call(_settings_that_send, body.name, services)
     sending = key_tests.Sending(*_sending(config))
     endpoint = await asyncio.to_thread(opened)
     works, detail = await key_tests.try_key(credential.provider, endpoint, sending, built_in.TESTS)
