@@ -104,7 +104,7 @@ class Webhook(Trigger):
     async def facts(self) -> Mapping[str, Any]:
         return {"last_delivery": await self.context.note(self.note_key)}
 
-    async def receive(self, request: Request) -> Response:  # type: ignore[override]
+    async def receive(self, request: Request) -> Response:
         from deepnode.catalog.webhooks.admission import admitted, answer_to_anyone
         from deepnode.catalog.webhooks.senders import event_of
 

@@ -13,6 +13,7 @@ from deepnode.spec.identity import Speaker
 
 if TYPE_CHECKING:
     from starlette.requests import Request
+    from starlette.responses import Response
 
 TriggerState = Literal["off", "connecting", "online", "problem"]
 
@@ -113,8 +114,8 @@ class Trigger:
     async def close(self) -> None:
         """Follows every `connect`, also one that failed."""
 
-    async def receive(self, request: Request) -> Mapping[str, Any] | None:
-        """Takes a POST to `/hooks/{workflow}/{node}`, and may return JSON. It needs no token: check the sender."""
+    async def receive(self, request: Request) -> Mapping[str, Any] | Response | None:
+        """Takes a POST to `/hooks/{workflow}/{node}`, which needs no token: check the sender. JSON goes with a 202."""
         raise NotFoundError("This trigger has no webhook.")
 
     async def facts(self) -> Mapping[str, Any]:
