@@ -1,5 +1,7 @@
 """The Keys screen, key fields and sign-ins."""
 
+import json
+
 from playwright.async_api import expect
 
 from tests.support.mcp_signed import signed_server
@@ -39,6 +41,7 @@ async def test_a_key_is_seen_tested_replaced_and_deleted_in_one_place(canvas, se
         await canvas.dialog.get_by_label("Name").fill(name)
         await expect(canvas.dialog).to_contain_text(fault)
     await page.keyboard.press("Escape")
+    await canvas.button("Discard").click()
 
     await canvas.button("Delete").click()
     await expect(canvas.dialog).to_contain_text("will need another: Helper")
@@ -95,3 +98,11 @@ async def test_a_key_that_cannot_be_proven_replaces_another_only_when_asked(canv
         assert site.visits[0].headers["authorization"] == f"Bearer {KEY}"
         await canvas.button("Replace it anyway").click()
         await expect(canvas.dialog).to_be_hidden()
+
+
+async def test_an_import_asks_before_a_model_uses_the_machines_credentials(canvas):
+    await canvas.open()
+    document = workflow({"provider": " LangChain", "model": "bedrock_converse:nova"})
+    await canvas.choose_file("Import", "flow.json", json.dumps(document).encode())
+    await expect(canvas.dialog).to_contain_text("Uses this machine's own cloud credentials for")
+    await expect(canvas.dialog).to_contain_text("bedrock_converse:nova")

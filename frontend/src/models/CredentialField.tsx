@@ -12,7 +12,7 @@ export function CredentialField(props: WidgetProps) {
   if (provider === LANGCHAIN && !props.value)
     return (
       <div className="space-y-2">
-        <p className="text-sm text-muted">The model's package finds its own credentials on the server.</p>
+        <p className="text-sm text-muted">None is needed. Its package signs in by itself.</p>
         <TestButton test={test} />
         <TestResult test={test} />
       </div>

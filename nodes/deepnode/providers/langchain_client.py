@@ -1,5 +1,6 @@
 """Builds a model with the LangChain package that knows it."""
 
+import re
 from typing import Any
 
 from langchain.chat_models import init_chat_model
@@ -23,7 +24,9 @@ def client_for(settings: ModelSettings) -> BaseChatModel:
     try:
         chat: BaseChatModel = init_chat_model(name, model_provider=provider, **chosen)
     except ImportError as error:
-        raise setting_error("model", f"a package is missing. {_cause(error)}, where deepnode is installed.") from None
+        command = re.search(r"pip install [^`]+", cause := _cause(error))
+        fix = f"Run this where deepnode is installed: {command[0]}" if command else f"{cause}."
+        raise setting_error("model", f"its package is missing. {fix}") from None
     except Exception as error:
         raise setting_error("model", f"LangChain cannot open it: {_cause(error)}.") from None
     # Clients that are built on OpenAI's do not ask for token counts by themselves.
