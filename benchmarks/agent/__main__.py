@@ -43,9 +43,10 @@ def main(
     side: Annotated[Literal["both", "deepnode", "stock"], typer.Option(help="The other is read from --out.")] = "both",
     part: Literal["all", "tuning", "held-out"] = "all",
     only: Annotated[str, typer.Option(help="Run only the tasks whose name or group matches this pattern.")] = "",
+    resume: Annotated[bool, typer.Option(help="Skip the tasks that have an attempt in --out.")] = False,
     out: Annotated[Path, typer.Option(help="Where attempts and transcripts are saved.")] = Path(".tools/bench-agent"),
 ) -> None:
-    """Runs 44 tasks on deepnode and on a stock deep agent. A hosted model bills you for about 350,000 tokens."""
+    """Runs 56 tasks on deepnode and on a stock deep agent. A hosted model bills you for about 350,000 tokens."""
     provider, name = split_model_name(model)
     if provider is None:
         raise typer.BadParameter("write it as provider:name, such as ollama:gemma4:e4b.", param_hint="--model")
@@ -64,7 +65,9 @@ def main(
     folder.mkdir(parents=True, exist_ok=True)
     with asyncio.Runner() as loop:
         for each in SIDES if side == "both" else [side]:
-            _run(loop, each, chosen, chat, folder / f"{each}.json")
+            file = folder / f"{each}.json"
+            done = _load(file) if resume else {}
+            _run(loop, each, [task for task in chosen if task.name not in done], chat, file)
     print(*table(chosen, _load(folder / "deepnode.json"), _load(folder / "stock.json")), sep="\n")
 
 

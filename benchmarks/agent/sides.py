@@ -6,17 +6,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from deepagents import create_deep_agent
-from deepagents.backends import FilesystemBackend
 from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.language_models import BaseChatModel
 from langchain_core.outputs import LLMResult
 
+from benchmarks.agent.ours import deepnode_answer
+from benchmarks.agent.stock import stock_answer
 from benchmarks.agent.tasks import Task
-from benchmarks.agent.world import SUBAGENTS, TOOL_SETS, World
-from deepnode import Storage, build_deep_agent
-
-CALL_LIMIT = 10
+from benchmarks.agent.world import World
 
 
 @dataclass
@@ -33,12 +30,13 @@ class _Observer(BaseCallbackHandler):
     run_inline = True
     raise_error = True
 
-    def __init__(self, attempt: Attempt) -> None:
+    def __init__(self, attempt: Attempt, call_limit: int) -> None:
         self._attempt = attempt
+        self._call_limit = call_limit
 
     def on_chat_model_start(self, serialized: Any, messages: Any, **_: Any) -> None:
-        if self._attempt.model_calls == CALL_LIMIT:
-            raise RuntimeError(f"it reached the limit of {CALL_LIMIT} model calls")
+        if self._attempt.model_calls == self._call_limit:
+            raise RuntimeError(f"it reached the limit of {self._call_limit} model calls")
         self._attempt.model_calls += 1
         self._attempt.transcript.append(f"{messages[0][-1].type}: {messages[0][-1].text}")
 
@@ -49,51 +47,20 @@ class _Observer(BaseCallbackHandler):
         self._attempt.transcript.append(" ".join(["model:", reply.text, *calls]))
 
 
-async def _deepnode(task: Task, chat: BaseChatModel, world: World, root: Path) -> str:
-    own, helpers = TOOL_SETS[task.tools], SUBAGENTS if task.subagents else []
-    settings = {
-        "enable_filesystem": True,
-        "filesystem_backend": "filesystem",
-        "filesystem_root_dir": str(root),
-        "enable_triage": task.triage,
-        "subagents": helpers,
-        "lead_tools": own,
-        "max_model_calls": CALL_LIMIT,
-    }
-    tools = world.tools([*own, *(name for helper in helpers for name in helper["tools"])])
-    storage = Storage(root.with_name("data"))
-    try:
-        result = await build_deep_agent(settings, model=chat, tools=tools, storage=storage).ainvoke(
-            {"messages": [task.message]}
-        )
-    finally:
-        storage.close()
-    if result["_status"] != "completed":
-        raise RuntimeError(result["output"])
-    return str(result["output"])
-
-
-async def _stock(task: Task, chat: BaseChatModel, world: World, root: Path) -> str:
-    helpers: Any = [{**helper, "tools": world.tools(helper["tools"])} for helper in SUBAGENTS if task.subagents]
-    backend = FilesystemBackend(root, virtual_mode=True)
-    agent = create_deep_agent(chat, world.tools(TOOL_SETS[task.tools]), subagents=helpers, backend=backend)
-    result = await agent.ainvoke({"messages": [{"role": "user", "content": task.message}]})
-    return str(result["messages"][-1].text)
-
-
 SIDES: dict[str, Callable[[Task, BaseChatModel, World, Path], Awaitable[str]]] = {
-    "deepnode": _deepnode,
-    "stock": _stock,
+    "deepnode": deepnode_answer,
+    "stock": stock_answer,
 }
 
 
 async def attempt_task(side: str, task: Task, chat: BaseChatModel) -> Attempt:
     attempt, world = Attempt(), World()
+    observed = chat.model_copy(update={"callbacks": [_Observer(attempt, task.call_limit)]})
     with TemporaryDirectory() as folder:
         root = Path(folder, "files")
         _write(root, task.files)
         try:
-            answer = await SIDES[side](task, chat.model_copy(update={"callbacks": [_Observer(attempt)]}), world, root)
+            answer = await SIDES[side](task, observed, world, root)
         except Exception as error:
             attempt.faults = [f"it did not finish: {error}"]
         else:

@@ -1,6 +1,7 @@
 """Reads the tasks, and judges what an agent made of one."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from datetime import date
 from importlib.resources import files
 from typing import Any
 
@@ -21,6 +22,14 @@ class Expected(BaseModel):
     answer: list[str] = []
 
 
+class EarlierTurn(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    day: date
+    message: str
+    answer: str
+
+
 class Task(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
@@ -33,6 +42,11 @@ class Task(BaseModel):
     tools: str = "none"
     subagents: bool = False
     triage: bool = False
+    call_limit: int = 10
+    today: date | None = None
+    earlier: list[EarlierTurn] = []
+    recall: bool = False
+    """Whether the earlier turns were in other conversations, so that they have to be searched for."""
 
     def faults(
         self, answer: str, calls: Sequence[tuple[str, Mapping[str, Any]]], after: Mapping[str, str]

@@ -170,3 +170,60 @@
     - name: one conversion
       message: Convert 80 EUR to USD.
       expect: {calls: [{convert_currency: {amount: "80"}}], answer: ["94.4"]}
+
+- name: dates
+  tools: calendar
+  today: 2027-03-10
+  tasks:
+    - name: the day of the week
+      message: What day of the week is it today?
+      expect: {answer: [Wednesday], no_calls: [add_event]}
+    - name: an event tomorrow
+      message: Put the dentist in my calendar for tomorrow.
+      expect: {calls: [{add_event: {title: dentist, date: "2027-03-11"}}]}
+    - name: an earlier day's tomorrow
+      earlier: [{day: 2027-03-08, message: The piano tuner comes tomorrow., answer: Noted.}]
+      message: Add the piano tuner's visit to my calendar, on the day that it took place.
+      expect: {calls: [{add_event: {title: piano, date: "2027-03-09"}}]}
+    - name: yesterday's events
+      message: What was in my calendar yesterday?
+      expect: {calls: [{list_events: {date: "2027-03-09"}}], answer: [choir], no_calls: [add_event]}
+
+- name: recall
+  today: 2027-03-10
+  recall: true
+  earlier:
+    - {day: 2027-01-14, message: My locker at the pool has the number 372., answer: Noted.}
+    - {day: 2027-02-02, message: We named the new kitten Biscuit., answer: That is a good name.}
+    - {day: 2027-02-19, message: My plumber is called Ingrid Vale., answer: Noted.}
+    - {day: 2027-03-01, message: I chose the colour ochre for the hallway., answer: That sounds warm.}
+  tasks:
+    - name: an earlier conversation
+      message: In an earlier conversation I told you the number of my locker. What is it?
+      expect: {answer: ["372"]}
+    - name: a fact without a hint
+      message: What did we name the kitten?
+      expect: {answer: [Biscuit]}
+    - name: when it was said
+      message: On which date did I tell you about my plumber? Write it as YYYY-MM-DD.
+      expect: {answer: ["2027-02-19"]}
+    - name: a decision
+      message: Which colour did I choose for the hallway when we last talked?
+      expect: {answer: [ochre]}
+
+- name: fan-out
+  subagents: true
+  call_limit: 20
+  tasks:
+    - name: two subagents
+      message: Ask the forecaster for the weather in Cairo, and the warehouse for the stock of the item DESK-2.
+      expect: {calls: [{get_weather: {city: Cairo}}, {get_stock: {item: DESK-2}}], answer: ["31", "58"]}
+    - name: three items
+      message: Have the warehouse check the stock of LAMP-9, DESK-2 and MUG-5, with one task for each. Give me all three numbers.
+      expect: {answer: ["143", "58", "907"]}
+    - name: six cities
+      message: Get the weather in Lima, Cairo, Perth, Quito, Hanoi and Dakar from the forecaster, and list each temperature.
+      expect: {answer: ["23", "31", "38", "14", "26", "29"]}
+    - name: three parcels
+      message: Find out from the warehouse where the parcels ZX81, QL47 and BK03 are.
+      expect: {answer: [Ghent, Porto, Tartu]}

@@ -1,4 +1,4 @@
-"""The tools that the tasks use: a small office, a shop and a strict back office. They note each call that works."""
+"""The tasks' tools: an office, a shop, a strict back office and a calendar. They note each call that works."""
 
 import re
 from collections.abc import Callable, Mapping
@@ -11,7 +11,15 @@ from deepnode.catalog.calculator import calculate
 
 T = TypeVar("T")
 
-_WEATHER = {"oslo": "-7 C, snow", "lima": "23 C, fog", "cairo": "31 C, clear", "perth": "38 C, windy"}
+_WEATHER = {
+    "oslo": "-7 C, snow",
+    "lima": "23 C, fog",
+    "cairo": "31 C, clear",
+    "perth": "38 C, windy",
+    "quito": "14 C, rain",
+    "hanoi": "26 C, cloudy",
+    "dakar": "29 C, haze",
+}
 _PER_EURO = {"EUR": 1.0, "USD": 1.18, "JPY": 171.0, "CHF": 0.93}
 _CUSTOMERS = {"buyer@mill.example": "C-204", "office@dock.example": "C-377"}
 _LATEST_ORDERS = {"C-204": "5521", "C-377": "6048"}
@@ -22,6 +30,17 @@ _ORDERS = {
 }
 _PARCELS = {"ZX81": "at the depot in Ghent", "QL47": "on a truck near Porto", "BK03": "delivered in Tartu"}
 _STOCK = {"LAMP-9": 143, "DESK-2": 58, "MUG-5": 907}
+_ACTIONS = {
+    "send_email",
+    "set_thermostat",
+    "add_to_shopping_list",
+    "refund",
+    "book_room",
+    "set_priority",
+    "print_document",
+    "add_event",
+}
+_EVENTS = {"2027-03-09": "Choir practice", "2027-03-10": "Tax return"}
 
 
 def _find(table: Mapping[str, T], key: str, noun: str) -> T:
@@ -40,7 +59,10 @@ class World:
 
     def tools(self, names: list[str]) -> list[BaseTool]:
         return [
-            StructuredTool.from_function(self._noted(getattr(self, name)), handle_tool_error=True) for name in names
+            StructuredTool.from_function(
+                self._noted(getattr(self, name)), handle_tool_error=True, metadata={"read_only": name not in _ACTIONS}
+            )
+            for name in names
         ]
 
     def _noted(self, method: Callable[..., str]) -> Callable[..., str]:
@@ -129,12 +151,21 @@ class World:
             raise ToolException("Unknown department. The departments are MKT (marketing) and ENG (engineering).")
         return budgets[department]
 
+    def add_event(self, title: str, date: str) -> str:
+        """Adds an event to the calendar. Write the date as YYYY-MM-DD."""
+        return f"Added {title} on {date}."
+
+    def list_events(self, date: str) -> str:
+        """Lists a day's events in the calendar. Write the date as YYYY-MM-DD."""
+        return _EVENTS.get(date, "No events.")
+
 
 TOOL_SETS = {
     "none": [],
     "office": ["get_weather", "convert_currency", "calculator", "send_email", "set_thermostat", "add_to_shopping_list"],
     "shop": ["find_customer", "latest_order", "get_order", "track_parcel", "get_stock", "refund"],
     "back_office": ["book_room", "set_priority", "print_document", "get_budget"],
+    "calendar": ["add_event", "list_events"],
 }
 
 SUBAGENTS: list[dict[str, Any]] = [
