@@ -165,6 +165,12 @@ def test_the_same_calls_with_the_same_results_are_named_and_then_stopped(build, 
     assert "lookup again and again" in result["output"]
 
 
+def test_a_mistake_is_named_as_a_repeat_the_second_time(build, provider):
+    provider.script(call("write_file", content="x"), call("write_file", content="x"), "Sorry.")
+    build(enable_filesystem=True)(say())
+    assert ["made this call before" in text for text in provider.last.results] == [False, True]
+
+
 def test_polling_goes_on_while_the_result_changes(build, provider):
     polls = count()
     provider.respond = lambda request: "Done." if "10" in request.results else call("lookup")

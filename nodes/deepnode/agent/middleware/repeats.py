@@ -13,6 +13,7 @@ from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolMes
 
 from deepnode.agent.execution.limits import LimitReached
 from deepnode.agent.files.paths import RESULTS
+from deepnode.agent.messages.history import CORRECTABLE
 from deepnode.agent.middleware.base import (
     Capability,
     Middleware,
@@ -78,7 +79,8 @@ class Repeats(Middleware):
         is_known = any(message.response_metadata.get(_OUTCOME) == digest for message in _recent(messages))
         if is_known:
             marks |= {IS_REPEAT: True, _HAS_WAITED: time.monotonic() - started >= _WAITING_SECONDS}
-            if _rounds_without_news(messages) >= _TOLD_AT:  # The round under way is among them.
+            # The round under way is among those counted. A malformed call cannot be a poll, so it is told at once.
+            if CORRECTABLE in marks or _rounds_without_news(messages) >= _TOLD_AT:
                 return with_result(outcome, response_metadata=marks, content=f"{result.text}\n\n{_WARNING}")
         return with_result(outcome, response_metadata=marks)
 
