@@ -111,6 +111,12 @@ def test_a_limit_on_spending_during_research_leaves_an_answer(team, provider, li
     assert 12 <= len(provider.requests) <= 20
 
 
+def test_the_main_agents_long_context_does_not_keep_a_small_task_from_beginning(team, provider):
+    provider.script(Reply(calls=task("researcher").calls, usage=(100_000, 10)), to=LEAD)
+    team(max_total_tokens=150_000)(say())
+    assert len(provider.sent_to("the researcher")) == 1
+
+
 def test_a_long_result_is_counted_before_it_is_sent(build, provider):
     provider.script(call("lookup"), Reply("From the page.", usage=(3000, 10)))
     result = build([make_tool(result="word " * 2000)], max_total_tokens=2000)(say())

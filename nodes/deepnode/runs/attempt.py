@@ -54,6 +54,8 @@ class Attempt(RunContext):
         self.may_be_recalled = not record.is_draft and record.kind != "webhook"
         self.is_unattended = record.kind in UNATTENDED
         self.waits_out_outages = wake is not None and may_wait(record)
+        # A report that started a task would bring another report, and so on for ever.
+        self.starts_tasks = wake is not None and record.kind not in ("task", "report")
         self.repeats = record.kind == "schedule" and bool(record.payload.get("cron"))
         self._wake = None if record.is_one_off else wake
         self._store = store
@@ -207,8 +209,7 @@ class Attempt(RunContext):
         )
 
     async def start_task(self, key: str, task: Assignment) -> str | None:
-        # A report that started a task would bring another report, and so on for ever.
-        if self._wake is None or self._run.kind in ("task", "report"):
+        if self._wake is None or not self.starts_tasks:
             return None
         task_id, queue = await self._storage.call(self._store.tasks.start, self._run.id, key, task)
         await self._wake(queue, is_urgent=False)

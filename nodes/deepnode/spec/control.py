@@ -66,6 +66,8 @@ class RunContext:
 
     takes_early_decisions = False
     """Whether a call can be decided while other work of the node goes on."""
+    starts_tasks = False
+    """Whether a task can go into the background."""
     is_for_guest = False
     is_personal = True
     """Whether the conversation is one person's alone. Only then are their memory files used."""

@@ -19,6 +19,7 @@ REACHED = Kind[str]("limit_reached")
 
 # A call reads all that the one before it has read and written.
 _GROWTH = 1.25
+_FIRST_CALL_TOKENS = 4000
 _SHARE_OF_TIME_FOR_ANSWERS = 0.1
 
 
@@ -77,7 +78,9 @@ def _calls_within(
 ) -> int:
     calls: Sequence[ModelCallEntry] = list(execution.journal[MODEL_CALLS].values())
     own = [call for call in calls if call["agent"] == agent and "tally" in call]
-    expected = max(map(measure, own or calls), default=0) * _GROWTH + added
+    # An agent that has made no call yet starts with a short context, however long the others' are.
+    scaled = (measure(call) * min(_FIRST_CALL_TOKENS / max(tokens_of(call), 1), 1) for call in calls)
+    expected = max(map(measure, own) if own else scaled, default=0) * _GROWTH + added
     if not expected:
         return execution.config.max_model_calls
     under_way = sum("tally" not in call for call in calls) + len(execution.calls_admitting)

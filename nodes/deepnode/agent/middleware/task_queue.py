@@ -8,6 +8,7 @@ import math
 from collections import Counter
 
 from langchain.agents.middleware.types import ToolCallRequest
+from langchain_core.messages import ToolCall
 from langgraph.errors import GraphBubbleUp
 from langgraph.types import interrupt
 
@@ -89,7 +90,7 @@ async def _turn_of(scope: Scope, request: ToolCallRequest) -> Turn:
     for place, call in enumerate(calling_reply(request).tool_calls):
         key = ToolUse(use.reply_id, place).key
         is_resumed = key in execution.calls_under_way and execution.journal.get(TOOL_CALLS, key) is not None
-        if is_resumed and key not in tasks.ended and call["name"] == "task":
+        if is_resumed and key not in tasks.ended and _waits_its_turn(execution, call):
             tasks.begun.add(key)
     if use.key in tasks.begun:
         return "begins"
@@ -100,11 +101,17 @@ async def _turn_of(scope: Scope, request: ToolCallRequest) -> Turn:
     return await told
 
 
+def _waits_its_turn(execution: Execution, call: ToolCall) -> bool:
+    """One that goes into the background is a run of its own, with limits of its own."""
+    is_background = call["args"].get("subagent_type") in execution.config.background_subagents
+    return call["name"] == "task" and not (is_background and execution.control.run.starts_tasks)
+
+
 class TaskQueue(Middleware):
     async def awrap_tool_call(self, request: ToolCallRequest, handler: ToolHandler) -> ToolOutcome:
         scope = current_scope.get()
         execution, tasks, key = scope.execution, scope.execution.tasks, scope.tool_use.key
-        if request.tool_call["name"] != "task":
+        if not _waits_its_turn(execution, request.tool_call):
             return await handler(request)
         turn = await _turn_of(scope, request)
         if turn == "pauses":
