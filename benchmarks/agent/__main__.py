@@ -46,7 +46,7 @@ def main(
     resume: Annotated[bool, typer.Option(help="Skip the tasks that have an attempt in --out.")] = False,
     out: Annotated[Path, typer.Option(help="Where attempts and transcripts are saved.")] = Path(".tools/bench-agent"),
 ) -> None:
-    """Runs 56 tasks on deepnode and on a stock deep agent. A hosted model bills you for about 350,000 tokens."""
+    """Runs 56 tasks on deepnode and on a stock deep agent. A hosted model bills you for about 500,000 tokens."""
     provider, name = split_model_name(model)
     if provider is None:
         raise typer.BadParameter("write it as provider:name, such as ollama:gemma4:e4b.", param_hint="--model")
