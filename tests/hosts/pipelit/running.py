@@ -9,6 +9,16 @@ from websockets.sync.client import connect
 from tests.support.servers import wait_until
 
 KEY = "sk-wired-on-the-canvas"
+WRITTEN_BY_THE_FORM = {
+    "conversation_memory": False,
+    "context_window": None,
+    "compacting": None,
+    "compacting_trigger": None,
+    "compacting_keep": None,
+    "workspace_id": None,
+    "enable_todos": False,
+    "subagents": [],
+}
 
 
 class Pipelit:

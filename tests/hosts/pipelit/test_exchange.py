@@ -9,9 +9,11 @@ from hypothesis import strategies as st
 from langchain_core.messages import HumanMessage
 
 from deepnode import ConfigError, Conversation, ask_in_words
+from deepnode.hosts.pipelit.dropped_config import as_saved, unseen_loss
 from deepnode.hosts.pipelit.exchange import Asked, Exchange
 from deepnode.hosts.pipelit.settings import conflicts, read_settings
 from deepnode.hosts.pipelit.state import agent_state, host_result
+from tests.hosts.pipelit.running import WRITTEN_BY_THE_FORM
 from tests.support.nodes import helper, make_tool, say
 from tests.support.replies import Reply, call, calls, task
 from tests.support.servers import ROOT
@@ -61,9 +63,20 @@ def test_the_next_message_decides_and_counts_only_its_own_tokens(chat, provider,
 
 def test_a_question_is_the_reply_and_the_next_message_answers_it(chat, provider):
     provider.script(call("ask_user", question="Which day?", options=["Friday"]))
-    assert chat("book")["output"] == "Which day?\n- Friday"
+    assert chat("book")["output"] == "Which day?\n1. Friday"
     answered = chat("approve")
     assert (answered["usage"]["total_tokens"], provider.last.results) == (110, ["The user answered: approve"])
+
+
+@pytest.mark.parametrize(
+    ("options", "answer", "meant"),
+    [(["Friday", "Monday"], " 2. ", "Monday"), (["Friday", "Monday"], "3", "3"), (["2", "10"], "2", "2")],
+)
+def test_a_number_chooses_an_option_unless_the_options_are_numbers(chat, provider, options, answer, meant):
+    provider.script(call("ask_user", question="Which?", options=options))
+    chat("book")
+    chat(answer)
+    assert provider.last.results == [f"The user answered: {meant}"]
 
 
 @pytest.mark.parametrize("other", ["approve it tomorrow", "do not approve", "yes, but wait", "approve 1 if cheap"])
@@ -158,6 +171,40 @@ def test_who_gets_the_workspace_and_the_shell(build, extra, workspace, shell):
 def test_a_file_setting_that_a_chosen_workspace_contradicts_is_an_error(setting):
     assert [each.setting for each in conflicts({"workspace_id": 4, **setting})] == list(setting)
     assert list(conflicts({"workspace_id": None, **setting})) == []
+
+
+def test_shell_packages_are_an_error():
+    assert [each.setting for each in conflicts({"shell_packages": ["pandas"]})] == ["shell_packages"]
+
+
+def test_a_save_that_lost_the_extra_config_is_undone_and_stops_the_node_until_it_is_corrected():
+    guarded = WRITTEN_BY_THE_FORM | {"require_approval": ["execute"]}
+    saved = as_saved(guarded, WRITTEN_BY_THE_FORM | {"enable_todos": True})
+    assert saved.items() >= {"require_approval": ["execute"], "enable_todos": True}.items()
+    assert "not valid JSON" in next(unseen_loss(saved)).message
+    assert as_saved(saved, WRITTEN_BY_THE_FORM).keys() == saved.keys()
+    assert as_saved(saved, guarded) == guarded
+
+
+@pytest.mark.parametrize(
+    ("before", "sent"),
+    [
+        (WRITTEN_BY_THE_FORM, WRITTEN_BY_THE_FORM),
+        ({"max_cost_usd": 1}, WRITTEN_BY_THE_FORM | {"use_deepnode": True}),
+        ({"max_cost_usd": 1}, {"conversation_memory": True}),
+    ],
+)
+def test_any_other_save_stays_as_it_is(before, sent):
+    assert as_saved(before, sent) == sent
+
+
+def test_a_file_that_is_no_text_is_on_the_port_as_a_data_url_or_a_note(build):
+    files = {"/a.txt": "é".encode(), "/a.png": b"\x89PNG", "/large.png": b"\x89" * 3_000_000}
+    assert host_result(build()(say()) | {"files": files}, {})["files"] == {
+        "/a.txt": "é",
+        "/a.png": "data:image/png;base64,iVBORw==",
+        "/large.png": "(This file has 3,000,000 bytes and is not text, so it is left out.)",
+    }
 
 
 @pytest.mark.parametrize("extra", [{"enable_filesystem": False}, {"permissions": [{"paths": "/a", "mode": "deny"}]}])

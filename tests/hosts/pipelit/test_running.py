@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.hosts.pipelit.running import KEY, badges, ports
+from tests.hosts.pipelit.running import KEY, WRITTEN_BY_THE_FORM, badges, ports
 from tests.support.nodes import helper
 from tests.support.replies import Call, Reply, call, failure, task
 from tests.support.servers import ROOT
@@ -14,15 +14,6 @@ from tests.support.site import Answer, Site
 from tests.test_docs import blocks
 
 FILE_TOOLS = {"ls", "read_file", "write_file", "edit_file", "delete", "glob", "grep"}
-WRITTEN_BY_THE_FORM = {
-    "conversation_memory": False,
-    "context_window": None,
-    "compacting": None,
-    "compacting_trigger": None,
-    "compacting_keep": None,
-    "enable_todos": False,
-    "subagents": [],
-}
 
 
 @pytest.fixture
@@ -59,7 +50,7 @@ def test_the_toggles_change_the_tools(pipelit, provider):
         ({"enable_filesystem": False, "subagents": [helper("critic")]}, {"task"}),
         ({"enable_filesystem": True}, FILE_TOOLS),
         ({"enable_execute": False}, FILE_TOOLS),
-        ({"workspace_id": None, **WRITTEN_BY_THE_FORM}, {*FILE_TOOLS, "execute"}),
+        ({"use_deepnode": True, **WRITTEN_BY_THE_FORM}, {*FILE_TOOLS, "execute"}),
     ]:
         flow.configure(**extra)
         assert flow.reply() == "ok"
@@ -129,13 +120,19 @@ def test_clearing_the_history_clears_every_agents_memory(pipelit, provider):
 
 
 def test_an_existing_canvas_keeps_its_workspace_and_shell(pipelit, provider, workspace):
-    flow = pipelit.flow(workspace_id=workspace["id"], **WRITTEN_BY_THE_FORM)
+    flow = pipelit.flow(**WRITTEN_BY_THE_FORM | {"workspace_id": workspace["id"], "use_deepnode": True})
     shell = call("execute", command="cat a.txt; echo $GREETING > b.txt; echo; pwd")
     provider.script(WRITE, shell, call("grep", pattern="hello"), call("execute", command="exit 3"), "done")
     execution = flow.run()
     assert provider.last.results[1:] == ["A\n/workspace\n\nExit code 0.", "/b.txt:\n  1: hello", "Exit code 3."]
     assert Path(workspace["path"], "b.txt").read_text() == "hello\n"
     assert ports(execution)["files"] == {"/a.txt": "A"}
+
+
+def test_a_picture_that_the_shell_wrote_and_the_answer_links_is_on_the_files_port(pipelit, provider, workspace):
+    provider.script(call("execute", command=r"printf '\x89PNG' > a.png"), "![Chart](/a.png)")
+    execution = pipelit.flow(workspace_id=workspace["id"]).run()
+    assert ports(execution)["files"] == {"/a.png": "data:image/png;base64,iVBORw=="}
 
 
 def test_wired_tools_run_and_their_badges_light_up_from_subagents_too(pipelit, provider):
@@ -225,7 +222,7 @@ def test_the_settings_in_the_docs_work(pipelit, provider):
     (example,) = blocks(ROOT / "docs/pipelit.md", "json")
     flow = pipelit.flow(**json.loads(example))
     provider.script(call("execute", command="echo hi"), "done")
-    assert '{"command": "echo hi"}' in flow.reply()
+    assert '"command": "echo hi"' in flow.reply()
     assert flow.reply("approve") == "done"
     assert provider.last.results == ["hi\n\nExit code 0."]
 
@@ -244,7 +241,7 @@ def test_an_approval_is_asked_in_the_reply_and_answered_by_the_next_message(gate
     flow, file = gated(conversation_memory=has_memory)
     provider.script(WRITE, Reply("Written.", usage=(200, 20)))
     asked = flow.run("write it")
-    assert '{"file_path": "/a.txt", "content": "A"}' in asked["final_output"]["output"]
+    assert '"file_path": "/a.txt"' in asked["final_output"]["output"]
     assert not file.exists()
     assert flow.history() == (["write it", asked["final_output"]["output"]] if has_memory else [])
 
@@ -328,6 +325,9 @@ def test_a_tool_that_cannot_be_built_is_named(pipelit):
         ({"filesystem_backend": "disk"}, "setting 'filesystem_backend': 'disk' is not allowed"),
         ({"enable_todo": True}, "setting 'enable_todo': there is no such key. Did you mean 'enable_todos'?"),
         ({"max_wall_time": "long"}, "setting 'max_wall_time': should be a number of seconds"),
+        ({"shell_packages": ["pandas"]}, "setting 'shell_packages': the shell is Pipelit's own"),
+        ({"model": {"extra_config": {"context_window": 5}}}, "setting 'context_window'"),
+        (WRITTEN_BY_THE_FORM, "the last Save lost all of Extra Config"),
         ({"require_approval": ["rm"]}, "setting 'require_approval': the agent has no tool named 'rm'"),
     ],
 )

@@ -56,7 +56,8 @@ class Exchange:
         try:
             decisions = read_decisions(text, turn.approvals, takes_yes=asked is not Asked.INDIRECTLY)
             if not turn.approvals and text.strip():
-                decisions = [_answer_to(turn.questions[0], text)]
+                question = turn.questions[0]
+                decisions = [_answer_to(question, _numbered(question).get(text.strip().rstrip("."), text))]
             if not decisions:
                 return None
             if asked is Asked.LATER:
@@ -73,6 +74,20 @@ class Exchange:
                     return event.result
                 self.show(event)
         raise AssertionError("a stream ends with its result")
+
+
+def _numbered(question: Mapping[str, Any]) -> dict[str, str]:
+    """Empty if an option is a number itself, as an answer could then mean two things."""
+    options = question["options"]
+    if any(option.isdecimal() for option in options):
+        return {}
+    return {str(number): option for number, option in enumerate(options, 1)}
+
+
+def in_words(approvals: Sequence[Mapping[str, Any]], questions: Sequence[Mapping[str, Any]]) -> str:
+    if approvals or not (options := _numbered(questions[0])):
+        return ask_in_words(approvals, questions)
+    return "\n".join([questions[0]["question"], *(f"{number}. {option}" for number, option in options.items())])
 
 
 def _answer_to(question: Mapping[str, Any], text: str) -> dict[str, Any]:
@@ -96,7 +111,7 @@ def _with_question(result: dict[str, Any], preface: str = "") -> dict[str, Any]:
     if result["_status"] != "waiting":
         return result
     # In place of the turn's messages so far: their open tool calls would break the next node's request.
-    text = preface + ask_in_words(result["_approvals"], result["_questions"])
+    text = preface + in_words(result["_approvals"], result["_questions"])
     return {**result, "output": text, "_messages": [AIMessage(text)]}
 
 

@@ -6,8 +6,9 @@ from typing import Any
 
 from langchain_core.messages import AIMessage
 
-from deepnode import Conversation, ask_in_words
+from deepnode import Conversation
 from deepnode.hosts.pipelit import records
+from deepnode.hosts.pipelit.exchange import in_words
 
 
 def serve_history(routes: Any) -> None:
@@ -37,5 +38,5 @@ def _whole_checkpoint(config: dict[str, Any]) -> SimpleNamespace:
     messages = conversation.messages()
     for turn in conversation.waiting():
         if turn.is_remembered:
-            messages += [*turn.messages, AIMessage(ask_in_words(turn.approvals, turn.questions))]
+            messages += [*turn.messages, AIMessage(in_words(turn.approvals, turn.questions))]
     return SimpleNamespace(checkpoint={"channel_values": {"messages": messages}})

@@ -47,9 +47,11 @@ class _SwitchingLoader(SourceFileLoader):
 def _switch_node() -> str | None:
     try:
         from deepnode.hosts.pipelit.declaration import node_type
+        from deepnode.hosts.pipelit.dropped_config import watch_saves
         from deepnode.hosts.pipelit.node import build_node
     except ImportError as error:
         return f"deepnode cannot be loaded ({error}); `pip check` may tell why"
+    watch_saves(host.BaseComponentConfig)
     host.register_node_type(node_type())
     host.register("deep_agent")(partial(build_node, host.get_component_factory("deep_agent")))
     return None

@@ -15,7 +15,7 @@ _NAMES = {
     "config": ("BASE_DIR", "get_pipelit_dir"),
     "database": ("SessionLocal",),
     "models.execution": ("WorkflowExecution",),
-    "models.node": ("WorkflowEdge", "WorkflowNode"),
+    "models.node": ("BaseComponentConfig", "WorkflowEdge", "WorkflowNode"),
     # It registers Pipelit's own declarations, which has to happen before ours.
     "schemas.node_type_defs": ("PortDefinition", "register_node_type"),
     "schemas.node_types": ("get_node_type",),

@@ -7,6 +7,7 @@ from typing import Any
 from deepnode import ConfigError, Conversation, DeepNodeError, Problem, build_deep_agent
 from deepnode.hosts.limitations import unenforceable
 from deepnode.hosts.pipelit import host, records
+from deepnode.hosts.pipelit.dropped_config import unseen_loss
 from deepnode.hosts.pipelit.exchange import Exchange
 from deepnode.hosts.pipelit.progress import Progress
 from deepnode.hosts.pipelit.settings import conflicts, read_settings
@@ -35,7 +36,7 @@ class _Job:
         extra = node.component_config.extra_config or {}
         self._node = node
         self._settings = read_settings(extra, node.component_config.system_prompt or "")
-        if problems := [*unenforceable(self._settings.config, "Pipelit"), *conflicts(extra)]:
+        if problems := [*unseen_loss(extra), *unenforceable(self._settings.config, "Pipelit"), *conflicts(extra)]:
             raise ConfigError(problem.at(node.node_id) for problem in problems)
         self._wiring = read_wiring(node, self._settings)
         longest = self._seconds("max_wall_time", host.DEFAULT_MAX_WALL_TIME)

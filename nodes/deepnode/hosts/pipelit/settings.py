@@ -70,8 +70,10 @@ def read_settings(extra: Mapping[str, Any], system_prompt: str) -> Settings:
 
 
 def conflicts(extra: Mapping[str, Any]) -> Iterator[Problem]:
-    """Settings that a chosen workspace would silently overrule, or that would overrule it."""
+    """Settings that Pipelit's sandbox or a chosen workspace would silently overrule, or that would overrule it."""
     given = _given(extra)
+    if given.get("shell_packages"):
+        yield Problem("the shell is Pipelit's own. Remove this, and install them in its workspace.", "shell_packages")
     if "workspace_id" not in given or str(given.get("enable_filesystem", True)).strip().casefold() == "false":
         return
     if "filesystem_root_dir" in given:

@@ -1,5 +1,7 @@
 """Translates between Pipelit's state and results, and ours."""
 
+import mimetypes
+from base64 import b64encode
 from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any
@@ -8,6 +10,9 @@ from langchain_core.messages import AIMessage, HumanMessage, convert_to_openai_m
 
 from deepnode.hosts.answers import answer_to_show
 from deepnode.hosts.pipelit.settings import Settings
+
+# Pipelit copies its state through Redis at each node.
+_LARGEST_DATA_URL_BYTES = 2_000_000
 
 
 def agent_state(state: Mapping[str, Any], settings: Settings) -> dict[str, Any]:
@@ -39,12 +44,22 @@ def counted_usage(usage: Mapping[str, Any]) -> dict[str, Any]:
     return {key: value or 0 for key, value in usage.items() if not isinstance(value, dict)}
 
 
+def _as_text(path: str, content: bytes) -> str:
+    try:
+        return content.decode()
+    except UnicodeDecodeError:
+        if len(content) > _LARGEST_DATA_URL_BYTES:
+            return f"(This file has {len(content):,} bytes and is not text, so it is left out.)"
+        kind = mimetypes.guess_type(path)[0] or "application/octet-stream"
+        return f"data:{kind};base64,{b64encode(content).decode()}"
+
+
 def host_result(result: Mapping[str, Any], state: Mapping[str, Any]) -> dict[str, Any]:
     """Pipelit keeps ports as JSON."""
     ports = {
         "output": answer_to_show(result),
         "todos": result["todos"],
-        "files": {path: content.decode(errors="replace") for path, content in result["files"].items()},
+        "files": {path: _as_text(path, content) for path, content in result["files"].items()},
         "data": result["data"],
         "usage": result["usage"],
         "messages": convert_to_openai_messages(result["messages"]),

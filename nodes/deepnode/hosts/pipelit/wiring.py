@@ -36,6 +36,9 @@ def read_wiring(node: Any, settings: Settings) -> Wiring:
             credential, database, use_native_search=of_model.get("use_native_search", False)
         )
     tools, config = [tool for tool, _ in wired] + search, dict(settings.config)
+    # Pipelit's editor has no field for it, and empties the one in the agent's Extra Config.
+    if window := of_model.get("context_window"):
+        config.setdefault("context_window", window)
 
     skills = host.resolve_skills(node)
     # Pipelit's default folder of skills starts out empty.
