@@ -5,6 +5,9 @@ from typing import Any
 
 from deepnode import Problem
 
+SERVER_ONLY = ("approver", "approval_timeout_hours", "enable_handover", "while_busy")
+"""In a host, each value of these means the same as the default, or is an error."""
+
 
 def unenforceable(config: Mapping[str, Any], host: str) -> Iterator[Problem]:
     def said(setting: str) -> str:

@@ -80,7 +80,7 @@ class Editor:
     async def open(self, flow):
         saved = self._langflow.api.post("/flows/", json={**flow.document(), "id": str(uuid4())})
         await self.page.goto(f"{self._langflow.url}/flow/{saved.raise_for_status().json()['id']}")
-        await expect(self.find("title-Deep Agent")).to_be_visible()
+        await expect(self.find("title-Deep Agent")).to_be_visible(timeout=120_000)
 
     async def ask_before(self, tool):
         async with self.page.expect_response(lambda sent: "/update" in sent.url and tool in sent.request.post_data):
@@ -101,10 +101,12 @@ class Editor:
 @pytest.fixture
 async def editor(browser, langflow):  # noqa: F811
     context = await browser.new_context(viewport={"width": 1500, "height": 1050}, reduced_motion="reduce")
+    context.set_default_timeout(180_000)  # For a while after its start, Langflow is busy loading its components.
     # The editor asks for fonts, and for its own star count.
     await context.route(lambda url: not url.startswith(langflow.url), lambda route: route.abort())
     yield Editor(await context.new_page(), langflow)
     await context.close()
+    langflow.provider._scripts.clear()  # What a failed test left would fail the next ones too.
 
 
 async def test_the_agent_is_in_the_palette_and_its_form_follows_its_switches(editor, langflow):
@@ -147,10 +149,10 @@ async def test_a_card_outlasts_a_restart_and_takes_edited_arguments(editor, lang
     provider.script(task("researcher"), "It is 55.")
     provider.script(call("evaluate_expression", expression="6*7"), "55", to="the researcher")
     await editor.open(langflow.flow(subagents=[RESEARCHER]).add_calculator())
-    await editor.ask_before("evaluate_expression")
+    await editor.ask_before("EVALUATE_EXPRESSION")
     await editor.play()
     await editor.say("What is it?")
-    await expect(editor.find("human-input-card")).to_contain_text('{"expression": "6*7"}')
+    await expect(editor.find("human-input-card")).to_contain_text('"expression": "6*7"')
     await editor.find("human-input-field-arguments").fill("{oops")
     await editor.find("human-input-decision-approve").click()
     await expect(editor.find("human-input-card").last).to_contain_text("needs keys with values")

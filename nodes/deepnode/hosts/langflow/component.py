@@ -18,6 +18,7 @@ from deepnode.hosts.answers import answer_to_show
 from deepnode.hosts.langflow import approvals, conversation, policy
 from deepnode.hosts.langflow.form import SETTINGS, read_settings
 from deepnode.hosts.langflow.reply import Reply
+from deepnode.hosts.langflow.tool_names import with_real_names
 
 _CANNOT_PAUSE = (
     "{}, but this run cannot pause, so the call was not made. Connect the agent to a Chat "
@@ -133,6 +134,7 @@ class DeepAgentBaseComponent(Component):
 
     def _settings(self) -> tuple[dict[str, Any], dict[str, str]]:
         config = read_settings({setting.name: getattr(self, setting.name) for setting in SETTINGS})
+        config = with_real_names(config, [tool.name for tool in self._tools()])
         config["require_approval"] = [*(config["require_approval"] or ()), *approvals.marked_tools(self._tools())]
         # Text from another component may hold what a user wrote, so it is inserted and never run as a template.
         wired = {

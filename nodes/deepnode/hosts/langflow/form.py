@@ -10,6 +10,7 @@ from lfx import io
 from lfx.field_typing.range_spec import RangeSpec
 
 from deepnode import DEEP_AGENT
+from deepnode.hosts.limitations import SERVER_ONLY, unenforceable
 
 _SCHEMA = DEEP_AGENT.declaration()["config"]
 # A form cannot tell an empty list from one that is left out, which for tools means all.
@@ -43,6 +44,8 @@ class Setting:
         return _settings_of(_SCHEMA["$defs"][row.rpartition("/")[2]]) if row else []
 
     def is_shown(self, values: Mapping[str, Any]) -> bool:
+        if self.name in SERVER_ONLY:  # An older flow may have a value that its owner has to take out.
+            return any(unenforceable({self.name: self.read(values.get(self.name))}, "Langflow"))
         return all(values.get(name) == wanted for name, wanted in self.hint.get("show_when", {}).items())
 
     def help(self) -> str:

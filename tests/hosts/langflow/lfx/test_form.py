@@ -49,6 +49,29 @@ def test_the_palette_has_the_agent_with_its_handles_and_every_setting(entry):
     assert columns == ["name", "description", "system_prompt", "model", "tools", "background"]
 
 
+def test_a_setting_that_only_the_server_can_enforce_shows_only_while_it_has_to_be_taken_out(entry, edit):
+    from deepnode.hosts.limitations import SERVER_ONLY
+
+    assert [name for name in SERVER_ONLY if entry["template"][name]["show"]] == []
+    entry["template"]["approver"]["value"] = "owner"
+    fields = edit("enable_filesystem", True)
+    assert [name for name in SERVER_ONLY if fields[name]["show"]] == ["approver"]
+
+
+@pytest.mark.parametrize("name", ["EVALUATE_EXPRESSION", "Evaluate expression"])
+async def test_a_tool_can_be_named_as_langflow_shows_it(flow, run, provider, name):
+    provider.script(call("evaluate_expression", expression="6*7"))
+    settings = {"lead_tools": [name], "subagents": [RESEARCHER | {"tools": name}], "require_approval": [name, "TASK"]}
+    done = await run(flow(**settings).add_calculator(), answers=["approve"])
+    assert done.cards[0]["action_requests"][0]["name"] == "evaluate_expression"
+
+
+async def test_a_rules_pattern_can_be_in_capitals(flow, run, provider):
+    provider.script(call("evaluate_expression", expression="6*7"))
+    gated = flow(tool_rules=[{"tool": "EVALUATE_*", "action": "ask"}]).add_calculator()
+    assert len((await run(gated, answers=["approve"])).cards) == 1
+
+
 def test_saved_flows_embed_only_a_shim(entry):
     assert [line for line in entry["template"]["code"]["value"].splitlines()[1:] if line] == [
         "from deepnode.hosts.langflow.component import DeepAgentBaseComponent",
@@ -128,6 +151,7 @@ async def test_lists_of_tools_can_mean_all_some_or_none(flow, run, provider):
             {"subagents": [RESEARCHER | {"description": ""}]},
             "Subagents (subagents[0].description): a value is required",
         ),
+        ({"approver": "owner"}, "Who approves (approver): Langflow can ask only"),
         ({"require_approval": ["refnd"]}, "Ask before (require_approval)"),
         ({"max_model_calls": -1}, "Model call limit (max_model_calls): this needs a number of 1 or more"),
         ({"system_prompt": "{{ nobody }}"}, "System prompt (system_prompt)"),
