@@ -2,24 +2,25 @@
 
 import asyncio
 from collections import deque
-from collections.abc import AsyncIterator, Awaitable, Callable, Generator, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Generator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import copy_context
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from queue import SimpleQueue
-from typing import Any, TypeVar
+from typing import Any
 
 from langchain.agents.middleware import AgentMiddleware
 from langchain_core.language_models import BaseChatModel
-from langchain_core.runnables.config import var_child_runnable_config
+from langchain_core.runnables import RunnableConfig
 from langchain_core.tools import BaseTool
 
 from deepnode.agent.api.blocking import run_blocking
 from deepnode.agent.build import BuiltAgent, as_tools, build_agent
 from deepnode.agent.config import AgentConfig
 from deepnode.agent.execution.admission import Admission
+from deepnode.agent.execution.callbacks import outside_host_graph
 from deepnode.agent.execution.input import read_input
 from deepnode.agent.files.areas import FileAreas
 from deepnode.agent.messages.replies import new_id
@@ -38,8 +39,6 @@ from deepnode.spec.user import User, are_same_claims
 from deepnode.storage.storage import Storage, shared_storage, storage_behind
 
 State = Mapping[str, Any]
-T = TypeVar("T")
-
 
 _UNCLAIMED_RESULTS = 32
 
@@ -69,30 +68,32 @@ class DeepAgentNode:
         self._running: set[_Caller] = set()
         self._gone: deque[_Caller] = deque(maxlen=_UNCLAIMED_RESULTS)
 
-    def __call__(self, state: State) -> dict[str, Any]:
-        """Runs one turn, to its end or to a pause."""
-        return run_blocking(self.ainvoke(state))
+    def __call__(self, state: State, config: RunnableConfig | None = None) -> dict[str, Any]:
+        """Runs one turn, to its end or to a pause. `config` can have `callbacks`, `tags`, `metadata` and `run_name`."""
+        return run_blocking(self.ainvoke(state, config))
 
     invoke = __call__
 
-    async def ainvoke(self, state: State) -> dict[str, Any]:
-        return await self._execute(state, Control())
+    async def ainvoke(self, state: State, config: RunnableConfig | None = None) -> dict[str, Any]:
+        return await self._execute(state, Control(), config)
 
-    def resume(self, state: State, decisions: Decisions) -> dict[str, Any]:
+    def resume(self, state: State, decisions: Decisions, config: RunnableConfig | None = None) -> dict[str, Any]:
         """Continues a waiting execution, in any process. Calls that are left undecided go on waiting."""
-        return run_blocking(self.aresume(state, decisions))
+        return run_blocking(self.aresume(state, decisions, config))
 
-    async def aresume(self, state: State, decisions: Decisions) -> dict[str, Any]:
+    async def aresume(self, state: State, decisions: Decisions, config: RunnableConfig | None = None) -> dict[str, Any]:
         if not (parsed := parse_decisions(decisions)):
             raise InputError("No decision was given. Pass one for each of the result's `_approvals` and `_questions`.")
-        return await self._execute(state, Control(decisions=parsed))
+        return await self._execute(state, Control(decisions=parsed), config)
 
-    def stream(self, state: State, decisions: Decisions = ()) -> Generator[Event | Result, None, None]:
+    def stream(
+        self, state: State, decisions: Decisions = (), config: RunnableConfig | None = None
+    ) -> Generator[Event | Result, None, None]:
         """Yields progress, and then the result. With decisions, it resumes. Leaving early stops the turn."""
         events: SimpleQueue[Event | None] = SimpleQueue()
         control = Control(listener=events.put, decisions=parse_decisions(decisions))
         with ThreadPoolExecutor(1, thread_name_prefix="deepnode-stream") as caller:
-            turn = caller.submit(copy_context().run, run_blocking, self._execute(state, control))
+            turn = caller.submit(copy_context().run, run_blocking, self._execute(state, control, config))
             turn.add_done_callback(lambda _: events.put(None))
             try:
                 yield from iter(events.get, None)
@@ -100,10 +101,12 @@ class DeepAgentNode:
             finally:
                 control.stop.set()
 
-    async def astream(self, state: State, decisions: Decisions = ()) -> AsyncIterator[Event | Result]:
+    async def astream(
+        self, state: State, decisions: Decisions = (), config: RunnableConfig | None = None
+    ) -> AsyncIterator[Event | Result]:
         events: asyncio.Queue[Event | None] = asyncio.Queue()
         control = Control(listener=events.put_nowait, decisions=parse_decisions(decisions))
-        turn = asyncio.create_task(self._execute(state, control))
+        turn = asyncio.create_task(self._execute(state, control, config))
         turn.add_done_callback(lambda _: events.put_nowait(None))
         try:
             while event := await events.get():
@@ -127,7 +130,7 @@ class DeepAgentNode:
                 caller.control.stop.set()
         control = Control()
         control.stop.set()
-        ended = await asyncio.create_task(_outside_host_graph(self._admission().stop_paused(state, control)))
+        ended = await asyncio.create_task(outside_host_graph(self._admission().stop_paused(state, control)))
         gone = [caller for caller in self._gone.copy() if caller.is_named_by(state)]
         for caller in gone:
             self._gone.remove(caller)
@@ -144,7 +147,7 @@ class DeepAgentNode:
     def _admission(self) -> Admission:
         return Admission(self._agent, self._areas, self._storage or shared_storage())
 
-    async def _execute(self, state: State, control: Control) -> dict[str, Any]:
+    async def _execute(self, state: State, control: Control, config: RunnableConfig | None = None) -> dict[str, Any]:
         if not isinstance(state, Mapping):
             raise InputError('The state should be a dict, such as {"messages": ["hi"]}.')
         if self._agent.config.while_busy == "steer" and not control.decisions and (shared := await self._steer(state)):
@@ -153,7 +156,7 @@ class DeepAgentNode:
         caller = _Caller(Speaker.of(state), User.of(state).claims, state.get("execution_id"), control, messages)
         caller.ended.set_running_or_notify_cancel()
         located = partial(setattr, caller, "execution_id")
-        turn = asyncio.create_task(_outside_host_graph(self._admission().execute(state, control, located)))
+        turn = asyncio.create_task(outside_host_graph(self._admission().execute(state, control, located), config))
         self._running.add(caller)
         try:
             caller.result = (await asyncio.shield(turn)).for_host()
@@ -183,12 +186,6 @@ class DeepAgentNode:
             return await self._steer(state)
         # The turn's own caller gets its usage and messages, so that nothing is counted twice.
         return {**result, "usage": Usage().model_dump(), "_token_usage": Usage().model_dump(), "_messages": []}
-
-
-async def _outside_host_graph(work: Awaitable[T]) -> T:
-    """Called inside a host's LangGraph node, our graph would become its subgraph. Needs a task of its own."""
-    var_child_runnable_config.set(None)
-    return await work
 
 
 def build_deep_agent(

@@ -20,6 +20,7 @@ from deepnode.agent.capabilities.recall import keep_turn
 from deepnode.agent.capabilities.research.reflection import reflections_in
 from deepnode.agent.capabilities.structured_output import DATA
 from deepnode.agent.execution.answers import note_unheard_answers
+from deepnode.agent.execution.callbacks import observed_by
 from deepnode.agent.execution.context import WARNINGS, Execution, Scope, current_scope
 from deepnode.agent.execution.exposure import ExposureLog, exposure_in
 from deepnode.agent.execution.headroom import REACHED, seconds_left, time_limit
@@ -238,7 +239,8 @@ class ExecutionRunner:
         if start:
             start = {**start, "messages": await with_transcripts(start["messages"])}
         steps = (_STEPS_PER_MODEL_CALL + graph_steps(self._agent.middleware)) * (execution.config.max_model_calls + 1)
-        config: RunnableConfig = {**self._thread, "callbacks": [Gate(execution), meter], "recursion_limit": steps}
+        observed = observed_by([Gate(execution), meter], execution)
+        config: RunnableConfig = {**self._thread, **observed, "recursion_limit": steps}
         with reading_for(execution.user.id):
             values: Mapping[str, Any] = await self._graph.ainvoke(start, config, durability="sync")
         return values
