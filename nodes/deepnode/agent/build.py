@@ -51,6 +51,7 @@ from deepnode.agent.tools.traits import argument_names, traits_of
 from deepnode.credentials.endpoints import remember_environment_keys
 from deepnode.expressions.rendering import syntax_problem
 from deepnode.plumbing.redaction import redact
+from deepnode.providers.lineup import TRANSCRIBER
 from deepnode.providers.model import Model
 from deepnode.providers.transcription import can_transcribe
 from deepnode.spec.errors import ConfigError, Problem
@@ -197,7 +198,7 @@ def _checked_models(config: AgentConfig, wired: Model, tools: Sequence[str] | No
             problems.append(Problem(redact(f"'{name}' cannot be used: {' '.join(causes)}"), setting))
 
     if (name := config.transcription_model) and name in models and not can_transcribe(models[name]):
-        fix = "Name one at OpenAI or a compatible server, such as openai:gpt-4o-mini-transcribe."
+        fix = f"Name one at OpenAI or a compatible server, such as openai:{TRANSCRIBER}."
         problems.append(Problem(f"the provider of '{name}' cannot transcribe. {fix}", "transcription_model"))
 
     def has_price(name: str) -> bool:

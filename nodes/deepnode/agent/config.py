@@ -8,6 +8,7 @@ from pydantic import AfterValidator, Field
 
 from deepnode.agent.policy.rules import ToolRule
 from deepnode.plumbing.json_schema import SCHEMA_EXAMPLE, checked_schema
+from deepnode.providers.lineup import TRANSCRIBER
 from deepnode.spec import limits
 from deepnode.spec.config import Hint, Name, NodeConfig, Trimmed
 from deepnode.spec.handover import DEFAULT_TIMEOUT_HOURS
@@ -253,7 +254,7 @@ class AgentConfig(NodeConfig):
         "",
         title="Transcription model",
         description="Turns voice notes and audio attachments into text. Name a model at the wired provider, or one "
-        "such as `openai:gpt-4o-mini-transcribe`.",
+        f"such as `openai:{TRANSCRIBER}`.",
     )
     output_schema: Annotated[
         dict[str, Any] | None,
