@@ -1,5 +1,6 @@
 """What an execution really retrieved, and the numbers that an answer cites it by."""
 
+from deepnode.conversations.views import view_of
 from tests.support.nodes import helper, model_config, workflow
 from tests.support.replies import call, task
 from tests.support.site import Answer
@@ -38,3 +39,14 @@ async def test_sources_are_numbered_once_over_subagents_and_turns(send, provider
     assert (await send(document)).nodes["agent"].sources == []
     provider.script(call("web_search", query="again"))
     assert [each.number for each in (await send(document)).nodes["agent"].sources] == [4, 5]
+
+
+async def test_a_source_from_an_earlier_turn_is_named_when_it_is_cited(send, provider):
+    document = workflow(model_config(provider), {"conversation_memory": True}, ["knowledge"])
+    document["nodes"][-1]["config"] = {"texts": {"/a.md": "Refunds take 14 days.", "/b.md": "Refunds are free."}}
+    provider.script(call("search_knowledge", query="free refunds"), "Yes.", "In two weeks [2], says [9].")
+    await send(document)
+    run = await send(document)
+    assert view_of(run, "owner").output == "In two weeks [2], says [9].\n\n[2] a.md"
+    assert view_of(run, "guest").output.endswith("[2] An internal document")
+    assert [each.text for each in run.nodes["agent"].sources] == ["Refunds take 14 days."]

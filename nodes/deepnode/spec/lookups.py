@@ -1,5 +1,6 @@
 """What a search tool and the agent's research settings agree on."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextvars import ContextVar
 from itertools import count
@@ -9,6 +10,7 @@ from pydantic import BaseModel, Field
 
 from deepnode.plumbing.content import Content
 
+_CITATION = re.compile(r"\[(\d{1,4}(?:, ?\d{1,4})*)\]")
 DEFAULT_BREADTH = 5
 SEARCH_KNOWLEDGE = "search_knowledge"
 KNOWLEDGE = "/knowledge"
@@ -56,6 +58,11 @@ def numbered(sources: Sequence[Source], numbers: Iterable[int] | None = None) ->
 
     pairs = zip(numbers or count(1), sources, strict=False)
     return "\n\n".join(f"[{number}] {entry(source)}" for number, source in pairs)
+
+
+def cited_numbers(text: str) -> set[int]:
+    """From citations such as [1] and [2, 3]."""
+    return {int(number) for group in _CITATION.findall(text) for number in group.split(",")}
 
 
 def as_artifact(sources: Sequence[Source]) -> list[dict[str, Any]]:

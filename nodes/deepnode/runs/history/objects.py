@@ -1,6 +1,5 @@
 """The run object, as `--json` prints it and the server sends it."""
 
-import re
 from collections.abc import Mapping
 from typing import Any, Literal, TypeVar
 
@@ -16,11 +15,11 @@ from deepnode.spec.endings import Cause, Ending
 from deepnode.spec.errors import Problem
 from deepnode.spec.events import NodeOutcome, Status, Todo
 from deepnode.spec.feedback import Rating
+from deepnode.spec.lookups import cited_numbers
 from deepnode.spec.pauses import Decision, Question, WaitingCall
 from deepnode.spec.steps import Remembered, StepResult
 from deepnode.spec.usage import Usage
 
-_CITATION = re.compile(r"\[(\d{1,4}(?:, ?\d{1,4})*)\]")
 T = TypeVar("T")
 _TODOS = TypeAdapter(list[Todo])
 
@@ -214,8 +213,7 @@ class Run(RunSummary):
 
     def cited_sources(self, text: str | None = None) -> list[RunSource]:
         """Those that its output, or another text, refers to by number."""
-        groups = _CITATION.findall(self.output if text is None else text)
-        cited = {int(number) for group in groups for number in group.split(",")}
+        cited = cited_numbers(self.output if text is None else text)
         found = {each.number: each for node in self.nodes.values() for each in node.sources if each.number in cited}
         return list(found.values())
 
