@@ -101,7 +101,13 @@ async def test_a_question_gets_a_card_with_its_options_and_a_field(flow, run, pr
 
 @pytest.mark.parametrize(
     "setting",
-    [{"approver": "owner"}, {"while_busy": "steer"}, {"approval_timeout_hours": 1}, {"enable_handover": True}],
+    [
+        {"approver": "owner"},
+        {"while_busy": "steer"},
+        {"approval_timeout_hours": 1},
+        {"enable_handover": True},
+        {"enable_recall": True},
+    ],
 )
 async def test_what_langflow_cannot_enforce_is_an_error_that_names_the_setting(flow, run, setting):
     with pytest.raises(Exception, match=rf"{next(iter(setting))}.*Langflow can"):
