@@ -35,7 +35,6 @@ class Tasks:
     begun: set[str] = field(default_factory=set)
     """Those that hold a place, at work or paused."""
     paused: set[str] = field(default_factory=set)
-    ended: set[str] = field(default_factory=set)
 
 
 @dataclass

@@ -15,7 +15,7 @@ from langgraph.types import interrupt
 from deepnode.agent.config import AgentConfig
 from deepnode.agent.execution.context import Execution, Scope, ToolUse, Turn, current_scope
 from deepnode.agent.execution.headroom import REACHED, is_nearly_out_of_time, note_reached, spare_room, time_limit
-from deepnode.agent.execution.journal import MODEL_CALLS, TOOL_CALLS
+from deepnode.agent.execution.journal import MODEL_CALLS, TOOL_CALLS, Kind
 from deepnode.agent.messages.history import error_result
 from deepnode.agent.middleware.base import (
     OFF,
@@ -23,11 +23,12 @@ from deepnode.agent.middleware.base import (
     Middleware,
     ToolHandler,
     ToolOutcome,
-    calling_reply,
     result_of,
     with_result,
 )
 
+_PLACES = Kind[str]("task_place")
+"""By key, for each task that holds a place: the id of the reply that gave it."""
 _NOT_BEGUN = "Not run: the limit on work for this message left no room for it."
 _CUT_SHORT = "[The limit cut this task short, so the report may be incomplete.]"
 
@@ -35,10 +36,10 @@ _CUT_SHORT = "[The limit cut this task short, so the report may be incomplete.]"
 def _calls_needed(execution: Execution) -> int:
     """For one more task and the rest of those at work, if each takes one call more than the finished ones did."""
     tasks = execution.tasks
-    if not (tasks.begun or tasks.ended):
-        return 1
     made = Counter(call.get("lane") for call in execution.journal[MODEL_CALLS].values())
     finished = [count for task, count in made.items() if task and task not in tasks.begun]
+    if not (tasks.begun or finished):
+        return 1
     each = math.ceil(sum(finished) / len(finished)) + 1 if finished else 2
     # One call of each is already set aside.
     return each + sum(max(each - made[task] - 1, 0) for task in tasks.begun)
@@ -68,6 +69,11 @@ def _next_turn(scope: Scope) -> Turn | None:
     return "is_dropped"
 
 
+def _give_place(execution: Execution, use: ToolUse) -> None:
+    execution.tasks.begun.add(use.key)
+    execution.journal.note_outcome(_PLACES, use.key, use.reply_id)
+
+
 def _give_turns(execution: Execution) -> None:
     """Nothing is awaited, so no call that waits for a person sees a moment in which nothing is at work."""
     tasks = execution.tasks
@@ -80,18 +86,16 @@ def _give_turns(execution: Execution) -> None:
         del tasks.waiting[use]
         execution.calls_waiting.discard(use.key)
         if turn == "begins":
-            tasks.begun.add(use.key)
+            _give_place(execution, use)
         told.set_result(turn)
 
 
 async def _turn_of(scope: Scope, request: ToolCallRequest) -> Turn:
     execution, tasks, use = scope.execution, scope.execution.tasks, scope.tool_use
     # After a pause or a crash, those that had begun go on, in whichever order they get here.
-    for place, call in enumerate(calling_reply(request).tool_calls):
-        key = ToolUse(use.reply_id, place).key
-        is_resumed = key in execution.calls_under_way and execution.journal.get(TOOL_CALLS, key) is not None
-        if is_resumed and key not in tasks.ended and _waits_its_turn(execution, call):
-            tasks.begun.add(key)
+    tasks.begun = {key for key, reply_id in execution.journal[_PLACES].items() if reply_id == use.reply_id}
+    if use.key not in tasks.begun and execution.journal.get(TOOL_CALLS, use.key) is not None:
+        _give_place(execution, use)
     if use.key in tasks.begun:
         return "begins"
     told: asyncio.Future[Turn] = asyncio.get_running_loop().create_future()
@@ -125,8 +129,8 @@ class TaskQueue(Middleware):
             tasks.paused.add(key)
             _give_turns(execution)
             raise
-        tasks.begun.remove(key)
-        tasks.ended.add(key)
+        await execution.journal.note(_PLACES, key, None)
+        tasks.begun.discard(key)
         _give_turns(execution)
         if execution.journal.get(REACHED, key) and (report := result_of(outcome)) and report.status != "error":
             return with_result(outcome, content=f"{report.text}\n\n{_CUT_SHORT}")
