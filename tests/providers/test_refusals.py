@@ -204,6 +204,11 @@ async def test_the_default_time_out_leaves_time_for_the_fallback(send, provider,
     assert (run.status, provider.last.model, set(time_outs)) == ("completed", "quick", {20})
 
 
+async def test_a_short_time_limit_does_not_cut_off_a_model_that_works(send, provider, time_outs):
+    await send(workflow(model_config(provider, model="slow"), {"fallback_model": "quick", "max_seconds": 60}))
+    assert set(time_outs) == {20}
+
+
 @pytest.mark.parametrize(
     ("settings", "words"),
     [

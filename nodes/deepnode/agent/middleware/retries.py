@@ -23,6 +23,8 @@ from deepnode.spec.events import Notice, TokensDiscarded
 
 _LONGEST_WAIT = 60
 _SILENCE_SLACK_SECONDS = 0.05
+_SHORTEST_SILENCE = 20
+"""A model that works can be silent for this long, however short the time limit is."""
 _LONGEST_SILENCE = 600
 _LOADING_SECONDS = 120
 _FAILED_MODELS = Kind[str]("fallback")
@@ -176,4 +178,5 @@ def silence_allowed(scope: Scope, model: Model) -> float | None:
     if model.timeout_seconds or not model.is_managed:
         return model.timeout_seconds
     config = scope.execution.config
-    return min(config.max_seconds / (5 if config.fallback_model else 3), _LONGEST_SILENCE)
+    share = config.max_seconds / (5 if config.fallback_model else 3)
+    return min(max(share, _SHORTEST_SILENCE), _LONGEST_SILENCE)
