@@ -66,6 +66,7 @@ def problems(document):
         ("nodes.2.config.permissions", [{"paths": ["/secret/["], "mode": "deny"}], "opens a bracket"),
         ("nodes.2.config.permissions", [{"paths": ["*.{env,pem"], "mode": "deny"}], "opens a bracket"),
         ("nodes.2.config.output_schema", {"properties": {"count ": {}}}, "'count ' begins or ends with a space"),
+        ("nodes.2.config.fallback_model", "opnai:x", "there is no provider 'opnai'. Did you mean 'openai'?"),
         ("nodes.2.config.system_prompt", "{% if %}", "'system_prompt': the expression on line 1 cannot be read"),
         ("nodes.2.config.system_prompt", "{{ 1 | nope }}", "No filter named 'nope'"),
         (
@@ -114,6 +115,18 @@ def test_one_mistake_is_one_problem(path, value, message):
 def test_a_refused_setting_is_not_also_called_missing(kind, config, setting):
     (problem,) = problems(changed(("nodes.3.type", kind), ("nodes.3.config", config)))
     assert f"setting '{setting}'" in problem
+
+
+@pytest.mark.parametrize(
+    ("config", "message"),
+    [
+        ({"command": "https://example.com/mcp"}, "'command': this is a URL"),
+        ({"command": "server", "tools": ["add, env"]}, "'tools': 'add, env' is more than one name"),
+    ],
+)
+def test_an_mcp_setting_that_no_run_could_use_is_refused(config, message):
+    (problem,) = problems(changed(("nodes.3.type", "mcp_server"), ("nodes.3.config", config)))
+    assert message in problem
 
 
 def test_every_problem_is_reported_at_once():

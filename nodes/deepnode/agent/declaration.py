@@ -10,7 +10,7 @@ from deepnode.agent.policy.rules import rule_problems
 from deepnode.agent.tools.names import built_in_tools
 from deepnode.agent.warnings import find_warnings, uncalled_tools
 from deepnode.providers.lineup import retirement_warning
-from deepnode.providers.settings import ModelSettings
+from deepnode.providers.settings import ModelSettings, misspelt_provider
 from deepnode.spec.errors import Problem
 from deepnode.spec.node import BuildContext, Handle, Look, NodeSpec, Port, Step, WiredNode
 from deepnode.spec.tool_settings import ToolConfig
@@ -36,6 +36,8 @@ def _check(config: AgentConfig, wired: Mapping[str, Sequence[WiredNode]]) -> Ite
     if model and isinstance(model.config, ModelSettings):
         for setting, name in config.model_names().items():
             yield from retirement_warning(model.config, name, setting)
+            if meant := misspelt_provider(model.config, name):
+                yield Problem(f"there is no provider '{name.partition(':')[0]}'. Did you mean '{meant}'?", setting)
 
 
 def _rule_problems(config: AgentConfig, nodes: Sequence[WiredNode]) -> Iterator[Problem]:

@@ -1,5 +1,6 @@
 """The tools of an MCP server."""
 
+import re
 import shlex
 import shutil
 import sysconfig
@@ -14,6 +15,8 @@ from deepnode import ActingToolConfig, BuildContext, Carried, ConnectedTools, Hi
 from deepnode.catalog.fixed_arguments import FixedArguments, carried_in
 from deepnode.catalog.mcp_extra import require_mcp_extra
 from deepnode.kit import Headers, Name, Trimmed, clip, exact_url, setting_error, settings_with_secrets
+
+_URL = re.compile(r"https?://", re.IGNORECASE)
 
 
 class McpConfig(ActingToolConfig):
@@ -71,10 +74,15 @@ class McpConfig(ActingToolConfig):
 def _check(config: McpConfig, _wired: object) -> Iterator[Problem]:
     if bool(config.command) == bool(config.url):
         yield Problem("give either a command or a URL.", "url")
+    elif _URL.match(config.command):
+        yield Problem("this is a URL, and no program. Move it to URL ('url').", "command", mentioned_keys=("url",))
     elif config.command and config.credential and not config.credential_env:
         yield Problem("name the variable in which the program expects its key.", "credential_env")
     elif config.command and config.headers:
         yield Problem("a program gets no headers. Remove them, or use 'env'.", "headers")
+    for setting in ("tools", "read_only"):
+        for name in (each for each in getattr(config, setting) if "," in each):
+            yield Problem(f"'{clip(name, 60)}' is more than one name. Write one on each line.", setting)
     try:
         yield from _warnings(config, shlex.split(config.command))
     except ValueError:

@@ -1,5 +1,6 @@
 """The settings that choose a model at one of the providers."""
 
+from difflib import get_close_matches
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
@@ -10,6 +11,7 @@ from deepnode.spec.web_settings import Headers, exact_url
 
 ProviderName = Literal["openai", "anthropic", "google", "ollama", "openrouter", "openai_compatible", "langchain"]
 
+_WITH_KNOWN_NAMES = ("openai", "anthropic", "google", "openrouter")
 _IS_LANGCHAIN = {"provider": "langchain"}
 
 
@@ -18,6 +20,20 @@ def split_model_name(name: str) -> tuple[str | None, str]:
     prefix, _, rest = name.partition(":")
     provider = prefix.strip().casefold()
     return (provider, rest.strip()) if rest.strip() and provider in PROVIDERS else (None, name)
+
+
+def misspelt_provider(config: "ModelSettings", name: str) -> str | None:
+    """The provider that a name such as `opnai:x` means. On other servers, any word may stand before a colon."""
+    prefix, colon, _ = name.partition(":")
+    if (
+        not colon
+        or "/" in prefix
+        or split_model_name(name)[0]
+        or config.base_url
+        or config.provider not in _WITH_KNOWN_NAMES
+    ):
+        return None
+    return next(iter(get_close_matches(prefix.strip().casefold(), PROVIDERS, n=1, cutoff=0.75)), None)
 
 
 class Price(NodeConfig):
@@ -71,7 +87,7 @@ class ModelSettings(NodeConfig):
         gt=0,
         title="Time-out (seconds)",
         description="How long the provider may be silent before the call is retried, and then given to the fallback "
-        "model. By default, both fit within the agent's time limit.",
+        "model. By default, it is a share of the agent's time limit, and at least 20 seconds.",
     )
     headers: Annotated[Headers, Hint("pairs", advanced=True, hide_when=_IS_LANGCHAIN, example="X-Title: My app")] = (
         Field({}, title="Headers", description="Extra HTTP headers for every request. Do not put secrets here.")
