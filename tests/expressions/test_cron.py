@@ -53,3 +53,8 @@ def test_an_impossible_setting_is_an_error_at_its_field(setting, value, words):
     assert [(each.node, each.setting, words in each.message) for each in raised.value.problems] == [
         ("schedule", setting, True)
     ]
+
+
+def test_each_day_has_its_right_ending():
+    words = Cron("0 9 11,22,23,31 * *", "UTC").in_words()
+    assert "the 11th, the 22nd, the 23rd, and the 31st" in words

@@ -1,5 +1,6 @@
 """Cron expressions: their times, and how they read in words."""
 
+import re
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from deepnode.expressions.zones import zone_named
 from deepnode.spec.errors import InputError
 
 _EXAMPLE = "Write the minute, hour, day, month and weekday, as in 30 7 * * 1-5."
+_ENDINGS = {"1": "st", "2": "nd", "3": "rd"}
 
 
 def now() -> float:
@@ -69,4 +71,7 @@ class Cron:
         return next(due for due in map(datetime.timestamp, self._from(moment + 1, reverse=True)) if due <= moment)
 
     def in_words(self) -> str:
-        return self._from(0).explain()
+        # CronSim writes "21th" and "22th".
+        return re.sub(
+            r"\b([2-5])([123])th\b", lambda found: found[1] + found[2] + _ENDINGS[found[2]], self._from(0).explain()
+        )
