@@ -1,4 +1,5 @@
 import { MutationCache, QueryClient, useQuery } from "@tanstack/react-query";
+import { create } from "zustand";
 import { toast } from "../ui/Toasts";
 import { api, data } from "./client";
 import { useToken } from "./token";
@@ -40,6 +41,12 @@ export const useCredentials = () =>
 export const useKeyKinds = () =>
   useQuery({ queryKey: ["key-kinds"], queryFn: () => data(api.GET("/api/v1/credential-kinds")) }).data;
 
-export const keysChanged = () => Promise.all([refresh("credentials"), refresh("check")]);
+/** It changes whenever a key does, and a test's result holds only until then. */
+export const useKeysVersion = create(() => 0);
+
+export function keysChanged() {
+  useKeysVersion.setState((version) => version + 1);
+  return Promise.all([refresh("credentials"), refresh("check"), refresh("models")]);
+}
 
 export const listModels = (body: Connection) => data(api.POST("/api/v1/connection-tests", { body }));

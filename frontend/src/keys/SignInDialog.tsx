@@ -14,6 +14,11 @@ import { freeName, nameFromUrl, SIGN_IN } from "./keys";
 export const ticketKey = (state: string) => `deepnode.sign-in.${state}`;
 export const SIGNED_IN = "deepnode.signed-in";
 
+export interface SignInOutcome {
+  state: string;
+  failure?: string;
+}
+
 interface Props {
   url: string;
   name?: string;
@@ -27,6 +32,7 @@ export function SignInDialog({ url, name: given, onSaved, onClose }: Props) {
   const [name] = useState(given ?? earlier?.name ?? freeName(nameFromUrl(url) || "mcp", stored));
   const [client, setClient] = useState({ client_id: "", client_secret: "" });
   const [scopes, setScopes] = useState("");
+  const [failure, setFailure] = useState<string>();
   const redirect_uri = `${location.origin}/`;
   const begin = useMutation({
     meta: { showsOwnError: true },
@@ -38,15 +44,17 @@ export function SignInDialog({ url, name: given, onSaved, onClose }: Props) {
     },
   });
 
-  const finish = useEffectEvent(async (state: string) => {
-    if (state !== begin.data?.state) return;
+  const finish = useEffectEvent(async (outcome: SignInOutcome) => {
+    if (outcome.state !== begin.data?.state) return;
+    setFailure(outcome.failure);
+    if (outcome.failure) return begin.reset();
     await keysChanged();
     onSaved?.(name);
     onClose();
   });
   useEffect(() => {
     const channel = new BroadcastChannel(SIGNED_IN);
-    channel.onmessage = (event: MessageEvent<string>) => void finish(event.data);
+    channel.onmessage = (event: MessageEvent<SignInOutcome>) => void finish(event.data);
     return () => channel.close();
   }, []);
 
@@ -86,7 +94,7 @@ export function SignInDialog({ url, name: given, onSaved, onClose }: Props) {
               <TextInput label="Scopes, with spaces between them" value={scopes} onChange={setScopes} />
             </div>
           </Fold>
-          {begin.error && <Note tone="bad">{begin.error.message}</Note>}
+          {(begin.error || failure) && <Note tone="bad">{begin.error?.message ?? failure}</Note>}
           <Button look="primary" type="submit" className="w-full" busy={begin.isPending}>
             Begin
           </Button>

@@ -1,7 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { api, data } from "../api/client";
 import { Empty } from "../ui/Empty";
-import { SIGNED_IN, ticketKey } from "./SignInDialog";
+import { SIGNED_IN, ticketKey, type SignInOutcome } from "./SignInDialog";
 
 const returned = new URLSearchParams(location.search);
 export const isReturningFromSignIn = returned.has("state");
@@ -16,9 +16,15 @@ async function finish() {
   // The server is also told of a refusal, since only it can check whose words those are.
   const refusal = { error: given("error"), error_description: given("error_description") };
   const body = { ticket, state, code: given("code"), iss: returned.get("iss"), ...refusal };
-  const saved = await data(api.POST("/api/v1/sign-in-returns", { body }));
-  new BroadcastChannel(SIGNED_IN).postMessage(state);
-  return saved;
+  const tell = (outcome: SignInOutcome) => new BroadcastChannel(SIGNED_IN).postMessage(outcome);
+  try {
+    const saved = await data(api.POST("/api/v1/sign-in-returns", { body }));
+    tell({ state });
+    return saved;
+  } catch (error) {
+    tell({ state, failure: (error as Error).message });
+    throw error;
+  }
 }
 
 /** The page that an MCP server's sign-in sends the browser back to. */

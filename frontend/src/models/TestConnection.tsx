@@ -1,6 +1,6 @@
 import { useMutation } from "@tanstack/react-query";
 import { api, data } from "../api/client";
-import { listModels } from "../api/queries";
+import { listModels, useKeysVersion } from "../api/queries";
 import type { Checkup, Config, WorkflowNode } from "../api/types";
 import { edgesOf, nodeById } from "../editor/graph";
 import { useWorkflow } from "../editor/store";
@@ -21,13 +21,14 @@ export function useConnectionTest({ id, config = {} }: WorkflowNode) {
   const workflow = useWorkflow();
   const agent = nodeById(workflow, edgesOf(workflow).find((edge) => edge.source === id)?.target);
   const query = { context_window: Number(agent?.config?.context_window) || undefined };
+  const tested = { body: config, query, keys: useKeysVersion() };
   const test = useMutation({
     meta: { showsOwnError: true },
-    mutationFn: async (body: Config): Promise<Checkup | string[]> =>
+    mutationFn: async ({ body }: typeof tested): Promise<Checkup | string[]> =>
       body.model ? data(api.POST("/api/v1/model-checks", { body, params: { query } })) : listModels(connectionOf(body)),
   });
-  const isCurrent = JSON.stringify(test.variables) === JSON.stringify(config);
-  return { ...test, start: () => test.mutate(config), isCurrent };
+  const isCurrent = JSON.stringify(test.variables) === JSON.stringify(tested);
+  return { ...test, start: () => test.mutate(tested), isCurrent };
 }
 
 type Test = ReturnType<typeof useConnectionTest>;

@@ -1,6 +1,7 @@
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import type { ApiError } from "../api/client";
+import { useKeysVersion } from "../api/queries";
 import type { Config, OfferedTool, WorkflowNode } from "../api/types";
 import { useCustomers } from "../chat/customers";
 import { Button } from "../ui/Button";
@@ -16,12 +17,15 @@ export const causeOf = (error: Error) =>
 
 /** Tries a tool node without a model: lists its tools, and lets each be called. */
 export function ToolTest({ node }: { node: WorkflowNode }) {
-  const test = useMutation({ meta: { showsOwnError: true }, mutationFn: (tried: WorkflowNode) => testTool(tried) });
-  const settings = (of?: WorkflowNode) => of && JSON.stringify(asTested(of).config ?? {});
-  const { data: trial, error } = settings(test.variables) === settings(node) ? test : { data: undefined, error: null };
+  const tested = JSON.stringify([asTested(node).config ?? {}, useKeysVersion()]);
+  const test = useMutation<Awaited<ReturnType<typeof testTool>>, Error, string>({
+    meta: { showsOwnError: true },
+    mutationFn: () => testTool(node),
+  });
+  const { data: trial, error } = test.variables === tested ? test : { data: undefined, error: null };
   return (
     <div role="group" aria-label="Test" className="space-y-2 border-t pt-4">
-      <Button icon="play" busy={test.isPending} onClick={() => test.mutate(node)}>
+      <Button icon="play" busy={test.isPending} onClick={() => test.mutate(tested)}>
         Test
       </Button>
       {error && <Note tone="bad">{causeOf(error)}</Note>}
