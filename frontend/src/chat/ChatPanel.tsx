@@ -8,6 +8,7 @@ import { edit, useWorkflow } from "../editor/store";
 import { useCheck } from "../editor/useCheck";
 import { ConnectModel } from "../models/ConnectModel";
 import { isScripted, withModel } from "../models/models";
+import { useUserName } from "../publish/useAccessKeys";
 import { inboxHref } from "../route";
 import { useStop } from "../runs/useStop";
 import { ChatReminders } from "../schedules/Reminders";
@@ -50,7 +51,7 @@ export function ChatPanel({ isWide }: { isWide?: boolean }) {
   const { speaker, opening, turns, error, showEarlier, switchTo, startNew } = useConversation(workflow.id);
   const [dialog, setDialog] = useState<"model" | "clear" | "customer" | "conversations">();
   const [writesIn, setWritesIn] = useState<string>();
-  const { scroller, content, follow } = useFollowing();
+  const { scroller, content, follow, holdPlace } = useFollowing();
   const path = { id: workflow.id };
   const whose = { workflow: workflow.id, ...speaker };
   const handover = useHandover(whose, turns);
@@ -62,6 +63,7 @@ export function ChatPanel({ isWide }: { isWide?: boolean }) {
   const lastTurn = turns?.findLast((run) => !run.joined_to);
   const shownOnCanvas = atWork ?? waiting ?? lastTurn;
   const isOwn = isOwnUser(speaker.user);
+  const userName = useUserName();
 
   const send = useMutation({
     mutationFn: async ({ text, files, key, replaces }: Draft & { replaces?: string }) => {
@@ -150,7 +152,14 @@ export function ChatPanel({ isWide }: { isWide?: boolean }) {
         >
           <div ref={content} className={`flex min-h-full flex-col gap-6 p-4 ${column}`}>
             {showEarlier && (
-              <Button look="quiet" onClick={showEarlier}>
+              <Button
+                look="quiet"
+                className="[overflow-anchor:none]"
+                onClick={() => {
+                  holdPlace();
+                  showEarlier();
+                }}
+              >
                 Show earlier messages
               </Button>
             )}
@@ -261,7 +270,7 @@ export function ChatPanel({ isWide }: { isWide?: boolean }) {
       )}
       {dialog === "clear" && (
         <Confirm
-          title="Clear this conversation?"
+          title={isOwn ? "Clear this conversation?" : `Clear the conversation of ${userName(speaker.user)}?`}
           description="The agent forgets it, with its attachments, and its background tasks stop. Its reminders stay, and so do its runs in the run history."
           action="Clear"
           onConfirm={() => clear.mutate()}

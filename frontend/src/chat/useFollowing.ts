@@ -22,5 +22,12 @@ export function useFollowing() {
       box.removeEventListener("scroll", onScroll);
     };
   }, []);
-  return { scroller, content, follow: () => void (isFollowing.current = true) };
+
+  /** Before more is added above. A browser keeps the reader's place, except at the very top. */
+  function holdPlace() {
+    isFollowing.current = false;
+    if (scroller.current) scroller.current.scrollTop ||= 1;
+  }
+
+  return { scroller, content, holdPlace, follow: () => void (isFollowing.current = true) };
 }
