@@ -90,6 +90,7 @@ async def test_a_rule_offers_the_arguments_of_typed_parameters_and_of_a_file_at_
     assert config_of(await canvas.saved(), "http_request")["parameters"] == [{"name": "tip", "type": "number"}]
 
     await canvas.select("Deep Agent")
+    await canvas.unfold("Safety")
     await canvas.button("Add a rule").click()
     rule = canvas.settings.get_by_role("group", name="Rule 1")
     await rule.get_by_label("Tool", exact=True).select_option("pay")

@@ -12,10 +12,10 @@ from tests.support.site import with_tool
 
 @pytest.fixture
 def edit_agent(canvas, provider):
-    async def show(**agent):
+    async def show(*groups, **agent):
         await canvas.open(workflow(model_config(provider), agent))
         await canvas.select("Deep Agent")
-        await canvas.button("Advanced").click()
+        await canvas.unfold(*groups)
 
     return show
 
@@ -39,7 +39,7 @@ async def test_a_rule_or_a_folder_that_would_do_nothing_is_said_at_its_field(can
 async def test_output_fields_are_rows_and_unfinished_json_is_kept_and_blocks_the_chat(canvas, edit_agent):
     settings = canvas.settings
     fields = settings.get_by_role("group", name="Output schema")
-    await edit_agent()
+    await edit_agent("Input and output")
     await canvas.button("Add a field").click()
     await fields.get_by_label("Name").fill("total")
     await fields.get_by_label("Kind").select_option("Number")
@@ -64,7 +64,7 @@ async def test_output_fields_are_rows_and_unfinished_json_is_kept_and_blocks_the
 async def test_mistakes_are_told_in_plain_words(canvas, edit_agent):
     settings = canvas.settings
     prices = settings.get_by_role("group", name="Prices")
-    await edit_agent(enable_filesystem=True, initial_files={"/a.md": "kept"})
+    await edit_agent("Limits", "Workspace", enable_filesystem=True, initial_files={"/a.md": "kept"})
     await settings.get_by_label("Model call limit").fill("2.5")
     await settings.get_by_label("Path", exact=True).fill("")
     await expect(settings.locator("p.text-bad")).to_have_text([re.compile("path"), re.compile("unfinished")])
@@ -118,7 +118,7 @@ async def test_an_http_tool_is_marked_as_one_that_only_looks_things_up(canvas, p
 
 
 async def test_stored_copies_of_an_initial_file_can_be_reset(canvas, edit_agent, provider):
-    await edit_agent(enable_filesystem=True, filesystem_backend="store", initial_files={"/a.md": "old"})
+    await edit_agent("Workspace", enable_filesystem=True, filesystem_backend="store", initial_files={"/a.md": "old"})
     canvas.server.send()
     await canvas.settings.get_by_label("Text of /a.md").fill("new")
     await canvas.button("Reset the stored copies").click()

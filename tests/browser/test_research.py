@@ -57,7 +57,7 @@ async def test_an_import_shows_commands_and_disk_roots_and_asks_first(canvas, pr
 async def test_permissions_and_a_service_key_are_set_in_the_panel(canvas, provider):
     await canvas.open(workflow(model_config(provider), {"enable_filesystem": True}, ["http_request"]))
     await canvas.select("Deep Agent")
-    await canvas.button("Workspace").click()
+    await canvas.unfold("Safety")
     await canvas.button("Add a permission").click()
     await canvas.settings.get_by_label("Paths", exact=True).fill("/src/**\n\n*.env")
     await canvas.settings.get_by_role("checkbox", name="read", exact=True).click()

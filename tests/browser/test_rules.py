@@ -23,6 +23,7 @@ async def test_rules_are_made_without_code_and_a_call_says_why_it_waits(canvas, 
     expression = {"tool": "ref*", "when": "args.body.amount > 10 and not user.is_guest", "action": "ask"}
     await canvas.open(wary_shop(provider, shop, tool_rules=[expression]))
     await canvas.select("Deep Agent")
+    await canvas.unfold("Safety")
     first, second = (canvas.settings.get_by_role("group", name=f"Rule {number}") for number in (1, 2))
     await canvas.button("Add a rule").click()
     await second.get_by_label("Tool", exact=True).select_option("refund")
@@ -72,9 +73,10 @@ async def test_rules_are_made_without_code_and_a_call_says_why_it_waits(canvas, 
     await expect(canvas.page.get_by_role("status").filter(has_text="was refused")).to_contain_text("is over 100")
 
 
-async def test_the_first_rule_is_one_click_away_and_one_that_never_applies_says_so(canvas, provider, shop):
+async def test_a_rule_that_never_applies_says_so(canvas, provider, shop):
     await canvas.open(shop_workflow(provider, shop))
     await canvas.select("Deep Agent")
+    await canvas.unfold("Safety")
     first, second = (canvas.settings.get_by_role("group", name=f"Rule {number}") for number in (1, 2))
     for rule in (first, second):
         await canvas.button("Add a rule").click()

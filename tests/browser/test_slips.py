@@ -30,7 +30,7 @@ async def test_a_limit_is_saved_once_it_is_finished_and_has_one_meaning(canvas, 
 async def test_an_initial_file_keeps_its_row_while_its_path_is_typed(canvas, provider):
     await canvas.open(workflow(model_config(provider), {**KEEPS_FILES, "initial_files": {"2025": "a", "/b.md": "b"}}))
     await canvas.select("Deep Agent")
-    await canvas.button("Advanced").click()
+    await canvas.unfold("Workspace")
     second = canvas.settings.get_by_label("Path", exact=True).nth(1)
     await second.fill("")
     await second.press_sequentially("2025")

@@ -56,6 +56,10 @@ class Canvas:
     async def select(self, title):
         await self.node(title).click(position={"x": 20, "y": 12})
 
+    async def unfold(self, *groups):
+        for group in groups:
+            await self.button(group, self.settings).click()
+
     async def drag_on(self, title, x, y):
         source = self.button(title, self.page.get_by_role("navigation", name="Nodes"))
         await source.drag_to(self.page.locator(".react-flow__pane"), target_position={"x": x, "y": y})

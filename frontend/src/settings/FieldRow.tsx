@@ -18,11 +18,13 @@ interface Props {
   problems: Problem[];
   /** Whether the control stands beside its label, as a switch does. */
   isBeside?: boolean;
+  /** Whether to say that it differs from its default. */
+  isChanged?: boolean;
   children: (input: WidgetProps["input"]) => ReactNode;
 }
 
 /** A control with its label, its problems and its help. */
-export function FieldRow({ title, help, path, problems, isBeside, children }: Props) {
+export function FieldRow({ title, help, path, problems, isBeside, isChanged, children }: Props) {
   const id = useId();
   const control = children({
     id,
@@ -31,9 +33,12 @@ export function FieldRow({ title, help, path, problems, isBeside, children }: Pr
     "aria-invalid": problems.some(({ severity }) => severity !== "warning"),
   });
   const label = (
-    <label id={`${id}-label`} htmlFor={id} className="block text-sm font-medium">
-      {title}
-    </label>
+    <div className="flex items-baseline gap-2">
+      <label id={`${id}-label`} htmlFor={id} className="text-sm font-medium">
+        {title}
+      </label>
+      {isChanged && <span className="text-xs font-medium text-accent">changed</span>}
+    </div>
   );
   const notes = (
     <div id={`${id}-notes`} className="space-y-1">

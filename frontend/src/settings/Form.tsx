@@ -1,4 +1,4 @@
-import { useEffect, useRef, type ComponentType } from "react";
+import { useEffect, useRef, useState, type ComponentType } from "react";
 import type { Config, WorkflowNode } from "../api/types";
 import { FixedArgumentsField } from "../apis/FixedArgumentsField";
 import { OpenApiFileField } from "../apis/OpenApiFileField";
@@ -13,9 +13,11 @@ import { CronField, TimeZoneField } from "../schedules/fields";
 import { Button, IconButton } from "../ui/Button";
 import { Fold } from "../ui/Fold";
 import { Icon } from "../ui/Icon";
+import { Search } from "../ui/Search";
 import { ColorField } from "./ColorField";
 import { FieldRow } from "./FieldRow";
 import { FilesField } from "./FilesField";
+import { differsFromDefault, fieldsFound, groupOf } from "./groups";
 import { ChoiceField, DataField, LinesField, NumberField, SwitchField, TextField } from "./plainFields";
 import { newRow, useRows } from "./rows";
 import {
@@ -97,8 +99,12 @@ export function Form({ schema, config, onChange, node, prefix = "" }: Props) {
   const hasProblem = ({ key }: Field) => problems.some((problem) => isAt(problem.setting, prefix + key));
   // A hidden setting that is wrong still keeps the workflow from running, so it comes out.
   const shown = fields.filter((field) => isShown(field, fields, config) || hasProblem(field));
-  const groupOf = ({ hint }: Field) => (hint.advanced ? "Advanced" : (hint.group ?? ""));
-  const groups = [...new Set(shown.map(groupOf))].filter(Boolean);
+  const groups = [...new Set(fields.map(groupOf))].filter(
+    (group) => group && shown.some((each) => groupOf(each) === group),
+  );
+  const isChanged = (field: Field) => !!groupOf(field) && differsFromDefault(field, config);
+  const [search, setSearch] = useState("");
+  const found = search.trim() ? fieldsFound(search, fields, shown) : undefined;
 
   const row = (field: Field) => (
     <Row
@@ -107,6 +113,7 @@ export function Form({ schema, config, onChange, node, prefix = "" }: Props) {
       node={node}
       path={prefix + field.key}
       value={valueOf(field, config)}
+      isChanged={isChanged(field)}
       onChange={(value) =>
         onChange({ ...latest.current, [field.key]: value === field.default ? undefined : value }, field.key)
       }
@@ -115,15 +122,18 @@ export function Form({ schema, config, onChange, node, prefix = "" }: Props) {
   return (
     <>
       <UnknownSettings fields={fields} config={config} onChange={onChange} />
-      {shown.filter((field) => !groupOf(field)).map(row)}
-      {groups.map((group) => {
+      {groups.length > 2 && <Search label="Find a setting" value={search} onChange={setSearch} />}
+      {(found ?? shown.filter((field) => !groupOf(field))).map(row)}
+      {found?.length === 0 && <p className="text-sm text-muted">No setting matches “{search}”.</p>}
+      {(found ? [] : groups).map((group) => {
         const inside = shown.filter((field) => groupOf(field) === group);
-        const isInUse = group !== "Advanced" && inside.some(({ key }) => config[key] !== undefined);
+        const changes = inside.filter(isChanged).length;
         return (
           <Fold
             key={group}
             summary={<span className="heading">{group}</span>}
-            startsOpen={isInUse || inside.some(hasProblem)}
+            note={changes ? `${changes} changed` : undefined}
+            startsOpen={inside.some(hasProblem)}
             className="mb-3 border-t pt-3"
             summaryClassName="h-7"
           >
@@ -135,7 +145,7 @@ export function Form({ schema, config, onChange, node, prefix = "" }: Props) {
   );
 }
 
-function Row(props: Omit<WidgetProps, "input">) {
+function Row({ isChanged, ...props }: Omit<WidgetProps, "input"> & { isChanged: boolean }) {
   const { field, node, path } = props;
   const widget = widgetName(field);
   const Widget = WIDGETS[widget] ?? DataField;
@@ -149,6 +159,7 @@ function Row(props: Omit<WidgetProps, "input">) {
       help={field.description}
       path={path}
       problems={problems}
+      isChanged={isChanged}
       isBeside={widget === "boolean"}
     >
       {(input) => <Widget {...props} input={input} />}

@@ -24,6 +24,17 @@ _BACKENDS = {
 _APPROVERS = {"auto": "It depends on who asks", "user": "The person who asked", "owner": "The owner"}
 _WHILE_BUSY = {"queue": "Waits for its turn", "steer": "Steers the run"}
 
+# The form's folded sections. Only what a newcomer needs stands outside them.
+_MEMORY = "Long-term memory"
+_SAFETY = "Safety"
+_LIMITS = "Limits"
+_PEOPLE = "People"
+_RESEARCH = "Research"
+_MODELS = "Models"
+_WORKSPACE = "Workspace"
+_PORTS = "Input and output"
+_TOOLS = "Use of tools"
+
 Folder = Annotated[Trimmed, AfterValidator(checked_folder)]
 
 
@@ -84,7 +95,7 @@ class AgentConfig(NodeConfig):
         title="Memory",
         description="Remembers the conversation from one message to the next.",
     )
-    enable_recall: Annotated[bool, Hint(group="Workspace")] = Field(
+    enable_recall: Annotated[bool, Hint(group=_MEMORY)] = Field(
         False,
         title="Recall",
         description="The agent can search a user's own earlier conversations, from when you turn this on. It needs "
@@ -118,7 +129,7 @@ class AgentConfig(NodeConfig):
     )
     after_outside_text: Annotated[
         Literal["ask", "allow"] | None,
-        Hint(advanced=True, show_when={"enable_filesystem": True, "filesystem_backend": "filesystem"}, labels=CHOICES),
+        Hint(group=_SAFETY, show_when={"enable_filesystem": True, "filesystem_backend": "filesystem"}, labels=CHOICES),
     ] = Field(
         None,
         title="A change to the folder after outside text",
@@ -131,7 +142,7 @@ class AgentConfig(NodeConfig):
         title="Subagents",
         description="Helpers that the agent can give tasks to. Each has its own prompt and context.",
     )
-    max_parallel_subagents: Annotated[int, Hint(advanced=True, example="5")] = Field(
+    max_parallel_subagents: Annotated[int, Hint(group=_LIMITS, example="5")] = Field(
         5,
         ge=1,
         title="Subagents at once",
@@ -143,37 +154,37 @@ class AgentConfig(NodeConfig):
         title="Ask before",
         description="A person has to approve each call to these tools, also when a subagent makes it.",
     )
-    tool_rules: Annotated[list[ToolRule], Hint("tool_rules")] = Field(
+    tool_rules: Annotated[list[ToolRule], Hint("tool_rules", group=_SAFETY)] = Field(
         [],
         max_length=limits.TOOL_RULES,
         title="Tool rules",
         description="Each rule allows, asks about or refuses some calls, also those of subagents. The first that "
         "matches decides, whatever Ask before and the safe defaults say.",
     )
-    approver: Annotated[Literal["auto", "user", "owner"], Hint(group="People", labels=_APPROVERS)] = Field(
+    approver: Annotated[Literal["auto", "user", "owner"], Hint(group=_SAFETY, labels=_APPROVERS)] = Field(
         "auto",
         title="Who approves",
-        description="With `auto`, people whom you let in decide their own calls. You decide for guests, MCP "
+        description="By default, people whom you let in decide their own calls. You decide for guests, MCP "
         "callers and webhooks, and whenever nobody else would see the question.",
     )
-    approval_timeout_hours: Annotated[float | None, Hint(group="People")] = Field(
+    approval_timeout_hours: Annotated[float | None, Hint(group=_SAFETY)] = Field(
         None,
         gt=0,
         le=24 * 366,
         title="Reject after (hours)",
-        description="A call that is still undecided is then rejected, and the run goes on. Leave it empty to wait "
-        "for ever, or 72 hours for a guest's call.",
+        description="A call that still waits for approval after this long is rejected, and the run goes on. If it is "
+        "empty, a guest's call waits 72 hours, and any other for ever.",
     )
-    enable_questions: Annotated[bool, Hint(group="People")] = Field(
+    enable_questions: Annotated[bool, Hint(group=_PEOPLE)] = Field(
         False, title="Questions", description="The agent and its subagents can ask the user, and wait for the answer."
     )
-    enable_handover: Annotated[bool, Hint(group="People")] = Field(
+    enable_handover: Annotated[bool, Hint(group=_PEOPLE)] = Field(
         False,
         title="Hand-over",
         description="The agent can pass the conversation to a person, and the user can ask for one. It then waits in "
         "the Inbox, so this needs deepnode's server.",
     )
-    handover_timeout_hours: Annotated[float, Hint(group="People", show_when={"enable_handover": True})] = Field(
+    handover_timeout_hours: Annotated[float, Hint(group=_PEOPLE, show_when={"enable_handover": True})] = Field(
         DEFAULT_TIMEOUT_HOURS,
         gt=0,
         le=24 * 366,
@@ -181,76 +192,77 @@ class AgentConfig(NodeConfig):
         description="If no person has answered for this long, the agent has the conversation again, and the user is "
         "told.",
     )
-    while_busy: Annotated[Literal["queue", "steer"], Hint(group="People", labels=_WHILE_BUSY)] = Field(
+    while_busy: Annotated[Literal["queue", "steer"], Hint(group=_PEOPLE, labels=_WHILE_BUSY)] = Field(
         "queue",
         title="A message during a run",
-        description="By default, it is the next turn. If it steers, it reaches the agent before its next model call.",
+        description="By default, a message that arrives while the agent works is the next turn. One that steers "
+        "reaches the agent before its next model call.",
     )
-    enable_triage: Annotated[bool, Hint(group="Research")] = Field(
+    enable_triage: Annotated[bool, Hint(group=_RESEARCH)] = Field(
         False,
         title="Triage",
         description="A short model call first decides whether a message needs no tools, one round of tools, or the "
         "whole agent.",
     )
-    enable_grading: Annotated[bool, Hint(group="Research")] = Field(
+    enable_grading: Annotated[bool, Hint(group=_RESEARCH)] = Field(
         False,
         title="Grading",
         description="Removes irrelevant search results, tries one better query, and tells the agent if nothing was "
         "found.",
     )
-    enable_reflection: Annotated[bool, Hint(group="Research")] = Field(
+    enable_reflection: Annotated[bool, Hint(group=_RESEARCH)] = Field(
         False,
         title="Reflection",
         description="The agent notes what it knows before and after each search, and cannot repeat one. If it "
         "answers with open todos, it is asked once to finish them.",
     )
-    lookup_tools: Annotated[list[Name], Hint("tools", group="Research")] = Field(
+    lookup_tools: Annotated[list[Name], Hint("tools", group=_RESEARCH)] = Field(
         ["web_search"],
         title="Lookups",
         description="The search tools that grading and reflection apply to. A Knowledge node always counts as one.",
     )
-    utility_model: Annotated[Trimmed, Hint("model", group="Research")] = Field(
+    utility_model: Annotated[Trimmed, Hint("model", group=_MODELS)] = Field(
         "", title="Utility model", description="A cheaper model for triage, grading and summaries."
     )
-    skills: Annotated[list[Name], Hint(group="Workspace", grants="Reads skills from")] = Field(
+    skills: Annotated[list[Name], Hint(group=_WORKSPACE, grants="Reads skills from")] = Field(
         [],
         title="Skills",
         description="Folders with a `SKILL.md` file of instructions, which the agent reads when a task needs them.",
     )
     read_only_folders: Annotated[
         dict[Name, Annotated[Name, AfterValidator(checked_folder)]],
-        Hint("folders", group="Workspace", grants="Reads the folders", example="/src: ../app"),
+        Hint("folders", group=_WORKSPACE, grants="Reads the folders", example="/src: ../app"),
     ] = Field(
         {},
         title="Read-only folders",
         description="Folders on disk that the agent can read and search but not change, each under a path such as "
         "`/src`. They also work with Files off.",
     )
-    memory_files: Annotated[list[Name], Hint(group="Workspace")] = Field(
+    memory_files: Annotated[list[Name], Hint(group=_MEMORY)] = Field(
         [],
         title="Memory files",
         description="Files in which the agent keeps facts about a user. They are always in the prompt, and each user"
         " has their own. A group, or a caller who names no user, has none.",
     )
-    permissions: Annotated[list[PermissionRule], Hint(group="Workspace")] = Field(
+    permissions: Annotated[list[PermissionRule], Hint(group=_SAFETY)] = Field(
         [],
         title="Permissions",
         description="Rules for which files the agent and its subagents may use. The first rule that matches applies. "
         "On disk, a secret such as `.env` is hidden unless a rule allows it by name.",
     )
-    enable_execute: Annotated[bool, Hint(group="Workspace", grants="Runs shell commands in a sandbox")] = Field(
+    enable_execute: Annotated[bool, Hint(group=_WORKSPACE, grants="Runs shell commands in a sandbox")] = Field(
         False, title="Shell", description="Runs commands on the agent's files, in a sandbox with no network or secrets."
     )
     shell_packages: Annotated[
         list[Annotated[Name, AfterValidator(_checked_package)]],
-        Hint(group="Workspace", show_when={"enable_execute": True}, grants="Installs the Python packages"),
+        Hint(group=_WORKSPACE, show_when={"enable_execute": True}, grants="Installs the Python packages"),
     ] = Field(
         [],
         title="Shell packages",
         description="Python packages for the shell, such as `pandas`. They are installed once, before the first "
         "command.",
     )
-    transcription_model: Annotated[Trimmed, Hint("line", group="Workspace")] = Field(
+    transcription_model: Annotated[Trimmed, Hint("line", group=_MODELS)] = Field(
         "",
         title="Transcription model",
         description="Turns voice notes and audio attachments into text. Name a model at the wired provider, or one "
@@ -259,75 +271,77 @@ class AgentConfig(NodeConfig):
     output_schema: Annotated[
         dict[str, Any] | None,
         AfterValidator(checked_schema),
-        Hint("output_fields", advanced=True, example=SCHEMA_EXAMPLE),
+        Hint("output_fields", group=_PORTS, example=SCHEMA_EXAMPLE),
     ] = Field(
         None,
         title="Output schema",
         description="A JSON Schema that the answer has to match. The `data` port holds the parsed answer.",
     )
-    lead_tools: Annotated[list[Name] | None, Hint("tools", advanced=True)] = Field(
+    lead_tools: Annotated[list[Name] | None, Hint("tools", group=_TOOLS)] = Field(
         None,
         title="Main agent's tools",
         description="The connected tools that the main agent may call. Only subagents can call the rest. By default,"
         " it may call all of them.",
     )
-    enable_tool_search: Annotated[bool, Hint(advanced=True)] = Field(
+    enable_tool_search: Annotated[bool, Hint(group=_TOOLS)] = Field(
         False,
         title="Load tools on demand",
         description="Saves tokens when many tools are connected. The model sees only their names, and loads the ones"
         " that it needs.",
     )
-    initial_files: Annotated[dict[Trimmed, str], Hint("files", True, {"enable_filesystem": True})] = Field(
+    initial_files: Annotated[
+        dict[Trimmed, str], Hint("files", group=_WORKSPACE, show_when={"enable_filesystem": True})
+    ] = Field(
         {},
         title="Initial files",
         description="Files to create before the agent starts, each with a path and a text. An existing file is not "
         "overwritten.",
     )
-    input_template: Annotated[str, Hint("template", advanced=True)] = Field(
+    input_template: Annotated[str, Hint("template", group=_PORTS)] = Field(
         "",
         title="Input template",
         description="A text that the agent gets in place of the incoming message. It can hold expressions.",
     )
-    system_prompt_fallback: Annotated[bool, Hint(advanced=True)] = Field(
+    system_prompt_fallback: Annotated[bool, Hint(group=_MODELS)] = Field(
         True,
         title="Repeat the prompt as user text",
         description="Also sends the prompt as a user message of its own, for models that ignore the system role. "
         "The copy is never saved, and a person's imitation of it is escaped.",
     )
-    max_model_calls: Annotated[int, Hint(advanced=True, example="100")] = Field(
+    max_model_calls: Annotated[int, Hint(group=_LIMITS, example="100")] = Field(
         100,
         ge=1,
         title="Model call limit",
         description="The most model calls for one message, including those of subagents and summaries.",
     )
-    max_cost_usd: Annotated[float | None, Hint(advanced=True)] = Field(
+    max_cost_usd: Annotated[float | None, Hint(group=_LIMITS)] = Field(
         None,
         gt=0,
         title="Cost limit (USD)",
         description="The agent stops before its next model call once a message has cost this much.",
     )
-    max_total_tokens: Annotated[int | None, Hint(advanced=True)] = Field(
+    max_total_tokens: Annotated[int | None, Hint(group=_LIMITS)] = Field(
         None,
         gt=0,
         title="Token limit",
         description="The agent stops before its next model call once a message has used this many tokens. This also "
         "works for a model with no known price.",
     )
-    max_seconds: Annotated[float, Hint(advanced=True)] = Field(
+    max_seconds: Annotated[float, Hint(group=_LIMITS)] = Field(
         1800,
         gt=0,
         title="Time limit (seconds)",
         description="The longest that the agent may work on one message. Time spent waiting for a person does not "
         "count.",
     )
-    context_window: Annotated[int | None, Hint(advanced=True)] = Field(
+    context_window: Annotated[int | None, Hint(group=_MEMORY)] = Field(
         None,
         ge=100,
         title="Context window",
         description="How many tokens the model can read at once. Older messages are summarised to fit. Leave it "
         "empty to use the model's own limit, up to 250,000.",
     )
-    fallback_model: Annotated[Trimmed, Hint("model", advanced=True)] = Field(
+    fallback_model: Annotated[Trimmed, Hint("model", group=_MODELS)] = Field(
         "", title="Fallback model", description="Takes over when a model still fails after its retries."
     )
 

@@ -9,7 +9,9 @@ from deepnode.agent.execution.context import current_scope
 from deepnode.agent.middleware.base import OFF, Capability, Middleware, ModelHandler, with_prompt
 
 _SKILLS = "When a task fits one of these skills, first read its file with `read_file`, and follow it."
-_EDITING = "Keep lasting facts and preferences of this user in these files, with `edit_file`. You need not read them first."
+_EDITING = (
+    "Keep lasting facts and preferences of this user in these files, with `edit_file`. You need not read them first."
+)
 _NO_MEMORY = (
     "You have no memory files here, because this conversation is not one known person's own. Never say that you "
     "will remember something for another conversation."
