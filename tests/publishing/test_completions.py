@@ -21,7 +21,6 @@ from tests.support.wary_shop import SUM, wary_shop
 
 CHAT = {"X-Deepnode-Chat": "first"}
 WEBUI = {"X-OpenWebUI-Chat-Id": "c1", "X-OpenWebUI-User-Id": "u1"}
-TITLE = "### Task:\nGive this chat a title.\n<chat_history>\nUSER: Plan my trip\nASSISTANT: A\n</chat_history>"
 
 
 @pytest.fixture
@@ -92,43 +91,6 @@ def test_langchains_client_needs_to_send_only_the_new_message(server, provider, 
         ["I am Ada", "Sum"],
         [110] * 3,
     )
-
-
-def test_open_webuis_titles_edits_and_regenerations_leave_the_memory_clean(server, provider, client):
-    provider.script(*"ABCDEFGH")
-    chat = Chat(client, WEBUI)
-    assert [chat.say("one"), chat.say("one", without=2)] == ["A", "B"]
-    title = ask(client, TITLE, WEBUI)
-    assert (json.loads(title.choices[0].message.content)["title"], title.usage.total_tokens) == ("Plan my trip", 0)
-    ask(client, "Any prompt of the admin's", WEBUI | {"X-OpenWebUI-Task": "tags_generation"})
-    assert [chat.say("two"), chat.say("two, edited", without=2), chat.say("two, edited", without=2)] == ["C", "D", "E"]
-    retrieved = "### Task:\nAnswer from the context.\n<context>Rain</context>\nthree"
-    assert chat.say(retrieved) == "F"
-    assert [turn.text for turn in provider.last.turns] == ["one", "B", "two, edited", "E", retrieved]
-    chat.messages[-2]["content"] = "three"
-    chat.say("four")
-    assert provider.last.texts("user")[-2:] == [retrieved, "four"]
-    chat.say("another two", without=6)
-    assert ([turn.text for turn in provider.last.turns], len(provider.requests)) == (["one", "B", "another two"], 8)
-
-
-def test_editing_an_earlier_message_erases_no_file_and_stops_no_task(server, provider, put, client, gate):
-    files = {"enable_filesystem": True, "filesystem_backend": "conversation"}
-    put(subagents=[helper("digger", background=True)], **files)
-    provider.script(Reply("Dug.", hold=gate), to="digger")
-    provider.script(call("write_file", file_path="/plan.md", content="The plan"), task("digger"), "A", "B", "C")
-    chat = Chat(client, WEBUI)
-    for text in ("one", "two", "three"):
-        chat.say(text)
-    provider.script(call("read_file", file_path="/plan.md"), "D")
-    assert chat.say("two, edited", without=4) == "D"
-    assert provider.last.texts("user") == ["one", "two, edited"]
-    assert "The plan" in provider.last.results[0]
-
-    provider.script("The digger is back.")
-    gate.set()
-    wait_until(lambda: any(run["output"] == "The digger is back." for run in server.runs()))
-    assert chat.say("And?").startswith("The digger is back.")
 
 
 def test_regenerating_the_reply_to_an_approval_runs_nothing_again(provider, put, client):

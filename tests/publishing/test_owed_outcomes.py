@@ -1,5 +1,7 @@
 """A guest on OpenAI's protocol hears of a payment, whatever their client does to its history."""
 
+import uuid
+
 import pytest
 
 from tests.support.refunds import REFUND, refunding
@@ -7,14 +9,15 @@ from tests.support.replies import failure
 from tests.support.site import Answer, Site
 
 PAID = "Your money is on its way."
-CHAT = {"x-openwebui-chat-id": "chat"}
 
 
 @pytest.fixture
 def ask(server, provider, client_for):
     """It takes the user's and the assistant's messages in turn."""
 
-    def send(*texts, headers=CHAT):
+    def send(*texts, headers=None):
+        if headers is None:
+            headers = {"x-openwebui-chat-id": "chat", "x-openwebui-message-id": uuid.uuid4().hex}
         messages = [{"role": ("user", "assistant")[at % 2], "content": text} for at, text in enumerate(texts)]
         response = client.post("/chat/completions", json={"model": "helper", "messages": messages}, headers=headers)
         return response.json()["choices"][0]["message"]["content"] if response.is_success else response.text

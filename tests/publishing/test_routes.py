@@ -27,6 +27,7 @@ FOR_KEYS = {
     "GET /v1/models",
     "GET /v1/models/{id}",
     "POST /v1/chat/completions",
+    "POST /v1/responses",
     "POST /mcp",
     "POST /api/v1/uploads",
     "POST /api/v1/workflows/{id}/runs",

@@ -228,9 +228,10 @@ class OpenAi(Polling):
         )
         self._history, self._asked = [], None
 
-    def say(self, text, key="", history=None):
+    def say(self, text, key="", history=None, parent=""):
         messages = [*(self._history if history is None else history), {"role": "user", "content": text}]
-        headers = {"X-OpenWebUI-Chat-Id": "chat", **({"Idempotency-Key": key} if key else {})}
+        headers = {"X-OpenWebUI-Chat-Id": "chat", "X-OpenWebUI-Message-Id": secrets.token_hex(8)}
+        headers |= {"X-OpenWebUI-User-Message-Parent-Id": parent, "Idempotency-Key": key}
         try:
             *chunks, last = self._client.chat.completions.create(
                 model=self.id, messages=messages, stream=True, extra_headers=headers
@@ -250,10 +251,10 @@ class OpenAi(Polling):
         self.say(decision, history=self._asked)
 
     def clear(self):
-        """A chat program starts again by sending another history."""
+        """A chat program starts again by going on in another branch."""
         other = [{"role": role, "content": "Something else"} for role in ("user", "assistant") * 2]
         self.provider.script("This is a new conversation.")
-        self.say("Hello", history=other)
+        self.say("Hello", history=other, parent="another-reply")
 
 
 class Mcp(Polling):

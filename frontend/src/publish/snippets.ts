@@ -1,4 +1,5 @@
 import { quoted } from "../ui/Snippet";
+import openWebUiHeaders from "./open-webui-headers.json";
 
 export function snippets(workflow: string, key: string): Record<string, string> {
   const [root, json] = [location.origin, JSON.stringify];
@@ -21,5 +22,18 @@ reply = client.chat.completions.create(
 )
 print(reply.choices[0].message.content)`,
     "MCP client": json({ mcpServers: { [workflow]: server } }, null, 2),
+    "Base URL for n8n and Open WebUI": `${root}/v1`,
+    "Headers for Open WebUI's connection": json(openWebUiHeaders, null, 2),
+    "LibreChat's librechat.yaml": `endpoints:
+  custom:
+    - name: ${json(workflow)}
+      baseURL: ${json(`${root}/v1`)}
+      apiKey: ${json(key)}
+      models: { default: [${json(workflow)}] }
+      titleConvo: false
+      headers:
+        X-Deepnode-User: "{{LIBRECHAT_USER_ID}}"
+        X-LibreChat-Conversation-Id: "{{LIBRECHAT_BODY_CONVERSATIONID}}"
+        X-LibreChat-Message-Id: "{{LIBRECHAT_BODY_MESSAGEID}}"`,
   };
 }

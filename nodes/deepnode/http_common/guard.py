@@ -201,7 +201,8 @@ class Guard:
             return await refusal_for(scope, ending)(scope, receive, send)
         is_stream = "event-stream" in Headers(raw=start["headers"]).get("content-type", "")
         if is_stream and sent.get("http.response.body", {"more_body": True}).get("more_body"):
-            # OpenAI's clients take a stream that just ends for a whole answer.
-            last = f"data: {json.dumps(openai_error(401, str(ending)))}\n\n" if scope["path"].startswith("/v1/") else ""
+            # OpenAI's clients take a stream that just ends for a whole answer. This event fits both of its protocols.
+            event = {"type": "error", "sequence_number": 0, **openai_error(401, str(ending))}
+            last = f"data: {json.dumps(event)}\n\n" if scope["path"].startswith("/v1/") else ""
             await send({"type": "http.response.body", "body": last.encode()})
         return None

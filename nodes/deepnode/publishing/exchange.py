@@ -4,15 +4,16 @@ A pause is asked in the reply, and answered by the next message. What has ended 
 """
 
 import asyncio
+import logging
 import secrets
-from collections.abc import AsyncIterator, Callable, Mapping
-from contextlib import aclosing, suppress
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping
+from contextlib import aclosing, contextmanager, suppress
 from contextvars import Context
 from dataclasses import dataclass, field, replace
 
 from deepnode.agent.config import AgentConfig
 from deepnode.conversations import words
-from deepnode.conversations.commands import obey
+from deepnode.conversations.commands import command_in, obey
 from deepnode.conversations.handovers import is_with_person
 from deepnode.conversations.live import IDLE_SECONDS, LiveAnswer, Piece, answering_nodes
 from deepnode.conversations.pauses import read_decisions
@@ -21,13 +22,21 @@ from deepnode.http_common.access import Caller
 from deepnode.http_common.services import Services
 from deepnode.languages.notices import Notice
 from deepnode.plumbing.content import Files
-from deepnode.publishing.history_changes import History, history_change, is_stop, last_of
+from deepnode.publishing.branches import (
+    START,
+    History,
+    Parent,
+    change_before,
+    digest_of_last_turn,
+    digest_of_turn,
+    last_of,
+)
 from deepnode.publishing.unsent_replies import NO_RUN, REFERENCE, REFERENCE_LABEL, UnsentReplies, with_reference
 from deepnode.runs.intake import NewRun
 from deepnode.runs.record import RunRecord
 from deepnode.runs.usage.stored_files import new_bytes, stored_files
 from deepnode.spec.audience import Audience
-from deepnode.spec.errors import DeepNodeError, InputError, LimitError, NotFoundError
+from deepnode.spec.errors import DeepNodeError, InputError, LimitError, NotFoundError, PausedError
 from deepnode.spec.identity import Speaker
 from deepnode.spec.pauses import Decision
 from deepnode.spec.triggers import Message
@@ -35,6 +44,7 @@ from deepnode.spec.usage import Tally
 from deepnode.workflow.validation import ValidWorkflow
 
 _abandoning: set[asyncio.Task[None]] = set()
+_log = logging.getLogger(__name__)
 
 
 class NoReplyError(InputError):
@@ -59,6 +69,22 @@ class ClientMessage:
     about: str = ""
     """The reference that it replies to, if the client says so."""
     key: str = ""
+    context: str = ""
+    """What the client has put before the user's words, such as passages of a document."""
+    reply_id: str = ""
+    """The client's own id for the reply that it asks for."""
+    parent_id: str = ""
+    """The client's own id for the reply that this message follows."""
+
+    @property
+    def whole_text(self) -> str:
+        return f"{self.context}\n\n{self.text}" if self.context else self.text
+
+    @property
+    def parent(self) -> Parent:
+        # Without an id for its reply, a message that stands alone may be one of the client's chores.
+        is_first = self.reply_id and not last_of("user", self.history)
+        return Parent(self.parent_id, digest_of_last_turn(self.history) or (START if is_first else ""))
 
 
 class Exchange:
@@ -81,6 +107,16 @@ class Exchange:
         self.usage: Tally | None = None if self.audience == "guest" else Tally()
         """What the conversation's runs have used since its last reply."""
         self.view: View | None = None
+        self.text = ""
+        """The reply, once it is complete."""
+        self._asked = ""
+        self._marked_id = ""
+        """The run that bears this reply's marks, if its client can branch."""
+
+    @property
+    def run_id(self) -> str:
+        """Empty for a reply that deepnode gives by itself."""
+        return self._run_id
 
     async def begin(self, sent: ClientMessage) -> None:
         services = self._services
@@ -90,26 +126,35 @@ class Exchange:
         named, is_stale = await self._named_by(sent)
         chat = sent.chat or (named.chat_id if named and named.is_one_off else f"one-off-{secrets.token_hex(8)}")
         message = Message(
-            sent.text,
+            sent.whole_text,
             Speaker(sent.user, chat),
             sent.files,
             owner_decides=self._is_program,
             is_one_off=not sent.chat,
+            outside_text="a document's passages" if sent.context else "",
             claims=self._caller.claims,
         )
         conversation_id = message.speaker.conversation_id(sent.workflow_id)
         self._unsent = UnsentReplies(self._runs, conversation_id, self.audience, self.language, self._draw)
         self._is_with_person = bool(sent.chat) and await is_with_person(self._runs, conversation_id)
+        self._asked = sent.text
+        with self.never_repeated():
+            await self._act(sent, message, named, is_stale=is_stale)
+            if sent.chat and sent.is_whole and not self._marked_id:
+                await self._mark_newest(sent)
+
+    async def _act(self, sent: ClientMessage, message: Message, named: RunRecord | None, *, is_stale: bool) -> None:
+        services = self._services
         key = f"{sent.user}:{sent.key}" if sent.key else None
         if earlier_id := await self._conversations.repeated(sent.workflow_id, key, message):
-            self._run_id = earlier_id
+            self._run_id = self._marked_id = earlier_id
         elif sent.key and (decided_id := await services.call(self._unsent.decided_with, sent.key, sent.text)):
             self._run_id = decided_id
-        elif is_stop(sent.text) and not sent.files:
+        elif command_in(Message(sent.text, files=sent.files)) == "stop":
             await self._stop()
         elif named and not (sent.text.strip() or sent.files):
             self._run_id = named.id
-        elif named and is_stale and not self._is_with_person and await self._comes_too_late(sent.text, named):
+        elif named and is_stale and not self._is_with_person and await self._comes_too_late(sent, named):
             self._run_id = named.id
             self._opening.append((await self._conversations.why_too_late(named.id)).say(self.language))
         else:
@@ -120,6 +165,28 @@ class Exchange:
                 if not self._opening:
                     raise
                 self._opening.append(words.refusal(limit, self.audience, self.language))
+
+    async def _mark_newest(self, sent: ClientMessage) -> None:
+        """For a reply that has no run of its own, such as that to a decision."""
+        if newest := await self._services.call(self._runs.records.latest, self._unsent.conversation_id, 1):
+            self._marked_id = newest[0].id
+            await self._services.call(self._unsent.mark, self._marked_id, sent.reply_id)
+
+    @contextmanager
+    def never_repeated(self) -> Iterator[None]:
+        """For work after which a run may be under way. A refusal passes, since it has changed nothing."""
+        try:
+            yield
+        except (InputError, PausedError):
+            raise
+        except Exception as error:
+            raise self._no_reply(error) from error
+
+    def _no_reply(self, error: Exception) -> NoReplyError:
+        if not isinstance(error, DeepNodeError):
+            _log.error("A client's request failed.", exc_info=error)
+            error = DeepNodeError("The server failed, and the message may have been accepted. The cause is in its log.")
+        return NoReplyError(words.lost_track(error, self.audience, self.language))
 
     async def _stop(self) -> None:
         said = await obey("stop", self._conversations, self._unsent.conversation_id, self.audience, self.language)
@@ -138,12 +205,12 @@ class Exchange:
                     return record, has_moved_on or record.stop_request is not None
         return None, False
 
-    async def _comes_too_late(self, text: str, named: RunRecord) -> bool:
+    async def _comes_too_late(self, sent: ClientMessage, named: RunRecord) -> bool:
         """For a reply to a pause that is over, as when a client regenerates. False if it is simply the next message."""
         with suppress(InputError):
-            if read_decisions(text, [{"id": ""}], takes_yes=True):
+            if read_decisions(sent.text, [{"id": ""}], takes_yes=True):
                 return True
-        if any(decision.text == text.strip() for decision in named.decisions):
+        if any(decision.text == sent.whole_text.strip() for decision in named.decisions):
             return True
         # It would otherwise settle, or cancel, a later pause that the client has not been shown.
         pause = await self._services.call(self._runs.decisions.open_in, named)
@@ -172,15 +239,15 @@ class Exchange:
     async def _send(self, sent: ClientMessage, message: Message, key: str | None) -> str:
         conversation_id, replaces = self._unsent.conversation_id, None
         is_remembered = bool(sent.chat) and _remembers(self._workflow)
+        can_branch = bool(sent.chat) and sent.is_whole
         # What a person has read cannot be taken back.
-        if sent.chat and sent.is_whole and not self._is_with_person:
+        if can_branch and not self._is_with_person:
             records = await self._services.call(self._unsent.recent)
-            tasks = await self._services.call(self._runs.tasks.latest, conversation_id)
-            is_to_task = any(task.id in last_of("assistant", sent.history) for task in tasks)
-            match "none" if is_to_task else history_change(sent.history, records):
+            match change_before(sent.parent, records):
                 case "last_message":
-                    await self._conversations.stop(replaces := records[0].id, self.audience)
-                case "rewritten":
+                    replaces = next(each.id for each in records if not each.joined_to)
+                    await self._conversations.stop(replaces, self.audience)
+                case "branch":
                     await self._conversations.rewind(conversation_id, self.audience)
                     discarded = [record.id for record in reversed(records)]
                     self._opening += await self._services.call(self._unsent.take_discarded, discarded)
@@ -192,9 +259,13 @@ class Exchange:
         if files and self._caller.allowance:
             await self._count_new(sent, Files(files))
         whole = replace(message, files=files, history=history)
-        return await self._conversations.send_once(
+        run_id = await self._conversations.send_once(
             NewRun(self._workflow, self._services.storage.home, whole, key, replaces)
         )
+        if can_branch:
+            self._run_id = self._marked_id = run_id
+            await self._services.call(self._unsent.mark, run_id, sent.reply_id, sent.parent.marks)
+        return run_id
 
     async def _count_new(self, sent: ClientMessage, files: Files) -> None:
         """A client sends its earlier messages' files again and again, and they are stored once."""
@@ -205,18 +276,21 @@ class Exchange:
     async def reply(self, *, streams: bool) -> AsyncIterator[Piece]:
         """Its `text` pieces make up the reply. It raises a NoReplyError if there is none."""
         try:
+            texts = []
             async for piece in self._reply(streams=streams):
+                texts.append(piece.text if piece.kind == "text" else "")
                 yield piece
+            self.text = "".join(texts)
+            await self._note_sent()
         except NoReplyError:
             raise
-        except DeepNodeError as error:
-            raise NoReplyError(words.lost_track(error, self.audience, self.language)) from error
+        except Exception as error:
+            raise self._no_reply(error) from error
 
     async def _reply(self, *, streams: bool) -> AsyncIterator[Piece]:
         call, unsent = self._services.call, self._unsent
         if not self._run_id:
             yield Piece("text", "\n\n".join(self._opening))
-            await self._note_sent(NO_RUN)
             return
         async for record in self._runs.until_its_turn(self._run_id, IDLE_SECONDS):
             self._run_id = record.id
@@ -253,13 +327,14 @@ class Exchange:
         else:
             parts = [own, *await call(unsent.take_waiting, record.id)]
         yield Piece("text", live.rest_of("\n\n".join(parts)))
-        await self._note_sent(record.id)
 
     async def _is_postponed(self, run_id: str) -> bool:
         return (await self._runs.record(run_id)).retry_at is not None
 
-    async def _note_sent(self, own_id: str) -> None:
-        await self._services.call(self._unsent.note_sent, own_id)
+    async def _note_sent(self) -> None:
+        if self._marked_id:
+            await self._services.call(self._unsent.mark, self._marked_id, digest_of_turn(self._asked, self.text))
+        await self._services.call(self._unsent.note_sent, self._run_id or NO_RUN)
         self.usage = self.usage and self._unsent.usage
 
     def let_run_on(self) -> str | None:

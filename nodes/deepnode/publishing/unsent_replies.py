@@ -22,14 +22,20 @@ REFERENCE = re.compile(r"([0-9a-f]{16})(?:-([0-9]{1,6}))?")
 """A run's id, and how many decisions it had. So a reply to one pause never settles the next."""
 REFERENCE_LABEL = "Reference: "
 
-_COUNTS = ("input_tokens", "output_tokens", "cache_read_tokens", "reasoning_tokens")
+_COUNTS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens", "reasoning_tokens")
 _RECENT = 30
+_MARKS = 100
 NO_RUN = "no-run"
 """In place of a run's id, for a reply that deepnode gives by itself."""
 
 
 def with_reference(text: str, run: Run) -> str:
     return f"{text}\n\n{REFERENCE_LABEL}{run.run_id}-{len(run.decisions)}"
+
+
+def ends_with_reference(text: str) -> bool:
+    _, has_one, written = text.rpartition(REFERENCE_LABEL)
+    return bool(has_one and REFERENCE.fullmatch(written.strip()))
 
 
 class UnsentReplies:
@@ -110,6 +116,14 @@ class UnsentReplies:
         for run_id, noted in self._notes.items():
             sent = {**noted, "sent_with": own_id if noted["has_ended"] else None}
             self._runs.owed_replies.note_sent_to_client(run_id, sent)
+
+    def mark(self, run_id: str, mark: str, follows: Sequence[str] = ()) -> None:
+        """See `branches.py`. A run that this reply tells of gets its mark with `note_sent`."""
+        noted = self._notes.get(run_id) or self._runs.records.get(run_id).sent_to_client
+        marks = [*noted.get("marks", ()), mark][-_MARKS:] if mark else noted.get("marks", [])
+        noted |= {"marks": marks, "follows": noted.get("follows") or list(follows)}
+        if run_id not in self._notes:
+            self._runs.owed_replies.note_sent_to_client(run_id, noted)
 
     def note_decision(self, run_id: str, key: str, text: str) -> None:
         """Before it is made, so that a repeat of the request can never decide the next call."""

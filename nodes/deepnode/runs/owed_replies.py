@@ -62,5 +62,11 @@ class OwedReplies:
         owed = update(runs).where(runs.c.deliver_at > 0, runs.c.workflow_id == workflow_id).values(deliver_at=0)
         self._database.change(owed.where(runs.c.user_id == user) if user else owed)
 
+    def sent_to_client(self, run_id: str, workflow_id: str, user: str) -> dict[str, Any] | None:
+        """None unless that user has this run in that workflow."""
+        query = select(runs.c.sent_to_client).filter_by(id=run_id, workflow_id=workflow_id, user_id=user)
+        row = self._database.first(query)
+        return None if row is None else dict(row.sent_to_client)
+
     def note_sent_to_client(self, run_id: str, sent: dict[str, Any]) -> None:
         self._database.change(update(runs).filter_by(id=run_id).values(sent_to_client=sent))

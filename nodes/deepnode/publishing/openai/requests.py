@@ -1,29 +1,43 @@
-"""Reads a chat completion request, with the habits of the programs that send one."""
+"""Reads the messages of a request, in either of OpenAI's protocols, and who sends them."""
 
 import base64
-import json
 import mimetypes
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
 
+from deepnode.http_common import identity
 from deepnode.http_common.access import Caller
 from deepnode.languages.notices import Notice
 from deepnode.plumbing.text import clip, unique_name, well_formed
+from deepnode.publishing.branches import NO_WORDS
 from deepnode.publishing.exchange import ClientMessage
+from deepnode.publishing.openai.chat_programs import (
+    CHAT_HEADERS,
+    REPLY_HEADERS,
+    context_and_words,
+    header,
+    parent_id,
+)
+from deepnode.publishing.unsent_replies import ends_with_reference
 from deepnode.spec import limits
-from deepnode.spec.errors import InputError, TooLargeError
+from deepnode.spec.errors import InputError, TooLargeError, UnauthorizedError
 from deepnode.spec.identity import CLIENT, DEFAULT_USER
 
-# These two always send the whole chat.
-_CHAT_PROGRAMS = ("x-openwebui-chat-id", "x-librechat-conversation-id")
 _LONGEST_ID = 200
 _HISTORY_CHARACTERS = 4 * limits.MESSAGE_CHARACTERS
+_TEXT_PARTS = ("text", "input_text", "output_text")
+_NOT_THE_USERS = "The last message has to be the user's. The agent runs its own tools, and calls none of yours."
+_UNCHECKED_TOKEN = (
+    "Open WebUI names its user in a signed token, which cannot be checked. Use an access key, and make Open WebUI's "
+    "secret the workflow's identity secret. Or paste the headers that Publish shows into Open WebUI's connection."
+)
 
 
-class _Said(BaseModel):
+class Said(BaseModel):
     role: Literal["system", "developer", "user", "assistant", "tool", "function"]
     content: str | list[dict[str, Any]] | None = None
 
@@ -32,20 +46,32 @@ class _Said(BaseModel):
         return self.content if isinstance(self.content, list) else [{"type": "text", "text": self.content or ""}]
 
     @property
+    def texts(self) -> list[str]:
+        return [well_formed(str(part["text"])) for part in self.parts if part.get("text")]
+
+    @property
     def text(self) -> str:
-        return "\n\n".join(well_formed(str(part["text"])) for part in self.parts if part.get("text"))
+        return "\n\n".join(self.texts)
+
+    def context_and_words(self, headers: Mapping[str, str]) -> tuple[str, str]:
+        """What a chat program has put before the user's words, once, and those words."""
+        if self.role != "user":
+            return "", self.text
+        parts = [context_and_words(headers, text) for text in self.texts]
+        contexts = dict.fromkeys(context for context, _ in parts if context)
+        return "\n\n".join(contexts), "\n\n".join(words for _, words in parts if words)
 
     def attachments(self) -> Iterator[tuple[str, bytes]]:
         for part in self.parts if self.role == "user" else ():
-            given = part.get(str(part.get("type")))
+            given = part.get(str(part.get("type")), part)  # The Responses protocol does not nest them.
             match part.get("type"), given if isinstance(given, dict) else {"url": given}:
-                case "image_url", {"url": str(url)}:
+                case ("image_url", {"url": str(url)}) | ("input_image", {"image_url": str(url)}):
                     yield f"image{mimetypes.guess_extension(url[5:100].partition(';')[0]) or ''}", _decoded(url)
-                case "file", {"file_data": str(data), **more}:
+                case "file" | "input_file", {"file_data": str(data), **more}:
                     yield re.split(r"[/\\]", str(more.get("filename") or ""))[-1] or "file", _decoded(data)
                 case "input_audio", {"data": str(data), **more}:
                     yield "audio.mp3" if more.get("format") == "mp3" else "audio.wav", _decoded(data)
-                case kind, _ if kind != "text":
+                case kind, _ if kind not in _TEXT_PARTS:
                     raise InputError(
                         f"A part of the type {clip(repr(kind), 40)} cannot be read. Send text, or a file's own data."
                     )
@@ -58,71 +84,68 @@ def _decoded(data: str) -> bytes:
         raise InputError("An attachment has to be in base64, as in a data: URL. Other URLs are not fetched.") from None
 
 
-class _StreamOptions(BaseModel):
-    include_usage: bool = False
-
-
-class Completion(BaseModel):
+class ModelRequest(BaseModel):
     """The workflow has its own tools and its own model settings, so the request's are passed over."""
 
     model: str
-    messages: list[_Said] = Field(min_length=1)
     stream: bool | None = None
-    stream_options: _StreamOptions | None = None
     user: str | None = None
-    n: Literal[1] | None = None
+    safety_identifier: str | None = None
     tool_choice: Any = None
-    response_format: dict[str, Any] | None = None
 
-    @property
-    def wants_json(self) -> bool:
-        return bool((self.response_format or {}).get("type", "text") != "text")
+    def user_id(self, headers: Mapping[str, str], caller: Caller) -> str:
+        named = header(headers, "x-deepnode-user", "x-openwebui-user-id") or self.user or self.safety_identifier
+        if identity.OPEN_WEBUI_HEADER in headers and not (named or caller.identity):
+            raise UnauthorizedError(_UNCHECKED_TOKEN)  # All its users would be one.
+        return client_user(caller, _checked_id(named or DEFAULT_USER))
 
-    def side_answer(self, headers: Mapping[str, str]) -> str | None:
-        """For Open WebUI's requests for a title, tags and the like, which are not for the agent."""
-        prompt = self.messages[-1].text
-        chat = (
-            re.search(r"<chat_history>\s*(?:USER: )?(.*)", prompt)
-            if prompt.rstrip().endswith("</chat_history>")
-            else None
-        )
-        # A question with retrieved context opens in the same way, and has no chat history.
-        is_task = chat and prompt.lstrip().startswith("### Task:") and not self.stream
-        if not (is_task or _header(headers, "x-openwebui-task")):
-            return None
-        title = " ".join((chat[1] if chat else "Chat").split()[:6])[:60]
-        return json.dumps({"title": title, "tags": [], "follow_ups": [], "queries": [], "tool_calls": [], "text": ""})
-
-    def client_message(self, headers: Mapping[str, str], caller: Caller) -> ClientMessage:
+    def message_of(
+        self, messages: Sequence[Said], headers: Mapping[str, str], caller: Caller, chat: str = ""
+    ) -> ClientMessage:
         """Blocking."""
-        *earlier, last = [each for each in self.messages if each.role in ("user", "assistant")] or [self.messages[-1]]
-        if last.role != "user" or self.messages[-1].role in ("tool", "function"):
-            raise InputError(
-                "The last message has to be the user's. The agent runs its own tools, and calls none of yours."
-            )
         if self.tool_choice not in (None, "auto", "none"):
             raise InputError("tool_choice cannot be followed, as the agent calls only its own tools. Leave it out.")
-        system = [("system", each.text) for each in self.messages if each.role in ("system", "developer")]
-        history = [*system, *((each.role, each.text or "(an attachment)") for each in earlier if each.content)]
-        if sum(len(text) for _, text in history) > _HISTORY_CHARACTERS:
-            raise TooLargeError(Notice("history_too_long", most=_HISTORY_CHARACTERS))
-        user = _header(headers, "x-deepnode-user", "x-openwebui-user-id") or self.user or DEFAULT_USER
-        chat = _header(headers, "x-deepnode-chat", *_CHAT_PROGRAMS)
-        if max(len(user), len(chat)) > _LONGEST_ID:
-            raise InputError(f"The id of a user or a chat has up to {_LONGEST_ID} characters.")
+        is_chat_program = bool(header(headers, *CHAT_HEADERS))
+        spoken = [each for each in messages if each.role in ("user", "assistant")]
+        continues = is_chat_program and bool(spoken) and spoken[-1].role == "assistant"
+        if continues:
+            # An empty message asks what has become of the run that the reply names.
+            spoken.append(Said(role="user", content="" if ends_with_reference(spoken[-1].text) else "Continue."))
+        if not spoken or spoken[-1].role != "user" or messages[-1].role in ("tool", "function"):
+            raise InputError(_NOT_THE_USERS)
+        *earlier, last = spoken
+        history = [("system", each.text) for each in messages if each.role in ("system", "developer")]
+        history += [(each.role, each.context_and_words(headers)[1] or NO_WORDS) for each in earlier if each.content]
+        require_short_history(sum(len(text) for _, text in history))
+        context, words = last.context_and_words(headers)
         files = _named(last.attachments(), {})
-        older = [file for each in earlier for file in each.attachments()]
-        return ClientMessage(
+        reply_id = _checked_id(header(headers, *REPLY_HEADERS))
+        sent = ClientMessage(
             self.model,
-            client_user(caller, well_formed(user)),
-            chat or None,
-            last.text,
+            self.user_id(headers, caller),
+            _checked_id(chat or header(headers, "x-deepnode-chat", *CHAT_HEADERS)) or None,
+            words,
             files,
             history,
-            _named(iter(older[max(len(older) + len(files) - limits.ATTACHMENTS, 0) :]), files),
-            is_whole=bool(earlier or _header(headers, *_CHAT_PROGRAMS)),
-            key=clip(_header(headers, "idempotency-key"), _LONGEST_ID),
+            is_whole=bool(earlier) or is_chat_program,
+            key=clip(header(headers, "idempotency-key"), _LONGEST_ID) or ("" if continues else reply_id),
+            context=context,
+            reply_id=reply_id,
+            parent_id=reply_id if continues else _checked_id(parent_id(headers, is_alone=not earlier)),
         )
+        return with_earlier_files(sent, [file for each in earlier for file in each.attachments()])
+
+
+def with_earlier_files(sent: ClientMessage, older: Sequence[tuple[str, bytes]]) -> ClientMessage:
+    """As many of the latest as there is room for."""
+    older = [*older, *sent.earlier_files.items()]
+    latest = older[max(len(older) + len(sent.files) - limits.ATTACHMENTS, 0) :]
+    return replace(sent, earlier_files=_named(iter(latest), sent.files))
+
+
+def require_short_history(characters: int) -> None:
+    if characters > _HISTORY_CHARACTERS:
+        raise TooLargeError(Notice("history_too_long", most=_HISTORY_CHARACTERS))
 
 
 def client_user(caller: Caller, user: str) -> str:
@@ -130,14 +153,14 @@ def client_user(caller: Caller, user: str) -> str:
     return caller.user_named(user) if caller.key else CLIENT + user
 
 
+def _checked_id(given: str) -> str:
+    if len(given) > _LONGEST_ID:
+        raise InputError(f"The id of a user, a chat or a message has up to {_LONGEST_ID} characters.")
+    return str(well_formed(given))
+
+
 def _named(files: Iterator[tuple[str, bytes]], taken: Mapping[str, bytes]) -> dict[str, bytes]:
     named: dict[str, bytes] = {}
     for name, content in files:
         named[unique_name(well_formed(name), {*taken, *named})] = content
     return named
-
-
-def _header(headers: Mapping[str, str], *names: str) -> str:
-    """A placeholder that a program had nothing to fill with counts as no value."""
-    values = (headers.get(name, "").strip() for name in names)
-    return next((each for each in values if each not in ("", "new", "null", "None") and not each.startswith("{{")), "")

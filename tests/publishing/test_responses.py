@@ -1,0 +1,145 @@
+"""OpenAI's Responses protocol, through its real client."""
+
+import base64
+import json
+
+import openai
+import pytest
+from openai.types.responses import Response, ResponseStreamEvent
+from pydantic import TypeAdapter
+
+from tests.support.documents import PNG
+from tests.support.identity import add_secret, signed, with_sign_in
+from tests.support.replies import Reply, failure
+from tests.support.servers import ON_BOTH_DATABASES
+from tests.support.wary_shop import SUM
+
+
+@pytest.fixture
+def client(server, key):
+    with openai.OpenAI(base_url=f"{server.url}/v1", api_key=key["key"]) as made:
+        yield made
+
+
+def ask(client, said, after=None, **more):
+    return client.responses.create(model="helper", input=said, previous_response_id=after and after.id, **more)
+
+
+@ON_BOTH_DATABASES
+@pytest.mark.parametrize("more", [{}, {"conversation": "first"}], ids=["one-off", "remembered"])
+def test_a_streamed_conversation_with_an_approval_and_a_failure(server, provider, put, client, more):
+    def say(text, after=None, **more):
+        with client.responses.stream(model="helper", input=text, previous_response_id=after, **more) as stream:
+            streamed = "".join(event.delta for event in stream if event.type == "response.output_text.delta")
+            response = stream.get_final_response()
+        assert response.output_text == streamed
+        return response
+
+    put(require_approval=["calculator"])
+    provider.script(SUM, "It is 42.", failure(401, "Incorrect API key"), "Welcome.")
+    asked = say("Six times seven?", **more)
+    assert "May I use `calculator`?" in asked.output_text
+    answered = say("approve", asked.id)
+    assert answered.output_text == "It is 42."
+    assert answered.output[0].summary[0].text == "calculator: 6*7\n"
+    assert asked.usage.total_tokens + answered.usage.total_tokens == 220
+    with pytest.raises(openai.APIError, match="Incorrect API key"):
+        say("Thanks", answered.id)
+    assert say("Thanks again", answered.id).output_text == "Welcome."
+    assert provider.last.texts("user").count("Six times seven?") == 1
+    assert provider.last.results == ["42"] * bool(more)
+    assert len(provider.requests) == 4
+
+
+def test_each_event_and_response_has_the_fields_that_openai_declares(provider, client):
+    provider.script(SUM, "It is 42.", Reply("It is for", finish="length"))
+    events = list(ask(client, "Sum", stream=True))
+    for event in events:
+        TypeAdapter(ResponseStreamEvent).validate_python(event.to_dict())
+    assert [event.sequence_number for event in events] == list(range(len(events)))
+    assert events[-1].type == "response.completed"
+    cut_short = Response.model_validate(ask(client, "Again").to_dict())
+    assert cut_short.status == "incomplete"
+    assert cut_short.incomplete_details.reason == "max_output_tokens"
+
+
+def test_two_responses_can_continue_the_same_one(provider, client):
+    provider.script(*"ABCD")
+    first = ask(client, "one", instructions="Be brief.")
+    assert "Be brief." in provider.last.system
+    left, _ = ask(client, "left", first), ask(client, "right", first)
+    assert [turn.text for turn in provider.last.turns] == ["one", "A", "right"]
+    ask(client, "on", left)
+    assert [turn.text for turn in provider.last.turns] == ["one", "A", "left", "B", "on"]
+    assert "Be brief." not in provider.last.system
+
+
+def test_a_picture_and_a_file_are_still_there_in_the_next_response(provider, client):
+    parts = [
+        {"type": "input_image", "image_url": f"data:image/png;base64,{base64.b64encode(PNG).decode()}"},
+        {"type": "input_file", "filename": "a.txt", "file_data": base64.b64encode(b"Gold is here").decode()},
+    ]
+    ask(client, "And?", ask(client, [{"role": "user", "content": parts}]))
+    assert "data:image/" in json.dumps(provider.last.body)
+    assert "/uploads/a.txt (12 bytes)" in provider.last.texts("user")[-1]
+
+
+def test_an_approval_that_is_sent_twice_runs_its_call_once(provider, put, client):
+    put(require_approval=["calculator"])
+    provider.script(SUM, "It is 42.")
+    asked = ask(client, "Sum")
+    ask(client, "approve", asked)
+    assert ask(client, "approve", asked).output_text.startswith("Too late: this call is already approved.")
+    assert len(provider.requests) == 2
+
+
+@pytest.mark.parametrize("more", [{}, {"conversation": "first"}], ids=["one-off", "remembered"])
+def test_no_other_key_or_user_reaches_a_response(server, provider, put, client, more):
+    add_secret(server)
+    server.put(with_sign_in(put()))
+    plain = ask(client, "My secret", user="ada", **more)
+    signed_in = ask(client, "My secret", extra_headers=signed("ada"), **more)
+    others = [
+        (plain, client, {"user": "bob"}),
+        (plain, client, {}),
+        (plain, client, {"extra_headers": signed("ada")}),
+        (plain, client.with_options(api_key=server.new_key()["key"]), {"user": "ada"}),
+        (plain, client.with_options(api_key=server.environment["DEEPNODE_TOKEN"]), {"user": "ada"}),
+        (signed_in, client, {"user": "ada"}),
+        (signed_in, client, {"extra_headers": signed("bob")}),
+    ]
+    for response, other, who in others:
+        with pytest.raises(openai.NotFoundError):
+            ask(other, "Tell me", response, **who)
+        reference = {"type": "item_reference", "id": response.output[0].id}
+        with pytest.raises(openai.NotFoundError):
+            ask(other, [reference, {"role": "user", "content": "Tell me"}], **who)
+    assert len(provider.requests) == 2
+    ask(client, "Tell me", plain, user="ada")
+    assert provider.last.texts("user") == ["My secret", "Tell me"]
+
+
+def test_a_response_that_was_not_stored_or_is_erased_cannot_be_continued(server, client, key):
+    unstored, erased = ask(client, "one", store=False), ask(client, "two", user="ada")
+    server.api.delete("/workflows/helper/user", params={"user": f"key-{key['id']}/ada"}).raise_for_status()
+    for response, who in [(unstored, {}), (erased, {"user": "ada"})]:
+        with pytest.raises(openai.NotFoundError, match="Send the earlier messages"):
+            ask(client, "And?", response, **who)
+
+
+def test_what_cannot_be_followed_is_refused_before_any_run(server, client):
+    first = ask(client, "one", conversation="first")
+    for said, more, cause in [
+        ([], {}, "no message"),
+        ([{"role": "king", "content": "hi"}], {}, "input.0.role"),
+        ([{"content": "hi"}], {}, "needs a role"),
+        ([{"type": "function_call_output", "call_id": "1", "output": "42"}], {}, "has to be the user's"),
+        ([{"role": "user", "content": [{"type": "input_file", "file_id": "file-1"}]}], {}, "a file's own data"),
+        ("hi", {"background": True}, "background"),
+        ("hi", {"tool_choice": "required"}, "tool_choice"),
+        ("hi", {"text": {"format": {"type": "json_object"}}}, "Output schema"),
+        ("hi", {"after": first, "conversation": "second"}, "another conversation"),
+    ]:
+        with pytest.raises(openai.BadRequestError, match=cause):
+            ask(client, said, **more)
+    assert len(server.runs()) == 1
