@@ -3,6 +3,7 @@ BIN := .venv/bin
 INSTALLED := .venv/installed
 LOWEST := .tools/lowest
 MODULES := frontend/node_modules/.package-lock.json
+CLIENTS := tests/clients/node_modules/.package-lock.json
 CANVAS := nodes/deepnode/server/canvas/index.html
 NPM := npm --prefix frontend --silent
 # More workers than a small machine has cores, because many tests wait for a server.
@@ -44,7 +45,7 @@ check: setup ## Lint, types, import direction, and drift of generated files
 	$(BIN)/python scripts/generate.py --check
 	$(NPM) run check
 
-test-servers: setup
+test-servers: setup $(CLIENTS)
 	@sh scripts/install-test-servers.sh
 
 generate: $(INSTALLED) ## Rewrite schemas/ and the docs' tables
@@ -78,6 +79,10 @@ $(LOWEST)/installed: pyproject.toml constraints-lowest.txt | $(BIN)/uv
 $(MODULES): frontend/package-lock.json
 	@command -v npm >/dev/null || { echo "The canvas needs Node 20.19 or newer, with npm."; exit 1; }
 	npm --prefix frontend ci --no-audit --no-fund
+	@touch $@
+
+$(CLIENTS): tests/clients/package-lock.json
+	npm --prefix tests/clients ci --ignore-scripts --no-audit --no-fund
 	@touch $@
 
 $(CANVAS): $(MODULES) schemas/openapi.json $(wildcard frontend/*.html frontend/*.ts) $(shell find frontend/src frontend/page -type f ! -name generated.ts)
