@@ -154,9 +154,8 @@ export function ChatPanel({ isWide }: { isWide?: boolean }) {
             {showEarlier && (
               <Button
                 look="quiet"
-                className="[overflow-anchor:none]"
-                onClick={() => {
-                  holdPlace();
+                onClick={({ currentTarget }) => {
+                  holdPlace(currentTarget.nextElementSibling);
                   showEarlier();
                 }}
               >

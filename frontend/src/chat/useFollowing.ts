@@ -23,10 +23,21 @@ export function useFollowing() {
     };
   }, []);
 
-  /** Before more is added above. A browser keeps the reader's place, except at the very top. */
-  function holdPlace() {
+  /** Before more is added above this element. A browser keeps the reader's place only away from the very top. */
+  function holdPlace(first: Element | null) {
+    const box = scroller.current as HTMLElement;
+    if (!first) return;
     isFollowing.current = false;
-    if (scroller.current) scroller.current.scrollTop ||= 1;
+    const place = first.getBoundingClientRect().top;
+    const growth = new ResizeObserver(() => {
+      if (first.isConnected && !isFollowing.current) box.scrollTop += first.getBoundingClientRect().top - place;
+    });
+    growth.observe(content.current as HTMLElement);
+    // Earlier turns go on growing as their events arrive, so it holds until the reader does something.
+    const reading = new AbortController();
+    reading.signal.onabort = () => growth.disconnect();
+    for (const type of ["wheel", "pointerdown", "keydown"])
+      addEventListener(type, () => reading.abort(), { capture: true, signal: reading.signal });
   }
 
   return { scroller, content, holdPlace, follow: () => void (isFollowing.current = true) };
