@@ -56,6 +56,26 @@ def test_an_answer(way, provider):
         assert inside not in told
 
 
+def test_new_and_forget(way, provider):
+    way.has_personal_key = True
+    way.open(plain_agent(provider, enable_recall=True))
+    search = call("search_conversations", query="exam")
+    provider.script("Good luck.", search, "In May.", search, "I do not know.")
+    way.say("My exam is in May.")
+    way.until("Good luck.")
+    way.command("new")
+    way.until("I can still look up earlier messages")
+    way.say("When is the exam?")
+    way.until("In May.")
+    assert provider.last.texts("user") == ["When is the exam?"]
+    assert "User: My exam is in May." in provider.last.results[-1]
+    way.command("forget")
+    way.until("I can no longer look up earlier messages")
+    way.say("And now?")
+    way.until("I do not know.")
+    assert provider.last.results == ["No earlier conversation has these words."]
+
+
 def test_a_citation(way, provider):
     document = plain_agent(provider, ["knowledge"])
     document["nodes"][-1]["config"] = {"texts": {"/secret-plan.md": "Refunds take 14 days."}}

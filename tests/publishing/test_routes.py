@@ -31,6 +31,7 @@ FOR_KEYS = {
     "POST /mcp",
     "POST /api/v1/uploads",
     "POST /api/v1/workflows/{id}/runs",
+    "POST /api/v1/workflows/{id}/conversation/commands",
     "GET /api/v1/runs/{id}",
     "GET /api/v1/runs/{id}/events",
     "GET /api/v1/runs/{id}/files",

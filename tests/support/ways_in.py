@@ -26,7 +26,7 @@ class Way:
     """`told` is all that the person's program has been given, so that a test also sees what must not be in it."""
 
     has_server = True
-    is_program = waits_for_reply = False
+    is_program = waits_for_reply = has_personal_key = False
     has_stop = has_clear = has_idempotency_key = False
 
     def __init__(self, audience, server, provider, site, cli, folder):
@@ -42,7 +42,7 @@ class Way:
         return document
 
     def new_key(self):
-        body = {"name": "Shop", "workflow_id": self.id, "role": self.audience}
+        body = {"name": "Shop", "workflow_id": self.id, "role": self.audience, "is_personal": self.has_personal_key}
         return self.server.api.post("/keys", json=body).raise_for_status().json()["key"]
 
     def client(self, path, headers):
@@ -64,6 +64,9 @@ class Way:
     def answer(self, text):
         self.say(text)
 
+    def command(self, name):
+        self.say(f"/{name}")
+
     def runs(self, settled=0):
         return self.server.runs(settled, self.id)
 
@@ -81,6 +84,10 @@ class Terminal(Way):
 
     def say(self, text):
         self._call("run", self._path, "-m", text)
+
+    def command(self, name):
+        done = self.cli("run", self._path, stdin=f"/{name}\n")
+        self._told.append(" ".join((done.stdout + done.stderr).split()))
 
     def decide(self, decision):
         self._call("resume", self._run_id, f"--{decision}")
@@ -141,6 +148,10 @@ class Api(Views):
         headers = {"idempotency-key": key} if key else {}
         self._note(self.http.post(f"/workflows/{self.id}/runs", json={"text": text}, headers=headers))
 
+    def command(self, name):
+        obeyed = self.http.post(f"/workflows/{self.id}/conversation/commands", json={"command": name})
+        self._told.append(obeyed.raise_for_status().json()["said"])
+
     def views(self):
         listed = self.server.api.get("/runs", params={"workflow": self.id}).json()[::-1]
         runs = [self.http.get(f"/runs/{run['run_id']}").json() for run in listed]
@@ -170,6 +181,10 @@ class Page(Views):
 
     def say(self, text, key=""):
         self._note(self.http.post("/messages", json={"text": text}, headers={"idempotency-key": key}))
+
+    def command(self, name):
+        self._told.append(self.http.post("/messages", json={"text": f"/{name}"}).raise_for_status().json()["said"])
+        self._state = None
 
     def views(self):
         # Only once something has changed, as the page asks no more often than its rate allows.

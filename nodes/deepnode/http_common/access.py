@@ -42,7 +42,7 @@ _OPEN = re.compile(
     rf"|POST ({HOOKS}/[^/]+/[^/]+|/telegram/[^/]+)|GET /v1/files/.+"
 )
 _FOR_KEYS = re.compile(
-    rf"\w+ (/v1/.*|/mcp)|POST {API}/(uploads|workflows/(?P<workflow>[^/]+)/runs)"
+    rf"\w+ (/v1/.*|/mcp)|POST {API}/(uploads|workflows/(?P<workflow>[^/]+)/(runs|conversation/commands))"
     rf"|GET {API}/runs/(?P<read>[^/]+)(/events|/replies|/files|/file-text)?"
     rf"|POST {API}/runs/(?P<changed>[^/]+)/(stop|decisions|answers|feedback)"
 )

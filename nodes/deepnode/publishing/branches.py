@@ -9,7 +9,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from deepnode.conversations.commands import STARTING_AGAIN, command_in
 from deepnode.runs.record import RunRecord
+from deepnode.spec.triggers import Message
 
 History = Sequence[tuple[str, str]]
 
@@ -33,6 +35,16 @@ class Parent:
 
 def last_of(role: str, history: History) -> str:
     return next((text for said_by, text in reversed(history) if said_by == role), "")
+
+
+def since_new_start(history: History) -> History:
+    """A client goes on sending what came before `/new` or `/forget`. One that got no reply was refused."""
+    for place in reversed(range(len(history) - 1)):
+        (role, text), (next_role, reply) = history[place : place + 2]
+        is_answered = role == "user" and next_role == "assistant" and reply.strip()
+        if is_answered and command_in(Message(text)) in STARTING_AGAIN:
+            return [*(each for each in history[:place] if each[0] == "system"), *history[place + 2 :]]
+    return history
 
 
 def digest_of_turn(asked: str, reply: str) -> str:

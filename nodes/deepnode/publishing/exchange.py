@@ -13,7 +13,7 @@ from dataclasses import dataclass, field, replace
 
 from deepnode.agent.config import AgentConfig
 from deepnode.conversations import words
-from deepnode.conversations.commands import command_in, obey
+from deepnode.conversations.commands import STARTING_AGAIN, command_in, obey, recalls
 from deepnode.conversations.handovers import is_with_person
 from deepnode.conversations.live import IDLE_SECONDS, LiveAnswer, Piece, answering_nodes
 from deepnode.conversations.pauses import read_decisions
@@ -30,6 +30,7 @@ from deepnode.publishing.branches import (
     digest_of_last_turn,
     digest_of_turn,
     last_of,
+    since_new_start,
 )
 from deepnode.publishing.unsent_replies import NO_RUN, REFERENCE, REFERENCE_LABEL, UnsentReplies, with_reference
 from deepnode.runs.intake import NewRun
@@ -123,6 +124,7 @@ class Exchange:
         self._caller.require_workflow(sent.workflow_id)
         stored = await services.call(services.workflows.get, sent.workflow_id)
         self._workflow = await self._runs.builds.validate(stored.document)
+        sent = replace(sent, history=since_new_start(sent.history))
         named, is_stale = await self._named_by(sent)
         chat = sent.chat or (named.chat_id if named and named.is_one_off else f"one-off-{secrets.token_hex(8)}")
         message = Message(
@@ -150,8 +152,10 @@ class Exchange:
             self._run_id = self._marked_id = earlier_id
         elif sent.key and (decided_id := await services.call(self._unsent.decided_with, sent.key, sent.text)):
             self._run_id = decided_id
-        elif command_in(Message(sent.text, files=sent.files)) == "stop":
+        elif (command := command_in(Message(sent.text, files=sent.files))) == "stop":
             await self._stop()
+        elif command in STARTING_AGAIN:
+            await self._start_again(command)
         elif named and not (sent.text.strip() or sent.files):
             self._run_id = named.id
         elif named and is_stale and not self._is_with_person and await self._comes_too_late(sent, named):
@@ -192,6 +196,14 @@ class Exchange:
         said = await obey("stop", self._conversations, self._unsent.conversation_id, self.audience, self.language)
         ended = await self._services.call(self._unsent.take_ended, NO_RUN)
         self._opening = list(filter(None, [*ended, said])) or [Notice("stopped").say(self.language)]
+
+    async def _start_again(self, command: str) -> None:
+        ended = await self._services.call(self._unsent.take_ended, NO_RUN)
+        conversation_id, has_recall = self._unsent.conversation_id, recalls(self._workflow.document)
+        said = await obey(
+            command, self._conversations, conversation_id, self.audience, self.language, recalls=has_recall
+        )
+        self._opening = [*ended, said]
 
     async def _named_by(self, sent: ClientMessage) -> tuple[RunRecord | None, bool]:
         """The run that it replies to, and whether that pause has been settled since."""
