@@ -21,6 +21,7 @@ from deepnode.storage.files import Entry, FileArea, Operation, is_within
 from deepnode.storage.mounts import Mounts
 
 _SEEDED_AT_ONCE = 50
+_IMAGE_COPIES = f"{paths.ARCHIVE}/images"
 # By area. Executions share the disk and a user's files.
 _area_locks: WeakValueDictionary[str, AbstractContextManager[bool]] = WeakValueDictionary()
 _finding_lock = threading.Lock()
@@ -148,6 +149,8 @@ class Workspace:
             for entry in area.walk(path) if deep else area.list(path):
                 is_only_a_way = entry.is_folder and area in (layout.memory, layout.mounts)
                 if entry.path in seen or not (is_only_a_way or self.area(entry.path) is area):
+                    continue
+                if is_within(entry.path, _IMAGE_COPIES) and not layout.is_owners:
                     continue
                 # A denied folder may hold allowed files, so only files are hidden.
                 if entry.is_folder or self.mode("read", entry.path) != "deny":
@@ -319,7 +322,7 @@ class Workspace:
             is_fixed = paths.top_folder(path) in (paths.RESULTS, paths.ARCHIVE)
             if not (is_fixed or (self.main is None and paths.top_folder(path) == paths.UPLOADS)):
                 content = self.find(path)
-                copies[path] = f"{paths.ARCHIVE}/images/{content.digest[:16]}"
+                copies[path] = f"{_IMAGE_COPIES}/{content.digest[:16]}"
                 self.keep(copies[path], content)
         return copies
 
