@@ -114,6 +114,9 @@ def test_a_delivery_does_not_cancel_the_approval_of_the_one_before(server, provi
     [
         (FORM, "name=J%C3%BCrgen+Gro%C3%9F"),
         (f"{FORM}; charset=ISO-8859-1", "name=J%FCrgen+Gro%DF"),
+        (FORM, "name=J%FCrgen+Gro%DF"),
+        ("application/json", '{"name": "Jürgen Groß"}'),
+        ("application/json", '{"name": "Jürgen Groß"}'.encode("latin-1")),
         (FORM, "name=J%81rgen+Gro%E1&_charset_=cp850"),
         ("application/json; charset=utf-16", '{"name": "Jürgen Groß"}'.encode("utf-16")),
         ("multipart/form-data; boundary=b", multipart("name", "Jürgen Groß".encode())),
@@ -127,6 +130,13 @@ def test_a_body_is_read_in_its_charset(content_type, content):
     body = read_body(content if isinstance(content, bytes) else content.encode(), content_type)
     assert body.fields == {"name": "Jürgen Groß"}
     assert body.text == '{"name": "Jürgen Groß"}'
+
+
+def test_a_body_that_looks_binary_is_text_only_if_it_names_its_charset():
+    coloured = b"a \x1b[0m"
+    with pytest.raises(DeepNodeError, match="name its charset"):
+        read_body(coloured, "text/plain")
+    assert read_body(coloured, "text/plain; charset=utf-8").text == coloured.decode()
 
 
 @pytest.mark.parametrize("text", ["What is 1+1=2 in French?", "https://example.org/?q=a+b"])

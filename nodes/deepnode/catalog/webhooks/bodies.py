@@ -52,9 +52,12 @@ def read_body(content: bytes, content_type: str) -> Body:
         return _multipart_form(parts_of(content, described.get_boundary("")), charset)
     if kind.startswith("multipart/"):
         raise InputError(f"A body of the type {clip(kind, 60)} cannot be read. Send multipart/form-data, JSON or text.")
-    text = decode_text(content, charset or _charset_of(content))
+    text = decode_text(content, charset)
     if text is None:
-        raise InputError("The body is not text. Send JSON, a form or plain text, and a file in a multipart form.")
+        raise InputError(
+            "The body does not look like text. If it is, name its charset in Content-Type. "
+            "Send a file in a multipart form."
+        )
     if text.strip() and ("json" in kind or (kind == FORM and text.lstrip().startswith(("{", "[")))):
         return Body(text, _from_json(text))
     if kind == FORM and "=" in text:
@@ -67,13 +70,6 @@ def _described(content_type: str) -> MimeHeaders:
     headers = MimeHeaders()
     headers["content-type"] = content_type
     return headers
-
-
-def _charset_of(content: bytes) -> str:
-    """For bytes that declare none. A guess from a few letters is often wrong, so UTF-8 stands if it fits."""
-    if b"\0" not in content and content.decode(errors="ignore").encode() == content:
-        return "utf-8"
-    return found.guess if (found := decoded(content)) else ""
 
 
 def _from_json(text: str) -> Any:
@@ -120,8 +116,11 @@ def _multipart_form(parts: list[Part], charset: str) -> Body:
 
 
 def _charset_of_form(pairs: list[tuple[bytes, bytes]], declared: str) -> str:
-    named = dict(pairs).get(_CHARSET_FIELD.encode(), b"").decode("latin-1")
-    return declared or named or _charset_of(b" ".join(piece for pair in pairs for piece in pair))
+    """One for all of its fields. Empty for UTF-8."""
+    if named := declared or dict(pairs).get(_CHARSET_FIELD.encode(), b"").decode("latin-1"):
+        return named
+    found = decoded(b" ".join(piece for pair in pairs for piece in pair))
+    return found.guess if found else ""
 
 
 def _text(content: bytes, charset: str) -> str:
