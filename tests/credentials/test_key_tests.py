@@ -3,7 +3,9 @@
 import pytest
 
 from deepnode import Endpoint, InputError
+from deepnode.credentials.key_tests import Sending, try_key
 from deepnode.providers.listing import Listing, ask_provider
+from deepnode.server.built_in_key_tests import TESTS
 from tests.support.nodes import workflow
 from tests.support.site import KEY, Answer, Site
 
@@ -51,6 +53,16 @@ async def test_a_garbage_key_is_refused_whatever_the_list_says(site, pages):
     site.pages = pages | {"/chat/completions": guarded(INCOMPLETE)}
     with pytest.raises(InputError, match=r"401: Invalid key\. Check the key"):
         await ask_provider("openai_compatible", Endpoint(site.url, "garbage"), {})
+
+
+async def test_a_refusal_hides_the_tried_key_and_is_not_garbled_by_a_dummy_one(site):
+    site.pages["/models"] = Answer({"error": "a-key-on-trial is unknown"}, 401)
+    with pytest.raises(InputError, match=r"401: \[secret\] is unknown"):
+        await try_key("openai_compatible", Endpoint(site.url, "a-key-on-trial"), Sending(), TESTS)
+    site.pages["/models"] = Answer("A web page")
+    with pytest.raises(InputError) as refusal:
+        await try_key("openai_compatible", Endpoint(site.url, "1"), Sending(), TESTS)
+    assert str(refusal.value).startswith(f"{site.url} answered")
 
 
 async def test_claude_on_foundry_has_no_list_and_a_wrong_url_has_nothing(site):

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 import httpx
 
 from deepnode.credentials.services import SHARED_SECRETS, SIGN_IN
+from deepnode.plumbing.redaction import redact
 from deepnode.spec.errors import InputError
 from deepnode.spec.registry import declared_services
 from deepnode.spec.services import Endpoint
@@ -30,9 +31,9 @@ async def try_key(
     """Whether it is now known to work, and what was found. Raises an InputError if it does not work."""
     try:
         return await _try(provider, endpoint, sending, built_in_tests)
-    except InputError as error:  # A key that is only being tried is not known to `redact`.
-        said = str(error).replace(endpoint.key, "[secret]")
-        raise InputError(said[:1].upper() + said[1:]) from None
+    except InputError as error:
+        said = redact(str(error), tried=endpoint.key)
+        raise InputError(said if said.startswith("http") else said[:1].upper() + said[1:]) from None
 
 
 async def _try(

@@ -11,12 +11,17 @@ _PLACEHOLDERS = {"lm-studio", "not-needed", "sk-no-key-required", "no-key-requir
 _known: set[str] = set()
 
 
+def _spellings(secret: str) -> set[str]:
+    is_real = len(secret) >= _SHORTEST_SECRET and secret not in _PLACEHOLDERS
+    return {secret, json.dumps(secret)[1:-1]} if is_real else set()
+
+
 def remember_secret(secret: str) -> None:
-    if len(secret) >= _SHORTEST_SECRET and secret not in _PLACEHOLDERS:
-        _known.update([secret, json.dumps(secret)[1:-1]])
+    _known.update(_spellings(secret))
 
 
-def redact(text: str) -> str:
-    for secret in sorted(_known.copy(), key=len, reverse=True):
+def redact(text: str, *, tried: str = "") -> str:
+    """`tried` is a key that is only being tested, and so is not remembered."""
+    for secret in sorted(_known | _spellings(tried), key=len, reverse=True):
         text = text.replace(secret, "[secret]")
     return text

@@ -121,8 +121,8 @@ async def ask_provider(provider: str, endpoint: Endpoint, extra_headers: Mapping
     async with httpx.AsyncClient(timeout=_SECONDS) as client:
         try:
             return await _listing(_Server(provider, endpoint, extra_headers, client))
-        except InputError as error:  # A key that is only being tried is not known to `redact`.
-            raise InputError(str(error).replace(endpoint.key, "[secret]")) from None
+        except InputError as error:
+            raise InputError(redact(str(error), tried=endpoint.key)) from None
 
 
 async def _listing(server: _Server) -> Listing:
