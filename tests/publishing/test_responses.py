@@ -8,8 +8,12 @@ import pytest
 from openai.types.responses import Response, ResponseStreamEvent
 from pydantic import TypeAdapter
 
+from deepnode.languages.catalogues import ENGLISH
+from deepnode.publishing.openai.kept_responses import KeptResponses, new_name
+from deepnode.publishing.unsent_replies import UnsentReplies
 from tests.support.documents import PNG
 from tests.support.identity import add_secret, signed, with_sign_in
+from tests.support.nodes import model_config, workflow
 from tests.support.replies import Reply, failure
 from tests.support.servers import ON_BOTH_DATABASES
 from tests.support.wary_shop import SUM
@@ -143,3 +147,16 @@ def test_what_cannot_be_followed_is_refused_before_any_run(server, client):
         with pytest.raises(openai.BadRequestError, match=cause):
             ask(client, said, **more)
     assert len(server.runs()) == 1
+
+
+@ON_BOTH_DATABASES
+async def test_a_slow_reply_that_tells_of_a_run_does_not_erase_that_runs_response(provider, send):
+    run = await send(workflow(model_config(provider)))
+    record = send.runs.records.get(run.run_id)
+    slow = UnsentReplies(send.runs, record.conversation_id, "member", ENGLISH, lambda view: view.output)
+    slow.take(run)
+    name = new_name(run.run_id)
+    kept = KeptResponses(send.runs, record.workflow_id, record.user_id)
+    kept.keep(name, {"previous": None, "input": [("user", "hi")], "text": "ok"})
+    slow.note_sent("a-later-run")
+    assert kept.history_up_to(f"resp_{name}") == [("user", "hi"), ("assistant", "ok")]

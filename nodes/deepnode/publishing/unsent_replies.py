@@ -108,28 +108,27 @@ class UnsentReplies:
         for name, count in counts.items():
             self._counts[name] += count - before.get(name, 0)
         shown = {"asked": [call.id for call in view.approvals], "events": max(last_event, before.get("events", 0))}
-        self._notes[run.run_id] = {**before, **counts, **shown, "has_ended": bool(run.ending)}
+        self._notes[run.run_id] = {**counts, **shown, "has_ended": bool(run.ending)}
         return self._draw(view) if run.ending else with_reference(_pause_in_words(view, self._language), run)
 
     def note_sent(self, own_id: str) -> None:
         """Only once the reply is complete, so that a client that hangs up loses nothing."""
         for run_id, noted in self._notes.items():
-            sent = {**noted, "sent_with": own_id if noted["has_ended"] else None}
-            self._runs.owed_replies.note_sent_to_client(run_id, sent)
+            self._note(run_id, {**noted, "sent_with": own_id if noted["has_ended"] else None})
 
     def mark(self, run_id: str, mark: str, follows: Sequence[str] = ()) -> None:
-        """See `branches.py`. A run that this reply tells of gets its mark with `note_sent`."""
-        noted = self._notes.get(run_id) or self._runs.records.get(run_id).sent_to_client
-        marks = [*noted.get("marks", ()), mark][-_MARKS:] if mark else noted.get("marks", [])
-        noted |= {"marks": marks, "follows": noted.get("follows") or list(follows)}
-        if run_id not in self._notes:
-            self._runs.owed_replies.note_sent_to_client(run_id, noted)
+        """See `branches.py`."""
+
+        def marked(sent: dict[str, Any]) -> dict[str, Any]:
+            marks = [each for each in (*sent.get("marks", ()), mark) if each]
+            return {"marks": marks[-_MARKS:], "follows": sent.get("follows") or list(follows)}
+
+        self._runs.owed_replies.note_sent_to_client(run_id, marked)
 
     def note_decision(self, run_id: str, key: str, text: str) -> None:
         """Before it is made, so that a repeat of the request can never decide the next call."""
-        sent = self._runs.records.get(run_id).sent_to_client
-        decided = {**sent.get("decided", {}), well_formed(key): well_formed(text)}
-        self._runs.owed_replies.note_sent_to_client(run_id, {**sent, "decided": decided})
+        new = {well_formed(key): well_formed(text)}
+        self._runs.owed_replies.note_sent_to_client(run_id, lambda sent: {"decided": sent.get("decided", {}) | new})
 
     def decided_with(self, key: str, text: str) -> str | None:
         """The id of the run that a request with this idempotency key has decided."""
@@ -143,8 +142,10 @@ class UnsentReplies:
 
     def note_error(self, own_id: str) -> None:
         """An error has no usage, so that comes with the next reply."""
-        sent = {**self._runs.records.get(own_id).sent_to_client, "was_error": True}
-        self._runs.owed_replies.note_sent_to_client(own_id, sent)
+        self._note(own_id, {"was_error": True})
+
+    def _note(self, run_id: str, entries: dict[str, Any]) -> None:
+        self._runs.owed_replies.note_sent_to_client(run_id, lambda _sent: entries)
 
 
 def _has_outcome(record: RunRecord) -> bool:

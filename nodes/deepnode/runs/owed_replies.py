@@ -1,7 +1,7 @@
 """Which runs have yet to reach their channel or their client. Blocking. None of this is a run's state."""
 
 import time
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import Any
 
 from sqlalchemy import bindparam, case, select, update
@@ -21,6 +21,7 @@ _OF_HANDOVERS = select(runs.c.id).where(
     runs.c.conversation_id == bindparam("conversation"), runs.c.deliver_at > 0, runs.c.kind.in_(["reply", "notice"])
 )
 _PUT_OFF = select(runs.c.id, runs.c.workflow_id).where(runs.c.deliver_at > bindparam("now"))
+_SENT_TO_CLIENT = select(runs.c.sent_to_client).where(runs.c.id == bindparam("run")).with_for_update()
 _AT_ONCE = 200
 
 
@@ -68,5 +69,9 @@ class OwedReplies:
         row = self._database.first(query)
         return None if row is None else dict(row.sent_to_client)
 
-    def note_sent_to_client(self, run_id: str, sent: dict[str, Any]) -> None:
-        self._database.change(update(runs).filter_by(id=run_id).values(sent_to_client=sent))
+    def note_sent_to_client(self, run_id: str, news: Callable[[dict[str, Any]], dict[str, Any]]) -> None:
+        """`news` gets the note as it is now, and gives the entries that change. Requests that overlap share a note."""
+        with self._database.transaction():
+            if row := self._database.first(_SENT_TO_CLIENT, run=run_id):
+                sent = {**row.sent_to_client, **news(row.sent_to_client)}
+                self._database.change(update(runs).filter_by(id=run_id).values(sent_to_client=sent))

@@ -36,10 +36,8 @@ class KeptResponses:
         self._sent_by_run: dict[str, dict[str, KeptResponse] | None] = {_NO_RUN: {}}
 
     def keep(self, name: str, response: KeptResponse) -> None:
-        run_id, owed = name[: len(_NO_RUN)], self._runs.owed_replies
-        if (sent := owed.sent_to_client(run_id, self._workflow_id, self._user)) is not None:
-            responses = {**sent.get("responses", {}), name: well_formed(response)}
-            owed.note_sent_to_client(run_id, {**sent, "responses": responses})
+        run_id, new = name[: len(_NO_RUN)], {name: well_formed(response)}
+        self._runs.owed_replies.note_sent_to_client(run_id, lambda sent: {"responses": sent.get("responses", {}) | new})
 
     def run_of(self, response_id: str) -> RunRecord:
         found = _ID.fullmatch(response_id)
