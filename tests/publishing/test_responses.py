@@ -88,6 +88,23 @@ def test_a_picture_and_a_file_are_still_there_in_the_next_response(provider, cli
     assert "/uploads/a.txt (12 bytes)" in provider.last.texts("user")[-1]
 
 
+def test_a_conversation_hears_each_new_message_of_a_request(provider, client):
+    def messages(*texts):
+        return [{"role": "user", "content": text} for text in texts]
+
+    first = ask(client, messages("The report", "Sum it up"), conversation="first")
+    ask(client, messages("Another report", "Compare them"), first)
+    assert provider.last.texts("user") == ["The report\n\nSum it up", "Another report\n\nCompare them"]
+
+
+@pytest.mark.parametrize("more", [{}, {"conversation": "first"}], ids=["one-off", "remembered"])
+def test_a_chain_goes_on_after_a_new_start_without_what_came_before(provider, client, more):
+    file = {"type": "input_file", "filename": "a.txt", "file_data": base64.b64encode(b"Gold is here").decode()}
+    first = ask(client, [{"role": "user", "content": [file]}], **more)
+    ask(client, "three", ask(client, "two", ask(client, "/new", first)))
+    assert provider.last.texts("user") == ["two", "three"]
+
+
 def test_an_approval_that_is_sent_twice_runs_its_call_once(provider, put, client):
     put(require_approval=["calculator"])
     provider.script(SUM, "It is 42.")

@@ -4,11 +4,14 @@ import re
 import secrets
 from typing import TypedDict
 
+from deepnode.conversations.commands import STARTING_AGAIN, command_in
 from deepnode.plumbing.text import clip, well_formed
+from deepnode.publishing.branches import last_of
 from deepnode.publishing.openai.requests import require_short_history
 from deepnode.runs.record import RunRecord
 from deepnode.runs.service import Runs
 from deepnode.spec.errors import NotFoundError
+from deepnode.spec.triggers import Message
 
 _ID = re.compile(r"(?:resp|msg)_(?P<name>(?P<run>[0-9a-f]{16})[0-9a-f]{16})")
 _NO_RUN = "0" * 16
@@ -44,9 +47,14 @@ class KeptResponses:
         if not (found and self._find(response_id)):
             raise _not_found(response_id)
         record = self._runs.records.get(found["run"])
-        if record.is_cleared and not record.is_one_off:
+        if record.is_cleared and not (record.is_one_off or self.starts_again(response_id)):
             raise _not_found(response_id)
         return record
+
+    def starts_again(self, response_id: str) -> bool:
+        """Whether it is the reply to `/new` or `/forget`, which is kept on the last run before that."""
+        response = self._find(response_id)
+        return response is not None and command_in(Message(last_of("user", response["input"]))) in STARTING_AGAIN
 
     def history_up_to(self, response_id: str) -> list[tuple[str, str]]:
         """It starts later if the first runs have been pruned."""

@@ -4,7 +4,7 @@ import json
 import time
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from itertools import count
+from itertools import count, takewhile
 from typing import Any, Literal
 
 from pydantic import BaseModel, ValidationError
@@ -53,20 +53,23 @@ class ResponseRequest(ModelRequest):
         given = list(self._messages(kept))
         if not given:
             raise InputError("input has no message. Send the user's text.")
+        previous = kept.run_of(self.previous_response_id) if self.previous_response_id else None
+        previous_chat = previous.chat_id if previous and not previous.is_one_off else None
+        if chat or previous_chat:
+            given = _with_last_messages_joined(given)
         added = [(str(each.role), each.text or NO_WORDS) for each in given if each.content]
         instructions = [Said(role="system", content=self.instructions)] if self.instructions else []
-        if not self.previous_response_id:
+        if not (previous and self.previous_response_id):
             return ReadRequest(self.message_of([*instructions, *given], headers, caller, chat), added, "")
-        previous = kept.run_of(self.previous_response_id)
         earlier = [
             Said.model_validate({"role": role, "content": text})
             for role, text in kept.history_up_to(self.previous_response_id)
         ]
         sent = self.message_of([*instructions, *earlier, *given], headers, caller, chat)
-        previous_chat = None if previous.is_one_off else previous.chat_id
         if sent.chat not in (None, previous_chat):
             raise InputError("previous_response_id belongs to another conversation. Leave one of the two out.")
-        sent = with_earlier_files(sent, list(runs.records.attachments(previous.id).items()))
+        if not kept.starts_again(self.previous_response_id):
+            sent = with_earlier_files(sent, list(runs.records.attachments(previous.id).items()))
         # A remembered conversation may have more turns than this chain, which so must not take its place.
         return ReadRequest(replace(sent, chat=previous_chat, is_whole=not previous_chat), added, previous.id)
 
@@ -94,6 +97,16 @@ class ResponseRequest(ModelRequest):
                     yield Said(role="tool")  # Another model's call, or its result.
                 case _:
                     raise InputError(f"input.{place}: a message needs a role and content.")
+
+
+def _with_last_messages_joined(given: list[Said]) -> list[Said]:
+    """All input to a conversation is new, and an agent that remembers it reads only the last message."""
+    new = list(takewhile(lambda each: each.role in ("user", "system", "developer"), reversed(given)))[::-1]
+    users = [each for each in new if each.role == "user"]
+    if len(users) < 2:
+        return given
+    joined = Said(role="user", content=[part for each in users for part in each.parts])
+    return [*given[: -len(new)], *(each for each in new if each.role != "user"), joined]
 
 
 @dataclass
