@@ -9,11 +9,14 @@ from deepnode import InputError
 _LONGEST = 100
 _HOURS_OR_MINUTES = r"(?:[\d.]+|[a-z]+ ) ?(?:h|hours?|hrs?|m|mins?|minutes?|s|secs?|seconds?)"
 _DAYS_OR_MORE = r"(?:[\d.]+|[a-z]+ ) ?(?:d|days?|w|weeks?|months?|years?)"
-_DELAY = re.compile(rf"(?:in )?(?:(?:{_HOURS_OR_MINUTES}|{_DAYS_OR_MORE})(?:,? and |,? )?)+(?:from now|later)?")
+# A unit ends its word. Otherwise its last letters could begin the next amount, and matching would take hours.
+_AMOUNT = rf"(?:{_HOURS_OR_MINUTES}|{_DAYS_OR_MORE})(?![a-z])"
+_DELAY = re.compile(rf"(?:in )?(?:{_AMOUNT}(?:,? and |,? )?)+(?:from now|later)?")
 _HAS_DAYS = re.compile(rf"{_DAYS_OR_MORE}(?![a-z])")
 _TIME_OF_DAY = re.compile(r"\d:\d\d|(?:\d|[a-z] )\s?[ap]\.?m\b|\bnoon|midnight")
 _LATE_IN_THE_DAY = re.compile("afternoon|evening|night")
 _DAY_AND_MONTH = re.compile(r"(?<![\d:./-])(\d\d?)[./-](\d\d?)(?![\d:])")
+_DAY_OF_MONTH = re.compile(r"\b(\d\d?)(?:st|nd|rd|th)\b|\b(?:on|the) (\d\d?)(?![\d:./-])")
 _WEEKDAY = re.compile(r"\b(next )?(mon|tue|wed|thu|fri|sat|sun)(?:day|s|sday|nesday|rs|rsday|urday)?\b")
 _ASK = "Ask the user, unless they have said it."
 
@@ -45,7 +48,12 @@ def _moment(words: str, now: datetime) -> datetime:
 def _in_words(words: str, now: datetime) -> datetime:
     if (numbers := _DAY_AND_MONTH.search(words)) and numbers[1] != numbers[2] and max(map(int, numbers.groups())) <= 12:
         raise InputError(f"in {numbers[0]}, either number can be the month. {_ASK} Write it like 2030-05-17.")
+    if "midnight" in words and words.removeprefix("at ") != "midnight":
+        raise InputError(f"midnight can begin or end that day. {_ASK} Write it like 2030-05-17 00:00.")
     moment = _parsed(words, now)
+    if (day := _DAY_OF_MONTH.search(words)) and int(day[1] or day[2]) != moment.day:
+        # On its own, "the 5th" is read as May.
+        raise InputError("give the month too, as in 2030-05-17 09:00.")
     if 0 < moment.hour < 12 and _LATE_IN_THE_DAY.search(words):
         raise InputError("write the time of day on the 24-hour clock, such as 20:00.")
     if weekday := _WEEKDAY.search(words):
