@@ -176,7 +176,8 @@ def store_input(
         images = [path for path, data in stored.items() if image_type(data.start())]
         marks = {"attachments": list(stored), IMAGES: images, IMAGE_COPIES: workspace.lasting_copies(images)}
         # Their sender chose their names.
-        noted = with_note(messages[-1], escaped("\n".join(["Attached files:", *listed]), HANDOVER_RECORD))
+        note = escaped(escaped("\n".join(["Attached files:", *listed]), HANDOVER_RECORD), PREFACE)
+        noted = with_note(messages[-1], note)
         messages[-1] = noted.model_copy(update={"response_metadata": marks})
     return messages
 
