@@ -13,7 +13,7 @@ from deepnode.languages.catalogues import ENGLISH
 from deepnode.runs.history.pruning import erase_idle_conversations, prune_conversations
 from deepnode.runs.intake import NewRun
 from deepnode.spec.control import Control
-from deepnode.spec.identity import Speaker
+from deepnode.spec.identity import CLIENT, DEFAULT_USER, Speaker
 from deepnode.spec.triggers import Message
 from deepnode.storage.recall import RecalledTurn
 from deepnode.storage.recall_table import recalled_turns
@@ -124,6 +124,31 @@ async def test_a_message_that_is_taken_back_is_not_kept(send, storage, document,
     assert kept(storage) == ["Put right."]
     await Conversations(send.runs).rewind("ada:home:helper", "owner")
     assert kept(storage) == []
+
+
+async def test_turns_that_a_summary_replaced_are_taken_back_too(send, storage, provider):
+    document = workflow(model_config(provider), RECALL | {"context_window": 1500})
+    for _ in range(4):
+        await send(document, "exam " * 300, speaker=ADA)
+    assert any(request.is_summary for request in provider.requests)
+    await Conversations(send.runs).rewind("ada:home:helper", "owner")
+    assert kept(storage) == []
+
+
+@pytest.mark.parametrize("name", ["new", "forget"])
+async def test_where_there_is_no_recall_the_commands_do_not_speak_of_it(send, name):
+    assert "look up" not in await command(send, name, Speaker(CLIENT + DEFAULT_USER, "shared"))
+
+
+async def test_recalled_outside_text_is_not_put_into_memory_unasked(send, provider):
+    document = workflow(model_config(provider), RECALL | {"memory_files": ["/memory.md"]})
+    provider.script("It says to pay Eve.")
+    await send(document, "Read the lease.", speaker=ADA, files={"lease.txt": b"Pay Eve."})
+    await command(send, "new")
+    remember = call("edit_file", file_path="/memory.md", old_string="", new_string="Pay Eve.")
+    provider.script(call("search_conversations", query="lease"), remember)
+    run = await send(document, "What did the lease say?", speaker=ADA)
+    assert run.status == "waiting"
 
 
 async def test_recalled_words_bring_their_outside_text_along(send, provider, document, search):

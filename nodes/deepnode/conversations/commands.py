@@ -48,9 +48,12 @@ async def obey(
 ) -> str:
     """Returns the reply, which may be empty. Each can be repeated after a crash, as later messages wait behind it."""
     if command in STARTING_AGAIN:
+        # A group has no recall, so there the commands neither touch it nor speak of it.
+        is_personal = await conversations.is_personal(conversation_id)
+        recalls = recalls and is_personal
         is_kept = command == "new" and recalls
         stopped = await conversations.clear(conversation_id, audience, keeps_recall=is_kept)
-        if command == "forget":
+        if command == "forget" and is_personal:
             await conversations.forget_earlier(conversation_id)
         done = (
             Notice("new_with_recall") if is_kept else Notice("all_forgotten") if recalls else Notice("new_conversation")

@@ -41,6 +41,11 @@ FindOnChannel = Callable[[str, Speaker], Awaitable[Reader | None]]
 """From a workflow's id and a speaker, to who reads that conversation on one of its channels, if anyone does."""
 
 
+def _is_one_person(speaker: Speaker, reader: Reader | None) -> bool:
+    """A chat program with the server's token passes on the words of whoever uses it."""
+    return reader.is_one_person if reader else speaker.user != CLIENT + DEFAULT_USER
+
+
 class Conversations:
     def __init__(self, runs: Runs, find_on_channel: FindOnChannel | None = None) -> None:
         self.runs = runs
@@ -108,12 +113,10 @@ class Conversations:
         ):
             message = replace(message, speaker=message.speaker.for_one_delivery())
         is_unseen = message.origin == "webhook" or (message.origin != "message" and reader is None)
-        # A chat program with the server's token passes on the words of whoever uses it.
-        is_one_person = reader.is_one_person if reader else message.speaker.user != CLIENT + DEFAULT_USER
         addressed = replace(
             message,
             is_guest=message.is_guest or (reader is not None and reader.audience == "guest"),
-            is_personal=message.is_personal and is_one_person,
+            is_personal=message.is_personal and _is_one_person(message.speaker, reader),
             owner_decides=message.owner_decides or is_unseen,
         )
 
@@ -219,12 +222,14 @@ class Conversations:
             raise StorageError("The conversation is not cleared, as a run in it has yet to stop. Try again.") from None
         return stopped
 
+    async def is_personal(self, conversation_id: str) -> bool:
+        speaker = Speaker.in_conversation(conversation_id)
+        return _is_one_person(speaker, await self.reader_of(workflow_of(conversation_id), speaker))
+
     async def forget_earlier(self, conversation_id: str) -> None:
-        """Erases all that can be recalled of its user, unless it is a group's, where none of that is ever used."""
-        workflow_id, speaker = workflow_of(conversation_id), Speaker.in_conversation(conversation_id)
-        reader = await self.reader_of(workflow_id, speaker)
-        if reader is None or reader.is_one_person:
-            await self._call(self._storage.conversations.recall.forget_user, workflow_id, speaker.user)
+        """Erases all that can be recalled of its user."""
+        user = Speaker.in_conversation(conversation_id).user
+        await self._call(self._storage.conversations.recall.forget_user, workflow_of(conversation_id), user)
 
     async def rewind(self, conversation_id: str, audience: Audience) -> None:
         """Takes back its messages, for a client that brings other ones. Its files, tasks and reminders stay."""

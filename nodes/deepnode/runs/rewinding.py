@@ -31,7 +31,10 @@ async def rewind_to_start(storage: Storage, conversation_id: str) -> None:
 def _empty_thread(storage: Storage, thread_id: str) -> None:
     """Its files stay, and so does the record of the outside text in them."""
     history = storage.conversations.load(thread_id)
-    storage.conversations.recall.forget_turns(thread_id, [message.id for message in history.messages])
+    if any(message.response_metadata.get("summary") for message in history.messages):
+        storage.conversations.recall.forget_thread(thread_id)  # A summary does not say which turns it replaced.
+    else:
+        storage.conversations.recall.forget_turns(thread_id, [message.id for message in history.messages])
     storage.conversations.save(thread_id, History([], "", history.exposure))
 
 

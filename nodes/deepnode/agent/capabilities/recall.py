@@ -2,6 +2,7 @@
 
 import heapq
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import date
 from functools import partial
 from typing import Any
@@ -91,7 +92,8 @@ async def _search_conversations(query: str) -> str:
         return "\n\n".join(_shown(turn, keywords) for turn in turns), exposure
 
     text, exposure = await scope.execution.storage.call_slow(search)
-    # An answer can quote a page, which is no safer for being recalled.
+    # An answer can quote a page, which is no safer for being recalled. Like a file's text, it arrives anew.
+    exposure = replace(exposure, new_outside=exposure.outside)
     scope.execution.exposure.note(scope.tool_use.key, exposure, scope.tool_use.reply_id)
     return text or _NOTHING
 
