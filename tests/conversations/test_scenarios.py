@@ -76,6 +76,16 @@ def test_new_and_forget(way, provider):
     assert provider.last.results == ["No earlier conversation has these words."]
 
 
+def test_a_sentence_that_begins_like_a_command_clears_nothing(way, provider):
+    way.open(plain_agent(provider))
+    provider.script("Noted.", "Which one?")
+    way.say("I live in Bonn.")
+    way.until("Noted.")
+    way.say("/forget my address")
+    way.until("Which one?")
+    assert provider.last.texts("user") == ["I live in Bonn.", "/forget my address"]
+
+
 def test_a_citation(way, provider):
     document = plain_agent(provider, ["knowledge"])
     document["nodes"][-1]["config"] = {"texts": {"/secret-plan.md": "Refunds take 14 days."}}

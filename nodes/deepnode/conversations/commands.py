@@ -24,7 +24,11 @@ _COMMAND = re.compile(r"/(\w+)(?:\s|$)")
 def command_in(message: Message) -> str:
     """Empty unless it is one of ours. Any other text that starts with a slash goes to the agent."""
     found = None if message.files else _COMMAND.match(message.text)
-    return found[1].lower() if found and found[1].lower() in words.CHAT_COMMANDS else ""
+    if not found or (command := found[1].lower()) not in words.CHAT_COMMANDS:
+        return ""
+    # Whoever writes "/forget my address" does not mean to lose everything.
+    has_more = bool(message.text[found.end() :].strip())
+    return "" if command in STARTING_AGAIN and has_more else command
 
 
 def recalls(document: Mapping[str, Any]) -> bool:

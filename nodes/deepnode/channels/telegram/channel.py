@@ -149,7 +149,8 @@ class TelegramChannel(Channel):
             return [message("/help")]
         code = reading.handover_answered(self._me, messages) if arrival.sender in self.owners else ""
         if command and command != "person":
-            return [message(f"/{command}")]
+            words_after = (messages[0].text or messages[0].caption).split(maxsplit=1)[1:]
+            return [message(" ".join([f"/{command}", *words_after]))]
         if command or code or messages[0].command()[0] in ("reply", "back"):
             messages = reading.without_quote(messages)
         readable = [reading.is_readable(each, hears_audio=self.context.hears_audio) for each in messages]
