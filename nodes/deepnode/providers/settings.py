@@ -33,7 +33,10 @@ def misspelt_provider(config: "ModelSettings", name: str) -> str | None:
         or config.provider not in _WITH_KNOWN_NAMES
     ):
         return None
-    return next(iter(get_close_matches(prefix.strip().casefold(), PROVIDERS, n=1, cutoff=0.75)), None)
+    # With another first letter, it is more likely a model, as `llama3:8b` is.
+    word = prefix.strip().casefold()
+    alike = [provider for provider in PROVIDERS if provider[0] == word[:1]]
+    return next(iter(get_close_matches(word, alike, n=1, cutoff=0.75)), None)
 
 
 class Price(NodeConfig):
