@@ -59,7 +59,8 @@ def lookalike(folder, version):
 
 def test_the_commands_in_the_docs_install_and_leave_nothing_behind(environment, tmp_path):
     pipelit, before = lookalike(tmp_path, SUPPORTED).parent, set(environment.site.rglob("*.*"))
-    lines = "".join(blocks(ROOT / "docs/pipelit.md", "sh")).splitlines()
+    commands = "".join(blocks(ROOT / "docs/pipelit.md", "sh")).splitlines()
+    lines = [line for line in commands if line.startswith("deepnode pipelit")]
     installed, status, removed = (environment.command(*line.split()[2:], cwd=pipelit).stdout for line in lines)
     assert "Restart Pipelit" in installed
     assert "Restart Pipelit" in removed
