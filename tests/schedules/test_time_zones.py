@@ -123,3 +123,9 @@ async def test_a_zone_goes_with_its_user(send, storage, provider, has_memory):
 def test_reminders_that_nobody_can_set_are_a_problem_at_their_node(provider, settings, is_idle):
     warnings = validate(workflow(model_config(provider), settings, ["reminders"])).warnings
     assert [each.node for each in warnings if "no agent can use" in each.message] == ["reminders"] * is_idle
+
+
+def test_a_time_that_passed_a_moment_ago_is_due_at_once(server, provider, use):
+    provider.script(call("schedule", text="Tea", at="2040-03-20 23:00"), to="It is")
+    server.send()
+    assert [run["origin"] for run in server.runs(2)] == ["message", "schedule"]

@@ -17,6 +17,8 @@ from deepnode.storage.storage import storage_behind
 from deepnode.storage.user_zones import UserZones
 
 _LONGEST_TEXT = 2000
+_GRACE_SECONDS = 60
+"""A short delay can pass while it is being read. That reminder is due at once."""
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,7 @@ class Reminders:
         _check_may_set(text)
         zone, now = _zone(timezone), clock.now()
         due_at = (at if at.tzinfo else _on_the_clock(at, zone)).timestamp()
-        if due_at <= now:
+        if due_at <= now - _GRACE_SECONDS:
             raise InputError(f"that time is over. It is now {local_time(now, zone)}.")
         local_time(due_at, zone)  # It raises for a time that could not be shown.
         return await self._add(text, due_at, Cron("", zone))
