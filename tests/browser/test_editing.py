@@ -159,6 +159,7 @@ async def test_another_packages_node_gets_a_card_and_a_form(canvas, document):
     await expect(canvas.node("Weather").locator("[data-icon=umbrella]")).to_be_visible()
     await canvas.settings.get_by_label("Units").select_option("Imperial")
     await canvas.settings.get_by_label("Days").fill("9")
+    await canvas.page.keyboard.press("Enter")
     await expect(canvas.settings).to_contain_text("This needs a number of 7 or less")
     assert (await canvas.saved())["nodes"][-1]["config"] == {"units": "imperial", "days": 9}
 

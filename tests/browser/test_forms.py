@@ -67,7 +67,7 @@ async def test_mistakes_are_told_in_plain_words(canvas, edit_agent):
     await edit_agent("Limits", "Workspace", enable_filesystem=True, initial_files={"/a.md": "kept"})
     await settings.get_by_label("Model call limit").fill("2.5")
     await settings.get_by_label("Path", exact=True).fill("")
-    await expect(settings.locator("p.text-bad")).to_have_text([re.compile("path"), re.compile("unfinished")])
+    await expect(settings.locator("p.text-bad")).to_have_text([re.compile("unfinished"), re.compile("path")])
     await expect(settings).to_contain_text("Type a whole number")
     await expect(settings).not_to_contain_text(re.compile(r"\[key\]|valid integer|--\w|initial_files"))
     await canvas.select("AI Model")

@@ -50,6 +50,7 @@ async def test_from_the_template_to_an_answer(canvas, server, api, provider):
     await add_token(canvas, api.token[:-4])
     await expect(canvas.dialog).to_contain_text("Telegram does not know this token")
     await page.keyboard.press("Escape")
+    await canvas.button("Discard").click()
 
     ada = Person(api, 5_000_000_000, username="ada", first_name="<i>Ada</i>")
     assert "5000000000" in await asyncio.to_thread(ada.ask, "hi")

@@ -1,7 +1,7 @@
 import { useMutation } from "@tanstack/react-query";
 import { api, data } from "../api/client";
 import { listModels, useKeysVersion } from "../api/queries";
-import type { Checkup, Config, WorkflowNode } from "../api/types";
+import type { Checkup, WorkflowNode } from "../api/types";
 import { edgesOf, nodeById } from "../editor/graph";
 import { useWorkflow } from "../editor/store";
 import { Button } from "../ui/Button";
