@@ -29,7 +29,7 @@ test-full: test ## Also test on PostgreSQL, in the browser, under load, as insta
 	$(MAKE) test-lowest
 
 test-lowest: $(LOWEST)/installed test-servers ## Test the node on its lowest deepagents, and under Langflow's lfx
-	$(LOWEST)/bin/pytest $(PYTEST) tests/agent tests/providers tests/hosts/langflow/lfx tests/release/lfx
+	$(LOWEST)/bin/pytest $(PYTEST) -k "not postgres" tests/agent tests/providers tests/hosts/langflow/lfx tests/release/lfx
 
 bench: setup test-servers ## Measure the figures of docs/performance.md
 	$(BIN)/python -m benchmarks $(ARGS)
