@@ -56,7 +56,8 @@ def test_phoenix_shows_a_run_with_a_subagent_and_a_pause_as_one_trace_with_its_t
     server.restart()
     server.decide(waiting)
     total = server.run(waiting)["usage"]["total_tokens"]
-    wait_until(lambda: len(spans()) == 11)
+    # Phoenix adds up a project's tokens a little after it has stored the spans.
+    wait_until(lambda: len(spans()) == 11 and project()["tokenCountTotal"] > waiting["usage"]["total_tokens"])
     (root,) = [span for span in spans() if not span["parentId"]]
     assert project()["traceCount"] == 1
     assert project()["tokenCountTotal"] == root["cumulativeTokenCountTotal"] == total == 770
