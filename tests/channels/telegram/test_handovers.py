@@ -99,8 +99,10 @@ def test_a_reply_passes_a_waiting_call_and_a_restart_repeats_nothing(own_bot, ap
     until(grace, "There are no tasks")
 
     own_bot.server.restart()
+    assert not any("It is 42." in each.text for each in ada.replies)
     grace.say(f"/back {code}")
+    # They are two deliveries, so either may come first.
     until(ada, "It is 42.")
-    assert AGENT_IS_BACK in ada.replies[-2].text
+    until(ada, AGENT_IS_BACK)
     for text in ("asks for a person", "has replied", "wrote:\nThank you"):
         assert sum(text in each.text for each in grace.replies) == 1
