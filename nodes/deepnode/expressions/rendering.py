@@ -1,7 +1,7 @@
 """Jinja2 expressions in settings: what they can see, how they are checked and rendered."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import Any
 
@@ -92,19 +92,34 @@ def syntax_problem(setting: str, source: str) -> Problem | None:
     return Problem(message, setting, code="invalid_expression")
 
 
+def _guarded(tree: nodes.Template) -> list[nodes.Node | None]:
+    """What the expression has a default or a test for, so that it may be absent."""
+    return [
+        guard.node
+        for guard in tree.find_all((nodes.Filter, nodes.Test))
+        if isinstance(guard, nodes.Filter | nodes.Test) and guard.name in ("default", "d", "defined", "undefined")
+    ]
+
+
 def required_names(source: str) -> set[str]:
     """The names that a valid expression reads. A bare name with a default may be absent."""
     if _is_plain(source):
         return set()
     tree = _sandbox.parse(source)
-    optional = {
-        guard.node.name
-        for guard in tree.find_all((nodes.Filter, nodes.Test))
-        if isinstance(guard, nodes.Filter | nodes.Test)
-        and guard.name in ("default", "d", "defined", "undefined")
-        and isinstance(guard.node, nodes.Name)
-    }
+    optional = {node.name for node in _guarded(tree) if isinstance(node, nodes.Name)}
     return meta.find_undeclared_variables(tree) - optional
+
+
+def required_attributes(source: str, name: str) -> set[str]:
+    """Each `name.attribute` that a valid expression reads, apart from methods and those that may be absent."""
+
+    def attributes_in(found: Iterable[nodes.Node | None]) -> set[str]:
+        reads = (each for each in found if isinstance(each, nodes.Getattr))
+        return {each.attr for each in reads if isinstance(each.node, nodes.Name) and each.node.name == name}
+
+    tree = _sandbox.parse(source)
+    methods = (call.node for call in tree.find_all(nodes.Call))
+    return attributes_in(tree.find_all(nodes.Getattr)) - attributes_in([*_guarded(tree), *methods])
 
 
 def render(source: str, variables: Mapping[str, Any], *, node: str, setting: str) -> str:

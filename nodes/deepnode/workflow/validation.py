@@ -11,8 +11,13 @@ from functools import cached_property, partial
 from graphlib import CycleError, TopologicalSorter
 from typing import Any, TypeVar
 
-from deepnode.expressions.attributes import required_attributes
-from deepnode.expressions.rendering import BUILT_IN_NAMES, CLOCK_NAMES, required_names, syntax_problem
+from deepnode.expressions.rendering import (
+    BUILT_IN_NAMES,
+    CLOCK_NAMES,
+    required_attributes,
+    required_names,
+    syntax_problem,
+)
 from deepnode.spec.config import NodeConfig, parse_config
 from deepnode.spec.errors import ConfigError, Problem, Suggester, suggest
 from deepnode.spec.node import NodeSpec, WiredNode
@@ -325,8 +330,8 @@ class _Validation:
                 yield problem
                 continue
             required = required_names(source)
-            for name, attribute in sorted(required_attributes(source) if "trigger" in required else ()):
-                if name == "trigger" and attribute not in _PARTS_OF_TRIGGER:
+            if "trigger" in required:
+                for attribute in sorted(required_attributes(source, "trigger").difference(_PARTS_OF_TRIGGER)):
                     yield mistake(f"the trigger has no '{attribute}'. The message is {{{{ trigger.text }}}}.")
             names = required.difference(BUILT_IN_NAMES, set(CLOCK_NAMES) - self._step_ids())
             upstream = _upstream(self._edges, node_id) if names else set()
