@@ -4,11 +4,15 @@ import type { Config, NodeType, NodeTypes, Workflow, WorkflowEdge, WorkflowNode 
 import { asConfig, asList } from "../settings/schema";
 import { edgesOf, nodeById, withConfig } from "./graph";
 
+/** The port that each rule names. A rule that was never given a name has undefined. */
+const portsIn = (node: WorkflowNode | undefined, setting: string) =>
+  asList(node?.config?.[setting]).map((rule) => asConfig(rule).port?.toString().trim());
+
 /** Empty for a node that does not branch. */
 export function branchesOf(node: WorkflowNode | undefined, type: NodeType | undefined): string[] {
   if (!node || !type?.branches) return [];
-  const named = asList(node.config?.[type.branches]).map((rule) => String(asConfig(rule).port ?? "").trim());
-  return [...new Set([...named.filter(Boolean), ...type.outputs.map((port) => port.name)])];
+  const named = portsIn(node, type.branches).flatMap((port) => port || []);
+  return [...new Set([...named, ...type.outputs.map((port) => port.name)])];
 }
 
 /** The ports that edges leave by, though no rule names them any more. */
@@ -18,10 +22,6 @@ export function lostBranches(workflow: Workflow, types: NodeTypes, id: string): 
   const used = edgesOf(workflow).flatMap((edge) => (edge.source === id ? (edge.port ?? "output") : []));
   return branches.length ? [...new Set(used)].filter((port) => !branches.includes(port)) : [];
 }
-
-/** The port that each rule names. A rule that was never given a name has undefined. */
-const portsIn = (node: WorkflowNode | undefined, setting: string) =>
-  asList(node?.config?.[setting]).map((rule) => asConfig(rule).port?.toString().trim());
 
 /** An edge goes with its rule: to the rule's new name, and away when the rule is removed. */
 export function withSettings(workflow: Workflow, types: NodeTypes, id: string, config: Config): Workflow {
