@@ -14,12 +14,14 @@ import { asConfig, unfinished, unfinishedRows, type WidgetProps } from "./schema
 
 type InitialFile = [path: string, text: string];
 
-function mistakeIn(path: string, files: InitialFile[]): string | undefined {
-  return files.filter(([other]) => other === path).length > 1 ? "Another file has this path. Change one." : undefined;
+function repeatedPaths(files: InitialFile[]): Set<string> {
+  const [seen, repeated] = [new Set<string>(), new Set<string>()];
+  for (const [path] of files) (seen.has(path) ? repeated : seen).add(path);
+  return repeated;
 }
 
 function valueFor(files: InitialFile[]) {
-  if (files.some(([path]) => mistakeIn(path, files))) return unfinished(files);
+  if (repeatedPaths(files).size) return unfinished(files);
   return files.length ? Object.fromEntries(files) : undefined;
 }
 
@@ -31,6 +33,7 @@ export function FilesField({ value, onChange, input, node }: WidgetProps) {
   const stored = unfinishedRows(value) ?? Object.entries(asConfig(value));
   const files = stored.map(([path, text]): InitialFile => [path ?? "", String(text)]);
   const [rows, change] = useRows(files, (changed) => onChange(valueFor(changed)), meanTheSame);
+  const repeated = repeatedPaths(files);
 
   function add() {
     let number = 1;
@@ -42,21 +45,21 @@ export function FilesField({ value, onChange, input, node }: WidgetProps) {
     <div role="group" aria-labelledby={input["aria-labelledby"]} className="space-y-2">
       {rows.map((row, index) => {
         const [path, text] = row.item;
-        const mistake = mistakeIn(path, files);
+        const isRepeated = repeated.has(path);
         const replace = (item: InitialFile) => change(rows.with(index, { ...row, item }));
         return (
           <div key={row.id} className="space-y-1.5 rounded-lg border p-2">
             <div className="flex gap-1">
               <input
                 aria-label="Path"
-                aria-invalid={!!mistake}
+                aria-invalid={isRepeated}
                 className="input font-mono text-xs"
                 value={path}
                 onChange={({ target }) => replace([target.value, text])}
               />
               <IconButton icon="trash" label={`Remove ${path}`} onClick={() => change(rows.toSpliced(index, 1))} />
             </div>
-            {mistake && <p className="text-xs font-medium text-bad">{mistake}</p>}
+            {isRepeated && <p className="text-xs font-medium text-bad">Another file has this path. Change one.</p>}
             <textarea
               aria-label={`Text of ${path}`}
               className="input block field-sizing-content max-h-60 min-h-16"

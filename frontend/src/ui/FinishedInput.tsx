@@ -1,13 +1,13 @@
 import { useEffect, useEffectEvent, useState, type ComponentProps } from "react";
 import { isEnter } from "./enter";
 
-type Props = Omit<ComponentProps<"input">, "value" | "onChange"> & {
+type Props = Omit<ComponentProps<"input">, "value" | "onChange" | "className"> & {
   value: string;
   onFinish: (text: string) => void;
 };
 
 /** For text whose beginning means something else, as the 1 of 1000 does. It reports on Enter, or when it is left. */
-export function FinishedInput({ value, onFinish, className = "", ...rest }: Props) {
+export function FinishedInput({ value, onFinish, ...rest }: Props) {
   const [typed, setTyped] = useState<string>();
 
   function finish() {
@@ -29,7 +29,7 @@ export function FinishedInput({ value, onFinish, className = "", ...rest }: Prop
   return (
     <input
       {...rest}
-      className={`input ${className}`}
+      className="input"
       value={typed ?? value}
       onChange={({ target }) => setTyped(target.value)}
       onKeyDown={(event) => isEnter(event) && finish()}
