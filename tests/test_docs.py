@@ -87,16 +87,16 @@ WITH_EXAMPLES = [
     page for page in PAGES if blocks(page, "sh", "python", "yaml", "json") and page.name not in TESTED_ELSEWHERE
 ]
 EXPECTED = {
-    "companions.md": ["It is 42.", "Stored 'shop'"],
     "documents.md": ["Up to 120 euros [1]. Source: travel.md"],
     "embedding.md": ["Refunded.", "The orders of c-7"],
-    "models.md": ["Takes its history back", "Stored 'groq'"],
+    "models.md": ["Takes its history back", "Stored 'groq'", "It is 42."],
     "testing.md": [
         "assistant: 1 of 1 passed",
         "briefing: 1 of 1 passed",
         "enable_triage off: 1 of 1 passed",
         "support: 2 of 2 passed",
     ],
+    "tools.md": ["ok", "Stored 'shop'"],
     "workspace.md": ["Headline: Bridge reopens"],
 }
 
@@ -193,7 +193,7 @@ def test_one_page_has_the_settings_of_every_built_in_node():
 
 def test_the_reference_lists_every_built_in_node():
     built_in = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["entry-points"]["deepnode.nodes"]
-    table = (ROOT / "docs/companions.md").read_text().partition("\n## ")[0]
+    table = (ROOT / "docs/workflows.md").read_text().partition("## Node types")[2].partition("\n## ")[0]
     assert {"deep_agent", *re.findall(r"^\| \[?`(\w+)`", table, re.MULTILINE)} == set(built_in)
 
 
