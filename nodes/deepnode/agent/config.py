@@ -50,35 +50,49 @@ def _checked_package(given: str) -> str:
 class SubagentConfig(NodeConfig):
     """A helper that the main agent can hand a task to."""
 
-    name: Name = Field(max_length=64, title="Name", description="A unique name, by which the main agent calls it.")
+    name: Name = Field(
+        max_length=64, title="Name", description="A unique name, by which the main agent calls this subagent."
+    )
     description: Annotated[Name, Hint("text")] = Field(
-        title="Description", description="Tells the main agent when to use it."
+        title="Description", description="Tells the main agent which tasks to give to this subagent."
     )
     system_prompt: Annotated[Name, Hint("template")] = Field(
         title="System prompt", description="The subagent's instructions."
     )
     model: Annotated[Trimmed, Hint("model")] = Field(
-        "", title="Model", description="Leave it empty to use the agent's model."
+        "",
+        title="Model",
+        description="The name of the model that this subagent uses. Leave it empty to use the main agent's.",
     )
     tools: Annotated[list[Name] | None, Hint("tools")] = Field(
-        None, title="Tools", description="The connected tools that it may call. By default, all of them."
+        None,
+        title="Tools",
+        description="The connected tools that this subagent may call. By default, it may call all of them.",
     )
     background: bool = Field(
         False,
         title="Work in the background",
-        description="The conversation goes on meanwhile, and the report arrives by itself. This needs a server.",
+        description="The conversation goes on while this subagent works, and its report arrives when it is done. This "
+        "needs deepnode's server.",
     )
 
 
 class PermissionRule(NodeConfig):
     """What may be done with some paths."""
 
-    paths: list[Name] = Field(min_length=1, title="Paths", description="Patterns, such as `/src/**` or `*.env`.")
+    paths: list[Name] = Field(
+        min_length=1,
+        title="Paths",
+        description="The files that this rule covers, as patterns such as `/src/**` or `*.env`.",
+    )
     operations: list[Literal["read", "write"]] = Field(
-        ["read", "write"], min_length=1, title="Operations", description="`write` covers editing and deleting."
+        ["read", "write"],
+        min_length=1,
+        title="Operations",
+        description="Whether this rule covers reading, writing or both. Writing includes editing and deleting.",
     )
     mode: Literal["allow", "deny", "ask"] = Field(
-        title="Mode", description="With `ask`, a person has to approve each call."
+        title="Mode", description="Whether the agent may do this, may not, or needs a person's approval each time."
     )
 
 
@@ -93,17 +107,17 @@ class AgentConfig(NodeConfig):
     conversation_memory: bool = Field(
         False,
         title="Memory",
-        description="Remembers the conversation from one message to the next.",
+        description="The agent remembers the conversation from one message to the next.",
     )
     enable_recall: Annotated[bool, Hint(group=_MEMORY)] = Field(
         False,
         title="Recall",
-        description="The agent can search a user's own earlier conversations, from when you turn this on. It needs "
-        "Memory. A group, or a caller who names no user, has none.",
+        description="The agent can search a user's own earlier conversations, from the time that you turn this on. It "
+        "needs Memory, and does not work in a group chat or for a caller who names no user.",
     )
-    enable_todos: bool = Field(False, title="Planning", description="Keeps a todo list for longer work.")
+    enable_todos: bool = Field(False, title="Planning", description="The agent keeps a todo list for longer work.")
     enable_filesystem: bool = Field(
-        False, title="Files", description="Lets the agent read, write, edit, search and delete files."
+        False, title="Files", description="The agent can read, write, edit, search and delete files."
     )
     filesystem_backend: Annotated[
         Literal["state", "conversation", "store", "filesystem"],
@@ -111,7 +125,7 @@ class AgentConfig(NodeConfig):
     ] = Field(
         "state",
         title="Keep files",
-        description="Where files are stored. This decides how long they last and who can see them.",
+        description="How long the agent's files last, and who shares them.",
     )
     filesystem_root_dir: Annotated[
         Folder,
@@ -123,9 +137,9 @@ class AgentConfig(NodeConfig):
     ] = Field(
         "",
         title="Root folder",
-        description="The agent cannot reach files outside this folder. All users share it, unless its path has "
-        "`{{ user }}`. What a file tool deletes or replaces there can be restored for 30 days. Leave it empty for a "
-        "folder in the data directory, and a separate one for each guest.",
+        description="The folder that holds the agent's files. It cannot reach others. All users share it, unless its "
+        "path has `{{ user }}`. What a file tool deletes or replaces can be restored for 30 days. Leave it empty for "
+        "a folder in the data directory, with a separate one for each guest.",
     )
     after_outside_text: Annotated[
         Literal["ask", "allow"] | None,
@@ -133,8 +147,8 @@ class AgentConfig(NodeConfig):
     ] = Field(
         None,
         title="A change to the folder after outside text",
-        description="By default, a write or a command in a root folder that you named waits for a person once the "
-        "agent has read text that a stranger could have written.",
+        description="Text from outside, such as a web page, can hide orders for the agent. By default, once it has "
+        "read such text, each write or command in a root folder that you named waits for approval.",
     )
     subagents: list[SubagentConfig] = Field(
         [],
@@ -146,8 +160,7 @@ class AgentConfig(NodeConfig):
         5,
         ge=1,
         title="Subagents at once",
-        description="How many tasks are worked on at a time. Further ones wait their turn, so a limit leaves finished "
-        "reports.",
+        description="How many subagents work at the same time. Further tasks wait for their turn.",
     )
     require_approval: Annotated[list[Name], Hint("all_tools")] = Field(
         [],
@@ -158,22 +171,23 @@ class AgentConfig(NodeConfig):
         [],
         max_length=limits.TOOL_RULES,
         title="Tool rules",
-        description="Each rule allows, asks about or refuses some calls, also those of subagents. The first that "
-        "matches decides, whatever Ask before and the safe defaults say.",
+        description="Each rule allows, asks about or refuses some tool calls, such as refunds over $50. The first "
+        "rule that matches a call decides it, in place of Ask before and the safe defaults. The rules also cover "
+        "subagents.",
     )
     approver: Annotated[Literal["auto", "user", "owner"], Hint(group=_SAFETY, labels=_APPROVERS)] = Field(
         "auto",
         title="Who approves",
-        description="By default, people whom you let in decide their own calls. You decide for guests, MCP "
-        "callers and webhooks, and whenever nobody else would see the question.",
+        description="Who decides a tool call that waits for approval. By default, people whom you let in decide their "
+        "own. You decide for the public, MCP callers and webhooks, and whenever nobody else would see the question.",
     )
     approval_timeout_hours: Annotated[float | None, Hint(group=_SAFETY)] = Field(
         None,
         gt=0,
         le=24 * 366,
         title="Reject after (hours)",
-        description="A call that still waits for approval after this long is rejected, and the run goes on. If it is "
-        "empty, a guest's call waits 72 hours, and any other for ever.",
+        description="A tool call that still waits for approval after this long is rejected, and the run goes on. If "
+        "it is empty, a guest's call waits 72 hours, and any other waits for ever.",
     )
     enable_questions: Annotated[bool, Hint(group=_PEOPLE)] = Field(
         False, title="Questions", description="The agent and its subagents can ask the user, and wait for the answer."
@@ -181,22 +195,22 @@ class AgentConfig(NodeConfig):
     enable_handover: Annotated[bool, Hint(group=_PEOPLE)] = Field(
         False,
         title="Hand-over",
-        description="The agent can pass the conversation to a person, and the user can ask for one. It then waits in "
-        "the Inbox, so this needs deepnode's server.",
+        description="The agent can pass the conversation to a person, and the user can ask for one. The conversation "
+        "then waits in the Inbox, so this needs deepnode's server.",
     )
     handover_timeout_hours: Annotated[float, Hint(group=_PEOPLE, show_when={"enable_handover": True})] = Field(
         DEFAULT_TIMEOUT_HOURS,
         gt=0,
         le=24 * 366,
         title="Take back after (hours)",
-        description="If no person has answered for this long, the agent has the conversation again, and the user is "
-        "told.",
+        description="If no person has answered a handed-over conversation for this long, the agent takes it back, and "
+        "the user is told.",
     )
     while_busy: Annotated[Literal["queue", "steer"], Hint(group=_PEOPLE, labels=_WHILE_BUSY)] = Field(
         "queue",
         title="A message during a run",
-        description="By default, a message that arrives while the agent works is the next turn. One that steers "
-        "reaches the agent before its next model call.",
+        description="What happens to a message that arrives while the agent works. It can wait until the agent has "
+        "answered, or steer the work by reaching the agent before its next model call.",
     )
     enable_triage: Annotated[bool, Hint(group=_RESEARCH)] = Field(
         False,
@@ -207,22 +221,25 @@ class AgentConfig(NodeConfig):
     enable_grading: Annotated[bool, Hint(group=_RESEARCH)] = Field(
         False,
         title="Grading",
-        description="Removes irrelevant search results, tries one better query, and tells the agent if nothing was "
-        "found.",
+        description="A short model call removes irrelevant search results. If none is left, it tries one better "
+        "query, and tells the agent if that finds nothing either.",
     )
     enable_reflection: Annotated[bool, Hint(group=_RESEARCH)] = Field(
         False,
         title="Reflection",
-        description="The agent notes what it knows before and after each search, and cannot repeat one. If it "
+        description="The agent notes what it knows before and after each search, and cannot repeat a search. If it "
         "answers with open todos, it is asked once to finish them.",
     )
     lookup_tools: Annotated[list[Name], Hint("tools", group=_RESEARCH)] = Field(
         ["web_search"],
         title="Lookups",
-        description="The search tools that grading and reflection apply to. A Knowledge node always counts as one.",
+        description="The tools that count as searches for Grading and Reflection. A Knowledge node always counts.",
     )
     utility_model: Annotated[Trimmed, Hint("model", group=_MODELS)] = Field(
-        "", title="Utility model", description="A cheaper model for triage, grading and summaries."
+        "",
+        title="Utility model",
+        description="The name of a cheaper model for the short calls of Triage and Grading, and for summaries. Leave "
+        "it empty to use the connected model.",
     )
     skills: Annotated[list[Name], Hint(group=_WORKSPACE, grants="Reads skills from")] = Field(
         [],
@@ -241,8 +258,9 @@ class AgentConfig(NodeConfig):
     memory_files: Annotated[list[Name], Hint(group=_MEMORY)] = Field(
         [],
         title="Memory files",
-        description="Files in which the agent keeps facts about a user. They are always in the prompt, and each user"
-        " has their own. A group, or a caller who names no user, has none.",
+        description="Paths such as `/memories/user.md`, in which the agent keeps facts about a user across "
+        "conversations. Each user has their own, and the agent always sees them. A group chat, or a caller who names "
+        "no user, has none.",
     )
     permissions: Annotated[list[PermissionRule], Hint(group=_SAFETY)] = Field(
         [],
@@ -251,7 +269,9 @@ class AgentConfig(NodeConfig):
         "On disk, a secret such as `.env` is hidden unless a rule allows it by name.",
     )
     enable_execute: Annotated[bool, Hint(group=_WORKSPACE, grants="Runs shell commands in a sandbox")] = Field(
-        False, title="Shell", description="Runs commands on the agent's files, in a sandbox with no network or secrets."
+        False,
+        title="Shell",
+        description="The agent can run commands on its files, in a sandbox with no network or secrets.",
     )
     shell_packages: Annotated[
         list[Annotated[Name, AfterValidator(_checked_package)]],
@@ -265,8 +285,8 @@ class AgentConfig(NodeConfig):
     transcription_model: Annotated[Trimmed, Hint("line", group=_MODELS)] = Field(
         "",
         title="Transcription model",
-        description="Turns voice notes and audio attachments into text. Name a model at the wired provider, or one "
-        f"such as `openai:{TRANSCRIBER}`.",
+        description="The model that turns voice notes and audio attachments into text. Name one of the connected "
+        f"model's provider, or one such as `openai:{TRANSCRIBER}`.",
     )
     output_schema: Annotated[
         dict[str, Any] | None,
@@ -275,7 +295,8 @@ class AgentConfig(NodeConfig):
     ] = Field(
         None,
         title="Output schema",
-        description="A JSON Schema that the answer has to match. The `data` port holds the parsed answer.",
+        description="Makes the agent answer with fields that later nodes can read, from its `data` port. In a file, "
+        "this is a JSON Schema.",
     )
     lead_tools: Annotated[list[Name] | None, Hint("tools", group=_TOOLS)] = Field(
         None,
@@ -286,8 +307,8 @@ class AgentConfig(NodeConfig):
     enable_tool_search: Annotated[bool, Hint(group=_TOOLS)] = Field(
         False,
         title="Load tools on demand",
-        description="Saves tokens when many tools are connected. The model sees only their names, and loads the ones"
-        " that it needs.",
+        description="The model sees only the names of the connected tools, and loads the ones that it needs. This "
+        "saves tokens from a few dozen tools upwards.",
     )
     initial_files: Annotated[
         dict[Trimmed, str], Hint("files", group=_WORKSPACE, show_when={"enable_filesystem": True})
@@ -300,19 +321,20 @@ class AgentConfig(NodeConfig):
     input_template: Annotated[str, Hint("template", group=_PORTS)] = Field(
         "",
         title="Input template",
-        description="A text that the agent gets in place of the incoming message. It can hold expressions.",
+        description="The agent gets this text in place of the incoming message. Insert the message with an "
+        "expression, as in `Translate: {{ trigger.text }}`.",
     )
     system_prompt_fallback: Annotated[bool, Hint(group=_MODELS)] = Field(
         True,
         title="Repeat the prompt as user text",
-        description="Also sends the prompt as a user message of its own, for models that ignore the system role. "
-        "The copy is never saved, and a person's imitation of it is escaped.",
+        description="Also sends the system prompt as a user message, for models that ignore system prompts. The copy "
+        "is not saved in the conversation.",
     )
     max_model_calls: Annotated[int, Hint(group=_LIMITS, example="100")] = Field(
         100,
         ge=1,
         title="Model call limit",
-        description="The most model calls for one message, including those of subagents and summaries.",
+        description="The most model calls that one message may take, including those of subagents and summaries.",
     )
     max_cost_usd: Annotated[float | None, Hint(group=_LIMITS)] = Field(
         None,
@@ -342,7 +364,10 @@ class AgentConfig(NodeConfig):
         "empty to use the model's own limit, up to 250,000.",
     )
     fallback_model: Annotated[Trimmed, Hint("model", group=_MODELS)] = Field(
-        "", title="Fallback model", description="Takes over when a model still fails after its retries."
+        "",
+        title="Fallback model",
+        description="The name of a model that takes over when a call still fails after its retries. For another "
+        "provider's model, write `provider:name`.",
     )
 
     @property

@@ -20,8 +20,8 @@ class FetchConfig(ToolConfig):
     allowed_hosts: Annotated[list[HostEntry], Hint(grants="Lets the agent reach")] = Field(
         [],
         title="Allowed hosts",
-        description="The only hosts that it may reach, which may be private or local. Leave it empty to allow any "
-        "public host.",
+        description="The only hosts that the tool may reach. They may be private or local. Leave it empty to allow "
+        "any public host.",
     )
 
     def argument_names(self, tool: str) -> list[str]:

@@ -41,8 +41,8 @@ FixedArguments = Annotated[
     Hint("fixed_arguments", takes_braces=True, example='customer_id: "{{ user.claims.sub }}"'),
     Field(
         title="Fixed arguments",
-        description="The model neither sees nor sets these, and an approver cannot edit them. If a value is missing, "
-        "nothing is sent, and the person is asked to sign in.",
+        description="Arguments that you set, such as the signed-in customer's id. The model neither sees nor changes "
+        "them, and nor can an approver. If a value is missing, nothing is sent, and the person is asked to sign in.",
     ),
 ]
 

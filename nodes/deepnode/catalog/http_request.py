@@ -38,7 +38,9 @@ class HttpRequestConfig(ActingToolConfig):
     """An HTTP API that the agent may call."""
 
     name: Annotated[Trimmed, Hint("line")] = Field(
-        "", title="Tool name", description="Such as `look_up_order`. Leave it empty to call it `http_request`."
+        "",
+        title="Tool name",
+        description="The name that the agent sees, such as `look_up_order`. Leave it empty to use `http_request`.",
     )
     description: Annotated[Trimmed, Hint("text")] = Field(
         "",
@@ -48,41 +50,44 @@ class HttpRequestConfig(ActingToolConfig):
     base_url: BaseUrl = Field(
         "",
         title="Base URL",
-        description="No request leaves this URL. After its host, it can hold an expression such as "
-        "`{{ user.claims.sub }}`.",
+        description="The API's address. Every request stays under it. After the host, it can hold an expression such "
+        "as `{{ user.claims.sub }}`.",
     )
     path: Annotated[Path, Hint("line")] = Field(
         "",
         title="Path",
-        description="Such as `/orders/{order_id}`, where a name in braces is an argument. With no path, parameter or "
-        "fixed argument, the agent writes the path and the body itself.",
+        description="The path under the base URL, such as `/orders/{order_id}`. The agent fills in each name in "
+        "braces. With no path, parameter or fixed argument, it writes the path and the body itself.",
     )
     methods: list[Method] = Field(
         list(get_args(Method)),
         min_length=1,
         title="Methods",
-        description="A tool that is limited to GET changes nothing, so it is simply called again after a crash.",
+        description="The HTTP methods that the agent may use. GET and HEAD count as looking things up, and the others "
+        "as changing something.",
     )
     parameters: list[Parameter] = Field(
         [],
         max_length=100,
         title="Parameters",
-        description="The tool's arguments. A call is checked against them before it is approved or sent.",
+        description="The arguments that the agent fills in. A call is checked against them before it is approved or "
+        "sent.",
     )
     fixed_arguments: FixedArguments = Field({})
     body_format: Annotated[Literal["json", "form"], Hint(advanced=True, labels={"json": "JSON"})] = Field(
-        "json", title="Body format", description="How the parameters are written into the body."
+        "json", title="Body format", description="How the parameters are written into a request's body."
     )
     allowed_hosts: Annotated[list[HostEntry], Hint(grants="Lets the agent reach")] = Field(
         [],
         title="Allowed hosts",
-        description="Without a base URL, the only hosts that it may reach, which may be private or local. Leave it "
-        "empty to allow any public host.",
+        description="If there is no base URL, the only hosts that the tool may reach. They may be private or local. "
+        "Leave it empty to allow any public host.",
     )
     read_only: Annotated[list[Name], Hint("own_tools", advanced=True)] = Field(
         [],
         title="Only looks things up",
-        description="Name this tool here if none of its requests changes anything, as with a search that takes a POST.",
+        description="Choose this tool if none of its requests changes anything, as with a search that takes a POST. "
+        "The safe defaults then do not ask for approval of it as a change.",
     )
     credential: Credential = ""
     credential_header: CredentialHeader = ""

@@ -25,7 +25,8 @@ class McpConfig(ActingToolConfig):
     command: Annotated[Trimmed, Hint(grants="Runs this program on the server")] = Field(
         "",
         title="Command",
-        description="The command that starts an MCP server on stdio, with its arguments. It is not run in a shell.",
+        description="The command that starts an MCP server on this machine, with its arguments. It runs with no "
+        "shell, and outside the sandbox. Give this or a URL.",
     )
     url: Annotated[Trimmed, AfterValidator(exact_url), Hint(grants="Connects to")] = Field(
         "",
@@ -33,14 +34,16 @@ class McpConfig(ActingToolConfig):
         description="The URL of an MCP server that uses streamable HTTP or SSE. Give this or a command.",
     )
     tools: Annotated[list[Name], Hint("own_tools")] = Field(
-        [], title="Tools", description="Which of its tools to offer. Leave it empty to offer all of them."
+        [],
+        title="Tools",
+        description="Which of the server's tools the agent gets. Leave it empty to give it all of them.",
     )
     fixed_arguments: FixedArguments = Field({})
     read_only: Annotated[list[Name], Hint("own_tools", advanced=True)] = Field(
         [],
         title="Only look things up",
-        description="Its tools that change nothing, beside those that the server marks so. A call of any other is an "
-        "action.",
+        description="The server's tools that change nothing, beside those that it marks as read-only. Any other may "
+        "need approval, and is never repeated after a crash.",
     )
     credential: Annotated[Trimmed, Hint("service_credential", grants="Is given the key")] = Field(
         "",
@@ -49,7 +52,9 @@ class McpConfig(ActingToolConfig):
         "in a variable.",
     )
     args: Annotated[list[str], Hint(advanced=True, grants="With the arguments")] = Field(
-        [], title="More arguments", description="Added to the command as they are, with no quoting."
+        [],
+        title="More arguments",
+        description="More arguments for the command. Each is passed as it is, so it needs no quotes.",
     )
     env: Annotated[
         dict[Name, str], Hint("pairs", advanced=True, grants="With the variables", example="TZ: Europe/Berlin")
@@ -60,7 +65,7 @@ class McpConfig(ActingToolConfig):
         {}, title="Headers", description="Extra HTTP headers for a URL. Do not put secrets here."
     )
     credential_env: Annotated[Trimmed, Hint(advanced=True)] = Field(
-        "", title="Key's variable", description="The variable in which the program is given the credential."
+        "", title="Key's variable", description="The environment variable in which the command is given the stored key."
     )
 
     def may_act(self, tool: str | None) -> bool:

@@ -55,10 +55,10 @@ class Rule(NodeConfig):
         description="What to test, such as `{{ agent.data.mood }}`. Leave it empty to test the incoming text.",
     )
     operator: Annotated[Operator, Hint(labels=_OPERATORS)] = Field(
-        "equals", title="Test", description="How to compare. Upper and lower case count as the same."
+        "equals", title="Test", description="How the value is compared. Upper and lower case count as the same."
     )
     operand: Annotated[str | bool, Hint("line", hide_when={"operator": "empty"})] = Field(
-        "", title="Compared with", description="A text, a regular expression or a number."
+        "", title="Compared with", description="The text, regular expression or number that the value is compared with."
     )
 
     @property

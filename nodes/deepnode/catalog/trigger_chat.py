@@ -53,38 +53,42 @@ class ChatConfig(NodeConfig):
     public: Annotated[bool, Hint(grants="Lets anyone on the web run it")] = Field(
         False,
         title="Public page",
-        description="Anyone who can reach this server can use its chat page, at your cost. The daily limits cap that.",
+        description="Gives this workflow a chat page. Anyone who can reach this server can use it, at your cost, up "
+        "to the daily limits.",
     )
     allowed_origins: Annotated[list[Annotated[Name, AfterValidator(_origin)]], Hint(show_when={"public": True})] = (
         Field(
             [],
             max_length=50,
             title="Sites that may embed it",
-            description="Such as `https://shop.example.com` or `https://*.example.com`.",
+            description="The sites that may show the chat page inside their own, such as `https://shop.example.com` "
+            "or `https://*.example.com`.",
         )
     )
     identity_credential: Annotated[Trimmed, Hint("identity_secret")] = Field(
         "",
         max_length=40,
         title="Identity secret",
-        description="Your site signs a token with this stored secret, so that tools know who is signed in.",
+        description="The name of a stored secret. Your site signs a token with it for each customer, so that tools "
+        "know who is signed in.",
     )
     require_identity: bool = Field(
         False,
         title="Only for people who are signed in",
-        description="Turns away visitors and users of guest keys who have no signed token.",
+        description="Turns away anyone on the public page, or with a guest key, whom your site has not signed in.",
     )
     title: Annotated[Trimmed, _of_the_look()] = Field(
         "",
         max_length=80,
         title="Title",
-        description="With a title, visitors do not see the workflow's own name or description.",
+        description="The heading of the public page. With a title, visitors do not see the workflow's own name or "
+        "description.",
     )
     greeting: Annotated[Trimmed, _of_the_look(widget="text")] = Field(
         "",
         max_length=2000,
         title="Greeting",
-        description="Shown above the first message, in Markdown. The model does not read it.",
+        description="The text that welcomes a visitor to the public page, in Markdown. The model does not read it.",
     )
     suggestions: Annotated[list[Annotated[Name, Field(max_length=120)]], _of_the_look()] = Field(
         [],
@@ -95,12 +99,14 @@ class ChatConfig(NodeConfig):
     color: Annotated[Trimmed, AfterValidator(_color), _of_the_look(widget="color")] = Field(
         "#7c3aed",
         title="Colour",
-        description="Of the buttons and the visitor's messages. Its shade is adjusted where it would be hard to read.",
+        description="The colour of the public page's buttons and of the visitor's messages. Its shade is adjusted "
+        "where it would be hard to read.",
     )
     language: Annotated[Literal["auto", Language], _of_the_look(labels=_LANGUAGES)] = Field(
         "auto",
         title="Language",
-        description="Of the page's own words and its notices. The agent's prompt decides the language of its answers.",
+        description="The language of the public page's buttons and notices. The agent's prompt decides the language "
+        "of its answers.",
     )
 
 

@@ -44,8 +44,8 @@ class WebhookConfig(NodeConfig):
     credential: Annotated[Trimmed, Hint("service_credential")] = Field(
         "",
         title="Secret",
-        description="The name of a stored secret. A program gives it as a bearer token. For GitHub, GitLab, Stripe, "
-        "Shopify, Slack or Standard Webhooks, store the secret that the sender has.",
+        description="The name of a stored secret, which a sender has to give as a bearer token. For GitHub, GitLab, "
+        "Stripe, Shopify, Slack or Standard Webhooks, store the secret that the sender has.",
     )
     text: Annotated[Name, Hint("template")] = Field(
         "{{ trigger.text }}",
@@ -56,19 +56,19 @@ class WebhookConfig(NodeConfig):
     user: Annotated[Name, Hint("template")] = Field(
         _ANY_SENDER,
         title="User",
-        description="Whose conversation it runs in. The reply goes to that conversation's channel.",
+        description="The user in whose conversation the workflow runs. The reply goes to that conversation's channel.",
     )
     chat: Annotated[Trimmed, Hint("template")] = Field(
         "",
         title="Chat",
-        description="Which of that user's conversations, such as one for each ticket. Leave it empty to give each "
-        "delivery a conversation of its own.",
+        description="Which of the user's conversations it runs in, such as one for each ticket. Leave it empty to "
+        "give each delivery a conversation of its own.",
     )
     trusted: Annotated[bool, Hint(advanced=True)] = Field(
         False,
         title="Trust its text",
-        description="Turn this on if no stranger can write any part of a body. Otherwise an action that follows a "
-        "delivery waits for you.",
+        description="Turn this on only if no stranger can write any part of what the sender posts. While it is off, a "
+        "tool call that changes something waits for your approval.",
     )
 
     def message(self, node_id: str, timezone: str, body: Body, event: str) -> Message:

@@ -22,7 +22,8 @@ class WebSearchConfig(ToolConfig):
     engine: Annotated[Literal["keyless", "searxng", "tavily"], Hint(labels=_ENGINES)] = Field(
         "keyless",
         title="Engine",
-        description="`keyless` needs no account, but the public sites that it asks may block it.",
+        description="The service that does the search. The public search sites need no account, but they may block "
+        "you.",
     )
     base_url: Annotated[Trimmed, AfterValidator(clean_url), Hint(grants="Sends searches to")] = Field(
         "", title="URL", description="The URL of your SearXNG server, which may be local."

@@ -17,19 +17,22 @@ class KnowledgeConfig(ToolConfig):
         description="Tells the agent what the documents are about, so that it knows when to search.",
     )
     folder: Annotated[Trimmed, Hint("line", grants="Reads the documents in")] = Field(
-        "", title="Folder", description="A folder on disk whose documents are searched too, as they are at the time."
+        "",
+        title="Folder",
+        description="A folder on disk whose documents are searched. A search always sees their latest text.",
     )
     site: Annotated[Trimmed, AfterValidator(exact_url), Hint(grants="Reads the pages under")] = Field(
         "",
         title="Website",
-        description="A URL such as `https://example.com/help`. Up to 2,000 pages under it are searched too, and a "
-        "citation links to its page.",
+        description="A website to search, such as `https://example.com/help`. Up to 2,000 pages under that URL are "
+        "read, and a citation links to its page.",
     )
     refresh_hours: Annotated[float, Hint(hide_when={"site": ""})] = Field(
         24,
         gt=0,
         title="Hours between refreshes",
-        description="A search that finds the website's pages older than this has them read again in the background.",
+        description="When the website's pages are older than this, the next search has them read again in the "
+        "background.",
     )
     texts: Annotated[dict[Name, str], Hint("files", group="Texts")] = Field(
         {}, title="Texts", description="Short documents that are part of the workflow, each with a path and a text."
@@ -37,11 +40,13 @@ class KnowledgeConfig(ToolConfig):
     embedding_model: Annotated[Trimmed, Hint("line", group="Search by meaning")] = Field(
         "",
         title="Embedding model",
-        description="Also finds passages that use other words than the query. Name one such as "
-        "`openai:text-embedding-3-small` or `ollama:nomic-embed-text`.",
+        description="With an embedding model, a search also finds passages that use other words than the query. Name "
+        "one such as `openai:text-embedding-3-small` or `ollama:nomic-embed-text`.",
     )
     credential: Annotated[Trimmed, Hint("line", group="Search by meaning")] = Field(
-        "", title="Credential", description="The name of a stored key. Leave it empty to use the provider's usual one."
+        "",
+        title="Credential",
+        description="The name of a stored key for the embedding model. Leave it empty to use its provider's usual one.",
     )
     base_url: Annotated[
         Trimmed, AfterValidator(exact_url), Hint(group="Search by meaning", grants="Sends the documents to")

@@ -54,8 +54,8 @@ class ModelSettings(NodeConfig):
     provider: Annotated[ProviderName, Hint("provider")] = Field(
         "openai",
         title="Provider",
-        description="Who serves the model. `langchain` reaches any other through its LangChain package, with that "
-        "package's own credentials.",
+        description="Who serves the model. LangChain reaches any other provider through its LangChain package, with "
+        "that package's own credentials.",
     )
     base_url: Annotated[Trimmed, AfterValidator(exact_url), Hint(hide_when=_IS_LANGCHAIN)] = Field(
         "",
@@ -70,7 +70,8 @@ class ModelSettings(NodeConfig):
     model: Annotated[
         Name, Hint("model", grants="Uses this machine's own cloud credentials for", grants_when=_IS_LANGCHAIN)
     ] = Field(
-        title="Model", description="The model's name at this provider. For `langchain`, write it as `provider:name`."
+        title="Model",
+        description="The model's name at this provider. With LangChain as the provider, write it as `provider:name`.",
     )
     temperature: Annotated[float | None, Hint(advanced=True)] = Field(
         None,

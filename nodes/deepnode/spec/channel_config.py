@@ -17,20 +17,22 @@ class ChannelConfig(NodeConfig):
     allowed_users: Annotated[list[Name], Hint(grants="Lets these people run it")] = Field(
         [],
         title="Allowed users",
-        description="The ids of the people who may use it. Anyone else is only told their id.",
+        description="The ids of the people who may use this channel. Anyone else is only told their id.",
     )
     owners: Annotated[list[Name], Hint(grants="Lets these people approve calls")] = Field(
-        [], title="Owners", description="The ids of the people who get the approvals that are the owner's."
+        [], title="Owners", description="The ids of the people who decide the calls that need the owner's approval."
     )
     allow_everyone: Annotated[bool, Hint(grants="Lets anyone who finds it run it")] = Field(
         False,
         title="Open to everyone",
-        description="Anyone who finds it can use its tools, at your cost. Strangers and groups are guests.",
+        description="Anyone can talk to the agent here and use its tools, at your cost. Strangers and groups count as "
+        "guests, who see only answers, and whose changes wait for your approval.",
     )
     send_files: Annotated[Literal["all", "linked"], Hint(labels=_SENT_FILES)] = Field(
         "all",
         title="Files to send",
-        description="With `linked`, the agent's other files stay internal. Guests always get only those.",
+        description="Which of the agent's files are sent with its answer. Guests always get only those that the "
+        "answer links to.",
     )
 
     def knows(self, sender: str, handle: str) -> bool:

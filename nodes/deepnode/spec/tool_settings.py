@@ -65,8 +65,9 @@ class ToolConfig(NodeConfig):
     trusted: Annotated[bool | None, Hint(advanced=True)] = Field(
         None,
         title="Trust its text",
-        description="Whether only you, or people whom you trust, write what it returns. By default, the web, MCP "
-        "servers and requests without a base URL are not trusted, and the rest is.",
+        description="Whether this tool's results come only from you or from people whom you trust. Other text can "
+        "hide orders for the agent, so more calls need approval after it. By default, the web, MCP servers and "
+        "requests without a base URL are not trusted, and the rest is.",
     )
 
     def is_trusted_by_default(self) -> bool:
@@ -109,6 +110,6 @@ class ActingToolConfig(ToolConfig):
     after_outside_text: Annotated[Literal["ask", "allow"] | None, Hint(advanced=True, labels=CHOICES)] = Field(
         None,
         title="An action after outside text",
-        description="By default, an action waits for a person once the agent has read text that a stranger could "
-        "have written.",
+        description="Text from outside, such as a web page, can hide orders for the agent. By default, once it has "
+        "read such text, each call of this tool that changes something waits for approval.",
     )

@@ -36,20 +36,24 @@ def _checked_condition(source: str) -> str:
 class ToolRule(NodeConfig):
     """What happens to some calls of a tool."""
 
-    tool: Name = Field(title="Tool", description="A tool's name, or a pattern such as `delete_*`.")
+    tool: Name = Field(
+        title="Tool", description="The name of the tool that this rule covers, or a pattern such as `delete_*`."
+    )
     when: Annotated[Trimmed, AfterValidator(_checked_condition), Hint("line")] = Field(
         "",
         title="Condition",
         description=f"An expression over `args` and `user`, such as `{_EXAMPLE}`. Leave it empty to match every call.",
     )
     action: Annotated[Literal["allow", "ask", "deny"], Hint(labels=_ACTIONS)] = Field(
-        title="Action", description="If the condition cannot be evaluated, a person is asked."
+        title="Action",
+        description="What happens to a call that matches. If the condition cannot be evaluated, a person is asked.",
     )
     per_day: Annotated[int, Hint(show_when={"action": "allow"})] = Field(
         3,
         ge=1,
         title="Times a day for a guest",
-        description="After this many actions of one guest in a day, the owner is asked.",
+        description="How many calls that change something this rule allows for one guest in a day. Further ones wait "
+        "for your approval.",
     )
 
     @property

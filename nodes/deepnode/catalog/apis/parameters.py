@@ -25,18 +25,25 @@ _PLACES = {"auto": "Where the method suggests", "query": "The query", "body": "T
 class Parameter(NodeConfig):
     """One argument of the tool."""
 
-    name: Name = Field(max_length=64, title="Name", description="As the API calls it.")
+    name: Name = Field(max_length=64, title="Name", description="The parameter's name in the API.")
     type: Annotated[Literal["string", "number", "integer", "boolean", "array", "object"], Hint(labels=_TYPES)] = Field(
-        "string", title="Type", description="A call with a value of another type is not sent."
+        "string",
+        title="Type",
+        description="The kind of value that the parameter takes. A call with another kind is not sent.",
     )
     description: Annotated[Trimmed, Hint("line")] = Field(
-        "", title="Description", description="Tells the agent what to put there."
+        "", title="Description", description="Tells the agent what to put in this parameter."
     )
-    required: bool = Field(True, title="Required", description="One that the path names always is.")
+    required: bool = Field(
+        True,
+        title="Required",
+        description="The agent has to give this parameter. One that appears in the path is always required.",
+    )
     location: Annotated[Literal["auto", "query", "body"], Hint(advanced=True, labels=_PLACES)] = Field(
         "auto",
         title="Sent in",
-        description="Unless the path names it, it goes into the body of a POST, PUT or PATCH, and else into the query.",
+        description="Where the parameter goes, unless it appears in the path. By default, that is the body of a POST, "
+        "PUT or PATCH, and the query of any other request.",
     )
 
     def as_schema(self) -> dict[str, Any]:

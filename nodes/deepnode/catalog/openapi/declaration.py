@@ -43,13 +43,13 @@ class OpenApiConfig(ActingToolConfig):
         [],
         max_length=MOST_OPERATIONS,
         title="Operations",
-        description="Each becomes one tool, named by its `operationId`.",
+        description="The API's operations that the agent gets. Each becomes one tool, named by its `operationId`.",
     )
     fixed_arguments: FixedArguments = Field({})
     base_url: BaseUrl = Field(
         "",
         title="Base URL",
-        description="Where the requests go. It can be left empty if the file's URL is on the API's own server.",
+        description="The API's address. You can leave it empty if the OpenAPI file's URL is on the API's own server.",
     )
     credential: Credential = ""
     credential_header: CredentialHeader = ""
@@ -57,7 +57,8 @@ class OpenApiConfig(ActingToolConfig):
     read_only: Annotated[list[Name], Hint("own_tools", advanced=True)] = Field(
         [],
         title="Only look things up",
-        description="Its operations that change nothing although they are no GET, such as a search that takes a POST.",
+        description="The operations that change nothing although they are not a GET, such as a search that takes a "
+        "POST. Any other may need approval, and is never repeated after a crash.",
     )
 
     def _known(self, tool: str | None) -> Operation | None:

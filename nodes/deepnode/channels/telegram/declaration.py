@@ -108,14 +108,14 @@ class TelegramConfig(ChannelConfig, _Bot):
     owners: Annotated[People, Hint(grants="Lets these Telegram users approve calls")] = Field(
         [],
         title="Owners",
-        description="The ids of the people who get the approvals that are the owner's. They may use the bot, and have "
-        "to write to it once before it can write to them.",
+        description="The ids of the people who decide the calls that need the owner's approval. They may also use the "
+        "bot. Each has to write to it once before it can write to them.",
     )
     mode: Annotated[Literal["polling", "webhook"], Hint(labels=_MODES)] = Field(
         "polling",
         title="Mode",
-        description="With `polling`, the server fetches messages from Telegram. With `webhook`, Telegram sends them "
-        "to the server.",
+        description="How messages reach this server. With polling, the server fetches them from Telegram. With a "
+        "webhook, Telegram sends them to the server.",
     )
     public_url: Annotated[
         Trimmed, AfterValidator(clean_url), Hint(show_when={"mode": "webhook"}, grants="Has the bot's messages sent to")

@@ -12,19 +12,24 @@ class ScheduleConfig(NodeConfig):
     """A message that is sent at set times."""
 
     cron: Annotated[str, AfterValidator(checked_cron), Hint("cron")] = Field(
-        "0 8 * * *", title="When", description="In a file, this is a cron expression, such as `30 7 * * 1-5`."
+        "0 8 * * *",
+        title="When",
+        description="The times at which the workflow starts. In a file, this is a cron expression, such as `30 7 * * "
+        "1-5`.",
     )
     timezone: Annotated[Trimmed, AfterValidator(checked_zone), Hint("timezone")] = Field(
-        "", title="Time zone", description="Such as `Europe/Berlin`. Leave it empty to use the workflow's."
+        "",
+        title="Time zone",
+        description="The time zone of the schedule, such as `Europe/Berlin`. Leave it empty to use the workflow's.",
     )
     text: Annotated[Name, Hint("template")] = Field(title="Message", description="What the agent is sent each time.")
     user: Trimmed = Field(
         Speaker().user,
         max_length=200,
         title="User",
-        description="Whose conversation it runs in. The reply goes to that conversation's channel.",
+        description="The user in whose conversation the workflow runs. The reply goes to that conversation's channel.",
     )
-    chat: Trimmed = Field("", max_length=200, title="Chat", description="Which of that user's conversations.")
+    chat: Trimmed = Field("", max_length=200, title="Chat", description="Which of the user's conversations it runs in.")
 
     @property
     def speaker(self) -> Speaker:
