@@ -3,13 +3,16 @@
 import json
 import re
 import sys
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, get_args, get_origin
 
 from pydantic import BaseModel, TypeAdapter
 
 from deepnode.agent.config import PermissionRule, SubagentConfig
+from deepnode.agent.policy.rules import ToolRule
 from deepnode.cases.format import Case, CaseFile, Expectations
+from deepnode.catalog.apis.parameters import Parameter
 from deepnode.catalog.switch import Rule
 from deepnode.conversations.views import RunWithView
 from deepnode.providers.lineup import SUGGESTED, TRANSCRIBER, suggested_model
@@ -18,6 +21,7 @@ from deepnode.server.app import app
 from deepnode.spec.events import Event
 from deepnode.spec.pauses import Decision
 from deepnode.spec.registry import node_types
+from deepnode.spec.tool_settings import ActingToolConfig, ToolConfig
 from deepnode.spec.usage import Usage
 from deepnode.workflow.model import DailyLimits, Edge, Node, Workflow
 from deepnode.workflow.parsing import parse_document
@@ -34,6 +38,7 @@ MODELS: dict[str, type[BaseModel]] = {
     **{name: spec.config for name, spec in node_types().items()},
     **{model.__name__: model for model in (SubagentConfig, ScriptStep, Usage, Workflow, Node, Edge, Decision)},
     **{model.__name__: model for model in (PermissionRule, Rule, Case, Expectations, DailyLimits)},
+    **{model.__name__: model for model in (ActingToolConfig, ToolRule, Parameter)},
 }
 
 
@@ -64,15 +69,30 @@ def schemas() -> dict[str, Any]:
     return {name: DIALECT | schema for name, schema in plain.items()} | others
 
 
+def choices_in(annotation: object) -> list[str]:
+    if get_origin(annotation) is Literal:
+        return list(get_args(annotation))
+    return [choice for inner in get_args(annotation) for choice in choices_in(inner)]
+
+
+def setting_rows(model: type[BaseModel]) -> Iterator[tuple[str, ...]]:
+    """The settings that tool nodes share have one table, and are left out of each node's."""
+    is_tool_node = issubclass(model, ToolConfig) and model is not ActingToolConfig
+    for name, field in model.model_fields.items():
+        if is_tool_node and name in ActingToolConfig.model_fields:
+            continue
+        key = f"`{name}`<br>{field.title}" if field.title else f"`{name}`"
+        default = "required" if field.is_required() else f"`{json.dumps(field.default, default=lambda _settings: {})}`"
+        meaning = field.description or ""
+        if choices := choices_in(field.annotation):
+            meaning += f"<br>Values: {', '.join(f'`{choice}`' for choice in choices)}"
+        yield key, default, meaning
+
+
 def table(kind: str, subject: str) -> str:
     rows: list[tuple[str, ...]]
     if kind == "settings":
-        rows = [("Key", "Default", "Meaning")]
-        for name, field in MODELS[subject].model_fields.items():
-            default = (
-                "required" if field.is_required() else f"`{json.dumps(field.default, default=lambda _settings: {})}`"
-            )
-            rows.append((f"`{name}`", default, field.description or ""))
+        rows = [("Key", "Default", "Meaning"), *setting_rows(MODELS[subject])]
     elif kind == "fields":
         rows = [("Key", "Meaning")]
         rows += [(f"`{name}`", field.description or "") for name, field in MODELS[subject].model_fields.items()]

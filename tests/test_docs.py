@@ -13,6 +13,7 @@ from deepnode.agent.shell.bubblewrap import sandbox_trouble
 from deepnode.conversations.views import view_of
 from deepnode.runs.history.objects import Run
 from deepnode.spec.registry import node_types
+from deepnode.spec.tool_settings import ActingToolConfig
 from deepnode.spec.usage import Usage
 from deepnode.workflow.parsing import parse_document, read_document
 from tests.support.forking import put_on_path, run_module
@@ -188,7 +189,8 @@ def test_links_lead_somewhere(page):
 def test_one_page_has_the_settings_of_every_built_in_node():
     listed = set(re.findall(r"generated: settings (\w+)", (ROOT / "docs/settings.md").read_text()))
     built_in = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["entry-points"]["deepnode.nodes"]
-    assert {name for name in built_in if node_types()[name].config.model_fields} <= listed
+    shared = set(ActingToolConfig.model_fields)
+    assert {name for name in built_in if set(node_types()[name].config.model_fields) - shared} <= listed
 
 
 def test_the_reference_lists_every_built_in_node():
