@@ -58,7 +58,7 @@ class Expectations(NodeConfig):
     """What must be true after the run. Upper and lower case count as the same."""
 
     status: Literal["completed", "waiting", "stopped", "failed", "handed_over"] = Field(
-        "completed", description="How the run ends: `completed`, `waiting`, `stopped`, `failed` or `handed_over`."
+        "completed", description="The state that the run ends in."
     )
     answer: list[Name] = Field([], description="Texts that the reply contains.")
     answer_lacks: list[Name] = Field([], description="Texts that it does not contain.")
