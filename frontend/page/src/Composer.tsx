@@ -1,8 +1,9 @@
 import { useRef, useState } from "react";
 import { isEnter } from "../../src/ui/enter";
+import { useKept } from "../../src/ui/useKept";
 import { say } from "./look";
 import { inBase64, sendMessage, type Act } from "./server";
-import { randomId } from "./visitor";
+import { randomId, visitorName } from "./visitor";
 
 const MOST_FILES = 20;
 const MOST_MEGABYTES = 10;
@@ -16,7 +17,7 @@ interface Props {
 
 /** What was typed and attached stays until the server has it. */
 export function Composer({ isActing, act, onStop }: Props) {
-  const [text, setText] = useState("");
+  const [text = "", setText] = useKept<string>(visitorName());
   const [files, setFiles] = useState<File[]>([]);
   const chooser = useRef<HTMLInputElement>(null);
   // The same draft has the same key, so sending it again after a lost reply does not run it twice.
@@ -32,7 +33,7 @@ export function Composer({ isActing, act, onStop }: Props) {
       files.map(async (file) => ({ name: file.name.slice(-200), content: await inBase64(file) })),
     );
     const said = await sendMessage({ text, files: attached }, sent.current.key);
-    setText((typed) => (typed.startsWith(text) ? typed.slice(text.length) : typed));
+    setText((typed = "") => (typed.startsWith(text) ? typed.slice(text.length) : typed));
     setFiles((chosen) => chosen.filter((file) => !files.includes(file)));
     return said;
   }

@@ -1,4 +1,5 @@
 import { useState } from "react";
+import { useKept } from "../../src/ui/useKept";
 import { say } from "./look";
 import { ask, type Act, type Turn } from "./server";
 
@@ -8,8 +9,8 @@ type Thumb = "up" | "down";
 
 /** A second press takes a rating back. A comment is asked for only just after a rating. */
 export function Rating({ turn, isActing, act }: { turn: Turn; isActing: boolean; act: Act }) {
-  const [step, setStep] = useState<"idle" | "commenting" | "thanked">("idle");
-  const [comment, setComment] = useState("");
+  const [comment = "", setComment] = useKept<string>(`comment.${turn.run_id}`);
+  const [step, setStep] = useState<"idle" | "commenting" | "thanked">(comment ? "commenting" : "idle");
   const rating = turn.feedback?.rating;
   const save = (json: object) => ask(`runs/${turn.run_id}/feedback`, { json });
 
@@ -19,7 +20,7 @@ export function Rating({ turn, isActing, act }: { turn: Turn; isActing: boolean;
   }
   async function sendComment() {
     await save({ rating, comment });
-    setComment("");
+    setComment(undefined);
     setStep("thanked");
   }
 

@@ -6,7 +6,6 @@ import { Button, IconButton } from "../ui/Button";
 import { Confirm } from "../ui/Dialog";
 import { counted } from "../ui/format";
 import { Note } from "../ui/Note";
-import { CaseDialog } from "./CaseDialog";
 import { withTurns, type Case, type Side } from "./cases";
 import { checksOf, KINDS, othersIn } from "./checks";
 import { ResultColumn } from "./ResultColumn";
@@ -25,8 +24,15 @@ function checksInWords(shown: Case): string[] {
   ]);
 }
 
-export function CaseDetail({ workflow, shown, suite }: { workflow: string; shown: Case; suite: Suite }) {
-  const [dialog, setDialog] = useState<"edit" | "delete">();
+interface Props {
+  workflow: string;
+  shown: Case;
+  suite: Suite;
+  onEdit: () => void;
+}
+
+export function CaseDetail({ workflow, shown, suite, onEdit }: Props) {
+  const [isDeleting, setIsDeleting] = useState(false);
   const userName = useUserName();
   const id = shown.id ?? "";
   const remove = useMutation({
@@ -51,10 +57,10 @@ export function CaseDetail({ workflow, shown, suite }: { workflow: string; shown
         <Button icon="play" disabled={suite.isBusy} onClick={() => suite.start.mutate({ cases: [id] })}>
           Run this test
         </Button>
-        <Button icon="edit" onClick={() => setDialog("edit")}>
+        <Button icon="edit" onClick={onEdit}>
           Edit
         </Button>
-        <IconButton icon="trash" label="Delete this test" onClick={() => setDialog("delete")} />
+        <IconButton icon="trash" label="Delete this test" onClick={() => setIsDeleting(true)} />
       </div>
       {shown.note && <Note tone="plain">{shown.note}</Note>}
       {checks.length ? (
@@ -72,16 +78,13 @@ export function CaseDetail({ workflow, shown, suite }: { workflow: string; shown
           {results.has_draft && column("With the live version", "live")}
         </div>
       )}
-      {dialog === "edit" && (
-        <CaseDialog workflow={workflow} given={shown} title="Edit the test" onClose={() => setDialog(undefined)} />
-      )}
-      {dialog === "delete" && (
+      {isDeleting && (
         <Confirm
           title={`Delete “${shown.name}”?`}
           description="Its results go with it. This cannot be undone."
           action="Delete"
           onConfirm={remove.mutate}
-          onClose={() => setDialog(undefined)}
+          onClose={() => setIsDeleting(false)}
         />
       )}
     </div>

@@ -7,8 +7,9 @@ import { Fold } from "../ui/Fold";
 import { ActionForm, TextInput } from "../ui/Labelled";
 import { Note } from "../ui/Note";
 import { Switch } from "../ui/Switch";
+import { useKept } from "../ui/useKept";
 import { withTurns, type Case, type CaseTurn } from "./cases";
-import { checksOf, expectationsOf, fromPairs } from "./checks";
+import { checksOf, expectationsOf, fromPairs, type Pair } from "./checks";
 import { Pairs, Rows } from "./Rows";
 import { StubFields, stubRows, stubsOf } from "./StubFields";
 import { NEW_CHECK, TurnFields, type EditedTurn } from "./TurnFields";
@@ -30,18 +31,36 @@ function toEdit(turn: CaseTurn, index: number, all: CaseTurn[]): EditedTurn {
   return { turn, checks: checks.length || index < all.length - 1 ? checks : [NEW_CHECK] };
 }
 
+function editOf(opened: Case) {
+  const about = withTurns(opened);
+  const claims: Pair[] = Object.entries(opened.claims ?? {});
+  return { opened, about, turns: about.turns.map(toEdit), stubs: stubRows(opened.stubs), claims };
+}
+
+type CaseEdit = ReturnType<typeof editOf>;
+
+/** The one that has been neither saved nor given up. */
+export const useCaseEdit = (workflow: string) => useKept<CaseEdit>(`case.${workflow}`);
+
 export function CaseDialog({ workflow, given, title, description, onSaved, onClose }: Props) {
-  const [opened] = useState(given);
-  const [about, setAbout] = useState(() => withTurns(opened));
-  const [turns, setTurns] = useState(() => about.turns.map(toEdit));
-  const [stubs, setStubs] = useState(() => stubRows(opened.stubs));
-  const [claims, setClaims] = useState(() => Object.entries(opened.claims ?? {}));
+  const [untouched] = useState(() => editOf(given));
+  const [kept, keep] = useCaseEdit(workflow);
+  const isResumed = kept && kept.opened.id === given.id;
+  const edit = isResumed ? kept : untouched;
+  const { opened, about, turns, stubs, claims } = edit;
+  const change = (changes: Partial<CaseEdit>) => keep({ ...edit, ...changes });
+  const changeAbout = (changes: Partial<Case>) => change({ about: { ...about, ...changes } });
   const tools = useId();
   const toolNames = new Set([...Object.values(useCheck().tools).flat(), ...Object.keys(opened.stubs ?? {})]);
 
+  function close() {
+    if (isResumed) keep(undefined);
+    onClose();
+  }
+
   const edited = (): Case => ({
     ...about,
-    claims: fromPairs(claims),
+    claims: fromPairs(claims, "claim"),
     stubs: stubsOf(stubs),
     turns: turns.map(({ turn, checks }) => ({ ...turn, expect: expectationsOf(checks, turn.expect) })),
   });
@@ -49,24 +68,29 @@ export function CaseDialog({ workflow, given, title, description, onSaved, onClo
     mutationFn: (overAny: boolean) => saveCase(workflow, edited(), opened, overAny),
     onSuccess: (id) => {
       onSaved?.(id);
-      onClose();
+      close();
     },
     meta: { showsOwnError: true },
   });
 
   return (
-    <Dialog wide title={title} description={description} onClose={onClose}>
+    <Dialog wide title={title} description={description} onClose={close}>
       <ActionForm onSubmit={() => save.mutate(false)}>
-        <TextInput label="Name" required value={about.name} onChange={(name) => setAbout({ ...about, name })} />
+        <TextInput label="Name" required value={about.name} onChange={(name) => changeAbout({ name })} />
         {about.note && <Note tone="plain">{about.note}</Note>}
-        <Rows<EditedTurn> noun="message" rows={turns} blank={{ turn: {}, checks: [NEW_CHECK] }} onChange={setTurns}>
-          {(turn, change) => <TurnFields edited={turn} tools={tools} onChange={change} />}
+        <Rows<EditedTurn>
+          noun="message"
+          rows={turns}
+          blank={{ turn: {}, checks: [NEW_CHECK] }}
+          onChange={(turns) => change({ turns })}
+        >
+          {(turn, onChange) => <TurnFields edited={turn} tools={tools} onChange={onChange} />}
         </Rows>
         <Fold summary={`Stubs (${stubs.length})`} summaryClassName="font-medium">
           <p className="my-2 text-xs text-muted">
             A stub answers in its tool's place. Without one, a look-up really runs, and an action is not sent.
           </p>
-          <StubFields rows={stubs} tools={tools} onChange={setStubs} />
+          <StubFields rows={stubs} tools={tools} onChange={(stubs) => change({ stubs })} />
         </Fold>
         <Fold
           summary={`The user (${about.guest ? "a guest" : "a member"}), and repeats`}
@@ -74,10 +98,10 @@ export function CaseDialog({ workflow, given, title, description, onSaved, onClo
         >
           <div className="mt-3 space-y-3">
             <label className="flex items-center gap-2.5 text-sm">
-              <Switch checked={!!about.guest} onCheckedChange={(guest) => setAbout({ ...about, guest })} />A guest's
-              rules apply
+              <Switch checked={!!about.guest} onCheckedChange={(guest) => changeAbout({ guest })} />A guest's rules
+              apply
             </label>
-            <Pairs noun="claim" pairs={claims} onChange={setClaims} />
+            <Pairs noun="claim" pairs={claims} onChange={(claims) => change({ claims })} />
             <TextInput
               label="How often it is run. It has to pass every time."
               type="number"
@@ -85,7 +109,7 @@ export function CaseDialog({ workflow, given, title, description, onSaved, onClo
               max={20}
               placeholder="1"
               value={about.repeats ?? ""}
-              onChange={(typed) => setAbout({ ...about, repeats: typed ? Number(typed) : undefined })}
+              onChange={(typed) => changeAbout({ repeats: typed ? Number(typed) : undefined })}
             />
           </div>
         </Fold>
@@ -100,10 +124,10 @@ export function CaseDialog({ workflow, given, title, description, onSaved, onClo
               <Note tone="bad">{save.error.message}</Note>
             </div>
           )}
-          <Button onClick={onClose}>Cancel</Button>
+          <Button onClick={close}>Cancel</Button>
           {save.error instanceof ChangedElsewhere ? (
             <Button look="danger" onClick={() => save.mutate(true)}>
-              Replace it with mine
+              {save.error.remedy}
             </Button>
           ) : (
             <Button type="submit" look="primary" disabled={!turns.length} busy={save.isPending}>

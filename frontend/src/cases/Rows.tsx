@@ -1,4 +1,5 @@
 import type { ReactNode } from "react";
+import { newRow, useRows } from "../settings/rows";
 import { Button, IconButton } from "../ui/Button";
 import type { Pair } from "./checks";
 
@@ -11,16 +12,19 @@ interface Props<T> {
   children: (row: T, change: (row: T) => void) => ReactNode;
 }
 
-export function Rows<T>({ noun, rows, blank, onChange, children }: Props<T>) {
+export function Rows<T>({ noun, rows: items, blank, onChange, children }: Props<T>) {
+  const [rows, change] = useRows(items, onChange);
   return (
     <div className="space-y-2">
       {rows.map((row, index) => (
-        <div key={index} className="flex items-start gap-1">
-          <div className="min-w-0 flex-1">{children(row, (changed) => onChange(rows.with(index, changed)))}</div>
-          <IconButton icon="close" label={`Remove this ${noun}`} onClick={() => onChange(rows.toSpliced(index, 1))} />
+        <div key={row.id} className="flex items-start gap-1">
+          <div className="min-w-0 flex-1">
+            {children(row.item, (item) => change(rows.with(index, { ...row, item })))}
+          </div>
+          <IconButton icon="close" label={`Remove this ${noun}`} onClick={() => change(rows.toSpliced(index, 1))} />
         </div>
       ))}
-      <Button look="quiet" icon="add" onClick={() => onChange([...rows, blank])}>
+      <Button look="quiet" icon="add" onClick={() => change([...rows, newRow(blank)])}>
         Add {/^[aeiou]/.test(noun) ? "an" : "a"} {noun}
       </Button>
     </div>

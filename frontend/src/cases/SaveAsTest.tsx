@@ -14,7 +14,7 @@ export function SaveAsTest({ run, isCompact }: { run: Run; isCompact?: boolean }
     onSuccess: () => void refresh("cases", run.workflow_id),
   });
   const button = { icon: "plan", busy: making.isPending, onClick: () => making.mutate() } as const;
-  if (isActive(run.status)) return null;
+  if (isActive(run.status) && !making.data) return null;
   return (
     <>
       {isCompact ? <IconButton label={LABEL} {...button} /> : <Button {...button}>{LABEL}</Button>}

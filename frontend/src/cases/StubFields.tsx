@@ -1,5 +1,5 @@
 import type { Case } from "./cases";
-import type { Pair } from "./checks";
+import { named, type Pair } from "./checks";
 import { Rows, textOf } from "./Rows";
 
 const ERROR = "$error";
@@ -12,8 +12,7 @@ export const stubRows = (stubs: Case["stubs"]): Pair[] =>
 
 export function stubsOf(rows: Pair[]): Case["stubs"] {
   const stubs = new Map<string, unknown[]>();
-  for (const [tool, result] of rows) stubs.set(tool.trim(), [...(stubs.get(tool.trim()) ?? []), result]);
-  stubs.delete("");
+  for (const [tool, result] of named(rows, "stub")) stubs.set(tool, [...(stubs.get(tool) ?? []), result]);
   return Object.fromEntries(stubs);
 }
 

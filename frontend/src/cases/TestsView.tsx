@@ -4,8 +4,8 @@ import { Button, IconButton } from "../ui/Button";
 import { Empty } from "../ui/Empty";
 import { formatDollars, sentence } from "../ui/format";
 import { CaseDetail } from "./CaseDetail";
-import { CaseDialog } from "./CaseDialog";
-import { standingOf, tallyOf, type Results, type Side } from "./cases";
+import { CaseDialog, useCaseEdit } from "./CaseDialog";
+import { standingOf, tallyOf, type Case, type Results, type Side } from "./cases";
 import { Progress } from "./Progress";
 import { StandingBadge } from "./StandingBadge";
 import { SuiteMenu, useAddFromFile } from "./SuiteMenu";
@@ -20,7 +20,8 @@ function dollarsOf(results: Results, side: Side): string {
 
 export function TestsView({ workflow, selected }: { workflow: string; selected?: string }) {
   const suite = useSuite();
-  const [isAdding, setIsAdding] = useState(false);
+  const [unsaved] = useCaseEdit(workflow);
+  const [opened, setOpened] = useState<Case | undefined>(unsaved?.opened);
   const addFromFile = useAddFromFile(workflow);
   const { file, results, run } = suite;
   const shown = file?.cases.find((each) => each.id === selected) ?? file?.cases[0];
@@ -37,7 +38,7 @@ export function TestsView({ workflow, selected }: { workflow: string; selected?:
           text="A test replays a conversation and checks the answer. It sends no action, and changes nothing real. Press “Save as test” on any conversation, or write one."
         >
           <div className="flex gap-2">
-            <Button look="primary" icon="add" onClick={() => setIsAdding(true)}>
+            <Button look="primary" icon="add" onClick={() => setOpened({ name: "" })}>
               New test
             </Button>
             <Button icon="upload" onClick={addFromFile}>
@@ -63,7 +64,7 @@ export function TestsView({ workflow, selected }: { workflow: string; selected?:
                 >
                   Run all
                 </Button>
-                <IconButton icon="add" label="New test" onClick={() => setIsAdding(true)} />
+                <IconButton icon="add" label="New test" onClick={() => setOpened({ name: "" })} />
                 <SuiteMenu workflow={workflow} file={file} />
               </div>
               {results &&
@@ -112,17 +113,23 @@ export function TestsView({ workflow, selected }: { workflow: string; selected?:
               </a>
               {selected && <Progress suite={suite} />}
             </div>
-            <CaseDetail key={shown.id} workflow={workflow} shown={shown} suite={suite} />
+            <CaseDetail
+              key={shown.id}
+              workflow={workflow}
+              shown={shown}
+              suite={suite}
+              onEdit={() => setOpened(shown)}
+            />
           </div>
         </>
       )}
-      {isAdding && (
+      {opened && (
         <CaseDialog
           workflow={workflow}
-          given={{ name: "" }}
-          title="New test"
+          given={opened}
+          title={opened.id ? "Edit the test" : "New test"}
           onSaved={(id) => navigate({ workflow, view: "tests", run: id })}
-          onClose={() => setIsAdding(false)}
+          onClose={() => setOpened(undefined)}
         />
       )}
     </main>

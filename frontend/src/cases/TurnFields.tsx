@@ -90,7 +90,7 @@ function CheckFields({ check, takesFocus, tools, onChange }: CheckProps) {
         className="input"
         autoFocus={takesFocus && check === NEW_CHECK}
         list={isAboutTool(kind) ? tools : undefined}
-        {...(kind === "max_cost_usd" && { type: "number", min: 0, step: "any" })}
+        inputMode={kind === "max_cost_usd" ? "decimal" : undefined}
         value={text}
         onChange={({ target }) => onChange({ ...check, text: target.value })}
       />

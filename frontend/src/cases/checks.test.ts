@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
 import { withTurns } from "./cases";
-import { checksOf, expectationsOf } from "./checks";
+import { checksOf, expectationsOf, type Check } from "./checks";
 
 it("keeps what the editor has no row for, and the type of an argument", () => {
   const given = { status: "waiting" as const, todos: ["plan"], calls: [{ tool: "refund", args: { amount: 5 } }] };
@@ -10,6 +10,25 @@ it("keeps what the editor has no row for, and the type of an argument", () => {
 it("drops a row that was removed or left empty", () => {
   const edited = expectationsOf([{ kind: "criteria", text: " ", args: [] }], { answer: ["42"], max_cost_usd: 0 });
   expect(checksOf(edited)).toEqual([]);
+});
+
+it.each<[Check, string]>([
+  [
+    {
+      kind: "calls",
+      text: "refund",
+      args: [
+        ["amount", "5"],
+        ["amount ", "6"],
+      ],
+    },
+    "“amount” is there twice",
+  ],
+  [{ kind: "calls", text: "refund", args: [["", "5"]] }, 'The argument "5" has no name'],
+  [{ kind: "calls", text: "", args: [["amount", "5"]] }, "but no tool"],
+  [{ kind: "max_cost_usd", text: "1,000", args: [] }, "can be read in two ways"],
+])("refuses what would be dropped or misread: %j", (check, cause) => {
+  expect(() => expectationsOf([check], undefined)).toThrow(cause);
 });
 
 it("leaves a turn without expectations as it is", () => {

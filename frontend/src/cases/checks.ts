@@ -25,7 +25,20 @@ export type Kind = keyof typeof KINDS;
 const LISTS = ["criteria", "answer", "answer_lacks", "not_tools", "approvals"] as const;
 
 export const isAboutTool = (kind: Kind) => kind === "calls" || kind === "not_tools" || kind === "approvals";
-export const fromPairs = (pairs: Pair[]) => Object.fromEntries(pairs.filter(([name]) => name.trim()));
+/** Without the rows that were left empty. Any other row needs a name. */
+export function named(pairs: Pair[], noun: string): Pair[] {
+  const nameless = pairs.find(([name, value]) => !name.trim() && value !== "");
+  if (nameless)
+    throw new Error(`The ${noun} ${JSON.stringify(nameless[1]).slice(0, 60)} has no name. Give it one, or remove it.`);
+  return pairs.flatMap(([name, value]): Pair[] => (name.trim() ? [[name.trim(), value]] : []));
+}
+
+export function fromPairs(pairs: Pair[], noun: string) {
+  const rows = named(pairs, noun);
+  const repeated = rows.find(([name], index) => rows.findIndex(([other]) => other === name) < index);
+  if (repeated) throw new Error(`The ${noun} “${repeated[0]}” is there twice. Remove one of them.`);
+  return Object.fromEntries(rows);
+}
 
 /** Those that only a case file can set. The editor keeps them as they are. */
 export const othersIn = (expect: Expectations | null | undefined) =>
@@ -52,6 +65,8 @@ function costIn(text: string): number {
 
 /** Undefined for a turn that expects nothing. */
 export function expectationsOf(checks: Check[], earlier: Expectations | null | undefined): Expectations | undefined {
+  if (checks.some(({ kind, text, args }) => kind === "calls" && !text.trim() && args.length))
+    throw new Error("A check has arguments, but no tool. Name the tool, or remove the check.");
   const filled = checks.filter((check) => check.text.trim());
   if (!filled.length && !earlier) return undefined;
   const of = (kind: Kind) => filled.filter((check) => check.kind === kind);
@@ -59,7 +74,7 @@ export function expectationsOf(checks: Check[], earlier: Expectations | null | u
   return {
     ...earlier,
     ...Object.fromEntries(LISTS.map((kind) => [kind, of(kind).map((check) => check.text)])),
-    calls: of("calls").map(({ text, args }) => ({ tool: text, args: fromPairs(args) })),
+    calls: of("calls").map(({ text, args }) => ({ tool: text, args: fromPairs(args, "argument") })),
     max_cost_usd: costs.length ? Math.min(...costs) : undefined,
   };
 }

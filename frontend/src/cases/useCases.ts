@@ -4,7 +4,14 @@ import { queryClient } from "../api/queries";
 import { isSame } from "../editor/merge";
 import type { Case, CaseFile } from "./cases";
 
-export class ChangedElsewhere extends Error {}
+export class ChangedElsewhere extends Error {
+  constructor(
+    what: "changed" | "deleted",
+    readonly remedy: string,
+  ) {
+    super(`This test was ${what} elsewhere while you edited it.`);
+  }
+}
 
 const revisionOf = (response: Response) => response.headers.get("ETag") ?? "";
 
@@ -30,14 +37,17 @@ export async function changeCases(id: string, change: (file: CaseFile) => CaseFi
 /** Saves a case only over the form in which it was opened, unless `overAny` is set. Returns its id. */
 export async function saveCase(workflow: string, edited: Case, opened: Case, overAny: boolean) {
   const saved = await changeCases(workflow, (file) => {
-    if (!opened.id) return { ...file, cases: [...file.cases, edited] };
     const now = file.cases.find((each) => each.id === opened.id);
-    if (!now) throw new Error("This test was deleted elsewhere, or its user was forgotten.");
-    if (!overAny && !isSame(now, opened))
-      throw new ChangedElsewhere("This test was changed elsewhere while you edited it.");
+    if (!now) {
+      // What a forgotten user said must not come back.
+      if (opened.made_from) throw new Error("This test was deleted elsewhere, or its user was forgotten.");
+      if (opened.id && !overAny) throw new ChangedElsewhere("deleted", "Save it again");
+      return { ...file, cases: [...file.cases, edited] };
+    }
+    if (!overAny && !isSame(now, opened)) throw new ChangedElsewhere("changed", "Replace it with mine");
     return { ...file, cases: file.cases.map((each) => (each === now ? edited : each)) };
   });
-  return opened.id ?? saved.cases.at(-1)?.id;
+  return (saved.cases.find((each) => each.id === opened.id) ?? saved.cases.at(-1))?.id;
 }
 
 export const deleteCase = (workflow: string, id: string | undefined) =>

@@ -1,6 +1,5 @@
 import { useMutation } from "@tanstack/react-query";
 import { createContext, type ReactNode } from "react";
-import { create } from "zustand";
 import { api } from "../api/client";
 import { refresh } from "../api/queries";
 import { useIsStaff } from "../api/signedIn";
@@ -14,17 +13,7 @@ import { useSettledCards } from "../ui/useSettledCards";
 import { Actions } from "./Actions";
 import { Arguments } from "./Arguments";
 import { CHOICES, Choices } from "./Choices";
-
-type Verdict = Exclude<Decision["decision"], "answer">;
-
-interface DecisionDraft {
-  mode?: Verdict;
-  typed?: Record<string, string>;
-  reason?: string;
-}
-
-/** By approval id, so that a look at another page does not undo an edit. */
-const useDrafts = create<Record<string, DecisionDraft>>(() => ({}));
+import { useCardDrafts, type CardDraft, type Verdict } from "./Unsent";
 
 /** Text stays text. Any other argument was shown as JSON, and is read back as such. */
 function edited(approval: Approval, typed: Record<string, string>): Record<string, unknown> {
@@ -55,12 +44,16 @@ interface Props {
 
 export function ApprovalCard({ runId, approval, asker, children }: Props) {
   const isStaff = useIsStaff();
-  const { mode = "approve", typed = {}, reason = "" } = useDrafts((drafts) => drafts[approval.id]) ?? {};
-  const change = (draft: DecisionDraft) => useDrafts.setState({ [approval.id]: { mode, typed, reason, ...draft } });
+  const [drafts, setDraft] = useCardDrafts(runId);
   const isSettled = useSettledCards();
   const decide = useMutation({
     meta: { showsOwnError: true },
-    mutationFn: async ({ decision, remember }: { decision: Verdict; remember?: Remember }) => {
+    mutationFn: async ({
+      mode: decision = "approve",
+      typed = {},
+      reason = "",
+      remember,
+    }: CardDraft & { remember?: Remember }) => {
       const details = {
         approve: {},
         edit: { args: decision === "edit" ? edited(approval, typed) : null },
@@ -70,8 +63,13 @@ export function ApprovalCard({ runId, approval, asker, children }: Props) {
       await api.POST("/api/v1/runs/{id}/decisions", { params: { path: { id: runId } }, body });
       if (remember && remember !== "conversation") void catchUpNow();
     },
+    onSuccess: () => setDraft(approval.id),
     onSettled: () => refresh("runs"),
   });
+  // Until the card goes, it shows what was sent.
+  const draft: CardDraft = (decide.isSuccess ? decide.variables : drafts[approval.id]) ?? {};
+  const { mode = "approve", typed = {}, reason = "" } = draft;
+  const change = (changes: CardDraft) => setDraft(approval.id, { ...draft, ...changes });
   const open = Object.entries(approval.args).filter(([name]) => !approval.fixed.includes(name));
   const fixed = Object.fromEntries(approval.fixed.map((name) => [name, approval.args[name]]));
   const isDecided = decide.isPending || decide.isSuccess;
@@ -84,7 +82,7 @@ export function ApprovalCard({ runId, approval, asker, children }: Props) {
       className="space-y-3 rounded-xl border border-amber/60 p-3 shadow-sm"
       onSubmit={(event) => {
         event.preventDefault();
-        decide.mutate({ decision: mode });
+        decide.mutate(draft);
       }}
     >
       <p className="flex items-center gap-2 text-sm">
@@ -170,7 +168,7 @@ export function ApprovalCard({ runId, approval, asker, children }: Props) {
         <Choices
           choices={choices}
           disabled={!isSettled || isDecided}
-          onChoose={(remember) => decide.mutate({ decision: "approve", remember })}
+          onChoose={(remember) => decide.mutate({ remember })}
         />
       )}
     </form>

@@ -7,6 +7,7 @@ import { ActionForm } from "../ui/Labelled";
 import { Note } from "../ui/Note";
 import { changeDraft, placeOf, useDraft } from "./drafts";
 import { Attachments } from "./RunFiles";
+import { Unsent } from "./Unsent";
 
 const SHOWN_CHARACTERS = 4000;
 
@@ -71,13 +72,7 @@ export function Asked({ run, toolsRun, onResend }: Props) {
       </div>
       <Attachments run={run} />
       {typed !== undefined && typed !== run.text && (
-        <Note tone="plain">
-          <p className="line-clamp-6 whitespace-pre-wrap">Your edit was not sent: {typed}</p>
-          <div className="mt-1 flex gap-1">
-            <CopyButton label="Copy the edit" text={() => typed} />
-            <IconButton icon="trash" label="Discard the edit" onClick={() => setTyped(undefined)} />
-          </div>
-        </Note>
+        <Unsent noun="edit" text={typed} onDiscard={() => setTyped(undefined)} />
       )}
     </div>
   );

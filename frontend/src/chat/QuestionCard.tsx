@@ -8,25 +8,25 @@ import { Markdown } from "../ui/Markdown";
 import { Note } from "../ui/Note";
 import { useSettledCards } from "../ui/useSettledCards";
 import { Signature } from "./ApprovalCard";
-import { changeDraft, placeOf, useDraft } from "./drafts";
+import { useCardDrafts } from "./Unsent";
 
 interface Props {
-  run: { run_id: string; workflow_id: string };
+  runId: string;
   question: Question;
   asker: string;
 }
 
-export function QuestionCard({ run, question, asker }: Props) {
-  const place = placeOf(run.workflow_id, question.id);
-  const typed = useDraft(place)?.text ?? "";
+export function QuestionCard({ runId, question, asker }: Props) {
+  const [drafts, setDraft] = useCardDrafts(runId);
+  const typed = drafts[question.id]?.answer ?? "";
   const answer = useMutation({
     meta: { showsOwnError: true },
     mutationFn: (text: string) =>
       api.POST("/api/v1/runs/{id}/answers", {
-        params: { path: { id: run.run_id } },
+        params: { path: { id: runId } },
         body: { question_id: question.id, text },
       }),
-    onSuccess: () => changeDraft(place, () => null),
+    onSuccess: () => setDraft(question.id),
     onSettled: () => refresh("runs"),
   });
   const isSettled = useSettledCards();
@@ -65,7 +65,7 @@ export function QuestionCard({ run, question, asker }: Props) {
           aria-label="Your answer"
           placeholder={question.options.length ? "Or type another answer" : "Your answer"}
           value={typed}
-          onChange={({ target: { value: text } }) => changeDraft(place, () => (text ? { text, files: [] } : null))}
+          onChange={({ target }) => setDraft(question.id, { answer: target.value })}
         />
         <Button type="submit" look="primary" busy={isSent} disabled={!typed.trim()}>
           Answer

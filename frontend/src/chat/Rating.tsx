@@ -1,10 +1,10 @@
 import { useMutation } from "@tanstack/react-query";
-import { useState } from "react";
 import { api } from "../api/client";
 import { refresh } from "../api/queries";
 import type { NewFeedback, Run, RunSummary } from "../api/types";
 import { Button, IconButton } from "../ui/Button";
 import { Icon } from "../ui/Icon";
+import { useKept } from "../ui/useKept";
 
 export const RATINGS = {
   up: { icon: "good", button: "Good answer", given: "Rated as good", look: "text-good" },
@@ -38,7 +38,7 @@ export function RatingButtons({ run }: { run: Run }) {
 
 /** Asks the run's own reader why an answer was bad, until they have said so. */
 export function RatingComment({ run }: { run: Run }) {
-  const [comment, setComment] = useState("");
+  const [comment = "", setComment] = useKept<string>(`comment.${run.run_id}`);
   const rate = useRate(run);
   if (run.rating_comment) return <GivenRating run={run} />;
   if (run.rating !== "down") return null;
@@ -47,7 +47,7 @@ export function RatingComment({ run }: { run: Run }) {
       className="flex gap-2"
       onSubmit={(event) => {
         event.preventDefault();
-        rate.mutate({ rating: "down", comment });
+        rate.mutate({ rating: "down", comment }, { onSuccess: () => setComment(undefined) });
       }}
     >
       <input

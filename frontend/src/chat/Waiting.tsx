@@ -1,6 +1,7 @@
 import type { Run } from "../api/types";
 import { ApprovalCard } from "./ApprovalCard";
 import { QuestionCard } from "./QuestionCard";
+import { UnsentCards } from "./Unsent";
 
 /** A card for each call and question of a run that waits for a person. */
 export function Waiting({ run, nameOf }: { run: Run; nameOf: (node: string) => string }) {
@@ -11,8 +12,9 @@ export function Waiting({ run, nameOf }: { run: Run; nameOf: (node: string) => s
         <ApprovalCard key={each.id} runId={run.run_id} approval={each} asker={asker(each)} />
       ))}
       {run.view.questions.map((each) => (
-        <QuestionCard key={each.id} run={run} question={each} asker={asker(each)} />
+        <QuestionCard key={each.id} runId={run.run_id} question={each} asker={asker(each)} />
       ))}
+      <UnsentCards run={run} />
     </>
   );
 }

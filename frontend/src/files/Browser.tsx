@@ -1,5 +1,6 @@
+import { useMutation } from "@tanstack/react-query";
 import { useState, type DragEvent } from "react";
-import type { FileText, KeptFile } from "../api/types";
+import type { KeptFile } from "../api/types";
 import { Button, IconButton } from "../ui/Button";
 import { Confirm } from "../ui/Dialog";
 import { chooseFiles } from "../ui/files";
@@ -7,6 +8,7 @@ import { counted, formatSize, sentence } from "../ui/format";
 import { Icon } from "../ui/Icon";
 import { Note } from "../ui/Note";
 import { matches, Search } from "../ui/Search";
+import { useKept } from "../ui/useKept";
 import { fileOn, nameOf, type Shelf } from "./files";
 import { Preview } from "./Preview";
 import { TextEditor, type Edit } from "./TextEditor";
@@ -28,7 +30,7 @@ export function Browser({ shelf, empty, problems = {}, pageSize = 100, keepsCopi
   const [search, setSearch] = useState("");
   const [shownCount, setShownCount] = useState(pageSize);
   const [viewed, setViewed] = useState<KeptFile>();
-  const [edit, setEdit] = useState<Edit>();
+  const [edit, setEdit] = useKept<Edit>(`file.${JSON.stringify(shelf)}`);
   const [doomed, setDoomed] = useState<KeptFile>();
   const [clashing, setClashing] = useState<File[]>();
   const { listing, upload, left, remove, save } = useShelf(shelf, folder);
@@ -56,11 +58,13 @@ export function Browser({ shelf, empty, problems = {}, pageSize = 100, keepsCopi
     if (event.dataTransfer.files.length) add([...event.dataTransfer.files]);
   }
 
-  async function startEditing({ path }: KeptFile, { revision }: FileText) {
-    const bytes = await (await fileOn(shelf, path).load()).arrayBuffer();
-    setViewed(undefined);
-    setEdit({ path, revision, text: new TextDecoder("utf-8", { ignoreBOM: true }).decode(bytes) });
-  }
+  const startEditing = useMutation({
+    mutationFn: async ({ path, revision }: Pick<Edit, "path" | "revision">) => {
+      const bytes = await (await fileOn(shelf, path).load()).arrayBuffer();
+      setViewed(undefined);
+      setEdit({ path, revision, text: new TextDecoder("utf-8", { ignoreBOM: true }).decode(bytes) });
+    },
+  });
 
   return (
     <div className="space-y-2" onDragOver={(event) => event.preventDefault()} onDrop={drop}>
@@ -112,14 +116,14 @@ export function Browser({ shelf, empty, problems = {}, pageSize = 100, keepsCopi
           actions={(text) =>
             viewed.can_change &&
             text.is_editable && (
-              <Button icon="edit" onClick={() => void startEditing(viewed, text)}>
+              <Button icon="edit" onClick={() => startEditing.mutate({ path: viewed.path, revision: text.revision })}>
                 Edit
               </Button>
             )
           }
         />
       )}
-      {edit && <TextEditor edit={edit} onClose={() => setEdit(undefined)} onSave={save} />}
+      {edit && <TextEditor edit={edit} onChange={setEdit} onClose={() => setEdit(undefined)} onSave={save} />}
       {doomed && (
         <Confirm
           title={`Delete “${nameOf(doomed.path)}”?`}

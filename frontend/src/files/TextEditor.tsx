@@ -1,5 +1,4 @@
 import { useMutation } from "@tanstack/react-query";
-import { useState } from "react";
 import type { ApiError } from "../api/client";
 import { Button } from "../ui/Button";
 import { Dialog } from "../ui/Dialog";
@@ -13,18 +12,20 @@ export interface Edit {
   path: string;
   text: string;
   revision?: string;
+  /** What has been typed so far. */
+  typed?: { name: string; text: string };
 }
 
 interface Props {
   edit: Edit;
+  onChange: (edit: Edit) => void;
   /** With `overAny`, it replaces whatever is there by now. */
   onSave: (edit: Edit, overAny: boolean) => Promise<unknown>;
   onClose: () => void;
 }
 
-export function TextEditor({ edit, onSave, onClose }: Props) {
-  const [name, setName] = useState("");
-  const [text, setText] = useState(edit.text);
+export function TextEditor({ edit, onChange, onSave, onClose }: Props) {
+  const { name, text } = edit.typed ?? { name: "", text: edit.text };
   const save = useMutation({
     mutationFn: (overAny: boolean) =>
       onSave({ ...edit, path: edit.path + name.trim(), text: withLineEndsOf(edit.text, text) }, overAny),
@@ -34,7 +35,7 @@ export function TextEditor({ edit, onSave, onClose }: Props) {
   const isInTheWay = (save.error as ApiError | null)?.status === 409;
 
   function rename(typed: string) {
-    setName(typed);
+    onChange({ ...edit, typed: { name: typed, text } });
     save.reset();
   }
 
@@ -46,7 +47,7 @@ export function TextEditor({ edit, onSave, onClose }: Props) {
           <textarea
             className="input block h-[45vh] font-mono text-xs"
             value={text}
-            onChange={(event) => setText(event.target.value)}
+            onChange={({ target }) => onChange({ ...edit, typed: { name, text: target.value } })}
           />
         </Labelled>
         {save.error && <Note tone="bad">{save.error.message}</Note>}

@@ -100,7 +100,12 @@ function Rename({ workflow, onClose }: DialogProps) {
     meta: { showsOwnError: true },
     mutationFn: async () => {
       const stored = await loadDraft(workflow.id);
-      await saveDraft({ ...stored.workflow, name, description }, stored.revision);
+      // The field that was left alone may have been changed elsewhere.
+      const changes = {
+        ...(name !== workflow.name && { name }),
+        ...(description !== workflow.description && { description }),
+      };
+      await saveDraft({ ...stored.workflow, ...changes }, stored.revision);
     },
     onSuccess: onClose,
   });

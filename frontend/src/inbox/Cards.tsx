@@ -25,7 +25,7 @@ export function Cards({ run, conversation }: { run: Run; conversation: Run[] }) 
         ))}
       {isOwn &&
         run.view.questions.map((each) => (
-          <QuestionCard key={each.id} run={run} question={each} asker={askerOf(each)} />
+          <QuestionCard key={each.id} runId={run.run_id} question={each} asker={askerOf(each)} />
         ))}
       {(run.needs_review || run.rating_needs_review) && <ReviewCard run={run} />}
     </div>

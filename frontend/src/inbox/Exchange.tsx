@@ -6,6 +6,7 @@ import { Occasion } from "../chat/Occasion";
 import { HeldNote, isPersonsPart, PersonsPart } from "../chat/PersonsPart";
 import { GivenRating } from "../chat/Rating";
 import { Attachments, OutputFiles } from "../chat/RunFiles";
+import { UnsentCards } from "../chat/Unsent";
 import { formatTime } from "../ui/format";
 import { Icon } from "../ui/Icon";
 import { Steps } from "./Steps";
@@ -37,6 +38,7 @@ export function Exchange({ run, showsResults }: { run: Run; showsResults: boolea
           </p>
         )}
         <HeldNote run={run} />
+        <UnsentCards run={run} />
         <GivenRating run={run} />
         {!isStaff && run.usage.llm_calls > 0 && <SaveAsTest run={run} isCompact={run.rating !== "down"} />}
       </div>

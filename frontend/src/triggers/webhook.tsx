@@ -1,10 +1,10 @@
-import { useState } from "react";
 import type { TriggerStatus, WorkflowNode } from "../api/types";
 import { useWorkflow } from "../editor/store";
 import { href } from "../route";
 import { formatTime } from "../ui/format";
 import { Labelled } from "../ui/Labelled";
 import { quoted, Snippet } from "../ui/Snippet";
+import { useKept } from "../ui/useKept";
 import type { Extras } from "./extras";
 import { RunNow } from "./RunNow";
 import { SendTo } from "./SendTo";
@@ -33,7 +33,7 @@ function Remark({ status }: Props) {
 
 function Panel({ node, status }: Props) {
   const { id } = useWorkflow();
-  const [body, setBody] = useState('{"hello": "world"}');
+  const [body = '{"hello": "world"}', setBody] = useKept<string>(`webhook.${id}.${node.id}`);
   const url = `${location.origin}/hooks/${encodeURIComponent(id)}/${encodeURIComponent(node.id)}`;
   const last = lastOf(status);
   return (

@@ -1,8 +1,11 @@
 import { Dialog as Base } from "radix-ui";
-import { useRef, useState, type ReactNode, type SyntheticEvent } from "react";
+import { useEffect, useRef, useState, type ReactNode, type SyntheticEvent } from "react";
 import { Button, IconButton } from "./Button";
 
 const TEXT_OF_A_FORM = "form :is(textarea, input:not([type=checkbox], [type=radio], [type=search], [type=file]))";
+
+/** A field that has been folded away counts too. */
+const hasText = (fields: Set<HTMLInputElement>) => [...fields].some((field) => field.value.trim());
 
 interface Props {
   title: string;
@@ -17,15 +20,22 @@ export function Dialog({ title, description, wide, onClose, children }: Props) {
   const typedInto = useRef(new Set<HTMLInputElement>());
   const [isAsking, setIsAsking] = useState(false);
 
-  function noteTyping({ target }: SyntheticEvent) {
+  function noteTyping({ target, currentTarget }: SyntheticEvent) {
     const field = target as HTMLInputElement;
-    if (field.matches(TEXT_OF_A_FORM)) typedInto.current.add(field);
+    // React also reports the typing in a dialog that this one has opened.
+    if (currentTarget.contains(field) && field.matches(TEXT_OF_A_FORM)) typedInto.current.add(field);
   }
 
   function leave() {
-    if ([...typedInto.current].some((field) => field.isConnected && field.value.trim())) setIsAsking(true);
+    if (hasText(typedInto.current)) setIsAsking(true);
     else onClose();
   }
+
+  useEffect(() => {
+    const askFirst = (event: Event) => hasText(typedInto.current) && event.preventDefault();
+    addEventListener("beforeunload", askFirst);
+    return () => removeEventListener("beforeunload", askFirst);
+  }, []);
 
   return (
     <Base.Root open onOpenChange={leave}>
