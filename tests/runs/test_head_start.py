@@ -50,6 +50,7 @@ def commits(monkeypatch):
     ids=["memory on", "memory off"],
 )
 async def test_a_run_commits_its_message_each_call_and_its_ending(runs, new_run, provider, commits, memory, ending):
+    """With memory, the last call's usage is committed before the conversation, which is in a file of its own."""
     provider.script(call("calculator", expression="6*7"))
     run = await runs.settled(await runs.submit(new_run(memory=memory)))
     assert (run.status, run.usage.llm_calls, run.usage.tool_invocations) == ("completed", 2, 1)

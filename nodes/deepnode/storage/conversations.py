@@ -112,7 +112,7 @@ class Conversations:
         return self._database.first(select(threads.c.id).filter_by(workflow_id=workflow_id).limit(1)) is not None
 
     def move(self, workflow_id: str, new_id: str) -> None:
-        """Inside a transaction."""
+        """Inside a transaction. Threads keep their ids, because their checkpoints may be in another file."""
         move_rows(self._database, threads, (row.conversation_id for row in self.threads_of(workflow_id)), new_id)
         self._database.change(update(threads).filter_by(workflow_id=workflow_id).values(workflow_id=new_id))
 

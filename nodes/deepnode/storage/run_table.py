@@ -70,6 +70,7 @@ runs = Table(
     Column("rating_review", AnyText),
     Column("is_draft", Boolean, nullable=False, server_default=false()),
     Column("author", AnyText, nullable=False, server_default=""),
+    # Set on a hand-over that has ended, until a run has given its record to the agents.
     Column("is_unheard", Boolean),
     Index("ix_runs_conversation", "conversation_id", "status"),
     Index("ix_runs_status", "status"),

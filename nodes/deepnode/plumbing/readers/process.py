@@ -1,4 +1,4 @@
-"""One reader, as its parent sees it."""
+"""One reader, as its parent sees it. It has parsed a stranger's bytes, so its answers are never unpickled."""
 
 import errno
 import json
