@@ -7,6 +7,7 @@ from itertools import count
 import pytest
 from playwright.async_api import expect
 
+from tests.support.canvas import Canvas
 from tests.support.drafts import Drafting, prompt_of, settings_of
 from tests.support.nodes import add_trigger, made_public, model_config, workflow
 from tests.support.replies import call
@@ -228,3 +229,16 @@ async def test_a_duplicate_and_an_export_carry_the_documents(canvas, server, pro
     imported = await canvas.saved()
     assert imported["id"] != "helper"
     assert documents_of(imported["id"]) == ["/rules.md"]
+
+
+async def test_a_second_tab_learns_that_the_draft_went_live_on_a_phone(canvas, bar, server, document):
+    await canvas.open(document)
+    await write_prompt(canvas, SECOND)
+    await expect(bar).to_contain_text("This draft is not live.")
+    small = Canvas(await canvas.page.context.new_page(), server)
+    await small.page.set_viewport_size({"width": 390, "height": 750})
+    await small.page.goto(f"{server.url}/#/workflows/helper/chat")
+    for control in (small.button("Publish"), small.page.get_by_role("switch", name="Active")):
+        await expect(control).to_be_in_viewport(ratio=1)
+    await go_live(small)
+    await expect(bar).to_contain_text("People get what you see here.")

@@ -1,6 +1,7 @@
 """The Keys screen, key fields and sign-ins."""
 
 import json
+from urllib.parse import parse_qs, urlsplit
 
 from playwright.async_api import expect
 
@@ -70,6 +71,12 @@ async def test_signing_in_to_an_mcp_server(canvas, provider, tmp_path):
         await canvas.button("Sign in").click()
         await canvas.assert_accessible()
         await canvas.button("Begin").click()
+        address = await canvas.dialog.get_by_role("link").get_attribute("href")
+        [state] = parse_qs(urlsplit(address).query)["state"]
+        declined = await canvas.page.context.new_page()
+        await declined.goto(f"{canvas.server.url}/?error=access_denied&state={state}")
+        await expect(declined.get_by_text("You are not signed in")).to_be_visible()
+        await canvas.button("Begin").click()
         async with canvas.page.context.expect_page() as opened:
             await canvas.dialog.get_by_role("link").click()
         tab = await opened.value
@@ -96,6 +103,9 @@ async def test_a_key_that_cannot_be_proven_replaces_another_only_when_asked(canv
         site.visits.clear()
         server.api.post("/credential-tests", json={"name": "work"}).raise_for_status()
         assert site.visits[0].headers["authorization"] == f"Bearer {KEY}"
+        await canvas.dialog.get_by_label("API key").fill("sk-other-garbage")
+        await expect(canvas.button("Replace it anyway")).to_be_hidden()
+        await canvas.button("Test and save").click()
         await canvas.button("Replace it anyway").click()
         await expect(canvas.dialog).to_be_hidden()
 
@@ -106,3 +116,19 @@ async def test_an_import_asks_before_a_model_uses_the_machines_credentials(canva
     await canvas.choose_file("Import", "flow.json", json.dumps(document).encode())
     await expect(canvas.dialog).to_contain_text("Uses this machine's own cloud credentials for")
     await expect(canvas.dialog).to_contain_text("bedrock_converse:nova")
+
+
+async def test_a_connection_test_holds_only_until_its_key_is_replaced_in_any_tab(canvas, server, provider):
+    server.api.put("/credentials/work", json={"provider": "openai", "base_url": provider.url, "secret": KEY})
+    await canvas.open(workflow({"model": "gpt-6-luna", "credential": "work"}))
+    await canvas.select("AI Model")
+    await canvas.button("Test connection").click()
+    result = canvas.settings.get_by_role("status", name="Connection test")
+    await expect(result).to_be_visible()
+
+    other = await canvas.page.context.new_page()
+    await other.goto(f"{server.url}/#/keys")
+    await canvas.button("Replace", other).click()
+    await other.get_by_label("API key").fill("sk-the-new-key")
+    await canvas.button("Test and save", other).click()
+    await expect(result).to_be_hidden()

@@ -2,6 +2,7 @@ import { MutationCache, QueryClient, useQuery } from "@tanstack/react-query";
 import { create } from "zustand";
 import { toast } from "../ui/Toasts";
 import { api, data } from "./client";
+import { inEveryTab } from "./otherTabs";
 import { useToken } from "./token";
 import type { Connection, NodeType, NodeTypes } from "./types";
 
@@ -44,9 +45,9 @@ export const useKeyKinds = () =>
 /** It changes whenever a key does, and a test's result holds only until then. */
 export const useKeysVersion = create(() => 0);
 
-export function keysChanged() {
+export const keysChanged = inEveryTab("keys", () => {
   useKeysVersion.setState((version) => version + 1);
   return Promise.all([refresh("credentials"), refresh("check"), refresh("models")]);
-}
+});
 
 export const listModels = (body: Connection) => data(api.POST("/api/v1/connection-tests", { body }));

@@ -1,4 +1,3 @@
-import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import { api, data, randomId } from "../api/client";
 import { keysChanged, useCredentials, useKeyKinds } from "../api/queries";
@@ -10,6 +9,7 @@ import { counted, sentence } from "../ui/format";
 import { ActionForm, Labelled, TextInput } from "../ui/Labelled";
 import { Note } from "../ui/Note";
 import { toast } from "../ui/Toasts";
+import { useAttempt } from "../ui/useAttempt";
 import { KeyInput } from "./KeyInput";
 import { faultInName, freeName, isSharedSecret, nameFromUrl, SIGN_IN, whereItGoes } from "./keys";
 
@@ -43,24 +43,21 @@ export function KeyDialog({ replacing, config, onSaved, onClose, ...given }: Pro
 
   const nameFault = faultInName(typedName.trim(), stored);
 
-  const save = useMutation({
-    meta: { showsOwnError: true },
-    mutationFn: async (isTested: boolean) => {
-      const body = { provider, base_url: url, secret };
-      const params = { path: { name: old?.name ?? (typedName.trim() || ownName) } };
-      const test = { body: { ...body, name: old?.name, config } };
-      const verdict = isTested ? await data(api.POST("/api/v1/credential-tests", test)) : undefined;
-      if (old && verdict && !verdict.works && !isSharedSecret(provider)) throw new Error(verdict.detail);
-      const saved = await data(
-        old
-          ? api.PATCH("/api/v1/credentials/{name}", { params, body: { secret } })
-          : api.PUT("/api/v1/credentials/{name}", { params, body }),
-      );
-      await keysChanged();
-      toast(`Saved “${saved.name}”. ${verdict?.detail ?? ""}`);
-      onSaved?.(saved.name);
-      onClose();
-    },
+  const save = useAttempt([provider, url, secret], async (isTested: boolean) => {
+    const body = { provider, base_url: url, secret };
+    const params = { path: { name: old?.name ?? (typedName.trim() || ownName) } };
+    const test = { body: { ...body, name: old?.name, config } };
+    const verdict = isTested ? await data(api.POST("/api/v1/credential-tests", test)) : undefined;
+    if (old && verdict && !verdict.works && !isSharedSecret(provider)) throw new Error(verdict.detail);
+    const saved = await data(
+      old
+        ? api.PATCH("/api/v1/credentials/{name}", { params, body: { secret } })
+        : api.PUT("/api/v1/credentials/{name}", { params, body }),
+    );
+    await keysChanged();
+    toast(`Saved “${saved.name}”. ${verdict?.detail ?? ""}`);
+    onSaved?.(saved.name);
+    onClose();
   });
 
   return (

@@ -49,7 +49,7 @@ function Steps({ provider, onChosen, onSkip }: Omit<Props, "onClose"> & { provid
   const [secret, setSecret] = useState("");
   const [address, setAddress] = useState("");
   const [picked, setPicked] = useState<string>();
-  const { test, choose } = useConnecting(onChosen);
+  const { test, choose } = useConnecting({ secret, address }, onChosen);
   const error = test.error ?? choose.error;
   // A stored key goes only to its own URL.
   const typed = address.trim().replace(/\/+$/, "");

@@ -1,4 +1,3 @@
-import { useMutation } from "@tanstack/react-query";
 import { api, data } from "../api/client";
 import { listModels, useKeysVersion } from "../api/queries";
 import type { Checkup, WorkflowNode } from "../api/types";
@@ -8,6 +7,7 @@ import { Button } from "../ui/Button";
 import { counted } from "../ui/format";
 import { Icon } from "../ui/Icon";
 import { Note } from "../ui/Note";
+import { useAttempt } from "../ui/useAttempt";
 import { connectionOf, whatItOffers } from "./models";
 
 const MARKS = {
@@ -21,28 +21,24 @@ export function useConnectionTest({ id, config = {} }: WorkflowNode) {
   const workflow = useWorkflow();
   const agent = nodeById(workflow, edgesOf(workflow).find((edge) => edge.source === id)?.target);
   const query = { context_window: Number(agent?.config?.context_window) || undefined };
-  const tested = { body: config, query, keys: useKeysVersion() };
-  const test = useMutation({
-    meta: { showsOwnError: true },
-    mutationFn: async ({ body }: typeof tested): Promise<Checkup | string[]> =>
-      body.model ? data(api.POST("/api/v1/model-checks", { body, params: { query } })) : listModels(connectionOf(body)),
-  });
-  const isCurrent = JSON.stringify(test.variables) === JSON.stringify(tested);
-  return { ...test, start: () => test.mutate(tested), isCurrent };
+  return useAttempt<Checkup | string[]>([config, query, useKeysVersion()], () =>
+    config.model
+      ? data(api.POST("/api/v1/model-checks", { body: config, params: { query } }))
+      : listModels(connectionOf(config)),
+  );
 }
 
 type Test = ReturnType<typeof useConnectionTest>;
 
 export function TestButton({ test }: { test: Test }) {
   return (
-    <Button busy={test.isPending} onClick={test.start} title="Makes a few tiny calls to the model">
+    <Button busy={test.isPending} onClick={() => test.mutate()} title="Makes a few tiny calls to the model">
       Test connection
     </Button>
   );
 }
 
-export function TestResult({ test: { isCurrent, error, data: result } }: { test: Test }) {
-  if (!isCurrent) return null;
+export function TestResult({ test: { error, data: result } }: { test: Test }) {
   if (error) return <Note tone="bad">{error.message}</Note>;
   if (!result) return null;
   if (Array.isArray(result)) return <Note tone="good">{whatItOffers(result)}</Note>;

@@ -3,14 +3,14 @@ import { api, data } from "../api/client";
 import { keysChanged, listModels, useCredentials } from "../api/queries";
 import type { Config, Connection } from "../api/types";
 import { freeName } from "../keys/keys";
+import { useAttempt } from "../ui/useAttempt";
 
 /** Tests a connection. A key that comes with it is stored only once a model is chosen, so Cancel leaves none. */
-export function useConnecting(onChosen: (config: Config) => void) {
+export function useConnecting(typed: { secret: string; address: string }, onChosen: (config: Config) => void) {
   const stored = useCredentials() ?? [];
-  const test = useMutation({
-    meta: { showsOwnError: true },
-    mutationFn: (connection: Connection) => listModels({ ...connection, secret: connection.secret || null }),
-  });
+  const test = useAttempt(typed, (connection: Connection) =>
+    listModels({ ...connection, secret: connection.secret || null }),
+  );
   async function store({ provider, secret, base_url }: Connection) {
     const name = freeName(provider, stored);
     const body = { provider, secret: secret ?? "", base_url };

@@ -1,5 +1,6 @@
 import { useMutation } from "@tanstack/react-query";
 import { api } from "../api/client";
+import { inEveryTab } from "../api/otherTabs";
 import { refresh } from "../api/queries";
 import { ifMatch } from "../api/workflows";
 import { catchUpNow } from "../editor/autosave";
@@ -17,6 +18,10 @@ export function useRelease() {
 
 const SHOW_THE_LIVE_VERSION = ["workflows", "triggers", "promises", "runs", "test-results"];
 
+export const releaseChanged = inEveryTab("releases", () =>
+  Promise.all([catchUpNow(), ...SHOW_THE_LIVE_VERSION.map((key) => refresh(key))]),
+);
+
 interface Request {
   /** The draft's revision that the owner has seen. */
   shown: string;
@@ -33,6 +38,6 @@ export function useGoLive(options: { showsOwnError?: boolean } = {}) {
         params: { path: { id }, header: ifMatch(shown) },
         body: { revision },
       }),
-    onSettled: () => Promise.all([catchUpNow(), ...SHOW_THE_LIVE_VERSION.map((key) => refresh(key))]),
+    onSettled: releaseChanged,
   });
 }
