@@ -100,7 +100,16 @@ async def test_the_oldest_of_many_conversations_and_runs_can_be_opened(canvas, s
     await expect(page.get_by_text("No run matches.")).to_be_visible()
 
 
-async def test_a_long_conversation_is_headed_by_its_first_message(canvas, server):
+async def show_earlier_in_place(canvas):
+    """The two earlier turns are taller than the gap above the first one that was shown, so they begin out of view."""
+    await canvas.button("Show earlier messages").click()
+    opening = canvas.chat.get_by_text("The opening", exact=True)
+    await expect(opening).to_be_attached()
+    await expect(opening).not_to_be_in_viewport()
+    await expect(canvas.chat.get_by_text("Question 2", exact=True)).to_be_in_viewport()
+
+
+async def test_a_long_conversation_is_headed_by_its_first_message_and_read_back_in_place(canvas, server):
     await canvas.open(scripted())
     for number in range(22):
         server.send(f"Question {number}" if number else "The opening")
@@ -109,8 +118,10 @@ async def test_a_long_conversation_is_headed_by_its_first_message(canvas, server
     await expect(canvas.chat).to_contain_text("Question 21")
     await expect(canvas.chat).not_to_contain_text("The opening")
     await expect(canvas.page.get_by_role("heading", name="The opening")).to_be_visible()
-    await canvas.button("Show earlier messages").click()
-    await expect(canvas.chat).to_contain_text("The opening")
+    await show_earlier_in_place(canvas)
+    await canvas.page.goto(f"{server.url}/#/inbox/helper/local")
+    await expect(canvas.conversation).to_contain_text("Question 21")
+    await show_earlier_in_place(canvas)
 
 
 async def test_the_history_shows_live_cost_a_stop_a_failed_runs_files_and_images(canvas, server, provider):

@@ -1,5 +1,6 @@
 import { useState } from "react";
 import { isSame } from "../editor/merge";
+import { newRow, useRows } from "../settings/rows";
 import { asConfig, unfinished, unfinishedRows, type WidgetProps } from "../settings/schema";
 import { Button, IconButton } from "../ui/Button";
 import { choiceOf, CUSTOMER, CUSTOMERS_ID, likeliest } from "./bindings";
@@ -7,31 +8,37 @@ import { useArguments } from "./useArguments";
 
 const OTHER = "";
 
+function valueFor(rows: string[][]) {
+  if (!rows.length) return undefined;
+  const isWhole = rows.every(([name], index) => name && rows.findIndex(([other]) => other === name) === index);
+  return isWhole ? (Object.fromEntries(rows) as object) : unfinished(rows);
+}
+
+// An object lists its keys of digits first, which must not move a row whose name is being typed.
+const meanTheSame = (one: string[][], other: string[][]) => isSame(valueFor(one), valueFor(other));
+
 /** Each row binds an argument to the signed-in customer, or to any other value. */
 export function FixedArgumentsField({ value, onChange, input, node }: WidgetProps) {
   const { names, ask } = useArguments(node);
-  // By the saved value, so that what is being typed stays a text even when it passes through a name on the list.
-  const [typing, setTyping] = useState<{ cells: string[]; saved: unknown }>();
-  const typed = typing && isSame(typing.saved, value) ? typing.cells : [];
-  const rows = unfinishedRows(value) ?? Object.entries(asConfig(value)).map(([name, text]) => [name, String(text)]);
-  const taken = rows.map(([name = ""]) => name);
-  const free = names.filter((name) => !taken.includes(name));
-
-  function save(changed: string[][], cells: string[] = []) {
-    const isWhole = changed.every(([name], index) => name && changed.findIndex(([other]) => other === name) === index);
-    const saved = !changed.length ? undefined : isWhole ? (Object.fromEntries(changed) as object) : unfinished(changed);
-    setTyping({ cells, saved });
-    onChange(saved);
-  }
+  const stored = unfinishedRows(value) ?? Object.entries(asConfig(value)).map(([name, text]) => [name, String(text)]);
+  const [rows, save] = useRows(stored, (changed) => onChange(valueFor(changed)), meanTheSame);
+  // What is being typed stays a text, even when it passes through a name on the list.
+  const [typing, setTyping] = useState<{ item: string[]; cell?: "name" | "value" }>();
+  const free = names.filter((name) => !stored.some(([taken]) => taken === name));
 
   return (
     <div role="group" aria-labelledby={input["aria-labelledby"]} className="space-y-2">
-      {rows.map(([name = "", expression = ""], index) => {
-        const isListed = names.includes(name) && !typed.includes(`name ${index}`);
-        const choice = typed.includes(`value ${index}`) ? undefined : choiceOf(expression);
-        const change = (row: string[], cell?: string) => save(rows.with(index, row), cell ? [`${cell} ${index}`] : []);
+      {rows.map((row, index) => {
+        const [name = "", expression = ""] = row.item;
+        const typedCell = typing?.item === row.item && typing.cell;
+        const isListed = names.includes(name) && typedCell !== "name";
+        const choice = typedCell === "value" ? undefined : choiceOf(expression);
+        function change(item: string[], cell?: "name" | "value") {
+          setTyping({ item, cell });
+          save(rows.with(index, { ...row, item }));
+        }
         return (
-          <div key={index} className="flex items-start gap-1 rounded-lg border p-2">
+          <div key={row.id} className="flex items-start gap-1 rounded-lg border p-2">
             <div className="grid min-w-0 flex-1 grid-cols-[auto_minmax(0,1fr)] items-center gap-2">
               <span className="text-xs text-muted">Argument</span>
               {names.length > 0 && (
@@ -93,7 +100,7 @@ export function FixedArgumentsField({ value, onChange, input, node }: WidgetProp
         );
       })}
       <div className="flex flex-wrap items-center gap-x-3 gap-y-1">
-        <Button icon="add" onClick={() => save([...rows, [likeliest(free), CUSTOMERS_ID]])}>
+        <Button icon="add" onClick={() => save([...rows, newRow([likeliest(free), CUSTOMERS_ID])])}>
           Add a fixed argument
         </Button>
         {ask && rows.length > 0 && (

@@ -8,7 +8,7 @@ import { Note } from "../ui/Note";
 import { Search } from "../ui/Search";
 import { useDebounced } from "../ui/useDebounced";
 import { nameOfCustomer, OWNER } from "./people";
-import type { Speaker } from "./useConversation";
+import { idOf, type Speaker } from "./useConversation";
 
 const PAGE = 50;
 
@@ -33,7 +33,8 @@ export function Conversations({ workflow, current, onChoose }: Props) {
     getNextPageParam: (page, pages) => (page.length === PAGE ? pages.length * PAGE : undefined),
     placeholderData: keepPreviousData,
   });
-  const found = list.data?.pages.flat();
+  // One that moves down while the pages are read is on two of them.
+  const found = list.data && [...new Map(list.data.pages.flat().map((each) => [idOf(each), each])).values()];
   return (
     <nav aria-label="Conversations" className="flex min-h-0 flex-1 flex-col gap-2">
       <Search label="Search conversations" value={typed} onChange={setTyped} />
@@ -42,9 +43,9 @@ export function Conversations({ workflow, current, onChoose }: Props) {
         <p className="p-2 text-sm text-muted">{search ? `Nothing matches “${search}”.` : "There are none yet."}</p>
       )}
       <div className="space-y-0.5 overflow-y-auto">
-        {found?.map((each, index) => (
+        {found?.map((each) => (
           <button
-            key={index}
+            key={idOf(each)}
             aria-current={(each.user === current?.user && each.chat === current.chat) || undefined}
             onClick={() => onChoose(each)}
             className="block w-full rounded-lg px-2.5 py-2 text-left outline-offset-[-2px] hover:bg-sunken aria-[current]:bg-sunken"

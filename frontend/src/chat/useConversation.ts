@@ -10,6 +10,8 @@ export interface Speaker {
   chat: string | null;
 }
 
+export const idOf = ({ user, chat }: Speaker) => JSON.stringify([user, chat]);
+
 function remembered(key: string): Speaker {
   try {
     return { user: "local", chat: null, ...(JSON.parse(localStorage.getItem(key) ?? "{}") as object) };

@@ -21,7 +21,7 @@ const IN_DETAIL = 3;
 /** What is to be decided comes last, so that everything that was said stands before it. */
 export function OpenConversation({ whose }: { whose: Whose }) {
   const { needs, runs, error, showEarlier } = useOpenConversation(whose);
-  const { scroller, content, follow } = useFollowing();
+  const { scroller, content, follow, holdPlace } = useFollowing();
   const latest = runs.filter((run) => run.usage.llm_calls > 0).slice(-IN_DETAIL);
   const inDetail = new Set([...latest, ...(needs?.runs ?? [])].map((run) => run.run_id));
   const unshown = needs ? needs.count - needs.runs.length : 0;
@@ -41,7 +41,13 @@ export function OpenConversation({ whose }: { whose: Whose }) {
       >
         <div ref={content} className={`flex min-h-full flex-col gap-3 p-3 md:p-4 ${COLUMN}`}>
           {showEarlier && (
-            <Button look="quiet" onClick={showEarlier}>
+            <Button
+              look="quiet"
+              onClick={({ currentTarget }) => {
+                holdPlace(currentTarget.nextElementSibling);
+                showEarlier();
+              }}
+            >
               Show earlier messages
             </Button>
           )}

@@ -1,6 +1,8 @@
 import { useQuery } from "@tanstack/react-query";
 import { api, data } from "../api/client";
 import type { WorkflowNode } from "../api/types";
+import { nameOfCustomer } from "../chat/people";
+import { idOf } from "../chat/useConversation";
 import { withConfig } from "../editor/graph";
 import { edit, useWorkflow } from "../editor/store";
 
@@ -11,8 +13,10 @@ export function SendTo({ node }: { node: WorkflowNode }) {
     queryKey: ["runs", id, "recipients"],
     queryFn: () => data(api.GET("/api/v1/workflows/{id}/conversations", { params: { path: { id } } })),
   });
-  function choose(index: number) {
-    const { user, chat } = known[index] ?? {};
+  const { user, chat } = node.config ?? {};
+  const chosen = idOf({ user: String(user), chat: chat ? String(chat) : null });
+  function choose(id: string) {
+    const { user, chat } = known.find((each) => idOf(each) === id) ?? {};
     edit((before) => withConfig(before, node.id, { ...node.config, user, chat: chat ?? undefined }));
   }
   return (
@@ -20,15 +24,16 @@ export function SendTo({ node }: { node: WorkflowNode }) {
       <select
         aria-label="Send the reply to"
         className="input"
-        value={known.findIndex(({ user, chat }) => user === node.config?.user && chat === (node.config.chat || null))}
-        onChange={({ target }) => choose(Number(target.value))}
+        value={known.some((each) => idOf(each) === chosen) ? chosen : ""}
+        onChange={({ target }) => choose(target.value)}
       >
-        <option value={-1} disabled>
+        {" "}
+        <option value="" disabled>
           Send the reply to…
         </option>
-        {known.map(({ user, title }, index) => (
-          <option key={index} value={index}>
-            {user}: {title.slice(0, 40)}
+        {known.map((each) => (
+          <option key={idOf(each)} value={idOf(each)}>
+            {nameOfCustomer(each)}: {each.title.slice(0, 40)}
           </option>
         ))}
       </select>
