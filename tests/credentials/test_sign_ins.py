@@ -105,4 +105,5 @@ def test_a_refusal_is_quoted_only_if_it_comes_from_the_right_issuer(server, tmp_
         foreign = server.api.post("/sign-in-returns", json=refusal | {"iss": f"{url}/other"}).json()["detail"]
         assert foreign.startswith("The browser did not come back from the server")
         assert tokens(url) == []
-        assert "scope=write+admin" in begin(server, url, scopes="write admin").json()["address"]
+        for scopes in ("write admin", "write, admin"):
+            assert "scope=write+admin" in begin(server, url, scopes=scopes).json()["address"]

@@ -6,6 +6,7 @@ import { Button } from "../ui/Button";
 import {
   isAmbiguous,
   lacksArgument,
+  mistakeInLimit,
   OPERATORS,
   readComparison,
   writeComparison,
@@ -47,8 +48,8 @@ export function ConditionField({ field, path, problems, condition, argumentNames
     );
   }
   // The server's words for this are about an expression, which is not on screen.
-  const isUnfinished = comparison && lacksArgument(comparison);
-  const shown = isUnfinished ? problems.map((each) => ({ ...each, message: "Name the argument." })) : problems;
+  const message = comparison && (lacksArgument(comparison) ? "Name the argument." : mistakeInLimit(comparison));
+  const shown = message ? problems.map((each) => ({ ...each, message })) : problems;
   return (
     <div>
       <FieldRow title={field.title} help={comparison ? undefined : field.description} path={path} problems={shown}>

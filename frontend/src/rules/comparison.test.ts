@@ -11,6 +11,7 @@ const of = (argument: string, operator: Operator, value: string, isText = false)
 const PAIRS: [string, Comparison][] = [
   ["args.body.amount <= 20", of("body.amount", "<=", "20")],
   ["args.amount > -0.5", of("amount", ">", "-0.5")],
+  ['args.amount > "1.000"', of("amount", ">", "1.000")],
   ["args.force == true", of("force", "==", "true")],
   ['args.method != "GET"', of("method", "!=", "GET")],
   ['args.order == "7"', of("order", "==", "7", true)],

@@ -1,5 +1,7 @@
 /** A rule's condition as an argument, an operator and a value, for those conditions that have this shape. */
 
+import { numberMistake } from "../ui/numbers";
+
 export const OPERATORS = {
   "==": "is",
   "!=": "is not",
@@ -40,9 +42,14 @@ const is = (pattern: string, text: string) => whole(pattern).test(text);
 const quoted = (text: string) => `"${text.replace(/["\\]/g, "\\$&")}"`;
 const unquoted = (text: string) => (is(QUOTED, text) ? text.slice(1, -1).replace(/\\(.)/g, "$1") : text);
 
+/** For a limit such as 1.000, which would be taken for 1. It is written as text, so that the server rejects it. */
+export const mistakeInLimit = ({ operator, value }: Comparison) =>
+  /[<>]/.test(operator) && /^[\d.,]+$/.test(value) ? numberMistake(value) : undefined;
+
 /** Whether its value could be meant as text, or as a number or a truth value. */
-export function isAmbiguous({ argument, operator, value }: Comparison): boolean {
-  if (["in", "startswith", "endswith"].includes(operator)) return false;
+export function isAmbiguous(comparison: Comparison): boolean {
+  const { argument, operator, value } = comparison;
+  if (mistakeInLimit(comparison) || ["in", "startswith", "endswith"].includes(operator)) return false;
   // A URL's query holds only text, which would never equal a number.
   if (argument.startsWith("query.") && ["==", "!="].includes(operator)) return false;
   return is(LITERAL, value);

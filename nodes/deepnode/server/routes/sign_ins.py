@@ -74,7 +74,7 @@ async def begin_sign_in(body: NewSignIn, services: Served) -> BegunSignIn:
     credential = replace(describe_credential(body.name, "http", url), provider=SIGN_IN, base_url=url)
     await _require_free_name(services, credential)
     client = (body.client_id.strip(), body.client_secret.get_secret_value().strip())
-    pending = await flow.begin(url, body.redirect_uri, *client, body.scopes.split())
+    pending = await flow.begin(url, body.redirect_uri, *client, body.scopes.replace(",", " ").split())
     ticket = _Ticket(credential=credential, state=pending.state, pending=pending.model_dump_json()).model_dump_json()
     sealed = await asyncio.to_thread(Credentials(services.storage).hand_out, ticket)
     return BegunSignIn(address=pending.url, state=pending.state, ticket=sealed)
