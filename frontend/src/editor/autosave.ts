@@ -5,6 +5,7 @@ import { loadDraft, saveDraft, saveNew, type DraftState } from "../api/workflows
 import { withPositions } from "./layout";
 import { isSame, withBothChanges } from "./merge";
 import { open, useEditor } from "./store";
+import { keepUnsaved, takeUnsaved, type Unsaved } from "./unsaved";
 
 const QUIET_MS = 400;
 const RETRY_MS = 3000;
@@ -22,6 +23,7 @@ useEditor.subscribe(({ workflow }) => autosaves.get(workflow.id)?.changed(workfl
 addEventListener("beforeunload", (event) => {
   if ([...autosaves.values()].some((autosave) => !autosave.isClean)) event.preventDefault();
 });
+addEventListener("pagehide", () => autosaves.forEach((autosave, id) => keepUnsaved(id, autosave.unsaved)));
 
 export async function openWorkflow(id: string, types: NodeTypes): Promise<Autosave> {
   const autosave = autosaves.get(id) ?? new Autosave(id, types);
@@ -36,8 +38,10 @@ export class Autosave {
   private draft?: DraftState;
   private saved?: Workflow;
   private latest?: Workflow;
-  /** Sent, but with no answer: the server may have it. */
-  private unconfirmed: Workflow[] = [];
+  /** Sent, but with no answer so far: the server may have it. */
+  private unconfirmed?: Workflow;
+  /** The server refuses a workflow with a key pasted into it, and then the browser must not store it either. */
+  private wasRefused = false;
   private timer?: ReturnType<typeof setTimeout>;
   private queue = Promise.resolve();
 
@@ -50,12 +54,18 @@ export class Autosave {
     return this.saved === this.latest;
   }
 
+  get unsaved(): Unsaved | undefined {
+    const { revision, saved, latest, unconfirmed } = this;
+    return this.isClean || this.wasRefused ? undefined : { revision, saved, latest, unconfirmed };
+  }
+
   private get isOnScreen() {
     return useEditor.getState().workflow.id === this.id;
   }
 
   async open() {
     if (this.isClean) await this.reload();
+    Object.assign(this, takeUnsaved(this.id));
     if (this.latest && !this.isOnScreen) open(this.latest, this.types);
     this.note(this.draft);
     await this.flush().catch(() => undefined);
@@ -141,27 +151,29 @@ export class Autosave {
   private async send(): Promise<void> {
     const workflow = this.latest;
     if (!workflow || this.isClean) return;
+    this.unconfirmed = workflow;
     try {
       this.revision ||= await saveNew(workflow);
       const state = await saveDraft(workflow, this.revision);
-      [this.revision, this.saved] = [state.revision, workflow];
+      [this.revision, this.saved, this.unconfirmed, this.wasRefused] = [state.revision, workflow, undefined, false];
       this.note(state);
     } catch (error) {
       const { status } = error as ApiError;
+      if (!status || status >= 500) throw error;
+      [this.unconfirmed, this.wasRefused] = [undefined, status === 422];
       if (status === 412 && (await this.takeOnTheirs())) return this.send();
-      if (!status || status >= 500) this.unconfirmed.push(workflow);
       throw error;
     }
   }
 
   private async save() {
     try {
-      if (this.unconfirmed.length) {
+      if (this.unconfirmed) {
         const stored = await loadDraft(this.id);
-        const arrived = this.unconfirmed.find((sent) => isSame(sent, stored.workflow));
-        if (arrived) [this.revision, this.saved] = [stored.revision, arrived];
+        if (isSame(this.unconfirmed, stored.workflow))
+          [this.revision, this.saved] = [stored.revision, this.unconfirmed];
         this.note(stored.state);
-        this.unconfirmed = [];
+        this.unconfirmed = undefined;
       }
       await this.send();
       this.report({ state: this.isClean ? "saved" : "saving" });
