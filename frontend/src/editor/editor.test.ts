@@ -160,6 +160,7 @@ describe("names", () => {
 
 describe("two tabs' changes", () => {
   const set = (config: Config) => withNode(workflow, "agent", { config });
+  const list = (...names: string[]) => set({ subagents: names.map((name) => ({ name })) });
 
   it("keeps both when they touch different settings", () => {
     const both = withBothChanges(workflow, set({ enable_todos: true }), set({ max_seconds: 9 }));
@@ -167,15 +168,22 @@ describe("two tabs' changes", () => {
   });
 
   it("keeps both when they touch different items of a list, or add to it", () => {
-    const list = (...names: string[]) => set({ subagents: names.map((name) => ({ name })) });
     expect(withBothChanges(list("a", "b"), list("A", "b", "c"), list("a", "B", "d"))).toEqual(list("A", "B", "d", "c"));
     expect(withBothChanges(list("a", "b"), list("a"), list("A", "b"))).toEqual(list("A"));
   });
 
-  it("gives up when one has moved the item that the other has changed", () => {
-    const [a, b] = [{ name: "a" }, { name: "b" }];
-    const changed = set({ subagents: [{ ...a, description: "New" }, b] });
-    expect(withBothChanges(set({ subagents: [a, b] }), set({ subagents: [b, a] }), changed)).toBeUndefined();
+  it("follows an item that the other has moved, or whose neighbour it has removed", () => {
+    expect(withBothChanges(list("a", "b"), list("b", "a"), list("A", "b"))).toEqual(list("b", "A"));
+    expect(withBothChanges(list("a", "b", "c"), list("b", "c"), list("a", "b", "C"))).toEqual(list("b", "C"));
+  });
+
+  it("brings back no item that either has removed", () => {
+    expect(withBothChanges(list("a", "b", "c"), list("b", "c"), list("a", "b"))).toEqual(list("b"));
+  });
+
+  it("gives up on two new orders, and on a change to a removed item", () => {
+    expect(withBothChanges(list("a", "b", "c"), list("b", "a", "c"), list("a", "c", "b"))).toBeUndefined();
+    expect(withBothChanges(list("a", "b"), list("b"), list("A", "b"))).toBeUndefined();
   });
 
   it("gives up on one setting changed twice, and on a change or an edge to a removed node", () => {

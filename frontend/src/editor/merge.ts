@@ -13,23 +13,53 @@ export const isSame = (one: unknown, other: unknown) => canonical(one) === canon
 
 class Clash extends Error {}
 
-const isListOfSettings = (value: unknown): value is unknown[] => Array.isArray(value) && value.every(isConfig);
+/** A list whose last item was removed may be left out. */
+const isListOfSettings = (value: unknown = []) => Array.isArray(value) && value.every(isConfig);
 
-/** Items have no ids, and one that both have changed may be two different items. So that is a clash. */
-function combinedLists(base: unknown[], mine: unknown[], theirs: unknown[]): unknown[] {
-  const kept = base.flatMap((item, index) => {
-    const changes = [mine[index], theirs[index]].filter((each) => !isSame(each, item));
-    if (changes.length === 2 && !isSame(changes[0], changes[1])) throw new Clash();
-    return changes.length ? (changes[0] ?? []) : item;
+/** Items have no ids. For each, its place among the earlier ones: an equal one's, or else the first that is left. */
+export function earlierPlaces(items: unknown[], earlier: unknown[]): (number | undefined)[] {
+  const stays = (place: number) => items.length === earlier.length && isSame(items[place], earlier[place]);
+  const unused = [...earlier.keys()].filter((place) => !stays(place));
+  const ofEqual = items.map((item, index) => {
+    if (stays(index)) return index;
+    const at = unused.findIndex((place) => isSame(earlier[place], item));
+    return at < 0 ? undefined : unused.splice(at, 1)[0];
   });
-  const [addedHere, addedThere] = [mine.slice(base.length), theirs.slice(base.length)];
-  return [...kept, ...addedThere, ...addedHere.filter((item) => !addedThere.some((other) => isSame(item, other)))];
+  return ofEqual.map((place) => place ?? unused.shift());
+}
+
+/** The items in their order, each under its place in the base. An added one comes under its content. */
+function byOrigin(items: unknown[], base: unknown[]): Map<number | string, unknown> {
+  const found = new Map<number | string, unknown>();
+  for (const [index, place] of earlierPlaces(items, base).entries()) {
+    let content = canonical(items[index]);
+    while (found.has(content)) content += " again";
+    found.set(place ?? content, items[index]);
+  }
+  return found;
+}
+
+/** An item that both have changed may be two different items. So that is a clash, as are two new orders. */
+function combinedLists(base: unknown[], mine: unknown[], theirs: unknown[]): unknown[] {
+  const [here, there] = [byOrigin(mine, base), byOrigin(theirs, base)];
+  const isReordered = (side: typeof here) => {
+    const places = [...side.keys()].map((origin) => (typeof origin === "number" ? origin : Infinity));
+    return places.some((place, index) => place < (places[index - 1] ?? 0));
+  };
+  if (isReordered(here) && isReordered(there)) throw new Clash();
+  const order = isReordered(here) ? [...here.keys(), ...there.keys()] : [...there.keys(), ...here.keys()];
+  return [...new Set(order)].flatMap((origin) => {
+    const earlier = typeof origin === "number" ? base[origin] : undefined;
+    const changes = [here.get(origin), there.get(origin)].filter((each) => !isSame(each, earlier));
+    if (changes.length === 2 && !isSame(changes[0], changes[1])) throw new Clash();
+    return changes.length ? (changes[0] ?? []) : earlier;
+  });
 }
 
 function combined(base: unknown, mine: unknown, theirs: unknown, key = ""): unknown {
   if (isSame(base, mine)) return theirs;
   if (isSame(base, theirs) || isSame(mine, theirs) || key === "position") return mine;
-  if (isListOfSettings(mine) && isListOfSettings(theirs)) return combinedLists(asList(base), mine, theirs);
+  if ([base, mine, theirs].every(isListOfSettings)) return combinedLists(asList(base), asList(mine), asList(theirs));
   if (!isConfig(mine) || !isConfig(theirs)) throw new Clash();
   const earlier = asConfig(base);
   const entries = Object.keys({ ...mine, ...theirs }).map((name) => [

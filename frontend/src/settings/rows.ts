@@ -1,7 +1,7 @@
 /** A workflow stores a list's items without ids. Rows have them, so that focus and state move with an item. */
 
 import { useState } from "react";
-import { isSame } from "../editor/merge";
+import { earlierPlaces, isSame } from "../editor/merge";
 
 export interface Row<Item> {
   id: string;
@@ -16,12 +16,8 @@ const itemsIn = <Item>(rows: Row<Item>[]) => rows.map((row) => row.item);
 
 /** After a change from elsewhere, such as an undo: equal items keep their rows, and changed ones take those left. */
 export function rowsFor<Item>(items: Item[], earlier: Row<Item>[]): Row<Item>[] {
-  const unused = [...earlier];
-  const unchanged = items.map((item) => {
-    const place = unused.findIndex((row) => isSame(row.item, item));
-    return place < 0 ? undefined : unused.splice(place, 1)[0];
-  });
-  return items.map((item, index) => ({ ...(unchanged[index] ?? unused.shift() ?? newRow(item)), item }));
+  const places = earlierPlaces(items, itemsIn(earlier));
+  return items.map((item, index) => ({ ...(earlier[places[index] ?? -1] ?? newRow(item)), item }));
 }
 
 /** The rows for these items, and the way to change them. */
