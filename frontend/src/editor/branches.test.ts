@@ -49,6 +49,18 @@ it("does not give a new rule the wire of one whose name is blank", () => {
   expect(wiresAfter(["pay", ""], ...steps, ["pay", "post", "ne"])).toEqual({ paying: "pay", shipping: "post" });
 });
 
+it("keeps apart the wires of two rules whose names are blank, also when they move", () => {
+  const blanked = [
+    ["p", "ship"],
+    ["", "ship"],
+    ["", "p"],
+    ["p", ""],
+    ["", ""],
+  ];
+  expect(wiresAfter(...blanked)).toEqual({ shipping: "(rule 1)", paying: "(rule 2)" });
+  expect(wiresAfter(...blanked, ["post", ""], ["post", "p"])).toEqual({ shipping: "post", paying: "p" });
+});
+
 it("leaves the wires alone when rules are moved", () => {
   expect(wiresAfter(["ship", "pay"])).toEqual({ paying: "pay", shipping: "ship" });
 });

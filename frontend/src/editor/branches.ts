@@ -1,17 +1,16 @@
 /** The ports of a node that chooses one way on, such as a switch. */
 
-import type { Config, NodeType, NodeTypes, Workflow, WorkflowEdge, WorkflowNode } from "../api/types";
+import type { Config, NodeType, NodeTypes, Workflow, WorkflowNode } from "../api/types";
 import { asConfig, asList } from "../settings/schema";
 import { edgesOf, nodeById, withConfig } from "./graph";
+import { earlierPlaces } from "./merge";
 
-/** The port that each rule names. A rule that was never given a name has undefined. */
-const portsIn = (node: WorkflowNode | undefined, setting: string) =>
-  asList(node?.config?.[setting]).map((rule) => asConfig(rule).port?.toString().trim());
+const nameOf = (rule: unknown) => String(asConfig(rule).port ?? "").trim();
 
 /** Empty for a node that does not branch. */
 export function branchesOf(node: WorkflowNode | undefined, type: NodeType | undefined): string[] {
   if (!node || !type?.branches) return [];
-  const named = portsIn(node, type.branches).flatMap((port) => port || []);
+  const named = asList(node.config?.[type.branches]).flatMap((rule) => nameOf(rule) || []);
   return [...new Set([...named, ...type.outputs.map((port) => port.name)])];
 }
 
@@ -23,26 +22,34 @@ export function lostBranches(workflow: Workflow, types: NodeTypes, id: string): 
   return branches.length ? [...new Set(used)].filter((port) => !branches.includes(port)) : [];
 }
 
+/** Where a rule's edges wait while its name is blank or another branch's, as it may be half-way through typing it. */
+const waitingPort = (index: number) => `(rule ${index + 1})`;
+
 /** An edge goes with its rule: to the rule's new name, and away when the rule is removed. */
 export function withSettings(workflow: Workflow, types: NodeTypes, id: string, config: Config): Workflow {
   const changed = withConfig(workflow, id, config);
-  const type = types.get(nodeById(workflow, id)?.type ?? "");
+  const node = nodeById(workflow, id);
+  const type = types.get(node?.type ?? "");
   if (!type?.branches) return changed;
-  const before = portsIn(nodeById(workflow, id), type.branches);
-  const after = portsIn(nodeById(changed, id), type.branches);
-  const lost = lostBranches(changed, types, id);
-  const leavesBy = (ports: string[], edge: WorkflowEdge) => edge.source === id && ports.includes(edge.port ?? "output");
+  const [before, after] = [asList(node?.config?.[type.branches]), asList(config[type.branches])];
+  const origins = earlierPlaces(after, before);
+  const waiting = lostBranches(workflow, types, id);
+  const rules = before.map((rule, index) => {
+    const place = origins.indexOf(index);
+    const port = waiting.includes(waitingPort(index)) ? waitingPort(index) : nameOf(rule);
+    return { port, place, name: nameOf(after[place]) };
+  });
+  const kept = rules.flatMap(({ port, name }) => (port === name ? name : []));
+  const taken = new Set(["", ...kept, ...type.outputs.map((port) => port.name)]);
 
-  if (after.length < before.length) {
-    // The edges of a rule whose name is blank are waiting for its new name.
-    const gone = after.includes("") ? lost.filter((port) => before.includes(port)) : lost;
-    return { ...changed, edges: edgesOf(changed).filter((edge) => !leavesBy(gone, edge)) };
+  const moves = new Map<string | undefined, string | undefined>();
+  for (const { port, place, name } of rules.filter((rule) => !taken.has(rule.port))) {
+    moves.set(port, place < 0 ? undefined : taken.has(name) ? waitingPort(place) : name);
+    taken.add(name);
   }
-  const place = before.findIndex((port, index) => port !== after[index]);
-  const [old, name] = [before[place], after[place]];
-  if (old === undefined || !name || branchesOf(nodeById(workflow, id), type).includes(name)) return changed;
-  // While it was typed, the name may have been blank or another branch's, and its edges kept the last name of its own.
-  const wasItsOwn = old !== "" && !branchesOf(nodeById(changed, id), type).includes(old);
-  const own = wasItsOwn ? [old] : lost.length === 1 ? lost : [];
-  return { ...changed, edges: edgesOf(changed).map((edge) => (leavesBy(own, edge) ? { ...edge, port: name } : edge)) };
+  const edges = edgesOf(changed).flatMap((edge) => {
+    if (edge.source !== id || !moves.has(edge.port)) return edge;
+    return moves.get(edge.port) ? { ...edge, port: moves.get(edge.port) } : [];
+  });
+  return { ...changed, edges };
 }
