@@ -75,8 +75,11 @@ async def test_mistakes_are_told_in_plain_words(canvas, edit_agent):
     await canvas.button("Add a price").click()
     await prices.get_by_label("Model").fill("gpt")
     await prices.get_by_label("Input").fill("3")
+    await canvas.page.keyboard.press("Enter")
     await expect(settings.locator("p.text-bad")).to_have_text([re.compile("gpt, output: A value is required")])
     await prices.get_by_label("Output").fill("1.5")
+    assert (await config_of(canvas, "model"))["prices"] == {"gpt": {"input": 3}}
+    await canvas.page.keyboard.press("Enter")
     assert (await config_of(canvas, "model"))["prices"] == {"gpt": {"input": 3, "output": 1.5}}
 
 

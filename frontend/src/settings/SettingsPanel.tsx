@@ -1,6 +1,7 @@
 import { useNodeTypes } from "../api/queries";
 import { withSettings } from "../editor/branches";
-import { fragmentOf, withNode } from "../editor/graph";
+import { fragmentOf, nodeById, withNode } from "../editor/graph";
+import { isSame } from "../editor/merge";
 import { linked, removed, withOwnTitles } from "../editor/names";
 import { edit, useEditor, useWorkflow } from "../editor/store";
 import { useProblemsOf } from "../editor/useCheck";
@@ -22,6 +23,18 @@ import { WorkflowSettings } from "./WorkflowSettings";
 
 /** Letters are undone in bursts, and each click by itself. */
 const isTyping = () => !!document.activeElement?.matches("input:not([type=checkbox]), textarea, [contenteditable]");
+
+/** A field may report as it leaves the screen, when another tab has changed the node's other settings or removed it. */
+function changeSetting(id: string, key: string, value: unknown) {
+  const { workflow, types } = useEditor.getState();
+  const node = nodeById(workflow, id);
+  const config = node?.config ?? {};
+  if (!node || isSame(config[key], value)) return;
+  edit(
+    (before) => withSettings(before, types, id, withLastingFiles(config, { ...config, [key]: value })),
+    isTyping() ? `${id}.${key}` : undefined,
+  );
+}
 
 export function SettingsPanel() {
   const types = useNodeTypes();
@@ -87,12 +100,7 @@ export function SettingsPanel() {
               schema={type.config}
               config={node.config ?? {}}
               node={node}
-              onChange={(config, key) =>
-                edit(
-                  (before) => withSettings(before, types, node.id, withLastingFiles(node.config ?? {}, config)),
-                  isTyping() ? `${node.id}.${key}` : undefined,
-                )
-              }
+              onChange={(config, key) => changeSetting(node.id, key, config[key])}
             />
             {type.kind === "tool" && node.type !== "reminders" && <ToolTest node={node} />}
             <Connections node={node} type={type} />

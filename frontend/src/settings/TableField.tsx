@@ -1,6 +1,7 @@
 import { useState } from "react";
 import { isSame } from "../editor/merge";
 import { Button, IconButton } from "../ui/Button";
+import { FinishedInput } from "../ui/FinishedInput";
 import { numberMistake } from "../ui/numbers";
 import { DataField } from "./plainFields";
 import { asConfig, isConfig, unfinished, unfinishedRows, unfinishedText, type WidgetProps } from "./schema";
@@ -100,14 +101,10 @@ function Cell({ column, text, onChange }: { column: Column; text: string; onChan
             <option key={option}>{option}</option>
           ))}
         </select>
+      ) : column.isNumber ? (
+        <FinishedInput inputMode="decimal" value={text} onFinish={onChange} />
       ) : (
-        <input
-          className="input"
-          spellCheck={false}
-          inputMode={column.isNumber ? "decimal" : undefined}
-          value={text}
-          onChange={(event) => onChange(event.target.value)}
-        />
+        <input className="input" spellCheck={false} value={text} onChange={(event) => onChange(event.target.value)} />
       )}
     </label>
   );

@@ -1,10 +1,10 @@
-import { useState } from "react";
 import { edit, useWorkflow } from "../editor/store";
 import { useCheck } from "../editor/useCheck";
 import { FinishedInput } from "../ui/FinishedInput";
 import { counted, sentence } from "../ui/format";
 import { Labelled } from "../ui/Labelled";
 import { numberIn, numberMistake } from "../ui/numbers";
+import { useKept } from "../ui/useKept";
 import { countsMessages, LIMITS, type LimitName } from "../usage/limits";
 import { Help } from "./Help";
 
@@ -93,9 +93,10 @@ function mistakeInLimit(name: LimitName, text: string): string | undefined {
 }
 
 function Limit({ name }: { name: LimitName }) {
-  const value = useWorkflow().limits?.[name];
-  // What is no limit stays in the field alone, as a workflow that held it could not be saved.
-  const [wrong, setWrong] = useState<string>();
+  const { id, limits } = useWorkflow();
+  const value = limits?.[name];
+  // What is no limit stays in this tab alone, as a workflow that held it could not be saved.
+  const [wrong, setWrong] = useKept<string>(`limit.${id}.${name}`);
 
   function finish(text: string) {
     if (mistakeInLimit(name, text)) return setWrong(text);

@@ -1,7 +1,8 @@
 import { useState } from "react";
 import { parse, stringify } from "yaml";
+import { useNodeTypes } from "../api/queries";
 import { isSame } from "../editor/merge";
-import { FinishedInput } from "../ui/FinishedInput";
+import { FinishedInput, useFinished } from "../ui/FinishedInput";
 import { sentence } from "../ui/format";
 import { numberIn, numberMistake } from "../ui/numbers";
 import { Switch } from "../ui/Switch";
@@ -101,21 +102,27 @@ export function DataField({ field, value, onChange, input }: WidgetProps) {
 
 const linesOf = (text: string) => text.split("\n").filter((line) => line.trim());
 
-export function LinesField({ value, onChange, input }: WidgetProps) {
+export function LinesField({ value, onChange, input, node, path }: WidgetProps) {
   const [typed, setTyped] = useState("");
   const saved = asList(value).join("\n");
+  // Blank lines stay: dropping them on blur would move whatever is being clicked.
+  const text = linesOf(typed).join("\n") === saved ? typed : saved;
+
+  function change(changed: string) {
+    setTyped(changed);
+    onChange(changed.trim() ? linesOf(changed) : undefined);
+  }
+
+  // Such a list says who gets in, and the 12 of the id 1234 is somebody else.
+  const actsAtOnce = useNodeTypes().get(node.type)?.acts_at_once?.includes(path);
+  const whenFinished = useFinished(text, change);
   return (
     <textarea
       {...input}
       className="input block field-sizing-content font-mono text-xs"
       spellCheck={false}
       placeholder="One on each line"
-      // Blank lines stay: dropping them on blur would move whatever is being clicked.
-      value={linesOf(typed).join("\n") === saved ? typed : saved}
-      onChange={({ target: { value: text } }) => {
-        setTyped(text);
-        onChange(text.trim() ? linesOf(text) : undefined);
-      }}
+      {...(actsAtOnce ? whenFinished : { value: text, onChange: ({ target }) => change(target.value) })}
     />
   );
 }

@@ -1,4 +1,4 @@
-import { useEffect, useEffectEvent, useState, type ComponentProps } from "react";
+import { useEffect, useEffectEvent, useState, type ChangeEvent, type ComponentProps } from "react";
 import { isEnter } from "./enter";
 
 type Props = Omit<ComponentProps<"input">, "value" | "onChange" | "className"> & {
@@ -6,8 +6,8 @@ type Props = Omit<ComponentProps<"input">, "value" | "onChange" | "className"> &
   onFinish: (text: string) => void;
 };
 
-/** For text whose beginning means something else, as the 1 of 1000 does. It reports on Enter, or when it is left. */
-export function FinishedInput({ value, onFinish, ...rest }: Props) {
+/** A control's props, for text whose beginning means something else, as the 1 of 1000 does. It reports when it is left. */
+export function useFinished(value: string, onFinish: (text: string) => void) {
   const [typed, setTyped] = useState<string>();
 
   function finish() {
@@ -26,14 +26,15 @@ export function FinishedInput({ value, onFinish, ...rest }: Props) {
     };
   }, []);
 
-  return (
-    <input
-      {...rest}
-      className="input"
-      value={typed ?? value}
-      onChange={({ target }) => setTyped(target.value)}
-      onKeyDown={(event) => isEnter(event) && finish()}
-      onBlur={finish}
-    />
-  );
+  return {
+    value: typed ?? value,
+    onChange: ({ target }: ChangeEvent<{ value: string }>) => setTyped(target.value),
+    onBlur: finish,
+  };
+}
+
+/** One line of such text, which Enter finishes too. */
+export function FinishedInput({ value, onFinish, ...rest }: Props) {
+  const control = useFinished(value, onFinish);
+  return <input {...rest} {...control} className="input" onKeyDown={(event) => isEnter(event) && control.onBlur()} />;
 }
