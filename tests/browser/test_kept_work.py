@@ -130,6 +130,8 @@ async def test_a_double_click_makes_one_workflow(canvas):
     for tab, name in ((other, "Theirs"), (canvas, "Mine")):
         await tab.page.get_by_label("Workflow name").fill(name)
         await other.saved()
+    await expect(canvas.button("Save mine as a copy")).to_be_visible()
+    await canvas.assert_accessible()
     await canvas.button("Save mine as a copy").dblclick()
     await expect(canvas.page.get_by_label("Workflow name")).to_have_value("Mine (my copy)")
     assert len(canvas.server.api.get("/workflows").json()) == 2

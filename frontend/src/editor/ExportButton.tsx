@@ -47,13 +47,13 @@ export function ExportButton() {
   });
   return (
     <>
-      <Button look="quiet" icon="export" busy={begin.isPending} onClick={() => begin.mutate()}>
+      <Button look="quiet" icon="export" title="Export" busy={begin.isPending} onClick={() => begin.mutate()}>
         <span className="max-xl:sr-only">Export</span>
       </Button>
       {isAsking && (
         <Dialog
           title="Export its documents too?"
-          description="With its uploaded documents, it is a ZIP file. Whoever gets that can read them, and import it whole."
+          description="With its uploaded documents, the export is a ZIP file. Anyone who has that file can read them."
           onClose={() => setIsAsking(false)}
         >
           <div className="flex flex-wrap justify-end gap-2">

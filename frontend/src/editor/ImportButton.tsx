@@ -36,7 +36,7 @@ export function ImportButton() {
   });
   return (
     <>
-      <Button look="quiet" icon="import" onClick={() => chooseWorkflowFile(read.mutate)}>
+      <Button look="quiet" icon="import" title="Import" onClick={() => chooseWorkflowFile(read.mutate)}>
         <span className="max-xl:sr-only">Import</span>
       </Button>
       {waiting && (

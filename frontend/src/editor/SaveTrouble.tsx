@@ -31,9 +31,14 @@ export function SaveTrouble({ autosave }: { autosave: Autosave }) {
     navigate({});
   }
   return (
-    <div role="alert" className="flex min-h-12 flex-wrap items-center gap-2 border-b bg-amber/12 px-4 py-1.5 text-sm">
-      <Icon name="warning" className="text-warn" />
-      <p className="mr-auto">{told[state]}</p>
+    <div
+      role="alert"
+      className="flex min-h-12 flex-wrap items-center justify-end gap-1.5 border-b bg-bad/10 py-1.5 pr-2.5 pl-4 text-sm"
+    >
+      <p className="flex min-w-0 flex-1 basis-64 items-center gap-2.5 font-medium wrap-anywhere text-bad">
+        <Icon name="warning" />
+        {told[state]}
+      </p>
       {state === "deleted" && (
         <>
           <Button onClick={leave}>Leave it deleted</Button>

@@ -30,7 +30,7 @@ export function Versions({ onClose }: { onClose: () => void }) {
     <Dialog
       wide
       title="Versions"
-      description="Each that has run or was live is kept. So is one every few minutes of editing, and before a node is removed."
+      description="A version is kept when it runs or goes live, every few minutes while you edit, and before a node is removed."
       onClose={onClose}
     >
       {error && <Note tone="bad">{error.message}</Note>}
@@ -38,7 +38,7 @@ export function Versions({ onClose }: { onClose: () => void }) {
         <Empty icon="history" title="No earlier versions" text="They appear here once you change the workflow." />
       )}
       {shown && (
-        <div className="flex gap-4 max-sm:flex-col sm:h-[55vh]">
+        <div className="flex gap-4 max-sm:flex-col sm:h-[min(55vh,28rem)]">
           <div
             role="group"
             aria-label="Earlier versions"
@@ -78,7 +78,7 @@ function Version({ revision, onRestored }: { revision: string; onRestored: () =>
   return (
     <div className="flex min-w-0 flex-1 flex-col gap-3">
       <div className="flex items-center justify-between gap-2">
-        <h3 className="heading">What has changed since</h3>
+        <h3 className="heading">Changes since then</h3>
         <Button look="primary" icon="undo" busy={restore.isPending} onClick={() => restore.mutate(earlier)}>
           Restore this version
         </Button>

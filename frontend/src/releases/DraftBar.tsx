@@ -18,7 +18,7 @@ const DOWN = { title: "Live, with problems.", text: "It cannot answer anyone unt
 const DRAFT = { title: "This draft is not live.", text: "Only your own chat here runs it." };
 const OVERTAKEN = { ...DRAFT, text: "The live version was replaced elsewhere after you began it." };
 const PAUSED = { title: "Paused.", text: "Nothing gets in but your own chat here." };
-const SMALL = "h-7 text-xs";
+const SMALL = "text-xs max-sm:px-2";
 
 /** It is there for as long as the workflow is in use, so that the first edit does not move the canvas. */
 export function DraftBar() {
@@ -51,7 +51,7 @@ export function DraftBar() {
           ))}
         </span>
       </p>
-      <div className="flex flex-wrap justify-end gap-1.5">
+      <div className="flex flex-wrap justify-end gap-1 sm:gap-1.5">
         {release.differs && (
           <>
             <Button className={SMALL} onClick={() => setDialog("discard")}>
