@@ -172,14 +172,17 @@ async def test_a_failure_after_a_typed_answer_can_be_tried_again(canvas, provide
     await expect(canvas.chat).to_contain_text("Booked.")
 
 
-async def test_a_failure_names_its_node_as_the_canvas_does_and_leads_to_it(canvas, provider):
+async def test_a_failure_names_its_node_as_the_canvas_does_and_leads_to_it_on_a_phone(canvas, provider):
     document = add_step(workflow(model_config(provider)), "out", ["agent"], {"text": "{{ 1 / 0 }}"}, "reply")
     document["nodes"][-1]["label"] = "Last word"
+    await canvas.page.set_viewport_size({"width": 390, "height": 780})
     await canvas.open(document)
     await canvas.say("hi")
     await expect(canvas.chat).to_contain_text("Last word, Text: ")
+    await canvas.assert_accessible()
     await canvas.button("Last word settings").click()
     await expect(canvas.settings.get_by_label("Node name")).to_have_value("Last word")
+    await expect(canvas.settings.get_by_label("Node name")).to_be_in_viewport()
 
 
 async def test_a_cut_answer_is_marked_and_its_link_gives_the_file_as_it_was(canvas, provider, start):

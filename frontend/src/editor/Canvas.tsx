@@ -125,7 +125,7 @@ export function Canvas() {
 
   return (
     <div
-      className="relative min-w-0 flex-1"
+      className="relative min-h-0 min-w-0 flex-1"
       onDragOver={(event) =>
         [DRAGGED_TYPE, "Files"].some((each) => event.dataTransfer.types.includes(each)) && event.preventDefault()
       }
@@ -169,11 +169,11 @@ export function Canvas() {
         <CanvasTools />
       </ReactFlow>
       {!nodes.length && (
-        <div className="pointer-events-none absolute inset-0 grid">
+        <div className="pointer-events-none absolute inset-0 grid content-center overflow-hidden pb-12">
           <Empty
             icon="brain"
             title="Start with three nodes"
-            text="Drag a Chat trigger, a Deep Agent and an AI Model here from the left. Then draw lines between their handles."
+            text="Click Chat, Deep Agent and AI Model in the list of nodes, and they are wired for you. You can also drag them here."
           />
         </div>
       )}

@@ -76,13 +76,11 @@ function Workspace({ autosave }: { autosave: Autosave }) {
               <ChatPanel isWide />
             </main>
           ) : (
-            <main className="flex min-h-0 flex-1 overflow-x-auto">
-              <div className="flex min-w-[900px] flex-1">
-                <Palette />
-                <Canvas />
-                <SidePanel />
-                <NodePicker />
-              </div>
+            <main className="flex min-h-0 flex-1 max-[900px]:flex-col">
+              <Palette />
+              <Canvas />
+              <SidePanel />
+              <NodePicker />
             </main>
           )}
         </div>

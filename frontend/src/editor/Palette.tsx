@@ -23,11 +23,14 @@ export function Palette() {
     found[0];
 
   return (
-    <nav aria-label="Nodes" className="flex w-48 shrink-0 flex-col border-r bg-panel min-[1700px]:w-56">
+    <nav
+      aria-label="Nodes"
+      className="flex shrink-0 flex-col bg-panel max-[900px]:border-b min-[900px]:w-48 min-[900px]:border-r min-[1700px]:w-56"
+    >
       <Search
         id="palette-search"
         label="Search nodes"
-        className="m-2.5 mb-0"
+        className="m-2.5 mb-0 max-[900px]:hidden"
         value={search}
         onChange={setSearch}
         onKeyDown={(event) => {
@@ -36,23 +39,23 @@ export function Palette() {
           setSearch("");
         }}
       />
-      <div className="flex-1 overflow-y-auto p-1.5">
+      <div className="flex-1 overflow-auto p-1.5 max-[900px]:flex min-[900px]:pt-0">
         {Object.entries(GROUPS).map(([kind, title]) => {
           const types = found.filter((type) => type.kind === kind);
           return (
             types.length > 0 && (
-              <div key={kind}>
-                <h2 className="heading px-2 pt-3.5 pb-1">{title}</h2>
+              <div key={kind} className="max-[900px]:flex">
+                <h2 className="heading px-2 pt-3 pb-1 max-[900px]:hidden">{title}</h2>
                 {types.map((type) => (
                   <button
                     key={type.type}
                     draggable
-                    title={type.description}
+                    title={type.description.replaceAll("`", "")}
                     onDragStart={(event) => event.dataTransfer.setData(DRAGGED_TYPE, type.type)}
                     onClick={() => addNode(type)}
-                    className="flex w-full cursor-grab items-center gap-2.5 rounded-lg px-2 py-1.5 text-left text-sm font-medium hover:bg-sunken"
+                    className="flex w-full cursor-grab items-center gap-2.5 rounded-lg px-2 py-[3px] text-left text-sm font-medium outline-offset-[-2px] max-[900px]:whitespace-nowrap min-[1700px]:py-1.5 hover:bg-sunken"
                   >
-                    <NodeIcon type={type} className="size-7" />
+                    <NodeIcon type={type} className="size-6 text-xs" />
                     {type.title}
                   </button>
                 ))}
@@ -62,7 +65,6 @@ export function Palette() {
         })}
         {!found.length && <p className="p-2 text-sm text-muted">No node matches “{search}”.</p>}
       </div>
-      <p className="border-t p-3 text-xs text-muted">Drag a node onto the canvas, or click to add and wire it.</p>
     </nav>
   );
 }

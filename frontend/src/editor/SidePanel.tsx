@@ -15,7 +15,7 @@ export function SidePanel() {
   const layout = (panel: string) =>
     `min-h-0 flex-1 flex-col min-[1700px]:flex min-[1700px]:flex-none ${shown === panel ? "flex" : "hidden"}`;
   return (
-    <div className="nokey flex w-[400px] shrink-0 flex-col border-l bg-panel min-[1700px]:w-auto min-[1700px]:flex-row">
+    <div className="nokey flex shrink-0 flex-col bg-panel max-[900px]:h-3/5 max-[900px]:border-t min-[900px]:w-[400px] min-[900px]:border-l min-[1700px]:w-auto min-[1700px]:flex-row">
       <div className="flex shrink-0 border-b px-2 min-[1700px]:hidden">
         {TABS.map(({ panel, icon, text }) => (
           <button
@@ -30,7 +30,7 @@ export function SidePanel() {
           </button>
         ))}
       </div>
-      <section aria-label="Settings" className={`${layout("settings")} min-[1700px]:w-[370px] min-[1700px]:border-r`}>
+      <section aria-label="Settings" className={`${layout("settings")} min-[1700px]:w-[400px] min-[1700px]:border-r`}>
         <SettingsPanel />
       </section>
       <section aria-label="Chat" className={`${layout("chat")} min-[1700px]:w-[450px]`}>

@@ -8,7 +8,8 @@ import { linked, withOwnTitles } from "./names";
 import { edit, showSettings, useEditor } from "./store";
 import { edgeTo, IN, isOut, isPart, labelBetween, OUT, withEdge, type End } from "./wiring";
 
-export const FIT = { maxZoom: 1.1, padding: "48px" } as const;
+/** The tools lie over the foot of the canvas. */
+export const FIT = { maxZoom: 1.1, padding: { x: "40px", top: "16px", bottom: "68px" } } as const;
 
 /** Adds a node: where it was dropped, or else beside the handle that it is wired to. */
 export function useAddNode() {
