@@ -85,7 +85,9 @@ export function OperationsDialog(props: { node: WorkflowNode; source: string; on
           {listing.problems.length > 0 && <Note tone="warn">{listing.problems.slice(0, 3).join("\n")}</Note>}
           {save.error && <Note tone="bad">{causeOf(save.error)}</Note>}
           <div className="flex flex-wrap items-center justify-end gap-2">
-            <p className="min-w-48 flex-1 text-xs wrap-anywhere text-muted">{baseUrl && `Requests go to ${baseUrl}`}</p>
+            <p className="grow basis-full sm:basis-0 text-xs wrap-anywhere text-muted">
+              {baseUrl && `Requests go to ${baseUrl}`}
+            </p>
             <Button onClick={() => chooseFrom(undefined)}>Cancel</Button>
             <Button look="primary" busy={save.isPending} disabled={!chosen.length} onClick={() => save.mutate()}>
               Use {counted(chosen.length, "operation")}

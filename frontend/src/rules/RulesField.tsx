@@ -64,7 +64,7 @@ export function RulesField({ field, value, onChange, input, node, path }: Widget
         </Button>
         {isIncomplete && rows.length > 0 && (
           <button className="py-1 text-xs text-muted underline" disabled={ask.isPending} onClick={() => ask.mutate()}>
-            {ask.isPending ? "Asking the MCP server…" : "List the MCP server's tools"}
+            {ask.isPending ? "Asking the MCP server…" : "Show the MCP server's tools"}
           </button>
         )}
       </div>

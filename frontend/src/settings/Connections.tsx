@@ -22,12 +22,14 @@ export function Connections({ node, type }: { node: WorkflowNode; type: NodeType
       : [{ label: OUT, title: isPart(type) ? "Used by" : "Sends to" }]),
   ];
   return (
-    <div className="space-y-1 border-t pt-4">
-      <h2 className="heading">Connections</h2>
+    <div className="space-y-1 border-t pt-3">
+      <h2 className="text-sm font-semibold">Connections</h2>
       {handles.map(({ label, title }) => (
-        <div key={label} className="flex items-center gap-2 text-sm">
-          <span className="w-16 shrink-0 truncate text-muted">{title}</span>
-          <div className="flex min-w-0 flex-1 flex-wrap gap-1">
+        <div key={label} className="flex items-start gap-2 text-sm">
+          <span title={title} className="w-20 shrink-0 truncate leading-8 text-muted">
+            {title}
+          </span>
+          <div className="flex min-w-0 flex-1 flex-wrap gap-1 py-1 empty:before:text-xs empty:before:leading-6 empty:before:text-muted empty:before:content-['Not_wired']">
             {edgesOf(workflow)
               .filter((edge) =>
                 isOut(label)
@@ -42,9 +44,9 @@ export function Connections({ node, type }: { node: WorkflowNode; type: NodeType
                     aria-label={`Unwire ${name}`}
                     title="Unwire"
                     onClick={() => edit((before) => without(before, new Set([edgeId(edge)])))}
-                    className="flex h-6 items-center gap-1.5 rounded-md bg-sunken px-2 text-xs font-medium hover:text-bad"
+                    className="flex h-6 max-w-full items-center gap-1.5 rounded-md bg-sunken px-2 text-xs font-medium hover:text-bad"
                   >
-                    {name}
+                    <span className="truncate">{name}</span>
                     <Icon name="close" className="text-[10px]" />
                   </button>
                 );

@@ -19,6 +19,9 @@ import { inverted, namesOf } from "../editor/names";
 import { useEditor, useWorkflow } from "../editor/store";
 import type { WidgetProps } from "./schema";
 
+/** These start with room for a few lines. Any other starts with one, and grows. */
+const PROSE = ["system_prompt", "text"];
+
 const fromOutside = Annotation.define<true>();
 const tags = new MatchDecorator({ regexp: /\{\{.*?\}\}|\{%.*?%\}/g, decoration: Decoration.mark({ class: "tag" }) });
 
@@ -35,7 +38,7 @@ const highlighting = ViewPlugin.define(
 const theme = EditorView.theme({
   "&.cm-focused": { outline: "none" },
   ".cm-scroller": { font: "inherit", lineHeight: "1.5", maxHeight: "20rem" },
-  ".cm-content": { minHeight: "4.5rem", padding: "0", caretColor: "var(--ink)" },
+  ".cm-content": { padding: "0", caretColor: "var(--ink)" },
   ".cm-line": { padding: "0" },
   ".cm-placeholder": { color: "var(--muted)" },
   ".tag": { color: "var(--accent)", background: "#7c3aed18", borderRadius: "4px" },
@@ -80,7 +83,7 @@ function complete(context: CompletionContext, nodeId: string, types: NodeTypes) 
 }
 
 /** A prompt editor that completes `{{ node.port }}`. */
-export function ExpressionField({ value, onChange, input, node }: WidgetProps) {
+export function ExpressionField({ field, value, onChange, input, node }: WidgetProps) {
   const types = useNodeTypes();
   const parent = useRef<HTMLDivElement>(null);
   const view = useRef<EditorView>(null);
@@ -136,7 +139,7 @@ export function ExpressionField({ value, onChange, input, node }: WidgetProps) {
   return (
     <div
       ref={parent}
-      className={`input outline-accent focus-within:outline-2 ${input["aria-invalid"] ? "border-bad" : ""}`}
+      className={`input outline-accent focus-within:outline-2 ${PROSE.includes(field.key) ? "[&_.cm-content]:min-h-18!" : ""} ${input["aria-invalid"] ? "border-bad" : ""}`}
     />
   );
 }

@@ -23,51 +23,44 @@ interface Props {
   children: (input: WidgetProps["input"]) => ReactNode;
 }
 
-/** A control with its label, its problems and its help. */
+/** A control with its label and help above it, where a long list cannot push them out of sight, and its problems below. */
 export function FieldRow({ title, help, path, problems, isBeside, isChanged, children }: Props) {
   const id = useId();
   const control = children({
     id,
     "aria-labelledby": `${id}-label`,
-    "aria-describedby": `${id}-notes`,
+    "aria-describedby": `${id}-problems ${id}-help`,
     "aria-invalid": problems.some(({ severity }) => severity !== "warning"),
   });
-  const label = (
-    <div className="flex items-baseline gap-2">
-      <label id={`${id}-label`} htmlFor={id} className="text-sm font-medium">
-        {title}
-      </label>
-      {isChanged && <span className="text-xs font-medium text-accent">changed</span>}
-    </div>
-  );
-  const notes = (
-    <div id={`${id}-notes`} className="space-y-1">
-      {problems.map((problem, index) => (
-        <p
-          key={index}
-          className={`text-xs font-medium wrap-anywhere ${problem.severity === "warning" ? "text-warn" : "text-bad"}`}
-        >
-          {partOf(problem.setting ?? "", path)}
-          {sentence(problem.message)}
-          <Suggestion problem={problem} />
-        </p>
-      ))}
-      <Help text={help} />
-    </div>
-  );
-  return isBeside ? (
-    <div className="flex items-start gap-4">
-      <div className="flex-1 space-y-0.5">
-        {label}
-        {notes}
+  const heading = (
+    <div className="min-w-0 flex-1 space-y-0.5">
+      <div className="flex items-baseline gap-2">
+        <label id={`${id}-label`} htmlFor={id} className="text-sm font-medium">
+          {title}
+        </label>
+        {isChanged && <span className="text-xs font-medium text-accent">changed</span>}
       </div>
-      {control}
+      <Help id={`${id}-help`} text={help} />
     </div>
-  ) : (
-    <div className="space-y-1.5">
-      {label}
-      {control}
-      {notes}
+  );
+  return (
+    <div className="flex flex-col gap-1.5">
+      <div className={isBeside ? "flex items-start gap-4" : "space-y-1.5"}>
+        {heading}
+        {control}
+      </div>
+      <div id={`${id}-problems`} className="space-y-1 empty:hidden">
+        {problems.map((problem, index) => (
+          <p
+            key={index}
+            className={`text-xs font-medium wrap-anywhere ${problem.severity === "warning" ? "text-warn" : "text-bad"}`}
+          >
+            {partOf(problem.setting ?? "", path)}
+            {sentence(problem.message)}
+            <Suggestion problem={problem} />
+          </p>
+        ))}
+      </div>
     </div>
   );
 }

@@ -12,12 +12,13 @@ import { RulesField } from "../rules/RulesField";
 import { CronField, TimeZoneField } from "../schedules/fields";
 import { Button, IconButton } from "../ui/Button";
 import { Fold } from "../ui/Fold";
+import { sentence } from "../ui/format";
 import { Icon } from "../ui/Icon";
 import { Search } from "../ui/Search";
 import { ColorField } from "./ColorField";
 import { FieldRow } from "./FieldRow";
 import { FilesField } from "./FilesField";
-import { differsFromDefault, fieldsFound, groupOf } from "./groups";
+import { differsFromDefault, fieldsFound, groupOf, groupsOf } from "./groups";
 import { ChoiceField, DataField, LinesField, NumberField, SwitchField, TextField } from "./plainFields";
 import { newRow, useRows } from "./rows";
 import {
@@ -99,9 +100,7 @@ export function Form({ schema, config, onChange, node, prefix = "" }: Props) {
   const hasProblem = ({ key }: Field) => problems.some((problem) => isAt(problem.setting, prefix + key));
   // A hidden setting that is wrong still keeps the workflow from running, so it comes out.
   const shown = fields.filter((field) => isShown(field, fields, config) || hasProblem(field));
-  const groups = [...new Set(fields.map(groupOf))].filter(
-    (group) => group && shown.some((each) => groupOf(each) === group),
-  );
+  const groups = groupsOf(fields).filter((group) => shown.some((each) => groupOf(each) === group));
   const isChanged = (field: Field) => !!groupOf(field) && differsFromDefault(field, config);
   const [search, setSearch] = useState("");
   const found = search.trim() ? fieldsFound(search, fields, shown) : undefined;
@@ -131,13 +130,13 @@ export function Form({ schema, config, onChange, node, prefix = "" }: Props) {
         return (
           <Fold
             key={group}
-            summary={<span className="heading">{group}</span>}
+            summary={<span className="font-semibold">{group}</span>}
             note={changes ? `${changes} changed` : undefined}
             startsOpen={inside.some(hasProblem)}
-            className="mb-3 border-t pt-3"
-            summaryClassName="h-7"
+            className="mb-0 border-t"
+            summaryClassName="h-11"
           >
-            <div className="my-3 space-y-5">{inside.map(row)}</div>
+            <div className="space-y-5 pt-1 pb-5">{inside.map(row)}</div>
           </Fold>
         );
       })}
@@ -167,10 +166,17 @@ function Row({ isChanged, ...props }: Omit<WidgetProps, "input"> & { isChanged: 
   );
 }
 
-/** Such as "Number, optional". */
-function kindOf(parameter: Config, schema: Schema): string {
-  const labels = fieldsOf(schema).find(({ key }) => key === "type")?.hint.labels;
-  return `${labels?.[String(parameter.type ?? "string")] ?? ""}${parameter.required === false ? ", optional" : ""}`;
+/** What a folded row says after its name, such as "Number, optional" or "contains refund". */
+function gistOf(item: Config, list: Field): string {
+  const chosen = (key: string) => {
+    const field = fieldsOf(list.items ?? {}).find((each) => each.key === key);
+    const value = String((field && valueOf(field, item)) ?? "");
+    return field?.hint.labels?.[value] ?? sentence(value);
+  };
+  if (item.port) return `${chosen("operator")} ${item.operator === "empty" ? "" : String(item.operand ?? "")}`;
+  if (item.paths) return chosen("mode");
+  if (list.key === "parameters" && item.name) return `${chosen("type")}${item.required === false ? ", optional" : ""}`;
+  return "";
 }
 
 /** A list of things with settings of their own, such as subagents. */
@@ -188,18 +194,11 @@ function ListField({ field, value, onChange, input, node, path }: WidgetProps) {
           <div key={row.id} className="relative rounded-lg border">
             <Fold
               startsOpen={isWrong || (!item.name && !item.paths && !item.port)}
-              summaryClassName="h-10 pr-20 pl-3 font-medium"
+              summaryClassName={`h-10 pl-3 font-medium ${rows.length > 1 ? "pr-20" : "pr-12"}`}
               summary={
                 <>
                   <span className="truncate">{name}</span>
-                  {!!item.port && (
-                    <span className="truncate font-normal text-muted">
-                      {String(item.operator ?? "equals")} {item.operator !== "empty" && String(item.operand ?? "")}
-                    </span>
-                  )}
-                  {field.key === "parameters" && !!item.name && (
-                    <span className="truncate font-normal text-muted">{kindOf(item, field.items ?? {})}</span>
-                  )}
+                  <span className="truncate font-normal text-muted empty:hidden">{gistOf(item, field)}</span>
                   {isWrong && <Icon name="warning" className="text-warn" />}
                 </>
               }
@@ -214,11 +213,12 @@ function ListField({ field, value, onChange, input, node, path }: WidgetProps) {
                 />
               </div>
             </Fold>
-            {index > 0 && (
+            {rows.length > 1 && (
               <IconButton
                 icon="send"
                 label={`Move ${name} up`}
                 className="absolute top-1 right-9"
+                disabled={index === 0}
                 onClick={() => change(rows.toSpliced(index, 1).toSpliced(index - 1, 0, row))}
               />
             )}

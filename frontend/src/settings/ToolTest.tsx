@@ -24,10 +24,13 @@ export function ToolTest({ node }: { node: WorkflowNode }) {
   });
   const { data: trial, error } = test.variables === tested ? test : { data: undefined, error: null };
   return (
-    <div role="group" aria-label="Test" className="space-y-2 border-t pt-4">
-      <Button icon="play" busy={test.isPending} onClick={() => test.mutate(tested)}>
-        Test
-      </Button>
+    <div role="group" aria-label="Test" className="mb-3 space-y-2 border-t pt-3">
+      <div className="flex items-center justify-between gap-4">
+        <p className="text-xs text-muted">Try it by itself, with no model.</p>
+        <Button icon="play" busy={test.isPending} onClick={() => test.mutate(tested)}>
+          Test
+        </Button>
+      </div>
       {error && <Note tone="bad">{causeOf(error)}</Note>}
       {trial && (
         <Note tone="plain">

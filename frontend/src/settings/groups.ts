@@ -8,6 +8,10 @@ import { valueOf, type Field } from "./schema";
 /** Empty for a setting that is always in view. */
 export const groupOf = ({ hint }: Field) => (hint.advanced ? "Advanced" : (hint.group ?? ""));
 
+/** In the order of their settings, but with Advanced last. */
+export const groupsOf = (fields: Field[]) =>
+  [...new Set(fields.map(groupOf))].filter(Boolean).sort((a, b) => Number(a === "Advanced") - Number(b === "Advanced"));
+
 export const differsFromDefault = (field: Field, config: Config) => !isSame(valueOf(field, config), valueOf(field, {}));
 
 /** For a setting that is hidden, it finds those that bring it out. */
