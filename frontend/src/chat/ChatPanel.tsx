@@ -42,7 +42,7 @@ const commandIn = (text: string) =>
 function whatAMessageDoes({ questions, approvals }: Run): string {
   if (questions.length) return "Your next message answers the question.";
   const isOwners = approvals.some((each) => each.approver === "owner");
-  return `Use the buttons above to decide. A new message ${isOwners ? "waits until then" : "cancels the waiting call"}.`;
+  return `Decide above. A new message ${isOwners ? "waits until then" : "cancels the waiting call"}.`;
 }
 
 export function ChatPanel({ isWide }: { isWide?: boolean }) {
@@ -133,12 +133,12 @@ export function ChatPanel({ isWide }: { isWide?: boolean }) {
         </div>
         {isMadeUp(speaker.user) && <CustomerBar user={speaker.user} onLeave={() => startNew()} />}
         {isScripted(workflow) && (
-          <div className="flex items-center gap-2 border-b bg-amber/12 py-1.5 pr-2 pl-4 text-xs">
+          <div className="flex items-center gap-2 border-b bg-amber/12 py-1 pr-2 pl-4 text-xs">
             <Icon name="scroll" className="text-warn" />
             <p className="flex-1">
               <b className="font-semibold">Scripted.</b> These replies are pre-written.
             </p>
-            <Button className="h-7 text-xs" onClick={() => setDialog("model")}>
+            <Button className="text-xs" onClick={() => setDialog("model")}>
               Use a real model
             </Button>
           </div>
@@ -207,9 +207,9 @@ export function ChatPanel({ isWide }: { isWide?: boolean }) {
             )}
           </div>
         </div>
-        <div className={`space-y-2 px-3 pb-3 ${column}`}>
+        <div className={`space-y-2 px-4 pb-4 ${column}`}>
           {error && <Note tone="bad">{error.message}</Note>}
-          {waiting && mayWrite && !handover && <p className="px-1 text-xs text-warn">{whatAMessageDoes(waiting)}</p>}
+          {waiting && mayWrite && !handover && <p className="text-xs text-muted">{whatAMessageDoes(waiting)}</p>}
           <ChatReminders workflow={workflow.id} speaker={speaker} />
           <Problems />
           {!isOwn && (

@@ -12,7 +12,7 @@ import { claimsOf, rememberCustomer, useCustomers, userFor } from "./customers";
 export function CustomerBar({ user, onLeave }: { user: string; onLeave: () => void }) {
   const { sub, name } = claimsOf(user);
   return (
-    <div className="flex items-center gap-2 border-b bg-brand/10 py-1.5 pr-2 pl-4 text-xs">
+    <div className="flex items-center gap-2 border-b bg-brand/10 py-1 pr-2 pl-4 text-xs">
       <Icon name="user" className="text-accent" />
       <p className="min-w-0 flex-1 wrap-anywhere">
         Trying it as{" "}
@@ -20,7 +20,7 @@ export function CustomerBar({ user, onLeave }: { user: string; onLeave: () => vo
           {sub ? [name, sub].filter(Boolean).join(", ") : "a visitor who is not signed in"}
         </b>
       </p>
-      <Button className="h-7 text-xs" onClick={onLeave}>
+      <Button className="text-xs" onClick={onLeave}>
         Be myself again
       </Button>
     </div>

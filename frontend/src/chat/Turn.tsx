@@ -97,9 +97,9 @@ export function Turn({ run, earlier, lightsCanvas, onStop, isReplaced, onResend 
         <Tasks run={run} />
         {isActive(run.status) && <WorkerNotice />}
         {isRunning && step && <p className="truncate text-xs font-medium text-accent">Now: {step.content}</p>}
-        <div className="flex items-center gap-2 text-xs text-muted tabular-nums">
-          {isActive(run.status) && !run.retry_at && <Icon name="spinner" className="text-accent" />}
-          <span className="flex-1">
+        <div className="flex flex-wrap items-center justify-between gap-2 text-xs text-muted tabular-nums">
+          <span className="flex items-center gap-2">
+            {isActive(run.status) && !run.retry_at && <Icon name="spinner" className="text-accent" />}
             {run.status === "queued" && "Queued"}
             {run.retry_at && !usage.llm_calls && "Postponed"}
             {isRunning && !usage.llm_calls && "Working"}
@@ -108,29 +108,29 @@ export function Turn({ run, earlier, lightsCanvas, onStop, isReplaced, onResend 
                 ? `${counted(usage.llm_calls, "scripted call")} · free`
                 : `${formatTokens(usage)} · ${formatCalls(usage)} · ${formatCost(usage)}`)}
           </span>
-          {run.view.answer && (
-            <span className="-my-2 flex">
-              {mayRate && <RatingButtons run={run} />}
-              <CopyButton label="Copy the answer" text={() => run.view.answer} />
-              {canAskAgain && run.ending === "answered" && (
-                <IconButton icon="redo" label="Regenerate" onClick={askAgain} />
-              )}
-            </span>
-          )}
-          <span className="-my-2 -ml-2 flex">
+          <div className="-my-2 -ml-2 flex h-8 items-center">
+            {run.view.answer && (
+              <>
+                {mayRate && <RatingButtons run={run} />}
+                <CopyButton label="Copy the answer" text={() => run.view.answer} />
+                {canAskAgain && run.ending === "answered" && (
+                  <IconButton icon="redo" label="Regenerate" onClick={askAgain} />
+                )}
+              </>
+            )}
             <SaveAsTest run={run} isCompact />
-          </span>
-          {!hasEnded(run.status) && !isRunning && (
-            <button className="hover:text-ink hover:underline" onClick={onStop}>
-              Cancel run
-            </button>
-          )}
-          <a
-            className="hover:text-ink hover:underline"
-            href={href({ workflow: run.workflow_id, view: "runs", run: run.run_id })}
-          >
-            Details
-          </a>
+            {!hasEnded(run.status) && !isRunning && (
+              <button className="px-2 py-1.5 hover:text-ink hover:underline" onClick={onStop}>
+                Cancel run
+              </button>
+            )}
+            <a
+              className="py-1.5 pl-2 hover:text-ink hover:underline"
+              href={href({ workflow: run.workflow_id, view: "runs", run: run.run_id })}
+            >
+              Details
+            </a>
+          </div>
         </div>
         {mayRate ? <RatingComment run={run} /> : <GivenRating run={run} />}
         {isAsking && (
