@@ -82,7 +82,7 @@ async def test_a_limit_is_set_kept_and_shown_against_the_usage(canvas, provider,
     await expect(canvas.page.get_by_role("textbox", name="Message", exact=True)).to_have_value("Two")
 
     await canvas.page.goto(f"{server.url}/#/usage")
-    await expect(canvas.page.get_by_text("1 of 1, by local")).to_be_visible()
+    await expect(canvas.page.get_by_text("The owner: 1 of 1")).to_be_visible()
     await canvas.page.get_by_label("Group by").select_option("model")
     await expect(canvas.page.get_by_role("row", name="gpt-4o-mini")).to_contain_text("$0.000021")
     await canvas.assert_accessible()

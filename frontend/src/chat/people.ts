@@ -7,6 +7,7 @@ export const OWNER = "local";
 
 /** A user's id in words. A key's users go by the name that the key was given. */
 export function userInWords(user: string, keyName?: string | null): string {
+  if (user === OWNER) return "The owner";
   const [, anonymous] = /^visitor-([0-9a-f]{6})[0-9a-f]{18}$/.exec(user) ?? [];
   if (anonymous) return `Visitor ${anonymous}`;
   const [, signedIn] = /^visitor-[^/]+\/(.+)$/s.exec(user) ?? [];

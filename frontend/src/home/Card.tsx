@@ -2,11 +2,12 @@ import type { ReactNode } from "react";
 import { useNodeTypes } from "../api/queries";
 import { NodeIcon } from "../ui/Icon";
 
-export const GRID = "mt-3 grid grid-cols-1 gap-3 sm:grid-cols-2 lg:grid-cols-3";
+export const GRID = "mt-3 grid grid-cols-1 gap-3 sm:grid-cols-2 lg:grid-cols-3 2xl:grid-cols-4";
 
 interface Props {
   title: string;
   text?: string;
+  showsWholeText?: boolean;
   nodeTypes: string[];
   note?: string;
   /** What its owner should not overlook. */
@@ -15,7 +16,7 @@ interface Props {
   children?: ReactNode;
 }
 
-export function Card({ title, text, nodeTypes, note, flags = [], onOpen, children }: Props) {
+export function Card({ title, text, showsWholeText, nodeTypes, note, flags = [], onOpen, children }: Props) {
   const types = useNodeTypes();
   const shown = [...new Set(nodeTypes)];
   return (
@@ -27,7 +28,9 @@ export function Card({ title, text, nodeTypes, note, flags = [], onOpen, childre
         <span className="line-clamp-2 w-full pr-8 font-semibold wrap-anywhere" title={title}>
           {title}
         </span>
-        <span className="line-clamp-3 flex-1 text-sm wrap-anywhere text-muted">{text}</span>
+        <span className={`flex-1 text-sm wrap-anywhere text-muted ${showsWholeText ? "" : "line-clamp-3"}`}>
+          {text}
+        </span>
         {flags.length > 0 && (
           <span className="flex flex-wrap gap-1">
             {flags.map((flag) => (

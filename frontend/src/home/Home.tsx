@@ -7,15 +7,13 @@ import { createWorkflow, isListOfServers, readWorkflowFile } from "../api/workfl
 import { confirmGrants } from "../editor/Grants";
 import { InboxPreview } from "../inbox/InboxPreview";
 import { PausedSchedules } from "../schedules/PausedSchedules";
-import { PageTitle } from "../inbox/PageTitle";
 import { ConnectModel } from "../models/ConnectModel";
 import { needsModel, readyModel, withModel } from "../models/models";
 import { navigate, openWorkflowPage } from "../route";
 import { Button } from "../ui/Button";
 import { chooseWorkflowFile } from "../ui/files";
-import logo from "../ui/logo.svg";
 import { Note } from "../ui/Note";
-import { ThemeSwitch } from "../ui/ThemeSwitch";
+import { Page } from "../ui/Page";
 import { toast } from "../ui/Toasts";
 import { ownZone } from "../ui/ownZone";
 import { ReachedTotals } from "../usage/ReachedTotals";
@@ -68,14 +66,9 @@ export function Home() {
     else setWithoutModel(starter);
   }
 
-  return (
-    <div className="mx-auto max-w-5xl px-4 pb-16 sm:px-6">
-      <PageTitle />
-      <header className="flex min-h-20 flex-wrap items-center gap-2 py-4">
-        <img src={logo} alt="" className="size-7" />
-        <h1 className="mr-auto ml-0.5 text-lg font-semibold tracking-tight">deepnode</h1>
-        <ThemeSwitch />
-        <span className="w-full sm:hidden" />
+  const actions = (
+    <>
+      <div className="flex gap-2 max-sm:order-last max-sm:w-full max-sm:*:flex-1">
         <Button icon="chart" onClick={() => navigate({ view: "usage" })}>
           Usage
         </Button>
@@ -85,15 +78,19 @@ export function Home() {
         <Button icon="import" busy={importFile.isPending} onClick={() => chooseWorkflowFile(importFile.mutate)}>
           Import
         </Button>
-        <Button
-          look={workflows.data?.length ? "primary" : "plain"}
-          icon="add"
-          disabled={create.isPending}
-          onClick={() => create.mutate(inOwnZone(BLANK))}
-        >
-          Empty canvas
-        </Button>
-      </header>
+      </div>
+      <Button
+        look={workflows.data?.length ? "primary" : "plain"}
+        icon="add"
+        disabled={create.isPending}
+        onClick={() => create.mutate(inOwnZone(BLANK))}
+      >
+        Empty canvas
+      </Button>
+    </>
+  );
+  return (
+    <Page actions={actions}>
       <main className="space-y-9">
         {workflows.error && <Note tone="bad">{workflows.error.message}</Note>}
         <InboxPreview />
@@ -116,6 +113,7 @@ export function Home() {
                 title={each.name ?? each.id}
                 text={each.description}
                 nodeTypes={each.nodes.map((node) => node.type)}
+                showsWholeText
                 onOpen={() => start(each.id)}
               />
             ))}
@@ -129,6 +127,6 @@ export function Home() {
           onSkip={() => create.mutate(withoutModel)}
         />
       )}
-    </div>
+    </Page>
   );
 }

@@ -20,7 +20,7 @@ export function Welcome({ ready, onTour, onStart }: Props) {
           : "You need no key to look around. "}
         The tour runs on a scripted model: its replies are written in advance, and everything else is real.
       </p>
-      <div className="mt-6 flex flex-wrap gap-2">
+      <div className="mt-6 flex flex-wrap gap-2 max-sm:flex-col">
         {ready.map((provider) => (
           <Button key={provider.name} look="primary" icon="key" className="h-9" onClick={() => onStart(provider)}>
             Start with {provider.title}

@@ -1,12 +1,11 @@
 import { useState } from "react";
 import { useCredentials, useKeyKinds, useProviders } from "../api/queries";
 import type { StoredKey } from "../api/types";
-import { PageTitle } from "../inbox/PageTitle";
-import { href, navigate } from "../route";
-import { Button, IconButton } from "../ui/Button";
+import { href } from "../route";
+import { Button } from "../ui/Button";
 import { Empty } from "../ui/Empty";
+import { Page } from "../ui/Page";
 import { matches, Search } from "../ui/Search";
-import { ThemeSwitch } from "../ui/ThemeSwitch";
 import { KeyDialog } from "./KeyDialog";
 import { whereItGoes } from "./keys";
 import { useKeyActions } from "./useKeyActions";
@@ -20,16 +19,14 @@ export function KeysScreen() {
   const [isAdding, setIsAdding] = useState(false);
   const found = keys?.filter((key) => matches(`${key.name} ${key.provider} ${key.sent_to}`, search));
   return (
-    <div className="mx-auto max-w-3xl px-4 pb-16 sm:px-6">
-      <PageTitle text="Keys" />
-      <header className="flex h-20 items-center gap-2">
-        <IconButton icon="back" label="All workflows" onClick={() => navigate({})} />
-        <h1 className="mr-auto text-lg font-semibold tracking-tight">Keys</h1>
-        <ThemeSwitch />
+    <Page
+      title="Keys"
+      actions={
         <Button look="primary" icon="add" onClick={() => setIsAdding(true)}>
           Add a key
         </Button>
-      </header>
+      }
+    >
       <main className="space-y-3">
         {keys && (keys.length > FEW || search) && <Search label="Search keys" value={search} onChange={setSearch} />}
         {keys?.length === 0 && (
@@ -40,7 +37,7 @@ export function KeysScreen() {
           />
         )}
         {search && !found?.length && <p className="text-sm text-muted">No key matches “{search}”.</p>}
-        <ul className="space-y-3">
+        <ul className="grid grid-cols-1 gap-3 2xl:grid-cols-2">
           {found?.map((key) => (
             <KeyCard key={key.name} stored={key} />
           ))}
@@ -52,7 +49,7 @@ export function KeysScreen() {
         )}
       </main>
       {isAdding && <KeyDialog onClose={() => setIsAdding(false)} />}
-    </div>
+    </Page>
   );
 }
 
@@ -70,7 +67,7 @@ function KeyCard({ stored }: { stored: StoredKey }) {
           </h2>
           <p className="text-sm wrap-anywhere text-muted">{whereItGoes(stored.sent_to, stored.provider)}</p>
         </div>
-        <div className="flex gap-1.5">
+        <div className="flex gap-1.5 max-sm:w-full max-sm:*:flex-1">
           {actions.map(({ text, icon, onSelect }) => (
             <Button key={text} icon={icon} onClick={onSelect}>
               {text}

@@ -1,5 +1,6 @@
 import type { Scheduled } from "../api/types";
 import type { Speaker } from "../chat/useConversation";
+import { useUserName } from "../publish/useAccessKeys";
 import { Button, IconButton } from "../ui/Button";
 import { Fold } from "../ui/Fold";
 import { counted, formatDay } from "../ui/format";
@@ -9,6 +10,7 @@ import { useCancelReminder, useResume, useSchedules } from "./useSchedules";
 function List({ reminders, showsUser }: { reminders: Scheduled[]; showsUser?: boolean }) {
   const cancel = useCancelReminder();
   const resume = useResume();
+  const userName = useUserName();
   return (
     <ul aria-label="Reminders" className="max-h-60 space-y-2 overflow-y-auto text-sm">
       {reminders.map(({ id, text, next_at, repeats, user, trouble }) => (
@@ -16,7 +18,9 @@ function List({ reminders, showsUser }: { reminders: Scheduled[]; showsUser?: bo
           <div className="min-w-0 flex-1 wrap-anywhere">
             <p className="line-clamp-2">{text}</p>
             <p className="text-xs text-muted">
-              {[next_at ? formatDay(next_at) : "Paused", repeats, showsUser && user].filter(Boolean).join(" · ")}
+              {[next_at ? formatDay(next_at) : "Paused", repeats, showsUser && userName(user)]
+                .filter(Boolean)
+                .join(" · ")}
             </p>
             {trouble && <p className="line-clamp-2 text-xs text-warn">{trouble}</p>}
           </div>

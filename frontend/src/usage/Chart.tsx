@@ -43,7 +43,7 @@ export function Chart({ bars, title, limit }: { bars: Bar[]; title: string; limi
               className={`min-w-0 truncate ${labelled === 1 ? "text-center" : ""}`}
               style={{ flex: Math.min(labelled, bars.length - index) }}
             >
-              {label.replace(/^\d{4}-(?=\d\d-\d\d$)/, "")}
+              {label}
             </span>
           ),
         )}

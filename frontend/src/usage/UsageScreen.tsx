@@ -2,15 +2,13 @@ import { keepPreviousData, useMutation, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { api, data } from "../api/client";
 import type { UsageRow } from "../api/types";
-import { PageTitle } from "../inbox/PageTitle";
 import { useUserName } from "../publish/useAccessKeys";
-import { navigate } from "../route";
-import { Button, IconButton } from "../ui/Button";
+import { Button } from "../ui/Button";
 import { Empty } from "../ui/Empty";
 import { saveFile } from "../ui/files";
 import { counted, formatCost, formatDollars, sentence } from "../ui/format";
 import { Note } from "../ui/Note";
-import { ThemeSwitch } from "../ui/ThemeSwitch";
+import { Page } from "../ui/Page";
 import { Chart } from "./Chart";
 import { DeletedWorkflows } from "./DeletedWorkflows";
 import { useLimits } from "./limits";
@@ -31,6 +29,8 @@ const MOST_ROWS = 400;
 const DAY_MS = 24 * 3600 * 1000;
 
 const daysAgo = (days: number) => new Date(Date.now() - days * DAY_MS).toISOString().slice(0, 10);
+const dayInWords = (day: string, year?: "numeric") =>
+  new Date(day).toLocaleDateString(undefined, { timeZone: "UTC", year, month: "short", day: "numeric" });
 /** A phone has room for the messages and the cost. */
 const shownIfRoom = (count: string) => (count === "messages" ? "" : "max-sm:hidden");
 
@@ -74,16 +74,14 @@ export function UsageScreen() {
     workflow && by === "day" ? shownLimits.find((each) => each.name === "daily_cost_usd")?.limit : undefined;
 
   return (
-    <div className="mx-auto max-w-4xl px-4 pb-16 sm:px-6">
-      <PageTitle text="Usage" />
-      <header className="flex h-20 items-center gap-2">
-        <IconButton icon="back" label="All workflows" onClick={() => navigate({})} />
-        <h1 className="mr-auto text-lg font-semibold tracking-tight">Usage</h1>
-        <ThemeSwitch />
+    <Page
+      title="Usage"
+      actions={
         <Button icon="download" busy={save.isPending} onClick={() => save.mutate()}>
           Export CSV
         </Button>
-      </header>
+      }
+    >
       <main className="space-y-4">
         <div className="flex flex-wrap gap-2 *:flex-1 *:basis-32">
           <select
@@ -133,13 +131,20 @@ export function UsageScreen() {
             {...usage.data}
             days={days}
             limit={dailyLimit}
-            nameOf={{ workflow: workflowName, user: userName, day: String, model: String }[usage.data.by]}
+            nameOf={
+              {
+                workflow: workflowName,
+                user: userName,
+                day: (day: string) => dayInWords(day, "numeric"),
+                model: String,
+              }[usage.data.by]
+            }
           />
         )}
         <LimitsToday limits={shownLimits} nameOf={workflowName} />
         <DeletedWorkflows />
       </main>
-    </div>
+    </Page>
   );
 }
 
@@ -160,7 +165,7 @@ function Figures({ by, rows, whole, days, limit, nameOf }: FiguresProps) {
   const byKey = new Map(rows.map((row) => [row.key, row]));
   const everyDay = [...new Set([...Array.from({ length: days }, (_, ago) => daysAgo(ago)), ...byKey.keys()])].sort();
   const bars = (by === "day" ? everyDay : [...byKey.keys()].slice(0, MOST_BARS)).map((key) => ({
-    label: nameOf(key),
+    label: by === "day" ? dayInWords(key) : nameOf(key),
     ...barOf(byKey.get(key), hasCost),
   }));
   const counts = [
@@ -193,7 +198,7 @@ function Figures({ by, rows, whole, days, limit, nameOf }: FiguresProps) {
           <tbody>
             {(by === "day" ? rows.toReversed() : rows).map((row) => (
               <tr key={row.key} className="border-t">
-                <th className="max-w-36 truncate sm:max-w-64 text-left font-medium" title={row.key}>
+                <th className="max-w-36 truncate text-left font-medium normal-nums sm:max-w-64" title={row.key}>
                   {nameOf(row.key)}
                 </th>
                 {counts.map((name) => (
