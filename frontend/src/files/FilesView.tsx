@@ -5,6 +5,8 @@ import { useNodeTypes } from "../api/queries";
 import { titleOf } from "../editor/graph";
 import { useWorkflow } from "../editor/store";
 import { useUserName } from "../publish/useAccessKeys";
+import { href } from "../route";
+import { BackToList } from "../ui/BackToList";
 import { NextPage } from "../ui/NextPage";
 import { Empty } from "../ui/Empty";
 import { Icon } from "../ui/Icon";
@@ -69,7 +71,7 @@ export function FilesView() {
     <main className="flex min-h-0 flex-1">
       <nav
         aria-label="Files and memory"
-        className={`w-full shrink-0 space-y-0.5 overflow-y-auto border-r bg-panel p-2 md:w-72 ${chosen ? "max-md:hidden" : ""}`}
+        className={`w-full shrink-0 space-y-0.5 overflow-y-auto border-r bg-panel p-2 md:w-80 ${chosen ? "max-md:hidden" : ""}`}
       >
         {knowledge.length > 0 && <h2 className="heading px-2.5 py-2">Knowledge</h2>}
         {knowledge.map((each) => item("book", titleOf(each, types), { node: each.id }))}
@@ -77,15 +79,16 @@ export function FilesView() {
         <Search label="Find a user" className="mb-2" value={search} onChange={setSearch} />
         {list.error && <Note tone="bad">{list.error.message}</Note>}
         {listed.map((user) => item("user", userName(user), { user, chats: known.get(user) }))}
+        {users && !listed.length && <p className="p-2.5 text-sm text-muted">Nobody has sent a message yet.</p>}
         <NextPage list={list} label="Show more users" />
       </nav>
       <div className={`relative min-w-0 flex-1 overflow-y-auto ${chosen ? "" : "max-md:hidden"}`}>
-        <div className="mx-auto flex min-h-full max-w-3xl flex-col gap-4 p-4 md:p-6">
-          <button className="self-start text-sm text-accent md:hidden" onClick={() => setChosen(undefined)}>
-            ← Files and memory
-          </button>
+        <BackToList href={href({ workflow: workflow.id, view: "files" })} onClick={() => setChosen(undefined)}>
+          Files and memory
+        </BackToList>
+        <div className="mx-auto flex max-w-5xl flex-col gap-4 p-4 sm:p-6 md:min-h-full 2xl:max-w-7xl">
           {shown.report && <Note tone="good">{shown.report}</Note>}
-          {node && <h2 className="font-semibold wrap-anywhere">{titleOf(node, types)}</h2>}
+          {node && <h2 className="text-lg leading-snug font-semibold wrap-anywhere">{titleOf(node, types)}</h2>}
           {node && <Documents key={node.id} node={node.id} pageSize={100} />}
           {shown.user && (
             <UserFiles

@@ -34,7 +34,7 @@ export function OldCopies({ shelf }: { shelf: Shelf }) {
   });
   const found = copies.filter((each) => matches(each.path, search));
   return (
-    <section className="space-y-2">
+    <section className="space-y-2 pt-2">
       <h3 className="heading">Deleted and replaced</h3>
       <p className="text-xs text-muted">
         What a file tool deletes or replaces in this folder is kept for 30 days. When you restore it, whatever is in its
@@ -46,11 +46,11 @@ export function OldCopies({ shelf }: { shelf: Shelf }) {
         {found.slice(0, shownCount).map((each) => (
           <li key={each.id} className="flex items-center gap-2 py-1 pr-1 pl-2.5">
             <Icon name={each.is_folder ? "folder" : "file"} className="text-muted" />
-            <span className="min-w-0 flex-1 truncate font-medium" title={each.path}>
-              {each.path}
-            </span>
-            <span className="shrink-0 text-xs text-muted">
-              {sentence(each.change)} {formatTime(each.changed_at)}
+            <span className="flex min-w-0 flex-1 gap-x-2 max-sm:flex-col sm:items-baseline">
+              <span className="flex-1 font-medium wrap-anywhere">{each.path}</span>
+              <span className="shrink-0 text-xs text-muted">
+                {sentence(each.change)} {formatTime(each.changed_at)}
+              </span>
             </span>
             <Button
               look="quiet"

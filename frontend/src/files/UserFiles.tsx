@@ -4,6 +4,7 @@ import { api, data } from "../api/client";
 import { refresh, useNodeTypes } from "../api/queries";
 import { titleOf } from "../editor/graph";
 import { useWorkflow } from "../editor/store";
+import { useUserName } from "../publish/useAccessKeys";
 import { worksInNamedFolder } from "../settings/keptFiles";
 import { Button } from "../ui/Button";
 import { Confirm } from "../ui/Dialog";
@@ -21,6 +22,7 @@ interface Props {
 export function UserFiles({ user, chats: latestChats, onForgotten }: Props) {
   const types = useNodeTypes();
   const workflow = useWorkflow();
+  const name = useUserName()(user);
   const path = { id: workflow.id };
   const agents = workflow.nodes.filter((node) => node.type === "deep_agent");
   const [node, setNode] = useState(agents[0]?.id);
@@ -38,7 +40,7 @@ export function UserFiles({ user, chats: latestChats, onForgotten }: Props) {
       if (cases) parts.push(counted(cases, "test"));
       const erased = new Intl.ListFormat("en").format([...parts, ...folders.map((each) => `the folder ${each}`)]);
       await refresh();
-      onForgotten(`“${user}” is forgotten. Erased: ${erased}.`);
+      onForgotten(`“${name}” is forgotten. Erased: ${erased}.`);
     },
   });
   const listed = [...latestChats, ...(conversations ?? []).map((each) => each.chat)];
@@ -47,8 +49,11 @@ export function UserFiles({ user, chats: latestChats, onForgotten }: Props) {
   const keepsCopies = worksInNamedFolder(agents.find((each) => each.id === node)?.config ?? {});
   return (
     <>
-      <div className="flex items-center gap-2">
-        <h2 className="min-w-0 flex-1 truncate font-semibold">{user}</h2>
+      <div className="flex items-start gap-2">
+        <div className="min-w-0 flex-1 wrap-anywhere">
+          <h2 className="text-lg leading-snug font-semibold">{name}</h2>
+          {name !== user && <p className="mt-1 text-xs text-muted">User id: {user}</p>}
+        </div>
         <Button icon="trash" busy={forget.isPending} onClick={() => setIsAsking(true)}>
           Forget this user
         </Button>
@@ -88,7 +93,7 @@ export function UserFiles({ user, chats: latestChats, onForgotten }: Props) {
       {node && keepsCopies && <OldCopies key={node} shelf={{ workflow: workflow.id, node, user, chat }} />}
       {isAsking && (
         <Confirm
-          title={`Forget “${user}”?`}
+          title={`Forget “${name}”?`}
           description="This workflow's conversations with them are erased, with their runs, files and memory, and the tests made from them. A folder that all users share stays as it is. This cannot be undone."
           action="Forget"
           onConfirm={forget.mutate}

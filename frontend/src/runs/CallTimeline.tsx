@@ -12,6 +12,11 @@ function nested(calls: Call[], scope: string | null = null): Call[] {
     .flatMap((call) => [call, ...(call.work ? nested(calls, call.id) : [])]);
 }
 
+function colorOf({ ok, kind, work }: Call): string {
+  if (ok === false) return "bg-bad";
+  return kind === "model" ? "bg-[#3b82f6]" : work ? "bg-brand" : "bg-[#10b981]";
+}
+
 export function CallTimeline({ run, calls, nameOf }: { run: Run; calls: Call[]; nameOf: (agent: string) => string }) {
   const start = Math.min(...calls.map((call) => call.start));
   const end = Math.max(...calls.map((call) => call.end ?? call.start), start + 0.001);
@@ -19,7 +24,6 @@ export function CallTimeline({ run, calls, nameOf }: { run: Run; calls: Call[]; 
   return (
     <ol className="divide-y">
       {nested(calls).map((call) => {
-        const color = call.kind === "model" ? "bg-[#3b82f6]" : call.work ? "bg-brand" : "bg-[#10b981]";
         const summary = (
           <>
             <span
@@ -33,7 +37,7 @@ export function CallTimeline({ run, calls, nameOf }: { run: Run; calls: Call[]; 
             </span>
             <span className="relative h-2 flex-1 rounded-full bg-sunken max-lg:hidden">
               <span
-                className={`absolute inset-y-0 min-w-1.5 rounded-full ${color}`}
+                className={`absolute inset-y-0 min-w-1.5 rounded-full ${colorOf(call)}`}
                 style={{ left: percent(call.start - start), width: percent((call.end ?? end) - call.start) }}
               />
             </span>

@@ -17,7 +17,7 @@ export function ModelRequest({ runId, callId }: { runId: string; callId: string 
       <h4 className="text-sm font-medium">What the model saw</h4>
       {request.messages.map(({ role, content, tool_calls, name, images }, index) => (
         <div key={index} className="flex gap-x-3 max-sm:flex-col">
-          <span className="w-20 shrink-0 truncate pt-2.5 text-xs text-muted">{name ?? role}</span>
+          <span className="shrink-0 pt-2.5 pb-1 text-xs wrap-anywhere text-muted sm:w-28">{name ?? role}</span>
           <pre className="code min-w-0 flex-1">
             {[content, ...tool_calls.map((call) => `→ ${call.name} ${JSON.stringify(call.args)}`)]
               .filter(Boolean)

@@ -17,6 +17,7 @@ import { buildTimeline } from "../chat/timeline";
 import { WorkerNotice } from "../chat/WorkerNotice";
 import { nodeById, titleOf } from "../editor/graph";
 import { useWorkflow } from "../editor/store";
+import { useUserName } from "../publish/useAccessKeys";
 import { href, inboxHref } from "../route";
 import { Button } from "../ui/Button";
 import { Empty } from "../ui/Empty";
@@ -52,7 +53,7 @@ export function RunDetail({ id }: { id: string }) {
 /** A hand-over, a person's reply or a notice has no calls and no cost. */
 function WithoutWork({ run }: { run: Run }) {
   return (
-    <div className="mx-auto flex max-w-3xl flex-col gap-4 p-4 md:p-6">
+    <div className="mx-auto flex max-w-5xl flex-col gap-4 p-4 sm:p-6 2xl:max-w-7xl">
       <div className="flex items-start gap-3">
         <h2 className="flex-1 text-lg leading-snug font-semibold">{titleOfRun(run)}</h2>
         <StatusBadge run={run} />
@@ -86,6 +87,7 @@ function Loaded({ run }: { run: Run }) {
   const timeline = useMemo(() => buildTimeline(events), [events]);
   const { usage } = run;
   const stop = useStop();
+  const userName = useUserName();
   const hasFiles = Object.values(run.nodes).some((node) => node.files.length);
   const branches = Object.entries(run.nodes).filter(([, node]) => node.branch);
   const nameOf = (agent: string) => titleOf(nodeById(workflow, agent), types) || agent;
@@ -103,61 +105,76 @@ function Loaded({ run }: { run: Run }) {
     Tokens: tokens(usage, usage.total_tokens),
     "Model calls": usage.llm_calls + usage.interrupted_calls,
     "Tool calls": usage.tool_invocations,
-    Duration: hasEnded(run.status) ? formatDuration(run.updated_at - run.created_at) : "…",
+    ...(hasEnded(run.status) && { Duration: formatDuration(run.updated_at - run.created_at) }),
   };
   return (
-    <div className="mx-auto max-w-5xl space-y-6 p-4 sm:p-6">
-      <div>
-        <div className="flex flex-wrap items-start gap-3">
-          <h2 className="line-clamp-3 min-w-48 flex-1 text-lg leading-snug font-semibold wrap-anywhere">
-            {titleOfRun(run)}
-          </h2>
-          <StatusBadge run={run} />
-          <span className="-mt-1 flex">
-            <SaveAsTest run={run} />
-          </span>
+    <div className="mx-auto max-w-5xl space-y-6 p-4 sm:p-6 2xl:max-w-7xl">
+      <div className="flex flex-wrap items-start gap-2">
+        <div className="min-w-64 flex-1 space-y-1.5">
+          <h2 className="line-clamp-3 text-lg leading-snug font-semibold wrap-anywhere">{titleOfRun(run)}</h2>
+          <p className="text-xs leading-5 wrap-anywhere text-muted">
+            <StatusBadge run={run} /> <span className="ml-1">{formatTime(run.created_at)}</span> ·{" "}
+            <span title={run.user}>{userName(run.user)}</span> {run.user_name && `(${run.user_name})`} · run&nbsp;
+            <span className="font-mono">{run.run_id}</span>
+            {run.joined_to && (
+              <>
+                {" · "}
+                <a className="underline" href={href({ workflow: run.workflow_id, view: "runs", run: run.joined_to })}>
+                  the run that it joined
+                </a>
+              </>
+            )}
+            {run.parent_id && (
+              <>
+                {" · "}
+                <a className="underline" href={href({ workflow: run.workflow_id, view: "runs", run: run.parent_id })}>
+                  {PARENTS[run.kind] ?? "the hand-over that it was kept for"}
+                </a>
+              </>
+            )}
+          </p>
+        </div>
+        <div className="flex gap-2 max-sm:w-full">
+          <SaveAsTest run={run} />
           {!hasEnded(run.status) && (
-            <Button icon="stop" className="-mt-1" busy={stop.isPending} onClick={() => stop.mutate(run.run_id)}>
+            <Button icon="stop" busy={stop.isPending} onClick={() => stop.mutate(run.run_id)}>
               Stop
             </Button>
           )}
         </div>
-        <p className="mt-1 text-xs wrap-anywhere text-muted">
-          {formatTime(run.created_at)} · user {run.user} {run.user_name && `(${run.user_name})`} · run{" "}
-          <span className="font-mono">{run.run_id}</span>
-          {run.joined_to && (
-            <>
-              {" · "}
-              <a className="underline" href={href({ workflow: run.workflow_id, view: "runs", run: run.joined_to })}>
-                the run that it joined
-              </a>
-            </>
-          )}
-          {run.parent_id && (
-            <>
-              {" · "}
-              <a className="underline" href={href({ workflow: run.workflow_id, view: "runs", run: run.parent_id })}>
-                {PARENTS[run.kind] ?? "the hand-over that it was kept for"}
-              </a>
-            </>
-          )}
-        </p>
       </div>
       <Remark run={run} text={run.retry_at ? whyPostponed(run.retry_at, events) : remark} />
       <HeldNote run={run} />
       <GivenRating run={run} />
       {isHalfDone && actions}
-      <dl className="grid grid-cols-2 rounded-xl border bg-panel sm:grid-cols-3 lg:flex lg:divide-x">
+      <dl className="grid grid-cols-3 rounded-xl border bg-panel max-lg:py-1.5 lg:flex lg:divide-x">
         {Object.entries(figures).map(([name, figure]) => (
-          <div key={name} className="flex-1 px-4 py-3">
+          <div key={name} className="flex-1 py-1.5 pl-4 lg:py-3 lg:pr-4">
             <dt className="text-xs text-muted">{name}</dt>
-            <dd className="text-lg font-semibold whitespace-nowrap tabular-nums">{figure}</dd>
+            <dd className="font-semibold tabular-nums lg:text-lg lg:whitespace-nowrap">{figure}</dd>
           </div>
         ))}
       </dl>
       {isActive(run.status) && <WorkerNotice />}
       <Waiting run={run} nameOf={nameOf} />
       <Tasks run={run} />
+      {answer && (
+        <Section title="Reply">
+          <div className="space-y-2 p-4">
+            <Answer run={run} text={answer} />
+          </div>
+        </Section>
+      )}
+      {hasFiles && (
+        <Section title="Files" isBare>
+          <OutputFiles run={run} />
+        </Section>
+      )}
+      {run.attachments.length > 0 && (
+        <Section title="Attachments" isBare>
+          <Attachments run={run} />
+        </Section>
+      )}
       {branches.length > 0 && (
         <Section title="Branches">
           <ul className="space-y-1 px-4 py-3 text-sm">
@@ -182,27 +199,6 @@ function Loaded({ run }: { run: Run }) {
           <Costs by="model" tallies={run.usage.by_model} nameOf={String} />
         </div>
       )}
-      {answer && (
-        <Section title="Reply">
-          <div className="space-y-2 p-4">
-            <Answer run={run} text={answer} />
-          </div>
-        </Section>
-      )}
-      {hasFiles && (
-        <Section title="Files">
-          <div className="space-y-2 p-4">
-            <OutputFiles run={run} />
-          </div>
-        </Section>
-      )}
-      {run.attachments.length > 0 && (
-        <Section title="Attachments">
-          <div className="space-y-2 p-4">
-            <Attachments run={run} />
-          </div>
-        </Section>
-      )}
     </div>
   );
 }
@@ -210,11 +206,11 @@ function Loaded({ run }: { run: Run }) {
 const tokens = (tally: Tally, count: number) =>
   tally.unreported_calls && !count ? "unknown" : count.toLocaleString("en");
 
-function Section({ title, children }: { title: string; children: ReactNode }) {
+function Section({ title, isBare, children }: { title: string; isBare?: boolean; children: ReactNode }) {
   return (
     <section>
       <h3 className="heading mb-2">{title}</h3>
-      <div className="rounded-xl border bg-panel">{children}</div>
+      <div className={isBare ? "space-y-2" : "rounded-xl border bg-panel"}>{children}</div>
     </section>
   );
 }
@@ -230,7 +226,7 @@ function Costs({
 }) {
   return (
     <Section title={`Cost by ${by}`}>
-      <table className="w-full text-right text-sm tabular-nums [&_:is(td,th)]:px-1.5 max-sm:text-xs sm:[&_:is(td,th)]:px-3 [&_:is(td,th)]:py-2">
+      <table className="w-full text-right text-sm tabular-nums max-sm:text-xs [&_:is(td,th)]:py-2 [&_:is(td,th)]:pr-2.5 [&_:is(td,th):first-child]:pl-2.5 sm:[&_:is(td,th)]:pr-4 sm:[&_:is(td,th):first-child]:pl-4">
         <thead className="text-xs text-muted [&_th]:font-normal">
           <tr>
             <th className="text-left capitalize">{by}</th>
@@ -244,7 +240,7 @@ function Costs({
         <tbody>
           {Object.entries(tallies).map(([name, tally]) => (
             <tr key={name} className="border-t">
-              <th scope="row" className="text-left font-medium wrap-anywhere">
+              <th scope="row" className="text-left font-medium wrap-anywhere normal-nums">
                 {nameOf(name)}
               </th>
               <td>{tally.llm_calls}</td>

@@ -6,6 +6,7 @@ import { occasionOf } from "../chat/Occasion";
 import { titleOfRun } from "../chat/PersonsPart";
 import { RatingMark, RATINGS, type Rating } from "../chat/Rating";
 import { href } from "../route";
+import { BackToList } from "../ui/BackToList";
 import { Button } from "../ui/Button";
 import { Empty } from "../ui/Empty";
 import { formatCost, formatTime, sentence } from "../ui/format";
@@ -131,9 +132,7 @@ export function RunsView({ workflow, selected }: { workflow: string; selected?: 
         role="region"
         aria-label="Run"
       >
-        <a className="block px-4 pt-4 text-sm text-accent md:hidden" href={href({ workflow, view: "runs" })}>
-          ← All runs
-        </a>
+        <BackToList href={href({ workflow, view: "runs" })}>All runs</BackToList>
         {shown && <RunDetail key={shown} id={shown} />}
       </div>
     </main>
