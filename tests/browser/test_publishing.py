@@ -166,7 +166,7 @@ async def test_the_dialog_switches_the_page_on_and_its_snippets_work(canvas, ser
     dialog = canvas.dialog
     await dialog.get_by_role("switch", name="Public page").click()
     await expect(dialog).to_contain_text("All guests together can send 1,000 messages a day")
-    await dialog.get_by_role("textbox").nth(0).fill("5")
+    await dialog.get_by_label("Messages for each user").fill("5")
     await canvas.page.keyboard.press("Enter")
     for words in (
         "have it use Calculator",
@@ -183,7 +183,7 @@ async def test_the_dialog_switches_the_page_on_and_its_snippets_work(canvas, ser
     await dialog.get_by_label("Role").select_option("Guest")
     await canvas.button("Make a key").click()
     await expect(dialog.get_by_role("group", name="curl")).to_contain_text("dn-")
-    await expect(dialog.get_by_role("list", name="Access keys")).to_contain_text("ShopGuest")
+    await expect(dialog.get_by_role("list", name="Access keys")).to_contain_text(re.compile("Shop.*Guest"))
     await canvas.assert_accessible()
     provider.respond = lambda request: "It works."
     for label, program in (("curl", "sh"), ("OpenAI client", sys.executable)):

@@ -4,6 +4,7 @@ import { api } from "../api/client";
 import { refresh } from "../api/queries";
 import { useWorkflow } from "../editor/store";
 import { Button } from "../ui/Button";
+import { Fold } from "../ui/Fold";
 import { formatTime, sentence } from "../ui/format";
 import { ActionForm } from "../ui/Labelled";
 import { ShownOnce, Snippet } from "../ui/Snippet";
@@ -37,7 +38,7 @@ export function AccessKeys() {
   return (
     <>
       <ActionForm onSubmit={() => make({ name, role, is_personal: isPersonal })}>
-        <div className="flex gap-2">
+        <div className="flex gap-2 max-sm:flex-wrap">
           <input
             aria-label="Who the key is for"
             placeholder="Who the key is for, such as Open WebUI"
@@ -49,7 +50,7 @@ export function AccessKeys() {
           <select
             aria-label="Role"
             aria-describedby={rolesId}
-            className="input w-28 shrink-0"
+            className="input w-28 shrink-0 max-sm:grow"
             value={role}
             onChange={({ target }) => setRole(target.value as Role)}
           >
@@ -85,10 +86,11 @@ export function AccessKeys() {
       {keys.length > 0 && (
         <ul aria-label="Access keys" className="max-h-48 divide-y overflow-y-auto rounded-lg border text-sm">
           {keys.map((key) => (
-            <li key={key.id} className="flex items-center gap-3 py-1.5 pr-1.5 pl-3">
-              <span className="min-w-0 flex-1 truncate font-medium">{key.name}</span>
+            <li key={key.id} className="flex flex-wrap items-center gap-x-3 py-1.5 pr-1.5 pl-3">
+              <span className="flex-1 truncate py-1 font-medium max-sm:basis-3/5">{key.name}</span>
+              <span className="text-xs text-muted max-sm:pr-3">{formatTime(key.created_at)}</span>
               <span className="rounded-full bg-sunken px-2 py-0.5 text-xs font-medium">{sentence(key.role)}</span>
-              <label className="flex items-center gap-1.5 text-xs">
+              <label className="flex items-center gap-1.5 py-2 text-xs max-sm:flex-1">
                 <input
                   type="checkbox"
                   className="accent-brand"
@@ -98,7 +100,7 @@ export function AccessKeys() {
                 />
                 One person
               </label>
-              <span className="text-xs text-muted">{formatTime(key.created_at)}</span>
+
               <RevokeKey
                 id={key.id}
                 name={key.name}
@@ -109,9 +111,13 @@ export function AccessKeys() {
         </ul>
       )}
       <Exposure who="Whoever has a key" mayBeMembers />
-      {Object.entries(snippets(workflow, made?.key ?? "YOUR_KEY")).map(([label, text]) => (
-        <Snippet key={label} label={label} text={text} />
-      ))}
+      <Fold summary="How a program connects" startsOpen={!!made} summaryClassName="py-1.5 font-medium">
+        <div className="space-y-3">
+          {Object.entries(snippets(workflow, made?.key ?? "YOUR_KEY")).map(([label, text]) => (
+            <Snippet key={label} label={label} text={text} />
+          ))}
+        </div>
+      </Fold>
     </>
   );
 }

@@ -24,5 +24,14 @@ export function Exposure({ who, mayBeMembers }: { who: string; mayBeMembers?: bo
   ];
   const canDo = `${who} can talk to the agent${abilities.length ? `, and have it ${listed(abilities)}` : ""}.`;
   const isUncapped = mayBeMembers && limits?.daily_messages == null && limits?.daily_cost_usd == null;
-  return <Note tone={isUncapped ? "warn" : "plain"}>{[canDo, ...check.terms].join("\n")}</Note>;
+  return (
+    <Note tone={isUncapped ? "warn" : "plain"}>
+      <p className="font-medium">{canDo}</p>
+      <ul className="mt-1 list-disc space-y-0.5 pl-4">
+        {check.terms.map((term) => (
+          <li key={term}>{term}</li>
+        ))}
+      </ul>
+    </Note>
+  );
 }

@@ -26,13 +26,13 @@ export function PublicPage() {
       {hasDraft && !!chat.config?.public && (
         <Note tone="plain">Visitors see a change to the page's look once you go live.</Note>
       )}
-      <Exposure who="Anyone who finds the page" />
       {!!chat.config?.public && (
         <>
           <Snippet label="The page" text={url} />
-          <Snippet label="The script tag, for those sites" text={`<script src="${url}/embed.js" async></script>`} />
+          <Snippet label="The script tag that embeds it" text={`<script src="${url}/embed.js" async></script>`} />
         </>
       )}
+      <Exposure who="Anyone who finds the page" />
     </>
   );
 }

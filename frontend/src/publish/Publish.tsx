@@ -17,14 +17,13 @@ export function Publish({ onClose }: { onClose: () => void }) {
       description="Let other people and programs use this workflow, and nothing else on the server."
       onClose={onClose}
     >
-      <DailyLimits />
       <Tabs.Root defaultValue="0" className="space-y-4">
-        <Tabs.List aria-label="Ways in" className="flex w-fit rounded-lg bg-sunken p-0.5">
+        <Tabs.List aria-label="Ways in" className="flex rounded-lg bg-sunken p-0.5 sm:w-fit">
           {Object.keys(PARTS).map((title, index) => (
             <Tabs.Trigger
               key={title}
               value={String(index)}
-              className="rounded-md px-3.5 py-1 text-sm font-medium text-muted aria-selected:bg-panel aria-selected:text-ink aria-selected:shadow-sm"
+              className="grow rounded-md py-2 sm:px-3.5 sm:py-1 text-sm font-medium text-muted aria-selected:bg-panel aria-selected:text-ink aria-selected:shadow-sm"
             >
               {title}
             </Tabs.Trigger>
@@ -37,12 +36,15 @@ export function Publish({ onClose }: { onClose: () => void }) {
           </Tabs.Content>
         ))}
       </Tabs.Root>
-      <Promises />
       {["localhost", "127.0.0.1", "[::1]"].includes(location.hostname) && (
         <Note tone="plain">
           These addresses work only on this machine. For others to reach them, put the server behind an HTTPS proxy.
         </Note>
       )}
+      <DailyLimits className="border-t pt-4" />
+      <div className="space-y-4 border-t pt-4">
+        <Promises />
+      </div>
     </Dialog>
   );
 }
