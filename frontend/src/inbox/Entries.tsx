@@ -59,7 +59,7 @@ function Summary({ entry }: { entry: InboxEntry }) {
               {text}
             </span>
           ))}{" "}
-        {!isStaff && <span className="ml-auto truncate text-muted">{entry.workflow_name}</span>}
+        {!isStaff && <span className="min-w-16 flex-1 truncate text-right text-muted">{entry.workflow_name}</span>}
       </span>
     </>
   );

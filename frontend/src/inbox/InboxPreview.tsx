@@ -2,7 +2,7 @@ import { href } from "../route";
 import { Entries } from "./Entries";
 import { useInbox } from "./useInbox";
 
-const SHOWN = 5;
+const SHOWN = 3;
 
 /** The top of the Inbox, on the owner's first screen. */
 export function InboxPreview() {

@@ -21,6 +21,7 @@ export function InboxScreen() {
   const { conversation } = useRoute();
   const { workflow_id: staffOf } = useSignedIn();
   const [showsAll, setShowsAll] = useState(false);
+  const count = useInboxCount();
   return (
     <main className="flex h-dvh bg-panel max-md:[&_button.h-8]:min-h-10 max-md:[&_button.w-8]:min-w-10">
       <PageTitle text="Inbox" />
@@ -46,7 +47,13 @@ export function InboxScreen() {
         <OpenConversation key={inboxHref(conversation)} whose={conversation} />
       ) : (
         <div className="grid flex-1 bg-page max-md:hidden">
-          <Empty icon="comments" title="Choose a conversation" text="Read it, decide what waits, or reply yourself." />
+          {(showsAll || count > 0) && (
+            <Empty
+              icon="comments"
+              title="Choose a conversation"
+              text="Read it, decide what waits, or reply yourself."
+            />
+          )}
         </div>
       )}
     </main>
