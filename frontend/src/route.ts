@@ -52,6 +52,7 @@ export function useRoute(): Route {
     const [workflow, view, run] = parts;
     if (page === "inbox") return inInbox(parts);
     if (page === "keys" || page === "usage") return { view: page };
+    if (page !== "workflows") return {};
     return { workflow, view: OF_A_WORKFLOW.find((each) => each === view), run };
   } catch {
     return {};
