@@ -60,7 +60,7 @@
     introduceVisitor();
   });
 
-  const floating = "position:fixed;z-index:2147483000;right:12px;border:0;box-shadow:0 6px 28px #0004;";
+  const floating = "position:fixed;z-index:2147483000;right:12px;border:0;box-shadow:0 0 0 1px #8884,0 6px 28px #0004;";
   button.style.cssText = `${floating}bottom:12px;height:48px;padding:0 22px;border-radius:24px;cursor:pointer;
     font:600 16px system-ui,sans-serif`;
   Object.assign(button.style, { background: settings.color, color: settings.textColor });

@@ -13,7 +13,7 @@ const COMPONENTS: Components = {
 };
 
 export const Markdown = ({ text, components }: { text: string; components?: Components }) => (
-  <div className="answer">
+  <div className="answer" dir="auto">
     <ReactMarkdown
       remarkPlugins={[[remarkGfm, { singleTilde: false }], remarkCjkFriendly, remarkBreaks]}
       components={{ ...COMPONENTS, ...components }}

@@ -27,7 +27,11 @@ const TIME = new Intl.DateTimeFormat(LOCALE, { dateStyle: "medium", timeStyle: "
 
 const Sent = ({ text, attachments }: Said) => (
   <>
-    {text && <p className="sent">{text}</p>}
+    {text && (
+      <p className="sent" dir="auto">
+        {text}
+      </p>
+    )}
     {attachments.length > 0 && <p className="attached">{say("attached", { names: attachments.join(", ") })}</p>}
   </>
 );
