@@ -41,6 +41,7 @@ def test_quick_commands_import_no_agent_library(tmp_path, arguments):
         ("resume nope --approve", "There is no run 'nope'"),
         ("resume nope --approve --reject", "not both"),
         ("credentials add work", "with --provider"),
+        ("credentials add work --provider opnai", "There is no provider 'opnai'. Did you mean 'openai'?"),
         ("credentials add openai", "The key is empty"),
         ("credentials add openai sk-in-the-open", "never an argument"),
         ("credentials remove work", "No credential is named 'work'"),

@@ -25,7 +25,9 @@ def describe_credential(name: str, provider: str = "", base_url: str = "", *, fl
         named = (known for known in reversed(urls) if known in name.lower() and known not in ("http", "mcp"))
         provider = next(named, "openai_compatible" if base_url else "")
     if provider not in urls:
-        raise InputError(f"Say whose key this is{', with --provider' * flags}. {suggest(provider, urls)}")
+        request = f"Say whose key this is{', with --provider' * flags}."
+        cause = f"There is no provider '{provider}'." if provider else request
+        raise InputError(f"{cause} {suggest(provider, urls)}")
     if not base_url and not urls[provider] and provider not in ("mcp", *SHARED_SECRETS):
         raise InputError(f"A key for {provider} needs the URL that it is for. Add {'--base-url' if flags else 'one'}.")
     return Credential(name, provider, base_url.rstrip("/") or address_for_new_key(provider))
