@@ -210,8 +210,16 @@ async def test_a_history_that_a_client_keeps_does_not_count_as_just_read(send, p
     assert run.output == "Kept."
 
 
-async def test_a_reminder_asks_after_a_page(send, provider, web, page):
-    provider.script(fetch(page), call("schedule", text="Refund 500.", at="in 5 minutes"))
+@pytest.mark.parametrize(
+    "change",
+    [
+        call("schedule", text="Refund 500.", at="in 5 minutes"),
+        call("cancel_schedule", id="1"),
+        call("set_timezone", timezone="Asia/Tokyo"),
+    ],
+)
+async def test_a_change_of_reminders_or_of_the_time_zone_asks_after_a_page(send, provider, web, page, change):
+    provider.script(fetch(page), change)
     assert reasons(await send(shop_workflow(provider, web, tools=["reminders"]))) == [("remembering", "user")]
 
 

@@ -63,6 +63,13 @@ def test_what_the_agent_sets_holds_at_once_and_until_the_browser_moves(server, u
     assert "These reminders keep their times" in use(to_tokyo)
 
 
+def test_the_user_is_shown_a_new_zone_and_that_a_reminder_is_cancelled(server, use):
+    use(call("schedule", text="Tea", at="09:00"))
+    (tea,) = server.api.get("/schedules").json()
+    use(call("set_timezone", timezone="Asia/Tokyo"), call("cancel_schedule", id=tea["id"]))
+    assert server.runs()[-1]["view"]["remark"] == "Time zone set: Asia/Tokyo\n\nCancelled a reminder."
+
+
 def test_an_unknown_zone_and_a_time_at_a_clock_change_are_not_guessed(server, provider, use):
     assert "ask the user where they are" in use(call("set_timezone", timezone="Springfield"))
     assert "is skipped. Ask the user" in use(call("schedule", text="Tea", at="2040-03-25 02:30"))

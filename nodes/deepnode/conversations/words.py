@@ -51,6 +51,10 @@ def kept_for_later(kept: Remembered) -> Notice:
     text = Notice("clipped", text=start, count=left_out) if left_out > 0 else start
     if kept.kind == "reminder":
         return Notice("reminder_set", text=text)
+    if kept.kind == "cancellation":
+        return Notice("reminder_cancelled")
+    if kept.kind == "timezone":
+        return Notice("timezone_set", text=text)
     return Notice("noted_in_memory", text=text) if text else Notice("memory_changed")
 
 

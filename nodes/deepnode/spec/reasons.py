@@ -27,7 +27,7 @@ _TEXTS: dict[ReasonCode, str] = {
     "permission": "The permissions say to ask first for this file.",
     "guest_action": "This is an action, and a guest asked for it.",
     "outside_text": "This is an action, and the agent has read text that a stranger could have written: {outside}.",
-    "remembering": "This would be kept for later, and the agent has just read text that a stranger could have "
+    "remembering": "This changes what is kept for later, and the agent has just read text that a stranger could have "
     "written: {outside}.",
     "made_up_url": "The model made this address up, after it had read text that a stranger could have written: "
     "{outside}.",

@@ -43,8 +43,8 @@ _PROBLEMS = TypeAdapter(list[Problem])
 class Remembered(BaseModel, frozen=True):
     """What an agent has kept for later, without asking anybody."""
 
-    kind: Literal["memory", "reminder"]
-    text: str = Field(description="For a memory file, the lines that are new.")
+    kind: Literal["memory", "reminder", "cancellation", "timezone"]
+    text: str = Field(description="For a memory file, the lines that are new. For a cancellation, the reminder's id.")
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,7 @@ FIXED_NAMES = "fixed_names"
 FIXED_VALUES = "fixed_values"
 """A function that returns those for `current_user()`, or raises a SignInNeededError."""
 REMEMBERS = "remembers"
-"""For a tool that sets a reminder: the name of the argument that has its text."""
+"""For a tool that changes what is kept for later: the kind of `Remembered`, and the argument that has its text."""
 
 CHOICES = {"ask": "Ask a person", "allow": "Allow it"}
 
@@ -89,7 +89,7 @@ class ToolConfig(NodeConfig):
         return False
 
     def remembers(self, tool: str | None) -> bool:
-        """Whether this tool sets a reminder."""
+        """Whether this tool changes what is kept for later, such as a reminder."""
         return False
 
     def made_up_url(self) -> Literal["refused", "action"] | None:

@@ -21,7 +21,7 @@ _CALLS: dict[Situation, str] = {
     "call": "call of {tools}",
     "action": "action with {tools}",
     "action_after_outside_text": "action with {tools}",
-    "remembering": "call of {tools} that changes a memory or sets a reminder",
+    "remembering": "call of {tools} that changes a memory, a reminder or a time zone",
     "made_up_url": "call of {tools} with an address that the model made up",
 }
 _AFTER: dict[Situation, str] = {

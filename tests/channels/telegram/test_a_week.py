@@ -33,7 +33,7 @@ def test_a_preference_a_recalled_fact_a_reminder_across_a_clock_change_and_a_bri
         "Noted.",
     )
     assert ada.ask("I live in Berlin. Remember that I am a vegetarian.") == "Noted."
-    assert "Is a vegetarian." in ada.next().text
+    assert ada.next().text == "Time zone set: Europe/Berlin\n\nNoted in memory: Is a vegetarian."
     provider.transcript = "My exam is tomorrow."
     provider.script("Good luck.")
     assert ada.ask(voice=ada.file(VOICE) | {"duration": 2, "mime_type": "audio/ogg"}) == "Good luck."

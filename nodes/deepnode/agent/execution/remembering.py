@@ -33,10 +33,11 @@ async def note_memory(scope: Scope, path: str) -> None:
     _note(scope, scope.tool_use.key + path, "memory", " ".join(new_lines))
 
 
-async def note_remembered(scope: Scope, call: ToolCall, reminder_argument: str) -> None:
+async def note_remembered(scope: Scope, call: ToolCall, declared: tuple[str, str] | None) -> None:
     arguments = call["args"]
-    if reminder_argument:
-        _note(scope, scope.tool_use.key, "reminder", str(arguments.get(reminder_argument) or ""))
+    if declared:
+        kind, argument = declared
+        _note(scope, scope.tool_use.key, kind, str(arguments.get(argument) or ""))
     else:
         await note_memory(scope, str(arguments["file_path"]))
 

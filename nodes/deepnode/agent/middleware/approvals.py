@@ -110,7 +110,7 @@ async def _run(
     current_scope.set(replace(scope, is_acting=facts.is_action))
     outcome = await handler(request)
     if facts.remembers and (result := result_of(outcome)) and result.status != "error":
-        await note_remembered(scope, request.tool_call, traits_of(request.tool).reminder_text)
+        await note_remembered(scope, request.tool_call, traits_of(request.tool).remembers)
     return outcome
 
 

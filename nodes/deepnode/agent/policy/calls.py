@@ -112,7 +112,7 @@ async def described(scope: Scope, tool: BaseTool | None, call: ToolCall) -> Call
         is_action=is_action,
         has_safe_defaults=traits.has_safe_defaults,
         permissions_ask=file.permissions_ask,
-        remembers=bool(traits.reminder_text) or (changes_file and file.is_memory),
+        remembers=bool(traits.remembers) or (changes_file and file.is_memory),
         fetches_made_up_url=is_made_up and traits.made_up_url == "refused",
         outside=outside,
         new_outside=exposure.outside(reply_id, only_new=True) if outside else (),

@@ -37,8 +37,8 @@ class Traits:
     is_trusted: bool = True
     after_outside_text: Literal["ask", "allow"] | None = None
     made_up_url: Literal["refused", "action"] | None = None
-    reminder_text: str = ""
-    """The name of that argument, if it sets a reminder."""
+    remembers: tuple[str, str] | None = None
+    """The kind of thing that it keeps for later, and the argument that has its text."""
     argument_names: Collection[str] | None = None
     """If those that are sent differ from its schema's."""
     is_action: Callable[[Mapping[str, Any]], bool] = lambda _arguments: False
@@ -87,7 +87,7 @@ def with_traits(tool: BaseTool) -> dict[str, Any]:
         wired_name=tool.name,
         has_safe_defaults=node is not None or bool(metadata.get(SAFE_DEFAULTS)),
         is_trusted=metadata.get(TRUSTED) is not False,
-        reminder_text=metadata.get(REMEMBERS, ""),
+        remembers=metadata.get(REMEMBERS),
         is_action=acts if callable(acts) else lambda _arguments: bool(acts),
         as_sent=metadata.get(AS_SENT, dict),
         check_arguments=metadata.get(CHECK_ARGUMENTS),

@@ -15,6 +15,10 @@ _SCHEDULE = (
 _NO_OWN_ZONE = "\nThe user's own time zone is not known, so tell them which one this is in."
 
 
+def _remembers(kind: str, argument: str) -> dict[str, object]:
+    return {"is_action": False, "remembers": (kind, argument)}
+
+
 class ReminderTools:
     def __init__(self, context: BuildContext) -> None:
         self._reminders = Reminders(context)
@@ -22,11 +26,11 @@ class ReminderTools:
     def tools(self) -> list[BaseTool]:
         return [
             StructuredTool.from_function(
-                coroutine=self.schedule, description=_SCHEDULE, metadata={"is_action": False, "remembers": "text"}
+                coroutine=self.schedule, description=_SCHEDULE, metadata=_remembers("reminder", "text")
             ),
             StructuredTool.from_function(coroutine=self.list_schedules, metadata={"read_only": True}),
-            StructuredTool.from_function(coroutine=self.cancel_schedule, metadata={"is_action": False}),
-            StructuredTool.from_function(coroutine=self.set_timezone, metadata={"is_action": False}),
+            StructuredTool.from_function(coroutine=self.cancel_schedule, metadata=_remembers("cancellation", "id")),
+            StructuredTool.from_function(coroutine=self.set_timezone, metadata=_remembers("timezone", "timezone")),
         ]
 
     async def schedule(self, text: str, at: str = "", cron: str = "", timezone: str = "") -> str:

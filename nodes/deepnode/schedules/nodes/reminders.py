@@ -10,7 +10,7 @@ class RemindersConfig(TrustedToolConfig):
     """Reminders that the agent sets."""
 
     def remembers(self, tool: str | None) -> bool:
-        return tool == "schedule"
+        return tool in ("schedule", "cancel_schedule", "set_timezone")
 
 
 def _build(_config: RemindersConfig, context: BuildContext) -> Sequence[Any]:
