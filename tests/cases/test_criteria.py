@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from deepnode.cases.criteria import _named
 from tests.support.judging import JUDGE, bare_verdict, verdict
 from tests.support.nodes import model_config, save, workflow
 from tests.support.replies import Reply, failure
@@ -70,3 +71,8 @@ def test_a_case_file_names_its_judge(cli, flow, provider, tmp_path):
     assert done.returncode == 0
     assert [request.model for request in provider.sent_to(JUDGE)] == ["gpt-4o", "gpt-4o"]
     assert "and for judging: 220 tokens" in done.stdout
+
+
+def test_a_judge_at_the_models_provider_uses_its_server_however_that_is_spelled(storage, provider):
+    wired = {"type": "ai_model", "config": model_config(provider) | {"provider": "OpenAI"}}
+    assert _named("openai:gpt-4o", wired, storage)["config"].get("base_url") == provider.url

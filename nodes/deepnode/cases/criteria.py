@@ -18,6 +18,7 @@ from deepnode.providers.settings import split_model_name
 from deepnode.runs.history.objects import Run
 from deepnode.spec.errors import InputError
 from deepnode.storage.storage import Storage
+from deepnode.workflow.settings import setting_of
 from deepnode.workflow.validation import ValidWorkflow, validate
 
 _ROLE = (
@@ -62,7 +63,7 @@ def judge_for(document: Mapping[str, Any], model_name: str, storage: Storage) ->
 def _named(name: str, wired: Mapping[str, Any] | None, storage: Storage) -> dict[str, Any]:
     provider, plain = split_model_name(name)
     own = wired.get("config", {}) if wired and wired["type"] == "ai_model" else {}
-    if provider is None or provider == own.get("provider"):
+    if provider is None or (own and provider == setting_of("ai_model", own, "provider")):
         return {"type": "ai_model", "config": {**own, "model": plain}}
     elsewhere = {"provider": provider, "credential": own_credential(provider, Credentials(storage))}
     return {"type": "ai_model", "config": {**elsewhere, "model": plain, "prices": own.get("prices", {})}}

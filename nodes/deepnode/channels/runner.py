@@ -20,6 +20,7 @@ from deepnode.spec.identity import Speaker
 from deepnode.spec.usage import Usage
 from deepnode.triggers.bindings import Binding
 from deepnode.triggers.runner import TriggerRunner
+from deepnode.workflow.settings import set_on_agents
 
 _SWEEP_SECONDS = 5
 # Any process may save what a webhook is sent.
@@ -54,7 +55,7 @@ class ChannelRunner(TriggerRunner):
 
     @property
     def hears_audio(self) -> bool:
-        return any((node.get("config") or {}).get("transcription_model") for node in self.binding.document["nodes"])
+        return bool(set_on_agents(self.binding.document, "transcription_model"))
 
     async def stop(self, speaker: Speaker) -> int:
         conversation_id = self.station.conversation_for(speaker)

@@ -16,6 +16,7 @@ from deepnode.spec.audience import Audience
 from deepnode.spec.handover import PERSON_COMMAND
 from deepnode.spec.triggers import Message
 from deepnode.spec.usage import Usage
+from deepnode.workflow.settings import set_on_agents
 
 STARTING_AGAIN = ("new", "forget")
 _COMMAND = re.compile(r"/(\w+)(?:\s|$)")
@@ -33,9 +34,7 @@ def command_in(message: Message) -> str:
 
 def recalls(document: Mapping[str, Any]) -> bool:
     """Whether `/new` leaves this workflow's messages to be found."""
-    return any(
-        node["type"] == "deep_agent" and (node.get("config") or {}).get("enable_recall") for node in document["nodes"]
-    )
+    return bool(set_on_agents(document, "enable_recall"))
 
 
 async def obey(

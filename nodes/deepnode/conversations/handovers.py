@@ -16,14 +16,14 @@ from deepnode.spec.errors import ConflictError, InputError, NotFoundError
 from deepnode.spec.handover import DEFAULT_TIMEOUT_HOURS, PERSON_COMMAND
 from deepnode.spec.identity import Speaker
 from deepnode.workflow.library import WorkflowLibrary
+from deepnode.workflow.settings import set_on_agents
 
 _ASKING = re.compile(rf"\s*{PERSON_COMMAND}(?:\s+(.*))?", re.IGNORECASE | re.DOTALL)
 
 
 def offers_person(document: Mapping[str, Any]) -> bool:
     """For a button or a menu, which is shown even while the workflow cannot run."""
-    agents = (node for node in document["nodes"] if node["type"] == "deep_agent")
-    return any((node.get("config") or {}).get("enable_handover") for node in agents)
+    return bool(set_on_agents(document, "enable_handover"))
 
 
 def request_for_person(new: NewRun) -> str | None:

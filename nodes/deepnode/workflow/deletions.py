@@ -10,6 +10,7 @@ from deepnode.storage.database import Database
 from deepnode.storage.files import hashed
 from deepnode.storage.tables import deleted_workflows
 from deepnode.storage.user_folders import is_per_user
+from deepnode.workflow.settings import set_on_agents
 
 # An id has at most 200 characters.
 _LONGEST_STEM = 180
@@ -31,8 +32,7 @@ class DeletedWorkflow:
 
 def user_folders_of(document: Mapping[str, Any]) -> list[str]:
     """The settings that give each user a root folder of their own."""
-    configs = (node.get("config") or {} for node in document["nodes"] if node["type"] == "deep_agent")
-    return list(filter(is_per_user, (str(config.get("filesystem_root_dir") or "").strip() for config in configs)))
+    return list(filter(is_per_user, set_on_agents(document, "filesystem_root_dir")))
 
 
 class Deletions:

@@ -9,6 +9,7 @@ from deepnode.storage.storage import Storage
 from deepnode.storage.trash import Trash
 from deepnode.storage.user_folders import existing_folders
 from deepnode.workflow.drafts import Drafts
+from deepnode.workflow.settings import set_on_agents
 
 logger = logging.getLogger("deepnode")
 
@@ -27,9 +28,7 @@ class OldCopyExpiry:
 
     def _delete_expired(self) -> None:
         documents = Drafts(self._storage.database).all_documents()
-        agents = (node for each in documents for node in each["nodes"] if node["type"] == "deep_agent")
-        named = {str((node.get("config") or {}).get("filesystem_root_dir") or "").strip() for node in agents}
-        for given in filter(None, named):
+        for given in {folder for each in documents for folder in set_on_agents(each, "filesystem_root_dir")}:
             try:
                 for root in existing_folders(self._storage.home, given):
                     Trash(root).delete_expired()

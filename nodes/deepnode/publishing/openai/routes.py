@@ -21,6 +21,7 @@ from deepnode.publishing.openai.responses import ResponseRequest, ResponseWordin
 from deepnode.publishing.signed_links import with_signed_links
 from deepnode.spec.errors import InputError
 from deepnode.workflow.library import StoredWorkflow
+from deepnode.workflow.settings import set_on_agents
 
 router = APIRouter(prefix="/v1", include_in_schema=False)
 
@@ -85,8 +86,8 @@ async def respond(body: ResponseRequest, request: Request, services: Served, cal
 
 async def _require_format(services: Services, workflow_id: str, field: str, wanted: Mapping[str, Any] | None) -> None:
     if wanted and wanted.get("type", "text") != "text":
-        nodes = (await services.call(services.workflows.get, workflow_id)).document["nodes"]
-        if not any((node.get("config") or {}).get("output_schema") for node in nodes):
+        document = (await services.call(services.workflows.get, workflow_id)).document
+        if not await asyncio.to_thread(set_on_agents, document, "output_schema"):
             raise InputError(f"{field} cannot be followed. Set the agent's Output schema, or leave it out.")
 
 
