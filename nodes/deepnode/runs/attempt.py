@@ -52,7 +52,7 @@ class Attempt(RunContext):
         self.is_for_guest, self.owner_decides = record.is_guest, record.owner_decides
         self.is_personal, self.user_timezone = record.is_personal, saved.message.timezone
         self.may_be_recalled = not record.is_draft and record.kind != "webhook"
-        self.is_unattended = record.kind in UNATTENDED
+        self.is_from_user, self.is_unattended = record.kind == "message", record.kind in UNATTENDED
         self.waits_out_outages = wake is not None and may_wait(record)
         # A report that started a task would bring another report, and so on for ever.
         self.starts_tasks = wake is not None and record.kind not in ("task", "report")

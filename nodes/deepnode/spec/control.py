@@ -77,6 +77,8 @@ class RunContext:
     """The user's own, if they have one."""
     owner_decides = False
     """Whether an approval goes to the owner, unless a setting says who approves."""
+    is_from_user = True
+    """False for the message of a schedule or a webhook, for a task and for its report."""
     is_unattended = False
     """Whether a schedule or a webhook sent the message, so that the agent may have nothing to report."""
     waits_out_outages = False

@@ -277,8 +277,8 @@ class ExecutionRunner:
         joins_conversation = halt.status != "waiting" and thread_id and is_worth_remembering and not self._is_remembered
         is_unfinished = halt.status != "completed" or ending == "limit"
         if joins_conversation and (is_unfinished or has_unfinished_files(execution.history)):
-            leave = partial(leave_files, execution.workspace, messages[-1], is_unfinished=is_unfinished)
-            messages[-1] = await storage.call_slow(leave)
+            leave = partial(leave_files, is_unfinished=is_unfinished, is_from_user=execution.control.run.is_from_user)
+            messages[-1] = await storage.call_slow(leave, execution.workspace, execution.history, messages[-1])
         conversation = execution.history
         if not self._is_remembered:
             conversation = with_notices(journal, in_context(Scope(execution), messages))
