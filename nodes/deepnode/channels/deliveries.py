@@ -53,16 +53,21 @@ class Deliveries:
         places = {run_id: place for place, run_id in enumerate(in_order)}
         return min(owed, key=lambda each: places.get(each.run_id, -1))
 
-    def _take_on_unforwarded(self, delivery: Delivery) -> bool:
-        """Blocking. Forwarding takes a moment, in which the agent's answer must not pass a person's reply."""
+    def _lets_others_pass(self, delivery: Delivery) -> bool:
+        """Blocking. An answer must not pass an earlier reply or notice, whether or not that has been forwarded yet."""
         owed = self._runs.owed_replies
-        for run_id in (run_ids := owed.of_handovers(delivery.conversation_id)):
+        for run_id in owed.of_handovers(delivery.conversation_id):
             with self._runs.storage.database.transaction():
                 if owed.settle(run_id):
                     self._records.owe(
                         Delivery(run_id, delivery.conversation_id, delivery.sender, delivery.to.unquoted())
                     )
-        return bool(run_ids)
+        return self._is_overtaken(delivery)
+
+    def _is_overtaken(self, delivery: Delivery) -> bool:
+        """Blocking."""
+        first = self._first(delivery.conversation_id)
+        return first is not None and first.run_id != delivery.run_id
 
     async def _audience(self, delivery: Delivery) -> Audience:
         record = await self._runs.record(delivery.run_id)
@@ -76,7 +81,7 @@ class Deliveries:
         try:
             with self._runs.storage.database.changes.watch(topics.of_conversation(conversation_id)) as watch:
                 run = await self._until_ended(delivery, progress, woken, watch)
-            if run is None or await self._call(self._take_on_unforwarded, delivery):
+            if run is None or await self._call(self._lets_others_pass, delivery):
                 return True
             view = view_of(run, await self._audience(delivery), delivery.to.language)
             replies = await station.prepared(replies_for(view, delivery.to, station.channel, self._runs.records))
@@ -110,7 +115,7 @@ class Deliveries:
                 view = view_of(run, audience)
                 reader.wait(for_owner=view.waits_for_owner or view.is_held)
                 await (self._show_until_changed(delivery, progress, watch) if is_watched else watch.changed())
-                if await self._is_overtaken(delivery):
+                if await self._call(self._is_overtaken, delivery):
                     return None
             elif not await self._follow(delivery, reader, audience, watch, is_watched=is_watched):
                 return None
@@ -123,17 +128,14 @@ class Deliveries:
             if await watch.changed(delay):
                 return
 
-    async def _is_overtaken(self, delivery: Delivery) -> bool:
-        first = await self._call(self._first, delivery.conversation_id)
-        return first is not None and first.run_id != delivery.run_id
-
     async def _follow(
         self, delivery: Delivery, reader: ProgressReader, audience: Audience, watch: Watch, *, is_watched: bool
     ) -> bool:
         following = asyncio.create_task(reader.follow(self._runs.events, delivery.run_id))
         try:
             while not (await asyncio.wait([following], timeout=_SHORTEST_LOOK))[0]:
-                if (not reader.has_begun or await watch.changed(0)) and await self._is_overtaken(delivery):
+                may_have_moved = not reader.has_begun or await watch.changed(0)
+                if may_have_moved and await self._call(self._is_overtaken, delivery):
                     return False
                 if not is_watched and (await self._runs.record(delivery.run_id)).retry_at is not None:
                     return False

@@ -2,8 +2,10 @@
 
 import re
 
+from deepnode.runs.owed_replies import OwedReplies
+from deepnode.spec.identity import Speaker
 from tests.support.handover import AGENT_IS_BACK, HAND_OVER, PERSON_ASKED, Staff, records_in
-from tests.support.replies import call
+from tests.support.replies import Reply, call
 from tests.support.servers import ON_BOTH_DATABASES, wait_until
 from tests.support.telegram import PATIENCE, Person
 
@@ -79,10 +81,10 @@ def test_only_an_owner_has_the_commands(bot, api):
 
 
 @ON_BOTH_DATABASES
-def test_a_reply_passes_a_waiting_call_and_a_restart_repeats_nothing(own_bot, api, provider):
+def test_a_reply_passes_a_waiting_call_and_a_restart_repeats_nothing(own_bot, api, provider, storage, gate):
     agent = AGENT | {"require_approval": ["calculator"], "approver": "owner"}
     ada, grace = own_bot.start(agent, ["calculator"], owners=[9]), grace_on(api)
-    provider.script(call("calculator", expression="6*7"), "It is 42.")
+    provider.script(call("calculator", expression="6*7"), Reply("It is 42.", hold=gate))
     ada.ask("Six times seven?")
     approval = until(grace, "May I use")
     assert PERSON_ASKED in ada.ask("/person")
@@ -99,10 +101,13 @@ def test_a_reply_passes_a_waiting_call_and_a_restart_repeats_nothing(own_bot, ap
     until(grace, "There are no tasks")
 
     own_bot.server.restart()
-    assert not any("It is 42." in each.text for each in ada.replies)
     grace.say(f"/back {code}")
-    # They are two deliveries, so either may come first.
+    provider.wait_for(2)
+    # The answer comes just after the notice has become a later delivery than its own.
+    conversation_id = Speaker(first["user"], first["chat"]).conversation_id(first["workflow_id"])
+    wait_until(lambda: not OwedReplies(storage.database).of_handovers(conversation_id))
+    gate.set()
     until(ada, "It is 42.")
-    until(ada, AGENT_IS_BACK)
+    assert AGENT_IS_BACK in ada.replies[-2].text
     for text in ("asks for a person", "has replied", "wrote:\nThank you"):
         assert sum(text in each.text for each in grace.replies) == 1
