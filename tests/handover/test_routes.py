@@ -1,25 +1,31 @@
 """Replies and hand-overs over HTTP: in the Inbox, with bad input, from several people at once, and when erased."""
 
+import asyncio
 import secrets
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import replace
 
 import httpx
 import pytest
 
+from deepnode.conversations.erasing import erase
+from deepnode.conversations.handovers import reply_as_person
 from deepnode.conversations.service import Conversations
+from deepnode.runs.handovers import PersonsReply
 from deepnode.runs.history.pruning import erase_idle_conversations, prune_runs
 from deepnode.runs.intake import NewRun
 from deepnode.spec import limits
-from deepnode.spec.errors import LimitError, TooLargeError
+from deepnode.spec.errors import LimitError, NotFoundError, TooLargeError
 from deepnode.spec.identity import Speaker
 from deepnode.spec.triggers import Message
 from deepnode.workflow import daily_limits
+from deepnode.workflow.library import WorkflowLibrary
 from deepnode.workflow.validation import validate
 from tests.support.handover import HAND_OVER, PERSON_ASKED, Staff
 from tests.support.nodes import made_public
-from tests.support.replies import call
+from tests.support.replies import call, failure
 from tests.support.servers import ON_BOTH_DATABASES
 
 
@@ -96,6 +102,16 @@ def test_a_guest_asks_while_a_call_waits_and_cannot_take_it_out_of_the_inbox(ser
     assert visitor.delete("/conversation").status_code == 409
     assert [run["run_id"] for run in staff.conversation()] == before
     assert len(provider.requests) == 1
+
+
+def test_a_message_from_before_it_is_not_stored_again_by_a_retry(server, provider, support, visitor):
+    server.put(made_public(support()))
+    provider.script(failure(400))
+    visitor.post("/messages", json={"text": "Book it"})
+    (failed,) = server.runs(1)
+    Staff.of(server, failed).reply("I am on it.")
+    assert visitor.post(f"/runs/{failed['run_id']}/retry").status_code == 409
+    assert [run["text"] for run in server.runs()].count("Book it") == 1
 
 
 def test_a_guest_cannot_ask_where_nobody_is_offered(server, support, visitor):
@@ -189,3 +205,25 @@ async def test_a_guests_stored_bytes_are_limited_as_before(send, support, tmp_pa
     assert (await send(support(), files={"a.bin": b"a" * 600}, is_guest=True)).ending == "handed_over"
     with pytest.raises(TooLargeError):
         await send(support(), files={"b.bin": b"b" * 600}, is_guest=True)
+
+
+@ON_BOTH_DATABASES
+async def test_replies_that_race_forgetting_leave_nothing_of_the_user(send, storage, support):
+    WorkflowLibrary(storage.database).save(support())
+    await send(support())
+    forgetting = asyncio.create_task(erase(Conversations(send.runs), "helper", "local"))
+    with suppress(NotFoundError):
+        while not forgetting.done():
+            await reply_as_person(send.runs, "helper", Speaker(), PersonsReply("Grace", "Hello."))
+            await asyncio.wait([forgetting], timeout=0.005)
+    await forgetting
+    assert send.runs.records.conversations_by_run("helper", "local") == {}
+
+
+@ON_BOTH_DATABASES
+async def test_a_reply_is_refused_if_its_workflow_has_just_been_deleted(send, storage, support):
+    (library := WorkflowLibrary(storage.database)).save(support())
+    latest = await send.runs.record((await send(support())).run_id)
+    library.delete("helper")
+    with pytest.raises(NotFoundError):
+        await send.runs.reply(latest, PersonsReply("Grace", "Hello."), 24)

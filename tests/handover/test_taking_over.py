@@ -160,6 +160,21 @@ def test_an_open_question_ends_so_that_it_takes_no_later_message_for_its_answer(
     assert server.send("Thanks")["run_id"] != asking["run_id"]
 
 
+@ON_BOTH_DATABASES
+def test_an_approved_call_runs_at_once_though_its_run_has_a_question_open(server, provider, support, shop):
+    server.put(support(enable_questions=True))
+    provider.script(calls(REFUND, call("ask_user", question="Which day?")), "Refunded, and booked.")
+    run = server.send("Refund me, and book another")
+    (staff := Staff(server)).reply("Let me see.")
+    server.decide(run).raise_for_status()
+    assert server.run(run)["questions"] == run["questions"]
+    assert len(refunds(shop)) == 1
+
+    staff.give_back()
+    assert server.send("Friday")["output"] == "Refunded, and booked."
+    assert len(refunds(shop)) == 1
+
+
 def test_a_question_beside_the_hand_over_ends_too(server, provider, support):
     server.put(support(enable_questions=True))
     provider.script(calls(call("ask_user", question="Which day?"), HAND_OVER), "You are welcome.")

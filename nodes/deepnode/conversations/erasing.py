@@ -2,12 +2,14 @@
 
 import shutil
 from collections.abc import Iterable
+from contextlib import nullcontext
 from dataclasses import dataclass
 
 from sqlalchemy import delete
 
 from deepnode.conversations.case_traces import erase_cases_of
 from deepnode.conversations.channel_traces import ChannelTraces
+from deepnode.conversations.handovers import lock_of_user
 from deepnode.conversations.service import Conversations
 from deepnode.documents import results
 from deepnode.runs.history.pruning import delete_runs
@@ -39,6 +41,11 @@ def speakers_of(runs: Runs, workflow_id: str, user: str | None = None) -> list[S
 
 async def erase(service: Conversations, workflow_id: str, user: str | None = None) -> Erased:
     """Without a `user`, it is all of them. It can be called again if it fails halfway."""
+    with await service.runs.storage.lock(lock_of_user(workflow_id, user)) if user else nullcontext():
+        return await _erase(service, workflow_id, user)
+
+
+async def _erase(service: Conversations, workflow_id: str, user: str | None) -> Erased:
     storage = service.runs.storage
     database, conversations = storage.database, storage.conversations
     speakers = await storage.call_slow(speakers_of, service.runs, workflow_id, user)

@@ -39,6 +39,11 @@ async def is_with_person(runs: Runs, conversation_id: str) -> bool:
     return await runs.storage.call(runs.records.standing_handover, conversation_id) is not None
 
 
+def lock_of_user(workflow_id: str, user: str) -> str:
+    """A reply copies who the user is from their last run, so it must not overlap with forgetting them."""
+    return f"user:{Speaker(user).conversation_id(workflow_id)}"
+
+
 async def reply_as_person(runs: Runs, workflow_id: str, speaker: Speaker, reply: PersonsReply) -> str:
     """It takes the conversation. Returns the id of the reply's run."""
 
@@ -51,9 +56,10 @@ async def reply_as_person(runs: Runs, workflow_id: str, speaker: Speaker, reply:
         return runs.records.load(last.id)
 
     checked = _checked(reply)
-    saved = await runs.storage.call(last_run)
-    hours = (await runs.builds.validate(saved.document)).handover_hours
-    return await runs.reply(saved.record, checked, hours or DEFAULT_TIMEOUT_HOURS)
+    with await runs.storage.lock(lock_of_user(workflow_id, speaker.user)):
+        saved = await runs.storage.call(last_run)
+        hours = (await runs.builds.validate(saved.document)).handover_hours
+        return await runs.reply(saved.record, checked, hours or DEFAULT_TIMEOUT_HOURS)
 
 
 def _checked(reply: PersonsReply) -> PersonsReply:

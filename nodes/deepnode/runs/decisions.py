@@ -72,11 +72,15 @@ class Decisions:
             pause = self._still_open(record, decisions)
             check_decisions(decisions, pause, record.decisions, lambda _approval_id: {})
             still_open = pause.without({each.approval_id for each in decisions})
+            waits = bool(still_open)
+            if waits and not still_open.approvals:
+                # While a person has the conversation, no message answers a question, so no call waits for that.
+                waits = self._records.standing_handover(record.users_conversation_id) is None
             if record.status == "waiting":
                 # Nobody else writes a waiting run's events. A running one's are written by whoever runs it.
                 events: list[Event] = [Decided.of(each, pause) for each in decisions]
-                append_events(self._database, run_id, [*events, RunStatus(status="waiting")] if still_open else events)
-            self._lifecycle.decide(record, decisions, still_open)
+                append_events(self._database, run_id, [*events, RunStatus(status="waiting")] if waits else events)
+            self._lifecycle.decide(record, decisions, still_open, waits=waits)
 
     def note_pause(self, run_id: str, actions: Sequence[Action]) -> None:
         """Inside a transaction."""

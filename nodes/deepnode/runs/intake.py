@@ -118,6 +118,8 @@ class Intake:
                 new.alongside(run_id)
             if earlier_id := self._done_by_earlier(run_id, new):
                 return Accepted(earlier_id, [])
+            if new.replaces:
+                self._require_replaceable(new.replaces, new.conversation_id)
             queue = self._records.queues.of(new.conversation_id)
             may_be_for_person = new.asks_for_person is not None or any(entry.kind == "handover" for entry in queue)
             if new.is_urgent and may_be_for_person:
@@ -128,8 +130,6 @@ class Intake:
             alike = (entry for entry in queue if (entry.kind == "message") == new.is_urgent)
             if sum(entry.status == "queued" for entry in alike) >= limits.QUEUED_MESSAGES:
                 raise LimitError(Notice("queue_is_full", most=limits.QUEUED_MESSAGES))
-            if new.replaces:
-                self._require_replaceable(new.replaces, new.conversation_id)
             if not self._insert(run_id, new):
                 return self.accept(run_id, replace(new, alongside=None))  # Another server has just taken its key.
             answered = None

@@ -139,13 +139,13 @@ class Lifecycle:
             **_waiting_for(still_open),
         )
 
-    def decide(self, record: RunRecord, decisions: Sequence[Decision], still_open: Pause) -> bool:
-        """`record` is locked. With the last decision, a waiting run is ready to go on."""
+    def decide(self, record: RunRecord, decisions: Sequence[Decision], still_open: Pause, *, waits: bool) -> bool:
+        """`record` is locked. Unless it still `waits`, a waiting run is ready to go on."""
         columns = {"decisions": [each.as_stored() for each in (*record.decisions, *decisions)]}
         columns |= _waiting_for(still_open)
         if record.status == "running":
             return self._change(_FROM_RUNNING, run=record, **columns)
-        resumed = {} if still_open else {"status": "running", "updated_at": time.time()}
+        resumed = {} if waits else {"status": "running", "updated_at": time.time()}
         return self._change(_FROM_WAITING, run=record, output=still_open.describe(), **columns, **resumed)
 
     def request_stop(self, run_id: str, cause: Cause) -> bool:

@@ -40,6 +40,7 @@ from deepnode.storage.locks import HeldLock, poll_delays
 from deepnode.storage.storage import Storage
 from deepnode.storage.uploads import Uploads
 from deepnode.workflow.building import BuiltWorkflow
+from deepnode.workflow.library import WorkflowLibrary
 from deepnode.workflow.validation import ValidWorkflow
 from deepnode.workflow.verdict import Verdict
 
@@ -181,7 +182,9 @@ class Runs(RunStore):
         """A person's, in the conversation whose last run is `latest`. Returns the id of the reply's run."""
 
         def store() -> str:
-            with Uploads(self.storage.database).staged(reply.files) as files:
+            database = self.storage.database
+            with Uploads(database).staged(reply.files) as files, database.transaction():
+                WorkflowLibrary(database).require_undeleted(latest.workflow_id)
                 return self.handovers.reply(latest, replace(reply, files=files), timeout_hours)
 
         reply_id = await self.change(latest.conversation_id, store)
