@@ -11,6 +11,7 @@ from tests.support.drafts import Drafting, prompt_of
 from tests.support.nodes import made_public, model_config, workflow
 from tests.support.replies import call
 from tests.support.servers import ON_BOTH_DATABASES
+from tests.support.suites import CASES
 
 PATH, TEXT = "/rules/Rückgabe.md", b"Refunds take 14 days."
 
@@ -44,6 +45,18 @@ def test_a_copy_has_documents_of_its_own(server, provider, document):
     assert TEXT.decode() in found_by(server, provider, "copy")
     assert server.api.get("/workflows/copy/nodes/knowledge/file", params={"path": PATH}).content == TEXT
     assert server.api.post("/workflows/helper/copies", json=document | {"id": "late"}).status_code == 404
+
+
+@ON_BOTH_DATABASES
+def test_a_copy_has_the_cases_except_those_made_from_another_persons_conversation(server, document):
+    written = {"judge": "gpt-4o", "cases": [{"name": "Written", "message": "Hi"}]}
+    server.api.put(CASES, json=written).raise_for_status()
+    for user in ("local", "ada"):
+        server.api.post(f"/runs/{server.send(user=user)['run_id']}/case").raise_for_status()
+    original = server.api.get(CASES).json()
+    server.api.post("/workflows/helper/copies", json=document | {"id": "copy"}).raise_for_status()
+    assert server.api.get("/workflows/copy/cases").json() == original | {"cases": original["cases"][:2]}
+    assert server.api.get(CASES).json() == original
 
 
 def test_an_archive_carries_the_draft_and_its_documents(server, provider, document):

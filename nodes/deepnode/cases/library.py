@@ -16,6 +16,7 @@ from deepnode.conversations.case_traces import topic_of_cases
 from deepnode.runs.history.objects import Output
 from deepnode.spec import limits
 from deepnode.spec.errors import InputError, TooLargeError
+from deepnode.spec.identity import Speaker
 from deepnode.storage.case_tables import case_files, case_results, cases
 from deepnode.storage.database import Database
 from deepnode.workflow.library import StaleRevisionError, WorkflowLibrary
@@ -93,6 +94,13 @@ class CaseLibrary:
                 return same, False
             listed = _identified([*earlier.cases, content], earlier)
             return self._store(workflow_id, earlier, StoredCases(earlier.judge, listed)).cases[-1], True
+
+    def copy(self, workflow_id: str, *, to: str) -> None:
+        """Without those made from another person's conversation, since forgetting them would miss the copies."""
+        original = self.get(workflow_id)
+        own = [each for each in original.cases if Speaker.named(each.get("made_from", {}).get("user")).is_owners_own]
+        with self._changing(to) as earlier:
+            self._store(to, earlier, StoredCases(original.judge, own))
 
     def keep_result(
         self, workflow_id: str, run: CaseToRun, result: CaseResult, side: Side, versions: Mapping[Side, str]

@@ -27,7 +27,7 @@ def _knowledge_nodes(document: dict[str, Any]) -> list[str]:
 
 @router.post("/workflows/{id}/copies", status_code=201, openapi_extra=WORKFLOW_BODY)
 async def copy_workflow(id: str, request: Request, services: Served) -> Saved:
-    """Saves the body as a new workflow. Its nodes get the documents of this workflow's nodes with the same ids."""
+    """Saves the body as a new workflow. It gets this one's test cases, and the documents of nodes with the same ids."""
     document, storage = await document_to_save(request), services.storage
     await services.call(services.workflows.get, id)
     await services.deleting.free_id(document["id"])
@@ -35,6 +35,7 @@ async def copy_workflow(id: str, request: Request, services: Served) -> Saved:
     def copy() -> str:
         with storage.database.unhurried():
             revision = services.drafts.replace_live(document, only_new=True)
+            services.suites.library.copy(id, to=document["id"])
             for node in _knowledge_nodes(document):
                 copies = files_of_node(storage, document["id"], node)
                 for path, content in files_of_node(storage, id, node).all().data.items():
