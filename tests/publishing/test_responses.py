@@ -105,6 +105,54 @@ def test_a_chain_goes_on_after_a_new_start_without_what_came_before(provider, cl
     assert provider.last.texts("user") == ["two", "three"]
 
 
+@pytest.mark.parametrize("command", ["/stop", "/new"])
+@pytest.mark.parametrize("chat", [None, "größe"])
+def test_a_chain_can_begin_with_a_command(server, provider, client, command, chat):
+    first = ask(client, command, conversation=chat)
+    ask(client, "two", ask(client, "one", ask(client, command, first)))
+    assert provider.last.texts("user") == ["one", "two"]
+    assert [run["chat"] == "größe" for run in server.runs()] == [bool(chat)] * 2
+
+
+def test_a_chain_goes_on_after_a_stop_that_follows_a_new_start(provider, client):
+    first = ask(client, "one", conversation="first")
+    ask(client, "two", ask(client, "/stop", ask(client, "/new", first)))
+    assert provider.last.texts("user") == ["two"]
+
+
+def referring(*turns):
+    """The input of a client that sends its own messages again, and refers to their responses."""
+    return [
+        {"role": "user", "content": each}
+        if isinstance(each, str)
+        else {"type": "item_reference", "id": each.output[0].id}
+        for each in turns
+    ]
+
+
+def test_a_reference_to_a_cleared_response_brings_no_text(provider, client):
+    provider.script("The code is 4711.")
+    first = ask(client, "one", conversation="first")
+    ask(client, "/forget", conversation="first")
+    ask(client, referring("one", first, "Again?"))
+    assert "4711" not in provider.last.text
+
+
+def test_a_reference_to_a_new_start_leaves_out_what_came_before(provider, client):
+    first = ask(client, "one")
+    start = ask(client, referring("one", first, "/new"))
+    ask(client, referring("one", first, "/new", start, "two"))
+    assert provider.last.texts("user") == ["two"]
+
+
+@pytest.mark.parametrize(("given", "user"), [("new", "new"), ("null", "local"), ("None", "local"), ("{{ID}}", "local")])
+def test_a_header_names_a_user_unless_its_program_had_nobody_to_name(server, client, key, given, user):
+    ask(client, "hi", extra_headers={"x-deepnode-user": given, "x-librechat-conversation-id": "new"})
+    (run,) = server.runs()
+    assert run["user"] == f"key-{key['id']}/{user}"
+    assert run["chat"].startswith("one-off-")
+
+
 def test_an_approval_that_is_sent_twice_runs_its_call_once(provider, put, client):
     put(require_approval=["calculator"])
     provider.script(SUM, "It is 42.")

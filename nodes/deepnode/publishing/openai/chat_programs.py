@@ -13,6 +13,11 @@ _OPEN_WEBUI_REPLY_HEADER = "x-openwebui-message-id"
 REPLY_HEADERS = (_OPEN_WEBUI_REPLY_HEADER, "x-librechat-message-id")
 _TASK_HEADER = "x-openwebui-task"
 
+# What JavaScript and Python write for no value. As a name, it would make all such callers one person.
+_NO_VALUE = ("", "null", "None")
+# LibreChat's id for a chat that has none yet.
+_NO_CHAT = {(name, "new") for name in ("x-deepnode-chat", *CHAT_HEADERS)}
+
 _TASK_OPENING = "### Task:"
 # For a connection that sends no headers at all. The other chores end with the chat's history.
 _CHORE_OPENINGS = (
@@ -33,8 +38,11 @@ _MAY_BE_A_CHORE = (
 
 def header(headers: Mapping[str, str], *names: str) -> str:
     """A placeholder that a program had nothing to fill with counts as no value."""
-    values = (headers.get(name, "").strip() for name in names)
-    return next((each for each in values if each not in ("", "new", "null", "None") and not each.startswith("{{")), "")
+    for name in names:
+        value = headers.get(name, "").strip()
+        if not (value in _NO_VALUE or (name, value) in _NO_CHAT or value.startswith("{{")):
+            return value
+    return ""
 
 
 def parent_id(headers: Mapping[str, str], *, is_alone: bool) -> str:

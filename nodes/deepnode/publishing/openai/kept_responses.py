@@ -13,8 +13,9 @@ from deepnode.runs.service import Runs
 from deepnode.spec.errors import NotFoundError
 from deepnode.spec.triggers import Message
 
-_ID = re.compile(r"(?:resp|msg)_(?P<name>(?P<run>[0-9a-f]{16})[0-9a-f]{16})")
+_ID = re.compile(r"(?:resp|msg)_(?P<name>(?P<run>[0-9a-f]{16})[0-9a-f]{16})(?:_(?P<chat>(?:[0-9a-f]{2})*))?")
 _NO_RUN = "0" * 16
+_OBEYED = "(Done.)"
 
 
 class KeptResponse(TypedDict):
@@ -27,6 +28,17 @@ class KeptResponse(TypedDict):
 def new_name(run_id: str) -> str:
     """What follows `resp_` or `msg_` in an id."""
     return (run_id or _NO_RUN) + secrets.token_hex(8)
+
+
+def name_of_start(chat: str | None) -> str:
+    """For the reply to a command that begins a chain. No run can keep that, so the name itself holds its chat."""
+    return f"{new_name(_NO_RUN)}_{(chat or '').encode().hex()}"
+
+
+def chat_of_start(response_id: str) -> str | None:
+    """None for any other response, and empty for a chain that is in no conversation."""
+    found = _ID.fullmatch(response_id)
+    return None if not found or found["chat"] is None else bytes.fromhex(found["chat"]).decode(errors="replace")
 
 
 class KeptResponses:
@@ -43,18 +55,23 @@ class KeptResponses:
         self._runs.owed_replies.note_sent_to_client(run_id, lambda sent: {"responses": sent.get("responses", {}) | new})
 
     def run_of(self, response_id: str) -> RunRecord:
-        found = _ID.fullmatch(response_id)
-        if not (found and self._find(response_id)):
+        if not self._find(response_id) or self._is_cleared(response_id):
             raise _not_found(response_id)
-        record = self._runs.records.get(found["run"])
-        if record.is_cleared and not (record.is_one_off or self.starts_again(response_id)):
-            raise _not_found(response_id)
-        return record
+        return self._runs.records.get(_run_in(response_id))
+
+    def _is_cleared(self, response_id: str) -> bool:
+        record = self._runs.records.get(_run_in(response_id))
+        return record.is_cleared and not (record.is_one_off or self.starts_again(response_id))
 
     def starts_again(self, response_id: str) -> bool:
-        """Whether it is the reply to `/new` or `/forget`, which is kept on the last run before that."""
-        response = self._find(response_id)
-        return response is not None and command_in(Message(last_of("user", response["input"]))) in STARTING_AGAIN
+        """Whether it is the reply to `/new` or `/forget`, or to a command since. The last run before has those."""
+        run_id, response = _run_in(response_id), self._find(response_id)
+        while response:
+            if command_in(Message(last_of("user", response["input"]))) in STARTING_AGAIN:
+                return True
+            previous = response["previous"] or ""
+            response = self._find(previous) if _run_in(previous) == run_id else None
+        return False
 
     def history_up_to(self, response_id: str) -> list[tuple[str, str]]:
         """It starts later if the first runs have been pruned."""
@@ -66,12 +83,13 @@ class KeptResponses:
         return [(role, text) for turn in reversed(turns) for role, text in turn]
 
     def text_of(self, item_id: str) -> str:
-        """Empty for a reply that was broken off."""
-        found = _ID.fullmatch(item_id)
-        if not found or self._of_run(found["run"]) is None:
+        """Empty for a reply that was broken off or cleared, since a client goes on referring to those."""
+        if (run_id := _run_in(item_id)) == _NO_RUN:
+            return _OBEYED  # With no reply, its command would count as refused.
+        if self._of_run(run_id) is None:
             raise _not_found(item_id)
         response = self._find(item_id)
-        return response["text"] if response else ""
+        return response["text"] if response and not self._is_cleared(item_id) else ""
 
     def _find(self, given_id: str) -> KeptResponse | None:
         found = _ID.fullmatch(given_id)
@@ -82,6 +100,11 @@ class KeptResponses:
             sent = self._runs.owed_replies.sent_to_client(run_id, self._workflow_id, self._user)
             self._sent_by_run[run_id] = None if sent is None else sent.get("responses", {})
         return self._sent_by_run[run_id]
+
+
+def _run_in(given_id: str) -> str:
+    found = _ID.fullmatch(given_id)
+    return found["run"] if found else ""
 
 
 def _not_found(given_id: str) -> NotFoundError:

@@ -14,7 +14,7 @@ from deepnode.http_common.access import Caller
 from deepnode.publishing.branches import NO_WORDS
 from deepnode.publishing.exchange import ClientMessage, Exchange
 from deepnode.publishing.openai.delivery import Json, about_run, is_cut_short
-from deepnode.publishing.openai.kept_responses import KeptResponses
+from deepnode.publishing.openai.kept_responses import KeptResponses, chat_of_start
 from deepnode.publishing.openai.requests import ModelRequest, Said, require_short_history, with_earlier_files
 from deepnode.runs.service import Runs
 from deepnode.spec.errors import InputError
@@ -53,22 +53,25 @@ class ResponseRequest(ModelRequest):
         given = list(self._messages(kept))
         if not given:
             raise InputError("input has no message. Send the user's text.")
-        previous = kept.run_of(self.previous_response_id) if self.previous_response_id else None
+        previous_id, previous = self.previous_response_id, None
+        if previous_id and (first_chat := chat_of_start(previous_id)) is not None:
+            chat = chat or first_chat
+        elif previous_id:
+            previous = kept.run_of(previous_id)
         previous_chat = previous.chat_id if previous and not previous.is_one_off else None
         if chat or previous_chat:
             given = _with_last_messages_joined(given)
         added = [(str(each.role), each.text or NO_WORDS) for each in given if each.content]
         instructions = [Said(role="system", content=self.instructions)] if self.instructions else []
-        if not (previous and self.previous_response_id):
+        if not (previous and previous_id):
             return ReadRequest(self.message_of([*instructions, *given], headers, caller, chat), added, "")
         earlier = [
-            Said.model_validate({"role": role, "content": text})
-            for role, text in kept.history_up_to(self.previous_response_id)
+            Said.model_validate({"role": role, "content": text}) for role, text in kept.history_up_to(previous_id)
         ]
         sent = self.message_of([*instructions, *earlier, *given], headers, caller, chat)
         if sent.chat not in (None, previous_chat):
             raise InputError("previous_response_id belongs to another conversation. Leave one of the two out.")
-        if not kept.starts_again(self.previous_response_id):
+        if not kept.starts_again(previous_id):
             sent = with_earlier_files(sent, list(runs.records.attachments(previous.id).items()))
         # A remembered conversation may have more turns than this chain, which so must not take its place.
         return ReadRequest(replace(sent, chat=previous_chat, is_whole=not previous_chat), added, previous.id)

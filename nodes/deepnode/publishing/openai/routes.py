@@ -15,7 +15,7 @@ from deepnode.plumbing.text import well_formed
 from deepnode.publishing.exchange import Exchange
 from deepnode.publishing.openai.completions import CompletionRequest, CompletionWording
 from deepnode.publishing.openai.delivery import Wording, as_stream, as_whole
-from deepnode.publishing.openai.kept_responses import KeptResponse, KeptResponses, new_name
+from deepnode.publishing.openai.kept_responses import KeptResponse, KeptResponses, name_of_start, new_name
 from deepnode.publishing.openai.requests import ModelRequest
 from deepnode.publishing.openai.responses import ResponseRequest, ResponseWording
 from deepnode.publishing.signed_links import with_signed_links
@@ -71,7 +71,10 @@ async def respond(body: ResponseRequest, request: Request, services: Served, cal
     read = await services.storage.call_slow(body.read, request.headers, caller, services.runs, kept)
     exchange = Exchange(services, caller, partial(with_signed_links, request, caller))
     await exchange.begin(read.message)
-    name = new_name(exchange.run_id or read.previous_run_id)
+    run_id = exchange.run_id or read.previous_run_id
+    # Any other input would be lost, with no run to keep it.
+    is_start = not run_id and len(read.input) == 1 and body.store is not False
+    name = name_of_start(read.message.chat) if is_start else new_name(run_id)
 
     async def pieces() -> AsyncIterator[Piece]:
         async for piece in exchange.reply(streams=bool(body.stream)):
