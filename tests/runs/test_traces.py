@@ -143,17 +143,23 @@ async def test_text_is_sent_when_it_is_asked_for_and_a_secret_never(traced, coll
 
 
 async def test_a_failure_is_marked_with_a_code_and_not_with_its_words(traced, collector, provider):
-    provider.script(failure(500, "private trouble"), call("missing"), failure(401, "private trouble"))
+    provider.script(failure(500, "private trouble"), call("private_tool"), failure(401, "private trouble"))
     run, spans = await traced(workflow(model_config(provider), tools=["calculator"]))
     errors = {span.name: span.attributes["error.type"] for span in spans if "error.type" in span.attributes}
     assert errors == {
         "invoke_workflow helper": "failed",
         "invoke_agent agent": "failed",
-        "execute_tool missing": "refused",
+        "execute_tool (unknown)": "refused",
         CHAT: "unfinished",
     }
     assert tokens(spans) == run.usage.total_tokens == 110
     assert b"private" not in collector.bytes()
+
+
+async def test_a_refused_call_of_a_real_tool_has_its_name(traced, provider):
+    provider.script(call("calculator"))
+    _, spans = await traced(workflow(model_config(provider), tools=["calculator"]))
+    assert named(spans, "execute_tool calculator")[0].attributes["error.type"] == "refused"
 
 
 async def test_a_call_whose_usage_is_not_reported_has_no_counts(traced, provider):

@@ -93,6 +93,7 @@ class ToolFinished(AgentEvent):
     tool: str
     ok: bool
     result: str = Field(description="The first 2,000 characters.")
+    is_made_up: bool = Field(default=False, description="Whether the agent has no tool of this name.")
 
 
 class PlanUpdated(AgentEvent):

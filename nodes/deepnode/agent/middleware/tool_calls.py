@@ -56,6 +56,7 @@ class ToolResults(Middleware):
             tool=call["name"],
             ok=result is None or result.status != "error",
             result=clip(str(result.text), _SHOWN_CHARACTERS) if result else "",
+            is_made_up=request.tool is None,
         )
         return outcome
 

@@ -147,8 +147,10 @@ class Conventions:
         return described
 
     def _tool_call(self, opening: events.ToolStarted | events.ToolFinished, span: Span) -> Described:
-        attributes = {"gen_ai.tool.name": opening.tool, "gen_ai.tool.call.id": opening.call_id}
-        described = _operation("execute_tool", opening.tool, attributes)
+        # A name that the model made up is its text.
+        name = "(unknown)" if isinstance(opening, events.ToolFinished) and opening.is_made_up else opening.tool
+        attributes = {"gen_ai.tool.name": name, "gen_ai.tool.call.id": opening.call_id}
+        described = _operation("execute_tool", name, attributes)
         if isinstance(opening, events.ToolStarted):
             described.text["gen_ai.tool.call.arguments"] = as_json(opening.args)
         if isinstance(span.closing, events.ToolFinished):
