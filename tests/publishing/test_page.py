@@ -7,6 +7,7 @@ import httpx
 from tests.support.nodes import made_public, model_config, workflow
 from tests.support.replies import Reply, call, calls, failure
 from tests.support.servers import wait_until
+from tests.support.statements import Statements
 
 
 def turn_of(client, status):
@@ -125,3 +126,14 @@ def test_a_citation_does_not_name_the_document(server, provider, visitor):
     provider.script(call("search_knowledge", query="refunds"), "14 days [1].")
     (guest := visitor()).post("/messages", json={"text": "How long?"})
     assert turn_of(guest, "completed")["output"] == "14 days [1].\n\n[1] An internal document"
+
+
+def test_a_look_at_the_conversation_reads_the_workflow_once(server, put, visitor):
+    put(public=True)
+    statements, guest = Statements(server), visitor()
+
+    def reads():
+        made = statements.during(lambda: guest.get("/conversation").raise_for_status())
+        return sum("workflows.document" in each and "WHERE workflows.id" in each for each in made)
+
+    wait_until(lambda: reads() == 1)  # A request that happens to be slow has its permit checked too.

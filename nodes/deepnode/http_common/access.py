@@ -3,6 +3,7 @@
 import hashlib
 import hmac
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Annotated, Any
@@ -79,6 +80,8 @@ class Caller:
     allowance: Allowance | None = None
     identity: Identity | None = None
     language: Language = ENGLISH
+    page: dict[str, Any] | None = None
+    """For a visitor: the page's workflow, as it was when they were admitted."""
 
     @property
     def claims(self) -> dict[str, Any]:
@@ -181,8 +184,7 @@ class Access:
         # A token's holder is known only once it has been checked, and that is work, so it counts for the address.
         visitor = _anonymous_visitor(headers) if page["own"] and token is None else ""
         (rate if token is None else self._requests).count(visitor, address)
-        if (chat := await public_chat_of(services, page["workflow"])) is None:
-            raise NotFoundError(NO_PAGE)
+        document, chat = await public_page(services, page["workflow"])
         language = choose_language(scope, chat)
         if identity := await _identify(services, chat, token, is_guest=True) if page["own"] else None:
             visitor = f"{VISITOR}{identity.signer}/{identity.subject}"
@@ -194,7 +196,13 @@ class Access:
         topic = topic_of_workflow(page["workflow"])
         permit = Permit(topic, topic, partial(_is_public, services, page["workflow"]))
         return Caller(
-            visitor=visitor, address=address, permit=permit, allowance=allowance, identity=identity, language=language
+            visitor=visitor,
+            address=address,
+            permit=permit,
+            allowance=allowance,
+            identity=identity,
+            language=language,
+            page=document,
         )
 
 
@@ -227,12 +235,20 @@ async def _require_room(scope: Scope, size: int, *allowances: Allowance) -> None
         await services.call(services.allowances.require, size, *allowances)
 
 
+async def public_page(services: Services, workflow_id: str) -> tuple[dict[str, Any], ChatConfig]:
+    """The workflow, and the settings of its page. One that is not public looks like none."""
+    with suppress(NotFoundError):
+        document = (await services.call(services.workflows.get, workflow_id)).document
+        if chat := public_chat(document):
+            return document, chat[1]
+    raise NotFoundError(NO_PAGE)
+
+
 async def public_chat_of(services: Services, workflow_id: str) -> ChatConfig | None:
     try:
-        chat = public_chat((await services.call(services.workflows.get, workflow_id)).document)
+        return (await public_page(services, workflow_id))[1]
     except NotFoundError:
         return None
-    return chat[1] if chat else None
 
 
 async def _is_public(services: Services, workflow_id: str) -> bool:

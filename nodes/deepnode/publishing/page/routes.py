@@ -16,7 +16,7 @@ from deepnode.conversations.feedback import give_feedback
 from deepnode.conversations.handovers import is_with_person, offers_person
 from deepnode.conversations.live import LiveAnswer, answering_nodes
 from deepnode.expressions.cron import checked_zone
-from deepnode.http_common.access import NO_PAGE, Calling, public_chat_of
+from deepnode.http_common.access import NO_PAGE, Calling, public_chat_of, public_page
 from deepnode.http_common.guard import PAGE_POLICY
 from deepnode.http_common.guests_language import choose_language
 from deepnode.http_common.services import Served
@@ -96,10 +96,11 @@ def _chat_of(document: dict[str, Any]) -> tuple[str, ChatConfig]:
     return chat
 
 
-async def _document(workflow: str, services: Served) -> dict[str, Any]:
-    document = (await services.call(services.workflows.get, workflow)).document
-    _chat_of(document)
-    return document
+async def _document(workflow: str, request: Request, services: Served, caller: Calling) -> dict[str, Any]:
+    """A request with a body reads it again, since the owner may have changed it while that arrived."""
+    if caller.page and request.method == "GET":
+        return caller.page
+    return (await public_page(services, workflow))[0]
 
 
 async def _own_run(workflow: str, id: str, services: Served, caller: Calling) -> RunRecord:
