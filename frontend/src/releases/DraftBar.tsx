@@ -1,9 +1,8 @@
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import { api } from "../api/client";
-import { refresh } from "../api/queries";
 import { ifMatch, type DraftState } from "../api/workflows";
-import { catchUpNow, saveNow, useSaving } from "../editor/autosave";
+import { saveNow, useSaving } from "../editor/autosave";
 import { edit, useEditor } from "../editor/store";
 import { useCheck } from "../editor/useCheck";
 import { Button } from "../ui/Button";
@@ -11,7 +10,7 @@ import { Confirm } from "../ui/Dialog";
 import { formatTime } from "../ui/format";
 import { toast } from "../ui/Toasts";
 import { GoLive } from "./GoLive";
-import { useGoLive, useRelease } from "./useRelease";
+import { releaseChanged, useGoLive, useRelease } from "./useRelease";
 
 const LIVE = { title: "Live.", text: "People get what you see here. A change stays a draft until you go live." };
 const DOWN = { title: "Live, with problems.", text: "It cannot answer anyone until you mend them and go live." };
@@ -110,7 +109,7 @@ function Discard({ isAsked, onClose }: { isAsked: boolean; onClose: () => void }
       const params = { path: { id }, header: ifMatch(await savedRevision()) };
       await api.DELETE("/api/v1/workflows/{id}/draft", { params });
     },
-    onSettled: () => Promise.all([catchUpNow(), refresh("workflows")]),
+    onSettled: releaseChanged,
   });
   return (
     isAsked && (

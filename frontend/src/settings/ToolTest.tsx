@@ -9,6 +9,7 @@ import { Fold } from "../ui/Fold";
 import { counted, sentence } from "../ui/format";
 import { ActionForm, TextInput } from "../ui/Labelled";
 import { Note } from "../ui/Note";
+import { useAttempt } from "../ui/useAttempt";
 import { asTested, testTool } from "./listedTools";
 import { fieldsOf, type Field } from "./schema";
 
@@ -17,17 +18,13 @@ export const causeOf = (error: Error) =>
 
 /** Tries a tool node without a model: lists its tools, and lets each be called. */
 export function ToolTest({ node }: { node: WorkflowNode }) {
-  const tested = JSON.stringify([asTested(node).config ?? {}, useKeysVersion()]);
-  const test = useMutation<Awaited<ReturnType<typeof testTool>>, Error, string>({
-    meta: { showsOwnError: true },
-    mutationFn: () => testTool(node),
-  });
-  const { data: trial, error } = test.variables === tested ? test : { data: undefined, error: null };
+  const test = useAttempt([asTested(node).config ?? {}, useKeysVersion()], () => testTool(node));
+  const { data: trial, error } = test;
   return (
     <div role="group" aria-label="Test" className="mb-3 space-y-2 border-t pt-3">
       <div className="flex items-center justify-between gap-4">
         <p className="text-xs text-muted">Try it by itself, with no model.</p>
-        <Button icon="play" busy={test.isPending} onClick={() => test.mutate(tested)}>
+        <Button icon="play" busy={test.isPending} onClick={() => test.mutate()}>
           Test
         </Button>
       </div>
