@@ -120,6 +120,9 @@ async def test_what_the_owner_types_in_a_guests_conversation_is_a_reply(canvas, 
     await expect(canvas.button("Give back to the agent")).to_be_visible()
     await canvas.assert_accessible()
     assert len(provider.requests) == 1
+    await canvas.button("Clear this conversation").click()
+    await expect(canvas.dialog).to_contain_text("Clear the conversation of Customer ann-7?")
+    await canvas.button("Cancel").click()
     await canvas.page.get_by_role("link", name="Runs").click()
     await canvas.page.get_by_role("link", name="Reply from a person").click()
     await expect(canvas.page.get_by_role("region", name="Run", exact=True)).to_contain_text("It left today.")

@@ -32,6 +32,8 @@ async def test_on_the_public_page_and_the_canvas(browser, server, provider):
         await expect(canvas.chat.get_by_text("Take care.")).to_be_visible()
         assert 'zone="Asia/Tokyo"' in provider.last.prefaces[0]
         server.runs(2)
+        await canvas.say("/forget my cold")
+        await expect(canvas.chat).to_contain_text("/forget my coldok")
         await canvas.say("/new")
         await expect(canvas.chat.get_by_text("Take care.")).to_have_count(0)
-    assert len(provider.requests) == 2
+    assert len(provider.requests) == 3

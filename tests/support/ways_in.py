@@ -149,7 +149,7 @@ class Api(Views):
         self._note(self.http.post(f"/workflows/{self.id}/runs", json={"text": text}, headers=headers))
 
     def command(self, name):
-        obeyed = self.http.post(f"/workflows/{self.id}/conversation/commands", json={"command": name})
+        obeyed = self.http.post(f"/workflows/{self.id}/conversation/commands", json={"text": f"/{name}"})
         self._told.append(obeyed.raise_for_status().json()["said"])
 
     def views(self):

@@ -36,9 +36,6 @@ import { useHandover } from "./useHandover";
 
 const TOUR_MESSAGE = "Budget a picnic for 12.";
 
-const commandIn = (text: string) =>
-  (["new", "forget"] as const).find((name) => text.trim().toLowerCase() === `/${name}`);
-
 function whatAMessageDoes({ questions, approvals }: Run): string {
   if (questions.length) return "Your next message answers the question.";
   const isOwners = approvals.some((each) => each.approver === "owner");
@@ -68,11 +65,13 @@ export function ChatPanel({ isWide }: { isWide?: boolean }) {
   const send = useMutation({
     mutationFn: async ({ text, files, key, replaces }: Draft & { replaces?: string }) => {
       await saveNow();
-      const command = files.length ? undefined : commandIn(text);
-      if (command) {
-        const request = { params: { path }, body: { ...speaker, command } };
-        toast((await data(api.POST("/api/v1/workflows/{id}/conversation/commands", request))).said);
-        return refresh("runs");
+      if (text.startsWith("/") && !files.length) {
+        const request = { params: { path }, body: { ...speaker, text } };
+        const { said } = await data(api.POST("/api/v1/workflows/{id}/conversation/commands", request));
+        if (said !== null) {
+          toast(said);
+          return refresh("runs");
+        }
       }
       // A customer's conversation only ever meets the live version.
       const sender = { ...speaker, ...sentAs(speaker.user), draft: isOwn, timezone: isOwn ? ownZone() : "" };

@@ -1,11 +1,11 @@
 """A workflow's conversations. One is named by its user and chat."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 from fastapi import APIRouter, Query
 from pydantic import BaseModel, ConfigDict, Field
 
-from deepnode.conversations.commands import obey, recalls
+from deepnode.conversations.commands import STARTING_AGAIN, command_in, obey, recalls
 from deepnode.conversations.views import RunWithView, with_view
 from deepnode.http_common.access import Calling
 from deepnode.http_common.services import Served
@@ -13,6 +13,7 @@ from deepnode.runs.history.conversation_list import ConversationList, ListedConv
 from deepnode.runs.history.objects import RunMessage
 from deepnode.server.routes.runs import Identifier
 from deepnode.spec.identity import DEFAULT_USER, Speaker
+from deepnode.spec.triggers import Message
 
 router = APIRouter(tags=["conversations"])
 
@@ -25,13 +26,13 @@ class Thread(BaseModel):
 class Command(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    command: Literal["new", "forget"]
+    text: str = Field(description="What the user wrote, such as `/new`.")
     user: Identifier = None
     chat: Identifier = None
 
 
 class Obeyed(BaseModel):
-    said: str = Field(description="What to tell the user.")
+    said: str | None = Field(description="What to tell the user. Null if the text is no such command.")
 
 
 @router.get("/workflows/{id}/conversations")
@@ -81,12 +82,14 @@ async def read_memory(id: str, services: Served, user: str = DEFAULT_USER, chat:
 
 @router.post("/workflows/{id}/conversation/commands")
 async def obey_command(id: str, body: Command, services: Served, caller: Calling) -> Obeyed:
-    """Does what `/new` or `/forget` does in a chat."""
+    """Does what `/new` or `/forget` does in a chat. Any other text does nothing."""
+    if (command := command_in(Message(body.text))) not in STARTING_AGAIN:
+        return Obeyed(said=None)
     named = Speaker.named(body.user, body.chat)
     conversation_id = Speaker(caller.user_named(named.user), named.chat).conversation_id(id)
     has_recall = recalls((await services.call(services.workflows.get, id)).document)
     said = await obey(
-        body.command, services.conversations, conversation_id, caller.audience, caller.language, recalls=has_recall
+        command, services.conversations, conversation_id, caller.audience, caller.language, recalls=has_recall
     )
     return Obeyed(said=said)
 
