@@ -28,6 +28,18 @@ async def test_an_edited_call_outlasts_a_reload_and_another_persons_decision(can
     await expect(canvas.chat).not_to_contain_text("was not sent")
 
 
+async def test_a_newer_run_does_not_replace_the_one_that_is_being_decided(canvas, server, provider):
+    await canvas.open(workflow(model_config(provider), {"require_approval": ["calculator"]}, ["calculator"]))
+    provider.script(call("calculator", expression="6*7"))
+    server.send("Six sevens?")
+    await canvas.show("Runs")
+    await canvas.button("Reject").click()
+    await canvas.page.get_by_label("Reason").fill("Not today")
+    server.send("A newer one", user="7")
+    await expect(canvas.page.get_by_role("link", name="A newer one")).to_be_visible()
+    await expect(canvas.page.get_by_label("Reason")).to_have_value("Not today")
+
+
 async def test_an_abandoned_edit_hides_no_message(canvas, provider):
     await canvas.open(workflow(model_config(provider)))
     await canvas.say("first")

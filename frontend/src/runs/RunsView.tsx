@@ -44,6 +44,8 @@ export function RunsView({ workflow, selected }: { workflow: string; selected?: 
   });
   const runs = history.data?.pages.flat();
   const shown = selected ?? runs?.[0]?.run_id;
+  /** Once somebody turns to the newest run, a newer one must not take its place. */
+  const holdShown = () => !selected && shown && location.replace(href({ workflow, view: "runs", run: shown }));
 
   if (!runs?.length && !(typed || search || status || rating || history.isPlaceholderData)) {
     return (
@@ -131,6 +133,9 @@ export function RunsView({ workflow, selected }: { workflow: string; selected?: 
         tabIndex={0}
         role="region"
         aria-label="Run"
+        onFocus={holdShown}
+        onWheel={holdShown}
+        onTouchStart={holdShown}
       >
         <BackToList href={href({ workflow, view: "runs" })}>All runs</BackToList>
         {shown && <RunDetail key={shown} id={shown} />}
