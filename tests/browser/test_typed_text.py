@@ -30,6 +30,22 @@ async def test_a_change_that_clashes_outlasts_a_reload(canvas, document):
     await expect(name).to_have_value("Theirs")
 
 
+async def test_a_save_whose_answer_was_lost_is_no_clash_with_the_next(canvas, document):
+    async def lose_answer(route):
+        if route.request.method != "PUT" or lost:
+            return await route.fallback()
+        lost.append(await route.fetch())
+        return await route.abort()
+
+    name, lost = canvas.page.get_by_label("Workflow name"), []
+    await canvas.open(document)
+    await canvas.page.route("**/draft", lose_answer)
+    async with canvas.page.expect_event("requestfailed", lambda sent: sent.method == "PUT"):
+        await name.fill("One")
+    await name.fill("Two")
+    assert (await canvas.saved())["name"] == "Two"
+
+
 async def test_a_key_that_the_server_refuses_is_not_stored_by_the_browser(canvas, document):
     document["nodes"].append({"id": "bot", "type": "trigger_telegram"})
     await canvas.open(document)
