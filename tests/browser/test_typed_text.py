@@ -30,6 +30,16 @@ async def test_a_change_that_clashes_outlasts_a_reload(canvas, document):
     await expect(name).to_have_value("Theirs")
 
 
+async def test_a_change_to_a_workflow_that_was_deleted_meanwhile_outlasts_a_reload(canvas, document):
+    await canvas.open(document)
+    canvas.server.api.delete("/workflows/helper").raise_for_status()
+    await canvas.page.get_by_label("Workflow name").fill("Mine")
+    await expect(canvas.button("Bring it back")).to_be_visible()
+    await canvas.page.reload()
+    await canvas.button("Bring it back").click()
+    assert (await canvas.saved())["name"] == "Mine"
+
+
 async def test_a_save_whose_answer_was_lost_is_no_clash_with_the_next(canvas, document):
     async def lose_answer(route):
         if route.request.method != "PUT" or lost:

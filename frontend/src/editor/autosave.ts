@@ -64,8 +64,8 @@ export class Autosave {
   }
 
   async open() {
-    if (this.isClean) await this.reload();
     Object.assign(this, takeUnsaved(this.id));
+    if (this.isClean) await this.reload();
     if (this.latest && !this.isOnScreen) open(this.latest, this.types);
     this.note(this.draft);
     await this.flush().catch(() => undefined);
@@ -142,8 +142,8 @@ export class Autosave {
     const stored = await loadDraft(this.id);
     const theirs = withPositions(stored.workflow, this.types);
     const both = this.saved && this.latest && withBothChanges(this.saved, this.latest, theirs);
-    if (!both) return false;
     this.note(stored.state);
+    if (!both) return false;
     this.show(both, theirs, stored.revision);
     return true;
   }
