@@ -21,7 +21,7 @@ TRANSITIONS = {
     "interrupt": lambda lifecycle, record: lifecycle.interrupt(record),
     "ask": lambda lifecycle, record: lifecycle.ask(record.id, ASKED),
     "pause": lambda lifecycle, record: lifecycle.pause(record, ASKED, []),
-    "decide": lambda lifecycle, record: lifecycle.decide(record, [ANSWER], Pause()),
+    "decide": lambda lifecycle, record: lifecycle.decide(record, [ANSWER], Pause(), waits=False),
     "request_stop": lambda lifecycle, record: lifecycle.request_stop(record.id, "asked"),
     "join": lambda lifecycle, record: lifecycle.join(record.id, to="other", node_id="agent", answers=None),
     "end": lambda lifecycle, record: lifecycle.end(record, Verdict.stopped(ASKED_TO_STOP), []),
