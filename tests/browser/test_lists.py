@@ -169,3 +169,15 @@ async def test_the_first_screen_the_chat_and_the_history_fit_a_phone(canvas, ser
     await assert_fits()
     await page.get_by_role("link", name="All runs").click()
     await expect(page.get_by_role("link", name=LONG)).to_be_visible()
+
+
+async def test_a_wrong_address_says_what_is_wrong(canvas, server):
+    page = canvas.page
+    await canvas.open()
+    await page.goto(f"{server.url}/#/workflows/gone")
+    await expect(page.get_by_text("There is no workflow 'gone'.")).to_be_visible()
+    await canvas.assert_accessible()
+    await page.goto(f"{server.url}/#/runs/gone")
+    await expect(page.get_by_text("Choose a starter")).to_be_visible()
+    await page.goto(f"{server.url}/inbox")
+    await expect(page.get_by_role("main")).to_have_text("There is no page at this address.")

@@ -7,11 +7,13 @@ from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse, Response
 from pydantic import BaseModel, Field
+from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.types import Scope
 
 from deepnode.http_common.guests_language import language_of
 from deepnode.http_common.notice_page import notice_page
+from deepnode.languages.catalogues import catalogue_of
 from deepnode.languages.notices import Notice
 from deepnode.plumbing.redaction import redact
 from deepnode.plumbing.text import clip, well_formed
@@ -90,7 +92,11 @@ def _refusal(
             openai_error(status, detail), 400 if status == 422 else status, {**headers, "x-should-retry": "false"}
         )
     if path.startswith("/c/") and path.count("/") == 2:  # A person has opened it.
-        return notice_page(redact(detail), language_of(scope), status, headers)
+        language = language_of(scope)
+        return notice_page(catalogue_of(language).page["chat"], redact(detail), language, status, headers)
+    if status == 401 and not path.startswith("/api/") and Headers(scope=scope).get("sec-fetch-dest") == "document":
+        # A browser sends no token with an address that is typed in, so it is the address that is wrong.
+        return notice_page("deepnode", "There is no page at this address.", "en", 404, {})
     body = {
         "detail": redact(detail),
         "problems": [{**vars(problem), "message": redact(problem.message)} for problem in problems],

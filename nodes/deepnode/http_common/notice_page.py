@@ -1,11 +1,11 @@
-"""What a person sees in place of a chat page that cannot be shown."""
+"""What a person sees in place of a page that cannot be shown."""
 
 from collections.abc import Mapping
 from html import escape
 
 from fastapi.responses import HTMLResponse
 
-from deepnode.languages.catalogues import Language, catalogue_of
+from deepnode.languages.catalogues import Language
 
 # It holds nothing but one sentence, so any site may show it in a frame.
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
@@ -31,6 +31,6 @@ _PAGE = """<!doctype html>
 """
 
 
-def notice_page(sentence: str, language: Language, status: int, headers: Mapping[str, str]) -> HTMLResponse:
-    page = _PAGE.format(language=language, title=catalogue_of(language).page["chat"], sentence=escape(sentence))
+def notice_page(title: str, sentence: str, language: Language, status: int, headers: Mapping[str, str]) -> HTMLResponse:
+    page = _PAGE.format(language=language, title=title, sentence=escape(sentence))
     return HTMLResponse(page, status, {**headers, "content-security-policy": _POLICY})
