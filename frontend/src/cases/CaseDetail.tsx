@@ -45,7 +45,7 @@ export function CaseDetail({ workflow, shown, suite, onEdit }: Props) {
     <ResultColumn title={title} result={results?.cases[id]?.[side]} isRunning={run?.at_work[side] === id} />
   );
   return (
-    <div className="mx-auto max-w-5xl space-y-4 p-4 sm:p-6">
+    <div className="mx-auto max-w-5xl space-y-4 p-4 sm:p-6 2xl:max-w-7xl">
       <div className="flex flex-wrap items-start gap-2">
         <div className="min-w-64 flex-1">
           <h2 className="text-lg leading-snug font-semibold wrap-anywhere">{shown.name}</h2>
@@ -64,11 +64,14 @@ export function CaseDetail({ workflow, shown, suite, onEdit }: Props) {
       </div>
       {shown.note && <Note tone="plain">{shown.note}</Note>}
       {checks.length ? (
-        <ul aria-label="Checks" className="list-disc space-y-1 pl-5 text-sm wrap-anywhere">
-          {checks.map((check, index) => (
-            <li key={index}>{check}</li>
-          ))}
-        </ul>
+        <section>
+          <h3 className="heading mb-2">Checks</h3>
+          <ul aria-label="Checks" className="list-disc space-y-1 pl-5 text-sm wrap-anywhere">
+            {checks.map((check, index) => (
+              <li key={index}>{check}</li>
+            ))}
+          </ul>
+        </section>
       ) : (
         <Note tone="warn">Any answer passes this test. Edit it to say what a good one has to do.</Note>
       )}

@@ -21,6 +21,11 @@ const CHANGES = {
   workflow: "The workflow or its documents have changed since this run.",
 };
 
+const argumentsInWords = (args: Turn["actions"][number]["args"]) =>
+  Object.entries(args)
+    .map(([name, value]) => `${name} = ${textOf(value)}`)
+    .join(", ");
+
 interface Props {
   title: string;
   result: Result | null | undefined;
@@ -86,8 +91,7 @@ function TurnView({ turn }: { turn: Turn }) {
           summary={
             <span className="min-w-0 text-xs">
               <code className="line-clamp-2 wrap-anywhere">
-                <b className="font-semibold">{visible(tool)}</b>{" "}
-                {visible(Object.values(args).map(textOf).join(" ").slice(0, 300))}
+                <b className="font-semibold">{visible(tool)}</b> {visible(argumentsInWords(args).slice(0, 300))}
               </code>
               <span className={handling === "not_sent" ? "font-medium text-warn" : "text-muted"}>
                 {HANDLINGS[handling]}

@@ -38,7 +38,7 @@ export function Pairs({ noun, pairs, onChange }: { noun: string; pairs: Pair[]; 
   return (
     <Rows<Pair> noun={noun} rows={pairs} blank={["", ""]} onChange={onChange}>
       {([name, value], change) => (
-        <div className="grid grid-cols-2 gap-2">
+        <div className="grid gap-2 sm:grid-cols-2">
           <input
             aria-label={`Name of the ${noun}`}
             placeholder="Name"

@@ -1,5 +1,6 @@
 import { useState } from "react";
 import { href, navigate } from "../route";
+import { BackToList } from "../ui/BackToList";
 import { Button, IconButton } from "../ui/Button";
 import { Empty } from "../ui/Empty";
 import { formatDollars, sentence } from "../ui/format";
@@ -107,12 +108,8 @@ export function TestsView({ workflow, selected }: { workflow: string; selected?:
             tabIndex={0}
             className={`relative min-w-0 flex-1 overflow-y-auto ${selected ? "" : "max-md:hidden"}`}
           >
-            <div className="space-y-2 px-4 pt-4 md:hidden">
-              <a className="block text-sm text-accent" href={href({ workflow, view: "tests" })}>
-                ← All tests
-              </a>
-              {selected && <Progress suite={suite} />}
-            </div>
+            <BackToList href={href({ workflow, view: "tests" })}>All tests</BackToList>
+            <div className="space-y-2 px-4 pt-3 empty:hidden md:hidden">{selected && <Progress suite={suite} />}</div>
             <CaseDetail
               key={shown.id}
               workflow={workflow}

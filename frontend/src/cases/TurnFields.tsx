@@ -77,7 +77,7 @@ function CheckFields({ check, takesFocus, tools, onChange }: CheckProps) {
   const { kind, text, args } = check;
   const titles = Object.fromEntries(Object.entries(KINDS).map(([key, { title }]) => [key, title]));
   return (
-    <div className="grid gap-2 sm:grid-cols-[14rem_1fr]">
+    <div className="grid gap-2 max-sm:mb-2 max-sm:border-l-2 max-sm:pl-2 sm:grid-cols-[14rem_1fr]">
       <Choice<string>
         label="Kind of check"
         options={titles}
