@@ -47,7 +47,7 @@ export function Preview({ file, description, passage, actions, onClose }: Props)
   const start = fromItsLine < 0 ? whole.indexOf(cited) : fromItsLine;
   return (
     <Dialog wide title={name} description={description} onClose={onClose}>
-      <div className="flex gap-2">
+      <div className="flex gap-2 border-b pb-4">
         <Button icon="download" busy={save.isPending} onClick={() => save.mutate()}>
           Download
         </Button>

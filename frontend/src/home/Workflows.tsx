@@ -42,7 +42,7 @@ export function Workflows({ workflows }: { workflows: WorkflowSummary[] }) {
             <Search label="Search workflows" className="flex-1 sm:max-w-60" value={search} onChange={setSearch} />
             <select
               aria-label="Sort by"
-              className="input w-36"
+              className="input w-auto"
               value={order}
               onChange={(event) => setOrder(event.target.value as typeof order)}
             >

@@ -50,7 +50,10 @@ function CustomersMessage({ run }: { run: Run }) {
   return (
     <div className="flex max-w-[85%] flex-col items-start gap-1.5">
       {run.text && (
-        <p className="max-w-full rounded-2xl rounded-bl-md border bg-panel px-3.5 py-2 wrap-anywhere whitespace-pre-wrap">
+        <p
+          dir="auto"
+          className="max-w-full rounded-2xl rounded-bl-md border bg-panel px-3.5 py-2 wrap-anywhere whitespace-pre-wrap"
+        >
           {run.text.length > SHOWN_CHARACTERS ? `${run.text.slice(0, SHOWN_CHARACTERS)}…` : run.text}
         </p>
       )}

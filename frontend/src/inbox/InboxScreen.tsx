@@ -23,7 +23,7 @@ export function InboxScreen() {
   const [showsAll, setShowsAll] = useState(false);
   const count = useInboxCount();
   return (
-    <main className="flex h-dvh bg-panel max-md:[&_button.h-8]:min-h-10 max-md:[&_button.w-8]:min-w-10">
+    <main className="flex h-dvh bg-panel">
       <PageTitle text="Inbox" />
       <section
         aria-label="Inbox"

@@ -20,7 +20,7 @@ export function Button({ look = "plain", icon, busy, className = "", children, d
     <button
       type="button"
       disabled={disabled || busy}
-      className={`inline-flex h-8 shrink-0 items-center justify-center gap-2 rounded-lg text-sm font-medium whitespace-nowrap transition-colors disabled:opacity-45 ${children ? "px-3" : "w-8"} ${LOOKS[look]} ${className}`}
+      className={`inline-flex h-8 shrink-0 items-center justify-center gap-2 rounded-lg text-sm font-medium whitespace-nowrap transition-colors disabled:opacity-45 pointer-coarse:min-h-10 ${children ? "px-3" : "w-8 pointer-coarse:w-10"} ${LOOKS[look]} ${className}`}
       {...rest}
     >
       {(busy || icon) && <Icon name={busy || !icon ? "spinner" : icon} />}

@@ -40,23 +40,28 @@ export function Dialog({ title, description, wide, onClose, children }: Props) {
   return (
     <Base.Root open onOpenChange={leave}>
       <Base.Portal>
-        <Base.Overlay className="fixed inset-0 z-40 bg-black/45" />
+        <Base.Overlay className="fixed inset-0 z-40 bg-black/45 in-[.dark]:bg-black/65" />
         <Base.Content
           {...(description ? {} : { "aria-describedby": undefined })}
           // A stray click beside it must not throw away what was typed into it.
           onInteractOutside={(event) => document.querySelector("[role=dialog] form") && event.preventDefault()}
           onInput={noteTyping}
           onCloseAutoFocus={() => opener?.focus()}
-          className={`floating nokey fixed top-[10vh] left-1/2 z-40 flex max-h-[82vh] w-[92vw] -translate-x-1/2 flex-col outline-none ${wide ? "max-w-3xl" : "max-w-md"}`}
+          className={`floating nokey fixed top-3 left-1/2 z-40 flex max-h-[calc(100dvh-1.5rem)] w-[calc(100vw-1.5rem)] -translate-x-1/2 flex-col outline-none sm:top-[8vh] sm:max-h-[86vh] ${wide ? "max-w-3xl" : "max-w-md"}`}
         >
-          <div className="px-5 pt-4 pr-14">
+          <div className="px-5 pt-4 pr-14 pb-3">
             <Base.Title className="text-[15px] font-semibold wrap-anywhere">{title}</Base.Title>
             {description && (
               <Base.Description className="mt-1 text-sm wrap-anywhere text-muted">{description}</Base.Description>
             )}
           </div>
-          <div className="space-y-4 overflow-y-auto p-5 pt-4">{children}</div>
-          <IconButton icon="close" label="Close" className="absolute top-3 right-3" onClick={leave} />
+          <div className="space-y-4 overflow-y-auto p-5 pt-1">{children}</div>
+          <IconButton
+            icon="close"
+            label="Close"
+            className="absolute top-3 right-3 pointer-coarse:top-2 pointer-coarse:right-2"
+            onClick={leave}
+          />
           {isAsking && (
             <Confirm
               title="Discard what you typed?"

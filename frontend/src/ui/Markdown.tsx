@@ -72,7 +72,7 @@ export const Markdown = memo(function Markdown({ text, extension }: { text: stri
   const marked = withFormulasMarked(text);
   const renderers = [...useRenderer("formulas", marked.includes("$$")), ...useRenderer("code", /```\w/.test(text))];
   return (
-    <div className="markdown">
+    <div className="markdown" dir="auto">
       <ReactMarkdown
         remarkPlugins={[...PLUGINS, ...(extension?.plugins ?? [])]}
         rehypePlugins={renderers}

@@ -6,7 +6,7 @@ type Props = Omit<ComponentProps<"input">, "onChange"> & { label: string; onChan
 export function Search({ label, onChange, className = "", ...rest }: Props) {
   return (
     <div className={`relative min-w-0 ${className}`}>
-      <Icon name="search" className="absolute top-2.5 left-2.5 text-xs text-muted" />
+      <Icon name="search" className="absolute top-1/2 left-2.5 -translate-y-1/2 text-xs text-muted" />
       <input
         type="search"
         className="input pl-7"
