@@ -5,6 +5,7 @@ from copy import deepcopy
 from tests.browser.random_edits.settings import DECLARED, SETTINGS
 
 MOST_NODES = 8
+KEPT_TYPES = ("trigger_chat", "deep_agent", "switch")
 NAMES = ("Solver", "Sort", "Sorter", "Thanks", "Reply", "Späte Antwort", "Step 2")
 
 
@@ -31,9 +32,12 @@ async def add_node(user):
 
 
 async def delete_node(user):
-    if len(user.meant.nodes) <= 4:
+    """An agent and a Switch stay, or most later edits would have nothing to work on."""
+    types = [node.type for node in user.meant.nodes]
+    spare = [node for node in user.meant.nodes if node.type not in KEPT_TYPES or types.count(node.type) > 1]
+    if not spare:
         return
-    node = _any_node(user)
+    node = user.random.choice(spare)
     async with user.step(f"Delete {node.name}"):
         await user.tab.choose(node)
         if user.random.random() < 0.5:
