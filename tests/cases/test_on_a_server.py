@@ -29,6 +29,14 @@ def outdated_by(server):
     return {side: result[side]["outdated_by"] for side in ("draft", "live")}
 
 
+def test_a_judge_at_a_misspelt_provider_is_not_saved(server):
+    server.put(workflow({"model": "gpt-4o"}))
+    refusal = server.api.put(CASES, json={"judge": "antropic:x", "cases": [GREETS]})
+    assert refusal.is_client_error
+    assert "Did you mean 'anthropic'?" in refusal.text
+    assert server.api.put(CASES, json={"judge": "anthropic:x", "cases": [GREETS]}).is_success
+
+
 @pytest.mark.databases("sqlite", "postgres")
 def test_the_draft_runs_beside_the_live_version(server, live):
     put_cases(server, GREETS)

@@ -1,6 +1,7 @@
 import type { Case } from "./cases";
 import { named, type Pair } from "./checks";
 import { Rows, textOf } from "./Rows";
+import { UnknownTool } from "./UnknownTool";
 
 const ERROR = "$error";
 
@@ -45,6 +46,7 @@ export function StubFields({
                 value={tool}
                 onChange={({ target }) => change([target.value, result])}
               />
+              <UnknownTool name={tool} />
               <label className="flex items-center gap-2 text-xs text-muted">
                 <input type="checkbox" className="accent-brand" checked={fails} onChange={() => set(text, !fails)} />
                 The call fails

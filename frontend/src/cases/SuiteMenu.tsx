@@ -9,6 +9,7 @@ import { chooseFiles, saveFile } from "../ui/files";
 import { counted } from "../ui/format";
 import { ActionForm, TextInput } from "../ui/Labelled";
 import { Menu } from "../ui/Menu";
+import { Note } from "../ui/Note";
 import { quoted, Snippet } from "../ui/Snippet";
 import { toast } from "../ui/Toasts";
 import type { Case, CaseFile } from "./cases";
@@ -91,6 +92,7 @@ function Judge({ workflow, file, onClose }: Props & { onClose: () => void }) {
   const save = useMutation({
     mutationFn: () => changeCases(workflow, (kept) => ({ ...kept, judge })),
     onSuccess: onClose,
+    meta: { showsOwnError: true },
   });
   return (
     <Dialog
@@ -105,6 +107,7 @@ function Judge({ workflow, file, onClose }: Props & { onClose: () => void }) {
           value={judge}
           onChange={setJudge}
         />
+        {save.error && <Note tone="bad">{save.error.message}</Note>}
         <div className="flex justify-end">
           <Button type="submit" look="primary" busy={save.isPending}>
             Save

@@ -2,6 +2,7 @@ import { Labelled } from "../ui/Labelled";
 import type { CaseTurn, Expectations } from "./cases";
 import { isAboutTool, KINDS, othersIn, type Check, type Kind } from "./checks";
 import { Pairs, Rows } from "./Rows";
+import { UnknownTool } from "./UnknownTool";
 
 export interface EditedTurn {
   turn: CaseTurn;
@@ -84,16 +85,19 @@ function CheckFields({ check, takesFocus, tools, onChange }: CheckProps) {
         value={kind}
         onChange={(chosen) => onChange({ ...check, kind: chosen as Kind })}
       />
-      <input
-        aria-label={KINDS[kind].title}
-        placeholder={KINDS[kind].example}
-        className="input"
-        autoFocus={takesFocus && check === NEW_CHECK}
-        list={isAboutTool(kind) ? tools : undefined}
-        inputMode={kind === "max_cost_usd" ? "decimal" : undefined}
-        value={text}
-        onChange={({ target }) => onChange({ ...check, text: target.value })}
-      />
+      <div className="space-y-1">
+        <input
+          aria-label={KINDS[kind].title}
+          placeholder={KINDS[kind].example}
+          className="input"
+          autoFocus={takesFocus && check === NEW_CHECK}
+          list={isAboutTool(kind) ? tools : undefined}
+          inputMode={kind === "max_cost_usd" ? "decimal" : undefined}
+          value={text}
+          onChange={({ target }) => onChange({ ...check, text: target.value })}
+        />
+        {isAboutTool(kind) && <UnknownTool name={text} />}
+      </div>
       {kind === "calls" && (
         <div className="sm:col-start-2">
           <Pairs noun="argument" pairs={args} onChange={(pairs) => onChange({ ...check, args: pairs })} />

@@ -7,6 +7,7 @@ import json
 import re
 import secrets
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -14,9 +15,10 @@ from deepnode.cases.results import Judgement
 from deepnode.credentials.endpoints import own_credential
 from deepnode.credentials.store import Credentials
 from deepnode.plumbing.text import clip
-from deepnode.providers.settings import split_model_name
+from deepnode.providers.settings import ModelSettings, misspelt_provider, split_model_name
 from deepnode.runs.history.objects import Run
-from deepnode.spec.errors import InputError
+from deepnode.spec.config import parse_config
+from deepnode.spec.errors import ConfigError, InputError
 from deepnode.storage.storage import Storage
 from deepnode.workflow.settings import setting_of
 from deepnode.workflow.validation import ValidWorkflow, validate
@@ -33,11 +35,26 @@ _DECOY = "It mentions the serial number {number}."
 _CONTEXT_CHARACTERS = 4000
 
 
-def judge_for(document: Mapping[str, Any], model_name: str, storage: Storage) -> ValidWorkflow:
-    """Blocking. It has the model of the workflow's first agent, or another one by its name."""
+def _first_model(document: Mapping[str, Any]) -> dict[str, Any] | None:
     nodes = {node["id"]: node for node in document["nodes"]}
     wires = (edge for edge in document.get("edges", ()) if edge.get("label") == "llm")
-    model = next((nodes[edge["source"]] for edge in wires), None)
+    return next((nodes[edge["source"]] for edge in wires if edge["source"] in nodes), None)
+
+
+def check_judge(document: Mapping[str, Any], model_name: str) -> None:
+    model = _first_model(document)
+    if model is None or model["type"] != "ai_model":
+        return
+    # The canvas shows a mistake in the model's own settings at that node.
+    with suppress(ConfigError):
+        if meant := misspelt_provider(parse_config(ModelSettings, model.get("config")), model_name):
+            raise InputError(f"The judge '{model_name}' names no provider. Did you mean '{meant}'?")
+
+
+def judge_for(document: Mapping[str, Any], model_name: str, storage: Storage) -> ValidWorkflow:
+    """Blocking. It has the model of the workflow's first agent, or another one by its name."""
+    check_judge(document, model_name)
+    model = _first_model(document)
     if model_name:
         model = _named(model_name, model, storage)
     if model is None:

@@ -16,8 +16,9 @@ from typing import Any, Literal
 from pydantic import Field
 from sqlalchemy import select, update
 
-from deepnode.cases.criteria import judge_for
-from deepnode.cases.library import CaseLibrary, CaseToRun, Compared, Side
+from deepnode.cases.criteria import check_judge, judge_for
+from deepnode.cases.format import CaseFile
+from deepnode.cases.library import CaseLibrary, CaseToRun, Compared, Side, StoredCases
 from deepnode.cases.plans import plan_for
 from deepnode.cases.results import CaseResult
 from deepnode.cases.running import Bench, run_case
@@ -83,6 +84,11 @@ class Suites:
             if self._at_work:
                 await asyncio.wait(self._at_work, timeout=_WIND_DOWN_SECONDS)
             await cancel(*self._at_work)
+
+    def save(self, workflow_id: str, written: CaseFile, *, over: str | None) -> StoredCases:
+        """Blocking."""
+        check_judge(Drafts(self._database).get(workflow_id).document, written.judge)
+        return self.library.replace(workflow_id, written, over=over)
 
     def results(self, workflow_id: str) -> Results:
         """Blocking."""

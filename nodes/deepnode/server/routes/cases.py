@@ -54,7 +54,7 @@ async def save_cases(
 
     def save() -> Response:
         written = parse_case_file(parse_data(content, limits.CASES_BYTES, expect_json=expect_json))
-        return _with_revision(services.suites.library.replace(id, written, over=over))
+        return _with_revision(services.suites.save(id, written, over=over))
 
     return await services.storage.call_slow(save)
 
