@@ -106,7 +106,7 @@ export function ChatPanel({ isWide }: { isWide?: boolean }) {
     <>
       {isWide && <div className="hidden w-72 shrink-0 flex-col border-r p-2 md:flex">{conversations}</div>}
       <div className="flex min-h-0 min-w-0 flex-1 flex-col">
-        <div className="flex h-11 shrink-0 items-center border-b pr-2 pl-4">
+        <div className="flex h-11 shrink-0 items-center border-b pr-2 pl-4 min-[1700px]:h-14">
           <h2 className="flex-1 truncate text-sm font-medium">
             {opening === "" ? "Attachment" : turns?.length ? opening : "New conversation"}
           </h2>

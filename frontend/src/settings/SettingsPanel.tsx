@@ -1,6 +1,6 @@
 import { useNodeTypes } from "../api/queries";
 import { withSettings } from "../editor/branches";
-import { fragmentOf, nodeById, withNode } from "../editor/graph";
+import { fragmentOf, nodeById, titleOf, withNode } from "../editor/graph";
 import { isSame } from "../editor/merge";
 import { linked, removed, withOwnTitles } from "../editor/names";
 import { edit, useEditor, useWorkflow } from "../editor/store";
@@ -44,26 +44,23 @@ export function SettingsPanel() {
   const chosen = workflow.nodes.filter((each) => selected.has(each.id));
   const [node] = chosen;
   const problems = useProblemsOf(node?.id ?? "");
-  if (!node || chosen.length > 1) {
-    const title = node ? `${counted(chosen.length, "node")} selected` : "No node selected";
-    return (
-      <>
-        <Empty icon="settings" title={title} text="Click one node on the canvas to see its settings." />
-        {!node && <WorkflowSettings />}
-      </>
-    );
+  if (!node) return <WorkflowSettings />;
+  if (chosen.length > 1) {
+    const title = `${counted(chosen.length, "node")} selected`;
+    return <Empty icon="settings" title={title} text="Click one node on the canvas to see its settings." />;
   }
   const type = types.get(node.type);
+  const typeTitle = type?.title ?? node.type;
   return (
     <div key={node.id} className="flex min-h-0 flex-1 flex-col">
-      <div className="flex items-center gap-1 border-b py-2.5 pr-2.5 pl-4">
+      <div className="flex h-14 shrink-0 items-center gap-1 border-b pr-2.5 pl-4">
         <NodeIcon type={type} className="size-9 text-base" />
         <div className="min-w-0 flex-1">
           <input
             aria-label="Node name"
-            className="w-full rounded-md px-1.5 font-semibold placeholder:text-ink placeholder:opacity-100 hover:bg-sunken focus:placeholder:opacity-40"
+            className="w-full truncate rounded-md px-1.5 font-semibold placeholder:text-ink placeholder:opacity-100 hover:bg-sunken focus:placeholder:opacity-40"
             value={node.label ?? ""}
-            placeholder={type?.title ?? node.type}
+            placeholder={titleOf({ ...node, label: "" }, types)}
             onChange={({ target }) => edit((before) => withNode(before, node.id, { label: target.value }), "label")}
             onBlur={() =>
               useEditor.setState(({ workflow: before }) => ({
@@ -72,7 +69,7 @@ export function SettingsPanel() {
             }
           />
           <p className="truncate px-1.5 text-xs text-muted" title="Its id, in workflow files and in the API">
-            {type?.title ?? node.type} · <span className="font-mono">{node.id}</span>
+            {titleOf(node, types) !== typeTitle && `${typeTitle} · `}id: <span className="font-mono">{node.id}</span>
           </p>
         </div>
         <IconButton icon="copy" label="Duplicate this node" onClick={() => paste(fragmentOf(workflow, selected))} />

@@ -2,10 +2,12 @@ import { edit, useWorkflow } from "../editor/store";
 import { useCheck } from "../editor/useCheck";
 import { FinishedInput } from "../ui/FinishedInput";
 import { counted, sentence } from "../ui/format";
+import { Icon } from "../ui/Icon";
 import { Labelled } from "../ui/Labelled";
 import { numberIn, numberMistake } from "../ui/numbers";
 import { useKept } from "../ui/useKept";
 import { countsMessages, LIMITS, type LimitName } from "../usage/limits";
+import { FieldRow } from "./FieldRow";
 import { Help } from "./Help";
 
 const USUAL_DAYS = [365, 180, 90, 30, 7];
@@ -16,23 +18,40 @@ export function WorkflowSettings() {
   const own = Intl.DateTimeFormat().resolvedOptions().timeZone;
   const zones = new Set(["UTC", own, timezone, ...Intl.supportedValuesOf("timeZone")]);
   return (
-    <div className="space-y-1.5 overflow-y-auto border-t p-4">
-      <label className="block space-y-1.5">
-        <span className="block text-sm font-medium">Time zone</span>
-        <select
-          className="input"
-          value={timezone}
-          onChange={({ target }) => edit((before) => ({ ...before, timezone: target.value }))}
+    <>
+      <div className="flex h-14 shrink-0 items-center gap-2.5 border-b px-4">
+        <span className="grid size-9 shrink-0 place-items-center rounded-lg bg-sunken text-muted">
+          <Icon name="settings" />
+        </span>
+        <div>
+          <h2 className="font-semibold">Workflow settings</h2>
+          <p className="text-xs text-muted">Click a node on the canvas to see its own.</p>
+        </div>
+      </div>
+      <div className="space-y-5 overflow-y-auto p-4">
+        <FieldRow
+          title="Time zone"
+          help="It sets `{{ today }}` and `{{ now }}` in prompts, and when the daily limits start again."
+          path="timezone"
+          problems={[]}
         >
-          {[...zones].map((zone) => (
-            <option key={zone}>{zone}</option>
-          ))}
-        </select>
-      </label>
-      <Help text="The workflow's time zone, for `{{ today }}` and `{{ now }}` in prompts, and for the daily limits." />
-      <Retention />
-      <DailyLimits className="pt-4" />
-    </div>
+          {(input) => (
+            <select
+              {...input}
+              className="input"
+              value={timezone}
+              onChange={({ target }) => edit((before) => ({ ...before, timezone: target.value }))}
+            >
+              {[...zones].map((zone) => (
+                <option key={zone}>{zone}</option>
+              ))}
+            </select>
+          )}
+        </FieldRow>
+        <Retention />
+        <DailyLimits className="border-t pt-4" />
+      </div>
+    </>
   );
 }
 
@@ -41,10 +60,15 @@ function Retention() {
   const days = useWorkflow().retention_days;
   const choices = [...new Set([...USUAL_DAYS, ...(days ? [days] : [])])].sort((one, other) => other - one);
   return (
-    <>
-      <label className="block space-y-1.5 pt-4">
-        <span className="block text-sm font-medium">Erase idle conversations</span>
+    <FieldRow
+      title="Erase idle conversations"
+      help="Each goes for good, with its runs and attachments. A user's memory files and own files stay."
+      path="retention_days"
+      problems={[]}
+    >
+      {(input) => (
         <select
+          {...input}
           className="input"
           value={days ?? ""}
           onChange={({ target }) =>
@@ -58,9 +82,8 @@ function Retention() {
             </option>
           ))}
         </select>
-      </label>
-      <Help text="Each goes for good, with its runs and attachments. A user's memory files and own files stay." />
-    </>
+      )}
+    </FieldRow>
   );
 }
 
@@ -69,7 +92,8 @@ export function DailyLimits({ className = "" }: { className?: string }) {
   return (
     <div className={`space-y-1.5 ${className}`}>
       <h2 className="heading">Daily limits</h2>
-      <div className="grid grid-cols-2 items-end gap-2">
+      <Help text="Past a limit, a message is refused politely, with no model call. Your own messages count too. With neither limit for all users set, guests together get 1,000 messages and $10 a day." />
+      <div className="grid grid-cols-2 items-start gap-3 pt-1.5">
         {(Object.keys(LIMITS) as LimitName[]).map((name) => (
           <Limit key={name} name={name} />
         ))}
@@ -82,7 +106,6 @@ export function DailyLimits({ className = "" }: { className?: string }) {
             </p>
           ),
       )}
-      <Help text="Past a limit, a message is refused politely, with no model call. Your own messages count too. With neither limit for all users set, guests together get 1,000 messages and $10 a day." />
     </div>
   );
 }

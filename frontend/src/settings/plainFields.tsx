@@ -119,7 +119,7 @@ export function LinesField({ value, onChange, input, node, path }: WidgetProps) 
   return (
     <textarea
       {...input}
-      className="input block field-sizing-content font-mono text-xs"
+      className="input block field-sizing-content resize-none font-mono text-xs leading-[19px] placeholder:font-sans"
       spellCheck={false}
       placeholder="One on each line"
       {...(actsAtOnce ? whenFinished : { value: text, onChange: ({ target }) => change(target.value) })}
