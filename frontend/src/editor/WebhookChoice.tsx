@@ -26,11 +26,13 @@ export function WebhookChoice() {
       <section
         key={node.id}
         aria-label={`${title} behind a webhook`}
-        className="flex min-h-12 flex-wrap items-center gap-2 border-b bg-amber/12 px-4 py-1.5 text-sm"
+        className="flex min-h-12 flex-wrap items-center justify-end gap-1.5 border-b bg-amber/12 py-1.5 pr-2.5 pl-4 text-sm"
       >
-        <Icon name="pause" className="text-warn" />
-        <p className="min-w-0 flex-1 basis-64 wrap-anywhere">
-          <b className="font-semibold">{title}:</b> {sentence(warning.message)}
+        <p className="flex min-w-0 flex-1 basis-80 items-center gap-2.5 wrap-anywhere">
+          <Icon name="pause" className="text-warn" />
+          <span>
+            <b className="font-semibold">{title}:</b> {sentence(warning.message)}
+          </span>
         </p>
         {Object.entries(field?.hint.labels ?? {}).map(([choice, label]) => (
           <Button key={choice} look={choice === "ask" ? "primary" : "plain"} onClick={() => choose(choice)}>

@@ -75,7 +75,7 @@ export function ConditionField({ field, path, problems, condition, argumentNames
           )
         }
       </FieldRow>
-      <div className="flex gap-3">
+      <div className="mt-1 flex gap-3">
         {readable && (
           <button className={LINK} onClick={() => setWantsExpression(!wantsExpression)}>
             {wantsExpression ? "Edit as a comparison" : "Edit as an expression"}
