@@ -98,7 +98,7 @@ async def test_from_an_empty_canvas_to_an_approved_file(canvas, provider):
 
 async def test_the_tour_is_marked_as_scripted_and_one_dialog_makes_it_real(canvas, provider):
     page, chat = canvas.page, canvas.chat
-    await page.set_viewport_size({"width": 1920, "height": 1120})
+    await page.set_viewport_size({"width": 1760, "height": 1074})
     await canvas.open()
     await canvas.button("Take the scripted tour").click()
     await expect(page.get_by_text("These replies are pre-written")).to_be_visible()
