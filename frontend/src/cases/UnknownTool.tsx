@@ -4,7 +4,7 @@ import { useCheck } from "../editor/useCheck";
 /** Warns of a name that none of the workflow's tools has. It is silent while an MCP server's names are unknown. */
 export function UnknownTool({ name }: { name: string }) {
   const { tools } = useCheck();
-  const wires = useWorkflow().edges.filter((edge) => edge.label === "tool");
+  const wires = (useWorkflow().edges ?? []).filter((edge) => edge.label === "tool");
   const names = Object.values(tools).flat();
   const areAllListed = names.length > 0 && wires.every(({ source }) => tools[source]?.length);
   // A tool whose name is taken gets a number, as in `lookup_2`.
