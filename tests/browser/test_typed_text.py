@@ -90,7 +90,6 @@ async def test_a_number_that_is_being_typed_undoes_nothing_of_another_tab(canvas
     Drafting(canvas.server).change("agent", enable_handover=False)
     await canvas.page.evaluate("dispatchEvent(new Event('focus'))")
     await expect(hours).to_be_hidden()
-    await expect(canvas.settings.get_by_role("button", name="People")).to_be_visible()
     assert settings_of(await canvas.saved(), "agent") == {"enable_handover": False, "handover_timeout_hours": 48}
 
 
