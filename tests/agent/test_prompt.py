@@ -142,7 +142,7 @@ def test_an_undefined_name_fails_before_any_call(build, provider):
 
 
 def test_the_build_fails_without_a_model():
-    with pytest.raises(ConfigError, match="node 'n1': no model is wired"):
+    with pytest.raises(ConfigError, match="node 'n1': no model is connected"):
         build_deep_agent({}, node_id="n1")
 
 

@@ -150,7 +150,7 @@ def test_a_host_can_resolve_model_names_itself(build, chat_model, provider):
             "'require_approval': the agent has no tool named 'lokup'. Did you mean 'lookup'",
         ),
         ({"require_approval": ["write_file"]}, "It needs Files .'enable_filesystem'"),
-        ({"lead_tools": ["nope"]}, "'lead_tools': no wired tool is named 'nope'"),
+        ({"lead_tools": ["nope"]}, "'lead_tools': no connected tool is named 'nope'"),
         ({"subagents": [helper("a", tools=["grep"])]}, r"subagents\[0\].tools.*built in"),
         ({"subagents": [helper("a"), helper("a ")]}, "two subagents are named 'a'"),
         ({"subagents": [{"name": "a", "description": "b"}]}, r"subagents\[0\].system_prompt': a value is required"),

@@ -89,11 +89,11 @@ def problems(document):
         ("nodes.+", {"id": "agent", "type": "reply"}, "node 'agent': two nodes have this id"),
         ("nodes.+", {"type": "reply"}, "nodes[5].id: a value is required"),
         ("edges.0", ..., "node 'agent': no messages reach it"),
-        ("edges.1", ..., "node 'agent': no model is wired. Connect one to its Model handle (edge label 'llm')."),
+        ("edges.1", ..., "node 'agent': no model is connected. Connect one to its Model handle (edge label 'llm')."),
         ("edges.1.label", ..., "edges[1]: 'model' is a model, so its edge to 'agent' needs the label 'llm'."),
         ("edges.1.source", "modle", "edges[1]: there is no node 'modle'. Did you mean 'model'?"),
         ("edges.0.label", "tool", "the edge takes no label"),
-        ("edges.+", {"source": "calculator", "target": "out", "label": "tool"}, "'out' has no handle for one"),
+        ("edges.+", {"source": "calculator", "target": "out", "label": "tool"}, "'out' cannot take one"),
         ("edges.+", {"source": "out", "target": "chat"}, "'chat' takes no input"),
         ("edges.+", {"source": "out", "target": "agent"}, "The flow runs in a cycle"),
         ("nodes", [{"id": f"n{n}", "type": "calculator"} for n in range(501)], "there are 501; the limit is 500"),
@@ -156,12 +156,12 @@ def test_the_model_handle_takes_exactly_one():
     (problem,) = problems(
         changed(("nodes.+", second), ("edges.+", {"source": "second", "target": "agent", "label": "llm"}))
     )
-    assert "2 nodes are wired to its Model handle" in problem
+    assert "2 nodes are connected to its Model handle" in problem
 
 
 def test_a_cost_limit_needs_a_price():
     (problem,) = problems(changed(("nodes.1.config.model", "my-own"), ("nodes.2.config.max_cost_usd", 1)))
-    assert "'max_cost_usd': the wired model has no known price" in problem
+    assert "'max_cost_usd': the connected model has no known price" in problem
 
 
 def test_an_id_with_a_hyphen_in_an_expression_is_explained():

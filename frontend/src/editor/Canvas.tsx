@@ -173,7 +173,7 @@ export function Canvas() {
           <Empty
             icon="brain"
             title="Start with three nodes"
-            text="Click Chat, Deep Agent and AI Model in the list of nodes, and they are wired for you. You can also drag them here."
+            text="Click Chat, Deep Agent and AI Model in the list of nodes, and they are connected for you. You can also drag them here."
           />
         </div>
       )}

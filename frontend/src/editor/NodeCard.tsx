@@ -50,7 +50,7 @@ export const NodeCard = memo(function NodeCard({ id, selected }: NodeProps) {
             {!type ? (
               "Not installed"
             ) : isPart(type) && !isWired ? (
-              "Not wired to an agent"
+              "Not connected to an agent"
             ) : type?.listens ? (
               <TriggerName node={node} />
             ) : (
@@ -121,7 +121,7 @@ function Parts({ id, type }: { id: string; type: NodeType }) {
           className="mx-3 mb-2.5 flex items-center gap-2 rounded-md bg-amber/12 px-2 py-1 text-xs font-medium text-warn"
         >
           <Icon name="warning" />
-          No {handle.accepts} is wired
+          No {handle.accepts} is connected
         </p>
       ))}
       <div className="flex border-t">
@@ -132,8 +132,8 @@ function Parts({ id, type }: { id: string; type: NodeType }) {
             className="relative flex flex-1 justify-center pt-2.5 pb-4"
           >
             <button
-              title={`Wire a ${handle.accepts}`}
-              aria-label={`${handle.title}: wire a ${handle.accepts}`}
+              title={`Connect a ${handle.accepts}`}
+              aria-label={`${handle.title}: connect a ${handle.accepts}`}
               onClick={() => offerNodes({ node: id, handle: handle.label })}
               className="tinted nodrag flex h-6 items-center gap-1.5 rounded-full px-2.5 text-xs font-semibold"
             >

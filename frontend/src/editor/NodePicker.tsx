@@ -23,9 +23,9 @@ export function NodePicker() {
   const handle = own?.handles.find((each) => each.label === from.handle);
   const name = titleOf(node, types);
   const title = handle
-    ? `Wire a ${handle.accepts} to ${name}`
+    ? `Connect a ${handle.accepts} to ${name}`
     : isOut(from.handle)
-      ? `Wire ${name} to…`
+      ? `Connect ${name} to…`
       : `What comes before ${name}?`;
   const existing = workflow.nodes
     .map((other) => ({ other, edge: edgeTo(workflow, types, from, other.id) }))

@@ -42,8 +42,8 @@ describe("wiring", () => {
     [{ source: "calc", target: "second", label: "tool" }, undefined],
     [{ source: "calc", target: "second", label: "llm" }, "Calculator goes into the Tools handle."],
     [{ source: "chat", target: "second", label: "tool" }, "Chat goes into the input on the left."],
-    [{ source: "agent", target: "chat" }, "Deep Agent cannot be wired to Chat."],
-    [{ source: "chat", target: "agent" }, "These are already wired."],
+    [{ source: "agent", target: "chat" }, "Deep Agent cannot be connected to Chat."],
+    [{ source: "chat", target: "agent" }, "These are already connected."],
     [{ source: "second", target: "agent" }, "That would make a loop."],
   ])("judges %o", (edge, reason) => expect(refusal(workflow, types, edge)).toBe(reason));
 

@@ -19,8 +19,8 @@ it("shows a mentioned node by its title", () => {
 });
 
 it("leaves a quoted word alone that only looks like a node's id", () => {
-  const given = problem({ message: "no wired tool is named 'agent'." });
-  expect(problemMessage(given, workflow, types)).toBe("no wired tool is named 'agent'.");
+  const given = problem({ message: "no connected tool is named 'agent'." });
+  expect(problemMessage(given, workflow, types)).toBe("no connected tool is named 'agent'.");
 });
 
 it("hides the keys of the workflow file", () => {

@@ -34,13 +34,13 @@ export function refusal(workflow: Workflow, types: NodeTypes, edge: WorkflowEdge
   const [source, target] = [nodeById(workflow, edge.source), nodeById(workflow, edge.target)];
   const [sourceType, targetType] = [types.get(source?.type ?? ""), types.get(target?.type ?? "")];
   const fitting = labelBetween(sourceType, targetType);
-  if (edge.source === edge.target) return "A node cannot be wired to itself.";
-  if (fitting === undefined) return `${titleOf(source, types)} cannot be wired to ${titleOf(target, types)}.`;
+  if (edge.source === edge.target) return "A node cannot be connected to itself.";
+  if (fitting === undefined) return `${titleOf(source, types)} cannot be connected to ${titleOf(target, types)}.`;
   if (fitting !== (edge.label ?? "")) {
     const handle = targetType?.handles.find((each) => each.label === fitting);
     return `${titleOf(source, types)} goes into ${handle ? `the ${handle.title} handle` : "the input on the left"}.`;
   }
-  if (edgesOf(workflow).some((other) => edgeId(other) === edgeId(edge))) return "These are already wired.";
+  if (edgesOf(workflow).some((other) => edgeId(other) === edgeId(edge))) return "These are already connected.";
   if (upstreamOf(workflow, edge.source).some((node) => node.id === edge.target)) return "That would make a loop.";
 }
 

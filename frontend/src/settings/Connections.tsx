@@ -41,7 +41,7 @@ export function Connections({ node, type }: { node: WorkflowNode; type: NodeType
                 return (
                   <button
                     key={edgeId(edge)}
-                    aria-label={`Unwire ${name}`}
+                    aria-label={`Disconnect ${name}`}
                     title="Unwire"
                     onClick={() => edit((before) => without(before, new Set([edgeId(edge)])))}
                     className="flex h-6 max-w-full items-center gap-1.5 rounded-md bg-sunken px-2 text-xs font-medium hover:text-bad"
@@ -54,7 +54,7 @@ export function Connections({ node, type }: { node: WorkflowNode; type: NodeType
           </div>
           <IconButton
             icon="add"
-            label={`Wire: ${title}`}
+            label={`Connect: ${title}`}
             onClick={() => offerNodes({ node: node.id, handle: label })}
           />
         </div>

@@ -50,7 +50,7 @@ export function ToolsField({ field, value, onChange, input, node }: WidgetProps)
     >
       {field.isNullable && (
         <Chip checked={isAll} onChange={() => onChange(isAll ? [] : undefined)}>
-          All wired tools
+          All connected tools
         </Chip>
       )}
       <ToolChips available={available} chosen={chosen} isComplete={!isIncomplete} onToggle={toggle} />
@@ -59,7 +59,7 @@ export function ToolsField({ field, value, onChange, input, node }: WidgetProps)
           {ask.isPending ? "Asking the MCP server…" : "Show the MCP server's tools"}
         </button>
       )}
-      {!available.length && !isIncomplete && <span className="text-xs text-muted">No tool is wired yet.</span>}
+      {!available.length && !isIncomplete && <span className="text-xs text-muted">No tool is connected yet.</span>}
       {ask.error && <p className="w-full text-xs font-medium wrap-anywhere text-bad">{causeOf(ask.error)}</p>}
     </div>
   );

@@ -214,6 +214,6 @@ def as_tools(wired: Sequence[Any] | None, node_id: str) -> list[BaseTool]:
     given = [item for entry in wired or () for item in (entry if isinstance(entry, list | tuple) else [entry])]
     for item in given:
         if not isinstance(item, BaseTool) and not (callable(item) and item.__doc__ and hasattr(item, "__name__")):
-            message = f"{item!r} is not a tool. Wire a LangChain tool, or a function with a docstring."
+            message = f"{item!r} is not a tool. Connect a LangChain tool, or a function with a docstring."
             raise ConfigError([Problem(message, node=node_id)])
     return [item if isinstance(item, BaseTool) else tool(item) for item in given]

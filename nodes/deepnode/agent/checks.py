@@ -44,7 +44,7 @@ def find_problems(
     if has_price and config.max_cost_usd is not None:
         for name in dict.fromkeys(["", *config.model_names().values()]):
             if not has_price(name):
-                model = f"the model '{name}'" if name else "the wired model"
+                model = f"the model '{name}'" if name else "the connected model"
                 fix = f"Enter it under the model's Prices ('prices'), or set a {_named('max_total_tokens')} instead."
                 cause = f"{model} has no known price, so its cost cannot be counted."
                 keys = ("prices", "max_total_tokens")
@@ -117,8 +117,8 @@ def _unknown_tools(config: AgentConfig, names: ToolNames) -> Iterator[Problem]:
             if name in _SWITCHES:
                 fix = f"It is built in, and comes with {_named(_SWITCHES[name])}. Remove it from this list."
             else:
-                fix = suggest(name, names.offered) if names.offered else "Wire it, or remove the name."
-            yield _unknown_tool(name, f"no wired tool is named '{name}'. {fix}", setting)
+                fix = suggest(name, names.offered) if names.offered else "Connect it, or remove the name."
+            yield _unknown_tool(name, f"no connected tool is named '{name}'. {fix}", setting)
     for name in config.require_approval:
         if name in names.built_in or names.select([name]):
             continue

@@ -23,9 +23,9 @@ def find_warnings(config: AgentConfig, wired_tools: Sequence[str] | None) -> Ite
     if wired_tools is None:
         return
     if config.enable_grading and not {*config.lookup_tools, SEARCH_KNOWLEDGE} & set(wired_tools):
-        yield _warning("there is nothing to grade. Wire a search tool, and tick it under Lookups.", "enable_grading")
+        yield _warning("there is nothing to grade. Connect a search tool, and tick it under Lookups.", "enable_grading")
     if config.enable_tool_search and not wired_tools:
-        yield _warning("no tool is wired, so there is none to load.", "enable_tool_search")
+        yield _warning("no tool is connected, so there is none to load.", "enable_tool_search")
 
 
 def uncalled_tools(config: AgentConfig, nodes: Sequence[WiredNode]) -> Iterator[Problem]:

@@ -31,7 +31,7 @@ class WebSearchConfig(ToolConfig):
     credential: Annotated[Trimmed, Hint("service_credential")] = Field(
         "",
         title="Credential",
-        description="The name of a stored key. For Tavily, leave it empty to use `TAVILY_API_KEY`.",
+        description="The name of a stored key for SearXNG or Tavily. Tavily otherwise uses `TAVILY_API_KEY`.",
     )
 
 
@@ -71,7 +71,7 @@ SPEC = NodeSpec(
     type="web_search",
     kind="tool",
     title="Web Search",
-    description="Gives the agent `web_search(query)`.",
+    description="Lets the agent search the web.",
     config=WebSearchConfig,
     build=_build,
     check=_check,

@@ -70,7 +70,7 @@ def check_models(workflow: ValidWorkflow, base_dir: Path) -> bool:
     """Whether no check failed."""
     models = _models(workflow, base_dir, Storage())
     if not models:
-        raise InputError("There is nothing to check, as no agent has a real model. Wire an ai_model node to one.")
+        raise InputError("There is nothing to check, as no agent has a real model. Connect an ai_model node to one.")
     is_well = True
     with asyncio.Runner() as loop:
         for title, open_model in models.items():

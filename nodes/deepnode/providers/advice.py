@@ -22,7 +22,10 @@ _BY_WORDS = (
     (r"--jinja", "Start llama-server with --jinja."),
     (r"Unexpected endpoint", "Check 'base_url': it usually ends in /v1."),
     (r"not support tools|support tool use|tool calling.* not supported", "Choose a model that can call tools."),
-    (r"'tools'.*(too long|maximum)|too many tools", "Turn on the agent's 'enable_tool_search', or wire fewer tools."),
+    (
+        r"'tools'.*(too long|maximum)|too many tools",
+        "Turn on the agent's 'enable_tool_search', or connect fewer tools.",
+    ),
     (r"support thinking|reasoning.effort|thinking.(type|level|budget)", "Set the model's 'thinking' to default."),
     (r"max_(output_|completion_)?tokens", "Change the model's 'max_tokens', or leave it empty."),
     (r"deployment.*(not exist|not found)", "On Azure, 'model' is the name of your deployment. Check it."),

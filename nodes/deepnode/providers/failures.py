@@ -110,7 +110,7 @@ def _own_words(causes: list[BaseException]) -> str:
     if isinstance(error, IncompleteStreamError):
         return "the stream ended early"
     if isinstance(error, NotImplementedError):
-        return "it cannot call tools. Wire a model that can, or turn the tools off"
+        return "it cannot call tools. Connect a model that can, or turn the tools off"
     if isinstance(error, AttributeError | TypeError | ValueError) and re.search(
         r"'str' object|Unexpected response", str(error)
     ):

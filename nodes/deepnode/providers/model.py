@@ -155,7 +155,7 @@ def open_model(settings: ModelSettings, credentials: Credentials) -> Model:
     def named(name: str) -> Model:
         provider, plain = split_model_name(name)
         if parts_of(name)[0] == LANGCHAIN:  # An import shows what a model node reaches, and not an agent's setting.
-            raise InputError("only a model node can have the provider langchain. Wire one that has.")
+            raise InputError("only a model node can have the provider langchain. Connect one that has.")
         if provider is None or (provider == settings.provider and not _has_own_account(provider, credentials)):
             return open_model(settings.model_copy(update={"model": plain}), credentials)
         return _open_elsewhere(provider, plain, settings.prices, credentials)

@@ -52,7 +52,7 @@ class Edge(NodeConfig):
     source: Name = Field(description="The id of the node that it leaves.")
     target: Name = Field(description="The id of the node that it enters.")
     label: Annotated[Trimmed, AfterValidator(str.lower)] = Field(
-        "", description="`llm` wires a model and `tool` a tool. Without a label, messages flow along it."
+        "", description="`llm` connects a model and `tool` a tool. Without a label, messages flow along it."
     )
     port: Name = Field(
         DEFAULT_PORT,

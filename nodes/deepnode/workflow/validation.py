@@ -255,7 +255,7 @@ class _Validation:
             elif edge.label:
                 yield f"'{edge.source}' sends messages to '{edge.target}', so the edge takes no label. Remove it."
         elif fitting is None:
-            yield f"'{edge.source}' is a {source.kind}, and '{edge.target}' has no handle for one. Wire it to an agent."
+            yield f"'{edge.source}' is a {source.kind}, and '{edge.target}' cannot take one. Connect it to an agent."
         elif not any(handle.label == edge.label and handle.accepts == source.kind for handle in target.handles):
             yield f"'{edge.source}' is a {source.kind}, so its edge to '{edge.target}' needs the label '{fitting}'."
 
@@ -298,9 +298,9 @@ class _Validation:
         for handle in spec.handles:
             named = f"its {handle.title} handle (edge label '{handle.label}')"
             if handle.required and not counts[handle.label] and not is_miswired:
-                yield Problem(f"no {handle.accepts} is wired. Connect one to {named}.", code="unconnected")
+                yield Problem(f"no {handle.accepts} is connected. Connect one to {named}.", code="unconnected")
             if handle.max_edges is not None and counts[handle.label] > handle.max_edges:
-                cause = f"{counts[handle.label]} nodes are wired to {named}, which takes {handle.max_edges}"
+                cause = f"{counts[handle.label]} nodes are connected to {named}, which takes {handle.max_edges}"
                 yield Problem(f"{cause}. Remove the others.", code="too_many_edges")
             sources = [edge.source for edge in incoming if edge.label == handle.label]
             if not is_miswired and all(source in self._configs for source in sources):

@@ -86,9 +86,9 @@ async def add_wire(user):
     if not (wires := user.meant.possible_wires()):
         return
     wire = user.random.choice(wires)
-    async with user.step(f"Wire {wire}"):
+    async with user.step(f"Connect {wire}"):
         await user.tab.choose(wire.source)
-        await user.tab.wires_of(wire.port).get_by_role("button", name="Wire: ").press("Enter")
+        await user.tab.wires_of(wire.port).get_by_role("button", name="Connect: ").press("Enter")
         on_canvas = user.tab.dialog.get_by_role("heading", name="On the canvas").locator("..")
         await on_canvas.locator(f"button:has(span:first-child:text-is('{wire.target.name}'))").click()
         user.meant.wires.append(wire)
@@ -98,7 +98,7 @@ async def delete_wire(user):
     if not (wires := [wire for wire in user.meant.wires if wire.source.kind == "step"]):
         return
     wire = user.random.choice(wires)
-    async with user.step(f"Unwire {wire}"):
+    async with user.step(f"Disconnect {wire}"):
         await user.tab.choose(wire.source)
-        await user.tab.button(f"Unwire {wire.target.name}", user.tab.wires_of(wire.port)).press("Enter")
+        await user.tab.button(f"Disconnect {wire.target.name}", user.tab.wires_of(wire.port)).press("Enter")
         user.meant.wires.remove(wire)

@@ -80,7 +80,7 @@ class Tab(Canvas):
 
     def wires_of(self, port):
         """The line of the selected node's Connections for one of its outputs."""
-        return self.button(f"Wire: {port or 'Sends to'}", self.settings).locator("..")
+        return self.button(f"Connect: {port or 'Sends to'}", self.settings).locator("..")
 
     async def _read(self, nodes):
         await self.page.evaluate(UNFOLD)

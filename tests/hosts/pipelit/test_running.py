@@ -321,7 +321,7 @@ def test_a_tool_that_cannot_be_built_is_named(pipelit):
 @pytest.mark.parametrize(
     ("given", "said"),
     [
-        ({"model": {"model_name": ""}}, "setting 'model': wire an AI Model node"),
+        ({"model": {"model_name": ""}}, "setting 'model': connect an AI Model node"),
         ({"filesystem_backend": "disk"}, "setting 'filesystem_backend': 'disk' is not allowed"),
         ({"enable_todo": True}, "setting 'enable_todo': there is no such key. Did you mean 'enable_todos'?"),
         ({"max_wall_time": "long"}, "setting 'max_wall_time': should be a number of seconds"),

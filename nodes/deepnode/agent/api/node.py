@@ -217,7 +217,7 @@ def build_deep_agent(
     """
     settings = parse_config(AgentConfig, config, node_id)
     if not isinstance(model, BaseChatModel):
-        message = "no model is wired. Pass a LangChain chat model as `model`."
+        message = "no model is connected. Pass a LangChain chat model as `model`."
         if model is not None:
             message = "`model` has to be a LangChain chat model itself, with no bind() or with_retry() around it."
         raise ConfigError([Problem(message, node=node_id)])

@@ -28,7 +28,7 @@ def read_wiring(node: Any, settings: Settings) -> Wiring:
     try:
         model, credential = host.resolve_llm_for_node(node), host.resolve_credential_for_node(node)
     except ValueError as error:
-        _refuse(node, f"wire an AI Model node that has a credential and a model name. ({error})", "model")
+        _refuse(node, f"connect an AI Model node that has a credential and a model name. ({error})", "model")
     of_model = host.get_ai_model_extra(node)
     with host.SessionLocal() as database:
         wired = list(_wired_tools(node, database))
@@ -75,7 +75,9 @@ def _wired_tools(node: Any, database: Any) -> Iterator[tuple[BaseTool, Any]]:
             _refuse(node, f"the tool '{source.node_id}' cannot be built: {error}. Correct or unwire it.", "tools")
         for tool in built if isinstance(built, list) else [built]:
             if not isinstance(tool, BaseTool):
-                _refuse(node, f"'{source.node_id}' is a step, not a tool. Unwire it from the tools handle.", "tools")
+                _refuse(
+                    node, f"'{source.node_id}' is a step, not a tool. Disconnect it from the tools handle.", "tools"
+                )
             yield tool, source
 
 

@@ -24,7 +24,7 @@ from deepnode.spec.services import Endpoint
 
 router = APIRouter(tags=["models"])
 
-Window = Annotated[int | None, Query(ge=100, description="That of the agent which the model is wired to.")]
+Window = Annotated[int | None, Query(ge=100, description="That of the agent which the model is connected to.")]
 
 
 class ProviderInfo(BaseModel):
