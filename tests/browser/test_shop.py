@@ -121,6 +121,7 @@ async def test_a_model_that_tries_every_way_reaches_no_order_of_another_customer
     assert {path.partition("/orders")[0] for path in shop.api_paths} == {"/api/customers/1"}
 
     await customer.page.get_by_role("button", name="Close").tap()
+    await Canvas(customer.page, None).assert_accessible()
     await customer.page.get_by_role("button", name="Sign out").tap()
     await expect(customer.page.get_by_role("button", name="Sign in as Customer Two")).to_be_visible()
     await customer.come("Customer Two")
