@@ -72,7 +72,7 @@ def _wired_tools(node: Any, database: Any) -> Iterator[tuple[BaseTool, Any]]:
         try:
             built = host.get_component_factory(source.component_type)(source)
         except Exception as error:
-            _refuse(node, f"the tool '{source.node_id}' cannot be built: {error}. Correct or unwire it.", "tools")
+            _refuse(node, f"the tool '{source.node_id}' cannot be built: {error}. Correct or remove it.", "tools")
         for tool in built if isinstance(built, list) else [built]:
             if not isinstance(tool, BaseTool):
                 _refuse(
