@@ -46,6 +46,7 @@ async def test_the_screen_and_the_stored_draft_are_what_the_user_meant(canvas, s
     is_live = seed % 2 == 1
     await canvas.open(made_public(document) if is_live else document)
     user = User(canvas, meant, seed)
+    await user.hold_saves_of_stale_tabs()
     try:
         for edit in user.random.sample(EDITS, len(EDITS)):
             await edit(user)

@@ -34,6 +34,7 @@ async def test_on_the_public_page_and_the_canvas(browser, server, provider):
         server.runs(2)
         await canvas.say("/forget my cold")
         await expect(canvas.chat).to_contain_text("/forget my coldok")
+        server.runs(3)
         await canvas.say("/new")
         await expect(canvas.chat.get_by_text("Take care.")).to_have_count(0)
     assert len(provider.requests) == 3

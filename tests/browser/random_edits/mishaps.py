@@ -4,8 +4,8 @@ from copy import deepcopy
 
 from tests.browser.random_edits.form_edits import add_row, change_field, delete_row, move_row
 from tests.browser.random_edits.screen import Field
+from tests.browser.random_edits.user import DRAFT
 
-DRAFT = "**/workflows/helper/draft"
 RETRY_DELAY_MS = 3000
 
 

@@ -15,6 +15,7 @@ from tests.browser.random_edits.settings import FILE, SWITCH_RULE, TOOL_RULE
 from tests.browser.random_edits.stored import ids_in, meaning_of
 from tests.support.drafts import Drafting
 
+DRAFT = "**/workflows/helper/draft"
 PATIENCE_SECONDS = 30
 SAVING_DELAY_MS = 500
 
@@ -47,6 +48,19 @@ class User:
         self.past, self.future, self.steps = [], [], []
         self.unsaved = None
         """While saving fails: what the server still has."""
+        self._left_in_other = {}
+        """Each node's settings, as the other tab last showed them."""
+        self._may_save = asyncio.Event()
+        self._may_save.set()
+
+    async def hold_saves_of_stale_tabs(self):
+        """Until the next check. A save brings in the other tab's change, which would move rows in mid-step."""
+
+        async def hold(route):
+            await self._may_save.wait()
+            await route.fallback()
+
+        await self.tab.page.context.route(DRAFT, hold)
 
     def rows(self):
         return [
@@ -84,12 +98,19 @@ class User:
         is_new = self._other is None
         self.tab, self._other = self._other or Tab(await self.tab.page.context.new_page(), self.tab.server), self.tab
         self.forget_history()
+        left_here, self._left_in_other = self._left_in_other, {node.name: node.shown() for node in self.meant.nodes}
         if is_new:
             await self.tab.page.goto(self._other.page.url)
         elif catches_up:
-            async with self.tab.page.expect_response("**/draft"):
+            async with self.tab.page.expect_response(DRAFT):
                 await self.tab.page.evaluate("dispatchEvent(new Event('focus'))")
-        if catches_up:
+        if not catches_up:
+            self._may_save.clear()
+            return
+        await self.check()
+        # Only the selected node's settings are on screen, so it takes a changed one to see that the tab has caught up.
+        if changed := [node for node in self.meant.nodes if node.shown() != left_here.get(node.name)]:
+            await self.tab.choose(changed[0])
             await self.check()
 
     async def reload(self):
@@ -99,6 +120,7 @@ class User:
 
     async def check(self, typing=None):
         """Waits until the model, the screen and the server agree. `typing` is a field and its unfinished text."""
+        self._may_save.set()
         await self.tab.page.clock.fast_forward(SAVING_DELAY_MS)
         deadline = time.monotonic() + PATIENCE_SECONDS
         while time.monotonic() < deadline:
