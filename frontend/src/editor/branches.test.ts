@@ -61,6 +61,15 @@ it("keeps apart the wires of two rules whose names are blank, also when they mov
   expect(wiresAfter(...blanked, ["post", ""], ["post", "p"])).toEqual({ shipping: "post", paying: "p" });
 });
 
+it("removes the right wire with one of two equal rules", () => {
+  const [first, second] = [{ port: "" }, { port: "" }];
+  const { edges = [] } = [[first, { port: "ship" }], [first, second], [second]].reduce(
+    (before, rules) => withSettings(before, types, "sort", { rules }),
+    WORKFLOW,
+  );
+  expect(edges.map((edge) => edge.target)).toEqual(["shipping", "rest"]);
+});
+
 it("leaves the wires alone when rules are moved", () => {
   expect(wiresAfter(["ship", "pay"])).toEqual({ paying: "pay", shipping: "ship" });
 });

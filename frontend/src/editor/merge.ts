@@ -16,16 +16,23 @@ class Clash extends Error {}
 /** A list whose last item was removed may be left out. */
 const isListOfSettings = (value: unknown = []) => Array.isArray(value) && value.every(isConfig);
 
-/** Items have no ids. For each, its place among the earlier ones: an equal one's, or else the first that is left. */
+/** Items have no ids. For each, its place among the earlier ones, by the surest sign that is left. */
 export function earlierPlaces(items: unknown[], earlier: unknown[]): (number | undefined)[] {
-  const stays = (place: number) => items.length === earlier.length && isSame(items[place], earlier[place]);
-  const unused = [...earlier.keys()].filter((place) => !stays(place));
-  const ofEqual = items.map((item, index) => {
-    if (stays(index)) return index;
-    const at = unused.findIndex((place) => isSame(earlier[place], item));
-    return at < 0 ? undefined : unused.splice(at, 1)[0];
-  });
-  return ofEqual.map((place) => place ?? unused.shift());
+  const isIdentical = (index: number, place: number) => isConfig(items[index]) && items[index] === earlier[place];
+  const isEqual = (index: number, place: number) => isSame(items[index], earlier[place]);
+  const isUnmoved = (index: number, place: number) =>
+    index === place && items.length === earlier.length && isEqual(index, place);
+  const isLeftOver = () => true;
+
+  const places: (number | undefined)[] = items.map(() => undefined);
+  const unused = new Set(earlier.keys());
+  for (const fits of [isIdentical, isUnmoved, isEqual, isLeftOver]) {
+    for (const index of items.keys()) {
+      places[index] ??= [...unused].find((place) => fits(index, place));
+      unused.delete(places[index] ?? -1);
+    }
+  }
+  return places;
 }
 
 /** The items in their order, each under its place in the base. An added one comes under its content. */
