@@ -100,7 +100,6 @@ export function AccessKeys() {
                 />
                 One person
               </label>
-
               <RevokeKey
                 id={key.id}
                 name={key.name}

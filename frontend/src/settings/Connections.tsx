@@ -29,7 +29,7 @@ export function Connections({ node, type }: { node: WorkflowNode; type: NodeType
           <span title={title} className="w-20 shrink-0 truncate leading-8 text-muted">
             {title}
           </span>
-          <div className="flex min-w-0 flex-1 flex-wrap gap-1 py-1 empty:before:text-xs empty:before:leading-6 empty:before:text-muted empty:before:content-['Not_wired']">
+          <div className="flex min-w-0 flex-1 flex-wrap gap-1 py-1 empty:before:text-xs empty:before:leading-6 empty:before:text-muted empty:before:content-['Not_connected']">
             {edgesOf(workflow)
               .filter((edge) =>
                 isOut(label)
@@ -42,7 +42,7 @@ export function Connections({ node, type }: { node: WorkflowNode; type: NodeType
                   <button
                     key={edgeId(edge)}
                     aria-label={`Disconnect ${name}`}
-                    title="Unwire"
+                    title="Disconnect"
                     onClick={() => edit((before) => without(before, new Set([edgeId(edge)])))}
                     className="flex h-6 max-w-full items-center gap-1.5 rounded-md bg-sunken px-2 text-xs font-medium hover:text-bad"
                   >

@@ -27,7 +27,6 @@ export function SendTo({ node }: { node: WorkflowNode }) {
         value={known.some((each) => idOf(each) === chosen) ? chosen : ""}
         onChange={({ target }) => choose(target.value)}
       >
-        {" "}
         <option value="" disabled>
           Send the reply to…
         </option>
