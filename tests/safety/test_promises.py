@@ -4,7 +4,7 @@ import json
 import random
 import re
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 from unittest.mock import patch
 from urllib.parse import parse_qs, urlsplit
@@ -17,6 +17,7 @@ from deepnode.conversations.views import view_of
 from deepnode.runs.handovers import PersonsReply
 from deepnode.runs.history.inbox import Inbox
 from deepnode.runs.intake import NewRun
+from deepnode.spec.errors import LimitError, PausedError
 from deepnode.spec.identity import Speaker
 from deepnode.spec.triggers import Message
 from deepnode.workflow.promises import promises_of
@@ -244,6 +245,10 @@ class Trial:
         await Conversations(self.send.runs).send(asking)
         assert "four" in [entry.user for entry in Inbox(self.send.runs).page(100, None) if "handover" in entry.needs]
         assert len(self.provider.requests) == calls_before
+
+        for exception, refusal in [({"paused": True}, PausedError), ({"limits": {"daily_messages": 0}}, LimitError)]:
+            with pytest.raises(refusal):
+                await Conversations(self.send.runs).send(replace(asking, workflow=validate(self.document | exception)))
 
     async def check_silence(self):
         await self.told("five")

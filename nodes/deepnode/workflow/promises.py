@@ -38,7 +38,8 @@ _NEW_GUEST = "A visitor can come back as a new guest, whose calls are counted af
 _UNCLEAR = "If a rule cannot be checked, as when an argument is missing, the call waits for an approval instead."
 _PATTERNS = "A rule with a pattern decides for the MCP tools that it names. Choose their server's tools to see it here."
 _ASKS_FOR_PERSON = (
-    "Whoever asks for a person, with the page's button or /person, is put in your Inbox with no model call."
+    "Whoever asks for a person, with the page's button or /person, is put in your Inbox with no model call, unless the "
+    "workflow is paused or a limit refuses their messages."
 )
 _STAYS_SILENT = "While a person has a conversation, the agent answers nothing in it."
 _EMPTY_PROMISE = "The model can say that it has called a person, and not have done so."
