@@ -165,7 +165,8 @@ class AgentConfig(NodeConfig):
     require_approval: Annotated[list[Name], Hint("all_tools")] = Field(
         [],
         title="Ask before",
-        description="A person has to approve each call to these tools, also when a subagent makes it.",
+        description="A person has to approve each call to these tools, also when a subagent makes it, unless a tool "
+        "rule decides the call.",
     )
     tool_rules: Annotated[list[ToolRule], Hint("tool_rules", group=_SAFETY)] = Field(
         [],
