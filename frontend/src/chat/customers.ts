@@ -9,6 +9,8 @@ export const isMadeUp = (user: string) => user.startsWith(MADE_UP);
 /** Whether the person at the canvas is this user. */
 export const isOwnUser = (user: string) => user === "local" || isMadeUp(user);
 export const userFor = (claims: Config) => MADE_UP + String(claims.sub ?? "");
+/** It is empty for one who is signed out. */
+export const idOfMadeUp = (user: string) => user.slice(MADE_UP.length);
 
 /** The claims of each customer who was made up in this browser, and the last of them. */
 export const useCustomers = create<{ byUser: Record<string, Config>; last?: Config }>()(
@@ -19,7 +21,7 @@ export const rememberCustomer = (claims: Config) =>
   useCustomers.setState(({ byUser }) => ({ byUser: { ...byUser, [userFor(claims)]: claims }, last: claims }));
 
 export function claimsOf(user: string): Config {
-  const sub = user.slice(MADE_UP.length);
+  const sub = idOfMadeUp(user);
   return useCustomers.getState().byUser[user] ?? (sub ? { sub } : {});
 }
 

@@ -1,6 +1,6 @@
 import type { Customer } from "../api/types";
 import { visible } from "../ui/format";
-import { isMadeUp } from "./customers";
+import { idOfMadeUp, isMadeUp } from "./customers";
 
 /** The canvas's own user. */
 export const OWNER = "local";
@@ -8,6 +8,7 @@ export const OWNER = "local";
 /** A user's id in words. A key's users go by the name that the key was given. */
 export function userInWords(user: string, keyName?: string | null): string {
   if (user === OWNER) return "The owner";
+  if (isMadeUp(user)) return `The owner, as ${idOfMadeUp(user) ? `customer ${idOfMadeUp(user)}` : "a visitor"}`;
   const [, anonymous] = /^visitor-([0-9a-f]{6})[0-9a-f]{18}$/.exec(user) ?? [];
   if (anonymous) return `Visitor ${anonymous}`;
   const [, signedIn] = /^visitor-[^/]+\/(.+)$/s.exec(user) ?? [];

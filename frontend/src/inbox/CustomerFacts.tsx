@@ -1,4 +1,5 @@
 import type { Customer } from "../api/types";
+import { isMadeUp } from "../chat/customers";
 import { OWNER, userInWords } from "../chat/people";
 import { Fold } from "../ui/Fold";
 import { asText, visible } from "../ui/format";
@@ -9,12 +10,13 @@ const OF_THE_TOKEN = ["exp", "iat", "nbf", "jti"];
 
 /** Whether anyone vouches for them, and how they came. A name alone may be one that they chose. */
 export function standingOf(user: string, { name, is_verified, is_guest, key_name }: Customer): string {
+  if (isMadeUp(user)) return "The owner is trying the agent. Its calls are real.";
   const standing = is_verified ? "Signed in" : is_guest ? "Not signed in" : user === OWNER ? "" : "A member";
   return [standing, name && visible(userInWords(user, key_name))].filter(Boolean).join(" · ");
 }
 
-/** What the owner's site or program has vouched for. */
-export function CustomerFacts({ customer }: { customer: Customer }) {
+/** What the owner's site or program has vouched for, or what the owner has made up. */
+export function CustomerFacts({ user, customer }: { user: string; customer: Customer }) {
   const claims = Object.entries(customer.claims).filter(([name]) => !OF_THE_TOKEN.includes(name));
   if (!claims.length) return null;
   const brief = claims.filter(([name]) => name !== "name").map(([name, value]) => `${name}: ${asText(value)}`);
@@ -24,7 +26,11 @@ export function CustomerFacts({ customer }: { customer: Customer }) {
       summaryClassName="min-h-9 px-4 text-xs outline-offset-[-2px]"
       summary={
         <>
-          <b className="shrink-0 font-medium text-good">Verified</b>{" "}
+          {isMadeUp(user) ? (
+            <b className="shrink-0 font-medium text-warn">Made up</b>
+          ) : (
+            <b className="shrink-0 font-medium text-good">Verified</b>
+          )}{" "}
           <span className="truncate text-muted">{visible(brief.join(" · "))}</span>
         </>
       }

@@ -31,7 +31,7 @@ export function OpenConversation({ whose }: { whose: Whose }) {
   return (
     <section aria-label="Conversation" className="flex min-w-0 flex-1 flex-col">
       <Header whose={whose} needs={needs} />
-      {needs && <CustomerFacts customer={needs.customer} />}
+      {needs && <CustomerFacts user={whose.user} customer={needs.customer} />}
       <div
         ref={scroller}
         tabIndex={0}
