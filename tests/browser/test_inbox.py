@@ -91,7 +91,7 @@ async def test_a_reply_stays_with_its_conversation_until_it_is_sent(canvas, serv
     server.kill()
     async with canvas.page.expect_event("requestfailed", lambda request: request.url.endswith("/replies")):
         await canvas.button("Send reply").click()
-    await expect(canvas.conversation).to_contain_text("The server cannot be reached")
+    await expect(canvas.conversation).to_contain_text("Your reply could not reach the server")
     server.start()
     await canvas.button("Send reply").click()
     await expect(canvas.page.get_by_role("group", name="Reply from Maria")).to_contain_text("label.txt")

@@ -1,5 +1,5 @@
 import { useMutation } from "@tanstack/react-query";
-import { api } from "../api/client";
+import { api, ApiError } from "../api/client";
 import { refresh } from "../api/queries";
 import { useSignedIn } from "../api/signedIn";
 import type { Run } from "../api/types";
@@ -24,6 +24,10 @@ function whoHasIt(handover: Props["handover"], ownName: string): string {
   return `${person} this conversation. The agent stays silent.`;
 }
 
+/** It is still shown when the server is back, so it speaks of the past. */
+const whyUnsent = (error: Error) =>
+  error instanceof ApiError && !error.status ? "Your reply could not reach the server. Send it again." : error.message;
+
 /** What is typed here reaches the customer as a person's reply. The draft belongs to this conversation alone. */
 export function ReplyBox({ whose: { workflow: id, user, chat }, handover, onSent }: Props) {
   const { name } = useSignedIn();
@@ -45,7 +49,7 @@ export function ReplyBox({ whose: { workflow: id, user, chat }, handover, onSent
   const place = placeOf(id, user, chat, "reply");
   return (
     <>
-      {reply.error && <Note tone="bad">{reply.error.message}</Note>}
+      {reply.error && <Note tone="bad">{whyUnsent(reply.error)}</Note>}
       <div className="flex items-center gap-2 pl-1">
         <p className="min-w-0 flex-1 text-xs wrap-anywhere text-muted">{whoHasIt(handover, name)}</p>
         {handover && (
