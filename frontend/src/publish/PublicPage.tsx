@@ -15,6 +15,8 @@ export function PublicPage() {
   const url = pageUrl(workflow.id);
   if (!chat)
     return <Note tone="plain">The public page needs a Chat trigger. Add one, and connect it to the agent.</Note>;
+  // A site that signs its customers in calls the script straight after the tag.
+  const tag = `<script src="${url}/embed.js"${chat.config?.identity_secret ? "" : " async"}></script>`;
   return (
     <>
       <Form
@@ -29,7 +31,7 @@ export function PublicPage() {
       {!!chat.config?.public && (
         <>
           <Snippet label="The page" text={url} />
-          <Snippet label="The script tag that embeds it" text={`<script src="${url}/embed.js" async></script>`} />
+          <Snippet label="The script tag that embeds it" text={tag} />
         </>
       )}
       <Exposure who="Anyone who finds the page" />

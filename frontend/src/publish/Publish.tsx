@@ -1,4 +1,5 @@
 import { Tabs } from "radix-ui";
+import { useWorkflow } from "../editor/store";
 import { DailyLimits } from "../settings/WorkflowSettings";
 import { Dialog } from "../ui/Dialog";
 import { Note } from "../ui/Note";
@@ -10,6 +11,7 @@ import { StaffKeys } from "./StaffKeys";
 const PARTS = { "On the web": PublicPage, "For programs": AccessKeys, "For staff": StaffKeys };
 
 export function Publish({ onClose }: { onClose: () => void }) {
+  const { paused } = useWorkflow();
   return (
     <Dialog
       wide
@@ -17,6 +19,7 @@ export function Publish({ onClose }: { onClose: () => void }) {
       description="Let other people and programs use this workflow, and nothing else on the server."
       onClose={onClose}
     >
+      {paused && <Note tone="warn">This workflow is paused, so nobody can write to it until you end the pause.</Note>}
       <Tabs.Root defaultValue="0" className="space-y-4">
         <Tabs.List aria-label="Ways in" className="flex rounded-lg bg-sunken p-0.5 sm:w-fit">
           {Object.keys(PARTS).map((title, index) => (

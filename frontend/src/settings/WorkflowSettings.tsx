@@ -92,7 +92,7 @@ export function DailyLimits({ className = "" }: { className?: string }) {
   return (
     <div className={`space-y-1.5 ${className}`}>
       <h2 className="heading">Daily limits</h2>
-      <Help text="Past a limit, a message is refused politely, with no model call. Your own messages count too. With neither limit for all users set, guests together get 1,000 messages and $10 a day." />
+      <Help text="Past a limit, a message is refused politely, with no model call. Your own messages count too. With neither limit for all users set, guests together get 1,000 messages and $10 a day. The $10 counts only models whose price is known." />
       <div className="grid grid-cols-2 items-start gap-3 pt-1.5">
         {(Object.keys(LIMITS) as LimitName[]).map((name) => (
           <Limit key={name} name={name} />
