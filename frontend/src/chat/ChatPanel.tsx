@@ -108,7 +108,7 @@ export function ChatPanel({ isWide }: { isWide?: boolean }) {
       <div className="flex min-h-0 min-w-0 flex-1 flex-col">
         <div className="flex h-11 shrink-0 items-center border-b pr-2 pl-4 min-[1700px]:h-14">
           <h2 className="flex-1 truncate text-sm font-medium">
-            {opening === "" ? "Attachment" : turns?.length ? opening : "New conversation"}
+            {turns?.length === 0 ? "New conversation" : opening === "" ? "Attachment" : (opening ?? "Conversation")}
           </h2>
           <IconButton icon="user" label="Try it as a customer" onClick={() => setDialog("customer")} />
           <IconButton
