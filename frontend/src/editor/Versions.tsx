@@ -51,7 +51,7 @@ export function Versions({ onClose }: { onClose: () => void }) {
                 onClick={() => setChosen(revision)}
                 className="block w-full rounded-lg px-2.5 py-1.5 text-left text-sm outline-offset-[-2px] hover:bg-sunken aria-pressed:bg-sunken aria-pressed:font-medium"
               >
-                {formatTime(saved_at)}
+                {formatTime(saved_at, { withSeconds: true })}
                 {live_until && <span className="block text-xs font-normal text-muted">Was live</span>}
               </button>
             ))}

@@ -45,10 +45,15 @@ export function formatDuration(seconds: number): string {
   return seconds < 120 ? `${seconds.toFixed(1)} s` : `${Math.round(seconds / 60)} min`;
 }
 
-export function formatTime(seconds: number): string {
+export function formatTime(seconds: number, { withSeconds = false } = {}): string {
   const date = new Date(seconds * 1000);
   const day = date.toDateString() === new Date().toDateString() ? {} : ({ month: "short", day: "numeric" } as const);
-  return date.toLocaleString(undefined, { ...day, hour: "numeric", minute: "2-digit" });
+  return date.toLocaleString(undefined, {
+    ...day,
+    hour: "numeric",
+    minute: "2-digit",
+    second: withSeconds ? "2-digit" : undefined,
+  });
 }
 
 /** Hidden characters could make a call look like another, so they are written out. */
