@@ -91,6 +91,29 @@ async def test_copy_paste_delete_undo_redo_and_tidy(canvas, document):
     assert all(abs(a["x"] - b["x"]) >= 200 or abs(a["y"] - b["y"]) >= 120 for a in places for b in places if a is not b)
 
 
+async def test_a_click_on_one_of_the_selected_nodes_shows_its_settings(canvas, document):
+    await canvas.open(document)
+    await canvas.select("Calculator")
+    await canvas.page.keyboard.press("Control+a")
+    await expect(canvas.page.get_by_text("4 nodes selected")).to_be_visible()
+    await canvas.select("Deep Agent")
+    await expect(canvas.settings.get_by_label("Find a setting")).to_be_visible()
+
+
+async def test_a_node_that_is_gone_is_no_part_of_the_selection(canvas, document):
+    keys = canvas.page.keyboard
+    await canvas.open(document)
+    await canvas.select("Calculator")
+    await keys.press("Delete")
+    await expect(canvas.nodes).to_have_count(3)
+    await expect(canvas.button("Delete the selection")).to_be_disabled()
+    await keys.press("Delete")
+    await canvas.select("Deep Agent")
+    await keys.press("Control+z")
+    await expect(canvas.nodes).to_have_count(4)
+    await expect(canvas.settings.get_by_label("Find a setting")).to_be_visible()
+
+
 async def test_an_agent_can_be_built_and_used_with_the_keyboard_alone(canvas):
     keys = canvas.page.keyboard
     await canvas.open({"format": 1, "id": "helper", "nodes": []})

@@ -8,6 +8,7 @@ import {
   type EdgeChange,
   type Node,
   type NodeChange,
+  type NodeMouseHandler,
   type OnConnectEnd,
 } from "@xyflow/react";
 import { useMemo, useState } from "react";
@@ -16,7 +17,7 @@ import { chooseFrom, textOf } from "../apis/openapi";
 import { Empty } from "../ui/Empty";
 import { toast } from "../ui/Toasts";
 import { CanvasTools } from "./CanvasTools";
-import { edgeId, edgesOf, nodeById, rounded, titleOf, withNode } from "./graph";
+import { edgeId, edgesOf, nodeById, rounded, selectionOf, titleOf, withNode } from "./graph";
 import { NodeCard } from "./NodeCard";
 import { DRAGGED_TYPE } from "./Palette";
 import { DRAG, edit, endBurst, offerNodes, useEditor, useWorkflow } from "./store";
@@ -34,6 +35,12 @@ const asEdge = ({ source, target, sourceHandle, targetHandle }: Connection | Edg
   label: labelOf(targetHandle),
   port: portOf(sourceHandle),
 });
+
+/** React Flow leaves a selection as it is when one of its nodes is clicked. */
+const chooseNode: NodeMouseHandler = ({ ctrlKey, metaKey, shiftKey }, { id }) => {
+  if (!ctrlKey && !metaKey && !shiftKey) useEditor.setState({ selected: new Set([id]) });
+  useEditor.setState({ panel: "settings" });
+};
 
 export function Canvas() {
   const types = useNodeTypes();
@@ -79,7 +86,7 @@ export function Canvas() {
   });
 
   function apply(changes: Iterable<NodeChange | EdgeChange>) {
-    const chosen = new Set(useEditor.getState().selected);
+    const chosen = new Set(selectionOf(useEditor.getState()));
     for (const change of changes) {
       if (change.type === "select") {
         chosen[change.selected ? "add" : "delete"](change.id);
@@ -154,7 +161,7 @@ export function Canvas() {
         onEdgesChange={apply}
         onNodeDragStop={endBurst}
         onSelectionDragStop={endBurst}
-        onNodeClick={() => useEditor.setState({ panel: "settings" })}
+        onNodeClick={chooseNode}
         isValidConnection={(connection) => !refusal(workflow, types, asEdge(connection))}
         onConnect={(connection) => edit((before) => withEdge(before, types, asEdge(connection)))}
         onConnectEnd={finishEdge}

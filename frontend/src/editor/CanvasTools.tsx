@@ -1,6 +1,7 @@
 import { Panel, useReactFlow } from "@xyflow/react";
 import { useNodeTypes } from "../api/queries";
 import { IconButton } from "../ui/Button";
+import { selectionOf } from "./graph";
 import { tidy } from "./layout";
 import { removed } from "./names";
 import { edit, redo, undo, useEditor } from "./store";
@@ -11,6 +12,7 @@ export function CanvasTools() {
   const canUndo = useEditor((state) => state.past.length > 0);
   const canRedo = useEditor((state) => state.future.length > 0);
   const selected = useEditor((state) => state.selected);
+  const canDelete = useEditor((state) => selectionOf(state).length > 0);
   const { zoomIn, zoomOut, fitView } = useReactFlow();
   const fit = () => void fitView({ ...FIT, duration: 200 });
   const tidyUp = () => {
@@ -25,7 +27,7 @@ export function CanvasTools() {
       <IconButton
         icon="trash"
         label="Delete the selection"
-        disabled={!selected.size}
+        disabled={!canDelete}
         onClick={() => edit((w) => removed(w, types, selected))}
       />
       {divider}

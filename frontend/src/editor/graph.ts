@@ -17,6 +17,11 @@ export const edgeId = (edge: WorkflowEdge) =>
   `${edge.source}/${edge.target}/${edge.label ?? ""}/${edge.port ?? "output"}`;
 export const nodeById = (workflow: Workflow, id: string | undefined) => workflow.nodes.find((node) => node.id === id);
 
+/** The selected ids that the workflow has. A removed node's stays selected, so that an undo shows its settings again. */
+export function selectionOf({ workflow, selected }: { workflow: Workflow; selected: ReadonlySet<string> }): string[] {
+  return [...workflow.nodes.map((node) => node.id), ...edgesOf(workflow).map(edgeId)].filter((id) => selected.has(id));
+}
+
 /** A tool that was given a name goes by it, as it does in approvals. */
 export function titleOf(node: WorkflowNode | undefined, types: NodeTypes): string {
   if (!node) return "";

@@ -4,7 +4,7 @@ import type { Workflow, WorkflowEdge } from "../api/types";
 import { isListOfServers, readWorkflowFile } from "../api/workflows";
 import { toast } from "../ui/Toasts";
 import { confirmGrants } from "./Grants";
-import { edgesOf, fragmentOf, nodeById } from "./graph";
+import { edgesOf, fragmentOf, nodeById, selectionOf } from "./graph";
 import { withPositions } from "./layout";
 import { namesOf, removed } from "./names";
 import { edit, redo, undo, useEditor } from "./store";
@@ -35,11 +35,12 @@ export function useShortcuts() {
     const { workflow, selected } = useEditor.getState();
     const isOnCanvas =
       (event.target === document.body && wasCanvasClickedLast) || !!(event.target as Element).closest(".react-flow");
-    const remove = isOnCanvas && selected.size ? removeSelected : undefined;
+    const hasSelection = selectionOf({ workflow, selected }).length > 0;
+    const remove = isOnCanvas && hasSelection ? removeSelected : undefined;
     const actions: Record<string, (() => void) | undefined> = {
       ...history,
       "mod+a": () => useEditor.setState({ selected: new Set(workflow.nodes.map((node) => node.id)) }),
-      "mod+d": selected.size ? () => paste(fragmentOf(workflow, selected)) : undefined,
+      "mod+d": hasSelection ? () => paste(fragmentOf(workflow, selected)) : undefined,
       "/": () => document.getElementById("palette-search")?.focus(),
       delete: remove,
       backspace: remove,
