@@ -35,7 +35,9 @@ async def test_a_key_is_seen_tested_replaced_and_deleted_in_one_place(canvas, se
     await expect(canvas.dialog).to_be_hidden()
     server.send()
     assert provider.last.headers["authorization"] == "Bearer sk-the-new-key"
-    assert "sk-the-new-key" not in await page.content() + await page.evaluate("JSON.stringify(localStorage)")
+    assert "sk-the-new-key" not in await page.content() + await page.evaluate(
+        "JSON.stringify([localStorage, sessionStorage])"
+    )
 
     await canvas.button("Add a key").click()
     for name, fault in (("work/dev", "A name has up to 40 letters"), ("work", "Another key has this name")):

@@ -97,3 +97,28 @@ async def test_a_visitors_message_outlasts_a_reload_until_it_is_sent(phone, serv
     await phone.reload()
     await expect(phone.get_by_role("log")).to_contain_text("Where is my order?")
     await expect(message).to_have_value("")
+
+
+async def test_an_unsent_reply_is_its_typists_alone_and_goes_with_its_customer(canvas, server, provider):
+    server.put(made_public(workflow(model_config(provider))))
+    page, reply = canvas.page, canvas.page.get_by_role("textbox", name="Reply")
+    key = server.api.post("/keys", json={"name": "Maria", "workflow_id": "helper", "role": "staff"}).json()["key"]
+    conversation = f"{server.url}/#/inbox/helper/ann"
+    server.send("Where is my order?", user="ann", claims={"sub": "ann"})
+    await canvas.open()
+    await page.goto(conversation)
+    await reply.fill("Not for Maria")
+
+    await page.goto(f"{server.url}/#token={key}")
+    await expect(canvas.inbox).to_contain_text("Signed in as Maria")
+    await page.goto(conversation)
+    await expect(reply).to_have_value("")
+
+    await canvas.open()
+    await page.goto(conversation)
+    await expect(reply).to_have_value("Not for Maria")
+    await page.goto(f"{server.url}/#/workflows/helper/files")
+    await canvas.button("Forget this user").click()
+    await canvas.button("Forget").click()
+    await expect(page.get_by_text("is forgotten")).to_be_visible()
+    assert "Not for Maria" not in await page.evaluate("JSON.stringify([localStorage, sessionStorage])")

@@ -1,6 +1,6 @@
 import { useRef, useState } from "react";
 import { isEnter } from "../../src/ui/enter";
-import { useKept } from "../../src/ui/useKept";
+import { placeOf, useKept } from "../../src/ui/useKept";
 import { say } from "./look";
 import { inBase64, sendMessage, type Act } from "./server";
 import { randomId, visitorName } from "./visitor";
@@ -17,7 +17,7 @@ interface Props {
 
 /** What was typed and attached stays until the server has it. */
 export function Composer({ isActing, act, onStop }: Props) {
-  const [text = "", setText] = useKept<string>(visitorName());
+  const [text = "", setText] = useKept<string>(placeOf(visitorName(), "message"));
   const [files, setFiles] = useState<File[]>([]);
   const chooser = useRef<HTMLInputElement>(null);
   // The same draft has the same key, so sending it again after a lost reply does not run it twice.

@@ -1,7 +1,8 @@
 import { useState } from "react";
-import { useKept } from "../../src/ui/useKept";
+import { placeOf, useKept } from "../../src/ui/useKept";
 import { say } from "./look";
 import { ask, type Act, type Turn } from "./server";
+import { visitorName } from "./visitor";
 
 const MOST_CHARACTERS = 2000;
 
@@ -9,7 +10,7 @@ type Thumb = "up" | "down";
 
 /** A second press takes a rating back. A comment is asked for only just after a rating. */
 export function Rating({ turn, isActing, act }: { turn: Turn; isActing: boolean; act: Act }) {
-  const [comment = "", setComment] = useKept<string>(`comment.${turn.run_id}`);
+  const [comment = "", setComment] = useKept<string>(placeOf(visitorName(), "comment", turn.run_id));
   const [step, setStep] = useState<"idle" | "commenting" | "thanked">(comment ? "commenting" : "idle");
   const rating = turn.feedback?.rating;
   const save = (json: object) => ask(`runs/${turn.run_id}/feedback`, { json });

@@ -1,5 +1,6 @@
 import { useMutation } from "@tanstack/react-query";
 import { useId, useState } from "react";
+import { placeIn } from "../api/places";
 import { useCheck } from "../editor/useCheck";
 import { Button } from "../ui/Button";
 import { Dialog } from "../ui/Dialog";
@@ -40,7 +41,7 @@ function editOf(opened: Case) {
 type CaseEdit = ReturnType<typeof editOf>;
 
 /** The one that has been neither saved nor given up. */
-export const useCaseEdit = (workflow: string) => useKept<CaseEdit>(`case.${workflow}`);
+export const useCaseEdit = (workflow: string) => useKept<CaseEdit>(placeIn(workflow, null, "case"));
 
 export function CaseDialog({ workflow, given, title, description, onSaved, onClose }: Props) {
   const [untouched] = useState(() => editOf(given));

@@ -3,7 +3,7 @@ import { createContext, type ReactNode } from "react";
 import { api } from "../api/client";
 import { refresh } from "../api/queries";
 import { useIsStaff } from "../api/signedIn";
-import type { Approval, Decision, Remember, WaitingCall } from "../api/types";
+import type { Approval, Decision, Remember, Run, WaitingCall } from "../api/types";
 import { catchUpNow } from "../editor/autosave";
 import { Button } from "../ui/Button";
 import { asText, formatTime, visible, withLineEndsOf } from "../ui/format";
@@ -13,7 +13,7 @@ import { useSettledCards } from "../ui/useSettledCards";
 import { Actions } from "./Actions";
 import { Arguments } from "./Arguments";
 import { CHOICES, Choices } from "./Choices";
-import { useCardDrafts, type CardDraft, type Verdict } from "./Unsent";
+import { sendingCardOf, useCardDrafts, type CardDraft, type Verdict } from "./Unsent";
 
 /** Text stays text. Any other argument was shown as JSON, and is read back as such. */
 function edited(approval: Approval, typed: Record<string, string>): Record<string, unknown> {
@@ -35,18 +35,19 @@ const Reason = ({ approval: { reason } }: { approval: Pick<Approval, "reason"> }
   reason && <p className="text-sm wrap-anywhere text-muted">{visible(reason.text)}</p>;
 
 interface Props {
-  runId: string;
+  run: Run;
   approval: WaitingCall;
   asker: string;
   /** What else the decision rests on. It stands above the buttons. */
   children?: ReactNode;
 }
 
-export function ApprovalCard({ runId, approval, asker, children }: Props) {
+export function ApprovalCard({ run, approval, asker, children }: Props) {
   const isStaff = useIsStaff();
-  const [drafts, setDraft] = useCardDrafts(runId);
+  const [drafts, setDraft] = useCardDrafts(run);
   const isSettled = useSettledCards();
   const decide = useMutation({
+    mutationKey: sendingCardOf(run),
     meta: { showsOwnError: true },
     mutationFn: async ({
       mode: decision = "approve",
@@ -60,7 +61,7 @@ export function ApprovalCard({ runId, approval, asker, children }: Props) {
         reject: { reason },
       };
       const body = { approval_id: approval.id, decision, remember, ...details[decision] };
-      await api.POST("/api/v1/runs/{id}/decisions", { params: { path: { id: runId } }, body });
+      await api.POST("/api/v1/runs/{id}/decisions", { params: { path: { id: run.run_id } }, body });
       if (remember && remember !== "conversation") void catchUpNow();
     },
     onSuccess: () => setDraft(approval.id),

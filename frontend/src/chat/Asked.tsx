@@ -1,17 +1,18 @@
 import { useMutation } from "@tanstack/react-query";
+import { placeInRun } from "../api/places";
 import type { Run } from "../api/types";
 import { Button, IconButton } from "../ui/Button";
 import { CopyButton } from "../ui/CopyButton";
 import { withLineEndsOf } from "../ui/format";
 import { ActionForm } from "../ui/Labelled";
 import { Note } from "../ui/Note";
-import { changeDraft, placeOf, useDraft } from "./drafts";
+import { changeDraft, useDraft } from "./drafts";
 import { Attachments } from "./RunFiles";
 import { Unsent } from "./Unsent";
 
 const SHOWN_CHARACTERS = 4000;
 
-export const editOf = (run: Run) => placeOf(run.workflow_id, run.run_id);
+export const editOf = (run: Run) => placeInRun(run, "edit");
 
 export const alreadyRan = (tools: string[]) =>
   `These tools have already run: ${tools.join(", ")}. Asking again does not undo what they did, and they may run again.`;

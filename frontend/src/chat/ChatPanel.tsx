@@ -1,6 +1,7 @@
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import { api, data, randomId } from "../api/client";
+import { placeIn } from "../api/places";
 import { refresh } from "../api/queries";
 import { hasEnded, isActive, type Run } from "../api/types";
 import { saveNow } from "../editor/autosave";
@@ -23,7 +24,7 @@ import { Composer } from "./Composer";
 import { Conversations } from "./Conversations";
 import { CustomerBar, CustomerDialog } from "./Customer";
 import { isMadeUp, isOwnUser, sentAs } from "./customers";
-import { placeOf, type Draft } from "./drafts";
+import type { Draft } from "./drafts";
 import { Onlooker } from "./Onlooker";
 import { isPersonsPart, PersonsPart } from "./PersonsPart";
 import { Problems } from "./Problems";
@@ -98,7 +99,7 @@ export function ChatPanel({ isWide }: { isWide?: boolean }) {
     />
   );
   const column = isWide ? "mx-auto w-full max-w-3xl" : "";
-  const place = placeOf(workflow.id, speaker.user, speaker.chat);
+  const place = placeIn(workflow.id, speaker.user, "draft", speaker.chat);
   const isMembers = !!turns?.length && !turns.some((run) => run.is_guest);
   const mayWrite = isOwn || (isMembers && writesIn === place);
 

@@ -1,29 +1,30 @@
 import { useMutation } from "@tanstack/react-query";
 import { api } from "../api/client";
 import { refresh } from "../api/queries";
-import type { Decision, Question } from "../api/types";
+import type { Decision, Question, Run } from "../api/types";
 import { Button } from "../ui/Button";
 import { Icon } from "../ui/Icon";
 import { Markdown } from "../ui/Markdown";
 import { Note } from "../ui/Note";
 import { useSettledCards } from "../ui/useSettledCards";
 import { Signature } from "./ApprovalCard";
-import { useCardDrafts } from "./Unsent";
+import { sendingCardOf, useCardDrafts } from "./Unsent";
 
 interface Props {
-  runId: string;
+  run: Run;
   question: Question;
   asker: string;
 }
 
-export function QuestionCard({ runId, question, asker }: Props) {
-  const [drafts, setDraft] = useCardDrafts(runId);
+export function QuestionCard({ run, question, asker }: Props) {
+  const [drafts, setDraft] = useCardDrafts(run);
   const typed = drafts[question.id]?.answer ?? "";
   const answer = useMutation({
+    mutationKey: sendingCardOf(run),
     meta: { showsOwnError: true },
     mutationFn: (text: string) =>
       api.POST("/api/v1/runs/{id}/answers", {
-        params: { path: { id: runId } },
+        params: { path: { id: run.run_id } },
         body: { question_id: question.id, text },
       }),
     onSuccess: () => setDraft(question.id),

@@ -1,5 +1,6 @@
 import { useMutation } from "@tanstack/react-query";
 import { api } from "../api/client";
+import { placeInRun } from "../api/places";
 import { refresh } from "../api/queries";
 import type { NewFeedback, Run, RunSummary } from "../api/types";
 import { Button, IconButton } from "../ui/Button";
@@ -38,7 +39,7 @@ export function RatingButtons({ run }: { run: Run }) {
 
 /** Asks the run's own reader why an answer was bad, until they have said so. */
 export function RatingComment({ run }: { run: Run }) {
-  const [comment = "", setComment] = useKept<string>(`comment.${run.run_id}`);
+  const [comment = "", setComment] = useKept<string>(placeInRun(run, "comment"));
   const rate = useRate(run);
   if (run.rating_comment) return <GivenRating run={run} />;
   if (run.rating !== "down") return null;

@@ -1,5 +1,6 @@
 import { useMutation } from "@tanstack/react-query";
 import { api, ApiError } from "../api/client";
+import { placeIn } from "../api/places";
 import { refresh } from "../api/queries";
 import { useSignedIn } from "../api/signedIn";
 import type { Run } from "../api/types";
@@ -7,7 +8,7 @@ import type { Whose } from "../route";
 import { Button } from "../ui/Button";
 import { Note } from "../ui/Note";
 import { Composer } from "./Composer";
-import { placeOf, type Draft } from "./drafts";
+import type { Draft } from "./drafts";
 import { personNamed } from "./people";
 
 interface Props {
@@ -46,7 +47,7 @@ export function ReplyBox({ whose: { workflow: id, user, chat }, handover, onSent
       api.DELETE("/api/v1/workflows/{id}/conversation/handover", { params: { path: { id }, query: { user, chat } } }),
     onSettled: () => refresh("runs"),
   });
-  const place = placeOf(id, user, chat, "reply");
+  const place = placeIn(id, user, "reply", chat);
   return (
     <>
       {reply.error && <Note tone="bad">{whyUnsent(reply.error)}</Note>}

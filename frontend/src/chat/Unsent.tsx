@@ -1,3 +1,5 @@
+import { useIsMutating } from "@tanstack/react-query";
+import { placeInRun } from "../api/places";
 import type { Decision, Run } from "../api/types";
 import { IconButton } from "../ui/Button";
 import { CopyButton } from "../ui/CopyButton";
@@ -16,11 +18,19 @@ export interface CardDraft {
 }
 
 /** By the id of the call or the question. */
-export function useCardDrafts(runId: string) {
-  const [drafts = {}, setDrafts] = useKept<Record<string, CardDraft | undefined>>(`cards.${runId}`);
-  const setDraft = (id: string, draft?: CardDraft) => setDrafts((before) => ({ ...before, [id]: draft }));
+export function useCardDrafts(run: Run) {
+  const [drafts = {}, setDrafts] = useKept<Record<string, CardDraft>>(placeInRun(run, "cards"), { outlastsTab: true });
+  const setDraft = (id: string, draft?: CardDraft) =>
+    setDrafts((before) => {
+      if (draft) return { ...before, [id]: draft };
+      const others = Object.entries(before ?? {}).filter(([other]) => other !== id);
+      return others.length ? Object.fromEntries(others) : undefined;
+    });
   return [drafts, setDraft] as const;
 }
+
+/** The key of the mutation that sends a card. */
+export const sendingCardOf = (run: Run) => ["card", run.run_id];
 
 export function Unsent({ noun, text, onDiscard }: { noun: string; text: string; onDiscard: () => void }) {
   return (
@@ -45,9 +55,12 @@ function inWords({ mode, typed = {}, reason, answer }: CardDraft) {
 
 /** What was typed into cards that have gone, since somebody else decided first or the run ended. */
 export function UnsentCards({ run }: { run: Run }) {
-  const [drafts, setDraft] = useCardDrafts(run.run_id);
+  const [drafts, setDraft] = useCardDrafts(run);
+  // A card may go before the answer to its own request has come.
+  const isSending = useIsMutating({ mutationKey: sendingCardOf(run) }) > 0;
+  if (isSending) return null;
   const waiting = [...run.view.approvals, ...run.view.questions].map(({ id }) => id);
-  return Object.entries(drafts).map(([id, draft = {}]) => {
+  return Object.entries(drafts).map(([id, draft]) => {
     const { noun, text } = inWords(draft);
     return text && !waiting.includes(id) ? (
       <Unsent key={id} noun={noun} text={text} onDiscard={() => setDraft(id)} />

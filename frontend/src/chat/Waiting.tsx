@@ -9,10 +9,10 @@ export function Waiting({ run, nameOf }: { run: Run; nameOf: (node: string) => s
   return (
     <>
       {run.view.approvals.map((each) => (
-        <ApprovalCard key={each.id} runId={run.run_id} approval={each} asker={asker(each)} />
+        <ApprovalCard key={each.id} run={run} approval={each} asker={asker(each)} />
       ))}
       {run.view.questions.map((each) => (
-        <QuestionCard key={each.id} runId={run.run_id} question={each} asker={asker(each)} />
+        <QuestionCard key={each.id} run={run} question={each} asker={asker(each)} />
       ))}
       <UnsentCards run={run} />
     </>

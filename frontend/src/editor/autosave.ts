@@ -1,11 +1,14 @@
 import { create } from "zustand";
 import type { ApiError } from "../api/client";
+import { placeIn } from "../api/places";
 import type { NodeTypes, Workflow } from "../api/types";
 import { loadDraft, saveDraft, saveNew, type DraftState } from "../api/workflows";
+import { keep, keptAt } from "../ui/useKept";
+import { nodeById } from "./graph";
 import { withPositions } from "./layout";
 import { isSame, withBothChanges } from "./merge";
+import { withOwnTitles } from "./names";
 import { open, useEditor } from "./store";
-import { keepUnsaved, takeUnsaved, type Unsaved } from "./unsaved";
 
 const QUIET_MS = 400;
 const RETRY_MS = 3000;
@@ -23,7 +26,7 @@ useEditor.subscribe(({ workflow }) => autosaves.get(workflow.id)?.changed(workfl
 addEventListener("beforeunload", (event) => {
   if ([...autosaves.values()].some((autosave) => !autosave.isClean)) event.preventDefault();
 });
-addEventListener("pagehide", () => autosaves.forEach((autosave, id) => keepUnsaved(id, autosave.unsaved)));
+addEventListener("pagehide", () => autosaves.forEach((autosave) => autosave.keepForNextPage()));
 
 export async function openWorkflow(id: string, types: NodeTypes): Promise<Autosave> {
   const autosave = autosaves.get(id) ?? new Autosave(id, types);
@@ -44,19 +47,20 @@ export class Autosave {
   private wasRefused = false;
   private timer?: ReturnType<typeof setTimeout>;
   private queue = Promise.resolve();
+  /** Where changes that the server lacks wait in the tab, from one page to the next. */
+  private place: string;
 
   constructor(
     private id: string,
     private types: NodeTypes,
-  ) {}
+  ) {
+    this.place = placeIn(id, null, "unsaved");
+    Object.assign(this, keptAt(this.place));
+    keep(this.place, undefined);
+  }
 
   get isClean() {
     return this.saved === this.latest;
-  }
-
-  get unsaved(): Unsaved | undefined {
-    const { revision, saved, latest, unconfirmed } = this;
-    return this.isClean || this.wasRefused ? undefined : { revision, saved, latest, unconfirmed };
   }
 
   private get isOnScreen() {
@@ -64,11 +68,15 @@ export class Autosave {
   }
 
   async open() {
-    Object.assign(this, takeUnsaved(this.id));
     if (this.isClean) await this.reload();
     if (this.latest && !this.isOnScreen) open(this.latest, this.types);
     this.note(this.draft);
     await this.flush().catch(() => undefined);
+  }
+
+  keepForNextPage() {
+    const { revision, saved, latest, unconfirmed } = this;
+    keep(this.place, this.isClean || this.wasRefused ? undefined : { revision, saved, latest, unconfirmed });
   }
 
   /** Takes the stored workflow, in place of any unsaved change. */
@@ -92,6 +100,7 @@ export class Autosave {
   restore() {
     this.revision = "";
     this.saved = undefined;
+    this.unconfirmed = undefined;
     return this.flush();
   }
 
@@ -144,7 +153,8 @@ export class Autosave {
     const both = this.saved && this.latest && withBothChanges(this.saved, this.latest, theirs);
     this.note(stored.state);
     if (!both) return false;
-    this.show(both, theirs, stored.revision);
+    const addedHere = both.nodes.filter((node) => !nodeById(theirs, node.id));
+    this.show(withOwnTitles(both, this.types, addedHere), theirs, stored.revision);
     return true;
   }
 
@@ -155,12 +165,16 @@ export class Autosave {
     try {
       this.revision ||= await saveNew(workflow);
       const state = await saveDraft(workflow, this.revision);
-      [this.revision, this.saved, this.unconfirmed, this.wasRefused] = [state.revision, workflow, undefined, false];
+      this.revision = state.revision;
+      this.saved = workflow;
+      this.unconfirmed = undefined;
+      this.wasRefused = false;
       this.note(state);
     } catch (error) {
       const { status } = error as ApiError;
       if (!status || status >= 500) throw error;
-      [this.unconfirmed, this.wasRefused] = [undefined, status === 422];
+      this.unconfirmed = undefined;
+      this.wasRefused ||= status === 422;
       if (status === 412 && (await this.takeOnTheirs())) return this.send();
       throw error;
     }

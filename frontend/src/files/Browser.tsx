@@ -1,5 +1,6 @@
 import { useMutation } from "@tanstack/react-query";
 import { useState, type DragEvent } from "react";
+import { placeIn } from "../api/places";
 import type { KeptFile } from "../api/types";
 import { Button, IconButton } from "../ui/Button";
 import { Confirm } from "../ui/Dialog";
@@ -30,7 +31,8 @@ export function Browser({ shelf, empty, problems = {}, pageSize = 100, keepsCopi
   const [search, setSearch] = useState("");
   const [shownCount, setShownCount] = useState(pageSize);
   const [viewed, setViewed] = useState<KeptFile>();
-  const [edit, setEdit] = useKept<Edit>(`file.${JSON.stringify(shelf)}`);
+  const { workflow, node, user = null, chat = null } = shelf;
+  const [edit, setEdit] = useKept<Edit>(placeIn(workflow, user, "file", node, chat));
   const [doomed, setDoomed] = useState<KeptFile>();
   const [clashing, setClashing] = useState<File[]>();
   const { listing, upload, left, remove, save } = useShelf(shelf, folder);

@@ -2,6 +2,7 @@ import { useMutation, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { api, data } from "../api/client";
 import { refresh, useNodeTypes } from "../api/queries";
+import { useCaseEdit } from "../cases/CaseDialog";
 import { titleOf } from "../editor/graph";
 import { useWorkflow } from "../editor/store";
 import { useUserName } from "../publish/useAccessKeys";
@@ -10,6 +11,7 @@ import { Button } from "../ui/Button";
 import { Confirm } from "../ui/Dialog";
 import { counted } from "../ui/format";
 import { Labelled } from "../ui/Labelled";
+import { discardKept } from "../ui/useKept";
 import { Browser } from "./Browser";
 import { OldCopies } from "./OldCopies";
 
@@ -27,6 +29,7 @@ export function UserFiles({ user, chats: latestChats, onForgotten }: Props) {
   const agents = workflow.nodes.filter((node) => node.type === "deep_agent");
   const [node, setNode] = useState(agents[0]?.id);
   const [chat, setChat] = useState(latestChats[0]);
+  const [caseEdit, keepCaseEdit] = useCaseEdit(workflow.id);
   const [isAsking, setIsAsking] = useState(false);
   const { data: conversations } = useQuery({
     queryKey: ["conversations", workflow.id, "of", user],
@@ -39,6 +42,8 @@ export function UserFiles({ user, chats: latestChats, onForgotten }: Props) {
       const parts = [counted(conversations, "conversation"), counted(runs, "run"), counted(files, "kept file")];
       if (cases) parts.push(counted(cases, "test"));
       const erased = new Intl.ListFormat("en").format([...parts, ...folders.map((each) => `the folder ${each}`)]);
+      discardKept(workflow.id, user);
+      if (caseEdit?.opened.made_from?.user === user) keepCaseEdit(undefined);
       await refresh();
       onForgotten(`“${name}” is forgotten. Erased: ${erased}.`);
     },

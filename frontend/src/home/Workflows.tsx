@@ -4,7 +4,6 @@ import { api } from "../api/client";
 import { refresh } from "../api/queries";
 import type { WorkflowSummary } from "../api/types";
 import { copyWorkflow, loadDraft, saveDraft } from "../api/workflows";
-import { forgetDrafts } from "../chat/drafts";
 import { openWorkflowPage } from "../route";
 import { Button } from "../ui/Button";
 import { Confirm, Dialog } from "../ui/Dialog";
@@ -13,6 +12,7 @@ import { ActionForm, TextInput } from "../ui/Labelled";
 import { Menu } from "../ui/Menu";
 import { Note } from "../ui/Note";
 import { matches, Search } from "../ui/Search";
+import { discardKept } from "../ui/useKept";
 import { Card, GRID } from "./Card";
 
 const PAGE = 12;
@@ -128,7 +128,7 @@ function Delete({ workflow: { id, name }, onClose }: DialogProps) {
   const remove = useMutation({
     mutationFn: async () => {
       await api.DELETE("/api/v1/workflows/{id}", { params: { path: { id }, query: { conversations } } });
-      forgetDrafts(id);
+      discardKept(id);
       await refresh("workflows");
     },
   });

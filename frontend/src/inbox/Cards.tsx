@@ -19,13 +19,13 @@ export function Cards({ run, conversation }: { run: Run; conversation: Run[] }) 
       {run.view.approvals
         .filter((call) => call.approver === "owner" || isOwn)
         .map((call) => (
-          <ApprovalCard key={call.id} runId={run.run_id} approval={call} asker={askerOf(call)}>
+          <ApprovalCard key={call.id} run={run} approval={call} asker={askerOf(call)}>
             {later.length > 0 && <LaterMessages runs={later} />}
           </ApprovalCard>
         ))}
       {isOwn &&
         run.view.questions.map((each) => (
-          <QuestionCard key={each.id} runId={run.run_id} question={each} asker={askerOf(each)} />
+          <QuestionCard key={each.id} run={run} question={each} asker={askerOf(each)} />
         ))}
       {(run.needs_review || run.rating_needs_review) && <ReviewCard run={run} />}
     </div>

@@ -1,3 +1,4 @@
+import { placeIn } from "../api/places";
 import { edit, useWorkflow } from "../editor/store";
 import { useCheck } from "../editor/useCheck";
 import { FinishedInput } from "../ui/FinishedInput";
@@ -119,7 +120,7 @@ function Limit({ name }: { name: LimitName }) {
   const { id, limits } = useWorkflow();
   const value = limits?.[name];
   // What is no limit stays in this tab alone, as a workflow that held it could not be saved.
-  const [wrong, setWrong] = useKept<string>(`limit.${id}.${name}`);
+  const [wrong, setWrong] = useKept<string>(placeIn(id, null, "limit", name));
 
   function finish(text: string) {
     if (mistakeInLimit(name, text)) return setWrong(text);

@@ -1,3 +1,4 @@
+import { placeIn } from "../api/places";
 import type { TriggerStatus, WorkflowNode } from "../api/types";
 import { useWorkflow } from "../editor/store";
 import { href } from "../route";
@@ -33,7 +34,7 @@ function Remark({ status }: Props) {
 
 function Panel({ node, status }: Props) {
   const { id } = useWorkflow();
-  const [body = '{"hello": "world"}', setBody] = useKept<string>(`webhook.${id}.${node.id}`);
+  const [body = '{"hello": "world"}', setBody] = useKept<string>(placeIn(id, null, "webhook", node.id));
   const url = `${location.origin}/hooks/${encodeURIComponent(id)}/${encodeURIComponent(node.id)}`;
   const last = lastOf(status);
   return (
