@@ -40,6 +40,7 @@ def seeds():
     return range(int(first), int(last or first) + 1)
 
 
+@pytest.mark.timeout(900)  # It takes dozens of steps, with a check after each.
 @pytest.mark.parametrize("seed", seeds())
 async def test_the_screen_and_the_stored_draft_are_what_the_user_meant(canvas, seed):
     meant, document = first_workflow()
