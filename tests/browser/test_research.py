@@ -73,7 +73,7 @@ async def test_permissions_and_a_service_key_are_set_in_the_panel(canvas, provid
     ):
         await canvas.dialog.get_by_label(label, exact=True).fill(text)
     await canvas.button("Test and save").click()
-    await expect(canvas.settings.get_by_label("Credential", exact=True)).to_have_value("shop")
+    await expect(canvas.settings.get_by_label("Key", exact=True)).to_have_value("shop")
     *_, agent, request = (node.get("config") for node in (await canvas.saved())["nodes"])
     assert agent["permissions"] == [{"paths": ["/src/**", "*.env"], "operations": ["write"], "mode": "deny"}]
     assert request == {"credential": "shop"}

@@ -354,8 +354,8 @@ class AgentConfig(NodeConfig):
         1800,
         gt=0,
         title="Time limit (seconds)",
-        description="The longest that the agent may work on one message. Time spent waiting for a person does not "
-        "count.",
+        description="The longest that the agent may work on one message. This timeout does not count time spent "
+        "waiting for a person.",
     )
     context_window: Annotated[int | None, Hint(group=_MEMORY)] = Field(
         None,

@@ -47,7 +47,7 @@ class McpConfig(ActingToolConfig):
     )
     credential: Annotated[Trimmed, Hint("service_credential", grants="Is given the key")] = Field(
         "",
-        title="Credential",
+        title="Key",
         description="The name of a stored key or sign-in. It is sent to a URL as a bearer token, or given to a command "
         "in a variable.",
     )

@@ -30,7 +30,7 @@ class WebSearchConfig(ToolConfig):
     )
     credential: Annotated[Trimmed, Hint("service_credential")] = Field(
         "",
-        title="Credential",
+        title="Key",
         description="The name of a stored key for SearXNG or Tavily. Tavily otherwise uses `TAVILY_API_KEY`.",
     )
 

@@ -45,7 +45,7 @@ class KnowledgeConfig(ToolConfig):
     )
     credential: Annotated[Trimmed, Hint("line", group="Search by meaning")] = Field(
         "",
-        title="Credential",
+        title="Key",
         description="The name of a stored key for the embedding model. Leave it empty to use its provider's usual one.",
     )
     base_url: Annotated[

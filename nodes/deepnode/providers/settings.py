@@ -60,11 +60,12 @@ class ModelSettings(NodeConfig):
     base_url: Annotated[Trimmed, AfterValidator(exact_url), Hint(hide_when=_IS_LANGCHAIN)] = Field(
         "",
         title="URL",
-        description="Where the model is served. Leave it empty to use the credential's URL or the provider's own.",
+        description="Where the model is served. Leave it empty to use the URL that the key was stored for, or the "
+        "provider's own.",
     )
     credential: Annotated[Trimmed, Hint("credential")] = Field(
         "",
-        title="Credential",
+        title="Key",
         description="The name of a stored key. Leave it empty to use the provider's usual environment variable.",
     )
     model: Annotated[

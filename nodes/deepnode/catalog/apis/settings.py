@@ -40,9 +40,7 @@ BaseUrl = Annotated[Trimmed, AfterValidator(_checked_base_url), Hint(grants="Let
 Credential = Annotated[
     Trimmed,
     Hint("service_credential", grants="Sends requests with the key"),
-    Field(
-        title="Credential", description="The name of a stored key. It is sent only to the URL that it was stored for."
-    ),
+    Field(title="Key", description="The name of a stored key. It is sent only to the URL that it was stored for."),
 ]
 CredentialHeader = Annotated[
     Trimmed,
