@@ -16,7 +16,7 @@ export function PublicPage() {
   if (!chat)
     return <Note tone="plain">The public page needs a Chat trigger. Add one, and connect it to the agent.</Note>;
   // A site that signs its customers in calls the script straight after the tag.
-  const tag = `<script src="${url}/embed.js"${chat.config?.identity_secret ? "" : " async"}></script>`;
+  const tag = `<script src="${url}/embed.js"${chat.config?.identity_credential ? "" : " async"}></script>`;
   return (
     <>
       <Form
