@@ -67,13 +67,13 @@ export function ApprovalCard({ run, approval, asker, children }: Props) {
     onSuccess: () => setDraft(approval.id),
     onSettled: () => refresh("runs"),
   });
+  const isDecided = decide.isPending || decide.isSuccess;
   // Until the card goes, it shows what was sent.
-  const draft: CardDraft = (decide.isSuccess ? decide.variables : drafts[approval.id]) ?? {};
+  const draft: CardDraft = (isDecided ? decide.variables : drafts[approval.id]) ?? {};
   const { mode = "approve", typed = {}, reason = "" } = draft;
   const change = (changes: CardDraft) => setDraft(approval.id, { ...draft, ...changes });
   const open = Object.entries(approval.args).filter(([name]) => !approval.fixed.includes(name));
   const fixed = Object.fromEntries(approval.fixed.map((name) => [name, approval.args[name]]));
-  const isDecided = decide.isPending || decide.isSuccess;
   // The others change the workflow.
   const choices = approval.choices.filter((choice) => !isStaff || choice === "conversation");
 
@@ -151,16 +151,16 @@ export function ApprovalCard({ run, approval, asker, children }: Props) {
         {mode === "approve" ? (
           <>
             {!isStaff && (
-              <Button icon="edit" disabled={!open.length} onClick={() => change({ mode: "edit" })}>
+              <Button icon="edit" disabled={isDecided || !open.length} onClick={() => change({ mode: "edit" })}>
                 Edit
               </Button>
             )}
-            <Button icon="close" onClick={() => change({ mode: "reject" })}>
+            <Button icon="close" disabled={isDecided} onClick={() => change({ mode: "reject" })}>
               Reject
             </Button>
           </>
         ) : (
-          <Button look="quiet" onClick={() => change({ mode: "approve" })}>
+          <Button look="quiet" disabled={isDecided} onClick={() => change({ mode: "approve" })}>
             Back
           </Button>
         )}
