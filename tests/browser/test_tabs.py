@@ -84,7 +84,7 @@ async def test_the_inbox_counts_all_shows_a_page_and_hears_of_new_calls(canvas, 
         server.send(user=user)
     await expect(canvas.page).to_have_title("(7) deepnode")
     await expect(canvas.inbox).to_contain_text("7 waiting")
-    await expect(canvas.inbox.get_by_role("listitem")).to_have_count(5)
+    await expect(canvas.inbox.get_by_role("listitem")).to_have_count(3)
     await canvas.inbox.get_by_role("link", name="Open the Inbox").click()
     await expect(canvas.inbox.get_by_role("listitem")).to_have_count(7)
     await expect(canvas.button("Show more")).to_be_hidden()
