@@ -22,7 +22,9 @@ export function SignIn({ refusal }: { refusal?: string }) {
           Open the link that <code>deepnode serve</code> printed in your terminal, or paste it here. If you are staff,
           use the link that the owner gave you.
         </p>
-        {(wasRefused || refusal) && <Note tone="bad">{refusal ?? "That token was not accepted. It may have been revoked."}</Note>}
+        {(wasRefused || refusal) && (
+          <Note tone="bad">{refusal ?? "That token was not accepted. It may have been revoked."}</Note>
+        )}
         <input
           className="input"
           type="password"
