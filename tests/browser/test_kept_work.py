@@ -6,7 +6,7 @@ import pytest
 from playwright.async_api import expect
 
 from tests.support.canvas import Canvas
-from tests.support.nodes import add_step, model_config, workflow
+from tests.support.nodes import add_step, made_public, model_config, workflow
 
 
 @pytest.fixture
@@ -120,6 +120,18 @@ async def test_two_tabs_keep_both_changes_and_a_deletion_can_be_taken_back(canva
     await canvas.page.get_by_label("Workflow name").fill("Just now")
     await canvas.button("All workflows").click()
     await expect(canvas.page.get_by_text("Just now")).to_be_visible()
+
+
+async def test_a_deleted_workflow_comes_back_closed_since_it_may_be_a_draft(canvas, document):
+    await canvas.open(made_public(document) | {"active": True})
+    await expect(canvas.button("Pause")).to_be_visible()
+    canvas.server.api.delete("/workflows/helper")
+    await canvas.page.get_by_label("Workflow name").fill("Unfinished")
+    await expect(canvas.button("Bring it back")).to_be_visible()
+    await expect(canvas.button("Pause")).to_be_hidden()
+    await canvas.button("Bring it back").click()
+    assert not (await canvas.saved()).get("active")
+    assert (await canvas.page.request.get(f"{canvas.server.url}/c/helper")).status == 404
 
 
 async def test_a_double_click_makes_one_workflow(canvas):

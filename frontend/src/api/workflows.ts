@@ -37,11 +37,14 @@ export async function saveNew(workflow: Workflow): Promise<string> {
   return saved.revision;
 }
 
-/** Under a new id, so that it shares no conversations with the original. Only its owner lets anyone in. */
+/** Only its owner lets anyone in. */
+export const closed = (from: Workflow): Workflow => ({ ...unpublished(from), active: undefined, paused: undefined });
+
+/** Under a new id, so that it shares no conversations with the original. */
 function asNew(from: Workflow): Workflow {
   const stem = (from.name || from.id).toLowerCase().replace(/[^a-z0-9]+/g, "_");
   const id = `${stem.slice(0, 40).replace(/^_|_$/g, "") || "workflow"}_${randomId(4)}`;
-  return { ...unpublished(from), id, active: undefined, paused: undefined };
+  return { ...closed(from), id };
 }
 
 /** The ZIP files that workflows were read from. Their documents can be uploaded only once the workflow exists. */

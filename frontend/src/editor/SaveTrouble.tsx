@@ -1,10 +1,10 @@
 import { useMutation } from "@tanstack/react-query";
-import { copyWorkflow } from "../api/workflows";
+import { closed, copyWorkflow } from "../api/workflows";
 import { navigate } from "../route";
 import { Button } from "../ui/Button";
 import { Icon } from "../ui/Icon";
 import { useSaving, type Autosave } from "./autosave";
-import { useEditor } from "./store";
+import { edit, useEditor } from "./store";
 
 export function SaveTrouble({ autosave }: { autosave: Autosave }) {
   const { state, cause } = useSaving();
@@ -19,11 +19,17 @@ export function SaveTrouble({ autosave }: { autosave: Autosave }) {
     },
   });
   const reload = useMutation({ mutationFn: () => autosave.reload() });
-  const restore = useMutation({ mutationFn: () => autosave.restore() });
+  const restore = useMutation({
+    mutationFn: () => {
+      // What is on screen may be a draft, which nobody else is to meet yet.
+      edit(closed);
+      return autosave.restore();
+    },
+  });
   if (state === "saved" || state === "saving") return null;
   const told = {
     conflict: "Your latest changes are not saved. The same settings were changed in another tab.",
-    deleted: "This workflow was deleted in another tab.",
+    deleted: "This workflow was deleted in another tab. If you bring it back, it is neither active nor public.",
     failed: `Your latest changes are not saved. ${cause}`,
   };
   function leave() {

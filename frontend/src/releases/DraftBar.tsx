@@ -23,16 +23,17 @@ const SMALL = "text-xs max-sm:px-2";
 export function DraftBar() {
   const release = useRelease();
   const isPaused = !!useEditor((state) => state.workflow.paused);
-  const isSaved = useSaving((saving) => saving.state === "saved");
+  const saving = useSaving(({ state }) => state);
   const hasProblems = useCheck().problems.length > 0;
   const [dialog, setDialog] = useState<"live" | "discard">();
-  if (!release || !(release.is_in_use || release.differs || isPaused || dialog)) return null;
+  if (!release || saving === "deleted") return null;
+  if (!(release.is_in_use || release.differs || isPaused || dialog)) return null;
 
   const ofDraft = release.differs ? [release.is_overtaken ? OVERTAKEN : DRAFT] : [];
   const warnings = [
     ...(isPaused ? [PAUSED] : []),
     ...ofDraft,
-    ...(!release.differs && isSaved && hasProblems ? [DOWN] : []),
+    ...(!release.differs && saving === "saved" && hasProblems ? [DOWN] : []),
   ];
   const close = () => setDialog(undefined);
   return (
