@@ -9,7 +9,7 @@ export function PausedSchedules({ workflows }: { workflows: WorkflowSummary[] })
   if (!paused.length) return null;
   return (
     <section aria-label="Paused schedules">
-      <h2 className="heading">Paused, because they kept failing</h2>
+      <h2 className="heading">Schedules that were paused because they kept failing</h2>
       <ul className="mt-3 max-h-96 space-y-3 overflow-y-auto">
         {paused.map(({ id, workflow_id, last_run_id, text, trouble }) => (
           <li key={id} className="flex items-center gap-3 rounded-xl border bg-panel p-4 text-sm">

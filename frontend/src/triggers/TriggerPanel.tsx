@@ -35,7 +35,7 @@ export function TriggerPanel({ node }: { node: WorkflowNode }) {
           )}
         </div>
         {hasDraft && status?.heldBy !== "draft" && (
-          <p className="text-xs text-muted">This is about the live version.</p>
+          <p className="text-xs text-muted">This is the live version's state, and not the draft's.</p>
         )}
         {status?.detail && <Note tone="bad">{sentence(status.detail)}</Note>}
       </div>
