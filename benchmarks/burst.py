@@ -52,6 +52,8 @@ def _burst(server: rig.Server, url: str, database: str) -> Iterator[tuple[str, s
     server.run(f"Down {_OUTAGE_SECONDS}", "operator")
     back_at = time.perf_counter() + _OUTAGE_SECONDS
     runs = [server.api.get(f"/runs/{run_id}?wait=true").json() for run_id in run_ids]
+    if time.perf_counter() < back_at:
+        raise RuntimeError("The deliveries ended during the outage, so the provider was never down.")
     once = sum(run["status"] == "completed" and run["usage"]["llm_calls"] == 1 for run in runs)
     figure = f"{once} of {_DELIVERIES}, the last {time.perf_counter() - back_at:.0f} s after the outage"
     yield f"Deliveries that completed once, on {database}", figure

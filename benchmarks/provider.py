@@ -33,10 +33,14 @@ _USAGE = {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110}
 _ids = count()
 
 
+def _asked(message: dict[str, Any]) -> str:
+    """Without the date, which the server puts ahead of it."""
+    return str(message["content"]).splitlines()[-1]
+
+
 def _reply(messages: list[dict[str, Any]]) -> dict[str, Any]:
     since = list(takewhile(lambda message: message["role"] != "user", reversed(messages)))
-    asked = str(messages[-len(since) - 1]["content"]).splitlines()[-1]
-    verb, _, rest = asked.partition(" ")
+    verb, _, rest = _asked(messages[-len(since) - 1]).partition(" ")
     plan = (_PLANS | {"Search": [("search_knowledge", {"query": rest})]}).get(verb, [])[len(since) // 2 :]
     if not plan:
         return {"role": "assistant", "content": _ANSWER}
@@ -70,7 +74,7 @@ class _Crowded:
 
     async def refusal(self, request: dict[str, Any]) -> str:
         """The status line, if it refuses. Otherwise it returns once the reply is ready."""
-        verb, _, seconds = str(request["messages"][-1]["content"]).partition(" ")
+        verb, _, seconds = _asked(request["messages"][-1]).partition(" ")
         if verb == "Down":
             self._down_until = time.monotonic() + float(seconds)
             return ""
