@@ -74,8 +74,9 @@ async def test_the_page_streams_asks_takes_files_and_keeps_a_refused_message(pho
     await phone.get_by_role("button", name="Friday").tap()
     await expect(log).to_contain_text(re.compile(r"Which day\?\s*Friday\s*Booked"))
     gate.set()
-    await message.fill("Another")
-    await message.press("Enter")
+    # A refusal goes when the conversation moves on, so the turn has to end first.
+    await expect(phone.get_by_role("button", name="Stop")).to_be_hidden()
+    await write(phone, "Another")
     await expect(phone.get_by_role("alert")).to_contain_text(["today's limit"])
     await expect(message).to_have_value("Another")
     assert "/uploads/a.txt" in provider.last.text
