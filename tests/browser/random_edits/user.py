@@ -154,6 +154,16 @@ def _with_json_read(form):
     return form
 
 
+def _in_long_form(value, *, is_script=False):
+    """Pasting writes a script's step "Hi" as {"text": "Hi"}, which means the same."""
+    if isinstance(value, dict):
+        return {key: _in_long_form(each, is_script=key in ("script", "Script")) for key, each in value.items()}
+    if isinstance(value, list) and is_script:
+        return [{"text": each} if isinstance(each, str) else each for each in value]
+    return value
+
+
 def _assert_same(what, found, meant):
+    found, meant = _in_long_form(found), _in_long_form(meant)
     found_text, meant_text = (json.dumps(each, sort_keys=True, ensure_ascii=False) for each in (found, meant))
     assert found == meant, f"{what} is not what was meant.\nFound: {found_text}\nMeant: {meant_text}"
