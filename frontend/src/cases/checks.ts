@@ -1,3 +1,4 @@
+import { repeatedNames } from "../settings/rows";
 import { numberIn, numberMistake } from "../ui/numbers";
 import type { Expectations } from "./cases";
 
@@ -35,8 +36,8 @@ export function named(pairs: Pair[], noun: string): Pair[] {
 
 export function fromPairs(pairs: Pair[], noun: string) {
   const rows = named(pairs, noun);
-  const repeated = rows.find(([name], index) => rows.findIndex(([other]) => other === name) < index);
-  if (repeated) throw new Error(`The ${noun} “${repeated[0]}” is there twice. Remove one of them.`);
+  const [repeated] = repeatedNames(rows);
+  if (repeated) throw new Error(`The ${noun} “${repeated}” is there twice. Remove one of them.`);
   return Object.fromEntries(rows);
 }
 

@@ -9,19 +9,13 @@ import { Confirm } from "../ui/Dialog";
 import { counted, withLineEndsOf } from "../ui/format";
 import { Note } from "../ui/Note";
 import { toast } from "../ui/Toasts";
-import { newRow, useRows } from "./rows";
+import { newRow, repeatedNames, useRows } from "./rows";
 import { asConfig, unfinished, unfinishedRows, type WidgetProps } from "./schema";
 
 type InitialFile = [path: string, text: string];
 
-function repeatedPaths(files: InitialFile[]): Set<string> {
-  const [seen, repeated] = [new Set<string>(), new Set<string>()];
-  for (const [path] of files) (seen.has(path) ? repeated : seen).add(path);
-  return repeated;
-}
-
 function valueFor(files: InitialFile[]) {
-  if (repeatedPaths(files).size) return unfinished(files);
+  if (repeatedNames(files).size) return unfinished(files);
   return files.length ? Object.fromEntries(files) : undefined;
 }
 
@@ -33,7 +27,7 @@ export function FilesField({ value, onChange, input, node }: WidgetProps) {
   const stored = unfinishedRows(value) ?? Object.entries(asConfig(value));
   const files = stored.map(([path, text]): InitialFile => [path ?? "", String(text)]);
   const [rows, change] = useRows(files, (changed) => onChange(valueFor(changed)), meanTheSame);
-  const repeated = repeatedPaths(files);
+  const repeated = repeatedNames(files);
 
   function add() {
     let number = 1;

@@ -35,3 +35,10 @@ export function useRows<Item>(
   }
   return [rows, change] as const;
 }
+
+/** The names that more than one row has, in the order in which they come again. */
+export function repeatedNames(rows: [name: string, value: unknown][]): Set<string> {
+  const [seen, repeated] = [new Set<string>(), new Set<string>()];
+  for (const [name] of rows) (seen.has(name) ? repeated : seen).add(name);
+  return repeated;
+}
